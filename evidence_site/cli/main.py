@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from evidence_site import __version__
-from evidence_site.cli import adopting, asking, gating, publishing, recording, serving
+from evidence_site.cli import adopting, asking, collecting, fetching, gating, generating, recording, serving
 from evidence_site.cli.common import examples, note, repo_option
 from evidence_site.errors import EXIT_FINDING, EvidenceError
 
@@ -70,9 +70,9 @@ for command in (
     gating.check,
     gating.diff,
     gating.receipt,
-    publishing.collect,
-    publishing.fetch,
-    publishing.generate,
+    collecting.collect,
+    fetching.fetch,
+    generating.generate,
     serving.serve,
     serving.mcp,
 ):

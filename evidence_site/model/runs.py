@@ -32,6 +32,7 @@ class StampedReport(Stored):
 class Crash(Stored):
     outcome: Literal[Outcome.ERROR, Outcome.TIMEOUT]
     reason: str
+    unstarted: bool | None = Field(default=None, description="The runner could not start, so no test failed.")
 
 
 class Stamp(Stored):
@@ -58,6 +59,9 @@ class Stamp(Stored):
         default=None, description="Under `run`: true with no extra arguments, false with one that is known to filter."
     )
     crash: Crash | None = Field(default=None, description="Under `run`: why there is no report.")
+    shadowed: dict[str, str] | None = Field(
+        default=None, description="Under `run`: packages that were imported from a differing copy, each with the cure."
+    )
 
     @property
     def all_reports(self) -> list[StampedReport]:

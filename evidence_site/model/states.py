@@ -78,6 +78,14 @@ def combine_outcomes(outcomes: Iterable[Outcome]) -> Outcome:
     return min(outcomes, key=_DECIDING_FIRST.index, default=Outcome.SKIP)
 
 
+class Declined(StrEnum):
+    """The ways in which a case can be a skip."""
+
+    SKIPPED = "skipped"
+    TODO = "todo"
+    EXPECTED_TO_FAIL = "expected to fail"
+
+
 class Tree(StrEnum):
     """Weakest first."""
 

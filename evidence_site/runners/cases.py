@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from evidence_site.model.states import Outcome
+from evidence_site.model.states import Declined, Outcome
 
 WHOLE_FILE = ""
 
@@ -32,6 +32,8 @@ class Case:
     path: str = ""
     # False for a test that the runner found and did not run to its end. Its outcome then says nothing.
     ran: bool = True
+    # What kind of skip it is. Its `message` is the reason that the test gave.
+    declined: Declined = Declined.SKIPPED
 
 
 @dataclass

@@ -1,8 +1,7 @@
-"""`collect`, `fetch` and `generate site`."""
+"""`generate site`."""
 
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,94 +13,15 @@ from evidence_site.cli.common import (
     note,
     open_workspace,
     presented_option,
-    repo_folder,
     repo_option,
     warn,
 )
+from evidence_site.cli.fetching import fetched
 from evidence_site.cli.github_actions import tell_github
-from evidence_site.cli.recording import report_arguments, report_options
-from evidence_site.errors import Missing, Refused
+from evidence_site.errors import Refused
 
 if TYPE_CHECKING:
     from evidence_site.catalog.workspace import Workspace
-    from evidence_site.publication.choosing import Choice
-
-
-@click.command(
-    epilog=examples("collect --out artifact results", "collect --out artifact pytest=junit.xml --provenance stamp.json")
-)
-@click.argument("sources", nargs=-1, metavar="[RESULTS_DIR | [RUNNER=]REPORT]...")
-@click.option("--out", required=True, type=FILE, metavar="DIR", help="Where the artifact goes.")
-@report_options
-@format_option()
-@repo_option
-def collect(sources: tuple[str, ...], out: Path, output: str, **options: Any) -> None:
-    """Write the CI artifact from folders of reports and stamps.
-
-    A missing or refused report is named in the artifact, and does not fail the command.
-    """
-    from evidence_site.presentation.run_text import record_lines
-    from evidence_site.publication.collecting import collect as write_artifact
-
-    # When every job was lost, their folder was never made. That is an absence, not a refused report.
-    folders = [Path(word) for word in sources if Path(word).is_dir()]
-    lost = [word for word in sources if not Path(word).exists() and not Path(word).suffix and "=" not in word]
-    words = [word for word in sources if Path(word) not in folders and word not in lost]
-    manifest, record = write_artifact(open_workspace(), out, folders, *report_arguments(words, options))
-    for word in lost:
-        warn(f"{word}: no such folder.")
-    for refusal in manifest.refused:
-        warn(f"refused for {refusal.runner}: {refusal.reason}")
-    answer(output, manifest, record_lines(record, f"Wrote {out} with"))
-
-
-def _fetched(workspace: "Workspace") -> "Choice":
-    from evidence_site.publication import fetching
-
-    def progress(step: str) -> None:
-        if sys.stderr.isatty():
-            note(step, err=True)
-
-    return fetching.fetch(workspace, warn, progress)
-
-
-@click.command(epilog=examples("fetch --out artifact", "fetch --out artifact --ledger-out .evidence/ledger.json"))
-@click.option("--out", required=True, type=FILE, metavar="DIR", help="Where the artifact goes.")
-@click.option("--ledger-out", type=FILE, metavar="FILE", help="Also put the run's rows into this ledger.")
-@format_option()
-@repo_option
-def fetch(out: Path, ledger_out: Path | None, output: str) -> None:
-    """Download the CI artifact of HEAD, or of its nearest ancestor.
-
-    It reads GITHUB_TOKEN or GH_TOKEN (else `gh auth token`), or GITLAB_TOKEN.
-    """
-    from evidence_site.catalog.workspace import Workspace
-    from evidence_site.model.words import count, few, short
-    from evidence_site.presentation.terminal import plain
-    from evidence_site.publication.fetching import existing_ledger, save_artifact, save_ledger
-
-    if ledger_out and ledger_out.resolve().is_relative_to(out.resolve()):
-        raise click.UsageError("--ledger-out is inside --out, which holds the artifact alone. Name another place.")
-    workspace = Workspace.open(repo_folder())
-    if ledger_out:
-        existing_ledger(workspace, ledger_out)
-    choice = _fetched(workspace)
-    if choice.artifact is None:
-        raise Missing(choice.reason)
-    for remark in choice.passed_over:
-        warn(remark)
-    artifact, manifest = choice.artifact, choice.artifact.manifest
-    save_artifact(artifact, out)
-    if ledger_out:
-        save_ledger(workspace, artifact, ledger_out)
-
-    behind = workspace.git.commits_between(manifest.commit, workspace.checkout.require_head())
-    distance = f"{count(behind, 'commit')} before HEAD" if behind else "which is HEAD"
-    lines = [f"Wrote {out} with the artifact of {short(manifest.commit)}, {distance}."]
-    listed = {"failed": artifact.failures, "absent": manifest.absent}
-    lines += (f"  {label}: {few(names)}" for label, names in listed.items() if names)
-    lines += [f"Wrote {ledger_out}."] * bool(ledger_out)
-    answer(output, manifest, map(plain, lines))
 
 
 @click.group()
@@ -157,7 +77,7 @@ def site(
     workspace.disregard([*artifact_files(folders), *filter(None, [single_file])])
     choice = choose(workspace.checkout, *local_candidates(folders)) if folders else None
     if fetching:
-        choice = _fetched(workspace)
+        choice = fetched(workspace)
     publication = publish(workspace, choice, presented)
     evidence = publication.evidence
     unavailable = choice and not evidence.available

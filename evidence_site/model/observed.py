@@ -1,0 +1,34 @@
+"""What a runner saw its tests use, before that is stored as each row's reach."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Used:
+    """Paths are relative to the repository's root. Those that git does not track are dropped later."""
+
+    # Code that was imported, compiled or linked.
+    loaded: set[str] = field(default_factory=set)
+    # Files that were read as data, or looked for in vain. Every byte of these counts, even in a module.
+    opened: set[str] = field(default_factory=set)
+    # `path::Qualified.name` of each function that was executed, as its file's outline spells it.
+    functions: set[str] = field(default_factory=set)
+    # Folders whose entries were listed. The root is ".".
+    listed: set[str] = field(default_factory=set)
+    # Something escaped the observer, such as a child process in another language.
+    escaped: bool = False
+
+
+@dataclass
+class Observed:
+    """One job. A case's reach is `shared`, its file's entry and its own entry, taken together."""
+
+    # Functions, reads, listings and child processes were watched. Otherwise this is a graph of files.
+    by_function: bool
+    # For a graph: the suffixes of the code that it would have listed, had a test used it.
+    suffixes: tuple[str, ...] = ()
+    shared: Used = field(default_factory=Used)
+    # By test file. A file that is not here has no reach.
+    files: dict[str, Used] = field(default_factory=dict)
+    # By test file, then by the case's name as a claim writes it. If `by_function`, a case that is not here has none.
+    cases: dict[str, dict[str, Used]] = field(default_factory=dict)
