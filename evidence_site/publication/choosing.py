@@ -37,6 +37,8 @@ class Choice:
     # Why there is none.
     reason: str | None = None
     passed_over: list[str] = field(default_factory=list)
+    # Why a newer result than the chosen one may exist unseen. With any, the publication is at best `unknown`.
+    doubts: list[str] = field(default_factory=list)
 
 
 def choose(checkout: Checkout, candidates: Iterable[Candidate], passed_over: Sequence[str] = ()) -> Choice:
