@@ -1,0 +1,37 @@
+"""How the site's own files are told from the user's: each bears a mark, wherever it was written."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from pathlib import Path
+
+from evidence_site.model.paths import PathSet
+
+SITE_FOLDER = "evidence"
+# In a folder, this file says that the generator wrote it and may replace it.
+SITE_MARKER = "generated-by-evidence-site.txt"
+# The same for the page beside that folder, and for the one-file export. Both stand near the file's end.
+FRONT_PAGE_MARK = '<meta name="generator" content="evidence-site">'
+EXPORT_MARK = "by evidence-site. This file has no script, and loads nothing."
+_END_BYTES = 600
+
+
+def is_generated_site(folder: Path) -> bool:
+    return (folder / SITE_MARKER).is_file()
+
+
+def bears(file: Path, mark: str) -> bool:
+    if not os.access(file, os.R_OK) or not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        stream.seek(max(file.stat().st_size - _END_BYTES, 0))
+        return mark.encode() in stream.read()
+
+
+def generated_among(root: Path, untracked: PathSet) -> Iterator[str]:
+    """Sites, their front pages and exports, so that an earlier build never makes the tree dirty."""
+    markers = (path for path in untracked if f"/{path}".endswith(f"/{SITE_FOLDER}/{SITE_MARKER}"))
+    in_sites = {path for marker in markers for path in untracked.within(posixpath.dirname(marker))}
+    yield from in_sites
+    pages = (path for path in untracked if path.lower().endswith((".html", ".htm")) and path not in in_sites)
+    yield from (path for path in pages if bears(root / path, EXPORT_MARK) or bears(root / path, FRONT_PAGE_MARK))
