@@ -13,11 +13,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 TESTS = {
-    "model/table.py": ["verdicts/test_table.py"],
+    "model/deciding.py": ["verdicts/test_table.py"],
     "model/states.py": ["verdicts/test_table.py"],
     "model/gate.py": ["verdicts/test_gate_rules.py"],
-    "recording/outcomes.py": ["recording/test_outcomes.py"],
-    "recording/observing.py": ["recording/test_observing.py"],
+    "recording/file_results.py": ["recording/test_outcomes.py"],
+    "recording/finished_jobs.py": ["recording/test_finished_jobs.py"],
     "verdicts/subjects.py": ["verdicts/test_subjects.py"],
 }
 OPPOSITES = [(ast.And, ast.Or), (ast.Is, ast.IsNot), (ast.Eq, ast.NotEq), (ast.In, ast.NotIn), (ast.Lt, ast.LtE)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 
@@ -32,6 +33,16 @@ def is_generated_site(folder: Path) -> bool:
     return (folder / SITE_MARKER).is_file()
 
 
+def site_files(out: Path) -> list[Path]:
+    """What an earlier build left in this folder."""
+    front_page = out / "index.html"
+    written = {
+        out / SITE_FOLDER: is_generated_site(out / SITE_FOLDER),
+        front_page: front_page.is_file() and FRONT_PAGE_MARK.encode() in front_page.read_bytes(),
+    }
+    return [path for path, is_ours in written.items() if is_ours]
+
+
 class Workspace:
     """A view of one moment. Open a new one after the checkout has changed."""
 
@@ -42,8 +53,7 @@ class Workspace:
         self.root = checkout.root
         self.config_file = load_config(self.snapshot)
         self.config = self.config_file.config
-        self._own_paths = {SITE_DATA_PATH}
-        self.disregard_site(self.root / self.config.site.out)
+        self._own_paths = self._inside([self.root / SITE_DATA_PATH, *site_files(self.root / self.config.site.out)])
 
     @classmethod
     def open(cls, folder: Path) -> "Workspace":
@@ -51,9 +61,21 @@ class Workspace:
 
     def measured_again(self) -> "Workspace":
         """The same configuration, claims and own files, over the checkout as it is now."""
-        again = Workspace(Checkout(self.git), self.snapshot)
-        again.claims, again.routes, again._own_paths = self.claims, self.routes, self._own_paths
-        return again
+        return self._unmeasured(Checkout(self.git), self._own_paths)
+
+    def disregarding(self, paths: Iterable[Path]) -> "Workspace":
+        """A view in which these files, or folders that the product fills, are its own and so no change."""
+        return self._unmeasured(self.checkout, self._own_paths | self._inside(paths))
+
+    def _unmeasured(self, checkout: Checkout, own_paths: frozenset[str]) -> "Workspace":
+        other = copy(self)
+        for name in ("own_files", "uncommitted", "dirty_paths"):
+            vars(other).pop(name, None)
+        other.checkout, other._own_paths = checkout, own_paths
+        return other
+
+    def _inside(self, paths: Iterable[Path]) -> frozenset[str]:
+        return frozenset(filter(None, map(self.checkout.relative, paths)))
 
     @property
     def title(self) -> str:
@@ -111,15 +133,10 @@ class Workspace:
     # What counts as a change
 
     def disregard(self, paths: Iterable[Path]) -> None:
-        """Name files, or folders that the product fills, as its own. Call it before measuring."""
-        self._own_paths.update(filter(None, map(self.checkout.relative, paths)))
+        self._own_paths |= self._inside(paths)
 
     def disregard_site(self, out: Path) -> None:
-        front_page = out / "index.html"
-        if is_generated_site(out / SITE_FOLDER):
-            self.disregard([out / SITE_FOLDER])
-        if front_page.is_file() and FRONT_PAGE_MARK.encode() in front_page.read_bytes():
-            self.disregard([front_page])
+        self.disregard(site_files(out))
 
     @cached_property
     def own_files(self) -> frozenset[str]:

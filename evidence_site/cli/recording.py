@@ -116,8 +116,8 @@ def run(
     """
     from evidence_site.model.ledger import Ledger
     from evidence_site.presentation.run_text import record_lines
-    from evidence_site.recording import results
-    from evidence_site.recording.outputs import check_folder
+    from evidence_site.recording import results_folder
+    from evidence_site.recording.output_paths import check_folder
     from evidence_site.recording.processes import STDERR, STDOUT
     from evidence_site.recording.receipts import write_receipt
     from evidence_site.recording.recorder import Destination, Recording
@@ -128,24 +128,24 @@ def run(
     destination.check(workspace)
     if out:
         check_folder(out)
-    workspace.disregard([*results.scan([out] if out else []).files, *([receipt] if receipt else [])])
+    workspace.disregard([*results_folder.scan([out] if out else []).files, *([receipt] if receipt else [])])
     selection = _selection(workspace, runners, needed)
     if not selection and output == "text" and not receipt:
         return
     _warn_of_dirt(workspace)
 
     for name in selection if out else ():
-        results.forget_earlier(out or Path(), name, job)
+        results_folder.forget_earlier(out or Path(), name, job)
     arguments = click.get_current_context().meta[_ARGUMENTS]
     options = RunOptions(arguments, job, timeout, STDERR if output == "json" else STDOUT)
     jobs = list(run_tests(workspace, selection, options))
     recording = Recording(workspace, jobs, _origin(origin))
     if out:
         for finished in jobs:
-            results.leave_results(out, finished)
+            results_folder.leave_results(out, finished)
         record = recording.into(Ledger.empty())[1]
         if receipt:
-            write_receipt(receipt, workspace, recording.observations, record)
+            write_receipt(receipt, workspace, recording.finished_jobs, record)
     else:
         record = recording.store(destination)
     _warn_of_unreached(recording)
@@ -223,7 +223,7 @@ def stamp(
 ) -> None:
     """Measure the checkout right after a run that was made some other way."""
     from evidence_site.presentation.run_text import stamp_lines
-    from evidence_site.recording.outputs import check_output
+    from evidence_site.recording.output_paths import check_output
     from evidence_site.recording.stamping import stamp_checkout
     from evidence_site.repository.files import write_atomically
 
@@ -258,7 +258,7 @@ def record(
     """
     from evidence_site.presentation.run_text import record_lines
     from evidence_site.recording.jobs import GivenReport, pair, read_stamp
-    from evidence_site.recording.outputs import check_output
+    from evidence_site.recording.output_paths import check_output
     from evidence_site.recording.recorder import Destination, Recording, refuse
     from evidence_site.recording.stamping import read_report
     from evidence_site.repository.files import write_atomically

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from evidence_site.model.base import Names, RepoPath, RepoPaths, Typed
 
@@ -15,6 +15,14 @@ DEFAULT_SUBJECTS_PATH = "docs/SUBJECTS.yaml"
 COVERAGE = "coverage"
 
 Words = Annotated[list[str], Field(min_length=1)]
+Switch = Annotated[bool, Field(strict=True)]
+
+
+def _own_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
+    for key in keys:
+        if not key.startswith("x-"):
+            raise ValueError(f"only a claim's own keys can be listed, and they start with x-. Write x-{key}")
+    return keys
 
 
 class SiteConfig(Typed):
@@ -22,6 +30,8 @@ class SiteConfig(Typed):
     verdicts: Literal["run", "tracked"] = "run"
     max_not_run: Annotated[int, Field(ge=0, strict=True)] | None = None
     repo_url: Annotated[str, Field(pattern=r"^https?://")] | None = None
+    source: Switch = False
+    fields: Annotated[Names, AfterValidator(_own_keys)] = ()
 
 
 class CiConfig(Typed):
@@ -29,6 +39,7 @@ class CiConfig(Typed):
     branch: str | None = None
     workflow: RepoPath | None = None
     expect: Names | None = None
+    archive: Annotated[str, Field(min_length=1)] = "evidence-archive"
 
 
 class RunnerConfig(Typed):
@@ -40,6 +51,10 @@ class RunnerConfig(Typed):
     command: Words | None = None
     format: str | None = None
     reproduce: Words | None = None
+    build: list[str] | None = None
+    sources: RepoPaths | None = None
+    environment: RepoPaths | None = None
+    reach: Switch = True
     timeout: Annotated[float, Field(gt=0, strict=True)] | None = None
 
 
@@ -50,6 +65,7 @@ class Config(Typed):
     ledger: RepoPath = ".evidence/ledger.json"
     baseline: RepoPath = ".evidence/baseline.txt"
     subjects: RepoPaths | None = None
+    skips: Literal["allow", "refuse"] = "allow"
     site: SiteConfig = Field(default_factory=SiteConfig)
     ci: CiConfig = Field(default_factory=CiConfig)
     runners: dict[str, RunnerConfig] | None = None

@@ -59,6 +59,13 @@ class Stamp(Stored):
         default=None, description="Under `run`: true with no extra arguments, false with one that is known to filter."
     )
     crash: Crash | None = Field(default=None, description="Under `run`: why there is no report.")
+    packages: str | None = Field(default=None, description="Under `run`: a digest of the installed packages.")
+    off_disk: list[str] | None = Field(
+        default=None, description="Folders and files outside a sparse checkout, and submodules that were empty."
+    )
+    left_out: list[str] | None = Field(
+        default=None, description="Under `run --needed`: the named tests that were current, and so were not run."
+    )
     shadowed: dict[str, str] | None = Field(
         default=None, description="Under `run`: packages that were imported from a differing copy, each with the cure."
     )

@@ -14,7 +14,7 @@ from evidence_site.model.runs import Absent, RunRecord
 from evidence_site.model.states import Origin
 from evidence_site.presentation.report_text import report_lines
 from evidence_site.publication import artifact
-from evidence_site.recording import results
+from evidence_site.recording import results_folder
 from evidence_site.recording.jobs import (
     UNKNOWN_PRODUCER,
     Argument,
@@ -42,7 +42,7 @@ class _Gathering:
         self.refused.append(Refusal(runner=producer, reason=reason))
 
     def jobs(self, folders: Sequence[Path], reports: Sequence[Argument], stamps: Sequence[Argument]) -> list[Job]:
-        workspace, found = self.workspace, results.scan(folders)
+        workspace, found = self.workspace, results_folder.scan(folders)
         for error in found.unreadable.values():
             self.refuse(UNKNOWN_PRODUCER, error)
         given_reports = []
@@ -55,7 +55,7 @@ class _Gathering:
             except EvidenceError as error:
                 self.refuse(argument.producer or UNKNOWN_PRODUCER, error)
 
-        standing = results.without_replaced(found.stamps)
+        standing = results_folder.without_replaced(found.stamps)
         current = {report.digest for _, stamp in standing for report in stamp.all_reports}
         replaced = {report.digest for _, stamp in found.stamps for report in stamp.all_reports} - current
         given_reports += (GivenReport(None, read_report(path)) for path in found.reports)

@@ -14,7 +14,7 @@ from evidence_site.model.states import State, Tree, weakest_tree
 from evidence_site.model.words import count, few, short
 from evidence_site.publication.artifact import REPORT, Artifact
 from evidence_site.publication.choosing import Choice
-from evidence_site.recording.results import results_behind
+from evidence_site.recording.results_folder import results_behind
 from evidence_site.repository.checkout import Commit
 from evidence_site.repository.files import decode, parse_json
 from evidence_site.verdicts.judge import Grounds, Judge, grounds_for

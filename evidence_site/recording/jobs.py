@@ -12,6 +12,7 @@ from evidence_site.model import limits
 from evidence_site.model.base import digest_of
 from evidence_site.model.claims import ID
 from evidence_site.model.config import COVERAGE
+from evidence_site.model.observed import Observed
 from evidence_site.model.runs import Crash, Stamp
 from evidence_site.model.states import Origin, Outcome, Tree
 from evidence_site.model.words import short
@@ -32,6 +33,7 @@ class Job:
     producer: str
     stamp: Stamp | None
     reports: list[ReportFile] = field(default_factory=list)
+    observed: Observed | None = None
 
     @property
     def label(self) -> str | None:

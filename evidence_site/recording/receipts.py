@@ -11,7 +11,7 @@ from evidence_site.model.receipt import RECEIPT_SCHEMA, CaseOutcome, Receipt, Re
 from evidence_site.model.runs import RunRecord
 from evidence_site.model.states import Outcome, Tree
 from evidence_site.model.subjects import Route
-from evidence_site.recording.observing import Observation
+from evidence_site.recording.finished_jobs import FinishedJob
 from evidence_site.repository.files import read_json, validate_stored, write_atomically
 from evidence_site.repository.inputs import Inputs
 
@@ -30,7 +30,7 @@ def known_inputs(workspace: Workspace, key: TestKey) -> list[str]:
     return sorted({key.path, *workspace.runners.by_name[key.runner].inputs, *named})
 
 
-def write_receipt(path: Path, workspace: Workspace, observations: Sequence[Observation], record: RunRecord) -> None:
+def write_receipt(path: Path, workspace: Workspace, finished_jobs: Sequence[FinishedJob], record: RunRecord) -> None:
     cases = [
         ReceiptCase(
             test=workspace.runners.identity(key),
@@ -40,13 +40,13 @@ def write_receipt(path: Path, workspace: Workspace, observations: Sequence[Obser
             outcome=_OUTCOMES.get(case.outcome, "error"),
             origin="reused" if case.reused else "fresh",
             flaky=case.flaky,
-            working_tree=observation.job.tree,
-            toolchain=observation.job.stamp.toolchain if observation.job.stamp else None,
+            working_tree=finished.job.tree,
+            toolchain=finished.job.stamp.toolchain if finished.job.stamp else None,
             inputs=known_inputs(workspace, key),
         )
-        for observation in observations
-        for case in observation.cases
-        for key in [TestKey(observation.runner.name, case.path, case.name)]
+        for finished in finished_jobs
+        for case in finished.cases
+        for key in [TestKey(finished.runner.name, case.path, case.name)]
     ]
     # Only on a clean tree is it known what the inputs were when the case ran: the commit's.
     committed = workspace.checkout.committed

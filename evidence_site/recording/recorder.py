@@ -17,10 +17,10 @@ from evidence_site.model.runs import Absent, CaseResult, Dropped, PartialTest, R
 from evidence_site.model.states import Origin, weakest_tree
 from evidence_site.model.words import cut, short
 from evidence_site.recording import ci
+from evidence_site.recording.finished_jobs import FinishedJob, read_job
 from evidence_site.recording.jobs import Job, OnRefusal
-from evidence_site.recording.observing import Observation, observe
-from evidence_site.recording.outputs import check_output
-from evidence_site.recording.rows import Occasion, RowMaker
+from evidence_site.recording.output_paths import check_output
+from evidence_site.recording.row_making import Occasion, RowMaker
 from evidence_site.repository.ledger import in_natural_order, locked, read_ledger, write_ledger
 
 if TYPE_CHECKING:
@@ -66,18 +66,18 @@ class Recording:
         run = (ci.current_run() or stamped_run) if origin is Origin.CI and ci.provider() else None
         self.occasion = Occasion(commit, now(), origin, run)
         self.jobs: list[Job] = []
-        self.observations: list[Observation] = []
+        self.finished_jobs: list[FinishedJob] = []
         for job in jobs:
             try:
                 self._read(job)
                 self.jobs.append(job)
             except EvidenceError as error:
                 on_refusal(job.producer, error)
-        self.rows = list(RowMaker(workspace, self.observations, self.occasion).rows())
+        self.rows = list(RowMaker(workspace, self.finished_jobs, self.occasion).rows())
 
     def _read(self, job: Job) -> None:
         if job.producer != COVERAGE:
-            self.observations.append(observe(self.workspace, job))
+            self.finished_jobs.append(read_job(self.workspace, job))
             return
         for report in job.reports:
             self._coverage.add(report, job.tree)
@@ -92,10 +92,10 @@ class Recording:
     def into(self, ledger: Ledger) -> tuple[Ledger, RunRecord]:
         earlier = ledger.by_key()
         rows = [row.execution for row in self.rows if not (row.provisional and row.execution.key in earlier)]
-        strays = [(o.runner.name, stray) for o in self.observations for r in o.readings for stray in r.strays]
+        strays = [(o.runner.name, stray) for o in self.finished_jobs for r in o.readings for stray in r.strays]
         failures = [row.test for row in rows if row.outcome.failed]
         failures += (f"{runner}:{stray.what}" for runner, stray in strays if stray.outcome.failed)
-        failures += (observation.failure for observation in self.observations if observation.failure)
+        failures += (finished.failure for finished in self.finished_jobs if finished.failure)
         occasion, run = self.occasion, self.occasion.run
         moment = occasion.at.replace("-", "").replace(":", "")
         record = RunRecord(
@@ -143,9 +143,9 @@ class Recording:
     def case_results(self) -> Iterator[CaseResult]:
         """The cases of named tests, and every failure."""
         named = self.workspace.named_tests
-        for observation in self.observations:
-            runner = observation.runner
-            for case in observation.cases:
+        for finished in self.finished_jobs:
+            runner = finished.runner
+            for case in finished.cases:
                 covering = ((runner.name, case.path, name) for name in runner.preset.names_for(case.path, case.name))
                 if case.outcome.failed or any(key in named for key in covering):
                     yield CaseResult(
@@ -154,7 +154,7 @@ class Recording:
                         name=case.name,
                         outcome=case.outcome,
                         seconds=round(case.seconds, 3),
-                        job=observation.job.label,
+                        job=finished.job.label,
                         flaky=case.flaky or None,
                         message=cut(case.reason or case.message, limits.FAILURE_MESSAGE_CHARACTERS) or None,
                     )
@@ -167,7 +167,7 @@ class Recording:
             if destination.receipt:
                 from evidence_site.recording.receipts import write_receipt
 
-                write_receipt(destination.receipt, self.workspace, self.observations, record)
+                write_receipt(destination.receipt, self.workspace, self.finished_jobs, record)
             if record.executions:
                 write_ledger(checkout, destination.ledger_path(self.workspace), ledger)
         return record

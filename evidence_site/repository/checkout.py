@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from evidence_site.errors import Missing, Refused
 from evidence_site.model import limits
@@ -132,6 +132,16 @@ class Checkout(Snapshot):
         """Tracked files that a sparse checkout leaves off the disk."""
         skipped = (entry.path for entry in self._index if entry.flag.upper() == _SPARSE)
         return frozenset(path for path in skipped if self.git.is_sparse and not os.path.lexists(self.root / path))
+
+    @cached_property
+    def off_disk(self) -> list[str]:
+        """What git tracks and no test can have seen, each as its outermost folder that is missing."""
+        missing = {path for path in self.submodules if path not in self._populated and path not in self.untracked}
+        for path in self.outside_sparse:
+            folders = reversed(PurePosixPath(path).parents[:-1])
+            missing.add(next((str(folder) for folder in folders if not (self.root / folder).exists()), path))
+        missing.update(f"{path}/{inside}" for path, inner in self._populated.items() for inside in inner.off_disk)
+        return sorted(missing)
 
     def same_as(self, entries: dict[str, Entry]) -> set[str]:
         """The paths whose working file is what its entry says."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 from unicodedata import normalize
 
 from evidence_site.errors import Missing, Problem, Problems, suggest
@@ -25,6 +26,8 @@ class Place:
 class Claims:
     by_id: dict[str, Claim] = field(default_factory=dict)
     places: dict[str, Place] = field(default_factory=dict)
+    # Each claim's `x-` keys, as typed.
+    attributes: dict[str, dict[str, Any]] = field(default_factory=dict)
     statuses: dict[str, str] = field(default_factory=lambda: dict(STATUS_MEANINGS))
     warnings: list[Problem] = field(default_factory=list)
 
@@ -83,6 +86,7 @@ def _add_file(claims: Claims, file: TypedFile) -> None:
         for claim, typed in zip(parsed.claims, file.value["claims"], strict=True):
             claims.by_id[claim.id] = claim
             claims.places[claim.id] = Place(file.name, typed.line)
+            claims.attributes[claim.id] = typed.own
 
 
 def _entries(file: TypedFile, section: str) -> list[Mapping]:

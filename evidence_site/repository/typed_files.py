@@ -30,12 +30,14 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 class Mapping(dict[str, Any]):
     """A mapping that remembers where it and its keys were typed."""
 
-    __slots__ = ("line", "lines")
+    __slots__ = ("line", "lines", "own")
 
     def __init__(self, line: int) -> None:
         super().__init__()
         self.line = line
         self.lines: dict[str, int] = {}
+        # The user's own keys, which start with `x-` and which no model sees.
+        self.own: dict[str, Any] = {}
 
 
 @dataclass
@@ -190,10 +192,13 @@ class _Builder:
                 raise yaml.MarkedYAMLError(problem="a key that is not text", problem_mark=key_event.start_mark)
             if key == "<<" and isinstance(value, Mapping):
                 mapping.update(value | mapping)
+                mapping.own = value.own | mapping.own
                 continue
             if key in _SENTENCE_KEYS and isinstance(event, yaml.ScalarEvent):
                 self.check_whole(key, event)
-            if not key.startswith("x-"):
+            if key.startswith("x-"):
+                mapping.own[key] = value
+            else:
                 self.file.put(mapping, key, value, line)
         return mapping
 

@@ -10,7 +10,7 @@ from evidence_site.model.paths import matches, split_test
 from evidence_site.model.subjects import Route
 from evidence_site.model.words import few, short
 from evidence_site.repository.checkout import Commit
-from evidence_site.verdicts.history import History
+from evidence_site.verdicts.changes import Comparer
 from evidence_site.verdicts.judge import Judge
 
 
@@ -18,14 +18,14 @@ def diff_branch(judge: Judge, base: str) -> BranchDiff:
     workspace = judge.workspace
     merge_base = _merge_base(workspace, base)
     (before, routes_before), after = _claims_at(workspace, merge_base), workspace.claims.by_id
-    history = History(workspace, [merge_base], at_head=False)
+    comparer = Comparer(workspace, [merge_base], at_head=False)
 
     changes: dict[str, ClaimChange] = {}
     reworded, affected, weakened, retargeted = [], [], [], []
     for claim_id in {**after, **before}:
         old, new = before.get(claim_id), after.get(claim_id)
         routes = workspace.routes.get(claim_id, ())
-        difference = history.difference(merge_base, routes[0].inputs) if routes else None
+        difference = comparer.difference(merge_base, routes[0].inputs) if routes else None
         changed = list(difference.inputs) if difference else []
         unwatched = _unwatched(old, routes_before[claim_id], routes) if old and new else []
         if old and new:

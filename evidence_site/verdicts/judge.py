@@ -9,6 +9,7 @@ from evidence_site.catalog.workspace import Workspace
 from evidence_site.errors import Refused
 from evidence_site.model.claims import GUARANTEED, REJECTED, Claim
 from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH
+from evidence_site.model.deciding import Facts, Verdict, decide
 from evidence_site.model.ledger import Execution, Ledger, TestKey
 from evidence_site.model.paths import join_test
 from evidence_site.model.report import (
@@ -23,10 +24,9 @@ from evidence_site.model.report import (
 )
 from evidence_site.model.states import Outcome, Part, State, Tree, aggregate, totals_of, weakest_tree
 from evidence_site.model.subjects import Route
-from evidence_site.model.table import Facts, Verdict, decide
 from evidence_site.model.words import few, short
 from evidence_site.repository.ledger import read_ledger
-from evidence_site.verdicts.history import History
+from evidence_site.verdicts.changes import Comparer
 
 RUN_NEEDED = "evidence-site run --needed"
 
@@ -66,7 +66,7 @@ class Judge:
         self.grounds = grounds
         self.rows = grounds.ledger.by_key() if grounds.ledger else {}
         passes = (row.commit for row in self.rows.values() if row.outcome is Outcome.PASS)
-        self.history = History(workspace, passes, at_head=grounds.at_head)
+        self.history = self.comparer = Comparer(workspace, passes, at_head=grounds.at_head)
         self._digest_matches: dict[tuple[str, str], bool] = {}
         self._outside_failures: dict[TestKey, list[Execution]] = defaultdict(list)
         for row in grounds.outside:
@@ -89,7 +89,7 @@ class Judge:
         workspace = self.workspace
         naming = (CONFIG_PATH, *workspace.config.claims, *(workspace.config.subjects or [DEFAULT_SUBJECTS_PATH]))
         edited = workspace.uncommitted_inputs(naming) if self.grounds.at_head else []
-        return next((f"{path} has uncommitted edits" for path in edited if path in self.history.presented.files), None)
+        return next((f"{path} has uncommitted edits" for path in edited if path in self.comparer.presented.files), None)
 
     # One test
 
@@ -118,7 +118,7 @@ class Judge:
     def _facts(self, route: Route, execution: Execution | None) -> Facts:
         if execution is None or execution.outcome is not Outcome.PASS:
             return Facts(route.path, route.runner is not None, execution)
-        difference = self.history.difference(execution.commit, route.inputs)
+        difference = self.comparer.difference(execution.commit, route.inputs)
         return Facts(
             test=route.path,
             owned=True,
@@ -126,7 +126,7 @@ class Judge:
             difference=difference,
             shallow=difference is None and self.workspace.git.is_shallow,
             digest_matches=self.digest_matches(execution),
-            cannot_vouch=route.cannot_vouch or self._uncommitted_terms or self.history.why_cannot_vouch(route.inputs),
+            cannot_vouch=route.cannot_vouch or self._uncommitted_terms or self.comparer.why_cannot_vouch(route.inputs),
             presented_tree=self._presented_tree,
             later_failure=self._later_failure(execution),
         )
@@ -135,8 +135,8 @@ class Judge:
         """An unedited file matches as it is on disk and as it is in git, which differ in line ends only."""
         path, checkout = execution.source, self.workspace.checkout
         if (path, execution.digest) not in self._digest_matches:
-            forms = [self.history.presented] if path in checkout.changes else [checkout, checkout.committed]
-            self._digest_matches[path, execution.digest] = path in self.history.presented.files and any(
+            forms = [self.comparer.presented] if path in checkout.changes else [checkout, checkout.committed]
+            self._digest_matches[path, execution.digest] = path in self.comparer.presented.files and any(
                 form.digest(path) == execution.digest for form in forms
             )
         return self._digest_matches[path, execution.digest]
@@ -151,13 +151,13 @@ class Judge:
     def _remarks(self, route: Route, verdict: Verdict) -> str:
         if verdict.state is State.PROVEN or route.key is None or route.path is None:
             return ""
-        if route.path not in self.history.presented.files:
+        if route.path not in self.comparer.presented.files:
             return f" {route.path} is not a file that git sees."
         file_row = self.rows.get(route.key._replace(case=""))
         alike = (file_row.unmatched or {}).get(route.case) if file_row else None
         if alike is not None:
             return f" Its file's latest run had no case {route.case}." + (f" Nearest: {few(alike)}." if alike else "")
-        if verdict.changed and (links := self.history.inputs.lost_links(route.inputs)):
+        if verdict.changed and (links := self.comparer.inputs.lost_links(route.inputs)):
             return f" {few(links)} links out of the repository, where a change cannot be ruled out."
         return ""
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evidence_site.catalog.workspace import Workspace
+from evidence_site.model.deciding import Difference
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import PathSet
 from evidence_site.model.receipt import (
@@ -17,11 +18,10 @@ from evidence_site.model.receipt import (
     ReceiptCase,
 )
 from evidence_site.model.states import Tree
-from evidence_site.model.table import Difference
 from evidence_site.model.words import count, few, short
 from evidence_site.recording.receipts import known_inputs, routes_covering
 from evidence_site.repository.checkout import Commit
-from evidence_site.verdicts.history import History
+from evidence_site.verdicts.changes import Comparer
 
 
 def compare_receipt(workspace: Workspace, receipt: Receipt, name: str) -> ReceiptAnswer:
@@ -43,7 +43,7 @@ class _Comparison:
     def __init__(self, workspace: Workspace, receipt: Receipt) -> None:
         self.workspace = workspace
         self.receipt = receipt
-        self.history = History(workspace, [receipt.commit], at_head=False)
+        self.comparer = Comparer(workspace, [receipt.commit], at_head=False)
         self._by_digest: dict[tuple[str, ...], Difference] = {}
         self._recorded_files = PathSet(receipt.digests)
         self._then = Commit(workspace.checkout, receipt.commit)
@@ -92,12 +92,12 @@ class _Comparison:
         key = TestKey(case.runner, case.path, case.name)
         active = case.runner in self.workspace.runners.by_name
         inputs = tuple(sorted({*case.inputs, *(known_inputs(self.workspace, key) if active else ())}))
-        difference = self.history.difference(self.receipt.commit, inputs) or self._digest_difference(inputs)
+        difference = self.comparer.difference(self.receipt.commit, inputs) or self._digest_difference(inputs)
         if difference.inputs:
             return Applicability.STALE, difference.inputs, f"Changed: {few(difference.inputs)}."
         routes = routes_covering(self.workspace, key) if active else []
         reasons = [route.cannot_vouch for route in routes] or ["nothing names its inputs"]
-        cannot_vouch = next(filter(None, reasons), None) or self.history.why_cannot_vouch(inputs)
+        cannot_vouch = next(filter(None, reasons), None) or self.comparer.why_cannot_vouch(inputs)
         if difference.total and cannot_vouch:
             moved = f"{count(difference.total, 'path')} changed" if difference.sample else (
                 f"Git cannot compare with {short(self.receipt.commit)}"
@@ -108,7 +108,7 @@ class _Comparison:
     def _was_removed(self, case: ReceiptCase) -> bool:
         """Whether its file declared it then and does not now, where the source can tell."""
         runner = self.workspace.runners.by_name.get(case.runner)
-        changes = self.history.changes.get(self.receipt.commit)
+        changes = self.comparer.changes.get(self.receipt.commit)
         if runner is None or changes is None or case.path not in changes.paths:
             return False
         if case.path not in self._removed:
@@ -120,7 +120,7 @@ class _Comparison:
     def _digest_difference(self, inputs: tuple[str, ...]) -> Difference:
         """Without the commit, the digests still speak for the inputs. Anything else may have changed."""
         if inputs not in self._by_digest:
-            checkout, finder = self.workspace.checkout, self.history.inputs
+            checkout, finder = self.workspace.checkout, self.comparer.inputs
             paths = {*finder.touched(inputs, checkout.files), *finder.touched(inputs, self._recorded_files)}
             changed = [
                 path

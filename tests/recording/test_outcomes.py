@@ -3,7 +3,7 @@
 import pytest
 
 from evidence_site.model.states import Outcome
-from evidence_site.recording.outcomes import FileResults, Sighting
+from evidence_site.recording.file_results import FileResults, Sighting
 from evidence_site.runners.cases import Case, Expected
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from evidence_site.model.deciding import Difference, Facts, decide
 from evidence_site.model.ledger import Execution
 from evidence_site.model.states import Outcome, Part, State, Tree, aggregate, combine_outcomes, weakest_tree
-from evidence_site.model.table import Difference, Facts, decide
 
 
 def execution(outcome="pass", tree="clean", **keys):

@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import islice
 
 from evidence_site.catalog.workspace import Workspace
+from evidence_site.model.deciding import Difference
 from evidence_site.model.paths import PathSet
-from evidence_site.model.table import Difference
 from evidence_site.repository.checkout import Snapshot
 from evidence_site.repository.git import Entry
 from evidence_site.repository.inputs import Inputs
@@ -22,7 +22,7 @@ class Changes:
     bookkeeping: frozenset[str]
 
 
-class History:
+class Comparer:
     def __init__(self, workspace: Workspace, commits: Iterable[str], *, at_head: bool) -> None:
         """`at_head` presents the checked-out commit, and otherwise the working tree."""
         self._workspace = workspace

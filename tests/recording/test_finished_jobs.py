@@ -7,8 +7,8 @@ import pytest
 
 from evidence_site.model.runs import Crash, Stamp
 from evidence_site.model.states import Outcome
+from evidence_site.recording.finished_jobs import read_job
 from evidence_site.recording.jobs import Job
-from evidence_site.recording.observing import observe
 from evidence_site.runners.cases import Case, Reading, Stray
 from evidence_site.runners.runner import Preset, ReportFile, Runner
 
@@ -35,7 +35,7 @@ def observed(outcomes, tree="clean", reading=None, reports=1, **stamp):
     checkout = SimpleNamespace(files={"a.t", "b.t", "a.txt", "new.t"}, committed=committed, root=PurePath("/"))
     runners = SimpleNamespace(named=lambda name: runner, owner=lambda path: runner if runner.owns(path) else None)
     job = Job("r", tree and Stamp(commit="", working_tree=tree, **stamp), [ReportFile("report", b"")] * reports)
-    return observe(SimpleNamespace(runners=runners, checkout=checkout), job)
+    return read_job(SimpleNamespace(runners=runners, checkout=checkout), job)
 
 
 GREEN = {"a.t::x": "pass", "a.t::s": "skip"}

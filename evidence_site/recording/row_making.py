@@ -1,4 +1,4 @@
-"""Turns the observations of one recording into ledger rows."""
+"""Turns the finished_jobs of one recording into ledger rows."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,8 +11,8 @@ from evidence_site.model.ledger import CiRun, Counts, Execution, JobOutcome, Tes
 from evidence_site.model.states import Origin, Outcome, Tree, combine_outcomes, weakest_tree
 from evidence_site.model.words import cut, few
 from evidence_site.progress import with_progress
-from evidence_site.recording.observing import Observation
-from evidence_site.recording.outcomes import FileResults, Result, Sighting, Tested
+from evidence_site.recording.file_results import FileResults, Result, Sighting, Tested
+from evidence_site.recording.finished_jobs import FinishedJob
 from evidence_site.runners.cases import WHOLE_FILE, Case, Reading
 
 _CANNOT_TELL = (
@@ -32,19 +32,19 @@ class Occasion:
 
 
 @dataclass(frozen=True)
-class Row:
+class NewRow:
     execution: Execution
     # From a partial run with no failure: it stands only where the test has no earlier row.
     provisional: bool
 
 
 class RowMaker:
-    def __init__(self, workspace: Workspace, observations: Sequence[Observation], occasion: Occasion) -> None:
+    def __init__(self, workspace: Workspace, finished_jobs: Sequence[FinishedJob], occasion: Occasion) -> None:
         self._workspace = workspace
-        self._observations = observations
+        self._finished_jobs = finished_jobs
         self._occasion = occasion
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[NewRow]:
         named: dict[TestKey, set[str]] = defaultdict(set)
         for key in self._workspace.named_tests:
             named[key._replace(case=WHOLE_FILE)].add(key.case)
@@ -59,40 +59,40 @@ class RowMaker:
                     execution = self._execution(file._replace(case=name), tested, digest)
                     if name == WHOLE_FILE and (unmatched := results.unmatched(meant.values())):
                         execution.unmatched = unmatched
-                    yield Row(execution, provisional=not tested.settled)
+                    yield NewRow(execution, provisional=not tested.settled)
 
     def _sightings(self) -> dict[TestKey, list[Sighting]]:
         reported: list[tuple[int, Reading, dict[str, list[Case]]]] = []
         files: set[TestKey] = set()
-        for number, observation in enumerate(self._observations):
-            for reading in observation.readings:
+        for number, finished in enumerate(self._finished_jobs):
+            for reading in finished.readings:
                 by_path: dict[str, list[Case]] = defaultdict(list)
                 for case in reading.cases:
                     by_path[case.path].append(case)
                 reported.append((number, reading, by_path))
-                files.update(TestKey(observation.runner.name, path) for path in by_path)
+                files.update(TestKey(finished.runner.name, path) for path in by_path)
 
         sightings = defaultdict(list)
         for number, reading, by_path in reported:
             for path in {*by_path, *reading.expected, *reading.doubts}:
-                file = TestKey(self._observations[number].runner.name, path)
+                file = TestKey(self._finished_jobs[number].runner.name, path)
                 if file in files:
                     sightings[file].append(self._sighting(number, reading, path, by_path[path]))
         return dict(sorted(sightings.items()))
 
     def _sighting(self, number: int, reading: Reading, path: str, cases: list[Case]) -> Sighting:
-        observation, doubt = self._observations[number], reading.doubts.get(path)
+        finished, doubt = self._finished_jobs[number], reading.doubts.get(path)
         expected = reading.expected.get(path)
         if expected is None:
-            expected = observation.runner.preset.declared(observation.runner, path, observation.sources)
-        if expected is None and not observation.unfiltered:
+            expected = finished.runner.preset.declared(finished.runner, path, finished.sources)
+        if expected is None and not finished.unfiltered:
             doubt = doubt or _CANNOT_TELL
         return Sighting(number, cases, expected or [], doubt)
 
     def _digest(self, path: str, jobs: set[int]) -> str:
         """Of the test as it ran. The commit's bytes where they are known to be it, so line ends agree."""
         checkout = self._workspace.checkout
-        stamps = [self._observations[number].job.stamp for number in sorted(jobs)]
+        stamps = [self._finished_jobs[number].job.stamp for number in sorted(jobs)]
         for stamp in stamps:
             if stamp and path in (stamp.dirty_digests or {}):
                 return (stamp.dirty_digests or {})[path]
@@ -110,7 +110,7 @@ class RowMaker:
         seconds = sum(case.seconds for case in cases)
         counted = tested.distinct_outcomes()
         passed, skipped = counted[Outcome.PASS], counted[Outcome.SKIP]
-        stamp = self._observations[next(iter(by_job))].job.stamp
+        stamp = self._finished_jobs[next(iter(by_job))].job.stamp
         run = self._occasion.run and ((stamp and stamp.run) or self._occasion.run)
         optional = {
             "run": run,
@@ -140,7 +140,7 @@ class RowMaker:
         )
 
     def _job_outcome(self, number: int, results: list[Result]) -> JobOutcome:
-        job = self._observations[number].job
+        job = self._finished_jobs[number].job
         reused = any(result.case.reused for result in results)
         return JobOutcome(
             job=job.label or f"job {number + 1}",

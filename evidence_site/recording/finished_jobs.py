@@ -17,7 +17,7 @@ _ENDED_BY_A_SIGNAL = (*range(-31, 0), *range(129, 160))
 
 
 @dataclass
-class Observation:
+class FinishedJob:
     job: Job
     runner: Runner
     # The files as they were when it ran, as far as that is known.
@@ -35,26 +35,26 @@ class Observation:
         return bool(self.job.stamp and self.job.stamp.unfiltered)
 
 
-def observe(workspace: Workspace, job: Job) -> Observation:
+def read_job(workspace: Workspace, job: Job) -> FinishedJob:
     runner, checkout = workspace.runners.named(job.producer), workspace.checkout
     sources = checkout.committed if job.tree is Tree.CLEAN else checkout
-    observation = Observation(job, runner, sources)
+    finished = FinishedJob(job, runner, sources)
     reports = [_in_context(report, job.stamp, checkout.root) for report in job.reports]
-    observation.readings = [runner.preset.read(runner, report, sources) for report in reports]
-    for reading in observation.readings:
-        _set_aside_strays(workspace, observation, reading)
+    finished.readings = [runner.preset.read(runner, report, sources) for report in reports]
+    for reading in finished.readings:
+        _set_aside_strays(workspace, finished, reading)
 
-    observation.failure = _run_failure(observation)
-    if observation.failure:
-        for case in observation.cases:
+    finished.failure = _run_failure(finished)
+    if finished.failure:
+        for case in finished.cases:
             if case.outcome is Outcome.PASS:
-                case.outcome, case.reason = Outcome.ERROR, observation.failure
-        observation.readings.append(Reading(_unaccounted(observation, observation.failure)))
+                case.outcome, case.reason = Outcome.ERROR, finished.failure
+        finished.readings.append(Reading(_unaccounted(finished, finished.failure)))
     elif job.stamp and job.stamp.exit_code in (*_ENDED_BY_A_SIGNAL, *runner.preset.crash_statuses):
         # A failure in the report explains an ordinary status, but not a death.
         reason = f"{runner.name} crashed or was killed before it had finished"
-        observation.readings.append(Reading(_unaccounted(observation, reason)))
-    return observation
+        finished.readings.append(Reading(_unaccounted(finished, reason)))
+    return finished
 
 
 def _in_context(report: ReportFile, stamp: Stamp | None, root: Path) -> ReportFile:
@@ -65,12 +65,12 @@ def _in_context(report: ReportFile, stamp: Stamp | None, root: Path) -> ReportFi
     return replace(report, filtered=stamp.unfiltered is False, from_run=from_run, exit_code=stamp.exit_code)
 
 
-def _set_aside_strays(workspace: Workspace, observation: Observation, reading: Reading) -> None:
+def _set_aside_strays(workspace: Workspace, finished: FinishedJob, reading: Reading) -> None:
     aside: dict[str, str | None] = {}
     for path in {case.path for case in reading.cases}:
-        if path not in observation.sources.files or path not in workspace.checkout.files:
+        if path not in finished.sources.files or path not in workspace.checkout.files:
             aside[path] = None
-        elif (owner := workspace.runners.owner(path)) is not observation.runner:
+        elif (owner := workspace.runners.owner(path)) is not finished.runner:
             aside[path] = f"the file belongs to {owner.name}" if owner else "no runner owns the file"
     for path, reason in sorted(aside.items()):
         outcome = combine_outcomes(case.outcome for case in reading.cases if case.path == path)
@@ -78,26 +78,26 @@ def _set_aside_strays(workspace: Workspace, observation: Observation, reading: R
     reading.cases = [case for case in reading.cases if case.path not in aside]
 
 
-def _run_failure(observation: Observation) -> str | None:
-    stamp, readings = observation.job.stamp, observation.readings
+def _run_failure(finished: FinishedJob) -> str | None:
+    stamp, readings = finished.job.stamp, finished.readings
     if stamp and stamp.crash:
         return stamp.crash.reason
     if reported := next((reading.run_failure for reading in readings if reading.run_failure), None):
         return reported
     if not stamp or not stamp.exit_code or any(reading.has_failure for reading in readings):
         return None
-    if not observation.cases and stamp.exit_code == observation.runner.preset.nothing_selected_status:
+    if not finished.cases and stamp.exit_code == finished.runner.preset.nothing_selected_status:
         return None
-    return f"{observation.runner.name} exited with status {stamp.exit_code}, and its report has no failure"
+    return f"{finished.runner.name} exited with status {stamp.exit_code}, and its report has no failure"
 
 
-def _unaccounted(observation: Observation, reason: str) -> list[Case]:
+def _unaccounted(finished: FinishedJob, reason: str) -> list[Case]:
     """A crash must not leave an older green standing, so what `run` was to run and did not is an error."""
-    stamp, preset = observation.job.stamp, observation.runner.preset
+    stamp, preset = finished.job.stamp, finished.runner.preset
     if stamp is None:
         return []
     accounted: set[str] = set()
-    for case in observation.cases:
+    for case in finished.cases:
         names = preset.names_for(case.path, case.name) if case.outcome.failed else [case.name]
         accounted.update(join_test(case.path, name) for name in names)
     outcome = stamp.crash.outcome if stamp.crash else Outcome.ERROR
@@ -105,5 +105,5 @@ def _unaccounted(observation: Observation, reason: str) -> list[Case]:
     return [
         Case(name, outcome, reason=reason, path=path)
         for path, name in planned
-        if path in observation.sources.files and observation.runner.owns(path)
+        if path in finished.sources.files and finished.runner.owns(path)
     ]
