@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
 
 import tree_sitter_go
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
+from evidence_site.runners.outlines.grammar import Grammar
 from evidence_site.runners.outlines.outline import Declared, Outline, Title
-from evidence_site.runners.outlines.syntax import children, descendants, field_of, text_of
+from evidence_site.runners.outlines.syntax import children, descendants, documentation_of, field_of, lines_of, text_of
 
 _TEST = re.compile(r"(?:Test|Fuzz|Example)(?![a-z])\w*")
 _EXAMPLE_OUTPUT = re.compile(r"//\s*(?:unordered )?output:", re.IGNORECASE)
@@ -18,22 +18,31 @@ _ASSIGNMENTS = ("short_var_declaration", "assignment_statement", "var_spec")
 _STRINGS = ("interpreted_string_literal", "raw_string_literal")
 
 
-@cache
-def _parser() -> Parser:
-    return Parser(Language(tree_sitter_go.language()))
+class Go(Grammar):
+    functions = ("function_declaration", "method_declaration")
+    types = ("type_spec",)
+    declarations = ("const_declaration", "var_declaration", "type_declaration")
+    preamble = ("package_clause",)
 
+    def language(self) -> object:
+        return tree_sitter_go.language()
 
-def outline(path: str, source: bytes) -> Outline:
-    file = _parser().parse(source).root_node
-    walker = _Walker(file)
-    for function in children(file):
-        name = text_of(field_of(function, "name")) if function.type == "function_declaration" else ""
-        is_test_main = name == "TestMain" and "testing.M" in text_of(field_of(function, "parameters"))
-        # An example with no output to compare is compiled and never run.
-        is_only_compiled = name.startswith("Example") and not _EXAMPLE_OUTPUT.search(text_of(function))
-        if _TEST.fullmatch(name) and not is_test_main and not is_only_compiled:
-            walker.declare(Declared().child(Title(name), is_group=False), function)
-    return walker.outline
+    def name_of(self, node: Node) -> str:
+        receiver = node.child_by_field_name("receiver")
+        owner = [text_of(name) for name in descendants(receiver, "type_identifier")][:1] if receiver else []
+        return ".".join([*owner, super().name_of(node)])
+
+    def tests(self) -> Outline:
+        walker = _Walker(self.root)
+        for function in children(self.root):
+            name = text_of(field_of(function, "name")) if function.type == "function_declaration" else ""
+            is_test_main = name == "TestMain" and "testing.M" in text_of(field_of(function, "parameters"))
+            # An example with no output to compare is compiled and never run.
+            is_only_compiled = name.startswith("Example") and not _EXAMPLE_OUTPUT.search(text_of(function))
+            if _TEST.fullmatch(name) and not is_test_main and not is_only_compiled:
+                test = Declared().child(Title(name), is_group=False)
+                walker.declare(test.at(lines_of(function), documentation_of(function)), function)
+        return walker.outline
 
 
 class _Walker:
@@ -59,7 +68,7 @@ class _Walker:
                 if statement.type == "if_statement" and _LEAVES_EARLY.search(text_of(statement)):
                     scope = scope.conditional()
         elif node.type == "call_expression" and text_of(field_of(node, "function")) == run:
-            self.subtest(children(field_of(node, "arguments")), scope)
+            self.subtest(children(field_of(node, "arguments")), scope.at(lines_of(node)))
         elif node.type == "for_statement":
             clause = children(node)[0]
             times = self.length(field_of(clause, "right")) if clause.type == "range_clause" else None
@@ -99,3 +108,8 @@ def _assigned(name: str, statements: Iterable[Node]) -> list[Node]:
         if text_of(field_of(statement, left)) == name:
             values += children(field_of(statement, right))[:1]
     return values
+
+
+def outline(path: str, source: bytes) -> Outline:
+    """The old name."""
+    return Go(path, source).outline()

@@ -4,14 +4,15 @@ import json
 import re
 from collections import Counter
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import tree_sitter_typescript
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
+from evidence_site.runners.outlines.grammar import Grammar
 from evidence_site.runners.outlines.outline import Declared, Mark, Outline, Title
-from evidence_site.runners.outlines.syntax import children, descendants, field_of, text_of
+from evidence_site.runners.outlines.syntax import children, descendants, field_of, lines_of, text_of
 
 _TESTS = {"test", "it", "specify", "xit", "xtest", "xspecify", "fit"}
 _GROUPS = {"describe", "suite", "context", "xdescribe", "xcontext", "fdescribe"}
@@ -27,6 +28,13 @@ _MODIFIERS = {*_MARKS, *_TABLES, "only", "describe", "concurrent", "sequential",
 _FUNCTIONS = {"arrow_function", "function_expression", "function_declaration", "method_definition"}
 _TRANSPARENT = {"expression_statement", "await_expression", "parenthesized_expression", "return_statement"}
 _WRAPPERS = {"as_expression", "satisfies_expression", "parenthesized_expression"}
+_HOLDERS = {
+    "variable_declarator": "name",
+    "assignment_expression": "left",
+    "pair": "key",
+    "public_field_definition": "name",
+}
+_EXPORTS = re.compile(r"^(?:module\.)?exports\b\.?")
 _SKIP_CALL = re.compile(r"(?<![\w.])(?:(?:this|t|ctx|context|test|testInfo)\.)?(?:skip|todo|fixme)\s*\(")
 _FIRST_PARAMETER = re.compile(r"(?:async\s*)?(?:function\s*\w*\s*)?\(?\s*(\w+)")
 _CHANGED = re.compile(r"\b(\w+)\.(?:push|pop|shift|unshift|splice)\(")
@@ -34,22 +42,36 @@ _CLOSING_HOOK = re.compile(rb"\bafter\s*\(")
 _TABLE_HOLE = re.compile(r"%[psdifjoOc#$%]|\$[\w#][\w.]*")
 
 
-@cache
-def _parser(typescript: bool) -> Parser:
-    """The TSX grammar reads JavaScript and JSX too. Only `<Type>value` needs the other."""
-    grammars = tree_sitter_typescript
-    return Parser(Language(grammars.language_typescript() if typescript else grammars.language_tsx()))
+class JavaScript(Grammar):
+    functions = (*_FUNCTIONS, "generator_function", "generator_function_declaration")
+    types = (
+        *("class", "class_declaration", "abstract_class_declaration", "interface_declaration"),
+        *("enum_declaration", "type_alias_declaration", "internal_module", "object"),
+    )
+    declarations = ("number", "array", "regex", "pair", "enum_declaration", "public_field_definition", "decorator")
+    preamble = ("hash_bang_line",)
 
+    def language(self) -> object:
+        """The TSX grammar reads JavaScript and JSX too. Only `<Type>value` needs the other."""
+        grammars = tree_sitter_typescript
+        return grammars.language_typescript() if self.path.endswith("ts") else grammars.language_tsx()
 
-def outline(path: str, source: bytes) -> Outline:
-    program = _parser(path.endswith("ts")).parse(source).root_node
-    walker = _Walker(program)
-    walker.block(program, Declared())
-    walker.outline.has_closing_hook = bool(_CLOSING_HOOK.search(source))
-    if program.has_error:
-        # Syntax that the grammar lacks, such as Flow's, may have hidden a group or a condition.
-        walker.outline.declared = [replace(declared, counted=False) for declared in walker.outline.declared]
-    return walker.outline
+    def name_of(self, node: Node) -> str:
+        """A function or class that is given to a variable or a property goes by that name."""
+        holder = self.whole_of(node)
+        given = text_of(field_of(holder, _HOLDERS[holder.type])) if holder.type in _HOLDERS else ""
+        name = _EXPORTS.sub("", given).replace(".prototype", "").strip("'\"") or super().name_of(node)
+        is_default = given == "module.exports" or (node.parent or node).type == "export_statement"
+        return name or ("default" if is_default and node.type != "object" else "")
+
+    def whole_of(self, node: Node) -> Node:
+        return node.parent if node.parent and node.parent.type in _HOLDERS else node
+
+    def tests(self) -> Outline:
+        walker = _Walker(self.root)
+        walker.block(self.root, Declared())
+        walker.outline.has_closing_hook = bool(_CLOSING_HOOK.search(self.source))
+        return walker.outline
 
 
 class _Call(NamedTuple):
@@ -116,7 +138,7 @@ class _Walker:
         call = _call(node)
         body = next((argument for argument in call.arguments if argument.type in _FUNCTIONS), None)
         if self.declares(call):
-            self.declare(call, body, scope)
+            self.declare(call, body, scope.at(lines_of(node)))
         elif body and call.words[-1] in ("forEach", "map"):
             times = self.length(field_of(field_of(node, "function"), "object"))
             self.visit(field_of(body, "body"), scope.repeated(times))
@@ -217,3 +239,8 @@ def _unescaped(sequence: str) -> str | None:
     if not sequence[1].isalnum() and not sequence[1].isspace():
         return sequence[1]
     return json.loads(f'"{sequence}"') if re.fullmatch(r"\\(?:[bfnrt]|u[0-9a-cA-C][0-9a-fA-F]{3})", sequence) else None
+
+
+def outline(path: str, source: bytes) -> Outline:
+    """The old name."""
+    return JavaScript(path, source).outline()

@@ -58,6 +58,14 @@ class Title(NamedTuple):
         return escape(self.text) if self.pattern is None else self.pattern
 
 
+class Lines(NamedTuple):
+    """Where a test stands, counted from 1. Its decorators and annotations lie between `first` and `title`."""
+
+    first: int = 0
+    title: int = 0
+    last: int = 0
+
+
 @dataclass(frozen=True)
 class Declared:
     """A test or a group of tests. With no titles, the file itself."""
@@ -70,9 +78,15 @@ class Declared:
     counted: bool = True
     # It is in a helper function, so groups that the source does not show may stand around it.
     loose: bool = False
+    lines: Lines = Lines()  # noqa: RUF009
+    # Its docstring or display name. Most tests have only their title.
+    docstring: str = ""
 
     def child(self, title: Title, *, is_group: bool, mark: Mark = Mark.NONE) -> "Declared":
         return replace(self, titles=(*self.titles, title), is_group=is_group, mark=max(mark, self.mark))
+
+    def at(self, lines: Lines, docstring: str = "") -> "Declared":
+        return replace(self, lines=lines, docstring=docstring)
 
     def repeated(self, times: int | None) -> "Declared":
         return replace(self, counted=False) if times is None else replace(self, cases=self.cases * times)
@@ -96,6 +110,13 @@ class Outline:
     exclusive: bool = False
     # A hook that runs after the tests may fail where some reports do not show it.
     has_closing_hook: bool = False
+    # False if the file did not parse or its grammar is missing. It may then hold any tests besides those declared.
+    parsed: bool = True
+    # The class that the file is named for, which is left out of its tests' names.
+    itself: Declared | None = None
+    # The packages or namespaces that the file's classes are in, and the classes that are in no other.
+    namespaces: list[str] = field(default_factory=list)
+    classes: list[str] = field(default_factory=list)
 
     def name_of(self, declared: Declared) -> str:
         return self.joiner.join(title.text for title in declared.titles)
