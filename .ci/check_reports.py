@@ -13,17 +13,9 @@ from evidence_site.runners.formats.coverage_files import read_cobertura, read_lc
 SAMPLES = Path(__file__).resolve().parents[2] / "shared" / "samples"
 COLUMNS = ("cases", "pass", "fail", "error", "skip", "flaky")
 REFUSED = "refused"
-# Rows that are wrong, with the right counts.
-CORRECTED = {
-    # Vitest puts subtests in braces after their parent. The row takes `ok 9 - dup`, which follows a closing
-    # brace, for a parent. The same run's JUnit report has these 13 cases.
-    "vitest/full.tap": "cases=13 pass=8 fail=3 error=0 skip=2 flaky=0"
-}
 
 
 def expected(row: dict[str, str]) -> str:
-    if row["file"] in CORRECTED:
-        return CORRECTED[row["file"]]
     if coverage := re.search(r"coverage: (\d+ files, \d+/\d+ lines)", row["note"]):
         return coverage[1]
     return REFUSED if row["cases"] == "-" else " ".join(f"{column}={row[column]}" for column in COLUMNS)
@@ -46,6 +38,9 @@ def found(file: Path, is_coverage: bool) -> str:
 
 
 def main() -> int:
+    if not SAMPLES.is_dir():
+        print("Left out: the check of sample reports, as there is no ../shared/samples.")
+        return 0
     disagreements = 0
     for folder in (SAMPLES / "own-reports", SAMPLES / "public-reports"):
         with (folder / "expected.tsv").open(encoding="utf-8", newline="") as table:
@@ -54,8 +49,7 @@ def main() -> int:
         wrong = [(row, counts) for row, counts in results if counts != expected(row)]
         for row, counts in wrong:
             print(f"{folder.name}/{row['file']}: expected {expected(row)}, read {counts}")
-        corrected = sum(row["file"] in CORRECTED for row in rows)
-        print(f"{folder.name}: {len(rows) - len(wrong)} of {len(rows)} reports agree, {corrected} with a corrected row")
+        print(f"{folder.name}: {len(rows) - len(wrong)} of {len(rows)} reports agree")
         disagreements += len(wrong) + (not rows)
     return 1 if disagreements else 0
 

@@ -125,6 +125,8 @@ def _node(root: _Folder) -> Toolchain:
     pins = (".nvmrc", ".node-version")
     pinned = root.nearest(pins)
     inputs = {"node-version-file": pinned.join(next(filter(pinned.has, pins)))} if pinned else {"node-version": "24"}
+    # Its cache fails the job where package.json names npm and the repository's root has no lock file.
+    inputs["package-manager-cache"] = "false"
     return Toolchain([*commands], project.path, action="actions/setup-node@v6", action_inputs=inputs, image="node:24")
 
 

@@ -5,10 +5,11 @@ import shutil
 import signal
 import subprocess
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from queue import SimpleQueue
+from typing import IO, Any
 
 import psutil
 
@@ -32,8 +33,12 @@ def find_program(invocation: Invocation, folder: Path, runner: str) -> str:
 
 
 def execute(invocation: Invocation, program: str, folder: Path, timeout: float | None, echo: int) -> int | None:
-    """The exit status, or None after a timeout. What the runner prints goes on to the descriptor `echo`."""
-    with _signals_interrupt():
+    """The exit status, or None after a timeout. What the runner prints goes on to the descriptor `echo`.
+
+    Raises Unsaved if its report is what it prints, and some of that was lost.
+    """
+    # The runner has its own session, so a cancelled CI job or a closed terminal must reach it through us.
+    with _handling(("SIGTERM", "SIGHUP"), signal.default_int_handler):
         process = subprocess.Popen(
             [program, *invocation.words[1:]],
             cwd=folder,
@@ -42,54 +47,97 @@ def execute(invocation: Invocation, program: str, folder: Path, timeout: float |
             stderr=subprocess.STDOUT if invocation.capture == "both" else None,
             start_new_session=True,
         )
-        copier = threading.Thread(target=_copy, args=(process.stdout, invocation, echo), daemon=True)
+        copier = _Copier(process.stdout, invocation, echo)
         try:
             copier.start()
-            return process.wait(timeout)
+            status = process.wait(timeout)
         except subprocess.TimeoutExpired:
             return None
         finally:
             if process.returncode is None:
                 _end_with_children(process)
-            # A daemon that the tests left behind may hold the pipe open for ever.
-            copier.join(_GRACE_SECONDS)
+        copier.finish()
+        return status
 
 
-def _copy(output: IO[bytes] | None, invocation: Invocation, echo: int) -> None:
-    if output is None:
-        return
-    with output, invocation.report.open("wb", buffering=0) as saved:
-        for line in output:
-            saved.write(line)
+class Unsaved(Exception):
+    pass
+
+
+class _Copier:
+    """Saving never waits for showing, so that a slow terminal cannot cost the end of a report."""
+
+    def __init__(self, output: IO[bytes] | None, invocation: Invocation, echo: int) -> None:
+        self._output, self._invocation, self._echo = output, invocation, echo
+        self._lines: SimpleQueue[bytes] = SimpleQueue()
+        self._error: OSError | None = None
+        self._saver, self._shower = (threading.Thread(target=job, daemon=True) for job in (self._save, self._show))
+
+    def start(self) -> None:
+        self._saver.start()
+        self._shower.start()
+
+    def finish(self) -> None:
+        # A daemon that the tests left behind may hold the pipe open for ever.
+        self._saver.join(_GRACE_SECONDS)
+        self._lines.put(b"")
+        self._shower.join()
+        if self._error:
+            raise Unsaved(self._error.strerror)
+
+    def _save(self) -> None:
+        if self._output is None:
+            return
+        with self._output as output:
+            try:
+                with self._invocation.report.open("wb") as saved:
+                    for line in output:
+                        self._lines.put(line)
+                        saved.write(line)
+                        saved.flush()
+            except OSError as error:
+                self._error = error
+                for line in output:
+                    self._lines.put(line)
+
+    def _show(self) -> None:
+        shown = self._invocation.shown
+        for line in iter(self._lines.get, b""):
             with suppress(OSError):
-                os.write(echo, invocation.shown(line) if invocation.shown else line)
+                os.write(self._echo, shown(line) if shown else line)
 
 
 def _end_with_children(process: "subprocess.Popen[bytes]") -> None:
+    """A second interrupt only cuts short the time that they get to tidy up."""
     # The group holds orphans, and the tree holds children that left the group.
     family = []
-    with suppress(psutil.Error):
-        parent = psutil.Process(process.pid)
-        family = [parent, *parent.children(recursive=True)]
-    for member in family:
+    try:
         with suppress(psutil.Error):
-            member.terminate()
-    for survivor in psutil.wait_procs(family, timeout=_GRACE_SECONDS)[1]:
-        with suppress(psutil.Error):
-            survivor.kill()
-    if hasattr(os, "killpg"):
-        with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+            parent = psutil.Process(process.pid)
+            family = [parent, *parent.children(recursive=True)]
+        for member in family:
+            with suppress(psutil.Error):
+                member.terminate()
+        psutil.wait_procs(family, timeout=_GRACE_SECONDS)
+    finally:
+        with _handling(("SIGINT", "SIGTERM", "SIGHUP"), signal.SIG_IGN):
+            for survivor in family:
+                with suppress(psutil.Error):
+                    survivor.kill()
+            if hasattr(os, "killpg"):
+                with suppress(OSError):
+                    os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
 
 
 @contextmanager
-def _signals_interrupt() -> Iterator[None]:
-    """The runner has its own session, so a cancelled CI job or a closed terminal must reach it through us."""
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    previous = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
+def _handling(names: Sequence[str], handler: Any) -> Iterator[None]:
+    """Only the main thread gets signals."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [getattr(signal, name) for name in names if is_main and hasattr(signal, name)]
+    previous = {number: signal.signal(number, handler) for number in numbers}
     try:
         yield
     finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+        for number, earlier in previous.items():
+            signal.signal(number, earlier)

@@ -13,7 +13,7 @@ from evidence_site.model.runs import Crash, Stamp
 from evidence_site.model.states import Outcome, Tree, weakest_tree
 from evidence_site.model.words import short
 from evidence_site.recording.jobs import Job
-from evidence_site.recording.processes import STDOUT, execute, find_program
+from evidence_site.recording.processes import STDOUT, Unsaved, execute, find_program
 from evidence_site.recording.stamping import dirty_test_digests, measure_toolchain, new_stamp, read_report
 from evidence_site.runners.runner import Invocation, Launch, ReportFile
 
@@ -64,6 +64,7 @@ def run_tests(
             stamp = new_stamp(commit, launch.runner.name, sorted(dirty), ending.reports)
             stamp.dirty_digests, stamp.outputs = digests or None, sorted(outputs) or None
             stamp.job, stamp.exit_code, stamp.crash = options.job, ending.exit_code, ending.crash
+            stamp.off_disk = workspace.checkout.off_disk
             _describe_launch(stamp, workspace, launch)
             yield Job(launch.runner.name, stamp, ending.reports)
 
@@ -80,6 +81,8 @@ def _plan(
     (scratch / name).mkdir()
     selected = None if tests is None else tuple(tests)
     launch = Launch(runner, workspace.checkout, folder, scratch / name, options.arguments, selected)
+    if selected == ():
+        return launch, []
     return launch, [(call, find_program(call, folder, name)) for call in runner.preset.invocations(launch)]
 
 
@@ -88,7 +91,11 @@ def _start(launch: Launch, programs: list[tuple[Invocation, str]], options: RunO
     timeout = options.timeout or runner.timeout
     for invocation, program in programs:
         before = _left_behind(invocation, launch)
-        status = execute(invocation, program, launch.folder, timeout, options.echo)
+        try:
+            status = execute(invocation, program, launch.folder, timeout, options.echo)
+        except Unsaved as error:
+            ending.blame(launch, invocation, f"what {runner.name} printed could not be saved ({error})")
+            continue
         if status is None:
             reason = f"{runner.name} was stopped after its time limit of {timeout:g} s"
             return replace(ending, exit_code=1, crash=Crash(outcome=Outcome.TIMEOUT, reason=reason))
@@ -128,7 +135,9 @@ def _reports_of(invocation: Invocation, launch: Launch, before: set[tuple[Path, 
 
 def _describe_launch(stamp: Stamp, workspace: Workspace, launch: Launch) -> None:
     runner = launch.runner
-    named = launch.tests or [key for key in workspace.named_tests if key.runner == runner.name]
+    named = (
+        [key for key in workspace.named_tests if key.runner == runner.name] if launch.tests is None else launch.tests
+    )
     narrowed = runner.preset.narrowed_to(launch) if launch.arguments and not launch.tests else None
     stamp.planned = [
         join_test(key.path, key.case)

@@ -72,11 +72,12 @@ def stamp_checkout(
     runner = None if producer == COVERAGE else workspace.runners.named(producer)
     reports = [ReportFile(checkout.relative(path) or path.name, read_report(path).data) for path in report_paths]
     excluded = [_excludable(workspace, path) for path in exclude]
-    workspace.disregard([*report_paths, out])
+    workspace = workspace.disregarding([*report_paths, out])
     dirty = [path for path in workspace.dirty_paths if not any(is_within(path, e) for e in excluded)]
 
     stamp = new_stamp(commit, producer, dirty, reports)
     stamp.excluded = sorted({*excluded, *workspace.own_files.intersection(report.name for report in reports)})
+    stamp.off_disk = checkout.off_disk
     stamp.dirty_digests = dirty_test_digests(workspace) or None
     if runner:
         folder = workspace.root / runner.root

@@ -1,5 +1,6 @@
 """What every report format yields, and what a preset makes of it."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,6 +8,8 @@ from typing import NamedTuple
 from evidence_site.model.states import Declined, Outcome
 
 WHOLE_FILE = ""
+
+_PIECES = re.compile(r""""(?:[^"\\]|\\.)*"|'\\?.'|\w+|.""", re.DOTALL)
 
 Spellings = Callable[[str], Iterable[str]]
 
@@ -34,6 +37,13 @@ class Case:
     ran: bool = True
     # What kind of skip it is. Its `message` is the reason that the test gave.
     declined: Declined = Declined.SKIPPED
+    # Of a failure: the error's own line, without its trace. Of a chain, the one that was raised last.
+    error: str = ""
+    # Of a failure: true if one of the test's own checks failed, false for a crash, and None if that is not known.
+    check_failed: bool | None = None
+
+    def decline(self, how: Declined, why: str = "") -> None:
+        self.outcome, self.declined, self.message = Outcome.SKIP, how, why
 
 
 @dataclass
@@ -51,7 +61,7 @@ class Report:
     # The runner says that it gave up early.
     stopped: str | None = None
 
-    def note_failed_run(self, words: str) -> None:
+    def note_failed_run(self, words: str = "its totals count a failure that none of its tests shows") -> None:
         """For a summary that says the same whether a case failed or something else did."""
         if not any(case.outcome.failed for case in (*self.cases, *self.parents)):
             self.failure = words
@@ -105,11 +115,27 @@ def covering_names(name: str, separators: Sequence[str]) -> Iterator[str]:
             end = name.find(separator, end + 1)
 
 
+def fitting(typed: Iterable[str], real: Collection[str], spellings: Spellings) -> dict[str, list[str]]:
+    """For each typed name that is not a real one, the real names of which it is another spelling."""
+    fits: dict[str, list[str]] = {name: [] for name in typed if name and name not in real}
+    for name in sorted(real) if fits else ():
+        for spelling in fits.keys() & spellings(name):
+            fits[spelling].append(name)
+    return fits
+
+
 def resolve(typed: Iterable[str], real: Collection[str], spellings: Spellings) -> dict[str, str]:
     """A real name means itself. Another spelling means the one name that it fits, and stays as typed if two do."""
     meant = {name: name for name in typed}
-    fitting: dict[str, set[str]] = {name: set() for name in meant if name and name not in real}
-    for name in real if fitting else ():
-        for spelling in fitting.keys() & spellings(name):
-            fitting[spelling].add(name)
-    return meant | {spelling: names.pop() for spelling, names in fitting.items() if len(names) == 1}
+    return meant | {name: fits[0] for name, fits in fitting(meant, real, spellings).items() if len(fits) == 1}
+
+
+def without_parameters(name: str) -> str:
+    """`Shop.Cart+Empty` for `Shop.Cart("a.b",1)+Empty[2]`. Parameters may hold any of the marks that part a name."""
+    kept, depth = [], 0
+    for piece in _PIECES.findall(name):
+        depth += piece in "([<"
+        if not depth:
+            kept.append(piece)
+        depth -= bool(depth) and piece in ")]>"
+    return "".join(kept)

@@ -3,12 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from evidence_site.model.states import Outcome
+from evidence_site.model.states import Declined, Outcome
 from evidence_site.runners.adapter import Adapter
 from evidence_site.runners.cases import WHOLE_FILE, Case, Expected, Reading, Report, covering_names
 from evidence_site.runners.outlines.outline import Mark, Outline
 from evidence_site.runners.runner import ReportFile
 
+_DECLINED = {Mark.TODO: Declined.TODO, Mark.SKIP: Declined.SKIPPED}
 _EXCLUSIVE = "a test in it is marked to run alone, with `only` or `focus`"
 _UNCOUNTED = "a filter was given, and the source does not show how many tests it has. Run it without the filter"
 
@@ -42,13 +43,16 @@ class Corrector:
                 continue
             marks = {declared.mark for declared in outline.find(case.name)}
             if case.outcome is Outcome.SKIP:
-                case.ran = bool(case.message) or not self.preset.skips_need_cause or self._skips_itself(marks, outline)
+                if Mark.TODO in marks:
+                    case.declined = Declined.TODO
+                has_cause = bool(case.message) or case.declined is not Declined.SKIPPED
+                case.ran = has_cause or not self.preset.skips_need_cause or self._skips_itself(marks, outline)
             elif self.report.format == "cases":
                 continue  # Our own reporters know better than the source.
             elif Mark.EXPECTED_TO_FAIL in marks:
-                case.outcome, case.message = Outcome.SKIP, "it is marked as expected to fail"
+                case.decline(Declined.EXPECTED_TO_FAIL)
             elif Mark.TODO in marks:
-                case.outcome, case.message = Outcome.SKIP, "todo"
+                case.decline(Declined.TODO)
 
     def _skips_itself(self, marks: set[Mark], outline: Outline) -> bool:
         """As against having been left out by a filter, which such a report shows in the same way."""
@@ -75,9 +79,14 @@ class Corrector:
         """Some runners leave out the tests that the source marks as skipped."""
         if not any(case.ran and case.name for case in cases):
             return []
-        skipped = [outline.name_of(test) for test in outline.tests if test.mark.never_runs and test.literal]
-        listed = {name for case in cases for name in self._covering(case.name)} if skipped else set()
-        return [Case(name, Outcome.SKIP, path=path) for name in skipped if name not in listed]
+        skipped = [test for test in outline.tests if test.mark.never_runs]
+        names = {name for case in cases for name in self._covering(case.name)} if skipped else set()
+        listed = {test for name in names for test in outline.find(name)}
+        return [
+            Case(outline.name_of(test), Outcome.SKIP, path=path, declined=_DECLINED[test.mark])
+            for test in skipped
+            if test not in listed and test.cases and outline.name_of(test) not in names
+        ]
 
     def _settle_parents(self, cases: list[Case], outline: Outline | None) -> None:
         if all(case.outcome is Outcome.PASS and case.ran for case in cases):

@@ -4,10 +4,9 @@ import re
 from dataclasses import dataclass, field
 
 from evidence_site.errors import Refused
-from evidence_site.model import limits
 from evidence_site.model.states import Outcome
 from evidence_site.runners.cases import Case
-from evidence_site.runners.formats.common import report_text, seconds_from, without_colour
+from evidence_site.runners.formats.common import joined, report_text, seconds_from, without_colour
 
 # After a test that ended the process, the next header lands in the middle of its line.
 _HEADER = re.compile(r"(?:^|\s)(?:Running (unittests )?(\S.{0,1000}?) \((.{1,1000})\)|Doc-tests (\S+))\s*$")
@@ -99,5 +98,5 @@ class _Reader:
             self.explained = next((case for case in target.cases if case.name == output[1]), None)
         elif line == "failures:":
             self.explained = None
-        elif self.explained and len(self.explained.message) < limits.FAILURE_MESSAGE_CHARACTERS:
-            self.explained.message += line + "\n"
+        elif self.explained:
+            self.explained.message = joined(self.explained.message, line + "\n")

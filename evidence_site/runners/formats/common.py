@@ -18,6 +18,7 @@ _ESCAPES = re.compile(r"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89
 _OBJECT_START = re.compile(r'^\{(?=\s*")', re.MULTILINE)
 _REPORT_KEYS = frozenset(("testResults", "results", "examples", "cases"))
 _MOST_OBJECTS_TRIED = 1000
+_MOST_HELD = 20_000
 
 
 def report_text(data: bytes, name: str) -> str:
@@ -31,6 +32,17 @@ def report_text(data: bytes, name: str) -> str:
 def json_text(data: bytes, name: str) -> str:
     """JavaScript allows half a surrogate pair in a test's title, and no file that we write can hold one."""
     return _ESCAPES.sub(lambda found: found[1] or "\ufffd", report_text(data, name))
+
+
+def joined(message: str, more: str) -> str:
+    """A message is shortened later, once its error's line is known. This only bounds what is held until then."""
+    text = message + more
+    return text if len(text) < 2 * _MOST_HELD else f"{text[: _MOST_HELD // 2]}\n[…]\n{text[-_MOST_HELD // 2 :]}"
+
+
+def counts_some(total: object) -> bool:
+    """For a count in a report's own totals."""
+    return bool(re.fullmatch(r"\s*0*[1-9][\d,.]*\s*", str(total)))
 
 
 def without_colour(text: str) -> str:

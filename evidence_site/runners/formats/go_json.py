@@ -5,10 +5,9 @@ import re
 from dataclasses import dataclass, field
 
 from evidence_site.errors import Refused
-from evidence_site.model import limits
 from evidence_site.model.states import Outcome
 from evidence_site.runners.cases import Case, Report
-from evidence_site.runners.formats.common import json_text, seconds_from, without_colour
+from evidence_site.runners.formats.common import joined, json_text, seconds_from, without_colour
 
 _OUTCOMES = {"pass": Outcome.PASS, "fail": Outcome.FAIL, "skip": Outcome.SKIP}
 # The line with which the go command sums up a package.
@@ -88,7 +87,7 @@ class _Reader:
         action, name, test, output = (str(event.get(key) or "") for key in ("Action", "Package", "Test", "Output"))
         if action == "build-output":
             target = str(event.get("ImportPath"))
-            self.build_output[target] = _joined(self.build_output.get(target, ""), output)
+            self.build_output[target] = joined(self.build_output.get(target, ""), output)
         if not name:
             return
         if name not in self.open or action == "start":
@@ -113,9 +112,9 @@ class _Reader:
             return
         package.timed_out = package.timed_out or output.startswith("panic: test timed out")
         if test not in package.tests:
-            package.output = _joined(package.output, output)
+            package.output = joined(package.output, output)
         elif not output.lstrip().startswith(_FRAMING):
-            package.tests[test].message = _joined(package.tests[test].message, output.lstrip(" "))
+            package.tests[test].message = joined(package.tests[test].message, output.lstrip(" "))
 
     def take_for_test(self, package: Package, test: str, action: str, seconds: float) -> None:
         if action == "run" or (action in _OUTCOMES and test not in package.tests):
@@ -127,7 +126,3 @@ class _Reader:
                 case.message = ""
             elif case.outcome is Outcome.FAIL:
                 package.failed[test] = case
-
-
-def _joined(text: str, more: str) -> str:
-    return text + more if len(text) < limits.FAILURE_MESSAGE_CHARACTERS else text

@@ -3,9 +3,9 @@
 from pydantic import Field
 
 from evidence_site.model.base import Document
-from evidence_site.model.states import Outcome
+from evidence_site.model.states import Declined, Outcome
 from evidence_site.runners.cases import WHOLE_FILE, Case, Report
-from evidence_site.runners.formats.common import read_document, seconds_from, without_colour
+from evidence_site.runners.formats.common import counts_some, read_document, seconds_from, without_colour
 
 _OUTCOMES = {
     "passed": Outcome.PASS,
@@ -33,6 +33,8 @@ class _File(Document):
 
 class _Run(Document):
     success: bool = True
+    failed_tests: object = Field(default=0, alias="numFailedTests")
+    failed_files: object = Field(default=0, alias="numFailedTestSuites")
     files: list[_File] = Field(alias="testResults")
     # Vitest does not write this.
     interrupted: bool | None = Field(default=None, alias="wasInterrupted")
@@ -47,7 +49,7 @@ def read_jest_json(data: bytes, name: str) -> Report:
         if file.status == "failed" and not any(case.outcome.failed for case in cases):
             message = without_colour(file.message or "").strip()
             report.cases.append(Case(WHOLE_FILE, Outcome.ERROR, message=message, file=file.name))
-    if not run.success:
+    if not run.success or counts_some(run.failed_tests) or counts_some(run.failed_files):
         report.note_failed_run("its report says that the run failed")
     return report
 
@@ -60,9 +62,9 @@ def _case(file: str, assertion: _Assertion, from_jest: bool) -> Case:
     # Jest's "pending" is a skip; Vitest's is a test that it never reached.
     case.ran = from_jest or assertion.status != "pending"
     if assertion.status == "todo":
-        case.message = "todo"
+        case.decline(Declined.TODO)
     elif outcome is Outcome.PASS and assertion.failing:
-        case.outcome, case.message = Outcome.SKIP, "it is marked as expected to fail"
+        case.decline(Declined.EXPECTED_TO_FAIL)
     elif outcome is Outcome.PASS:
         case.flaky, case.message = (assertion.invocations or 1) > 1 or bool(message), ""
     return case

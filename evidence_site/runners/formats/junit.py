@@ -4,19 +4,20 @@ from dataclasses import dataclass, field
 
 from evidence_site.errors import Refused
 from evidence_site.model import limits
-from evidence_site.model.states import Outcome
+from evidence_site.model.states import Declined, Outcome
 from evidence_site.runners.cases import Case, Report
-from evidence_site.runners.formats.common import seconds_from, without_colour
+from evidence_site.runners.formats.common import counts_some, joined, seconds_from, without_colour
 from evidence_site.runners.formats.xml_stream import stream_xml
 
 # Keys of `Case.details`. A property is there as "property NAME".
-SKIP_TYPE, SUITE_FILE, SUITE_NUMBER, OUTPUT = "skip type", "suite file", "suite number", "output"
+SUITE_FILE, SUITE_NUMBER, OUTPUT = "suite file", "suite number", "output"
 
 # PHPUnit writes `warning` for a test that it could not run, among others.
 _RESULTS = {"failure": Outcome.FAIL, "error": Outcome.ERROR, "skipped": Outcome.SKIP, "warning": Outcome.SKIP}
 _RETRIES = ("flakyFailure", "flakyError")
 _FAILED_RETRIES = ("rerunFailure", "rerunError")
 _WORST_FIRST = (Outcome.TIMEOUT, Outcome.ERROR, Outcome.FAIL, Outcome.SKIP)
+_DECLINED = {"todo": Declined.TODO, "pytest.xfail": Declined.EXPECTED_TO_FAIL}
 _SUITES = ("testsuites", "testsuite")
 # What `status` and `result` say in the dialects that may write no child element.
 _STATUSES = {
@@ -29,7 +30,7 @@ _STATUSES = {
 
 @dataclass
 class JUnitReport(Report):
-    # The attributes of each `testsuite`. Its counts often disagree with the cases, and never decide.
+    # The attributes of each `testsuite`. Its counts often disagree with the cases.
     headers: list[dict[str, str]] = field(default_factory=list)
     root: str = ""
 
@@ -48,6 +49,9 @@ class _Reader:
         # For each open suite, the details that its cases share.
         self.shared: list[dict[str, str]] = [{}]
         self.root_suite_file = ""
+        # For each open suite: whether its totals count a failure, and how many cases had shown one by its start.
+        self.totals: list[tuple[bool, int]] = []
+        self.failures_shown = 0
         self.case: Case | None = None
         self.results: list[Outcome] = []
         # The open child of the case whose text is wanted, or a retry, inside which none is.
@@ -58,6 +62,10 @@ class _Reader:
             if tag not in _SUITES:
                 raise Refused(f"{self.name}:1: this is not a JUnit report; it starts with <{tag}>.")
             self.report.root = tag
+        if tag in _SUITES:
+            self.totals.append(
+                (any(map(counts_some, map(attributes.get, ("failures", "errors")))), self.failures_shown)
+            )
         if tag == "testcase":
             self.start_case(attributes)
         elif tag == "testsuite":
@@ -98,7 +106,7 @@ class _Reader:
         if tag in _RESULTS:
             self.results.append(_RESULTS[tag])
             if tag == "skipped":
-                _note(case, SKIP_TYPE, attributes.get("type", ""))
+                case.declined = _DECLINED.get(attributes.get("type", ""), Declined.SKIPPED)
             if _RESULTS[tag] is _worst(self.results):
                 self.inside = tag
                 case.message = attributes.get("message", "") + "\n"
@@ -109,12 +117,16 @@ class _Reader:
             case.flaky = case.flaky or tag != "system-out"
 
     def end(self, tag: str) -> None:
+        if tag in _SUITES and self.totals.pop() == (True, self.failures_shown):
+            self.report.failure = "its totals count a failure that none of its tests shows"
         if tag == self.inside:
             self.inside = ""
         elif tag == "testcase" and self.case:
             if self.results:
                 self.case.outcome, self.case.flaky = _worst(self.results), False
                 self.case.message = without_colour(self.case.message).strip()
+            # Totals may count the attempts of a test that passed in the end.
+            self.failures_shown += self.case.outcome.failed or self.case.flaky
             self.case = None
         elif tag == "testsuite":
             self.suites = self.suites[:-1]
@@ -127,8 +139,8 @@ class _Reader:
             # The end of it, where a test harness says how it finished.
             earlier = (self.case.details or {}).get(OUTPUT, "")
             _note(self.case, OUTPUT, (earlier + text)[-limits.FAILURE_MESSAGE_CHARACTERS :])
-        elif self.inside in _RESULTS and len(self.case.message) < limits.FAILURE_MESSAGE_CHARACTERS:
-            self.case.message += text
+        elif self.inside in _RESULTS:
+            self.case.message = joined(self.case.message, text)
 
 
 def _worst(results: list[Outcome]) -> Outcome:

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from evidence_site.model.base import Document
 from evidence_site.model.ledger import OutcomeWord
+from evidence_site.model.states import Declined
 from evidence_site.repository.files import parse_json, validate_stored
 from evidence_site.runners.cases import Case, Report
 from evidence_site.runners.formats.common import json_text, seconds_from, without_colour
@@ -18,7 +19,10 @@ class ReportedCase(Document):
     name: str = Field(description="Empty for the file as a whole, such as one that did not load.")
     outcome: OutcomeWord
     seconds: float = 0
-    message: str = ""
+    message: str = Field(default="", description="A failure's trace, or the reason that a skipped test gave.")
+    error: str = Field(default="", description="A failure's own line, without its trace.")
+    check_failed: bool | None = Field(default=None, description="True if an assertion failed, false for a crash.")
+    declined: Declined = Field(default=Declined.SKIPPED, description="What kind of skip it is.")
     reason: str = Field(default="", description="Why it is an error. Unlike a message, it holds no test output.")
     flaky: bool = False
     ran: bool = Field(default=True, description="False for a test that was filtered out or never reached.")
@@ -64,4 +68,5 @@ def _document(data: bytes, name: str) -> CasesReport:
 def _case(c: ReportedCase) -> Case:
     case = Case(c.name, c.outcome, seconds_from(c.seconds), without_colour(c.message), flaky=c.flaky, file=c.file)
     case.classname, case.suites, case.ran, case.reason = c.classname, c.suites, c.ran, c.reason
+    case.error, case.check_failed, case.declined = without_colour(c.error), c.check_failed, c.declined
     return case

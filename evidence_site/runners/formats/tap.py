@@ -5,15 +5,17 @@ from dataclasses import dataclass, field
 
 from evidence_site.errors import Refused
 from evidence_site.model import limits
-from evidence_site.model.states import Outcome
+from evidence_site.model.states import Declined, Outcome
 from evidence_site.runners.cases import Case, Report
-from evidence_site.runners.formats.common import report_text, seconds_from, without_colour
+from evidence_site.runners.formats.common import joined, report_text, seconds_from, without_colour
 
 _POINT = re.compile(r"(not )?ok\b *(\d{0,12})(?:\b *(?:- |-$)?)?(.*)")
 _PLAN = re.compile(r"1\.\.(\d{1,12}) *(?:#.*)?")
 _DIRECTIVE = re.compile(r"(?:^|\s)#\s*(skip|todo|expected failure)\S*\s*(.*)", re.IGNORECASE)
 _TIME = re.compile(r"(?:^|\s)# time=([\d.]+)(m?)s$")
 _FIELD = re.compile(r"(type|location|duration_ms): '?(.*?)'?")
+_FAILURES = re.compile(r"# (?:fail|cancelled) +[1-9]\d*")
+_DECLINED = {"skip": Declined.SKIPPED, "todo": Declined.TODO, "expected failure": Declined.EXPECTED_TO_FAIL}
 _ESCAPE = re.compile(r"\\([\\#])")
 
 
@@ -38,6 +40,8 @@ def read_tap(data: bytes, name: str) -> Report:
         _flatten(point, (), report)
     if report.stopped:
         report.note_failed_run(report.stopped)
+    elif any(map(_FAILURES.fullmatch, lines[-10:])):
+        report.note_failed_run()
     return report
 
 
@@ -92,8 +96,8 @@ class _Reader:
 
     def explain(self, text: str) -> None:
         case = self.last and self.last.case
-        if case and case.outcome.failed and len(case.message) < limits.FAILURE_MESSAGE_CHARACTERS:
-            case.message += text + "\n"
+        if case and case.outcome.failed:
+            case.message = joined(case.message, text + "\n")
 
     def take_point(self, description: str, failed: bool, indent: int) -> None:
         opens_braces = description.endswith(" {") and " # " in f" {description}"
@@ -147,8 +151,7 @@ def _case(description: str, failed: bool) -> Case:
         description = description[: directive.start()]
         # A skipped test cannot have failed. Where one says both, the failure counts.
         if not (failed and directive[1].lower() == "skip"):
-            said = "" if directive[1].lower() == "skip" else directive[1].lower()
-            case.outcome, case.message = Outcome.SKIP, ": ".join(filter(None, (said, directive[2])))
+            case.decline(_DECLINED[directive[1].lower()], directive[2])
     case.name = _ESCAPE.sub(r"\1", description).strip()
     return case
 

@@ -1,10 +1,9 @@
 """Visual Studio's TRX, which `dotnet test --logger trx` writes."""
 
 from evidence_site.errors import Refused
-from evidence_site.model import limits
 from evidence_site.model.states import Outcome
-from evidence_site.runners.cases import Case, Report
-from evidence_site.runners.formats.common import seconds_from
+from evidence_site.runners.cases import Case, Report, without_parameters
+from evidence_site.runners.formats.common import counts_some, joined, seconds_from
 from evidence_site.runners.formats.xml_stream import stream_xml
 
 # The key of `Case.details` that has the test's method, where its name is only a display name.
@@ -30,7 +29,7 @@ def read_trx(data: bytes, name: str) -> Report:
     for case in (*report.cases, *report.parents):
         method = reader.methods.get((case.details or {})[_TEST_ID], {})
         # The class may be followed by its assembly.
-        case.classname = method.get("className", "").partition(",")[0].strip()
+        case.classname = without_parameters(method.get("className", "")).partition(",")[0].strip()
         case.details = {METHOD: method.get("name", "")}
     if reader.failed:
         report.note_failed_run("its report says that the run failed")
@@ -68,6 +67,8 @@ class _Reader:
             self.test_id = attributes.get("id", "")
         elif tag == "TestMethod":
             self.methods[self.test_id] = attributes
+        elif tag == "Counters":
+            self.failed |= any(counts_some(attributes.get(key)) for key in ("failed", "error", "timeout", "aborted"))
         elif tag == "ResultSummary" and outcome not in _GOOD_ENDINGS:
             self.failed = True
             if outcome in ("aborted", "timeout"):
@@ -82,8 +83,8 @@ class _Reader:
     def text(self, text: str) -> None:
         if "RunInfo" in self.tags and _ABORTED in text:
             self.report.stopped = "the run was aborted"
-        elif self.open and "ErrorInfo" in self.tags and len(self.open[-1].message) < limits.FAILURE_MESSAGE_CHARACTERS:
-            self.open[-1].message = f"{self.open[-1].message}\n{text}".strip()
+        elif self.open and "ErrorInfo" in self.tags:
+            self.open[-1].message = joined(self.open[-1].message, f"\n{text}").strip()
 
 
 def _seconds(duration: str) -> float:

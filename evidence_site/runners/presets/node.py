@@ -3,7 +3,7 @@
 import re
 import subprocess
 
-from evidence_site.model.states import Outcome
+from evidence_site.model.states import Declined, Outcome
 from evidence_site.repository.checkout import Snapshot
 from evidence_site.runners.adapter import files_to_run, local_paths
 from evidence_site.runners.cases import Case, Report
@@ -49,13 +49,11 @@ class Node(JavaScriptRunner):
         return any(int(major) >= _FIRST_WITH_GLOBS for major in re.findall(rb"^v(\d+)", version))
 
     def interpret(self, report: Report, file: ReportFile) -> None:
-        from evidence_site.runners.formats.junit import SKIP_TYPE
-
         for case in (*report.cases, *report.parents):
             details = case.details or {}
             case.ran = case.ran and not (case.outcome is Outcome.SKIP and case.message in _FILTERED)
-            if details.get(SKIP_TYPE) == "todo":
-                case.outcome, case.message = Outcome.SKIP, "todo"
+            if case.declined is Declined.TODO and case.outcome.failed:
+                case.decline(Declined.TODO)
             elif case.outcome is Outcome.SKIP and case.message == "true":
                 case.message = ""
             if report.format != "cases":
@@ -72,6 +70,8 @@ class Node(JavaScriptRunner):
     def _name_parents(self, report: Report, file: ReportFile) -> None:
         """A test with subtests is written as a suite, with no outcome. Only the totals can show that it passed."""
         totals = _FAILURES.findall(file.data[-1000:])
+        if any(map(int, totals)):
+            report.note_failed_run()
         if totals and sum(map(int, totals)) == sum(case.outcome.failed for case in report.cases):
             parents = {(case.file, case.suites[: n + 1]) for case in report.cases for n in range(len(case.suites))}
             report.parents = [

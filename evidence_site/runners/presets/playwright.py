@@ -1,6 +1,6 @@
 """Playwright Test: through our reporter under `run`, and through its JUnit report under `record`."""
 
-from evidence_site.model.states import Outcome
+from evidence_site.model.states import Declined, Outcome
 from evidence_site.repository.checkout import Snapshot
 from evidence_site.runners.adapter import owned
 from evidence_site.runners.cases import Report
@@ -39,8 +39,9 @@ class Playwright(JavaScriptRunner):
                 # Without one of these it is a test that the run never reached.
                 case.ran = "property skip" in details or "property fixme" in details
                 case.message = details.get("property skip") or details.get("property fixme", "")
+                case.declined = Declined.TODO if "property fixme" in details else Declined.SKIPPED
             elif case.outcome is Outcome.PASS and "property fail" in details:
-                case.outcome, case.message = Outcome.SKIP, "it is marked as expected to fail"
+                case.decline(Declined.EXPECTED_TO_FAIL, details["property fail"])
 
     def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
         words = [*NPX, "playwright", "test", _file_pattern(runner, path, sources)]

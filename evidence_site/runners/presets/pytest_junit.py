@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from evidence_site.model.paths import ROOT, is_within, join_test
-from evidence_site.model.states import Outcome
+from evidence_site.model.states import Declined, Outcome
 from evidence_site.repository.checkout import Snapshot
 from evidence_site.runners.cases import WHOLE_FILE, Case, Reading, Stray
 from evidence_site.runners.formats.common import no_results
@@ -34,7 +34,7 @@ def read_pytest_junit(runner: Runner, report: ReportFile, sources: Snapshot) -> 
     interrupted = len(cases) < len(junit.cases)
     only_set_up = all(header.get("tests") == "0" for header in junit.headers) and bool(junit.headers)
 
-    reading = Reading()
+    reading = Reading(run_failure=junit.failure and f"pytest failed: {junit.failure}")
     if any(map(_is_internal_error, cases)):
         reading.run_failure = "pytest broke down with an internal error"
         cases = [case for case in cases if not _is_internal_error(case)]
@@ -49,7 +49,7 @@ def read_pytest_junit(runner: Runner, report: ReportFile, sources: Snapshot) -> 
     for case in reading.cases:
         declared = (declarations(runner.root, case.path, sources) or {}).get(case.name.partition("[")[0])
         if declared and declared.may_be_expected_to_fail and case.outcome is Outcome.PASS:
-            case.outcome, case.message = Outcome.SKIP, "it is marked xfail; if that does not apply here, use `run`"
+            case.decline(Declined.EXPECTED_TO_FAIL, "if its xfail does not apply here, use `run`")
     return reading
 
 

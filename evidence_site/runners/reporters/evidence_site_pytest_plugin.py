@@ -145,7 +145,7 @@ def note_result(case: dict[str, Any], report: Any) -> None:
         # As for a file: one subtest that passed is a pass, and skips alone are not.
         case["subtest_passed"] = case.get("subtest_passed") or report.passed
     elif hasattr(report, "wasxfail"):
-        case.update(outcome="skip", message=f"expected to fail {report.wasxfail}".strip())
+        case.update(outcome="skip", declined="expected to fail", message=report.wasxfail)
     elif report.skipped:
         case.update(outcome="skip", message=why(report))
     elif report.when == "call" and not case.pop("subtest_passed", True):

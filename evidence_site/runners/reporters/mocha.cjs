@@ -6,6 +6,8 @@ function place(file, titles) {
   return { file: file ? relative('.', file) : '', suites: titles.slice(0, -1), name: titles.at(-1) ?? '' };
 }
 
+const isCheck = (error) => /^Assertion/.test(error?.name) || 'matcherResult' in Object(error);
+
 function show(test, error) {
   const mark = error ? 'FAIL' : test.pending ? 'skip' : 'ok  ';
   console.log(`${mark} ${test.titlePath().join(' > ')}${error ? `\n${error.stack ?? error}\n` : ''}`);
@@ -33,7 +35,7 @@ module.exports = function Reporter(runner) {
   });
   runner.on('fail', (test, error) => {
     show(test, error);
-    const result = { outcome: 'fail', message: String(error?.stack ?? error) };
+    const result = { outcome: 'fail', message: String(error?.stack ?? error), check_failed: isCheck(error) };
     if (test.type !== 'hook' && test.file) add(test, result);
     else if (test.file) cases.push({ ...place(test.file, test.titlePath().slice(0, -1)), ...result });
     else failure = 'a root hook failed, or an error was thrown outside any test';

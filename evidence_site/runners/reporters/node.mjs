@@ -10,18 +10,22 @@ const reasonOf = (said) => (typeof said === 'string' ? said : '');
 
 function result(data, passed) {
   const error = data.details?.error;
-  if (data.todo !== undefined && data.todo !== false) return { outcome: 'skip', message: 'todo' };
+  if (data.todo !== undefined && data.todo !== false) return { outcome: 'skip', declined: 'todo', message: reasonOf(data.todo) };
   if (!passed) {
     const outcome = error?.failureType === 'testTimeoutFailure' ? 'timeout' : 'fail';
-    return { outcome, message: String(error?.cause?.stack ?? error?.message ?? '') };
+    const cause = error?.cause?.stack ? error.cause : null;
+    const own = cause && { error: `${cause.name}: ${cause.message}`, check_failed: /^Assertion/.test(cause.name) };
+    return { outcome, message: String(cause?.stack ?? error?.message ?? ''), ...own };
   }
   if (data.skip !== undefined && data.skip !== false) return { outcome: 'skip', message: reasonOf(data.skip) };
-  if (data.expectFailure) return { outcome: 'skip', message: 'it is marked as expected to fail' };
+  if (data.expectFailure) return { outcome: 'skip', declined: 'expected to fail', message: reasonOf(data.expectFailure) };
   return { outcome: 'pass', flaky: data.details?.passed_on_attempt > 0 };
 }
 
 export default async function* report(events) {
   const cases = [];
+  // What each file wrote to stderr, which is all that explains one that did not load.
+  const complaints = new Map();
   // Tests that were queued at the top level, or have begun, and have no result yet.
   const waiting = new Map();
   const [started, running] = [[], []];
@@ -33,7 +37,10 @@ export default async function* report(events) {
   });
 
   for await (const { type, data } of events) {
-    if (type === 'test:start') {
+    if (type === 'test:stderr') {
+      const file = resolve(pathOf(data.file));
+      complaints.set(file, ((complaints.get(file) ?? '') + data.message).slice(-20000));
+    } else if (type === 'test:start') {
       started.splice(data.nesting, Infinity, data);
     } else if (type === 'test:dequeue' && !isFileItself(data)) {
       running.splice(data.nesting, Infinity, data);
@@ -43,6 +50,10 @@ export default async function* report(events) {
     } else if (type === 'test:pass' || type === 'test:fail') {
       waiting.get(placeOf(data))?.pop();
       const said = result(data, type === 'test:pass');
+      if (said.outcome === 'fail' && isFileItself(data)) {
+        said.message = complaints.get(resolve(data.name)) ?? said.message;
+        said.error = said.message.match(/^\w*Error\b.*/m)?.[0] ?? '';
+      }
       const followsItsTests = said.outcome === 'pass' || data.details?.error?.failureType === 'subtestsFailed';
       if (data.details?.type !== 'suite' || !followsItsTests) {
         const seconds = (data.details?.duration_ms ?? 0) / 1000;

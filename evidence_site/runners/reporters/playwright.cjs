@@ -10,10 +10,13 @@ function resultOf(test) {
   }
   if (test.expectedStatus === 'skipped') {
     const note = test.annotations.find(({ type }) => type === 'skip' || type === 'fixme');
-    return { outcome: 'skip', message: note?.description ?? '' };
+    return { outcome: 'skip', declined: note?.type === 'fixme' ? 'todo' : 'skipped', message: note?.description ?? '' };
   }
   if (test.outcome() === 'skipped') return { outcome: 'skip', ran: false };
-  if (test.expectedStatus !== 'passed') return { outcome: 'skip', message: 'it is marked as expected to fail' };
+  if (test.expectedStatus !== 'passed') {
+    const note = test.annotations.find(({ type }) => type === 'fail');
+    return { outcome: 'skip', declined: 'expected to fail', message: note?.description ?? '' };
+  }
   return { outcome: 'pass', flaky: test.outcome() === 'flaky' };
 }
 

@@ -36,6 +36,8 @@ class EvidenceSiteListener
       name: example.description.scrub,
       outcome: outcome || "error",
       reason: outcome ? "" : "the process ended before this test did",
+      declined: result.pending_exception ? "expected to fail" : "skipped",
+      check_failed: result.exception&.is_a?(RSpec::Expectations::ExpectationNotMetError),
       ran: @started.key?(example),
       seconds: result.run_time || 0,
       message: (result.exception&.message || result.pending_message).to_s.scrub

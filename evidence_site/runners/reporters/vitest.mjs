@@ -36,10 +36,11 @@ export default class Reporter {
 
   resultOf(task) {
     const state = task.result?.state;
-    if (state === 'fail') return { outcome: 'fail', message: messageOf(task) };
-    if (state === 'pass' && task.fails) return { outcome: 'skip', message: 'it is marked as expected to fail' };
+    const checked = task.result?.errors?.some((error) => /^Assertion/.test(error.name) || 'expected' in error);
+    if (state === 'fail') return { outcome: 'fail', message: messageOf(task), check_failed: checked };
+    if (state === 'pass' && task.fails) return { outcome: 'skip', declined: 'expected to fail' };
     if (state === 'pass') return { outcome: 'pass', flaky: task.result.retryCount > 0 };
-    if (task.mode === 'todo') return { outcome: 'skip', message: 'todo' };
+    if (task.mode === 'todo') return { outcome: 'skip', declined: 'todo' };
     // A skip with no message is checked against the source, since a filter leaves the same trace.
     if (state === 'skip' && task.result.pending) return { outcome: 'skip', message: task.result.note || 'skipped' };
     return { outcome: 'skip', ran: task.mode === 'skip' };
