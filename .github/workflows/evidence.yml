@@ -156,3 +156,8 @@ jobs:
         if: steps.tip.outputs.reached == 'true'
         with:
           artifact_name: ${{ needs.site.outputs.pages }}
+      - name: Say that Pages may have kept an earlier site
+        if: steps.tip.outputs.reached == 'true' && (github.run_attempt != '1' || github.event_name != 'push')
+        run: >-
+          echo '::warning::Pages keeps the first site that was deployed for a commit, and still reports success.
+          If this one was deployed before, publish with: git commit --allow-empty -m "Publish again" && git push'

@@ -18,6 +18,7 @@ from evidence_site.adoption.toolchains import PYTHON_IMAGE, Toolchain, toolchain
 from evidence_site.catalog.subject_index import write_index
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.errors import EvidenceError, Refused
+from evidence_site.forges.forge import Forge
 from evidence_site.model.config import CONFIG_PATH, SUBJECT_INDEX_PATH, Config
 from evidence_site.model.paths import is_glob
 from evidence_site.repository import majordomus
@@ -25,12 +26,6 @@ from evidence_site.repository.config import ConfigFile
 from evidence_site.repository.files import decode, write_atomically
 from evidence_site.repository.git import Git
 from evidence_site.runners.registry import Runners
-
-GITHUB, GITLAB = "github", "gitlab"
-GITHUB_WORKFLOW = ".github/workflows/evidence.yml"
-GITLAB_PIPELINE = ".gitlab-ci.yml"
-# For a project that has a pipeline of its own already.
-GITLAB_INCLUDED = ".gitlab/evidence.yml"
 
 _IGNORE_FILE = ".gitignore"
 _SOURCE_LINE = re.compile(r"""\s*EVIDENCE_SITE_SOURCE:\s*["']?([^"'\s]*)""")
@@ -47,6 +42,9 @@ class Adoption:
     ignore_lines: list[str] = field(default_factory=list)
     claims_path: str = ""
     drafts: int = 0
+    # Whether a claim names a test that `run` could start.
+    runs_tests: bool = False
+    publish: str = "To publish from CI: evidence-site init --github"
     # What only the maintainer can finish.
     to_do: list[str] = field(default_factory=list)
 
@@ -59,7 +57,7 @@ class _Job:
     toolchain: Toolchain
 
 
-def initialize(folder: Path, service: str | None, source: str | None) -> Adoption:
+def initialize(folder: Path, forge: Forge | None, source: str | None) -> Adoption:
     workspace = Workspace.open(folder)
     sources, root = ProjectFiles(workspace.checkout), workspace.root
     config = workspace.config if _exists(root / CONFIG_PATH) else _new_config(sources)
@@ -67,21 +65,26 @@ def initialize(folder: Path, service: str | None, source: str | None) -> Adoptio
     used = [runner for runner in runners if runners.files_of(runner)]
     adoption = Adoption([runner.name for runner in used], config.ci.branch or _main_branch(workspace.git))
 
-    files = {CONFIG_PATH: _render("evidence.toml", config=config, branch=service and adoption.branch)}
+    files = {CONFIG_PATH: _render("evidence.toml", config=config, branch=forge and adoption.branch)}
     adoption.claims_path = config.claims[0]
     if not is_glob(adoption.claims_path):
         drafts = [] if _exists(root / adoption.claims_path) else draft_claims(runners, sources)
         files[adoption.claims_path], adoption.drafts = _render("claims.yaml", drafts=drafts), len(drafts)
-    workflow = _workflow_path(root, service) if service else None
-    if workflow:
-        files[workflow] = _render(
-            f"{service}.yml",
+    placement = forge.place_workflow(workspace.checkout, adoption.branch) if forge else None
+    if forge and placement:
+        files[placement.path] = _render(
+            "workflow.yml",
+            type(forge).__module__,
             jobs=list(_jobs(runners, sources)),
             branch=_plain_branch(adoption.branch),
             artifact=_literal(config.ci.artifact),
             source=source or "",
             submodules=bool(sources.submodules),
+            deploy=not placement.other_site,
+            **placement.values,
         )
+        push = f"Push {adoption.branch}."
+        adoption.publish = push if placement.other_site else forge.first_publication(adoption.branch)
     for path in (*files, SUBJECT_INDEX_PATH):
         if not _exists(root / path) and workspace.checkout.relative(root / path) is None:
             raise Refused(f"{path} would be written through a link that leaves the repository. Remove the link.")
@@ -97,8 +100,8 @@ def initialize(folder: Path, service: str | None, source: str | None) -> Adoptio
         existing = (sources.read(_IGNORE_FILE) or b"").decode("utf-8-sig", errors="replace")
         _add_ignore_lines(adoption, root / _IGNORE_FILE, missing_lines(existing, config, used, sources))
     _add_index(adoption, root)
-    if workflow:
-        adoption.to_do += _left_to_do(root, workflow)
+    if placement:
+        adoption.to_do += [*_source_to_do(root, placement.path), *placement.to_do]
     return adoption
 
 
@@ -143,14 +146,6 @@ def _jobs(runners: Runners, sources: ProjectFiles) -> Iterator[_Job]:
         yield _Job("all", "", 1, Toolchain())
 
 
-def _workflow_path(root: Path, service: str) -> str:
-    if service == GITHUB:
-        return GITHUB_WORKFLOW
-    pipeline = root / GITLAB_PIPELINE
-    someone_elses = pipeline.is_file() and b"EVIDENCE_SITE_SOURCE" not in pipeline.read_bytes()
-    return GITLAB_INCLUDED if someone_elses or _exists(root / GITLAB_INCLUDED) else GITLAB_PIPELINE
-
-
 def _add_ignore_lines(adoption: Adoption, file: Path, lines: list[str]) -> None:
     if not lines:
         return
@@ -166,33 +161,31 @@ def _add_ignore_lines(adoption: Adoption, file: Path, lines: list[str]) -> None:
 
 
 def _add_index(adoption: Adoption, root: Path) -> None:
-    if _exists(root / SUBJECT_INDEX_PATH):
-        adoption.kept.append(SUBJECT_INDEX_PATH)
-        return
     try:
-        write_index(Workspace.open(root))
-        adoption.written.append(SUBJECT_INDEX_PATH)
+        workspace = Workspace.open(root)
+        adoption.runs_tests = bool(workspace.named_tests)
+        if _exists(root / SUBJECT_INDEX_PATH):
+            adoption.kept.append(SUBJECT_INDEX_PATH)
+        else:
+            write_index(workspace)
+            adoption.written.append(SUBJECT_INDEX_PATH)
     except EvidenceError as error:
-        adoption.to_do.append(f"{SUBJECT_INDEX_PATH} is not written yet. Mend this, then run `init` again:\n{error}")
+        adoption.to_do.append(f"Mend this, then run `init` again:\n{error}")
 
 
-def _left_to_do(root: Path, workflow: str) -> Iterator[str]:
-    """Read from the files, so that a second `init` repeats whatever is still undone."""
-
-    def text_of(path: str) -> str:
-        return decode((root / path).read_bytes(), path, errors="replace") if (root / path).is_file() else ""
-
-    for number, line in enumerate(text_of(workflow).splitlines(), 1):
+def _source_to_do(root: Path, workflow: str) -> Iterator[str]:
+    """Read from the file, so that a second `init` repeats whatever is still undone."""
+    file = root / workflow
+    text = decode(file.read_bytes(), workflow, errors="replace") if file.is_file() else ""
+    for number, line in enumerate(text.splitlines(), 1):
         if (found := _SOURCE_LINE.match(line)) and (step := step_for(found[1])):
             yield f"{workflow}:{number}: {step}"
-    if workflow == GITLAB_INCLUDED and workflow not in text_of(GITLAB_PIPELINE):
-        yield f"{GITLAB_PIPELINE}: add `include: {workflow}`"
 
 
-def _render(name: str, **values: object) -> str:
+def _render(name: str, package: str | None = None, **values: object) -> str:
     # The usual delimiters are GitHub's too.
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
+        loader=jinja2.PackageLoader(package, "") if package else jinja2.PackageLoader(__package__),
         block_start_string="<%",
         block_end_string="%>",
         variable_start_string="<<",

@@ -29,29 +29,32 @@ def init(github: bool, gitlab: bool, source: str | None) -> None:
     if source is not None and not (github or gitlab):
         raise click.UsageError("--source is for the workflow. Add --github or --gitlab.")
 
-    from evidence_site.adoption.initializing import GITHUB, GITLAB, initialize
+    from evidence_site.adoption.initializing import initialize
     from evidence_site.adoption.source import given_source, installed_source
+    from evidence_site.forges.github import GITHUB
+    from evidence_site.forges.gitlab import GITLAB
 
-    service = GITHUB if github else GITLAB if gitlab else None
-    adoption = initialize(repo_folder(), service, installed_source() if source is None else given_source(source))
+    forge = GITHUB if github else GITLAB if gitlab else None
+    adoption = initialize(repo_folder(), forge, installed_source() if source is None else given_source(source))
     note("\n".join(_done_lines(adoption)))
     for task in adoption.to_do:
         warn(task)
 
-    if github:
-        publish = f"On GitHub, set Settings > Pages > Source to GitHub Actions, then push {adoption.branch}."
-    elif gitlab:
-        publish = f"Push {adoption.branch}; the pipeline publishes to GitLab Pages."
+    note("\n".join(["", "Next:", *_next_lines(adoption)]))
+
+
+def _next_lines(adoption: "Adoption") -> Iterator[str]:
+    yield '  1. git add -A && git commit -m "Add evidence-site"'
+    if adoption.runs_tests:
+        yield "  2. evidence-site run && evidence-site generate site"
     else:
-        publish = "To publish from CI: evidence-site init --github"
-    first = "Reword the planned claims" if adoption.drafts else "Look over the claims"
-    note(
-        "\nNext:\n"
-        '  1. git add -A && git commit -m "Add evidence-site"\n'
-        "  2. evidence-site run && evidence-site generate site\n"
-        f"  3. {publish}\n"
-        f"{first} in {adoption.claims_path} whenever you like."
-    )
+        yield "  2. evidence-site generate site"
+    yield f"  3. {adoption.publish}"
+    if not adoption.runners:
+        yield f"Once there are tests, give their runner a table in evidence.toml. Name them in {adoption.claims_path}."
+    else:
+        first = "Reword the planned claims" if adoption.drafts else "Look over the claims"
+        yield f"{first} in {adoption.claims_path} whenever you like."
 
 
 def _done_lines(adoption: "Adoption") -> Iterator[str]:

@@ -50,7 +50,12 @@ def fetch(out: Path, ledger_out: Path | None, output: str) -> None:
     for remark in choice.passed_over:
         warn(remark)
     artifact, manifest = choice.artifact, choice.artifact.manifest
-    save_artifact(artifact, out)
+    save_artifact(artifact, choice.doubts, out)
+    if ledger_out and choice.doubts:
+        raise Missing(
+            f"{out} is written, but not {ledger_out}: a ledger holds the latest results, and a newer run cannot be "
+            "read. Run CI again, then fetch again."
+        )
     if ledger_out:
         save_ledger(workspace, artifact, ledger_out)
 
@@ -59,5 +64,8 @@ def fetch(out: Path, ledger_out: Path | None, output: str) -> None:
     lines = [f"Wrote {out} with the artifact of {short(manifest.commit)}, {distance}."]
     listed = {"failed": artifact.failures, "absent": manifest.absent}
     lines += (f"  {label}: {few(names)}" for label, names in listed.items() if names)
-    lines += [f"Wrote {ledger_out}."] * bool(ledger_out)
+    if choice.doubts:
+        lines.append("  A newer run cannot be read, so a site built from this one is at best unknown.")
+    if ledger_out:
+        lines.append(f"Wrote {ledger_out}.")
     answer(output, manifest, map(plain, lines))

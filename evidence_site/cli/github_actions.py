@@ -8,14 +8,15 @@ from evidence_site.cli.common import warn
 
 
 def tell_github(output: str, summary: Iterable[str], annotations: Iterable[str] = ()) -> None:
-    from evidence_site.recording import ci
+    from evidence_site.forges import ci
+    from evidence_site.forges.github import GITHUB
 
-    if ci.provider() != ci.GITHUB:
+    if ci.provider() is not GITHUB:
         return
     for line in annotations:
         # The runner reads both streams, and with JSON stdout holds nothing else.
         click.echo(line, err=output == "json")
-    if file := ci.summary_file():
+    if file := GITHUB.summary_file():
         try:
             with file.open("a", encoding="utf-8") as stream:
                 stream.write("\n".join(summary) + "\n\n")

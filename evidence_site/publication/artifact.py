@@ -1,11 +1,12 @@
 """Reads a CI artifact from a folder. Nothing in it is trusted before it has been checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from evidence_site.errors import Refused
 from evidence_site.model import limits
 from evidence_site.model.artifact import CasesFile, Manifest, RecordFile
+from evidence_site.model.doubts import DoubtsFile
 from evidence_site.model.ledger import Execution, Ledger
 from evidence_site.model.runs import CaseResult, RunRecord
 from evidence_site.model.states import Outcome
@@ -17,6 +18,9 @@ MANIFEST, RECORD, LEDGER, CASES = "manifest.json", "record.json", "ledger.json",
 REPORT, REPORT_TEXT, COVERAGE_FILE = "report.json", "report.txt", "coverage.json"
 # Only these are ever read or republished, so an artifact cannot put a page of its own on the site.
 FILE_NAMES = (MANIFEST, REPORT, REPORT_TEXT, RECORD, LEDGER, CASES, COVERAGE_FILE, "coverage.txt", "run-report.json")
+# `fetch` adds this, so that a build from its folder knows what a build with `--fetch` would.
+DOUBTS = "doubts.json"
+FOLDER_NAMES = (*FILE_NAMES, DOUBTS)
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Artifact:
     rows: list[Execution]
     cases: list[CaseResult]
     files: dict[str, bytes]
+    doubts: list[str] = field(default_factory=list)
 
     @property
     def complete(self) -> bool:
@@ -43,7 +48,7 @@ def is_artifact_folder(folder: Path) -> bool:
     """Whether it holds an artifact and nothing else, so that replacing it loses nothing of the user's."""
     manifest = folder / MANIFEST
     ours = manifest.is_file() and b'"produced_at"' in manifest.read_bytes()
-    return ours and all(path.name in FILE_NAMES for path in folder.iterdir())
+    return ours and all(path.name in FOLDER_NAMES for path in folder.iterdir())
 
 
 def _read_file(folder: Path, name: str) -> bytes:
@@ -73,4 +78,5 @@ def read_artifact(folder: Path) -> Artifact:
     if any(row.commit != manifest.commit for row in rows) or (record and record.commit != manifest.commit):
         raise Refused(f"{RECORD}: it is about another commit than {MANIFEST}.")
     cases = _parse(CasesFile, files[CASES], CASES).cases if CASES in files else []
-    return Artifact(manifest, record, rows, cases, files)
+    doubts = _parse(DoubtsFile, _read_file(folder, DOUBTS), DOUBTS).doubts if (folder / DOUBTS).exists() else []
+    return Artifact(manifest, record, rows, cases, files, doubts)

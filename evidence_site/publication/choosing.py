@@ -1,24 +1,28 @@
 """Picks the artifact that speaks for a commit: by history, never by upload time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from heapq import heappop, heappush
 from itertools import islice, takewhile
 from pathlib import Path
 
-from evidence_site.errors import EvidenceError, Missing, Refused
+from evidence_site.errors import EvidenceError, Refused
+from evidence_site.forges.forge import ServiceError
 from evidence_site.model.words import short
-from evidence_site.publication.artifact import FILE_NAMES, MANIFEST, Artifact, read_artifact, read_manifest
+from evidence_site.publication.artifact import (
+    CASES,
+    FOLDER_NAMES,
+    MANIFEST,
+    RECORD,
+    Artifact,
+    read_artifact,
+    read_manifest,
+)
 from evidence_site.repository.checkout import Checkout
 
 NEAREST_COMMITS = 5
 DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
-
-
-class ServiceError(Missing):
-    """The CI service cannot be asked. An older artifact is no way out, because a newer one may be red."""
 
 
 @dataclass(frozen=True)
@@ -41,55 +45,41 @@ class Choice:
     doubts: list[str] = field(default_factory=list)
 
 
-def choose(checkout: Checkout, candidates: Iterable[Candidate], passed_over: Sequence[str] = ()) -> Choice:
+def choose(checkout: Checkout, candidates: Iterable[Candidate], unreadable: Sequence[str] = ()) -> Choice:
+    """`unreadable` tells of those whose commit and age are not known, any of which may be the newest."""
+    git, head = checkout.git, checkout.require_head()
     by_commit = defaultdict(list)
     for candidate in candidates:
         by_commit[candidate.commit].append(candidate)
-    ancestors = in_history(checkout, by_commit)
+    ancestors = git.contained_in(head, git.known_commits(by_commit))
     strangers = (
         f"{by_commit[commit][0].label} is of {short(commit)}, which is not in this history."
         for commit in sorted(by_commit.keys() - ancestors)
     )
-    groups = (by_commit[commit] for commit in nearest_first(checkout, ancestors))
-    return choose_in_order(checkout, groups, [*passed_over, *strangers])
+    groups = (by_commit[commit] for commit in git.nearest_first(head, ancestors))
+    return choose_in_order(checkout, groups, unreadable, strangers)
 
 
-def choose_in_order(checkout: Checkout, groups: Iterable[list[Candidate]], passed_over: Sequence[str] = ()) -> Choice:
+def choose_in_order(
+    checkout: Checkout, groups: Iterable[list[Candidate]], unreadable: Sequence[str] = (), strangers: Iterable[str] = ()
+) -> Choice:
     """Each group is the candidates of one commit, the nearest first. None is taken before it is needed."""
-    choice = Choice(passed_over=list(passed_over))
-    readable = ((group, found) for group in groups if (found := _newest_readable(group, choice.passed_over)))
+    choice, unread = Choice(), list(unreadable)
+    readable = ((group, found) for group in groups if (found := _newest_readable(group, unread)))
     nearer_reruns: list[Candidate] = []
     for group, artifact in islice(readable, NEAREST_COMMITS):
         # A complete run beats a nearer incomplete one, but never hides a nearer failure.
         if choice.artifact is None or (artifact.complete and not any(map(_recorded_a_failure, nearer_reruns))):
             choice.artifact = artifact
+            choice.doubts = [f"A newer result may be a failure. {cause}" for cause in unread] + artifact.doubts
         if artifact.complete or artifact.failures:
             break
         nearer_reruns += group if len(group) > 1 else []
+    choice.passed_over = [*unread, *strangers]
     if choice.artifact is None:
-        causes = [*choice.passed_over[:NEAREST_COMMITS], *[DEEPEN] * checkout.git.is_shallow]
+        causes = choice.passed_over[:NEAREST_COMMITS] + ([DEEPEN] if checkout.git.is_shallow else [])
         choice.reason = " ".join(["No readable artifact is of this commit or its ancestors.", *causes])
     return choice
-
-
-def in_history(checkout: Checkout, commits: Iterable[str]) -> set[str]:
-    return checkout.git.contained_in(checkout.require_head(), checkout.git.known_commits(commits))
-
-
-def nearest_first(checkout: Checkout, among: Collection[str] | None = None) -> Iterator[str]:
-    """HEAD and its ancestors, or those given, by the number of commits between each and HEAD."""
-    git, head = checkout.git, checkout.require_head()
-    if among is not None and len(among) < 2:
-        yield from among
-        return
-    # Each distance costs a git call. None is less than its commit's place in the history, so most are never measured.
-    measured: list[tuple[int, str]] = []
-    for place, commit in enumerate(git.history(head)):
-        while measured and measured[0][0] < place:
-            yield heappop(measured)[1]
-        if among is None or commit in among:
-            heappush(measured, (git.commits_between(commit, head), commit))
-    yield from (commit for _, commit in sorted(measured))
 
 
 def _newest_readable(candidates: list[Candidate], passed_over: list[str]) -> Artifact | None:
@@ -116,12 +106,14 @@ def _recorded_a_failure(candidate: Candidate) -> bool:
 
 def artifact_folders(folder: Path) -> list[Path]:
     """The folder itself, or the artifacts that were downloaded side by side into it."""
-    inside = [] if (folder / MANIFEST).exists() else sorted(path.parent for path in folder.glob(f"*/{MANIFEST}"))
-    return inside or [folder]
+    if (folder / MANIFEST).exists():
+        return [folder]
+    # One that has lost its manifest is still named.
+    return sorted({path.parent for name in (MANIFEST, RECORD, CASES) for path in folder.glob(f"*/{name}")}) or [folder]
 
 
 def artifact_files(folders: Iterable[Path]) -> list[Path]:
-    return [found / name for folder in folders for found in artifact_folders(folder) for name in FILE_NAMES]
+    return [found / name for folder in folders for found in artifact_folders(folder) for name in FOLDER_NAMES]
 
 
 def local_candidates(folders: Iterable[Path]) -> tuple[list[Candidate], list[str]]:

@@ -7,12 +7,15 @@ from pathlib import Path
 
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.errors import Missing
+from evidence_site.forges import ci
+from evidence_site.forges.forge import Forge, Remote, ServiceError
+from evidence_site.forges.github import GITHUB
+from evidence_site.forges.service import Search, Upload
+from evidence_site.model.doubts import DoubtsFile
 from evidence_site.model.ledger import Execution, Ledger
-from evidence_site.publication import github, gitlab
-from evidence_site.publication.artifact import LEDGER, Artifact, is_artifact_folder
-from evidence_site.publication.choosing import DEEPEN, Choice, ServiceError, choose_in_order
-from evidence_site.publication.service import Remote, Search, Service
-from evidence_site.recording import ci
+from evidence_site.publication.artifact import DOUBTS, LEDGER, Artifact, is_artifact_folder
+from evidence_site.publication.choosing import DEEPEN, Candidate, Choice, choose_in_order
+from evidence_site.publication.unpacking import unpack
 from evidence_site.repository.files import write_atomically
 from evidence_site.repository.folders import replacing_folder
 from evidence_site.repository.ledger import ledger_json, locked, read_ledger
@@ -27,50 +30,52 @@ def fetch(workspace: Workspace, warn: Tell, progress: Tell) -> Choice:
     try:
         remote = Remote.parse(workspace.git.remote_url() or "")
         search = Search(checkout, remote, settings.artifact, _branch(workspace), settings.workflow, warn, progress)
-        service = _service_for(remote)(search)
+        service = _forge_for(remote).client(search)
         with closing(service.api):
-            choice = choose_in_order(checkout, service.candidates())
+            choice = choose_in_order(checkout, (list(map(_candidate, group)) for group in service.uploads()))
     except ServiceError as error:
-        return Choice(reason=" ".join([str(error), *[DEEPEN] * workspace.git.is_shallow]))
+        return Choice(reason=f"{error} {DEEPEN}" if workspace.git.is_shallow else str(error))
     if choice.artifact is None:
         left_out = "; ".join(f"{number:,} {why}" for why, number in sorted(service.left_out.items()) if number)
-        found = f" Passed over: {left_out}." * bool(left_out)
+        found = f" Passed over: {left_out}." if left_out else ""
         step = "Push, and let the workflow run; `ci.branch` and `ci.artifact` in evidence.toml say where to look."
         choice.reason = f"{choice.reason} {service.looked_for()}{found} {step}"
     return choice
 
 
+def _candidate(upload: Upload) -> Candidate:
+    return Candidate(upload.label, upload.commit, upload.age, lambda: unpack(upload.download()))
+
+
 def _branch(workspace: Workspace) -> str:
-    git = workspace.git
-    branch = workspace.config.ci.branch or git.default_branch() or ci.default_branch() or git.branch()
+    git, forge = workspace.git, ci.provider()
+    branch = workspace.config.ci.branch or git.default_branch() or (forge and forge.default_branch()) or git.branch()
     if not branch:
         raise ServiceError("No branch is checked out, so none is known to trust. Set `ci.branch` in evidence.toml.")
     return branch
 
 
-def _service_for(remote: Remote) -> Callable[[Search], Service]:
+def _forge_for(remote: Remote) -> Forge:
     """No API is guessed for an unknown host, which would then be sent a token that was meant for another."""
-    on_github, on_gitlab = os.environ.get("GITHUB_API_URL"), os.environ.get("CI_API_V4_URL")
-    if on_gitlab and (not on_github or ci.provider() == ci.GITLAB):
-        return gitlab.GitLab
-    if on_github or github.is_github_host(remote.host):
-        return github.GitHub
-    if remote.host == gitlab.HOST:
-        return gitlab.GitLab
+    addressed = (forge for forge in (ci.provider(), *ci.FORGES) if forge and os.environ.get(forge.api_variable))
+    if found := next(addressed, None) or next((forge for forge in ci.FORGES if forge.hosts(remote.host)), None):
+        return found
     if remote.host:
         raise ServiceError(
             f"It is not known which service {remote.host} runs. For GitHub Enterprise Server set "
             f"GITHUB_API_URL=https://{remote.host}/api/v3, and for GitLab CI_API_V4_URL=https://{remote.host}/api/v4."
         )
     if os.environ.get("GITHUB_REPOSITORY"):
-        return github.GitHub
+        return GITHUB
     raise ServiceError("The repository has no remote on GitHub or GitLab. Add one, or set GITHUB_REPOSITORY.")
 
 
-def save_artifact(artifact: Artifact, out: Path) -> None:
+def save_artifact(artifact: Artifact, doubts: list[str], out: Path) -> None:
     with replacing_folder(out, is_artifact_folder) as folder:
         for name, content in artifact.files.items():
             (folder / name).write_bytes(content)
+        if doubts:
+            (folder / DOUBTS).write_bytes(DoubtsFile(doubts=doubts).to_json().encode())
 
 
 def existing_ledger(workspace: Workspace, file: Path) -> Ledger | None:

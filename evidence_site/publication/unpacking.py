@@ -13,7 +13,6 @@ from evidence_site.model.limits import MIB
 from evidence_site.model.words import cut
 from evidence_site.publication.artifact import FILE_NAMES, MANIFEST, Artifact, read_artifact
 
-ARCHIVE_BYTES = 100 * MIB
 UNPACKED_BYTES = 512 * MIB
 ENTRIES = 1000
 RATIO = 200
@@ -25,13 +24,7 @@ _ESCAPING = re.compile(r"^[/\\]|^[A-Za-z]:|(?:^|[/\\])\.\.(?:[/\\]|$)")
 _ONLY_THE_ARTIFACT = "Upload only the folder that `evidence-site collect` wrote."
 
 
-def check_archive_size(size: int) -> None:
-    if size > ARCHIVE_BYTES:
-        raise Refused(f"it is larger than the limit of {ARCHIVE_BYTES // MIB} MiB. {_ONLY_THE_ARTIFACT}")
-
-
 def unpack(data: bytes) -> Artifact:
-    check_archive_size(len(data))
     if data and not data.startswith(b"PK"):
         raise Refused("it is not a zip archive. Upload the artifact's folder, and without `archive: false`.")
     # Counted in the bytes, because reading a list of a million entries is itself slow.

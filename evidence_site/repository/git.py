@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
+from heapq import heappop, heappush
 from itertools import pairwise
 from pathlib import Path
 from subprocess import PIPE
@@ -146,6 +147,20 @@ class Git:
         """`tip` and its ancestors, each before its parents."""
         return self._run("rev-list", "--topo-order", tip, "--").decode().split()
 
+    def nearest_first(self, tip: str, among: Collection[str] | None = None) -> Iterator[str]:
+        """`tip` and its ancestors, or those given, by the number of commits between each and `tip`."""
+        if among is not None and len(among) < 2:
+            yield from among
+            return
+        # Each distance costs a call. None is less than its commit's place in the history, so most are never measured.
+        measured: list[tuple[int, str]] = []
+        for place, commit in enumerate(self.history(tip)):
+            while measured and measured[0][0] < place:
+                yield heappop(measured)[1]
+            if among is None or commit in among:
+                heappush(measured, (self.commits_between(commit, tip), commit))
+        yield from (commit for _, commit in sorted(measured))
+
     def commits_between(self, ancestor: str, tip: str) -> int:
         return int(self._run("rev-list", "--count", f"{ancestor}..{tip}", "--"))
 
@@ -154,6 +169,11 @@ class Git:
 
     def branch(self) -> str | None:
         return self._answer("symbolic-ref", "--quiet", "--short", "HEAD")
+
+    def branch_tips(self, name: str) -> list[str]:
+        """Of the remote's branch of this name and then the local one, as far as they exist."""
+        refs = (f"refs/remotes/{self._remote}/{name}", f"refs/heads/{name}")
+        return list(dict.fromkeys(filter(None, map(self.resolve, refs))))
 
     def default_branch(self) -> str | None:
         """The remote's, as of the last clone or `git remote set-head`."""

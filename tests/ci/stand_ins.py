@@ -127,6 +127,10 @@ class Service:
         return items[size * (number - 1) : size * number], headers
 
 
+def _moment(order):
+    return f"2026-01-01T00:{order // 60:02}:{order % 60:02}Z"
+
+
 class GitHub(Service):
     token_variable, api_variable = "GITHUB_TOKEN", "GITHUB_API_URL"
 
@@ -144,13 +148,14 @@ class GitHub(Service):
         number, run, repository = 9000 - order, run or 100 + order, 2 if fork else 1
         origin = {"id": run, "head_branch": branch, "head_sha": commit}
         self.runs[run] = origin | {"event": event, "path": path, "head_repository": {"id": repository}}
+        self.runs[run] |= {"conclusion": "failure", "run_started_at": _moment(order), "updated_at": _moment(order)}
         self.archives[number] = data
         entry = {
             "id": number,
             "name": "evidence",
             "size_in_bytes": len(data),
             "expired": False,
-            "created_at": f"2026-01-01T00:{order // 60:02}:{order % 60:02}Z",
+            "created_at": _moment(order),
             "digest": f"sha256:{hashlib.sha256(data).hexdigest()}",
             "workflow_run": origin | {"repository_id": 1, "head_repository_id": repository},
         }
@@ -162,6 +167,10 @@ class GitHub(Service):
 
     def expire(self, entry):
         entry["expired"] = True
+
+    def lose(self, entry):
+        """Its run ended before it could upload."""
+        entry["name"] = "never uploaded"
 
     def _answer(self, request):
         if request.headers.get("authorization") != f"Bearer {TOKEN}":
@@ -212,6 +221,9 @@ class GitLab(Service):
 
     def expire(self, job):
         del self.archives[job["id"]]
+
+    def lose(self, job):
+        job["status"] = "canceled"
 
     def _answer(self, request):
         if request.headers.get("private-token") != TOKEN:

@@ -1,13 +1,12 @@
 """Which of a service's artifacts is trusted and chosen."""
 
 import random
+import re
 
 import pytest
 
-from evidence_site.publication import gitlab as gitlab_client
-from evidence_site.publication import service as clients
-from evidence_site.publication.choosing import nearest_first
-from evidence_site.repository.checkout import Checkout
+from evidence_site.forges import service as clients
+from evidence_site.forges.gitlab import client as gitlab_client
 from evidence_site.repository.git import Git
 from tests.ci.runs import fetched, fetches_red, green, incomplete, published, red, refusal
 from tests.ci.stand_ins import Reply
@@ -101,7 +100,9 @@ def test_an_artifact_must_be_of_its_runs_commit(project, service):
 def test_a_shallow_clone_gets_the_line_that_fixes_it(project, service):
     service.upload(green(project))
     project.commit({"a.txt": "a"})
-    assert "git fetch --unshallow" in refusal(project.clone("shallow", "--depth", "1"))
+    shallow = project.clone("shallow", "--depth", "1")
+    shallow.git(*re.search(r"`git (fetch .+?)`", refusal(shallow))[1].split())
+    assert "1 commit before HEAD" in fetched(shallow).out
 
 
 def test_a_rerun_replaces_its_first_attempt(project, service):
@@ -268,6 +269,6 @@ def test_commits_come_by_distance_across_merges(repo):
     repo.git("reset", "--hard", commits[-1])
     ancestors = repo.git("rev-list", "HEAD").split()
     expected = sorted(ancestors, key=lambda commit: (int(repo.git("rev-list", "--count", f"{commit}..HEAD")), commit))
-    checkout = Checkout(Git.discover(repo.root))
-    assert list(nearest_first(checkout)) == expected != ancestors
-    assert list(nearest_first(checkout, set(expected[1::2]))) == expected[1::2]
+    git = Git.discover(repo.root)
+    assert list(git.nearest_first(repo.head)) == expected != ancestors
+    assert list(git.nearest_first(repo.head, set(expected[1::2]))) == expected[1::2]

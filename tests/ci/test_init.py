@@ -1,6 +1,7 @@
 """`init`."""
 
 import json
+import re
 import subprocess
 import tomllib
 from importlib import metadata
@@ -172,10 +173,17 @@ def test_one_preset_in_two_folders_makes_two_runners(repo):
     assert workflow(repo)["jobs"]["site"]["needs"] == ["test-crate-a", "test-crate-b"]
 
 
-def test_a_project_without_tests_gets_valid_files(repo):
-    assert "No tests were found" in repo.cli("init", "--github").out
-    repo.commit()
-    assert repo.states() == {}
+@pytest.mark.parametrize("files", [{}, PYTEST], ids=["no tests", "tests"])
+def test_the_printed_steps_work(repo, files):
+    repo.commit(files)
+    printed = repo.cli("init").out
+    assert ("No tests were found" in printed) == (not files)
+    steps = re.findall(r"^  \d\. (?:To publish from CI: )?(.+)", printed, re.MULTILINE)
+    assert len(steps) == 3
+    subprocess.run(["sh", "-ec", "\n".join(f"{step} || exit" for step in steps)], cwd=repo.root, check=True)
+    assert (repo.root / "site/public/evidence/index.html").is_file()
+    assert (repo.root / WORKFLOW).is_file()
+    assert tomllib.loads(repo.read("evidence.toml"))["skips"] == "refuse"
     repo.cli("generate", "site", "--check")
 
 

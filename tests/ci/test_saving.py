@@ -12,8 +12,9 @@ from pathlib import Path
 
 import pytest
 
+from evidence_site.forges import transport
 from evidence_site.model.limits import MIB
-from evidence_site.publication import transport, unpacking
+from evidence_site.publication import unpacking
 from tests.ci.runs import fetched, green, red, refusal
 from tests.ci.stand_ins import files_in, zipped
 from tests.support import LEDGER, LOCKOUT
@@ -85,8 +86,7 @@ def test_the_size_limits_hold_where_no_size_is_listed(project, gitlab, monkeypat
     upload_with(project, gitlab, ("padding", os.urandom(2 * MIB)))
     monkeypatch.setattr(unpacking, "UNPACKED_BYTES", MIB)
     assert "unpacks to more than the limit of 1 MiB" in refusal(project)
-    for module in (unpacking, transport):
-        monkeypatch.setattr(module, "ARCHIVE_BYTES", MIB)
+    monkeypatch.setattr(transport, "ARCHIVE_BYTES", MIB)
     assert "larger than the limit of 1 MiB" in refusal(project)
 
 

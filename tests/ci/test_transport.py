@@ -7,10 +7,9 @@ import time
 
 import pytest
 
-from evidence_site.publication import github as github_client
-from evidence_site.publication import transport
-from evidence_site.publication.choosing import ServiceError
-from evidence_site.publication.service import Remote
+from evidence_site.forges import transport
+from evidence_site.forges.forge import Remote, ServiceError
+from evidence_site.forges.github import client as github_client
 from tests.ci.runs import fetched, fetches_red, green, published, red, refusal
 from tests.ci.stand_ins import SIGNATURE, TOKEN, Reply, files_in, zipped
 
@@ -245,7 +244,7 @@ def test_no_api_is_guessed_for_an_unknown_host(project):
     ],
 )
 def test_remotes(url, remote):
-    assert Remote.parse(url) == remote
+    assert Remote.parse(url)[:2] == remote
 
 
 def test_the_default_api_addresses():

@@ -1,7 +1,9 @@
 """The workflows that `init` writes, executed. They install evidence-site and the project's dependencies for real."""
 
 import json
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -90,8 +92,12 @@ def test_a_green_commit_is_deployed_as_current_and_never_over_a_newer_one(acme, 
     assert states(run.evidence) == {"lockout": "proven", "reset": "proven"}
     assert "The evidence is current" in run.summary and "The gate is off" in run.summary
 
+    assert "::warning::Pages keeps" not in run.log
     assert run.start(jobs=["deploy"]).deployed
-    break_lockout(acme)
+    offer = re.search(r"^::warning::Pages keeps .* publish with: (.+)", run.log, re.MULTILINE)[1]
+    acme.git("config", "receive.denyCurrentBranch", "updateInstead")
+    subprocess.run(["sh", "-ec", offer], cwd=acme.clone("clone").root, check=True, capture_output=True)
+    assert acme.head != commit
     assert run.start(jobs=["deploy"]).deployed is None
 
 
@@ -144,7 +150,7 @@ def test_gitlab_deploys_a_red_commit_as_red(acme, source, cache, tmp_path):
     commit = break_lockout(acme)
     pipeline = yaml.safe_load(acme.read(".gitlab-ci.yml"))
     statuses, machines = {}, {}
-    for name in ("evidence-test-pytest", "evidence", "evidence-gate", "evidence-pages"):
+    for name in ("evidence-test-pytest", "evidence", "evidence-gate", "pages"):
         job = pipeline[pipeline[name]["extends"]] | pipeline[name]
         assert {rule["when"] for rule in job["rules"]} == {"always"}
         machine = machines[name] = Machine(tmp_path / name, acme.root, commit, cache, [require("uv")])
@@ -155,7 +161,7 @@ def test_gitlab_deploys_a_red_commit_as_red(acme, source, cache, tmp_path):
         variables = {"GITLAB_CI": "true", "CI_PIPELINE_ID": "5", "CI_JOB_NAME": name, "CI_COMMIT_SHA": commit}
         variables |= {"CI_COMMIT_BRANCH": "main", "CI_PROJECT_DIR": str(machine.checkout), **job["variables"]}
         statuses[name] = machine.shell("\n".join(job["before_script"] + job["script"]), variables)
-        machine.assert_checkout_is_clean()
+        assert machine.git("status", "--porcelain") == ("?? public/" if name == "pages" else "")
     assert list(statuses.values()) == [10, 0, 10, 0], "".join(machine.log for machine in machines.values())
-    evidence = json.loads((machine.checkout / job["pages"]["publish"] / "evidence/evidence.json").read_bytes())
+    evidence = json.loads((machine.checkout / job["artifacts"]["paths"][0] / "evidence/evidence.json").read_bytes())
     assert (evidence["state"], states(evidence)) == ("stale", {"lockout": "failing", "reset": "proven"})

@@ -17,11 +17,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from evidence_site import __version__
 from evidence_site.errors import Refused
+from evidence_site.forges.forge import ServiceError
 from evidence_site.model.limits import MIB
 from evidence_site.model.words import cut
-from evidence_site.publication.choosing import ServiceError
-from evidence_site.publication.unpacking import ARCHIVE_BYTES, check_archive_size
 
+ARCHIVE_BYTES = 100 * MIB
 ATTEMPTS = 4
 SILENCE_SECONDS = 20.0
 RESPONSE_SECONDS = 300.0
@@ -72,6 +72,14 @@ class _PassingFault(Exception):
 
 class _CutShort(_PassingFault):
     pass
+
+
+def check_archive_size(size: int) -> None:
+    if size > ARCHIVE_BYTES:
+        raise Refused(
+            f"it is larger than the limit of {ARCHIVE_BYTES // MIB} MiB. "
+            "Upload only the folder that `evidence-site collect` wrote."
+        )
 
 
 def is_loopback(host: str) -> bool:

@@ -4,29 +4,14 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
-from urllib.parse import urlsplit
+from typing import NoReturn
 
-from evidence_site.publication.choosing import Candidate, ServiceError
-from evidence_site.publication.transport import Access, Api
+from evidence_site.errors import Refused
+from evidence_site.forges.forge import Remote, ServiceError
+from evidence_site.forges.transport import Access, Api
 from evidence_site.repository.checkout import Checkout
 
 DOWNLOADS = 25
-
-
-class Remote(NamedTuple):
-    host: str = ""
-    # Such as "acme/app".
-    path: str = ""
-
-    @classmethod
-    def parse(cls, url: str) -> "Remote":
-        """Empty for a remote that is a folder."""
-        try:
-            parts = urlsplit(url if "://" in url or ":" not in url else "ssh://" + url.replace(":", "/", 1))
-        except ValueError:
-            return cls()
-        return cls(parts.hostname, parts.path.strip("/").removesuffix(".git")) if parts.hostname else cls()
 
 
 @dataclass(frozen=True)
@@ -41,6 +26,25 @@ class Search:
     progress: Callable[[str], None]
 
 
+@dataclass(frozen=True)
+class Upload:
+    """A run's artifact, or the place of one that a finished run should have left."""
+
+    label: str
+    commit: str
+    # Compared among the uploads of one commit only. The greatest is the newest.
+    age: tuple[str, int]
+    # The zip archive. Raises Refused if the fault lies with this one upload.
+    download: Callable[[], bytes]
+
+    @classmethod
+    def lacking(cls, label: str, commit: str, age: tuple[str, int], cause: str) -> "Upload":
+        def refuse() -> NoReturn:
+            raise Refused(f"{cause}. Run CI again on this commit.")
+
+        return cls(label, commit, age, refuse)
+
+
 class Service(ABC):
     def __init__(self, search: Search, access: Access) -> None:
         self.search = search
@@ -50,8 +54,8 @@ class Service(ABC):
         self._downloads = 0
 
     @abstractmethod
-    def candidates(self) -> Iterator[list[Candidate]]:
-        """The trusted artifacts of one commit at a time, the nearest first. Raises ServiceError."""
+    def uploads(self) -> Iterator[list[Upload]]:
+        """Those of the trusted runs of one commit at a time, the nearest first. Raises ServiceError."""
 
     @abstractmethod
     def looked_for(self) -> str:
