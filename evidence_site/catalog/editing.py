@@ -1,0 +1,233 @@
+"""Edits the claims and subjects files that people also type in, keeping their comments, order and layout."""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Mapping
+from difflib import SequenceMatcher
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.resolver import BaseResolver, VersionedResolver
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+
+from evidence_site.catalog.subject_index import write_index
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.errors import Problems, Refused
+from evidence_site.model import limits
+from evidence_site.model.config import CONFIG_PATH, SUBJECT_INDEX_PATH
+from evidence_site.model.paths import PathSet, is_glob
+from evidence_site.repository.checkout import Checkout, Snapshot
+from evidence_site.repository.claims import Claims, load_claims
+from evidence_site.repository.files import decode, too_large, write_atomically
+from evidence_site.repository.typed_files import read_yaml
+
+Value = str | list[str]
+
+# Our own reader takes every value as text, but an editor or a script would take these for something else.
+_NOT_TEXT = re.compile(r"[-+.]?\d[\w:.+ -]*|[-+]?\.(?:inf|nan)|true|false|yes|no|on|off|y|n|null|~|=|<<", re.IGNORECASE)
+_FIRST_ITEM = re.compile(r"^( *)-( +)\S", re.MULTILINE)
+
+
+class _AsTyped(VersionedResolver):
+    """Resolves no number, date or boolean, so each is written back as it was typed."""
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        return BaseResolver.resolve(self, kind, value, implicit)  # type: ignore[arg-type]
+
+
+class EditedFile:
+    """A YAML file of lists whose entries have ids. Nothing is parsed until something changes."""
+
+    def __init__(self, checkout: Checkout, path: str) -> None:
+        self.path = path
+        data = checkout.read(path, limits.TYPED_FILE_BYTES)
+        typed = decode(data or b"", path)
+        self._encoding = json.detect_encoding(data or b"")
+        self._line_end = "\r\n" if "\r\n" in typed else "\n"
+        self._before = typed.replace("\r\n", "\n").rstrip("\n") + "\n" if typed.strip() else "version: 1\n"
+        self._entries: dict[str, dict[str, CommentedMap]] = {}
+        self._own_keys: dict[str, dict[str, dict[str, Any]]] = {}
+        self._unedited = ""
+
+    @property
+    def changed(self) -> bool:
+        return bool(self._unedited)
+
+    def own_keys(self, section: str) -> dict[str, dict[str, Any]]:
+        """The `x-` keys of each entry, before any edit."""
+        if section not in self._own_keys:
+            entries = (read_yaml(self._before, self.path).value or {}).get(section) or ()
+            self._own_keys[section] = {entry["id"].strip(): entry.own for entry in entries}
+        return self._own_keys[section]
+
+    def append(self, section: str, entry: Mapping[str, Value]) -> None:
+        if not self._document.get(section):
+            self._document[section] = CommentedSeq()
+        entries = self._document[section]
+        entries.append(CommentedMap((key, _scalar(value)) for key, value in entry.items()))
+        if len(entries) > 1 and not entries.fa.flow_style():
+            entries.yaml_set_comment_before_after_key(len(entries) - 1, before="\n")
+
+    def update(self, section: str, entry_id: str, changes: Mapping[str, Value | None]) -> None:
+        """None removes a key."""
+        if section not in self._entries:
+            self._entries[section] = {str(entry.get("id")).strip(): entry for entry in self._document[section]}
+        entry = self._entries[section][entry_id]
+        for key, value in changes.items():
+            if value is None:
+                _remove(entry, key)
+            elif key in entry:
+                entry[key] = _scalar(value)
+            else:
+                # A comment above the next entry hangs on this one's last key, so that key stays last.
+                entry.insert(len(entry) - 1, key, _scalar(value))
+
+    def content(self) -> bytes:
+        text = self._dump(self._document)
+        if self._unedited != self._before:
+            text = _with_layout_of(self._before, self._unedited, text, self.path)
+        return text.replace("\n", self._line_end).encode(self._encoding)
+
+    @cached_property
+    def _yaml(self) -> YAML:
+        yaml = YAML()
+        yaml.Resolver, yaml.preserve_quotes, yaml.width = _AsTyped, True, limits.TYPED_FILE_BYTES
+        item = _FIRST_ITEM.search(self._before)
+        offset, gap = (len(item[1]), len(item[2])) if item else (2, 1)
+        yaml.indent(mapping=2, sequence=offset + 1 + gap, offset=offset)
+        return yaml
+
+    @cached_property
+    def _document(self) -> Any:
+        try:
+            document = self._yaml.load(self._before)
+        except YAMLError as error:
+            raise Refused(f"{self.path} cannot be edited without loss, so nothing was written: {error}") from None
+        if not isinstance(document, CommentedMap):
+            raise Refused(f"{self.path} holds only comments. Add the line `version: 1`, then try again.")
+        self._unedited = self._dump(document)
+        return document
+
+    def _dump(self, document: CommentedMap) -> str:
+        stream = io.StringIO()
+        self._yaml.dump(document, stream)
+        return stream.getvalue()
+
+
+def _scalar(value: Value) -> object:
+    if isinstance(value, list):
+        items = CommentedSeq(map(_scalar, value))
+        items.fa.set_flow_style()
+        return items
+    return DoubleQuotedScalarString(value) if _NOT_TEXT.fullmatch(value) or not value.isprintable() else value
+
+
+def _remove(entry: CommentedMap, key: str) -> None:
+    """The comments below a key are not about it, so they pass to the key above."""
+    keys = list(entry)
+    comments = entry.ca.items.pop(key, None)
+    if comments and comments[2] and keys[0] != key:
+        above = entry.ca.items.setdefault(keys[keys.index(key) - 1], [None] * 4)
+        if above[2]:
+            above[2].value += comments[2].value.removeprefix("\n")
+        else:
+            above[2] = comments[2]
+    entry.pop(key, None)
+
+
+def _with_layout_of(typed: str, unedited: str, edited: str, name: str) -> str:
+    """The library joins wrapped lines and evens out spaces. Where no edit touched such lines, they are put back."""
+    before, plain, after = (text.splitlines(keepends=True) for text in (typed, unedited, edited))
+    untouched = SequenceMatcher(None, plain, after).get_matching_blocks()
+    for tag, start, end, typed_start, typed_end in reversed(SequenceMatcher(None, plain, before).get_opcodes()):
+        block = next((b for b in untouched if b.a <= start and end <= b.a + b.size), None) if tag != "equal" else None
+        if block:
+            after[block.b + start - block.a : block.b + end - block.a] = before[typed_start:typed_end]
+    restored = "".join(after)
+    try:
+        return restored if _meaning(restored, name) == _meaning(edited, name) else edited
+    except Problems:
+        return edited
+
+
+def _meaning(text: str, name: str) -> object:
+    def whole(value: Any) -> object:
+        if isinstance(value, dict):
+            return {key: whole(item) for key, item in (value | getattr(value, "own", {})).items()}
+        return list(map(whole, value)) if isinstance(value, list) else value
+
+    return whole(read_yaml(text, name).value)
+
+
+class _Proposed(Snapshot):
+    """The checkout as it would be with these files written."""
+
+    def __init__(self, checkout: Checkout, contents: dict[str, bytes]) -> None:
+        self._checkout, self._contents = checkout, contents
+
+    @cached_property
+    def files(self) -> PathSet:
+        return PathSet([*self._checkout.files, *self._contents])
+
+    @property
+    def links(self) -> dict[str, str]:
+        return self._checkout.links
+
+    @property
+    def submodules(self) -> list[str]:
+        return self._checkout.submodules
+
+    def read(self, path: str, limit: int = limits.STORED_FILE_BYTES) -> bytes | None:
+        return self._contents[path] if path in self._contents else self._checkout.read(path, limit)
+
+
+def claims_so_far(workspace: Workspace, target: str) -> Claims:
+    """A claims file that is not there yet has none."""
+    checkout, config = workspace.checkout, workspace.config
+    present = tuple(path for path in (*config.claims, target) if checkout.files.matching(path) or checkout.read(path))
+    return load_claims(checkout, config.model_copy(update={"claims": present}))
+
+
+def claims_file_for(workspace: Workspace, into: Path | None) -> str:
+    """Where new claims go."""
+    patterns = workspace.config.claims
+    if workspace.config.dialect:
+        raise Refused("Majordomus's claims are in a syntax of its own, which is only read. Add claims by hand.")
+    if into is None:
+        files = (path for path in patterns if not is_glob(path) and not (workspace.root / path).is_dir())
+        matching = (path for pattern in patterns for path in workspace.checkout.files.matching(pattern))
+        if path := next(files, None) or next(matching, None):
+            return path
+        raise Refused(f"No file matches `claims` in {CONFIG_PATH}. Name one that would, with `--into FILE`.")
+    path = workspace.checkout.relative(into)
+    if path is None:
+        raise Refused(f"{into} lies outside the repository. Name a claims file inside it.")
+    return path
+
+
+def save(checkout: Checkout, files: Iterable[EditedFile], *, write: bool = True) -> list[str]:
+    """Writes the files that changed, unless the repository could not be read with them. Returns their paths."""
+    contents = {file.path: file.content() for file in files if file.changed}
+    if not contents:
+        return []
+    for path, content in contents.items():
+        if checkout.relative(checkout.root / path) is None:
+            raise Refused(f"{path} would be written through a link that leaves the repository. Remove the link.")
+        if len(content) > limits.TYPED_FILE_BYTES:
+            raise too_large(path, limits.TYPED_FILE_BYTES)
+    proposed = Workspace(checkout, _Proposed(checkout, contents))
+    try:
+        _ = proposed.subjects
+    except Problems as error:
+        raise Refused(f"Nothing was written, because the result would have these mistakes:\n{error}") from None
+    if not write:
+        return []
+    for path, content in contents.items():
+        write_atomically((checkout.root / path).resolve(), content)
+    indexed = (checkout.root / SUBJECT_INDEX_PATH).exists() and write_index(proposed)
+    return [*contents, SUBJECT_INDEX_PATH] if indexed else list(contents)

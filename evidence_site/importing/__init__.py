@@ -1,0 +1,1 @@
+"""`import`: requirements that are kept in another tool, as claims."""
