@@ -1,0 +1,72 @@
+"""What a function's bytecode shows: the modules that it may reach, and whether it keeps a result for later calls."""
+
+from __future__ import annotations
+
+import sys
+
+_loaded = set(sys.modules)
+from opcode import opmap, opname  # noqa: E402
+
+# A test may check which modules its own imports load.
+for _name in set(sys.modules) - _loaded:
+    del sys.modules[_name]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType
+
+# Words that stand for what the code does.
+EVERY_MODULE, SETS_GLOBAL = "*", "="
+_KEEPING_WORDS = ("cache", "memo", "lazy", "once", "singleton", "instances")
+_PADDING = ("CACHE", "EXTENDED_ARG")
+_ATTRIBUTE_SHIFT = 1 if sys.version_info >= (3, 12) else 0
+_LONGEST_NAME = 200
+
+
+def words_of(code: CodeType) -> set[str]:
+    """Its names and the parts of its dotted strings. Importing a loaded module leaves no trace but these."""
+    constants = [item for value in code.co_consts for item in (value if isinstance(value, tuple) else (value,))]
+    texts = [*code.co_names, *(text for text in constants if isinstance(text, str) and len(text) < _LONGEST_NAME)]
+    words = {word for text in texts for word in text.replace(":", ".").split(".") if word.isidentifier()}
+    if "__import__" in words or {"sys", "modules"} <= words:
+        words.add(EVERY_MODULE)
+    if opmap["STORE_GLOBAL"] in code.co_code[::2]:
+        words.add(SETS_GLOBAL)
+    return words
+
+
+def imports_anything(code: CodeType) -> bool:
+    return opmap["IMPORT_NAME"] in code.co_code[::2]
+
+
+def suggests_keeping(*names: str) -> bool:
+    text = " ".join(names).lower()
+    return any(word in text for word in _KEEPING_WORDS)
+
+
+def is_caching_wrapper(code: CodeType) -> bool:
+    """Such as `cached_property.__get__`, or a decorator of cachetools."""
+    names = (code.co_filename.replace("\\", "/").rpartition("/")[2], getattr(code, "co_qualname", code.co_name))
+    return code.co_name == "__get__" or suggests_keeping(*names, *code.co_freevars)
+
+
+def keeps_results(code: CodeType) -> bool:
+    """It sets a global, fills a table that outlives the call, or is a getter that fills in what it returns."""
+    operations = code.co_code[::2]
+    if opmap["STORE_GLOBAL"] in operations:
+        return True
+    fills_table = opmap["STORE_SUBSCR"] in operations or "setdefault" in code.co_names
+    sets_attribute = opmap["STORE_ATTR"] in operations and code.co_name != "__init__"
+    outer_names = (*code.co_names, *code.co_freevars, *code.co_varnames[: code.co_argcount])
+    if (fills_table and suggests_keeping(*outer_names)) or suggests_keeping(*code.co_freevars):
+        return True
+    if not fills_table and not (sets_attribute and code.co_argcount == 1):
+        return False
+    steps = [(opname[op], value) for op, value in zip(operations, code.co_code[1::2]) if opname[op] not in _PADDING]
+    stored = {value for name, value in steps if name == "STORE_ATTR"} if code.co_argcount == 1 else set()
+    for (table, _), (last, value), (name, _) in zip(steps, steps[1:], steps[2:]):
+        if name == "STORE_SUBSCR" and table in ("LOAD_GLOBAL", "LOAD_DEREF"):
+            return True
+        if name == "RETURN_VALUE" and last == "LOAD_ATTR" and value >> _ATTRIBUTE_SHIFT in stored:
+            return True
+    return False

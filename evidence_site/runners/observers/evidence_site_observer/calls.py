@@ -1,0 +1,119 @@
+"""Learning of calls cheaply: through `sys.monitoring` on Python 3.12 and later, and a profile hook before."""
+
+from __future__ import annotations
+
+import sys
+from sys import _getframe, getprofile, setprofile
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import CodeType, FrameType
+    from typing import Any
+
+# `id` would set off the audit hook, and hashing a code object reads all of it.
+address = object.__hash__
+
+# Debuggers, coverage.py, profilers and Hypothesis take the lower numbers.
+_FINDER, _COUNTER = 4, 5
+# After so many calls, switching a function's events off and later on again costs less than hearing them.
+_HOT = 50
+
+
+class Calls:
+    """`is_wanted` is asked about new code. `on_call` hears each call of wanted code that is not in `heard`."""
+
+    def __init__(
+        self, is_wanted: Callable[[FrameType], bool], on_call: Callable[[CodeType, FrameType | None], None]
+    ) -> None:
+        self.is_wanted, self.on_call = is_wanted, on_call
+        self.heard: dict[int, int] = {}
+
+    def start(self) -> None:
+        raise NotImplementedError
+
+    def hear_again(self) -> None:
+        self.heard.clear()
+
+    def is_deaf(self) -> bool:
+        return False
+
+    def follow_new_threads(self, threading: Any) -> None:
+        pass
+
+
+class Monitoring(Calls):
+    """One tool sees each function's first call and no other. The second listens only to those that are wanted."""
+
+    def start(self) -> None:
+        self.monitoring = monitoring = vars(sys)["monitoring"]
+        self.events = monitoring.events.PY_START | monitoring.events.PY_RESUME
+        self.hot: list[CodeType] = []
+        heard, hot, on_call, disable = self.heard, self.hot, self.on_call, monitoring.DISABLE
+
+        def find(code: CodeType, offset: int) -> object:
+            if self.is_wanted(frame := _getframe(1)) and not monitoring.get_local_events(_COUNTER, code):
+                monitoring.set_local_events(_COUNTER, code, self.events)
+                on_call(code, frame)
+            return disable
+
+        def count(code: CodeType, offset: int) -> object:
+            key = address(code)
+            calls = heard.get(key)
+            if calls is None:
+                on_call(code, None)
+            elif calls < _HOT:
+                heard[key] = calls + 1
+            else:
+                hot.append(code)
+                return disable
+            return None
+
+        monitoring.use_tool_id(_FINDER, "evidence-site")
+        monitoring.use_tool_id(_COUNTER, "evidence-site")
+        monitoring.register_callback(_FINDER, monitoring.events.PY_START, find)
+        monitoring.register_callback(_COUNTER, monitoring.events.PY_START, count)
+        monitoring.register_callback(_COUNTER, monitoring.events.PY_RESUME, count)
+        monitoring.set_events(_FINDER, monitoring.events.PY_START)
+
+    def hear_again(self) -> None:
+        # `restart_events` would do this for every function in the process, and for other tools too.
+        self.heard.clear()
+        while self.hot:
+            code = self.hot.pop()
+            self.monitoring.set_local_events(_COUNTER, code, 0)
+            self.monitoring.set_local_events(_COUNTER, code, self.events)
+
+    def is_deaf(self) -> bool:
+        return not self.monitoring.get_events(_FINDER)
+
+
+class Profiling(Calls):
+    """It leaves the trace hook to coverage.py and debuggers."""
+
+    def start(self) -> None:
+        heard, is_wanted, on_call = self.heard, self.is_wanted, self.on_call
+        unwanted: dict[str, set[str]] = {}
+
+        def hook(frame: FrameType, event: str, argument: object) -> None:
+            if event == "call":
+                code = frame.f_code
+                if address(code) not in heard and code.co_name not in unwanted.get(code.co_filename, ()):
+                    if is_wanted(frame):
+                        on_call(code, frame)
+                    elif not code.co_filename.startswith("<string"):
+                        unwanted.setdefault(code.co_filename, set()).add(code.co_name)
+
+        self.hook = hook
+        self.is_deaf()
+
+    def is_deaf(self) -> bool:
+        """Takes the hook back if it is free. Python drops it when the stack overflows, and a profiler replaces it."""
+        found = getprofile()
+        if found is None:
+            setprofile(self.hook)
+        return found is not self.hook
+
+    def follow_new_threads(self, threading: Any) -> None:
+        if threading["_profile_hook"] is None:
+            threading["_profile_hook"] = self.hook

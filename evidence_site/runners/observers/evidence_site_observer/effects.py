@@ -1,0 +1,192 @@
+"""What code does to the world outside its process: reads, listings and child processes."""
+
+from __future__ import annotations
+
+import os
+import sys
+from io import open
+from os import fsdecode
+from os.path import basename
+from sys import _getframe
+
+from . import journal as log
+from .places import LIBRARY, PROJECT, TOOL
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType
+    from typing import Any
+
+    from .watching import Watcher
+
+# Parts of the standard library that read sources and list folders to import, to find tests or to show a traceback.
+_MACHINERY = {
+    *("importlib._bootstrap", "importlib._bootstrap_external", "_frozen_importlib", "_frozen_importlib_external"),
+    *("zipimport", "importlib.metadata", "linecache", "inspect", "unittest.loader", "bdb"),
+}
+# These start programs such as `uname`, which read nothing of a repository.
+_ASKING_THE_SYSTEM = {"platform", "ctypes.util", "uuid"}
+_PROBES = ("exists", "lexists", "isfile", "isdir", "getsize", "getmtime")
+_DEEPEST_WRAPPING = 10
+
+
+class Effects:
+    def __init__(self, watcher: Watcher) -> None:
+        self.watcher, self.places, self.journal = watcher, watcher.places, watcher.journal
+        # Functions of the standard library that do something for which Python has no audit event.
+        self.watched: dict[tuple[str, str], Callable[[FrameType, Any], None]] = {
+            **{(module, name): self.probed for module in ("genericpath", "posixpath") for name in _PROBES},
+            **{(module, "stat"): self.probed for module in ("pathlib", "pathlib._local")},
+            **{(module, "_find_and_load"): self.imported for module in ("importlib._bootstrap", "_frozen_importlib")},
+            ("linecache", "getlines"): self.quoted,
+            ("functools", "update_wrapper"): self.wrapped,
+            ("multiprocessing.util", "spawnv_passfds"): self.spawned,
+            ("threading", "start"): lambda frame, _: watcher.calls.follow_new_threads(frame.f_globals),
+            ("unittest.suite", "_tearDownPreviousClass"): lambda frame, _: watcher.begin_interval(),
+        }
+        self.watched_names = {name for _, name in self.watched}
+
+    def _handler(self, frame: FrameType) -> Callable[[FrameType, Any], None] | None:
+        return self.watched.get((str(frame.f_globals.get("__name__")), frame.f_code.co_name))
+
+    def watches(self, frame: FrameType) -> bool:
+        return frame.f_code.co_name in self.watched_names and self._handler(frame) is not None
+
+    def on_call(self, frame: FrameType) -> None:
+        if handler := self._handler(frame):
+            handler(frame, frame.f_locals.get(frame.f_code.co_varnames[0]))
+
+    def audit_hook(self) -> Callable[[str, tuple[Any, ...]], None]:
+        handlers: dict[str, Callable[..., None]] = {
+            "open": self.opened,
+            "sqlite3.connect": lambda frame, path: self.used(frame, log.OPENED, _without_scheme(path)),
+            "os.symlink": self.linked,
+            "os.link": self.linked,
+            "os.listdir": self.listed,
+            "os.scandir": self.listed,
+            "import": lambda frame, name, path, *_: self.used(frame, log.LOADED, path),
+            "ctypes.dlopen": lambda frame, path: self.used(frame, log.LOADED, path),
+            "subprocess.Popen": lambda frame, program, words, *_: self.spawned(frame, program or words),
+            "os.posix_spawn": self.spawned_directly,
+            "os.fork": lambda frame: self.spawned(frame, sys.executable),
+            **dict.fromkeys(("os.system", "os.exec", "os.spawn", "os.forkpty", "os.startfile"), self.escaped),
+        }
+        if not hasattr(sys, "monitoring"):
+            handlers["sys.setprofile"] = self.unhooked
+            handlers["_thread.start_new_thread"] = self.unhooked
+
+        def hook(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in handlers:
+                try:
+                    # With no caller, Python itself is opening the script that it was started on.
+                    if frame := _getframe().f_back:
+                        handlers[event](frame, *arguments)
+                except Exception as error:
+                    self.watcher.fail(error)
+
+        return hook
+
+    # Files
+
+    def opened(self, frame: FrameType, path: object, mode: object, flags: int) -> None:
+        if not flags & os.O_WRONLY:
+            self.used(frame, log.OPENED, path)
+
+    def listed(self, frame: FrameType, path: object) -> None:
+        self.used(frame, log.LISTED, "." if path is None else path)
+
+    def probed(self, frame: FrameType, path: object) -> None:
+        self.used(frame, log.PROBED, path)
+
+    def linked(self, frame: FrameType, target: object, *_: object) -> None:
+        self.used(frame, log.OPENED, target)
+
+    def used(self, frame: FrameType, kind: str, given: object) -> None:
+        text = _as_text(given)
+        path = self.places.in_repository(text) if text else None
+        if path is None:
+            return
+        whose, passed = self.places.caller(frame)
+        is_data = kind == log.OPENED and not path.endswith(".py")
+        if (whose == TOOL or not _MACHINERY.isdisjoint(passed)) and not is_data and kind != log.LOADED:
+            return
+        if whose == LIBRARY and not path.endswith(".py"):
+            # It may keep what it read, as template engines do, and serve it to later tests.
+            self.journal.note(log.SHARED, kind + path)
+        self.watcher.note(frame, kind + path)
+
+    def quoted(self, frame: FrameType, file: object) -> None:
+        """`inspect.getsource` reads a file once, and answers from memory afterwards."""
+        path = self.places.in_repository(file) if isinstance(file, str) and not file.startswith("<") else None
+        if path:
+            whose, passed = self.places.caller(frame)
+            if whose == PROJECT and "getsourcelines" in passed:
+                self.watcher.note(frame, log.OPENED + path)
+
+    # Imports and caches
+
+    def imported(self, frame: FrameType, name: object) -> None:
+        if isinstance(name, str) and self.watcher.known:
+            self.watcher.note(frame, log.IMPORTED + name)
+
+    def wrapped(self, frame: FrameType, wrapper: object) -> None:
+        """`lru_cache` answers in C, so a hit is no call of anything."""
+        if type(wrapper).__name__ != "_lru_cache_wrapper":
+            return
+        function = frame.f_locals["wrapped"]
+        for _ in range(_DEEPEST_WRAPPING):
+            for part in (function.__new__, function.__init__) if isinstance(function, type) else (function,):
+                code = getattr(getattr(part, "__func__", part), "__code__", None)
+                if isinstance(code, type(frame.f_code)):
+                    self.watcher.mark_cached(code)
+            function = getattr(function, "__wrapped__", None) or getattr(function, "func", None)
+
+    # Processes and threads
+
+    def spawned(self, frame: FrameType, program: object) -> None:
+        if not _ASKING_THE_SYSTEM.isdisjoint(self.places.caller(frame)[1]):
+            return
+        if _is_python(_as_text(program[0] if isinstance(program, (list, tuple)) and program else program) or ""):
+            self.journal.spawned(self.watcher.owner_of(frame))
+        else:
+            self.escaped(frame)
+
+    def spawned_directly(self, frame: FrameType, program: object, *_: object) -> None:
+        if frame.f_globals.get("__name__") != "subprocess":
+            self.spawned(frame, program)
+
+    def escaped(self, frame: FrameType, *_: object) -> None:
+        self.watcher.note(frame, log.ESCAPED)
+
+    def unhooked(self, frame: FrameType, *_: object) -> None:
+        """The profile hook is being replaced, or a thread is starting without it."""
+        if frame.f_globals.get("__name__") != "threading" and self.places.whose(frame) != TOOL:
+            self.escaped(frame)
+
+
+def _as_text(path: object) -> str | None:
+    """Asking any other object for its path would run the project's code."""
+    if isinstance(path, (str, bytes)):
+        return fsdecode(path)
+    is_standard = type(path).__module__.startswith(("pathlib", "posix", "nt"))
+    return fsdecode(path) if is_standard and isinstance(path, os.PathLike) else None
+
+
+def _without_scheme(database: object) -> str:
+    text = _as_text(database) or ""
+    text = text[len("file:") :].partition("?")[0] if text.startswith("file:") else text
+    return "" if text == ":memory:" else text
+
+
+def _is_python(program: str) -> bool:
+    if basename(program).startswith(("python", "pypy")):
+        return True
+    for folder in [""] if os.sep in program else os.environ.get("PATH", "").split(os.pathsep):
+        try:
+            with open(os.path.join(folder, program), "rb") as script:
+                first_line = script.readline(300)
+        except (OSError, ValueError):
+            continue
+        return first_line.startswith(b"#!") and b"python" in first_line
+    return False

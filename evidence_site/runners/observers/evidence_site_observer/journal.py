@@ -1,0 +1,105 @@
+"""One process's log. A line names an owner and then the things that it used, each after a letter for its kind."""
+
+from __future__ import annotations
+
+import os
+
+# Bound now, because a test may replace what is in `os`.
+from os import close, getpid, getppid, kill, listdir, write
+from os import open as open_file
+
+FOLDER_VARIABLE = "EVIDENCE_SITE_OBSERVER"
+SETTINGS = "settings"
+SEPARATOR, NEWLINE = "\0", "\1"
+
+# Owners. A module owns what ran while it was imported, and a keeper is a function whose results may be kept.
+SHARED, FILE, FIXTURE, TEST, MODULE, KEEPER = "shared", "file:", "fixture:", "test:", "module:", "keeper:"
+# Lines about the process itself.
+CODE, RUNNER, IMPORT_FOLDERS, BROKEN = "code", "runner", "folders", "broken"
+# Kinds.
+EXECUTED, LOADED, OPENED, PROBED, LISTED, IMPORTED, NAMED, USES = "f", "m", "o", "s", "l", "i", "w", "u"
+SPAWNED, ANSWERED, CHILD, ESCAPED, ENDED = "p", "q", "c", "x", "e"
+
+_APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
+
+
+class Journal:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.begin()
+
+    def begin(self) -> None:
+        """Also in a forked copy of the process, which keeps a log of its own."""
+        self.path = f"{self.folder}/{getppid()}-{getpid()}.log"
+        self.waiting: list[tuple[str, str]] = []
+        # A process that runs no tests may be killed at any moment, so it writes each thing at once.
+        self.is_runner = False
+        # The owner of each child process that has not yet begun its log.
+        self.unanswered: list[str] = []
+        self.children: set[str] = set()
+        self.living: list[str] = []
+        self._write("")
+
+    def announce_runner(self) -> None:
+        if not self.is_runner:
+            self.note(RUNNER, "")
+            self.is_runner = True
+
+    def note(self, owner: str, item: str) -> None:
+        self.waiting.append((owner, item))
+        if not self.is_runner:
+            self.flush()
+
+    def flush(self) -> None:
+        waiting, self.waiting = self.waiting, []
+        lines: dict[str, list[str]] = {}
+        for owner, item in waiting:
+            lines.setdefault(owner, [owner]).append(item)
+        if not self._write("".join(SEPARATOR.join(line).replace("\n", NEWLINE) + "\n" for line in lines.values())):
+            self.waiting[:0] = waiting
+
+    def _write(self, text: str) -> bool:
+        """The file is not held open, since a test may count or close descriptors."""
+        try:
+            descriptor = open_file(self.path, _APPEND, 0o666)
+            try:
+                data = text.encode("utf-8", "surrogatepass")
+                while data:
+                    data = data[write(descriptor, data) :]
+            finally:
+                close(descriptor)
+        except OSError:
+            return False
+        return True
+
+    def spawned(self, owner: str) -> None:
+        self.unanswered.append(owner)
+        self.note(owner, SPAWNED)
+
+    def claim_children(self, context: str) -> None:
+        """Gives new child processes to whoever started one, and those that still run to `context` as well."""
+        for child in self.living:
+            self.note(context, CHILD + child)
+        if self.unanswered:
+            new = {name for name in listdir(self.folder) if name.startswith(f"{getpid()}-")} - self.children
+            self.children |= new
+            for owner in set(self.unanswered):
+                for child in new:
+                    self.note(owner, CHILD + child)
+            if len(new) >= len(self.unanswered) or set(self.unanswered) == {SHARED}:
+                for owner in self.unanswered[: len(new)]:
+                    self.note(owner, ANSWERED)
+                del self.unanswered[: len(new)]
+            self.living += new
+            # Workers may take their time to start. Any other child that has no log by now has escaped.
+            self.unanswered = [owner for owner in self.unanswered if owner == SHARED]
+        self.living = [child for child in self.living if _is_running(child)]
+
+
+def _is_running(log: str) -> bool:
+    try:
+        if os.name != "nt":
+            kill(int(log.partition("-")[2].partition(".")[0]), 0)
+    except OSError:
+        return False
+    return True

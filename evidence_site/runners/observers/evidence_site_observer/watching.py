@@ -1,0 +1,229 @@
+"""Gives each call to its owner: the module being imported, a function whose result is kept, or else the test."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import sys
+from _thread import get_ident
+from sys import _current_frames, _getframe
+
+from . import bytecode
+from . import journal as log
+from .calls import Monitoring, Profiling, address
+from .effects import Effects
+from .places import LIBRARY, PROJECT, STANDARD, Places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType, FrameType
+
+# Past so many calls of one keeper in one test, it is given all the rest of that test.
+_MOST_KEEPER_CALLS = 200
+
+
+class Code:
+    """A function or module of the repository."""
+
+    def __init__(self, code: CodeType, number: int, path: str, module: str) -> None:
+        # Holding it keeps its address from being used again.
+        self.code, self.number, self.path = code, number, path
+        self.item = f"{log.EXECUTED}{number}"
+        self.description = " ".join([str(number), str(code.co_firstlineno), code.co_name.replace(" ", "")])
+        self.description += f" {module.replace(' ', '')} {','.join(bytecode.words_of(code))} {path}"
+        self.is_described = False
+        # Set if what runs beneath it is its own. A script does its work as it loads, so it is no such module.
+        self.owner = ""
+        # A kept result is returned without any call that can be seen.
+        self.hides_hits = False
+        if code.co_name == "<module>":
+            self.owner = "" if module in ("__main__", "__mp_main__") else log.MODULE + path
+        elif bytecode.keeps_results(code):
+            self.owner = f"{log.KEEPER}{number}"
+
+    def cache(self) -> None:
+        self.owner, self.hides_hits = f"{log.KEEPER}{self.number}", True
+
+
+class Watcher:
+    def __init__(self, folder: str) -> None:
+        self.journal = log.Journal(folder)
+        self.places = Places(folder)
+        self.calls = (Monitoring if hasattr(sys, "monitoring") else Profiling)(self.is_wanted, self.on_call)
+        self.effects = Effects(self)
+        self.contexts = [log.SHARED]
+        self.known: dict[int, Code] = {}
+        self.cached: dict[int, CodeType] = {}
+        # The threads on whose stacks an owner may be.
+        self.beneath_owner: set[int] = set()
+        self.keeper_calls: dict[str, int] = {}
+        self.overflowing: list[str] = []
+        self.last_file = ""
+        self.import_folders: list[str] = []
+
+    def start(self) -> None:
+        try:
+            self.calls.start()
+        except ValueError as error:
+            self.fail(error)
+            return
+        sys.addaudithook(self.effects.audit_hook())
+        atexit.register(self.settle)
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self.forked)
+
+    def fail(self, error: Exception) -> None:
+        if isinstance(error, (RecursionError, MemoryError)):
+            self.journal.waiting.append((self.contexts[-1], log.ESCAPED))
+        else:
+            self.journal.note(log.BROKEN, repr(error))
+
+    def forked(self) -> None:
+        # `subprocess` runs this too, if it is given a `preexec_fn`. The program that follows begins its own log.
+        if "subprocess" in self.places.caller(_getframe().f_back)[1]:
+            return
+        self.journal.begin()
+        self.contexts, self.import_folders = [log.SHARED], []
+        for known in self.known.values():
+            known.is_described = False
+        self.calls.hear_again()
+
+    # Tests, files and fixtures
+
+    def enter(self, context: str) -> None:
+        self.journal.announce_runner()
+        self.settle()
+        if context.startswith(log.TEST):
+            self.last_file = log.FILE + context[len(log.TEST) :].partition("::")[0]
+            self._end_interval()
+        self.contexts.append(context)
+        # A thread that was started earlier may serve this test from within one long call.
+        for thread, frame in _current_frames().items():
+            above: FrameType | None = None if thread == get_ident() else frame
+            while above is not None:
+                if known := self.known.get(address(above.f_code)):
+                    self._note(context, known)
+                above = above.f_back
+
+    def leave(self, used: list[str]) -> None:
+        for owner in used:
+            self.journal.note(self.contexts[-1], log.USES + owner)
+        self.settle(log.ENDED)
+        del self.contexts[max(len(self.contexts) - 1, 1) :]
+
+    def begin_interval(self) -> None:
+        """What unittest does between two tests, it does for the classes and modules of those two."""
+        if len(self.contexts) == 1 and self.journal.is_runner:
+            before = self.last_file
+            self.enter(f"{log.FIXTURE}after {before} {len(self.known)}")
+            if before:
+                self.journal.note(before, log.USES + self.contexts[-1])
+
+    def _end_interval(self) -> None:
+        if self.contexts[-1].startswith(f"{log.FIXTURE}after "):
+            self.journal.note(self.last_file, log.USES + self.contexts.pop())
+
+    def settle(self, *items: str) -> None:
+        """Finishes the present context's record."""
+        context = self.contexts[-1]
+        try:
+            self.journal.claim_children(context)
+            for item in (*items, log.ESCAPED) if self.calls.is_deaf() else items:
+                self.journal.note(context, item)
+            if sys.path != self.import_folders:
+                self.import_folders = list(sys.path)
+                for folder in filter(None, (self.places.in_repository(str(entry)) for entry in sys.path)):
+                    self.journal.note(log.IMPORT_FOLDERS, folder)
+        except Exception as error:
+            self.fail(error)
+        self.journal.flush()
+        self.keeper_calls.clear()
+        self.overflowing.clear()
+        self.calls.hear_again()
+
+    # Calls
+
+    def is_wanted(self, frame: FrameType) -> bool:
+        code = frame.f_code
+        try:
+            if address(code) in self.known or self.effects.watches(frame):
+                return True
+            if code.co_filename.startswith("<") and not code.co_filename.startswith("<frozen"):
+                if bytecode.imports_anything(code):
+                    self.note(frame, log.NAMED + ",".join(bytecode.words_of(code)))
+                return False
+            path = self.places.source_of(frame) if self.places.whose(frame) == PROJECT else None
+            if path:
+                self.known[address(code)] = self._meet(frame, path)
+            return bool(path)
+        except Exception as error:
+            self.fail(error)
+            return False
+
+    def _meet(self, frame: FrameType, path: str) -> Code:
+        code, caller = frame.f_code, frame.f_back
+        known = Code(code, len(self.known), path, str(frame.f_globals.get("__name__")))
+        if code.co_name == "<module>":
+            if self.places.is_unlike_its_original(code.co_filename, path):
+                self.journal.note(log.MODULE + path, log.ESCAPED)
+            # A library that imports a module will not say so again when it next uses it.
+            if self.places.caller(caller)[0] == LIBRARY:
+                self.journal.note(log.SHARED, log.LOADED + path)
+        elif address(code) in self.cached:
+            known.cache()
+        elif caller and bytecode.is_caching_wrapper(caller.f_code):
+            is_descriptor = caller.f_code.co_name == "__get__"
+            if is_descriptor or self.places.whose(caller) in (LIBRARY, STANDARD):
+                known.cache()
+        return known
+
+    def mark_cached(self, code: CodeType) -> None:
+        self.cached[address(code)] = code
+        if known := self.known.get(address(code)):
+            known.cache()
+            known.is_described = False
+            self.calls.hear_again()
+
+    def on_call(self, code: CodeType, frame: FrameType | None) -> None:
+        try:
+            known = self.known.get(address(code))
+            if known is None:
+                self.effects.on_call(frame or _getframe(2))
+                return
+            beneath = self.beneath_owner and get_ident() in self.beneath_owner
+            self._note(self.owner_of((frame or _getframe(2)).f_back) if beneath else self.contexts[-1], known)
+            for keeper in self.overflowing:
+                self._note(keeper, known)
+            if known.owner:
+                self.beneath_owner.add(get_ident())
+                calls = self.keeper_calls[known.owner] = self.keeper_calls.get(known.owner, 0) + 1
+                if calls <= _MOST_KEEPER_CALLS:
+                    self.overflowing += [known.owner] if calls == _MOST_KEEPER_CALLS else []
+                    # What was heard so far went to other owners.
+                    self.calls.hear_again()
+                    return
+            self.calls.heard[address(code)] = 1
+        except Exception as error:
+            self.fail(error)
+
+    def _note(self, owner: str, known: Code) -> None:
+        if not known.is_described:
+            known.is_described = True
+            self.journal.note(log.CODE, known.description)
+            if known.hides_hits:
+                self.journal.note(log.MODULE + known.path, log.USES + known.owner)
+        self.journal.note(owner, known.item)
+
+    def owner_of(self, frame: FrameType | None) -> str:
+        if get_ident() in self.beneath_owner:
+            while frame is not None:
+                known = self.known.get(address(frame.f_code))
+                if known and known.owner:
+                    return known.owner
+                frame = frame.f_back
+            self.beneath_owner.discard(get_ident())
+        return self.contexts[-1]
+
+    def note(self, frame: FrameType | None, item: str) -> None:
+        for owner in (self.owner_of(frame), *self.overflowing):
+            self.journal.note(owner, item)

@@ -1,0 +1,103 @@
+"""The logs of a job's processes, as a graph in which each owner points to what it used."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from evidence_site.errors import EvidenceError
+from evidence_site.runners.observers.evidence_site_observer import journal
+
+MOST_BYTES = 1024**3
+
+
+class ObserverFailed(EvidenceError):
+    pass
+
+
+class Code(NamedTuple):
+    """A function or a module, the same in every process."""
+
+    path: str
+    line: int
+    name: str
+
+
+@dataclass
+class Process:
+    parent: str
+    is_runner: bool = False
+    # By owner. An executed function is a `Code`, and anything else is a letter for its kind and then its text.
+    records: dict["Owner", set["str | Code"]] = field(default_factory=lambda: defaultdict(set))
+    # By owner, how many more children it started than began a log.
+    unanswered: dict["Owner", int] = field(default_factory=lambda: defaultdict(int))
+    spawned: int = 0
+
+
+# A keeper is its function.
+Owner = str | Code
+
+
+@dataclass
+class Logs:
+    # By process id.
+    processes: dict[str, Process] = field(default_factory=dict)
+    words: dict[Code, set[str]] = field(default_factory=lambda: defaultdict(set))
+    # The names under which each file was imported.
+    module_names: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    import_folders: set[str] = field(default_factory=set)
+
+
+def process_id(log_name: str) -> str:
+    return log_name.partition("-")[2].removesuffix(".log")
+
+
+def read_logs(folder: Path) -> Logs:
+    files = sorted(folder.glob("*.log"))
+    if not files:
+        raise ObserverFailed("it was not loaded. It needs Python 3.9 or later, started without -I, -E or -S")
+    if sum(file.stat().st_size for file in files) > MOST_BYTES:
+        raise ObserverFailed(f"its logs are larger than {MOST_BYTES // 1024**3} GiB")
+    logs = Logs()
+    for file in files:
+        try:
+            _read(file, logs)
+        except (ValueError, LookupError) as error:
+            raise ObserverFailed("one of its logs is damaged") from error
+    return logs
+
+
+def _read(file: Path, logs: Logs) -> None:
+    process = logs.processes.setdefault(process_id(file.name), Process(file.name.partition("-")[0]))
+    *lines, unfinished = file.read_bytes().decode("utf-8", "surrogatepass").split("\n")
+    codes: dict[str, Code] = {}
+    # Lines that were written together may come before the one that describes their code.
+    split = [line.replace(journal.NEWLINE, "\n").split(journal.SEPARATOR) for line in lines]
+    for description in (item for owner, *items in split if owner == journal.CODE for item in items):
+        number, line, name, module, words, path = description.split(" ", 5)
+        code = codes[journal.EXECUTED + number] = Code(path, int(line), name)
+        logs.words[code].update(words.split(","))
+        logs.module_names[path].add(module)
+
+    def keeper(text: str) -> Code:
+        return codes[journal.EXECUTED + text.partition(journal.KEEPER)[2]]
+
+    for name, *items in split:
+        if name == journal.BROKEN:
+            raise ObserverFailed(f"it failed with {items[0]}")
+        if name == journal.RUNNER:
+            process.is_runner = True
+        elif name == journal.IMPORT_FOLDERS:
+            logs.import_folders.update(items)
+        elif name != journal.CODE:
+            owner = keeper(name) if name.startswith(journal.KEEPER) else name
+            process.spawned += items.count(journal.SPAWNED)
+            process.unanswered[owner] += items.count(journal.SPAWNED) - items.count(journal.ANSWERED)
+            process.records[owner].update(
+                codes[item] if item[0] == journal.EXECUTED else item
+                for item in items
+                if not item.startswith(journal.USES + journal.KEEPER)
+            )
+            process.records[owner].update(keeper(i) for i in items if i.startswith(journal.USES + journal.KEEPER))
+    if unfinished:
+        process.records[journal.SHARED].add(journal.ESCAPED)

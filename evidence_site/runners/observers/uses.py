@@ -1,0 +1,213 @@
+"""Works out what each test could depend on, from what it and others were seen to do.
+
+A test depends on the code that it executed, on each module that this code names, and so on what ran while those were
+imported. It depends on what any test computed beneath a function that keeps its results, if it could be served them.
+"""
+
+import posixpath
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+from evidence_site.model.observed import Observed, Used
+from evidence_site.runners.observers.evidence_site_observer import journal
+from evidence_site.runners.observers.evidence_site_observer.bytecode import EVERY_MODULE, SETS_GLOBAL
+from evidence_site.runners.observers.logs import Code, Logs, ObserverFailed, Process, process_id
+from evidence_site.runners.outlines import symbols_of
+
+Item = str | Code
+_MODULE_CODE = "<module>"
+
+
+class Uses:
+    def __init__(self, logs: Logs, root: Path) -> None:
+        self.logs, self.root = logs, root
+        self.children: dict[str, list[str]] = defaultdict(list)
+        # What modules, keepers and test files own is the same for every process. A fixture's key is its process's own.
+        self.records: dict[Item, set[Item]] = defaultdict(set)
+        for number, process in logs.processes.items():
+            self.children[process.parent].append(number)
+            for owner, items in process.records.items():
+                if process.unanswered[owner] > 0 and (process.is_runner or owner != journal.SHARED):
+                    items.add(journal.ESCAPED)
+                if owner != journal.SHARED:
+                    self.records[owner] |= items
+        names = [owner for owner in self.records if isinstance(owner, str)]
+        self.tests = [name for name in names if name.startswith(journal.TEST) and journal.ENDED in self.records[name]]
+        self.test_files = {_place(test)[0] for test in self.tests}
+        self.test_files |= {name.removeprefix(journal.FILE) for name in names if name.startswith(journal.FILE)}
+
+        self.by_name: dict[str, set[str]] = defaultdict(set)
+        self.by_last_word: dict[str, list[tuple[set[str], str]]] = defaultdict(list)
+        for path, module_names in logs.module_names.items():
+            for name in module_names - {"__main__", "None"}:
+                self.by_name[name].add(path)
+                self.by_last_word[name.rpartition(".")[2]].append((set(name.split(".")), path))
+        self.setters: dict[str, list[Code]] = defaultdict(list)
+        self.module_code: dict[str, list[Code]] = defaultdict(list)
+        for code, words in logs.words.items():
+            if code.name == _MODULE_CODE:
+                self.module_code[code.path].append(code)
+            elif SETS_GLOBAL in words:
+                self.setters[code.name].append(code)
+        self.registered = self._registrations()
+        self.following = cache(self._following)
+        self.functions_of = cache(self._functions_of)
+        self.real = cache(self._real)
+
+    def observed(self) -> Observed:
+        if not any(process.is_runner for process in self.logs.processes.values()):
+            raise ObserverFailed("it was not loaded in the process that ran the tests")
+        shared = self._closure(self._shared(), set())
+        found = Observed(by_function=True, shared=self._used(shared))
+        of_files: dict[str, set[Item]] = {}
+        for test in self.tests:
+            path, name = _place(test)
+            if path not in of_files:
+                own = self._closure([journal.LOADED + path, journal.USES + journal.FILE + path], shared)
+                found.files[path], of_files[path] = self._used(own), own | shared
+            found.cases.setdefault(path, {})[name] = self._used(self._closure(self.records[test], of_files[path]))
+        return found
+
+    def _shared(self) -> Iterator[Item]:
+        """What the processes that run tests did outside them, and the repository's code in those that started them."""
+        for process in self.logs.processes.values():
+            if not process.is_runner:
+                continue
+            for item in process.records[journal.SHARED]:
+                if isinstance(item, str) and item[0] == journal.CHILD:
+                    yield from self._all_of(process_id(item[1:]), with_runners=False)
+                elif not self._loads_test_file(item):
+                    yield item
+            for above in self._ancestors(process):
+                if not above.is_runner:
+                    yield from (item for item in above.records[journal.SHARED] if isinstance(item, Code))
+
+    def _loads_test_file(self, item: Item) -> bool:
+        if isinstance(item, Code):
+            return item.name == _MODULE_CODE and item.path in self.test_files
+        paths = self.by_name.get(item[1:], ()) if item[0] == journal.IMPORTED else [item[1:]]
+        return item[0] in (journal.LOADED, journal.IMPORTED) and not self.test_files.isdisjoint(paths)
+
+    def _ancestors(self, process: Process) -> list[Process]:
+        found: dict[str, Process] = {}
+        while process.parent in self.logs.processes and process.parent not in found:
+            process = found.setdefault(process.parent, self.logs.processes[process.parent])
+        return list(found.values())
+
+    def _all_of(self, number: str, *, with_runners: bool) -> Iterator[Item]:
+        """Everything that a child process did, and its own children."""
+        waiting, seen = [number], set()
+        while waiting:
+            process = self.logs.processes[number := waiting.pop()]
+            if number in seen or (process.is_runner and not with_runners):
+                continue
+            seen.add(number)
+            waiting += self.children[number]
+            if process.spawned > len(self.children[number]):
+                yield journal.ESCAPED
+            for items in process.records.values():
+                yield from items
+
+    def _registrations(self) -> dict[str, set[str]]:
+        """A module that calls into another as it is imported may leave something there, as a plug-in does."""
+        found: dict[str, set[str]] = defaultdict(set)
+        for path in self.logs.module_names.keys() - self.test_files:
+            for item in self.records.get(journal.MODULE + path, ()):
+                if isinstance(item, Code) and item.name != _MODULE_CODE:
+                    found[item.path].add(path)
+        return found
+
+    def _closure(self, start: Iterable[Item], known: set[Item]) -> set[Item]:
+        found = waiting = set(start) - known
+        while waiting:
+            waiting = set().union(*map(self.following, waiting)) - found - known
+            found |= waiting
+        return found
+
+    def _following(self, item: Item) -> set[Item]:
+        """What depending on one thing brings with it."""
+        if isinstance(item, Code):
+            context = {part for name in self.logs.module_names[item.path] for part in name.split(".")}
+            context.update(*(self.logs.words[code] for code in self.module_code[item.path]))
+            named = self._named(self.logs.words[item], context, may_call=item.name != _MODULE_CODE)
+            return {journal.LOADED + item.path, *self.records.get(item, ()), *named}
+        kind, text = item[0], item[1:]
+        if kind == journal.LOADED:
+            packages = (name.rpartition(".")[0] for name in self.logs.module_names.get(text, ()))
+            others = self.registered.get(text, set()).union(*(self.by_name.get(name, ()) for name in packages))
+            own = self.module_code.get(text, ())
+            return {*own, *self.records.get(journal.MODULE + text, ()), *(journal.LOADED + path for path in others)}
+        if kind == journal.IMPORTED:
+            return {journal.LOADED + path for path in self.by_name.get(text, ())} or set(self._sought(text))
+        if kind == journal.NAMED:
+            return set(self._named(set(text.split(",")), set(), may_call=True))
+        if kind == journal.CHILD:
+            return set(self._all_of(process_id(text), with_runners=True))
+        return self.records.get(text, set()) if kind == journal.USES else set()
+
+    def _named(self, words: set[str], context: set[str], *, may_call: bool) -> Iterator[Item]:
+        if EVERY_MODULE in words:
+            yield from (journal.LOADED + path for path in self.logs.module_names.keys() - self.test_files)
+        for word in words:
+            for parts, path in self.by_last_word.get(word, ()):
+                if all(part in words or part in context for part in parts):
+                    yield journal.LOADED + path
+            if may_call:
+                # As in `if _table is None: _fill_table()`, where only the first test makes the call.
+                yield from self.setters.get(word, ())
+
+    def _sought(self, name: str) -> Iterator[str]:
+        """The files that would be imported in its place, if someone added them."""
+        package, _, last = name.rpartition(".")
+        inside = (path for path in self.by_name.get(package, ()) if path.endswith("__init__.py"))
+        for folder in map(posixpath.dirname, inside) if package else self.logs.import_folders:
+            stem = posixpath.normpath(posixpath.join(folder, last))
+            yield from (f"{journal.OPENED}{stem}.py", f"{journal.OPENED}{stem}/__init__.py")
+
+    def _used(self, items: set[Item]) -> Used:
+        used = Used(escaped=journal.ESCAPED in items)
+        for item in items:
+            if isinstance(item, Code):
+                self._add_function(item, used)
+            elif item[0] == journal.LISTED:
+                used.listed.update(self.real(item[1:]))
+            elif item[0] == journal.LOADED:
+                used.loaded.update(self.real(item[1:]))
+            elif item[0] in (journal.OPENED, journal.PROBED):
+                path = item[1:]
+                # Of a module that was only looked for, all that matters is that it is there.
+                is_module = item[0] == journal.PROBED and path.endswith(".py") and (self.root / path).exists()
+                (used.loaded if is_module else used.opened).update(self.real(path))
+        return used
+
+    def _add_function(self, code: Code, used: Used) -> None:
+        functions = self.functions_of(code.path)
+        if functions is None:
+            used.opened.update(self.real(code.path))
+        elif code.name != _MODULE_CODE:
+            index = bisect_right(functions, code.line, key=lambda function: function[0]) - 1
+            if index >= 0 and code.line <= functions[index][1]:
+                used.functions.update(f"{path}::{functions[index][2]}" for path in self.real(code.path))
+
+    def _functions_of(self, path: str) -> list[tuple[int, int, str]] | None:
+        """Their first and last lines and their names. None for a file that has no outline, which counts whole."""
+        try:
+            symbols = symbols_of(path, (self.root / path).read_bytes()) if path.endswith(".py") else None
+        except OSError:
+            return None
+        return [(f.whole.first_line, f.whole.last_line, f.name) for f in symbols.functions] if symbols else None
+
+    def _real(self, path: str) -> set[str]:
+        """The path, and the one that it leads to if it goes by a link."""
+        try:
+            return {path, (self.root / path).resolve().relative_to(self.root).as_posix()}
+        except (ValueError, OSError, RuntimeError):
+            return {path}
+
+
+def _place(test: str) -> tuple[str, str]:
+    path, _, name = test.removeprefix(journal.TEST).partition("::")
+    return path, name
