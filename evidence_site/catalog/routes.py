@@ -1,6 +1,9 @@
 """From a test as it was typed to the runner that owns it and the inputs that vouch for it."""
 
+from dataclasses import replace
+
 from evidence_site.model.claims import Claim
+from evidence_site.model.config import Config
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import is_glob, split_test
 from evidence_site.model.subjects import Route
@@ -8,7 +11,7 @@ from evidence_site.runners.registry import Runners
 
 
 def route_to(
-    test: str, via: str, runners: Runners, inputs: tuple[str, ...] = (), cannot_vouch: str | None = None
+    test: str, via: str, runners: Runners, config: Config, inputs: tuple[str, ...] = (), cannot_vouch: str | None = None
 ) -> Route:
     path, case = split_test(test)
     runner = None if is_glob(path) else runners.owner(path)
@@ -20,15 +23,18 @@ def route_to(
         identity=runners.identity(TestKey(runner.name, path, case)) if runner else None,
         inputs=tuple(dict.fromkeys(inputs + runner.inputs)) if inputs and runner else inputs,
         cannot_vouch=cannot_vouch if inputs else "this route has no inputs",
+        allowed_skips=not case and config.skips == "allow",
     )
 
 
-def claim_routes(claim: Claim, runners: Runners) -> list[Route]:
+def claim_routes(claim: Claim, runners: Runners, config: Config) -> list[Route]:
     """Every test that a claim names is judged with all the claim's inputs."""
     test_files = [split_test(test)[0] for test in claim.test]
     owners = [runners.owner(path) for path in test_files]
     shared = [pattern for runner in owners if runner for pattern in runner.inputs]
     inputs = tuple(dict.fromkeys([*claim.source, *claim.implementation, *test_files, *shared]))
     cannot_vouch = None if claim.implementation else "the claim names no implementation"
-    routes = [route_to(test, "claim", runners, inputs, cannot_vouch) for test in claim.test]
+    routes = [route_to(test, "claim", runners, config, inputs, cannot_vouch) for test in claim.test]
+    if claim.allow_skips is not None:
+        routes = [replace(route, allowed_skips=claim.allow_skips) for route in routes]
     return routes or [Route("claim", inputs=inputs)]

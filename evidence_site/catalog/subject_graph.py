@@ -42,7 +42,7 @@ def build_subjects(
     snapshot: Snapshot, config: Config, claims: Claims, routes: dict[str, list[Route]], runners: Runners
 ) -> tuple[dict[str, Subject], list[SubjectFinding]]:
     """The subjects, and all advisory findings: theirs, and those of headers that name none of them."""
-    graph = _Graph(snapshot, claims, runners)
+    graph = _Graph(snapshot, config, claims, runners)
     for claim in claims.by_id.values():
         place = claims.places[claim.id]
         graph.add(
@@ -61,8 +61,9 @@ def build_subjects(
 
 
 class _Graph:
-    def __init__(self, snapshot: Snapshot, claims: Claims, runners: Runners) -> None:
+    def __init__(self, snapshot: Snapshot, config: Config, claims: Claims, runners: Runners) -> None:
         self.snapshot = snapshot
+        self.config = config
         self.claims = claims
         self.runners = runners
         self.subjects: dict[str, Subject] = {}
@@ -106,7 +107,7 @@ class _Graph:
             yield from [path for path in self.snapshot.files.matching(test) if self.runners.owner(path)] or [test]
 
     def _example(self, subject: Subject, test: str) -> Route:
-        route = route_to(test, "example", self.runners)
+        route = route_to(test, "example", self.runners, self.config)
         if route.path in self.snapshot.files:
             return route
         message = f"Its example, {route.path}, is not a file that git sees."
@@ -116,7 +117,7 @@ class _Graph:
     def _fill_rule(self, subject: Subject, rule: Rule, lacks: Iterable[str]) -> None:
         subject.blocking = rule.rule_class == "blocking"
         routes = [
-            route_to(test, "rule", self.runners, (split_test(test)[0], subject.file))
+            route_to(test, "rule", self.runners, self.config, (split_test(test)[0], subject.file))
             for test in self._spelled_out(rule.tests)
         ]
         subject.routes = [route for route in routes if route.runner]
@@ -148,7 +149,7 @@ class _Graph:
                 return  # That dialect's headers hold other prefixes, which name no subject.
             self.add(Subject(mention.kind, mention.id, mention.path, mention.line))
         if key in self.subjects:
-            self.subjects[key].routes.append(route_to(mention.path, mention.via, self.runners))
+            self.subjects[key].routes.append(route_to(mention.path, mention.via, self.runners, self.config))
             return
         meant = next(iter(self._nearest(key)), None)
         step = f"Did you mean {meant}?" if meant else "Declare it among the subjects."

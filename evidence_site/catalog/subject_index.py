@@ -3,7 +3,7 @@
 import difflib
 import json
 
-from evidence_site.catalog.workspace import SITE_FOLDER, Workspace
+from evidence_site.catalog.workspace import Workspace
 from evidence_site.errors import Problem, nearest
 from evidence_site.model.config import SUBJECT_INDEX_PATH
 from evidence_site.model.ledger import TestKey
@@ -20,6 +20,7 @@ from evidence_site.model.subjects import (
     page_folder,
 )
 from evidence_site.repository.files import decode, write_atomically
+from evidence_site.repository.generated import SITE_FOLDER
 
 _CATEGORIES = {"suite": "e2e", "crate": "integration"}
 _SCENARIO = "scenario"

@@ -18,29 +18,18 @@ from evidence_site.repository.checkout import Checkout, Snapshot
 from evidence_site.repository.claims import Claims, load_claims
 from evidence_site.repository.config import load_config
 from evidence_site.repository.files import SCRATCH_SUFFIX
+from evidence_site.repository.generated import (
+    FRONT_PAGE_MARK,
+    SITE_FOLDER,
+    SITE_MARKER,
+    generated_among,
+    is_generated_site,
+)
 from evidence_site.repository.git import Git
 from evidence_site.repository.inputs import Inputs
 from evidence_site.runners.registry import Runners
 
-SITE_FOLDER = "evidence"
-# In a folder, this file says that the generator wrote it and may replace it.
-SITE_MARKER = "generated-by-evidence-site.txt"
-# The same, for the one page that the generator may add beside its folder.
-FRONT_PAGE_MARK = '<meta name="generator" content="evidence-site">'
-
-
-def is_generated_site(folder: Path) -> bool:
-    return (folder / SITE_MARKER).is_file()
-
-
-def site_files(out: Path) -> list[Path]:
-    """What an earlier build left in this folder."""
-    front_page = out / "index.html"
-    written = {
-        out / SITE_FOLDER: is_generated_site(out / SITE_FOLDER),
-        front_page: front_page.is_file() and FRONT_PAGE_MARK.encode() in front_page.read_bytes(),
-    }
-    return [path for path, is_ours in written.items() if is_ours]
+__all__ = ["FRONT_PAGE_MARK", "SITE_FOLDER", "SITE_MARKER", "Workspace", "is_generated_site"]
 
 
 class Workspace:
@@ -53,7 +42,7 @@ class Workspace:
         self.root = checkout.root
         self.config_file = load_config(self.snapshot)
         self.config = self.config_file.config
-        self._own_paths = self._inside([self.root / SITE_DATA_PATH, *site_files(self.root / self.config.site.out)])
+        self._own_paths = frozenset([SITE_DATA_PATH])
 
     @classmethod
     def open(cls, folder: Path) -> "Workspace":
@@ -96,7 +85,7 @@ class Workspace:
         runners, routes, problems = self.runners, {}, []
         for claim in self.claims.by_id.values():
             try:
-                routes[claim.id] = claim_routes(claim, runners)
+                routes[claim.id] = claim_routes(claim, runners, self.config)
             except Refused as error:
                 place = self.claims.places[claim.id]
                 problems.append(Problem(place.file, place.line, str(error)))
@@ -127,6 +116,21 @@ class Workspace:
         return named
 
     @cached_property
+    def expected_producers(self) -> list[str]:
+        """The runners, and perhaps coverage, that a whole run in CI has results of."""
+        expected = self.config.ci.expect
+        return sorted({key.runner for key in self.named_tests}) if expected is None else list(expected)
+
+    def routes_covering(self, key: TestKey) -> list[Route]:
+        """The routes that name this case, a group around it, or its file."""
+        names = dict.fromkeys(self.runners.by_name[key.runner].preset.names_for(key.path, key.case))
+        return [route for name in names for route in self.named_tests.get(key._replace(case=name), ())]
+
+    def known_inputs(self, key: TestKey) -> list[str]:
+        named = (pattern for route in self.routes_covering(key) for pattern in route.inputs)
+        return sorted({key.path, *self.runners.by_name[key.runner].inputs, *named})
+
+    @cached_property
     def inputs(self) -> Inputs:
         return Inputs(self.snapshot)
 
@@ -136,13 +140,14 @@ class Workspace:
         self._own_paths |= self._inside(paths)
 
     def disregard_site(self, out: Path) -> None:
-        self.disregard(site_files(out))
+        pass
 
     @cached_property
     def own_files(self) -> frozenset[str]:
         """The product's own untracked files. A claim's input is never one of them."""
         untracked = PathSet(self.checkout.untracked)
-        own = PathSet(path for named in self._own_paths for path in untracked.within(named))
+        named = (path for own_path in self._own_paths for path in untracked.within(own_path))
+        own = PathSet([*named, *generated_among(self.root, untracked)])
         patterns = {p for routes in self.routes.values() for r in routes for p in r.inputs} if own else ()
         inputs = {path for pattern in patterns for path in self.inputs.touched((pattern,), own)}
         leftovers = (path for path in untracked if f"{SCRATCH_SUFFIX}/" in f"{path}/")

@@ -1,8 +1,19 @@
 """`show`, `claim`, `proves` and `subject`."""
 
+from pathlib import Path
+
 import click
 
-from evidence_site.cli.common import answer, examples, format_option, open_workspace, presented_option, repo_option
+from evidence_site.cli.common import (
+    answer,
+    examples,
+    format_option,
+    from_option,
+    open_workspace,
+    presented_option,
+    repo_option,
+    warn,
+)
 from evidence_site.errors import EXIT_FINDING, suggest
 from evidence_site.model.states import State, Tree
 
@@ -12,6 +23,7 @@ from evidence_site.model.states import State, Tree
 @click.option("--status", "statuses", multiple=True, metavar="STATUS", help="List only claims of this status.")
 @click.option("--findings", is_flag=True, help="List only the unsupported guarantees.")
 @click.option("--check", is_flag=True, help="Exit 10 if any guarantee is unsupported.")
+@from_option
 @presented_option
 @click.option(
     "--presented-tree",
@@ -26,6 +38,7 @@ def show(
     statuses: tuple[str, ...],
     findings: bool,
     check: bool,
+    folders: tuple[Path, ...],
     presented: str | None,
     presented_tree: str,
     output: str,
@@ -34,21 +47,14 @@ def show(
 
     Filters trim the list of claims, and never the totals or the findings.
     """
+    from evidence_site.commands import asking
     from evidence_site.presentation.report_text import report_lines
-    from evidence_site.verdicts.judge import Judge
 
     workspace = open_workspace()
     for status in set(statuses) - workspace.claims.statuses.keys():
         raise click.BadParameter(f"{status!r}. {suggest(status, workspace.claims.statuses)}", param_hint="--status")
-    report = Judge.of(workspace, presented, Tree(presented_tree)).report
-    unsupported = {finding.claim for finding in report.findings}
-    report.claims = [
-        claim
-        for claim in report.claims
-        if (not states or claim.state in states)
-        and (not statuses or claim.status in statuses)
-        and (not findings or claim.id in unsupported)
-    ]
+    asked = asking.Asked(presented, folders, Tree(presented_tree), warn)
+    report = asking.show(workspace, asked, states=states, statuses=statuses, only_findings=findings)
     answer(output, report, report_lines(report))
     if check and report.findings:
         raise SystemExit(EXIT_FINDING)
@@ -56,50 +62,50 @@ def show(
 
 @click.command(epilog=examples("claim lockout"))
 @click.argument("claim_id", metavar="ID")
+@from_option
 @presented_option
 @format_option()
 @repo_option
-def claim(claim_id: str, presented: str | None, output: str) -> None:
+def claim(claim_id: str, folders: tuple[Path, ...], presented: str | None, output: str) -> None:
     """Say what proves one claim, what changed, and how to rerun it."""
+    from evidence_site.commands import asking
     from evidence_site.presentation.report_text import claim_lines
-    from evidence_site.verdicts.judge import Judge
-    from evidence_site.verdicts.questions import about_claim
 
-    found = about_claim(Judge.of(open_workspace(), presented), claim_id)
+    found = asking.claim(open_workspace(), claim_id, asking.Asked(presented, folders, warn=warn))
     answer(output, found, claim_lines(found))
 
 
 @click.command(epilog=examples("proves tests/test_login.py::test_lockout", "proves suite:84_install"))
 @click.argument("test")
+@from_option
 @presented_option
 @format_option()
 @repo_option
-def proves(test: str, presented: str | None, output: str) -> None:
+def proves(test: str, folders: tuple[Path, ...], presented: str | None, output: str) -> None:
     """Show a test's latest run and the claims that name it.
 
     TEST is an identity, or a path from the repository's root.
     """
+    from evidence_site.commands import asking
     from evidence_site.presentation.report_text import test_lines
-    from evidence_site.verdicts.judge import Judge
-    from evidence_site.verdicts.questions import about_test
 
-    found = about_test(Judge.of(open_workspace(), presented), test)
+    found = asking.proves(open_workspace(), test, asking.Asked(presented, folders, warn=warn))
     answer(output, found, test_lines(found))
 
 
 @click.command(epilog=examples("subject feature:sign-in", "subject 'command:user lock'"))
 @click.argument("key")
+@from_option
 @presented_option
 @format_option()
 @repo_option
-def subject(key: str, presented: str | None, output: str) -> None:
+def subject(key: str, folders: tuple[Path, ...], presented: str | None, output: str) -> None:
     """Show the verdict and parts of a feature, rule or other subject.
 
     KEY is KIND:ID, where KIND is claim, rule, command, capability, mcp, use_case or feature.
     """
+    from evidence_site.commands import asking
     from evidence_site.presentation.report_text import subject_lines
-    from evidence_site.verdicts.judge import Judge
-    from evidence_site.verdicts.subjects import SubjectJudge
 
-    found = SubjectJudge(Judge.of(open_workspace(), presented)).verdict(key)
+    found = asking.subject(open_workspace(), key, asking.Asked(presented, folders, warn=warn))
     answer(output, found, subject_lines(found))

@@ -32,8 +32,22 @@ repo_option = click.option(
     callback=_remember_repo,
     help="The repository, or any folder in it.  [default: the current folder]",
 )
+
+
+def _names_a_commit(_context: click.Context, _: click.Parameter, value: str | None) -> str | None:
+    if value == "":
+        raise click.UsageError("--presented is empty, so it names no commit. Use `--presented HEAD`.")
+    return value
+
+
 presented_option = click.option(
-    "--presented", metavar="HEAD", help="Judge the checked-out commit and its committed ledger."
+    "--presented",
+    metavar="HEAD",
+    callback=_names_a_commit,
+    help="Judge the checked-out commit and its committed ledger.",
+)
+from_option = click.option(
+    "--from", "folders", multiple=True, type=FILE, metavar="DIR", help="Judge with this CI artifact's rows."
 )
 
 

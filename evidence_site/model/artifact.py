@@ -11,6 +11,7 @@ from evidence_site.model.ledger import CiRun
 from evidence_site.model.report import Report
 from evidence_site.model.runs import CaseResult, RunRecord, RunTotals, Stamp
 from evidence_site.model.states import Tree
+from evidence_site.model.subjects import SubjectVerdict
 
 
 class EveryKey(Document):
@@ -101,3 +102,4 @@ class Evidence(EveryKey):
     coverage_current: bool = False
     basis: Basis
     report: Report
+    subjects: dict[str, SubjectVerdict] = Field(default_factory=dict, description="All but the claims, by key.")

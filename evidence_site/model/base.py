@@ -31,7 +31,7 @@ class Typed(BaseModel):
     model_config = ConfigDict(defer_build=True, extra="forbid", frozen=True)
 
 
-def _as_list(value: Any) -> list[str]:
+def as_list(value: Any) -> list[str]:
     values = value if isinstance(value, list | tuple) else [value]
     if not all(isinstance(item, str) for item in values):
         raise ValueError("expected text or a list of texts. Put quotes around a value that holds ': '")
@@ -45,15 +45,15 @@ def _as_path(value: Any) -> str:
 
 
 def _as_paths(value: Any) -> list[str]:
-    return list(dict.fromkeys(map(normalise, _as_list(value))))
+    return list(dict.fromkeys(map(normalise, as_list(value))))
 
 
 def _as_tests(value: Any) -> list[str]:
-    pairs = map(split_test, _as_list(value))
+    pairs = map(split_test, as_list(value))
     return list(dict.fromkeys(join_test(normalise(path), case.strip()) for path, case in pairs))
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 RepoPath = Annotated[str, BeforeValidator(_as_path)]
 RepoPaths = Annotated[tuple[str, ...], BeforeValidator(_as_paths)]
 TestPaths = Annotated[tuple[str, ...], BeforeValidator(_as_tests)]
@@ -61,6 +61,11 @@ TestPaths = Annotated[tuple[str, ...], BeforeValidator(_as_tests)]
 
 def digest_of(data: bytes) -> str:
     return "sha256:" + hashlib.sha256(data).hexdigest()
+
+
+def short_digest(data: bytes) -> str:
+    """For telling contents apart where thousands are stored. It guards against accident, not forgery."""
+    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def now() -> str:

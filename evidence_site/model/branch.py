@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from evidence_site.model.base import Document
+from evidence_site.model.report import Remark
 from evidence_site.model.states import State
 
 
@@ -13,8 +14,10 @@ class ClaimChange(Document):
     after: str | None = None
     status: str
     state: State | None = None
+    remarks: list[Remark] | None = None
     changed: list[str] = Field(description="Its inputs that the branch changes.")
     alerts: list[str] = Field(description="How a guarantee was weakened, or pointed at another test.")
+    new_skips: list[str] | None = Field(default=None, description="Skipped, and not known to be so at the base.")
 
 
 class BranchDiff(Document):
@@ -27,5 +30,6 @@ class BranchDiff(Document):
     affected: list[str]
     weakened: list[str]
     retargeted: list[str]
+    newly_skipped: list[str] = Field(default_factory=list)
     commands: list[str]
     claims: dict[str, ClaimChange]

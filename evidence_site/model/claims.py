@@ -1,21 +1,23 @@
 """The claims file."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, StringConstraints
 
 from evidence_site.model import limits
-from evidence_site.model.base import Names, RepoPaths, TestPaths, Typed
+from evidence_site.model.base import Names, RepoPaths, TestPaths, Typed, as_list
 
 GUARANTEED = "guaranteed"
+PLANNED = "planned"
 REJECTED = "rejected"
 STATUS_MEANINGS = {
     GUARANTEED: "Promised, and held to its evidence.",
     "advisory": "Intended, and not held to its evidence.",
-    "planned": "Not built yet.",
+    PLANNED: "Not built yet.",
     REJECTED: "Considered and turned down.",
 }
+_SWITCHES = {"true": True, "yes": True, "false": False, "no": False}
 ID = re.compile(r"\w[\w.-]*")
 
 
@@ -37,6 +39,16 @@ Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)
 Keyword = Annotated[Sentence, BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)]
 
 
+def _as_switch(value: Any) -> Any:
+    """Values arrive as they were typed."""
+    return _SWITCHES.get(value.strip().lower(), value) if isinstance(value, str) else value
+
+
+def _as_allowed_skips(value: Any) -> bool | tuple[str, ...]:
+    switch = _as_switch(value)
+    return switch if isinstance(switch, bool) else tuple(as_list(value))
+
+
 class Claim(Typed):
     id: Annotated[str, AfterValidator(_valid_id)]
     claim: Sentence
@@ -47,6 +59,8 @@ class Claim(Typed):
     note: str = ""
     responsibility: str = ""
     tags: Names = ()
+    # None leaves it to `skips` in the config.
+    allow_skips: Annotated[bool | tuple[str, ...] | None, BeforeValidator(_as_allowed_skips)] = None
 
     @property
     def guaranteed(self) -> bool:

@@ -1,13 +1,51 @@
 """The one function that decides a test's state. docs/states.md shows it as a table of 14 rows."""
 
 from dataclasses import dataclass, replace
+from enum import Enum
+from typing import NamedTuple
 
 from evidence_site.model.ledger import Execution
-from evidence_site.model.states import Outcome, State, Tree
+from evidence_site.model.states import Declined, Outcome, State, Tree
 from evidence_site.model.words import count, few, short
 
 _FAILURES = {Outcome.FAIL: "failed", Outcome.TIMEOUT: "timed out", Outcome.ERROR: "ended in an error"}
 _TREES = {Tree.DIRTY: "dirty", Tree.UNKNOWN: "unknown (not measured clean)"}
+
+
+class Reason(Enum):
+    """Why a test has its state. The row is only how the JSON and the manual spell it."""
+
+    NO_TEST = "no_test", 1, State.NO_TEST
+    NO_RUNNER = "no_runner", 2, State.UNRUNNABLE
+    NOT_RECORDED = "not_recorded", 3, State.NOT_RUN
+    LEFT_OUT = "left_out", 3, State.NOT_RUN
+    JOB_ABSENT = "job_absent", 3, State.NOT_RUN
+    PARTIAL = "partial", 4, State.NOT_RUN
+    SKIPPED = "skipped", 4, State.NOT_RUN
+    CASES_SKIPPED = "cases_skipped", 4, State.NOT_RUN
+    OFF_DISK = "off_disk", 4, State.NOT_RUN
+    OTHER_COPY = "other_copy", 4, State.NOT_RUN
+    UNSTARTED = "unstarted", 5, State.FAILING
+    FAILED = "failed", 5, State.FAILING
+    COMMIT_UNKNOWN = "commit_unknown", 6, State.STALE
+    OTHER_HISTORY = "other_history", 7, State.STALE
+    OTHER_TEXT_RAN = "other_text_ran", 8, State.STALE
+    INPUT_CHANGED = "input_changed", 9, State.STALE
+    NOTHING_CHANGED = "nothing_changed", 10, State.PROVEN
+    RUN_NOT_CLEAN = "run_not_clean", 11, State.INPUTS_UNCHANGED
+    PRESENTED_NOT_CLEAN = "presented_not_clean", 12, State.INPUTS_UNCHANGED
+    NO_INPUT_CHANGED = "no_input_changed", 13, State.INPUTS_UNCHANGED
+    CANNOT_VOUCH = "cannot_vouch", 14, State.STALE
+
+    def __init__(self, word: str, row: int, state: State) -> None:
+        self.word, self.row, self.state = word, row, state
+
+
+class Withheld(NamedTuple):
+    """Why a recorded pass, or the lack of any row, is no run of this test."""
+
+    reason: Reason
+    detail: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +60,7 @@ class Difference:
 
 @dataclass(frozen=True, slots=True)
 class Facts:
-    """Everything that a state depends on. Each default is the value that proves nothing."""
+    """Everything that a state depends on. By default there is no test, no run and no comparison."""
 
     test: str | None = None
     owned: bool = False
@@ -33,16 +71,22 @@ class Facts:
     cannot_vouch: str | None = "nothing is known about its inputs"
     presented_tree: Tree = Tree.UNKNOWN
     later_failure: Execution | None = None
+    withheld: Withheld | None = None
+    # Inputs that had uncommitted edits in the run.
+    edited: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    row: int
-    state: State
+    reason: Reason
     detail: str
     changed: tuple[str, ...] = ()
     current: bool = False
     capped_by: Execution | None = None
+
+    @property
+    def state(self) -> State:
+        return State.STALE if self.capped_by else self.reason.state
 
 
 def decide(facts: Facts) -> Verdict:
@@ -52,59 +96,73 @@ def decide(facts: Facts) -> Verdict:
         # The monotone rule: a record from outside the ledger can withhold a good state, never grant one.
         run = f"{failure.origin} run" + (f" {failure.run.id}" if failure.run else "")
         detail = f"The {run} of {failure.at} {_FAILURES[failure.outcome]} at {short(failure.commit)}."
-        return replace(verdict, state=State.STALE, detail=detail, current=False, capped_by=failure)
+        return replace(verdict, detail=detail, current=False, capped_by=failure)
     return verdict
 
 
 def _first_matching_row(facts: Facts) -> Verdict:
-    run, difference = facts.execution, facts.difference
+    run, withheld = facts.execution, facts.withheld
     if facts.test is None:
-        return Verdict(1, State.NO_TEST, "No test is named.")
+        return Verdict(Reason.NO_TEST, "No test is named.")
     if not facts.owned:
-        return Verdict(2, State.UNRUNNABLE, f"No runner owns {facts.test}.")
+        return Verdict(Reason.NO_RUNNER, f"No runner owns {facts.test}.")
+    # A failure stands, unless it is a failure of other code.
+    if withheld and (run is None or run.outcome is Outcome.PASS or withheld.reason is Reason.OTHER_COPY):
+        return Verdict(*withheld)
     if run is None:
-        return Verdict(3, State.NOT_RUN, "No run of this test is recorded.")
+        return Verdict(Reason.NOT_RECORDED, "No run of this test is recorded.")
+    return _after_a_pass(facts, facts.test, run) if run.outcome is Outcome.PASS else _without_a_pass(run)
 
-    commit = short(run.commit)
-    why = f" ({run.reason.rstrip('.')})." if run.reason else "."
-    if run.outcome is Outcome.SKIP:
-        what = "did not run whole" if run.partial else "declined to run, and was skipped"
-        return Verdict(4, State.NOT_RUN, f"The test {what} at {commit}{why}")
-    if run.outcome is not Outcome.PASS:
-        return Verdict(5, State.FAILING, f"The test {_FAILURES[run.outcome]} at {commit}{why}")
 
+def _without_a_pass(run: Execution) -> Verdict:
+    ending = short(run.commit) + (f" ({run.reason.rstrip('.')})." if run.reason else ".")
+    if run.unstarted:
+        return Verdict(Reason.UNSTARTED, f"The runner could not start at {ending}")
+    if run.outcome is not Outcome.SKIP:
+        return Verdict(Reason.FAILED, f"The test {_FAILURES[run.outcome]} at {ending}")
+    if run.partial:
+        return Verdict(Reason.PARTIAL, f"The test did not run whole at {ending}")
+    marks = {skips.kind for skips in run.skips or ()}
+    if len(marks) == 1 and (mark := marks.pop()) is not Declined.SKIPPED:
+        return Verdict(Reason.SKIPPED, f"The test was marked as {mark} at {ending}")
+    return Verdict(Reason.SKIPPED, f"The test declined to run, and was skipped at {ending}")
+
+
+def _after_a_pass(facts: Facts, test: str, run: Execution) -> Verdict:
+    commit, difference = short(run.commit), facts.difference
     if difference is None:
         way_out = (
             "This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
             if facts.shallow
             else "If a squash or rebase dropped it, use `evidence-site run --needed`, then commit."
         )
-        return Verdict(6, State.STALE, f"Git cannot compare with the run's commit {commit}. {way_out}")
+        return Verdict(Reason.COMMIT_UNKNOWN, f"Git cannot compare with the run's commit {commit}. {way_out}")
     if not difference.contained:
         return Verdict(
-            7,
-            State.STALE,
+            Reason.OTHER_HISTORY,
             f"The run's commit {commit} is not in this history. "
             "After a squash or rebase, use `evidence-site run --needed`, then commit.",
         )
-    if not difference.inputs and not facts.digest_matches:
-        return Verdict(8, State.STALE, f"{facts.test} is not the text that ran at {commit}.", (facts.test,))
     if difference.inputs:
         detail = f"Changed since the run at {commit}: {few(difference.inputs)}."
-        return Verdict(9, State.STALE, detail, difference.inputs)
+        return Verdict(Reason.INPUT_CHANGED, detail, difference.inputs)
+    if other_text := tuple(sorted({*facts.edited, *(() if facts.digest_matches else [test])})):
+        detail = f"{few(other_text)} {'are' if other_text[1:] else 'is'} not the text that ran at {commit}."
+        return Verdict(Reason.OTHER_TEXT_RAN, detail, other_text)
 
     doubt = _doubt_about_trees(run.working_tree, facts.presented_tree)
     if not difference.total:
+        passed = f"Passed at {commit}; nothing has changed since."
         if not doubt:
-            return Verdict(10, State.PROVEN, f"Passed at {commit}; nothing has changed since.", current=True)
-        row = 12 if run.working_tree is Tree.CLEAN else 11
-        return Verdict(row, State.INPUTS_UNCHANGED, f"Passed at {commit}; nothing has changed since.{doubt}")
+            return Verdict(Reason.NOTHING_CHANGED, passed, current=True)
+        clean_run = run.working_tree is Tree.CLEAN
+        return Verdict(Reason.PRESENTED_NOT_CLEAN if clean_run else Reason.RUN_NOT_CLEAN, passed + doubt)
 
     moved = f"{count(difference.total, 'path')} changed since the run at {commit}"
     moved += f" ({few(difference.sample, total=difference.total)})"
     if facts.cannot_vouch is None:
-        return Verdict(13, State.INPUTS_UNCHANGED, f"{moved}, but no known input.{doubt}", current=not doubt)
-    return Verdict(14, State.STALE, f"{moved}, and the inputs cannot vouch for it: {facts.cannot_vouch}.")
+        return Verdict(Reason.NO_INPUT_CHANGED, f"{moved}, but no known input.{doubt}", current=not doubt)
+    return Verdict(Reason.CANNOT_VOUCH, f"{moved}, and the inputs cannot vouch for it: {facts.cannot_vouch}.")
 
 
 def _doubt_about_trees(run_tree: Tree, presented_tree: Tree) -> str:

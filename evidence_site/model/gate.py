@@ -1,12 +1,13 @@
 """The gate's rules. It reads the report, and has no opinion of its own about any claim."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
 
 from evidence_site.model.base import Document
 from evidence_site.model.claims import GUARANTEED
-from evidence_site.model.report import Report
+from evidence_site.model.report import ClaimVerdict, Report
 
 # Whether each guarantee is supported.
 Baseline = dict[str, bool]
@@ -23,20 +24,32 @@ class GateResult(Document):
     paid: list[str]
     unsupported: list[str]
     accepted_not_current: list[str] = Field(description="Supported, but `--current` would not accept them.")
+    guarded: int = Field(default=0, description="How many guarantees the gate would fail without.")
+    absent: list[str] = Field(default_factory=list, description="Why some of the run's results are not there.")
+    no_longer_guarded: list[str] | None = Field(default=None, description="What `--baseline` has just let go.")
     report: Report
 
 
-def support_of(report: Report, *, require_current: bool) -> Baseline:
-    return {
-        claim.id: claim.state.supports and (claim.current or not require_current)
-        for claim in report.claims
-        if claim.status == GUARANTEED
-    }
+@dataclass(frozen=True)
+class Demands:
+    """What a guarantee needs beside a supporting state."""
+
+    current: bool = False
+
+    def met_by(self, claim: ClaimVerdict) -> bool:
+        return claim.state.supports and (claim.current or not self.current)
 
 
-def hold(report: Report, baseline: Baseline | None, *, require_current: bool = False) -> GateResult:
+NO_DEMANDS = Demands()
+
+
+def support_of(report: Report, demands: Demands) -> Baseline:
+    return {claim.id: demands.met_by(claim) for claim in report.claims if claim.status == GUARANTEED}
+
+
+def hold(report: Report, baseline: Baseline | None, demands: Demands = NO_DEMANDS) -> GateResult:
     """With no baseline the gate is strict, and fails on every unsupported guarantee."""
-    support = support_of(report, require_current=require_current)
+    support = support_of(report, demands)
     unsupported = [claim for claim, supported in support.items() if not supported]
     before = baseline or {}
     lost = [claim for claim in unsupported if before.get(claim)]
@@ -44,12 +57,13 @@ def hold(report: Report, baseline: Baseline | None, *, require_current: bool = F
     return GateResult(
         passed=not (unsupported if baseline is None else lost or withdrawn),
         strict=baseline is None,
-        require_current=require_current,
+        require_current=demands.current,
         lost=lost,
         withdrawn=withdrawn,
         new_debt=[claim for claim in unsupported if claim not in before],
         paid=[claim for claim, supported in support.items() if supported and before.get(claim) is False],
         unsupported=unsupported,
         accepted_not_current=[claim.id for claim in report.claims if support.get(claim.id) and not claim.current],
+        guarded=len(support) if baseline is None else sum(before.get(claim, False) for claim in support),
         report=report,
     )

@@ -1,16 +1,19 @@
 """The ledger: the latest execution of each test."""
 
-from collections.abc import Iterable
-from typing import Annotated, Literal, NamedTuple
+from collections.abc import Iterable, Mapping, Set
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
 from evidence_site.model.base import Stored
 from evidence_site.model.paths import split_test
-from evidence_site.model.states import Origin, Outcome, Tree
+from evidence_site.model.states import Declined, Origin, Outcome, Tree
+from evidence_site.model.words import few
 
 OutcomeWord = Annotated[Outcome, BeforeValidator(lambda w: Outcome.read(w) if isinstance(w, str) else w)]
 TreeWord = Annotated[Tree, BeforeValidator(lambda w: w if w in ("clean", "dirty") else Tree.UNKNOWN)]
+# Each is read when a verdict needs it, so that a damaged one weakens its rows and does not close the file.
+Recordings = Annotated[dict[str, Any], Field(description="What rows share. Each fits the schema `recording`.")]
 
 
 class TestKey(NamedTuple):
@@ -36,10 +39,26 @@ class Counts(Stored):
     passed: int = 0
     failed: int = 0
     skipped: int = 0
+    todo: int | None = Field(default=None, description="Of the skipped.")
+    expected_to_fail: int | None = Field(default=None, description="Of the skipped.")
 
     def __str__(self) -> str:
-        numbers = {"failed": self.failed, "passed": self.passed, "skipped": self.skipped}
+        marked: dict[str, int] = {Declined.TODO: self.todo or 0, Declined.EXPECTED_TO_FAIL: self.expected_to_fail or 0}
+        plain = self.skipped - sum(marked.values())
+        numbers = {"failed": self.failed, "passed": self.passed, "skipped": plain, **marked}
         return ", ".join(f"{number:,} {word}" for word, number in numbers.items() if number)
+
+
+class Skips(Stored):
+    """The cases that no job ran, for one reason."""
+
+    kind: Declined
+    reason: str | None = None
+    cases: list[str]
+
+    def __str__(self) -> str:
+        names = few([name or "the file" for name in self.cases])
+        return f"{names} ({self.kind}: {self.reason})" if self.reason else f"{names} ({self.kind})"
 
 
 class JobOutcome(Stored):
@@ -71,6 +90,13 @@ class Execution(Stored):
     unmatched: dict[str, list[str]] | None = Field(
         None, description="On a file's row: named cases that the file lacked, each with the nearest names."
     )
+    skips: list[Skips] | None = None
+    failed_cases: list[str] | None = Field(default=None, description="On a file's row: the first that failed.")
+    unstarted: bool | None = Field(default=None, description="The error is that the runner could not start.")
+    shadowed: dict[str, str] | None = Field(
+        default=None, description="Packages that the run imported from a differing copy, each with the cure."
+    )
+    recording: str | None = Field(default=None, description="Its entry in `recordings`.")
 
     @property
     def key(self) -> TestKey:
@@ -80,6 +106,7 @@ class Execution(Stored):
 class Ledger(Stored):
     version: Literal[1]
     executions: list[Execution]
+    recordings: Recordings | None = None
 
     @classmethod
     def empty(cls) -> "Ledger":
@@ -90,8 +117,14 @@ class Ledger(Stored):
         passes_first = sorted(self.executions, key=lambda row: (row.outcome is not Outcome.PASS, row.outcome.failed))
         return {row.key: row for row in passes_first}
 
-    def with_rows(self, rows: Iterable[Execution]) -> "Ledger":
+    def with_rows(self, rows: Iterable[Execution], recordings: Mapping[str, Any] | None = None) -> "Ledger":
+        """`recordings` are those that the rows refer to. One that no row refers to any longer is dropped."""
         rows = list(rows)
         keys, identities = {row.key for row in rows}, {row.test for row in rows}
-        kept = [row for row in self.executions if row.key not in keys and row.test not in identities]
-        return self.model_copy(update={"executions": kept + rows})
+        rows = [row for row in self.executions if row.key not in keys and row.test not in identities] + rows
+        known, used = {**(self.recordings or {}), **(recordings or {})}, {row.recording for row in rows}
+        kept = {name: known[name] for name in sorted(known) if name in used}
+        return self.model_copy(update={"executions": rows, **({"recordings": kept} if known else {})})
+
+    def without(self, keys: Set[TestKey]) -> "Ledger":
+        return self.model_copy(update={"executions": [row for row in self.executions if row.key not in keys]})

@@ -11,6 +11,7 @@ from evidence_site.model import limits
 ROOT = "."
 CASE_MARK = "::"
 _WILDCARD = re.compile(r"((?<![^/])\*\*/|\*+|\?)")
+_ANY_DEPTH = re.compile(r"((?<![^/])\*\*/|\*{2,})")
 _ABSOLUTE = re.compile(r"/|~/|[A-Za-z]:/")
 
 
@@ -56,10 +57,21 @@ def fixed_part(pattern: str) -> str:
 @cache
 def compile_glob(pattern: str, *, with_contents: bool) -> re.Pattern[str]:
     """Only `*`, `**` and `?` are special, which is why fnmatch will not do: `[id]` is a plain name."""
-    wildcards = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
-    pieces = _WILDCARD.split(pattern)
-    body = "".join(wildcards.get(piece, ".*") if index % 2 else re.escape(piece) for index, piece in enumerate(pieces))
+    # Each stretch is matched at its first place and never tried again, or a few wildcards could take years.
+    first, *rest = _ANY_DEPTH.split(pattern)
+    body = _stretch(first, is_last=not rest)
+    for number, (wildcard, text) in enumerate(zip(rest[::2], rest[1::2], strict=True), 1):
+        is_last = 2 * number == len(rest)
+        found = ("(?:.*?/)??" if wildcard.endswith("/") else ".*?") + _stretch(text, is_last=is_last)
+        body += found if is_last else f"(?>{found})"
     return re.compile(body + ("(?:/.*)?" if with_contents else "") + r"\Z", re.DOTALL)
+
+
+def _stretch(text: str, *, is_last: bool) -> str:
+    """Part of a glob that has no `**`."""
+    first, *pieces = ("[^/]".join(map(re.escape, piece.split("?"))) for piece in text.split("*"))
+    ending = f"[^/]*{pieces.pop()}" if is_last and pieces else ""
+    return first + "".join(f"(?>[^/]*?{piece})" for piece in pieces) + ending
 
 
 def matches(pattern: str, path: str) -> bool:

@@ -38,6 +38,7 @@ class Receipt(Document):
     origin: Origin
     run: CiRun | None = None
     partial: list[str] = Field(description="Tests that did not run whole.")
+    missing: list[str] = Field(default_factory=list, description="Tests that were named then, and have no case.")
     other_failures: list[str] = Field(description="What failed in the run and is no case here.")
     digests: dict[str, str] = Field(description="Of each input file, as it was when the cases ran.")
     cases: list[ReceiptCase]

@@ -20,14 +20,25 @@ class RouteVerdict(Document):
     case: str | None = None
     state: State
     row: int = Field(description="The row of the table of states that decided.")
+    reason: str = Field(description="Why, as a word. Later releases may add words.")
     current: bool
     detail: str
     changed: list[str] = Field(description="Inputs that changed since the run.")
     changed_total: int | None = Field(default=None, description="All paths that changed, inputs or not.")
+    uncommitted: list[str] | None = Field(default=None, description="Those of `changed` that are not committed.")
     execution: Execution | None = None
     capped_by: Execution | None = None
     reproduce: str | None = Field(default=None, description="The runner's command for this test alone.")
     remedy: str | None = Field(default=None, description="What would settle it; absent when it is proven.")
+
+
+class Remark(Document):
+    """Stands beside a claim's state, wherever that is shown."""
+
+    kind: str
+    text: str = Field(description="A few words, for a list or a badge.")
+    detail: str
+    withholds_green: bool = False
 
 
 class ClaimVerdict(Document):
@@ -55,6 +66,12 @@ class ClaimVerdict(Document):
     file: str
     line: int
     routes: list[RouteVerdict]
+    remarks: list[Remark] = Field(default_factory=list)
+    fields: dict[str, str] | None = Field(default=None, description="Its `x-` keys that `site.fields` lists.")
+
+    @property
+    def looks_green(self) -> bool:
+        return self.state is State.PROVEN and not any(remark.withholds_green for remark in self.remarks)
 
 
 class Finding(Document):
@@ -101,6 +118,7 @@ class Report(Document):
     claims: list[ClaimVerdict]
     totals: dict[State, int]
     findings: list[Finding]
+    unclaimed_failures: list[str] = Field(default_factory=list, description="Failing tests that no claim names.")
 
 
 class ClaimAnswer(ClaimVerdict):

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from evidence_site.model.base import Document, Stored
 from evidence_site.model.coverage import Coverage
-from evidence_site.model.ledger import CiRun, Execution, TestKey
-from evidence_site.model.states import Origin, Outcome, Tree
+from evidence_site.model.ledger import CiRun, Execution, Recordings, TestKey
+from evidence_site.model.states import Declined, Origin, Outcome, Tree
 
 
 class Toolchain(Stored):
@@ -127,6 +127,7 @@ class RunRecord(Stored):
     failures: list[str] = Field(default_factory=list, description="All that failed, with a row or without.")
     coverage: Coverage | None = None
     executions: list[Execution]
+    recordings: Recordings | None = None
 
 
 class CaseResult(Document):
@@ -139,6 +140,8 @@ class CaseResult(Document):
     seconds: float
     job: str | None = None
     flaky: bool | None = None
+    declined: Declined | None = Field(default=None, description="For a skip: which kind it is.")
+    error: str | None = Field(default=None, description="A failure's own line, apart from its trace.")
     message: str | None = None
 
     @property

@@ -125,6 +125,8 @@ class Route:
     cannot_vouch: str | None = "this route has no inputs"
     # A misspelled example or header, which must weaken its subject and not drop out of it.
     misnamed: bool = False
+    # The cases in it that may be skipped. True is any.
+    allowed_skips: bool | tuple[str, ...] = False
 
     @property
     def key(self) -> TestKey | None:

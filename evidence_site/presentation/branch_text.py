@@ -19,11 +19,15 @@ def _sections(diff: BranchDiff, name: Spell, words: Spell) -> Iterator[tuple[str
     claims = diff.claims
 
     def with_state(claim: str) -> str:
-        return f"{name(claim)} ({words(claims[claim].status)}, {name(claims[claim].state or '')})"
+        remarks = "".join(f", {words(r.text)}" for r in claims[claim].remarks or () if r.text != claims[claim].status)
+        return f"{name(claim)} ({words(claims[claim].status)}, {name(claims[claim].state or '')}{remarks})"
 
     sections = {
         "Guarantees weakened or pointed at another test": [
             f"{name(claim)}: {words('; '.join(change.alerts))}" for claim, change in claims.items() if change.alerts
+        ],
+        "New skips": [
+            f"{with_state(claim)}: {words(few(claims[claim].new_skips or ()))}" for claim in diff.newly_skipped
         ],
         "Added": [f"{with_state(claim)}: {words(claims[claim].after or '')}" for claim in diff.added],
         "Removed": [f"{name(claim)}: {words(claims[claim].before or '')}" for claim in diff.removed],
@@ -40,9 +44,8 @@ def _sections(diff: BranchDiff, name: Spell, words: Spell) -> Iterator[tuple[str
 
 
 def branch_lines(diff: BranchDiff) -> Iterator[str]:
-    yield f"Against {plain(diff.base)} (merge base {short(diff.merge_base)})" + ": no claim is touched." * (
-        not diff.claims
-    )
+    against = f"Against {plain(diff.base)} (merge base {short(diff.merge_base)})"
+    yield against if diff.claims else f"{against}: no claim is touched."
     for title, items in _sections(diff, plain, plain):
         yield heading(title)
         yield from (f"  {item}" for item in items)
@@ -53,13 +56,11 @@ def branch_lines(diff: BranchDiff) -> Iterator[str]:
 
 def branch_markdown(diff: BranchDiff) -> Iterator[str]:
     yield "### What this branch does to the claims\n"
-    yield (
-        f"Against {markdown.code(diff.base)}, merge base `{short(diff.merge_base)}`."
-        + " No claim is touched." * (not diff.claims)
-    )
+    against = f"Against {markdown.code(diff.base)}, merge base `{short(diff.merge_base)}`."
+    yield against if diff.claims else f"{against} No claim is touched."
     room = _MARKDOWN_CHARACTERS
     for title, items in _sections(diff, markdown.code, lambda text: markdown.text(cut(text, _SENTENCE_CHARACTERS))):
-        yield f"\n**{'⚠ ' * title.startswith('Guarantees')}{title}**\n"
+        yield f"\n**⚠ {title}**\n" if title.startswith(("Guarantees", "New skips")) else f"\n**{title}**\n"
         shown = [item for item in items[:_MARKDOWN_ITEMS] if (room := room - len(item)) > 0]
         yield from (f"- {item}" for item in shown)
         if len(shown) < len(items):
@@ -68,4 +69,4 @@ def branch_markdown(diff: BranchDiff) -> Iterator[str]:
         yield "\n**To prove them again:** `evidence-site run --needed`, which covers\n"
         commands = [cut(command, _SENTENCE_CHARACTERS) for command in diff.commands[:_MARKDOWN_ITEMS]]
         more = len(diff.commands) - len(commands)
-        yield markdown.code_block(commands + [f"# and {more:,} more"] * bool(more))
+        yield markdown.code_block([*commands, f"# and {more:,} more"] if more else commands)

@@ -16,7 +16,8 @@ def gate_sentence(gate: GateResult) -> str:
     else:
         lists = {"lost": gate.lost, "withdrawn": gate.withdrawn, "new debt": gate.new_debt, "paid": gate.paid}
         counted = ", ".join(f"{len(claims):,} {name}" for name, claims in lists.items())
-    return f"The gate {'passes' if gate.passed else 'fails'}: {counted}."
+    answer = "fails" if not gate.passed else "passes" if gate.guarded else "guards nothing"
+    return f"The gate {answer}: {counted}."
 
 
 def gate_lines(gate: GateResult) -> Iterator[str]:
@@ -40,6 +41,10 @@ def gate_lines(gate: GateResult) -> Iterator[str]:
     if gate.paid:
         yield heading(f"Paid: guard these with {_BASELINE}")
         yield from (claim_line(claims[claim]) for claim in gate.paid)
+    if gate.no_longer_guarded:
+        yield heading("No longer guarded")
+        yield from (f"  {plain(claim)}" for claim in gate.no_longer_guarded)
+    yield from map(plain, gate.absent)
     yield from summary_lines(gate.report)
     if gate.accepted_not_current:
         yield f"Accepted {count(len(gate.accepted_not_current), 'verdict')} that --current would refuse as not current."

@@ -10,6 +10,7 @@ from evidence_site.model.states import State
 from evidence_site.model.words import count, cut
 from evidence_site.presentation import markdown
 from evidence_site.presentation.gate_text import gate_sentence
+from evidence_site.presentation.report_text import unclaimed_sentence
 from evidence_site.presentation.terminal import MARKS
 
 _ITEMS = 30
@@ -35,7 +36,10 @@ def _section(title: str, items: Sequence[str]) -> Iterator[str]:
 
 def _item(claim: ClaimVerdict) -> str:
     rerun = f" Rerun: {markdown.code(claim.reproduce)}" if 0 < len(claim.reproduce or "") <= _CHARACTERS else ""
-    return f"{markdown.code(claim.id)} is `{claim.state}`: “{_text(claim.claim)}”. {_text(claim.detail)}{rerun}"
+    remarks = "".join(f", {_text(remark.text)}" for remark in claim.remarks)
+    return (
+        f"{markdown.code(claim.id)} is `{claim.state}`{remarks}: “{_text(claim.claim)}”. {_text(claim.detail)}{rerun}"
+    )
 
 
 def _totals(report: Report) -> Iterator[str]:
@@ -43,6 +47,10 @@ def _totals(report: Report) -> Iterator[str]:
     for state, number in report.totals.items():
         if number:
             yield f"| {MARKS[state]} `{state}` | {number:,} | {state.meaning} |"
+    if report.unclaimed_failures:
+        yield f"\n{_text(unclaimed_sentence(report))}"
+    qualified = [claim for claim in report.claims if claim.status == GUARANTEED and claim.state.supports]
+    yield from _section("Supported, with a remark", [_item(claim) for claim in qualified if claim.remarks])
 
 
 def publication_summary(evidence: Evidence) -> Iterator[str]:
@@ -60,6 +68,7 @@ def publication_summary(evidence: Evidence) -> Iterator[str]:
 def gate_summary(gate: GateResult) -> Iterator[str]:
     claims = {claim.id: claim for claim in gate.report.claims}
     yield f"### {gate_sentence(gate)}"
+    yield from _section("Absent", [*map(_text, gate.absent)])
     yield from _section("Withdrawn", [f"{markdown.code(claim)} is no longer a guarantee" for claim in gate.withdrawn])
     sections = {"Unsupported": gate.unsupported} if gate.strict else {"Lost": gate.lost, "New debt": gate.new_debt}
     for title, listed in sections.items():

@@ -19,7 +19,7 @@ def _fence(content: str, least: int) -> str:
 
 def code(value: object) -> str:
     content = plain(value)
-    padding = " " * ("`" in content)
+    padding = " " if "`" in content else ""
     return f"{_fence(content, 1)}{padding}{content}{padding}{_fence(content, 1)}"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.report import WORKING_TREE, ClaimAnswer, ClaimVerdict, Report, RouteVerdict, TestAnswer
 from evidence_site.model.states import State
 from evidence_site.model.subjects import SubjectVerdict
@@ -10,15 +11,12 @@ from evidence_site.presentation.terminal import execution_lines, field, heading,
 
 
 def claim_line(claim: ClaimVerdict) -> str:
-    counts = claim.execution.counts if claim.execution else None
-    notes = [
-        claim.status * (claim.status != "guaranteed"),
-        ("current" if claim.current else "not current") * (claim.state is State.INPUTS_UNCHANGED),
-        "flaky" * claim.flaky,
-        str(counts) if counts and counts.skipped and counts.passed else "",
-    ]
-    remarks = "".join(f" [{note}]" for note in notes if note)
-    return f"  {state_label(claim.state, padded=True)} {plain(claim.id)}{plain(remarks)}  {plain(claim.claim)}"
+    notes = [] if claim.status == GUARANTEED else [claim.status]
+    if claim.state is State.INPUTS_UNCHANGED:
+        notes.append("current" if claim.current else "not current")
+    remarks = "".join(f" [{note}]" for note in dict.fromkeys([*notes, *(remark.text for remark in claim.remarks)]))
+    state = state_label(claim.state, padded=True, qualified=not claim.looks_green)
+    return f"  {state} {plain(claim.id)}{plain(remarks)}  {plain(claim.claim)}"
 
 
 def attention_lines(claim: ClaimVerdict) -> Iterator[str]:
@@ -40,6 +38,13 @@ def summary_lines(report: Report) -> Iterator[str]:
     yield f"Judged for {revision} ({presented.tree}). {recorded}."
     if presented.uncommitted:
         yield f"Uncommitted rows, which can only withhold a state: {plain(few(presented.uncommitted))}."
+    if report.unclaimed_failures:
+        yield plain(unclaimed_sentence(report))
+
+
+def unclaimed_sentence(report: Report) -> str:
+    failures = report.unclaimed_failures
+    return f"{count(len(failures), 'test')} that no claim names failed: {few(failures)}."
 
 
 def report_lines(report: Report) -> Iterator[str]:
@@ -62,12 +67,15 @@ def report_lines(report: Report) -> Iterator[str]:
 
 
 def _route_lines(route: RouteVerdict) -> Iterator[str]:
-    via = f" ({route.via})" * (route.via != "claim")
+    via = "" if route.via == "claim" else f" ({route.via})"
     yield f"  {state_label(route.state, padded=True)} {plain(route.test or route.path or 'no test')}{via}"
     yield f"    {plain(route.detail)}"
     if route.execution:
         yield from execution_lines(route.execution)
-    yield from (field("changed", path) for path in route.changed)
+    yield from (
+        field("changed", f"{path} (not committed)" if path in (route.uncommitted or ()) else path)
+        for path in route.changed
+    )
     if route.reproduce:
         yield field("rerun", route.reproduce)
     if route.remedy:
@@ -76,7 +84,9 @@ def _route_lines(route: RouteVerdict) -> Iterator[str]:
 
 def claim_lines(claim: ClaimAnswer) -> Iterator[str]:
     yield f"{heading(claim.id)}: {plain(claim.claim)}"
-    yield f"{state_label(claim.state)} ({'current' if claim.current else 'not current'}). {claim.meaning}"
+    state = state_label(claim.state, qualified=not claim.looks_green)
+    yield f"{state} ({'current' if claim.current else 'not current'}). {claim.meaning}"
+    yield from (f"  {plain(remark.text)}: {plain(remark.detail)}" for remark in claim.remarks)
     yield field("status", claim.status, 2)
     yield field("declared", f"{claim.file}:{claim.line}", 2)
     for name, paths in (("source", claim.source), ("implementation", claim.implementation)):
@@ -93,7 +103,7 @@ def claim_lines(claim: ClaimAnswer) -> Iterator[str]:
 
 def test_lines(test: TestAnswer) -> Iterator[str]:
     yield heading(test.test)
-    yield field("file", test.source + " (no longer in the repository)" * (not test.present), 2)
+    yield field("file", test.source if test.present else f"{test.source} (no longer in the repository)", 2)
     if test.execution:
         yield from execution_lines(test.execution, 2)
         yield field("digest", "matches the file" if test.digest_matches else "the file has changed since", 2)
@@ -110,7 +120,7 @@ def subject_lines(subject: SubjectVerdict) -> Iterator[str]:
     yield f"{state_label(subject.state)}{standing}. {plain(subject.detail)}"
     yield f"Parts: {totals_line(subject.totals)}"
     for member in subject.members:
-        remark = " [resolves to nothing]" if not member.resolved else " [carries no proof]" * (not member.carries_proof)
+        remark = " [resolves to nothing]" if not member.resolved else "" if member.carries_proof else " [not counted]"
         yield f"  {state_label(member.state, padded=True)} {plain(member.key)}{remark}"
     for route in subject.routes:
         yield from _route_lines(route)

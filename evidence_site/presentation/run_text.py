@@ -26,11 +26,13 @@ def stamp_lines(stamps: Iterable[Stamp]) -> Iterator[str]:
     if outputs := sorted({path for stamp in stamps for path in stamp.outputs or ()}):
         yield f"  The run left {plain(few(outputs))}. Add them to .gitignore, or they count as changes."
     yield from (f"  The tree is unknown: {plain(stamp.tree_reason)}" for stamp in stamps if stamp.tree_reason)
+    cures = {cure for stamp in stamps for cure in (stamp.shadowed or {}).values()}
+    yield from (f"  The run was not of this code. {plain(cure)}" for cure in sorted(cures))
 
 
 def record_lines(record: RunRecord, verb: str = "Recorded") -> Iterator[str]:
     outcomes = ", ".join(f"{number:,} {word}" for word, number in record.totals.outcomes.items())
-    executions = count(record.totals.executions, "execution") + f" ({outcomes})" * bool(outcomes)
+    executions = count(record.totals.executions, "execution") + (f" ({outcomes})" if outcomes else "")
     yield heading(f"{verb} {executions} at {short(record.commit)}; the tree was {record.working_tree}.")
     if record.working_tree is Tree.UNKNOWN and not record.provenance:
         yield "  Without a stamp nothing can be `proven`. Use `evidence-site run`, or `stamp` and --provenance."
@@ -55,8 +57,8 @@ def receipt_lines(answer: ReceiptAnswer) -> Iterator[str]:
     yield f"Compared with the working tree at {short(head) if head else 'no commit'} ({tree})."
     yield f"  {'applicability':<14}{'outcome':<12}{'origin':<8}test"
     for case in answer.cases:
-        outcome = (case.outcome or "-") + " flaky" * bool(case.flaky)
-        why = f"  {plain(case.detail)}" * (case.applicability is not Applicability.APPLICABLE)
+        outcome = f"{case.outcome} flaky" if case.flaky else case.outcome or "-"
+        why = "" if case.applicability is Applicability.APPLICABLE else f"  {plain(case.detail)}"
         yield f"  {case.applicability:<14}{outcome:<12}{case.origin or '-':<8}{plain(case.test)}{why}"
     yield from _listed("also failed in that run", answer.other_failures)
     yield ", ".join(f"{number:,} {word}" for word, number in answer.totals.items() if number) or "No cases."

@@ -40,9 +40,11 @@ def heading(text: str) -> str:
     return click.style(plain(text), bold=True)
 
 
-def state_label(state: State, *, padded: bool = False) -> str:
-    label = f"{MARKS[state]} {state}"
-    return click.style(label, fg=_COLOURS.get(state)) + " " * ((_WIDTH - len(label)) * padded)
+def state_label(state: State, *, padded: bool = False, qualified: bool = False) -> str:
+    """A `qualified` proof has something beside it that takes the green tick away."""
+    mark, colour = ("△", None) if qualified and state is State.PROVEN else (MARKS[state], _COLOURS.get(state))
+    label = f"{mark} {state}"
+    return click.style(label.ljust(_WIDTH) if padded else label, fg=colour)
 
 
 def totals_line(totals: dict[State, int]) -> str:
@@ -54,10 +56,11 @@ def field(name: str, value: object, indent: int = 4) -> str:
 
 
 def execution_lines(execution: Execution, indent: int = 4) -> Iterator[str]:
-    notes = [str(execution.counts or ""), "flaky" * bool(execution.flaky), "reused" * bool(execution.reused)]
-    outcome = execution.outcome + "".join(f", {note}" for note in notes if note)
+    notes = {str(execution.counts): execution.counts, "flaky": execution.flaky, "reused": execution.reused}
+    outcome = ", ".join([execution.outcome, *(note for note, applies in notes.items() if applies)])
     where = f"at {short(execution.commit)}, {execution.working_tree} tree, {execution.origin}, {execution.at}"
     yield field("run", f"{outcome}; {where}", indent)
+    yield from (field("not run", skips, indent) for skips in execution.skips or ())
     for job in execution.jobs or ():
         yield field("job", f"{job.job}: {job.outcome}", indent)
     if execution.run and execution.run.url:

@@ -63,11 +63,9 @@ class _Gathering:
         unstamped = [file for file in map(read_report, found.others) if runners_that_read(workspace, file)]
         given_reports += (GivenReport(None, file) for file in unstamped)
 
-        workspace.disregard([*found.files, *(argument.path for argument in (*reports, *stamps))])
-        workspace.disregard(Path(file.name) for file in unstamped)
-        workspace.disregard(
-            workspace.root / path for _, stamp in found.stamps for path in (*(stamp.outputs or ()), *stamp.excluded)
-        )
+        named = [*(argument.path for argument in (*reports, *stamps)), *(Path(file.name) for file in unstamped)]
+        outputs = (path for _, stamp in found.stamps for path in (*(stamp.outputs or ()), *stamp.excluded))
+        self.workspace = workspace.disregarding([*found.files, *named, *(workspace.root / path for path in outputs)])
         wanted = [report for report in given_reports if digest_of(report.file.data) not in replaced]
         return pair(workspace, wanted, standing, self.origin, self.refuse)
 
@@ -81,9 +79,9 @@ def collect(
     origin: Origin,
 ) -> tuple[Manifest, RunRecord]:
     workspace.checkout.require_head()
-    workspace.disregard(out / name for name in artifact.FILE_NAMES)
-    gathering = _Gathering(workspace, origin)
+    gathering = _Gathering(workspace.disregarding(out / name for name in artifact.FILE_NAMES), origin)
     jobs = gathering.jobs(folders, reports, stamps)
+    workspace = gathering.workspace
 
     judge = Judge.of(workspace, "HEAD")
     recording = Recording(workspace, jobs, origin, gathering.refuse)

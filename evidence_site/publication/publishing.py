@@ -2,64 +2,72 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.errors import Refused
+from evidence_site.errors import Missing, Refused
 from evidence_site.model.artifact import Basis, Evidence, PublicationState
-from evidence_site.model.ledger import Ledger
+from evidence_site.model.gate import GateResult
 from evidence_site.model.paths import split_test
 from evidence_site.model.states import State, Tree, weakest_tree
+from evidence_site.model.subjects import Kind
 from evidence_site.model.words import count, few, short
 from evidence_site.publication.artifact import REPORT, Artifact
 from evidence_site.publication.choosing import Choice
-from evidence_site.recording.results_folder import results_behind
+from evidence_site.publication.run_grounds import absences, judge_with_run, not_run_whole
 from evidence_site.repository.checkout import Commit
 from evidence_site.repository.files import decode, parse_json
-from evidence_site.verdicts.judge import Grounds, Judge, grounds_for
+from evidence_site.verdicts.gate import baseline_for, hold_gate
+from evidence_site.verdicts.judge import Judge
+from evidence_site.verdicts.subjects import SubjectJudge
 
 _NOT_ASKED = "No CI artifact was asked for. Build with `--from DIR` or `--fetch` to publish a run."
+
+
+@dataclass(frozen=True)
+class Gate:
+    """What `check` says for the same inputs. Without a `result` there is no baseline, or `problem` is its fault."""
+
+    result: GateResult | None = None
+    problem: str | None = None
 
 
 @dataclass(frozen=True)
 class Publication:
     evidence: Evidence
     judge: Judge
+    subjects: SubjectJudge
     artifact: Artifact | None
 
     @cached_property
     def evidence_json(self) -> bytes:
         return self.evidence.to_json().encode()
 
-
-def grounds_with_run(workspace: Workspace, artifact: Artifact, basis: Basis, presented: str) -> Grounds:
-    workspace.disregard(results_behind(artifact.record.provenance if artifact.record else [], workspace.checkout))
-    tracked = grounds_for(workspace, presented)
-    if basis is Basis.TRACKED:
-        return replace(tracked, outside=[*tracked.outside, *artifact.rows])
-    ledger, run_commit = tracked.ledger or Ledger.empty(), artifact.manifest.commit
-    committed = ledger.by_key()
-    placed, displaced = [], []
-    for row in artifact.rows:
-        rival = committed.get(row.key)
-        if rival and rival.commit != run_commit and workspace.git.contains(rival.commit, run_commit):
-            displaced.append(row)
-        else:
-            placed.append(row)
-            displaced += [rival] if rival else []
-    return replace(tracked, ledger=ledger.with_rows(placed), outside=[*tracked.outside, *displaced])
+    @cached_property
+    def gate(self) -> Gate:
+        try:
+            return Gate(hold_gate(self.judge, baseline_for(self.judge)))
+        except Missing:
+            return Gate()
+        except Refused as error:
+            return Gate(problem=str(error))
+        except OSError as error:
+            return Gate(problem=f"{self.judge.workspace.config.baseline}: {error.strerror}.")
 
 
 def publish(workspace: Workspace, choice: Choice | None, presented: str | None = None) -> Publication:
     """`choice` is None when no artifact was asked for."""
     artifact = choice.artifact if choice else None
-    if artifact is None:
+    if choice and artifact:
+        judge = judge_with_run(workspace, artifact, presented)
+        evidence = _available(judge, artifact, choice)
+    else:
         judge = Judge.of(workspace, presented or ("HEAD" if choice else None))
-        return Publication(_unavailable(judge, choice), judge, None)
-    basis = Basis(workspace.config.site.verdicts)
-    judge = Judge(workspace, grounds_with_run(workspace, artifact, basis, presented or "HEAD"))
-    return Publication(_available(judge, artifact, basis, choice.passed_over if choice else []), judge, artifact)
+        evidence = _unavailable(judge, choice)
+    subjects = SubjectJudge(judge)
+    evidence.subjects = {key: subjects.verdict(key) for key, s in subjects.subjects.items() if s.kind is not Kind.CLAIM}
+    return Publication(evidence, judge, subjects, artifact)
 
 
 def _unavailable(judge: Judge, choice: Choice | None) -> Evidence:
@@ -79,12 +87,12 @@ def _unavailable(judge: Judge, choice: Choice | None) -> Evidence:
     )
 
 
-def _available(judge: Judge, artifact: Artifact, basis: Basis, passed_over: list[str]) -> Evidence:
+def _available(judge: Judge, artifact: Artifact, choice: Choice) -> Evidence:
     workspace, manifest, failures = judge.workspace, artifact.manifest, artifact.failures
     head, commit = workspace.checkout.require_head(), manifest.commit
     behind = workspace.git.commits_between(commit, head)
     changed = sum(len(paths) for _, paths in workspace.git.differences([commit], head))
-    unconfirmed = list(_unconfirmed(workspace, artifact))
+    unconfirmed = [*choice.doubts, *_unconfirmed(workspace, artifact)]
     # A failed case fails its file's row too, so these are named once and not counted.
     by_case = {split_test(failure)[0] for failure in failures if split_test(failure)[1]}
     narrowest = [failure for failure in failures if failure not in by_case]
@@ -114,10 +122,10 @@ def _available(judge: Judge, artifact: Artifact, basis: Basis, passed_over: list
         commit=commit,
         behind=behind,
         changed=changed,
-        unconfirmed=unconfirmed + [f"Failed: {few(narrowest)}."] * bool(failures),
+        unconfirmed=[*unconfirmed, f"Failed: {few(narrowest)}."] if failures else unconfirmed,
         reason=None if state is PublicationState.CURRENT else summary,
         failures=failures,
-        passed_over=passed_over,
+        passed_over=choice.passed_over,
         produced_at=manifest.produced_at,
         run=manifest.run,
         absent=manifest.absent,
@@ -126,7 +134,7 @@ def _available(judge: Judge, artifact: Artifact, basis: Basis, passed_over: list
         coverage_current=coverage is not None
         and coverage.commit == head
         and weakest_tree([coverage.working_tree, workspace.tree]) is Tree.CLEAN,
-        basis=basis,
+        basis=Basis(workspace.config.site.verdicts),
         report=judge.report,
     )
 
@@ -145,11 +153,22 @@ def _unconfirmed(workspace: Workspace, artifact: Artifact) -> Iterator[str]:
         yield f"The published tree is dirty: {few(list(workspace.dirty_paths))}."
     if not _carries_report(artifact):
         yield "The artifact does not carry a report that was derived without error."
-    if len(artifact.rows) < max(manifest.totals.executions, 1):
+    nothing_needed = any(stamp.left_out for stamp in stamps)
+    if len(artifact.rows) < max(manifest.totals.executions, 0 if nothing_needed else 1):
         yield "The artifact does not carry the run's results."
-    reasons = {absent.producer: f": {absent.reason}" for absent in (record.absent if record else ())}
-    yield from (f"Results of {producer} are absent{reasons.get(producer, '')}." for producer in manifest.absent)
+    yield from (sentence for _, sentence in absences(artifact))
+    cures = {cure for stamp in stamps for cure in (stamp.shadowed or {}).values()}
+    yield from (f"The run was not of this code. {cure}" for cure in sorted(cures))
+    if (artifact.rows or nothing_needed) and (lacking := _guaranteed_and_not_run(workspace, artifact)):
+        yield f"The run left out all or part of what guarantees rest on: {few(lacking)}."
     yield from (f"A report of {refusal.runner} was refused: {refusal.reason}" for refusal in manifest.refused)
+
+
+def _guaranteed_and_not_run(workspace: Workspace, artifact: Artifact) -> list[str]:
+    guarantees = (claim.id for claim in workspace.claims.by_id.values() if claim.guaranteed)
+    promised = {route.key for claim in guarantees for route in workspace.routes[claim]}
+    lacking = (key for key in not_run_whole(workspace, artifact) if key.runner not in artifact.manifest.absent)
+    return [workspace.runners.identity(key) for key in lacking if key in promised]
 
 
 def _carries_report(artifact: Artifact) -> bool:

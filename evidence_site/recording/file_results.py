@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from evidence_site.errors import nearest
@@ -37,6 +38,7 @@ class Tested:
     results: list[Result]
     # Why its results are not all of it.
     partial: str | None
+    separators: Sequence[str] = ()
 
     @property
     def outcome(self) -> Outcome:
@@ -47,11 +49,30 @@ class Tested:
         """A failure decides even a partial run; nothing else does."""
         return self.partial is None or self.outcome.failed
 
-    def distinct_outcomes(self) -> Counter[Outcome]:
+    @cached_property
+    def distinct(self) -> list[Case]:
+        """Each test once, by the result that decides it. One that a job skipped and another ran is not skipped."""
         by_test = defaultdict(list)
         for result in self.results:
-            by_test[result.case.name, result.occurrence].append(result.case.outcome)
-        return Counter(map(combine_outcomes, by_test.values()))
+            by_test[result.case.name, result.occurrence].append(result)
+        deciding = []
+        for results in by_test.values():
+            outcome = combine_outcomes(result.case.outcome for result in results)
+            if outcome is not Outcome.SKIP or not self._ran_elsewhere(results):
+                deciding.append(next(result.case for result in results if result.case.outcome is outcome))
+        return deciding
+
+    def _ran_elsewhere(self, skips: list[Result]) -> bool:
+        """A job may skip a file or group as one, where another lists its members."""
+        name, jobs = skips[0].case.name, {skip.job for skip in skips}
+        return any(self._parents_by_job[job].get(name) for job in self._parents_by_job.keys() - jobs)
+
+    @cached_property
+    def _parents_by_job(self) -> dict[int, Counter[str]]:
+        parents: dict[int, Counter[str]] = defaultdict(Counter)
+        for job, case, _ in self.results:
+            parents[job].update(name for name in covering_names(case.name, self.separators) if name != case.name)
+        return parents
 
 
 class FileResults:
@@ -106,8 +127,20 @@ class FileResults:
 
     def meant_by(self, typed: Iterable[str], spellings: Spellings) -> dict[str, str]:
         """The name that the file itself gives to each case that a claim names."""
-        real = {*self._under, *self._gaps, *(test.name for test in self._expected)} - {WHOLE_FILE}
-        return resolve(typed, real, spellings)
+        return resolve(typed, self._real_names, spellings)
+
+    @cached_property
+    def _real_names(self) -> set[str]:
+        return {*self._under, *self._gaps, *(test.name for test in self._expected)} - {WHOLE_FILE}
+
+    def ambiguous(self, name: str, spellings: Spellings) -> Tested | None:
+        """A name that fits two cases is proven by neither."""
+        fitting = [] if name in self._real_names else sorted(n for n in self._real_names if name in spellings(n))
+        ran = next((self._under[real] for real in fitting if self._under.get(real)), None)
+        if len(fitting) < 2 or not ran:
+            return None
+        reason = f"its name fits {few(fitting, _MOST_HINTS)}. Name one of them in full"
+        return Tested([Result(ran[0].job, Case(name, Outcome.SKIP, reason=reason), 1)], None)
 
     def of(self, name: str) -> Tested | None:
         """None if nothing in the recording is about it."""
@@ -121,7 +154,7 @@ class FileResults:
         # In a job that did reach it, a parent may have failed for a sibling's sake. The file's failure always counts.
         reached = {result.job for result in own}
         failed = [r for r in above if r.case.outcome.failed and (r.job not in reached or r.case.name == WHOLE_FILE)]
-        return Tested(own + failed, self._why_partial(name))
+        return Tested(own + failed, self._why_partial(name), self._separators)
 
     def unmatched(self, names: Iterable[str]) -> dict[str, list[str]]:
         """Named cases that the file neither ran nor is known to hold, each with the nearest real names."""

@@ -4,7 +4,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from evidence_site.catalog.workspace import Workspace
+from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import join_test, split_test
+from evidence_site.model.recording import not_on_disk
 from evidence_site.model.runs import Stamp
 from evidence_site.model.states import Outcome, Tree, combine_outcomes
 from evidence_site.recording.jobs import Job
@@ -22,6 +24,7 @@ class FinishedJob:
     runner: Runner
     # The files as they were when it ran, as far as that is known.
     sources: Snapshot
+    off_disk: list[str]
     readings: list[Reading] = field(default_factory=list)
     # What went wrong with the run as a whole.
     failure: str | None = None
@@ -31,6 +34,14 @@ class FinishedJob:
         return [case for reading in self.readings for case in reading.cases]
 
     @property
+    def unstarted(self) -> bool:
+        return bool(self.job.stamp and self.job.stamp.crash and self.job.stamp.crash.unstarted)
+
+    @property
+    def shadowed(self) -> dict[str, str]:
+        return (self.job.stamp and self.job.stamp.shadowed) or {}
+
+    @property
     def unfiltered(self) -> bool:
         return bool(self.job.stamp and self.job.stamp.unfiltered)
 
@@ -38,7 +49,8 @@ class FinishedJob:
 def read_job(workspace: Workspace, job: Job) -> FinishedJob:
     runner, checkout = workspace.runners.named(job.producer), workspace.checkout
     sources = checkout.committed if job.tree is Tree.CLEAN else checkout
-    finished = FinishedJob(job, runner, sources)
+    off_disk = job.stamp.off_disk if job.stamp and job.stamp.off_disk is not None else checkout.off_disk
+    finished = FinishedJob(job, runner, sources, off_disk)
     reports = [_in_context(report, job.stamp, checkout.root) for report in job.reports]
     finished.readings = [runner.preset.read(runner, report, sources) for report in reports]
     for reading in finished.readings:
@@ -54,7 +66,17 @@ def read_job(workspace: Workspace, job: Job) -> FinishedJob:
         # A failure in the report explains an ordinary status, but not a death.
         reason = f"{runner.name} crashed or was killed before it had finished"
         finished.readings.append(Reading(_unaccounted(finished, reason)))
+    _skip_without_inputs(workspace, finished)
     return finished
+
+
+def _skip_without_inputs(workspace: Workspace, finished: FinishedJob) -> None:
+    """A test that passed while an input was not on disk says nothing about that input."""
+    for case in finished.cases if finished.off_disk else ():
+        if case.outcome is Outcome.PASS:
+            inputs = workspace.known_inputs(TestKey(finished.runner.name, case.path, case.name))
+            if missing := workspace.inputs.overlapping(inputs, finished.off_disk):
+                case.outcome, case.reason = Outcome.SKIP, not_on_disk(missing)
 
 
 def _in_context(report: ReportFile, stamp: Stamp | None, root: Path) -> ReportFile:

@@ -44,6 +44,18 @@ class Job:
         return self.stamp.working_tree if self.stamp else Tree.UNKNOWN
 
 
+def count_distinct(jobs: Sequence[Job]) -> int:
+    """By their labels. A stamp without one counts only if it brings a report that no other has."""
+    arrived = len({job.label for job in jobs if job.label})
+    seen = {digest_of(report.data) for job in jobs if job.label for report in job.reports}
+    for job in sorted((job for job in jobs if job.stamp and not job.label), key=lambda job: -len(job.reports)):
+        digests = {digest_of(report.data) for report in job.reports} or {""}
+        arrived += not digests <= seen
+        seen |= digests
+    # Unstamped reports may all come from one job, so together they count once.
+    return arrived + any(job.stamp is None for job in jobs)
+
+
 class Argument(NamedTuple):
     """`[RUNNER=]FILE` on the command line."""
 
@@ -145,7 +157,7 @@ def _stamped_job(
             )
         found = by_digest[stamped.digest]
         reports.append(next((report for report in found if report.producer == stamp.producer), found[0]))
-    if not reports and not stamp.crash:
+    if not reports and not stamp.crash and not stamp.left_out:
         if origin is not Origin.CI:
             raise Refused(f"{name}: a {origin} stamp must name its report. Stamp again with `--report FILE`.")
         reports = [report for report in unstamped if stamp.producer in (None, report.producer)]

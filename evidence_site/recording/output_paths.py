@@ -16,7 +16,7 @@ def check_folder(folder: Path) -> None:
 
 
 def check_output(workspace: Workspace, path: Path, own_key: bytes, others: Iterable[Path] = ()) -> None:
-    """`own_key` stands in every file of this kind, which may be replaced even if git tracks it."""
+    """`own_key` stands in every file of this kind, which alone may be replaced."""
     check_folder(path.parent)
     relative = workspace.checkout.relative(path)
     content = read_bytes(path, limits.STORED_FILE_BYTES) if path.exists() else b""
@@ -26,8 +26,8 @@ def check_output(workspace: Workspace, path: Path, own_key: bytes, others: Itera
         what = "named twice on this command line"
     elif RECEIPT_SCHEMA.encode() in content:
         what = "a receipt"
-    elif relative in workspace.checkout.tracked and own_key not in content:
-        what = "a tracked file of another kind"
+    elif content and own_key not in content:
+        what = "a file of another kind"
     else:
         return
     raise Refused(f"{path} is {what}, so it is not written. Name another file.")

@@ -1,7 +1,7 @@
 """Writes and reads receipts."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from evidence_site.catalog.workspace import Workspace
@@ -10,7 +10,6 @@ from evidence_site.model.ledger import TestKey
 from evidence_site.model.receipt import RECEIPT_SCHEMA, CaseOutcome, Receipt, ReceiptCase, content_digest
 from evidence_site.model.runs import RunRecord
 from evidence_site.model.states import Outcome, Tree
-from evidence_site.model.subjects import Route
 from evidence_site.recording.finished_jobs import FinishedJob
 from evidence_site.repository.files import read_json, validate_stored, write_atomically
 from evidence_site.repository.inputs import Inputs
@@ -18,16 +17,16 @@ from evidence_site.repository.inputs import Inputs
 _OUTCOMES: dict[Outcome, CaseOutcome] = {Outcome.PASS: "pass", Outcome.FAIL: "fail", Outcome.SKIP: "skip"}
 
 
-def routes_covering(workspace: Workspace, key: TestKey) -> list[Route]:
-    """The routes whose inputs are known for this case."""
-    names = workspace.runners.by_name[key.runner].preset.names_for(key.path, key.case)
-    routes = (route for name in names for route in workspace.named_tests.get(key._replace(case=name), ()))
-    return [route for route in routes if route.inputs]
-
-
-def known_inputs(workspace: Workspace, key: TestKey) -> list[str]:
-    named = (pattern for route in routes_covering(workspace, key) for pattern in route.inputs)
-    return sorted({key.path, *workspace.runners.by_name[key.runner].inputs, *named})
+def unobserved(workspace: Workspace, cases: Iterable[ReceiptCase]) -> list[TestKey]:
+    """The named tests that have none of these cases."""
+    runners = workspace.runners.by_name
+    observed = {
+        TestKey(case.runner, case.path, name)
+        for case in cases
+        if case.runner in runners
+        for name in runners[case.runner].preset.names_for(case.path, case.name)
+    }
+    return [key for key in workspace.named_tests if key not in observed]
 
 
 def write_receipt(path: Path, workspace: Workspace, finished_jobs: Sequence[FinishedJob], record: RunRecord) -> None:
@@ -40,9 +39,10 @@ def write_receipt(path: Path, workspace: Workspace, finished_jobs: Sequence[Fini
             outcome=_OUTCOMES.get(case.outcome, "error"),
             origin="reused" if case.reused else "fresh",
             flaky=case.flaky,
-            working_tree=finished.job.tree,
+            # A run of another copy of the code was not measured.
+            working_tree=Tree.UNKNOWN if finished.shadowed else finished.job.tree,
             toolchain=finished.job.stamp.toolchain if finished.job.stamp else None,
-            inputs=known_inputs(workspace, key),
+            inputs=workspace.known_inputs(key),
         )
         for finished in finished_jobs
         for case in finished.cases
@@ -60,6 +60,7 @@ def write_receipt(path: Path, workspace: Workspace, finished_jobs: Sequence[Fini
         origin=record.origin,
         run=record.run,
         partial=[partial.test for partial in record.partial],
+        missing=[workspace.runners.identity(key) for key in unobserved(workspace, cases)],
         other_failures=sorted(set(record.failures) - {row.test for row in record.executions}),
         digests={file: digest for file, digest in digests.items() if digest},
         cases=cases,

@@ -14,14 +14,17 @@ from evidence_site.model.config import COVERAGE, LOCAL_LEDGER_PATH
 from evidence_site.model.ledger import Ledger, TestKey
 from evidence_site.model.paths import split_test
 from evidence_site.model.runs import Absent, CaseResult, Dropped, PartialTest, RunRecord, RunTotals
-from evidence_site.model.states import Origin, weakest_tree
+from evidence_site.model.states import Origin, Outcome, weakest_tree
 from evidence_site.model.words import cut, short
 from evidence_site.recording import ci
 from evidence_site.recording.finished_jobs import FinishedJob, read_job
-from evidence_site.recording.jobs import Job, OnRefusal
+from evidence_site.recording.jobs import Job, OnRefusal, count_distinct
 from evidence_site.recording.output_paths import check_output
-from evidence_site.recording.row_making import Occasion, RowMaker
+from evidence_site.recording.receipts import write_receipt
+from evidence_site.recording.row_making import Occasion, RowMaker, skip_reason
+from evidence_site.recording.shared_facts import share_facts
 from evidence_site.repository.ledger import in_natural_order, locked, read_ledger, write_ledger
+from evidence_site.runners.cases import Case
 
 if TYPE_CHECKING:
     from evidence_site.runners.coverage import CoverageReader
@@ -31,6 +34,12 @@ LedgerChoice = Literal["repo", "local"]
 
 def refuse(producer: str, error: EvidenceError) -> None:
     raise error
+
+
+def _message(case: Case) -> str:
+    if case.outcome is Outcome.SKIP:
+        return skip_reason(case)
+    return cut(case.reason or case.message, limits.FAILURE_MESSAGE_CHARACTERS)
 
 
 @dataclass(frozen=True)
@@ -74,6 +83,7 @@ class Recording:
             except EvidenceError as error:
                 on_refusal(job.producer, error)
         self.rows = list(RowMaker(workspace, self.finished_jobs, self.occasion).rows())
+        self._shared = share_facts(self.finished_jobs, self.rows)
 
     def _read(self, job: Job) -> None:
         if job.producer != COVERAGE:
@@ -90,6 +100,11 @@ class Recording:
         return CoverageReader(self.workspace.checkout, self.occasion.commit, roots)
 
     def into(self, ledger: Ledger) -> tuple[Ledger, RunRecord]:
+        # A runner's failure to start is over once it has started, whatever it ran then.
+        started = {
+            finished.runner.name for finished in self.finished_jobs if finished.job.reports and not finished.unstarted
+        }
+        ledger = ledger.without({row.key for row in ledger.executions if row.unstarted and row.runner in started})
         earlier = ledger.by_key()
         rows = [row.execution for row in self.rows if not (row.provisional and row.execution.key in earlier)]
         strays = [(o.runner.name, stray) for o in self.finished_jobs for r in o.readings for stray in r.strays]
@@ -118,16 +133,14 @@ class Recording:
             failures=list(dict.fromkeys(failures)),
             coverage=self._coverage.result() if any(job.producer == COVERAGE for job in self.jobs) else None,
             executions=in_natural_order(rows),
+            recordings=self._shared or None,
         )
-        return ledger.with_rows(rows), record
+        return ledger.with_rows(rows, self._shared), record
 
     def _absent(self) -> Iterator[Absent]:
         workspace = self.workspace
-        expected = workspace.config.ci.expect
-        for producer in sorted({key.runner for key in workspace.named_tests}) if expected is None else expected:
-            jobs = [job for job in self.jobs if job.producer == producer]
-            # Unstamped reports may all come from one job, so together they count once.
-            arrived = len({job.label or (job.stamp and id(job)) for job in jobs})
+        for producer in workspace.expected_producers:
+            arrived = count_distinct([job for job in self.jobs if job.producer == producer])
             shards = 1 if producer == COVERAGE else workspace.runners.by_name[producer].shards
             if arrived < shards:
                 reason = f"{arrived} of its {shards} shards arrived" if shards > 1 else "no report arrived"
@@ -156,7 +169,8 @@ class Recording:
                         seconds=round(case.seconds, 3),
                         job=finished.job.label,
                         flaky=case.flaky or None,
-                        message=cut(case.reason or case.message, limits.FAILURE_MESSAGE_CHARACTERS) or None,
+                        declined=case.declined if case.outcome is Outcome.SKIP else None,
+                        message=_message(case) or None,
                     )
 
     def store(self, destination: Destination) -> RunRecord:
@@ -165,9 +179,13 @@ class Recording:
             ledger, record = self.into(destination.check(self.workspace))
             record.ledger = destination.ledger
             if destination.receipt:
-                from evidence_site.recording.receipts import write_receipt
-
                 write_receipt(destination.receipt, self.workspace, self.finished_jobs, record)
-            if record.executions:
-                write_ledger(checkout, destination.ledger_path(self.workspace), ledger)
+            try:
+                if record.executions:
+                    write_ledger(checkout, destination.ledger_path(self.workspace), ledger)
+            except BaseException:
+                # Left in place, the receipt would have the second try refused.
+                if destination.receipt:
+                    destination.receipt.unlink()
+                raise
         return record

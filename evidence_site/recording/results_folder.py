@@ -1,6 +1,7 @@
 """Folders of reports and stamps: what `run --out` leaves, and what `collect` finds at any depth."""
 
 import hashlib
+import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from evidence_site.errors import EvidenceError
 from evidence_site.model import limits
-from evidence_site.model.base import digest_of
+from evidence_site.model.base import digest_of, short_digest
 from evidence_site.model.runs import Stamp
 from evidence_site.recording import ci
 from evidence_site.recording.jobs import Argument, GivenStamp, Job, read_stamp
@@ -34,7 +35,7 @@ class Results:
         return [*(Path(name) for name, _ in self.stamps), *self.reports, *self.unreadable]
 
 
-def _file_stem(producer: str, label: str | None) -> str:
+def _job_stem(producer: str, label: str | None) -> str:
     """Distinct for each runner, label and attempt, so that the folders of several jobs can be merged."""
     parts = [producer]
     if label:
@@ -45,24 +46,40 @@ def _file_stem(producer: str, label: str | None) -> str:
     return "+".join(parts)
 
 
-def forget_earlier(folder: Path, producer: str, label: str | None) -> None:
-    """Before a run, so that one which is cut short does not leave its predecessor's results standing."""
-    stem = re.escape(_file_stem(producer, label))
-    earlier = re.compile(rf"{stem}(?:{re.escape(_STAMP_SUFFIX)}|\.report-\d+\.?\w*)")
-    for path in sorted(folder.glob("*"), reverse=True):
-        if earlier.fullmatch(path.name):
-            path.unlink()
+@dataclass(frozen=True)
+class Slot:
+    """Where one run leaves its results. Only the same run again, with the same `choice` of tests, takes its place."""
 
+    folder: Path
+    producer: str
+    label: str | None
+    choice: tuple[str, ...]
 
-def leave_results(folder: Path, job: Job) -> Path:
-    """Returns the stamp's path. It is written last, so a stamp always has its reports."""
-    assert job.stamp is not None
-    stem = _file_stem(job.producer, job.label)
-    for number, (report, stamped) in enumerate(zip(job.reports, job.stamp.all_reports, strict=True), 1):
-        stamped.path = f"{stem}.report-{number}{Path(report.name).suffix}"
-        write_atomically(folder / stamped.path, report.data)
-    write_atomically(folder / f"{stem}{_STAMP_SUFFIX}", job.stamp.to_json())
-    return folder / f"{stem}{_STAMP_SUFFIX}"
+    @property
+    def _stem(self) -> str:
+        stem = _job_stem(self.producer, self.label)
+        return f"{stem}@{short_digest(json.dumps(self.choice).encode())[:8]}" if self.choice else stem
+
+    def clear(self, commit: str) -> None:
+        """Before a run, so that one which is cut short does not leave its predecessor's results standing."""
+        job, stems = _job_stem(self.producer, self.label), {self._stem}
+        for path in self.folder.glob(f"*{_STAMP_SUFFIX}"):
+            stem = path.name.removesuffix(_STAMP_SUFFIX)
+            # This job's results for another commit could never be collected with the new ones.
+            if stem.partition("@")[0] == job and commit.encode() not in path.read_bytes():
+                stems.add(stem)
+        earlier = re.compile(rf"(?:{'|'.join(map(re.escape, stems))})(?:{re.escape(_STAMP_SUFFIX)}|\.report-\d+\.?\w*)")
+        for path in sorted(self.folder.glob("*"), reverse=True):
+            if earlier.fullmatch(path.name):
+                path.unlink()
+
+    def fill(self, job: Job) -> None:
+        """The stamp is written last, so a stamp always has its reports."""
+        assert job.stamp is not None
+        for number, (report, stamped) in enumerate(zip(job.reports, job.stamp.all_reports, strict=True), 1):
+            stamped.path = f"{self._stem}.report-{number}{Path(report.name).suffix}"
+            write_atomically(self.folder / stamped.path, report.data)
+        write_atomically(self.folder / f"{self._stem}{_STAMP_SUFFIX}", job.stamp.to_json())
 
 
 def scan(folders: Iterable[Path]) -> Results:

@@ -1,14 +1,14 @@
 """Turns the finished_jobs of one recording into ledger rows."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model import limits
-from evidence_site.model.ledger import CiRun, Counts, Execution, JobOutcome, TestKey
-from evidence_site.model.states import Origin, Outcome, Tree, combine_outcomes, weakest_tree
+from evidence_site.model.ledger import CiRun, Counts, Execution, JobOutcome, Skips, TestKey
+from evidence_site.model.states import Declined, Origin, Outcome, Tree, combine_outcomes, weakest_tree
 from evidence_site.model.words import cut, few
 from evidence_site.progress import with_progress
 from evidence_site.recording.file_results import FileResults, Result, Sighting, Tested
@@ -52,10 +52,11 @@ class RowMaker:
         for file, sightings in with_progress(files.items(), "Test files", len(files), long_from=200):
             preset = self._workspace.runners.by_name[file.runner].preset
             results = FileResults(sightings, preset.separators)
-            meant = results.meant_by({WHOLE_FILE, *named[file]}, partial(preset.spellings, file.path))
+            spellings = partial(preset.spellings, file.path)
+            meant = results.meant_by({WHOLE_FILE, *named[file]}, spellings)
             digest = self._digest(file.path, {sighting.job for sighting in sightings})
             for name in sorted(meant):
-                if tested := results.of(meant[name]):
+                if tested := results.of(meant[name]) or results.ambiguous(name, spellings):
                     execution = self._execution(file._replace(case=name), tested, digest)
                     if name == WHOLE_FILE and (unmatched := results.unmatched(meant.values())):
                         execution.unmatched = unmatched
@@ -108,18 +109,22 @@ class RowMaker:
         cases = [result.case for result in tested.results]
         outcome = tested.outcome if tested.settled else Outcome.SKIP
         seconds = sum(case.seconds for case in cases)
-        counted = tested.distinct_outcomes()
-        passed, skipped = counted[Outcome.PASS], counted[Outcome.SKIP]
-        stamp = self._finished_jobs[next(iter(by_job))].job.stamp
+        finished = [self._finished_jobs[number] for number in by_job]
+        stamp = finished[0].job.stamp
+        failed = [case.name for case in tested.distinct if case.outcome.failed]
         run = self._occasion.run and ((stamp and stamp.run) or self._occasion.run)
         optional = {
             "run": run,
-            "counts": Counts(passed=passed, failed=counted.total() - passed - skipped, skipped=skipped),
-            "reason": cut(_reason(key, tested), limits.REASON_CHARACTERS * 2),
+            "counts": _counts(tested.distinct),
+            "reason": cut(_reason(key, tested), limits.EXPLANATION_CHARACTERS),
             "partial": not tested.settled,
             "flaky": outcome is Outcome.PASS and any(case.flaky for case in cases),
             "reused": any(case.reused for case in cases),
             "jobs": (len(jobs) > 1 or (stamp and stamp.job)) and jobs,
+            "skips": _skips(tested.distinct),
+            "failed_cases": key.case == WHOLE_FILE and failed[: limits.FAILED_CASES],
+            "unstarted": outcome.failed and all(self._unstarted(r) for r in tested.results if r.case.outcome.failed),
+            "shadowed": {package: cure for job in finished for package, cure in job.shadowed.items()},
         }
         return Execution.model_validate(
             {
@@ -139,6 +144,9 @@ class RowMaker:
             }
         )
 
+    def _unstarted(self, result: Result) -> bool:
+        return self._finished_jobs[result.job].unstarted
+
     def _job_outcome(self, number: int, results: list[Result]) -> JobOutcome:
         job = self._finished_jobs[number].job
         reused = any(result.case.reused for result in results)
@@ -149,6 +157,29 @@ class RowMaker:
         )
 
 
+def _counts(cases: list[Case]) -> Counts:
+    passed = sum(case.outcome is Outcome.PASS for case in cases)
+    declined = Counter(case.declined for case in cases if case.outcome is Outcome.SKIP)
+    marked = {"todo": declined[Declined.TODO], "expected_to_fail": declined[Declined.EXPECTED_TO_FAIL]}
+    numbers = {"passed": passed, "failed": len(cases) - passed - declined.total(), "skipped": declined.total()}
+    return Counts.model_validate(numbers | {word: number for word, number in marked.items() if number})
+
+
+def _skips(cases: list[Case]) -> list[Skips]:
+    alike = defaultdict(list)
+    for case in cases:
+        if case.outcome is Outcome.SKIP:
+            alike[case.declined, skip_reason(case)].append(case.name)
+    return [
+        Skips.model_validate({"kind": kind, **({"reason": reason} if reason else {}), "cases": names})
+        for (kind, reason), names in alike.items()
+    ]
+
+
+def skip_reason(case: Case) -> str:
+    return cut((case.reason or case.message).strip().partition("\n")[0], limits.REASON_CHARACTERS)
+
+
 def _reason(key: TestKey, tested: Tested) -> str:
     """Never a failure's message: the ledger is committed, and holds no captured output."""
     outcome = tested.outcome
@@ -156,8 +187,7 @@ def _reason(key: TestKey, tested: Tested) -> str:
     if not tested.settled:
         return tested.partial or ""
     if outcome is Outcome.SKIP:
-        said = next((case.reason or case.message for case in deciding if case.reason or case.message), "")
-        return cut(said.strip().partition("\n")[0], limits.REASON_CHARACTERS)
+        return next(filter(None, map(skip_reason, deciding)), "")
     if outcome is Outcome.PASS:
         return ""
     if explained := next((case.reason for case in deciding if case.reason), None):

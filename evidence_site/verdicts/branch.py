@@ -1,15 +1,19 @@
 """What a branch does to the claims: its merge base against the working tree."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.errors import Missing, Refused
 from evidence_site.model.branch import BranchDiff, ClaimChange
 from evidence_site.model.claims import Claim
+from evidence_site.model.ledger import Execution, TestKey
 from evidence_site.model.paths import matches, split_test
+from evidence_site.model.report import ClaimVerdict
 from evidence_site.model.subjects import Route
 from evidence_site.model.words import few, short
 from evidence_site.repository.checkout import Commit
+from evidence_site.repository.ledger import read_ledger
 from evidence_site.verdicts.changes import Comparer
 from evidence_site.verdicts.judge import Judge
 
@@ -18,6 +22,7 @@ def diff_branch(judge: Judge, base: str) -> BranchDiff:
     workspace = judge.workspace
     merge_base = _merge_base(workspace, base)
     (before, routes_before), after = _claims_at(workspace, merge_base), workspace.claims.by_id
+    rows_before = _rows_at(workspace, merge_base)
     comparer = Comparer(workspace, [merge_base], at_head=False)
 
     changes: dict[str, ClaimChange] = {}
@@ -28,14 +33,18 @@ def diff_branch(judge: Judge, base: str) -> BranchDiff:
         difference = comparer.difference(merge_base, routes[0].inputs) if routes else None
         changed = list(difference.inputs) if difference else []
         unwatched = _unwatched(old, routes_before[claim_id], routes) if old and new else []
+        touched = bool(changed) or not old
+        new_skips = _new_skips(judge.claims[claim_id], rows_before, touched=touched) if new else []
         if old and new:
             if old.claim != new.claim:
                 reworded.append(claim_id)
-            if changed or unwatched or _terms(old) != _terms(new):
+            if changed or unwatched or _terms(old, routes_before[claim_id]) != _terms(new, routes):
                 affected.append(claim_id)
-            elif old.claim == new.claim:
+            elif old.claim == new.claim and not new_skips:
                 continue
         alerts = list(_weakenings(old, new, unwatched)) if old and old.guaranteed else []
+        if old and new and old.guaranteed and _allows_more_skips(routes_before[claim_id], routes):
+            alerts.append("it allows more of its cases to be skipped")
         if alerts:
             weakened.append(claim_id)
         if old and new and old.guaranteed and set(old.test) - set(new.test):
@@ -48,6 +57,8 @@ def diff_branch(judge: Judge, base: str) -> BranchDiff:
             state=judge.claims[claim_id].state if new else None,
             changed=changed,
             alerts=alerts,
+            new_skips=new_skips or None,
+            remarks=judge.claims[claim_id].remarks or None if new else None,
         )
 
     added = [claim_id for claim_id in after if claim_id not in before]
@@ -61,6 +72,7 @@ def diff_branch(judge: Judge, base: str) -> BranchDiff:
         affected=affected,
         weakened=weakened,
         retargeted=retargeted,
+        newly_skipped=[claim_id for claim_id, change in changes.items() if change.new_skips],
         commands=list(dict.fromkeys(route.reproduce for route in to_prove if route.reproduce)),
         claims=changes,
     )
@@ -88,8 +100,36 @@ def _claims_at(workspace: Workspace, commit: str) -> tuple[dict[str, Claim], dic
         raise Refused(f"The claims at the merge base, {short(commit)}, cannot be read:\n{error}") from None
 
 
-def _terms(claim: Claim) -> tuple[object, ...]:
-    return claim.status, set(claim.source), set(claim.implementation), set(claim.test)
+def _rows_at(workspace: Workspace, commit: str) -> dict[TestKey, Execution]:
+    with suppress(Refused):
+        if ledger := read_ledger(Commit(workspace.checkout, commit), workspace.config.ledger):
+            return ledger.by_key()
+    return {}
+
+
+def _new_skips(claim: ClaimVerdict, rows_before: dict[TestKey, Execution], *, touched: bool) -> list[str]:
+    """Where the base has no row to compare with, the skips of a claim that the branch touches may all be new."""
+    found: list[str] = []
+    for run in filter(None, (route.execution for route in claim.routes)):
+        earlier = rows_before.get(run.key)
+        known = {case for skips in (earlier and earlier.skips) or () for case in skips.cases}
+        for skips in (run.skips or ()) if earlier or touched else ():
+            found += (str(skips.model_copy(update={"cases": [case]})) for case in skips.cases if case not in known)
+    return list(dict.fromkeys(found))
+
+
+def _allows_more_skips(before: Sequence[Route], after: Sequence[Route]) -> bool:
+    allowed = {route.identity: route.allowed_skips for route in before}
+    for route in after:
+        then, now = allowed.get(route.identity, True), route.allowed_skips
+        if then is not True and (now is True or not set(now or ()) <= set(then or ())):
+            return True
+    return False
+
+
+def _terms(claim: Claim, routes: Sequence[Route]) -> tuple[object, ...]:
+    skips = {route.allowed_skips for route in routes}
+    return claim.status, set(claim.source), set(claim.implementation), set(claim.test), skips
 
 
 def _unwatched(old: Claim, before: Sequence[Route], after: Sequence[Route]) -> list[str]:

@@ -1,7 +1,7 @@
 """Whether each case of a receipt still applies to the checkout. Its outcome is another matter."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from evidence_site.catalog.workspace import Workspace
@@ -19,7 +19,7 @@ from evidence_site.model.receipt import (
 )
 from evidence_site.model.states import Tree
 from evidence_site.model.words import count, few, short
-from evidence_site.recording.receipts import known_inputs, routes_covering
+from evidence_site.recording.receipts import unobserved
 from evidence_site.repository.checkout import Commit
 from evidence_site.verdicts.changes import Comparer
 
@@ -50,17 +50,11 @@ class _Comparison:
         self._removed: dict[str, set[str]] = {}
 
     def missing(self) -> Iterator[ComparedCase]:
-        runners = self.workspace.runners
-        observed = {
-            TestKey(case.runner, case.path, name)
-            for case in self.receipt.cases
-            if case.runner in runners.by_name
-            for name in runners.by_name[case.runner].preset.names_for(case.path, case.name)
-        }
+        lacking = set(unobserved(self.workspace, self.receipt.cases))
         for key in self.workspace.named_tests:
-            test = runners.identity(key)
-            if key not in observed or test in self.receipt.partial:
-                detail = "Only part of it ran." if key in observed else "It is named, and the receipt lacks it."
+            test = self.workspace.runners.identity(key)
+            if key in lacking or test in self.receipt.partial:
+                detail = "It is named, and the receipt lacks it." if key in lacking else "Only part of it ran."
                 yield ComparedCase(test=test, applicability=Applicability.MISSING, detail=detail)
 
     def recorded(self, case: ReceiptCase) -> ComparedCase:
@@ -91,11 +85,11 @@ class _Comparison:
 
         key = TestKey(case.runner, case.path, case.name)
         active = case.runner in self.workspace.runners.by_name
-        inputs = tuple(sorted({*case.inputs, *(known_inputs(self.workspace, key) if active else ())}))
+        inputs = tuple(sorted({*case.inputs, *(self.workspace.known_inputs(key) if active else ())}))
         difference = self.comparer.difference(self.receipt.commit, inputs) or self._digest_difference(inputs)
         if difference.inputs:
             return Applicability.STALE, difference.inputs, f"Changed: {few(difference.inputs)}."
-        routes = routes_covering(self.workspace, key) if active else []
+        routes = [route for route in self.workspace.routes_covering(key) if route.inputs] if active else []
         reasons = [route.cannot_vouch for route in routes] or ["nothing names its inputs"]
         cannot_vouch = next(filter(None, reasons), None) or self.comparer.why_cannot_vouch(inputs)
         if difference.total and cannot_vouch:
@@ -132,7 +126,7 @@ class _Comparison:
         return self._by_digest[inputs]
 
 
-def as_in_toto(receipt: Receipt) -> dict[str, Any]:
+def as_in_toto(receipt: Receipt, missing_today: Iterable[str] = ()) -> dict[str, Any]:
     """What ran at the receipt's commit. The format has no list for skips, so they are warnings, not passes."""
     failed = {case.test for case in receipt.cases if case.outcome in ("fail", "error")}
     failed.update(receipt.other_failures)
@@ -142,7 +136,9 @@ def as_in_toto(receipt: Receipt) -> dict[str, Any]:
         if case.flaky or case.origin == "reused" or case.working_tree is not Tree.CLEAN
     }
     passed = {case.test for case in receipt.cases if case.outcome == "pass"} - failed - unsure
-    warned = {*(case.test for case in receipt.cases), *receipt.partial} - failed - passed
+    warned = (
+        {*(case.test for case in receipt.cases), *receipt.partial, *receipt.missing, *missing_today} - failed - passed
+    )
     predicate = {
         "result": "FAILED" if failed else "WARNED" if warned or not passed else "PASSED",
         "configuration": [{"name": RECEIPT_SCHEMA, "digest": {"sha256": receipt.digest.removeprefix("sha256:")}}],

@@ -58,8 +58,11 @@ class SubjectJudge:
             carries_proof = subject.status == GUARANTEED or state.has_runnable_test
         else:
             carries_proof = any(part.carries_proof for part, _ in parts)
-        deciding = [why for part, why in parts if part.state is state]
-        keys = [why for why in deciding if why in subject.members]
+        deciding = [
+            why for part, why in parts if part.state is state and (part.carries_proof or why not in subject.members)
+        ]
+        keys = [why for part, why in parts if part.state is state and part.carries_proof and why in subject.members]
+        nothing = "None of its members has a test that can count." if members else "It has no tests and no members."
         return SubjectVerdict(
             key=subject.key,
             kind=subject.kind,
@@ -71,7 +74,7 @@ class SubjectJudge:
             line=subject.line,
             state=state,
             meaning=state.meaning,
-            detail=f"Decided by {few(keys)}." if keys else next(iter(deciding), "It has no tests and no members."),
+            detail=f"Decided by {few(keys)}." if keys else next(iter(deciding), nothing),
             carries_proof=carries_proof,
             rule_state=subject.standing,
             alias_of=subject.alias_of,

@@ -47,7 +47,8 @@ ROWS = [
 @pytest.mark.parametrize(("row", "facts", "state", "said"), ROWS, ids=[f"row{row[0]}" for row in ROWS])
 def test_each_row(row, facts, state, said):
     verdict = decide(replace(PROOF, **facts))
-    assert (verdict.row, verdict.state) == (row, state)
+    assert verdict.reason.row == row
+    assert verdict.state == state
     assert said in verdict.detail
     assert verdict.changed == {8: ("t.py",), 9: ("src/a.py",)}.get(row, ())
 
