@@ -1,4 +1,4 @@
-"""Reads an artifact from a zip archive, which is checked whole before anything is unpacked."""
+"""Reads a zip archive, which is checked whole before anything is unpacked."""
 
 import io
 import re
@@ -6,12 +6,13 @@ import stat
 import tempfile
 import zipfile
 import zlib
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from evidence_site.errors import Refused
 from evidence_site.model.limits import MIB
 from evidence_site.model.words import cut
-from evidence_site.publication.artifact import FILE_NAMES, MANIFEST, Artifact, read_artifact
+from evidence_site.publication.artifact import FILE_NAMES, FOLDER_NAMES, MANIFEST, Artifact, read_artifact
 
 UNPACKED_BYTES = 512 * MIB
 ENTRIES = 1000
@@ -27,20 +28,29 @@ _ONLY_THE_ARTIFACT = "Upload only the folder that `evidence-site collect` wrote.
 def unpack(data: bytes) -> Artifact:
     if data and not data.startswith(b"PK"):
         raise Refused("it is not a zip archive. Upload the artifact's folder, and without `archive: false`.")
+    return artifact_of(_artifact_files(read_zip(data, ENTRIES, _ONLY_THE_ARTIFACT)))
+
+
+def artifact_of(files: Mapping[str, bytes]) -> Artifact:
+    with tempfile.TemporaryDirectory(prefix="evidence-site-") as folder:
+        for name in files.keys() & FOLDER_NAMES:
+            Path(folder, name).write_bytes(files[name])
+        return read_artifact(Path(folder))
+
+
+def read_zip(data: bytes, most_entries: int, remedy: str) -> dict[str, bytes]:
+    """Each file by its name in the archive."""
     # Counted in the bytes, because reading a list of a million entries is itself slow.
-    if data.count(_ENTRY_SIGNATURE) > ENTRIES:
-        raise Refused(f"it has more than the limit of {ENTRIES:,} entries. {_ONLY_THE_ARTIFACT}")
+    if data.count(_ENTRY_SIGNATURE) > most_entries:
+        raise Refused(f"it has more than the limit of {most_entries:,} entries. {remedy}")
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            _check_entries(archive.infolist(), len(data))
-            entries = _artifact_entries(archive.infolist())
-            files = {name: _content(archive, entry) for name, entry in entries.items()}
+            if fault := _fault_among(archive.infolist(), len(data)):
+                raise Refused(f"{fault}. {remedy}")
+            files = (entry for entry in archive.infolist() if not entry.is_dir())
+            return {entry.filename: _content(archive, entry) for entry in files}
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError):
-        raise Refused("its zip archive is truncated or damaged. Try again, or run CI again.") from None
-    with tempfile.TemporaryDirectory(prefix="evidence-site-") as folder:
-        for name, content in files.items():
-            Path(folder, name).write_bytes(content)
-        return read_artifact(Path(folder))
+        raise Refused("its zip archive is truncated or damaged. Get it again.") from None
 
 
 def _content(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
@@ -49,18 +59,19 @@ def _content(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
         return stream.read(entry.file_size + 1)
 
 
-def _check_entries(entries: list[zipfile.ZipInfo], packed_size: int) -> None:
+def _fault_among(entries: list[zipfile.ZipInfo], packed_size: int) -> str | None:
     seen = set()
     for entry in entries:
         path = PurePosixPath(entry.filename)
         if fault := _fault_of(entry) or ("is there twice" if path in seen else None):
-            raise Refused(f"its entry {cut(entry.filename, 80)!r} {fault}. {_ONLY_THE_ARTIFACT}")
+            return f"its entry {cut(entry.filename, 80)!r} {fault}"
         seen.add(path)
     size = sum(entry.file_size for entry in entries)
     if size > UNPACKED_BYTES:
-        raise Refused(f"it unpacks to more than the limit of {UNPACKED_BYTES // MIB} MiB. {_ONLY_THE_ARTIFACT}")
+        return f"it unpacks to more than the limit of {UNPACKED_BYTES // MIB} MiB"
     if size > max(RATIO_FROM_BYTES, packed_size * RATIO):
-        raise Refused(f"it is compressed past the limit of {RATIO} to 1. {_ONLY_THE_ARTIFACT}")
+        return f"it is compressed past the limit of {RATIO} to 1"
+    return None
 
 
 def _fault_of(entry: zipfile.ZipInfo) -> str | None:
@@ -73,9 +84,9 @@ def _fault_of(entry: zipfile.ZipInfo) -> str | None:
     return None
 
 
-def _artifact_entries(entries: list[zipfile.ZipInfo]) -> dict[str, zipfile.ZipInfo]:
+def _artifact_files(named: dict[str, bytes]) -> dict[str, bytes]:
     """GitHub's archive holds the folder's contents, and GitLab's holds the folder at its path in the project."""
-    files = {PurePosixPath(entry.filename): entry for entry in entries if not entry.filename.endswith("/")}
+    files = {PurePosixPath(name): content for name, content in named.items()}
     folders = [path.parent for path in files if path.name == MANIFEST]
     if PurePosixPath() in folders:
         folders = [PurePosixPath()]

@@ -79,8 +79,9 @@ class Git:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         return [self._git.GIT_PYTHON_GIT_EXECUTABLE or "git", *settings, *arguments]
 
-    def _try(self, *arguments: str, lines: Iterable[str] = ()) -> tuple[int, bytes, str]:
+    def _try(self, *arguments: str, lines: Iterable[str] = (), data: bytes = b"") -> tuple[int, bytes, str]:
         with tempfile.TemporaryFile() as stdin:
+            stdin.write(data)
             stdin.writelines(os.fsencode(line) + b"\n" for line in lines)
             stdin.seek(0)
             result: tuple[int, bytes, str] = self._git.execute(
@@ -94,8 +95,8 @@ class Git:
             )
         return result
 
-    def _run(self, *arguments: str, lines: Iterable[str] = ()) -> bytes:
-        status, output, error = self._try(*arguments, lines=lines)
+    def _run(self, *arguments: str, lines: Iterable[str] = (), data: bytes = b"") -> bytes:
+        status, output, error = self._try(*arguments, lines=lines, data=data)
         if status != 0:
             raise Refused(f"`git {arguments[0]}` failed in {self.root}: {error}")
         return output
@@ -147,6 +148,14 @@ class Git:
         """`tip` and its ancestors, each before its parents."""
         return self._run("rev-list", "--topo-order", tip, "--").decode().split()
 
+    def first_parents(self, tip: str) -> list[str]:
+        return self._run("rev-list", "--first-parent", tip, "--").decode().split()
+
+    def newest_first(self, commits: Collection[str]) -> list[str]:
+        """These known commits, each before its ancestors."""
+        listed = self._run("rev-list", "--topo-order", "--stdin", lines=commits).decode().split() if commits else []
+        return [commit for commit in listed if commit in commits]
+
     def nearest_first(self, tip: str, among: Collection[str] | None = None) -> Iterator[str]:
         """`tip` and its ancestors, or those given, by the number of commits between each and `tip`."""
         if among is not None and len(among) < 2:
@@ -172,21 +181,21 @@ class Git:
 
     def branch_tips(self, name: str) -> list[str]:
         """Of the remote's branch of this name and then the local one, as far as they exist."""
-        refs = (f"refs/remotes/{self._remote}/{name}", f"refs/heads/{name}")
+        refs = (f"refs/remotes/{self.remote}/{name}", f"refs/heads/{name}")
         return list(dict.fromkeys(filter(None, map(self.resolve, refs))))
 
     def default_branch(self) -> str | None:
         """The remote's, as of the last clone or `git remote set-head`."""
-        prefix = f"refs/remotes/{self._remote}/"
+        prefix = f"refs/remotes/{self.remote}/"
         target = self._answer("symbolic-ref", "--quiet", f"{prefix}HEAD")
         return target.removeprefix(prefix) if target else None
 
     def remote_url(self) -> str | None:
         """As configured, so it may hold credentials."""
-        return self._answer("config", "--get", f"remote.{self._remote}.url")
+        return self._answer("config", "--get", f"remote.{self.remote}.url")
 
     @cached_property
-    def _remote(self) -> str:
+    def remote(self) -> str:
         names = (self._answer("remote") or "").split()
         return names[0] if names and "origin" not in names else "origin"
 

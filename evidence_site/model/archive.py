@@ -1,0 +1,166 @@
+"""The archive's files, and the answers that are read from them."""
+
+import hashlib
+from enum import StrEnum
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from evidence_site.model.artifact import PublicationState
+from evidence_site.model.base import Document, Stored
+from evidence_site.model.ledger import CiRun
+from evidence_site.model.states import State
+
+LETTERS = dict(zip(State, "pisfnut", strict=True))
+RELEASE_NAME = r"^[A-Za-z0-9_](?:[A-Za-z0-9_+@-]|[./][A-Za-z0-9_])*$"
+
+CommitName = Annotated[str, Field(pattern=r"^(?:[0-9a-f]{40}|[0-9a-f]{64})$")]
+
+
+def wording_digest(sentence: str) -> str:
+    """Wrapping a sentence differently does not reword it."""
+    return hashlib.sha256(" ".join(sentence.split()).encode(errors="replace")).hexdigest()[:16]
+
+
+class Roster(Stored):
+    """The claims at a commit. Entries share one until a claim is added, removed or reworded."""
+
+    version: Literal[1] = 1
+    ids: list[str]
+    wordings: list[str] = Field(description="For each id, the first 16 digits of its sentence's SHA-256.")
+
+    @model_validator(mode="after")
+    def _paired(self) -> Self:
+        if len(self.ids) != len(self.wordings):
+            raise ValueError("ids and wordings differ in number")
+        return self
+
+
+class Entry(Stored):
+    """What one run said about its commit."""
+
+    version: Literal[1] = 1
+    commit: CommitName
+    run: CiRun | None = None
+    produced_at: str
+    sequence: int = Field(default=0, description="How many entries its commit had before it.")
+    state: PublicationState
+    roster: str = Field(pattern="^[0-9a-f]{64}$", description="The SHA-256 of the file that lists the claims.")
+    states: str = Field(
+        pattern="^[pisfnutPISFNUT]*$",
+        description="A letter for each claim of the roster, in upper case for a guarantee: "
+        + ", ".join(f"{letter} {state}" for state, letter in LETTERS.items()),
+    )
+    flaky: list[str] = Field(default_factory=list, description="The claims whose test passed only on a retry.")
+
+
+class Archived(Document):
+    """What `archive` did."""
+
+    version: Literal[1] = 1
+    branch: str
+    commits: list[str]
+    added: int = Field(description="Entries that the archive did not have yet.")
+    pushed: bool
+
+
+class Point(Document):
+    """An entry, as the history of one claim or of them all shows it."""
+
+    commit: str
+    produced_at: str
+    run: CiRun | None = None
+    publication: PublicationState
+    gap: int = Field(description="Commits with no entry between this one and the next newer entry, or HEAD.")
+    state: State | None = Field(default=None, description="Of the one claim.")
+    flaky: bool | None = None
+    reworded: bool | None = None
+    guarantees: dict[State, int] | None = Field(default=None, description="How many were in each state.")
+
+
+class Span(Document):
+    """The commits after `after`, up to and with `until`."""
+
+    after: str
+    until: str
+
+
+class ClaimHistory(Document):
+    id: str
+    runs: int
+    holds_since: Point | None = Field(
+        default=None, description="The oldest entry since which every entry supports it, as it is worded now."
+    )
+    gaps_since: int = Field(default=0, description="Commits since then that have no entry, of which nothing is known.")
+    last_failed: Point | None = None
+    broke: Span | None = Field(default=None, description="Where it last went from passing to failing.")
+    last_reworded: Point | None = None
+    flaky: int = Field(description="Commits at which it both failed and passed, or passed only on a retry.")
+
+
+class Changes(Document):
+    """From one entry or release to a later one."""
+
+    span: Span
+    added: list[str]
+    removed: list[str]
+    reworded: list[str]
+    withdrawn: list[str] = Field(description="Guarantees that are none any more.")
+    lost: list[str] = Field(description="Guarantees that were supported, and are not.")
+    broken: list[str] = Field(description="Those of the lost that are failing.")
+    gained: list[str] = Field(description="Guarantees that are supported, and were not or were no guarantees.")
+
+
+class HistoryAnswer(Document):
+    version: Literal[1] = 1
+    branch: str
+    claim: ClaimHistory | None = None
+    entries: list[Point] = Field(description="Newest first, along the first parents of HEAD.")
+    changes: Changes | None = Field(default=None, description="Since the previous commit that has an entry.")
+    warnings: list[str]
+
+
+class FrozenClaim(Stored):
+    id: str
+    claim: str
+    status: str
+    state: State
+
+
+class Release(Stored):
+    """`release.json`."""
+
+    version: Literal[1] = 1
+    name: str = Field(pattern=RELEASE_NAME, max_length=100)
+    commit: CommitName
+    frozen_at: str = Field(
+        pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$", description="Its day is the day of the verdicts."
+    )
+    rules: int = Field(description="The version of the rules that judged it.")
+    signed: bool
+    state: PublicationState
+    guarantees: dict[State, int]
+    claims: list[FrozenClaim]
+
+
+class Signature(StrEnum):
+    NONE = "none"
+    # It fits the files, and nothing says whose key made it.
+    UNATTRIBUTED = "unattributed"
+    ALLOWED = "allowed"
+    BAD = "bad"
+
+
+class Verification(Document):
+    version: Literal[1] = 1
+    passed: bool = False
+    name: str | None = None
+    commit: str | None = None
+    state: PublicationState | None = None
+    guarantees: dict[State, int] | None = None
+    signature: Signature = Signature.NONE
+    signer: str | None = None
+    checked: list[str] = Field(default_factory=list)
+    not_checked: list[str] = Field(default_factory=list)
+    rejudged: list[str] = Field(default_factory=list, description="What later rules judge differently.")
+    mismatches: list[str] = Field(default_factory=list)
