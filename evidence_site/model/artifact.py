@@ -51,6 +51,7 @@ class Manifest(EveryKey, Stored):
     refused: list[Refusal] = Field(default_factory=list)
     totals: RunTotals
     panels: list[Panel] = Field(default_factory=list)
+    digests: dict[str, str] | None = Field(default=None, description="Of each other file. Older artifacts have none.")
 
 
 class RecordFile(Stored):

@@ -1,11 +1,13 @@
-"""Reads a CI artifact from a folder. Nothing in it is trusted before it has been checked."""
+"""A CI artifact's folder. Nothing in it is trusted before it has been checked."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from evidence_site.errors import Refused
 from evidence_site.model import limits
 from evidence_site.model.artifact import CasesFile, Manifest, RecordFile
+from evidence_site.model.base import digest_of
 from evidence_site.model.doubts import DoubtsFile
 from evidence_site.model.ledger import Execution, Ledger
 from evidence_site.model.runs import CaseResult, RunRecord
@@ -13,6 +15,7 @@ from evidence_site.model.states import Outcome
 from evidence_site.model.words import count
 from evidence_site.publication.schemas import check_against_schema
 from evidence_site.repository.files import Model, decode, parse_json, read_bytes, validate_stored
+from evidence_site.repository.folders import replacing_folder
 
 MANIFEST, RECORD, LEDGER, CASES = "manifest.json", "record.json", "ledger.json", "cases.json"
 REPORT, REPORT_TEXT, COVERAGE_FILE = "report.json", "report.txt", "coverage.json"
@@ -51,6 +54,30 @@ def is_artifact_folder(folder: Path) -> bool:
     return ours and all(path.name in FOLDER_NAMES for path in folder.iterdir())
 
 
+def write_artifact(out: Path, manifest: Manifest, texts: Mapping[str, str]) -> None:
+    """`texts` are the other files, by name. The manifest gains their digests."""
+    files = {name: text.encode() for name, text in sorted(texts.items())}
+    manifest.digests = {name: digest_of(data) for name, data in files.items()}
+    save_files(out, {**files, MANIFEST: manifest.to_json().encode()})
+
+
+def save_files(out: Path, files: Mapping[str, bytes]) -> None:
+    with replacing_folder(out, is_artifact_folder) as folder:
+        for name, data in files.items():
+            (folder / name).write_bytes(data)
+
+
+def _check_digests(digests: Mapping[str, str], files: Mapping[str, bytes]) -> None:
+    step = "Download the artifact again, or run CI again."
+    for name in (name for name in FILE_NAMES if name != MANIFEST):
+        if name in files and digests.get(name) != digest_of(files[name]):
+            fault = "does not have the digest in" if name in digests else "is not listed in"
+            raise Refused(f"{name}: it {fault} {MANIFEST}, so it was changed after the run. {step}")
+        # No verdict rests on the report, and a publication without it is unconfirmed.
+        if name in digests and name not in files and name not in (REPORT, REPORT_TEXT):
+            raise Refused(f"{name}: it is missing, though {MANIFEST} lists it. {step}")
+
+
 def _read_file(folder: Path, name: str) -> bytes:
     if (folder / name).is_symlink():
         raise Refused(f"{name}: a link, which an artifact may not hold.")
@@ -78,5 +105,8 @@ def read_artifact(folder: Path) -> Artifact:
     if any(row.commit != manifest.commit for row in rows) or (record and record.commit != manifest.commit):
         raise Refused(f"{RECORD}: it is about another commit than {MANIFEST}.")
     cases = _parse(CasesFile, files[CASES], CASES).cases if CASES in files else []
+    # After the parsing, which says better what is wrong with a file that is cut short.
+    if manifest.digests is not None:
+        _check_digests(manifest.digests, files)
     doubts = _parse(DoubtsFile, _read_file(folder, DOUBTS), DOUBTS).doubts if (folder / DOUBTS).exists() else []
     return Artifact(manifest, record, rows, cases, files, doubts)

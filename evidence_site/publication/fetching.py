@@ -13,11 +13,10 @@ from evidence_site.forges.github import GITHUB
 from evidence_site.forges.service import Search, Upload
 from evidence_site.model.doubts import DoubtsFile
 from evidence_site.model.ledger import Execution, Ledger
-from evidence_site.publication.artifact import DOUBTS, LEDGER, Artifact, is_artifact_folder
+from evidence_site.publication.artifact import DOUBTS, LEDGER, Artifact, save_files
 from evidence_site.publication.choosing import DEEPEN, Candidate, Choice, choose_in_order
 from evidence_site.publication.unpacking import unpack
 from evidence_site.repository.files import write_atomically
-from evidence_site.repository.folders import replacing_folder
 from evidence_site.repository.ledger import ledger_json, locked, read_ledger
 
 Tell = Callable[[str], None]
@@ -71,11 +70,8 @@ def _forge_for(remote: Remote) -> Forge:
 
 
 def save_artifact(artifact: Artifact, doubts: list[str], out: Path) -> None:
-    with replacing_folder(out, is_artifact_folder) as folder:
-        for name, content in artifact.files.items():
-            (folder / name).write_bytes(content)
-        if doubts:
-            (folder / DOUBTS).write_bytes(DoubtsFile(doubts=doubts).to_json().encode())
+    added = {DOUBTS: DoubtsFile(doubts=doubts).to_json().encode()} if doubts else {}
+    save_files(out, artifact.files | added)
 
 
 def existing_ledger(workspace: Workspace, file: Path) -> Ledger | None:
@@ -96,7 +92,8 @@ def save_ledger(workspace: Workspace, artifact: Artifact, file: Path) -> None:
         if ledger := existing_ledger(workspace, file):
             kept = ledger.by_key()
             rows = [row for row in artifact.rows if row.key not in kept or not outlasts_run(kept[row.key])]
-            write_atomically(file, ledger_json(ledger.with_rows(rows)))
+            recordings = artifact.record.recordings if artifact.record else None
+            write_atomically(file, ledger_json(ledger.with_rows(rows, recordings)))
         elif LEDGER in artifact.files:
             write_atomically(file, artifact.files[LEDGER])
         else:
