@@ -136,7 +136,8 @@ class Effects:
             return
         function = frame.f_locals["wrapped"]
         for _ in range(_DEEPEST_WRAPPING):
-            for part in (function.__new__, function.__init__) if isinstance(function, type) else (function,):
+            is_class = isinstance(function, type)
+            for part in (function.__new__, function.__init__) if is_class else (function,):
                 code = getattr(getattr(part, "__func__", part), "__code__", None)
                 if isinstance(code, type(frame.f_code)):
                     self.watcher.mark_cached(code)

@@ -1,0 +1,129 @@
+"""Strength: whether a claim's tests notice when its code is broken. It stands beside the state and never changes it."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeInt, model_validator
+
+from evidence_site.model.base import Stored
+from evidence_site.model.words import count
+
+CHALLENGES_NAME = "challenges.json"
+CHALLENGES_PATH = f".evidence/{CHALLENGES_NAME}"
+
+
+class StrengthKind(StrEnum):
+    """Weakest first."""
+
+    MISSES = "misses"
+    HOLLOW = "hollow"
+    UNCHALLENGED = "unchallenged"
+    NOTICES = "notices"
+
+    @property
+    def meaning(self) -> str:
+        return _MEANINGS[self]
+
+
+_MEANINGS = {
+    StrengthKind.MISSES: "The tests never run or open the code that the claim names.",
+    StrengthKind.HOLLOW: "The code was broken on purpose, and the tests' checks did not notice.",
+    StrengthKind.UNCHALLENGED: "It is not known whether the tests would notice broken code.",
+    StrengthKind.NOTICES: "The code was broken on purpose, and the tests noticed at least once.",
+}
+
+
+class TriedBreak(Stored):
+    """One deliberate fault in the code."""
+
+    file: str
+    line: int
+    function: str | None = None
+    change: str = Field(description="What was done, in words that quote no source.")
+    diff: str | None = Field(default=None, description="Lines of source, each after `-`, `+` or a space.")
+    written: bool = Field(default=False, description="It is one of the claim's own `breaks`.")
+    why: str | None = Field(default=None, description="Of an inconclusive one: what happened in place of a check.")
+
+
+class Strength(Stored):
+    kind: StrengthKind
+    noticed: NonNegativeInt = 0
+    tried: NonNegativeInt = Field(default=0, description="Those noticed and the survivors.")
+    survivors: list[TriedBreak] = Field(default_factory=list, description="Breaks with which the tests still passed.")
+    inconclusive: list[TriedBreak] = Field(
+        default_factory=list, description="Breaks that crashed, hung or did not build."
+    )
+    left_out: NonNegativeInt = Field(default=0, description="Breaks that a budget or an interrupt left untried.")
+    why: str | None = Field(default=None, description="Why it is `unchallenged`, or what it `misses`.")
+
+    @model_validator(mode="after")
+    def _counts_support_it(self) -> Self:
+        if self.kind is StrengthKind.NOTICES and not 0 < self.noticed <= self.tried:
+            raise ValueError("`notices` needs at least one noticed break, and no more than were tried")
+        return self
+
+    @classmethod
+    def unchallenged(cls, why: str) -> "Strength":
+        return cls(kind=StrengthKind.UNCHALLENGED, why=why)
+
+    @property
+    def is_weak(self) -> bool:
+        """It never looks green, and `check --strong` does not accept it."""
+        return self.kind in (StrengthKind.MISSES, StrengthKind.HOLLOW)
+
+    @property
+    def text(self) -> str:
+        """A few words, for a list or a badge."""
+        is_counted = self.kind is StrengthKind.NOTICES
+        return f"notices {self.noticed:,} of {count(self.tried, 'break')}" if is_counted else self.kind.value
+
+    @property
+    def detail(self) -> str:
+        missed = sum(survivor.written for survivor in self.survivors)
+        if self.kind is StrengthKind.HOLLOW and missed:
+            return f"Its tests still passed with {count(missed, 'break')} that the claim says they must notice."
+        if self.kind in (StrengthKind.HOLLOW, StrengthKind.NOTICES):
+            rest = f" Time ran out for {self.left_out:,} more." if self.left_out else ""
+            noticed = f"{self.noticed:,}" if self.noticed else "none"
+            return f"Its tests noticed {noticed} of {count(self.tried, 'deliberate break')} in its code.{rest}"
+        return self.why or self.kind.meaning
+
+    def without_source(self) -> "Strength":
+        lists = {"survivors": self.survivors, "inconclusive": self.inconclusive}
+        return self.model_copy(
+            update={name: [one.model_copy(update={"diff": None}) for one in found] for name, found in lists.items()}
+        )
+
+
+class Challenge(Stored):
+    """One claim's result. It holds for any claim and any tree with the same two digests."""
+
+    claim: str
+    asked: str = Field(description="A digest of the claim's `test`, `implementation` and `breaks`.")
+    scope: str = Field(description="Its entry in `scopes`.")
+    content: str = Field(description="A digest of the files in that scope.")
+    strength: Strength
+    unfinished: list[str] | None = Field(
+        default=None, description="Present if the next `challenge` takes it up again: the breaks noticed so far."
+    )
+
+
+class Challenges(Stored):
+    version: Literal[1]
+    results: list[Challenge] = Field(default_factory=list)
+    scopes: dict[str, list[str]] = Field(
+        default_factory=dict, description="Paths and globs in which a change makes a result lapse."
+    )
+
+    @classmethod
+    def merged(cls, parts: Iterable["Challenges"]) -> "Challenges":
+        """Of several jobs or files. Where two results hold for one claim, its reader takes the weaker."""
+        parts = list(parts)
+        results = {result.model_dump_json(): result for part in parts for result in part.results}
+        scopes = {name: paths for part in parts for name, paths in part.scopes.items()}
+        return cls(version=1, results=list(results.values()), scopes=scopes)
+
+    def without_source(self) -> "Challenges":
+        results = [one.model_copy(update={"strength": one.strength.without_source()}) for one in self.results]
+        return self.model_copy(update={"results": results})
