@@ -1,10 +1,10 @@
-// Copy buttons, search and filters. Every page works without this script.
+// Copy buttons, search, filters, and sign-offs that have expired since the build. Every page works without this script.
 "use strict";
 
 (() => {
   const root = new URL("..", document.currentScript.src);
   const RESULTS_AT_ONCE = 50;
-  const TAGS_OFFERED = 500;
+  const VALUES_OFFERED = 500;
 
   // Text only ever enters the page as text nodes.
   function element(tag, properties, ...children) {
@@ -33,34 +33,39 @@
   const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
   const counted = (number) => number.toLocaleString("en");
 
+  // A sign-off holds through its last day, in UTC. The page may be read long after it was built.
+  const hasPassed = (day) => Boolean(day) && new Date().toISOString().slice(0, 10) > day;
+
+  function showExpired(chip) {
+    for (const shown of [chip, chip.closest(".verdict")]) shown?.setAttribute("class", `${shown.classList[0]} stale`);
+    chip.textContent = "expired";
+  }
+
   function loadClaims(address) {
+    const claimOf = ([id, sentence, state, values, words, tone, expires, remarks, flags]) => {
+      const text = folded([id, sentence, words, ...Object.values({ ...values, status: [] }).flat()].join(" "));
+      return { id, sentence, state, values: { ...values, state: [state] }, text, tone, expires, remarks, flags };
+    };
     return new Promise((resolve, reject) => {
-      const onload = () =>
-        resolve(
-          window.evidenceIndex.map(([id, sentence, state, status, tags, flags, paths]) => {
-            const text = folded([id, sentence, paths, ...tags].join(" "));
-            return { id, sentence, state, status, tags, flags, text };
-          }),
-        );
+      const onload = () => resolve(window.evidenceIndex.map(claimOf));
       document.head.append(element("script", { src: address, onload, onerror: reject }));
     });
   }
 
-  // Each filter's counts say what choosing it would give, so they leave that one filter out.
-  function search(claims, { q, states, status, tag }) {
+  // `filters` has the chosen values of each. Its counts say what choosing a value would give, so they leave it out.
+  function search(claims, q, filters) {
     const words = folded(q).split(/\s+/).filter(Boolean);
-    const counts = { state: new Map(), status: new Map(), tag: new Map() };
-    const add = (map, key) => map.set(key, (map.get(key) ?? 0) + 1);
+    const counts = new Map([...filters.keys()].map((name) => [name, new Map()]));
+    const active = [...filters].filter(([, chosen]) => chosen.length);
     const found = [];
     for (const claim of claims) {
       if (!words.every((word) => claim.text.includes(word))) continue;
-      const inState = !states.length || states.includes(claim.state);
-      const inStatus = !status || claim.status === status;
-      const inTag = !tag || claim.tags.includes(tag);
-      if (inStatus && inTag) add(counts.state, claim.state);
-      if (inState && inTag) add(counts.status, claim.status);
-      if (inState && inStatus) claim.tags.forEach((name) => add(counts.tag, name));
-      if (!(inState && inStatus && inTag)) continue;
+      const missed = active.filter(([name, chosen]) => !claim.values[name]?.some((value) => chosen.includes(value)));
+      for (const [name, count] of counts) {
+        if (missed.some(([other]) => other !== name)) continue;
+        for (const value of claim.values[name] ?? []) count.set(value, (count.get(value) ?? 0) + 1);
+      }
+      if (missed.length) continue;
       if (claim.id === q) found.unshift(claim);
       else found.push(claim);
     }
@@ -70,18 +75,17 @@
   function row(claim) {
     const href = new URL(`claims/${encodeURIComponent(claim.id)}/index.html`, root);
     const sentence = claim.sentence.length > 300 ? `${claim.sentence.slice(0, 299)}…` : claim.sentence;
-    const flags = claim.flags.flatMap((flag) => [" ", element("span", { className: "flag" }, flag)]);
+    const flagged = (texts, className) => texts.flatMap((text) => [" ", element("span", { className }, text)]);
+    const flags = [...flagged(claim.remarks, `flag remark ${claim.tone}`), ...flagged(claim.flags, "flag")];
+    const chip = element("span", { className: `state ${claim.state} ${claim.tone}` }, claim.state.replace("_", " "));
+    if (hasPassed(claim.expires)) showExpired(chip);
     const link = element("a", { href, dir: "auto" }, sentence);
-    return element(
-      "li",
-      {},
-      element("span", { className: `state ${claim.state}` }, claim.state.replace("_", " ")),
-      element("div", {}, link, " ", element("code", {}, claim.id), ...flags),
-    );
+    return element("li", {}, chip, element("div", {}, link, " ", element("code", {}, claim.id), ...flags));
   }
 
   function startFinder(form) {
-    const { q: input, status, tag } = form.elements;
+    const input = form.elements.q;
+    const selects = [...form.querySelectorAll("select")];
     const boxes = [...form.querySelectorAll("[name=state]")];
     const tally = form.querySelector("[role=status]");
     const clear = form.querySelector("[type=reset]");
@@ -89,83 +93,90 @@
     const results = document.getElementById("found");
     let loading;
 
-    const chosen = () => ({
-      q: input.value.trim(),
-      states: boxes.filter((box) => box.checked).map((box) => box.value),
-      status: status.value,
-      tag: tag.value,
-    });
+    const chosen = () =>
+      new Map([
+        ["state", boxes.filter((box) => box.checked).map((box) => box.value)],
+        ...selects.map((select) => [select.name, [select.value].filter(Boolean)]),
+      ]);
+
+    function query() {
+      const pairs = [...chosen()].flatMap(([name, values]) => values.map((value) => [name, value]));
+      return String(new URLSearchParams([["q", input.value.trim()], ...pairs].filter(([, value]) => value)));
+    }
 
     function readAddress() {
-      const query = new URLSearchParams(location.search);
-      input.value = query.get("q") ?? "";
+      const given = new URLSearchParams(location.search);
+      input.value = given.get("q") ?? "";
       for (const box of boxes) {
-        box.checked = query.getAll("state").includes(box.value);
+        box.checked = given.getAll("state").includes(box.value);
         if (box.checked) box.parentElement.hidden = false;
       }
-      for (const select of [status, tag]) {
-        const value = query.get(select.name) ?? "";
+      for (const select of selects) {
+        const value = given.get(select.name) ?? "";
         if (![...select.options].some((option) => option.value === value)) select.add(new Option(value, value));
         select.value = value;
         if (value) select.hidden = false;
       }
     }
 
-    function writeAddress({ q, states, status, tag }) {
-      const pairs = [["q", q], ...states.map((state) => ["state", state]), ["status", status], ["tag", tag]];
-      const address = new URL(location.href);
-      address.search = new URLSearchParams(pairs.filter(([, value]) => value));
-      if (address.href !== location.href) history.replaceState(null, "", address);
-      return Boolean(address.search);
-    }
-
     function showCounts(counts) {
       for (const box of boxes) {
-        box.parentElement.querySelector(".count").textContent = counted(counts.state.get(box.value) ?? 0);
+        box.parentElement.querySelector(".count").textContent = counted(counts.get("state").get(box.value) ?? 0);
       }
-      for (const select of [status, tag]) {
+      for (const select of selects) {
         for (const option of [...select.options].slice(1)) {
-          option.text = `${option.value} (${counted(counts[select.name].get(option.value) ?? 0)})`;
+          option.text = `${option.value} (${counted(counts.get(select.name).get(option.value) ?? 0)})`;
         }
       }
     }
 
-    // The page itself carries only the commonest tags.
-    function offerAllTags(claims) {
-      const offered = new Set([...tag.options].map((option) => option.value));
-      const others = new Set(claims.flatMap((claim) => claim.tags).filter((name) => !offered.has(name)));
-      tag.append(...[...others].sort().slice(0, TAGS_OFFERED).map((name) => new Option(name, name)));
+    // The page itself carries only the commonest values.
+    function offerAllValues(claims) {
+      for (const select of selects) {
+        const offered = new Set([...select.options].map((option) => option.value));
+        const others = new Set(claims.flatMap((claim) => claim.values[select.name] ?? []).filter((v) => !offered.has(v)));
+        select.append(...[...others].sort().slice(0, VALUES_OFFERED).map((value) => new Option(value, value)));
+      }
       return claims;
     }
 
-    function showRows(found) {
+    function showRows(found, length) {
       const list = element("ul", { className: "rows" });
       const more = element("button", { type: "button" }, "Show more");
-      const extend = () => {
-        const rows = found.slice(list.children.length, list.children.length + RESULTS_AT_ONCE).map(row);
+      const extend = (by) => {
+        const rows = found.slice(list.children.length, list.children.length + by).map(row);
         list.append(...rows);
         more.hidden = list.children.length >= found.length;
         return rows[0];
       };
-      more.addEventListener("click", () => extend().querySelector("a").focus());
-      extend();
+      more.addEventListener("click", () => {
+        extend(RESULTS_AT_ONCE).querySelector("a").focus();
+        rememberPlace();
+      });
+      extend(length);
       results.replaceChildren(...(found.length ? [list, more] : []));
     }
 
-    async function update() {
+    // A browser restores its scroll position before these rows exist, so Back would lose the place.
+    function rememberPlace() {
+      history.replaceState({ rows: results.querySelectorAll("li").length, scrollY }, "");
+    }
+
+    async function update(length = RESULTS_AT_ONCE) {
       let claims;
       try {
-        claims = await (loading ??= loadClaims(form.dataset.index).then(offerAllTags));
+        claims = await (loading ??= loadClaims(form.dataset.index).then(offerAllValues));
       } catch {
         loading = undefined;
         tally.textContent = "The search index could not be loaded, so the list below is not filtered.";
         return;
       }
-      const choice = chosen();
-      const { found, counts } = search(claims, choice);
-      const filtering = writeAddress(choice);
+      const { found, counts } = search(claims, input.value.trim(), chosen());
+      const address = Object.assign(new URL(location.href), { search: query() });
+      if (address.href !== location.href) history.replaceState(null, "", address);
+      const filtering = Boolean(address.search);
       showCounts(counts);
-      showRows(filtering ? found : []);
+      showRows(filtering ? found : [], length);
       listed.hidden = filtering;
       results.hidden = clear.hidden = !filtering;
       const matching = found.length ? `${counted(found.length)} of ${counted(claims.length)} claims` : "No claim matches.";
@@ -182,7 +193,15 @@
       stops[at + step].focus();
     }
 
-    form.addEventListener("input", update);
+    async function openFiltered() {
+      const place = history.state;
+      history.scrollRestoration = "manual";
+      await update(place?.rows || RESULTS_AT_ONCE);
+      if (place) scrollTo(0, place.scrollY);
+      else if (results.getBoundingClientRect().top > innerHeight / 2) form.scrollIntoView();
+    }
+
+    form.addEventListener("input", () => update());
     form.addEventListener("focusin", () => loading || update());
     form.addEventListener("reset", () => {
       input.focus();
@@ -193,22 +212,24 @@
       await update();
       results.querySelector("a")?.focus();
     });
+    results.addEventListener("click", rememberPlace);
     document.addEventListener("keydown", moveWithArrows);
 
     form.hidden = false;
     // The filters do what these links do without a script.
     document.getElementById("tabs")?.remove();
     readAddress();
-    const { q, states } = chosen();
-    if (q || states.length || status.value || tag.value) {
-      update();
-      form.scrollIntoView({ block: "nearest" });
-    }
+    if (query()) openFiltered();
     if (location.hash === "#search") input.focus();
   }
 
   const form = document.getElementById("finder");
   if (form) startFinder(form);
+  for (const dated of document.querySelectorAll("[data-expires]")) {
+    if (!hasPassed(dated.dataset.expires)) continue;
+    if (dated.matches(".state")) showExpired(dated);
+    else dated.hidden = false;
+  }
   document.querySelectorAll(".command").forEach(addCopyButton);
   if (root.protocol.startsWith("http")) {
     for (const place of document.querySelectorAll(".command var")) place.textContent = root.href.slice(0, -1);

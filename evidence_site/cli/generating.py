@@ -38,6 +38,7 @@ def generate() -> None:
 @presented_option
 @click.option("--out", type=FILE, metavar="DIR", help="The site goes into DIR/evidence.  [default: site.out]")
 @click.option("--single-file", type=FILE, help="Also write the verdicts as one self-contained HTML file.")
+@click.option("--source/--no-source", default=None, help="Publish tests, code and passages.  [default: site.source]")
 @click.option("--check", is_flag=True, help="Write nothing; fail if the subject index or a named path is wrong.")
 @format_option()
 @repo_option
@@ -47,6 +48,7 @@ def site(
     presented: str | None,
     out: Path | None,
     single_file: Path | None,
+    source: bool | None,
     check: bool,
     output: str,
 ) -> None:
@@ -57,51 +59,31 @@ def site(
         raise click.UsageError("--presented is empty, so it names no commit. Use `--presented HEAD`.")
     workspace = open_workspace()
     if check:
+        building = {"--from": folders, "--fetch": fetching, "--presented": presented, "--out": out}
+        building |= {"--single-file": single_file, "--source": source}
+        if ignored := [flag for flag, given in building.items() if given]:
+            warn(f"--check builds no site, so it ignores {', '.join(ignored)}. Leave out --check to build one.")
         _check_site(workspace, output)
         return
 
-    from evidence_site.catalog.subject_index import index_drift, write_index
-    from evidence_site.model.config import SITE_DATA_PATH, SUBJECT_INDEX_PATH
+    from evidence_site.commands.generating import SiteRequest, generate_site
+    from evidence_site.model.config import SUBJECT_INDEX_PATH
     from evidence_site.presentation.annotations import annotation, report_annotations
     from evidence_site.presentation.job_summary import publication_summary
     from evidence_site.presentation.report_text import summary_lines
     from evidence_site.presentation.terminal import heading, plain
-    from evidence_site.publication.choosing import artifact_files, choose, local_candidates
-    from evidence_site.publication.publishing import check_not_run_limit, publish
-    from evidence_site.recording import ci
-    from evidence_site.repository.files import write_atomically
-    from evidence_site.site.build import build_site
 
-    out = out or workspace.root / workspace.config.site.out
-    workspace.disregard_site(out)
-    workspace.disregard([*artifact_files(folders), *filter(None, [single_file])])
-    choice = choose(workspace.checkout, *local_candidates(folders)) if folders else None
-    if fetching:
-        choice = fetched(workspace)
-    publication = publish(workspace, choice, presented)
-    evidence = publication.evidence
-    unavailable = choice and not evidence.available
-    if unavailable:
-        warn(f"the site is UNAVAILABLE. {evidence.reason}")
-    else:
-        for remark in evidence.passed_over:
-            warn(remark)
-    check_not_run_limit(publication)
-
-    overview = build_site(publication, out, single_file)
-    write_atomically(workspace.root / SITE_DATA_PATH, publication.evidence_json)
-    if choice and ci.provider():
-        # Nobody would commit it from here, and a later `--check` would pass on the rewritten file.
-        if index_drift(workspace):
-            warn(f"{SUBJECT_INDEX_PATH} is out of date. Run `evidence-site generate site` locally, and commit it.")
-    elif write_index(workspace):
+    request = SiteRequest(folders, fetched if fetching else None, presented, out, single_file, source)
+    done = generate_site(workspace, request, warn)
+    evidence = done.evidence
+    if done.index_updated:
         note(f"Updated {SUBJECT_INDEX_PATH}. Commit it.", err=True)
     annotations = list(report_annotations(evidence.report))
-    if unavailable:
+    if done.unavailable:
         annotations.insert(0, annotation("warning", "The evidence is unavailable", [evidence.reason or ""]))
     tell_github(output, publication_summary(evidence), annotations)
     lines = [f"{heading(evidence.state)}: {plain(evidence.summary)}", *(f"  {plain(r)}" for r in evidence.unconfirmed)]
-    answer(output, evidence, [*lines, *summary_lines(evidence.report), f"The site is at {plain(overview)}"])
+    answer(output, evidence, [*lines, *summary_lines(evidence.report), f"The site is at {plain(done.overview)}"])
 
 
 def _check_site(workspace: "Workspace", output: str) -> None:
@@ -114,7 +96,7 @@ def _check_site(workspace: "Workspace", output: str) -> None:
     for finding in workspace.advisory_findings:
         warn(f"{finding.subject}: {finding.code}: {finding.message}")
     drift = f"{SUBJECT_INDEX_PATH} is missing or out of date. Run `evidence-site generate site`, and commit it."
-    failures = found.problems + [drift] * bool(found.diff)
+    failures = [*found.problems, drift] if found.diff else found.problems
     answer(
         output,
         found,

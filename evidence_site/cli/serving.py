@@ -20,7 +20,7 @@ def serve(port: int) -> None:
     """
     from evidence_site.serve.web import serving
 
-    # So that a plain `kill` also removes the temporary site.
+    # A plain `kill` is an orderly stop too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), serving(open_workspace().root, port) as server:
         note(f"Serving {server.address}/evidence/ and {server.address}/api/v1/evidence. Stop with Ctrl+C.")

@@ -38,6 +38,10 @@ def replacing_folder(target: Path, is_ours: Callable[[Path], bool]) -> Iterator[
         try:
             yield fresh
             _swap_in(fresh, target)
+        except OSError as error:
+            # A failed write names no file, and the folder beside the target is about to go.
+            error.filename = str(error.filename or fresh).replace(str(fresh), str(target))
+            raise
         finally:
             shutil.rmtree(fresh, ignore_errors=True)
 

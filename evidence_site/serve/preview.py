@@ -1,4 +1,4 @@
-"""The site in a temporary folder, built again whenever the checkout has changed."""
+"""The site of the working tree. It is judged again after each change, and a page is made when it is asked for."""
 
 import threading
 from collections.abc import Iterator
@@ -6,48 +6,40 @@ from contextlib import suppress
 from pathlib import Path
 
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.model.config import CONFIG_PATH
+from evidence_site.model.config import CONFIG_PATH, STATE_FOLDER
 from evidence_site.publication.publishing import publish
 from evidence_site.serve.answers import fresh_workspace
-from evidence_site.site.build import build_site
-
-_THEME_FOLDERS = ("site/content", "site/templates", "site/static")
+from evidence_site.site.build import Site
+from evidence_site.site.theme import CONTENT, STATIC, TEMPLATES
 
 
 class Preview:
-    def __init__(self, root: Path, folder: Path) -> None:
+    def __init__(self, root: Path) -> None:
         self._root = root
-        self._folder = folder
         self._lock = threading.Lock()
-        self._built_from: list[object] | None = None
-        self._files: dict[str, Path] = {}
+        self._judged_from: list[object] = []
+        self._site: Site | None = None
 
     def read(self, path: str) -> bytes | None:
-        """The path only picks among the files that were built. Raises rather than serve an outdated page."""
+        """A file below `evidence/`. Raises rather than serve an outdated page."""
         with self._lock:
-            self._refresh()
-            file = self._files.get(path)
-            return file.read_bytes() if file else None
-
-    def _refresh(self) -> None:
-        workspace = fresh_workspace(self._root)
-        fingerprint = list(_fingerprint(workspace))
-        if fingerprint != self._built_from:
-            self._built_from = None
-            build_site(publish(workspace, None), self._folder)
-            files = (file for file in self._folder.rglob("*") if file.is_file())
-            self._files = {f"/{file.relative_to(self._folder).as_posix()}": file for file in files}
-            self._built_from = fingerprint
+            workspace = fresh_workspace(self._root)
+            fingerprint = list(_fingerprint(workspace))
+            if self._site is None or fingerprint != self._judged_from:
+                self._site = Site(publish(workspace, None), source=True)
+                self._judged_from = fingerprint
+            return self._site.read(path)
 
 
 def _fingerprint(workspace: Workspace) -> Iterator[object]:
     """Differs after any change that a page could show."""
     checkout, config, root = workspace.checkout, workspace.config, workspace.root
     yield checkout.head, workspace.git.is_shallow
-    # The settings' files are read even where git ignores them.
+    # These are read even where git ignores them.
     named = [CONFIG_PATH, config.ledger, config.baseline, *config.claims, *(config.subjects or ())]
+    folders = (CONTENT, STATIC, TEMPLATES, STATE_FOLDER, *checkout.submodules)
     files = [root / path for path in (*named, *sorted(checkout.changes))]
-    files += (file for folder in (*_THEME_FOLDERS, *checkout.submodules) for file in sorted((root / folder).rglob("*")))
+    files += (file for folder in folders for file in sorted((root / folder).rglob("*")))
     for file in files:
         yield file
         with suppress(OSError):

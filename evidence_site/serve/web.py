@@ -4,7 +4,6 @@ import json
 import mimetypes
 import re
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,11 +13,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, quote, unquote
 
-from evidence_site.catalog.workspace import SITE_FOLDER
 from evidence_site.errors import EvidenceError, Refused, UnknownId, nearest
 from evidence_site.model.base import Document
+from evidence_site.repository.generated import SITE_FOLDER
 from evidence_site.serve import answers
 from evidence_site.serve.preview import Preview
+from evidence_site.site.addresses import INDEX
 
 _LOOPBACK = "127.0.0.1"
 # Any port will do, so that a forwarded one works. It is the name that another site's page cannot bear.
@@ -44,9 +44,9 @@ class _Response:
 
 
 class Server(ThreadingHTTPServer):
-    def __init__(self, root: Path, port: int, folder: Path) -> None:
+    def __init__(self, root: Path, port: int) -> None:
         self.root = root
-        self.preview = Preview(root, folder)
+        self.preview = Preview(root)
         super().__init__((_LOOPBACK, port), _Handler)
 
     @property
@@ -61,13 +61,12 @@ class Server(ThreadingHTTPServer):
 
 @contextmanager
 def serving(root: Path, port: int) -> Iterator[Server]:
-    with tempfile.TemporaryDirectory(prefix="evidence-site-", ignore_cleanup_errors=True) as folder:
-        try:
-            server = Server(root, port, Path(folder))
-        except OSError as error:
-            raise Refused(f"Port {port} cannot be used: {error.strerror}. Name another with --port.") from None
-        with server:
-            yield server
+    try:
+        server = Server(root, port)
+    except OSError as error:
+        raise Refused(f"Port {port} cannot be used: {error.strerror}. Name another with --port.") from None
+    with server:
+        yield server
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -87,7 +86,7 @@ class _Handler(BaseHTTPRequestHandler):
         response = self._response()
         textual = response.content_type.startswith("text/")
         headers = {
-            "Content-Type": response.content_type + "; charset=utf-8" * textual,
+            "Content-Type": response.content_type + ("; charset=utf-8" if textual else ""),
             "Content-Length": str(len(response.body)),
             "Cache-Control": "no-store",
             "X-Content-Type-Options": "nosniff",
@@ -137,13 +136,13 @@ class _Handler(BaseHTTPRequestHandler):
         return _Response(HTTPStatus.OK, ask(self.server.root, values[0]).to_json().encode(), _JSON)
 
     def _page(self, path: str) -> _Response:
-        preview = self.server.preview
-        if path == "/":
-            return _Response(HTTPStatus.FOUND, headers={"Location": f"/{SITE_FOLDER}/"})
-        file = path + "index.html" * path.endswith("/")
+        preview, start = self.server.preview, f"/{SITE_FOLDER}/"
+        if path in ("/", f"/{INDEX}", f"/{SITE_FOLDER}"):
+            return _Response(HTTPStatus.FOUND, headers={"Location": start})
+        file = path.removeprefix(start) + (INDEX if path.endswith("/") else "")
         if (body := preview.read(file)) is not None:
             return _Response(HTTPStatus.OK, body, _TYPES.guess_type(file)[0] or "application/octet-stream")
-        if preview.read(f"{path}/index.html") is not None:
+        if preview.read(f"{file}/{INDEX}") is not None:
             return _Response(HTTPStatus.FOUND, headers={"Location": quote(f"{path}/")})
         if claim := re.fullmatch(f"/{SITE_FOLDER}/claims/([^/]+)/?", path):
             # An unknown claim raises, with the nearest ids.

@@ -1,26 +1,28 @@
 """Where each page lives, and which addresses outside the site may become links."""
 
 import hashlib
+import posixpath
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
-from evidence_site.catalog.workspace import Workspace
+from evidence_site.forges.links import run_name, website_of
 from evidence_site.model.ledger import CiRun, TestKey
-from evidence_site.model.paths import ROOT, fixed_part
+from evidence_site.model.paths import fixed_part, is_within, split_test
 from evidence_site.model.words import short
-from evidence_site.recording.ci import GITLAB
+from evidence_site.repository.checkout import Checkout
+from evidence_site.repository.git import Git
 
 # Links name this file, because a browser that reads from disk does not look for it.
 INDEX = "index.html"
+EXPORT = "evidence.html"
+# In the export every page is an anchor, so this stands for the way up to the site's root.
+IN_EXPORT = "#"
 
-_COMMIT = re.compile(r"[0-9a-f]{7,64}")
-_SCP_REMOTE = re.compile(r"(?:[^@/]+@)?([^:/@]+):(?!//)/?(.+)")
 _NOT_PORTABLE = re.compile(r"[^a-z0-9]+")
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
+class Link(NamedTuple):
     """`href` is None where there is nowhere to go."""
 
     text: str
@@ -39,6 +41,10 @@ def folder_of_test(key: TestKey) -> str:
     return f"tests/{words}-{digest[:16]}"
 
 
+def folder_of_changes(commit: str) -> str:
+    return f"changes/{short(commit)}"
+
+
 def web_address(text: str) -> str | None:
     """The address without its credentials, if it is http or https."""
     try:
@@ -50,56 +56,40 @@ def web_address(text: str) -> str | None:
     return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
 
-def repository_address(remote: str) -> str | None:
-    """The web address of a remote, whether it is spelled as https, ssh or `user@host:path`."""
-    # Up to the last `@`, because a password may hold any character.
-    remote = re.sub(r"(?<=://).*@", "", remote)
-    if remote.startswith(("ssh://", "git://")):
-        remote = re.sub(r"^\w+://(?:(?:alt)?ssh\.)?([^/:]+)(?::\d*)?", r"https://\1", remote)
-    elif found := _SCP_REMOTE.fullmatch(remote):
-        remote = f"https://{found[1]}/{found[2]}"
-    address = web_address(re.split(r"[?#]", remote)[0])
-    return address and address.rstrip("/").removesuffix(".git")
-
-
 def ci_link(run: CiRun | None) -> Link | None:
-    if run is None:
-        return None
-    name = "pipeline" if run.provider == GITLAB else "run"
-    attempt = f", attempt {run.attempt}" if run.attempt > 1 else ""
-    return Link(f"CI {name} {run.id}{attempt}", web_address(run.url))
+    return Link(run_name(run), web_address(run.url)) if run else None
 
 
-class Forge:
-    """Links to GitHub or GitLab. For any other host the same names are shown as plain text."""
+class Links:
+    """To the repository's forge. Where that is not known, the same names are shown as plain text."""
 
-    def __init__(self, workspace: Workspace, run: CiRun | None) -> None:
-        configured = workspace.config.site.repo_url
-        address = repository_address(configured or workspace.git.remote_url() or "")
-        host = urlsplit(address or "").hostname or ""
-        gitlab = "gitlab" in host or ("github" not in host and run is not None and run.provider == GITLAB)
-        # A host without a dot is an alias in someone's ssh settings.
-        known = configured or ("." in host and (gitlab or "github" in host or run))
-        self.address = address if known else None
-        self._base = self.address and self.address + ("/-" if gitlab else "")
-        self._checkout = workspace.checkout
+    def __init__(self, checkout: Checkout, configured: str | None = None, run: CiRun | None = None) -> None:
+        self._website = website_of(configured or checkout.git.remote_url(), run, configured=bool(configured))
+        self.address = self._website.address if self._website else None
+        self._checkout = checkout
+        self._submodules: dict[str, Links | None] = {}
         self._files: dict[str, Link] = {}
 
     def commit(self, name: str) -> Link:
-        return Link(short(name), f"{self._base}/commit/{name}" if self._base and _COMMIT.fullmatch(name) else None)
+        return Link(short(name), self._website.commit(name) if self._website else None)
 
-    def comparison(self, earlier: str) -> str | None:
-        """With the published commit."""
-        head = self._checkout.head
-        if self._base and head and earlier != head and _COMMIT.fullmatch(earlier):
-            return f"{self._base}/compare/{earlier}...{head}"
-        return None
+    def comparison(self, earlier: str, later: str | None = None) -> str | None:
+        """By default, with the published commit."""
+        return self._website.comparison(earlier, later or self._checkout.head or "") if self._website else None
 
     def file(self, pattern: str) -> Link:
         """A file, folder or glob, at the published commit."""
         if pattern not in self._files:
-            self._files[pattern] = Link(pattern, self._base and self._file_address(fixed_part(pattern)))
+            self._files[pattern] = Link(pattern, self._pattern_address(pattern))
         return self._files[pattern]
+
+    def _pattern_address(self, pattern: str) -> str | None:
+        """It may also name a function, as `path::name`, or a section, as `path#heading`."""
+        if address := self._file_address(fixed_part(split_test(pattern)[0])):
+            return address
+        path, _, heading = pattern.rpartition("#")
+        address = self._file_address(path) if path else None
+        return address and f"{address}#{quote(heading)}"
 
     def line(self, path: str, number: int) -> Link:
         href = self.file(path).href
@@ -109,8 +99,20 @@ class Forge:
 
     def _file_address(self, path: str) -> str | None:
         files, head = self._checkout.committed.files, self._checkout.head
+        if folder := next((name for name in self._checkout.committed.submodules if is_within(path, name)), None):
+            inner = self._submodule(folder)
+            return inner._file_address(posixpath.relpath(path, folder)) if inner else None
+        if self._website is None or head is None:
+            return None
         if path in files:
-            return f"{self._base}/blob/{head}/{quote(path)}"
-        if files.within(path):
-            return f"{self._base}/tree/{head}" + ("" if path == ROOT else f"/{quote(path)}")
-        return None
+            return self._website.file(head, path)
+        return self._website.folder(head, path) if files.within(path) else None
+
+    def _submodule(self, folder: str) -> "Links | None":
+        """Its files are in a repository of its own. Only the commit that this one pins is linked."""
+        if folder not in self._submodules:
+            root = self._checkout.root / folder
+            inner = Checkout(Git(root)) if (root / ".git").exists() else None
+            pinned = self._checkout.committed.entries[folder].blob
+            self._submodules[folder] = Links(inner) if inner and inner.head == pinned else None
+        return self._submodules[folder]

@@ -1,18 +1,16 @@
 """Badges as SVG, and as files for shields.io's endpoint badge. Only proof is green."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
 from unicodedata import east_asian_width
 
-from evidence_site.model.artifact import Evidence
-from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.report import ClaimVerdict
 from evidence_site.model.states import State
 from evidence_site.model.words import cut
+from evidence_site.site.contents import Contents
+from evidence_site.site.looks import DOUBTED, TENTATIVE, Look
 from evidence_site.site.views import File
-from evidence_site.site.wording import STATES
 
 COLOURS = {
     State.PROVEN: "1a7f37",
@@ -23,6 +21,7 @@ COLOURS = {
     State.UNRUNNABLE: "7d46b8",
     State.NO_TEST: "5f6873",
 }
+_TONES = {DOUBTED: State.STALE, TENTATIVE: State.NOT_RUN}
 _LABEL_CHARACTERS = 40
 _PADDING = 6
 # Roughly Verdana's at 11 pixels. The text is then fitted to this width, whichever font draws it.
@@ -35,10 +34,16 @@ class Badge:
     message: str
     colour: str
 
-    def files(self, folder: str = "") -> Iterator[File]:
+    @property
+    def words(self) -> str:
+        return f"{self.label}: {self.message}"
+
+    def image(self, folder: str = "") -> File:
+        return File(f"{folder}badge.svg", self.svg())
+
+    def endpoint(self, folder: str = "") -> File:
         endpoint = {"schemaVersion": 1, "label": self.label, "message": self.message, "color": self.colour}
-        yield File(f"{folder}badge.svg", self.svg())
-        yield File(f"{folder}badge.json", json.dumps(endpoint) + "\n")
+        return File(f"{folder}badge.json", json.dumps(endpoint) + "\n")
 
     def svg(self) -> str:
         label_width, message_width = _width(self.label), _width(self.message)
@@ -62,29 +67,29 @@ def _width(text: str) -> int:
     return sum([_WIDTHS.get(letter, 7) for letter in text]) + 4 * wide
 
 
-def claim_badge(claim: ClaimVerdict) -> Badge:
-    message = STATES[claim.state] + ", flaky" * claim.flaky
-    return Badge(cut(claim.id, _LABEL_CHARACTERS), message, COLOURS[claim.state])
+def claim_badge(claim: ClaimVerdict, look: Look) -> Badge:
+    message = ", ".join([look.word, *look.remarks])
+    return Badge(cut(claim.id, _LABEL_CHARACTERS), message, COLOURS[_TONES.get(look.tone, claim.state)])
 
 
-def site_badge(evidence: Evidence) -> Badge:
+def site_badge(contents: Contents) -> Badge:
     """Green needs a current publication in which every guarantee is proven and nothing fails."""
-    report = evidence.report
-    guarantees = [claim for claim in report.claims if claim.status == GUARANTEED]
+    evidence, guarantees = contents.evidence, contents.guarantees
     proven = sum(claim.state is State.PROVEN for claim in guarantees)
-    failing = report.totals[State.FAILING]
+    failing = evidence.report.totals[State.FAILING]
     if failing or evidence.failures:
         looks_like = State.FAILING
-    elif report.findings:
+    elif contents.needing_attention:
         looks_like = State.STALE
     elif not guarantees or not evidence.current:
         looks_like = State.NOT_RUN
     else:
         looks_like = State.PROVEN if proven == len(guarantees) else State.INPUTS_UNCHANGED
-    parts = (
-        f"{proven}/{len(guarantees)} proven" if guarantees else "no guarantees",
-        f"{failing} failing" * bool(failing),
-        "flaky" * any(claim.flaky for claim in guarantees),
-        "" if evidence.current else f"run {evidence.state}",
-    )
-    return Badge("evidence", ", ".join(filter(None, parts)), COLOURS[looks_like])
+    parts = [f"{proven}/{len(guarantees)} proven" if guarantees else "no guarantees"]
+    if failing:
+        parts.append(f"{failing} failing")
+    if any(claim.flaky for claim in guarantees):
+        parts.append("flaky")
+    if not evidence.current:
+        parts.append(f"run {evidence.state}")
+    return Badge("evidence", ", ".join(parts), COLOURS[looks_like])

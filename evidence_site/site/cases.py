@@ -28,9 +28,15 @@ def cases_by_test(
     for file, results in by_file.items():
         preset = runners.by_name[file.runner].preset if file.runner in runners.by_name else Preset()
         under: dict[str, list[CaseResult]] = defaultdict(list)
+        failed: dict[str, list[CaseResult]] = defaultdict(list)
         for case in results:
+            if case.outcome.failed:
+                failed[case.name].append(case)
             for name in set(covering_names(case.name, preset.separators)):
                 under[name].append(case)
         for name, meant in resolve(typed[file], under, partial(preset.spellings, file.path)).items():
-            found[file._replace(case=name)] = alike_together(under.get(meant, ()))
+            # A file that did not load, or a group whose set-up failed, has the only message there is.
+            above = {WHOLE_FILE, *covering_names(meant, preset.separators)} - {meant}
+            causes = [case for group in sorted(above) for case in failed.get(group, ())]
+            found[file._replace(case=name)] = alike_together(under.get(meant) or causes)
     return found

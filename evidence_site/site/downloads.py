@@ -7,35 +7,35 @@ from collections.abc import Iterator
 
 from evidence_site.model.paths import join_test
 from evidence_site.publication.schemas import MODELS, schema_of
-from evidence_site.site.addresses import INDEX
+from evidence_site.site.addresses import EXPORT, INDEX
 from evidence_site.site.badges import site_badge
 from evidence_site.site.contents import Contents
 from evidence_site.site.views import File, Page
 
 _COLUMNS = (
     *("id", "claim", "status", "state", "current", "flaky", "detail", "source", "implementation", "test", "tags"),
-    *("outcome", "run_commit", "run_at", "published_commit"),
+    *("outcome", "run_commit", "run_at", "published_commit", "publication", "remarks"),
 )
 # A spreadsheet reads a cell that starts with one of these as a formula, in their full-width forms too.
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
-def downloads(contents: Contents) -> Iterator[File | Page]:
-    badge = site_badge(contents.evidence)
-    yield File("evidence.json", contents.publication.evidence_json)
-    yield File("claims.csv", _matrix(contents))
-    yield from badge.files()
-    for name, model in MODELS.items():
-        yield File(f"schemas/{name}.json", json.dumps(schema_of(model)) + "\n")
-    yield Page(f"downloads/{INDEX}", "downloads.html", "downloads", {"schemas": list(MODELS), "badge": badge})
+def page(contents: Contents) -> Page:
+    context = {"schemas": list(MODELS), "badge": site_badge(contents), "export": EXPORT}
+    return Page(f"downloads/{INDEX}", "downloads.html", "downloads", context)
 
 
-def _matrix(contents: Contents) -> bytes:
+def schemas() -> Iterator[File]:
+    return (File(f"schemas/{name}.json", json.dumps(schema_of(model)) + "\n") for name, model in MODELS.items())
+
+
+def matrix(contents: Contents) -> bytes:
     text = io.StringIO()
     # Quoted throughout, so that a spreadsheet which splits at `;` finds no new cell inside a sentence.
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-    writer.writerow(_COLUMNS)
-    for claim in contents.judge.claims.values():
+    fields = contents.workspace.config.site.fields
+    writer.writerow([*_COLUMNS, *fields])
+    for claim in contents.claims.values():
         typed, run = contents.workspace.claims.by_id[claim.id], claim.execution
         tests = [route.test or join_test(route.path, route.case or "") for route in claim.routes if route.path]
         cells = (
@@ -43,7 +43,9 @@ def _matrix(contents: Contents) -> bytes:
             claim.detail,
             *("\n".join(listed) for listed in (typed.source, typed.implementation, tests, claim.tags)),
             *((run.outcome, run.commit, run.at) if run else ("", "", "")),
-            contents.evidence.published_commit or "",
+            *(contents.evidence.published_commit or "", contents.evidence.state),
+            "\n".join(contents.looks[claim.id].remarks),
+            *(contents.fields(claim).get(key, "") for key in fields),
         )
         writer.writerow(f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell for cell in cells)
     # Without the byte order mark, Excel misreads every accent.

@@ -1,146 +1,172 @@
-"""Markdown from notes, descriptions and site/content. It holds no raw HTML and loads nothing from outside."""
+"""The repository's own pages, from site/content."""
 
+import base64
+import mimetypes
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+import tomllib
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import TYPE_CHECKING
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 from markupsafe import Markup
 
-from evidence_site.errors import Refused
+from evidence_site.errors import Refused, nearest
 from evidence_site.model import limits
+from evidence_site.model.states import State
 from evidence_site.repository.claims import folder_name
 from evidence_site.repository.files import decode, read_bytes
-from evidence_site.site.addresses import INDEX, Forge, Link, page_of, web_address
+from evidence_site.repository.generated import SITE_FOLDER
+from evidence_site.repository.typed_files import Mapping, read_yaml
+from evidence_site.site.addresses import IN_EXPORT, INDEX, Link, Links, page_of, web_address
+from evidence_site.site.markdown import addresses_in, heading_ids, parse, plain_text, render
 from evidence_site.site.theme import CONTENT, STATIC, Theme
 from evidence_site.site.views import Page
 
 if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
 _INTRODUCTION = "index.md"
-_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\r?\n(?:\w+ *[:=].*?\n)\1\r?\n", re.DOTALL)
-
-# From an address as it was typed to where it leads, or None if it is to stay text.
-Resolver = Callable[[str], str | None]
-
-
-@cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-
-
-def markdown(text: str | None, top_level: int) -> Markup:
-    """A note or a description. Its own headings start at `top_level`."""
-    return _html(_parser().parse(text), web_address, top_level) if text else Markup()
-
-
-def _html(tokens: list["Token"], resolve: Resolver, top_level: int) -> Markup:
-    open_levels: list[str] = []
-    for token in tokens:
-        if token.type == "heading_open":
-            # Whatever levels were typed, they nest below the page's own without a gap.
-            open_levels = [*(level for level in open_levels if level < token.tag), token.tag]
-        if token.type in ("heading_open", "heading_close"):
-            token.tag = f"h{min(top_level + len(open_levels) - 1, 6)}"
-        if alignment := token.attrs.pop("style", None):
-            # The Content-Security-Policy allows no style attribute.
-            token.attrs["class"] = str(alignment).replace("text-align:", "align-")
-        if token.children:
-            token.children = list(_with_safe_addresses(token.children, resolve))
-    parser = _parser()
-    return Markup(parser.renderer.render(tokens, parser.options, {}))
-
-
-def _with_safe_addresses(tokens: list["Token"], resolve: Resolver) -> Iterator["Token"]:
-    from markdown_it.token import Token
-
-    linked = False
-    for token in tokens:
-        if token.type == "link_open":
-            href = resolve(str(token.attrs["href"]))
-            linked = href is not None
-            if href is not None:
-                yield token.copy(attrs={**token.attrs, "href": href})
-        elif token.type == "link_close":
-            yield from [token] * linked
-            linked = False
-        elif token.type == "image":
-            source = resolve(str(token.attrs["src"]))
-            words = Token("text", "", 0, content=token.content or "image")
-            if source and not web_address(source):
-                yield token.copy(attrs={**token.attrs, "src": source})
-            elif source and not linked:
-                yield from (Token("link_open", "a", 1, attrs={"href": source}), words, Token("link_close", "a", -1))
-            else:
-                yield words
-        else:
-            yield token
+_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\r?\n((?:#.*?\n)?\w[\w-]* *[:=].*?\n)\1[ \t]*(?:\r?\n|\Z)", re.DOTALL)
+_WAY_TO_THE_ROOT = re.compile(rf"^(?:\.{{0,2}}/)*(?:{SITE_FOLDER}(?:/|$))?")
+_LISTS = {f"lists/{name}.html" for name in ("claims", "tests", "attention", *State)}
+_WITHOUT_A_PAGE = ("lists", "static", "schemas", "pages", "changes")
+_NOT_IN_THE_EXPORT = ("tests/", "lists/", "downloads/", "releases/")
 
 
 @dataclass(frozen=True)
 class _Document:
     name: str
     title: str
-    folder: str
+    page: str
     tokens: list["Token"]
+    # Those of its headings, in order. The first is its title's, where that was one.
+    anchors: list[str]
+    title_anchor: str | None
+
+
+def _title_in(front_matter: re.Match[str], shown: str) -> str:
+    if front_matter[1] == "---":
+        keys = read_yaml(f"\n{front_matter[2]}", shown).value
+        return str(keys.get("title", "")) if isinstance(keys, Mapping) else ""
+    try:
+        return str(tomllib.loads(f"\n{front_matter[2]}").get("title", ""))
+    except tomllib.TOMLDecodeError as error:
+        raise Refused(f"{shown}: the front matter is not TOML: {error}.") from None
 
 
 class Prose:
     """`site/content/index.md` goes on the overview, and every other file there gets a page."""
 
-    def __init__(self, theme: Theme, forge: Forge) -> None:
+    def __init__(self, theme: Theme, links: Links, parts: Collection[str]) -> None:
+        """`parts` are the files and folders of the site, which these pages may link to."""
         self._theme = theme
-        self._forge = forge
+        self._links = links
+        self._parts = parts
+        self._unread: list[str] = []
         self._documents = {name: self._read(name) for name in theme.content}
         self._pages = [document for name, document in self._documents.items() if name != _INTRODUCTION]
         taken: dict[str, str] = {}
         for document in self._pages:
-            other = taken.setdefault(folder_name(document.folder), document.name)
+            other = taken.setdefault(folder_name(unquote(document.page)), document.name)
             if other != document.name:
                 raise Refused(f"{CONTENT}/{document.name} would share a page with {other}. Rename one of them.")
 
     def _read(self, name: str) -> _Document:
-        shown = f"{CONTENT}/{name}"
+        shown, stem, title = f"{CONTENT}/{name}", name[: -len(".md")], ""
         text = decode(read_bytes(self._theme.content[name], limits.TYPED_FILE_BYTES, shown), shown)
-        tokens, stem = _parser().parse(_FRONT_MATTER.sub("", text)), name[: -len(".md")]
-        title = "About" if name == _INTRODUCTION else posixpath.basename(stem)
-        if tokens and tokens[0].tag == "h1":
-            title, tokens = "".join(word.content for word in tokens[1].children or ()) or title, tokens[3:]
-        return _Document(name, title, "pages/" + re.sub(r"\W", "-", stem), tokens)
+        if front_matter := _FRONT_MATTER.match(text):
+            # Empty lines in its place keep the line numbers.
+            text = re.sub(r"[^\n]", "", front_matter[0]) + text[front_matter.end() :]
+            try:
+                title = _title_in(front_matter, shown)
+            except Refused as error:
+                self._unread.append(f"{error} Its title is not used.")
+        tokens = parse(text)
+        anchors, title_anchor = heading_ids(tokens), None
+        if tokens and tokens[0].tag == "h1" and title in ("", plain_text(tokens[1])):
+            title, title_anchor, tokens = plain_text(tokens[1]), anchors.pop(0), tokens[3:]
+        if name == _INTRODUCTION:
+            return _Document(name, title or "About", INDEX, tokens, anchors, title_anchor)
+        page = page_of("pages/" + re.sub(r"\W", "-", stem))
+        return _Document(name, title or posixpath.basename(stem), page, tokens, anchors, title_anchor)
 
-    def _resolver(self, document: _Document, root: str) -> Resolver:
-        def resolve(typed: str) -> str | None:
-            if address := web_address(typed):
-                return address
-            relative = unquote(re.split(r"[?#]", typed)[0])
-            path = posixpath.normpath(posixpath.join(CONTENT, posixpath.dirname(document.name), relative))
-            if not relative:
-                return None
-            if other := self._documents.get(posixpath.relpath(path, CONTENT)):
-                return root + (INDEX if other.name == _INTRODUCTION else page_of(other.folder))
-            if (name := posixpath.relpath(path, STATIC)) in self._theme.static:
-                return f"{root}static/{quote(name)}"
-            return self._forge.file(path).href
+    def _target(self, document: _Document, typed: str) -> str | None:
+        """An address outside the site, or one from the site's root. None where it leads nowhere."""
+        if typed.lower().startswith("mailto:"):
+            return typed
+        if re.match(r"[\w+.-]+:|//", typed):
+            return web_address(typed)
+        parts = urlsplit(typed)
+        relative, fragment = unquote(parts.path), f"#{parts.fragment}" if parts.fragment else ""
+        path = posixpath.normpath(posixpath.join(CONTENT, posixpath.dirname(document.name), relative))
+        if other := self._documents.get(posixpath.relpath(path, CONTENT)) if relative else document:
+            known = not fragment or unquote(parts.fragment) in (*other.anchors, other.title_anchor)
+            return other.page + fragment if known else None
+        if (name := posixpath.relpath(path, STATIC)) in self._theme.static:
+            return f"static/{quote(name)}{fragment}"
+        if page := self._site_page(_WAY_TO_THE_ROOT.sub("", relative)):
+            return page + (f"?{parts.query}" if parts.query else "") + fragment
+        address = self._links.file(path).href
+        return address and address + fragment
 
-        return resolve
+    def _site_page(self, path: str) -> str | None:
+        folder = path.removesuffix(f"/{INDEX}").rstrip("/")
+        if path in ("", INDEX):
+            return INDEX
+        if path in _LISTS or (path in self._parts and "." in path and "/" not in path):
+            return quote(path)
+        own_page = any(document.page == page_of(folder) for document in self._pages)
+        return page_of(folder) if own_page or (folder in self._parts and folder not in _WITHOUT_A_PAGE) else None
+
+    def _address(self, document: _Document, typed: str, root: str) -> str | None:
+        target = self._target(document, typed)
+        if target is None or urlsplit(target).scheme:
+            return target
+        if root != IN_EXPORT:
+            return root + target
+        page = urlsplit(target).path
+        if (name := unquote(page).removeprefix("static/")) in self._theme.static:
+            kind = mimetypes.guess_type(name)[0] or ""
+            data = base64.b64encode(self._theme.read_static(name)).decode()
+            return f"data:{kind};base64,{data}" if kind.startswith("image/") else None
+        return root + page if page.endswith(INDEX) and not page.startswith(_NOT_IN_THE_EXPORT) else None
+
+    def _body(self, document: _Document, root: str, top_level: int) -> Markup:
+        # The export holds every page, and their anchors would collide.
+        anchors = [] if root == IN_EXPORT else document.anchors
+        return render(document.tokens, lambda typed: self._address(document, typed, root), top_level, anchors)
+
+    def mistakes(self) -> Iterator[str]:
+        yield from self._unread
+        for document in self._documents.values():
+            for line, typed in addresses_in(document.tokens):
+                if self._target(document, typed) is None:
+                    yield f"{CONTENT}/{document.name}:{line}: {unquote(typed)} {self._why_not(document, typed)}"
+
+    def _why_not(self, document: _Document, typed: str) -> str:
+        wanted = _WAY_TO_THE_ROOT.sub("", unquote(typed))
+        anchors = [f"#{anchor}" for anchor in document.anchors]
+        anchors += (f"{name}#{anchor}" for name, other in self._documents.items() for anchor in other.anchors)
+        alike = nearest(wanted, [*self._parts, *self._documents, *anchors])
+        cure = f"The nearest is {alike[0]}." if alike else "Correct it; a file of the repository needs site.repo_url."
+        return f"leads to no page, heading or linked file, so it stays text. {cure}"
 
     @property
-    def links(self) -> list[Link]:
-        return [Link(document.title, page_of(document.folder)) for document in self._pages]
+    def menu(self) -> list[Link]:
+        return [Link(document.title, document.page) for document in self._pages]
 
-    def introduction(self) -> tuple[str, Markup] | None:
+    def introduction(self, root: str = "") -> dict[str, object] | None:
         document = self._documents.get(_INTRODUCTION)
-        return (document.title, _html(document.tokens, self._resolver(document, ""), 3)) if document else None
+        return self._context(document, root, 3) if document else None
+
+    def in_export(self) -> list[dict[str, object]]:
+        return [self._context(document, IN_EXPORT, 3) | {"page": document.page} for document in self._pages]
 
     def pages(self) -> Iterator[Page]:
         for document in self._pages:
-            body = _html(document.tokens, self._resolver(document, "../../"), 2)
-            context = {"title": document.title, "body": body}
-            yield Page(f"{document.folder}/{INDEX}", "prose.html", page_of(document.folder), context)
+            yield Page(unquote(document.page), "prose.html", document.page, self._context(document, "../../", 2))
+
+    def _context(self, document: _Document, root: str, top_level: int) -> dict[str, object]:
+        return {"title": document.title, "anchor": document.title_anchor, "body": self._body(document, root, top_level)}

@@ -3,21 +3,24 @@
 import hashlib
 import os
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined, Template, TemplateNotFound, TemplateSyntaxError
+from jinja2.bccache import Bucket, BytecodeCache
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
-from evidence_site.errors import EvidenceError, Refused
+from evidence_site.errors import EvidenceError, Refused, nearest
 from evidence_site.model import limits
 from evidence_site.model.states import State
-from evidence_site.model.words import count, cut, short
+from evidence_site.model.words import count, cut, few, short
 from evidence_site.repository.files import decode, read_bytes
 from evidence_site.site import wording
+from evidence_site.site.looks import TONES
 from evidence_site.site.views import File, Page
 
 TEMPLATES, STATIC, CONTENT = "site/templates", "site/static", "site/content"
@@ -25,6 +28,7 @@ TEMPLATES, STATIC, CONTENT = "site/templates", "site/static", "site/content"
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries the folders inside the package. In a checkout they are beside it.
 BUILT_IN = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+CUSTOM_STYLE = "custom.css"
 _FRAME_PARTS = ("head", "header", "footer")
 
 
@@ -49,6 +53,22 @@ def _by_name(root: Path, folder: str) -> dict[str, Path]:
     return {path.relative_to(root / folder).as_posix(): path for path in found}
 
 
+class _Compiled(BytecodeCache):
+    """The built-in templates, so that the preview does not compile them again after each edit."""
+
+    def __init__(self) -> None:
+        self._code: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key] = bucket.bytecode_to_string()
+
+
+_COMPILED = _Compiled()
+
+
 class Theme:
     def __init__(self, root: Path) -> None:
         self._own_templates = _by_name(root, TEMPLATES)
@@ -66,6 +86,7 @@ class Theme:
             keep_trailing_newline=True,
             auto_reload=False,
             optimized=False,
+            bytecode_cache=None if self._own_templates else _COMPILED,
         )
         self._environment.filters.update(
             number="{:,}".format,
@@ -77,8 +98,24 @@ class Theme:
             duration=wording.duration,
             percent=wording.percent,
         )
-        self.share(states=list(State), words=wording.STATES, outcomes=wording.OUTCOMES, asset=self.asset)
-        self.share(assets=list(self.static))
+        self.share(states=list(State), words=wording.STATES, outcomes=wording.OUTCOMES, tones=TONES, asset=self.asset)
+        self.share(assets=list(self.static), dark_colours_given=self._gives_dark_colours(), once=_once())
+        self.share(message_limit=limits.FAILURE_MESSAGE_CHARACTERS)
+
+    def _gives_dark_colours(self) -> bool:
+        """Colours that were chosen for a light page must not leak into the dark one."""
+        return CUSTOM_STYLE in self.static and b"prefers-color-scheme" in self.read_static(CUSTOM_STYLE)
+
+    def mistakes(self) -> Iterator[str]:
+        built_in = [path.name for path in (BUILT_IN / "templates").iterdir()]
+        texts = [path.read_bytes().replace(b"\0", b"") for path in self._own_templates.values()]
+        others = (name for name in self._own_templates if name not in built_in)
+        if unused := [name for name in others if not any(os.fsencode(name) in text for text in texts)]:
+            alike = nearest(unused[0], built_in, cutoff=0)[0]
+            yield (
+                f"{TEMPLATES}: no page uses {few(unused)}. "
+                f"An override has the name of the built-in template that it replaces, such as {alike}."
+            )
 
     def share(self, **values: object) -> None:
         """Give these to every template. Call it before the first page."""
@@ -130,6 +167,16 @@ class Theme:
             if not self._own_templates:
                 raise
             raise Refused(_explained(error, name)) from None
+
+
+def _once() -> Callable[..., Markup]:
+    """`once(ui.macro, ...)` renders what neighbouring pages share a single time. The arguments must be hashable."""
+
+    @lru_cache(maxsize=1024)
+    def once(macro: Callable[..., Markup], *arguments: object) -> Markup:
+        return macro(*arguments)
+
+    return once
 
 
 def versioned(path: str, content: bytes) -> str:

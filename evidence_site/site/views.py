@@ -1,15 +1,18 @@
 """What templates are given. They present these and calculate nothing."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from evidence_site.model.coverage import Dimensions
-from evidence_site.model.ledger import Execution
+from evidence_site.model.paths import join_test
 from evidence_site.model.report import RouteVerdict
 from evidence_site.model.runs import CaseResult
-from evidence_site.model.states import State
+from evidence_site.model.states import Outcome, State
+from evidence_site.runners.explaining import error_line
 from evidence_site.site.addresses import INDEX, Link
+from evidence_site.site.looks import Look
 
 Item = TypeVar("Item")
 
@@ -40,10 +43,10 @@ class Row:
     id: str
     title: str
     href: str | None
-    state: State | None
+    look: Look | None
     flags: tuple[str, ...] = ()
     detail: str = ""
-    message: str = ""
+    error: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,42 +109,54 @@ def paginate(
 class Segment:
     """One state's part of a bar, in percent."""
 
-    state: State
+    look: Look
     count: int
     start: float
     width: float
 
 
-def bar_of(totals: dict[State, int]) -> list[Segment]:
-    """One failure among thousands of passes must still be seen, so no segment is thinner than a minimum."""
+def bar_of(totals: dict[State, int], looks: Iterable[Look]) -> list[Segment]:
+    """Those of `looks` that may not be green get segments of their own. One failure among thousands is still seen."""
+    toned = Counter((look.state, look.tone) for look in looks if look.tone)
+    counts: dict[Look, int] = {}
+    for state, number in totals.items():
+        apart = {Look(state, tone=tone): part for (of, tone), part in sorted(toned.items()) if of is state}
+        counts |= {Look(state): number - sum(apart.values()), **apart}
     whole = sum(totals.values())
-    shares = {state: max(100 * number / whole, _THINNEST_SEGMENT) for state, number in totals.items() if number}
+    shares = {look: max(100 * number / whole, _THINNEST_SEGMENT) for look, number in counts.items() if number}
     segments, start = [], 0.0
-    for state, share in shares.items():
+    for look, share in shares.items():
         width = 100 * share / sum(shares.values())
-        segments.append(Segment(state, totals[state], round(start, 2), round(width, 2)))
+        segments.append(Segment(look, counts[look], round(start, 2), round(width, 2)))
         start += width
     return segments
 
 
-@dataclass(frozen=True, slots=True)
-class RunView:
+class Leg(NamedTuple):
+    job: str
+    outcome: Outcome
+    doubt: str
+
+
+class RunView(NamedTuple):
     """One execution. `remarks` are its counts, duration and flags; `occasion` is when and where it ran."""
 
-    execution: Execution
+    outcome: Outcome
     commit: Link
     ci: Link | None
     remarks: str
     occasion: str
+    legs: tuple[Leg, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Trail:
-    """What lies between a run's commit and the published one. `line` is whole, dashed or broken."""
+class Trail(NamedTuple):
+    """What lies between a run's commit and the published one."""
 
-    line: str
+    # Its state, and whether the line is whole, dashed or broken.
+    classes: str
+    start: Link
     words: str
-    comparison: str | None
+    comparison: Link | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,6 +165,20 @@ class CaseView:
 
     result: CaseResult
     jobs: list[str]
+
+    @property
+    def identity(self) -> str:
+        return f"{self.result.runner}:{join_test(self.result.path, self.result.name)}"
+
+    @property
+    def error(self) -> str:
+        return error_line(self.result.message or "")
+
+    @property
+    def trace(self) -> str:
+        """Empty where the error's own line says it all."""
+        message = (self.result.message or "").strip()
+        return "" if message == self.error else message
 
 
 def alike_together(cases: Iterable[CaseResult]) -> list[CaseView]:
@@ -162,17 +191,28 @@ def alike_together(cases: Iterable[CaseResult]) -> list[CaseView]:
     return list(views.values())
 
 
+class Change(NamedTuple):
+    file: Link
+    uncommitted: bool
+
+
 @dataclass(frozen=True, slots=True)
 class RouteView:
     verdict: RouteVerdict
     name: str
     page: str | None
-    flags: tuple[str, ...]
+    look: Look
     run: RunView | None
     trail: Trail | None
     capped_by: RunView | None
-    changed: Some[Link]
+    changed: list[Change]
+    all_changes: Link | None
     cases: Some[CaseView]
+
+    @property
+    def has_failed_case(self) -> bool:
+        """Failures come first."""
+        return any(case.result.outcome.failed for case in self.cases.shown[:1])
 
 
 @dataclass(frozen=True, slots=True)
@@ -195,8 +235,11 @@ class SiteView:
     title: str
     repository: str | None
     published: Link | None
-    # What the verdicts were judged for: "Published commit" or "Working tree".
+    # What the verdicts were judged for.
     presented: str
     basis: str
+    # The CI run, in a few words.
+    tested: str
+    source: bool
     menu: list[MenuEntry] = field(default_factory=list)
     prose: list[Link] = field(default_factory=list)

@@ -7,7 +7,7 @@ from markupsafe import Markup, escape
 
 from evidence_site.model.artifact import Basis
 from evidence_site.model.coverage import Ratio
-from evidence_site.model.states import Outcome, State
+from evidence_site.model.states import Outcome, State, Tree
 from evidence_site.model.subjects import Kind
 from evidence_site.publication import artifact
 
@@ -34,6 +34,11 @@ KINDS = {
     Kind.MCP: Names("MCP tool", "MCP tools"),
     Kind.CLAIM: Names("claim", "Claims"),
 }
+CHECKOUTS = {
+    Tree.CLEAN: "clean checkout",
+    Tree.DIRTY: "checkout with uncommitted edits",
+    Tree.UNKNOWN: "checkout not measured",
+}
 BASES = {
     Basis.RUN: "the run's own results, over the committed ledger",
     Basis.TRACKED: "the committed ledger alone",
@@ -50,8 +55,13 @@ ARTIFACT_FILES = {
 }
 
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d):\d\d(?:\.\d+)?Z")
-_MARKED_ERROR = re.compile(r"^E {3,}(.+)", re.MULTILINE)
 _QUOTED = re.compile(r"`([^`]+)`")
+
+
+def field_name(key: str) -> str:
+    """`x-safety-level` reads as "Safety level"."""
+    words = re.sub("[-_]", " ", key.removeprefix("x-"))
+    return words[:1].upper() + words[1:]
 
 
 def moment(timestamp: str) -> str:
@@ -70,12 +80,6 @@ def duration(seconds: float) -> str:
 def percent(ratio: Ratio) -> str:
     """Rounded down, so that only the whole reads as 100%."""
     return f"{1000 * ratio.covered // ratio.total / 10:g}%"
-
-
-def gist(message: str) -> str:
-    """One line of a failure's message. pytest opens with the test's source, and marks the error itself with `E`."""
-    marked = _MARKED_ERROR.search(message)
-    return marked[1] if marked else message.strip().partition("\n")[0]
 
 
 def with_code(sentence: str) -> Markup:

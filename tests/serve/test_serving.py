@@ -96,8 +96,8 @@ def test_every_request_sees_the_checkout_as_it_is(proven, http):
 
 
 def test_the_site_is_built_again_only_after_a_change(proven, http, monkeypatch):
-    builds, build = [], preview.build_site
-    monkeypatch.setattr(preview, "build_site", lambda *arguments: builds.append(build(*arguments)))
+    builds, build = [], preview.publish
+    monkeypatch.setattr(preview, "publish", lambda *arguments: builds.append(arguments) or build(*arguments))
     for sentence in ("First wording", "Other wording"):
         proven.claims(claim(claim=sentence))
         assert all(sentence in http.get("/evidence/claims/lockout/").text for _ in range(3))

@@ -1,6 +1,9 @@
 """Builds sites, and reads their pages without a browser."""
 
+import csv
+import re
 from functools import cached_property
+from html import unescape
 from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -50,6 +53,24 @@ class Html(HTMLParser):
             return None
         return (self.path.parent / unquote(parts.path)).resolve() if parts.path else self.path
 
+    @property
+    def headline(self):
+        return unescape(re.sub("<.*?>", "", re.search("<h1.*?>(.*?)</h1>", self.source, re.DOTALL)[1]))
+
+    @property
+    def listed(self):
+        """The claims that it links to, in order."""
+        return [unquote(found[1]) for link in self.links if (found := re.search("claims/([^/]+)/index.html", link))]
+
+    @property
+    def commands(self):
+        """The lines that it offers to copy."""
+        offered = re.findall('class="command"><code>(.*?)</code>', self.source, re.DOTALL)
+        return [unescape(line) for text in offered for line in text.splitlines() if "<var>" not in line]
+
+    def click(self, words):
+        return Html(self.target(re.search(f'<a href="([^"]*)">{re.escape(words)}</a>', self.source)[1]))
+
     def follow(self, piece):
         return Html(self.target(next(link for link in self.links if piece in link)))
 
@@ -59,7 +80,8 @@ class Site:
         self.repo = repo
         self.out = out or repo.outside / "public"
         self.folder = self.out / "evidence"
-        self.evidence = repo.ask("generate", "site", "--out", self.out, *options)
+        done = repo.cli("generate", "site", "--out", self.out, *options, "--format", "json")
+        self.evidence, self.warnings = done.json, done.err
 
     def __getitem__(self, path):
         return Html(self.folder / (path if path.endswith(".html") else f"{path}/index.html"))
@@ -70,6 +92,11 @@ class Site:
     @cached_property
     def pages(self):
         return [Html(path) for path in sorted(self.out.rglob("*.html")) if path.is_file()]
+
+    @property
+    def matrix(self):
+        with (self.folder / "claims.csv").open(encoding="utf-8-sig", newline="") as file:
+            return {row["id"]: row for row in csv.DictReader(file)}
 
     def files(self):
         return {path.relative_to(self.out): path.read_bytes() for path in self.out.rglob("*") if path.is_file()}

@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from evidence_site.model.states import State
+from tests.site.pages import Site
 from tests.site.sample import BULK, MARKUP
 from tests.tools import leave_out, require
 
@@ -27,6 +28,7 @@ QUIET = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 FOUND = "#found li"
+PHONE = {"width": 360, "height": 740}
 # The sample's bulk claims are all alike, and would take most of the time.
 RUN_AXE = """async () => {
     document.querySelectorAll("details").forEach(details => details.open = true);
@@ -117,7 +119,7 @@ def test_search_finds_ids_sentences_paths_and_tags(visit):
         "cafe": ["backup"],
         "src/export.py": ["export"],
         "data": ["backup", "export"],
-        "onerror": ["markup"],
+        "pytest:tests/test_tax.py::test_it": ["tax"],
         "ננעל": ["חשבון"],
     }
     for words, ids in searches.items():
@@ -155,7 +157,7 @@ def test_filters_carry_their_counts_and_live_in_the_address(visit):
 
 def test_a_tag_on_a_claims_page_leads_to_its_filter(visit):
     page = visit("claims/markup/")
-    page.locator("a.flag").click()
+    page.locator("a.flag").first.click()
     expect(found_ids(page)).to_have_text(["markup"])
 
 
@@ -168,10 +170,59 @@ def test_more_results_are_shown_on_request(visit):
     expect(page.get_by_role("button", name="Show more")).to_be_hidden()
 
 
+def test_back_returns_to_the_same_place_among_more_results(visit):
+    page = visit("lists/claims.html?q=bulk-")
+    page.get_by_role("button", name="Show more").click()
+    chosen = page.get_by_role("link", name="Input kind 80 is accepted", exact=True)
+    chosen.click()
+    expect(page).to_have_url("claims/bulk-80/index.html")
+    page.go_back()
+    expect(chosen).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("screen", [PHONE, {"width": 1280, "height": 720}])
+def test_a_shared_search_opens_on_its_result(visit, screen):
+    page = visit("index.html?q=hardware", viewport=screen)
+    expect(page.locator(FOUND)).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("searchbox")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("address", ["index.html?q=hardware", "lists/claims.html?state=failing"])
+def test_without_javascript_a_filtered_address_says_that_it_is_not_filtered(visit, address):
+    notice = visit(address, java_script_enabled=False, viewport=PHONE).locator("noscript p")
+    expect(notice).to_be_visible()
+    assert "not filtered" in notice.inner_text()
+    assert notice.bounding_box()["y"] < PHONE["height"] / 2
+
+
+@pytest.mark.parametrize("script", [True, False])
+def test_a_phones_first_screen_names_the_guarantee_that_fails(visit, script):
+    page = visit("index.html", viewport=PHONE, java_script_enabled=script)
+    for words in ("1 guarantee fails at this commit", "Tax is rounded half up", "assert 12 == 13"):
+        box = page.get_by_text(words).first.bounding_box()
+        assert box["y"] + box["height"] < PHONE["height"]
+    page.get_by_role("link", name="need attention").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Needs attention")
+
+
+@pytest.mark.parametrize(
+    ("dark_colours", "dark_page"),
+    [("", "rgb(20, 23, 27)"), ("@media (prefers-color-scheme: dark) { :root { --page: #000 } }", "rgb(0, 0, 0)")],
+)
+def test_a_light_page_colour_in_custom_css_stays_out_of_dark_mode(visit, project, dark_colours, dark_page):
+    project.write("site/static/custom.css", f":root {{ --page: #fffff0 }} {dark_colours}")
+    folder = Site(project).folder
+    for file in ("index.html", "evidence.html"):
+        page = visit((folder / file).as_uri())
+        expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 240)")
+        page.emulate_media(color_scheme="dark")
+        expect(page.locator("body")).to_have_css("background-color", dark_page)
+
+
 def test_at_20000_claims_a_search_draws_one_screen_of_results(visit, sample, tmp_path):
     folder = shutil.copytree(sample.folder, tmp_path / "evidence")
     entries = [
-        [f"REQ_{n:05}", f"Input kind {n} is accepted", "proven", "guaranteed", [], [], ""] for n in range(20_000)
+        [f"REQ_{n:05}", f"Input kind {n} is accepted", "proven", {}, "", "", "", [], []] for n in range(20_000)
     ]
     (folder / "search-index.js").write_text(f"window.evidenceIndex = {json.dumps(entries)};")
     page = visit((folder / "index.html").as_uri())
@@ -184,13 +235,14 @@ def test_at_20000_claims_a_search_draws_one_screen_of_results(visit, sample, tmp
 
 def test_the_copy_buttons_copy_the_rerun_command_and_a_badge_with_its_address(visit, host):
     page = visit("claims/tax/", permissions=["clipboard-read", "clipboard-write"])
+    page.get_by_text("Details of the run").click()
     page.get_by_role("button", name="Copy").first.click()
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
     assert page.evaluate("navigator.clipboard.readText()") == "pytest tests/test_tax.py::test_it"
 
     page.get_by_text("Badge and JSON").click()
-    page.locator("details button").click()
-    expect(page.locator("details button")).to_have_text("Copied")
+    page.locator(".take button").click()
+    expect(page.locator(".take button")).to_have_text("Copied")
     folder = f"{host}/repo/evidence/claims/tax/"
     assert page.evaluate("navigator.clipboard.readText()") == f"[![tax]({folder}badge.svg)]({folder})"
 
@@ -255,7 +307,7 @@ def test_print_is_dark_on_light_and_has_no_controls(visit):
 
 
 def test_nothing_scrolls_sideways_at_360_pixels(visit, every_kind_of_page):
-    page = visit("index.html", viewport={"width": 360, "height": 740})
+    page = visit("index.html", viewport=PHONE)
     overflowing = """() => {
         document.querySelectorAll("details").forEach(details => details.open = true);
         return document.documentElement.scrollWidth > document.documentElement.clientWidth;

@@ -1,4 +1,3 @@
-import csv
 import json
 from xml.etree import ElementTree
 
@@ -13,11 +12,6 @@ from tests.site.sample import MARKUP
 from tests.support import LOCKOUT, claim
 
 GREEN = COLOURS[State.PROVEN]
-
-
-def matrix(site):
-    with (site.folder / "claims.csv").open(encoding="utf-8-sig", newline="") as file:
-        return {row["id"]: row for row in csv.DictReader(file)}
 
 
 def test_the_main_download_is_the_report_that_the_pages_show(sample):
@@ -39,19 +33,22 @@ def test_the_published_files_fit_the_published_schemas(sample):
 
 
 def test_the_csv_has_every_claim_with_its_state(sample):
-    rows = matrix(sample)
+    rows = sample.matrix
     assert {name: row["state"] for name, row in rows.items()} == {
         claim["id"]: claim["state"] for claim in sample.evidence["report"]["claims"]
     }
     assert rows["markup"]["claim"] == MARKUP
     assert "café" in rows["backup"]["claim"]
+    assert {row["publication"] for row in rows.values()} == {"stale"}
 
 
 @pytest.mark.parametrize("start", ["=", "+", "-", "@", "\uff1d"])
 def test_no_cell_of_the_csv_is_a_formula(project, start):
     project.claims(claim(claim=f"{start}1+1", tags=[f"{start}tag"], source=f"{start}a.md"))
-    row = matrix(Site(project))["lockout"]
-    assert (row["claim"], row["tags"], row["source"]) == (f"'{start}1+1", f"'{start}tag", f"'{start}a.md")
+    row = Site(project).matrix["lockout"]
+    assert row["claim"] == f"'{start}1+1"
+    assert row["tags"] == f"'{start}tag"
+    assert row["source"] == f"'{start}a.md"
 
 
 def test_a_claims_badge_says_its_state_and_only_proven_is_green(sample):
@@ -92,3 +89,30 @@ def test_the_single_file_holds_every_verdict_and_needs_no_other_file(sample):
     assert "not tamper-proof" in text
     assert not page.values("src")
     assert all(link.startswith(("#", "https://")) for link in page.links)
+
+
+def test_the_downloads_page_offers_the_export_of_this_very_site(sample):
+    page = sample["downloads"]
+    assert page.target(next(link for link in page.links if link.endswith("evidence.html"))).read_bytes() == (
+        (sample.out / "whole.html").read_bytes()
+    )
+    assert page.commands == []
+
+
+def test_the_export_has_the_projects_own_words(sample):
+    page = sample["evidence.html"]
+    assert "See the scope." in page.text
+    assert "#pages/scope/index.html" in page.links
+    for article in ("pages/scope", "features/odd"):
+        assert "Deeper" in page.source.partition(f'id="{article}/index.html"')[2].partition("</div>")[0]
+
+
+@pytest.mark.parametrize(
+    ("baseline", "said"),
+    [("+lockout\n+vanished\n", "gone vanished no longer a claim"), ("<<<<<<< ours\n", "its baseline cannot be read")],
+)
+def test_the_export_says_all_that_the_gate_page_does(proven, baseline, said):
+    proven.write(".evidence/baseline.txt", baseline)
+    site = Site(proven)
+    assert said in site["gate"].text
+    assert said in site["evidence.html"].text

@@ -3,11 +3,12 @@ import re
 
 import pytest
 
+from evidence_site.forges.links import website_of
 from evidence_site.model.ledger import TestKey as Key
-from evidence_site.site.addresses import folder_of_test, repository_address
+from evidence_site.site.addresses import folder_of_test
 from tests.site.pages import Site
 from tests.site.sample import LONG, MARKUP, RIGHT_TO_LEFT
-from tests.support import claim
+from tests.support import Repo, claim
 
 
 def test_markup_in_a_claim_test_or_artifact_stays_text(sample):
@@ -80,7 +81,7 @@ def test_the_remotes_credentials_reach_no_file(sample):
     ],
 )
 def test_each_spelling_of_a_remote_gives_one_address(remote):
-    assert repository_address(remote) == "https://github.example/acme/app"
+    assert website_of(remote).address == "https://github.example/acme/app"
 
 
 @pytest.mark.parametrize(
@@ -100,6 +101,20 @@ def test_files_folders_and_globs_link_to_the_configured_repository(project):
     paths = {link.removeprefix("https://gitlab.example/group/app/-/").replace(head, "HEAD") for link in page.links}
     assert {"blob/HEAD/docs/a%20b%23.md", "tree/HEAD/src", "tree/HEAD/tests", "blob/HEAD/docs/CLAIMS.yaml#L3"} <= paths
     assert not [path for path in paths if "absent" in path]
+
+
+@pytest.mark.parametrize("remote", ["https://gitlab.example/vendor/lib.git", None])
+def test_a_file_in_a_submodule_links_to_the_submodules_own_repository(project, tmp_path, remote):
+    library = Repo.create(tmp_path / "library")
+    pinned = library.commit({"lib.py": ""})
+    project.git("submodule", "add", library.root, "vendor")
+    project.git("remote", "add", "origin", "https://github.example/acme/app")
+    if remote:
+        project.git("-C", "vendor", "remote", "set-url", "origin", remote)
+    project.claims(claim(implementation="vendor/lib.py"))
+    project.commit()
+    links = [link for link in Site(project)["claims/lockout"].links if "lib.py" in link]
+    assert links == ([f"https://gitlab.example/vendor/lib/-/blob/{pinned}/lib.py"] if remote else [])
 
 
 def test_alike_tests_get_distinct_portable_folders():

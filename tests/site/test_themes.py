@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from evidence_site.site.theme import BUILT_IN
@@ -130,3 +132,45 @@ def test_prose_as_windows_saves_it_gives_the_same_page(project, encoding):
 def test_two_prose_files_cannot_share_a_page(project):
     project.commit({"site/content/a b.md": "One", "site/content/A-b.md": "Two"})
     assert "would share a page with" in refusal(project)
+
+
+def test_prose_links_to_claims_the_gate_headings_and_mail_and_a_typo_is_named(project):
+    links = {
+        "../../claims/lockout/": "../../claims/lockout/index.html",
+        "/evidence/claims/lockout/index.html": "../../claims/lockout/index.html",
+        "gate/": "../../gate/index.html",
+        "../lists/claims.html?state=failing": "../../lists/claims.html?state=failing",
+        "#what-is-out": "../../pages/scope/index.html#what-is-out",
+        "index.md#who-we-are": "../../index.html#who-we-are",
+        "mailto:security@example.com": "mailto:security@example.com",
+    }
+    typed = " ".join(f"[link]({address})" for address in links)
+    text = f"---\ntitle: 'Scope: all of it'\n---\n{typed}\n\n## What is *out*?\n\nA\n[a](claims/lockuot/) [b](#what-is)\n"
+    project.commit({"site/content/scope.md": text, "site/content/index.md": "Hello\n\n## Who we are\n"})
+    site = Site(project)
+    page = site["pages/scope"]
+    assert page.headline == "Scope: all of it"
+    assert re.findall('<a href="([^"]*)">link</a>', page.source) == list(links.values())
+    assert "what-is-out" in page.values("id")
+    assert "who-we-are" in site["index.html"].values("id")
+    warnings = [line for line in site.warnings.splitlines() if line.startswith("warning")]
+    assert len(warnings) == 2
+    assert re.match(r"warning: site/content/scope.md:9: claims/lockuot/ .* nearest is claims/lockout\.", warnings[0])
+    assert warnings[1].endswith("The nearest is #what-is-out.")
+
+
+@pytest.mark.parametrize(
+    ("front_matter", "title"), [('+++\ntitle = "Ours"\n+++\n', "Ours"), ("---\ntitle: Ours: all\n---\n", "scope")]
+)
+def test_a_title_in_front_matter_is_used_or_its_mistake_is_named(project, front_matter, title):
+    project.write("site/content/scope.md", f"{front_matter}Text\n")
+    site = Site(project)
+    assert site["pages/scope"].headline == title
+    assert ("site/content/scope.md:2" in site.warnings) == (title == "scope")
+
+
+def test_a_template_that_no_page_uses_is_named(project):
+    project.write("site/templates/claims.html", "Ours")
+    project.write("site/templates/footer.html", '{% include "legal.html" %}')
+    project.write("site/templates/legal.html", "Legal")
+    assert re.search(r"no page uses claims\.html\. .* such as claim\.html", Site(project).warnings)

@@ -1,0 +1,78 @@
+"""The gate's answer, as its page, the overview and the export show it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from evidence_site.errors import EvidenceError, Missing
+from evidence_site.model import limits
+from evidence_site.model.gate import GateResult, hold
+from evidence_site.model.words import cut
+from evidence_site.presentation.gate_text import gate_sentence
+from evidence_site.repository.baseline import read_baseline
+from evidence_site.site.addresses import INDEX
+from evidence_site.site.contents import Contents
+from evidence_site.site.views import PREVIEW_LENGTH, Page, Row, Some, some
+
+
+@dataclass(frozen=True)
+class GateSection:
+    name: str
+    title: str
+    meaning: str
+    rows: list[Row]
+
+    @property
+    def preview(self) -> Some[Row]:
+        return some(self.rows, 2 * PREVIEW_LENGTH)
+
+
+@dataclass(frozen=True)
+class Gate:
+    """Without a `result` the gate is off, or `problem` says why its baseline cannot be read."""
+
+    result: GateResult | None = None
+    sentence: str = ""
+    problem: str = ""
+    sections: Sequence[GateSection] = ()
+
+
+def gate_of(contents: Contents) -> Gate:
+    workspace = contents.workspace
+    try:
+        baseline = read_baseline(workspace.checkout, workspace.config.baseline)
+    except Missing:
+        return Gate()
+    except EvidenceError as error:
+        return Gate(problem=cut(str(error), limits.FAILURE_MESSAGE_CHARACTERS))
+    except OSError as error:
+        return Gate(problem=f"{workspace.config.baseline}: {error.strerror}.")
+    result = hold(contents.evidence.report, baseline)
+    placed = {*result.lost, *result.new_debt}
+    known_debt = [claim_id for claim_id in result.unsupported if claim_id not in placed]
+    listed = {
+        "Lost": ("Supported in the baseline, and not now. These fail the gate.", result.lost),
+        "Withdrawn": ("Supported in the baseline, and no longer a guarantee. These fail the gate.", result.withdrawn),
+        "New debt": ("Unsupported, and unknown to the baseline.", result.new_debt),
+        "Paid": ("Unsupported in the baseline, and supported now.", result.paid),
+        "Known debt": ("Unsupported in the baseline, and still so.", known_debt),
+    }
+
+    def row(claim_id: str) -> Row:
+        known = claim_id in contents.claim_rows
+        return contents.explained(claim_id) if known else Row(claim_id, claim_id, None, None, ("no longer a claim",))
+
+    sections = [
+        GateSection("gate-" + title.lower().replace(" ", "-"), title, meaning, [row(claim_id) for claim_id in ids])
+        for title, (meaning, ids) in listed.items()
+        if ids
+    ]
+    return Gate(result, gate_sentence(result), sections=sections)
+
+
+def gate_context(contents: Contents) -> dict[str, Any]:
+    return {"gate": gate_of(contents), "baseline": contents.links.file(contents.workspace.config.baseline)}
+
+
+def page(contents: Contents) -> Page:
+    return Page(f"gate/{INDEX}", "gate.html", "gate", gate_context(contents))

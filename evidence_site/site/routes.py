@@ -1,0 +1,93 @@
+"""One test of a claim or subject: its run, and what lies between that run and the published commit."""
+
+from evidence_site.model.ledger import Execution
+from evidence_site.model.paths import join_test
+from evidence_site.model.report import RouteVerdict
+from evidence_site.model.states import State, Tree
+from evidence_site.model.subjects import Route
+from evidence_site.model.words import count
+from evidence_site.site.addresses import Link, ci_link, folder_of_changes, page_of
+from evidence_site.site.contents import Contents
+from evidence_site.site.looks import look_of_route
+from evidence_site.site.views import Leg, RouteView, RunView, Trail, some
+from evidence_site.site.wording import CHECKOUTS, duration, moment
+
+# Rows of the table of states that a picture has to tell apart.
+_NOT_COMPARABLE, _OTHER_HISTORY, _OTHER_TEXT = 6, 7, 8
+
+
+def run_view(contents: Contents, execution: Execution) -> RunView:
+    counts = execution.counts
+    remarks = [str(counts)] if counts and counts.passed + counts.failed + counts.skipped > 1 else []
+    remarks.append(duration(execution.seconds if execution.milliseconds is None else execution.milliseconds / 1000))
+    if execution.flaky:
+        remarks.append("flaky: it passed on a retry")
+    if execution.reused:
+        remarks.append("replayed from a cache")
+    return RunView(
+        outcome=execution.outcome,
+        commit=contents.links.commit(execution.commit),
+        ci=ci_link(execution.run),
+        remarks=" · ".join(remarks),
+        occasion=f"{moment(execution.at)} · {execution.origin} · {CHECKOUTS[execution.working_tree]}",
+        legs=tuple(
+            Leg(job.job, job.outcome, "" if job.working_tree is Tree.CLEAN else CHECKOUTS[job.working_tree])
+            for job in execution.jobs or ()
+        ),
+    )
+
+
+def route_view(contents: Contents, route: Route, verdict: RouteVerdict) -> RouteView:
+    execution = verdict.execution
+    listed = execution and not verdict.current and execution.commit in contents.commits_with_listed_changes
+    return RouteView(
+        verdict=verdict,
+        name=verdict.test or join_test(verdict.path or "", verdict.case or ""),
+        page=contents.test_page(route.key),
+        look=look_of_route(verdict, contents.evidence),
+        run=run_view(contents, execution) if execution else None,
+        trail=_trail(contents, verdict, execution.commit) if execution else None,
+        capped_by=run_view(contents, verdict.capped_by) if verdict.capped_by else None,
+        changed=contents.changes(verdict.changed),
+        all_changes=_all_changes(verdict, execution.commit) if execution and listed else None,
+        cases=some(contents.cases_of(route, verdict)),
+    )
+
+
+def _all_changes(verdict: RouteVerdict, commit: str) -> Link | None:
+    total = verdict.changed_total or 0
+    if total <= len(verdict.changed):
+        return None
+    return Link(f"All {total:,} changed files" if total > 1 else "The changed file", page_of(folder_of_changes(commit)))
+
+
+def _trail(contents: Contents, verdict: RouteVerdict, commit: str) -> Trail:
+    line, words = _way(verdict, same_commit=commit == contents.evidence.published_commit)
+    comparison = None if verdict.row == _NOT_COMPARABLE else contents.links.comparison(commit)
+    partly = bool(comparison and not contents.judge.grounds.at_head and contents.workspace.dirty_paths)
+    compare = Link("Compare the commits, without uncommitted edits" if partly else "Compare", comparison)
+    return Trail(f"{verdict.state} {line}", contents.links.commit(commit), words, compare if comparison else None)
+
+
+def _way(verdict: RouteVerdict, *, same_commit: bool) -> tuple[str, str]:
+    """How the line is drawn, and its words."""
+    total = verdict.changed_total
+    if verdict.capped_by:
+        return "broken", "another run has failed since"
+    if verdict.state is State.STALE and verdict.row == _NOT_COMPARABLE:
+        return "broken", "git cannot compare them"
+    if verdict.state is State.STALE and verdict.row == _OTHER_HISTORY:
+        return "broken", "not in this history"
+    if verdict.row == _OTHER_TEXT:
+        return "broken", "another text was tested"
+    if verdict.changed:
+        return "broken", f"{count(len(verdict.changed), 'file')} that it depends on changed"
+    if total and verdict.state is State.STALE:
+        return "broken", f"{count(total, 'file')} changed, and any may matter"
+    if total:
+        return "dashed", f"{count(total, 'file')} changed, none that it is known to depend on"
+    if total is None:
+        return ("whole", "same commit") if same_commit else ("dashed", "not compared")
+    if verdict.state is State.PROVEN:
+        return "whole", "nothing changed"
+    return ("broken" if verdict.state is State.STALE else "dashed"), "no file changed"

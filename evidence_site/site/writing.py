@@ -1,0 +1,65 @@
+"""Writes the site aside, swaps it in, and keeps the copies outside it from ever saying something else."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from evidence_site.errors import Refused
+from evidence_site.progress import with_progress
+from evidence_site.repository.files import write_atomically
+from evidence_site.repository.folders import replacing_folder
+from evidence_site.repository.generated import FRONT_PAGE_MARK, SITE_FOLDER, is_generated_site
+from evidence_site.site.addresses import INDEX
+from evidence_site.site.build import Part, Site
+from evidence_site.site.theme import CONTENT, STATIC, TEMPLATES
+
+_FRONT_PAGE = f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+{FRONT_PAGE_MARK}
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'">
+<meta http-equiv="refresh" content="0; url={SITE_FOLDER}/{INDEX}">
+<title>Evidence</title>
+</head>
+<body><main><h1><a href="{SITE_FOLDER}/{INDEX}">Evidence</a></h1></main></body>
+</html>
+"""
+
+
+def write_site(site: Site, out: Path, data: Path, export: Path | None = None) -> Path:
+    """Returns the overview page. `data` gets a copy of evidence.json, and `export` one of the one-file export."""
+    target, root = out / SITE_FOLDER, site.contents.workspace.root
+    for name in (TEMPLATES, STATIC, CONTENT):
+        if target.resolve().is_relative_to((root / name).resolve()):
+            raise Refused(f"{target} is inside {name}, which the site is built from. Name another folder.")
+    copies = {data: site.contents.evidence_json} | ({export: site.export} if export else {})
+
+    with replacing_folder(target, is_generated_site) as folder:
+        _write(site, with_progress(site.parts.values(), "Pages", len(site.parts)), folder)
+        # A kill around the swap then leaves a copy missing, and never one that is greener than the site.
+        for copy in copies:
+            copy.unlink(missing_ok=True)
+    for copy, content in copies.items():
+        write_atomically(copy, content)
+    with suppress(FileExistsError), (out / INDEX).open("xb") as front_page:
+        front_page.write(_FRONT_PAGE.encode())
+    return target / INDEX
+
+
+def _write(site: Site, parts: Iterable[Part], folder: Path) -> None:
+    """With plain strings, because over tens of thousands of small files pathlib costs as much as the writing."""
+    made = set()
+    for part in parts:
+        for output in part():
+            path, content = f"{folder}/{output.path}", site.render(output)
+            if (parent := path.rpartition("/")[0]) not in made:
+                os.makedirs(parent, exist_ok=True)  # noqa: PTH103
+                made.add(parent)
+            try:
+                with open(path, "xb") as file:  # noqa: PTH123
+                    file.write(content)
+            except OSError as error:
+                error.filename = path
+                raise
