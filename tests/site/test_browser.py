@@ -221,9 +221,7 @@ def test_a_light_page_colour_in_custom_css_stays_out_of_dark_mode(visit, project
 
 def test_at_20000_claims_a_search_draws_one_screen_of_results(visit, sample, tmp_path):
     folder = shutil.copytree(sample.folder, tmp_path / "evidence")
-    entries = [
-        [f"REQ_{n:05}", f"Input kind {n} is accepted", "proven", {}, "", "", "", [], []] for n in range(20_000)
-    ]
+    entries = [[f"REQ_{n:05}", f"Input kind {n} is accepted", "proven", {}, "", "", "", [], []] for n in range(20_000)]
     (folder / "search-index.js").write_text(f"window.evidenceIndex = {json.dumps(entries)};")
     page = visit((folder / "index.html").as_uri())
     page.get_by_role("searchbox").press_sequentially("req_1")

@@ -64,7 +64,9 @@ def test_a_stop_just_after_the_swap_leaves_no_greener_copy(proven, monkeypatch):
 
 
 def test_a_failed_write_names_its_file(project):
-    process = project.spawn("generate", "site", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (900, 900)))
+    process = project.spawn(
+        "generate", "site", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (900, 900))
+    )
     assert f"error: {project.root}/site/public/evidence/index.html: File too large" in process.communicate()[1]
 
 

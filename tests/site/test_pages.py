@@ -99,7 +99,10 @@ def test_no_claim_is_called_current_on_a_site_that_is_not(project):
 def test_a_stale_claim_links_to_what_changed(sample):
     page, head = sample["claims/export"], sample.repo.head
     earlier = sample.repo.git("rev-parse", "HEAD~")
-    assert f"Test ran at {earlier[:12]} 1 file that it depends on changed Compare Published commit {head[:12]}" in page.text
+    assert (
+        f"Test ran at {earlier[:12]} 1 file that it depends on changed Compare Published commit {head[:12]}"
+        in page.text
+    )
     expected = {f"{REMOTE}/compare/{earlier}...{head}", f"{REMOTE}/blob/{head}/src/export.py"}
     assert expected | {f"{REMOTE}/commit/{earlier}"} <= set(page.links)
 

@@ -145,7 +145,9 @@ def test_prose_links_to_claims_the_gate_headings_and_mail_and_a_typo_is_named(pr
         "mailto:security@example.com": "mailto:security@example.com",
     }
     typed = " ".join(f"[link]({address})" for address in links)
-    text = f"---\ntitle: 'Scope: all of it'\n---\n{typed}\n\n## What is *out*?\n\nA\n[a](claims/lockuot/) [b](#what-is)\n"
+    text = (
+        f"---\ntitle: 'Scope: all of it'\n---\n{typed}\n\n## What is *out*?\n\nA\n[a](claims/lockuot/) [b](#what-is)\n"
+    )
     project.commit({"site/content/scope.md": text, "site/content/index.md": "Hello\n\n## Who we are\n"})
     site = Site(project)
     page = site["pages/scope"]
