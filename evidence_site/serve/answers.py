@@ -7,11 +7,9 @@ import gc
 from pathlib import Path
 
 from evidence_site.catalog.workspace import Workspace
+from evidence_site.commands import asking
 from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
 from evidence_site.model.subjects import SubjectVerdict
-from evidence_site.verdicts.judge import Judge
-from evidence_site.verdicts.questions import about_claim, about_test
-from evidence_site.verdicts.subjects import SubjectJudge
 
 
 def fresh_workspace(root: Path) -> Workspace:
@@ -20,21 +18,17 @@ def fresh_workspace(root: Path) -> Workspace:
     return Workspace.open(root)
 
 
-def _judge(root: Path) -> Judge:
-    return Judge.of(fresh_workspace(root))
-
-
 def report(root: Path) -> Report:
-    return _judge(root).report
+    return asking.show(fresh_workspace(root))
 
 
 def claim(root: Path, claim_id: str) -> ClaimAnswer:
-    return about_claim(_judge(root), claim_id)
+    return asking.claim(fresh_workspace(root), claim_id)
 
 
 def test(root: Path, identity: str) -> TestAnswer:
-    return about_test(_judge(root), identity)
+    return asking.proves(fresh_workspace(root), identity)
 
 
 def subject(root: Path, key: str) -> SubjectVerdict:
-    return SubjectJudge(_judge(root)).verdict(key)
+    return asking.subject(fresh_workspace(root), key)

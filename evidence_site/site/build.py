@@ -44,7 +44,7 @@ class Site:
             INDEX: lambda: [self._overview()],
             EXPORT: lambda: [File(EXPORT, self.export)],
             SEARCH_INDEX: lambda: [self._search[0]],
-            "evidence.json": lambda: [File("evidence.json", contents.evidence_json)],
+            "evidence.json": lambda: [File("evidence.json", contents.publication.evidence_json)],
             "claims.csv": lambda: [File("claims.csv", downloads.matrix(contents))],
             "badge.svg": lambda: [site_badge(contents).image()],
             "badge.json": lambda: [site_badge(contents).endpoint()],

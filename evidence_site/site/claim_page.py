@@ -49,6 +49,7 @@ def claim_files(contents: Contents, claim: ClaimVerdict) -> Iterator[Page | File
         "sentence": verdict_sentence(claim, context["look"], contents.evidence),
         # Where the sentence has said it all, the particulars stay with the run's details.
         "detail": "" if claim.state in _NEEDING_NO_DETAIL or claim.changed else claim.detail,
+        "remarks": tuple(remark.detail for remark in claim.remarks),
         "remedy": claim.remedy if context["routes"] else None,
         "status_meaning": contents.workspace.claims.statuses.get(claim.status, ""),
         "tags": tuple(claim.tags),
@@ -84,7 +85,7 @@ def claim_context(contents: Contents, claim: ClaimVerdict) -> dict[str, Any]:
         "failed": [view for view in views if view.has_failed_case],
         "changed": contents.changes(claim.changed),
         "files": tuple((role, listed) for role, listed in files if listed),
-        "fields": tuple((field_name(key), key, value) for key, value in contents.fields(claim).items()),
+        "fields": tuple((field_name(key), key, value) for key, value in (claim.fields or {}).items()),
         "coverage": contents.coverage_of(split_test(path)[0] for path in typed.implementation),
         "note": markdown(claim.note, 3) if claim.note else "",
     }

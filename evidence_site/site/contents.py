@@ -21,7 +21,6 @@ from evidence_site.site.views import PREVIEW_LENGTH, CaseView, Change, CoveredFi
 from evidence_site.site.wording import KINDS
 from evidence_site.verdicts.judge import Judge
 from evidence_site.verdicts.questions import claims_by_test
-from evidence_site.verdicts.subjects import SubjectJudge
 
 if TYPE_CHECKING:
     from evidence_site.site.excerpts import Sources
@@ -39,7 +38,7 @@ class Contents:
         self.judge: Judge = publication.judge
         self.workspace = self.judge.workspace
         self.claims = {claim.id: claim for claim in self.evidence.report.claims}
-        self.subjects = SubjectJudge(self.judge)
+        self.subjects = publication.subjects
         self.claims_by_test = claims_by_test(self.judge)
         recorded_run = next((row.run for row in self.judge.rows.values() if row.run), None)
         checkout, repo_url = self.workspace.checkout, self.workspace.config.site.repo_url
@@ -51,10 +50,6 @@ class Contents:
         self._subject_looks: dict[str, Look] = {}
 
     @cached_property
-    def evidence_json(self) -> bytes:
-        return self.evidence.to_json().encode()
-
-    @cached_property
     def sources(self) -> "Sources | None":
         """None unless the site publishes source."""
         if not self.source:
@@ -62,9 +57,6 @@ class Contents:
         from evidence_site.site.excerpts import Sources
 
         return Sources(self.workspace.checkout, self.judge.comparer.presented, self.links)
-
-    def fields(self, claim: ClaimVerdict) -> dict[str, str]:
-        return {}
 
     # Lines of lists
 
@@ -79,7 +71,7 @@ class Contents:
             title=cut(claim.claim, _LISTED_SENTENCE_CHARACTERS),
             href=page_of(page_folder(Kind.CLAIM, claim.id) or ""),
             look=look,
-            flags=look.flags if claim.status == GUARANTEED else (claim.status, *look.flags),
+            flags=look.flags if claim.status in (GUARANTEED, *look.remarks) else (claim.status, *look.flags),
         )
 
     def row(self, key: str, *, with_kind: bool = False) -> Row:

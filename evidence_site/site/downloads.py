@@ -45,7 +45,7 @@ def matrix(contents: Contents) -> bytes:
             *((run.outcome, run.commit, run.at) if run else ("", "", "")),
             *(contents.evidence.published_commit or "", contents.evidence.state),
             "\n".join(contents.looks[claim.id].remarks),
-            *(contents.fields(claim).get(key, "") for key in fields),
+            *((claim.fields or {}).get(key, "") for key in fields),
         )
         writer.writerow(f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell for cell in cells)
     # Without the byte order mark, Excel misreads every accent.

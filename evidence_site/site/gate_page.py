@@ -4,12 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from evidence_site.errors import EvidenceError, Missing
-from evidence_site.model import limits
-from evidence_site.model.gate import GateResult, hold
-from evidence_site.model.words import cut
+from evidence_site.model.gate import GateResult
 from evidence_site.presentation.gate_text import gate_sentence
-from evidence_site.repository.baseline import read_baseline
 from evidence_site.site.addresses import INDEX
 from evidence_site.site.contents import Contents
 from evidence_site.site.views import PREVIEW_LENGTH, Page, Row, Some, some
@@ -38,16 +34,9 @@ class Gate:
 
 
 def gate_of(contents: Contents) -> Gate:
-    workspace = contents.workspace
-    try:
-        baseline = read_baseline(workspace.checkout, workspace.config.baseline)
-    except Missing:
-        return Gate()
-    except EvidenceError as error:
-        return Gate(problem=cut(str(error), limits.FAILURE_MESSAGE_CHARACTERS))
-    except OSError as error:
-        return Gate(problem=f"{workspace.config.baseline}: {error.strerror}.")
-    result = hold(contents.evidence.report, baseline)
+    result, problem = contents.publication.gate.result, contents.publication.gate.problem
+    if result is None:
+        return Gate(problem=problem or "")
     placed = {*result.lost, *result.new_debt}
     known_debt = [claim_id for claim_id in result.unsupported if claim_id not in placed]
     listed = {

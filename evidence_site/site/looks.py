@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from evidence_site.model.artifact import Evidence, PublicationState
+from evidence_site.model.claims import PLANNED
 from evidence_site.model.report import ClaimVerdict, RouteVerdict
 from evidence_site.model.states import State
 from evidence_site.model.subjects import SubjectVerdict
@@ -54,8 +55,10 @@ def look_of_route(route: RouteVerdict, evidence: Evidence) -> Look:
 
 
 def look_of_claim(claim: ClaimVerdict, evidence: Evidence) -> Look:
-    tone = TENTATIVE if claim.status == "planned" and claim.state.supports else ""
-    return Look(claim.state, _remarks(claim.routes), tone, flags=_currency(claim.state, claim.current, evidence))
+    withholding = {remark.kind for remark in claim.remarks if remark.withholds_green and claim.state.supports}
+    tone = DOUBTED if withholding - {PLANNED} else TENTATIVE if withholding else ""
+    remarks = tuple(remark.text for remark in claim.remarks)
+    return Look(claim.state, remarks, tone, flags=_currency(claim.state, claim.current, evidence))
 
 
 def look_of_whole(subject: SubjectVerdict, members: Sequence[Look]) -> Look:
@@ -64,7 +67,7 @@ def look_of_whole(subject: SubjectVerdict, members: Sequence[Look]) -> Look:
         return Look(subject.state)
     tone = min((member.tone for member in members if member.tone), default="")
     expires = min((member.expires for member in members if member.expires), default="")
-    return Look(subject.state, tuple(filter(None, [_IN_A_WHOLE.get(tone)])), tone, expires)
+    return Look(subject.state, (*_remarks(subject.routes), *filter(None, [_IN_A_WHOLE.get(tone)])), tone, expires)
 
 
 def _remarks(routes: Iterable[RouteVerdict]) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """One test of a claim or subject: its run, and what lies between that run and the published commit."""
 
+from evidence_site.model.deciding import Reason
 from evidence_site.model.ledger import Execution
 from evidence_site.model.paths import join_test
 from evidence_site.model.report import RouteVerdict
@@ -12,8 +13,11 @@ from evidence_site.site.looks import look_of_route
 from evidence_site.site.views import Leg, RouteView, RunView, Trail, some
 from evidence_site.site.wording import CHECKOUTS, duration, moment
 
-# Rows of the table of states that a picture has to tell apart.
-_NOT_COMPARABLE, _OTHER_HISTORY, _OTHER_TEXT = 6, 7, 8
+_BROKEN_WAYS = {
+    Reason.COMMIT_UNKNOWN.word: "git cannot compare them",
+    Reason.OTHER_HISTORY.word: "not in this history",
+    Reason.OTHER_TEXT_RAN.word: "another text was tested",
+}
 
 
 def run_view(contents: Contents, execution: Execution) -> RunView:
@@ -63,7 +67,7 @@ def _all_changes(verdict: RouteVerdict, commit: str) -> Link | None:
 
 def _trail(contents: Contents, verdict: RouteVerdict, commit: str) -> Trail:
     line, words = _way(verdict, same_commit=commit == contents.evidence.published_commit)
-    comparison = None if verdict.row == _NOT_COMPARABLE else contents.links.comparison(commit)
+    comparison = None if verdict.reason == Reason.COMMIT_UNKNOWN.word else contents.links.comparison(commit)
     partly = bool(comparison and not contents.judge.grounds.at_head and contents.workspace.dirty_paths)
     compare = Link("Compare the commits, without uncommitted edits" if partly else "Compare", comparison)
     return Trail(f"{verdict.state} {line}", contents.links.commit(commit), words, compare if comparison else None)
@@ -74,12 +78,8 @@ def _way(verdict: RouteVerdict, *, same_commit: bool) -> tuple[str, str]:
     total = verdict.changed_total
     if verdict.capped_by:
         return "broken", "another run has failed since"
-    if verdict.state is State.STALE and verdict.row == _NOT_COMPARABLE:
-        return "broken", "git cannot compare them"
-    if verdict.state is State.STALE and verdict.row == _OTHER_HISTORY:
-        return "broken", "not in this history"
-    if verdict.row == _OTHER_TEXT:
-        return "broken", "another text was tested"
+    if verdict.reason in _BROKEN_WAYS:
+        return "broken", _BROKEN_WAYS[verdict.reason]
     if verdict.changed:
         return "broken", f"{count(len(verdict.changed), 'file')} that it depends on changed"
     if total and verdict.state is State.STALE:

@@ -32,10 +32,10 @@ class Finder:
     filters: list[Filter]
 
 
-def _values(contents: Contents, claim: ClaimVerdict) -> dict[str, list[str]]:
+def _values(claim: ClaimVerdict) -> dict[str, list[str]]:
     """For each filter."""
     values = {"status": [claim.status], "tag": claim.tags}
-    values |= {name: [value] for name, value in contents.fields(claim).items()}
+    values |= {name: [value] for name, value in (claim.fields or {}).items()}
     return {name: listed for name, listed in values.items() if listed}
 
 
@@ -53,7 +53,7 @@ def search_index(contents: Contents) -> tuple[File, Finder]:
     entries = []
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for claim in contents.claims.values():
-        look, values = contents.looks[claim.id], _values(contents, claim)
+        look, values = contents.looks[claim.id], _values(claim)
         shown = (look.tone, look.expires, look.remarks, contents.claim_rows[claim.id].flags)
         entries.append((claim.id, claim.claim, claim.state, values, _words(contents, claim), *shown))
         for name, listed in values.items():

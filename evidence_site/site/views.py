@@ -13,6 +13,7 @@ from evidence_site.model.states import Outcome, State
 from evidence_site.runners.explaining import error_line
 from evidence_site.site.addresses import INDEX, Link
 from evidence_site.site.looks import Look
+from evidence_site.site.wording import OUTCOMES
 
 Item = TypeVar("Item")
 
@@ -171,8 +172,12 @@ class CaseView:
         return f"{self.result.runner}:{join_test(self.result.path, self.result.name)}"
 
     @property
+    def word(self) -> str:
+        return self.result.declined or OUTCOMES[self.result.outcome]
+
+    @property
     def error(self) -> str:
-        return error_line(self.result.message or "")
+        return self.result.error or error_line(self.result.message or "")
 
     @property
     def trace(self) -> str:
@@ -185,7 +190,7 @@ def alike_together(cases: Iterable[CaseResult]) -> list[CaseView]:
     """A matrix repeats each case, and its message, once for every leg."""
     views: dict[tuple[object, ...], CaseView] = {}
     for case in cases:
-        view = views.setdefault((case.key, case.outcome, case.flaky, case.message), CaseView(case, []))
+        view = views.setdefault((case.key, case.outcome, case.flaky, case.error, case.message), CaseView(case, []))
         if case.job and case.job not in view.jobs:
             view.jobs.append(case.job)
     return list(views.values())

@@ -34,7 +34,7 @@ def write_site(site: Site, out: Path, data: Path, export: Path | None = None) ->
     for name in (TEMPLATES, STATIC, CONTENT):
         if target.resolve().is_relative_to((root / name).resolve()):
             raise Refused(f"{target} is inside {name}, which the site is built from. Name another folder.")
-    copies = {data: site.contents.evidence_json} | ({export: site.export} if export else {})
+    copies = {data: site.contents.publication.evidence_json} | ({export: site.export} if export else {})
 
     with replacing_folder(target, is_generated_site) as folder:
         _write(site, with_progress(site.parts.values(), "Pages", len(site.parts)), folder)

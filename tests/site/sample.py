@@ -27,6 +27,11 @@ NOTE = f"""# Why
 """
 REMOTE = "https://github.example/acme/app"
 BULK = 120
+CONFIG = """title = "Acme <b>&</b>"
+ci.expect = ["pytest"]
+runners.pytest.tests = ["tests/test_login.py", "tests/test_tax.py", "tests/test_keys.py"]
+runners.nightly = { preset = "pytest", tests = ["tests/test_backup.py", "tests/test_export.py"] }
+"""
 CI = {
     "GITHUB_ACTIONS": "true",
     "GITHUB_SERVER_URL": "https://github.example",
@@ -83,7 +88,7 @@ def build_sample(repo):
     modules = [*names, *(f"module{number}" for number in range(10))]
     repo.commit(
         {
-            "evidence.toml": f"title = {json.dumps('Acme <b>&</b>')}\n",
+            "evidence.toml": CONFIG,
             "docs/SUBJECTS.yaml": yaml.safe_dump(SUBJECTS),
             "site/content/scope.md": f"# Scope\n\n{NOTE}",
             "site/content/index.md": "See [the scope](scope.md).\n",
@@ -91,7 +96,9 @@ def build_sample(repo):
             **{f"tests/test_{name}.py": "def test_it():\n    pass\n" for name in names},
         }
     )
-    repo.record_junit({LOCKOUT: "pass", **{f"tests/test_{name}.py::test_it": "pass" for name in names[:3]}})
+    repo.record_junit({LOCKOUT: "pass", "tests/test_tax.py::test_it": "pass"})
+    nightly = junit({f"tests/test_{name}.py::test_it": "pass" for name in ("backup", "export")})
+    repo.cli("record", *repo.stamped(nightly, runner="nightly"))
     repo.cli("check", "--baseline")
     repo.commit({"src/export.py": "SORTED = True\n"})
 

@@ -38,7 +38,7 @@ RUN_AXE = """async () => {
     return violations.map(rule => `${rule.id}: ${rule.nodes[0].html.slice(0, 150)}`);
 }"""
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=15_000)
 
 
 class _Quiet(SimpleHTTPRequestHandler):

@@ -56,7 +56,8 @@ def test_a_claims_badge_says_its_state_and_only_proven_is_green(sample):
         folder, state = f"claims/{verdict['id']}", verdict["state"]
         endpoint, svg = json.loads(sample.read(f"{folder}/badge.json")), sample.read(f"{folder}/badge.svg")
         assert set(endpoint) == {"schemaVersion", "label", "message", "color"}
-        assert endpoint["message"] == list(ElementTree.fromstring(svg).itertext())[-1] == state.replace("_", " ")
+        message = ", ".join([state.replace("_", " "), *(remark["text"] for remark in verdict["remarks"])])
+        assert endpoint["message"] == list(ElementTree.fromstring(svg).itertext())[-1] == message
         assert (endpoint["color"] == GREEN) == (GREEN in svg) == (state == "proven")
 
 
@@ -64,7 +65,7 @@ def test_the_sites_badge_is_green_only_for_a_current_run_that_proves_every_guara
     badges = {state: json.loads(site.read("badge.json")) for state, site in publications.items()}
     assert [state for state, badge in badges.items() if badge["color"] == GREEN] == ["current"]
     assert badges["current"]["message"] == "1/1 proven"
-    assert badges["unknown"]["message"] == "1/1 proven, run unknown"
+    assert badges["unknown"]["message"] == "0/1 proven, run unknown"
 
 
 @pytest.mark.parametrize(

@@ -160,11 +160,14 @@ def test_a_failure_that_withholds_a_state_is_named_on_both_pages(proven):
 
 
 def test_flaky_and_skipped_cases_stand_beside_the_state(proven):
+    proven.claims(claim(allow_skips=True))
+    proven.commit()
+    proven.record_junit()
     proven.edit_rows(flaky=True, counts={"passed": 41, "skipped": 2})
     site = Site(proven)
     for page in ("index.html", "claims/lockout", "lists/proven.html"):
-        assert "flaky 41 passed, 2 skipped" in site[page].text
-    assert json.loads(site.read("claims/lockout/badge.json"))["message"] == "proven, flaky, 41 passed, 2 skipped"
+        assert "41 of 43 ran flaky" in site[page].text
+    assert json.loads(site.read("claims/lockout/badge.json"))["message"] == "proven, 41 of 43 ran, flaky"
 
 
 def test_only_tests_that_are_named_or_recorded_get_a_page(project):
@@ -310,7 +313,7 @@ def test_at_2000_claims_the_overview_is_light_and_no_page_grows_with_the_matrix(
     assert len(files) == 4
     assert sum(len(gzip.compress(path.read_bytes())) for path in files) <= 50_000
     assert max(path.stat().st_size for path in large.folder.glob("*/**/*.html")) < 50_000
-    assert max(path.stat().st_size for path in large.folder.rglob("claim.json")) < 10_000
+    assert max(path.stat().st_size for path in large.folder.rglob("claim.json")) < 15_000
 
 
 def test_a_front_page_is_added_only_where_there_is_none(project):

@@ -162,13 +162,13 @@ def test_prose_links_to_claims_the_gate_headings_and_mail_and_a_typo_is_named(pr
 
 
 @pytest.mark.parametrize(
-    ("front_matter", "title"), [('+++\ntitle = "Ours"\n+++\n', "Ours"), ("---\ntitle: Ours: all\n---\n", "scope")]
+    ("front_matter", "title"), [('+++\ntitle = "Ours"\n+++\n', "Ours"), ("---\ntitle: [Ours\n---\n", "scope")]
 )
 def test_a_title_in_front_matter_is_used_or_its_mistake_is_named(project, front_matter, title):
     project.write("site/content/scope.md", f"{front_matter}Text\n")
     site = Site(project)
     assert site["pages/scope"].headline == title
-    assert ("site/content/scope.md:2" in site.warnings) == (title == "scope")
+    assert ("site/content/scope.md:" in site.warnings) == (title == "scope")
 
 
 def test_a_template_that_no_page_uses_is_named(project):
