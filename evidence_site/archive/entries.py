@@ -11,16 +11,17 @@ from pydantic import ValidationError
 from evidence_site.archive.branch import Branch
 from evidence_site.errors import Refused
 from evidence_site.model import limits
-from evidence_site.model.archive import LETTERS, Changes, Entry, FrozenClaim, Roster, Span, wording_digest
+from evidence_site.model.archive import LETTERS, QUALIFIED, Changes, Entry, FrozenClaim, Roster, Span, wording_digest
 from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.report import ClaimVerdict
+from evidence_site.model.states import State
 from evidence_site.publication.artifact import Artifact
 from evidence_site.publication.publishing import Publication
 from evidence_site.repository.files import Model, decode, parse_json, validate_stored
 
 ENTRY_BYTES = 16 * limits.MIB
 ENTRIES = "entries/"
-SUPPORTED = "".join(letter for state, letter in LETTERS.items() if state.supports)
+SUPPORTED = "".join(letter for state, letter in LETTERS.items() if state.supports) + QUALIFIED
 
 _PATH = re.compile(r"entries/../([0-9a-f]+)-[0-9a-f]+\.json")
 
@@ -35,8 +36,13 @@ class Recorded:
 def roster_of(claims: Iterable[ClaimVerdict | FrozenClaim]) -> tuple[Roster, str]:
     """And the letters of their states. By id, so that moving a claim in its file changes neither."""
     ordered = sorted(claims, key=lambda claim: claim.id)
-    letters = (LETTERS[c.state].upper() if c.status == GUARANTEED else LETTERS[c.state] for c in ordered)
+    letters = (_letter(claim).upper() if claim.status == GUARANTEED else _letter(claim) for claim in ordered)
     return Roster(ids=[c.id for c in ordered], wordings=[wording_digest(c.claim) for c in ordered]), "".join(letters)
+
+
+def _letter(claim: ClaimVerdict | FrozenClaim) -> str:
+    qualified = isinstance(claim, ClaimVerdict) and claim.state is State.PROVEN and not claim.looks_green
+    return QUALIFIED if qualified else LETTERS[claim.state]
 
 
 def record_of(publication: Publication, artifact: Artifact) -> Recorded:
@@ -78,18 +84,20 @@ def _roster_path(digest: str) -> str:
     return f"claims/{digest[:2]}/{digest}.json"
 
 
-def with_place_in(branch: Branch, recorded: Recorded) -> Recorded:
+def with_place_among(paths: Iterable[str], recorded: Recorded) -> Recorded:
     """The clock tells only seconds, so an entry also says how many of its commit came before it."""
     prefix = _prefix(recorded.entry.commit)
-    sequence = sum(path.startswith(prefix) for path in branch.files)
+    sequence = sum(path.startswith(prefix) for path in paths)
     return Recorded(recorded.path, recorded.entry.model_copy(update={"sequence": sequence}), recorded.roster)
 
 
-def files_of(branch: Branch, recorded: Recorded) -> dict[str, bytes]:
-    if recorded.path in branch.files:
-        return {}
-    entry = with_place_in(branch, recorded).entry
-    return {recorded.path: entry.to_json().encode(), _roster_path(entry.roster): _roster_bytes(recorded.roster)}
+def files_of(branch: Branch, records: Iterable[Recorded]) -> dict[str, bytes]:
+    """Those that the branch lacks."""
+    files: dict[str, bytes] = {}
+    for recorded in (record for record in records if record.path not in branch.files and record.path not in files):
+        entry = with_place_among([*branch.files, *files], recorded).entry
+        files |= {recorded.path: entry.to_json().encode(), _roster_path(entry.roster): _roster_bytes(recorded.roster)}
+    return files
 
 
 def parse(model: type[Model], data: bytes, name: str) -> Model:

@@ -8,10 +8,26 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from evidence_site.archive.branch import Branch
-from evidence_site.archive.entries import SUPPORTED, Recorded, changes_between, read_entries, record_of, with_place_in
+from evidence_site.archive.entries import (
+    SUPPORTED,
+    Recorded,
+    changes_between,
+    read_entries,
+    record_of,
+    with_place_among,
+)
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.errors import UnknownId
-from evidence_site.model.archive import LETTERS, Changes, ClaimHistory, HistoryAnswer, Point, Span, wording_digest
+from evidence_site.model.archive import (
+    LETTERS,
+    QUALIFIED,
+    Changes,
+    ClaimHistory,
+    HistoryAnswer,
+    Point,
+    Span,
+    wording_digest,
+)
 from evidence_site.model.states import State
 from evidence_site.publication.choosing import DEEPEN
 from evidence_site.publication.publishing import Publication
@@ -20,7 +36,7 @@ RECENT_COMMITS = 20
 
 _ABSENT = "-"
 _FAILING = LETTERS[State.FAILING]
-_STATES = {letter: state for state, letter in LETTERS.items()}
+_STATES = {letter: state for state, letter in LETTERS.items()} | {QUALIFIED: State.PROVEN}
 # Newest first, so a pass to the right of a failure came before it.
 _BREAK = re.compile(f"{_FAILING}[^{_FAILING}{SUPPORTED}]*[{SUPPORTED}]")
 
@@ -32,6 +48,8 @@ class Mark(NamedTuple):
     state: State | None
     flaky: bool = False
     reworded: bool = False
+    # Proven, but it must not look green.
+    qualified: bool = False
 
 
 def read_history(workspace: Workspace, publication: Publication | None = None) -> "History | None":
@@ -45,8 +63,13 @@ def read_history(workspace: Workspace, publication: Publication | None = None) -
     if publication and publication.artifact and publication.artifact.manifest.commit == head:
         own = record_of(publication, publication.artifact)
         if all(record.path != own.path for record in records):
-            records.append(with_place_in(branch, own))
+            records.append(with_place_among(branch.files, own))
     return History(workspace, commits, records, warnings)
+
+
+def _guarantees(letters: str) -> dict[State, int]:
+    letters = letters.replace(QUALIFIED.upper(), LETTERS[State.PROVEN].upper())
+    return {state: letters.count(letter.upper()) for state, letter in LETTERS.items()}
 
 
 class History:
@@ -75,7 +98,7 @@ class History:
     def trend(self) -> list[Point]:
         """Every entry, newest first, with its guarantees by state."""
         return [
-            point.model_copy(update={"guarantees": {s: record.entry.states.count(LETTERS[s].upper()) for s in State}})
+            point.model_copy(update={"guarantees": _guarantees(record.entry.states)})
             for point, record in zip(self._points, self._records, strict=True)
         ]
 
@@ -94,7 +117,14 @@ class History:
         summary, letters = self.claim(claim_id), self._letters(claim_id)
         flaky, reworded = self._flaky_commits(claim_id, letters), self._rewordings.get(claim_id, ())
         entries = [
-            point.model_copy(update={"state": state, "flaky": point.commit in flaky, "reworded": index in reworded})
+            point.model_copy(
+                update={
+                    "state": state,
+                    "qualified": letters[index] == QUALIFIED,
+                    "flaky": point.commit in flaky,
+                    "reworded": index in reworded,
+                }
+            )
             for index, point in enumerate(self._points)
             if (state := _STATES.get(letters[index]))
         ]
@@ -133,8 +163,11 @@ class History:
         reworded = frozenset(self._points[i].commit for i in self._rewordings.get(claim_id, ()) if i < entries)
         key = (letters[:entries], flaky, reworded)
         if key not in self._strips:
-            states = {commit: _STATES.get(letters[self._at[commit][0]]) for commit in commits if commit in self._at}
-            self._strips[key] = tuple(Mark(c, states.get(c), c in flaky, c in reworded) for c in commits)
+            newest = ((commit, letters[self._at[commit][0]] if commit in self._at else _ABSENT) for commit in commits)
+            self._strips[key] = tuple(
+                Mark(commit, _STATES.get(letter), commit in flaky, commit in reworded, letter == QUALIFIED)
+                for commit, letter in newest
+            )
         return self._strips[key]
 
     def _letters(self, claim_id: str) -> str:
@@ -181,7 +214,7 @@ class History:
     @cached_property
     def _matrix(self) -> str:
         """A row for each entry, in which every claim that ever was has the same column. One more ends the row."""
-        every, rows, ids = list(self._columns), [], None
+        every, rows, ids = list(self._columns), list[str](), None
         for record in self._records:
             if record.roster.ids != ids:
                 ids = record.roster.ids

@@ -15,6 +15,7 @@ from evidence_site.model.archive import Changes, Release, Span
 from evidence_site.publication.unpacking import read_zip
 
 SUMMARY, EVIDENCE, EXPORT, MATRIX = "release.json", "evidence.json", "evidence.html", "claims.csv"
+ABOUT = "README.txt"
 SUMS, SIGNATURE = "SHA256SUMS", "SHA256SUMS.sig"
 ARTIFACT_FOLDER = "artifact/"
 # The claims and sign-offs lie below this as they do in the repository.
@@ -65,6 +66,7 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
     """The same files give the same bytes."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
+        archive.comment = b"A release's evidence, frozen by evidence-site."
         for name, data in sorted(files.items()):
             entry = zipfile.ZipInfo(name)
             entry.external_attr = 0o100644 << 16

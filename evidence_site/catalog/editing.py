@@ -37,7 +37,7 @@ class _AsTyped(VersionedResolver):
     """Resolves no number, date or boolean, so each is written back as it was typed."""
 
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
-        return BaseResolver.resolve(self, kind, value, implicit)  # type: ignore[arg-type]
+        return BaseResolver.resolve(self, kind, value, implicit)
 
 
 class EditedFile:

@@ -11,7 +11,18 @@ from typing import Any
 import click
 
 from evidence_site import __version__
-from evidence_site.cli import adopting, asking, collecting, fetching, gating, generating, recording, serving
+from evidence_site.cli import (
+    adopting,
+    archiving,
+    asking,
+    collecting,
+    fetching,
+    gating,
+    generating,
+    importing,
+    recording,
+    serving,
+)
 from evidence_site.cli.common import examples, note, repo_option
 from evidence_site.errors import EXIT_FINDING, EvidenceError
 
@@ -60,6 +71,7 @@ def cli() -> None:
 
 for command in (
     adopting.init,
+    importing.import_,
     recording.run,
     recording.stamp,
     recording.record,
@@ -73,6 +85,10 @@ for command in (
     collecting.collect,
     fetching.fetch,
     generating.generate,
+    archiving.archive,
+    archiving.history,
+    archiving.release,
+    archiving.verify,
     serving.serve,
     serving.mcp,
 ):

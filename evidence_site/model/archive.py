@@ -12,6 +12,10 @@ from evidence_site.model.ledger import CiRun
 from evidence_site.model.states import State
 
 LETTERS = dict(zip(State, "pisfnut", strict=True))
+# Proven, with something beside it that withholds the green, such as a test that cannot fail.
+QUALIFIED = "q"
+NAME_LENGTH = 100
+RULES_VERSION = 1
 RELEASE_NAME = r"^[A-Za-z0-9_](?:[A-Za-z0-9_+@-]|[./][A-Za-z0-9_])*$"
 
 CommitName = Annotated[str, Field(pattern=r"^(?:[0-9a-f]{40}|[0-9a-f]{64})$")]
@@ -47,9 +51,10 @@ class Entry(Stored):
     state: PublicationState
     roster: str = Field(pattern="^[0-9a-f]{64}$", description="The SHA-256 of the file that lists the claims.")
     states: str = Field(
-        pattern="^[pisfnutPISFNUT]*$",
+        pattern="^[pisfnutqPISFNUTQ]*$",
         description="A letter for each claim of the roster, in upper case for a guarantee: "
-        + ", ".join(f"{letter} {state}" for state, letter in LETTERS.items()),
+        + ", ".join(f"{letter} {state}" for state, letter in LETTERS.items())
+        + f", {QUALIFIED} proven but not shown as green",
     )
     flaky: list[str] = Field(default_factory=list, description="The claims whose test passed only on a retry.")
 
@@ -73,6 +78,7 @@ class Point(Document):
     publication: PublicationState
     gap: int = Field(description="Commits with no entry between this one and the next newer entry, or HEAD.")
     state: State | None = Field(default=None, description="Of the one claim.")
+    qualified: bool | None = Field(default=None, description="Proven, but something beside it withheld the green.")
     flaky: bool | None = None
     reworded: bool | None = None
     guarantees: dict[State, int] | None = Field(default=None, description="How many were in each state.")
@@ -131,13 +137,14 @@ class Release(Stored):
     """`release.json`."""
 
     version: Literal[1] = 1
-    name: str = Field(pattern=RELEASE_NAME, max_length=100)
+    name: str = Field(pattern=RELEASE_NAME, max_length=NAME_LENGTH)
     commit: CommitName
     frozen_at: str = Field(
         pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$", description="Its day is the day of the verdicts."
     )
-    rules: int = Field(description="The version of the rules that judged it.")
+    rules: int = Field(ge=1, description="The version of the rules that judged it.")
     signed: bool
+    private: bool = Field(description="It holds lines of source, or claims' own keys that `site.fields` does not list.")
     state: PublicationState
     guarantees: dict[State, int]
     claims: list[FrozenClaim]

@@ -41,6 +41,10 @@ class Artifact:
         return not self.manifest.absent
 
     @property
+    def folder_files(self) -> dict[str, bytes]:
+        return self.files | ({DOUBTS: DoubtsFile(doubts=self.doubts).to_json().encode()} if self.doubts else {})
+
+    @property
     def failures(self) -> list[str]:
         named = [row.test for row in self.rows if row.outcome.failed] + (self.record.failures if self.record else [])
         counted = sum(n for word, n in self.manifest.totals.outcomes.items() if Outcome.read(word).failed)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from evidence_site.catalog.workspace import Workspace
@@ -11,9 +12,8 @@ from evidence_site.forges import ci
 from evidence_site.forges.forge import Forge, Remote, ServiceError
 from evidence_site.forges.github import GITHUB
 from evidence_site.forges.service import Search, Upload
-from evidence_site.model.doubts import DoubtsFile
 from evidence_site.model.ledger import Execution, Ledger
-from evidence_site.publication.artifact import DOUBTS, LEDGER, Artifact, save_files
+from evidence_site.publication.artifact import LEDGER, Artifact, save_files
 from evidence_site.publication.choosing import DEEPEN, Candidate, Choice, choose_in_order
 from evidence_site.publication.unpacking import unpack
 from evidence_site.repository.files import write_atomically
@@ -70,8 +70,7 @@ def _forge_for(remote: Remote) -> Forge:
 
 
 def save_artifact(artifact: Artifact, doubts: list[str], out: Path) -> None:
-    added = {DOUBTS: DoubtsFile(doubts=doubts).to_json().encode()} if doubts else {}
-    save_files(out, artifact.files | added)
+    save_files(out, replace(artifact, doubts=doubts).folder_files)
 
 
 def existing_ledger(workspace: Workspace, file: Path) -> Ledger | None:

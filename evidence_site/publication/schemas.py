@@ -6,14 +6,19 @@ from typing import Any
 from pydantic import BaseModel
 
 from evidence_site.errors import Refused
+from evidence_site.model.archive import Archived, Entry, HistoryAnswer, Release, Roster, Verification
 from evidence_site.model.artifact import CasesFile, Evidence, Manifest, RecordFile
 from evidence_site.model.branch import BranchDiff
 from evidence_site.model.coverage import Coverage
+from evidence_site.model.doubts import DoubtsFile
 from evidence_site.model.gate import GateResult
+from evidence_site.model.imports import Imported
 from evidence_site.model.ledger import Ledger
 from evidence_site.model.receipt import Receipt, ReceiptAnswer
+from evidence_site.model.recording import RecordingFacts
 from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
 from evidence_site.model.runs import RunRecord, Stamp
+from evidence_site.model.strength import Challenges
 from evidence_site.model.subjects import SubjectIndex, SubjectVerdict
 from evidence_site.model.words import cut
 
@@ -25,6 +30,12 @@ MODELS: dict[str, type[BaseModel]] = {
     "record": RecordFile,
     "cases": CasesFile,
     "coverage": Coverage,
+    "doubts": DoubtsFile,
+    "recording": RecordingFacts,
+    "challenges": Challenges,
+    "archive-entry": Entry,
+    "archive-claims": Roster,
+    "release": Release,
     "receipt": Receipt,
     "subject-index": SubjectIndex,
     "evidence": Evidence,
@@ -35,6 +46,10 @@ MODELS: dict[str, type[BaseModel]] = {
     "check": GateResult,
     "diff": BranchDiff,
     "receipt-comparison": ReceiptAnswer,
+    "import": Imported,
+    "archive": Archived,
+    "history": HistoryAnswer,
+    "verify": Verification,
 }
 
 

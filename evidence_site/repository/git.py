@@ -238,6 +238,21 @@ class Git:
                 steps.append([])
         return steps
 
+    def renamed_to(self, path: str) -> str | None:
+        """What a file that is gone became, in commits or in the index. None where git sees no rename."""
+        present, seen = {entry.path for entry in self.index()}, set()
+        while path not in present and path not in seen:
+            seen.add(path)
+            options = ("-1", "--format=%H", "--no-show-signature", "--no-follow", "--no-renames", "--diff-filter=D")
+            removal = self._answer("log", *options, "--", f":(literal){path}")
+            committed = self._renames("diff-tree", "-r", f"{removal}^", removal) if removal else {}
+            path = (committed | self._renames("diff-index", "--cached", "HEAD")).get(path, path)
+        return path if seen and path in present else None
+
+    def _renames(self, command: str, *arguments: str) -> dict[str, str]:
+        fields = _fields(self._try(command, "-M", "-z", "--name-status", "--diff-filter=R", *arguments, "--")[1])
+        return dict(zip(fields[1::3], fields[2::3], strict=True))
+
     def tree(self, commit: str) -> dict[str, Entry]:
         listing = (field.split("\t", 1) for field in _fields(self._run("ls-tree", "-r", "-z", commit)))
         return {path: Entry(header[:6], header.rsplit(" ", 1)[1]) for header, path in listing}

@@ -70,7 +70,8 @@ def test_a_missing_shard_is_reported_and_withholds_current(sharded):
     evidence, claims = collected(sharded)
     assert (evidence["state"], evidence["absent"]) == ("unknown", ["pytest"])
     assert "1 of its 2 shards arrived" in evidence["unconfirmed"][0]
-    assert states(claims) == {"lockout": "proven", "reset": "not_run", "login": "not_run"}
+    # The shard that is missing may be the one in which it fails.
+    assert states(claims) == {"lockout": "not_run", "reset": "not_run", "login": "not_run"}
 
 
 def test_with_every_job_lost_the_artifact_is_still_written(sharded):

@@ -120,7 +120,8 @@ def test_a_lost_shard_is_unknown_until_it_is_run_again(acme, source, new_run):
     without_gate = ["test-pytest", "site", "deploy"]
 
     run = new_run().start(jobs=without_gate, lost=[2])
-    assert (run.evidence["state"], states(run.evidence)) == ("unknown", {"lockout": "proven", "reset": "not_run"})
+    assert run.evidence["state"] == "unknown"
+    assert states(run.evidence) == {"lockout": "not_run", "reset": "not_run"}
 
     run.start(jobs=without_gate, shards=[2])
     assert (run.evidence["state"], states(run.evidence)) == ("current", {"lockout": "proven", "reset": "proven"})

@@ -1,0 +1,97 @@
+"""What goes into a release."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from evidence_site.archive import releases, signing
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.model.archive import RULES_VERSION, FrozenClaim, Release
+from evidence_site.model.artifact import Evidence
+from evidence_site.model.base import now
+from evidence_site.model.claims import GUARANTEED
+from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH, STATE_FOLDER
+from evidence_site.model.states import totals_of
+from evidence_site.model.strength import CHALLENGES_NAME
+from evidence_site.publication.artifact import Artifact
+from evidence_site.publication.choosing import Choice
+from evidence_site.publication.publishing import Publication, publish
+from evidence_site.repository.checkout import Checkout
+from evidence_site.repository.git import Git
+from evidence_site.repository.git_scratch import checked_out
+
+_ABOUT = f"""\
+The evidence of release {{name}}, at commit {{commit}}. Open {releases.EXPORT} to read it.
+
+To check that no listed file was changed:
+
+    sha256sum --check {releases.SUMS}
+
+If there is a {releases.SIGNATURE}, to check who signed that list:
+
+    ssh-keygen -Y verify -f allowed_signers -I SIGNER -n {signing.NAMESPACE} -s {releases.SIGNATURE} < {releases.SUMS}
+
+In a clone of the repository, `evidence-site verify` does both, and derives the verdicts again.
+"""
+
+
+@contextmanager
+def published_at_its_commit(git: Git, artifact: Artifact) -> Iterator[Publication]:
+    """What any clean checkout of the artifact's commit would publish."""
+    with checked_out(git, artifact.manifest.commit) as scratch:
+        yield publish(Workspace(Checkout(scratch)), Choice(artifact, doubts=artifact.doubts))
+
+
+def terms_of(workspace: Workspace) -> dict[str, bytes]:
+    """The claims as they are committed, with the settings, subjects, baseline and sign-offs."""
+    committed = workspace.checkout.committed
+    named = {CONFIG_PATH, workspace.config.baseline, *committed.files.within(f"{STATE_FOLDER}/sign-offs")}
+    named.update(place.file for place in workspace.claims.places.values())
+    for pattern in workspace.config.subjects or [DEFAULT_SUBJECTS_PATH]:
+        named.update(committed.files.matching(pattern))
+    return {releases.REPOSITORY_FOLDER + path: data for path in named if (data := committed.read(path)) is not None}
+
+
+def summary_of(evidence: Evidence) -> dict[str, Any]:
+    """What `release.json` repeats, so that a list of releases need not read each report."""
+    claims = evidence.report.claims
+    return {
+        "commit": evidence.published_commit,
+        "state": evidence.state,
+        "guarantees": totals_of(claim.state for claim in claims if claim.status == GUARANTEED),
+        "claims": [FrozenClaim(id=c.id, claim=c.claim, status=c.status, state=c.state) for c in claims],
+    }
+
+
+def _is_private(workspace: Workspace, artifact: Artifact) -> bool:
+    claims, site = workspace.claims, workspace.config.site
+    unlisted = any(key not in site.fields for keys in claims.attributes.values() for key in keys)
+    written_breaks = any(getattr(claim, "breaks", ()) for claim in claims.by_id.values())
+    return site.source or unlisted or written_breaks or CHALLENGES_NAME in artifact.files
+
+
+def freeze(name: str, publication: Publication, rendered: dict[str, bytes], key: Path | None) -> tuple[Release, bytes]:
+    """The release and its zip. `rendered` are the export and the matrix."""
+    assert publication.artifact is not None
+    workspace = publication.judge.workspace
+    release = Release(
+        name=name,
+        frozen_at=now(),
+        rules=RULES_VERSION,
+        signed=key is not None,
+        private=_is_private(workspace, publication.artifact),
+        **summary_of(publication.evidence),
+    )
+    files = {
+        releases.ABOUT: _ABOUT.format(name=name, commit=release.commit).encode(),
+        releases.SUMMARY: release.to_json().encode(),
+        releases.EVIDENCE: publication.evidence_json,
+        **rendered,
+        **{releases.ARTIFACT_FOLDER + file: data for file, data in publication.artifact.folder_files.items()},
+        **terms_of(workspace),
+    }
+    files[releases.SUMS] = releases.sums_of(files)
+    if key:
+        files[releases.SIGNATURE] = signing.sign(files[releases.SUMS], key)
+    return release, releases.zipped(files)
