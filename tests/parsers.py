@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import evidence_site.runners
 from evidence_site.catalog.headers import mentions
+from evidence_site.coverage.merging import CoverageReader
 from evidence_site.errors import EvidenceError
 from evidence_site.model.config import Config
 from evidence_site.model.paths import PathSet
@@ -19,13 +20,12 @@ from evidence_site.repository.config import load_config
 from evidence_site.repository.ledger import ledger_json, read_ledger
 from evidence_site.repository.subjects import load_subjects
 from evidence_site.runners import presets
-from evidence_site.runners.coverage import CoverageReader
 from evidence_site.runners.registry import Runners
 from evidence_site.runners.runner import ReportFile, Runner
 
 # The fuzzer follows only what is imported here, and the presets import their readers on first use.
 for module in walk_packages(evidence_site.runners.__path__, "evidence_site.runners."):
-    if ".reporters." not in module.name:
+    if ".injected." not in module.name and ".evidence_site_" not in module.name:
         import_module(module.name)
 
 TEST_FILES = ["tests/test_login.py", "tests/login.rs", "test/cases/a.sh", "auth/login_test.go", "test/login.test.js"]

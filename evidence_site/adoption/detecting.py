@@ -12,7 +12,6 @@ from evidence_site.model.paths import ROOT, PathSet, compile_glob, is_within
 from evidence_site.repository.checkout import Checkout, Snapshot
 from evidence_site.repository.config import ConfigFile
 from evidence_site.runners import presets
-from evidence_site.runners.presets.javascript_projects import projects as javascript_projects
 from evidence_site.runners.registry import Runners
 from evidence_site.runners.runner import Runner
 
@@ -46,19 +45,27 @@ class ProjectFiles(Snapshot):
 def detect_runners(sources: Snapshot) -> dict[str, RunnerConfig]:
     """The `[runners]` tables, in which no file has two owners."""
     tables: dict[str, RunnerConfig] = {}
-    for preset in presets.NAMES:
-        roots = presets.load(preset).detect(sources)
-        for root in roots:
-            name = preset if len(roots) == 1 or root == ROOT else unused_name(f"{preset}-{root}", tables.keys())
-            tables[name] = RunnerConfig(preset=None if name == preset else preset, root=root)
+    written_for: dict[str, Collection[str]] = {}
+    for preset in presets.names():
+        found = presets.load(preset).detect(sources)
+        for root, files, command in found:
+            name = preset if len(found) == 1 or root == ROOT else unused_name(f"{preset}-{root}", tables.keys())
+            tables[name] = RunnerConfig(
+                preset=None if name == preset else preset, root=root, command=[*command] or None
+            )
+            written_for[name] = set(files)
 
     runners = Runners(ConfigFile(Config(runners=tables), ""), sources)
     rivals: dict[str, list[Runner]] = {}
     for runner in runners:
         for path in runners.files_of(runner):
             rivals.setdefault(path, []).append(runner)
-    owners = {path: _likeliest(path, claimants, sources) for path, claimants in rivals.items()}
-    for runner in runners:
+    # The runner that a file is written for, else the innermost one.
+    owners = {
+        path: max(claimants, key=lambda runner: (path in written_for[runner.name], len(runner.root.strip(ROOT))))
+        for path, claimants in rivals.items()
+    }
+    for runner in map(runners.named, list(tables)):
         own = [path for path in runners.files_of(runner) if owners[path] is runner]
         if not own:
             del tables[runner.name]
@@ -74,23 +81,11 @@ def unused_name(wanted: str, taken: Collection[str]) -> str:
     return next(name for name in numbered if name not in taken)
 
 
-def _likeliest(path: str, claimants: list[Runner], sources: Snapshot) -> Runner:
-    """The runner that the file is written for, else the innermost one."""
-    if len(claimants) == 1:
-        return claimants[0]
-
-    def likelihood(runner: Runner) -> tuple[bool, int]:
-        written_for = path in javascript_projects(sources).get((runner.preset.name, runner.root), ())
-        return written_for, 0 if runner.root == ROOT else len(runner.root)
-
-    return max(claimants, key=likelihood)
-
-
 def _narrowed(runner: Runner, own: list[str], sources: Snapshot) -> tuple[str, ...]:
     """The widest patterns that take in its own files and no others, so that new tests are owned too."""
     allowed, patterns, covered = set(own), [], set[str]()
     for path in own:
-        if path in covered:
+        if path in covered or not runner.is_test_file(path):
             continue
         fitting = next(p for p in runner.tests if compile_glob(p, with_contents=True).match(path))
         name, folders = posixpath.basename(fitting), path.split("/")[:-1]

@@ -1,7 +1,6 @@
 """Starts a runner, and ends it with all its children when time is up or the user gives up."""
 
 import os
-import shutil
 import signal
 import subprocess
 import threading
@@ -13,41 +12,29 @@ from typing import IO, Any
 
 import psutil
 
-from evidence_site.errors import Missing
 from evidence_site.runners.runner import Invocation
 
 STDOUT, STDERR = 1, 2
 _GRACE_SECONDS = 3
 
 
-def find_program(invocation: Invocation, folder: Path, runner: str) -> str:
-    word = invocation.words[0]
-    search_path = invocation.environment.get("PATH")
-    found = shutil.which(folder / word) if "/" in word else shutil.which(word, path=search_path)
-    if found is None:
-        raise Missing(
-            f"The {runner} runner needs `{word}`, which is not installed or not on PATH. "
-            "Install it, or set the runner's `command` in evidence.toml. Nothing was recorded."
-        )
-    return str(Path(found).absolute())
-
-
-def execute(invocation: Invocation, program: str, folder: Path, timeout: float | None, echo: int) -> int | None:
+def execute(invocation: Invocation, folder: Path, timeout: float | None, echo: int) -> int | None:
     """The exit status, or None after a timeout. What the runner prints goes on to the descriptor `echo`.
 
     Raises Unsaved if its report is what it prints, and some of that was lost.
     """
+    complaints = STDERR if echo == STDOUT else echo
     # The runner has its own session, so a cancelled CI job or a closed terminal must reach it through us.
     with _handling(("SIGTERM", "SIGHUP"), signal.default_int_handler):
         process = subprocess.Popen(
-            [program, *invocation.words[1:]],
+            invocation.words,
             cwd=folder,
             env=os.environ | invocation.environment,
-            stdout=subprocess.PIPE if invocation.capture else echo,
-            stderr=subprocess.STDOUT if invocation.capture == "both" else None,
+            stdout=subprocess.PIPE if invocation.capture in ("stdout", "both") else echo,
+            stderr={"both": subprocess.STDOUT, "stderr": subprocess.PIPE}.get(invocation.capture or "", complaints),
             start_new_session=True,
         )
-        copier = _Copier(process.stdout, invocation, echo)
+        copier = _Copier(process.stdout or process.stderr, invocation, echo if process.stdout else complaints)
         try:
             copier.start()
             status = process.wait(timeout)
@@ -82,7 +69,7 @@ class _Copier:
         self._saver.join(_GRACE_SECONDS)
         self._lines.put(b"")
         self._shower.join()
-        if self._error:
+        if self._error and not self._invocation.log:
             raise Unsaved(self._error.strerror)
 
     def _save(self) -> None:
@@ -90,7 +77,7 @@ class _Copier:
             return
         with self._output as output:
             try:
-                with self._invocation.report.open("wb") as saved:
+                with (self._invocation.log or self._invocation.report).open("wb") as saved:
                     for line in output:
                         self._lines.put(line)
                         saved.write(line)

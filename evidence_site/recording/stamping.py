@@ -1,25 +1,22 @@
 """Measures the checkout for a stamp."""
 
 import platform
-import re
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
 from evidence_site import __version__
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.errors import Missing, Refused
+from evidence_site.errors import Refused
+from evidence_site.forges import ci
 from evidence_site.model import limits
 from evidence_site.model.base import digest_of, now
 from evidence_site.model.config import COVERAGE
 from evidence_site.model.paths import ROOT, is_glob, is_within
-from evidence_site.model.runs import Host, Stamp, StampedReport, Toolchain
+from evidence_site.model.runs import Host, Stamp, StampedReport
 from evidence_site.model.states import Tree
-from evidence_site.recording import ci
 from evidence_site.repository.files import read_bytes
-from evidence_site.runners.runner import Launch, ReportFile
-
-_VERSION_SECONDS = 30
+from evidence_site.runners.pipeline.launching import toolchain
+from evidence_site.runners.runner import Launch, ReportFile, Runner
 
 
 def read_report(path: Path) -> ReportFile:
@@ -47,20 +44,14 @@ def dirty_test_digests(workspace: Workspace) -> dict[str, str]:
     return {path: digest for path in tests if (digest := workspace.checkout.digest(path))}
 
 
-def measure_toolchain(launch: Launch) -> Toolchain | None:
-    words = launch.runner.preset.version_words(launch)
-    if not words:
-        return None
-    try:
-        done = subprocess.run(
-            words, cwd=launch.folder, capture_output=True, stdin=subprocess.DEVNULL, timeout=_VERSION_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    version = re.search(rb"\d+\.\d[\w.+-]*", done.stdout + done.stderr)
-    if done.returncode or not version:
-        return None
-    return Toolchain(name=Path(words[0]).stem, version=version[0].decode())
+def measure_packages(workspace: Workspace, runner: Runner) -> str | None:
+    """A digest of what is installed for it today, where that can be seen."""
+    listed = runner.preset.packages(_idle(workspace, runner))
+    return digest_of(b"\0".join(listed)) if listed else None
+
+
+def _idle(workspace: Workspace, runner: Runner) -> Launch:
+    return Launch(runner, workspace.checkout, workspace.root, workspace.root)
 
 
 def stamp_checkout(
@@ -80,11 +71,7 @@ def stamp_checkout(
     stamp.off_disk = checkout.off_disk
     stamp.dirty_digests = dirty_test_digests(workspace) or None
     if runner:
-        folder = workspace.root / runner.root
-        try:
-            stamp.toolchain = measure_toolchain(Launch(runner, checkout, folder, folder))
-        except Missing:
-            stamp.toolchain = None  # The run may have been made in a container.
+        stamp.toolchain = toolchain(_idle(workspace, runner))
     return stamp
 
 

@@ -32,6 +32,8 @@ class Case:
     suites: tuple[str, ...] = ()
     # Whatever else the format says, for the preset that knows what it means.
     details: dict[str, str] | None = None
+    # The repository's files that it may be in, where the preset knows better than its `file` and its name say.
+    fits: list[str] | None = None
     path: str = ""
     # False for a test that the runner found and did not run to its end. Its outcome then says nothing.
     ran: bool = True
@@ -47,7 +49,7 @@ class Case:
 
 
 @dataclass
-class Report:
+class ParsedReport:
     """One report as it is spelled, before any correction."""
 
     format: str
@@ -60,6 +62,11 @@ class Report:
     failure: str | None = None
     # The runner says that it gave up early.
     stopped: str | None = None
+    # For each file, from the runner's root, all that the runner found in it before any filter.
+    collected: dict[str, list[str]] = field(default_factory=dict)
+    # Left by the preset, by repository path: what a whole run of the file has results for, or why that is unknown.
+    expected: dict[str, list["Expected"]] = field(default_factory=dict)
+    doubts: dict[str, str] = field(default_factory=dict)
 
     def note_failed_run(self, words: str = "its totals count a failure that none of its tests shows") -> None:
         """For a summary that says the same whether a case failed or something else did."""

@@ -2,8 +2,9 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property, partial
+from pathlib import PurePosixPath
 
 from evidence_site.errors import Problem, Problems, Refused, UnknownId, suggest
 from evidence_site.model.claims import ID
@@ -13,7 +14,10 @@ from evidence_site.model.paths import ROOT, fixed_part, is_within, join_test
 from evidence_site.repository.checkout import Snapshot
 from evidence_site.repository.config import ConfigFile
 from evidence_site.runners import presets
-from evidence_site.runners.runner import Runner, rerun_command, stem_of
+from evidence_site.runners.pipeline.rerunning import rerun_command
+from evidence_site.runners.runner import SUFFIXES, Runner, matches_any, stem_of
+
+_NAMED_BY_PRESET = ("go-json", "trx")
 
 
 class Runners:
@@ -27,14 +31,20 @@ class Runners:
             tables = {name: RunnerConfig() for name in presets.ACTIVE_BY_DEFAULT}
         if problems := list(_problems(config_file, tables)):
             raise Problems(problems)
-        self.by_name = {name: _build(name, table) for name, table in tables.items()}
+        active = {*tables, *(table.preset for table in tables.values())}
+        has_procedures = any(map(sources.files.matching, presets.load(presets.BY_HAND).hosts))
+        if has_procedures and presets.BY_HAND not in {table.preset or name for name, table in tables.items()} | {
+            *tables
+        }:
+            tables = {**tables, presets.BY_HAND: RunnerConfig()}
+        self.by_name = {name: _build(name, table, cache(partial(self._hosts, name))) for name, table in tables.items()}
 
     def __iter__(self) -> Iterator[Runner]:
         return iter(self.by_name.values())
 
     def named(self, name: str) -> Runner:
         if name not in self.by_name:
-            if name in presets.NAMES:
+            if name in presets.names():
                 raise Refused(f"The {name} runner is not active. Add `[runners.{name}]` to evidence.toml.")
             raise UnknownId("runner", name, self.by_name)
         return self.by_name[name]
@@ -50,20 +60,28 @@ class Runners:
             self._owners[path] = owners[0] if owners else None
         return self._owners[path]
 
+    def _hosts(self, name: str, path: str) -> bool:
+        """No runner hosts tests in another's test file. Of two that could, the innermost does, or else the first."""
+        able = [r for r in self if r.preset.hosts and matches_any(path, [*map(r.from_root, r.preset.hosts)])]
+        if not able or path not in self._sources.files or any(runner.is_test_file(path) for runner in self):
+            return False
+        holding = [runner for runner in able if runner.preset.holds_tests(path, self._sources)]
+        return bool(holding) and max(holding, key=lambda r: (r.preset.by_hand, len(r.root.strip(ROOT)))).name == name
+
     def files_of(self, runner: Runner) -> list[str]:
         if runner.name not in self._files:
-            near = {path for pattern in runner.tests for path in self._sources.files.matching(pattern)}
-            self._files[runner.name] = sorted(filter(runner.owns, near))
+            self._files[runner.name] = runner.files(self._sources)
         return self._files[runner.name]
 
     @cached_property
     def _stems(self) -> Counter[tuple[str, str]]:
         by_stem = (runner for runner in self if runner.preset.by_stem)
-        return Counter((runner.name, stem_of(path)) for runner in by_stem for path in self.files_of(runner))
+        files = ((runner, path) for runner in by_stem for path in self.files_of(runner))
+        return Counter((runner.name, stem_of(path)) for runner, path in files if _goes_by_stem(runner, path))
 
     def identity(self, key: TestKey) -> str:
         name = key.path
-        if self.by_name[key.runner].preset.by_stem:
+        if _goes_by_stem(self.by_name[key.runner], key.path):
             others = self._stems[key.runner, stem_of(key.path)] - (key.path in self._sources.files)
             name = key.path if others else stem_of(key.path)
         return f"{key.runner}:{join_test(name, key.case)}"
@@ -74,14 +92,35 @@ class Runners:
         return self._reruns[key]
 
 
-def _build(name: str, table: RunnerConfig) -> Runner:
-    unnamed = presets.OF_FORMAT.get(table.format or "", presets.CUSTOM)
-    preset = presets.load(table.preset or (name if name in presets.NAMES else unnamed))
-    patterns = preset.tests if table.tests is None else table.tests
+def _goes_by_stem(runner: Runner, path: str) -> bool:
+    hosted = not runner.is_test_file(path) and matches_any(path, [*map(runner.from_root, runner.preset.hosts)])
+    return runner.preset.by_stem and not hosted
+
+
+def _build(name: str, table: RunnerConfig, hosts: Callable[[str], bool]) -> Runner:
+    if table.preset or name in presets.names():
+        preset = presets.load(table.preset or name)
+        sources = preset.sources
+    else:
+        # Only its native preset can tell what such a report's cases are called.
+        preset = presets.for_format(table.format) if table.format in _NAMED_BY_PRESET else presets.load(presets.CUSTOM)
+        sources = ()
+
+    def below(given: tuple[str, ...] | None, usual: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(_below(table.root, pattern) for pattern in (usual if given is None else given))
+
+    def around(patterns: tuple[str, ...]) -> tuple[str, ...]:
+        above = (posixpath.normpath(f"{up}/{p}") for up in PurePosixPath(table.root).parents for p in patterns)
+        return (*(posixpath.normpath(f"{table.root}/**/{pattern}") for pattern in patterns), *above)
+
+    # A file such as the repository's lock file may lie outside the root, so what the user types is taken both ways.
+    def either(given: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*below(given, ()), *(p for p in given if fixed_part(p) != ROOT))))
+
     return Runner(
         name=name,
         preset=preset,
-        tests=tuple(_below(table.root, pattern) for pattern in patterns),
+        tests=below(table.tests, preset.tests),
         root=table.root,
         inputs=table.inputs,
         shards=table.shards,
@@ -89,29 +128,35 @@ def _build(name: str, table: RunnerConfig) -> Runner:
         format=table.format,
         reproduce=tuple(table.reproduce) if table.reproduce else None,
         timeout=table.timeout,
+        build=None if table.build is None else tuple(table.build),
+        sources=below(None, sources) if table.sources is None else either(table.sources),
+        environment=around(preset.environment) if table.environment is None else either(table.environment),
+        loaded_unasked=around(preset.loaded_unasked),
+        reach=table.reach,
+        hosts=hosts,
     )
 
 
 def _below(root: str, pattern: str) -> str:
     """People write a runner's `tests` from the repository's root or from the runner's; both are meant."""
-    return pattern if root == ROOT or is_within(fixed_part(pattern), root) else posixpath.join(root, pattern)
+    return pattern if root == ROOT or is_within(fixed_part(pattern), root) else posixpath.normpath(f"{root}/{pattern}")
 
 
 def _problems(config_file: ConfigFile, tables: dict[str, RunnerConfig]) -> Iterator[Problem]:
     for name, table in tables.items():
         if not ID.fullmatch(name) or name == COVERAGE:
             yield config_file.problem(("runners", name), f"a runner cannot be called {name!r}. Rename it.")
-        if table.preset is not None and table.preset not in presets.NAMES:
-            message = f"unknown preset {table.preset!r}. {suggest(table.preset, presets.NAMES)}"
+        if table.preset is not None and table.preset not in presets.names():
+            message = f"unknown preset {table.preset!r}. {suggest(table.preset, presets.names())}"
             yield config_file.problem(("runners", name, "preset"), message)
-        if table.format is not None and table.format not in presets.FORMATS:
-            message = f"unknown format {table.format!r}. {suggest(table.format, presets.FORMATS)}"
+        if table.format is not None and table.format not in SUFFIXES:
+            message = f"unknown format {table.format!r}. {suggest(table.format, SUFFIXES)}"
             yield config_file.problem(("runners", name, "format"), message)
-        if table.preset is None and name not in presets.NAMES and not (table.tests and table.format):
+        if table.preset is None and name not in presets.names() and not (table.tests and table.format):
             yield config_file.problem(
                 ("runners", name),
                 f"{name!r} is no preset, so it needs `preset`, or `tests` and `format`. "
-                + suggest(name, presets.NAMES),
+                + suggest(name, presets.names()),
             )
     producers = {*tables, COVERAGE}
     for name in set(config_file.config.ci.expect or ()) - producers:

@@ -1,33 +1,44 @@
-"""A runner, and the preset that knows its ways."""
+"""A runner, which is a preset with the user's settings, and what passes between it and `run`."""
 
+import os
 import posixpath
 import re
-import shlex
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+import shutil
+import subprocess
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
+from evidence_site.errors import Missing
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import ROOT, compile_glob, is_glob, is_within
 from evidence_site.repository.checkout import Snapshot
-from evidence_site.runners.cases import Expected, Reading, covering_names
 
-_PLACEHOLDER = re.compile(r"\{(report|path|stem|case)\}")
+if TYPE_CHECKING:
+    from evidence_site.runners.api import Preset as Preset
+
 # Some runners choose the format by the name of the file.
-_SUFFIXES = {
-    **dict.fromkeys(("ctrf", "jest-json", "vitest-json", "cases"), ".json"),
+SUFFIXES = {
     "junit": ".xml",
     "trx": ".trx",
+    "go-json": ".jsonl",
     "tap": ".tap",
+    **dict.fromkeys(("ctrf", "jest-json", "vitest-json", "cases"), ".json"),
     "tsv": ".tsv",
     "cargo": ".txt",
-    "go-json": ".jsonl",
 }
+_PLACEHOLDER = re.compile(r"\{(report|reporter|reporter_url|scratch|path|stem|case)\}")
+_ANSWER_SECONDS = 60
+
+
+class CannotStart(Exception):
+    """Gives the cause and the cure. Unlike a runner that is `Missing`, it is recorded, so no older pass stands."""
 
 
 @dataclass(frozen=True)
 class Runner:
-    """A preset with the user's settings. `tests` and `inputs` are relative to the repository's root."""
+    """Its globs are relative to the repository's root."""
 
     name: str
     preset: "Preset"
@@ -39,12 +50,30 @@ class Runner:
     format: str | None = None
     reproduce: tuple[str, ...] | None = None
     timeout: float | None = None
+    build: tuple[str, ...] | None = None
+    sources: tuple[str, ...] = ()
+    environment: tuple[str, ...] = ()
+    loaded_unasked: tuple[str, ...] = ()
+    reach: bool = True
+    # Whether a file outside `tests` holds tests of this runner beside its other contents.
+    hosts: Callable[[str], bool] = field(default=lambda path: False, compare=False)
+
+    def is_test_file(self, path: str) -> bool:
+        return is_within(path, self.root) and matches_any(path, self.tests)
 
     def owns(self, path: str) -> bool:
-        return is_within(path, self.root) and any(
-            compile_glob(pattern, with_contents=False).match(path) if is_glob(pattern) else is_within(path, pattern)
-            for pattern in self.tests
-        )
+        return self.is_test_file(path) or self.hosts(path)
+
+    def files(self, sources: Snapshot) -> list[str]:
+        hosts = map(self.from_root, self.preset.hosts if self.preset.finds_hosted else ())
+        near = {path for pattern in (*self.tests, *hosts) for path in sources.files.matching(pattern)}
+        return sorted(filter(self.owns, near))
+
+    @property
+    def has_own_command(self) -> bool:
+        """A `command` that sees to its report is run as it is. Any other only says how to start the program."""
+        filled = any(mark in word for word in self.command or () for mark in ("{report}", "{path}", "{stem}"))
+        return bool(self.command and (filled or self.format or not self.preset.extends_command))
 
     def local(self, path: str) -> str:
         """A repository path as the runner sees it from its root."""
@@ -53,10 +82,13 @@ class Runner:
     def from_root(self, path: str) -> str:
         return posixpath.normpath(posixpath.join(self.root, path.replace("\\", "/")))
 
-    def placeholders(self, path: str, case: str) -> dict[str, str]:
+    def argument(self, path: str) -> str:
+        """A file called "-x.py" must not read as an option."""
         local = self.local(path)
-        # A file called "-x.py" must not read as an option.
-        return {"path": f"./{local}" if local.startswith("-") else local, "stem": stem_of(path), "case": case}
+        return f"./{local}" if local.startswith("-") else local
+
+    def placeholders(self, path: str, case: str = "") -> dict[str, str]:
+        return {"path": self.argument(path), "stem": stem_of(path), "case": case}
 
 
 @dataclass(frozen=True)
@@ -75,25 +107,6 @@ class ReportFile:
 
 
 @dataclass(frozen=True)
-class Launch:
-    """What `run` asks of a preset."""
-
-    runner: Runner
-    sources: Snapshot
-    # The runner's root on disk, where its commands start.
-    folder: Path
-    # A temporary folder outside the checkout, for reports, reporters and caches.
-    scratch: Path
-    arguments: tuple[str, ...] = ()
-    # With `--needed`, the tests to run; a preset may run the rest of their files too. None is all.
-    tests: tuple[TestKey, ...] | None = None
-
-    @property
-    def paths(self) -> list[str]:
-        return sorted({test.path for test in self.tests or ()})
-
-
-@dataclass(frozen=True)
 class Invocation:
     """One process to start. It never goes through a shell."""
 
@@ -101,7 +114,7 @@ class Invocation:
     # Where its report will be: a file, or a folder whose files are all reports.
     report: Path
     environment: dict[str, str] = field(default_factory=dict)
-    # The report is what the process prints: "stdout", or "both" with stderr merged in.
+    # What it prints is saved as the report: "stdout", "stderr", or "both" merged.
     capture: str | None = None
     # Globs, from the runner's root, of reports that go where the runner likes. Only fresh ones count.
     leaves: Sequence[str] = ()
@@ -109,123 +122,93 @@ class Invocation:
     path: str = ""
     # What to show in place of a captured line that is not meant for people.
     shown: Callable[[bytes], bytes] | None = None
+    # Where what is captured goes, if it is not the report.
+    log: Path | None = None
+    # Put above its report, to say what only this run knows.
+    heading: bytes = b""
 
 
-class Preset:
-    """Data as far as it can be. A subclass sets the attributes and overrides only what data cannot say."""
+@dataclass(frozen=True)
+class Launch:
+    """What `run` asks of a preset."""
 
-    name: str
-    # The files it owns, relative to the runner's root.
-    tests: tuple[str, ...]
-    # Files that mark the root of a project which uses it.
-    markers: tuple[str, ...] = ()
-    format: str
-    report_suffix: str
-    # Identities use the file's stem in place of its path.
-    by_stem: bool = False
-    # What follows a case's name in the names of its parameters and children.
-    separators: tuple[str, ...] = ()
-    command: tuple[str, ...] = ()
-    # Whether `run` can start it without a `command` from the user.
-    startable: bool = True
-    # The exit status that says only that a filter matched nothing, which is no crash.
-    nothing_selected_status: int | None = None
-    # Those that say that the runner itself broke, whatever failures it had reported by then.
-    crash_statuses: tuple[int, ...] = ()
-    capture: str | None = None
-    version_command: tuple[str, ...] = ()
-    rerun_file: tuple[str, ...] = ()
-    rerun_case: tuple[str, ...] = ()
+    runner: Runner
+    sources: Snapshot
+    # Where the repository is on disk.
+    checkout: Path
+    # A temporary folder outside the checkout, for reports, reporters and caches.
+    scratch: Path
+    arguments: tuple[str, ...] = ()
+    # With `--needed`, the tests to run; a preset may run the rest of their files too. None is all.
+    tests: tuple[TestKey, ...] | None = None
+    # The runner's tests that something names.
+    named: tuple[TestKey, ...] = ()
+    observing: bool = False
 
-    def detect(self, sources: Snapshot) -> list[str]:
-        """The folders in which the repository uses this runner, for `init`."""
-        if self.markers:
-            return self.projects(sources, self.markers)
-        return [ROOT] if any(sources.files.matching(pattern) for pattern in self.tests) else []
+    @property
+    def folder(self) -> Path:
+        """The runner's root on disk, where its commands start."""
+        return self.checkout / self.runner.root
 
-    def projects(self, sources: Snapshot, markers: Sequence[str]) -> list[str]:
-        """The outermost folders that hold one of these files, and tests."""
-        marked = {posixpath.dirname(path) or ROOT for name in markers for path in sources.files.matching(f"**/{name}")}
-        outermost = (folder for folder in marked if not any(is_within(folder, other) for other in marked - {folder}))
-        return sorted(
-            folder
-            for folder in outermost
-            if any(sources.files.matching(posixpath.normpath(f"{folder}/{pattern}")) for pattern in self.tests)
-        )
+    @property
+    def folders(self) -> list[Path]:
+        """That, and each above it up to the repository's root."""
+        return [self.folder, *self.folder.parents[: len(PurePosixPath(self.runner.root).parts)]]
 
-    def spellings(self, path: str, name: str) -> Iterator[str]:
-        """Other ways in which a claim may name this case or group, if they fit no other."""
-        return iter(())
+    @property
+    def paths(self) -> list[str]:
+        return sorted({test.path for test in self.tests or ()})
 
-    def names_for(self, path: str, name: str) -> Iterator[str]:
-        """Everything after `::` by which a claim might mean this case."""
-        for covering in covering_names(name, self.separators):
-            yield covering
-            yield from self.spellings(path, covering) if covering else ()
+    @property
+    def words(self) -> tuple[str, ...]:
+        """All that the user put on the runner's command line."""
+        return (*(self.runner.command or ()), *self.arguments)
 
-    def invocations(self, launch: Launch) -> list[Invocation]:
-        """Raises Missing if the runner is not installed."""
-        template = launch.runner.command or self.command
-        if not any(re.search(r"\{(path|stem)\}", word) for word in template):
-            return [self.invocation(launch, template, {}, 0)]
-        paths = launch.paths or filter(launch.runner.owns, launch.sources.files)
-        return [
-            replace(self.invocation(launch, template, launch.runner.placeholders(path, ""), number), path=path)
-            for number, path in enumerate(paths)
-        ]
-
-    def invocation(self, launch: Launch, template: Sequence[str], values: dict[str, str], number: int) -> Invocation:
-        """A command with no `{report}` in it is taken to print its report."""
-        report = launch.scratch / f"report-{number}{_SUFFIXES.get(launch.runner.format or '', self.report_suffix)}"
-        words = fill(template, {"case": "", **values, "report": str(report)})
-        writes_report = any("{report}" in word for word in template)
-        capture = None if writes_report else self.capture or ("both" if launch.runner.format == "cargo" else "stdout")
-        return Invocation([*words, *launch.arguments], report, capture=capture)
-
-    def filters(self, launch: Launch) -> bool | None:
-        """Whether the run may leave out tests of the files that it runs. None if in doubt."""
-        return None if launch.arguments else False
-
-    def keep(self, launch: Launch, invocation: Invocation, report: ReportFile) -> ReportFile:
-        """The report to stamp. It must make sense to a reader who did not see the command."""
-        return report
-
-    def crash_report(self, launch: Launch, invocation: Invocation, reason: str) -> ReportFile | None:
-        """A report that blames one file for a process that went wrong. None blames the whole run."""
-        return None
-
-    def version_words(self, launch: Launch) -> Sequence[str]:
-        """A command whose first line of output names the toolchain's version."""
-        return self.version_command
-
-    def narrowed_to(self, launch: Launch) -> list[str] | None:
+    @property
+    def narrowed_to(self) -> list[str] | None:
         """The files and folders to which the extra arguments surely limit the run. None if in doubt."""
         named = []
-        for before, word in zip(("", *launch.arguments), launch.arguments, strict=False):
-            path = launch.runner.from_root(word.partition("::")[0])
-            if not word.startswith("-") and launch.sources.files.matching(path):
+        for before, word in zip(("", *self.arguments), self.arguments, strict=False):
+            path = self.runner.from_root(word.partition("::")[0])
+            if not word.startswith("-") and self.sources.files.matching(path):
                 # It may be the value of something like `--ignore` or `-k`, which means something else.
                 if before.startswith("-") and "=" not in before and not re.fullmatch("-[qvx]+", before):
                     return None
                 named.append(path)
         return named or None
 
-    def tree_doubt(self, launch: Launch, implementations: Sequence[str]) -> str | None:
-        """After a run: why it may have tested other code than the checkout's."""
-        return None
+    def files_to_run(self) -> list[str]:
+        """As arguments, for a runner that finds no files by itself. Empty if the extra arguments name some."""
+        paths = self.paths or ([] if self.narrowed_to else self.runner.files(self.sources))
+        return [*map(self.runner.argument, paths)]
 
-    def read(self, runner: Runner, report: ReportFile, sources: Snapshot) -> Reading:
-        """Raises Refused for a report that is malformed, empty, truncated or of another format."""
-        raise NotImplementedError
+    def find(self, program: str) -> str:
+        """The project's own copy comes before one on PATH."""
+        preset = self.runner.preset
+        own = os.pathsep.join(str(folder / preset.program_folder) for folder in self.folders if preset.program_folder)
+        found = shutil.which(program, path=own) or shutil.which(self.folder / program if "/" in program else program)
+        if found is None:
+            raise Missing(
+                f"The {self.runner.name} runner needs `{program}`, which is not installed or not on PATH. "
+                f"{preset.install_advice}, or set the runner's `command` in evidence.toml. Nothing was recorded."
+            )
+        return Path(found).absolute().as_posix()
 
-    def declared(self, runner: Runner, path: str, sources: Snapshot) -> list[Expected] | None:
-        """The tests that a file's source surely declares, or None if the source cannot tell."""
-        return None
+    def ask(self, *words: str) -> "subprocess.CompletedProcess[str]":
+        """Runs a short command in the runner's root. One that cannot start, or hangs, has status 1."""
+        try:
+            return subprocess.run(
+                words, cwd=self.folder, input="", capture_output=True, errors="replace", timeout=_ANSWER_SECONDS
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            return subprocess.CompletedProcess(words, 1, "", str(error))
 
-    def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
-        """The words that run exactly this file or case, from the runner's root."""
-        template = self.rerun_case if case and self.rerun_case else self.rerun_file
-        return fill(template, runner.placeholders(path, case))
+
+def matches_any(path: str, patterns: Sequence[str]) -> bool:
+    return any(
+        compile_glob(pattern, with_contents=False).match(path) if is_glob(pattern) else is_within(path, pattern)
+        for pattern in patterns
+    )
 
 
 def stem_of(path: str) -> str:
@@ -237,27 +220,9 @@ def fill(template: Sequence[str], values: dict[str, str]) -> list[str]:
     return [_PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), word) for word in template]
 
 
-def rerun_command(runner: Runner, path: str, case: str, sources: Snapshot) -> str:
-    """For a person to paste into a POSIX shell at the repository's root."""
-    if runner.reproduce:
-        template = runner.reproduce if case else _without_case(runner.reproduce)
-        words = fill(template, runner.placeholders(path, case))
-    else:
-        words = runner.preset.rerun(runner, path, case, sources)
-    if not words:
-        return shlex.join(["evidence-site", "run", runner.name])
-    command = shlex.join(words)
-    return command if runner.root == ROOT else f"(cd {shlex.quote('./' + runner.root)} && {command})"
+def __getattr__(name: str) -> "type[Preset]":  # MOVING
+    if name != "Preset":
+        raise AttributeError(name)
+    from evidence_site.runners.api import Preset
 
-
-def _without_case(template: Sequence[str]) -> list[str]:
-    """A whole file has no case: `{path}::{case}` loses its tail, and `-k {case}` goes altogether."""
-    words: list[str] = []
-    for word in template:
-        if "{case}" not in word:
-            words.append(word)
-        elif file_part := re.match(r".*\{(?:path|stem)\}(\.\w+)?", word.partition("{case}")[0]):
-            words.append(file_part[0])
-        elif not word.startswith("-") and words and words[-1].startswith("-"):
-            words.pop()
-    return words
+    return Preset

@@ -9,8 +9,9 @@ from evidence_site.model.runs import Crash, Stamp
 from evidence_site.model.states import Outcome
 from evidence_site.recording.finished_jobs import read_job
 from evidence_site.recording.jobs import Job
+from evidence_site.runners.api import Preset
 from evidence_site.runners.cases import Case, Reading, Stray
-from evidence_site.runners.runner import Preset, ReportFile, Runner
+from evidence_site.runners.runner import ReportFile, Runner
 
 
 class Canned(Preset):
@@ -33,6 +34,7 @@ def observed(outcomes, tree="clean", reading=None, reports=1, **stamp):
     runner = Runner("r", Canned(Reading(cases, **reading or {})), ("*.t",))
     committed = SimpleNamespace(files={"a.t", "b.t", "a.txt", "old.t"})
     checkout = SimpleNamespace(files={"a.t", "b.t", "a.txt", "new.t"}, committed=committed, root=PurePath("/"))
+    checkout.off_disk = []
     runners = SimpleNamespace(named=lambda name: runner, owner=lambda path: runner if runner.owns(path) else None)
     job = Job("r", tree and Stamp(commit="", working_tree=tree, **stamp), [ReportFile("report", b"")] * reports)
     return read_job(SimpleNamespace(runners=runners, checkout=checkout), job)

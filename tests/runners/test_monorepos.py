@@ -108,4 +108,5 @@ def needs(*packages):
 def test_each_preset_detects_its_own_projects_and_no_others(repo, files, expected):
     repo.commit(files)
     sources = Workspace.open(repo.root).checkout
-    assert {name: roots for name in presets.NAMES if (roots := presets.load(name).detect(sources))} == expected
+    found = {name: [place.root for place in presets.load(name).detect(sources)] for name in presets.names()}
+    assert {name: roots for name, roots in found.items() if roots} == expected

@@ -176,7 +176,7 @@ def test_a_test_marked_only_keeps_its_file_from_being_proven(repo):
 
 def test_a_claim_may_spell_a_case_in_any_way_that_fits_it_alone(repo):
     source = "describe('a', () => { it('same', f); it('own', f); }); describe('b', () => { it('same', f); });"
-    spellings = {"a > own": "pass", "a own": "pass", "a::own": "pass", "own": "pass", "a": "pass", "same": None}
+    spellings = {"a > own": "pass", "a own": "pass", "a::own": "pass", "own": "pass", "a": "pass", "same": "skip"}
     expected = {f"a.test.js::{spelling}": word for spelling, word in spellings.items()}
     set_up(repo, "vitest", {"a.test.js": source}, expected)
     record(repo, "vitest", junit(["a > same", "a > own", "b > same"], file="a.test.js"), 0)

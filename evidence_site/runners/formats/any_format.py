@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 
 from evidence_site.errors import Refused
-from evidence_site.runners.cases import Report
+from evidence_site.runners.cases import ParsedReport
+from evidence_site.runners.formats.cargo import read_cargo
 from evidence_site.runners.formats.common import report_text, without_colour
 from evidence_site.runners.formats.ctrf import read_ctrf
 from evidence_site.runners.formats.go_json import read_go_json
@@ -15,7 +16,7 @@ from evidence_site.runners.formats.tap import read_tap
 from evidence_site.runners.formats.trx import read_trx
 from evidence_site.runners.formats.tsv import read_tsv
 
-READERS: dict[str, Callable[[bytes, str], Report]] = {
+READERS: dict[str, Callable[[bytes, str], ParsedReport]] = {
     "junit": read_junit,
     "trx": read_trx,
     "go-json": read_go_json,
@@ -23,7 +24,8 @@ READERS: dict[str, Callable[[bytes, str], Report]] = {
     "ctrf": read_ctrf,
     "jest-json": read_jest_json,
     "cases": read_cases_report,
-    "tsv": lambda data, name: Report("tsv", read_tsv(data, name)),
+    "cargo": read_cargo,
+    "tsv": lambda data, name: ParsedReport("tsv", read_tsv(data, name)),
 }
 
 # The sign that comes first decides, since any report may quote another in a test's output.
@@ -46,10 +48,10 @@ def format_of(data: bytes, name: str) -> str | None:
     return sign.lastgroup.replace("_", "-") if sign and sign.lastgroup else None
 
 
-def read_any(data: bytes, name: str, accepted: Sequence[str], reader: str) -> Report:
+def read_any(data: bytes, name: str, accepted: Sequence[str], reader: str) -> ParsedReport:
     """A report in none of the known formats goes to the first accepted one, whose refusal says where it is wrong."""
     found = format_of(data, name) or accepted[0]
-    if found not in accepted or found not in READERS:
+    if found not in accepted:
         wanted = ", ".join(dict.fromkeys(word for word in accepted if word != "cases")) or "cases"
         raise Refused(
             f"{name}:1: this is a {found} report, and {reader} reads {wanted}. "

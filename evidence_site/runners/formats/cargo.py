@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 
 from evidence_site.errors import Refused
 from evidence_site.model.states import Outcome
-from evidence_site.runners.cases import Case
+from evidence_site.runners.cases import Case, ParsedReport
 from evidence_site.runners.formats.common import joined, report_text, seconds_from, without_colour
 
+# The line that `run` puts above the output of one package, which cargo itself does not name.
+HEADING = "evidence-site ran the crate in "
 # After a test that ended the process, the next header lands in the middle of its line.
 _HEADER = re.compile(r"(?:^|\s)(?:Running (unittests )?(\S.{0,1000}?) \((.{1,1000})\)|Doc-tests (\S+))\s*$")
 _ANNOUNCED = re.compile(r"running (\d{1,9}) tests?\s*$")
-_TEST = re.compile(r"test (.+?)(?: - should panic)? \.\.\. ?(.*)")
+_TEST = re.compile(r"test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. ?(.*)")
 _WORD = re.compile(r"(ok|FAILED|ignored)(?:, (.*)| <.*>)?\s*$")
 _OUTPUT = re.compile(r"---- (.+) stdout ----")
 _RESULT = re.compile(
@@ -35,13 +37,25 @@ class Target:
     """One test binary. `kind` is "integration", "unit" or "doc"."""
 
     kind: str
+    # Its root file, from its package's folder. Of doc tests, the crate's name.
     file: str
+    # The name of its binary, which is the target's with underscores.
+    binary: str = ""
     cases: list[Case] = field(default_factory=list)
     announced: int | None = None
     result: Result | None = None
 
 
-def read_cargo(data: bytes, name: str) -> list[Target]:
+@dataclass
+class CargoReport(ParsedReport):
+    """Its cases have no meaning without their targets, so they are only there."""
+
+    targets: list[Target] = field(default_factory=list)
+    # The folder of the one package that it is about, where `run` noted that.
+    package: str | None = None
+
+
+def read_cargo(data: bytes, name: str) -> CargoReport:
     reader = _Reader()
     for line in without_colour(report_text(data, name)).splitlines():
         reader.take(line)
@@ -50,7 +64,10 @@ def read_cargo(data: bytes, name: str) -> list[Target]:
             f"{name}:1: no `Running` line names a test binary, so either the build failed or this is not "
             "all that `cargo test` printed. Save it with `cargo test --no-fail-fast > FILE 2>&1`."
         )
-    return reader.targets
+    heading = data.partition(b"\n")[0].decode(errors="replace").rstrip()
+    package = heading.removeprefix(HEADING) if heading.startswith(HEADING) else None
+    # Its counts say whether a filter left tests out.
+    return CargoReport("cargo", lists_all=True, targets=reader.targets, package=package)
 
 
 class _Reader:
@@ -65,8 +82,12 @@ class _Reader:
         if ("Running " in line or "Doc-tests " in line) and (header := _HEADER.search(line)):
             kind = "doc" if header[4] else "unit" if header[1] else "integration"
             self.open = Target(kind, header[4] or header[2].replace("\\", "/"))
+            self.open.binary = header[4] or re.split(r"[/\\]", header[3])[-1].rpartition("-")[0]
             self.targets.append(self.open)
             self.running, self.in_failures, self.explained = None, False, None
+        elif not self.open and self.targets and self.targets[-1].kind == "doc" and _ANNOUNCED.match(line):
+            # Examples that cannot share a binary are run after those that can, under the same header.
+            self.take(f"Doc-tests {self.targets[-1].file}")
         elif self.open:
             self.take_for(self.open, line)
 

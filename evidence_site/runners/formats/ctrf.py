@@ -4,7 +4,7 @@ from pydantic import AliasPath, Field
 
 from evidence_site.model.base import Document
 from evidence_site.model.states import Declined, Outcome
-from evidence_site.runners.cases import Case, Report
+from evidence_site.runners.cases import Case, ParsedReport
 from evidence_site.runners.formats.common import counts_some, read_document, seconds_from, without_colour
 
 _OUTCOMES = {"passed": Outcome.PASS, "failed": Outcome.FAIL, "skipped": Outcome.SKIP, "pending": Outcome.SKIP}
@@ -28,8 +28,8 @@ class _Ctrf(Document):
     failed: object = Field(default=0, validation_alias=AliasPath("results", "summary", "failed"))
 
 
-def read_ctrf(data: bytes, name: str) -> Report:
-    report, document = Report("ctrf"), read_document(_Ctrf, data, name, "a CTRF report")
+def read_ctrf(data: bytes, name: str) -> ParsedReport:
+    report, document = ParsedReport("ctrf"), read_document(_Ctrf, data, name, "a CTRF report")
     for test in document.tests:
         outcome = _OUTCOMES.get(test.status.lower(), Outcome.ERROR)
         suites = test.suite.split(" > ") if isinstance(test.suite, str) else test.suite or ()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from evidence_site.errors import Refused
 from evidence_site.model.states import Outcome
-from evidence_site.runners.cases import Case, Report
+from evidence_site.runners.cases import Case, ParsedReport
 from evidence_site.runners.formats.common import joined, json_text, seconds_from, without_colour
 
 _OUTCOMES = {"pass": Outcome.PASS, "fail": Outcome.FAIL, "skip": Outcome.SKIP}
@@ -35,7 +35,7 @@ class Package:
 
 
 @dataclass
-class GoReport(Report):
+class GoReport(ParsedReport):
     packages: list[Package] = field(default_factory=list)
 
 

@@ -1,10 +1,12 @@
 """What `jest --json` writes, and Vitest's `json` reporter, which borrows its shape."""
 
+import re
+
 from pydantic import Field
 
 from evidence_site.model.base import Document
 from evidence_site.model.states import Declined, Outcome
-from evidence_site.runners.cases import WHOLE_FILE, Case, Report
+from evidence_site.runners.cases import WHOLE_FILE, Case, ParsedReport
 from evidence_site.runners.formats.common import counts_some, read_document, seconds_from, without_colour
 
 _OUTCOMES = {
@@ -13,6 +15,9 @@ _OUTCOMES = {
     **dict.fromkeys(("pending", "skipped", "todo", "disabled"), Outcome.SKIP),
 }
 
+# A rejected promise, a count of assertions and node's `assert` leave no matcher's result.
+_ASSERTED = re.compile(r"(?:\w*Error: )?(?:expect[.(]|assert)|\w*AssertionError")
+
 
 class _Assertion(Document):
     title: str
@@ -20,6 +25,7 @@ class _Assertion(Document):
     ancestors: list[str] = Field(default_factory=list, alias="ancestorTitles")
     duration: object = 0
     messages: list[str] | None = Field(default=None, alias="failureMessages")
+    details: list[object] | None = Field(default=None, alias="failureDetails")
     failing: bool = False
     invocations: int | None = None
 
@@ -40,9 +46,9 @@ class _Run(Document):
     interrupted: bool | None = Field(default=None, alias="wasInterrupted")
 
 
-def read_jest_json(data: bytes, name: str) -> Report:
+def read_jest_json(data: bytes, name: str) -> ParsedReport:
     run = read_document(_Run, data, name, "a JSON report of Jest or Vitest")
-    report = Report("jest-json", lists_all=True)
+    report = ParsedReport("jest-json", lists_all=True)
     for file in run.files:
         cases = [_case(file.name, assertion, from_jest=run.interrupted is not None) for assertion in file.assertions]
         report.cases += cases
@@ -61,6 +67,9 @@ def _case(file: str, assertion: _Assertion, from_jest: bool) -> Case:
     case.suites = tuple(filter(None, assertion.ancestors))
     # Jest's "pending" is a skip; Vitest's is a test that it never reached.
     case.ran = from_jest or assertion.status != "pending"
+    if outcome is Outcome.FAIL and assertion.details:
+        case.check_failed = any(isinstance(error, dict) and "matcherResult" in error for error in assertion.details)
+        case.check_failed |= bool(_ASSERTED.match(message))
     if assertion.status == "todo":
         case.decline(Declined.TODO)
     elif outcome is Outcome.PASS and assertion.failing:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from evidence_site.errors import Refused
 from evidence_site.model import limits
 from evidence_site.model.states import Declined, Outcome
-from evidence_site.runners.cases import Case, Report
+from evidence_site.runners.cases import Case, ParsedReport
 from evidence_site.runners.formats.common import counts_some, joined, seconds_from, without_colour
 from evidence_site.runners.formats.xml_stream import stream_xml
 
@@ -29,7 +29,7 @@ _STATUSES = {
 
 
 @dataclass
-class JUnitReport(Report):
+class JUnitReport(ParsedReport):
     # The attributes of each `testsuite`. Its counts often disagree with the cases.
     headers: list[dict[str, str]] = field(default_factory=list)
     root: str = ""

@@ -8,8 +8,10 @@ from evidence_site.model.base import Document
 from evidence_site.model.ledger import OutcomeWord
 from evidence_site.model.states import Declined
 from evidence_site.repository.files import parse_json, validate_stored
-from evidence_site.runners.cases import Case, Report
+from evidence_site.runners.cases import Case, ParsedReport
 from evidence_site.runners.formats.common import json_text, seconds_from, without_colour
+
+_OF_THE_RUN = ("collected", "lists_all", "failure", "stopped")
 
 
 class ReportedCase(Document):
@@ -39,30 +41,19 @@ class CasesReport(Document):
     stopped: str | None = Field(default=None, description="Why the runner gave up early.")
 
 
-def read_own_cases(data: bytes, name: str) -> tuple[list[Case], dict[str, list[str]]]:
-    """The cases, and what the runner collected in each file."""
-    document = _document(data, name)
-    return [*map(_case, document.cases)], document.collected
+def read_cases_report(data: bytes, name: str) -> ParsedReport:
+    document = validate_stored(CasesReport, parse_json(json_text(data, name), name), name)
+    return ParsedReport("cases", [*map(_case, document.cases)], **{key: getattr(document, key) for key in _OF_THE_RUN})
 
 
-def read_cases_report(data: bytes, name: str) -> Report:
-    document = _document(data, name)
-    cases = [*map(_case, document.cases)]
-    return Report("cases", cases, lists_all=document.lists_all, failure=document.failure, stopped=document.stopped)
-
-
-def write_cases_report(report: Report) -> bytes:
+def write_cases_report(report: ParsedReport) -> bytes:
     cases = [
         ReportedCase.model_validate({key: getattr(case, key) for key in ReportedCase.model_fields})
         for case in report.cases
     ]
-    said = {"lists_all": report.lists_all, "failure": report.failure, "stopped": report.stopped}
+    said = {key: getattr(report, key) for key in _OF_THE_RUN}
     document = CasesReport.model_validate({"schema": "evidence-cases/v1", "cases": cases, **said})
     return document.model_dump_json(exclude_defaults=True).encode()
-
-
-def _document(data: bytes, name: str) -> CasesReport:
-    return validate_stored(CasesReport, parse_json(json_text(data, name), name), name)
 
 
 def _case(c: ReportedCase) -> Case:

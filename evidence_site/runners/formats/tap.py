@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from evidence_site.errors import Refused
 from evidence_site.model import limits
 from evidence_site.model.states import Declined, Outcome
-from evidence_site.runners.cases import Case, Report
+from evidence_site.runners.cases import Case, ParsedReport
 from evidence_site.runners.formats.common import joined, report_text, seconds_from, without_colour
 
 _POINT = re.compile(r"(not )?ok\b *(\d{0,12})(?:\b *(?:- |-$)?)?(.*)")
@@ -26,7 +26,7 @@ class _Point:
     children: list["_Point"] = field(default_factory=list)
 
 
-def read_tap(data: bytes, name: str) -> Report:
+def read_tap(data: bytes, name: str) -> ParsedReport:
     reader = _Reader(name)
     lines = re.split(r"\r\n?|\n", without_colour(report_text(data, name)).rstrip())
     for number, line in enumerate(lines, 1):
@@ -48,7 +48,7 @@ def read_tap(data: bytes, name: str) -> Report:
 class _Reader:
     def __init__(self, name: str) -> None:
         self.name = name
-        self.report = Report("tap")
+        self.report = ParsedReport("tap")
         # Points that no parent has taken yet. In the end, those of the top level.
         self.loose: list[_Point] = []
         self.in_braces: list[tuple[_Point, int]] = []
@@ -156,7 +156,7 @@ def _case(description: str, failed: bool) -> Case:
     return case
 
 
-def _flatten(point: _Point, parents: tuple[str, ...], report: Report) -> None:
+def _flatten(point: _Point, parents: tuple[str, ...], report: ParsedReport) -> None:
     point.case.suites = parents
     for child in point.children:
         _flatten(child, (*parents, point.case.name), report)

@@ -2,7 +2,7 @@
 
 from evidence_site.errors import Refused
 from evidence_site.model.states import Outcome
-from evidence_site.runners.cases import Case, Report, without_parameters
+from evidence_site.runners.cases import Case, ParsedReport, without_parameters
 from evidence_site.runners.formats.common import counts_some, joined, seconds_from
 from evidence_site.runners.formats.xml_stream import stream_xml
 
@@ -22,7 +22,7 @@ _GOOD_ENDINGS = ("completed", "passed", "warning", "inconclusive")
 _ABORTED = "test run was aborted"
 
 
-def read_trx(data: bytes, name: str) -> Report:
+def read_trx(data: bytes, name: str) -> ParsedReport:
     reader = _Reader(name)
     stream_xml(data, name, reader.start, reader.end, reader.text)
     report = reader.report
@@ -39,7 +39,7 @@ def read_trx(data: bytes, name: str) -> Report:
 class _Reader:
     def __init__(self, name: str) -> None:
         self.name = name
-        self.report = Report("trx")
+        self.report = ParsedReport("trx")
         self.tags: list[str] = []
         self.open: list[Case] = []
         self.has_children: set[int] = set()

@@ -1,0 +1,1 @@
+"""Coverage reports: their formats, and how those of one recording are merged."""

@@ -1,0 +1,89 @@
+"""bats, through its JUnit report."""
+
+import html
+import posixpath
+import re
+from dataclasses import replace
+
+from evidence_site.runners.api import NESTING as NESTING
+from evidence_site.runners.api import (
+    WHOLE_FILE,
+    Folder,
+    Invocation,
+    Launch,
+    ParsedReport,
+    Preset,
+    ReportFile,
+    Runner,
+    Setup,
+    Snapshot,
+    escape,
+)
+from evidence_site.runners.api import CannotStart as CannotStart
+from evidence_site.runners.api import Case as Case
+from evidence_site.runners.api import Declined as Declined
+from evidence_site.runners.api import Detected as Detected
+from evidence_site.runners.api import Expected as Expected
+from evidence_site.runners.api import Missing as Missing
+from evidence_site.runners.api import Observed as Observed
+from evidence_site.runners.api import Outcome as Outcome
+from evidence_site.runners.api import Outline as Outline
+from evidence_site.runners.api import Refused as Refused
+from evidence_site.runners.api import Used as Used
+from evidence_site.runners.families.javascript import node_setup
+
+_FILE_HOOK = re.compile(r"(?:setup|teardown)_(?:file|suite)(?: failed)?|bats-gather-tests")
+
+
+class Bats(Preset):
+    tests = ("**/*.bats",)
+    formats = ("junit", "tap")
+    loaded_unasked = ("setup_suite.bash",)
+    leftovers_beside = (("package.json", "node_modules/"),)
+    separators = ()
+    command = ("bats",)
+    program_folder = "node_modules/.bin"
+    reporting = ("--formatter", "junit")
+    capture = "stdout"
+    filter_options = ("-f", "--filter", "--filter-tags", "--filter-status", "--negative-filter")
+    outlined = True
+    paths_from_any_folder = True
+    path_advice = "Use `bats --formatter junit` on the folder that holds all its tests, or `evidence-site run`"
+
+    def setup(self, runner: Runner, root: Folder) -> Setup:
+        return node_setup(root) if '"bats"' in root.text("package.json") else Setup(packages=["bats"])
+
+    def invocations(self, launch: Launch) -> list[Invocation]:
+        paths = launch.files_to_run()
+        invocation = self.invocation(launch, [*launch.arguments, *paths])
+        return [replace(invocation, path=launch.runner.from_root(paths[0]) if paths else "", shown=_as_text)]
+
+    def annotate(self, report: ParsedReport, launch: Launch, invocation: Invocation) -> bool:
+        """It names files from the folder of the first that it was given."""
+        folder = posixpath.dirname(launch.runner.local(invocation.path))
+        for case in report.cases if report.format == "junit" else ():
+            case.file = case.file and posixpath.join(folder, case.file)
+        return report.format == "junit"
+
+    def interpret(self, report: ParsedReport, file: ReportFile) -> None:
+        for case in report.cases:
+            if report.format == "junit":
+                case.file, case.classname = case.classname, ""
+            if case.outcome.failed and _FILE_HOOK.fullmatch(case.name):
+                case.name = WHOLE_FILE
+
+    def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
+        outline = self.outline(path, sources)
+        found = outline.find(case) if outline else []
+        # It filters by the title as typed, before the shell fills it in.
+        typed = found[0].titles[0].text if found and not found[0].literal else case
+        pattern = re.sub("[\"']", r"\\\\?\g<0>", escape(typed))
+        return [*(["--filter", f"^{pattern}$"] if case else []), runner.argument(path)]
+
+
+def _as_text(line: bytes) -> bytes:
+    """Its JUnit formatter replaces its usual output, so the file names and the failures are shown from that."""
+    if suite := re.match(rb'<testsuite name="(.*?)" tests="(\d+)" failures="(\d+)"', line):
+        return b"%s: %s tests, %s failed\n" % suite.groups()
+    text = re.sub(rb"<[^>]*>", b"", line)
+    return html.unescape(text.decode(errors="replace")).encode() if text.strip() else b""

@@ -1,0 +1,81 @@
+"""Rust's integration, unit and doc tests, through `cargo test`."""
+
+from dataclasses import replace
+
+from evidence_site.runners.api import NESTING as NESTING
+from evidence_site.runners.api import WHOLE_FILE as WHOLE_FILE
+from evidence_site.runners.api import CannotStart as CannotStart
+from evidence_site.runners.api import Case as Case
+from evidence_site.runners.api import Declined as Declined
+from evidence_site.runners.api import Detected, Folder, Invocation, Launch, Runner, Snapshot
+from evidence_site.runners.api import Expected as Expected
+from evidence_site.runners.api import Missing as Missing
+from evidence_site.runners.api import Observed as Observed
+from evidence_site.runners.api import Outcome as Outcome
+from evidence_site.runners.api import Outline as Outline
+from evidence_site.runners.api import ParsedReport as ParsedReport
+from evidence_site.runners.api import Preset as Preset
+from evidence_site.runners.api import Refused as Refused
+from evidence_site.runners.api import ReportFile as ReportFile
+from evidence_site.runners.api import Setup as Setup
+from evidence_site.runners.api import Used as Used
+from evidence_site.runners.api import escape as escape
+from evidence_site.runners.families.rust import (
+    MANIFEST,
+    RustRunner,
+    is_example,
+    is_integration_test,
+    manifest_option,
+    package_of,
+)
+from evidence_site.runners.formats.cargo import HEADING
+from evidence_site.runners.runner import stem_of
+
+# Each of these may make cargo test other packages than the one it was started on.
+_WIDENING = ("--workspace", "--all", "-p", "--package", "--manifest-path")
+
+
+class Crate(RustRunner):
+    formats = ("cargo", "junit")
+    native_format = "cargo"
+    by_stem = True
+    category = "integration"
+    command = ("cargo", "test")
+    reporting = ("--no-fail-fast",)
+    extends_command = False
+    capture = "both"
+
+    def detect(self, sources: Snapshot) -> list[Detected]:
+        return self.roots(sources, with_nextest=False)
+
+    def invocations(self, launch: Launch) -> list[Invocation]:
+        runner, sources = launch.runner, launch.sources
+        by_package: dict[Folder, list[str]] = {}
+        for path in launch.paths or runner.files(sources):
+            if (folder := package_of(path, sources).folder).has(MANIFEST):
+                by_package.setdefault(folder, []).append(path)
+        invocations = []
+        for number, (folder, paths) in enumerate((by_package or {Folder(runner.root, sources): []}).items()):
+            # No option chooses both a library's unit tests and its examples.
+            is_chosen = launch.tests and all(is_integration_test(path, sources) for path in paths)
+            targets = [word for path in paths if is_chosen for word in ("--test", stem_of(path))]
+            words = [*manifest_option(runner, folder.path), *targets, *launch.arguments]
+            is_wide = "default-members" in folder.text(MANIFEST) or any(
+                w.startswith(_WIDENING) for w in launch.arguments
+            )
+            heading = f"{HEADING}{folder.path}\n".encode() if paths and not is_wide else b""
+            invocation = self.invocation(launch, words, number)
+            invocations.append(replace(invocation, environment={"CARGO_TERM_QUIET": "false"}, heading=heading))
+        return invocations
+
+    def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
+        package, target, module = self.selection(runner, path, sources)
+        if is_example(path, case, sources):
+            return [*package, "--doc", "--", case.partition(" (line ")[0].rpartition("::")[2].strip("()").split()[-1]]
+        if not case and not is_integration_test(path, sources):
+            # The second word finds its examples.
+            return [*package, "--", module, path.rpartition("/")[2]] if module else [*package, "--no-fail-fast"]
+        outline = self.outline(path, sources)
+        is_test = not outline or not any(name.startswith(f"{case}::") for name in outline.by_name)
+        picking = ["--", "--exact", module + case] if is_test else ["--", f"{module}{case}::"]
+        return [*package, *target, *(picking if case else [])]

@@ -1,0 +1,97 @@
+"""A runner that the user defines in evidence.toml, and any preset's report in a `format` that is not its own."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from evidence_site.runners import presets as presets
+from evidence_site.runners.api import (
+    NESTING,
+    WHOLE_FILE,
+    Case,
+    Outcome,
+    ParsedReport,
+    Preset,
+    ReportFile,
+    Runner,
+    Snapshot,
+)
+from evidence_site.runners.api import CannotStart as CannotStart
+from evidence_site.runners.api import Declined as Declined
+from evidence_site.runners.api import Detected as Detected
+from evidence_site.runners.api import Expected as Expected
+from evidence_site.runners.api import Folder as Folder
+from evidence_site.runners.api import Invocation as Invocation
+from evidence_site.runners.api import Launch as Launch
+from evidence_site.runners.api import Missing as Missing
+from evidence_site.runners.api import Observed as Observed
+from evidence_site.runners.api import Outline as Outline
+from evidence_site.runners.api import Refused as Refused
+from evidence_site.runners.api import Setup as Setup
+from evidence_site.runners.api import Used as Used
+from evidence_site.runners.api import escape as escape
+from evidence_site.runners.cases import Reading as Reading
+from evidence_site.runners.cases import without_parameters
+from evidence_site.runners.runner import stem_of
+
+
+class Custom(Preset):
+    sources = ()
+    formats = ("junit", "tap", "ctrf", "jest-json", "tsv")
+    separators = (NESTING, "::", "[")
+    extends_command = False
+    path_advice = "Have the runner write each case's file, or put {path} in its `command` and use `evidence-site run`"
+
+    def interpret(self, report: ParsedReport, file: ReportFile) -> None:
+        super().interpret(report, file)
+        for case in report.cases:
+            case.name = case.name.strip().removeprefix(f"{case.file}::")
+            if report.format == "junit" and not case.name and case.outcome is Outcome.PASS:
+                # What pytest, for one, leaves of the test during which it was interrupted.
+                case.ran, report.stopped = False, "a test in the report has no name and no result"
+
+    def locate(self, report: ParsedReport, runner: Runner, sources: Snapshot) -> None:
+        """By whatever in the report spells a file: its path, its dotted path, or its stem."""
+        files, cases = runner.files(sources), [case for case in (*report.cases, *report.parents) if not case.file]
+        spellings: dict[str, set[str]] = defaultdict(set)
+        for path in files:
+            for spelled in (path, path.rpartition(".")[0]):
+                parts = spelled.split("/")
+                for start in range(len(parts)):
+                    spellings["/".join(parts[start:])].add(path)
+                    spellings[".".join(parts[start:])].add(path)
+        fitting = [_spelled_by(case, spellings) for case in cases]
+        for case, paths in zip(cases, fitting, strict=True):
+            if any(fitting):
+                # Nothing says that its class is not in one of this runner's files.
+                case.fits, case.classname = paths, case.classname if paths else ""
+            elif len(files) == 1:
+                # The user says that this runner has one file, so there is no other that its tests could be in.
+                case.fits = files
+
+    def name_in(self, path: str, case: Case, sources: Snapshot) -> str:
+        first, mark, rest = case.name.partition(NESTING)
+        if _is_file(first, path) and mark:
+            return rest
+        if _is_file(first, path) and not case.file and case.classname in ("", case.name):
+            return WHOLE_FILE  # A script, or a test program that its runner knows only by name.
+        # Two classes of one file may each have a test of this name.
+        owner = without_parameters(case.classname).rpartition(".")[2]
+        is_named = _is_file(owner, path) or _is_file(case.classname, path) or case.classname == case.name
+        return f"{owner}.{case.name}" if owner and case.name and not is_named else case.name
+
+    def spellings(self, path: str, name: str) -> Iterator[str]:
+        yield from super().spellings(path, name)
+        yield from super().spellings(path, name.partition(".")[2])
+
+
+def _is_file(word: str, path: str) -> bool:
+    word = word.replace("\\", "/").removeprefix("./")
+    return word == stem_of(path) or f"/{path}".endswith(f"/{word}") or word.endswith(f"/{path}")
+
+
+def _spelled_by(case: Case, spellings: dict[str, set[str]]) -> list[str]:
+    # A class may stand after its module, as in `tests.login.LoginTest`.
+    owner = without_parameters(case.classname)
+    words = (case.classname, owner, owner.rpartition(".")[0], *case.suites, case.name.partition(" > ")[0])
+    words = tuple(word.replace("\\", "/").removeprefix("./") for word in words)
+    return next((sorted(spellings[word]) for word in words if word in spellings), [])

@@ -1,0 +1,106 @@
+"""`dotnet test`, through its TRX reports."""
+
+import posixpath
+import re
+from pathlib import PurePosixPath
+
+from evidence_site.runners.api import NESTING as NESTING
+from evidence_site.runners.api import WHOLE_FILE as WHOLE_FILE
+from evidence_site.runners.api import CannotStart as CannotStart
+from evidence_site.runners.api import (
+    Case,
+    Folder,
+    Invocation,
+    Launch,
+    ParsedReport,
+    ReportFile,
+    Runner,
+    Setup,
+    Snapshot,
+)
+from evidence_site.runners.api import Declined as Declined
+from evidence_site.runners.api import Detected as Detected
+from evidence_site.runners.api import Expected as Expected
+from evidence_site.runners.api import Missing as Missing
+from evidence_site.runners.api import Observed as Observed
+from evidence_site.runners.api import Outcome as Outcome
+from evidence_site.runners.api import Outline as Outline
+from evidence_site.runners.api import Preset as Preset
+from evidence_site.runners.api import Refused as Refused
+from evidence_site.runners.api import Used as Used
+from evidence_site.runners.api import escape as escape
+from evidence_site.runners.cases import without_parameters
+from evidence_site.runners.families.classes import ClassRunner
+from evidence_site.runners.formats.trx import METHOD
+
+# xUnit reports a fixture that failed as a test of no class.
+_CLEANUP = re.compile(r"\[Test (?:Class|Collection|Assembly) Cleanup Failure \((.*)\.[^.]*\)\]")
+
+
+class Dotnet(ClassRunner):
+    tests = ("**/*Tests.cs", "**/*Test.cs", "**/*Tests/**/*.cs", "**/*.Test/**/*.cs")
+    markers = ("*.sln", "*.slnx", "*.csproj")
+    environment = (
+        *markers,
+        "*.props",
+        "*.targets",
+        "*.runsettings",
+        "global.json",
+        "packages.lock.json",
+        "nuget.config",
+    )
+    leftovers = ("TestResults/",)
+    leftovers_beside = (("*.??proj", "bin/"), ("*.??proj", "obj/"))
+    native_format = "trx"
+    formats = ("trx", "junit", "ctrf")
+    command = ("dotnet", "test")
+    # With no name given, each project's report gets its own, inside this folder.
+    reporting = ("--results-directory", "{report}", "-p:Threshold=0")
+    filter_options = ("--filter",)
+
+    def setup(self, runner: Runner, root: Folder) -> Setup:
+        pinned = root.nearest("global.json")
+        inputs = {"global-json-file": pinned.join("global.json")} if pinned else {"dotnet-version": "8.0.x"}
+        action, packages = "actions/setup-dotnet@v5", ["dotnet-sdk-8.0"]
+        return Setup(action=action, action_inputs=inputs, image="ubuntu:24.04", image_packages=packages)
+
+    def invocations(self, launch: Launch) -> list[Invocation]:
+        root = Folder(launch.runner.root, launch.sources)
+        return [self.invocation(launch, [*_trx_options(root), *launch.arguments, *self.targets(launch)])]
+
+    def targets(self, launch: Launch) -> list[str]:
+        tests = [self._filter(path, "", launch.sources) for path in launch.paths]
+        return ["--filter", "|".join(tests)] if tests else []
+
+    def interpret(self, report: ParsedReport, file: ReportFile) -> None:
+        for case in report.cases:
+            if cleanup := _CLEANUP.fullmatch(case.name):
+                case.classname, case.name, case.details = cleanup[1], "", None
+        report.parents = [parent for parent in report.parents if parent.outcome.failed]
+
+    def method_of(self, path: str, case: Case, sources: Snapshot) -> str:
+        full = without_parameters((case.details or {}).get(METHOD) or case.name)
+        method = full.removeprefix(f"{case.classname}.").strip()
+        # MSTest writes a space before a row's arguments.
+        arguments = re.search(rf"(?:^|\.){re.escape(method)}(?:<.*?>)? ?(\(.*)", case.name, re.DOTALL)
+        return method + arguments[1] if arguments else method
+
+    def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
+        folders = (posixpath.normpath(f"{folder}/*.csproj") for folder in PurePosixPath(path).parents)
+        projects = next(filter(None, map(sources.files.matching, folders)), [])
+        project = [runner.argument(projects[0])] if len(projects) == 1 else []
+        return [*project, "--filter", self._filter(path, case, sources)]
+
+    def _filter(self, path: str, case: str, sources: Snapshot) -> str:
+        classes, method = self.selector(path, case, sources, "+")
+        if method:
+            return f"FullyQualifiedName={classes[0]}.{method}|FullyQualifiedName~{classes[0]}.{method}\\("
+        return "|".join(f"FullyQualifiedName~{name}{mark}" for name in classes for mark in (".", "+", "\\("))
+
+
+def _trx_options(root: Folder) -> list[str]:
+    """Microsoft.Testing.Platform, which global.json may choose, has no `--logger`. xUnit has its own option there."""
+    if "Microsoft.Testing.Platform" not in (root.nearest("global.json") or root).text("global.json"):
+        return ["--logger", "trx"]
+    projects = (root.sources.read(path) or b"" for path in root.matching("**/*.??proj"))
+    return ["--report-xunit-trx" if any(b"xunit.v3" in project for project in projects) else "--report-trx"]

@@ -1,0 +1,134 @@
+"""`go test`, whose reports name packages and never files."""
+
+import json
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from evidence_site.model.paths import ROOT, is_within
+from evidence_site.runners.api import NESTING as NESTING
+from evidence_site.runners.api import WHOLE_FILE as WHOLE_FILE
+from evidence_site.runners.api import CannotStart as CannotStart
+from evidence_site.runners.api import Case as Case
+from evidence_site.runners.api import Declined as Declined
+from evidence_site.runners.api import Detected as Detected
+from evidence_site.runners.api import Expected as Expected
+from evidence_site.runners.api import (
+    Folder,
+    Invocation,
+    Launch,
+    ParsedReport,
+    Preset,
+    ReportFile,
+    Runner,
+    Setup,
+    Snapshot,
+    escape,
+)
+from evidence_site.runners.api import Missing as Missing
+from evidence_site.runners.api import Observed as Observed
+from evidence_site.runners.api import Outcome as Outcome
+from evidence_site.runners.api import Outline as Outline
+from evidence_site.runners.api import Refused as Refused
+from evidence_site.runners.api import Used as Used
+from evidence_site.runners.builtin.go.packages import place_in_packages, settle_packages
+from evidence_site.runners.cases import Reading as Reading
+
+_FILTER = re.compile(r"--?(?:test\.)?(?:run|skip)(?:=|$)")
+
+
+class Go(Preset):
+    tests = ("**/*_test.go",)
+    markers = ("go.mod", "go.work")
+    environment = (*markers, "go.sum", "go.work.sum", "vendor/modules.txt")
+    native_format = "go-json"
+    formats = ("go-json", "junit")
+    separators = ("/",)
+    command = ("go", "test")
+    # A result from the cache would say nothing about this tree.
+    reporting = ("-json", "-count=1")
+    capture = "stdout"
+    version_option = ("version",)
+    outlined = True
+    tells_checks = True
+
+    def setup(self, runner: Runner, root: Folder) -> Setup:
+        module = root.nearest("go.mod")
+        inputs = {"go-version-file": module.join("go.mod")} if module else {"go-version": "stable"}
+        return Setup(action="actions/setup-go@v6", action_inputs=inputs, image="golang:1")
+
+    def invocations(self, launch: Launch) -> list[Invocation]:
+        runner = launch.runner
+        names_packages = any(re.match(r"\.(/|$)", word) for word in launch.words)
+        by_module: dict[str, set[str]] = {}
+        for path in () if names_packages else launch.paths or filter(_is_built, runner.files(launch.sources)):
+            module = module_of(path, runner, launch.sources)
+            # Unlike a list of packages, `./...` passes over those whose files are all for another platform.
+            by_module.setdefault(module, set()).add(_package(path, module) if launch.tests else "./...")
+        invocations = []
+        for number, (module, packages) in enumerate((by_module or {runner.root: set()}).items()):
+            invocation = self.invocation(launch, [*launch.arguments, *sorted(packages)], number)
+            program, *rest = invocation.words
+            words = [program, *_change_folder(runner, module), *rest]
+            invocations.append(replace(invocation, words=words, shown=_as_text))
+        return invocations
+
+    def filters(self, launch: Launch) -> bool | None:
+        words = (*launch.words, *os.environ.get("GOFLAGS", "").split())
+        return any(map(_FILTER.match, words)) or super().filters(launch)
+
+    def interpret(self, report: ParsedReport, file: ReportFile) -> None:
+        settle_packages(report, file.name)
+        super().interpret(report, file)
+
+    def locate(self, report: ParsedReport, runner: Runner, sources: Snapshot) -> None:
+        place_in_packages(report, runner, sources)
+
+    def spellings(self, path: str, name: str) -> Iterator[str]:
+        """Go writes the spaces in a subtest's name as underscores."""
+        test, mark, subtest = name.partition("/")
+        yield test + mark + subtest.replace("_", " ")
+
+    def typed_command(self, runner: Runner, path: str, sources: Snapshot) -> Sequence[str]:
+        return runner.command or ["go", *_change_folder(runner, module_of(path, runner, sources)), "test"]
+
+    def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
+        words = ["-count=1", _package(path, module_of(path, runner, sources))]
+        if case:
+            return [*words, "-run", "/".join(f"^{escape(part.replace(' ', '_'))}$" for part in case.split("/"))]
+        neighbours = sources.files.matching(posixpath.join(posixpath.dirname(path), "*_test.go"))
+        outline = self.outline(path, sources) if neighbours != [path] else None
+        names = [test.titles[0].text for test in outline.tests if len(test.titles) == 1] if outline else None
+        return words if names is None else [*words, "-run", f"^({'|'.join(names)})$"]
+
+
+def module_of(path: str, runner: Runner, sources: Snapshot) -> str:
+    """The folder of the nearest go.mod, or the runner's root if that is nearer or has a `command`."""
+    folder = "" if runner.command else posixpath.dirname(path)
+    while folder and folder != runner.root and f"{folder}/go.mod" not in sources.files:
+        folder = posixpath.dirname(folder)
+    return folder if folder and is_within(folder, runner.root) else runner.root
+
+
+def _package(path: str, module: str) -> str:
+    inside = posixpath.relpath(posixpath.dirname(path) or ROOT, module)
+    return inside if inside == ROOT else f"./{inside}"
+
+
+def _change_folder(runner: Runner, module: str) -> list[str]:
+    return [] if module == runner.root else ["-C", f"./{runner.local(module)}"]
+
+
+def _is_built(path: str) -> bool:
+    return not any(part in ("testdata", "vendor") or part[0] in "._" for part in path.split("/"))
+
+
+def _as_text(line: bytes) -> bytes:
+    """What `go test -v` would have printed, less its progress lines."""
+    try:
+        output = json.loads(line).get("Output", "")
+    except (ValueError, AttributeError):
+        return line
+    return b"" if output.startswith("=== ") else output.encode(errors="replace")

@@ -1,0 +1,74 @@
+"""Gradle: through our init script under `run`, and through its JUnit reports under `record`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from evidence_site.model.paths import is_within
+from evidence_site.runners.api import NESTING as NESTING
+from evidence_site.runners.api import WHOLE_FILE as WHOLE_FILE
+from evidence_site.runners.api import CannotStart as CannotStart
+from evidence_site.runners.api import Case as Case
+from evidence_site.runners.api import Declined as Declined
+from evidence_site.runners.api import Detected, Invocation, Launch, Runner, Snapshot
+from evidence_site.runners.api import Expected as Expected
+from evidence_site.runners.api import Folder as Folder
+from evidence_site.runners.api import Missing as Missing
+from evidence_site.runners.api import Observed as Observed
+from evidence_site.runners.api import Outcome as Outcome
+from evidence_site.runners.api import Outline as Outline
+from evidence_site.runners.api import ParsedReport as ParsedReport
+from evidence_site.runners.api import Preset as Preset
+from evidence_site.runners.api import Refused as Refused
+from evidence_site.runners.api import ReportFile as ReportFile
+from evidence_site.runners.api import Setup as Setup
+from evidence_site.runners.api import Used as Used
+from evidence_site.runners.api import escape as escape
+from evidence_site.runners.families.classes import ClassRunner as ClassRunner
+from evidence_site.runners.families.jvm import JvmRunner
+from evidence_site.runners.projects import project_roots
+
+_GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
+
+
+class Gradle(JvmRunner):
+    environment = ("*.gradle", "*.gradle.kts", "gradle.properties", "*.lockfile", "*.versions.toml", "gradle-wrapper.*")
+    leftovers = (".gradle/", ".kotlin/")
+    leftovers_beside = (("build.gradle*", "build/"), ("settings.gradle*", "build/"))
+    image = "gradle:jdk21"
+    writes = "cases"
+    wrapper = "gradlew"
+    command = ("gradle", "test")
+    reporter = "init.gradle"
+    # The script's listeners cannot be cached, and isolated projects insist on the cache.
+    reporting = (
+        *("--continue", "--init-script={reporter}", "-Dorg.gradle.configuration-cache=false"),
+        *("-Dorg.gradle.unsafe.isolated-projects=false", "-Dorg.gradle.isolated-projects=false"),
+    )
+    filter_options = ("--tests",)
+    # It shows a test that ended its process with status 0 as skipped, and the build succeeds.
+    skips_need_cause = True
+
+    def detect(self, sources: Snapshot) -> list[Detected]:
+        with_maven = project_roots(sources, ["pom.xml"], self.tests)
+        roots = project_roots(sources, _GRADLE_FILES, self.tests)
+        return [
+            Detected(root) for root in roots if not any(is_within(root, m) or is_within(m, root) for m in with_maven)
+        ]
+
+    def invocations(self, launch: Launch) -> list[Invocation]:
+        # Each test task writes a report of its own into this folder.
+        invocation = self.invocation(launch, launch.arguments)
+        invocation.report.mkdir()
+        classes = [name for path in launch.paths for name in self.selector(path, "", launch.sources, "$")[0]]
+        return [replace(invocation, environment={**invocation.environment, "EVIDENCE_SITE_CLASSES": " ".join(classes)})]
+
+    def typed_command(self, runner: Runner, path: str, sources: Snapshot) -> Sequence[str]:
+        """Without its `test`, which would run that of every project."""
+        return [word for word in super().typed_command(runner, path, sources) if word != "test"]
+
+    def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
+        project = runner.local(path).rpartition("src/test/")[0].replace("/", ":")
+        classes, method = self.selector(path, case, sources, "$")
+        tests = [word for name in classes for word in ("--tests", f"{name}.{method}" if method else name)]
+        # Without the first task, Gradle finds the second up to date and runs nothing.
+        return [f":{project}cleanTest", f":{project}test", "--no-build-cache", *tests]

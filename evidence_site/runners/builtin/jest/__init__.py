@@ -1,0 +1,60 @@
+"""Jest: through `--json` under `run`, and also through jest-junit under `record`."""
+
+from evidence_site.runners.api import NESTING as NESTING
+from evidence_site.runners.api import WHOLE_FILE, Launch, ParsedReport, ReportFile, Runner, Snapshot
+from evidence_site.runners.api import CannotStart as CannotStart
+from evidence_site.runners.api import Case as Case
+from evidence_site.runners.api import Declined as Declined
+from evidence_site.runners.api import Detected as Detected
+from evidence_site.runners.api import Expected as Expected
+from evidence_site.runners.api import Folder as Folder
+from evidence_site.runners.api import Invocation as Invocation
+from evidence_site.runners.api import Missing as Missing
+from evidence_site.runners.api import Observed as Observed
+from evidence_site.runners.api import Outcome as Outcome
+from evidence_site.runners.api import Outline as Outline
+from evidence_site.runners.api import Preset as Preset
+from evidence_site.runners.api import Refused as Refused
+from evidence_site.runners.api import Setup as Setup
+from evidence_site.runners.api import Used as Used
+from evidence_site.runners.api import escape as escape
+from evidence_site.runners.families.javascript import JavaScriptRunner, with_extensions
+
+_DID_NOT_LOAD = "Test suite failed to run"
+_HOOK_FAILED = "Test execution failure: could be caused by test hooks"
+
+
+class Jest(JavaScriptRunner):
+    tests = with_extensions("**/*.test", "**/*.spec", "**/__tests__/**/*")
+    package, imported, settings, rank = "jest", "@jest/globals", "jest.config.*", 2
+    environment = (*JavaScriptRunner.environment, settings)
+    loaded_unasked = ("__mocks__/**", "*.snap")
+    leftovers_beside = (("package.json", "coverage/"),)
+    writes = "jest-json"
+    flat_formats = ("junit", "ctrf")
+    command = ("jest",)
+    # `--ci` keeps it from writing a missing snapshot, which would pass by comparing a value with itself.
+    reporting = ("--json", "--outputFile={report}", "--ci", "--coverageThreshold={}")
+    filter_options = ("-t", "--testNamePattern")
+    skips_need_cause = True
+    suite_is_file = True
+    path_advice = "Set JEST_JUNIT_ADD_FILE_ATTRIBUTE=true, or use `jest --json`"
+
+    def targets(self, launch: Launch) -> list[str]:
+        return ["--runTestsByPath", *super().targets(launch)] if launch.paths else []
+
+    def interpret(self, report: ParsedReport, file: ReportFile) -> None:
+        super().interpret(report, file)
+        if report.format != "junit":
+            return
+        report.lists_all = True
+        for case in report.cases:
+            case.name = case.name.strip()
+            if case.classname == _DID_NOT_LOAD:
+                case.file, case.name = case.file or case.name, WHOLE_FILE
+            elif case.name.startswith(_HOOK_FAILED):
+                case.name = WHOLE_FILE
+
+    def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
+        words = ["--runTestsByPath", runner.argument(path)]
+        return [*words, "-t", self.name_pattern(path, case, sources)] if case else words

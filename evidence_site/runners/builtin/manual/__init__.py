@@ -1,0 +1,18 @@
+"""Procedures that a person carries out and signs off."""
+
+from evidence_site.runners.api import Expected, Preset, Runner, Snapshot
+
+
+class Manual(Preset):
+    # As hosts, so that another runner whose `tests` fit one of them keeps it.
+    hosts = ("checks/**/*.md",)
+    finds_hosted = True
+    sources = ()
+    separators = ()
+    by_hand = True
+
+    def holds_tests(self, path: str, sources: Snapshot) -> bool:
+        return True
+
+    def declared(self, runner: Runner, path: str, sources: Snapshot) -> list[Expected]:
+        return []

@@ -1,0 +1,76 @@
+"""Mocha: through our reporter under `run`, and through `xunit` or mocha-junit-reporter under `record`."""
+
+import posixpath
+import re
+
+from evidence_site.runners.api import NESTING as NESTING
+from evidence_site.runners.api import WHOLE_FILE as WHOLE_FILE
+from evidence_site.runners.api import CannotStart as CannotStart
+from evidence_site.runners.api import Case as Case
+from evidence_site.runners.api import Declined as Declined
+from evidence_site.runners.api import Detected as Detected
+from evidence_site.runners.api import Expected as Expected
+from evidence_site.runners.api import Folder as Folder
+from evidence_site.runners.api import Invocation as Invocation
+from evidence_site.runners.api import Launch, ParsedReport, ReportFile, Runner, Snapshot
+from evidence_site.runners.api import Missing as Missing
+from evidence_site.runners.api import Observed as Observed
+from evidence_site.runners.api import Outcome as Outcome
+from evidence_site.runners.api import Outline as Outline
+from evidence_site.runners.api import Preset as Preset
+from evidence_site.runners.api import Refused as Refused
+from evidence_site.runners.api import Setup as Setup
+from evidence_site.runners.api import Used as Used
+from evidence_site.runners.api import escape as escape
+from evidence_site.runners.families.javascript import JavaScriptRunner, as_glob, with_extensions
+from evidence_site.runners.formats.junit import JUnitReport
+
+_HOOK = re.compile(r'(?:^| )"(?:before|after) (?:all|each)" hook\b.*', re.DOTALL)
+_SPEC_SETTING = re.compile(rb"\bspec[\"']?\s*:")
+
+
+class Mocha(JavaScriptRunner):
+    tests = with_extensions("test/*", "**/*.test", "**/*.spec", extensions=("js", "mjs", "cjs", "ts"))
+    package, settings, rank = "mocha", ".mocharc.*", 3
+    environment = (*JavaScriptRunner.environment, settings)
+    leftovers = (*JavaScriptRunner.leftovers, ".nyc_output/")
+    flat_formats = ("junit", "tap", "ctrf")
+    command = ("mocha",)
+    reporter = "reporter.cjs"
+    reporting = ("--reporter={reporter}",)
+    filter_options = ("-g", "--grep", "-f", "--fgrep")
+    path_advice = "Use Mocha 10.4 or later, mocha-junit-reporter, or `evidence-site run`"
+
+    def targets(self, launch: Launch) -> list[str]:
+        """By itself it looks no further than `test/`, unless the project says where."""
+        if not launch.paths and (launch.runner.command or _names_its_files(launch.runner, launch.sources)):
+            return []
+        return launch.files_to_run()
+
+    def interpret(self, report: ParsedReport, file: ReportFile) -> None:
+        super().interpret(report, file)
+        if not isinstance(report, JUnitReport):
+            return
+        for case in report.cases:
+            if report.root == "testsuite":
+                case.name = f"{case.classname} {case.name}".strip()
+            else:
+                # mocha-junit-reporter has the full title in one of the two, as its settings choose.
+                case.name = max(case.name, case.classname, key=len).strip()
+            if case.outcome.failed:
+                case.name = _HOOK.sub("", case.name)
+
+    def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
+        words = [runner.argument(path)]
+        if _names_its_files(runner, sources):
+            # The files in its settings are run beside those on the command line.
+            words.append(f"--ignore=!**/{as_glob(runner.local(path))}")
+        return [*words, "-g", self.name_pattern(path, case, sources)] if case else words
+
+
+def _names_its_files(runner: Runner, sources: Snapshot) -> bool:
+    settings = [
+        *sources.files.matching(posixpath.normpath(f"{runner.root}/.mocharc.*")),
+        runner.from_root("package.json"),
+    ]
+    return any(_SPEC_SETTING.search(sources.read(path) or b"") for path in settings)

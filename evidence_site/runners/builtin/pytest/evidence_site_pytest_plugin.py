@@ -1,0 +1,211 @@
+"""Tells what JUnit cannot: what pytest found before any filter, and which tests ran to their end.
+
+It runs in the tested project's Python, which may be older than ours, and needs only pytest.
+"""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+import sys
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+from evidence_site_launch import Launch, note_imports
+
+# A pytest that a test starts must not load it.
+_others = [name for name in os.environ.pop("PYTEST_PLUGINS", "").split(",") if name not in ("", __name__)]
+os.environ.update({"PYTEST_PLUGINS": ",".join(_others)} if _others else {})
+
+
+def pytest_configure(config: Any) -> None:
+    launch = Launch()
+    config.evidence_launch = launch
+    if launch.observing and "evidence_site_observer" in sys.modules:
+        config.pluginmanager.register(importlib.import_module("evidence_site_observer.pytest_hooks"))
+    if not launch.reports:
+        return
+    config.pluginmanager.register(Recorder(config, launch))
+    if launch.hosted:
+        config.pluginmanager.register(Examples(launch))
+    config.option.continue_on_collection_errors = True
+    # Setting `cache_dir` instead would be an unknown option where the cache plugin is switched off.
+    if hasattr(config, "cache"):
+        config.cache._cachedir = Path(launch.reports).with_name("cache")
+    coverage = config.pluginmanager.getplugin("_cov")
+    if coverage is not None:
+        coverage.options.cov_fail_under = 0
+
+
+def pytest_collectstart(collector: Any) -> None:
+    # Not called where xdist only directs its workers, which still need the environment.
+    collector.config.evidence_launch.begin()
+
+
+class Recorder:
+    def __init__(self, config: Any, launch: Launch) -> None:
+        self.config, self.launch = config, launch
+        self.start = Path(self.launch.root)
+        self.children: dict[tuple[str, str], list[str]] = {}
+        self.load_results: list[dict[str, Any]] = []
+        self.running: dict[str, dict[str, Any]] = {}
+        self.cases: list[dict[str, Any]] = []
+        self.from_workers: list[dict[str, Any]] = []
+        self.local_paths: dict[Any, str] = {}
+        self.choose_files()
+
+    def choose_files(self) -> None:
+        """pytest takes `[` in an argument for a parameter, so such a path is reached through the folder above."""
+        given = [] if self.launch.needed else list(self.config.args)
+        folders = [Path(word.partition("::")[0]).resolve() for word in given]
+        for file in self.launch.needed or self.launch.hosted:
+            path = self.start / (file.partition("[")[0].rpartition("/")[0] if "[" in file else file)
+            if path.exists() and not any(folder in (path, *path.parents) for folder in folders):
+                given.append(str(path))
+        self.config.args = list(dict.fromkeys(given)) or self.config.args
+
+    def local(self, path: Any) -> str:
+        if path not in self.local_paths:
+            self.local_paths[path] = self.launch.local(path)
+        return self.local_paths[path]
+
+    def place(self, node: Any) -> tuple[str, str]:
+        return self.local(getattr(node, "path", None) or node.fspath), node.nodeid.partition("::")[2]
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        file, name = self.place(collector)
+        if not report.passed:
+            outcome = "error" if report.failed else "skip"
+            self.load_results.append({"file": file, "name": name, "outcome": outcome, **why(report)})
+        elif (self.start / file).is_file():
+            # A file may have several collectors, as with --doctest-modules.
+            self.children.setdefault((file, name), []).extend(self.place(child)[1] for child in report.result)
+            # Taken now, because xdist's `loadgroup` renames tests later.
+            for child in report.result:
+                child.evidence_place = self.place(child)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        items[:] = [item for item in items if self.launch.is_needed(*self.place_of_test(item))]
+
+    def place_of_test(self, item: Any) -> tuple[str, str]:
+        return getattr(item, "evidence_place", None) or self.place(item)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
+        # On the report, they reach the controlling process under xdist.
+        report = (yield).get_result()
+        report.evidence_place = list(self.place_of_test(item))
+        if report.failed and call.excinfo:
+            report.evidence_check = is_check(call.excinfo)
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.nodeid not in self.running:
+            file, _, name = report.nodeid.partition("::")
+            file = self.local(Path(str(self.config.rootdir), file))
+            file, name = getattr(report, "evidence_place", (file, name))
+            self.running[report.nodeid] = {"file": file, "name": name, "outcome": None, "seconds": 0.0}
+        case = self.running[report.nodeid]
+        case["seconds"] += getattr(report, "duration", 0)
+        note_result(case, report)
+        if hasattr(report, "context") and report.skipped:
+            subtest = {"file": case["file"], "name": f"{case['name']}[{subtest_name(report.context)}]"}
+            self.cases.append({**subtest, **skip_of(report)})
+        # A crashed xdist worker's test has no phase, and gets no teardown.
+        if report.when not in ("setup", "call") and case["outcome"]:
+            self.cases.append(self.running.pop(report.nodeid))
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        output = getattr(node, "workeroutput", {}).get("evidence")
+        if output:
+            self.from_workers.append(json.loads(output))
+
+    def pytest_sessionfinish(self, exitstatus: int) -> None:
+        seen: dict[str, Any] = {"collected": self.collected(), "load_results": self.load_results}
+        if hasattr(self.config, "workerinput"):
+            self.config.workeroutput["evidence"] = json.dumps(seen)
+            note_imports()
+            return
+        # Every worker collects the same tests.
+        collection = self.from_workers[0] if self.from_workers else seen
+        cut_short = [case for case in self.running.values() if case["outcome"] in ("fail", "error")]
+        cases = collection["load_results"] + self.cases + cut_short
+        if cases or exitstatus != pytest.ExitCode.USAGE_ERROR:
+            self.launch.finish(cases, collection["collected"])
+
+    def collected(self) -> dict[str, list[str]]:
+        """Tests, and classes that a selection kept pytest from opening."""
+        found: dict[str, list[str]] = {}
+        for (file, _), names in self.children.items():
+            found.setdefault(file, []).extend(name for name in names if (file, name) not in self.children)
+        return found
+
+
+class Examples:
+    """Collects the doctests of the files that claims name, whatever the project's own settings say."""
+
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_collect_file(self, file_path: Path, parent: Any) -> Generator[None, Any, None]:
+        from _pytest.doctest import DoctestModule, DoctestTextfile
+
+        outcome = yield
+        if self.launch.local(file_path) in self.launch.hosted:
+            kind = DoctestModule if file_path.suffix == ".py" else DoctestTextfile
+            outcome.force_result([kind.from_parent(parent, path=file_path)])
+
+
+def note_result(case: dict[str, Any], report: Any) -> None:
+    if report.outcome == "rerun":
+        case.update(outcome=None, flaky=True)
+    elif case["outcome"] in ("fail", "error"):
+        return
+    elif report.failed:
+        case.update(outcome="fail" if report.when == "call" else "error", **why(report))
+        case["check_failed"] = getattr(report, "evidence_check", None)
+    elif hasattr(report, "context"):
+        # As for a file: one subtest that passed is a pass, and skips alone are not.
+        case["subtest_passed"] = case.get("subtest_passed") or report.passed
+    elif report.skipped or hasattr(report, "wasxfail"):
+        case.update(skip_of(report))
+    elif report.when == "call" and not case.pop("subtest_passed", True):
+        case.update(outcome="skip", message="all its subtests were skipped")
+    elif report.when == "call":
+        case["outcome"] = "pass"
+
+
+def skip_of(report: Any) -> dict[str, str]:
+    if hasattr(report, "wasxfail"):
+        return {"outcome": "skip", "declined": "expected to fail", "message": report.wasxfail}
+    return {"outcome": "skip", **why(report)}
+
+
+def subtest_name(context: Any) -> str:
+    words = [str(context.msg or ""), *(f"{name}={value}" for name, value in context.kwargs.items())]
+    return ", ".join(filter(None, words)) or "subtest"
+
+
+def why(report: Any) -> dict[str, str]:
+    if isinstance(report.longrepr, (tuple, list)):
+        return {"message": str(report.longrepr[2]).replace("Skipped: ", "", 1)}
+    error = getattr(getattr(report.longrepr, "reprcrash", None), "message", "")
+    return {"message": str(report.longreprtext), "error": error}
+
+
+def is_check(raised: Any) -> bool:
+    """An assertion, an expected exception that did not come, or whatever the test's own assert statement raised."""
+    kinds = {kind.__name__ for kind in raised.type.__mro__}
+    if kinds & {"AssertionError", "Failed", "DocTestFailure", "MultipleDoctestFailures"}:
+        return True
+    try:
+        return str(raised.traceback[-1].statement).lstrip().startswith("assert")
+    except Exception:  # Its source may be gone or generated.
+        return False

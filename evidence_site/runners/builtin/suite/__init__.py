@@ -1,0 +1,73 @@
+"""A folder of shell scripts, each of which is one test."""
+
+from collections import defaultdict
+from dataclasses import replace
+from unicodedata import normalize
+
+from evidence_site.runners.api import NESTING as NESTING
+from evidence_site.runners.api import (
+    WHOLE_FILE,
+    Expected,
+    Invocation,
+    Launch,
+    Missing,
+    ParsedReport,
+    Preset,
+    Runner,
+    Snapshot,
+)
+from evidence_site.runners.api import CannotStart as CannotStart
+from evidence_site.runners.api import Case as Case
+from evidence_site.runners.api import Declined as Declined
+from evidence_site.runners.api import Detected as Detected
+from evidence_site.runners.api import Folder as Folder
+from evidence_site.runners.api import Observed as Observed
+from evidence_site.runners.api import Outcome as Outcome
+from evidence_site.runners.api import Outline as Outline
+from evidence_site.runners.api import Refused as Refused
+from evidence_site.runners.api import ReportFile as ReportFile
+from evidence_site.runners.api import Setup as Setup
+from evidence_site.runners.api import Used as Used
+from evidence_site.runners.api import escape as escape
+from evidence_site.runners.runner import stem_of
+
+_SCRIPT = "test/run.sh"
+
+
+class Suite(Preset):
+    tests = ("test/cases/*.sh",)
+    sources = ()
+    formats = ("tsv",)
+    separators = ()
+    by_stem = True
+    category = "e2e"
+    command = ("bash", _SCRIPT)
+    extends_command = False
+    rerun_file = ("{stem}",)
+
+    def invocations(self, launch: Launch) -> list[Invocation]:
+        if not (launch.folder / _SCRIPT).is_file():
+            raise Missing(f"The suite runner needs {_SCRIPT}. Add it, or set `command` in evidence.toml.")
+        choices = [[stem_of(path)] for path in launch.paths] or [[]]
+        return [self.invocation(launch, [*words, *launch.arguments], number) for number, words in enumerate(choices)]
+
+    def prepared(self, launch: Launch, invocation: Invocation) -> Invocation:
+        """Whatever starts the scripts writes its report to this path, and names each script there."""
+        return replace(invocation, environment={"MJ_TEST_REPORT": str(invocation.report)}, capture=None, path="")
+
+    def narrowed_to(self, launch: Launch) -> list[str] | None:
+        scripts = {stem_of(path): path for path in launch.runner.files(launch.sources)}
+        named = [scripts[word] for word in launch.arguments if word in scripts]
+        return named if named and len(named) == len(launch.arguments) else None
+
+    def locate(self, report: ParsedReport, runner: Runner, sources: Snapshot) -> None:
+        spellings = defaultdict(set)
+        for path in runner.files(sources):
+            for spelling in (stem_of(path), path.rpartition("/")[2], runner.local(path)):
+                spellings[normalize("NFC", spelling)].add(path)
+        for case in report.cases if report.format == "tsv" else ():
+            case.fits = sorted(spellings[normalize("NFC", case.name)])
+            case.file, case.name = case.name, WHOLE_FILE if len(case.fits) == 1 else case.name
+
+    def declared(self, runner: Runner, path: str, sources: Snapshot) -> list[Expected]:
+        return []

@@ -1,0 +1,1 @@
+"""What the runners of one language share."""

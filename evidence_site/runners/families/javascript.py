@@ -1,0 +1,142 @@
+"""What the JavaScript runners share: their kinds of file, their outline, and patterns that pick one case."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import PurePosixPath
+
+from evidence_site.model.paths import ROOT, is_within
+from evidence_site.runners import presets
+from evidence_site.runners.api import NESTING, Detected, Folder, Preset, Runner, Setup, Snapshot, escape
+from evidence_site.runners.projects import folder_of
+
+EXTENSIONS = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
+# Starts the project's own copy, and never downloads one.
+_NPX = ("npx", "--no-install")
+_IMPORT = re.compile(rb"""(?:\bfrom|\brequire\s*\(|\bimport\s*\(?)\s*['"]([\w@:/-]+)['"]""")
+_DECLARES = re.compile(rb"\b(?:test|it|describe|suite)\b[\w.]*\s*[(`]")
+_INSTALLS = {
+    "package-lock.json": ["npm ci"],
+    "npm-shrinkwrap.json": ["npm ci"],
+    "pnpm-lock.yaml": ["corepack enable", "pnpm install --frozen-lockfile"],
+    "yarn.lock": ["corepack enable", "yarn install --frozen-lockfile"],
+    "bun.lock": ["npx --yes bun install --frozen-lockfile"],
+}
+
+
+def with_extensions(*stems: str, extensions: Iterable[str] = EXTENSIONS) -> tuple[str, ...]:
+    return tuple(f"{stem}.{extension}" for stem in stems for extension in extensions)
+
+
+def as_glob(path: str) -> str:
+    """The runners' glob libraries escape in different ways, and all know `?`."""
+    return re.sub(r"[][(){}!+@*]", "?", path)
+
+
+def node_setup(root: Folder) -> Setup:
+    project = root.nearest(*_INSTALLS) or root.nearest("package.json") or root
+    unlocked = ["npm install --no-package-lock"] if project.has("package.json") else []
+    commands = next((lines for lock, lines in _INSTALLS.items() if project.has(lock)), unlocked)
+    pins = (".nvmrc", ".node-version")
+    pinned = root.nearest(*pins)
+    inputs = {"node-version-file": pinned.join(next(filter(pinned.has, pins)))} if pinned else {"node-version": "24"}
+    # Its cache fails the job where package.json names npm and the repository's root has no lock file.
+    inputs["package-manager-cache"] = "false"
+    return Setup([*commands], project.path, action="actions/setup-node@v6", action_inputs=inputs, image="node:24")
+
+
+class JavaScriptRunner(Preset):
+    formats = ("junit", "jest-json", "tap", "ctrf")
+    writes = "cases"
+    environment: tuple[str, ...] = (
+        *("package.json", *_INSTALLS, "pnpm-workspace.yaml", ".npmrc", ".nvmrc", ".node-version"),
+        *("tsconfig*.json", "babel.config.*", ".babelrc*", ".swcrc"),
+    )
+    installed = tuple(
+        f"node_modules/{name}"
+        for name in (".package-lock.json", ".pnpm/lock.yaml", ".yarn-state.yml", ".yarn-integrity")
+    )
+    leftovers: tuple[str, ...] = ("node_modules/", "**/.yarn/install-state.gz")
+    # The npm package that a project installs for it, and the module that a test file written for it may import.
+    package = ""
+    imported = ""
+    # What its settings file is called.
+    settings = ""
+    # Of several that a project has, the lowest runs the files that import none of them.
+    rank = 0
+    program_folder = "node_modules/.bin"
+    install_advice = "Install the project's dependencies"
+    outlined = True
+    tells_checks = True
+
+    def detect(self, sources: Snapshot) -> list[Detected]:
+        family = tuple(preset for preset in map(presets.load, presets.names()) if isinstance(preset, JavaScriptRunner))
+        found = _projects(family, sources).items()
+        return sorted(Detected(root, files) for (preset, root), files in found if type(preset) is type(self))
+
+    def own_folder(self, package: Folder) -> str | None:
+        """For a runner that keeps its tests apart from those of the project's other runners."""
+        return None
+
+    def setup(self, runner: Runner, root: Folder) -> Setup:
+        return node_setup(root)
+
+    def typed_command(self, runner: Runner, path: str, sources: Snapshot) -> Sequence[str]:
+        return runner.command or (*_NPX, *self.command)
+
+    def full_title(self, path: str, case: str, sources: Snapshot, joiner: str = " (?:> )?") -> tuple[str, bool]:
+        """A pattern for the case's titles as the runner joins them, and whether the case is a group."""
+        name, outline = self.real_name(path, case, sources), self.outline(path, sources)
+        found = outline.find(name) if outline else []
+        return joiner.join(map(escape, name.split(NESTING))), bool(found) and all(test.is_group for test in found)
+
+    def name_pattern(self, path: str, case: str, sources: Snapshot) -> str:
+        title, is_group = self.full_title(path, case, sources)
+        return f"^{title} " if is_group else f"^{title}$"
+
+
+Project = tuple[JavaScriptRunner, str]
+
+
+@lru_cache(maxsize=1)
+def _projects(family: tuple[JavaScriptRunner, ...], sources: Snapshot) -> dict[Project, list[str]]:
+    """Which runner each test file is written for, and from which folder it runs."""
+    patterns = {pattern.removeprefix("**/") for preset in family for pattern in preset.tests}
+    packages = (folder_of(path, sources) for path in sources.files.matching("**/package.json"))
+    used = {package.path: _used_in(package, family) for package in packages}
+    by_import = {preset.imported.encode(): preset for preset in family}
+    found = defaultdict(list)
+    for path in sorted({path for pattern in patterns for path in sources.files.matching(f"**/{pattern}")}):
+        source = b"" if "/node_modules/" in f"/{path}" else sources.read(path) or b""
+        imported = next(filter(None, map(by_import.get, _IMPORT.findall(source))), None)
+        if _DECLARES.search(source) and (project := _project_of(path, imported, used, sources)):
+            found[project].append(path)
+    return found
+
+
+def _used_in(package: Folder, family: Sequence[JavaScriptRunner]) -> list[JavaScriptRunner]:
+    """With the one in its `test` script first."""
+    try:
+        manifest = json.loads(package.text("package.json"))
+        needs = {*manifest.get("dependencies", ()), *manifest.get("devDependencies", ()), *manifest}
+        script = str(manifest.get("scripts", {}).get("test", ""))
+    except (ValueError, AttributeError, TypeError, RecursionError):
+        needs, script = set(), ""
+    used = [
+        p for p in family if p.package and (p.package in needs or p.command[0] in script or package.has(p.settings))
+    ]
+    return sorted(used, key=lambda p: (bool(p.own_folder(package)) or p.command[0] not in script, p.rank))
+
+
+def _project_of(
+    path: str, imported: JavaScriptRunner | None, used: dict[str, list[JavaScriptRunner]], sources: Snapshot
+) -> Project | None:
+    packages = [str(folder) for folder in PurePosixPath(path).parents if str(folder) in used]
+    if imported:
+        return imported, next((folder for folder in packages if imported in used[folder]), (*packages, ROOT)[0])
+    for folder in filter(used.get, packages):
+        apart = (p for p in used[folder] if (own := p.own_folder(Folder(folder, sources))) and is_within(path, own))
+        return next(apart, used[folder][0]), folder
+    return None

@@ -1,0 +1,226 @@
+"""What Python's runners share: the project's environment, and a reporter that reaches it through any other program."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from evidence_site.model.paths import ROOT as ROOT
+from evidence_site.model.words import cut
+from evidence_site.repository.checkout import Checkout
+from evidence_site.runners.api import NESTING as NESTING
+from evidence_site.runners.api import WHOLE_FILE as WHOLE_FILE
+from evidence_site.runners.api import (
+    CannotStart,
+    Expected,
+    Folder,
+    Invocation,
+    Launch,
+    Observed,
+    ParsedReport,
+    Preset,
+    ReportFile,
+    Runner,
+    Setup,
+    Snapshot,
+)
+from evidence_site.runners.api import Case as Case
+from evidence_site.runners.api import Declined as Declined
+from evidence_site.runners.api import Detected as Detected
+from evidence_site.runners.api import Missing as Missing
+from evidence_site.runners.api import Outcome as Outcome
+from evidence_site.runners.api import Outline as Outline
+from evidence_site.runners.api import Refused as Refused
+from evidence_site.runners.api import Used as Used
+from evidence_site.runners.api import escape as escape
+from evidence_site.runners.families.python.copies import copies_imported, differing_file
+from evidence_site.runners.families.python.installing import python_setup
+
+_PROGRAMS = "Scripts" if os.name == "nt" else "bin"
+_ENVIRONMENTS = (".venv", "venv")
+# Programs that make an environment of their own, and start the runner in it.
+_MANAGERS = ("tox", "nox", "hatch")
+_INJECTED = Path(__file__).parent / "injected"
+# Looked up once for a checkout, and not for each of its tests.
+_TYPED: WeakKeyDictionary[Snapshot, dict[str, str]] = WeakKeyDictionary()
+_COMPLAINT = re.compile(
+    r"^(?:E +|ERROR: |\S+: error: |[\w.]+(?:Error|Exception|Configured)\b:? ?)(?!usage:)\S.*", re.MULTILINE
+)
+
+
+class PythonRunner(Preset):
+    environment: tuple[str, ...] = (
+        *("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "tox.toml", "noxfile.py", "hatch.toml"),
+        *("uv.lock", "poetry.lock", "pdm.lock", "pylock*.toml", "Pipfile*", "*requirements*.txt", "requirements/*.txt"),
+        *("constraints*.txt", ".python-version"),
+    )
+    loaded_unasked: tuple[str, ...] = ("__init__.py", "sitecustomize.py")
+    leftovers: tuple[str, ...] = ("__pycache__/", ".hypothesis/", ".coverage", "*.egg-info/", ".venv/")
+    leftovers_beside = (("pyvenv.cfg", ""), ("tox.ini", ".tox/"), ("tox.toml", ".tox/"), ("noxfile.py", ".nox/"))
+    install_advice = "Install it with the project's dependencies"
+    separators = ("[", "::")
+    writes = "cases"
+    nothing_selected_status = 5
+    tells_checks = True
+    # The package that a CI job installs for it, and the module whose import shows that it is starting.
+    package = ""
+    module = ""
+    # The reporter that is then loaded.
+    plugin: Path
+    # Where the runner reads the names of its plugins, if it loads them itself.
+    plugin_variable = ""
+    collects_before_filtering = False
+
+    def setup(self, runner: Runner, root: Folder) -> Setup:
+        program = (runner.command or [""])[0]
+        if program in _MANAGERS:
+            return Setup(["uv venv", f"uv pip install {program}"], root.path, ".venv/bin")
+        return python_setup(root, "poetry" if program == "poetry" else self.package)
+
+    def through_tox(self, root: Folder, word: str) -> tuple[str, ...]:
+        """A command, where tox is all that this project has to make an environment for its tests."""
+        settings = [root.text("tox.ini"), root.text("tox.toml"), str(root.table("pyproject.toml", "tool", "tox"))]
+        has_own = isinstance(checkout := getattr(root.sources, "checkout", root.sources), Checkout) and any(
+            (checkout.root / root.path / name / "pyvenv.cfg").exists() for name in _ENVIRONMENTS
+        )
+        is_used = any(re.search(rf"commands\b.*?{word}", text, re.DOTALL) for text in settings)
+        return ("tox", "-e", "py", "--") if is_used and not has_own and shutil.which("tox") else ()
+
+    def program(self, launch: Launch) -> list[str]:
+        """Never another interpreter's, if the project has an environment."""
+        first, *rest = launch.runner.command or self.usual_command(launch.runner, launch.sources)
+        environments = _environments(launch.folders)
+        if own := shutil.which(first, path=os.pathsep.join(str(folder / _PROGRAMS) for folder in environments)):
+            return [own, *rest]
+        if environments and first == self.command[0]:
+            raise CannotStart(f"{first} is not installed in {environments[0]}. Install it there, or set `command`")
+        is_missing = first == "python" and not shutil.which(first)
+        return [first if launch.runner.command else launch.find("python3" if is_missing else first), *rest]
+
+    def typed_command(self, runner: Runner, path: str, sources: Snapshot) -> Sequence[str]:
+        first, *rest = super().typed_command(runner, path, sources)
+        if isinstance(sources, Checkout):
+            known = _TYPED.setdefault(sources, {})
+            if runner.name not in known:
+                known[runner.name] = _as_typed(first, Launch(runner, sources, sources.root, sources.root))
+            first = known[runner.name]
+        return [first, *rest]
+
+    def prepared(self, launch: Launch, invocation: Invocation) -> Invocation:
+        folder, is_own = self._inject(launch), launch.runner.has_own_command
+        environment = {
+            **invocation.environment,
+            "PYTHONPATH": os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")])),
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "EVIDENCE_SITE_REPORTER": f"{self.module}:{self.plugin.stem}:{self.plugin_variable}",
+        }
+        if launch.observing:
+            environment |= self._observing(launch, folder)
+        if is_own:
+            return replace(invocation, environment=environment | {"EVIDENCE_SITE_REPORT": ""})
+        # Each process that runs tests leaves a report of its own there.
+        invocation.report.mkdir()
+        return replace(invocation, environment=environment, capture="stderr", log=launch.scratch / "stderr.txt")
+
+    def _inject(self, launch: Launch) -> Path:
+        folder = launch.scratch / "evidence-site-python"
+        if folder.exists():
+            return folder
+        shutil.copytree(_INJECTED, folder, ignore=shutil.ignore_patterns("__*", "*.toml"))
+        shutil.copy(self.plugin, folder)
+        (launch.scratch / "imported").mkdir()
+        # tox finds its plugins as it finds installed packages.
+        (metadata := folder / "evidence_site_tox-1.dist-info").mkdir()
+        (metadata / "METADATA").write_text("Metadata-Version: 2.1\nName: evidence-site-tox\nVersion: 1\n")
+        (metadata / "entry_points.txt").write_text("[tox]\nevidence-site = evidence_site_tox\n")
+
+        runner, needed = launch.runner, dict[str, list[str]]()
+        for test in launch.tests or ():
+            needed.setdefault(runner.local(test.path), []).extend({test.case, self.as_reported(test.case)})
+        named = {test.path for test in launch.tests or launch.named}
+        hosted = sorted(runner.local(path) for path in named if not runner.is_test_file(path))
+        asked = {"root": str(launch.folder), "needed": needed, "hosted": hosted, "observing": launch.observing}
+        (launch.scratch / "launch.json").write_text(json.dumps(asked), encoding="utf-8")
+        return folder
+
+    def as_reported(self, case: str) -> str:
+        return case
+
+    def why_unstarted(self, launch: Launch, status: int) -> str | None:
+        log = launch.scratch / "stderr.txt"
+        if not log.exists() or (launch.scratch / "started").exists():
+            return None
+        said = _COMPLAINT.findall(log.read_text(errors="replace"))
+        cause = cut(said[-1].removeprefix("E ").strip(), 200) if said else f"it exited with status {status}"
+        return f"{cause.rstrip('.')}. Correct that, or the runner's `command` in evidence.toml"
+
+    def _observing(self, launch: Launch, import_folder: Path) -> dict[str, str]:
+        from evidence_site.runners.observers import python as observer
+
+        observer.install(import_folder)
+        return observer.prepare(launch.scratch / "observed", launch.checkout, launch.sources.files)
+
+    def observe(self, launch: Launch) -> Observed:
+        from evidence_site.runners.observers import python as observer
+
+        return observer.read(launch.scratch / "observed", launch.checkout)
+
+    def shadowed(self, launch: Launch) -> dict[str, str]:
+        return {
+            copy.path: f"Python imported {copy.name} from {_shown(copy.place, launch)}, where {differing} differs. "
+            "Install this checkout with `pip install -e .`, then run again"
+            for copy in copies_imported(launch)
+            if (differing := differing_file(copy, launch))
+        }
+
+    def packages(self, launch: Launch) -> list[bytes]:
+        """Those of the environment that the runner is in. A manager of environments does not show its own."""
+        program = (launch.runner.command or self.command)[0]
+        found = None if program in _MANAGERS else shutil.which(program)
+        folders = [*_environments(launch.folders), *([Path(found).parents[1]] if found else [])][:1]
+        places = ("lib/*/site-packages", "Lib/site-packages")
+        listed = (path for folder in folders for place in places for path in folder.glob(f"{place}/*.dist-info"))
+        return sorted({os.fsencode(path.name) for path in listed})
+
+    def interpret(self, report: ParsedReport, file: ReportFile) -> None:
+        """An argument such as `-o python_functions=...` filters before anything is collected."""
+        report.lists_all = report.format == "cases" and file.unfiltered and self.collects_before_filtering
+
+    def locate(self, report: ParsedReport, runner: Runner, sources: Snapshot) -> None:
+        for case in report.cases:
+            path = runner.from_root(case.file)
+            # A package or a conftest.py that does not load stands for the folder's test files.
+            case.fits = (
+                [path]
+                if case.name or path in sources.files
+                else [*filter(runner.is_test_file, sources.files.within(path))]
+            )
+        for file, names in report.collected.items():
+            report.expected[runner.from_root(file)] = [*map(Expected, names)]
+        ran = {path for case in report.cases for path in case.fits or ()}
+        for path in () if report.lists_all else ran & report.expected.keys():
+            declared = self.declared(runner, path, sources) or ()
+            report.expected[path] += (Expected(test.name) for test in declared if not test.spelled)
+
+
+def _environments(folders: Sequence[Path]) -> list[Path]:
+    """The active one, then the project's own."""
+    own = [folder / name for folder in folders for name in _ENVIRONMENTS]
+    active = [Path(os.environ["VIRTUAL_ENV"])] if os.environ.get("VIRTUAL_ENV") else []
+    return [*active, *(folder for folder in own if (folder / _PROGRAMS).is_dir())]
+
+
+def _as_typed(program: str, launch: Launch) -> str:
+    """With its path, if it is in an environment that is not active."""
+    checkout, folders = launch.checkout, launch.folders
+    own = shutil.which(program, path=os.pathsep.join(str(folder / _PROGRAMS) for folder in _environments(folders)))
+    is_inactive = own and "/" not in program and own != shutil.which(program) and Path(own).is_relative_to(checkout)
+    return Path(os.path.relpath(own, launch.folder)).as_posix() if own and is_inactive else program
+
+
+def _shown(place: Path, launch: Launch) -> str:
+    return str(place.relative_to(launch.checkout) if place.is_relative_to(launch.checkout) else place)

@@ -1,0 +1,86 @@
+"""Finds the repository's packages that Python imported from another place, such as an installed copy."""
+
+import json
+import os
+import posixpath
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from evidence_site.runners.api import Launch
+from evidence_site.runners.projects import folder_of
+
+_IMPORT_ROOTS = ("src", "lib", "python")
+_PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+# A build leaves these out of a faithful copy, or writes them into it.
+_NOT_INSTALLED = ("test", "tests", "testing", "conftest.py")
+_GENERATED = ("_version.py", "version.py", "__version__.py")
+
+
+class Copy(NamedTuple):
+    name: str
+    # The package's folder, or a lone module's file: in the repository, and where it was imported from.
+    path: str
+    place: Path
+    imported: list[Path]
+
+
+def copies_imported(launch: Launch) -> Iterator[Copy]:
+    by_package: dict[tuple[str, Path], list[Path]] = {}
+    tops = {posixpath.basename(path.removesuffix("/__init__.py")).removesuffix(".py") for path in launch.sources.files}
+    for listing in (launch.scratch / "imported").glob("*.json"):
+        for name, file in json.loads(listing.read_bytes() or b"{}").items():
+            if not tops.isdisjoint(name.split(".")) and (package := _outermost(name, Path(file))):
+                by_package.setdefault(package, []).append(Path(file))
+    for (name, place), files in by_package.items():
+        # Another file of the repository that happens to share the name is no copy.
+        here = Path(os.path.relpath(files[0].resolve(), launch.checkout.resolve())).as_posix()
+        if here not in launch.sources.files:
+            paths = _namesakes(name, launch, is_package=place.suffix != ".py")
+            if not any((launch.checkout / path).resolve() == place.resolve() for path in paths):
+                yield from (Copy(name, path, place, files) for path in paths)
+
+
+def differing_file(copy: Copy, launch: Launch) -> str | None:
+    """Line ends aside."""
+    for path in launch.sources.files.within(copy.path):
+        inside = posixpath.relpath(path, copy.path)
+        if path.endswith(".py") and (copy.place / inside).is_file():
+            if (copy.place / inside).read_bytes().splitlines() != (launch.sources.read(path) or b"").splitlines():
+                return path
+        elif (
+            path.endswith(".py")
+            and not launch.runner.is_test_file(path)
+            and not {*inside.split("/")} & {*_NOT_INSTALLED}
+        ):
+            return path
+    extra = (
+        launch.checkout / copy.path / file.relative_to(copy.place) for file in copy.imported if file.suffix == ".py"
+    )
+    gone = (file for file in extra if not file.exists() and file.name not in _GENERATED)
+    return next((file.relative_to(launch.checkout).as_posix() for file in gone), None)
+
+
+def _outermost(name: str, file: Path) -> tuple[str, Path] | None:
+    """The name and the place of the outermost package around a module, namespaces aside."""
+    names, place = name.split("."), file.parent if file.name == "__init__.py" else file
+    if place.name.partition(".")[0] != names[-1]:
+        return None
+    while len(names) > 1 and (place.parent / "__init__.py").exists():
+        names, place = names[:-1], place.parent
+    return ".".join(names), place
+
+
+def _namesakes(name: str, launch: Launch, *, is_package: bool) -> list[str]:
+    """What would be imported under that name from a folder in which a project keeps its code."""
+    local = name.replace(".", "/") + ("/__init__.py" if is_package else ".py")
+    found = []
+    for path in launch.sources.files.matching(f"**/{local}"):
+        root = folder_of(path.removesuffix(local) + "_", launch.sources)
+        is_usual = root.path in (".", launch.runner.root) or posixpath.basename(root.path) in _IMPORT_ROOTS
+        # A lone script may bear a library's name by chance. So may a package among the tests' own files.
+        is_project = is_usual or any(map(root.has, _PROJECT_FILES))
+        is_aside = not {*root.path.split("/")}.isdisjoint((*_NOT_INSTALLED, "examples", "docs", "vendor", "_vendor"))
+        if (is_project or is_package) and not is_aside and not root.has("__init__.py"):
+            found.append(path.removesuffix("/__init__.py"))
+    return found

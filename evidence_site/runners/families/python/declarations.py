@@ -1,0 +1,202 @@
+"""The tests that a Python file surely declares, with the least number of cases in each.
+
+A test under `if` or `try` is left out: its absence from a report does not show that the run was filtered.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from evidence_site.runners.api import Expected, Snapshot
+from evidence_site.runners.families.python.scopes import (
+    Bound,
+    Function,
+    Scope,
+    argument,
+    is_constant,
+    items_of,
+    last_name,
+    least_length,
+    look_up,
+    meaning_of,
+    module_at,
+    scope_of,
+)
+
+_NOT_TESTS = {"fixture", "yield_fixture", "property", "cached_property", "nottest", "abstractmethod"}
+# These replace `test_a` with `test_a_0`, `test_a_1` and so on.
+_EXPANDERS = {"expand", "data", "file_data", "idata", "named_data", "parameterized_class"}
+_DEEPEST_CLASS = 20
+
+Members = dict[str, Bound]
+
+
+class Settings(NamedTuple):
+    """How the runner knows a test. With no patterns, only by being in a `TestCase`."""
+
+    functions: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+    collects_imported: bool = False
+    strict_xfail: bool = False
+    escapes_ids: bool = False
+
+
+class Declaration(NamedTuple):
+    expected: Expected
+    # JUnit shows such a test as a plain pass when it does not fail.
+    may_be_expected_to_fail: bool
+
+
+@dataclass(frozen=True)
+class _Within:
+    """The module and classes around a test."""
+
+    prefix: str = ""
+    marks: tuple[Bound, ...] = ()
+    classes: tuple[Members, ...] = ()
+    is_test_case: bool = False
+
+
+@cache
+def declarations(settings: Settings, path: str, sources: Snapshot) -> dict[str, Declaration] | None:
+    """By the name that follows `::`, without parameters. None if this Python cannot parse the file."""
+    module = module_at(path, sources)
+    if module is None:
+        return None
+    imported = [name for name in module.imports if settings.collects_imported and "test" in name.lower()]
+    members = {name: look_up(name, module, sources) for name in (*imported, *module.names)}
+    return dict(_Walk(sources, settings, module).tests(members, _Within()))
+
+
+@dataclass
+class _Walk:
+    sources: Snapshot
+    settings: Settings
+    module: Scope
+
+    def tests(self, members: Members, within: _Within) -> Iterator[tuple[str, Declaration]]:
+        if "__test__" in members and not is_constant(members["__test__"].node, True):
+            return
+        if "pytestmark" in members:
+            listed, module = members["pytestmark"]
+            within = replace(within, marks=within.marks + self.marks(items_of(listed), module))
+        patterns = ("test",) if within.is_test_case else self.settings.functions
+        for name, (node, module) in members.items():
+            if isinstance(node, ast.ClassDef) and len(within.classes) < _DEEPEST_CLASS and not within.is_test_case:
+                yield from self.class_tests(name, node, module, within)
+            elif isinstance(node, Function) and _named(name, patterns) and not _decorated(node, _NOT_TESTS):
+                yield within.prefix + name, self.declaration(within.prefix + name, node, module, within)
+
+    def marks(self, spelled: list[ast.expr], module: Scope) -> tuple[Bound, ...]:
+        return tuple(meaning_of(Bound(mark, module), self.sources) for mark in spelled)
+
+    def class_tests(
+        self, name: str, node: ast.ClassDef, module: Scope, within: _Within
+    ) -> Iterator[tuple[str, Declaration]]:
+        members, bases = self.inherited(node, module, set())
+        is_test_case = any(base.endswith("TestCase") for base in bases)
+        is_plain = _named(name, self.settings.classes) and not {"__init__", "__new__"} & members.keys()
+        is_abstract = any(_decorated(member.node, {"abstractmethod"}) for member in members.values())
+        if (is_test_case or is_plain) and not is_abstract:
+            marks = within.marks + self.marks(node.decorator_list, module)
+            inside = _Within(f"{within.prefix}{name}::", marks, (members, *within.classes), is_test_case)
+            yield from self.tests(members, inside)
+
+    def inherited(self, node: ast.ClassDef, module: Scope, seen: set[int]) -> tuple[Members, set[str]]:
+        """The class's members with those of its bases, and the names of the bases outside the repository."""
+        members: Members = {}
+        outside: set[str] = set()
+        seen.add(id(node))
+        for spelled in reversed(node.bases):
+            base, base_module = meaning_of(Bound(spelled, module), self.sources)
+            if not isinstance(base, ast.ClassDef):
+                outside.add(last_name(base))
+            elif id(base) not in seen and len(seen) < _DEEPEST_CLASS:
+                base_members, base_outside = self.inherited(base, base_module, seen)
+                members |= base_members
+                outside |= base_outside
+        own = scope_of(module.path, node.body).names
+        return members | {name: Bound(member, module) for name, member in own.items()}, outside
+
+    def declaration(self, name: str, function: Function, module: Scope, within: _Within) -> Declaration:
+        if not (within.marks or function.decorator_list or function.args.args):
+            return Declaration(Expected(name), False)
+        at_least, may_fail, spelled = 1, False, None
+        # A name that is parametrized directly no longer asks for the fixture of that name.
+        given: set[str] | None = set()
+        for mark, mark_module in within.marks + self.marks(function.decorator_list, module):
+            kind = last_name(mark)
+            if kind == "parametrize":
+                values = Bound(argument(mark, "argvalues", 1), mark_module)
+                at_least *= least_length(values, self.sources)
+                may_fail = may_fail or self.all_may_fail(values)
+                names = _strings(argument(mark, "argnames", 0))
+                given = None if given is None or names is None else given | names
+            elif kind in _EXPANDERS:
+                spelled = r"(_\d.*)?::".join(map(re.escape, name.split("::"))) + r"(_\d.*|\[.*)?"
+            may_fail = may_fail or self.may_fail(mark)
+        if given is not None and function.args.args and not within.is_test_case:
+            at_least *= self.fixture_cases(function, given, within)
+        return Declaration(Expected(name, at_least, spelled), may_fail)
+
+    def may_fail(self, mark: ast.AST | None) -> bool:
+        """A strict mark would have failed the test, so under one a pass means that it did not apply."""
+        if last_name(mark) != "xfail":
+            return False
+        strict = argument(mark, "strict")
+        is_strict = is_constant(strict, True) or (strict is None and self.settings.strict_xfail)
+        return not is_strict and not is_constant(argument(mark, "condition", 0), False)
+
+    def all_may_fail(self, values: Bound) -> bool:
+        listed, module = meaning_of(values, self.sources)
+        marks = [self.marks(items_of(argument(item, "marks")), module) for item in items_of(listed)]
+        return bool(marks) and all(any(self.may_fail(mark.node) for mark in own) for own in marks)
+
+    def fixture_cases(self, function: Function, skipped: set[str], within: _Within) -> int:
+        """The product of the literal `params` of each fixture that it asks for, at any depth."""
+        cases, waiting, seen = 1, _requests(function), set(skipped)
+        while waiting:
+            name = waiting.pop()
+            fixture, module = self.fixture(name, within) if name not in seen else (None, self.module)
+            seen.add(name)
+            if isinstance(fixture, Function):
+                for decorator in fixture.decorator_list:
+                    cases *= least_length(Bound(argument(decorator, "params"), module), self.sources)
+                waiting += _requests(fixture)
+        return cases
+
+    def fixture(self, name: str, within: _Within) -> Bound:
+        """The nearest binding of the name, if that is a fixture."""
+        in_classes = [members[name] for members in within.classes if name in members]
+        modules = (m for m in (self.module, *self.conftests) if name in m.names or name in m.imports)
+        found = in_classes[0] if in_classes else look_up(name, next(modules, self.module), self.sources)
+        return found if _decorated(found.node, {"fixture"}) else Bound(None, self.module)
+
+    @cached_property
+    def conftests(self) -> list[Scope]:
+        folders = self.module.path.split("/")[:-1]
+        paths = ("/".join([*folders[:depth], "conftest.py"]) for depth in range(len(folders), -1, -1))
+        return [*filter(None, (module_at(path, self.sources) for path in paths if path in self.sources.files))]
+
+
+def _requests(function: Function) -> list[str]:
+    """`mock.patch` fills in arguments itself, so behind it none is surely a fixture."""
+    names = [given.arg for given in function.args.args]
+    return [] if _decorated(function, {"patch", "object"}) else names[: len(names) - len(function.args.defaults)]
+
+
+def _strings(node: ast.expr | None) -> set[str] | None:
+    texts = [item.value if isinstance(item, ast.Constant) else None for item in items_of(node)]
+    return None if None in texts else {name.strip() for text in texts for name in str(text).split(",")}
+
+
+def _decorated(node: ast.AST | None, names: set[str]) -> bool:
+    return any(last_name(decorator) in names for decorator in getattr(node, "decorator_list", ()))
+
+
+def _named(name: str, patterns: tuple[str, ...]) -> bool:
+    return name.startswith(patterns) or any(fnmatchcase(name, pattern) for pattern in patterns)

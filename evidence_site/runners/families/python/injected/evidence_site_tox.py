@@ -1,0 +1,17 @@
+"""A tox plugin. tox passes on only the variables that the project lists, and may set a PYTHONPATH of its own."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from tox.plugin import impl
+
+
+@impl
+def tox_before_run_commands(tox_env: Any) -> None:
+    ours = {name: value for name, value in os.environ.items() if name.startswith("EVIDENCE_SITE_")}
+    folders = [str(Path(__file__).parent), tox_env.environment_variables.get("PYTHONPATH")]
+    ours.update(PYTHONPATH=os.pathsep.join(filter(None, folders)), PYTHONDONTWRITEBYTECODE="1")
+    tox_env.conf["set_env"].update(ours, override=True)

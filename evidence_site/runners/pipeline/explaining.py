@@ -1,0 +1,50 @@
+"""Finds the error's own line in a failure's message, and shortens the message without losing either end."""
+
+import re
+
+from evidence_site.model import limits
+from evidence_site.model.words import cut
+from evidence_site.runners.cases import Case
+
+_ERROR_CHARACTERS = 300
+# Of each, the last match counts, which in a chain of exceptions is the one that ended the test.
+_ERROR_LINES = (
+    re.compile(r"^E {2,}(?:File \".*\n(?:E {4,}.*\n)*E +)?(\S.*)(?:\nE(?: .*)?$)*", re.MULTILINE),  # pytest
+    re.compile(r"^Traceback \(most recent call last\):\n(?:(?: .*)?\n)*(\S.*)", re.MULTILINE),
+    re.compile(r"^thread .* panicked at .*:\n(.+)", re.MULTILINE),
+    re.compile(r"^(panic: .*)", re.MULTILINE),
+    re.compile(r"^(\S+:\d+(?::\d+)?: (?:fatal )?error: .*)", re.MULTILINE),  # compilers
+    re.compile(r"^(CMake Error.*|error(?:\[E\d+\])?: (?!could not compile|test failed).*)", re.MULTILINE),
+    re.compile(r"^\S+:\d+: Failure\n(.+)", re.MULTILINE),  # GoogleTest
+    re.compile(r"^(\S+:\d+:\w+:FAIL.*)", re.MULTILINE),  # Unity
+    re.compile(r"\A\S+::.*\n(.+)"),  # PHPUnit names the test first.
+)
+_HEADING = re.compile(r"● |# |Test suite failed|collection failure$")
+_CHECK = re.compile(
+    r"\b(?:AssertionError|AssertionFailed\w*|ComparisonFailure|ExpectationNotMet|ExpectationFailed|ERR_ASSERTION)"
+    r"|^(?:Error: )?(?:expect[.(]|assert)|^Failed: DID NOT RAISE|^Assert\.|^Failed asserting"
+)
+
+
+def explain(case: Case) -> None:
+    if case.outcome.failed:
+        case.error = cut(case.error.strip().partition("\n")[0] or error_line(case.message), _ERROR_CHARACTERS)
+        if case.check_failed is None and _CHECK.search(case.error):
+            case.check_failed = True
+    case.message = shortened(case.message)
+
+
+def error_line(message: str, otherwise: str = "") -> str:
+    for pattern in _ERROR_LINES:
+        if found := pattern.findall(message):
+            return str(found[-1]).strip()
+    lines = (line.strip() for line in message.splitlines())
+    return otherwise or next((line for line in lines if line and not _HEADING.match(line)), "")
+
+
+def shortened(message: str) -> str:
+    """Some runners put the cause first, and others last."""
+    if len(message) <= limits.FAILURE_MESSAGE_CHARACTERS:
+        return message
+    kept = limits.FAILURE_MESSAGE_CHARACTERS // 2 - 30
+    return f"{message[:kept]}\n[… {len(message) - 2 * kept:,} characters cut …]\n{message[-kept:]}"

@@ -1,0 +1,147 @@
+"""Finds each case's file: as the preset says, by the path in the report, or by its name in the source."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+from evidence_site.model.paths import ROOT, join_test
+from evidence_site.model.states import Outcome
+from evidence_site.model.words import few
+from evidence_site.repository.checkout import Snapshot
+from evidence_site.runners.api import Preset
+from evidence_site.runners.cases import WHOLE_FILE, Case, ParsedReport, Reading, Stray, covering_names
+from evidence_site.runners.formats.junit import SUITE_NUMBER
+from evidence_site.runners.pipeline.paths import Locator, tidy
+from evidence_site.runners.runner import ReportFile, Runner
+
+
+class Placer:
+    """A case that fits two files is credited to neither, and neither is then known to have run whole."""
+
+    def __init__(
+        self,
+        preset: Preset,
+        runner: Runner,
+        report: ParsedReport,
+        file: ReportFile,
+        sources: Snapshot,
+        reading: Reading,
+    ) -> None:
+        self.preset, self.runner, self.file, self.sources, self.reading = preset, runner, file, sources, reading
+        self.flat = report.format in preset.flat_formats
+        self.from_any_folder = preset.paths_from_any_folder and report.format != "cases"
+        self.by_path: dict[str, list[Case]] = defaultdict(list)
+        self.texts: dict[str, str] = {}
+        self.lost_failure: str | None = None
+
+    def place(self, cases: list[Case]) -> dict[str, list[Case]]:
+        by_spelling: dict[str, list[Case]] = defaultdict(list)
+        for case in cases:
+            if case.fits is None:
+                by_spelling[case.file].append(case)
+            else:
+                self.credit(case, case.fits)
+        pathless = by_spelling.pop("", [])
+
+        def bears_out(spelled: str, path: str) -> bool:
+            outline = self.preset.outline(path, self.sources)
+            named = [case for case in by_spelling[spelled] if case.name and not _is_named_after(case, path)]
+            return not (outline and outline.tests and named) or any(self.declares(path, case) for case in named)
+
+        locator = Locator(self.sources.files if by_spelling else (), (self.runner.root, ROOT), self.file.checkout)
+        for spelled, paths in locator.locate(by_spelling, bears_out, from_any_folder=self.from_any_folder).items():
+            paths = [*filter(self.runner.owns, paths)] or paths
+            for case in by_spelling[spelled]:
+                self.credit(case, paths)
+        if pathless:
+            for case, paths in zip(pathless, self.by_name(pathless), strict=True):
+                case.classname = case.classname if len(paths) == 1 else ""
+                self.credit(case, paths)
+        for path in self.by_path if self.lost_failure else ():
+            self.reading.doubts.setdefault(path, f"{self.lost_failure} failed, and may be one of its tests")
+        self.reading.strays = list(dict.fromkeys(self.reading.strays))
+        return self.by_path
+
+    def credit(self, case: Case, paths: list[str]) -> None:
+        if len(paths) == 1:
+            case.path, case.name = paths[0], self.name_in(paths[0], case)
+            self.by_path[case.path].append(case)
+            return
+        if case.fits and not case.name and case.outcome is not Outcome.PASS:
+            # A package or folder that did not load, or was skipped, does the same to each test file in it.
+            for path in paths:
+                self.by_path[path].append(replace(case, path=path))
+            return
+        what = tidy(case.file) if case.file else join_test(case.classname, case.name).removeprefix("::")
+        reason = None
+        if paths:
+            reason = f"it fits {few(paths)}. {self.preset.path_advice}"
+            for path in paths:
+                self.reading.doubts[path] = f"{what} fits it and another file. {self.preset.path_advice}"
+        elif case.reason:
+            reason = case.reason
+        elif not case.file and not case.classname:
+            reason = f"the report does not name its file. {self.preset.path_advice}"
+            self.lost_failure = self.lost_failure or (what if case.outcome.failed else None)
+        if case.ran:
+            self.reading.strays.append(Stray(what, case.outcome, reason))
+
+    def name_in(self, path: str, case: Case) -> str:
+        if _is_named_after(case, path):
+            return WHOLE_FILE
+        name = self.preset.name_in(path, case, self.sources)
+        outline = self.preset.outline(path, self.sources) if self.flat else None
+        return outline.nested(name) if outline and name else name
+
+    def declares(self, path: str, case: Case) -> bool:
+        outline = self.preset.outline(path, self.sources)
+        if outline:
+            return outline.holds(self.name_in(path, case), self.preset.separators)
+        if path not in self.texts:
+            self.texts[path] = (self.sources.read(path) or b"").decode(errors="replace")
+        text = self.texts[path]
+        return case.name in text and bool(re.search(rf"(?<!\w){re.escape(case.name)}(?!\w)", text))
+
+    def by_name(self, cases: list[Case]) -> list[list[str]]:
+        """With no path to go by: the files that declare it. Cases that share a file are found together."""
+        spelled_out: dict[str, set[str]] = defaultdict(set)
+        # Files with titles that are filled in at run time, by the word that such a name starts with, if that is known.
+        unpredictable: dict[str, set[str]] = defaultdict(set)
+        for path in self.runner.files(self.sources):
+            outline = self.preset.outline(path, self.sources)
+            for name in outline.by_flat_name if outline else ():
+                spelled_out[name].add(path)
+            for word in outline.first_words_of_patterns() if outline else [""]:
+                unpredictable[word].add(path)
+
+        together: dict[object, list[Case]] = defaultdict(list)
+        for case in cases:
+            suite = (case.details or {}).get(SUITE_NUMBER)
+            together[suite if suite and self.preset.suite_is_file else id(case)].append(case)
+        fitting: dict[int, list[str]] = {}
+        for group in together.values():
+            shared: list[str] = []
+            for case in (case for case in group if case.name):
+                names = covering_names(case.name, self.preset.separators)
+                open_files = (unpredictable[word] for word in ("", case.name.partition(" ")[0]))
+                likely = shared or sorted(set().union(*open_files, *(spelled_out.get(name, ()) for name in names)))
+                shared = [path for path in likely if self.declares(path, case)] or shared
+            if self.preset.suite_is_file:
+                shared = [path for path in shared if self.is_all_of(path, group)] or shared
+            fitting |= {id(case): shared for case in group}
+        return [fitting[id(case)] for case in cases]
+
+    def is_all_of(self, path: str, cases: list[Case]) -> bool:
+        outline = self.preset.outline(path, self.sources)
+        names = {self.name_in(path, case) for case in cases}
+        return not outline or all(outline.name_of(t) in names for t in outline.tests if t.literal and t.counted)
+
+
+def _is_named_after(case: Case, path: str) -> bool:
+    """Runners report a file that did not load, or has no tests, as a case that is named after it."""
+    base = path.rpartition("/")[2]
+    return (
+        case.name.endswith(base)
+        and bool(case.file)
+        and f"/{tidy(case.file)}".endswith(f"/{tidy(case.name).lstrip('/')}")
+    )

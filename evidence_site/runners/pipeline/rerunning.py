@@ -1,0 +1,52 @@
+"""The command that a person pastes into a POSIX shell, at the repository's root, to run one test again."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+
+from evidence_site.model.paths import ROOT
+from evidence_site.repository.checkout import Snapshot
+from evidence_site.runners.runner import Runner, fill
+
+
+def rerun_command(runner: Runner, path: str, case: str, sources: Snapshot) -> str:
+    if runner.reproduce:
+        template = runner.reproduce if case else _without(runner.reproduce, "{case}")
+        commands = [fill(template, runner.placeholders(path, case))]
+    elif runner.preset.by_hand:
+        return shlex.join(["evidence-site", "sign-off", path, "--outcome", "pass"])
+    elif words := _usual_words(runner, path, case, sources):
+        commands = [list(runner.build), words] if runner.build else [words]
+    else:
+        return shlex.join(["evidence-site", "run", runner.name])
+    command = " && ".join(map(shlex.join, commands))
+    return command if runner.root == ROOT else f"(cd {shlex.quote('./' + runner.root)} && {command})"
+
+
+def _usual_words(runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
+    preset = runner.preset
+    if runner.command and runner.has_own_command:
+        # More words are safe only after a command that plainly ends in the preset's own program.
+        kept = [word for word in _without(runner.command, "{report}") if not re.search(r"\{\w+\}", word)]
+        names = [*map(posixpath.basename, kept)]
+        usual = [*map(posixpath.basename, preset.command)]
+        if not usual or not set(usual[:2]) <= set(names) or "--" in names[names.index(usual[0]) :]:
+            return []
+        runner = replace(runner, command=tuple(kept))
+    choosing = preset.rerun(runner, path, case, sources)
+    return [*preset.typed_command(runner, path, sources), *choosing] if choosing else []
+
+
+def _without(template: Sequence[str], placeholder: str) -> list[str]:
+    """Without a case, `{path}::{case}` loses its tail, and `-k {case}` goes altogether."""
+    words: list[str] = []
+    for word in template:
+        if placeholder not in word:
+            words.append(word)
+        elif file_part := re.match(r".*\{(?:path|stem)\}(\.\w+)?", word.partition(placeholder)[0]):
+            words.append(file_part[0])
+        elif not word.startswith("-") and words and words[-1].startswith("-"):
+            words.pop()
+    return words

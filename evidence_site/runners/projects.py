@@ -1,0 +1,91 @@
+"""A project as its files show it: where `init` finds a runner, and how a CI job sets that up."""
+
+import posixpath
+import tomllib
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from evidence_site.model.paths import ROOT, is_within
+from evidence_site.repository.checkout import Snapshot
+from evidence_site.repository.files import decode
+
+PYTHON_IMAGE = "python:3.13"
+
+
+class Detected(NamedTuple):
+    root: str
+    # Files that are surely written for this runner, though another's globs may fit them too.
+    files: Collection[str] = ()
+    # For evidence.toml, where the project starts the runner through another program.
+    command: Sequence[str] = ()
+
+
+@dataclass
+class Setup:
+    """How a CI job installs a runner and the project's dependencies, without changing the checkout."""
+
+    # Shell lines, which start in `folder`.
+    commands: list[str] = field(default_factory=list)
+    folder: str = ROOT
+    # A folder of programs below `folder`, for PATH.
+    programs: str | None = None
+    # On GitHub, where none means that the hosted machine has it already.
+    action: str | None = None
+    action_inputs: dict[str, str] = field(default_factory=dict)
+    # On GitLab. Each is built on Debian or Ubuntu.
+    image: str = PYTHON_IMAGE
+    image_packages: list[str] = field(default_factory=list)
+    # Debian packages that are needed on both.
+    packages: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: str
+    sources: Snapshot
+
+    def join(self, name: str) -> str:
+        return posixpath.normpath(posixpath.join(self.path, name))
+
+    def matching(self, pattern: str) -> list[str]:
+        return self.sources.files.matching(self.join(pattern))
+
+    def has(self, pattern: str) -> bool:
+        return bool(self.matching(pattern))
+
+    def text(self, name: str) -> str:
+        return decode(self.sources.read(self.join(name)) or b"", name, errors="replace")
+
+    def table(self, name: str, *keys: str) -> dict[str, Any]:
+        """Of a TOML file. Empty if it is not there."""
+        found: object = {}
+        with suppress(tomllib.TOMLDecodeError, RecursionError):
+            found = tomllib.loads(self.text(name))
+        for key in keys:
+            found = found.get(key) if isinstance(found, dict) else None
+        return found if isinstance(found, dict) else {}
+
+    def nearest(self, *names: str) -> "Folder | None":
+        """This folder, or the nearest above it, that has one of these files."""
+        if any(map(self.has, names)):
+            return self
+        return None if self.path == ROOT else folder_of(self.path, self.sources).nearest(*names)
+
+    def installing(self, manifest: str, lock: str, command: str) -> Setup:
+        """For a command that writes a lock file where the project keeps none."""
+        if project := self.nearest(manifest):
+            return Setup([command] if project.has(lock) else [command, f"rm -f {lock}"], project.path)
+        return Setup()
+
+
+def folder_of(path: str, sources: Snapshot) -> Folder:
+    return Folder(posixpath.dirname(path) or ROOT, sources)
+
+
+def project_roots(sources: Snapshot, markers: Sequence[str], tests: Sequence[str]) -> list[str]:
+    """The outermost folders that hold a marker and tests. With no markers, the repository's root will do."""
+    marked = {posixpath.dirname(path) or ROOT for name in markers for path in sources.files.matching(f"**/{name}")}
+    outermost = [folder for folder in marked if not any(is_within(folder, other) for other in marked - {folder})]
+    return sorted(root for root in (outermost if markers else [ROOT]) if any(map(Folder(root, sources).has, tests)))

@@ -1,1 +1,0 @@
-"""Reporters that `run` copies into the runner's own process. They import nothing of evidence-site."""
