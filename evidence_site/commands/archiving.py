@@ -128,7 +128,7 @@ def _export_and_matrix(publication: Publication) -> dict[str, bytes]:
     from evidence_site.site.build import Site
 
     site = Site(publication, source=publication.judge.workspace.config.site.source)
-    return {releases.EXPORT: site.export, releases.MATRIX: site.read("claims.csv")}
+    return {releases.EXPORT: site.export, releases.MATRIX: site.read("claims.csv") or b""}
 
 
 def verify(folder: Path, name_or_zip: str, signers_file: Path | None) -> Verification:

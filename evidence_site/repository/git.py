@@ -190,6 +190,15 @@ class Git:
         target = self._answer("symbolic-ref", "--quiet", f"{prefix}HEAD")
         return target.removeprefix(prefix) if target else None
 
+    def user_name(self) -> str | None:
+        """As the user gave it, and never the account's name, on which git would fall back."""
+        configured = (self._answer("config", "--get", key) for key in ("author.name", "user.name"))
+        return os.environ.get("GIT_AUTHOR_NAME", "").strip() or next(filter(None, configured), None)
+
+    def is_pushed(self, commit: str) -> bool:
+        """As of the last fetch."""
+        return bool(self._answer("for-each-ref", "--count=1", f"--contains={commit}", f"refs/remotes/{self.remote}"))
+
     def remote_url(self) -> str | None:
         """As configured, so it may hold credentials."""
         return self._answer("config", "--get", f"remote.{self.remote}.url")

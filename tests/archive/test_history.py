@@ -51,7 +51,7 @@ def test_the_terminal_names_the_gaps(story):
 
 
 def test_a_commit_with_no_entry_is_a_gap_in_the_strip(story):
-    strip = read_history(Workspace.open(story[0].root)).strip("lockout")
+    strip = read_history(Workspace.open(story[0].root)).strip(claim_id="lockout")
     assert [mark.state for mark in strip] == ["proven", None, "proven", "failing", None, "proven"]
     assert [mark.commit for mark in strip if mark.flaky] == [story[1]["flaky"]]
 
