@@ -108,8 +108,3 @@ def _assigned(name: str, statements: Iterable[Node]) -> list[Node]:
         if text_of(field_of(statement, left)) == name:
             values += children(field_of(statement, right))[:1]
     return values
-
-
-def outline(path: str, source: bytes) -> Outline:
-    """The old name."""
-    return Go(path, source).outline()

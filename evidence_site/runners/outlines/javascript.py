@@ -239,8 +239,3 @@ def _unescaped(sequence: str) -> str | None:
     if not sequence[1].isalnum() and not sequence[1].isspace():
         return sequence[1]
     return json.loads(f'"{sequence}"') if re.fullmatch(r"\\(?:[bfnrt]|u[0-9a-cA-C][0-9a-fA-F]{3})", sequence) else None
-
-
-def outline(path: str, source: bytes) -> Outline:
-    """The old name."""
-    return JavaScript(path, source).outline()
