@@ -143,6 +143,16 @@ def test_an_installed_copy_stands_for_its_original_only_while_they_are_alike(tmp
     assert reach(observed, "test_b.py", "test").escaped
 
 
+def test_generated_code_in_the_repository_is_reported_and_an_environment_there_is_not(tmp_path):
+    packages = tmp_path / "project/.venv/lib/python/site-packages"
+    packages.mkdir(parents=True)
+    (packages / "library.py").write_text("")
+    (tmp_path / "project/built.py").write_text("")
+    files = {"test_a.py": "import built, library\ndef test(): pass\n"}
+    observed = observe(tmp_path, files, *PYTEST, "test_a.py", more_path=[packages])
+    assert reach(observed, "test_a.py", "test").loaded == {"test_a.py", "built.py"}
+
+
 def test_what_a_library_read_for_one_test_counts_for_all(tmp_path):
     library = tmp_path / "site-packages"
     library.mkdir()
