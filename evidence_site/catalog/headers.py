@@ -1,13 +1,10 @@
 """The comment lines in which a test file names the commands and capabilities that it covers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from evidence_site.model.subjects import Kind
-from evidence_site.repository.checkout import Snapshot
-from evidence_site.repository.files import decode
-from evidence_site.runners.registry import Runners
 
 _VIAS = {"covers": "behaviour", "negative": "negative"}
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s,"'])+""")
@@ -22,10 +19,9 @@ class Mention(NamedTuple):
     line: int
 
 
-def mentions(snapshot: Snapshot, runners: Runners, prefix: str) -> Iterator[Mention]:
+def mentions(test_texts: Mapping[str, str], prefix: str) -> Iterator[Mention]:
     """`prefix` is `evidence`, or the dialect's own word."""
-    for path in (path for runner in runners for path in runners.files_of(runner)):
-        text = decode(snapshot.read(path) or b"", path, errors="replace")
+    for path, text in test_texts.items():
         for word, via in _VIAS.items():
             label = f"{prefix}-{word}:"
             pattern = rf"^[ \t]*(?:#+|//+!?|/?\*+|--|;+|%+|')[ \t]*{label}(.*)"

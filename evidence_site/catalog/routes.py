@@ -1,7 +1,9 @@
 """From a test as it was typed to the runner that owns it and the inputs that vouch for it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from evidence_site.catalog.links import Link
 from evidence_site.model.claims import Claim
 from evidence_site.model.config import Config
 from evidence_site.model.ledger import TestKey
@@ -27,14 +29,24 @@ def route_to(
     )
 
 
-def claim_routes(claim: Claim, runners: Runners, config: Config) -> list[Route]:
-    """Every test that a claim names is judged with all the claim's inputs."""
-    test_files = [split_test(test)[0] for test in claim.test]
+def claim_routes(claim: Claim, runners: Runners, config: Config, links: Sequence[Link] = ()) -> list[Route]:
+    """Every test of a claim is judged with all the claim's inputs."""
+    test_files = [split_test(test)[0] for test in (*claim.test, *(link.test for link in links))]
     owners = [runners.owner(path) for path in test_files]
     shared = [pattern for runner in owners if runner for pattern in runner.inputs]
     inputs = tuple(dict.fromkeys([*claim.source, *claim.implementation, *test_files, *shared]))
     cannot_vouch = None if claim.implementation else "the claim names no implementation"
-    routes = [route_to(test, "claim", runners, config, inputs, cannot_vouch) for test in claim.test]
-    if claim.allow_skips is not None:
-        routes = [replace(route, allowed_skips=claim.allow_skips) for route in routes]
+
+    def route(test: str, link: Link | None = None) -> Route:
+        plain = route_to(test, "claim", runners, config, inputs, cannot_vouch)
+        return replace(
+            plain,
+            allowed_skips=plain.allowed_skips if claim.allow_skips is None else claim.allow_skips,
+            wording=claim.claim,
+            linked_at=link.line if link else None,
+            unlinked=link.fault if link else None,
+        )
+
+    linked = {(link.test, link.fault): link for link in links if link.fault or link.test not in claim.test}
+    routes = [*map(route, claim.test), *(route(link.test, link) for link in linked.values())]
     return routes or [Route("claim", inputs=inputs)]

@@ -39,7 +39,12 @@ _VIA_ORDER = ("claim", "rule", "behaviour", "negative", "example")
 
 
 def build_subjects(
-    snapshot: Snapshot, config: Config, claims: Claims, routes: dict[str, list[Route]], runners: Runners
+    snapshot: Snapshot,
+    config: Config,
+    claims: Claims,
+    routes: dict[str, list[Route]],
+    runners: Runners,
+    test_texts: dict[str, str],
 ) -> tuple[dict[str, Subject], list[SubjectFinding]]:
     """The subjects, and all advisory findings: theirs, and those of headers that name none of them."""
     graph = _Graph(snapshot, config, claims, runners)
@@ -51,13 +56,17 @@ def build_subjects(
     in_dialect = load_majordomus_subjects(snapshot) if config.dialect else []
     for declared in [*in_dialect, *load_subjects(snapshot, config)]:
         graph.declare(declared)
-    for mention in mentions(snapshot, runners, config.dialect or "evidence"):
+    for mention in mentions(test_texts, config.dialect or "evidence"):
         graph.mention(mention, declares=bool(config.dialect))
     if graph.problems:
         raise Problems(graph.problems)
     for subject in graph.subjects.values():
         graph.add_findings(subject)
     return graph.subjects, [*(f for s in graph.subjects.values() for f in s.findings), *graph.loose_findings]
+
+
+def _file_of(implementation: str) -> str:
+    return split_test(implementation)[0]
 
 
 class _Graph:
@@ -139,7 +148,11 @@ class _Graph:
         return [
             Kind.CLAIM.key(claim.id)
             for claim in self.claims.by_id.values()
-            if any(matches(a, b) or matches(b, a) for a in claim.implementation for b in files)
+            if any(
+                matches(a, b) or matches(b, a)
+                for a in map(_file_of, claim.implementation)
+                for b in map(_file_of, files)
+            )
         ]
 
     def mention(self, mention: Mention, *, declares: bool) -> None:
@@ -153,11 +166,12 @@ class _Graph:
             return
         meant = next(iter(self._nearest(key)), None)
         step = f"Did you mean {meant}?" if meant else "Declare it among the subjects."
-        message = f"{mention.path} names {key}, which is not declared. {step}"
-        finding = SubjectFinding(code="unresolved_reference", subject=meant or key, message=message)
+        message = f"{mention.path}:{mention.line} names {key}, which is not declared. {step}"
+        indexed = f"{mention.path} names {key}, which is not declared. {step}"
+        finding = SubjectFinding(code="unresolved_reference", subject=meant or key, message=message, indexed_as=indexed)
         if meant:
             # The subject that was probably meant carries the typo, so that it cannot drop a failing test.
-            self.subjects[meant].routes.append(Route(mention.via, mention.path, misnamed=True))
+            self.subjects[meant].routes.append(Route(mention.via, mention.path, misnamed=True, unlinked=message))
         (self.subjects[meant].findings if meant else self.loose_findings).append(finding)
 
     def _of_kind(self, kind: str) -> list[str]:

@@ -3,11 +3,10 @@
 import difflib
 import json
 
+from evidence_site.catalog.routes import claim_routes
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.errors import Problem, nearest
 from evidence_site.model.config import SUBJECT_INDEX_PATH
 from evidence_site.model.ledger import TestKey
-from evidence_site.model.paths import is_glob, split_test
 from evidence_site.model.subjects import (
     SECTIONS,
     IndexedKind,
@@ -22,9 +21,9 @@ from evidence_site.model.subjects import (
 from evidence_site.repository.files import decode, write_atomically
 from evidence_site.repository.generated import SITE_FOLDER
 
-_CATEGORIES = {"suite": "e2e", "crate": "integration"}
+_CATEGORIES = ("e2e", "integration")
 _SCENARIO = "scenario"
-_HINTED_PATHS = 20
+_NOT_COMPARED = {"excluded": None}
 
 
 def index_json(workspace: Workspace) -> str:
@@ -37,7 +36,7 @@ def index_json(workspace: Workspace) -> str:
         generator={"id": "evidence-site"},
         route=f"/{SITE_FOLDER}/",
         kinds=[IndexedKind(kind=kind, section=SECTIONS.get(kind)) for kind in Kind],
-        categories=[*_CATEGORIES.values(), _SCENARIO],
+        categories=[*_CATEGORIES, _SCENARIO],
         pages=[IndexedPage(kind=s.kind, subject=key, path=s.page) for key, s in subjects.items() if s.page],
         subjects=subjects,
         excluded=sorted(
@@ -51,16 +50,19 @@ def index_json(workspace: Workspace) -> str:
 
 
 def _indexed(subject: Subject, workspace: Workspace) -> IndexedSubject:
-    folder = page_folder(subject.kind, subject.id)
+    folder, typed = page_folder(subject.kind, subject.id), subject.routes
+    if subject.kind is Kind.CLAIM and subject.id in workspace.links.by_claim:
+        # A link moves with its test, and that is no drift.
+        typed = claim_routes(workspace.claims.by_id[subject.id], workspace.runners, workspace.config)
     routes = [
         IndexedRoute(
             via=route.via,
             test=route.identity,
             path=route.path,
-            category=_CATEGORIES.get(workspace.runners.by_name[route.runner].preset.name) if route.runner else None,
+            category=workspace.runners.by_name[route.runner].preset.category if route.runner else None,
             inputs=sorted(route.inputs) or None,
         )
-        for route in subject.routes
+        for route in typed
     ]
     routes += (IndexedRoute(via=_SCENARIO, path=path, category=_SCENARIO) for path in sorted(subject.scenarios))
     return IndexedSubject(
@@ -73,7 +75,11 @@ def _indexed(subject: Subject, workspace: Workspace) -> IndexedSubject:
         members=subject.members,
         routes=routes,
         mechanisms=subject.mechanisms,
-        findings=[finding for finding in subject.findings if finding.code != "dangling_member"],
+        findings=[
+            f.model_copy(update={"message": f.indexed_as or f.message})
+            for f in subject.findings
+            if f.code != "dangling_member"
+        ],
     )
 
 
@@ -83,10 +89,10 @@ def _stored(workspace: Workspace) -> str | None:
 
 
 def _same_structure(stored: str, wanted: str) -> bool:
-    """Line ends and a formatter's layout are no drift."""
+    """Line ends, a formatter's layout and test files that nothing names are no drift."""
     try:
-        return stored == wanted or bool(json.loads(stored) == json.loads(wanted))
-    except (ValueError, RecursionError):
+        return stored == wanted or bool(json.loads(stored) | _NOT_COMPARED == json.loads(wanted) | _NOT_COMPARED)
+    except (ValueError, TypeError, RecursionError):
         return False
 
 
@@ -107,23 +113,3 @@ def index_drift(workspace: Workspace) -> list[str]:
     before = SUBJECT_INDEX_PATH + (" (missing)" if stored is None else "")
     after = f"{SUBJECT_INDEX_PATH} (regenerated)"
     return list(difflib.unified_diff((stored or "").splitlines(), wanted.splitlines(), before, after, lineterm=""))
-
-
-def missing_paths(workspace: Workspace) -> list[Problem]:
-    """Each path that a claim names and that matches no file git sees."""
-    problems: list[Problem] = []
-    for claim in workspace.claims.by_id.values():
-        place = workspace.claims.places[claim.id]
-        tests = [split_test(test)[0] for test in claim.test]
-        for path in dict.fromkeys([*claim.source, *claim.implementation, *tests]):
-            if path in tests and is_glob(path):
-                cause = "but a test is one file. List the files"
-            elif not workspace.inputs.exists(path):
-                alike = nearest(path, workspace.checkout.files, 0.8) if len(problems) < _HINTED_PATHS else []
-                cause = "which matches no file that git sees. " + (
-                    f"Correct it; the nearest is {alike[0]}" if alike else "Correct it, or add the file"
-                )
-            else:
-                continue
-            problems.append(Problem(place.file, place.line, f"{claim.id} names {path}, {cause}."))
-    return problems

@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterable
 from copy import copy
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 
+from evidence_site.catalog.inputs import Inputs
+from evidence_site.catalog.links import Links
 from evidence_site.catalog.routes import claim_routes
 from evidence_site.catalog.subject_graph import build_subjects
 from evidence_site.errors import Problem, Problems, Refused
+from evidence_site.model.base import today
 from evidence_site.model.config import SITE_DATA_PATH, STATE_FOLDER, SUBJECT_INDEX_PATH
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import PathSet
@@ -17,19 +21,13 @@ from evidence_site.model.subjects import Route, Subject, SubjectFinding
 from evidence_site.repository.checkout import Checkout, Snapshot
 from evidence_site.repository.claims import Claims, load_claims
 from evidence_site.repository.config import load_config
-from evidence_site.repository.files import SCRATCH_SUFFIX
-from evidence_site.repository.generated import (
-    FRONT_PAGE_MARK,
-    SITE_FOLDER,
-    SITE_MARKER,
-    generated_among,
-    is_generated_site,
-)
+from evidence_site.repository.files import SCRATCH_SUFFIX, decode
+from evidence_site.repository.generated import generated_among
 from evidence_site.repository.git import Git
-from evidence_site.repository.inputs import Inputs
+from evidence_site.repository.started import as_written
 from evidence_site.runners.registry import Runners
 
-__all__ = ["FRONT_PAGE_MARK", "SITE_FOLDER", "SITE_MARKER", "Workspace", "is_generated_site"]
+_LABELS = re.compile("-(?:covers|negative|[Pp]roves|PROVES):")
 
 
 class Workspace:
@@ -43,6 +41,8 @@ class Workspace:
         self.config_file = load_config(self.snapshot)
         self.config = self.config_file.config
         self._own_paths = frozenset([SITE_DATA_PATH])
+        # By which a sign-off expires.
+        self.today = today()
 
     @classmethod
     def open(cls, folder: Path) -> "Workspace":
@@ -56,9 +56,14 @@ class Workspace:
         """A view in which these files, or folders that the product fills, are its own and so no change."""
         return self._unmeasured(self.checkout, self._own_paths | self._inside(paths))
 
+    def as_of(self, day: date) -> "Workspace":
+        other = copy(self)
+        other.today = day
+        return other
+
     def _unmeasured(self, checkout: Checkout, own_paths: frozenset[str]) -> "Workspace":
         other = copy(self)
-        for name in ("own_files", "uncommitted", "dirty_paths"):
+        for name in ("own_files", "as_written", "uncommitted", "dirty_paths"):
             vars(other).pop(name, None)
         other.checkout, other._own_paths = checkout, own_paths
         return other
@@ -80,12 +85,23 @@ class Workspace:
         return load_claims(self.snapshot, self.config)
 
     @cached_property
+    def _annotated_tests(self) -> dict[str, str]:
+        """The text of each test file that may have a comment for us."""
+        paths = (path for runner in self.runners for path in self.runners.files_of(runner))
+        texts = ((path, decode(self.snapshot.read(path) or b"", path, errors="replace")) for path in paths)
+        return {path: text for path, text in texts if _LABELS.search(text)}
+
+    @cached_property
+    def links(self) -> Links:
+        return Links(self.snapshot, self._annotated_tests, self.claims.by_id)
+
+    @cached_property
     def routes(self) -> dict[str, list[Route]]:
         """Each claim's, by its id."""
-        runners, routes, problems = self.runners, {}, []
+        runners, links, routes, problems = self.runners, self.links.by_claim, {}, []
         for claim in self.claims.by_id.values():
             try:
-                routes[claim.id] = claim_routes(claim, runners, self.config)
+                routes[claim.id] = claim_routes(claim, runners, self.config, links.get(claim.id, ()))
             except Refused as error:
                 place = self.claims.places[claim.id]
                 problems.append(Problem(place.file, place.line, str(error)))
@@ -95,7 +111,7 @@ class Workspace:
 
     @cached_property
     def _graph(self) -> tuple[dict[str, Subject], list[SubjectFinding]]:
-        return build_subjects(self.snapshot, self.config, self.claims, self.routes, self.runners)
+        return build_subjects(self.snapshot, self.config, self.claims, self.routes, self.runners, self._annotated_tests)
 
     @property
     def subjects(self) -> dict[str, Subject]:
@@ -116,10 +132,16 @@ class Workspace:
         return named
 
     @cached_property
+    def by_hand(self) -> frozenset[str]:
+        """The runners whose tests people carry out. Only a sign-off speaks for those."""
+        return frozenset(runner.name for runner in self.runners if runner.preset.by_hand)
+
+    @cached_property
     def expected_producers(self) -> list[str]:
         """The runners, and perhaps coverage, that a whole run in CI has results of."""
         expected = self.config.ci.expect
-        return sorted({key.runner for key in self.named_tests}) if expected is None else list(expected)
+        owning = sorted({key.runner for key in self.named_tests})
+        return [producer for producer in (owning if expected is None else expected) if producer not in self.by_hand]
 
     def routes_covering(self, key: TestKey) -> list[Route]:
         """The routes that name this case, a group around it, or its file."""
@@ -135,12 +157,6 @@ class Workspace:
         return Inputs(self.snapshot)
 
     # What counts as a change
-
-    def disregard(self, paths: Iterable[Path]) -> None:
-        self._own_paths |= self._inside(paths)
-
-    def disregard_site(self, out: Path) -> None:
-        pass
 
     @cached_property
     def own_files(self) -> frozenset[str]:
@@ -161,7 +177,12 @@ class Workspace:
     @cached_property
     def uncommitted(self) -> frozenset[str]:
         """What differs from HEAD, the bookkeeping included."""
-        return self.checkout.changes - self.own_files
+        return self.checkout.changes - self.own_files - self.as_written.keys()
+
+    @cached_property
+    def as_written(self) -> dict[str, str]:
+        """The uncommitted files that are still as `start` wrote them."""
+        return as_written(self.checkout) if self.checkout.changes else {}
 
     @cached_property
     def dirty_paths(self) -> PathSet:

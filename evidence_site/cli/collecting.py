@@ -1,15 +1,12 @@
 """`collect`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from evidence_site.cli.common import FILE, answer, examples, format_option, open_workspace, repo_option, warn
 from evidence_site.cli.recording import report_arguments, report_options
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command(

@@ -26,6 +26,7 @@ from evidence_site.errors import EXIT_FINDING
 @click.command(epilog=examples("check --baseline", "check", "check --strict --current --from artifact"))
 @click.option("--strict", is_flag=True, help="Ignore the baseline, and fail on every unsupported guarantee.")
 @click.option("--current", is_flag=True, help="Also count a verdict that is not current as unsupported.")
+@click.option("--strong", is_flag=True, help="Also count a guarantee whose tests are hollow or miss its code.")
 @click.option("--baseline", "write", is_flag=True, help="Write the baseline from today's verdicts.")
 @click.option("--if-baseline", is_flag=True, help="With no baseline, pass and say that the gate is off.")
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
@@ -36,6 +37,7 @@ from evidence_site.errors import EXIT_FINDING
 def check(
     strict: bool,
     current: bool,
+    strong: bool,
     write: bool,
     if_baseline: bool,
     as_json: bool,
@@ -56,7 +58,7 @@ def check(
     output = "json" if as_json else output
     if if_baseline and (strict or write or output == "json"):
         raise click.UsageError("--if-baseline does not go with --strict, --baseline or JSON. Leave it out.")
-    workspace, asked, demands = open_workspace(), Asked(presented, folders, warn=warn), Demands(current)
+    workspace, asked, demands = open_workspace(), Asked(presented, folders, warn=warn), Demands(current, strong)
     path = workspace.config.baseline
     if if_baseline and not gating.has_baseline(workspace, asked):
         note(GATE_OFF)

@@ -87,12 +87,11 @@ def site(
 
 
 def _check_site(workspace: "Workspace", output: str) -> None:
-    from evidence_site.catalog.subject_index import index_drift, missing_paths
+    from evidence_site.commands.checking import check_site
     from evidence_site.model.config import SUBJECT_INDEX_PATH
-    from evidence_site.model.subjects import IndexCheck
     from evidence_site.presentation.terminal import plain
 
-    found = IndexCheck(diff=index_drift(workspace), problems=[str(problem) for problem in missing_paths(workspace)])
+    found = check_site(workspace)
     for finding in workspace.advisory_findings:
         warn(f"{finding.subject}: {finding.code}: {finding.message}")
     drift = f"{SUBJECT_INDEX_PATH} is missing or out of date. Run `evidence-site generate site`, and commit it."

@@ -66,7 +66,7 @@ def report_arguments(
 
 
 def _origin(given: str | None) -> Origin:
-    from evidence_site.recording.ci import default_origin
+    from evidence_site.forges.ci import default_origin
 
     return Origin(given) if given else default_origin()
 

@@ -5,19 +5,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.errors import Missing
+from evidence_site.errors import Missing, Refused
 from evidence_site.model.ledger import Ledger, TestKey
 from evidence_site.model.paths import join_test
+from evidence_site.model.reach import Unusable
 from evidence_site.model.runs import RunRecord, Stamp
 from evidence_site.model.states import Origin
 from evidence_site.model.words import count, few
 from evidence_site.recording.jobs import Argument, GivenReport, Job, pair, read_stamp
 from evidence_site.recording.output_paths import check_folder, check_output
+from evidence_site.recording.reaches import table_of
 from evidence_site.recording.receipts import write_receipt
 from evidence_site.recording.recorder import Destination, Recording, refuse
 from evidence_site.recording.results_folder import Slot, scan
 from evidence_site.recording.running import RunOptions, run_tests
-from evidence_site.recording.stamping import new_stamp, read_report, stamp_checkout
+from evidence_site.recording.stamping import measure_packages, new_stamp, read_report, stamp_checkout
 from evidence_site.repository.files import write_atomically
 
 
@@ -38,9 +40,14 @@ class Selection:
 
 
 def select(workspace: Workspace, runners: Sequence[str], voice: Voice, *, needed: bool) -> Selection:
-    owning = {key.runner for key in workspace.named_tests}
+    owning = {key.runner for key in workspace.named_tests} - workspace.by_hand
     names = [workspace.runners.named(name).name for name in runners]
+    if workspace.by_hand.intersection(names):
+        raise Refused("A procedure is carried out by a person. Use `evidence-site sign-off PROCEDURE --outcome pass`.")
     names = names or [runner.name for runner in workspace.runners if runner.name in owning]
+    if not names and workspace.named_tests:
+        voice.note("Every named test is a procedure that a person signs off, so there is nothing to run.")
+        return Selection({})
     if not names:
         raise Missing(
             "No claim names a test that a runner owns, so there is nothing to run. "
@@ -50,17 +57,26 @@ def select(workspace: Workspace, runners: Sequence[str], voice: Voice, *, needed
         return Selection(dict.fromkeys(names))
 
     from evidence_site.verdicts.judge import Judge
-    from evidence_site.verdicts.questions import needed_tests
+    from evidence_site.verdicts.questions import is_needed
 
+    judge = Judge.of(workspace)
     named = {key for key in workspace.named_tests if key.runner in names}
+    packages = {name: measure_packages(workspace, workspace.runners.by_name[name]) for name in names}
     absent = {key for key in named if key.path not in workspace.checkout.files}
-    wanted = (needed_tests(Judge.of(workspace)) & named) - absent
+    wanted = {key for key in named - absent if is_needed(judge, key, packages[key.runner])}
     current = sorted(named - absent - wanted)
-    for why, keys in (("current", current), ("not in the repository", absent)):
+    # Running them again would not find them.
+    misnamed = {key for key in wanted if judge.misnaming(workspace.named_tests[key][0])}
+    wanted -= misnamed
+    left = {"current": current, "not in the repository": absent, "with no test of that name in the file": misnamed}
+    for why, keys in left.items():
         if keys:
             left_out = sorted(map(workspace.runners.identity, keys))
             voice.note(f"Left out {count(len(keys), 'test')}, {why}: {few(left_out, 10)}.")
-    voice.note(f"Running {count(len(wanted), 'needed test')}." if wanted else "Nothing needs a run.")
+    if absent or misnamed:
+        voice.note("Correct those names; `evidence-site generate site --check` gives the nearest.")
+    nothing = "Nothing else needs a run." if absent or misnamed else "Nothing needs a run."
+    voice.note(f"Running {count(len(wanted), 'needed test')}." if wanted else nothing)
     by_runner = {name: sorted(key for key in wanted if key.runner == name) for name in names}
     return Selection({name: keys for name, keys in by_runner.items() if keys}, current)
 
@@ -98,7 +114,12 @@ def run(
     for job in jobs:
         if job.stamp:
             current = [join_test(key.path, key.case) for key in selection.current if key.runner == job.producer]
-            job.stamp.left_out = current or None
+            job.stamp.left_out, job.stamp.as_written = current or None, workspace.as_written or None
+            if job.observed:
+                try:
+                    job.stamp.reach = table_of(job.observed, workspace.checkout).packed
+                except Unusable as why:
+                    job.stamp.reach_dropped = str(why)
 
     recording = Recording(workspace, jobs, origin)
     if out:
@@ -145,7 +166,7 @@ def stamp(
 ) -> Stamp:
     check_output(workspace, out, b'"measured_at"', reports)
     made = stamp_checkout(workspace, producer, reports, out, exclude)
-    made.exit_code, made.job = exit_code, job
+    made.exit_code, made.job, made.as_written = exit_code, job, workspace.as_written or None
     write_atomically(out, made.to_json())
     return made
 

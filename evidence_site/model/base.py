@@ -1,12 +1,17 @@
 """What the models of all files share."""
 
 import hashlib
-from datetime import UTC, datetime
+import os
+import time
+from datetime import UTC, date, datetime
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from evidence_site.model.paths import join_test, normalise, split_test
+
+# In the year 9892, so that it is still a date.
+_LAST_EPOCH = 250_000_000_000
 
 
 class Document(BaseModel):
@@ -70,3 +75,11 @@ def short_digest(data: bytes) -> str:
 
 def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def today() -> date:
+    """SOURCE_DATE_EPOCH can bring an expiry nearer, and never put one off."""
+    epoch = os.environ.get("SOURCE_DATE_EPOCH", "").strip()
+    return datetime.fromtimestamp(
+        max(time.time(), min(int(epoch), _LAST_EPOCH) if epoch.isdecimal() else 0), UTC
+    ).date()

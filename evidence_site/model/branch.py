@@ -16,6 +16,8 @@ class ClaimChange(Document):
     state: State | None = None
     remarks: list[Remark] | None = None
     changed: list[str] = Field(description="Its inputs that the branch changes.")
+    observed: list[str] | None = Field(default=None, description="Those of `changed` that only its reach names.")
+    uncleared: list[str] | None = Field(default=None, description="Some other changes that its tests may depend on.")
     alerts: list[str] = Field(description="How a guarantee was weakened, or pointed at another test.")
     new_skips: list[str] | None = Field(default=None, description="Skipped, and not known to be so at the base.")
 

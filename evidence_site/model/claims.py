@@ -3,10 +3,10 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from evidence_site.model import limits
-from evidence_site.model.base import Names, RepoPaths, TestPaths, Typed, as_list
+from evidence_site.model.base import Names, RepoPath, RepoPaths, TestPaths, Typed, as_list
 
 GUARANTEED = "guaranteed"
 PLANNED = "planned"
@@ -49,6 +49,14 @@ def _as_allowed_skips(value: Any) -> bool | tuple[str, ...]:
     return switch if isinstance(switch, bool) else tuple(as_list(value))
 
 
+class WrittenBreak(Typed):
+    """A way in which the claim could become false, which its tests must notice."""
+
+    file: RepoPath
+    replace: Annotated[str, StringConstraints(min_length=1)]
+    with_: str = Field(alias="with")
+
+
 class Claim(Typed):
     id: Annotated[str, AfterValidator(_valid_id)]
     claim: Sentence
@@ -61,6 +69,8 @@ class Claim(Typed):
     tags: Names = ()
     # None leaves it to `skips` in the config.
     allow_skips: Annotated[bool | tuple[str, ...] | None, BeforeValidator(_as_allowed_skips)] = None
+    breaks: Annotated[tuple[WrittenBreak, ...], BeforeValidator(lambda typed: typed or ())] = ()
+    challenge: Annotated[bool, BeforeValidator(_as_switch)] = True
 
     @property
     def guaranteed(self) -> bool:

@@ -8,6 +8,7 @@ from evidence_site.model.base import Names, RepoPath, RepoPaths, Typed
 
 CONFIG_PATH = "evidence.toml"
 STATE_FOLDER = ".evidence"
+SIGN_OFFS_FOLDER = ".evidence/sign-offs"
 LOCAL_LEDGER_PATH = ".evidence/local/ledger.json"
 SUBJECT_INDEX_PATH = "site/data/registry/evidence-subjects.json"
 SITE_DATA_PATH = "site/data/evidence.json"

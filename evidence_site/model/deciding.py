@@ -8,6 +8,9 @@ from evidence_site.model.ledger import Execution
 from evidence_site.model.states import Declined, Outcome, State, Tree
 from evidence_site.model.words import count, few, short
 
+# A release keeps it. Raise it when a change can give the same evidence another verdict.
+RULES_VERSION = 1
+
 _FAILURES = {Outcome.FAIL: "failed", Outcome.TIMEOUT: "timed out", Outcome.ERROR: "ended in an error"}
 _TREES = {Tree.DIRTY: "dirty", Tree.UNKNOWN: "unknown (not measured clean)"}
 
@@ -24,6 +27,8 @@ class Reason(Enum):
     SKIPPED = "skipped", 4, State.NOT_RUN
     CASES_SKIPPED = "cases_skipped", 4, State.NOT_RUN
     OFF_DISK = "off_disk", 4, State.NOT_RUN
+    MISTYPED = "mistyped", 2, State.UNRUNNABLE
+    UNLINKED = "unlinked", 4, State.NOT_RUN
     OTHER_COPY = "other_copy", 4, State.NOT_RUN
     UNSTARTED = "unstarted", 5, State.FAILING
     FAILED = "failed", 5, State.FAILING
@@ -31,18 +36,24 @@ class Reason(Enum):
     OTHER_HISTORY = "other_history", 7, State.STALE
     OTHER_TEXT_RAN = "other_text_ran", 8, State.STALE
     INPUT_CHANGED = "input_changed", 9, State.STALE
+    REWORDED = "reworded", 9, State.STALE
+    EXPIRED = "expired", 9, State.STALE
     NOTHING_CHANGED = "nothing_changed", 10, State.PROVEN
     RUN_NOT_CLEAN = "run_not_clean", 11, State.INPUTS_UNCHANGED
     PRESENTED_NOT_CLEAN = "presented_not_clean", 12, State.INPUTS_UNCHANGED
     NO_INPUT_CHANGED = "no_input_changed", 13, State.INPUTS_UNCHANGED
+    SAME_CONTENT = "same_content", 13, State.INPUTS_UNCHANGED
     CANNOT_VOUCH = "cannot_vouch", 14, State.STALE
 
     def __init__(self, word: str, row: int, state: State) -> None:
         self.word, self.row, self.state = word, row, state
 
 
+_NOT_ABOUT_IT = (Reason.OTHER_COPY, Reason.UNLINKED)
+
+
 class Withheld(NamedTuple):
-    """Why a recorded pass, or the lack of any row, is no run of this test."""
+    """Why a recorded pass, or the lack of any row, does not speak for this test."""
 
     reason: Reason
     detail: str
@@ -56,6 +67,16 @@ class Difference:
     total: int
     sample: tuple[str, ...]
     inputs: tuple[str, ...]
+    # Those of `inputs` that no claim names, and that the test was seen to use.
+    observed: tuple[str, ...] = ()
+
+
+class Content(NamedTuple):
+    """What a row's digests say about the presented revision."""
+
+    same_tree: bool
+    # Inputs, and files that the test used, whose digests differ or were not kept.
+    differing: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +95,11 @@ class Facts:
     withheld: Withheld | None = None
     # Inputs that had uncommitted edits in the run.
     edited: tuple[str, ...] = ()
+    # Changed sources that are no inputs, and that its reach cannot clear.
+    uncleared: tuple[str, ...] = ()
+    # Where the row's commit is not in this history, and it has digests.
+    content: Content | None = None
+    by_hand: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,12 +131,13 @@ def _first_matching_row(facts: Facts) -> Verdict:
     if facts.test is None:
         return Verdict(Reason.NO_TEST, "No test is named.")
     if not facts.owned:
-        return Verdict(Reason.NO_RUNNER, f"No runner owns {facts.test}.")
-    # A failure stands, unless it is a failure of other code.
-    if withheld and (run is None or run.outcome is Outcome.PASS or withheld.reason is Reason.OTHER_COPY):
+        return Verdict(*withheld or (Reason.NO_RUNNER, f"No runner owns {facts.test}."))
+    # A failure stands, unless it is a failure of other code or another test.
+    if withheld and (run is None or run.outcome is Outcome.PASS or withheld.reason in _NOT_ABOUT_IT):
         return Verdict(*withheld)
     if run is None:
-        return Verdict(Reason.NOT_RECORDED, "No run of this test is recorded.")
+        nothing = "Nobody has signed off this procedure." if facts.by_hand else "No run of this test is recorded."
+        return Verdict(Reason.NOT_RECORDED, nothing)
     return _after_a_pass(facts, facts.test, run) if run.outcome is Outcome.PASS else _without_a_pass(run)
 
 
@@ -130,21 +157,49 @@ def _without_a_pass(run: Execution) -> Verdict:
 
 def _after_a_pass(facts: Facts, test: str, run: Execution) -> Verdict:
     commit, difference = short(run.commit), facts.difference
-    if difference is None:
-        way_out = (
-            "This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
-            if facts.shallow
-            else "If a squash or rebase dropped it, use `evidence-site run --needed`, then commit."
-        )
-        return Verdict(Reason.COMMIT_UNKNOWN, f"Git cannot compare with the run's commit {commit}. {way_out}")
-    if not difference.contained:
-        return Verdict(
-            Reason.OTHER_HISTORY,
-            f"The run's commit {commit} is not in this history. "
-            "After a squash or rebase, use `evidence-site run --needed`, then commit.",
-        )
+    if difference and difference.contained:
+        return _compared(facts, test, run, difference)
+    if verdict := _by_content(facts, test, run):
+        return verdict
+
+    changed = difference.inputs if difference else facts.content.differing if facts.content else ()
+    differs = f" Its content differs too: {few(changed)}." if changed and facts.content else ""
+    way_out = "" if facts.by_hand else " After a squash or rebase, use `evidence-site run --needed`, then commit."
+    if difference:
+        detail = f"The run's commit {commit} is not in this history.{differs}{way_out}"
+        return Verdict(Reason.OTHER_HISTORY, detail, changed if differs else ())
+    if facts.shallow:
+        way_out = " This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
+    return Verdict(
+        Reason.COMMIT_UNKNOWN, f"Git cannot compare with the run's commit {commit}.{differs}{way_out}", changed
+    )
+
+
+def _by_content(facts: Facts, test: str, run: Execution) -> Verdict | None:
+    """The run's commit is gone, or in another history. It is never `proven`."""
+    content, doubt = facts.content, _doubt_about_trees(run.working_tree, facts.presented_tree)
+    if content is None or not facts.digest_matches:
+        return None
+    gone = f"The run's commit {short(run.commit)} is not in this history, but the content"
+    if content.same_tree and not content.differing:
+        return Verdict(Reason.SAME_CONTENT, f"{gone} of every file matches.{doubt}", current=not doubt)
+    if facts.difference:
+        verdict = _compared(facts, test, run, facts.difference)
+        if verdict.reason is Reason.NO_INPUT_CHANGED:
+            return replace(
+                verdict, reason=Reason.SAME_CONTENT, detail=f"{gone} of its inputs matches. {verdict.detail}"
+            )
+    elif facts.cannot_vouch is None and not content.differing:
+        return Verdict(Reason.SAME_CONTENT, f"{gone} of its inputs matches. What else changed is not known.")
+    return None
+
+
+def _compared(facts: Facts, test: str, run: Execution, difference: Difference) -> Verdict:
+    commit = short(run.commit)
     if difference.inputs:
         detail = f"Changed since the run at {commit}: {few(difference.inputs)}."
+        if difference.observed:
+            detail += f" The claim does not name {few(difference.observed)}, but its test was seen to use that."
         return Verdict(Reason.INPUT_CHANGED, detail, difference.inputs)
     if other_text := tuple(sorted({*facts.edited, *(() if facts.digest_matches else [test])})):
         detail = f"{few(other_text)} {'are' if other_text[1:] else 'is'} not the text that ran at {commit}."
@@ -161,6 +216,8 @@ def _after_a_pass(facts: Facts, test: str, run: Execution) -> Verdict:
     moved = f"{count(difference.total, 'path')} changed since the run at {commit}"
     moved += f" ({few(difference.sample, total=difference.total)})"
     if facts.cannot_vouch is None:
+        if facts.uncleared:
+            doubt += f" It is not current, as the test may depend on {few(facts.uncleared)}."
         return Verdict(Reason.NO_INPUT_CHANGED, f"{moved}, but no known input.{doubt}", current=not doubt)
     return Verdict(Reason.CANNOT_VOUCH, f"{moved}, and the inputs cannot vouch for it: {facts.cannot_vouch}.")
 

@@ -18,12 +18,14 @@ class GateResult(Document):
     passed: bool
     strict: bool
     require_current: bool
+    require_strong: bool = False
     lost: list[str]
     withdrawn: list[str]
     new_debt: list[str]
     paid: list[str]
     unsupported: list[str]
     accepted_not_current: list[str] = Field(description="Supported, but `--current` would not accept them.")
+    accepted_weak: list[str] = Field(default_factory=list, description="The same, for `--strong`.")
     guarded: int = Field(default=0, description="How many guarantees the gate would fail without.")
     absent: list[str] = Field(default_factory=list, description="Why some of the run's results are not there.")
     no_longer_guarded: list[str] | None = Field(default=None, description="What `--baseline` has just let go.")
@@ -35,9 +37,11 @@ class Demands:
     """What a guarantee needs beside a supporting state."""
 
     current: bool = False
+    strong: bool = False
 
     def met_by(self, claim: ClaimVerdict) -> bool:
-        return claim.state.supports and (claim.current or not self.current)
+        is_refused = (self.current and not claim.current) or (self.strong and claim.strength.is_weak)
+        return claim.state.supports and not is_refused
 
 
 NO_DEMANDS = Demands()
@@ -58,12 +62,14 @@ def hold(report: Report, baseline: Baseline | None, demands: Demands = NO_DEMAND
         passed=not (unsupported if baseline is None else lost or withdrawn),
         strict=baseline is None,
         require_current=demands.current,
+        require_strong=demands.strong,
         lost=lost,
         withdrawn=withdrawn,
         new_debt=[claim for claim in unsupported if claim not in before],
         paid=[claim for claim, supported in support.items() if supported and before.get(claim) is False],
         unsupported=unsupported,
         accepted_not_current=[claim.id for claim in report.claims if support.get(claim.id) and not claim.current],
+        accepted_weak=[claim.id for claim in report.claims if support.get(claim.id) and claim.strength.is_weak],
         guarded=len(support) if baseline is None else sum(before.get(claim, False) for claim in support),
         report=report,
     )

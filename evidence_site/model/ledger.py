@@ -88,7 +88,7 @@ class Execution(Stored):
     reused: bool | None = None
     jobs: list[JobOutcome] | None = None
     unmatched: dict[str, list[str]] | None = Field(
-        None, description="On a file's row: named cases that the file lacked, each with the nearest names."
+        default=None, description="On a file's row: named cases that the file lacked, each with the nearest names."
     )
     skips: list[Skips] | None = None
     failed_cases: list[str] | None = Field(default=None, description="On a file's row: the first that failed.")

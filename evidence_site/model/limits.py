@@ -14,6 +14,11 @@ REPORT_DEPTH = 100
 STORED_FILE_BYTES = 128 * MIB
 JSON_DEPTH = 50
 STAMP_BYTES = 16 * MIB
+ATTACHMENT_BYTES = 16 * MIB
+
+# A larger reach is dropped, and the recording goes on.
+REACH_BYTES = 128 * MIB
+PACKED_REACH_BYTES = 8 * MIB
 
 # Longer text is cut, not refused.
 FAILURE_MESSAGE_CHARACTERS = 2000

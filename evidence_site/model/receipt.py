@@ -41,6 +41,9 @@ class Receipt(Document):
     missing: list[str] = Field(default_factory=list, description="Tests that were named then, and have no case.")
     other_failures: list[str] = Field(description="What failed in the run and is no case here.")
     digests: dict[str, str] = Field(description="Of each input file, as it was when the cases ran.")
+    reach: dict[str, str | None] = Field(
+        default_factory=dict, description="By runner: what its cases used, packed. Null where that was dropped."
+    )
     cases: list[ReceiptCase]
 
 

@@ -1,14 +1,32 @@
 """The report, and the answers about one claim or test. Every surface presents these."""
 
-from typing import Literal
+from datetime import date
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from evidence_site.model.base import Document
 from evidence_site.model.ledger import Execution
+from evidence_site.model.sign_offs import SignedOff
 from evidence_site.model.states import State, Tree
+from evidence_site.model.strength import Strength, StrengthKind
 
 WORKING_TREE = "working_tree"
+
+
+class ReachSummary(Document):
+    """What a test was seen to use. Only the answer about one claim has the lists."""
+
+    complete: bool = Field(description="Reads, folder listings and child processes were all watched.")
+    file_count: int
+    function_count: int | None = Field(default=None, description="Absent where the runner sees only files.")
+    files: list[str] | None = None
+    functions: list[str] | None = Field(default=None, description="Null where the runner sees only files.")
+    listed: list[str] | None = Field(default=None, description="Folders whose entries it listed.")
+
+    @model_serializer(mode="wrap")
+    def _with_null_functions(self, serialized: SerializerFunctionWrapHandler) -> Any:
+        return serialized(self) if self.files is None else serialized(self) | {"functions": self.functions}
 
 
 class RouteVerdict(Document):
@@ -26,6 +44,13 @@ class RouteVerdict(Document):
     changed: list[str] = Field(description="Inputs that changed since the run.")
     changed_total: int | None = Field(default=None, description="All paths that changed, inputs or not.")
     uncommitted: list[str] | None = Field(default=None, description="Those of `changed` that are not committed.")
+    observed: list[str] | None = Field(default=None, description="Those of `changed` that only its reach names.")
+    uncleared: list[str] | None = Field(
+        default=None, description="In the answer about one claim: changed sources that keep it from being current."
+    )
+    reach: ReachSummary | None = None
+    linked_at: int | None = Field(default=None, description="The line of the comment that links it to the claim.")
+    sign_off: SignedOff | None = None
     execution: Execution | None = None
     capped_by: Execution | None = None
     reproduce: str | None = Field(default=None, description="The runner's command for this test alone.")
@@ -39,6 +64,7 @@ class Remark(Document):
     text: str = Field(description="A few words, for a list or a badge.")
     detail: str
     withholds_green: bool = False
+    expires: date | None = Field(default=None, description="The last day on which the state holds.")
 
 
 class ClaimVerdict(Document):
@@ -66,6 +92,7 @@ class ClaimVerdict(Document):
     file: str
     line: int
     routes: list[RouteVerdict]
+    strength: Strength = Field(default_factory=lambda: Strength(kind=StrengthKind.UNCHALLENGED))
     remarks: list[Remark] = Field(default_factory=list)
     fields: dict[str, str] | None = Field(default=None, description="Its `x-` keys that `site.fields` lists.")
 
@@ -118,13 +145,25 @@ class Report(Document):
     claims: list[ClaimVerdict]
     totals: dict[State, int]
     findings: list[Finding]
+    as_of: date | None = Field(default=None, description="The day that was judged, if anything can expire.")
     unclaimed_failures: list[str] = Field(default_factory=list, description="Failing tests that no claim names.")
+
+    def without_source(self) -> "Report":
+        """A surviving break's diff quotes the code."""
+        claims = [
+            claim.model_copy(update={"strength": claim.strength.without_source()})
+            if claim.strength.tried or claim.strength.inconclusive
+            else claim
+            for claim in self.claims
+        ]
+        return self.model_copy(update={"claims": claims})
 
 
 class ClaimAnswer(ClaimVerdict):
     version: Literal[1] = 1
     executions: list[Execution]
     also_proves: list[str]
+    suggested_implementation: list[str] | None = Field(default=None, description="From its reach, if it names none.")
 
 
 class TestAnswer(Document):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -69,6 +69,12 @@ class Stamp(Stored):
     shadowed: dict[str, str] | None = Field(
         default=None, description="Under `run`: packages that were imported from a differing copy, each with the cure."
     )
+    as_written: dict[str, str] | None = Field(
+        default=None, description="Uncommitted files that were as `start` wrote them, each with git's name for it."
+    )
+    # Of any type, so that a damaged one is dropped and the rest of the stamp still counts.
+    reach: Any = Field(default=None, description="Under `run`: what each case used, packed.")
+    reach_dropped: str | None = Field(default=None, description="Why a reach that was observed is not here.")
 
     @property
     def all_reports(self) -> list[StampedReport]:

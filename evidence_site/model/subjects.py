@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from evidence_site.model.base import Document, Names, RepoPaths, TestPaths, Typed
 from evidence_site.model.claims import Keyword, Sentence, within_id_limit
@@ -127,6 +128,12 @@ class Route:
     misnamed: bool = False
     # The cases in it that may be skipped. True is any.
     allowed_skips: bool | tuple[str, ...] = False
+    # Its claim's sentence, which a sign-off must have seen.
+    wording: str | None = None
+    # The line of the comment in the test's file that links it to the claim.
+    linked_at: int | None = None
+    # Why the comment that names this route cannot be followed.
+    unlinked: str | None = None
 
     @property
     def key(self) -> TestKey | None:
@@ -138,6 +145,8 @@ class SubjectFinding(Document):
     severity: Literal["warning", "error"] = "warning"
     subject: str
     message: str
+    # For the committed index, where a line number would be drift.
+    indexed_as: Annotated[SkipJsonSchema[str | None], Field(exclude=True)] = None
 
 
 @dataclass(slots=True)

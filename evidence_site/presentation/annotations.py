@@ -23,7 +23,8 @@ def annotation(level: str, title: str, lines: Iterable[str], **place: object) ->
 
 
 def _on_claim(level: str, what: str, claim: ClaimVerdict) -> str:
-    lines = [claim.claim, claim.detail, *([f"To settle it: {claim.remedy}"] if claim.remedy else [])]
+    weak = [claim.strength.detail] if claim.strength.is_weak else []
+    lines = [claim.claim, claim.detail, *weak, *([f"To settle it: {claim.remedy}"] if claim.remedy else [])]
     return annotation(level, f"{claim.id} {what}", lines, file=claim.file, line=claim.line)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from evidence_site.model.branch import BranchDiff
+from evidence_site.model.branch import BranchDiff, ClaimChange
 from evidence_site.model.words import cut, few, short
 from evidence_site.presentation import markdown
 from evidence_site.presentation.terminal import heading, plain
@@ -15,6 +15,11 @@ _SENTENCE_CHARACTERS = 300
 Spell = Callable[[str], str]
 
 
+def _what_changed(change: ClaimChange) -> str:
+    used = f" (its test was seen to use {few(change.observed)})" if change.observed else ""
+    return f"{few(change.changed) or 'its status or paths'} changed{used}"
+
+
 def _sections(diff: BranchDiff, name: Spell, words: Spell) -> Iterator[tuple[str, list[str]]]:
     claims = diff.claims
 
@@ -22,6 +27,8 @@ def _sections(diff: BranchDiff, name: Spell, words: Spell) -> Iterator[tuple[str
         remarks = "".join(f", {words(r.text)}" for r in claims[claim].remarks or () if r.text != claims[claim].status)
         return f"{name(claim)} ({words(claims[claim].status)}, {name(claims[claim].state or '')}{remarks})"
 
+    maybe = dict.fromkeys(claim for claim in diff.affected if claims[claim].uncleared and not claims[claim].changed)
+    surely = [claim for claim in diff.affected if claim not in maybe]
     sections = {
         "Guarantees weakened or pointed at another test": [
             f"{name(claim)}: {words('; '.join(change.alerts))}" for claim, change in claims.items() if change.alerts
@@ -35,9 +42,9 @@ def _sections(diff: BranchDiff, name: Spell, words: Spell) -> Iterator[tuple[str
             f"{name(claim)}: before “{words(claims[claim].before or '')}”, after “{words(claims[claim].after or '')}”"
             for claim in diff.reworded
         ],
-        "Affected": [
-            f"{with_state(claim)}: {words(few(claims[claim].changed) or 'its status or paths')} changed"
-            for claim in diff.affected
+        "Affected": [f"{with_state(claim)}: {words(_what_changed(claims[claim]))}" for claim in surely],
+        "May be affected, as their tests may depend on a changed file": [
+            f"{with_state(claim)}: {words(few(claims[claim].uncleared or ()))}" for claim in maybe
         ],
     }
     return ((f"{title} ({len(items):,})", items) for title, items in sections.items() if items)

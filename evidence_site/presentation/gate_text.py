@@ -48,4 +48,6 @@ def gate_lines(gate: GateResult) -> Iterator[str]:
     yield from summary_lines(gate.report)
     if gate.accepted_not_current:
         yield f"Accepted {count(len(gate.accepted_not_current), 'verdict')} that --current would refuse as not current."
+    if gate.accepted_weak:
+        yield f"Accepted {count(len(gate.accepted_weak), 'such guarantee')}, which --strong would refuse."
     yield heading(gate_sentence(gate))

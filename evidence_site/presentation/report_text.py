@@ -3,11 +3,22 @@
 from collections.abc import Iterator
 
 from evidence_site.model.claims import GUARANTEED
-from evidence_site.model.report import WORKING_TREE, ClaimAnswer, ClaimVerdict, Report, RouteVerdict, TestAnswer
+from evidence_site.model.report import (
+    WORKING_TREE,
+    ClaimAnswer,
+    ClaimVerdict,
+    ReachSummary,
+    Report,
+    RouteVerdict,
+    TestAnswer,
+)
 from evidence_site.model.states import State
+from evidence_site.model.strength import StrengthKind, TriedBreak
 from evidence_site.model.subjects import SubjectVerdict
 from evidence_site.model.words import count, few, short
 from evidence_site.presentation.terminal import execution_lines, field, heading, plain, state_label, totals_line
+
+_LISTED = 10
 
 
 def claim_line(claim: ClaimVerdict) -> str:
@@ -22,6 +33,8 @@ def claim_line(claim: ClaimVerdict) -> str:
 def attention_lines(claim: ClaimVerdict) -> Iterator[str]:
     yield claim_line(claim)
     yield f"      {plain(claim.file)}:{claim.line}: {plain(claim.detail)}"
+    if claim.strength.is_weak:
+        yield field(claim.strength.text, claim.strength.detail, 6)
     if claim.reproduce:
         yield field("rerun", claim.reproduce, 6)
     if claim.remedy:
@@ -38,6 +51,10 @@ def summary_lines(report: Report) -> Iterator[str]:
     yield f"Judged for {revision} ({presented.tree}). {recorded}."
     if presented.uncommitted:
         yield f"Uncommitted rows, which can only withhold a state: {plain(few(presented.uncommitted))}."
+    if weak := [claim.id for claim in report.claims if claim.state.supports and claim.strength.is_weak]:
+        yield plain(f"The tests of {count(len(weak), 'passing claim')} would not notice broken code: {few(weak)}.")
+    if expiring := [claim.id for claim in report.claims if any(r.kind == "expiring" for r in claim.remarks)]:
+        yield plain(f"A sign-off expires soon for {few(expiring)}.")
     if report.unclaimed_failures:
         yield plain(unclaimed_sentence(report))
 
@@ -66,16 +83,37 @@ def report_lines(report: Report) -> Iterator[str]:
         yield f"  {state_label(state, padded=True)} {state.meaning}"
 
 
+def _reach_lines(reach: ReachSummary) -> Iterator[str]:
+    functions = "" if reach.function_count is None else f" and {count(reach.function_count, 'function')}"
+    rest = "" if reach.complete else ", and perhaps more that was not seen"
+    yield field("used", f"{count(reach.file_count, 'file')}{functions}{rest}")
+    for name, names in (("files", reach.files), ("functions", reach.functions)):
+        if names:
+            yield field(name, few(names, _LISTED))
+
+
+def survivor_lines(survivor: TriedBreak, indent: int = 2) -> Iterator[str]:
+    yield f"{' ' * indent}{plain(survivor.file)}:{survivor.line}: {plain(survivor.change)}"
+    yield from (f"{' ' * indent}  {plain(line.expandtabs(4))}" for line in (survivor.diff or "").splitlines())
+
+
 def _route_lines(route: RouteVerdict) -> Iterator[str]:
     via = "" if route.via == "claim" else f" ({route.via})"
     yield f"  {state_label(route.state, padded=True)} {plain(route.test or route.path or 'no test')}{via}"
     yield f"    {plain(route.detail)}"
     if route.execution:
         yield from execution_lines(route.execution)
-    yield from (
-        field("changed", f"{path} (not committed)" if path in (route.uncommitted or ()) else path)
-        for path in route.changed
-    )
+    if route.linked_at:
+        yield field("linked at", f"{route.path}:{route.linked_at}")
+    for attachment in route.sign_off.attachments if route.sign_off else ():
+        yield field("attached", attachment.path)
+    if route.reach:
+        yield from _reach_lines(route.reach)
+    for path in route.changed:
+        notes = {"not committed": route.uncommitted, "used by the test, not named": route.observed}
+        yield field("changed", path + "".join(f" ({note})" for note, paths in notes.items() if path in (paths or ())))
+    if route.uncleared:
+        yield field("may matter", few(route.uncleared, _LISTED))
     if route.reproduce:
         yield field("rerun", route.reproduce)
     if route.remedy:
@@ -92,11 +130,18 @@ def claim_lines(claim: ClaimAnswer) -> Iterator[str]:
     for name, paths in (("source", claim.source), ("implementation", claim.implementation)):
         if paths:
             yield field(name, paths if isinstance(paths, str) else ", ".join(paths), 2)
+    if claim.suggested_implementation:
+        yield field("suggested", f"implementation: [{', '.join(claim.suggested_implementation)}]", 2)
+    if claim.strength.kind is StrengthKind.UNCHALLENGED and claim.state.supports:
+        yield field("strength", f"{claim.strength.text}. {claim.strength.detail}", 2)
     if claim.note:
         yield field("note", claim.note, 2)
     yield heading("Tests")
     for route in claim.routes:
         yield from _route_lines(route)
+    if claim.strength.survivors:
+        yield heading("Breaks that its tests did not notice")
+        yield from (line for survivor in claim.strength.survivors for line in survivor_lines(survivor))
     if claim.also_proves:
         yield f"Also named by: {plain(', '.join(claim.also_proves))}"
 

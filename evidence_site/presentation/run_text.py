@@ -26,6 +26,8 @@ def stamp_lines(stamps: Iterable[Stamp]) -> Iterator[str]:
     if outputs := sorted({path for stamp in stamps for path in stamp.outputs or ()}):
         yield f"  The run left {plain(few(outputs))}. Add them to .gitignore, or they count as changes."
     yield from (f"  The tree is unknown: {plain(stamp.tree_reason)}" for stamp in stamps if stamp.tree_reason)
+    for stamp in (stamp for stamp in stamps if stamp.reach_dropped):
+        yield plain(f"  What the tests of {stamp.producer} used was dropped: {stamp.reach_dropped}.")
     cures = {cure for stamp in stamps for cure in (stamp.shadowed or {}).values()}
     yield from (f"  The run was not of this code. {plain(cure)}" for cure in sorted(cures))
 

@@ -12,6 +12,7 @@ from evidence_site.model.doubts import DoubtsFile
 from evidence_site.model.ledger import Execution, Ledger
 from evidence_site.model.runs import CaseResult, RunRecord
 from evidence_site.model.states import Outcome
+from evidence_site.model.strength import CHALLENGES_NAME, Challenges
 from evidence_site.model.words import count
 from evidence_site.publication.schemas import check_against_schema
 from evidence_site.repository.files import Model, decode, parse_json, read_bytes, validate_stored
@@ -20,7 +21,18 @@ from evidence_site.repository.folders import replacing_folder
 MANIFEST, RECORD, LEDGER, CASES = "manifest.json", "record.json", "ledger.json", "cases.json"
 REPORT, REPORT_TEXT, COVERAGE_FILE = "report.json", "report.txt", "coverage.json"
 # Only these are ever read or republished, so an artifact cannot put a page of its own on the site.
-FILE_NAMES = (MANIFEST, REPORT, REPORT_TEXT, RECORD, LEDGER, CASES, COVERAGE_FILE, "coverage.txt", "run-report.json")
+FILE_NAMES = (
+    MANIFEST,
+    REPORT,
+    REPORT_TEXT,
+    RECORD,
+    LEDGER,
+    CASES,
+    COVERAGE_FILE,
+    "coverage.txt",
+    "run-report.json",
+    CHALLENGES_NAME,
+)
 # `fetch` adds this, so that a build from its folder knows what a build with `--fetch` would.
 DOUBTS = "doubts.json"
 FOLDER_NAMES = (*FILE_NAMES, DOUBTS)
@@ -35,6 +47,7 @@ class Artifact:
     cases: list[CaseResult]
     files: dict[str, bytes]
     doubts: list[str] = field(default_factory=list)
+    challenges: Challenges | None = None
 
     @property
     def complete(self) -> bool:
@@ -113,4 +126,5 @@ def read_artifact(folder: Path) -> Artifact:
     if manifest.digests is not None:
         _check_digests(manifest.digests, files)
     doubts = _parse(DoubtsFile, _read_file(folder, DOUBTS), DOUBTS).doubts if (folder / DOUBTS).exists() else []
-    return Artifact(manifest, record, rows, cases, files, doubts)
+    challenges = _parse(Challenges, files[CHALLENGES_NAME], CHALLENGES_NAME) if CHALLENGES_NAME in files else None
+    return Artifact(manifest, record, rows, cases, files, doubts, challenges)

@@ -7,11 +7,13 @@ import click
 
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.errors import EvidenceError
+from evidence_site.model import limits
 from evidence_site.model.artifact import CasesFile, Manifest, Panel, RecordFile, Refusal
 from evidence_site.model.base import digest_of
 from evidence_site.model.ledger import Ledger
 from evidence_site.model.runs import Absent, RunRecord
 from evidence_site.model.states import Origin
+from evidence_site.model.strength import CHALLENGES_NAME, Challenges
 from evidence_site.presentation.report_text import report_lines
 from evidence_site.publication import artifact
 from evidence_site.recording import results_folder
@@ -26,7 +28,8 @@ from evidence_site.recording.jobs import (
 )
 from evidence_site.recording.recorder import Recording
 from evidence_site.recording.stamping import read_report
-from evidence_site.repository.folders import replacing_folder
+from evidence_site.repository.challenges import parse_challenges
+from evidence_site.repository.files import read_bytes
 from evidence_site.repository.ledger import ledger_json
 from evidence_site.verdicts.judge import Judge
 
@@ -36,6 +39,7 @@ class _Gathering:
         self.workspace = workspace
         self.origin = origin
         self.refused: list[Refusal] = []
+        self.challenges: list[Challenges] = []
 
     def refuse(self, producer: str, error: EvidenceError) -> None:
         reason = str(error).replace(f"{self.workspace.root}/", "")
@@ -45,6 +49,11 @@ class _Gathering:
         workspace, found = self.workspace, results_folder.scan(folders)
         for error in found.unreadable.values():
             self.refuse(UNKNOWN_PRODUCER, error)
+        for path in found.challenges:
+            try:
+                self.challenges.append(parse_challenges(read_bytes(path, limits.STORED_FILE_BYTES), str(path)))
+            except EvidenceError as error:
+                self.refuse(UNKNOWN_PRODUCER, error)
         given_reports = []
         for argument in (*reports, *stamps):
             try:
@@ -92,18 +101,17 @@ def collect(
     manifest = _manifest(workspace, record, gathering.refused)
 
     files = {
-        artifact.REPORT: judge.report.to_json(),
+        artifact.REPORT: judge.report.without_source().to_json(),
         artifact.REPORT_TEXT: click.unstyle("\n".join(report_lines(judge.report))) + "\n",
         artifact.RECORD: RecordFile(run_record=record).to_json(),
         artifact.LEDGER: ledger_json(ledger),
         artifact.CASES: CasesFile(cases=list(recording.case_results())).to_json(),
-        artifact.MANIFEST: manifest.to_json(),
     }
+    if gathering.challenges:
+        files[CHALLENGES_NAME] = Challenges.merged(gathering.challenges).to_json()
     if record.coverage:
         files[artifact.COVERAGE_FILE] = record.coverage.to_json()
-    with replacing_folder(out, artifact.is_artifact_folder) as folder:
-        for name, text in files.items():
-            (folder / name).write_bytes(text.encode())
+    artifact.write_artifact(out, manifest, files)
     return manifest, record
 
 

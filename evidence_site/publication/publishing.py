@@ -10,12 +10,14 @@ from evidence_site.errors import Missing, Refused
 from evidence_site.model.artifact import Basis, Evidence, PublicationState
 from evidence_site.model.gate import GateResult
 from evidence_site.model.paths import split_test
+from evidence_site.model.runs import CaseResult
 from evidence_site.model.states import State, Tree, weakest_tree
 from evidence_site.model.subjects import Kind
 from evidence_site.model.words import count, few, short
 from evidence_site.publication.artifact import REPORT, Artifact
 from evidence_site.publication.choosing import Choice
 from evidence_site.publication.run_grounds import absences, judge_with_run, not_run_whole
+from evidence_site.recording.last_run import LastRun
 from evidence_site.repository.checkout import Commit
 from evidence_site.repository.files import decode, parse_json
 from evidence_site.verdicts.gate import baseline_for, hold_gate
@@ -43,6 +45,13 @@ class Publication:
     @cached_property
     def evidence_json(self) -> bytes:
         return self.evidence.to_json().encode()
+
+    @cached_property
+    def cases(self) -> list[CaseResult]:
+        """The artifact's. Without one, the failures of the last local run, where its rows are the ones judged."""
+        if self.artifact:
+            return self.artifact.cases
+        return LastRun.of(self.judge.workspace.checkout).failures_behind(self.judge.rows)
 
     @cached_property
     def gate(self) -> Gate:

@@ -32,9 +32,11 @@ def judge_with_run(
     withheld = {
         key: Withheld(Reason.JOB_ABSENT, absent[key.runner])
         for key in workspace.named_tests.keys() - later
-        if key.runner in absent
+        if key.runner in absent and key.runner not in workspace.by_hand
     }
-    tracked = replace(tracked, absent=list(absent.values()), withheld=withheld)
+    tracked = replace(
+        tracked, absent=list(absent.values()), withheld=withheld, challenges=[*filter(None, [artifact.challenges])]
+    )
     if Basis(workspace.config.site.verdicts) is Basis.TRACKED:
         return Judge(workspace, replace(tracked, outside=[*tracked.outside, *artifact.rows]))
 

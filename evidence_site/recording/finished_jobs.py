@@ -4,14 +4,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from evidence_site.catalog.workspace import Workspace
+from evidence_site.errors import Refused
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import join_test, split_test
+from evidence_site.model.reach import Reach, ReachTable, Unusable
 from evidence_site.model.recording import not_on_disk
 from evidence_site.model.runs import Stamp
 from evidence_site.model.states import Outcome, Tree, combine_outcomes
 from evidence_site.recording.jobs import Job
 from evidence_site.repository.checkout import Snapshot
 from evidence_site.runners.cases import Case, Reading, Stray
+from evidence_site.runners.pipeline.reading import read
 from evidence_site.runners.runner import ReportFile, Runner
 
 # Shells report death by a signal as 128 plus its number, and Python as the negative number.
@@ -28,6 +31,8 @@ class FinishedJob:
     readings: list[Reading] = field(default_factory=list)
     # What went wrong with the run as a whole.
     failure: str | None = None
+    reach: ReachTable | None = None
+    reach_dropped: str | None = None
 
     @property
     def cases(self) -> list[Case]:
@@ -45,14 +50,19 @@ class FinishedJob:
     def unfiltered(self) -> bool:
         return bool(self.job.stamp and self.job.stamp.unfiltered)
 
+    def reach_of(self, case: Case) -> Reach | None:
+        return self.reach.of_case(case.path, case.name) if self.reach else None
+
 
 def read_job(workspace: Workspace, job: Job) -> FinishedJob:
     runner, checkout = workspace.runners.named(job.producer), workspace.checkout
+    if runner.preset.by_hand:
+        raise Refused(f"{runner.name} has no reports. Use `evidence-site sign-off PROCEDURE --outcome pass`.")
     sources = checkout.committed if job.tree is Tree.CLEAN else checkout
     off_disk = job.stamp.off_disk if job.stamp and job.stamp.off_disk is not None else checkout.off_disk
     finished = FinishedJob(job, runner, sources, off_disk)
     reports = [_in_context(report, job.stamp, checkout.root) for report in job.reports]
-    finished.readings = [runner.preset.read(runner, report, sources) for report in reports]
+    finished.readings = [read(runner, report, sources) for report in reports]
     for reading in finished.readings:
         _set_aside_strays(workspace, finished, reading)
 
@@ -67,7 +77,17 @@ def read_job(workspace: Workspace, job: Job) -> FinishedJob:
         reason = f"{runner.name} crashed or was killed before it had finished"
         finished.readings.append(Reading(_unaccounted(finished, reason)))
     _skip_without_inputs(workspace, finished)
+    if job.stamp:
+        _unpack_reach(finished, job.stamp)
     return finished
+
+
+def _unpack_reach(finished: FinishedJob, stamp: Stamp) -> None:
+    finished.reach_dropped = stamp.reach_dropped
+    try:
+        finished.reach = None if stamp.reach is None else ReachTable.unpacked(stamp.reach)
+    except Unusable as why:
+        finished.reach_dropped = str(why)
 
 
 def _skip_without_inputs(workspace: Workspace, finished: FinishedJob) -> None:

@@ -17,6 +17,7 @@ from evidence_site.model.runs import Crash, Stamp
 from evidence_site.model.states import Origin, Outcome, Tree
 from evidence_site.model.words import short
 from evidence_site.repository.files import read_json, validate_stored
+from evidence_site.runners.pipeline.reading import read
 from evidence_site.runners.runner import ReportFile
 
 UNKNOWN_PRODUCER = "unknown"
@@ -187,7 +188,7 @@ def _producer_of(workspace: Workspace, report: GivenReport) -> str:
     # One that is malformed fits none, and deserves the message that says where.
     for runner in runners if not fitting else ():
         if report.file.name.endswith(runner.preset.report_suffix):
-            runner.preset.read(runner, report.file, workspace.checkout)
+            read(runner, report.file, workspace.checkout)
     raise Refused(
         f"{report.file.name}: cannot tell which runner wrote this report. Give it as RUNNER={report.file.name}, "
         f"with one of: {', '.join(fitting or workspace.runners.by_name)}."
@@ -199,6 +200,6 @@ def runners_that_read(workspace: Workspace, report: ReportFile) -> list[str]:
     fitting = []
     for runner in filter(workspace.runners.files_of, workspace.runners):
         with suppress(Refused):
-            if any(runner.owns(case.path) for case in runner.preset.read(runner, report, workspace.checkout).cases):
+            if any(runner.owns(case.path) for case in read(runner, report, workspace.checkout).cases):
                 fitting.append(runner.name)
     return fitting

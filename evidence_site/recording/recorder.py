@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Literal
 
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.errors import EvidenceError, Refused
+from evidence_site.forges import ci
 from evidence_site.model import limits
 from evidence_site.model.base import now
 from evidence_site.model.config import COVERAGE, LOCAL_LEDGER_PATH
 from evidence_site.model.ledger import Ledger, TestKey
 from evidence_site.model.paths import split_test
-from evidence_site.model.runs import Absent, CaseResult, Dropped, PartialTest, RunRecord, RunTotals
+from evidence_site.model.runs import Absent, CaseResult, Dropped, PartialTest, RunRecord, RunTotals, Stamp
 from evidence_site.model.states import Origin, Outcome, weakest_tree
 from evidence_site.model.words import cut, short
-from evidence_site.recording import ci
+from evidence_site.recording import last_run
 from evidence_site.recording.finished_jobs import FinishedJob, read_job
 from evidence_site.recording.jobs import Job, OnRefusal, count_distinct
 from evidence_site.recording.output_paths import check_output
@@ -27,7 +28,7 @@ from evidence_site.repository.ledger import in_natural_order, locked, read_ledge
 from evidence_site.runners.cases import Case
 
 if TYPE_CHECKING:
-    from evidence_site.runners.coverage import CoverageReader
+    from evidence_site.coverage.merging import CoverageReader
 
 LedgerChoice = Literal["repo", "local"]
 
@@ -83,7 +84,7 @@ class Recording:
             except EvidenceError as error:
                 on_refusal(job.producer, error)
         self.rows = list(RowMaker(workspace, self.finished_jobs, self.occasion).rows())
-        self._shared = share_facts(self.finished_jobs, self.rows)
+        self._shared = share_facts(workspace, self.finished_jobs, self.rows)
 
     def _read(self, job: Job) -> None:
         if job.producer != COVERAGE:
@@ -94,7 +95,7 @@ class Recording:
 
     @cached_property
     def _coverage(self) -> "CoverageReader":
-        from evidence_site.runners.coverage import CoverageReader
+        from evidence_site.coverage.merging import CoverageReader
 
         roots = [runner.root for runner in self.workspace.runners]
         return CoverageReader(self.workspace.checkout, self.occasion.commit, roots)
@@ -122,7 +123,7 @@ class Recording:
             working_tree=weakest_tree([*(job.tree for job in self.jobs), *(row.working_tree for row in rows)]),
             recorded_at=occasion.at,
             run=run,
-            provenance=[job.stamp for job in sorted(self.jobs, key=lambda j: j.producer == COVERAGE) if job.stamp],
+            provenance=list(self._stamps()),
             totals=RunTotals.of(rows),
             absent=list(self._absent()),
             dropped=[Dropped(producer=runner, what=s.what, reason=s.reason) for runner, s in strays if s.reason],
@@ -136,6 +137,13 @@ class Recording:
             recordings=self._shared or None,
         )
         return ledger.with_rows(rows, self._shared), record
+
+    def _stamps(self) -> Iterator[Stamp]:
+        """Without their reach, which the rows now have."""
+        dropped = {id(finished.job): finished.reach_dropped for finished in self.finished_jobs}
+        for job in sorted(self.jobs, key=lambda job: job.producer == COVERAGE):
+            if job.stamp:
+                yield job.stamp.model_copy(update={"reach": None, "reach_dropped": dropped.get(id(job))})
 
     def _absent(self) -> Iterator[Absent]:
         workspace = self.workspace
@@ -170,6 +178,7 @@ class Recording:
                         job=finished.job.label,
                         flaky=case.flaky or None,
                         declined=case.declined if case.outcome is Outcome.SKIP else None,
+                        error=case.error or None,
                         message=_message(case) or None,
                     )
 
@@ -188,4 +197,12 @@ class Recording:
                 if destination.receipt:
                     destination.receipt.unlink()
                 raise
+            if destination.ledger == "repo":
+                failures = (case for case in self.case_results() if case.outcome.failed) if record.failures else ()
+                last_run.keep(
+                    checkout,
+                    record,
+                    failures,
+                    {f.runner.name: f.job.stamp.reach for f in self.finished_jobs if f.reach and f.job.stamp},
+                )
         return record

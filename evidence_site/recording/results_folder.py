@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from evidence_site.errors import EvidenceError
+from evidence_site.forges import ci
 from evidence_site.model import limits
 from evidence_site.model.base import digest_of, short_digest
 from evidence_site.model.runs import Stamp
-from evidence_site.recording import ci
+from evidence_site.model.strength import CHALLENGES_NAME
 from evidence_site.recording.jobs import Argument, GivenStamp, Job, read_stamp
 from evidence_site.repository.checkout import Checkout
 from evidence_site.repository.files import SCRATCH_SUFFIX, decode, read_json, write_atomically
@@ -28,11 +29,12 @@ class Results:
     reports: list[Path] = field(default_factory=list)
     # Files that no stamp names, and that may or may not be reports.
     others: list[Path] = field(default_factory=list)
+    challenges: list[Path] = field(default_factory=list)
     unreadable: dict[Path, EvidenceError] = field(default_factory=dict)
 
     @property
     def files(self) -> list[Path]:
-        return [*(Path(name) for name, _ in self.stamps), *self.reports, *self.unreadable]
+        return [*(Path(name) for name, _ in self.stamps), *self.reports, *self.challenges, *self.unreadable]
 
 
 def _job_stem(producer: str, label: str | None) -> str:
@@ -86,7 +88,9 @@ def scan(folders: Iterable[Path]) -> Results:
     results, rest = Results(), []
     for path in dict.fromkeys(path for folder in folders for path in _files_in(folder)):
         try:
-            if _is_stamp(path):
+            if path.name.endswith(CHALLENGES_NAME):
+                results.challenges.append(path)
+            elif _is_stamp(path):
                 results.stamps.append(read_stamp(Argument(None, path)))
             else:
                 rest.append(path)
@@ -127,7 +131,13 @@ def results_behind(stamps: list[Stamp], checkout: Checkout) -> list[Path]:
     found = scan(folders - {checkout.root})
     digests = {report.digest for stamp in stamps for report in stamp.all_reports}
     reports = [path for path in found.reports if digest_of(path.read_bytes()) in digests]
-    return [*(Path(name) for name, stamp in found.stamps if stamp in stamps), *reports]
+    bare = {"reach": None, "reach_dropped": None}
+    known = [stamp.model_copy(update=bare) for stamp in stamps]
+    return [
+        *(Path(name) for name, stamp in found.stamps if stamp.model_copy(update=bare) in known),
+        *reports,
+        *found.challenges,
+    ]
 
 
 def without_replaced(stamps: list[GivenStamp]) -> list[GivenStamp]:

@@ -1,4 +1,4 @@
-"""Turns the finished_jobs of one recording into ledger rows."""
+"""Turns the finished jobs of one recording into ledger rows."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,6 +8,7 @@ from functools import partial
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model import limits
 from evidence_site.model.ledger import CiRun, Counts, Execution, JobOutcome, Skips, TestKey
+from evidence_site.model.reach import Reach
 from evidence_site.model.states import Declined, Origin, Outcome, Tree, combine_outcomes, weakest_tree
 from evidence_site.model.words import cut, few
 from evidence_site.progress import with_progress
@@ -36,6 +37,8 @@ class NewRow:
     execution: Execution
     # From a partial run with no failure: it stands only where the test has no earlier row.
     provisional: bool
+    # That of each case. None for one that ran unobserved.
+    reaches: list[Reach | None]
 
 
 class RowMaker:
@@ -60,7 +63,11 @@ class RowMaker:
                     execution = self._execution(file._replace(case=name), tested, digest)
                     if name == WHOLE_FILE and (unmatched := results.unmatched(meant.values())):
                         execution.unmatched = unmatched
-                    yield NewRow(execution, provisional=not tested.settled)
+                    yield NewRow(execution, not tested.settled, self._reaches(tested))
+
+    def _reaches(self, tested: Tested) -> list[Reach | None]:
+        found = ((case, self._finished_jobs[job].reach_of(case)) for job, case, _ in tested.results)
+        return [reach for case, reach in found if reach or case.outcome is not Outcome.SKIP]
 
     def _sightings(self) -> dict[TestKey, list[Sighting]]:
         reported: list[tuple[int, Reading, dict[str, list[Case]]]] = []

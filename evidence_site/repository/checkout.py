@@ -13,6 +13,7 @@ from evidence_site.model.paths import PathSet
 from evidence_site.repository.files import read_bytes
 from evidence_site.repository.git import ABSENT_MODE, SUBMODULE_MODE, SYMLINK_MODE, Entry, Git, IndexEntry
 
+PLAIN_MODE = "100644"
 _UNTRACKED = "??"
 _SPARSE = "S"
 
@@ -147,6 +148,20 @@ class Checkout(Snapshot):
         """The paths whose working file is what its entry says."""
         blobs = self._working_blobs([path for path, entry in entries.items() if entry.mode.startswith("100")])
         return {path for path, entry in entries.items() if self._is(path, entry, blobs.get(path))}
+
+    def entries_with(self, paths: Collection[str]) -> dict[str, Entry]:
+        """HEAD's entries, with these paths as they are on the disk."""
+        entries, blobs = dict(self.committed.entries), self._working_blobs(paths)
+        for path in paths:
+            file = self.root / path
+            if not os.path.lexists(file):
+                entries.pop(path, None)
+            elif path not in blobs:
+                # Such as a link or a submodule. It equals nothing that was recorded.
+                entries[path] = Entry(ABSENT_MODE, "")
+            else:
+                entries[path] = Entry("100755" if file.stat().st_mode & 0o100 else PLAIN_MODE, blobs[path])
+        return entries
 
     def _is(self, path: str, entry: Entry, blob: str | None) -> bool:
         file = self.root / path

@@ -19,7 +19,7 @@ MODELS: dict[Kind, type[Declaration]] = {
     Kind.USE_CASE: UseCase,
 }
 _LISTS = dict(zip(("features", "rules", "commands", "capabilities", "use_cases"), MODELS, strict=True))
-_FRONT_MATTER = re.compile(r"(\s*---[ \t]*\r?\n.*?)^---[ \t]*\r?$(.*)", re.DOTALL | re.MULTILINE)
+FRONT_MATTER = re.compile(r"(\s*---[ \t]*\r?\n.*?)^---[ \t]*\r?$(.*)", re.DOTALL | re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def load_subjects(snapshot: Snapshot, config: Config) -> list[Declared]:
 
 def split_front_matter(text: str, name: str) -> tuple[str, str]:
     """The front matter, with its opening line so that line numbers hold, and the body."""
-    parts = _FRONT_MATTER.match(text)
+    parts = FRONT_MATTER.match(text)
     if not parts:
         message = "a subject's Markdown file starts with front matter between two `---` lines. Add it."
         raise Problems([Problem(name, 1, message)])

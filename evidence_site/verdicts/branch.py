@@ -3,19 +3,24 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from evidence_site.catalog.parts import Part
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.errors import Missing, Refused
 from evidence_site.model.branch import BranchDiff, ClaimChange
 from evidence_site.model.claims import Claim
 from evidence_site.model.ledger import Execution, TestKey
-from evidence_site.model.paths import matches, split_test
+from evidence_site.model.paths import join_test, matches
 from evidence_site.model.report import ClaimVerdict
 from evidence_site.model.subjects import Route
 from evidence_site.model.words import few, short
 from evidence_site.repository.checkout import Commit
 from evidence_site.repository.ledger import read_ledger
+from evidence_site.runners.outlines import outline_of
 from evidence_site.verdicts.changes import Comparer
 from evidence_site.verdicts.judge import Judge
+from evidence_site.verdicts.sources import Suspects
+
+_UNCLEARED = 20
 
 
 def diff_branch(judge: Judge, base: str) -> BranchDiff:
@@ -23,28 +28,29 @@ def diff_branch(judge: Judge, base: str) -> BranchDiff:
     merge_base = _merge_base(workspace, base)
     (before, routes_before), after = _claims_at(workspace, merge_base), workspace.claims.by_id
     rows_before = _rows_at(workspace, merge_base)
-    comparer = Comparer(workspace, [merge_base], at_head=False)
+    branch = _Branch(judge, merge_base)
 
     changes: dict[str, ClaimChange] = {}
     reworded, affected, weakened, retargeted = [], [], [], []
     for claim_id in {**after, **before}:
         old, new = before.get(claim_id), after.get(claim_id)
         routes = workspace.routes.get(claim_id, ())
-        difference = comparer.difference(merge_base, routes[0].inputs) if routes else None
-        changed = list(difference.inputs) if difference else []
-        unwatched = _unwatched(old, routes_before[claim_id], routes) if old and new else []
+        changed, observed, uncleared = branch.effects_on(routes)
+        unwatched = _unwatched(routes_before[claim_id], routes) if old and new else []
         touched = bool(changed) or not old
         new_skips = _new_skips(judge.claims[claim_id], rows_before, touched=touched) if new else []
         if old and new:
             if old.claim != new.claim:
                 reworded.append(claim_id)
-            if changed or unwatched or _terms(old, routes_before[claim_id]) != _terms(new, routes):
+            if changed or uncleared or unwatched or _terms(old, routes_before[claim_id]) != _terms(new, routes):
                 affected.append(claim_id)
             elif old.claim == new.claim and not new_skips:
                 continue
         alerts = list(_weakenings(old, new, unwatched)) if old and old.guaranteed else []
         if old and new and old.guaranteed and _allows_more_skips(routes_before[claim_id], routes):
             alerts.append("it allows more of its cases to be skipped")
+        if old and new and old.guaranteed:
+            alerts += _lost_links(workspace, routes_before[claim_id], routes)
         if alerts:
             weakened.append(claim_id)
         if old and new and old.guaranteed and set(old.test) - set(new.test):
@@ -56,6 +62,8 @@ def diff_branch(judge: Judge, base: str) -> BranchDiff:
             status=(new or before[claim_id]).status,
             state=judge.claims[claim_id].state if new else None,
             changed=changed,
+            observed=observed or None,
+            uncleared=uncleared[:_UNCLEARED] or None,
             alerts=alerts,
             new_skips=new_skips or None,
             remarks=judge.claims[claim_id].remarks or None if new else None,
@@ -76,6 +84,25 @@ def diff_branch(judge: Judge, base: str) -> BranchDiff:
         commands=list(dict.fromkeys(route.reproduce for route in to_prove if route.reproduce)),
         claims=changes,
     )
+
+
+class _Branch:
+    def __init__(self, judge: Judge, merge_base: str) -> None:
+        workspace = judge.workspace
+        self._judge, self._comparer = judge, Comparer(workspace, [merge_base], at_head=False)
+        self._changes = self._comparer.changes[merge_base]
+        self._suspects = {r.name: Suspects(workspace, self._comparer, self._changes, r) for r in workspace.runners}
+
+    def effects_on(self, routes: Sequence[Route]) -> tuple[list[str], list[str], list[str]]:
+        """The inputs that it changes, those of them that only a reach names, and what else may matter."""
+        changed, observed, uncleared = set[str](), set[str](), set[str]()
+        for route in routes:
+            reach = self._judge.reach(route)
+            difference = self._comparer.difference(self._changes, route.inputs, reach)
+            changed.update(difference.inputs)
+            observed.update(difference.observed)
+            uncleared.update(self._suspects[route.runner].uncleared(reach) if route.runner else ())
+        return sorted(changed), sorted(observed), sorted(uncleared - changed)
 
 
 def _merge_base(workspace: Workspace, base: str) -> str:
@@ -129,14 +156,33 @@ def _allows_more_skips(before: Sequence[Route], after: Sequence[Route]) -> bool:
 
 def _terms(claim: Claim, routes: Sequence[Route]) -> tuple[object, ...]:
     skips = {route.allowed_skips for route in routes}
-    return claim.status, set(claim.source), set(claim.implementation), set(claim.test), skips
+    return claim.status, set(claim.source), set(claim.implementation), {(r.path, r.case) for r in routes}, skips
 
 
-def _unwatched(old: Claim, before: Sequence[Route], after: Sequence[Route]) -> list[str]:
+def _unwatched(before: Sequence[Route], after: Sequence[Route]) -> list[str]:
     """Inputs that it had and has no longer, its runner's too. A change of test is reported by itself."""
-    tests = {split_test(test)[0] for test in old.test}
+    tests = {route.path for route in before}
     had = [path for path in before[0].inputs if path not in tests]
-    return [path for path in had if not any(matches(kept, path) for kept in after[0].inputs)]
+    return [path for path in had if not any(matches(kept, p) for kept in after[0].inputs for p in _wholes(path))]
+
+
+def _wholes(pattern: str) -> tuple[str, ...]:
+    return (pattern, part.path) if (part := Part.of(pattern)) else (pattern,)
+
+
+def _lost_links(workspace: Workspace, before: Sequence[Route], after: Sequence[Route]) -> list[str]:
+    """A link that went with its test to a new name or file is not lost."""
+    kept = {route.key for route in after if not route.unlinked}
+    gone = [route.key for route in before if route.linked_at and route.key and route.key not in kept]
+    if len(gone) <= len(kept - {route.key for route in before}):
+        files = workspace.checkout.files
+        gone = [key for key in gone if key.path in files and _is_declared(workspace, key)]
+    return [f"it lost its `evidence-proves:` link to {few([join_test(k.path, k.case) for k in gone])}"] if gone else []
+
+
+def _is_declared(workspace: Workspace, key: TestKey) -> bool:
+    outline = outline_of(key.path, workspace.checkout.read(key.path) or b"")
+    return not key.case or bool(outline and key.case in outline.by_name)
 
 
 def _weakenings(old: Claim, new: Claim | None, unwatched: list[str]) -> Iterator[str]:

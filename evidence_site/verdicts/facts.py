@@ -2,83 +2,97 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
-
-from pydantic import ValidationError
+from functools import cache, cached_property
 
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH
-from evidence_site.model.deciding import Facts, Reason, Withheld
+from evidence_site.model.deciding import Content, Facts, Reason, Withheld
 from evidence_site.model.ledger import Execution, Skips, TestKey
 from evidence_site.model.paths import PathSet, join_test
+from evidence_site.model.reach import Reach, Use
 from evidence_site.model.recording import RecordingFacts, not_on_disk
 from evidence_site.model.states import Outcome, Tree, weakest_tree
 from evidence_site.model.subjects import Route
 from evidence_site.model.words import count, few, short
-from evidence_site.verdicts.changes import Comparer
+from evidence_site.verdicts.by_hand import SignOffs
+from evidence_site.verdicts.changes import Changes, Comparer
 from evidence_site.verdicts.grounds import Grounds
+from evidence_site.verdicts.recordings import Recordings
+from evidence_site.verdicts.sources import Suspects
 
 
 class FactFinder:
     def __init__(self, workspace: Workspace, grounds: Grounds) -> None:
         self._workspace = workspace
         self._grounds = grounds
-        self.rows = grounds.ledger.by_key() if grounds.ledger else {}
+        checkout = workspace.checkout
+        self.sign_offs = SignOffs(workspace, checkout.committed if grounds.at_head else checkout)
+        recorded = grounds.ledger.by_key() if grounds.ledger else {}
+        self.rows = {key: row for key, row in recorded.items() if key.runner not in workspace.by_hand}
+        self.rows |= self.sign_offs.rows
+        self.recordings = Recordings(
+            {**((grounds.ledger and grounds.ledger.recordings) or {}), **self.sign_offs.recordings}
+        )
         passes = (row.commit for row in self.rows.values() if row.outcome is Outcome.PASS)
         self.comparer = Comparer(workspace, passes, at_head=grounds.at_head)
+        self._suspects = cache(self._suspects_among)
         self._digest_matches: dict[tuple[str, str], bool] = {}
-        self._recordings: dict[str | None, RecordingFacts | None] = {None: RecordingFacts()}
         self._outside_failures: dict[TestKey, list[Execution]] = defaultdict(list)
-        for row in grounds.outside:
+        uncommitted = SignOffs(workspace, checkout).rows.values() if grounds.at_head and checkout.changes else ()
+        for row in (*grounds.outside, *uncommitted):
             if row.outcome.failed and row.working_tree is Tree.CLEAN:
                 self._outside_failures[row.key].append(row)
 
     def about(self, route: Route) -> Facts:
         key = route.key
-        execution = self.rows.get(key) if key else None
-        withheld = next(self._withheld(route, execution), None)
-        if withheld or execution is None or execution.outcome is not Outcome.PASS:
-            return Facts(route.path, route.runner is not None, execution, withheld=withheld)
-        difference = self.comparer.difference(execution.commit, route.inputs)
+        run = self.rows.get(key) if key else None
+        withheld, by_hand = next(self._withheld(route, run), None), route.runner in self._workspace.by_hand
+        if withheld or run is None or run.outcome is not Outcome.PASS:
+            return Facts(route.path, route.runner is not None, run, withheld=withheld, by_hand=by_hand)
+        recording, reach = self.recordings.facts_of(run), self.recordings.reach_of(run)
+        changes = self.comparer.since(run.commit, recording.as_written)
+        contained = changes is not None and changes.contained
         return Facts(
             test=route.path,
             owned=True,
-            execution=execution,
-            difference=difference,
-            shallow=difference is None and self._workspace.git.is_shallow,
-            digest_matches=self.digest_matches(execution),
-            cannot_vouch=route.cannot_vouch or self._uncommitted_terms or self.comparer.why_cannot_vouch(route.inputs),
+            execution=run,
+            difference=self.comparer.difference(changes, route.inputs, reach) if changes else None,
+            shallow=changes is None and self._workspace.git.is_shallow,
+            digest_matches=self.digest_matches(run),
+            cannot_vouch=self._cannot_vouch(route, recording),
             presented_tree=self._presented_tree,
-            later_failure=self._later_failure(execution),
-            edited=self._edited(route, execution),
+            later_failure=self._later_failure(run, contained=contained),
+            edited=self._edited(route, run, reach),
+            uncleared=self._suspects(changes, run.runner).uncleared(reach) if changes and changes.paths else (),
+            content=None if contained else self._content(route, run, reach),
+            by_hand=by_hand,
         )
 
-    def recording_of(self, execution: Execution) -> RecordingFacts | None:
-        """None if the row's entry is lost or damaged."""
-        name, ledger = execution.recording, self._grounds.ledger
-        if name not in self._recordings:
-            try:
-                self._recordings[name] = RecordingFacts.model_validate(
-                    ledger and (ledger.recordings or {}).get(name or "")
-                )
-            except ValidationError:
-                self._recordings[name] = None
-        return self._recordings[name]
+    def _suspects_among(self, changes: Changes, runner: str) -> Suspects:
+        return Suspects(self._workspace, self.comparer, changes, self._workspace.runners.by_name[runner])
+
+    def _cannot_vouch(self, route: Route, recording: RecordingFacts) -> str | None:
+        # Any of the changed files may have been in it.
+        lost = recording.reach_dropped and f"what the test used was dropped, as {recording.reach_dropped}"
+        return route.cannot_vouch or self._uncommitted_terms or self.comparer.why_cannot_vouch(route.inputs) or lost
 
     def _withheld(self, route: Route, run: Execution | None) -> Iterator[Withheld]:
         inputs = self.comparer.inputs
+        if route.unlinked:
+            yield Withheld(Reason.UNLINKED if route.runner else Reason.MISTYPED, route.unlinked)
         if run and run.shadowed:
             packages = list(run.shadowed) if route.cannot_vouch else inputs.overlapping(route.inputs, run.shadowed)
             for package in packages:
                 yield Withheld(Reason.OTHER_COPY, f"The run was not of this code. {run.shadowed[package]}")
         if run and run.outcome is not Outcome.PASS:
             return
-        if route.key in self._grounds.withheld:
-            yield self._grounds.withheld[route.key]
+        if (key := route.key) and key in self._grounds.withheld:
+            yield self._grounds.withheld[key]
         if run is None:
             return
-        recording = self.recording_of(run)
-        if recording and (missing := inputs.overlapping(route.inputs, recording.off_disk)):
+        if lapsed := self.sign_offs.lapsed(route):
+            yield lapsed
+        if missing := inputs.overlapping(route.inputs, self.recordings.facts_of(run).off_disk):
             yield Withheld(Reason.OFF_DISK, f"In the run at {short(run.commit)}, {not_on_disk(missing)}.")
         if run.counts and run.counts.skipped and route.allowed_skips is not True:
             refused = self._refused_skips(route, run)
@@ -98,13 +112,27 @@ class FactFinder:
         refused = ((skips, [case for case in skips.cases if not is_allowed(case)]) for skips in run.skips or ())
         return [str(Skips(kind=skips.kind, reason=skips.reason, cases=cases)) for skips, cases in refused if cases]
 
-    def _edited(self, route: Route, run: Execution) -> tuple[str, ...]:
+    def _edited(self, route: Route, run: Execution, reach: Reach | None) -> tuple[str, ...]:
         if run.working_tree is not Tree.DIRTY:
             return ()
-        recording = self.recording_of(run)
-        if recording is None:
+        if self.recordings.is_damaged(run):
             return route.inputs
-        return tuple(self.comparer.inputs.touched(route.inputs, PathSet(recording.dirty)))
+        used = [*reach.names(Use.FILE), *reach.names(Use.ABSENT)] if reach else []
+        return tuple(self.comparer.inputs.touched([*route.inputs, *used], PathSet(self.recordings.facts_of(run).dirty)))
+
+    def _content(self, route: Route, run: Execution, reach: Reach | None) -> Content | None:
+        recording, comparer = self.recordings.facts_of(run), self.comparer
+        if recording.tree is None or run.working_tree is not Tree.CLEAN:
+            return None
+        contents, differing = comparer.contents, comparer.inputs.lost_links(route.inputs)
+        same_tree = recording.tree == contents.tree
+        # The tree's digest leaves out the bookkeeping, on which a claim that names it does depend.
+        asked = [*self._workspace.bookkeeping_among(PathSet(route.inputs))] if same_tree else [*route.inputs]
+        if reach and not same_tree:
+            asked += reach.names(Use.FILE)
+            differing += comparer.sought_otherwise(reach)
+        differing += (pattern for pattern in asked if recording.digests.get(pattern) != contents.of(pattern))
+        return Content(same_tree, tuple(sorted({*map(comparer.inputs.file_of, differing)})))
 
     @cached_property
     def _presented_tree(self) -> Tree:
@@ -130,9 +158,10 @@ class FactFinder:
             )
         return self._digest_matches[path, execution.digest]
 
-    def _later_failure(self, execution: Execution) -> Execution | None:
+    def _later_failure(self, execution: Execution, *, contained: bool) -> Execution | None:
+        """Where only content speaks for a pass, no failure is known to be the earlier one."""
         git, head = self._workspace.git, self._workspace.checkout.head or ""
         for failure in self._outside_failures.get(execution.key, ()):
-            if git.contains(failure.commit, execution.commit) and git.contains(head, failure.commit):
+            if git.contains(head, failure.commit) and (not contained or git.contains(failure.commit, execution.commit)):
                 return failure
         return None

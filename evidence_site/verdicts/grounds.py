@@ -8,6 +8,7 @@ from evidence_site.errors import Refused
 from evidence_site.model.deciding import Withheld
 from evidence_site.model.ledger import Execution, Ledger, TestKey
 from evidence_site.model.states import Tree
+from evidence_site.model.strength import Challenges
 from evidence_site.model.words import short
 from evidence_site.repository.ledger import read_ledger
 
@@ -23,6 +24,7 @@ class Grounds:
     # With an artifact: the tests that its run does not speak for, and a sentence on each job that is missing.
     withheld: Mapping[TestKey, Withheld] = field(default_factory=dict)
     absent: Sequence[str] = ()
+    challenges: Sequence[Challenges] = ()
 
 
 def grounds_for(workspace: Workspace, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN) -> Grounds:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from evidence_site.catalog.misnamed import lacked_case
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.claims import GUARANTEED, REJECTED, Claim
 from evidence_site.model.deciding import Verdict, decide
 from evidence_site.model.ledger import Execution, TestKey
 from evidence_site.model.paths import join_test
+from evidence_site.model.reach import Reach, Use
 from evidence_site.model.remarks import remarks_on
 from evidence_site.model.report import (
     WORKING_TREE,
@@ -16,15 +18,19 @@ from evidence_site.model.report import (
     Finding,
     LedgerSummary,
     Presented,
+    ReachSummary,
     Report,
     RouteVerdict,
 )
 from evidence_site.model.states import Part, State, Tree, aggregate, totals_of, weakest_tree
+from evidence_site.model.strength import Strength
 from evidence_site.model.subjects import Route
 from evidence_site.model.words import few
 from evidence_site.verdicts.facts import FactFinder
 from evidence_site.verdicts.grounds import Grounds, grounds_for
+from evidence_site.verdicts.implementations import misses
 from evidence_site.verdicts.remedies import remedy_for
+from evidence_site.verdicts.strengths import Strengths
 
 
 class Judge:
@@ -33,7 +39,7 @@ class Judge:
         self.grounds = grounds
         self.facts = FactFinder(workspace, grounds)
         self.rows = self.facts.rows
-        self.history = self.comparer = self.facts.comparer
+        self.comparer = self.facts.comparer
 
     @classmethod
     def of(cls, workspace: Workspace, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN) -> "Judge":
@@ -44,10 +50,16 @@ class Judge:
 
     # One test
 
-    def route(self, route: Route) -> RouteVerdict:
+    def reach(self, route: Route) -> Reach | None:
+        """What its test was seen to use."""
+        row = self.rows.get(route.key) if route.key else None
+        return self.facts.recordings.reach_of(row) if row else None
+
+    def route(self, route: Route, *, in_full: bool = False) -> RouteVerdict:
+        """`in_full` adds the lists that would make a report of thousands of claims too large."""
         key, facts = route.key, self.facts.about(route)
         verdict = decide(facts)
-        misnaming = None if verdict.state is State.PROVEN else self._misnaming(route)
+        misnaming = None if verdict.state is State.PROVEN else self.misnaming(route)
         uncommitted = () if self.grounds.at_head else self.workspace.uncommitted
         return RouteVerdict(
             via=route.via,
@@ -62,22 +74,30 @@ class Judge:
             changed=list(verdict.changed),
             changed_total=facts.difference.total if facts.difference else None,
             uncommitted=[path for path in verdict.changed if path in uncommitted] or None,
+            observed=list(facts.difference.observed) or None if facts.difference and verdict.changed else None,
+            uncleared=list(facts.uncleared) or None if in_full and verdict.state.supports else None,
+            reach=_summary(self.reach(route), in_full=in_full),
+            linked_at=route.linked_at,
+            sign_off=self.facts.sign_offs.shown(key),
             execution=facts.execution,
             capped_by=verdict.capped_by,
             reproduce=self.workspace.runners.rerun(key) if key else None,
             remedy=remedy_for(self.workspace, route, verdict, misnamed=misnaming is not None),
         )
 
-    def _misnaming(self, route: Route) -> str | None:
+    def misnaming(self, route: Route) -> str | None:
+        """Why there is no such test to run."""
         if route.key is None:
             return None
         if route.path not in self.comparer.presented.files:
             return f"{route.path} is not a file that git sees."
         file_row = self.rows.get(route.key._replace(case=""))
-        alike = (file_row.unmatched or {}).get(route.case) if file_row else None
-        if alike is None:
-            return None
-        return f"Its file's latest run had no case {route.case}." + (f" Nearest: {few(alike)}." if alike else "")
+        # An edit may have added the case since.
+        alike = (file_row.unmatched or {}).get(route.case) if file_row and self.digest_matches(file_row) else None
+        lack = f"Its file's latest run had no case {route.case}."
+        if alike is None and (row := self.rows.get(route.key)) and not self.digest_matches(row):
+            alike, lack = lacked_case(self.workspace, route.key), f"{route.path} has no test {route.case}."
+        return None if alike is None else lack + (f" Nearest: {few(alike)}." if alike else "")
 
     def _lost_links(self, route: Route, verdict: Verdict) -> str | None:
         links = self.comparer.inputs.lost_links(route.inputs) if verdict.changed else ()
@@ -115,10 +135,19 @@ class Judge:
             file=place.file,
             line=place.line,
             routes=routes,
+            strength=self._strength(claim, state),
             fields={key: _as_text(value) for key, value in shown.items()} or None,
         )
         verdict.remarks = list(remarks_on(verdict))
         return verdict
+
+    def _strength(self, claim: Claim, state: State) -> Strength:
+        reaches = [self.reach(route) for route in self.workspace.routes[claim.id]] if state.supports else []
+        return misses(self.comparer.inputs, claim.implementation, reaches) or self._challenged.of(claim)
+
+    @cached_property
+    def _challenged(self) -> Strengths:
+        return Strengths(self.workspace, at_head=self.grounds.at_head, carried=self.grounds.challenges)
 
     @cached_property
     def claims(self) -> dict[str, ClaimVerdict]:
@@ -127,7 +156,7 @@ class Judge:
     @cached_property
     def report(self) -> Report:
         workspace, grounds, claims = self.workspace, self.grounds, list(self.claims.values())
-        head, rows = workspace.checkout.head, self.rows.values()
+        head, rows = workspace.checkout.head, [row for row in self.rows.values() if row.runner not in workspace.by_hand]
         return Report(
             head=head,
             working_tree=workspace.tree,
@@ -154,6 +183,7 @@ class Judge:
                 for c in claims
                 if c.status == GUARANTEED and not c.state.supports
             ],
+            as_of=workspace.today if any(r.expires for claim in claims for r in claim.remarks) else None,
             unclaimed_failures=list(self._unclaimed_failures()),
         )
 
@@ -170,6 +200,21 @@ class Judge:
                 explained = claimed.intersection(route.key for route in workspace.routes_covering(key))
                 if not explained and (key.case or key not in failing_claims):
                     yield workspace.runners.identity(key)
+
+
+def _summary(reach: Reach | None, *, in_full: bool) -> ReachSummary | None:
+    if reach is None:
+        return None
+    by_function = reach.table.by_function
+    summary = ReachSummary(
+        complete=reach.complete,
+        file_count=reach.count(Use.FILE),
+        function_count=reach.count(Use.FUNCTION) if by_function else None,
+    )
+    if in_full:
+        summary.files, summary.listed = reach.names(Use.FILE), reach.names(Use.LISTED)
+        summary.functions = reach.names(Use.FUNCTION) if by_function else None
+    return summary
 
 
 def _as_text(value: object) -> str:

@@ -7,6 +7,7 @@ from evidence_site.errors import UnknownId
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import join_test, normalise, split_test
 from evidence_site.model.report import ClaimAnswer, TestAnswer
+from evidence_site.verdicts.implementations import suggest_implementation
 from evidence_site.verdicts.judge import Judge
 
 
@@ -22,13 +23,27 @@ def claims_by_test(judge: Judge) -> dict[TestKey, list[str]]:
 def about_claim(judge: Judge, claim_id: str) -> ClaimAnswer:
     if claim_id not in judge.claims:
         raise UnknownId("claim", claim_id, judge.claims)
-    verdict, naming = judge.claims[claim_id], claims_by_test(judge)
+    naming = claims_by_test(judge)
     sharing = (other for route in judge.workspace.routes[claim_id] if route.key for other in naming[route.key])
-    return ClaimAnswer(
+    return claim_answer(judge, claim_id, [other for other in dict.fromkeys(sharing) if other != claim_id])
+
+
+def claim_answer(judge: Judge, claim_id: str, also_proves: list[str]) -> ClaimAnswer:
+    verdict, routes = judge.claims[claim_id], judge.workspace.routes[claim_id]
+    answer = ClaimAnswer(
         **dict(verdict),
         executions=[route.execution for route in verdict.routes if route.execution],
-        also_proves=[other for other in dict.fromkeys(sharing) if other != claim_id],
+        also_proves=also_proves,
     )
+    answer.routes = [
+        judge.route(route, in_full=True) if brief.reach or (brief.state.supports and not brief.current) else brief
+        for route, brief in zip(routes, verdict.routes, strict=True)
+    ]
+    if not verdict.implementation:
+        reaches = ((join_test(route.path or "", route.case), judge.reach(route)) for route in routes)
+        found = (suggest_implementation(judge.workspace.runners, test, reach) for test, reach in reaches if reach)
+        answer.suggested_implementation = list(dict.fromkeys(name for names in found for name in names)) or None
+    return answer
 
 
 def known_tests(judge: Judge) -> set[TestKey]:
@@ -69,11 +84,10 @@ def about_test(judge: Judge, asked: str) -> TestAnswer:
     )
 
 
-def needed_tests(judge: Judge) -> set[TestKey]:
-    """The named tests whose verdict is not current, for a claim or for any other subject."""
-    files = judge.workspace.checkout.files
-    return {
-        key
-        for key, routes in judge.workspace.named_tests.items()
-        if key.path in files and not all(judge.route(route).current for route in routes)
-    }
+def is_needed(judge: Judge, key: TestKey, packages: str | None) -> bool:
+    """Whether its verdict is not current for some claim or other subject, or it ran with other `packages`."""
+    routes = [route for route in judge.workspace.named_tests[key] if not route.unlinked]
+    if not all(judge.route(route).current for route in routes):
+        return True
+    then = judge.facts.recordings.facts_of(judge.rows[key]).packages if routes else ()
+    return bool(then) and packages not in then

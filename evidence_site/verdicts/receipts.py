@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.deciding import Difference
 from evidence_site.model.ledger import TestKey
-from evidence_site.model.paths import PathSet
+from evidence_site.model.paths import PathSet, join_test
+from evidence_site.model.reach import ReachTable, Unusable, Use
 from evidence_site.model.receipt import (
     RECEIPT_SCHEMA,
     Applicability,
@@ -48,6 +50,10 @@ class _Comparison:
         self._recorded_files = PathSet(receipt.digests)
         self._then = Commit(workspace.checkout, receipt.commit)
         self._removed: dict[str, set[str]] = {}
+        self._tables: dict[str, ReachTable] = {}
+        for runner, packed in receipt.reach.items():
+            with suppress(Unusable):
+                self._tables[runner] = ReachTable.unpacked(packed)
 
     def missing(self) -> Iterator[ComparedCase]:
         lacking = set(unobserved(self.workspace, self.receipt.cases))
@@ -86,11 +92,20 @@ class _Comparison:
         key = TestKey(case.runner, case.path, case.name)
         active = case.runner in self.workspace.runners.by_name
         inputs = tuple(sorted({*case.inputs, *(self.workspace.known_inputs(key) if active else ())}))
-        difference = self.comparer.difference(self.receipt.commit, inputs) or self._digest_difference(inputs)
+        table, changes = self._tables.get(case.runner), self.comparer.since(self.receipt.commit)
+        reach = table.of(join_test(case.path, case.name)) if table else None
+        if changes:
+            difference = self.comparer.difference(changes, inputs, reach)
+        else:
+            difference = self._digest_difference(
+                (*inputs, *reach.names(Use.FILE), *reach.names(Use.ABSENT)) if reach else inputs
+            )
         if difference.inputs:
             return Applicability.STALE, difference.inputs, f"Changed: {few(difference.inputs)}."
         routes = [route for route in self.workspace.routes_covering(key) if route.inputs] if active else []
         reasons = [route.cannot_vouch for route in routes] or ["nothing names its inputs"]
+        if case.runner in self.receipt.reach and table is None:
+            reasons.append("what the test used was dropped")
         cannot_vouch = next(filter(None, reasons), None) or self.comparer.why_cannot_vouch(inputs)
         if difference.total and cannot_vouch:
             moved = f"{count(difference.total, 'path')} changed" if difference.sample else (

@@ -26,6 +26,15 @@ def remedy_for(workspace: Workspace, route: Route, verdict: Verdict, *, misnamed
     """`misnamed` says that there is no such test to run."""
     if verdict.state is State.PROVEN:
         return None
+    if verdict.reason in (Reason.UNLINKED, Reason.MISTYPED):
+        return "correct the comment in the test's file"
+    if route.runner in workspace.by_hand and route.key and not misnamed:
+        first = "fix it, commit, " if verdict.state is State.FAILING else "commit, " if workspace.dirty_paths else ""
+        return (
+            None
+            if verdict.current
+            else f"{first}carry out the procedure, then run `{workspace.runners.rerun(route.key)}`"
+        )
     if misnamed and verdict.state.has_runnable_test:
         return f"correct the test's name, commit, then run {RUN_NEEDED}"
     if verdict.reason in _BY_REASON:

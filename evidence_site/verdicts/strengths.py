@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
+from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.base import short_digest
 from evidence_site.model.claims import Claim
 from evidence_site.model.paths import PathSet
 from evidence_site.model.strength import CHALLENGES_PATH, Challenge, Challenges, Strength, StrengthKind
 from evidence_site.repository.challenges import parse_challenges
-from evidence_site.repository.inputs import Inputs
 
 _HOLLOW_FIRST = (StrengthKind.MISSES, StrengthKind.HOLLOW, StrengthKind.NOTICES, StrengthKind.UNCHALLENGED)
 

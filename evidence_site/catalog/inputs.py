@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+from evidence_site.catalog.parts import Part
 from evidence_site.model.paths import PathSet, fixed_part, is_glob, is_within, matches, normalise
 from evidence_site.repository.checkout import Snapshot
 
@@ -20,11 +21,20 @@ class _Resolved:
 
 class Inputs:
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
+        self.snapshot = snapshot
         self._known: dict[str, _Resolved] = {}
 
+    def part(self, pattern: str) -> Part | None:
+        """A path that exists as it was typed is that path."""
+        may_be = "#" in pattern or "::" in pattern
+        return Part.of(pattern) if may_be and not self.snapshot.files.within(pattern) else None
+
+    def file_of(self, pattern: str) -> str:
+        """The pattern, less any symbol or section."""
+        return part.path if (part := self.part(pattern)) else pattern
+
     def touched(self, patterns: Iterable[str], paths: PathSet) -> list[str]:
-        """Those of `paths` that are among these inputs."""
+        """Those of `paths` that are among these inputs. A symbol or section stands for its whole file."""
         if not paths:
             return []
         reached = (reached for pattern in patterns for reached in self._resolved(pattern).patterns)
@@ -38,7 +48,7 @@ class Inputs:
         for reached in {reached for pattern in patterns for reached in self._resolved(pattern).patterns}:
             found.update(place for place in places if is_within(fixed_part(reached), place))
             if is_glob(reached):
-                files = PathSet(self._snapshot.files.matching(reached))
+                files = PathSet(self.snapshot.files.matching(reached))
                 found.update(place for place in places if files.within(place))
         return sorted(found)
 
@@ -47,9 +57,12 @@ class Inputs:
 
     def exists(self, pattern: str) -> bool:
         """Whether it, and the target of each link in it, matches a file that git sees."""
-        return self._resolved(pattern).exists
+        part = self.part(pattern)
+        return self._resolved(pattern).exists and (not part or bool(part.text(self.snapshot.read(part.path))))
 
     def _resolved(self, pattern: str) -> _Resolved:
+        if pattern not in self._known and (part := self.part(pattern)):
+            self._known[pattern] = self._resolved(part.path)
         if pattern not in self._known:
             resolved = self._known[pattern] = _Resolved()
             waiting, followed = [(pattern, pattern)], set[str]()
@@ -65,7 +78,7 @@ class Inputs:
 
     def _follow(self, pattern: str, resolved: _Resolved) -> list[tuple[str, str]]:
         """Each link that the pattern passes through or holds, with the pattern that it leads to."""
-        snapshot, fixed = self._snapshot, fixed_part(pattern)
+        snapshot, fixed = self.snapshot, fixed_part(pattern)
         found = bool(snapshot.files.matching(pattern))
         for submodule in snapshot.submodules:
             around = is_within(fixed, submodule)

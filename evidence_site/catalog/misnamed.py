@@ -1,0 +1,70 @@
+"""What the claims name and the repository lacks, for `generate site --check`."""
+
+from collections.abc import Iterator
+from itertools import count
+
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.errors import Problem, nearest
+from evidence_site.model.claims import Claim
+from evidence_site.model.ledger import TestKey
+from evidence_site.model.paths import is_glob, split_test
+from evidence_site.model.words import few
+
+# Finding the nearest name costs a pass over all the files.
+_HINTED_PATHS = 20
+
+
+def misnamings(workspace: Workspace) -> list[Problem]:
+    problems, hints = list(workspace.links.problems), count()
+    for claim in workspace.claims.by_id.values():
+        place = workspace.claims.places[claim.id]
+        causes = _causes(workspace, claim, hints)
+        problems += (Problem(place.file, place.line, f"{claim.id} names {what}, {cause}.") for what, cause in causes)
+    return problems
+
+
+def _causes(workspace: Workspace, claim: Claim, hints: Iterator[int]) -> Iterator[tuple[str, str]]:
+    inputs, tests = workspace.inputs, [split_test(test)[0] for test in claim.test]
+    for pattern in dict.fromkeys([*claim.source, *claim.implementation, *tests]):
+        path, part = inputs.file_of(pattern), inputs.part(pattern)
+        if pattern in tests and is_glob(pattern):
+            yield pattern, "but a test is one file. List the files"
+        elif not inputs.exists(path):
+            step = _next_step(workspace, path) if next(hints) < _HINTED_PATHS else "Correct it"
+            yield path, f"which matches no file that git sees. {step}"
+        elif part and not inputs.exists(pattern):
+            what = "section" if part.is_section else "function or class that can be read"
+            alike = nearest(part.name, part.siblings(workspace.snapshot.read(path)), 0.3)
+            yield pattern, f"but {path} has no such {what}. {_nearest(alike)}"
+    for route in workspace.routes[claim.id]:
+        if route.key and route.linked_at is None and (alike_cases := lacked_case(workspace, route.key)) is not None:
+            yield f"{route.path}::{route.case}", f"but that file has no such test. {_nearest(alike_cases)}"
+
+
+def _nearest(names: list[str]) -> str:
+    return f"Correct it; the nearest {'are' if names[1:] else 'is'} {few(names)}" if names else "Correct it"
+
+
+def _next_step(workspace: Workspace, path: str) -> str:
+    renamed = workspace.git.renamed_to(path)
+    if renamed and renamed in workspace.checkout.files:
+        return f"Git says that it became {renamed}"
+    alike = nearest(path, workspace.checkout.files, 0.8)[:1]
+    return _nearest(alike) if alike else "Correct it, or add the file"
+
+
+def lacked_case(workspace: Workspace, key: TestKey) -> list[str] | None:
+    """The nearest names, if the file's source certainly has no such case."""
+    runner = workspace.runners.by_name[key.runner]
+    names = (
+        getattr(runner.preset, "certain_names", lambda *_: None)(runner, key.path, workspace.snapshot)
+        if key.case
+        else None
+    )
+    if names is None:
+        return None
+    asked = set(runner.preset.names_for(key.path, key.case)) - {""}
+    for name in names:
+        if name in asked or key.case in runner.preset.names_for(key.path, name):
+            return None
+    return nearest(key.case, names, 0.4)

@@ -1,0 +1,150 @@
+"""A test's reach: what it was seen to use. Many tests share one table, in which each is a set of bits."""
+
+import base64
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from itertools import compress
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+from evidence_site.model import limits
+from evidence_site.model.base import Document
+from evidence_site.model.paths import PathSet, join_test, split_test
+
+_AS_FLAGS = bytes.maketrans(b"01", b"\0\1")
+
+
+class Use(StrEnum):
+    # A file that git sees, loaded or opened.
+    FILE = "file"
+    # Of those, one that was read as data, so that every byte counts.
+    DATA = "data"
+    FUNCTION = "function"
+    LISTED = "listed"
+    # A path that was looked for, and was not there or was a folder.
+    ABSENT = "absent"
+    FOLDER = "folder"
+    # These two have no name. Something escaped the observer; code was loaded that git does not see.
+    ESCAPED = "escaped"
+    BUILT = "built"
+
+
+Item = tuple[Use, str]
+
+
+class Unusable(Exception):
+    """Says why a reach is dropped."""
+
+
+class PackedReach(Document):
+    """Stored as JSON, compressed with zlib and spelled in base64."""
+
+    by_function: bool
+    suffixes: tuple[str, ...]
+    items: list[Item]
+    # In hexadecimal. The lowest bit stands for the first item.
+    tests: dict[str, Annotated[str, StringConstraints(pattern="^[0-9a-f]+$")]]
+
+
+class ReachTable:
+    def __init__(self, *, by_function: bool, suffixes: Iterable[str]) -> None:
+        self.by_function = by_function
+        # Of the language whose code the observer would have seen.
+        self.suffixes = tuple(suffixes)
+        self.places: dict[Item, int] = {}
+        # By `path` or `path::case`.
+        self.tests: dict[str, int] = {}
+
+    def bits_of(self, items: Iterable[Item]) -> int:
+        return sum(1 << self.places.setdefault(item, len(self.places)) for item in dict.fromkeys(items))
+
+    def items_of(self, bits: int) -> Iterable[Item]:
+        return compress(self.places, f"{bits:b}"[::-1].encode().translate(_AS_FLAGS))
+
+    def of(self, test: str) -> "Reach | None":
+        return Reach(self, self.tests[test]) if test in self.tests else None
+
+    def of_case(self, path: str, case: str) -> "Reach | None":
+        """In a table of a whole job. A graph of files is the same for all the cases of one file."""
+        return self.of(join_test(path, case)) or (None if self.by_function else self.of(path))
+
+    @cached_property
+    def masks(self) -> Mapping[Use, int]:
+        """Of a table that is finished."""
+        return {use: int("0" + "".join("01"[u is use] for u, _ in reversed(self.places)), 2) for use in Use}
+
+    @cached_property
+    def paths(self) -> Mapping[Use, PathSet]:
+        return {use: PathSet(name for u, name in self.places if u is use) for use in Use if use is not Use.FUNCTION}
+
+    @cached_property
+    def functions(self) -> Mapping[str, list[str]]:
+        """Their names, by file."""
+        by_file = defaultdict(list)
+        for path, function in (split_test(name) for use, name in self.places if use is Use.FUNCTION):
+            by_file[path].append(function)
+        return dict(by_file)
+
+    @cached_property
+    def users(self) -> Counter[Item]:
+        """How many tests use each item."""
+        return Counter(item for bits in self.tests.values() for item in self.items_of(bits))
+
+    @cached_property
+    def packed(self) -> str:
+        tests = {test: f"{bits:x}" for test, bits in self.tests.items()}
+        plain = PackedReach(by_function=self.by_function, suffixes=self.suffixes, items=[*self.places], tests=tests)
+        data = plain.model_dump_json().encode()
+        text = base64.b64encode(zlib.compress(data)).decode()
+        if len(data) > limits.REACH_BYTES or len(text) > limits.PACKED_REACH_BYTES:
+            raise Unusable("it is past the size limit")
+        return text
+
+    @classmethod
+    def unpacked(cls, text: object) -> "ReachTable":
+        if not isinstance(text, str):
+            raise Unusable("it is damaged")
+        try:
+            stream = zlib.decompressobj()
+            data = stream.decompress(base64.b64decode(text, validate=True), limits.REACH_BYTES)
+            if not stream.eof:
+                raise Unusable("it is past the size limit" if len(data) == limits.REACH_BYTES else "it is damaged")
+            plain = PackedReach.model_validate_json(data)
+        except (ValueError, zlib.error):
+            raise Unusable("it is damaged") from None
+        table = cls(by_function=plain.by_function, suffixes=plain.suffixes)
+        table.places = {item: place for place, item in enumerate(plain.items)}
+        table.tests = {test: int(bits, 16) for test, bits in plain.tests.items()}
+        if len(table.places) < len(plain.items):
+            raise Unusable("it is damaged")
+        return table
+
+
+@dataclass(frozen=True, slots=True)
+class Reach:
+    table: ReachTable
+    bits: int
+
+    def has(self, use: Use, name: str = "") -> bool:
+        place = self.table.places.get((use, name))
+        return place is not None and bool(self.bits >> place & 1)
+
+    def names(self, use: Use) -> list[str]:
+        return sorted(name for _, name in self.table.items_of(self.bits & self.table.masks[use]))
+
+    def particular_first(self, use: Use) -> list[str]:
+        """What few other tests use comes before what many do."""
+        return sorted(self.names(use), key=lambda name: self.table.users[use, name])
+
+    def count(self, use: Use) -> int:
+        return (self.bits & self.table.masks[use]).bit_count()
+
+    @property
+    def complete(self) -> bool:
+        """Functions, reads, listings and child processes were all watched, and none escaped."""
+        return self.table.by_function and not self.has(Use.ESCAPED)
