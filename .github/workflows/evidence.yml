@@ -19,6 +19,8 @@ concurrency:
 env:
   # A git URL at a pinned commit: git+https://HOST/OWNER/evidence-site@COMMIT
   EVIDENCE_SITE_SOURCE: "."
+  # More than 0 turns `challenge` on, with that budget. It runs the tests against broken code.
+  EVIDENCE_CHALLENGE_SECONDS: "0"
 
 defaults:
   run:
@@ -54,6 +56,12 @@ jobs:
           echo "$PWD/.venv/bin" >> "$GITHUB_PATH"
       - name: Run the tests
         run: evidence-site run pytest --out "$RUNNER_TEMP/results" --job "$LABEL"
+      # What it finds is advice, unless the gate below has --strong.
+      - name: Show that the tests can fail
+        if: ${{ !cancelled() && env.EVIDENCE_CHALLENGE_SECONDS != '0' && strategy.job-index == 0 }}
+        run: >-
+          evidence-site challenge --runner pytest --out "$RUNNER_TEMP/results"
+          --budget "$EVIDENCE_CHALLENGE_SECONDS" || [ $? = 10 ]
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
@@ -89,7 +97,12 @@ jobs:
           if-no-files-found: error
           overwrite: true
       - name: Build the site
-        run: evidence-site generate site --from "$RUNNER_TEMP/artifact" --out "$RUNNER_TEMP/site"
+        env:
+          VISIBILITY: ${{ github.event.repository.visibility }}
+        run: |
+          # The pages show source code only where the repository does.
+          if [ "$VISIBILITY" = public ]; then set -- --source; fi
+          evidence-site generate site --from "$RUNNER_TEMP/artifact" --out "$RUNNER_TEMP/site" "$@"
       - uses: actions/upload-pages-artifact@v5
         with:
           name: github-pages-${{ github.run_attempt }}

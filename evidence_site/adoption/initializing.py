@@ -1,36 +1,41 @@
 """Works out every file first, and then writes those that are not there yet."""
 
-import json
 import os
-import re
-import shlex
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import jinja2
-
-from evidence_site.adoption.detecting import ProjectFiles, detect_runners, unused_name
-from evidence_site.adoption.drafts import draft_claims
+from evidence_site.adoption.detecting import ProjectFiles, detect_runners
+from evidence_site.adoption.drafts import first_drafts
 from evidence_site.adoption.ignoring import missing_lines
-from evidence_site.adoption.source import step_for
-from evidence_site.adoption.toolchains import PYTHON_IMAGE, Toolchain, toolchain_for
+from evidence_site.adoption.rendering import render
+from evidence_site.adoption.source import installed_source
+from evidence_site.adoption.workflows import Workflow
 from evidence_site.catalog.subject_index import write_index
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.errors import EvidenceError, Refused
 from evidence_site.forges.forge import Forge
-from evidence_site.model.config import CONFIG_PATH, SUBJECT_INDEX_PATH, Config
+from evidence_site.model.config import CONFIG_PATH, STATE_FOLDER, SUBJECT_INDEX_PATH, Config
 from evidence_site.model.paths import is_glob
+from evidence_site.publication.schemas import schema_text
 from evidence_site.repository import majordomus
 from evidence_site.repository.config import ConfigFile
 from evidence_site.repository.files import decode, write_atomically
 from evidence_site.repository.git import Git
 from evidence_site.runners.registry import Runners
 
-_IGNORE_FILE = ".gitignore"
-_SOURCE_LINE = re.compile(r"""\s*EVIDENCE_SITE_SOURCE:\s*["']?([^"'\s]*)""")
-# A CI service would read anything else in these names as a pattern, an expression or a variable.
-_PLAIN_BRANCH = re.compile(r"[\w./-]+")
+IGNORE_FILE = ".gitignore"
+_SCHEMAS = {name: f"{STATE_FOLDER}/schemas/{name}.json" for name in ("claims", "config")}
+
+
+@dataclass(frozen=True)
+class Wishes:
+    forge: Forge | None = None
+    # Where CI installs evidence-site from. None is where this copy came from.
+    source: str | None = None
+    archive: bool = False
+    # For `start`, which drafts claims itself once the tests have run, and points editors at the schemas.
+    starting: bool = False
+    ignore_ledger: bool = False
 
 
 @dataclass
@@ -49,15 +54,7 @@ class Adoption:
     to_do: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class _Job:
-    name: str
-    runner: str
-    shards: int
-    toolchain: Toolchain
-
-
-def initialize(folder: Path, forge: Forge | None, source: str | None) -> Adoption:
+def initialize(folder: Path, wishes: Wishes) -> Adoption:
     workspace = Workspace.open(folder)
     sources, root = ProjectFiles(workspace.checkout), workspace.root
     config = workspace.config if _exists(root / CONFIG_PATH) else _new_config(sources)
@@ -65,26 +62,10 @@ def initialize(folder: Path, forge: Forge | None, source: str | None) -> Adoptio
     used = [runner for runner in runners if runners.files_of(runner)]
     adoption = Adoption([runner.name for runner in used], config.ci.branch or _main_branch(workspace.git))
 
-    files = {CONFIG_PATH: _render("evidence.toml", config=config, branch=forge and adoption.branch)}
-    adoption.claims_path = config.claims[0]
-    if not is_glob(adoption.claims_path):
-        drafts = [] if _exists(root / adoption.claims_path) else draft_claims(runners, sources)
-        files[adoption.claims_path], adoption.drafts = _render("claims.yaml", drafts=drafts), len(drafts)
-    placement = forge.place_workflow(workspace.checkout, adoption.branch) if forge else None
-    if forge and placement:
-        files[placement.path] = _render(
-            "workflow.yml",
-            type(forge).__module__,
-            jobs=list(_jobs(runners, sources)),
-            branch=_plain_branch(adoption.branch),
-            artifact=_literal(config.ci.artifact),
-            source=source or "",
-            submodules=bool(sources.submodules),
-            deploy=not placement.other_site,
-            **placement.values,
-        )
-        push = f"Push {adoption.branch}."
-        adoption.publish = push if placement.other_site else forge.first_publication(adoption.branch)
+    files = _first_files(adoption, root, config, wishes, runners, sources)
+    workflow = Workflow(wishes.forge, config, runners, sources, adoption.branch) if wishes.forge else None
+    if workflow:
+        files[workflow.placement.path] = workflow.text(wishes.source or installed_source(), archive=wishes.archive)
     for path in (*files, SUBJECT_INDEX_PATH):
         if not _exists(root / path) and workspace.checkout.relative(root / path) is None:
             raise Refused(f"{path} would be written through a link that leaves the repository. Remove the link.")
@@ -97,12 +78,55 @@ def initialize(folder: Path, forge: Forge | None, source: str | None) -> Adoptio
             adoption.written.append(path)
     if not config.dialect:
         # As git reads it, which is never as UTF-16.
-        existing = (sources.read(_IGNORE_FILE) or b"").decode("utf-8-sig", errors="replace")
-        _add_ignore_lines(adoption, root / _IGNORE_FILE, missing_lines(existing, config, used, sources))
+        existing = (sources.read(IGNORE_FILE) or b"").decode("utf-8-sig", errors="replace")
+        lines = missing_lines(existing, config, used, sources, ledger=wishes.ignore_ledger)
+        _add_ignore_lines(adoption, root / IGNORE_FILE, lines)
     _add_index(adoption, root)
-    if placement:
-        adoption.to_do += [*_source_to_do(root, placement.path), *placement.to_do]
+    if workflow:
+        _finish_workflow(adoption, root, workflow, wishes)
     return adoption
+
+
+def _first_files(
+    adoption: Adoption, root: Path, config: Config, wishes: Wishes, runners: Runners, sources: ProjectFiles
+) -> dict[str, str]:
+    files: dict[str, str] = {}
+
+    def schema_for(path: str, name: str) -> str | None:
+        if not wishes.starting or config.dialect or _exists(root / path):
+            return None
+        files[_SCHEMAS[name]] = schema_text(name)
+        return "../" * path.count("/") + _SCHEMAS[name] if "/" in path else f"./{_SCHEMAS[name]}"
+
+    schema, branch = schema_for(CONFIG_PATH, "config"), wishes.forge and adoption.branch
+    first = {CONFIG_PATH: render("evidence.toml", config=config, branch=branch, schema=schema)}
+    path = adoption.claims_path = config.claims[0]
+    if not is_glob(path):
+        drafts = {} if wishes.starting or _exists(root / path) else first_drafts(runners, sources)
+        adoption.drafts = len(drafts)
+        drafted = bool(drafts or (wishes.starting and adoption.runners))
+        first[path] = render("claims.yaml", drafts=drafts, drafted=drafted, schema=schema_for(path, "claims"))
+    return first | files
+
+
+def _finish_workflow(adoption: Adoption, root: Path, workflow: Workflow, wishes: Wishes) -> None:
+    placement, forge = workflow.placement, workflow.forge
+    file = root / placement.path
+    text = decode(file.read_bytes(), placement.path, errors="replace") if file.is_file() else ""
+    if wishes.archive and "evidence-site archive" not in text:
+        if not file.is_symlink() and (extended := workflow.with_archive(text, wishes.source)):
+            write_atomically(file, text := extended)
+            adoption.kept.remove(placement.path)
+            adoption.written.append(placement.path)
+        else:
+            adoption.to_do.append(
+                f"{placement.path} is not as this version writes it, so the archive's job was not added. Move it away, "
+                f"run `evidence-site init --{forge.name} --archive`, and carry your edits over to the new one."
+            )
+    adoption.publish = f"Push {adoption.branch}." if placement.other_site else forge.first_publication(adoption.branch)
+    adoption.to_do += [*workflow.source_to_do(text), *placement.to_do]
+    if wishes.archive and placement.path in adoption.written and forge.archive_step:
+        adoption.to_do.append(forge.archive_step)
 
 
 def _exists(path: Path) -> bool:
@@ -121,36 +145,11 @@ def _main_branch(git: Git) -> str:
     return git.default_branch() or next(usual, None) or git.branch() or "main"
 
 
-def _plain_branch(branch: str) -> str:
-    if not _PLAIN_BRANCH.fullmatch(branch):
-        raise Refused(f"A workflow cannot name the branch {branch!r}. Set `ci.branch` in {CONFIG_PATH} to another.")
-    return branch
-
-
-def _literal(name: str) -> str:
-    if "$" in name:
-        raise Refused(f"A CI service would read the `$` in {name!r} as a variable. Rename it.")
-    return name
-
-
-def _jobs(runners: Runners, sources: ProjectFiles) -> Iterator[_Job]:
-    names: list[str] = []
-    for runner in filter(runners.files_of, runners):
-        _literal(runner.root)
-        toolchain = toolchain_for(runner, sources)
-        for command in toolchain.commands:
-            _literal(command)
-        names.append(unused_name(runner.name, names))
-        yield _Job(names[-1], runner.name, runner.shards, toolchain)
-    if not names:
-        yield _Job("all", "", 1, Toolchain())
-
-
 def _add_ignore_lines(adoption: Adoption, file: Path, lines: list[str]) -> None:
     if not lines:
         return
     if file.is_symlink():
-        adoption.to_do.append(f"{_IGNORE_FILE}: git reads no link. Put a file in its place, then run `init` again")
+        adoption.to_do.append(f"{IGNORE_FILE}: git reads no link. Put a file in its place, then run `init` again")
         return
     before = file.read_bytes() if file.exists() else b""
     line_end = "\r\n" if b"\r\n" in before else "\n"
@@ -171,32 +170,3 @@ def _add_index(adoption: Adoption, root: Path) -> None:
             adoption.written.append(SUBJECT_INDEX_PATH)
     except EvidenceError as error:
         adoption.to_do.append(f"Mend this, then run `init` again:\n{error}")
-
-
-def _source_to_do(root: Path, workflow: str) -> Iterator[str]:
-    """Read from the file, so that a second `init` repeats whatever is still undone."""
-    file = root / workflow
-    text = decode(file.read_bytes(), workflow, errors="replace") if file.is_file() else ""
-    for number, line in enumerate(text.splitlines(), 1):
-        if (found := _SOURCE_LINE.match(line)) and (step := step_for(found[1])):
-            yield f"{workflow}:{number}: {step}"
-
-
-def _render(name: str, package: str | None = None, **values: object) -> str:
-    # The usual delimiters are GitHub's too.
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(package, "") if package else jinja2.PackageLoader(__package__),
-        block_start_string="<%",
-        block_end_string="%>",
-        variable_start_string="<<",
-        variable_end_string=">>",
-        comment_start_string="<#",
-        comment_end_string="#>",
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    # A JSON string or list means the same in YAML and in TOML.
-    environment.filters.update(quoted=lambda value: json.dumps(value, ensure_ascii=False), shell=shlex.quote)
-    return environment.get_template(f"{name}.jinja").render(python_image=PYTHON_IMAGE, **values)

@@ -8,7 +8,9 @@ from pathlib import Path
 from urllib.parse import urlsplit, urlunsplit
 from urllib.request import url2pathname
 
+import evidence_site
 from evidence_site.errors import EvidenceError, Refused
+from evidence_site.repository.checkout import Checkout
 from evidence_site.repository.git import Git
 
 _PINNED = re.compile(r"git\+.*@(?:[0-9a-f]{40}|[0-9a-f]{64})(?:#.*)?")
@@ -17,13 +19,54 @@ _FORM = "git+https://HOST/OWNER/evidence-site@COMMIT"
 
 
 def installed_source() -> str | None:
-    """The public git URL and commit that this copy was installed from, if it was."""
-    with suppress(metadata.PackageNotFoundError, ValueError, KeyError, Refused):
+    """Where anyone can get the very code that is running, if the installer noted enough to tell."""
+    with suppress(metadata.PackageNotFoundError, ValueError, KeyError, EvidenceError):
         origin = json.loads(metadata.distribution("evidence-site").read_text("direct_url.json") or "{}")
-        if origin["vcs_info"]["vcs"] == "git" and urlsplit(origin["url"]).hostname:
-            folder = f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else ""
-            return _as_git_url(f"{origin['url']}@{origin['vcs_info']['commit_id']}{folder}")
+        url, folder = urlsplit(origin["url"]), origin.get("subdirectory", "")
+        commit = origin["vcs_info"]["commit_id"] if origin.get("vcs_info", {}).get("vcs") == "git" else None
+        if url.scheme == "file":
+            return _through_clone(Path(url2pathname(url.path), folder), commit)
+        if commit:
+            return _pinned(origin["url"], commit, folder)
+        # A query may be a secret, and without it the address may be another file's.
+        if "archive_info" in origin and url.scheme == "https" and not url.query:
+            digest = origin["archive_info"].get("hashes", {}).get("sha256")
+            fragment = "&".join(
+                f"{key}={value}" for key, value in (("sha256", digest), ("subdirectory", folder)) if value
+            )
+            return urlunsplit(("https", url.netloc.rpartition("@")[2], url.path, "", fragment))
     return None
+
+
+def _pinned(url: str, commit: str, folder: str) -> str:
+    return _as_git_url(f"{url.rstrip('/')}@{commit}" + (f"#subdirectory={folder}" if folder else ""))
+
+
+def _through_clone(folder: Path, commit: str | None) -> str | None:
+    """A clone on this machine is of no use to CI, but its remote is, if that has the commit."""
+    checkout = Checkout(Git.discover(folder))
+    inside = folder.resolve().relative_to(checkout.root)
+    commit = commit or (checkout.head if _holds_this_code(checkout, inside) else None)
+    if not commit or not checkout.git.is_pushed(commit):
+        return None
+    source = _pinned(checkout.git.remote_url() or "", commit, "/".join(inside.parts))
+    return source if "." in (urlsplit(source).hostname or "") else None
+
+
+def _holds_this_code(checkout: Checkout, inside: Path) -> bool:
+    """The clone may have had edits when it was installed, or have moved on since."""
+    package, committed = Path(evidence_site.__file__).parent, checkout.committed
+    for name in (package.name, "templates", "static"):
+        # A wheel carries the last two inside the package.
+        installed = package / name if (package / name).is_dir() else package.with_name(name)
+        paths = committed.files.within((inside / name).as_posix())
+        for path in paths:
+            file = installed / Path(path).relative_to(inside / name)
+            if not file.is_file() or file.read_bytes().splitlines() != (committed.read(path) or b"").splitlines():
+                return False
+        if not paths:
+            return False
+    return True
 
 
 def given_source(given: str) -> str:

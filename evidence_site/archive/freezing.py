@@ -12,8 +12,7 @@ from evidence_site.model.artifact import Evidence
 from evidence_site.model.base import now
 from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH, STATE_FOLDER
-from evidence_site.model.states import totals_of
-from evidence_site.model.strength import CHALLENGES_NAME
+from evidence_site.model.states import State, totals_of
 from evidence_site.publication.artifact import Artifact
 from evidence_site.publication.choosing import Choice
 from evidence_site.publication.publishing import Publication, publish
@@ -56,10 +55,12 @@ def terms_of(workspace: Workspace) -> dict[str, bytes]:
 def summary_of(evidence: Evidence) -> dict[str, Any]:
     """What `release.json` repeats, so that a list of releases need not read each report."""
     claims = evidence.report.claims
+    guarantees = [claim for claim in claims if claim.status == GUARANTEED]
     return {
         "commit": evidence.published_commit,
         "state": evidence.state,
-        "guarantees": totals_of(claim.state for claim in claims if claim.status == GUARANTEED),
+        "guarantees": totals_of(claim.state for claim in guarantees),
+        "qualified_guarantees": sum(claim.state is State.PROVEN and not claim.looks_green for claim in guarantees),
         "claims": [FrozenClaim(id=c.id, claim=c.claim, status=c.status, state=c.state) for c in claims],
     }
 
@@ -68,7 +69,7 @@ def _is_private(workspace: Workspace, artifact: Artifact) -> bool:
     claims, site = workspace.claims, workspace.config.site
     unlisted = any(key not in site.fields for keys in claims.attributes.values() for key in keys)
     written_breaks = any(getattr(claim, "breaks", ()) for claim in claims.by_id.values())
-    return site.source or unlisted or written_breaks or CHALLENGES_NAME in artifact.files
+    return site.source or unlisted or written_breaks or artifact.challenges is not None
 
 
 def freeze(name: str, publication: Publication, rendered: dict[str, bytes], key: Path | None) -> tuple[Release, bytes]:

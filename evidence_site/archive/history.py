@@ -67,9 +67,11 @@ def read_history(workspace: Workspace, publication: Publication | None = None) -
     return History(workspace, commits, records, warnings)
 
 
-def _guarantees(letters: str) -> dict[State, int]:
-    letters = letters.replace(QUALIFIED.upper(), LETTERS[State.PROVEN].upper())
-    return {state: letters.count(letter.upper()) for state, letter in LETTERS.items()}
+def _guarantees(letters: str) -> dict[str, object]:
+    qualified = letters.count(QUALIFIED.upper())
+    totals = {state: letters.count(letter.upper()) for state, letter in LETTERS.items()}
+    totals[State.PROVEN] += qualified
+    return {"guarantees": totals, "qualified_guarantees": qualified}
 
 
 class History:
@@ -98,7 +100,7 @@ class History:
     def trend(self) -> list[Point]:
         """Every entry, newest first, with its guarantees by state."""
         return [
-            point.model_copy(update={"guarantees": _guarantees(record.entry.states)})
+            point.model_copy(update=_guarantees(record.entry.states))
             for point, record in zip(self._points, self._records, strict=True)
         ]
 

@@ -48,6 +48,7 @@ def _check_contents(found: Verification, files: Files, signers: str | None, git:
     release = parse(Release, files[releases.SUMMARY], releases.SUMMARY)
     found.name, found.commit = release.name, release.commit
     found.state, found.guarantees = release.state, release.guarantees
+    found.qualified_guarantees = release.qualified_guarantees
     _check_signature(found, release, files, signers)
 
     evidence = parse(Evidence, files[releases.EVIDENCE], releases.EVIDENCE)

@@ -164,7 +164,7 @@ def _meaning(text: str, name: str) -> object:
     return whole(read_yaml(text, name).value)
 
 
-class _Proposed(Snapshot):
+class Proposed(Snapshot):
     """The checkout as it would be with these files written."""
 
     def __init__(self, checkout: Checkout, contents: dict[str, bytes]) -> None:
@@ -220,7 +220,7 @@ def save(checkout: Checkout, files: Iterable[EditedFile], *, write: bool = True)
             raise Refused(f"{path} would be written through a link that leaves the repository. Remove the link.")
         if len(content) > limits.TYPED_FILE_BYTES:
             raise too_large(path, limits.TYPED_FILE_BYTES)
-    proposed = Workspace(checkout, _Proposed(checkout, contents))
+    proposed = Workspace(checkout, Proposed(checkout, contents))
     try:
         _ = proposed.subjects
     except Problems as error:

@@ -1,46 +1,85 @@
-"""`init`."""
+"""`init` and `schema`."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 
-from evidence_site.cli.common import examples, note, repo_folder, repo_option, warn
+from evidence_site.cli.common import Function, examples, note, print_json, repo_folder, repo_option, warn
 from evidence_site.model.words import count
 
 if TYPE_CHECKING:
-    from evidence_site.adoption.initializing import Adoption
+    from evidence_site.adoption.initializing import Adoption, Wishes
+    from evidence_site.forges.forge import Forge
 
 
-@click.command(epilog=examples("init --github", "init --gitlab --source git+https://HOST/OWNER/evidence-site@COMMIT"))
-@click.option("--github", is_flag=True, help="Also write a GitHub Actions workflow that publishes to Pages.")
-@click.option("--gitlab", is_flag=True, help="Also write a GitLab pipeline that publishes to Pages.")
-@click.option(
-    "--source", metavar="URL", help="The git URL that CI installs evidence-site from.  [default: this copy's own]"
-)
-@repo_option
-def init(github: bool, gitlab: bool, source: str | None) -> None:
-    """Detect the runners, and write the config, first claims and CI workflow.
+def workflow_options(function: Function) -> Function:
+    options = [
+        click.option("--github", is_flag=True, help="Also write a GitHub Actions workflow that publishes to Pages."),
+        click.option("--gitlab", is_flag=True, help="Also write a GitLab pipeline that publishes to Pages."),
+        click.option("--archive", is_flag=True, help="Give it a job that keeps history, and each tag as a release."),
+        click.option(
+            "--source", metavar="URL", help="The git URL that CI installs evidence-site from.  [default: this copy's]"
+        ),
+    ]
+    for option in reversed(options):
+        function = option(function)
+    return function
 
-    It overwrites nothing, so it can be run again.
-    """
-    if github and gitlab:
-        raise click.UsageError("Use one of --github and --gitlab. Run `init` again for the other.")
-    if source is not None and not (github or gitlab):
-        raise click.UsageError("--source is for the workflow. Add --github or --gitlab.")
 
-    from evidence_site.adoption.initializing import initialize
-    from evidence_site.adoption.source import given_source, installed_source
+def wishes_of(*, github: bool, gitlab: bool, archive: bool, source: str | None, usual: "Forge | None") -> "Wishes":
+    from evidence_site.adoption.initializing import Wishes
+    from evidence_site.adoption.source import given_source
     from evidence_site.forges.github import GITHUB
     from evidence_site.forges.gitlab import GITLAB
 
-    forge = GITHUB if github else GITLAB if gitlab else None
-    adoption = initialize(repo_folder(), forge, installed_source() if source is None else given_source(source))
-    note("\n".join(_done_lines(adoption)))
+    if github and gitlab:
+        raise click.UsageError("Use one of --github and --gitlab. Run `init` afterwards for the other.")
+    forge = GITHUB if github else GITLAB if gitlab else usual
+    if forge is None and (archive or source is not None):
+        flag = "--archive" if archive else "--source"
+        raise click.UsageError(f"{flag} is for the workflow. Add --github or --gitlab.")
+    return Wishes(forge, None if source is None else given_source(source), archive)
+
+
+@click.command(
+    epilog=examples(
+        "init --github", "init --github --archive", "init --gitlab --source git+https://HOST/OWNER/evidence-site@COMMIT"
+    )
+)
+@workflow_options
+@repo_option
+def init(github: bool, gitlab: bool, archive: bool, source: str | None) -> None:
+    """Detect the runners, and write the config, first claims and CI workflow.
+
+    It overwrites nothing of yours, so it can be run again.
+    """
+    from evidence_site.adoption.initializing import initialize
+    from evidence_site.adoption.workflows import forge_in_use
+
+    usual = forge_in_use(repo_folder()) if archive else None
+    wishes = wishes_of(github=github, gitlab=gitlab, archive=archive, source=source, usual=usual)
+    adoption = initialize(repo_folder(), wishes)
+    note("\n".join(done_lines(adoption)))
     for task in adoption.to_do:
         warn(task)
 
     note("\n".join(["", "Next:", *_next_lines(adoption)]))
+
+
+@click.command(epilog=examples("schema claims > .evidence/schemas/claims.json", "schema config", "schema"))
+@click.argument("name", required=False)
+def schema(name: str | None) -> None:
+    """Print the JSON Schema of a file or an answer, or list the names.
+
+    Those of `claims`, `subjects` and `config` are for editors.
+    """
+    from evidence_site.publication.schemas import MODELS, schema_text
+
+    if name is None:
+        note("\n".join(MODELS))
+    else:
+        print_json(schema_text(name))
 
 
 def _next_lines(adoption: "Adoption") -> Iterator[str]:
@@ -57,7 +96,7 @@ def _next_lines(adoption: "Adoption") -> Iterator[str]:
         yield f"{first} in {adoption.claims_path} whenever you like."
 
 
-def _done_lines(adoption: "Adoption") -> Iterator[str]:
+def done_lines(adoption: "Adoption") -> Iterator[str]:
     yield f"Runners: {', '.join(adoption.runners)}" if adoption.runners else "No tests were found, so no runner is set."
     for path in adoption.written:
         drafted = path == adoption.claims_path and adoption.drafts

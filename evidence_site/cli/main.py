@@ -91,6 +91,7 @@ for command in (
     archiving.verify,
     serving.serve,
     serving.mcp,
+    adopting.schema,
 ):
     cli.add_command(command)
 

@@ -65,6 +65,10 @@ class Forge(ABC):
     run_word: str
     # Between a repository's web address and the pages of its commits and files.
     pages_prefix: str
+    # Where a project keeps its CI's own files.
+    ci_files: str
+    # What the maintainer does so that the archive's job may push.
+    archive_step = ""
 
     @abstractmethod
     def hosts(self, host: str) -> bool:

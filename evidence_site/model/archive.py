@@ -18,6 +18,8 @@ NAME_LENGTH = 100
 RULES_VERSION = 1
 RELEASE_NAME = r"^[A-Za-z0-9_](?:[A-Za-z0-9_+@-]|[./][A-Za-z0-9_])*$"
 
+_QUALIFIED_GUARANTEES = "Of the proven ones, how many had something beside them that withheld the green."
+
 CommitName = Annotated[str, Field(pattern=r"^(?:[0-9a-f]{40}|[0-9a-f]{64})$")]
 
 
@@ -82,6 +84,7 @@ class Point(Document):
     flaky: bool | None = None
     reworded: bool | None = None
     guarantees: dict[State, int] | None = Field(default=None, description="How many were in each state.")
+    qualified_guarantees: int | None = Field(default=None, description=_QUALIFIED_GUARANTEES)
 
 
 class Span(Document):
@@ -147,6 +150,7 @@ class Release(Stored):
     private: bool = Field(description="It holds lines of source, or claims' own keys that `site.fields` does not list.")
     state: PublicationState
     guarantees: dict[State, int]
+    qualified_guarantees: int = Field(description=_QUALIFIED_GUARANTEES)
     claims: list[FrozenClaim]
 
 
@@ -165,6 +169,7 @@ class Verification(Document):
     commit: str | None = None
     state: PublicationState | None = None
     guarantees: dict[State, int] | None = None
+    qualified_guarantees: int | None = None
     signature: Signature = Signature.NONE
     signer: str | None = None
     checked: list[str] = Field(default_factory=list)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from evidence_site.model.archive import Archived, Changes, ClaimHistory, HistoryAnswer, Point, Release, Verification
 from evidence_site.model.artifact import PublicationState
+from evidence_site.model.states import State
 from evidence_site.model.words import count, few, short
 from evidence_site.presentation.terminal import field, heading, plain, state_label, totals_line
 
@@ -13,6 +14,14 @@ _SHOWN = 20
 
 def _where(branch: str, *, pushed: bool) -> str:
     return plain(f"the branch {branch}, which is pushed" if pushed else f"the local branch {branch}")
+
+
+def _totals(totals: dict[State, int], qualified: int) -> str:
+    if not qualified:
+        return totals_line(totals)
+    others = totals | {State.PROVEN: totals.get(State.PROVEN, 0) - qualified}
+    marked = f"{state_label(State.PROVEN, qualified=True)} {qualified:,}"
+    return f"{totals_line(others)}  {marked}" if any(others.values()) else marked
 
 
 def archived_lines(done: Archived) -> Iterator[str]:
@@ -35,7 +44,7 @@ def history_lines(history: HistoryAnswer, limit: int) -> Iterator[str]:
     for point in history.entries[:limit]:
         if point.gap:
             yield f"  ({count(point.gap, 'commit')} with no entry)"
-        verdict = totals_line(point.guarantees or {})
+        verdict = _totals(point.guarantees or {}, point.qualified_guarantees or 0)
         if point.state:
             verdict = state_label(point.state, qualified=bool(point.qualified))
         notes = {"flaky": point.flaky, "reworded": point.reworded}
@@ -74,7 +83,7 @@ def _changes_lines(changes: Changes) -> Iterator[str]:
 def release_lines(release: Release, branch: str, out: Path | None, *, pushed: bool) -> Iterator[str]:
     signed = "signed" if release.signed else "not signed"
     yield f"Froze {heading(release.name)} at {short(release.commit)}, {signed}, in {_where(branch, pushed=pushed)}."
-    yield f"  Its evidence is {release.state}. Guarantees: {totals_line(release.guarantees)}"
+    yield f"  Its evidence is {release.state}. Guarantees: {_totals(release.guarantees, release.qualified_guarantees)}"
     if out:
         yield f"Wrote {plain(out)}."
 
@@ -83,7 +92,8 @@ def verification_lines(found: Verification) -> Iterator[str]:
     what = f"Release {found.name}, at {short(found.commit or '')}," if found.name else "The release"
     yield heading(f"{what} passes these checks." if found.passed else f"{what} does not pass.")
     if found.passed and found.guarantees:
-        yield f"Its evidence was frozen as {found.state}. Guarantees: {totals_line(found.guarantees)}"
+        guarantees = _totals(found.guarantees, found.qualified_guarantees or 0)
+        yield f"Its evidence was frozen as {found.state}. Guarantees: {guarantees}"
     sections = {
         "Mismatches": found.mismatches,
         "Re-judged by later rules, which is no mismatch": found.rejudged,

@@ -22,16 +22,8 @@ MANIFEST, RECORD, LEDGER, CASES = "manifest.json", "record.json", "ledger.json",
 REPORT, REPORT_TEXT, COVERAGE_FILE = "report.json", "report.txt", "coverage.json"
 # Only these are ever read or republished, so an artifact cannot put a page of its own on the site.
 FILE_NAMES = (
-    MANIFEST,
-    REPORT,
-    REPORT_TEXT,
-    RECORD,
-    LEDGER,
-    CASES,
-    COVERAGE_FILE,
-    "coverage.txt",
-    "run-report.json",
-    CHALLENGES_NAME,
+    *(MANIFEST, REPORT, REPORT_TEXT, RECORD, LEDGER, CASES, COVERAGE_FILE, CHALLENGES_NAME),
+    *("coverage.txt", "run-report.json"),
 )
 # `fetch` adds this, so that a build from its folder knows what a build with `--fetch` would.
 DOUBTS = "doubts.json"
@@ -122,9 +114,9 @@ def read_artifact(folder: Path) -> Artifact:
     if any(row.commit != manifest.commit for row in rows) or (record and record.commit != manifest.commit):
         raise Refused(f"{RECORD}: it is about another commit than {MANIFEST}.")
     cases = _parse(CasesFile, files[CASES], CASES).cases if CASES in files else []
+    challenges = _parse(Challenges, files[CHALLENGES_NAME], CHALLENGES_NAME) if CHALLENGES_NAME in files else None
     # After the parsing, which says better what is wrong with a file that is cut short.
     if manifest.digests is not None:
         _check_digests(manifest.digests, files)
     doubts = _parse(DoubtsFile, _read_file(folder, DOUBTS), DOUBTS).doubts if (folder / DOUBTS).exists() else []
-    challenges = _parse(Challenges, files[CHALLENGES_NAME], CHALLENGES_NAME) if CHALLENGES_NAME in files else None
     return Artifact(manifest, record, rows, cases, files, doubts, challenges)

@@ -1,16 +1,21 @@
 """The JSON Schema of each file and answer, generated from its model."""
 
+import json
 from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
 
-from evidence_site.errors import Refused
+from evidence_site.errors import Refused, UnknownId
 from evidence_site.model.archive import Archived, Entry, HistoryAnswer, Release, Roster, Verification
 from evidence_site.model.artifact import CasesFile, Evidence, Manifest, RecordFile
+from evidence_site.model.base import Typed
 from evidence_site.model.branch import BranchDiff
+from evidence_site.model.claims import ClaimsFile
+from evidence_site.model.config import Config
 from evidence_site.model.coverage import Coverage
 from evidence_site.model.doubts import DoubtsFile
+from evidence_site.model.drafted import Drafted
 from evidence_site.model.gate import GateResult
 from evidence_site.model.imports import Imported
 from evidence_site.model.ledger import Ledger
@@ -19,10 +24,14 @@ from evidence_site.model.recording import RecordingFacts
 from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
 from evidence_site.model.runs import RunRecord, Stamp
 from evidence_site.model.strength import Challenges
-from evidence_site.model.subjects import SubjectIndex, SubjectVerdict
+from evidence_site.model.subjects import SubjectIndex, SubjectsFile, SubjectVerdict
 from evidence_site.model.words import cut
+from evidence_site.publication.editor_schemas import editor_schema
 
 MODELS: dict[str, type[BaseModel]] = {
+    "claims": ClaimsFile,
+    "subjects": SubjectsFile,
+    "config": Config,
     "ledger": Ledger,
     "stamp": Stamp,
     "run-record": RunRecord,
@@ -47,6 +56,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "diff": BranchDiff,
     "receipt-comparison": ReceiptAnswer,
     "import": Imported,
+    "draft": Drafted,
     "archive": Archived,
     "history": HistoryAnswer,
     "verify": Verification,
@@ -55,7 +65,15 @@ MODELS: dict[str, type[BaseModel]] = {
 
 @cache
 def schema_of(model: type[BaseModel]) -> dict[str, Any]:
+    if issubclass(model, Typed):
+        return editor_schema(model)
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **model.model_json_schema()}
+
+
+def schema_text(name: str) -> str:
+    if name not in MODELS:
+        raise UnknownId("schema", name, MODELS)
+    return json.dumps(schema_of(MODELS[name]), indent=2) + "\n"
 
 
 def check_against_schema(model: type[BaseModel], document: object, name: str) -> None:

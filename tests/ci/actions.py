@@ -42,9 +42,10 @@ def should_run(entry, context, all_is_well):
 class WorkflowRun:
     """One run of the commit. Its artifacts outlast its attempts."""
 
-    def __init__(self, origin, folder, cache, uv, commit=None, pull_request=None):
+    def __init__(self, origin, folder, cache, uv, commit=None, pull_request=None, tag=None, public=False):
         self.origin, self.folder, self.cache, self.uv = origin, folder, cache, uv
         self.commit, self.pull_request = commit or origin.head, pull_request
+        self.tag, self.visibility = tag, "public" if public else "private"
         self.workflow = yaml.safe_load(origin.git("show", f"{self.commit}:.github/workflows/evidence.yml"))
         self.attempt, self.artifacts, self.jobs, self.deployed = 0, {}, {}, None
         self.summary = self.log = ""
@@ -74,12 +75,14 @@ class WorkflowRun:
                 continue
             matrix = job.get("strategy", {}).get("matrix", {"shard": [None]})["shard"]
             legs = [shard for shard in matrix if shard is None or shard in (shards or matrix)]
-            passed = [leg not in lost and self._job(name, job, context | {"matrix": {"shard": leg}}) for leg in legs]
+            own = {leg: {"matrix": {"shard": leg}, "strategy": {"job-index": matrix.index(leg)}} for leg in legs}
+            passed = [leg not in lost and self._job(name, job, context | own[leg]) for leg in legs]
             outputs = expand(job.get("outputs"), context)
             self.jobs[name] = {"result": "success" if all(passed) else "failure", "outputs": outputs}
         return self
 
     def _github(self):
+        ref = f"refs/tags/{self.tag}" if self.tag else "refs/heads/main"
         return {
             "actions": "true",
             "server_url": "https://code.invalid",
@@ -89,7 +92,9 @@ class WorkflowRun:
             "run_attempt": str(self.attempt),
             "sha": self.commit,
             "event_name": "pull_request" if self.pull_request else "push",
-            "ref": "refs/pull/1/merge" if self.pull_request else "refs/heads/main",
+            "ref": "refs/pull/1/merge" if self.pull_request else ref,
+            "ref_type": "tag" if self.tag else "branch",
+            "ref_name": self.tag or "main",
             "base_ref": "main" if self.pull_request else "",
         }
 
@@ -99,6 +104,7 @@ class WorkflowRun:
         event = {"pull_request": {"head": {"sha": self.pull_request}}} if self.pull_request else {}
         (folder / "event.json").write_text(json.dumps(event))
         machine.environment |= {f"GITHUB_{key.upper()}": value for key, value in context["github"].items()}
+        context["github"] = context["github"] | {"event": {"repository": {"visibility": self.visibility}}}
         machine.environment |= {"GITHUB_JOB": name, "GITHUB_EVENT_PATH": str(folder / "event.json")}
         machine.environment["RUNNER_TEMP"] = str(folder / "temp")
         variables = expand(self.workflow.get("env", {}) | job.get("env", {}), context)

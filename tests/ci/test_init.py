@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import tomllib
 from importlib import metadata
@@ -10,9 +11,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from evidence_site.adoption import toolchains
-from evidence_site.runners import presets
-from tests.support import claim
+import evidence_site
+from tests.support import Repo, claim
 from tests.tools import require
 
 ROOT = Path(__file__).parents[2]
@@ -161,10 +161,6 @@ def test_runners_that_share_a_folder_each_get_their_own_files(repo):
     assert runners(repo) == {"playwright": {}, "mocha": {"tests": ["test/**/*.js"]}}
 
 
-def test_every_preset_that_needs_it_is_set_up():
-    assert set(presets.NAMES) - toolchains._BY_PRESET.keys() == {"suite"}
-
-
 def test_one_preset_in_two_folders_makes_two_runners(repo):
     for crate in ("a", "b"):
         repo.commit({f"{crate}/Cargo.toml": "", f"{crate}/tests/{crate}.rs": ""})
@@ -271,11 +267,50 @@ def test_a_name_that_ci_would_interpret_is_refused(project, setting):
     assert project.git("status", "--porcelain") == ""
 
 
-def test_only_the_deploy_job_may_write(project):
-    project.cli("init", "--github")
+def test_only_the_archives_job_may_write_to_the_repository(project):
+    project.cli("init", "--github", "--archive")
     found = workflow(project)
     assert found["permissions"] == {"contents": "read"}
-    assert [name for name, job in found["jobs"].items() if "permissions" in job] == ["deploy"]
+    own = {name: job["permissions"]["contents"] for name, job in found["jobs"].items() if "permissions" in job}
+    assert own == {"archive": "write", "deploy": "read"}
+    lines = [line for step in found["jobs"]["archive"]["steps"] for line in step.get("run", "").splitlines()]
+    assert {" ".join(line.split()[:2]) for line in lines} == {
+        "uv tool",
+        "evidence-site archive",
+        "evidence-site release",
+    }
+
+
+@pytest.mark.parametrize(("service", "path"), [("--github", WORKFLOW), ("--gitlab", ".gitlab-ci.yml")])
+def test_the_archive_is_added_to_a_workflow_that_nobody_has_edited(project, service, path):
+    project.cli("init", service, "--source", SOURCE)
+    plain = project.read(path)
+    project.cli("init", "--archive")
+    extended = project.read(path)
+    assert "evidence-site archive" in extended
+    assert SOURCE in extended
+
+    project.write(path, f"{plain}# Mine\n")
+    offered = re.search("run `evidence-site (.+?)`", project.cli("init", "--archive").err)[1]
+    assert project.read(path) == f"{plain}# Mine\n"
+    (project.root / path).unlink()
+    project.cli(*offered.split(), "--source", SOURCE)
+    assert project.read(path) == extended
+
+
+def test_a_go_test_is_drafted_by_its_name(repo):
+    repo.commit({path: text for path, text in EVERY_RUNNER.items() if path.startswith("go/")})
+    repo.cli("init")
+    assert [(entry["claim"], entry["test"]) for entry in drafted(repo)] == [("Locks", "go/login_test.go::TestLocks")]
+
+
+def test_setup_node_does_not_look_for_a_lock_file_to_cache(repo):
+    repo.commit({path: text for path, text in EVERY_RUNNER.items() if path.startswith("it's web/")})
+    repo.cli("init", "--github")
+    steps = workflow(repo)["jobs"]["test-vitest"]["steps"]
+    assert [step["with"]["package-manager-cache"] for step in steps if "setup-node" in step.get("uses", "")] == [
+        "false"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -285,6 +320,33 @@ def test_the_source_is_where_this_copy_came_from_without_credentials(project, in
     installed_from(url, vcs_info={"vcs": "git", "commit_id": COMMIT, "requested_revision": "main"})
     assert not project.cli("init", "--github").err
     assert workflow(project)["env"]["EVIDENCE_SITE_SOURCE"] == SOURCE
+
+
+def test_a_wheel_from_an_address_is_pinned_by_its_digest(project, installed_from):
+    installed_from("https://user:secret@code.invalid/evidence_site.whl", archive_info={"hashes": {"sha256": "ab"}})
+    assert not project.cli("init", "--github").err
+    assert workflow(project)["env"]["EVIDENCE_SITE_SOURCE"] == "https://code.invalid/evidence_site.whl#sha256=ab"
+
+
+def test_a_clone_is_a_source_only_while_its_remote_has_the_code_that_is_installed(project, installed_from, tmp_path):
+    clone = Repo.create(tmp_path / "clone")
+    for name in ("evidence_site", "templates", "static"):
+        folder = Path(evidence_site.__file__).parent.with_name(name)
+        shutil.copytree(folder, clone.root / name, ignore=shutil.ignore_patterns("__pycache__"))
+    clone.git("remote", "add", "origin", "git@code.invalid:acme/evidence-site")
+    installed_from(clone.root.as_uri(), dir_info={})
+
+    def source():
+        (project.root / WORKFLOW).unlink(missing_ok=True)
+        project.cli("init", "--github")
+        return workflow(project)["env"]["EVIDENCE_SITE_SOURCE"]
+
+    commit = clone.commit()
+    assert source() == ""
+    clone.git("update-ref", "refs/remotes/origin/main", commit)
+    assert source() == SOURCE.replace(COMMIT, commit)
+    clone.git("update-ref", "refs/remotes/origin/main", clone.commit({"evidence_site/errors.py": ""}))
+    assert source() == ""
 
 
 @pytest.mark.parametrize("details", [{"dir_info": {}}, {"vcs_info": {"vcs": "git", "commit_id": COMMIT}}])
@@ -352,7 +414,7 @@ def adopted(request, repo):
     if request.param == PYTEST:
         repo.write("evidence.toml", "[runners.pytest]\nshards = 3\n")
     for service in ("--github", "--gitlab"):
-        repo.cli("init", service, "--source", SOURCE)
+        repo.cli("init", service, "--source", SOURCE, *(["--archive"] if request.param == PYTEST else []))
     return repo
 
 

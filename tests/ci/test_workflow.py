@@ -71,8 +71,8 @@ def new_run(acme, cache, tmp_path):
     return make
 
 
-def adopt(acme, source, service="--github"):
-    acme.cli("init", service, "--source", source)
+def adopt(acme, source, service="--github", *options):
+    acme.cli("init", service, "--source", source, *options)
     return acme.commit()
 
 
@@ -145,24 +145,56 @@ def test_a_pull_request_gets_its_diff_and_deploys_nothing(acme, source, new_run)
     assert (manifest["commit"], manifest["head_sha"]) == (acme.head, head)
 
 
-def test_gitlab_deploys_a_red_commit_as_red(acme, source, cache, tmp_path):
-    adopt(acme, source, "--gitlab")
+def test_the_archive_keeps_a_tags_run_and_a_site_without_it_is_still_deployed(acme, source, new_run, tmp_path):
+    adopt(acme, source, "--github", "--archive")
+    acme.commit({WORKFLOW: acme.read(WORKFLOW).replace('SECONDS: "0"', 'SECONDS: "60"')})
+    hook = acme.write(".git/hooks/pre-receive", "#!/bin/sh\nexit 1\n")
+    hook.chmod(0o755)
+    run = new_run().start(jobs=["test-pytest", "collect", "archive", "site", "deploy"])
+    assert [name for name, result in run.results.items() if result != "success"] == ["archive"], run.log
+    assert "no history" in (run.deployed / "evidence/index.html").read_text().lower()
+    assert (run.artifacts["evidence"] / "challenges.json").is_file()
+    assert not shows_source(run.deployed)
+
+    hook.unlink()
+    run.tag, run.visibility = "v1", "public"
+    assert run.start(jobs=["archive", "deploy"]).deployed is None
+    acme.cli("verify", "v1")
+    run.tag = None
+    run.start(jobs=["site", "deploy"])
+    assert "no history" not in (run.deployed / "evidence/index.html").read_text().lower()
+    assert shows_source(run.deployed)
+
+
+def shows_source(site):
+    return "acme.LIMIT" in re.sub("<.*?>", "", (site / "evidence/claims/reset/index.html").read_text())
+
+
+def test_gitlab_archives_and_deploys_a_red_commit_as_red(acme, source, cache, tmp_path):
+    adopt(acme, source, "--gitlab", "--archive")
     acme.write(".evidence/baseline.txt", "+lockout\n")
     commit = break_lockout(acme)
     pipeline = yaml.safe_load(acme.read(".gitlab-ci.yml"))
     statuses, machines = {}, {}
-    for name in ("evidence-test-pytest", "evidence", "evidence-gate", "pages"):
+    for name in ("evidence-test-pytest", "evidence", "evidence-gate", "evidence-archive", "pages"):
         job = pipeline[pipeline[name]["extends"]] | pipeline[name]
         assert {rule["when"] for rule in job["rules"]} == {"always"}
         machine = machines[name] = Machine(tmp_path / name, acme.root, commit, cache, [require("uv")])
         machine.check_out(whole_history=job["variables"]["GIT_DEPTH"] == "0")
-        for need in job["needs"]:
+        for need in (need for need in job["needs"] if isinstance(need, str)):
             for path in pipeline[need]["artifacts"]["paths"]:
                 shutil.copytree(machines[need].checkout / path, machine.checkout / path)
         variables = {"GITLAB_CI": "true", "CI_PIPELINE_ID": "5", "CI_JOB_NAME": name, "CI_COMMIT_SHA": commit}
         variables |= {"CI_COMMIT_BRANCH": "main", "CI_PROJECT_DIR": str(machine.checkout), **job["variables"]}
+        # A public project whose repository strangers cannot read.
+        variables |= {"CI_PROJECT_VISIBILITY": "public", "CI_PROJECT_URL": str(tmp_path / "members-only")}
         statuses[name] = machine.shell("\n".join(job["before_script"] + job["script"]), variables)
         assert machine.git("status", "--porcelain") == ("?? public/" if name == "pages" else "")
-    assert list(statuses.values()) == [10, 0, 10, 0], "".join(machine.log for machine in machines.values())
-    evidence = json.loads((machine.checkout / job["artifacts"]["paths"][0] / "evidence/evidence.json").read_bytes())
-    assert (evidence["state"], states(evidence)) == ("stale", {"lockout": "failing", "reset": "proven"})
+    assert list(statuses.values()) == [10, 0, 10, 0, 0], "".join(machine.log for machine in machines.values())
+    site = machine.checkout / job["artifacts"]["paths"][0]
+    evidence = json.loads((site / "evidence/evidence.json").read_bytes())
+    assert evidence["state"] == "stale"
+    assert states(evidence) == {"lockout": "failing", "reset": "proven"}
+    assert [entry["state"] for entry in acme.ask("history", "lockout")["entries"]] == ["failing"]
+    assert not shows_source(site)
+    assert "Retrying this job does not rebuild" in pipeline["evidence-test-pytest"]["after_script"][0]

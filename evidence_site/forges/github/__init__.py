@@ -33,6 +33,7 @@ class GitHub(Forge):
     api_variable = "GITHUB_API_URL"
     run_word = "run"
     pages_prefix = ""
+    ci_files = ".github/workflows/*.y*ml"
 
     def hosts(self, host: str) -> bool:
         return host in ("github.com", "ssh.github.com") or host.endswith(".ghe.com")

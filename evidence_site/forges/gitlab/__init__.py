@@ -19,6 +19,11 @@ class GitLab(Forge):
     api_variable = "CI_API_V4_URL"
     run_word = "pipeline"
     pages_prefix = "/-"
+    ci_files = ".gitlab-ci.yml"
+    archive_step = (
+        "In Settings > CI/CD > Variables, add EVIDENCE_ARCHIVE_TOKEN, masked and for the environment evidence-archive "
+        "alone: an access token with `write_repository`. Until then the site has no history."
+    )
 
     def hosts(self, host: str) -> bool:
         return host == HOST

@@ -1,0 +1,73 @@
+"""JSON Schemas of the files that people type, with which an editor completes keys and marks mistakes."""
+
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from evidence_site.model.claims import STATUS_MEANINGS, Claim, ClaimsFile
+from evidence_site.model.config import Config, RunnerConfig
+from evidence_site.runners import presets
+
+_HINTS = {
+    "id": "Letters, digits, '_', '.' and '-'. It is the address of the claim's page.",
+    "claim": "What is promised, in one sentence.",
+    "status": "Only a guaranteed claim is held to its evidence.",
+    "source": "Where it is specified: a file, folder, glob or FILE#section.",
+    "implementation": "The code that keeps the promise: a file, folder, glob or FILE::SYMBOL.",
+    "test": "A test file, or FILE::CASE.",
+    "allow_skips": "The cases that may be skipped, or true for any.",
+    "breaks": "Edits that would make the claim false, which its tests must notice.",
+    "challenge": "false leaves it out of `evidence-site challenge`.",
+}
+_OFFERED: dict[tuple[type, str], Any] = {
+    (Claim, "status"): STATUS_MEANINGS.keys,
+    (RunnerConfig, "preset"): presets.names,
+}
+
+
+class _AsPeopleType(GenerateJsonSchema):
+    """The models describe values once they are read. One path may stand for a list of one."""
+
+    def tuple_schema(self, schema: core_schema.TupleSchema) -> JsonSchemaValue:
+        listed = super().tuple_schema(schema)
+        return {"anyOf": [listed["items"], listed]} if schema["items_schema"][0]["type"] == "str" else listed
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        described = super().model_schema(schema)
+        for key, value in described["properties"].items():
+            if offered := _OFFERED.get((schema["cls"], key)):
+                value["examples"] = sorted(offered())
+            if schema["cls"] is Claim and key in _HINTS:
+                value["description"] = _HINTS[key]
+        return described
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
+class _AsYaml(_AsPeopleType):
+    """Every value is read as the text that was typed, where an editor sees numbers, booleans and nulls."""
+
+    def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:
+        return {"type": ["string", "number", "boolean"]}
+
+    def bool_schema(self, schema: core_schema.BoolSchema) -> JsonSchemaValue:
+        return {"enum": [True, False, "yes", "no"]}
+
+    def literal_schema(self, schema: core_schema.LiteralSchema) -> JsonSchemaValue:
+        return {"enum": [*schema["expected"], *(int(word) for word in schema["expected"] if word.isdecimal())]}
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        described = super().model_schema(schema)
+        for key, value in described["properties"].items():
+            if key not in described.get("required", ()) or schema["cls"] is ClaimsFile:
+                hints = {word: value.pop(word) for word in ("description", "default") if word in value}
+                described["properties"][key] = {**hints, "anyOf": [value, {"type": "null"}]}
+        return described | {"patternProperties": {"^x-": {}}}
+
+
+def editor_schema(model: type[BaseModel]) -> dict[str, Any]:
+    schema = model.model_json_schema(schema_generator=_AsPeopleType if model is Config else _AsYaml)
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
