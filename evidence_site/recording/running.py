@@ -93,7 +93,7 @@ class _Run:
             reports = _reports_of(invocation, launch, before)
             readings = [read(launch.runner, report, launch.sources) for report in reports]
         except EvidenceError as error:
-            if status and (why := launching.why_unstarted(launch, status)):
+            if why := launching.why_unstarted(launch, status):
                 return self._unstarted(why)
             cause = "" if isinstance(error, Missing) else f" ({error})"
             return self._blame(invocation, f"{name} exited with status {status} and left no readable report{cause}")
@@ -189,6 +189,8 @@ def _reports_of(invocation: Invocation, launch: Launch, before: set[tuple[Path, 
     suffix = SUFFIXES.get(launch.runner.format or "", invocation.report.suffix)
     files = [path for path in files if path.suffix == suffix] or files
     files += (file for file, _ in _left_behind(invocation, launch) - before)
+    if not files and not invocation.report.is_file():
+        raise Missing("There is no report.")
     context = ReportFile("", b"", launch.runner.preset.filters(launch) is False, from_run=True)
     context = replace(context, checkout=launch.checkout.as_posix())
     return [

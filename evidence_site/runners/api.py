@@ -4,6 +4,7 @@ A runner is a subclass of `Preset`, registered under the `evidence_site.runners`
 and overrides a hook only where data cannot say what is needed.
 """
 
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -115,6 +116,8 @@ class Preset:
     category: str | None = None
     # Its cases are named as its files' outlines name them, so a report can be checked against the source.
     outlined = False
+    # A pattern for whatever may give a file tests that its outline lacks. With none, any file may have such tests.
+    declares_unseen = b""
     # Its reports show a test that was left out as skipped, so a skip needs a message or a mark in the source.
     skips_need_cause = False
     # The formats in which it runs a group's title and its test's together.
@@ -232,6 +235,14 @@ class Preset:
         """The tests in a file's source, or None if that cannot tell. One that need not run has `at_least` 0."""
         outline = self.outline(path, sources)
         return tests_of(outline) if outline else None
+
+    def certain_names(self, runner: Runner, path: str, sources: Snapshot) -> list[str] | None:
+        """All the tests in a file, or None unless its source shows that it can have no other."""
+        outline = self.outline(path, sources)
+        if not (outline and outline.parsed and self.declares_unseen and all(d.literal for d in outline.declared)):
+            return None
+        has_more = re.search(self.declares_unseen, sources.read(path) or b"", re.MULTILINE)
+        return None if has_more else [*map(outline.name_of, outline.tests)]
 
     def spellings(self, path: str, name: str) -> Iterator[str]:
         """Other ways in which a claim may name this case or group, if they fit no other."""

@@ -33,9 +33,7 @@ class Runners:
             raise Problems(problems)
         active = {*tables, *(table.preset for table in tables.values())}
         has_procedures = any(map(sources.files.matching, presets.load(presets.BY_HAND).hosts))
-        if has_procedures and presets.BY_HAND not in {table.preset or name for name, table in tables.items()} | {
-            *tables
-        }:
+        if has_procedures and presets.BY_HAND not in active:
             tables = {**tables, presets.BY_HAND: RunnerConfig()}
         self.by_name = {name: _build(name, table, cache(partial(self._hosts, name))) for name, table in tables.items()}
 

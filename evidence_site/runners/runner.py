@@ -124,6 +124,8 @@ class Invocation:
     shown: Callable[[bytes], bytes] | None = None
     # Where what is captured goes, if it is not the report.
     log: Path | None = None
+    # Its report goes through `Preset.annotate`, as does that of one with a `path`.
+    annotated: bool = False
     # Put above its report, to say what only this run knows.
     heading: bytes = b""
 
@@ -181,6 +183,11 @@ class Launch:
         """As arguments, for a runner that finds no files by itself. Empty if the extra arguments name some."""
         paths = self.paths or ([] if self.narrowed_to else self.runner.files(self.sources))
         return [*map(self.runner.argument, paths)]
+
+    def tracked_as(self, file: Path) -> str:
+        """A file or folder on disk as the repository spells it. Empty for one that lies outside."""
+        real, root = file.resolve(), self.checkout.resolve()
+        return real.relative_to(root).as_posix() if real.is_relative_to(root) else ""
 
     def find(self, program: str) -> str:
         """The project's own copy comes before one on PATH."""

@@ -6,25 +6,23 @@ Every test that runs appends its label to the file in RAN. The files are:
   crash:   a test that ends its process with status 0, before one that would fail
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+
+from evidence_site.testing import Sample
 
 ODD = """it's "odd" [1] (a|b) $x*"""
 
 
 @dataclass(frozen=True)
-class Suite:
-    runner: str
+class Suite(Sample):
+    second: str = f"group > {ODD}"
+    labels: tuple[str, str] = ("first", "odd")
     # Programs to have on PATH.
-    needs: tuple[str, ...]
-    good: tuple[str, str]
-    bad: tuple[str, str]
-    crash: tuple[str, str]
-    # The arguments that run `first` alone.
-    only_first: tuple[str, ...]
-    first: str = "first"
-    odd: str = f"group > {ODD}"
-    skipped: str = "later"
-    files: dict[str, str] = field(default_factory=dict)
+    needs: tuple[str, ...] = ()
+
+
+def suite(runner, needs, *parts, **named):
+    return Suite(runner, *parts, needs=needs, **named)
 
 
 def _javascript(runner, header, only_first, folder="test", group="describe", files=None, needs=("node", "npx", "jest")):
@@ -44,7 +42,7 @@ test.skip('later', () => {{}});
     extension = "mjs" if "import " in header else "js"
     paths = [f"{folder}/{name}.test.{extension}" for name in ("it's [good]", "bad", "crash")]
     files = {"package.json": '{"private": true}', **(files or {})}
-    return Suite(runner, needs, *zip(paths, (good, bad, crash), strict=True), only_first, files=files)
+    return suite(runner, needs, *zip(paths, (good, bad, crash), strict=True), only_first, files=files)
 
 
 _REQUIRE, _IMPORT = "const fs = require('node:fs');", "import fs from 'node:fs';"
@@ -54,7 +52,7 @@ NODE = _javascript(
     ("--test-name-pattern=^first$",),
     needs=("node",),
 )
-JEST = _javascript("jest", _REQUIRE, ("-t", "^first$"))
+JEST = _javascript("jest", _REQUIRE, ("-t", "^first$"), files={"jest.config.json": "{}"})
 VITEST = _javascript("vitest", f"{_IMPORT} import {{ test, describe }} from 'vitest';", ("-t", "^first$"))
 MOCHA = _javascript(
     "mocha", f"{_REQUIRE} const test = it;", ("-g", "^first$"), files={".mocharc.json": '{"spec": "test/*.js"}'}
@@ -106,7 +104,7 @@ import (
 func TestExits(t *testing.T) { syscall.Exit(0) }
 func TestFails(t *testing.T) { t.Fatal("no") }
 """
-GO = Suite(
+GO = suite(
     "go",
     ("go",),
     ("auth/good one_test.go", _GO_GOOD),
@@ -116,11 +114,11 @@ GO = Suite(
     "TestFirst",
     f"TestFirstGroup/{ODD}",
     "TestLater",
-    {"go.mod": "module example.invalid/demo\n\ngo 1.22\n", "auth/ran.go": _GO_HELPER},
+    files={"go.mod": "module example.invalid/demo\n\ngo 1.22\n", "auth/ran.go": _GO_HELPER},
 )
 
 _BATS_ODD = """it's \\"odd\\" [1] (a|b) x*"""
-BATS = Suite(
+BATS = suite(
     "bats",
     ("bats",),
     (
@@ -131,7 +129,7 @@ BATS = Suite(
     ("test/deeper/bad.bats", '@test "first" {\n  echo other >> "$RAN"\n}\n@test "fails" {\n  false\n}\n'),
     ("test/crash.bats", '@test "exits" {\n  kill -9 $PPID\n}\n@test "fails" {\n  false\n}\n'),
     ("--filter", "^first$"),
-    odd=_BATS_ODD.replace("\\", ""),
+    second=_BATS_ODD.replace("\\", ""),
 )
 
 _RUST = """use std::io::Write;
@@ -155,15 +153,16 @@ mod group {
 
 
 def _rust(runner, needs, only_first):
-    return Suite(
+    return suite(
         runner,
         needs,
         ("tests/good.rs", _RUST + _RUST_GOOD),
         ("tests/bad.rs", _RUST + '#[test]\nfn first() { ran("other"); }\n#[test]\nfn fails() { panic!(); }\n'),
         ("tests/crash.rs", "#[test]\nfn exits() { std::process::exit(0); }\n"),
         only_first,
-        odd="group::first",
-        files={"Cargo.toml": '[package]\nname = "demo"\nversion = "0.1.0"\nedition = "2021"\n', "src/lib.rs": ""},
+        second="group::first",
+        files={"Cargo.toml": '[package]\nname = "demo"\nversion = "0.1.0"\nedition = "2021"\n', "src/lib.rs": ""}
+        | ({".config/nextest.toml": ""} if runner == "nextest" else {}),
     )
 
 
@@ -172,7 +171,7 @@ NEXTEST = _rust("nextest", ("cargo", "cargo-nextest"), ("-E", "test(=first)"))
 
 _RUBY = 'def ran(label) = File.write(ENV["RAN"], "#{label}\\n", mode: "a")\n'
 _RUBY_ODD = ODD.replace("'", "\\'")
-RSPEC = Suite(
+RSPEC = suite(
     "rspec",
     ("rspec",),
     (
@@ -186,7 +185,7 @@ RSPEC = Suite(
     ),
     ("spec/crash_spec.rb", 'RSpec.describe "crash" do\n  it("exits") { exit 0 }\n  it("fails") { raise }\nend\n'),
     ("-e", "first"),
-    odd=f"String#group {ODD}",
+    second=f"String#group {ODD}",
 )
 
 
@@ -200,7 +199,7 @@ public function testLater() { $this->markTestSkipped(); }
 public static function rows() { return ["it's [odd] (a|b)" => ["odd"]]; }
 /** @dataProvider rows */
 public function testFirstRows($label) { $this->ran($label); }"""
-PHPUNIT = Suite(
+PHPUNIT = suite(
     "phpunit",
     ("phpunit",),
     _php("GoodTest", _PHP_GOOD),
@@ -210,6 +209,7 @@ PHPUNIT = Suite(
     "testFirst",
     """testFirstRows with data set "it's [odd] (a|b)\"""",
     "testLater",
+    files={"phpunit.xml": "<phpunit><testsuite name='all'><directory>tests</directory></testsuite></phpunit>"},
 )
 
 
@@ -238,14 +238,14 @@ _JAVA_GOOD = """@Test void first() throws Exception { ran("first"); }
 
 
 def _jvm(runner, program, only_first, files):
-    return Suite(
+    return suite(
         runner,
         (program, "javac"),
         _java("GoodTest", _JAVA_GOOD),
         _java("BadTest", '@Test void first() throws Exception { ran("other"); }\n@Test void fails() { assert false; }'),
         _java("CrashTest", "@Test void a() {}\n@Test void exits() { System.exit(0); }"),
         only_first,
-        odd="GoodTest.Group#odd",
+        second="GoodTest.Group#odd",
         files=files,
     )
 
@@ -282,6 +282,88 @@ MAVEN = _jvm(
 )
 GRADLE = _jvm("gradle", "gradle", ("--tests", "*Test.first"), {"build.gradle": _BUILD, "settings.gradle": ""})
 
-ALL = {suite.runner: suite for suite in (NODE, JEST, VITEST, MOCHA, PLAYWRIGHT, GO, BATS, CRATE, NEXTEST)} | {
-    suite.runner: suite for suite in (RSPEC, PHPUNIT, MAVEN, GRADLE)
-}
+
+_PYTHON = """import os, unittest
+def ran(label):
+    with open(os.environ["RAN"], "a") as log:
+        log.write(label + " ")
+"""
+_TEST_CASES = """class A(Base):
+    def test_first(self): ran("first")
+    @unittest.skip("later")
+    def test_later(self): pass
+class Group(Base):
+    def test_second(self):
+        with self.subTest(n=1): ran("odd")
+"""
+_FAILING = "class B(Base):\n    def test_other(self): ran('other')\n    def test_fails(self): self.fail()\n"
+_EXITING = "class C(Base):\n    def test_exits(self): os._exit(0)\n    def test_fails(self): self.fail()\n"
+
+
+def _test_cases(runner, base, paths, files):
+    sources = (_PYTHON + base + body for body in (_TEST_CASES, _FAILING, _EXITING))
+    parts = zip(paths, sources, strict=True)
+    return suite(runner, (), *parts, ("-k", "first"), "A::test_first", "Group", "A::test_later", files=files)
+
+
+_PLAIN, _IN_TESTS = "Base = unittest.TestCase\n", [f"tests/test_{name}.py" for name in ("good", "bad", "crash")]
+PYTEST = _test_cases("pytest", _PLAIN, _IN_TESTS, {"pytest.ini": "[pytest]\n"})
+UNITTEST = _test_cases("unittest", _PLAIN, _IN_TESTS, {})
+MANAGE = """import os, sys
+from django.core.management import execute_from_command_line
+if __name__ == "__main__":
+    os.environ["DJANGO_SETTINGS_MODULE"] = "settings"
+    execute_from_command_line(sys.argv)
+"""
+DJANGO = _test_cases(
+    "django",
+    "from django.test import SimpleTestCase as Base\n",
+    ["shop/tests.py", "shop/test_bad.py", "shop/test_crash.py"],
+    {"manage.py": MANAGE, "settings.py": "SECRET_KEY = 'a'\n", "shop/__init__.py": ""},
+)
+
+# Prints what Unity prints, and like many a hand-written runner always exits with status 0.
+UNITY = r"""#include <stdio.h>
+static const char *result;
+#define TEST_IGNORE() { result = "IGNORE"; return; }
+#define TEST_FAIL() { result = "FAIL: Expected 5 Was 6"; return; }
+#define RUN_TEST(f) result = "PASS"; f(); printf("%s:%d:%s:%s\n", __FILE__, __LINE__, #f, result)
+"""
+CMAKE_LISTS = """cmake_minimum_required(VERSION 3.20)
+project(demo C)
+enable_testing()
+file(GLOB sources tests/*.c)
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  add_test(NAME ${name}_all COMMAND ${name})
+endforeach()
+add_test(NAME alone COMMAND good only)
+"""
+
+
+def unity(name, functions, main):
+    return f"tests/{name}.c", f'#include "unity.h"\n{functions}\nint main(int count, char **words) {{\n{main}\n}}\n'
+
+
+CTEST = suite(
+    "ctest",
+    ("cmake", "ctest", "cc"),
+    unity(
+        "good",
+        "void first(void) {}\nvoid second(void) {}\nvoid later(void) { TEST_IGNORE(); }",
+        "RUN_TEST(first);\nif (count > 1) return 0;\nRUN_TEST(second);\nRUN_TEST(later);",
+    ),
+    unity("bad", "void fails(void) { TEST_FAIL(); }", "RUN_TEST(fails);"),
+    unity(
+        "crash",
+        "#include <stdlib.h>\nvoid fine(void) {}\nvoid exits(void) { exit(0); }",
+        "RUN_TEST(fine);\nRUN_TEST(exits);",
+    ),
+    ("-R", "alone"),
+    second="second",
+    files={"CMakeLists.txt": CMAKE_LISTS, "tests/unity.h": UNITY},
+)
+
+_ALL = (PYTEST, UNITTEST, DJANGO, NODE, JEST, VITEST, MOCHA, PLAYWRIGHT, GO, BATS, CRATE, NEXTEST, CTEST)
+ALL = {found.runner: found for found in (*_ALL, RSPEC, PHPUNIT, MAVEN, GRADLE)}

@@ -17,6 +17,8 @@ class ClassRunner(Preset):
 
     separators = ("(", "[", ".")
     outlined = True
+    # A class may inherit tests.
+    declares_unseen = rb"\b(?:extends|implements|partial)\b|\bclass [^{\n]*:|@TestFactory|@RunWith"
     writes_empty_reports = True
     path_advice = "Give each module its own runner, with its own `root`"
 

@@ -53,7 +53,7 @@ def _as_written(launch: Launch) -> list[Invocation]:
 def kept(launch: Launch, invocation: Invocation, file: ReportFile) -> ReportFile:
     """The report to stamp, which must make sense to a reader who did not see the command."""
     runner = launch.runner
-    if not invocation.path:
+    if not (invocation.path or invocation.annotated):
         return replace(file, data=invocation.heading + file.data)
     reader, report = parse(runner, file)
     reader.interpret(report, file)
@@ -99,7 +99,7 @@ def toolchain(launch: Launch) -> Toolchain | None:
 
 def why_unstarted(launch: Launch, status: int) -> str | None:
     """A version manager leaves a stub on PATH, which cannot even tell its version if nothing stands behind it."""
-    words = _version_words(launch)
+    words = _version_words(launch) if status else []
     if words and (answer := launch.ask(*words)).returncode:
         said = cut((answer.stderr.strip() or answer.stdout.strip()).partition("\n")[0], 150)
         return (

@@ -47,6 +47,7 @@ class Bats(Preset):
     capture = "stdout"
     filter_options = ("-f", "--filter", "--filter-tags", "--filter-status", "--negative-filter")
     outlined = True
+    declares_unseen = rb"bats_test_function|^\s*(?:load|source|\.) |# *@test"
     paths_from_any_folder = True
     path_advice = "Use `bats --formatter junit` on the folder that holds all its tests, or `evidence-site run`"
 

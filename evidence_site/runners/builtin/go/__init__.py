@@ -34,6 +34,7 @@ from evidence_site.runners.api import Outline as Outline
 from evidence_site.runners.api import Refused as Refused
 from evidence_site.runners.api import Used as Used
 from evidence_site.runners.builtin.go.packages import place_in_packages, settle_packages
+from evidence_site.runners.builtin.go.reach import add_module
 from evidence_site.runners.cases import Reading as Reading
 
 _FILTER = re.compile(r"--?(?:test\.)?(?:run|skip)(?:=|$)")
@@ -52,6 +53,8 @@ class Go(Preset):
     capture = "stdout"
     version_option = ("version",)
     outlined = True
+    # Every test is a function of the file, so nothing fits this.
+    declares_unseen = rb"(?!)"
     tells_checks = True
 
     def setup(self, runner: Runner, root: Folder) -> Setup:
@@ -78,6 +81,13 @@ class Go(Preset):
     def filters(self, launch: Launch) -> bool | None:
         words = (*launch.words, *os.environ.get("GOFLAGS", "").split())
         return any(map(_FILTER.match, words)) or super().filters(launch)
+
+    def observe(self, launch: Launch) -> Observed:
+        runner, observed = launch.runner, Observed(by_function=False, suffixes=(".go",))
+        paths = filter(_is_built, launch.paths or runner.files(launch.sources))
+        for module in sorted({module_of(path, runner, launch.sources) for path in paths}):
+            add_module(observed, ["go", *_change_folder(runner, module)], launch)
+        return observed
 
     def interpret(self, report: ParsedReport, file: ReportFile) -> None:
         settle_packages(report, file.name)

@@ -1,5 +1,9 @@
 """Jest: through `--json` under `run`, and also through jest-junit under `record`."""
 
+import json
+import os
+from dataclasses import replace
+
 from evidence_site.runners.api import NESTING as NESTING
 from evidence_site.runners.api import WHOLE_FILE, Launch, ParsedReport, ReportFile, Runner, Snapshot
 from evidence_site.runners.api import CannotStart as CannotStart
@@ -19,6 +23,7 @@ from evidence_site.runners.api import Setup as Setup
 from evidence_site.runners.api import Used as Used
 from evidence_site.runners.api import escape as escape
 from evidence_site.runners.families.javascript import JavaScriptRunner, with_extensions
+from evidence_site.runners.families.javascript.reach import LISTS
 
 _DID_NOT_LOAD = "Test suite failed to run"
 _HOOK_FAILED = "Test execution failure: could be caused by test hooks"
@@ -35,6 +40,7 @@ class Jest(JavaScriptRunner):
     command = ("jest",)
     # `--ci` keeps it from writing a missing snapshot, which would pass by comparing a value with itself.
     reporting = ("--json", "--outputFile={report}", "--ci", "--coverageThreshold={}")
+    loading_variable = LISTS
     filter_options = ("-t", "--testNamePattern")
     skips_need_cause = True
     suite_is_file = True
@@ -42,6 +48,14 @@ class Jest(JavaScriptRunner):
 
     def targets(self, launch: Launch) -> list[str]:
         return ["--runTestsByPath", *super().targets(launch)] if launch.paths else []
+
+    def prepared(self, launch: Launch, invocation: Invocation) -> Invocation:
+        invocation = super().prepared(launch, invocation)
+        if LISTS not in invocation.environment:
+            return invocation
+        script = json.dumps(self.beside("loading.cjs").as_posix(), ensure_ascii=False)
+        options = f"{os.environ.get('NODE_OPTIONS', '')} --require {script}".strip()
+        return replace(invocation, environment={**invocation.environment, "NODE_OPTIONS": options})
 
     def interpret(self, report: ParsedReport, file: ReportFile) -> None:
         super().interpret(report, file)

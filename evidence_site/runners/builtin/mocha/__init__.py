@@ -23,6 +23,7 @@ from evidence_site.runners.api import Setup as Setup
 from evidence_site.runners.api import Used as Used
 from evidence_site.runners.api import escape as escape
 from evidence_site.runners.families.javascript import JavaScriptRunner, as_glob, with_extensions
+from evidence_site.runners.families.javascript.reach import V8_COVERAGE
 from evidence_site.runners.formats.junit import JUnitReport
 
 _HOOK = re.compile(r'(?:^| )"(?:before|after) (?:all|each)" hook\b.*', re.DOTALL)
@@ -38,6 +39,7 @@ class Mocha(JavaScriptRunner):
     command = ("mocha",)
     reporter = "reporter.cjs"
     reporting = ("--reporter={reporter}",)
+    loading_variable = V8_COVERAGE
     filter_options = ("-g", "--grep", "-f", "--fgrep")
     path_advice = "Use Mocha 10.4 or later, mocha-junit-reporter, or `evidence-site run`"
 

@@ -52,6 +52,7 @@ class Phpunit(Preset):
     reporting = ("--log-junit", "{report}")
     filter_options = ("--filter", "--exclude-filter", "--group", "--exclude-group")
     outlined = True
+    declares_unseen = rb"\bextends (?!(?:[\w\\]*Framework\\)?TestCase\b)|^\s+use [\w\\]"
 
     def setup(self, runner: Runner, root: Folder) -> Setup:
         setup = root.installing("composer.json", "composer.lock", "composer install --no-interaction")

@@ -25,7 +25,7 @@ from evidence_site.runners.api import escape as escape
 from evidence_site.runners.builtin.pytest.junit import correct_junit, locate_junit
 from evidence_site.runners.builtin.pytest.settings import settings_at
 from evidence_site.runners.families.python import PythonRunner
-from evidence_site.runners.families.python.declarations import declarations
+from evidence_site.runners.families.python.declarations import certain_names, declarations
 from evidence_site.runners.formats.junit import JUnitReport
 
 _ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U[0-9a-f]{8}|\\)")
@@ -42,7 +42,6 @@ class Pytest(PythonRunner):
     package, module = "pytest", "_pytest.config"
     plugin = Path(__file__).with_name("evidence_site_pytest_plugin.py")
     plugin_variable = "PYTEST_PLUGINS"
-    collects_before_filtering = True
     crash_statuses = (3,)
 
     def detect(self, sources: Snapshot) -> list[Detected]:
@@ -83,6 +82,13 @@ class Pytest(PythonRunner):
             return None
         found = declarations(settings_at(runner.root, sources), path, sources)
         return None if found is None else [declaration.expected for declaration in found.values()]
+
+    def certain_names(self, runner: Runner, path: str, sources: Snapshot) -> list[str] | None:
+        """A conftest.py may collect what it likes."""
+        hooks = (sources.read(conftest) or b"" for conftest in sources.files.matching("**/conftest.py"))
+        if not runner.is_test_file(path) or any(b"pytest_pycollect_makeitem" in text for text in hooks):
+            return None
+        return certain_names(settings_at(runner.root, sources), path, sources)
 
     def spellings(self, path: str, name: str) -> Iterator[str]:
         """A parameter as the source spells it. pytest escapes backslashes, and what is not ASCII."""

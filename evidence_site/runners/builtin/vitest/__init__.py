@@ -20,6 +20,7 @@ from evidence_site.runners.api import Setup as Setup
 from evidence_site.runners.api import Used as Used
 from evidence_site.runners.api import escape as escape
 from evidence_site.runners.families.javascript import JavaScriptRunner, as_glob, with_extensions
+from evidence_site.runners.families.javascript.reach import LISTS
 
 _UNHANDLED = "vitest unhandled errors"
 
@@ -33,6 +34,9 @@ class Vitest(JavaScriptRunner):
     command = ("vitest",)
     reporter = "reporter.mjs"
     reporting = ("--run", "--reporter=default", "--reporter={reporter}", "--no-cache")
+    loading_variable = LISTS
+    # Vite's graph has neither of these.
+    escapes = JavaScriptRunner.escapes + rb"""|[rR]equire\s*\(|\bimport\s*\(\s*(?!['"][^'"]*['"]\s*\))|importActual"""
     filter_options = ("-t", "--testNamePattern", "--tagsFilter")
     skips_need_cause = True
 

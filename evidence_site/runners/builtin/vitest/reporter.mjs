@@ -1,11 +1,12 @@
 // Writes evidence-cases/v1 for Vitest, whose own reports hide expected failures, retries and unhandled errors.
 import { writeFileSync } from 'node:fs';
-import { relative } from 'node:path';
+import { join, relative } from 'node:path';
 
 const messageOf = (task) => (task.result?.errors ?? []).map((error) => error.stack ?? error.message).join('\n');
 
 export default class Reporter {
   onInit(vitest) {
+    this.vitest = vitest;
     this.config = vitest.config;
     // A coverage floor is not about any test.
     if (vitest.config.coverage) vitest.config.coverage.thresholds = undefined;
@@ -22,6 +23,29 @@ export default class Reporter {
     const failure = unhandled ? 'an error was thrown outside any test' : null;
     const report = { schema: 'evidence-cases/v1', cases, lists_all: true, failure };
     writeFileSync(process.env.EVIDENCE_SITE_REPORT, JSON.stringify(report));
+    try {
+      if (process.env.EVIDENCE_SITE_LOADED) this.listLoaded(files.map((file) => file.filepath));
+    } catch {
+      // With no list the tests have no reach, which `run` reports.
+    }
+  }
+
+  // What no test file leads to, such as a set-up file, serves them all.
+  listLoaded(testFiles) {
+    const servers = this.vitest.projects.map((project) => project.vite ?? project.server);
+    const owners = servers.flatMap((server) => (server.environments ? Object.values(server.environments) : [server]));
+    const modules = owners.flatMap((owner) => [...owner.moduleGraph.idToModuleMap.values()]);
+    const reachedFrom = (isStart) => {
+      const reached = new Set(modules.filter(isStart));
+      for (const module of reached) module.importedModules.forEach((imported) => reached.add(imported));
+      return [...reached].map((module) => module.file).filter(Boolean);
+    };
+    const own = testFiles.flatMap((test) => reachedFrom((module) => module.file === test).map((file) => [test, file]));
+    const accounted = new Set(own.map(([, file]) => file));
+    const shared = reachedFrom((module) => !accounted.has(module.file));
+    shared.push(...servers.flatMap((server) => server.config.configFileDependencies ?? []));
+    const lines = [...own, ...shared.map((file) => ['', file])].map((line) => `${JSON.stringify(line)}\n`);
+    writeFileSync(join(process.env.EVIDENCE_SITE_LOADED, 'vitest.list'), lines.join(''));
   }
 
   casesOf(task, file, titles) {

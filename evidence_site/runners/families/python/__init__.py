@@ -73,7 +73,6 @@ class PythonRunner(Preset):
     plugin: Path
     # Where the runner reads the names of its plugins, if it loads them itself.
     plugin_variable = ""
-    collects_before_filtering = False
 
     def setup(self, runner: Runner, root: Folder) -> Setup:
         program = (runner.command or [""])[0]
@@ -155,7 +154,12 @@ class PythonRunner(Preset):
         if not log.exists() or (launch.scratch / "started").exists():
             return None
         said = _COMPLAINT.findall(log.read_text(errors="replace"))
-        cause = cut(said[-1].removeprefix("E ").strip(), 200) if said else f"it exited with status {status}"
+        if not said:
+            return (
+                f"it exited with status {status} before our reporter saw any test. "
+                "If the runner's `command` sets PYTHONPATH, have it keep what is there"
+            )
+        cause = cut(said[-1].removeprefix("E ").strip(), 200)
         return f"{cause.rstrip('.')}. Correct that, or the runner's `command` in evidence.toml"
 
     def _observing(self, launch: Launch, import_folder: Path) -> dict[str, str]:
@@ -188,7 +192,7 @@ class PythonRunner(Preset):
 
     def interpret(self, report: ParsedReport, file: ReportFile) -> None:
         """An argument such as `-o python_functions=...` filters before anything is collected."""
-        report.lists_all = report.format == "cases" and file.unfiltered and self.collects_before_filtering
+        report.lists_all = report.format == "cases" and file.unfiltered
 
     def locate(self, report: ParsedReport, runner: Runner, sources: Snapshot) -> None:
         for case in report.cases:

@@ -31,6 +31,12 @@ _NOT_TESTS = {"fixture", "yield_fixture", "property", "cached_property", "nottes
 # These replace `test_a` with `test_a_0`, `test_a_1` and so on.
 _EXPANDERS = {"expand", "data", "file_data", "idata", "named_data", "parameterized_class"}
 _DEEPEST_CLASS = 20
+_MAKES_TESTS = re.compile(
+    rb"\b(?:setattr|globals|locals|vars|exec)\(|\btype\([^()]*,|import \*"
+    rb"|load_tests|metaclass|__init_subclass__|^\s*>>> ",
+    re.MULTILINE,
+)
+_LOOKS_LIKE_TEST = re.compile(rb"(?:\b(?:def|class) +|(?=\b\w+ *=[^=]))([tT]est\w*)")
 
 Members = dict[str, Bound]
 
@@ -70,6 +76,25 @@ def declarations(settings: Settings, path: str, sources: Snapshot) -> dict[str, 
     imported = [name for name in module.imports if settings.collects_imported and "test" in name.lower()]
     members = {name: look_up(name, module, sources) for name in (*imported, *module.names)}
     return dict(_Walk(sources, settings, module).tests(members, _Within()))
+
+
+def certain_names(settings: Settings, path: str, sources: Snapshot) -> list[str] | None:
+    """None where the file may get tests in a way that `declarations` does not follow."""
+    found, source = declarations(settings, path, sources), sources.read(path) or b""
+    if found is None or _MAKES_TESTS.search(source) or any(test.expected.spelled for test in found.values()):
+        return None
+    module = module_at(path, sources)
+    assert module is not None
+    walk = _Walk(sources, settings, module)
+    classes = [node for node in module.names.values() if isinstance(node, ast.ClassDef)]
+    outside = {base for node in classes for base in walk.inherited(node, module, set())[1]}
+    is_imported = any("test" in name.lower() and not name.endswith(("TestCase", "pytest")) for name in module.imports)
+    if is_imported or not all(base.endswith("TestCase") or base in ("object", "ABC") for base in outside):
+        return None
+    # Whatever else looks like a test stands under a condition, is assigned, or is in a class that a decorator changes.
+    spelled = {name.decode() for name in _LOOKS_LIKE_TEST.findall(source)}
+    is_decorated = any("mark" not in ast.unparse(given) for node in classes for given in node.decorator_list)
+    return None if is_decorated or spelled - {part for name in found for part in name.split("::")} else list(found)
 
 
 @dataclass

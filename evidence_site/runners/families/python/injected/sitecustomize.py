@@ -29,13 +29,15 @@ class AfterImport:
     def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
         if name != self.module:
             return None
-        sys.meta_path.remove(self)
-        spec: Any = importlib.util.find_spec(name)
+        others = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
+        spec: Any = next(filter(None, (finder.find_spec(name, path) for finder in others)), None)
         if spec is not None:
             load = spec.loader.exec_module
 
             def load_both(module: Any) -> None:
                 del spec.loader.exec_module
+                # Not before, as `python -m` looks a package up once without loading it.
+                sys.meta_path.remove(self)
                 load(module)
                 self.attach()
 

@@ -12,6 +12,8 @@ from evidence_site.runners.api import (
     Detected,
     Expected,
     Folder,
+    Launch,
+    Observed,
     Outcome,
     Outline,
     ParsedReport,
@@ -24,6 +26,7 @@ from evidence_site.runners.api import (
     tests_of,
 )
 from evidence_site.runners.cases import without_parameters
+from evidence_site.runners.families.rust.reach import observe_workspace
 from evidence_site.runners.formats.cargo import CargoReport, Target
 from evidence_site.runners.formats.junit import OUTPUT
 from evidence_site.runners.projects import folder_of, project_roots
@@ -122,6 +125,7 @@ class RustRunner(Preset):
     lock_file = "Cargo.lock"
     separators = ("::", " (line ")
     outlined = True
+    declares_unseen = _MORE_TESTS.pattern + rb"|^\s*(?!assert|debug_assert|panic|print|vec)[\w:]+!|```"
     path_advice = "Give each package its own runner, or use `evidence-site run`"
 
     def roots(self, sources: Snapshot, *, with_nextest: bool) -> list[Detected]:
@@ -137,6 +141,15 @@ class RustRunner(Preset):
         if package is None or any(is_within(path, package.join(name)) for name in ("tests", "examples", "benches")):
             return False
         return bool(_HOLDS_TESTS.search(sources.read(path) or b""))
+
+    def observe(self, launch: Launch) -> Observed:
+        observed, sources = Observed(by_function=False, suffixes=(".rs",)), launch.sources
+        packages = {package_of(path, sources).folder for path in launch.paths or launch.runner.files(sources)}
+        seen: set[str] = set()
+        for manifest in sorted(folder.join(MANIFEST) for folder in packages if folder.has(MANIFEST)):
+            if manifest not in seen:
+                seen |= observe_workspace(launch, manifest, observed)
+        return observed
 
     def interpret(self, report: ParsedReport, file: ReportFile) -> None:
         if isinstance(report, CargoReport):

@@ -4,12 +4,26 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import PurePosixPath
 
 from evidence_site.model.paths import ROOT, is_within
 from evidence_site.runners import presets
-from evidence_site.runners.api import NESTING, Detected, Folder, Preset, Runner, Setup, Snapshot, escape
+from evidence_site.runners.api import (
+    NESTING,
+    Detected,
+    Folder,
+    Invocation,
+    Launch,
+    Observed,
+    Preset,
+    Runner,
+    Setup,
+    Snapshot,
+    escape,
+)
+from evidence_site.runners.families.javascript.reach import ESCAPES, observed_graph, observing
 from evidence_site.runners.projects import folder_of
 
 EXTENSIONS = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
@@ -69,6 +83,10 @@ class JavaScriptRunner(Preset):
     program_folder = "node_modules/.bin"
     install_advice = "Install the project's dependencies"
     outlined = True
+    # The variable that makes its processes say which files they load, if any does.
+    loading_variable = ""
+    # What in a file's source shows that it uses code which those files leave out.
+    escapes = ESCAPES
     tells_checks = True
 
     def detect(self, sources: Snapshot) -> list[Detected]:
@@ -82,6 +100,26 @@ class JavaScriptRunner(Preset):
 
     def setup(self, runner: Runner, root: Folder) -> Setup:
         return node_setup(root)
+
+    def prepared(self, launch: Launch, invocation: Invocation) -> Invocation:
+        more = observing(self.loading_variable, launch) if self._is_watched(launch) else {}
+        return replace(invocation, environment=invocation.environment | more)
+
+    def _is_watched(self, launch: Launch) -> bool:
+        return launch.observing and bool(self.loading_variable) and not launch.runner.has_own_command
+
+    def observe(self, launch: Launch) -> Observed | None:
+        if not self._is_watched(launch):
+            return None
+        return observed_graph(launch, tuple(f".{extension}" for extension in EXTENSIONS), self.escapes)
+
+    def certain_names(self, runner: Runner, path: str, sources: Snapshot) -> list[str] | None:
+        from evidence_site.runners.families.javascript.helpers import calls_helpers
+
+        outline = self.outline(path, sources)
+        if not (outline and outline.parsed and all(declared.literal for declared in outline.declared)):
+            return None
+        return None if calls_helpers(path, sources.read(path) or b"") else [*map(outline.name_of, outline.tests)]
 
     def typed_command(self, runner: Runner, path: str, sources: Snapshot) -> Sequence[str]:
         return runner.command or (*_NPX, *self.command)

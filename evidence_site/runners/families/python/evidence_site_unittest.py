@@ -1,0 +1,228 @@
+"""Reports what `unittest` ran, whichever runner and result class the project uses.
+
+It runs in the tested project's Python, which may be older than ours. Every runner ends up calling a suite with a
+result, so the outermost such call is the run.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import time
+import traceback
+import unittest
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from evidence_site_launch import Launch
+
+_FIXTURE = re.compile(r"(\w+) \((.*)\)")
+_call_suite, _run_test = unittest.BaseTestSuite.__call__, unittest.TestCase.run
+_launch = Launch()
+_observer: Any = sys.modules.get("evidence_site_observer")
+# The suites and tests that are running. A test may run others, which are its own affair.
+_suites: list[Any] = []
+_tests: list[Any] = []
+
+
+def call_suite(suite: Any, result: Any, *arguments: Any, **options: Any) -> Any:
+    if _suites or _tests:
+        return _call_suite(suite, result, *arguments, **options)
+    _launch.begin()
+    recorder = Recorder(suite, result) if _launch.reports else None
+    _suites.append(suite)
+    try:
+        returned = _call_suite(suite, result, *arguments, **options)
+    finally:
+        _suites.pop()
+    if recorder:
+        recorder.finish()
+    return returned
+
+
+def run_test(test: Any, result: Any = None) -> Any:
+    """Forked workers come through here too, whose results reach the recorder only later."""
+    is_observed = _observer and not _tests and not is_load_result(test)
+    if is_observed:
+        _observer.enter_test(*origin_of(test))
+    _tests.append(test)
+    try:
+        return _run_test(test, result)
+    finally:
+        _tests.pop()
+        if is_observed:
+            _observer.leave()
+
+
+class Recorder:
+    def __init__(self, suite: Any, result: Any) -> None:
+        self.cases: dict[tuple[str, str], dict[str, Any]] = {}
+        self.collected: dict[str, list[str]] = {}
+        self.with_passed_subtest: set[tuple[str, str]] = set()
+        self.started = time.perf_counter()
+        self.result, self.heard = result, [name for name in vars(Recorder) if name.startswith(("add", "st"))]
+        self.choose(suite)
+        for name in self.heard:
+            if hasattr(result, name):
+                setattr(result, name, both(getattr(self, name), getattr(result, name)))
+
+    def choose(self, suite: Any) -> None:
+        """Notes all that was found, and takes out what is not needed."""
+        for test in list(suite):
+            if isinstance(test, unittest.BaseTestSuite):
+                self.choose(test)
+            elif not is_load_result(test):
+                file, name = place_of(test)
+                if file not in self.collected:
+                    self.collected[file] = list(unfiltered_names(type(test).__module__))
+                self.collected[file].append(name)
+        if isinstance(getattr(suite, "_tests", None), list):
+            suite._tests[:] = [test for test in suite._tests if is_needed(test)]
+
+    def note(self, test: Any, outcome: str, trace: str = "", **more: Any) -> None:
+        place = place_of(test, trace)
+        case = self.cases.setdefault(place, {"file": place[0], "name": place[1]})
+        if case.get("outcome") not in ("fail", "error"):
+            case.update(outcome=outcome, seconds=time.perf_counter() - self.started, **more)
+
+    def note_failure(self, test: Any, error: Any) -> None:
+        trace = "".join(traceback.format_exception(*error))
+        is_asserted = issubclass(error[0], getattr(test, "failureException", None) or AssertionError)
+        outcome = "fail" if is_asserted else "error"
+        self.note(test, outcome, trace, message=without_own_frames(trace), check_failed=is_check(test, error))
+
+    def startTest(self, test: Any) -> None:
+        self.started = time.perf_counter()
+
+    def stopTest(self, test: Any) -> None:
+        # A test with a skipped subtest gets no result of its own.
+        if not is_load_result(test) and place_of(test) not in self.cases:
+            if place_of(test) in self.with_passed_subtest:
+                self.note(test, "pass")
+            else:
+                self.note(test, "skip", message="all its subtests were skipped")
+
+    def addSuccess(self, test: Any) -> None:
+        self.note(test, "pass")
+
+    def addFailure(self, test: Any, err: Any) -> None:
+        self.note_failure(test, err)
+
+    def addError(self, test: Any, err: Any) -> None:
+        self.note_failure(test, err)
+
+    def addSkip(self, test: Any, reason: str) -> None:
+        self.note(test, "skip", message=str(reason))
+
+    def addExpectedFailure(self, test: Any, err: Any) -> None:
+        self.note(test, "skip", declined="expected to fail")
+
+    def addUnexpectedSuccess(self, test: Any) -> None:
+        self.note(test, "fail", message="It is marked as expected to fail, and passed.")
+
+    def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
+        if err:
+            self.note_failure(test, err)
+        else:
+            self.with_passed_subtest.add(place_of(test))
+
+    def finish(self) -> None:
+        for name in self.heard:
+            vars(self.result).pop(name, None)
+        for (file, name), case in self.cases.items():
+            around = self.cases.get((file, name.rpartition("::")[0]), case)
+            if case["outcome"] == "pass" and around["outcome"] in ("fail", "error"):
+                case.update(outcome="error", reason="tearing its class down failed", message=around["message"])
+        _launch.finish(list(self.cases.values()), self.collected)
+
+
+def both(ours: Any, theirs: Any) -> Any:
+    def call(*arguments: Any, **options: Any) -> Any:
+        ours(*arguments, **options)
+        return theirs(*arguments, **options)
+
+    return call
+
+
+def unfiltered_names(module_name: str) -> Iterator[str]:
+    """The runner's own loader has already left out what a filter rules out. `load_tests` is no filter."""
+    module = sys.modules.get(module_name)
+    if module is None or module_name.startswith(("unittest.", "doctest")) or "load_tests" in vars(module):
+        return
+    for kind in list(vars(module).values()):
+        if issubclass(type(kind), type) and issubclass(kind, unittest.TestCase) and kind.__module__ == module_name:
+            yield from (f"{kind.__name__}::{name}" for name in unittest.TestLoader().getTestCaseNames(kind))
+
+
+def is_load_result(test: Any) -> bool:
+    """The loader makes up a test for a module that did not import, or that skipped itself."""
+    return type(test).__module__ == "unittest.loader"
+
+
+def is_needed(test: Any) -> bool:
+    return isinstance(test, unittest.BaseTestSuite) or is_load_result(test) or _launch.is_needed(*place_of(test))
+
+
+def origin_of(test: Any) -> tuple[str, str]:
+    example = getattr(test, "_dt_test", None)
+    if example is not None:
+        return example.filename or "", example.name
+    kind = type(test)
+    return file_of(kind.__module__), f"{kind.__name__}::{getattr(test, '_testMethodName', test)}"
+
+
+def file_of(module: str) -> str:
+    return getattr(sys.modules.get(module), "__file__", None) or module
+
+
+def place_of(test: Any, trace: str = "") -> tuple[str, str]:
+    if is_load_result(test):
+        return _launch.local(next(filter(Path.exists, unloaded_places(test._testMethodName, trace)), "?")), ""
+    if hasattr(test, "_subDescription"):
+        file, name = place_of(test.test_case)
+        return file, f"{name}[{test._subDescription().strip('[]()')}]"
+    fixture = None if isinstance(test, unittest.TestCase) else _FIXTURE.fullmatch(str(test))
+    if fixture:
+        module, _, name = (fixture[2], "", "") if "Module" in fixture[1] else fixture[2].rpartition(".")
+        return _launch.local(file_of(module)), name
+    file, name = origin_of(test)
+    return _launch.local(file), name
+
+
+def unloaded_places(module: str, trace: str) -> Iterator[Path]:
+    """Where it was asked for by name, the loader keeps only the last part of that."""
+    for folder in sys.path:
+        stem = Path(folder, *module.split("."))
+        yield from (stem.with_name(f"{stem.name}.py"), stem)
+    yield from (Path(file) for file in re.findall(r'File "(.+?)", line', trace) if Path(file).stem == module)
+
+
+def is_check(test: Any, error: Any) -> bool:
+    """An assertion of the test's, or whatever its own asserting line raised."""
+    frames = [frame for frame in traceback.extract_tb(error[2]) if not is_own(frame.filename)]
+    if not isinstance(test, unittest.TestCase) or is_load_result(test):
+        return False
+    is_in_test = not frames or frames[-1].filename == origin_of(test)[0]
+    line = (frames[-1].line or "") if frames else ""
+    if issubclass(error[0], test.failureException):
+        return is_in_test or not line.startswith("assert ")
+    return is_in_test and line.startswith(("assert ", "self.assert"))
+
+
+def is_own(file: str) -> bool:
+    return file == __file__ or os.path.dirname(file) == os.path.dirname(unittest.__file__)  # noqa: PTH120
+
+
+def without_own_frames(trace: str) -> str:
+    frame = re.compile(r'^  File "(.+?)", line .*\n(?:    .*\n)*', re.MULTILINE)
+    return frame.sub(lambda found: "" if is_own(found[1]) else found[0], trace)
+
+
+# It tells unittest to leave these frames out of the traces that it prints.
+__unittest = True
+unittest.BaseTestSuite.__call__ = call_suite  # type: ignore[assignment,method-assign]
+unittest.TestCase.run = run_test  # type: ignore[assignment,method-assign]
+if _observer:
+    _observer.start_collection()
