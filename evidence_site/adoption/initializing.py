@@ -45,6 +45,7 @@ class Adoption:
     written: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
     ignore_lines: list[str] = field(default_factory=list)
+    ledger_ignored: bool = False
     claims_path: str = ""
     drafts: int = 0
     # Whether a claim names a test that `run` could start.
@@ -80,6 +81,7 @@ def initialize(folder: Path, wishes: Wishes) -> Adoption:
         # As git reads it, which is never as UTF-16.
         existing = (sources.read(IGNORE_FILE) or b"").decode("utf-8-sig", errors="replace")
         lines = missing_lines(existing, config, used, sources, ledger=wishes.ignore_ledger)
+        adoption.ledger_ignored = f"/{config.ledger}" in (*lines, *existing.splitlines())
         _add_ignore_lines(adoption, root / IGNORE_FILE, lines)
     _add_index(adoption, root)
     if workflow:

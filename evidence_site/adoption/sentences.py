@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[^\W_A-Z]+")
-_NOISE = {"test", "tests", "spec", "testcase", "suite"}
+_NOISE = {"test", "tests", "spec", "suite"}
 _PREAMBLE = re.compile(
     r"(?:this test |we |Test\w+ )?(?:tests?|testing|checks?|verif(?:y|ies)|ensures?|asserts?|makes? sure)"
     r"(?: to (?:ensure|check|verify|make sure))?(?: that| whether| if)?:? +",
@@ -15,6 +15,7 @@ _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\.)\.(?: |$)| (?=>>>|:param|A
 _CITATION = re.compile(
     r"https?://|#\d|\b(?:issues?|bugs?|gh|pr|ticket)\W?\d|\b(?:regression|todo|fixme)\b", re.IGNORECASE
 )
+_ABOUT_TESTING = re.compile(r"^>>>|\btest(?:s|ing|ed)?\b", re.IGNORECASE)
 _VERBS = frozenset(
     """
     should must can cannot cant will wont is are has have does doesnt do dont not never always
@@ -27,7 +28,10 @@ _VERBS = frozenset(
 )
 _CONDITIONS = frozenset("when if unless with without after before on for from only invalid empty missing".split())  # noqa: SIM905
 _CHORES = frozenset("smoke example examples benchmark bench fuzz repr version helper misc coverage main".split())  # noqa: SIM905
-_LONGEST = 200
+_ODD_INPUTS = frozenset(("empty", "invalid", "missing", "negative", "nil", "null", "malformed", "unknown", "bad"))
+_FILLERS = frozenset(("should", "a", "an", "the", "be"))
+_EXPECTED = "works as its test expects"
+_LONGEST = 160
 
 
 class Wording(NamedTuple):
@@ -39,35 +43,65 @@ class Wording(NamedTuple):
 
 
 def words_of(name: str) -> list[str]:
-    return [word for word in _WORD.findall(name) if word.lower() not in _NOISE]
+    """Less those at either end that only mark it as a test."""
+    words: list[str] = _WORD.findall(name)
+    while words and words[0].lower() in _NOISE:
+        del words[0]
+    while words and words[-1].lower() in _NOISE:
+        del words[-1]
+    return words
 
 
 def wording_of(titles: Sequence[str], docstring: str, file_stem: str) -> Wording:
     """`titles` are those of the groups around the test, and then its own. A whole file has none."""
     *groups, title = [_spelled_out(title) for title in titles] or [""]
-    groups = [group for group in groups if group][-2:]
+    groups = [group for group in groups if group]
+    while len(groups) > 2 and len(", ".join([*groups, title])) > _LONGEST:
+        del groups[1]
+    subject = ", ".join(groups) or _spelled_out(file_stem)
     if documented := _first_sentence(docstring):
-        subject = f"{groups[-1]}: " if groups and not _has_subject(documented) else ""
-        sentence = _capitalised(subject + (documented[0].lower() + documented[1:] if subject else documented))
-        return Wording(sentence, words_of(title or documented), _score(documented) + 1)
+        sentence = _about(subject, documented, is_file=not groups)
+        return Wording(sentence, _id_words(subject, title or documented), _score(documented) + 1)
+    if not words_of(title):
+        return Wording(_capitalised(f"{subject or 'it'} works as its tests expect"), words_of(subject), 0)
+    completed = _with_verb(title)
+    return Wording(_about(subject, completed, is_file=not groups), _id_words(subject, title), _score(title))
 
-    subject = " ".join(groups) or _spelled_out(file_stem)
-    own = [word.lower() for word in words_of(title)]
-    if not own:
-        sentence = f"{subject or 'It'} works as its tests expect"
-    elif own[0] in _VERBS and own[0] != "not":
-        sentence = f"{subject} {title[0].lower()}{title[1:]}"
-    else:
-        named = not groups and (_has_subject(title) or subject.lower() in title.lower())
-        sentence = title if named or not subject else f"{subject}: {title}"
-        if len(own) < 3 and _VERBS.isdisjoint(own):
-            sentence += " works as its test expects"
-    named_for = words_of(title) if len(own) > 2 else [*words_of(subject), *words_of(title)]
-    return Wording(_capitalised(sentence.strip()), named_for, _score(title))
+
+def _about(subject: str, text: str, *, is_file: bool) -> str:
+    first, _, rest = text.partition(" ")
+    lowered = f"{first.lower()} {rest}".strip() if first.istitle() else text
+    if _lower_words(first)[:1] and _lower_words(first)[0] in _VERBS - {"not"}:
+        return _capitalised(f"{subject}{',' if ', ' in subject else ''} {lowered}".strip())
+    is_named = "".join(_lower_words(subject)) in "".join(_lower_words(text))
+    stands_alone = is_named or (is_file and not _VERBS.isdisjoint(_lower_words(text)) and _EXPECTED not in text)
+    return _capitalised(text if stands_alone else f"{subject}: {lowered}")
+
+
+def _with_verb(title: str) -> str:
+    """Many names are only a topic, such as `parse_empty_input`."""
+    words = title.split()
+    # A last word that ends in s is more often a plural than a verb.
+    if not _VERBS.isdisjoint(_lower_words(title)) or any(re.search("[^sui]s$", word) for word in words[:-1]):
+        return title
+    place = next((place for place, word in enumerate(words[:-1]) if word in _ODD_INPUTS), 0)
+    if place and words[place - 1] not in _CONDITIONS:
+        return " ".join([*words[:place], "handles", *words[place:]])
+    return f"{title} {_EXPECTED}"
+
+
+def _id_words(subject: str, title: str) -> list[str]:
+    words = [word for word in words_of(title) if word.lower() not in _FILLERS]
+    return words if len(words) > 2 else list(dict.fromkeys([*_lower_words(subject)[-3:], *map(str.lower, words)]))
+
+
+def _lower_words(text: str) -> list[str]:
+    return [word.lower() for word in words_of(text.replace("'", ""))]
 
 
 def _spelled_out(name: str) -> str:
     """A title that someone wrote as words stays as it is."""
+    name = name.removesuffix("Case") if name.endswith("TestCase") else name
     if not re.fullmatch(r"\w+", name) or (name[0].islower() and not re.search("_|^test", name)):
         return " ".join(name.split()).rstrip(".:")
     return " ".join(word if word[1:2].isupper() else word.lower() for word in words_of(name))
@@ -79,12 +113,8 @@ def _first_sentence(docstring: str) -> str:
     if preamble := _PREAMBLE.match(sentence):
         sentence = sentence[preamble.end() :]
     usable = len(sentence.split()) >= 3 and len(sentence) <= _LONGEST and sentence.isprintable()
-    return sentence if usable and not _CITATION.search(sentence) and not sentence.startswith(">>>") else ""
-
-
-def _has_subject(text: str) -> bool:
-    words = [word.lower() for word in words_of(text)]
-    return bool(words) and words[0] not in _VERBS and not _VERBS.isdisjoint(words)
+    # One that still speaks of testing is about the test, and not about the code.
+    return sentence if usable and not (_CITATION.search(sentence) or _ABOUT_TESTING.search(sentence)) else ""
 
 
 def _capitalised(sentence: str) -> str:
@@ -94,9 +124,9 @@ def _capitalised(sentence: str) -> str:
 
 
 def _score(text: str) -> float:
-    words = [word.lower() for word in words_of(text.replace("'", ""))]
+    words = _lower_words(text)
     score = min(len(words), 7) / 2 - max(len(words) - 18, 0) / 4
-    score += 3 if _VERBS.intersection(words) else 0
+    score += 3 if _VERBS.intersection(words) and len(words) > 3 else 0
     score += 1 if _CONDITIONS.intersection(words) else 0
     score -= 4 if _CHORES.intersection(words) or _CITATION.search(text) else 0
     return score - sum(word.isdigit() for word in words) / 2

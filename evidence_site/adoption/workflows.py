@@ -21,6 +21,7 @@ from evidence_site.runners.registry import Runners
 _SOURCE_LINE = re.compile(r"""^ *EVIDENCE_SITE_SOURCE: *["']?([^"'\s]*)""", re.MULTILINE)
 # A CI service would read anything else in these names as a pattern, an expression or a variable.
 _PLAIN_BRANCH = re.compile(r"[\w./-]+")
+_OTHER_CI = (".circleci/config.yml", "Jenkinsfile", "azure-pipelines.yml", "bitbucket-pipelines.yml", ".buildkite")
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ def forge_in_use(folder: Path) -> Forge | None:
     host = Remote.parse(checkout.git.remote_url() or "").host
     used = [forge for forge in FORGES if checkout.files.matching(forge.ci_files)]
     return max(used, key=lambda forge: forge.name in host, default=None)
+
+
+def has_ci(checkout: Checkout) -> bool:
+    return any(map(checkout.files.matching, (*(forge.ci_files for forge in FORGES), *_OTHER_CI)))
 
 
 class Workflow:

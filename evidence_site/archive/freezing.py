@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 from evidence_site.archive import releases, signing
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.model.archive import RULES_VERSION, FrozenClaim, Release
+from evidence_site.model.archive import FrozenClaim, Release
 from evidence_site.model.artifact import Evidence
 from evidence_site.model.base import now
 from evidence_site.model.claims import GUARANTEED
-from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH, STATE_FOLDER
+from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH, SIGN_OFFS_FOLDER
+from evidence_site.model.deciding import RULES_VERSION
 from evidence_site.model.states import State, totals_of
 from evidence_site.publication.artifact import Artifact
 from evidence_site.publication.choosing import Choice
@@ -36,16 +38,17 @@ In a clone of the repository, `evidence-site verify` does both, and derives the 
 
 
 @contextmanager
-def published_at_its_commit(git: Git, artifact: Artifact) -> Iterator[Publication]:
+def published_at_its_commit(git: Git, artifact: Artifact, day: date | None = None) -> Iterator[Publication]:
     """What any clean checkout of the artifact's commit would publish."""
     with checked_out(git, artifact.manifest.commit) as scratch:
-        yield publish(Workspace(Checkout(scratch)), Choice(artifact, doubts=artifact.doubts))
+        workspace = Workspace(Checkout(scratch))
+        yield publish(workspace.as_of(day or workspace.today), Choice(artifact, doubts=artifact.doubts))
 
 
 def terms_of(workspace: Workspace) -> dict[str, bytes]:
     """The claims as they are committed, with the settings, subjects, baseline and sign-offs."""
     committed = workspace.checkout.committed
-    named = {CONFIG_PATH, workspace.config.baseline, *committed.files.within(f"{STATE_FOLDER}/sign-offs")}
+    named = {CONFIG_PATH, workspace.config.baseline, *committed.files.within(SIGN_OFFS_FOLDER)}
     named.update(place.file for place in workspace.claims.places.values())
     for pattern in workspace.config.subjects or [DEFAULT_SUBJECTS_PATH]:
         named.update(committed.files.matching(pattern))
@@ -68,7 +71,7 @@ def summary_of(evidence: Evidence) -> dict[str, Any]:
 def _is_private(workspace: Workspace, artifact: Artifact) -> bool:
     claims, site = workspace.claims, workspace.config.site
     unlisted = any(key not in site.fields for keys in claims.attributes.values() for key in keys)
-    written_breaks = any(getattr(claim, "breaks", ()) for claim in claims.by_id.values())
+    written_breaks = any(claim.breaks for claim in claims.by_id.values())
     return site.source or unlisted or written_breaks or artifact.challenges is not None
 
 
@@ -79,6 +82,7 @@ def freeze(name: str, publication: Publication, rendered: dict[str, bytes], key:
     release = Release(
         name=name,
         frozen_at=now(),
+        as_of=workspace.today,
         rules=RULES_VERSION,
         signed=key is not None,
         private=_is_private(workspace, publication.artifact),

@@ -8,8 +8,9 @@ from evidence_site.archive import releases, signing
 from evidence_site.archive.entries import parse
 from evidence_site.archive.freezing import published_at_its_commit, summary_of, terms_of
 from evidence_site.errors import EvidenceError, Refused
-from evidence_site.model.archive import RULES_VERSION, Release, Signature, Verification
+from evidence_site.model.archive import Release, Signature, Verification
 from evidence_site.model.artifact import Evidence
+from evidence_site.model.deciding import RULES_VERSION
 from evidence_site.model.ledger import Execution
 from evidence_site.model.words import count, cut, short
 from evidence_site.publication.publishing import Publication
@@ -65,7 +66,7 @@ def _check_contents(found: Verification, files: Files, signers: str | None, git:
             f"Get it with `git fetch {git.remote} {release.commit}`."
         )
     else:
-        with published_at_its_commit(git, artifact) as publication:
+        with published_at_its_commit(git, artifact, release.as_of) as publication:
             _check_against_commit(found, release, evidence, files, publication, render)
         if found.mismatches and git.is_shallow:
             found.not_checked.append("This clone is shallow, which can change a verdict. Run `git fetch --unshallow`.")
@@ -129,7 +130,7 @@ def _check_against_commit(
     if differences and release.rules > RULES_VERSION:
         found.not_checked.append("It says that later rules than this version's judged it. Upgrade evidence-site.")
     if not differences and not altered:
-        day = release.frozen_at[:10]
+        day = release.as_of
         found.checked.append(f"Derived again from the artifact at {commit}, as of {day}, the verdicts are the same.")
     if not found.mismatches:
         others = [name for name, data in render(publication).items() if files[name] != data]
@@ -154,6 +155,7 @@ def _verdicts(evidence: Evidence) -> dict[str, object]:
     for claim in report.claims:
         facts |= {f"`{key}` of {claim.id}": getattr(claim, key) for key in _OF_A_CLAIM}
         facts[f"What stands beside {claim.id}"] = [(remark.kind, remark.withholds_green) for remark in claim.remarks]
+        facts[f"The strength of {claim.id}"] = claim.strength and claim.strength.kind
         facts[f"The run behind {claim.id}"] = _run(claim.execution)
         facts[f"What the tests of {claim.id} say"] = [(r.test, str(r.state), _run(r.execution)) for r in claim.routes]
     return facts

@@ -22,6 +22,8 @@ from evidence_site.cli import (
     importing,
     recording,
     serving,
+    signing,
+    starting,
 )
 from evidence_site.cli.common import examples, note, repo_option
 from evidence_site.errors import EXIT_FINDING, EvidenceError
@@ -60,7 +62,7 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    epilog=examples("init --github", "run", "generate site")
+    epilog=examples("start", "run", "generate site")
     + "\n\nExit codes: 0 done; 2 usage; 10 a finding, drift or refused input; 12 something needed is missing.",
 )
 @click.version_option(__version__, prog_name="evidence-site", message="%(prog)s %(version)s")
@@ -70,11 +72,14 @@ def cli() -> None:
 
 
 for command in (
+    starting.start,
     adopting.init,
+    starting.draft,
     importing.import_,
     recording.run,
     recording.stamp,
     recording.record,
+    signing.sign_off,
     asking.show,
     asking.claim,
     asking.proves,

@@ -1,6 +1,7 @@
 """The archive's files, and the answers that are read from them."""
 
 import hashlib
+from datetime import date
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
@@ -15,7 +16,6 @@ LETTERS = dict(zip(State, "pisfnut", strict=True))
 # Proven, with something beside it that withholds the green, such as a test that cannot fail.
 QUALIFIED = "q"
 NAME_LENGTH = 100
-RULES_VERSION = 1
 RELEASE_NAME = r"^[A-Za-z0-9_](?:[A-Za-z0-9_+@-]|[./][A-Za-z0-9_])*$"
 
 _QUALIFIED_GUARANTEES = "Of the proven ones, how many had something beside them that withheld the green."
@@ -142,9 +142,8 @@ class Release(Stored):
     version: Literal[1] = 1
     name: str = Field(pattern=RELEASE_NAME, max_length=NAME_LENGTH)
     commit: CommitName
-    frozen_at: str = Field(
-        pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$", description="Its day is the day of the verdicts."
-    )
+    frozen_at: str = Field(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$")
+    as_of: date = Field(description="The day by which sign-offs were judged.")
     rules: int = Field(ge=1, description="The version of the rules that judged it.")
     signed: bool
     private: bool = Field(description="It holds lines of source, or claims' own keys that `site.fields` does not list.")

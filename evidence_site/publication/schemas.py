@@ -23,6 +23,7 @@ from evidence_site.model.receipt import Receipt, ReceiptAnswer
 from evidence_site.model.recording import RecordingFacts
 from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
 from evidence_site.model.runs import RunRecord, Stamp
+from evidence_site.model.sign_offs import SignOff
 from evidence_site.model.strength import Challenges
 from evidence_site.model.subjects import SubjectIndex, SubjectsFile, SubjectVerdict
 from evidence_site.model.words import cut
@@ -46,6 +47,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "archive-claims": Roster,
     "release": Release,
     "receipt": Receipt,
+    "sign-off": SignOff,
     "subject-index": SubjectIndex,
     "evidence": Evidence,
     "report": Report,

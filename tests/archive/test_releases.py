@@ -5,6 +5,7 @@ import io
 import json
 import shutil
 import subprocess
+import time
 import zipfile
 
 import pytest
@@ -191,6 +192,19 @@ def test_under_later_rules_a_difference_is_rejudged(released, monkeypatch):
 def test_an_unknown_version_and_an_unknown_name_are_named(released):
     assert "version 2 is unknown" in mismatches(released, greener_throughout(files_of(released, "plain"), version=2))
     assert "Nearest: signed" in released.cli("verify", "singed", expect=12).err
+
+
+def test_a_release_is_verified_as_of_its_day_after_its_sign_off_has_expired(project):
+    project.claims(claim(), claim("drill", test="checks/drill.md"))
+    project.commit({"checks/drill.md": "---\nvalid_for: 90d\n---\nRestore a backup.\n"})
+    project.cli("sign-off", "checks/drill.md", "--outcome", "pass")
+    project.commit()
+    frozen = project.ask("release", "v1", "--from", artifact(project), "--out", project.outside / "v1.zip")
+    assert frozen["guarantees"]["proven"] == 2
+    assert any(name.startswith("repository/.evidence/sign-offs/") for name in files_of(project, "v1"))
+    a_year_on = {"SOURCE_DATE_EPOCH": str(int(time.time()) + 365 * 86400)}
+    assert project.ask("claim", "drill", env=a_year_on)["state"] == "stale"
+    assert project.ask("verify", "v1", env=a_year_on)["passed"]
 
 
 def test_what_release_refuses(project):
