@@ -5,6 +5,7 @@ PROJECT = {
     "data/rates.txt": "5",
     "data/cached.txt": "7",
     "data/child.txt": "9",
+    "data/native.xml": "<a/>",
     "plugins/a.txt": "",
     "src/shop/__init__.py": "",
     "src/shop/constants.py": "LIMIT = 5\n",
@@ -20,7 +21,7 @@ def hot(): return 1
 def in_fixture(): return 1
 def in_teardown(): return 1
 def in_thread(): return 1
-def in_child(): return open("data/child.txt").read()
+def in_child(): return open("data/child.TXT".lower()).read()
 def in_pool(n): return n
 def in_set_up_class(): return 1
 def counting():
@@ -30,7 +31,7 @@ def counting():
     "src/shop/kept.py": """
 import functools
 from functools import cached_property as remembered
-def under_lru(): return open("data/cached.txt").read()
+def under_lru(): return open("data/cached.TXT".lower()).read()
 def under_property(): return 1
 def under_table(): return 1
 def under_global(): return 1
@@ -94,7 +95,8 @@ def test_fixture_again(request): request.getfixturevalue("till")
 def test_constant():
     from shop.constants import LIMIT
 def test_dynamic(): assert importlib.import_module("shop." + "dyn" + "AMIC".lower()).NAME
-def test_reads(): assert pathlib.Path("data/rates.txt").read_text()
+def test_reads(): assert pathlib.Path("data/rates.TXT".lower()).read_text()
+def test_reads_in_c(): assert os.stat(os.path.join("data", "native.xml"))
 def test_probes(): assert not pathlib.Path("data/absent.txt").exists()
 def test_optional():
     with pytest.raises(ImportError):

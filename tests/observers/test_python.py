@@ -111,6 +111,7 @@ def test_what_ran_at_import_counts_for_those_who_import(seen):
         (("test_constant",), "loaded", "src/shop/constants.py"),
         (("test_dynamic",), "loaded", "src/shop/dynamic.py"),
         (("test_reads",), "opened", "data/rates.txt"),
+        (("test_reads_in_c",), "opened", "data/native.xml"),
         (("test_probes",), "opened", "data/absent.txt"),
         (("test_optional",), "opened", "src/local_settings.py"),
         (("test_child",), "opened", "data/child.txt"),
@@ -157,7 +158,7 @@ def test_what_a_library_read_for_one_test_counts_for_all(tmp_path):
     library = tmp_path / "site-packages"
     library.mkdir()
     (library / "engine.py").write_text("import functools\n@functools.cache\ndef load(name): return open(name).read()\n")
-    tests = "import engine\ndef test_a(): engine.load('page.html')\ndef test_b(): engine.load('page.html')\n"
+    tests = "import engine\ndef test_a(): engine.load('page.HTML'.lower())\ndef test_b(): engine.load('page.HTML'.lower())\n"
     observed = observe(tmp_path, {"page.html": "", "test_a.py": tests}, *PYTEST, more_path=[library])
     assert "page.html" in reach(observed, "test_a.py", "test_b").opened
 

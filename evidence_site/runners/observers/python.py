@@ -12,6 +12,7 @@ from evidence_site.runners.observers.logs import read_logs
 from evidence_site.runners.observers.uses import Uses
 
 PYTEST_PLUGIN = "evidence_site_observer.pytest_hooks"
+_TRACKED = "tracked"
 
 
 def install(import_folder: Path) -> None:
@@ -23,15 +24,18 @@ def install(import_folder: Path) -> None:
 
 def prepare(log_folder: Path, root: Path, tracked: Iterable[str]) -> dict[str, str]:
     """Returns the environment variables that switch it on."""
+    tracked = list(tracked)
     log_folder.mkdir(parents=True, exist_ok=True)
-    settings = journal.SEPARATOR.join([str(root.resolve()), *_importable(tracked)])
-    (log_folder / journal.SETTINGS).write_bytes(settings.encode("utf-8", "surrogatepass"))
+    for name, paths in {journal.SETTINGS: [str(root.resolve()), *_importable(tracked)], _TRACKED: tracked}.items():
+        (log_folder / name).write_bytes(journal.SEPARATOR.join(paths).encode("utf-8", "surrogatepass"))
     return {journal.FOLDER_VARIABLE: str(log_folder.resolve())}
 
 
 def read(log_folder: Path, root: Path) -> Observed:
     """Raises `ObserverFailed`, with the cause, if nothing can be trusted."""
-    return Uses(read_logs(log_folder), root.resolve()).observed()
+    logs = read_logs(log_folder)
+    tracked = (log_folder / _TRACKED).read_bytes().decode("utf-8", "surrogatepass").split(journal.SEPARATOR)
+    return Uses(logs, root.resolve(), tracked).observed()
 
 
 def _importable(tracked: Iterable[str]) -> list[str]:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from evidence_site.model.observed import Observed, Used
 from evidence_site.runners.observers.evidence_site_observer import journal
-from evidence_site.runners.observers.evidence_site_observer.bytecode import EVERY_MODULE, SETS_GLOBAL
+from evidence_site.runners.observers.evidence_site_observer.bytecode import EVERY_MODULE, PATH_MARK, SETS_GLOBAL
 from evidence_site.runners.observers.logs import Code, Logs, ObserverFailed, Process, process_id
 from evidence_site.runners.outlines import symbols_of
 
@@ -22,8 +22,12 @@ _MODULE_CODE = "<module>"
 
 
 class Uses:
-    def __init__(self, logs: Logs, root: Path) -> None:
+    def __init__(self, logs: Logs, root: Path, tracked: Iterable[str]) -> None:
         self.logs, self.root = logs, root
+        self.data_by_name: dict[str, list[str]] = defaultdict(list)
+        for path in tracked:
+            if not path.endswith(".py"):
+                self.data_by_name[posixpath.basename(path)].append(path)
         self.children: dict[str, list[str]] = defaultdict(list)
         # What modules, keepers and test files own is the same for every process. A fixture's key is its process's own.
         self.records: dict[Item, set[Item]] = defaultdict(set)
@@ -152,12 +156,20 @@ class Uses:
         if EVERY_MODULE in words:
             yield from (journal.LOADED + path for path in self.logs.module_names.keys() - self.test_files)
         for word in words:
+            if word.startswith(PATH_MARK):
+                yield from self._spelled_out(word.removeprefix(PATH_MARK))
             for parts, path in self.by_last_word.get(word, ()):
                 if all(part in words or part in context for part in parts):
                     yield journal.LOADED + path
             if may_call:
                 # As in `if _table is None: _fill_table()`, where only the first test makes the call.
                 yield from self.setters.get(word, ())
+
+    def _spelled_out(self, text: str) -> Iterator[str]:
+        """Code in C reads unseen, as lxml does, so a data file counts for the code that has its path as a string."""
+        ending = "/" + posixpath.normpath(text).rpartition("../")[2].lstrip("/")
+        fitting = self.data_by_name.get(posixpath.basename(ending), ())
+        return (journal.OPENED + path for path in fitting if f"/{path}".endswith(ending))
 
     def _sought(self, name: str) -> Iterator[str]:
         """The files that would be imported in its place, if someone added them."""

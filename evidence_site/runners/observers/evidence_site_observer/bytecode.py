@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 # Words that stand for what the code does.
 EVERY_MODULE, SETS_GLOBAL = "*", "="
+# Before a string that may be a file's path.
+PATH_MARK = "/"
 _KEEPING_WORDS = ("cache", "memo", "lazy", "once", "singleton", "instances")
 _PADDING = ("CACHE", "EXTENDED_ARG")
 _ATTRIBUTE_SHIFT = 1 if sys.version_info >= (3, 12) else 0
@@ -28,6 +30,7 @@ def words_of(code: CodeType) -> set[str]:
     constants = [item for value in code.co_consts for item in (value if isinstance(value, tuple) else (value,))]
     texts = [*code.co_names, *(text for text in constants if isinstance(text, str) and len(text) < _LONGEST_NAME)]
     words = {word for text in texts for word in text.replace(":", ".").split(".") if word.isidentifier()}
+    words.update(PATH_MARK + text for text in texts if "." in text and text.isprintable() and not {*text} & {*" ,"})
     if "__import__" in words or {"sys", "modules"} <= words:
         words.add(EVERY_MODULE)
     if opmap["STORE_GLOBAL"] in code.co_code[::2]:
