@@ -31,7 +31,8 @@ def cpu_seconds(words, folder, environment):
 
 def one_round(workspace, programs, arguments, scratch):
     pytest = ["-p", "no:cacheprovider", *arguments]
-    (scratch / "coveragerc").write_text(f"[run]\nsource = .\ndynamic_context = test_function\ndata_file = {scratch}/data\n")
+    settings = f"[run]\nsource = .\ndynamic_context = test_function\ndata_file = {scratch}/data\n"
+    (scratch / "coveragerc").write_text(settings)
     covered = [programs / "coverage", "run", f"--rcfile={scratch}/coveragerc", "-m", "pytest", *pytest]
     runner = workspace.runners.named("pytest")
     launch = Launch(runner, workspace.checkout, workspace.root, scratch, tuple(arguments), observing=True)

@@ -6,7 +6,8 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, model_validator
 
-from evidence_site.model.base import Stored
+from evidence_site.model.base import Document, Stored
+from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.words import count
 
 CHALLENGES_NAME = "challenges.json"
@@ -51,9 +52,7 @@ class Strength(Stored):
     noticed: NonNegativeInt = 0
     tried: NonNegativeInt = Field(default=0, description="Those noticed and the survivors.")
     survivors: list[TriedBreak] = Field(default_factory=list, description="Breaks with which the tests still passed.")
-    inconclusive: list[TriedBreak] = Field(
-        default_factory=list, description="Breaks that crashed, hung or did not build."
-    )
+    inconclusive: list[TriedBreak] = Field(default_factory=list, description="Breaks that showed nothing.")
     left_out: NonNegativeInt = Field(default=0, description="Breaks that a budget or an interrupt left untried.")
     why: str | None = Field(default=None, description="Why it is `unchallenged`, or what it `misses`.")
 
@@ -127,3 +126,21 @@ class Challenges(Stored):
     def without_source(self) -> "Challenges":
         results = [one.model_copy(update={"strength": one.strength.without_source()}) for one in self.results]
         return self.model_copy(update={"results": results})
+
+
+class ChallengedClaim(Document):
+    id: str
+    claim: str
+    status: str
+    strength: Strength
+    reused: bool = Field(description="This command ran nothing for it.")
+
+
+class ChallengeAnswer(Document):
+    version: Literal[1] = 1
+    claims: list[ChallengedClaim]
+    interrupted: bool = False
+
+    @property
+    def weak_guarantees(self) -> list[ChallengedClaim]:
+        return [one for one in self.claims if one.status == GUARANTEED and one.strength.is_weak]

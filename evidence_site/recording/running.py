@@ -18,12 +18,11 @@ from evidence_site.model.words import cut, short
 from evidence_site.recording.jobs import Job
 from evidence_site.recording.processes import STDOUT, Unsaved, execute
 from evidence_site.recording.stamping import dirty_test_digests, measure_packages, new_stamp, read_report
-from evidence_site.repository.checkout import Snapshot
 from evidence_site.runners.cases import Case
 from evidence_site.runners.pipeline import launching
 from evidence_site.runners.pipeline.explaining import error_line
 from evidence_site.runners.pipeline.reading import read
-from evidence_site.runners.runner import SUFFIXES, CannotStart, Invocation, Launch, ReportFile, Runner
+from evidence_site.runners.runner import SUFFIXES, CannotStart, Invocation, Launch, ReportFile
 
 
 @dataclass(frozen=True)
@@ -150,18 +149,13 @@ def run_tests(
 
 
 def try_tests(
-    runner: Runner,
-    sources: Snapshot,
-    checkout: Path,
-    tests: Sequence[TestKey],
-    timeout: float | None = None,
-    environment: Mapping[str, str] | None = None,
-) -> tuple[list[Case], Crash | None]:
-    """Runs tests quietly in another copy of the repository, and records nothing. Others of their files may run too."""
-    with _scratch() as scratch, Path(os.devnull).open("wb") as nowhere:
-        run = _Run(Launch(runner, sources, checkout, Path(scratch), (), tuple(tests), tuple(tests))).plan()
+    launch: Launch, timeout: float | None, environment: Mapping[str, str]
+) -> tuple[list[Case], Crash | None, Observed | None]:
+    """Runs tests quietly, as in another copy of the repository, and records nothing."""
+    with Path(os.devnull).open("wb") as nowhere:
+        run = _Run(launch).plan()
         run.start(timeout, nowhere.fileno(), environment)
-    return run.cases, run.crash
+    return run.cases, run.crash, None if run.crash or not run.reports else _observed(launch)
 
 
 def _scratch() -> "tempfile.TemporaryDirectory[str]":

@@ -15,11 +15,6 @@ from evidence_site.repository.challenges import parse_challenges
 _HOLLOW_FIRST = (StrengthKind.MISSES, StrengthKind.HOLLOW, StrengthKind.NOTICES, StrengthKind.UNCHALLENGED)
 
 
-def asked_by(claim: Claim) -> str:
-    """Renaming or rewording a claim asks nothing new of its tests."""
-    return short_digest(claim.model_dump_json(include={"test", "implementation", "breaks"}).encode())
-
-
 class Strengths:
     def __init__(self, workspace: Workspace, *, at_head: bool = False, carried: Iterable[Challenges] = ()) -> None:
         """`carried` are results from elsewhere, such as an artifact. They count beside the repository's own."""
@@ -35,7 +30,15 @@ class Strengths:
             self._by_question[result.asked].append(result)
         self._challenged = {result.claim for result in self.stored.results}
 
+    def asked_by(self, claim: Claim) -> str:
+        """Renaming or rewording a claim asks nothing new of its tests."""
+        tests = sorted({route.key for route in self._workspace.routes[claim.id] if route.key})
+        asked = [*map(tuple, tests)], claim.implementation, [(b.file, b.replace, b.with_) for b in claim.breaks]
+        return short_digest(ascii(asked).encode())
+
     def of(self, claim: Claim) -> Strength:
+        if not claim.challenge:
+            return Strength.unchallenged("It is left out by `challenge: false`.")
         if result := self.result_for(claim):
             return result.strength
         if claim.id in self._challenged:
@@ -43,7 +46,7 @@ class Strengths:
         return Strength.unchallenged("It has not been challenged.")
 
     def result_for(self, claim: Claim) -> Challenge | None:
-        holding = filter(self._holds, self._by_question.get(asked_by(claim), ()) if self._by_question else ())
+        holding = filter(self._holds, self._by_question.get(self.asked_by(claim), ()) if self._by_question else ())
         return min(
             holding, key=lambda one: (_HOLLOW_FIRST.index(one.strength.kind), one.strength.left_out), default=None
         )

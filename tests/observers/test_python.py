@@ -158,7 +158,7 @@ def test_what_a_library_read_for_one_test_counts_for_all(tmp_path):
     library = tmp_path / "site-packages"
     library.mkdir()
     (library / "engine.py").write_text("import functools\n@functools.cache\ndef load(name): return open(name).read()\n")
-    tests = "import engine\ndef test_a(): engine.load('page.HTML'.lower())\ndef test_b(): engine.load('page.HTML'.lower())\n"
+    tests = "import engine\ndef test_a(): engine.load('PAGE.html'.lower())\ndef test_b(): test_a()\n"
     observed = observe(tmp_path, {"page.html": "", "test_a.py": tests}, *PYTEST, more_path=[library])
     assert "page.html" in reach(observed, "test_a.py", "test_b").opened
 

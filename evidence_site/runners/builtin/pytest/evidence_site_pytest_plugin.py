@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from evidence_site_checks import is_check
 from evidence_site_launch import Launch, note_imports
 
 # A pytest that a test starts must not load it.
@@ -32,6 +33,9 @@ def pytest_configure(config: Any) -> None:
     if launch.hosted:
         config.pluginmanager.register(Examples(launch))
     config.option.continue_on_collection_errors = True
+    if "EVIDENCE_SITE_FORKS" in os.environ:
+        # A fork needs no workers, and nobody reads its traces.
+        vars(config.option).update(dist="no", tx=[], tbstyle="native")
     # Setting `cache_dir` instead would be an unknown option where the cache plugin is switched off.
     if hasattr(config, "cache"):
         config.cache._cachedir = Path(launch.reports).with_name("cache")
@@ -91,6 +95,7 @@ class Recorder:
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        self.launch.before_choosing()
         items[:] = [item for item in items if self.launch.is_needed(*self.place_of_test(item))]
 
     def place_of_test(self, item: Any) -> tuple[str, str]:
@@ -102,7 +107,7 @@ class Recorder:
         report = (yield).get_result()
         report.evidence_place = list(self.place_of_test(item))
         if report.failed and call.excinfo:
-            report.evidence_check = is_check(call.excinfo)
+            report.evidence_check = is_check(call.excinfo.value, self.launch.root, self.start / self.place(item)[0])
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.nodeid not in self.running:
@@ -198,14 +203,3 @@ def why(report: Any) -> dict[str, str]:
         return {"message": str(report.longrepr[2]).replace("Skipped: ", "", 1)}
     error = getattr(getattr(report.longrepr, "reprcrash", None), "message", "")
     return {"message": str(report.longreprtext), "error": error}
-
-
-def is_check(raised: Any) -> bool:
-    """An assertion, an expected exception that did not come, or whatever the test's own assert statement raised."""
-    kinds = {kind.__name__ for kind in raised.type.__mro__}
-    if kinds & {"AssertionError", "Failed", "DocTestFailure", "MultipleDoctestFailures"}:
-        return True
-    try:
-        return str(raised.traceback[-1].statement).lstrip().startswith("assert")
-    except Exception:  # Its source may be gone or generated.
-        return False

@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from evidence_site_checks import is_check
 from evidence_site_launch import Launch
 
 _FIXTURE = re.compile(r"(\w+) \((.*)\)")
@@ -31,6 +32,7 @@ def call_suite(suite: Any, result: Any, *arguments: Any, **options: Any) -> Any:
     if _suites or _tests:
         return _call_suite(suite, result, *arguments, **options)
     _launch.begin()
+    _launch.before_choosing()
     recorder = Recorder(suite, result) if _launch.reports else None
     _suites.append(suite)
     try:
@@ -91,7 +93,8 @@ class Recorder:
         trace = "".join(traceback.format_exception(*error))
         is_asserted = issubclass(error[0], getattr(test, "failureException", None) or AssertionError)
         outcome = "fail" if is_asserted else "error"
-        self.note(test, outcome, trace, message=without_own_frames(trace), check_failed=is_check(test, error))
+        checked = is_check(error[1], _launch.root, Path(_launch.root, place_of(test, trace)[0]))
+        self.note(test, outcome, trace, message=without_own_frames(trace), check_failed=checked)
 
     def startTest(self, test: Any) -> None:
         self.started = time.perf_counter()
@@ -197,18 +200,6 @@ def unloaded_places(module: str, trace: str) -> Iterator[Path]:
         stem = Path(folder, *module.split("."))
         yield from (stem.with_name(f"{stem.name}.py"), stem)
     yield from (Path(file) for file in re.findall(r'File "(.+?)", line', trace) if Path(file).stem == module)
-
-
-def is_check(test: Any, error: Any) -> bool:
-    """An assertion of the test's, or whatever its own asserting line raised."""
-    frames = [frame for frame in traceback.extract_tb(error[2]) if not is_own(frame.filename)]
-    if not isinstance(test, unittest.TestCase) or is_load_result(test):
-        return False
-    is_in_test = not frames or frames[-1].filename == origin_of(test)[0]
-    line = (frames[-1].line or "") if frames else ""
-    if issubclass(error[0], test.failureException):
-        return is_in_test or not line.startswith("assert ")
-    return is_in_test and line.startswith(("assert ", "self.assert"))
 
 
 def is_own(file: str) -> bool:

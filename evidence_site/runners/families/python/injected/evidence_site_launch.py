@@ -41,6 +41,12 @@ class Launch:
             for wanted in self.needed.get(file, ())
         )
 
+    def before_choosing(self) -> None:
+        """The tests are collected. For `challenge`, what follows happens once for each break, in a fork."""
+        address = os.environ.pop("EVIDENCE_SITE_FORKS", None)
+        if address:
+            self.needed = sys.modules["evidence_site_challenge"].fork_for_each_break(address)
+
     def begin(self) -> None:
         """The runner got as far as its tests. One that a test starts is not part of this run."""
         if os.environ.pop("EVIDENCE_SITE_REPORTER", None):

@@ -1,0 +1,127 @@
+"""`challenge`."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.challenging.campaign import Bounds, Campaign
+from evidence_site.challenging.planning import Planner
+from evidence_site.challenging.tallies import Tally
+from evidence_site.challenging.written import problems_in_breaks
+from evidence_site.errors import Problems, Refused, UnknownId
+from evidence_site.model import limits
+from evidence_site.model.base import short_digest
+from evidence_site.model.claims import Claim
+from evidence_site.model.strength import (
+    CHALLENGES_NAME,
+    CHALLENGES_PATH,
+    Challenge,
+    ChallengeAnswer,
+    ChallengedClaim,
+    Challenges,
+    Strength,
+)
+from evidence_site.repository.challenges import parse_challenges
+from evidence_site.repository.files import read_bytes, write_atomically
+from evidence_site.repository.ledger import locked
+from evidence_site.verdicts.strengths import Strengths
+
+
+def challenge(
+    workspace: Workspace,
+    ids: Sequence[str],
+    bounds: Bounds,
+    warn: Callable[[str], None],
+    *,
+    again: bool = False,
+    runner: str | None = None,
+    out: Path | None = None,
+) -> ChallengeAnswer:
+    """With no ids, every guarantee. One whose result still holds is not run `again`."""
+    file = out / CHALLENGES_NAME if out else workspace.root / CHALLENGES_PATH
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+        workspace = workspace.disregarding([out])
+    elif workspace.checkout.relative(file) is None:
+        raise Refused(f"{CHALLENGES_PATH} is a link that leaves the repository. Replace it with a file.")
+    claims = _chosen(workspace, ids)
+    if runner is not None:
+        name = workspace.runners.named(runner).name
+        claims = [claim for claim in claims if any(route.runner == name for route in workspace.routes[claim.id])]
+    if problems := problems_in_breaks(workspace, claims):
+        raise Problems(problems)
+
+    planner, strengths = Planner(workspace), Strengths(workspace, carried=[_stored_in(file)])
+    # Measured now, so that a file that is edited during the run makes the results lapse.
+    strengths.content_of(["."])
+    known = {claim.id: result for claim in claims if not again and (result := strengths.result_for(claim))}
+    taken = [c for c in claims if c.challenge and (c.id not in known or known[c.id].unfinished is not None)]
+    tallies = {claim.id: Tally(claim, planner.tests_of(claim)) for claim in taken}
+    for tally in tallies.values():
+        if why := planner.why_not(tally.claim):
+            tally.obstacle, tally.scope = why, planner.scope_of(tally.claim, [])
+    running = [tally for tally in tallies.values() if not tally.obstacle]
+    noticed = {name: result.unfinished or [] for name, result in known.items()}
+    interrupted = bool(running) and Campaign(workspace, planner, running, noticed, warn).run(bounds)
+
+    # Where the time ran out before a claim's first run, what was known of it stays.
+    reached = {name: tally for name, tally in tallies.items() if tally.scope or tally.obstacle}
+    fresh = _results_of(list(reached.values()), strengths)
+    with locked(workspace.checkout):
+        _store(file, fresh, Strengths(workspace, carried=[_stored_in(file)]), workspace)
+
+    def strength_of(claim: Claim) -> Strength:
+        if claim.id in reached:
+            return reached[claim.id].strength
+        is_unreached = claim.id in tallies and not strengths.result_for(claim)
+        return Strength.unchallenged("Time ran out before its tests had run.") if is_unreached else strengths.of(claim)
+
+    answers = [
+        ChallengedClaim(id=c.id, claim=c.claim, status=c.status, strength=strength_of(c), reused=c.id not in reached)
+        for c in claims
+    ]
+    return ChallengeAnswer(claims=answers, interrupted=interrupted)
+
+
+def _chosen(workspace: Workspace, ids: Sequence[str]) -> list[Claim]:
+    by_id = workspace.claims.by_id
+    for name in ids:
+        if name not in by_id:
+            raise UnknownId("claim", name, by_id)
+    return [by_id[name] for name in dict.fromkeys(ids)] or [claim for claim in by_id.values() if claim.guaranteed]
+
+
+def _stored_in(file: Path) -> Challenges:
+    return parse_challenges(read_bytes(file, limits.STORED_FILE_BYTES) if file.exists() else None, str(file))
+
+
+def _results_of(tallies: Sequence[Tally], strengths: Strengths) -> Challenges:
+    found = Challenges(version=1)
+    for tally in tallies:
+        scope = short_digest(ascii(tally.scope).encode())
+        found.scopes[scope] = tally.scope
+        result = Challenge(
+            claim=tally.claim.id,
+            asked=strengths.asked_by(tally.claim),
+            scope=scope,
+            content=strengths.content_of(tally.scope),
+            strength=tally.strength,
+            unfinished=None if tally.is_finished else sorted(one.key for one in tally.noticed),
+        )
+        found.results.append(result)
+    return found
+
+
+def _store(file: Path, fresh: Challenges, earlier: Strengths, workspace: Workspace) -> None:
+    """One result for each claim. A lapsed one is kept, as it holds again if the change is undone."""
+    # Claims that ask the same share a result, and an older one must not outvote the new.
+    renewed = {result.asked: result for result in fresh.results}
+    lapsed = {result.claim: result for result in earlier.stored.results}
+    results = []
+    for name, claim in sorted(workspace.claims.by_id.items()):
+        if result := renewed.get(earlier.asked_by(claim)) or earlier.result_for(claim) or lapsed.get(name):
+            results.append(result.model_copy(update={"claim": name}))
+    scopes = {**earlier.stored.scopes, **fresh.scopes}
+    used = {name: scopes[name] for name in sorted({result.scope for result in results} & scopes.keys())}
+    if results or file.exists():
+        write_atomically(file.resolve(), Challenges(version=1, results=results, scopes=used).to_json())

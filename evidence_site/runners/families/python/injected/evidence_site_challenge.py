@@ -1,0 +1,143 @@
+"""The part of `challenge` that runs in the tested Python. It imports from the copy, and forks for each break."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import CodeType, FrameType
+    from typing import Any
+
+COPY, ORIGINAL = os.environ.get("EVIDENCE_SITE_COPY", ""), os.environ.get("EVIDENCE_SITE_ORIGINAL", "")
+FORKS = "EVIDENCE_SITE_FORKS"
+# The answers to a request.
+RAN, TIMED_OUT, REFUSED = b"r", b"t", b"c"
+
+# The file, first line and name of each function that ran before the tests began.
+_called: set[tuple[str, int, str]] = set()
+
+
+def start() -> None:
+    sys.path[:] = map(_in_copy, sys.path)
+    # Some editable installs are a finder that knows where the checkout is.
+    sys.meta_path[:] = [Redirected(one) if "editable" in str(one.__module__) else one for one in sys.meta_path]
+    if FORKS in os.environ:
+        sys.setprofile(_note_call)
+
+
+def _in_copy(path: str) -> str:
+    real = os.path.join(os.path.realpath(path), "")
+    installed = tuple(os.path.join(os.path.realpath(prefix), "") for prefix in (sys.prefix, sys.base_prefix))
+    is_installed = any(real.startswith(prefix) and prefix.startswith(ORIGINAL + os.sep) for prefix in installed)
+    if not path or not real.startswith(ORIGINAL + os.sep) or is_installed or "-packages" in real[len(ORIGINAL) :]:
+        return path
+    return path if real.startswith(COPY + os.sep) else os.path.normpath(COPY + real[len(ORIGINAL) :])
+
+
+class Redirected:
+    def __init__(self, finder: Any) -> None:
+        self.finder = finder
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.finder, name)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        from importlib.util import spec_from_file_location
+
+        spec = self.finder.find_spec(name, path, target)
+        is_moved = spec and spec.has_location and _in_copy(spec.origin) != spec.origin
+        return spec_from_file_location(name, _in_copy(spec.origin)) if is_moved else spec
+
+
+def _note_call(frame: FrameType, event: str, argument: object) -> None:
+    if event == "call":
+        code = frame.f_code
+        _called.add((code.co_filename, code.co_firstlineno, code.co_name))
+
+
+def fork_for_each_break(address: str) -> dict[str, list[str]]:
+    """Returns only in a fork, with the tests that it is to run."""
+    import functools
+    import gc
+    import json
+    import socket
+    import threading
+
+    # A fork has no other threads, and a function that ran unseen may have left its results behind.
+    if threading.active_count() > 1 or sys.getprofile() is not _note_call:
+        os._exit(0)
+    sys.setprofile(None)
+    real = functools.lru_cache(None)(os.path.realpath)
+    called = {(real(file), line, name) for file, line, name in _called}
+    functions: dict[tuple[str, int, str], list[Any]] = {}
+    for one in gc.get_objects():
+        if type(one) is type(start):
+            code = one.__code__
+            functions.setdefault((real(code.co_filename), code.co_firstlineno, code.co_name), []).append(one)
+    # Or each fork would copy, and then search, all of this process's memory.
+    gc.freeze()
+
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(address)
+        listener.listen()
+        connection = listener.accept()[0]
+    with connection, connection.makefile("rb") as requests:
+        for line in requests:
+            request = json.loads(line)
+            place: Any = tuple(request.get("broken", ("", 0, "")))
+            changes = None if place in called else _new_code(place, functions.get(place, []))
+            if changes is None:
+                connection.sendall(REFUSED)
+            elif child := os.fork():
+                connection.sendall(_wait(child, request["seconds"]))
+            else:
+                os.setsid()
+                os.environ["EVIDENCE_SITE_BROKEN"] = place[0]
+                for function, code in changes:
+                    function.__code__ = code
+                return dict(request["needed"])
+    os._exit(0)
+
+
+def _new_code(place: tuple[str, int, str], functions: list[Any]) -> list[tuple[Any, CodeType]] | None:
+    """None if it takes a new import. A module that is not loaded yet will be read from the disk."""
+    if not functions:
+        return []
+    try:
+        with open(place[0], "rb") as file:
+            module = compile(file.read(), functions[0].__code__.co_filename, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError):
+        return None
+    code = next((code for code in _inside(module) if (code.co_firstlineno, code.co_name) == place[1:]), None)
+    # Another loader may have rewritten the module.
+    loaders = {type(function.__globals__.get("__loader__")).__name__ for function in functions}
+    if code is None or loaders != {"SourceFileLoader"} or code.co_freevars != functions[0].__code__.co_freevars:
+        return None
+    return [(function, code) for function in functions]
+
+
+def _inside(code: CodeType) -> Iterator[CodeType]:
+    for constant in code.co_consts:
+        if isinstance(constant, type(code)):
+            yield constant
+            yield from _inside(constant)
+
+
+def _wait(child: int, seconds: float) -> bytes:
+    """Whatever it started ends with it."""
+    import contextlib
+    import signal
+    import time
+
+    deadline = time.monotonic() + seconds
+    while not (ended := os.waitpid(child, os.WNOHANG)[0]) and time.monotonic() < deadline:
+        time.sleep(0.005)
+    with contextlib.suppress(OSError):
+        os.killpg(child, signal.SIGKILL)
+    if not ended:
+        os.kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
+    return RAN if ended else TIMED_OUT

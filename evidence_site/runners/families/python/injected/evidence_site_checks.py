@@ -1,0 +1,53 @@
+"""Tells a test's own failed check from a crash. An `assert` in the code under test is a crash."""
+
+from __future__ import annotations
+
+import ast
+import linecache
+import os
+import re
+import traceback
+
+_TEST_CODE = re.compile(r"(?:^|[/\\_.-])(?:tests?|testing|conftest|specs?)(?:[/\\_.-]|$)", re.IGNORECASE)
+_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+
+
+def is_test_code(path: str) -> bool:
+    """By its path in the repository: a test, or one of the tests' helpers."""
+    return bool(_TEST_CODE.search(path))
+
+
+def is_check(error: BaseException, root: str, test_file: os.PathLike[str]) -> bool:
+    """An assertion, an expected exception that did not come, or whatever the test's own assert statement raised."""
+    kinds = {kind.__name__ for kind in type(error).__mro__}
+    if kinds & {"BaseExceptionGroup", "MultipleDoctestFailures"}:
+        parts = getattr(error, "exceptions", None) or getattr(error, "failures", ())
+        return any(is_check(part, root, test_file) for part in parts)
+    if "DocTestFailure" in kinds:
+        return True
+    # pytest-timeout stops a test with the exception that `pytest.fail` raises.
+    is_assertion = "AssertionError" in kinds or ("Failed" in kinds and not str(error).startswith("Timeout"))
+    places = ((frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__))
+    own = [(os.path.realpath(file), line) for file, line in places if not _is_library(file)]
+    if not own:
+        return is_assertion
+    file, line = own[-1]
+    is_helper = is_test_code(os.path.relpath(file, root)) and file != os.environ.get("EVIDENCE_SITE_BROKEN")
+    return (is_helper or file == os.path.realpath(test_file)) and (is_assertion or _is_asserting(file, line))
+
+
+def _is_library(file: str) -> bool:
+    return file.startswith(("<", _STANDARD_LIBRARY)) or "-packages" + os.sep in file
+
+
+def _is_asserting(file: str, line: int) -> bool:
+    try:
+        module = ast.parse("".join(linecache.getlines(file)))
+    except (SyntaxError, ValueError):
+        return False
+    for node in ast.walk(module):
+        call = node.value if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) else None
+        name = call and getattr(call.func, "attr", getattr(call.func, "id", ""))
+        if isinstance(node, (ast.Assert, ast.Expr)) and node.lineno <= line <= (node.end_lineno or 0):
+            return isinstance(node, ast.Assert) or str(name).startswith("assert")
+    return False
