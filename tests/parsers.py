@@ -20,6 +20,7 @@ from evidence_site.repository.config import load_config
 from evidence_site.repository.ledger import ledger_json, read_ledger
 from evidence_site.repository.subjects import load_subjects
 from evidence_site.runners import presets
+from evidence_site.runners.pipeline.reading import read as read_report
 from evidence_site.runners.registry import Runners
 from evidence_site.runners.runner import ReportFile, Runner
 
@@ -65,7 +66,7 @@ def headers(data):
 def report(name, format=None):
     preset = presets.load(name)
     runner = Runner(name, preset, tuple(TEST_FILES), format=format)
-    return lambda data: preset.read(runner, ReportFile("report", data), Files())
+    return lambda data: read_report(runner, ReportFile("report", data), Files())
 
 
 def coverage(data):
@@ -87,7 +88,7 @@ def reports(*names):
         readings = []
         for preset in map(presets.load, names):
             with suppress(EvidenceError):
-                readings.append(preset.read(Runner("r", preset, tuple(TEST_FILES)), ReportFile("report", data), files))
+                readings.append(read_report(Runner("r", preset, tuple(TEST_FILES)), ReportFile("report", data), files))
         return readings
 
     return read

@@ -25,7 +25,7 @@ def execute(invocation: Invocation, folder: Path, timeout: float | None, echo: i
     """
     complaints = STDERR if echo == STDOUT else echo
     # The runner has its own session, so a cancelled CI job or a closed terminal must reach it through us.
-    with _handling(("SIGTERM", "SIGHUP"), signal.default_int_handler):
+    with handling(("SIGTERM", "SIGHUP"), signal.default_int_handler):
         process = subprocess.Popen(
             invocation.words,
             cwd=folder,
@@ -107,7 +107,7 @@ def _end_with_children(process: "subprocess.Popen[bytes]") -> None:
                 member.terminate()
         psutil.wait_procs(family, timeout=_GRACE_SECONDS)
     finally:
-        with _handling(("SIGINT", "SIGTERM", "SIGHUP"), signal.SIG_IGN):
+        with handling(("SIGINT", "SIGTERM", "SIGHUP"), signal.SIG_IGN):
             for survivor in family:
                 with suppress(psutil.Error):
                     survivor.kill()
@@ -118,7 +118,7 @@ def _end_with_children(process: "subprocess.Popen[bytes]") -> None:
 
 
 @contextmanager
-def _handling(names: Sequence[str], handler: Any) -> Iterator[None]:
+def handling(names: Sequence[str], handler: Any) -> Iterator[None]:
     """Only the main thread gets signals."""
     is_main = threading.current_thread() is threading.main_thread()
     numbers = [getattr(signal, name) for name in names if is_main and hasattr(signal, name)]

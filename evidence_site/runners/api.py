@@ -120,6 +120,8 @@ class Preset:
     declares_unseen = b""
     # Its reports show a test that was left out as skipped, so a skip needs a message or a mark in the source.
     skips_need_cause = False
+    # If so, a test whose subtests in the report were all skipped is a skip itself.
+    lists_passed_subtests = True
     # The formats in which it runs a group's title and its test's together.
     flat_formats: tuple[str, ...] = ()
     # Its reports name files from a folder that they do not name.
@@ -289,16 +291,6 @@ class Preset:
         names = outline.by_name if outline else ()
         real = {parent for name in names for parent in covering_names(name, self.separators)}
         return resolve([typed], real, lambda name: self.spellings(path, name))[typed]
-
-    # MOVING
-    def read(self, runner: Runner, report: ReportFile, sources: Snapshot):  # type: ignore[no-untyped-def]
-        from pkgutil import resolve_name
-
-        return resolve_name("evidence_site.runners.pipeline.reading:read")(runner, report, sources)
-
-    @property
-    def name(self) -> str:
-        return type(self).__name__.lower()
 
 
 def outline_at(path: str, sources: Snapshot) -> Outline | None:

@@ -42,6 +42,3 @@ def for_format(report_format: str) -> Preset:
     """The one that makes most of a report which the runner's own preset does not know."""
     native = (preset for preset in map(load, names()) if preset.native_format == report_format)
     return next(native, load(CUSTOM))
-
-
-NAMES = tuple(name for name in names() if name not in ("unittest", "django", "ctest", "manual"))  # MOVING

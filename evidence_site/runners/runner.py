@@ -146,6 +146,8 @@ class Launch:
     # The runner's tests that something names.
     named: tuple[TestKey, ...] = ()
     observing: bool = False
+    # Another test's crash must not keep `tests` from running, so a preset that can leave the others out does.
+    exactly: bool = False
 
     @property
     def folder(self) -> Path:

@@ -7,6 +7,7 @@ import pytest
 
 from evidence_site.model.runs import Crash, Stamp
 from evidence_site.model.states import Outcome
+from evidence_site.recording import finished_jobs
 from evidence_site.recording.finished_jobs import read_job
 from evidence_site.recording.jobs import Job
 from evidence_site.runners.api import Preset
@@ -22,9 +23,14 @@ class Canned(Preset):
     def __init__(self, reading):
         self.reading = reading
 
-    def read(self, runner, report, sources):
-        self.report = report
-        return self.reading
+
+@pytest.fixture(autouse=True)
+def canned_readings(monkeypatch):
+    def read(runner, report, sources):
+        runner.preset.report = report
+        return runner.preset.reading
+
+    monkeypatch.setattr(finished_jobs, "read", read)
 
 
 def observed(outcomes, tree="clean", reading=None, reports=1, **stamp):

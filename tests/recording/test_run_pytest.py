@@ -62,7 +62,7 @@ class TestGroup:
 """
     states = {"test_pass": "proven", "test_skip": "not_run", "test_xfail": "not_run", "test_xpass": "not_run"}
     states |= {"test_strict": "failing", "test_teardown": "failing", "test_subtests": "failing"}
-    states |= {"test_some": "proven", "TestGroup": "proven", "test_skipped_subtests": "not_run"}
+    states |= {"test_some": "not_run", "TestGroup": "proven", "test_skipped_subtests": "not_run"}
     with_tests(project, source, *states).cli("run", expect=10)
     assert project.states() == {"file": "failing", **states}
     assert project.rows()[f"pytest:{FILE}::test_some"]["counts"] == {"passed": 2, "failed": 0, "skipped": 1}
@@ -207,14 +207,6 @@ class TestMeasuring:
         project.write("src/auth.py", "LIMIT = 5  # edited\n")
         assert "(src/auth.py), so no run can settle their claims: commit, then run" in project.cli("run").err
         assert project.state() == "stale"
-
-    @pytest.mark.parametrize(("installed", "tree"), [("LIMIT = 5\n", "clean"), ("LIMIT = 5  # older\n", "unknown")])
-    def test_an_installed_copy_with_other_bytes(self, project, installed, tree):
-        project.commit({"pytest.ini": "[pytest]\n"})
-        (project.outside / "auth.py").write_text(installed)
-        done = project.cli("run", env={"PYTHONPATH": str(project.outside)})
-        assert project.rows()[f"pytest:{LOCKOUT}"]["working_tree"] == tree
-        assert ("pip install -e" in done.out) == (tree == "unknown")
 
 
 def test_needed_runs_only_what_is_not_current(project):

@@ -5,6 +5,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.model.ledger import TestKey
+from evidence_site.recording.running import RunOptions, run_tests, try_tests
 from tests.support import claim
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "reports"
@@ -69,3 +72,17 @@ def labels_after(repo, command):
     done = subprocess.run(["sh", "-c", command], cwd=repo.root, capture_output=True, text=True, check=False)
     assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
     return sorted(log.read_text().split())
+
+
+def tried(repo, runner, *paths):
+    """The cases of these files by name, from a real run that records nothing."""
+    workspace = Workspace.open(repo.root)
+    tests = [TestKey(runner, path) for path in paths]
+    cases = try_tests(workspace.runners.named(runner), workspace.checkout, repo.root, tests)[0]
+    return {case.name or case.path: case for case in cases}
+
+
+def observed(repo, runner, *arguments):
+    [job] = run_tests(Workspace.open(repo.root), {runner: None}, RunOptions(arguments))
+    assert job.stamp.exit_code == 0
+    return job.observed

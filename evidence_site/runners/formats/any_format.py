@@ -37,7 +37,7 @@ _SIGNS = re.compile(
     r'|(?P<jest_json>"(?:numTotalTestSuites|numFailedTestSuites|testResults)":)'
     r'|(?P<ctrf>"reportFormat":|"results":\s*\{)'
     r"|(?P<tap>^(?:TAP version \d+|1\.\.\d+|(?:not )?ok \d+)\b)"
-    r"|(?P<cargo>^\s+Running .* \(.*\)\s*$)",
+    r"|(?P<cargo>^\s+(?:Running .* \(.*\)|Doc-tests \S+)\s*$)",
     re.MULTILINE,
 )
 _LOOKED_AT = 1024 * 1024

@@ -104,7 +104,7 @@ class Corrector:
         for parent in sorted(cases, key=lambda case: -len(case.name)):
             children = below.get(parent.name, [])
             outcomes = {child.outcome if child.ran else Outcome.SKIP for child in children}
-            if parent.outcome is Outcome.PASS and outcomes == {Outcome.SKIP}:
+            if parent.outcome is Outcome.PASS and outcomes == {Outcome.SKIP} and self.preset.lists_passed_subtests:
                 parent.outcome, parent.message = Outcome.SKIP, "all its subtests were skipped"
             elif parent.outcome.failed and outline and _is_group(parent.name, outline):
                 for child in children if not any(outcome.failed for outcome in outcomes) else ():
@@ -127,7 +127,7 @@ class Corrector:
         return expected + [test for test in declared if skipped.isdisjoint(self._parents(test.name))]
 
     def _doubt(self, cases: list[Case], outline: Outline | None) -> str | None:
-        if outline and not (outline.parsed or self.report.lists_all or self.file.unfiltered):
+        if outline and not outline.parsed:
             return _UNPARSED
         if outline is None or not outline.tests:
             return self.report.stopped

@@ -30,7 +30,7 @@ def sources_by_test(listing: str, build_folder: Path, launch: Launch) -> dict[st
 
 
 def _sources_by_program(build_folder: Path) -> dict[Path, list[Path]]:
-    programs = {}
+    programs: dict[Path, list[Path]] = {}
     for model_file in (build_folder / _API / "reply").glob("codemodel-v2-*.json"):
         model = json.loads(model_file.read_bytes())
         for listed in (target for configuration in model["configurations"] for target in configuration["targets"]):

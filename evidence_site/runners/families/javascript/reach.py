@@ -36,6 +36,9 @@ def observed_graph(launch: Launch, suffixes: tuple[str, ...], escapes: bytes) ->
             used.loaded |= paths
     if not observed.files:
         raise Refused("no process said which files it loaded. A coverage tool around the runner keeps that to itself")
+    # V8 says nothing of an empty file.
+    files = (launch.checkout / path for path in launch.sources.files if path.endswith(suffixes))
+    observed.shared.loaded.update(launch.tracked_as(f) for f in files if f.is_file() and not f.stat().st_size)
     parts = [observed.shared, *observed.files.values()]
     code = (path for path in set().union(*(used.loaded for used in parts)) if not matches_any(path, runner.environment))
     escaping = {path for path in code if re.search(escapes, launch.sources.read(path) or b"")}

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import ROOT as ROOT
 from evidence_site.model.words import cut
 from evidence_site.repository.checkout import Checkout
@@ -48,7 +49,8 @@ _INJECTED = Path(__file__).parent / "injected"
 # Looked up once for a checkout, and not for each of its tests.
 _TYPED: WeakKeyDictionary[Snapshot, dict[str, str]] = WeakKeyDictionary()
 _COMPLAINT = re.compile(
-    r"^(?:E +|ERROR: |\S+: error: |[\w.]+(?:Error|Exception|Configured)\b:? ?)(?!usage:)\S.*", re.MULTILINE
+    r"^(?:E +|ERROR: |\S+: error: |[\w.]+(?:Error|Exception|Configured)\b:? ?)(?!usage:)\S.*|No module named .*",
+    re.MULTILINE,
 )
 
 
@@ -66,6 +68,7 @@ class PythonRunner(Preset):
     writes = "cases"
     nothing_selected_status = 5
     tells_checks = True
+    lists_passed_subtests = False
     # The package that a CI job installs for it, and the module whose import shows that it is starting.
     package = ""
     module = ""
@@ -137,14 +140,19 @@ class PythonRunner(Preset):
         (metadata / "METADATA").write_text("Metadata-Version: 2.1\nName: evidence-site-tox\nVersion: 1\n")
         (metadata / "entry_points.txt").write_text("[tox]\nevidence-site = evidence_site_tox\n")
 
-        runner, needed = launch.runner, dict[str, list[str]]()
-        for test in launch.tests or ():
-            needed.setdefault(runner.local(test.path), []).extend({test.case, self.as_reported(test.case)})
+        runner, needed = launch.runner, self.needed(launch.runner, launch.tests or ())
         named = {test.path for test in launch.tests or launch.named}
         hosted = sorted(runner.local(path) for path in named if not runner.is_test_file(path))
         asked = {"root": str(launch.folder), "needed": needed, "hosted": hosted, "observing": launch.observing}
         (launch.scratch / "launch.json").write_text(json.dumps(asked), encoding="utf-8")
         return folder
+
+    def needed(self, runner: Runner, tests: Sequence[TestKey]) -> dict[str, list[str]]:
+        """As a reporter is told which to run."""
+        needed: dict[str, list[str]] = {}
+        for test in tests:
+            needed.setdefault(runner.local(test.path), []).extend({test.case, self.as_reported(test.case)})
+        return needed
 
     def as_reported(self, case: str) -> str:
         return case
@@ -157,7 +165,7 @@ class PythonRunner(Preset):
         if not said:
             return (
                 f"it exited with status {status} before our reporter saw any test. "
-                "If the runner's `command` sets PYTHONPATH, have it keep what is there"
+                "Its output should say why. If `command` sets PYTHONPATH, have it keep what is there"
             )
         cause = cut(said[-1].removeprefix("E ").strip(), 200)
         return f"{cause.rstrip('.')}. Correct that, or the runner's `command` in evidence.toml"

@@ -1,5 +1,0 @@
-"""MOVING"""
-
-from evidence_site.coverage.merging import CoverageReader
-
-__all__ = ["CoverageReader"]
