@@ -1,4 +1,6 @@
-"""Builds an example repository in which all seven states appear, and its site: python demo/build.py DIR
+"""Builds an example repository with all seven states, a history and two releases, and its site.
+
+Usage: python demo/build.py DIR
 
 The commits and the test runs are real. The CI service is a stand-in: its variables are set here, and its host
 does not exist, so the site's links to files and runs lead nowhere.
@@ -19,17 +21,17 @@ CI = {
     "GITHUB_ACTIONS": "true",
     "GITHUB_SERVER_URL": SERVER,
     "GITHUB_REPOSITORY": REPOSITORY,
-    "GITHUB_RUN_ID": "4127",
     "GITHUB_WORKFLOW": "Tests",
     "GITHUB_EVENT_NAME": "push",
 }
-TESTS_FAILED = 10
+FINDING = 10
 
 
 class Demo:
     def __init__(self, folder: Path) -> None:
         self.root = folder / "accounts"
         self.root.mkdir()
+        self.run_id = 4120
         ambient = ("GIT", "GH_", "CI", "PYTEST_", "COV", "VIRTUAL_ENV")
         self._environment = {name: value for name, value in os.environ.items() if not name.startswith(ambient)} | {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -39,7 +41,7 @@ class Demo:
         }
 
     def call(self, *words: str | Path, expect: int = 0, ci: bool = False) -> None:
-        environment = self._environment | (CI if ci else {})
+        environment = self._environment | (CI | {"GITHUB_RUN_ID": str(self.run_id)} if ci else {})
         done = subprocess.run(words, cwd=self.root, env=environment, capture_output=True, text=True)
         if done.returncode != expect:
             sys.exit(f"{' '.join(map(str, words))} exited {done.returncode}.\n{done.stdout}{done.stderr}")
@@ -53,7 +55,7 @@ class Demo:
             (self.root / name).parent.mkdir(parents=True, exist_ok=True)
             (self.root / name).write_bytes(text.encode())
         self.call("git", "add", "--all")
-        self.call("git", "-c", "user.name=Demo", "-c", "user.email=demo@example.com", "commit", "--message", message)
+        self.call("git", "commit", "--allow-empty", "--message", message)
 
 
 def start_afresh(folder: Path) -> None:
@@ -65,12 +67,25 @@ def start_afresh(folder: Path) -> None:
     (folder / MARKER).write_text("`python demo/build.py` replaces this folder.\n")
 
 
-def measure_coverage(demo: Demo) -> None:
-    coverage, data, report = (sys.executable, "-m", "coverage"), "--data-file=../coverage", "../results/coverage.json"
+def measure_coverage(demo: Demo, results: str) -> None:
+    coverage, data, report = (sys.executable, "-m", "coverage"), "--data-file=../coverage", f"{results}/coverage.json"
     demo.call(*coverage, "run", data, "--branch", "--source=src", "-m", "pytest", "-p", "no:cacheprovider", expect=1)
     demo.call(*coverage, "json", data, "-o", report)
-    stamp = "../results/coverage.stamp.json"
+    stamp = f"{results}/coverage.stamp.json"
     demo.evidence_site("stamp", "--producer", "coverage", "--report", report, "--out", stamp, ci=True)
+
+
+def run_ci(demo: Demo, *, red: bool = False, challenge: bool = False, coverage: bool = False) -> str:
+    """Returns the artifact's folder."""
+    demo.run_id += 1
+    results, artifact = f"../results/{demo.run_id}", f"../artifacts/{demo.run_id}"
+    demo.evidence_site("run", "pytest", "--out", results, expect=FINDING if red else 0, ci=True)
+    if challenge:
+        demo.evidence_site("challenge", "--out", results, expect=FINDING, ci=True)
+    if coverage:
+        measure_coverage(demo, results)
+    demo.evidence_site("collect", "--out", artifact, results, ci=True)
+    return artifact
 
 
 def build(folder: Path) -> Path:
@@ -78,19 +93,28 @@ def build(folder: Path) -> Path:
     demo = Demo(folder)
     demo.call("git", "init", "--initial-branch=main")
     demo.call("git", "remote", "add", "origin", f"{SERVER}/{REPOSITORY}.git")
+    demo.call("git", "config", "user.name", "Demo User")
+    demo.call("git", "config", "user.email", "demo@example.com")
     demo.commit("Start the account service", example.FIRST_COMMIT)
     demo.evidence_site("run")
+    demo.evidence_site("sign-off", "checks/screen-reader.md", "--outcome", "pass", "--note", "Each label was read out.")
     demo.evidence_site("check", "--baseline")
-    demo.evidence_site("generate", "site")
     demo.commit("Record a run and adopt the gate", {})
+    demo.evidence_site("release", "v1.0", "--from", run_ci(demo))
+
+    demo.commit("Keep sessions open a little longer", example.LONGER_SESSIONS)
+    run_ci(demo, red=True)
+    demo.commit("Add a README", example.README)
+    demo.commit("End sessions on time again", example.MENDED_SESSIONS)
+    run_ci(demo)
+    demo.commit("Log refunds", example.AUDIT_LOG)
+    demo.evidence_site("release", "v1.1", "--from", run_ci(demo, challenge=True))
+
     demo.commit("Sort the fields of an export", example.SORTED_EXPORT)
     demo.commit("Simplify the tax calculation", example.SIMPLER_TAX)
-    for leg in ("leg-1", "leg-2"):
-        demo.evidence_site("run", "pytest", "--out", f"../results/{leg}", "--job", leg, expect=TESTS_FAILED, ci=True)
-    if find_spec("coverage"):
-        measure_coverage(demo)
-    demo.evidence_site("collect", "--out", "../artifact", "../results", ci=True)
-    demo.evidence_site("generate", "site", "--from", "../artifact", "--single-file", "../evidence.html")
+    latest = run_ci(demo, red=True, challenge=True, coverage=bool(find_spec("coverage")))
+    demo.evidence_site("archive", "--from", "../artifacts")
+    demo.evidence_site("generate", "site", "--from", latest)
     return demo.root / "site/public/evidence/index.html"
 
 

@@ -3,19 +3,24 @@
 CONFIG = """\
 title = "Acme Accounts"
 
+[site]
+source = true
+fields = ["x-risk"]
+
 [ci]
 expect = ["pytest"]
 
-# CI runs these on two matrix legs.
 [runners.pytest]
 tests = ["tests/test_*.py"]
-shards = 2
 
-# These are run by hand, and their results are committed.
+# These are run outside CI, and their results are committed.
 [runners.nightly]
 preset = "pytest"
 root = "nightly"
 tests = ["test_*.py"]
+
+# Procedures that a person carries out and signs off.
+[runners.manual]
 """
 
 CLAIMS = """\
@@ -23,51 +28,54 @@ version: 1
 claims:
   - id: lockout
     claim: Five wrong passwords lock the account
-    source: docs/security.md
+    source: docs/security.md#lockout
     implementation: src/login.py
     test: tests/test_login.py::test_lockout
     status: guaranteed
     tags: [security]
+    x-risk: high
     responsibility: Identity team
     note: The count is **per account**, so changing address does not reset it.
   - id: lock-is-final
     claim: The right password does not open a locked account
-    source: docs/security.md
+    source: docs/security.md#lockout
     implementation: src/login.py
     test: tests/test_login.py::test_lockout
     status: guaranteed
     tags: [security]
   - id: passwords-hashed
     claim: A password is stored only as a salted hash
-    source: docs/security.md
-    implementation: src/login.py
+    source: docs/security.md#passwords
+    implementation: src/login.py::hashed
+    x-risk: high
     test: [tests/test_login.py::test_hash_hides_password, tests/test_login.py::test_hash_depends_on_salt]
     status: guaranteed
     tags: [security, privacy]
   - id: session-expiry
     claim: A session ends after 30 idle minutes
-    source: docs/security.md
+    source: docs/security.md#sessions
     implementation: src/sessions.py
     test: tests/test_sessions.py::test_idle_session_ends
     status: guaranteed
     tags: [security]
   - id: session-tokens
     claim: No two sessions share a token
-    source: docs/security.md
+    source: docs/security.md#sessions
     implementation: src/sessions.py
     test: tests/test_sessions.py::test_tokens_differ
     status: guaranteed
     tags: [security]
   - id: invoice-rounding
     claim: Tax is rounded half up, to the cent
-    source: docs/billing.md
+    source: docs/billing.md#tax
+    x-risk: medium
     implementation: src/billing.py
     test: tests/test_billing.py::test_tax_rounds_half_up
     status: guaranteed
     tags: [money]
   - id: refund-cap
     claim: A refund never exceeds what was paid
-    source: docs/billing.md
+    source: docs/billing.md#refunds
     implementation: src/billing.py
     test: tests/test_billing.py::test_refund_is_capped
     status: guaranteed
@@ -100,7 +108,12 @@ claims:
     tags: [security]
   - id: screen-reader
     claim: The sign-in form can be used with a screen reader
-    test: docs/checklist.md
+    implementation: src/sign-in.html
+    test: checks/screen-reader.md
+    status: guaranteed
+  - id: peak-load
+    claim: Signing in takes under a second at peak load
+    test: load/sign-in.jmx
     status: advisory
   - id: erasure
     claim: A closed account is erased within 30 days
@@ -290,16 +303,57 @@ def test_size():
     assert len(save(RECORDS)) < len(RECORDS) / 2
 """
 
+SECURITY = """\
+# Security
+
+## Lockout
+
+Five wrong passwords in a row lock an account. It stays locked, whatever is typed, until support unlocks it.
+
+## Passwords
+
+A password is never stored. We keep a salted PBKDF2 hash of it.
+
+## Sessions
+
+Each session has a random token of its own, and ends after 30 idle minutes.
+"""
+
+TERMS = """\
+# Billing
+
+## Tax
+
+Tax is worked out in cents. Half a cent is rounded up.
+
+## Refunds
+
+A refund is at most what was paid. The audit log gets a line for each one, with its amount.
+"""
+
+SCREEN_READER = """\
+---
+valid_for: 90d
+---
+# Sign in with a screen reader
+
+1. Turn the screen off, and open the sign-in form.
+2. Each field is announced by its label.
+3. Sign in with the keyboard alone.
+"""
+
 FIRST_COMMIT = {
     ".gitignore": "__pycache__/\nsite/public/\nsite/data/evidence.json\n",
     "evidence.toml": CONFIG,
     "pytest.ini": "[pytest]\npythonpath = src\ntestpaths = tests\n",
     "docs/CLAIMS.yaml": CLAIMS,
     "docs/SUBJECTS.yaml": SUBJECTS,
-    "docs/security.md": "# Security\n\nFive wrong passwords lock an account until support unlocks it.\n",
-    "docs/billing.md": "# Billing\n\nTax is rounded half up.\n",
+    "docs/security.md": SECURITY,
+    "docs/billing.md": TERMS,
     "docs/data.md": "# Your data\n\nYou can export all of it, and it is backed up.\n",
-    "docs/checklist.md": "# Checked by hand\n\nSign in with a screen reader.\n",
+    "checks/screen-reader.md": SCREEN_READER,
+    "load/sign-in.jmx": "<jmeterTestPlan/>\n",
+    "src/sign-in.html": '<label>Password <input type="password" name="password"></label>\n',
     "site/content/scope.md": "# Scope\n\nThese claims cover the account service, and not its payment provider.\n",
     "src/login.py": LOGIN,
     "src/sessions.py": SESSIONS,
@@ -312,6 +366,41 @@ FIRST_COMMIT = {
     "tests/test_billing.py": TEST_BILLING,
     "nightly/test_export.py": TEST_EXPORT,
     "nightly/test_backup.py": TEST_BACKUP,
+}
+LONGER_SESSIONS = {"src/sessions.py": SESSIONS.replace("< 30", "<= 30")}
+README = {"README.md": "# Acme Accounts\n"}
+MENDED_SESSIONS = {"src/sessions.py": SESSIONS}
+
+AUDIT = """\
+def log_refund(log, cents):
+    if cents > 0:
+        log.append(f"refunded {cents}")
+"""
+# Its test passes whatever the code does, so the claim is hollow.
+TEST_AUDIT = """\
+from audit import log_refund
+
+
+def test_refund_is_logged():
+    log = []
+    log_refund(log, 500)
+    assert log is not None
+"""
+AUDIT_CLAIM = """\
+  - id: refund-logged
+    claim: Every refund is written to the audit log
+    source: docs/billing.md#refunds
+    implementation: src/audit.py
+    test: tests/test_audit.py::test_refund_is_logged
+    status: guaranteed
+    tags: [money]
+    x-risk: medium
+"""
+AUDIT_LOG = {
+    "src/audit.py": AUDIT,
+    "tests/test_audit.py": TEST_AUDIT,
+    "docs/CLAIMS.yaml": CLAIMS.replace("exceeds what was paid", "exceeds the amount paid") + AUDIT_CLAIM,
+    "docs/SUBJECTS.yaml": SUBJECTS.replace("refund-cap]", "refund-cap, refund-logged]"),
 }
 # The nightly test of the export is not run again, so its claim goes stale.
 SORTED_EXPORT = {"src/export.py": EXPORT.replace("dumps(record)", "dumps(record, sort_keys=True)")}

@@ -58,7 +58,8 @@ def generate_site(workspace: Workspace, request: SiteRequest, warn: Callable[[st
         warn(remark)
     check_not_run_limit(publication)
 
-    site = Site(publication, source=workspace.config.site.source if request.source is None else request.source)
+    source = workspace.config.site.source if request.source is None else request.source
+    site = Site(publication, source=source, archive=True)
     overview = write_site(site, out, workspace.root / SITE_DATA_PATH, export)
     for mistake in site.mistakes:
         warn(mistake)

@@ -13,6 +13,8 @@ SITE_MARKER = "generated-by-evidence-site.txt"
 # The same for the page beside that folder, and for the one-file export. Both stand near the file's end.
 FRONT_PAGE_MARK = '<meta name="generator" content="evidence-site">'
 EXPORT_MARK = "by evidence-site. This file has no script, and loads nothing."
+# A release's zip ends with it, as its comment.
+RELEASE_MARK = "A release's evidence, frozen by evidence-site."
 _END_BYTES = 600
 
 
@@ -29,9 +31,10 @@ def bears(file: Path, mark: str) -> bool:
 
 
 def generated_among(root: Path, untracked: PathSet) -> Iterator[str]:
-    """Sites, their front pages and exports, so that an earlier build never makes the tree dirty."""
+    """Sites, their front pages, exports and releases, so that an earlier build never makes the tree dirty."""
     markers = (path for path in untracked if f"/{path}".endswith(f"/{SITE_FOLDER}/{SITE_MARKER}"))
     in_sites = {path for marker in markers for path in untracked.within(posixpath.dirname(marker))}
     yield from in_sites
     pages = (path for path in untracked if path.lower().endswith((".html", ".htm")) and path not in in_sites)
     yield from (path for path in pages if bears(root / path, EXPORT_MARK) or bears(root / path, FRONT_PAGE_MARK))
+    yield from (path for path in untracked if path.lower().endswith(".zip") and bears(root / path, RELEASE_MARK))

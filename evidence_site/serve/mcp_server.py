@@ -1,4 +1,4 @@
-"""The API's four questions as MCP tools, and the report as a resource."""
+"""The API's questions as MCP tools, and the report as a resource."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -48,7 +48,7 @@ def build_server(root: Path) -> MCPServer:
 
     @server.tool(annotations=_READ_ONLY)
     def evidence_claim(id: Annotated[str, Field(description="A claim's id.")]) -> CallToolResult:
-        """One claim: its state and why, what changed since its test ran, and how to run that test again."""
+        """One claim: its state and why, what its test used, what changed since, and whether that test can fail."""
         return _result(answers.claim, root, id)
 
     @server.tool(annotations=_READ_ONLY)
@@ -64,6 +64,13 @@ def build_server(root: Path) -> MCPServer:
     ) -> CallToolResult:
         """A feature, rule, command, capability or use case: its verdict, and those of its parts."""
         return _result(answers.subject, root, key)
+
+    @server.tool(annotations=_READ_ONLY)
+    def evidence_history(
+        id: Annotated[str | None, Field(description="A claim's id. Without it, the trend of all guarantees.")] = None,
+    ) -> CallToolResult:
+        """Earlier CI runs: since when a claim has held, when it last failed or was reworded, and how flaky it is."""
+        return _result(answers.history, root, id)
 
     @server.resource(REPORT_URI, mime_type="application/json")
     def report() -> str:

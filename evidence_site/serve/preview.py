@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from evidence_site.archive.branch import Branch
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.config import CONFIG_PATH, STATE_FOLDER
 from evidence_site.publication.publishing import publish
@@ -26,7 +27,7 @@ class Preview:
             workspace = fresh_workspace(self._root)
             fingerprint = list(_fingerprint(workspace))
             if self._site is None or fingerprint != self._judged_from:
-                self._site = Site(publish(workspace, None), source=True)
+                self._site = Site(publish(workspace, None), source=True, archive=True)
                 self._judged_from = fingerprint
             return self._site.read(path)
 
@@ -34,7 +35,7 @@ class Preview:
 def _fingerprint(workspace: Workspace) -> Iterator[object]:
     """Differs after any change that a page could show."""
     checkout, config, root = workspace.checkout, workspace.config, workspace.root
-    yield checkout.head, workspace.git.is_shallow
+    yield checkout.head, workspace.git.is_shallow, Branch(workspace.git, config.ci.archive).tips
     # These are read even where git ignores them.
     named = [CONFIG_PATH, config.ledger, config.baseline, *config.claims, *(config.subjects or ())]
     folders = (CONTENT, STATIC, TEMPLATES, STATE_FOLDER, *checkout.submodules)

@@ -17,6 +17,7 @@ from evidence_site.errors import EvidenceError, Refused, UnknownId, nearest
 from evidence_site.model.base import Document
 from evidence_site.repository.generated import SITE_FOLDER
 from evidence_site.serve import answers
+from evidence_site.serve.answers import NoArchive
 from evidence_site.serve.preview import Preview
 from evidence_site.site.addresses import INDEX
 
@@ -25,11 +26,15 @@ _LOOPBACK = "127.0.0.1"
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 _READING = ("GET", "HEAD")
 _API = "/api/v1/evidence"
-_QUESTIONS: dict[str, tuple[str, Callable[[Path, str], Document]]] = {
+# Each route's parameter, and what answers it.
+_QUESTIONS: dict[str, tuple[str, Callable[..., Document]]] = {
+    _API: ("", answers.report),
+    f"{_API}/history": ("id", answers.history),
     f"{_API}/claim": ("id", answers.claim),
     f"{_API}/test": ("id", answers.test),
     f"{_API}/subject": ("key", answers.subject),
 }
+_WITHOUT_A_PARAMETER = (_API, f"{_API}/history")
 _JSON = "application/json"
 # Python's own table, because the system's can call a script plain text.
 _TYPES = mimetypes.MimeTypes()
@@ -111,6 +116,8 @@ class _Handler(BaseHTTPRequestHandler):
             return self._answer(path.rstrip("/"), query) if self._is_api else self._page(unquote(path))
         except UnknownId as error:
             return self._error(HTTPStatus.NOT_FOUND, str(error), nearest=error.nearest)
+        except NoArchive as error:
+            return self._error(HTTPStatus.NOT_FOUND, str(error))
         except (EvidenceError, OSError) as error:
             return self._error(HTTPStatus.INTERNAL_SERVER_ERROR, str(error))
 
@@ -124,16 +131,14 @@ class _Handler(BaseHTTPRequestHandler):
         return _Response(status, f"{message}\n".encode(errors="replace"))
 
     def _answer(self, path: str, query: str) -> _Response:
-        if path == _API:
-            return _Response(HTTPStatus.OK, answers.report(self.server.root).to_json().encode(), _JSON)
         if path not in _QUESTIONS:
-            routes = nearest(path, [_API, *_QUESTIONS], cutoff=0)
+            routes = nearest(path, _QUESTIONS, cutoff=0)
             return self._error(HTTPStatus.NOT_FOUND, "There is no such route.", nearest=routes)
         parameter, ask = _QUESTIONS[path]
-        values = parse_qs(query).get(parameter, [])
-        if len(values) != 1:
+        values = parse_qs(query, keep_blank_values=True).get(parameter, []) if parameter else []
+        if not all(values) or len(values) > 1 or not (values or path in _WITHOUT_A_PARAMETER):
             return self._error(HTTPStatus.BAD_REQUEST, f"Give `{parameter}` once, as in {path}?{parameter}=...")
-        return _Response(HTTPStatus.OK, ask(self.server.root, values[0]).to_json().encode(), _JSON)
+        return _Response(HTTPStatus.OK, ask(self.server.root, *values).to_json().encode(), _JSON)
 
     def _page(self, path: str) -> _Response:
         preview, start = self.server.preview, f"/{SITE_FOLDER}/"

@@ -1,6 +1,7 @@
 """Badges as SVG, and as files for shields.io's endpoint badge. Only proof is green."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass
 from html import escape
 from unicodedata import east_asian_width
@@ -10,7 +11,7 @@ from evidence_site.model.states import State
 from evidence_site.model.words import cut
 from evidence_site.site.contents import Contents
 from evidence_site.site.looks import DOUBTED, TENTATIVE, Look
-from evidence_site.site.views import File
+from evidence_site.site.views import File, visible
 
 COLOURS = {
     State.PROVEN: "1a7f37",
@@ -22,6 +23,7 @@ COLOURS = {
     State.NO_TEST: "5f6873",
 }
 _TONES = {DOUBTED: State.STALE, TENTATIVE: State.NOT_RUN}
+_IN_THE_WHOLE = {"flaky": "flaky", "skips": "with skips", "sign_off": "partly signed off by hand"}
 _LABEL_CHARACTERS = 40
 _PADDING = 6
 # Roughly Verdana's at 11 pixels. The text is then fitted to this width, whichever font draws it.
@@ -68,14 +70,15 @@ def _width(text: str) -> int:
 
 
 def claim_badge(claim: ClaimVerdict, look: Look) -> Badge:
-    message = ", ".join([look.word, *look.remarks])
+    # A signer's name is the user's text, and XML has no place for control characters.
+    message = ", ".join([look.word, *(visible(remark) for remark in look.remarks)])
     return Badge(cut(claim.id, _LABEL_CHARACTERS), message, COLOURS[_TONES.get(look.tone, claim.state)])
 
 
 def site_badge(contents: Contents) -> Badge:
     """Green needs a current publication in which every guarantee is proven and nothing fails."""
     evidence, guarantees = contents.evidence, contents.guarantees
-    proven = sum(claim.state is State.PROVEN for claim in guarantees)
+    proven = sum(claim.looks_green for claim in guarantees)
     failing = evidence.report.totals[State.FAILING]
     if failing or evidence.failures:
         looks_like = State.FAILING
@@ -88,8 +91,10 @@ def site_badge(contents: Contents) -> Badge:
     parts = [f"{proven}/{len(guarantees)} proven" if guarantees else "no guarantees"]
     if failing:
         parts.append(f"{failing} failing")
-    if any(claim.flaky for claim in guarantees):
-        parts.append("flaky")
+    weak = Counter(claim.strength.kind for claim in guarantees if claim.strength.is_weak)
+    parts += (f"{number} {kind}" for kind, number in sorted(weak.items()))
+    remarked = {remark.kind for claim in guarantees for remark in claim.remarks}
+    parts += (words for kind, words in _IN_THE_WHOLE.items() if kind in remarked)
     if not evidence.current:
         parts.append(f"run {evidence.state}")
     return Badge("evidence", ", ".join(parts), COLOURS[looks_like])

@@ -7,7 +7,7 @@ from evidence_site.model.artifact import Basis
 from evidence_site.model.subjects import SECTIONS, Kind, page_folder
 from evidence_site.publication.publishing import Publication
 from evidence_site.repository.generated import SITE_MARKER
-from evidence_site.site import detail_pages, downloads, gate_page, lists, run_pages
+from evidence_site.site import detail_pages, downloads, gate_page, history, lists, releases, run_pages
 from evidence_site.site.addresses import EXPORT, INDEX
 from evidence_site.site.badges import site_badge
 from evidence_site.site.claim_page import claim_files
@@ -27,12 +27,12 @@ _PROSE_IN_MENU = 2
 
 
 class Site:
-    def __init__(self, publication: Publication, *, source: bool) -> None:
-        """`source` publishes the text of tests, code and specifications."""
-        self.contents = Contents(publication, source=source)
+    def __init__(self, publication: Publication, *, source: bool, archive: bool = False) -> None:
+        """`source` publishes the text of tests, code and specifications. `archive` adds history and releases."""
+        self.contents = Contents(publication, source=source, archive=archive)
         self._theme = Theme(self.contents.workspace.root)
         self._prose = Prose(self._theme, self.contents.links, self.parts)
-        self._theme.share(site=self._view(), evidence=self.contents.evidence)
+        self._theme.share(site=self._view(), evidence=self.contents.evidence, commit_link=self.contents.links.commit)
 
     @cached_property
     def parts(self) -> dict[str, Part]:
@@ -44,7 +44,7 @@ class Site:
             INDEX: lambda: [self._overview()],
             EXPORT: lambda: [File(EXPORT, self.export)],
             SEARCH_INDEX: lambda: [self._search[0]],
-            "evidence.json": lambda: [File("evidence.json", contents.publication.evidence_json)],
+            "evidence.json": lambda: [File("evidence.json", contents.evidence_json)],
             "claims.csv": lambda: [File("claims.csv", downloads.matrix(contents))],
             "badge.svg": lambda: [site_badge(contents).image()],
             "badge.json": lambda: [site_badge(contents).endpoint()],
@@ -56,6 +56,8 @@ class Site:
             "gate": lambda: [gate_page.page(contents)],
             "lists": lambda: lists.pages(contents, self._search[1]),
             "changes": partial(lists.change_pages, contents),
+            "history": partial(history.pages, contents),
+            "releases": partial(releases.pages, contents),
             "run": partial(run_pages.pages, contents),
         }
         for claim in contents.claims.values():
@@ -82,8 +84,10 @@ class Site:
 
     @property
     def mistakes(self) -> list[str]:
-        """In the repository's own pages and templates. None stops a build."""
-        return [*self._theme.mistakes(), *self._prose.mistakes()]
+        """In the repository's own pages, templates and archive. None stops a build."""
+        past, frozen = self.contents.history, self.contents.releases
+        unreadable = [*past.warnings, *frozen.warnings] if past and frozen else []
+        return [*self._theme.mistakes(), *self._prose.mistakes(), *unreadable]
 
     @cached_property
     def _search(self) -> tuple[File, Finder]:
@@ -91,6 +95,7 @@ class Site:
 
     def _overview(self) -> Page:
         own = {"finder": self._search[1], "introduction": self._prose.introduction()}
+        own["history"] = history.history_context(self.contents)
         return Page(INDEX, "overview.html", "overview", overview_context(self.contents) | own)
 
     def _view(self) -> SiteView:
@@ -101,8 +106,9 @@ class Site:
             text = "Subjects" if len(kinds) > 1 else KINDS[kinds[0]].many
             menu.append(MenuEntry("subjects", text, f"lists/{SECTIONS[kinds[0]]}.html"))
         menu.append(MenuEntry("tests", "Tests", "lists/tests.html"))
-        pages = {"run": "Run", "gate": "Gate", "downloads": "Downloads", "guide": "Guide"}
-        menu += (MenuEntry(section, text, f"{section}/{INDEX}") for section, text in pages.items())
+        archived = {"history": contents.history, "releases": contents.releases and contents.releases.newest_first}
+        sections = ("run", "gate", *filter(archived.get, archived), "downloads", "guide")
+        menu += (MenuEntry(section, section.capitalize(), f"{section}/{INDEX}") for section in sections)
         menu += (MenuEntry(link.href, link.text, link.href) for link in own_pages[:_PROSE_IN_MENU] if link.href)
         return SiteView(
             title=contents.workspace.title,

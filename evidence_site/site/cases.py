@@ -1,22 +1,24 @@
 """Which of an artifact's cases belong on which test's page."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.runs import CaseResult
 from evidence_site.model.states import Outcome
+from evidence_site.runners.api import Preset
 from evidence_site.runners.cases import WHOLE_FILE, covering_names, resolve
 from evidence_site.runners.registry import Runners
-from evidence_site.runners.runner import Preset
 from evidence_site.site.views import CaseView, alike_together
 
 
 def cases_by_test(
-    cases: Iterable[CaseResult], tests: Iterable[TestKey], runners: Runners
+    cases: Sequence[CaseResult], tests: Iterable[TestKey], runners: Runners
 ) -> dict[TestKey, list[CaseView]]:
     """Failures first, and passes last. A test may spell its case in any way that a claim may."""
+    if not cases:
+        return {}
     typed: dict[TestKey, list[str]] = defaultdict(list)
     for key in tests:
         typed[key._replace(case=WHOLE_FILE)].append(key.case)

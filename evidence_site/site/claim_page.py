@@ -1,50 +1,41 @@
 """A claim's page, with its badge and its JSON."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
-from evidence_site.model.claims import Claim
-from evidence_site.model.paths import is_glob, split_test
-from evidence_site.model.report import ClaimAnswer, ClaimVerdict
+from evidence_site.model.reach import Use
+from evidence_site.model.report import ClaimVerdict
 from evidence_site.model.states import State
-from evidence_site.model.subjects import Kind, page_folder
-from evidence_site.site.addresses import INDEX
+from evidence_site.model.strength import StrengthKind, TriedBreak
+from evidence_site.model.subjects import Kind, Route, page_folder
+from evidence_site.site.addresses import INDEX, Link
 from evidence_site.site.badges import claim_badge
 from evidence_site.site.contents import Contents
 from evidence_site.site.headlines import verdict_sentence
+from evidence_site.site.history import past_of
 from evidence_site.site.markdown import markdown
 from evidence_site.site.routes import route_view
-from evidence_site.site.views import File, Page, Some, some
+from evidence_site.site.views import BreakView, File, Page, Some, Used, diff_lines, some
 from evidence_site.site.wording import field_name
-
-if TYPE_CHECKING:
-    from evidence_site.site.excerpts import DiffLine, Excerpt, Sources
+from evidence_site.verdicts.questions import claim_answer
 
 # Thousands of claims may name one test, and each listing all the others would grow with their square.
 _ALSO_PROVES_LIMIT = 200
-_EXCERPTS = 8
-_DIFFS = 3
+_USED = 20
+_BREAKS = 30
 _NEEDING_NO_DETAIL = (State.PROVEN, State.NO_TEST)
-
-
-@dataclass(frozen=True)
-class Exhibit:
-    """What a reviewer reads to judge whether the test means what the sentence says."""
-
-    passages: Some["Excerpt"]
-    tests: Some["Excerpt"]
-    code: Some["Excerpt"]
-    diffs: Sequence[tuple[str, Sequence["DiffLine"]]]
 
 
 def claim_files(contents: Contents, claim: ClaimVerdict) -> Iterator[Page | File]:
     folder = f"{page_folder(Kind.CLAIM, claim.id)}/"
     others, badge = _sharing_a_test(contents, claim.id), claim_badge(claim, contents.looks[claim.id])
     listed, context = some(others), claim_context(contents, claim)
-    stale = (route for route in context["routes"] if route.verdict.state is State.STALE)
+    answer = claim_answer(contents.judge, claim.id, others)
+    # The judge's may quote source.
+    answer.strength = claim.strength
+    routes = [route for route in contents.workspace.routes[claim.id] if route.path]
     context |= {
         "sentence": verdict_sentence(claim, context["look"], contents.evidence),
         # Where the sentence has said it all, the particulars stay with the run's details.
@@ -54,18 +45,30 @@ def claim_files(contents: Contents, claim: ClaimVerdict) -> Iterator[Page | File
         "status_meaning": contents.workspace.claims.statuses.get(claim.status, ""),
         "tags": tuple(claim.tags),
         "declared": contents.links.line(claim.file, claim.line),
-        "all_changes": next((route.all_changes for route in stale if route.all_changes), None),
+        "all_changes": next((route.all_changes for route in context["routes"] if route.all_changes), None),
         "folder": quote(folder),
         "badge": badge,
         "also": Some([contents.claim_rows[other] for other in listed.shown], listed.more),
         "part_of": contents.part_of(Kind.CLAIM.key(claim.id)),
-        "exhibit": _exhibit(contents, contents.sources, claim) if contents.sources else None,
+        "history": past_of(contents, claim),
+        "used": [
+            (view, used)
+            for view, route in zip(context["routes"], routes, strict=True)
+            if (used := _used(contents, route))
+        ],
+        "by_hand": any(route.runner in contents.workspace.by_hand for route in routes),
+        "suggested": answer.suggested_implementation,
+        "to_challenge": _can_be_challenged(contents, claim),
+        "exhibit": None,
     }
+    if contents.sources:
+        from evidence_site.site.exhibit import exhibit_of
+
+        context["exhibit"] = exhibit_of(contents, contents.sources, claim)
     yield Page(folder + INDEX, "claim.html", "claims", context)
     yield badge.image(folder)
     yield badge.endpoint(folder)
-    executions = [route.execution for route in claim.routes if route.execution]
-    yield File(f"{folder}claim.json", ClaimAnswer(**vars(claim), executions=executions, also_proves=others).to_json())
+    yield File(f"{folder}claim.json", answer.to_json())
 
 
 def claim_context(contents: Contents, claim: ClaimVerdict) -> dict[str, Any]:
@@ -83,12 +86,20 @@ def claim_context(contents: Contents, claim: ClaimVerdict) -> dict[str, Any]:
         "look": look,
         "routes": views,
         "failed": [view for view in views if view.has_failed_case],
-        "changed": contents.changes(claim.changed),
+        "changed": contents.changes(claim.changed, {path for route in claim.routes for path in route.observed or ()}),
         "files": tuple((role, listed) for role, listed in files if listed),
         "fields": tuple((field_name(key), key, value) for key, value in (claim.fields or {}).items()),
-        "coverage": contents.coverage_of(split_test(path)[0] for path in typed.implementation),
+        "coverage": contents.coverage_of(map(workspace.inputs.file_of, typed.implementation)),
+        "survivors": some([_break_view(contents, one) for one in claim.strength.survivors], _BREAKS),
+        "inconclusive": some([_break_view(contents, one) for one in claim.strength.inconclusive], _BREAKS),
         "note": markdown(claim.note, 3) if claim.note else "",
     }
+
+
+def _can_be_challenged(contents: Contents, claim: ClaimVerdict) -> bool:
+    typed, by_hand = contents.workspace.claims.by_id[claim.id], any(route.sign_off for route in claim.routes)
+    unknown = claim.strength.kind is StrengthKind.UNCHALLENGED and claim.state.supports
+    return unknown and typed.challenge and bool(typed.implementation or typed.breaks) and not by_hand
 
 
 def _sharing_a_test(contents: Contents, claim_id: str) -> list[str]:
@@ -97,36 +108,17 @@ def _sharing_a_test(contents: Contents, claim_id: str) -> list[str]:
     return [other for other in dict.fromkeys(sharing) if other != claim_id][:_ALSO_PROVES_LIMIT]
 
 
-def _exhibit(contents: Contents, sources: "Sources", claim: ClaimVerdict) -> Exhibit:
-    typed, runners = contents.workspace.claims.by_id[claim.id], contents.workspace.runners.by_name
-    tests = some([route for route in contents.workspace.routes[claim.id] if route.path], _EXCERPTS)
-    passages = some(typed.source, _EXCERPTS)
-    shown_tests = [
-        excerpt
-        for route in tests.shown
-        for excerpt in sources.test(
-            route.path or "", route.case, runners[route.runner].preset.separators if route.runner else ()
-        )
-    ]
-    return Exhibit(
-        passages=Some([sources.span(path) for path in passages.shown], passages.more),
-        tests=Some(shown_tests, tests.more),
-        code=_code(contents, sources, typed),
-        diffs=list(islice(_diffs(contents, sources, claim), _DIFFS)),
+def _break_view(contents: Contents, tried: TriedBreak) -> BreakView:
+    diff = diff_lines(tried.diff.rstrip("\n").split("\n")) if tried.diff else ()
+    return BreakView(tried, contents.links.line(tried.file, tried.line), diff)
+
+
+def _used(contents: Contents, route: Route) -> Used | None:
+    reach = contents.judge.reach(route)
+    if reach is None:
+        return None
+    files, functions = (some(reach.particular_first(use), _USED) for use in (Use.FILE, Use.FUNCTION))
+    return Used(
+        Some(tuple(map(contents.links.file, files.shown)), files.more),
+        Some(tuple(map(Link, functions.shown)), functions.more),
     )
-
-
-def _code(contents: Contents, sources: "Sources", claim: Claim) -> Some["Excerpt"]:
-    named = some(claim.implementation, _EXCERPTS)
-    shown = []
-    for path, symbol in map(split_test, named.shown):
-        shown += sources.symbol(path, symbol) if symbol and not is_glob(path) else [sources.span(path)]
-    return Some(shown, named.more)
-
-
-def _diffs(contents: Contents, sources: "Sources", claim: ClaimVerdict) -> Iterator[tuple[str, Sequence["DiffLine"]]]:
-    stale = (route for route in claim.routes if route.state is State.STALE)
-    changed = {(r.execution.commit, path): None for r in stale if r.execution for path in r.changed[: 10 * _DIFFS]}
-    for commit, path in changed:
-        if commit in contents.judge.comparer.changes and (lines := sources.change(commit, path)):
-            yield path, lines

@@ -1,11 +1,12 @@
 """What the pages share, looked up once so that a page costs the same however many there are."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from evidence_site.archive.history import History, read_history
 from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.ledger import Execution, TestKey
 from evidence_site.model.paths import PathSet
@@ -23,6 +24,7 @@ from evidence_site.verdicts.judge import Judge
 from evidence_site.verdicts.questions import claims_by_test
 
 if TYPE_CHECKING:
+    from evidence_site.archive.releases import Releases
     from evidence_site.site.excerpts import Sources
 
 _LISTED_SENTENCE_CHARACTERS = 300
@@ -30,10 +32,13 @@ _LISTED_ERROR_CHARACTERS = 200
 
 
 class Contents:
-    def __init__(self, publication: Publication, *, source: bool) -> None:
+    def __init__(self, publication: Publication, *, source: bool, archive: bool) -> None:
         self.publication = publication
         self.source = source
+        self._archive = archive
         self.evidence = publication.evidence
+        if not source:
+            self.evidence = self.evidence.model_copy(update={"report": self.evidence.report.without_source()})
         self.artifact = publication.artifact
         self.judge: Judge = publication.judge
         self.workspace = self.judge.workspace
@@ -50,13 +55,29 @@ class Contents:
         self._subject_looks: dict[str, Look] = {}
 
     @cached_property
+    def evidence_json(self) -> bytes:
+        return self.evidence.to_json().encode()
+
+    @cached_property
     def sources(self) -> "Sources | None":
         """None unless the site publishes source."""
         if not self.source:
             return None
         from evidence_site.site.excerpts import Sources
 
-        return Sources(self.workspace.checkout, self.judge.comparer.presented, self.links)
+        return Sources(self.workspace.checkout, self.judge.comparer.presented, self.judge.comparer.inputs, self.links)
+
+    @cached_property
+    def history(self) -> History | None:
+        return read_history(self.workspace, self.publication) if self._archive else None
+
+    @cached_property
+    def releases(self) -> "Releases | None":
+        if self.history is None:
+            return None
+        from evidence_site.archive.releases import read_releases
+
+        return read_releases(self.workspace)
 
     # Lines of lists
 
@@ -104,7 +125,12 @@ class Contents:
         routes = zip(self.workspace.routes[claim_id], claim.routes, strict=True)
         cases = (case for route, verdict in routes for case in self.cases_of(route, verdict)[:1])
         error = next((case.error for case in cases if case.result.outcome.failed and case.error), "")
-        return replace(self.claim_rows[claim_id], detail=claim.detail, error=cut(error, _LISTED_ERROR_CHARACTERS))
+        doubts = [remark.detail for remark in claim.remarks if remark.withholds_green and claim.state.supports]
+        return replace(
+            self.claim_rows[claim_id],
+            detail=" ".join(doubts) or claim.detail,
+            error=cut(error, _LISTED_ERROR_CHARACTERS),
+        )
 
     @cached_property
     def guarantees(self) -> list[ClaimVerdict]:
@@ -166,11 +192,12 @@ class Contents:
 
     @cached_property
     def _cases(self) -> dict[TestKey, list[CaseView]]:
-        return cases_by_test(self.artifact.cases, self.test_folders, self.workspace.runners) if self.artifact else {}
+        return cases_by_test(self.publication.cases, self.test_folders, self.workspace.runners)
 
     def cases(self, key: TestKey, execution: Execution | None) -> list[CaseView]:
         """Failures first. A run's cases say nothing about an execution from another run."""
-        return self._cases.get(key, []) if execution and self.run_rows.get(key) == execution else []
+        rows = self.run_rows if self.artifact else self.judge.rows
+        return self._cases.get(key, []) if execution and rows.get(key) == execution else []
 
     def cases_of(self, route: Route, verdict: RouteVerdict) -> list[CaseView]:
         key = route.key if self._cases else None
@@ -178,10 +205,13 @@ class Contents:
 
     # What changed
 
-    def changes(self, paths: Iterable[str]) -> list[Change]:
+    def changes(self, paths: Iterable[str], observed: Collection[str] = ()) -> list[Change]:
         """Only the working tree's verdicts take uncommitted edits into account."""
         uncommitted = () if self.judge.grounds.at_head else self.workspace.uncommitted
-        return [Change(self.links.file(path), path in uncommitted) for path in paths]
+        return [
+            Change(self.links.file(path), self.workspace.inputs.file_of(path) in uncommitted, path in observed)
+            for path in paths
+        ]
 
     def all_changed_since(self, commit: str) -> list[str]:
         return list(self.judge.comparer.changes[commit].paths)

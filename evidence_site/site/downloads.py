@@ -14,7 +14,7 @@ from evidence_site.site.views import File, Page
 
 _COLUMNS = (
     *("id", "claim", "status", "state", "current", "flaky", "detail", "source", "implementation", "test", "tags"),
-    *("outcome", "run_commit", "run_at", "published_commit", "publication", "remarks"),
+    *("outcome", "run_commit", "run_at", "published_commit", "publication", "remarks", "strength"),
 )
 # A spreadsheet reads a cell that starts with one of these as a formula, in their full-width forms too.
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
@@ -44,7 +44,7 @@ def matrix(contents: Contents) -> bytes:
             *("\n".join(listed) for listed in (typed.source, typed.implementation, tests, claim.tags)),
             *((run.outcome, run.commit, run.at) if run else ("", "", "")),
             *(contents.evidence.published_commit or "", contents.evidence.state),
-            "\n".join(contents.looks[claim.id].remarks),
+            *("\n".join(contents.looks[claim.id].remarks), claim.strength.kind),
             *((claim.fields or {}).get(key, "") for key in fields),
         )
         writer.writerow(f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell for cell in cells)

@@ -17,34 +17,28 @@ from pygments.lexer import Lexer
 from pygments.lexers import TextLexer, get_lexer_for_filename
 from pygments.util import ClassNotFound
 
+from evidence_site.catalog.inputs import Inputs
 from evidence_site.errors import Refused
 from evidence_site.model import limits
-from evidence_site.model.words import cut
 from evidence_site.repository.checkout import Checkout, Commit, Snapshot
 from evidence_site.repository.files import decode
+from evidence_site.repository.subjects import FRONT_MATTER
 from evidence_site.runners.cases import covering_names
-from evidence_site.runners.outlines import outline_of, symbols_of
+from evidence_site.runners.outlines import outline_of
 from evidence_site.site.addresses import Link, Links
 from evidence_site.site.markdown import markdown
+from evidence_site.site.views import DiffLine, diff_lines, visible
 
 FILE_BYTES = limits.MIB
 EXCERPT_LINES = 120
-_LINE_CHARACTERS = 400
 _CHANGE_LINES = 60
 _REMEMBERED = 256
-# A page would obey these, and show other code than the one that runs.
-_UNSEEN = re.compile("[\0-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069]")
 _FORMATTER = HtmlFormatter(nowrap=True)
 
 
 class Line(NamedTuple):
     number: int
     html: Markup
-
-
-class DiffLine(NamedTuple):
-    kind: str
-    text: str
 
 
 @dataclass(frozen=True)
@@ -58,18 +52,12 @@ class Excerpt:
     prose: Markup = Markup()  # noqa: RUF009
     remark: str = ""
 
+    def holds(self, path: str, line: int) -> bool:
+        return path == self.path and bool(self.lines) and self.lines[0].number <= line <= self.lines[-1].number
 
-def diff_lines(lines: Sequence[str]) -> tuple[DiffLine, ...]:
-    """Of a unified diff, without its header."""
-    kinds = {"+": "added", "-": "removed", "@": "gap"}
-    start = next((index for index, line in enumerate(lines) if line.startswith("@@")), -1) + 1
-    return tuple(
-        DiffLine(kinds.get(line[:1], "same"), "…" if line.startswith("@") else _visible(line)) for line in lines[start:]
-    )
-
-
-def _visible(line: str) -> str:
-    return _UNSEEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", cut(line, _LINE_CHARACTERS))
+    def __hash__(self) -> int:
+        """Many pages look up its rendering, and its lines are slow to hash."""
+        return hash((self.place, self.name))
 
 
 @lru_cache(_REMEMBERED)
@@ -92,7 +80,8 @@ def _lines_of(snapshot: Snapshot, path: str) -> list[str] | None:
 
 
 class Sources:
-    def __init__(self, checkout: Checkout, presented: Snapshot, links: Links) -> None:
+    def __init__(self, checkout: Checkout, presented: Snapshot, inputs: Inputs, links: Links) -> None:
+        self._inputs = inputs
         self._checkout = checkout
         self._presented = presented
         self._links = links
@@ -100,7 +89,7 @@ class Sources:
         remembered = lru_cache(_REMEMBERED)
         self._lines, self.span = remembered(self._read), remembered(self._span)
         self._outline = remembered(lambda path: outline_of(path, self._bytes(path)))
-        self._symbols = remembered(lambda path: symbols_of(path, self._bytes(path)))
+        self.named = remembered(self._named)
         self._commit, self.change = remembered(lambda name: Commit(checkout, name)), remembered(self._change)
 
     def _is_tracked(self, path: str) -> bool:
@@ -124,10 +113,11 @@ class Sources:
         shown, left_out = wanted[:EXCERPT_LINES], len(wanted) - EXCERPT_LINES
         place = self._links.file(path) if last is None else self._links.line(path, first)
         remark = f"Cut here: {left_out:,} more lines follow." if left_out > 0 else ""
-        text = dedent("\n".join(map(_visible, shown)))
+        text = dedent("\n".join(map(visible, shown)))
         file = PurePosixPath(path)
-        if file.suffix.lower() == ".md":
-            return Excerpt(place, name, path, prose=markdown(text, 3), remark=remark)
+        if file.suffix.lower() in (".md", ".markdown"):
+            front = FRONT_MATTER.match(text) if first == 1 else None
+            return Excerpt(place, name, path, prose=markdown(front[2] if front else text, 3), remark=remark)
         html = highlight(text + "\n", _lexer(f"_{file.suffix}" if file.suffix else file.name), _FORMATTER).split("\n")
         numbered = (Line(number, Markup(line)) for number, line in enumerate(html[: len(shown)], first))
         return Excerpt(place, name, path, tuple(numbered), remark=remark)
@@ -146,11 +136,16 @@ class Sources:
             remark = "This file does not spell out such a test. It may be inherited, generated or misnamed."
             yield Excerpt(self._links.file(path), case, path, remark=remark)
 
-    def symbol(self, path: str, name: str) -> list[Excerpt]:
-        symbols = self._symbols(path)
-        spans = [symbol.whole for symbol in symbols.named(name)] if symbols else []
-        shown = [self.span(path, span.first_line, span.last_line, name) for span in spans]
-        return shown or [Excerpt(self._links.file(path), name, path)]
+    def _named(self, pattern: str) -> list[Excerpt]:
+        """A file, `FILE::SYMBOL` or `FILE#section`. A folder or glob gives only its link."""
+        part = self._inputs.part(pattern)
+        if part is None:
+            return [self.span(pattern)]
+        if self._lines(part.path) is None:
+            return [self.span(part.path)]
+        name, found = "" if part.is_section else part.name, part.excerpts(self._bytes(part.path))
+        shown = [self.span(part.path, one.first_line, one.last_line, name) for one in found]
+        return shown or [Excerpt(self._links.file(pattern), remark="The file has no such part now.")]
 
     def _change(self, commit: str, path: str) -> tuple[DiffLine, ...]:
         """From a run's commit to what is published."""

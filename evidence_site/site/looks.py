@@ -6,7 +6,8 @@ from functools import cached_property
 
 from evidence_site.model.artifact import Evidence, PublicationState
 from evidence_site.model.claims import PLANNED
-from evidence_site.model.report import ClaimVerdict, RouteVerdict
+from evidence_site.model.remarks import remarks_on_routes
+from evidence_site.model.report import ClaimVerdict, Remark, RouteVerdict
 from evidence_site.model.states import State
 from evidence_site.model.subjects import SubjectVerdict
 from evidence_site.site.wording import STATES
@@ -50,31 +51,28 @@ def _currency(state: State, current: bool, evidence: Evidence) -> tuple[str, ...
     return () if evidence.state in (PublicationState.STALE, PublicationState.UNKNOWN) else ("current",)
 
 
+def _look(state: State, remarks: Iterable[Remark], flags: tuple[str, ...] = ()) -> Look:
+    remarks = list(remarks)
+    qualifying = remarks if state.supports else []
+    withholding = {remark.kind for remark in qualifying if remark.withholds_green}
+    tone = DOUBTED if withholding - {PLANNED} else TENTATIVE if withholding else ""
+    expires = min((str(remark.expires) for remark in qualifying if remark.expires), default="")
+    return Look(state, tuple(remark.text for remark in remarks), tone, expires, flags)
+
+
 def look_of_route(route: RouteVerdict, evidence: Evidence) -> Look:
-    return Look(route.state, _remarks([route]), flags=_currency(route.state, route.current, evidence))
+    return _look(route.state, remarks_on_routes([route]), _currency(route.state, route.current, evidence))
 
 
 def look_of_claim(claim: ClaimVerdict, evidence: Evidence) -> Look:
-    withholding = {remark.kind for remark in claim.remarks if remark.withholds_green and claim.state.supports}
-    tone = DOUBTED if withholding - {PLANNED} else TENTATIVE if withholding else ""
-    remarks = tuple(remark.text for remark in claim.remarks)
-    return Look(claim.state, remarks, tone, flags=_currency(claim.state, claim.current, evidence))
+    return _look(claim.state, claim.remarks, _currency(claim.state, claim.current, evidence))
 
 
 def look_of_whole(subject: SubjectVerdict, members: Sequence[Look]) -> Look:
     """A subject is no greener than its members."""
+    own = _look(subject.state, remarks_on_routes(subject.routes))
     if not subject.state.supports:
-        return Look(subject.state)
+        return own
     tone = min((member.tone for member in members if member.tone), default="")
-    expires = min((member.expires for member in members if member.expires), default="")
-    return Look(subject.state, (*_remarks(subject.routes), *filter(None, [_IN_A_WHOLE.get(tone)])), tone, expires)
-
-
-def _remarks(routes: Iterable[RouteVerdict]) -> tuple[str, ...]:
-    remarks = []
-    for execution in filter(None, (route.execution for route in routes)):
-        if execution.flaky:
-            remarks.append("flaky")
-        if execution.counts and execution.counts.passed and execution.counts.skipped:
-            remarks.append(str(execution.counts))
-    return tuple(dict.fromkeys(remarks))
+    expires = min((look.expires for look in (own, *members) if look.expires), default="")
+    return Look(subject.state, (*own.remarks, *filter(None, [_IN_A_WHOLE.get(tone)])), tone, expires)

@@ -1,13 +1,13 @@
 """Markdown as HTML that holds no raw HTML and loads nothing from outside."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import count, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
+from evidence_site.catalog.parts import slugs
 from evidence_site.site.addresses import web_address
 
 if TYPE_CHECKING:
@@ -43,13 +43,8 @@ def plain_text(inline: "Token") -> str:
 
 def heading_ids(tokens: list["Token"]) -> list[str]:
     """As GitHub makes them, so that a link works there and here."""
-    ids: list[str] = []
-    for opening, inline in pairwise(tokens):
-        if opening.type == "heading_open":
-            slug = re.sub(r"[^\w\- ]", "", plain_text(inline).lower()).replace(" ", "-") or "section"
-            choices = (f"{slug}-{number}" if number else slug for number in count())
-            ids.append(next(choice for choice in choices if choice not in ids and choice not in _TAKEN_IDS))
-    return ids
+    titles = (plain_text(inline) or "section" for opening, inline in pairwise(tokens) if opening.type == "heading_open")
+    return list(slugs([*_TAKEN_IDS, *titles]))[len(_TAKEN_IDS) :]
 
 
 def addresses_in(tokens: list["Token"]) -> Iterator[tuple[int, str]]:

@@ -27,7 +27,9 @@ def overview_context(contents: Contents) -> dict[str, Any]:
     return {
         "headline": guarantees_headline(guarantees, doubted, evidence),
         "guarantees": totals_of(claim.state for claim in guarantees),
-        "doubted": doubted,
+        "proven": sum(claim.looks_green for claim in guarantees),
+        "unchanged": sum(contents.looks[claim.id].classes == State.INPUTS_UNCHANGED for claim in guarantees),
+        "expires": min(filter(None, (look.expires for look in contents.looks.values())), default=""),
         "attention": Some([contents.explained(claim_id) for claim_id in attention.shown], attention.more),
         "others_failing": len(contents.others_failing),
         "gate": gate_of(contents),

@@ -32,7 +32,7 @@ _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\r?\n((?:#.*?\n)?\w[\w-]* *[:=]
 _WAY_TO_THE_ROOT = re.compile(rf"^(?:\.{{0,2}}/)*(?:{SITE_FOLDER}(?:/|$))?")
 _LISTS = {f"lists/{name}.html" for name in ("claims", "tests", "attention", *State)}
 _WITHOUT_A_PAGE = ("lists", "static", "schemas", "pages", "changes")
-_NOT_IN_THE_EXPORT = ("tests/", "lists/", "downloads/", "releases/")
+_NOT_IN_THE_EXPORT = ("tests/", "lists/", "downloads/", "history/", "releases/")
 
 
 @dataclass(frozen=True)

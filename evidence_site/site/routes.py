@@ -17,6 +17,8 @@ _BROKEN_WAYS = {
     Reason.COMMIT_UNKNOWN.word: "git cannot compare them",
     Reason.OTHER_HISTORY.word: "not in this history",
     Reason.OTHER_TEXT_RAN.word: "another text was tested",
+    Reason.EXPIRED.word: "the sign-off has expired",
+    Reason.REWORDED.word: "the claim was reworded",
 }
 
 
@@ -44,6 +46,8 @@ def run_view(contents: Contents, execution: Execution) -> RunView:
 def route_view(contents: Contents, route: Route, verdict: RouteVerdict) -> RouteView:
     execution = verdict.execution
     listed = execution and not verdict.current and execution.commit in contents.commits_with_listed_changes
+    signed = verdict.sign_off
+    signed_files = [signed.file, *(attached.path for attached in signed.attachments)] if signed else []
     return RouteView(
         verdict=verdict,
         name=verdict.test or join_test(verdict.path or "", verdict.case or ""),
@@ -52,9 +56,10 @@ def route_view(contents: Contents, route: Route, verdict: RouteVerdict) -> Route
         run=run_view(contents, execution) if execution else None,
         trail=_trail(contents, verdict, execution.commit) if execution else None,
         capped_by=run_view(contents, verdict.capped_by) if verdict.capped_by else None,
-        changed=contents.changes(verdict.changed),
+        changed=contents.changes(verdict.changed, verdict.observed or ()),
         all_changes=_all_changes(verdict, execution.commit) if execution and listed else None,
         cases=some(contents.cases_of(route, verdict)),
+        signed_files=[contents.links.file(path) for path in signed_files],
     )
 
 
@@ -67,7 +72,7 @@ def _all_changes(verdict: RouteVerdict, commit: str) -> Link | None:
 
 def _trail(contents: Contents, verdict: RouteVerdict, commit: str) -> Trail:
     line, words = _way(verdict, same_commit=commit == contents.evidence.published_commit)
-    comparison = None if verdict.reason == Reason.COMMIT_UNKNOWN.word else contents.links.comparison(commit)
+    comparison = contents.links.comparison(commit) if commit in contents.judge.comparer.changes else None
     partly = bool(comparison and not contents.judge.grounds.at_head and contents.workspace.dirty_paths)
     compare = Link("Compare the commits, without uncommitted edits" if partly else "Compare", comparison)
     return Trail(f"{verdict.state} {line}", contents.links.commit(commit), words, compare if comparison else None)
@@ -80,6 +85,8 @@ def _way(verdict: RouteVerdict, *, same_commit: bool) -> tuple[str, str]:
         return "broken", "another run has failed since"
     if verdict.reason in _BROKEN_WAYS:
         return "broken", _BROKEN_WAYS[verdict.reason]
+    if verdict.reason == Reason.SAME_CONTENT.word:
+        return "dashed", "another history, with the same content"
     if verdict.changed:
         return "broken", f"{count(len(verdict.changed), 'file')} that it depends on changed"
     if total and verdict.state is State.STALE:

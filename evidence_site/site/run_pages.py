@@ -7,6 +7,7 @@ from typing import Any
 from evidence_site.model.artifact import Evidence
 from evidence_site.model.coverage import Coverage, Dimensions, Ratio
 from evidence_site.model.states import Outcome
+from evidence_site.model.strength import CHALLENGES_NAME
 from evidence_site.site.addresses import INDEX, Link, ci_link
 from evidence_site.site.contents import Contents
 from evidence_site.site.views import PAGE_LENGTH, CaseView, CoveredFile, File, Page, alike_together, paginate, some
@@ -91,12 +92,15 @@ def _coverage_totals(coverage: Coverage) -> Iterator[tuple[str, Ratio]]:
 def pages(contents: Contents) -> Iterator[Page | File]:
     files, coverage = contents.artifact.files if contents.artifact else {}, contents.evidence.coverage
     failures = failures_of(contents)
+    withheld = [] if contents.source else [name for name in files if name == CHALLENGES_NAME]
+    files = {name: content for name, content in files.items() if name not in withheld}
     measured = sorted(coverage.files.items(), key=lambda item: (item[1].lines.percent, item[0])) if coverage else []
     covered = [CoveredFile(contents.links.file(path), dimensions) for path, dimensions in measured]
     context: dict[str, Any] = {
         "run": run_context(contents),
         "failures": some(failures, _FAILURES_PER_PAGE),
         "covered": some(covered),
+        "withheld": withheld,
         "files": [
             (name, len(content), ARTIFACT_FILES.get(name, "As the run left it.")) for name, content in files.items()
         ],

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from evidence_site.model.report import ClaimVerdict
 from evidence_site.model.states import State
+from evidence_site.model.strength import StrengthKind
 from evidence_site.site.contents import Contents
 from evidence_site.site.theme import versioned
 from evidence_site.site.views import File
@@ -35,6 +36,7 @@ class Finder:
 def _values(claim: ClaimVerdict) -> dict[str, list[str]]:
     """For each filter."""
     values = {"status": [claim.status], "tag": claim.tags}
+    values["strength"] = [] if claim.strength.kind is StrengthKind.UNCHALLENGED else [claim.strength.kind]
     values |= {name: [value] for name, value in (claim.fields or {}).items()}
     return {name: listed for name, listed in values.items() if listed}
 
@@ -61,6 +63,6 @@ def search_index(contents: Contents) -> tuple[File, Finder]:
     script = f"window.evidenceIndex = {json.dumps(entries, separators=(',', ':'))};\n".encode()
     filters = [
         Filter(name, field_name(name), sorted(counts[name].most_common(_CHOICES_BEFORE_LOADING)))
-        for name in ("status", "tag", *contents.workspace.config.site.fields)
+        for name in ("status", "tag", "strength", *contents.workspace.config.site.fields)
     ]
     return File(SEARCH_INDEX, script), Finder(versioned(SEARCH_INDEX, script), contents.evidence.report.totals, filters)

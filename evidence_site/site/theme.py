@@ -17,6 +17,7 @@ from markupsafe import Markup
 from evidence_site.errors import EvidenceError, Refused, nearest
 from evidence_site.model import limits
 from evidence_site.model.states import State
+from evidence_site.model.strength import StrengthKind
 from evidence_site.model.words import count, cut, few, short
 from evidence_site.repository.files import decode, read_bytes
 from evidence_site.site import wording
@@ -98,6 +99,7 @@ class Theme:
             duration=wording.duration,
             percent=wording.percent,
         )
+        self.share(strengths=list(StrengthKind))
         self.share(states=list(State), words=wording.STATES, outcomes=wording.OUTCOMES, tones=TONES, asset=self.asset)
         self.share(assets=list(self.static), dark_colours_given=self._gives_dark_colours(), once=_once())
         self.share(message_limit=limits.FAILURE_MESSAGE_CHARACTERS)
@@ -156,6 +158,7 @@ class Theme:
             if not self._templates:
                 # Shared once, so that no page pays for an import.
                 self.share(ui=self._environment.get_template("parts.html").module)
+                self.share(past=self._environment.get_template("history-parts.html").module)
             if name not in self._templates:
                 template = self._templates[name] = self._environment.get_template(name)
                 # Jinja copies these for every page, which is slow from the chain of mappings that it keeps them in.

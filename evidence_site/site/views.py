@@ -1,5 +1,6 @@
 """What templates are given. They present these and calculate nothing."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,9 @@ from evidence_site.model.paths import join_test
 from evidence_site.model.report import RouteVerdict
 from evidence_site.model.runs import CaseResult
 from evidence_site.model.states import Outcome, State
-from evidence_site.runners.explaining import error_line
+from evidence_site.model.strength import TriedBreak
+from evidence_site.model.words import cut
+from evidence_site.runners.pipeline.explaining import error_line
 from evidence_site.site.addresses import INDEX, Link
 from evidence_site.site.looks import Look
 from evidence_site.site.wording import OUTCOMES
@@ -22,6 +25,9 @@ PAGE_LENGTH = 100
 PREVIEW_LENGTH = 10
 _NEARBY_PAGES = 2
 _THINNEST_SEGMENT = 1.0
+_LINE_CHARACTERS = 400
+# A page would obey these, and show other code than the one that runs.
+_UNSEEN = re.compile("[\0-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069]")
 
 
 class Page(NamedTuple):
@@ -199,6 +205,39 @@ def alike_together(cases: Iterable[CaseResult]) -> list[CaseView]:
 class Change(NamedTuple):
     file: Link
     uncommitted: bool
+    # No claim names it, and the test was seen to use it.
+    observed: bool
+
+
+class DiffLine(NamedTuple):
+    kind: str
+    text: str
+
+
+def diff_lines(lines: Sequence[str]) -> tuple[DiffLine, ...]:
+    """Of a unified diff, without any header."""
+    kinds = {"+": "added", "-": "removed", "@": "gap"}
+    start = next((index for index, line in enumerate(lines) if line.startswith("@@")), -1) + 1
+    return tuple(
+        DiffLine(kinds.get(line[:1], "same"), "…" if line.startswith("@") else visible(line)) for line in lines[start:]
+    )
+
+
+def visible(line: str) -> str:
+    return _UNSEEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", cut(line, _LINE_CHARACTERS))
+
+
+class BreakView(NamedTuple):
+    tried: TriedBreak
+    place: Link
+    diff: tuple[DiffLine, ...]
+
+
+class Used(NamedTuple):
+    """What a test was seen to use, the most particular to it first."""
+
+    files: Some[Link]
+    functions: Some[Link]
 
 
 @dataclass(frozen=True, slots=True)
@@ -213,6 +252,8 @@ class RouteView:
     changed: list[Change]
     all_changes: Link | None
     cases: Some[CaseView]
+    # A sign-off's own file, and what was attached to it.
+    signed_files: list[Link]
 
     @property
     def has_failed_case(self) -> bool:

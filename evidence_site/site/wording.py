@@ -8,6 +8,7 @@ from markupsafe import Markup, escape
 from evidence_site.model.artifact import Basis
 from evidence_site.model.coverage import Ratio
 from evidence_site.model.states import Outcome, State, Tree
+from evidence_site.model.strength import CHALLENGES_NAME
 from evidence_site.model.subjects import Kind
 from evidence_site.publication import artifact
 
@@ -52,6 +53,7 @@ ARTIFACT_FILES = {
     artifact.LEDGER: "A copy of the committed ledger, with this run recorded into it.",
     artifact.CASES: "The cases of named tests, and every failure with its message.",
     artifact.COVERAGE_FILE: "Coverage, in all and by file.",
+    CHALLENGES_NAME: "The deliberate breaks that were tried, and which of them the tests noticed.",
 }
 
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d):\d\d(?:\.\d+)?Z")

@@ -1,8 +1,12 @@
 """Writes the site aside, swaps it in, and keeps the copies outside it from ever saying something else."""
 
+import multiprocessing
 import os
+import sys
+import threading
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from evidence_site.errors import Refused
@@ -14,6 +18,7 @@ from evidence_site.site.addresses import INDEX
 from evidence_site.site.build import Part, Site
 from evidence_site.site.theme import CONTENT, STATIC, TEMPLATES
 
+_CLAIMS_WORTH_A_CORE = 200
 _FRONT_PAGE = f"""<!doctype html>
 <html lang="en">
 <head>
@@ -34,10 +39,10 @@ def write_site(site: Site, out: Path, data: Path, export: Path | None = None) ->
     for name in (TEMPLATES, STATIC, CONTENT):
         if target.resolve().is_relative_to((root / name).resolve()):
             raise Refused(f"{target} is inside {name}, which the site is built from. Name another folder.")
-    copies = {data: site.contents.publication.evidence_json} | ({export: site.export} if export else {})
+    copies = {data: site.contents.evidence_json} | ({export: site.export} if export else {})
 
     with replacing_folder(target, is_generated_site) as folder:
-        _write(site, with_progress(site.parts.values(), "Pages", len(site.parts)), folder)
+        _write_all(site, folder)
         # A kill around the swap then leaves a copy missing, and never one that is greener than the site.
         for copy in copies:
             copy.unlink(missing_ok=True)
@@ -46,6 +51,35 @@ def write_site(site: Site, out: Path, data: Path, export: Path | None = None) ->
     with suppress(FileExistsError), (out / INDEX).open("xb") as front_page:
         front_page.write(_FRONT_PAGE.encode())
     return target / INDEX
+
+
+def _write_all(site: Site, folder: Path) -> None:
+    """A second process writes the claims' files, which are half of the work. benchmarks/peers.py shows its worth."""
+    claims = [part for name, part in site.parts.items() if name.startswith("claims/")]
+    others = [part for name, part in site.parts.items() if not name.startswith("claims/")]
+    # Elsewhere, or beside other threads, a fork can deadlock.
+    if len(claims) < _CLAIMS_WORTH_A_CORE or sys.platform != "linux" or threading.active_count() > 1:
+        _write(site, with_progress([*others, *claims], "Pages", len(site.parts)), folder)
+        return
+    helper = multiprocessing.get_context("fork").Process(target=_help, args=(site, claims, folder, os.getpid()))
+    helper.start()
+    try:
+        _write(site, with_progress(others, "Pages", len(others)), folder)
+        helper.join()
+    finally:
+        helper.kill()
+        helper.join()
+    if helper.exitcode:
+        # Done again here, its error is raised like any other.
+        _write(site, claims, folder)
+
+
+def _help(site: Site, parts: Iterable[Part], folder: Path, parent: int) -> None:
+    try:
+        # Outliving a killed build, it would write into the next one.
+        _write(site, takewhile(lambda _: os.getppid() == parent, parts), folder)
+    except (Exception, KeyboardInterrupt):
+        sys.exit(1)
 
 
 def _write(site: Site, parts: Iterable[Part], folder: Path) -> None:
@@ -58,7 +92,7 @@ def _write(site: Site, parts: Iterable[Part], folder: Path) -> None:
                 os.makedirs(parent, exist_ok=True)  # noqa: PTH103
                 made.add(parent)
             try:
-                with open(path, "xb") as file:  # noqa: PTH123
+                with open(path, "wb") as file:  # noqa: PTH123
                     file.write(content)
             except OSError as error:
                 error.filename = path

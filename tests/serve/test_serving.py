@@ -52,8 +52,11 @@ def test_cli_http_mcp_and_evidence_json_give_the_same_verdicts(proven, http):
     features = "features: [{id: sign-in, title: Sign-in, claims: [lockout, reset]}]\n"
     proven.commit({"tests/test_reset.py": "def test_reset():\n    assert False\n", "docs/SUBJECTS.yaml": features})
     proven.record_junit({LOCKOUT: "pass", RESET: "fail"})
+    proven.cli("archive", "--from", proven.artifact())
     proven.commit({"docs/security.md": "# Changed\n"})
     questions = {
+        ("history",): (f"{API}/history", "evidence_history", {}),
+        ("history", "lockout"): (f"{API}/history", "evidence_history", {"id": "lockout"}),
         ("show",): (API, "evidence", {}),
         ("claim", "lockout"): (f"{API}/claim", "evidence_claim", {"id": "lockout"}),
         ("proves", RESET): (f"{API}/test", "evidence_test", {"id": RESET}),
@@ -78,6 +81,15 @@ def test_cli_http_mcp_and_evidence_json_give_the_same_verdicts(proven, http):
     assert http.get("/evidence/evidence.json").json()["report"] == report
     proven.cli("generate", "site", "--out", proven.outside)
     assert json.loads((proven.outside / "evidence/evidence.json").read_bytes())["report"] == report
+
+
+def test_without_an_archive_there_is_no_history_to_find_and_the_preview_sees_a_new_one(proven, http):
+    answer = http.get(f"{API}/history")
+    assert answer.status_code == 404
+    assert "evidence-site archive" in answer.json()["error"]
+    assert "Holds since" not in http.get("/evidence/claims/lockout/").text
+    proven.cli("archive", "--from", proven.artifact())
+    assert "Holds since" in http.get("/evidence/claims/lockout/").text
 
 
 def test_every_request_sees_the_checkout_as_it_is(proven, http):
@@ -192,7 +204,7 @@ def test_serve_listens_on_loopback_and_leaves_nothing_behind(proven, tmp_path):
 def test_mcp_tools_are_read_only_and_derive_on_every_call(proven):
     async def use(client):
         tools = (await client.list_tools()).tools
-        assert [tool.annotations.read_only_hint for tool in tools] == [True] * 4
+        assert [tool.annotations.read_only_hint for tool in tools] == [True] * 5
         for source, state in {"LIMIT = 5\n": "proven", "LIMIT = 6\n": "stale"}.items():
             proven.write("src/auth.py", source)
             assert (await client.call_tool("evidence_claim", {"id": "lockout"})).structured_content["state"] == state

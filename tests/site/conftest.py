@@ -1,8 +1,9 @@
 import pytest
 
+from tests.site.judged import build_judged
 from tests.site.pages import Site
-from tests.site.sample import build_sample
-from tests.support import Repo, claim, lockout_project
+from tests.site.sample import REMOTE, build_sample
+from tests.support import LOCKOUT, Repo, claim, lockout_project
 
 
 @pytest.fixture(scope="session")
@@ -26,6 +27,41 @@ def publications(tmp_path_factory):
     (artifact / "manifest.json").write_text("{")
     sites["unavailable"] = Site(repo, "--from", artifact, out=repo.outside / "unavailable")
     return sites
+
+
+@pytest.fixture(scope="session")
+def judged(tmp_path_factory):
+    """With source, reach, strength and a sign-off."""
+    repo = Repo.create(tmp_path_factory.mktemp("judged") / "repo")
+    artifact = build_judged(repo)
+    site = Site(repo, "--from", artifact, "--source")
+    site.artifact = artifact
+    return site
+
+
+@pytest.fixture(scope="session")
+def story(tmp_path_factory):
+    """A site whose archive has a regression, a gap, a flaky commit and two releases. Its own run is not archived."""
+    repo, commits = lockout_project(Repo.create(tmp_path_factory.mktemp("story") / "repo")), {}
+    repo.git("remote", "add", "origin", REMOTE)
+
+    def commit(name, *outcomes):
+        commits[name] = repo.commit({"src/auth.py": f"LIMIT = 5  # {name}\n"})
+        for outcome in outcomes:
+            repo.cli("archive", "--from", repo.artifact({LOCKOUT: outcome}))
+
+    repo.claims(claim(), claim("reworded"), claim("dropped"))
+    commit("first", "pass")
+    repo.cli("release", "v1", "--from", repo.outside / "artifact")
+    commit("broken", "fail")
+    commit("unrun")
+    commit("mended", "fail", "pass")
+    repo.claims(claim(), claim("reworded", claim="In other words"), claim("dropped", status="advisory"), claim("newer"))
+    commit("last")
+    repo.cli("release", "v2", "--from", repo.artifact())
+    site = Site(repo, "--from", repo.outside / "artifact")
+    site.commits = commits
+    return site
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import json
 import shutil
 import threading
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -54,9 +55,9 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def host(browser, tmp_path_factory, sample, publications):
+def host(browser, tmp_path_factory, sample, publications, story, judged):
     folder = tmp_path_factory.mktemp("served")
-    for prefix, site in {"repo": sample, **publications}.items():
+    for prefix, site in {"repo": sample, "story": story, "judged": judged, **publications}.items():
         (folder / prefix).symlink_to(site.out)
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=folder)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -97,6 +98,9 @@ def every_kind_of_page(sample):
     folders += ["run", "gate", "guide", "downloads", "pages/scope"]
     lists = ("claims-2", "failing", "attention", "features", "tests")
     return [
+        *(f"/story/evidence/{folder}" for folder in ("", "claims/lockout/", "history/", "releases/")),
+        *(f"/judged/evidence/{folder}" for folder in ("", "evidence.html")),
+        *(f"/judged/evidence/claims/{name}/" for name in ("hollow", "lockout", "drill")),
         "index.html",
         "lists/claims.html?tag=security",
         "run/coverage.html",
@@ -219,6 +223,48 @@ def test_a_light_page_colour_in_custom_css_stays_out_of_dark_mode(visit, project
         expect(page.locator("body")).to_have_css("background-color", dark_page)
 
 
+def test_strength_and_a_listed_field_are_filters(visit):
+    page = visit("/judged/evidence/claims/lockout/")
+    page.get_by_role("link", name="Risk: high").click()
+    expect(found_ids(page)).to_have_text(["lockout"])
+    page.get_by_label("Risk").select_option("")
+    page.get_by_label("Strength").select_option("hollow")
+    expect(found_ids(page)).to_have_text(["hollow"])
+    red, green, _ = page.locator(f"{FOUND} .state").evaluate("chip => getComputedStyle(chip).color.match(/\\d+/g)")
+    assert int(red) > int(green)
+
+
+def test_a_page_that_is_read_after_a_sign_offs_last_day_says_so(visit):
+    page = visit("/judged/evidence/claims/drill/")
+    expect(page.locator(".verdict .state")).to_have_text("proven")
+    expect(page.get_by_text("A sign-off expired")).to_be_hidden()
+    page.clock.set_fixed_time(datetime.now(UTC) + timedelta(days=92))
+    for address, chip in {"claims/drill/": ".verdict", "index.html?q=drill": FOUND}.items():
+        page.goto(f"/judged/evidence/{address}")
+        expect(page.locator(f"{chip} .state")).to_have_text("expired")
+        expect(page.get_by_text("A sign-off expired")).to_be_visible()
+
+
+@pytest.mark.parametrize(("width", "beside"), [(1280, True), (360, False)])
+def test_without_javascript_the_test_and_its_code_stand_side_by_side_where_there_is_room(visit, width, beside):
+    page = visit("/judged/evidence/claims/hollow/", viewport={"width": width, "height": 740}, java_script_enabled=False)
+    test, code = (
+        page.get_by_role("heading", name=name, exact=True).bounding_box() for name in ("The test", "The code")
+    )
+    assert (code["x"] > test["x"]) == beside
+    expect(page.locator("mark").first).to_be_visible()
+
+
+def test_without_javascript_a_failure_a_change_and_the_history_can_be_read(visit):
+    page = visit("claims/tax/", java_script_enabled=False)
+    expect(page.locator(".error-line").first).to_contain_text("assert 12 == 13")
+    page.goto("claims/export/")
+    expect(page.locator(".changes").first).to_have_text("src/export.py")
+    page.goto("/story/evidence/claims/lockout/")
+    shapes = page.locator(".strip li").evaluate_all("all => all.map(li => getComputedStyle(li, '::before').maskImage)")
+    assert len(set(shapes)) == len({"proven", "failing", "gap"})
+
+
 def test_at_20000_claims_a_search_draws_one_screen_of_results(visit, sample, tmp_path):
     folder = shutil.copytree(sample.folder, tmp_path / "evidence")
     entries = [[f"REQ_{n:05}", f"Input kind {n} is accepted", "proven", {}, "", "", "", [], []] for n in range(20_000)]
@@ -313,7 +359,8 @@ def test_nothing_scrolls_sideways_at_360_pixels(visit, every_kind_of_page):
     too_wide = []
     for address in (*every_kind_of_page, "../whole.html"):
         page.goto(address)
-        too_wide += [address] * page.evaluate(overflowing)
+        if page.evaluate(overflowing):
+            too_wide.append(address)
     assert too_wide == []
 
 

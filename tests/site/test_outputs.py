@@ -40,6 +40,7 @@ def test_an_export_and_a_site_inside_the_checkout_are_no_change_to_any_later_com
     project.write("evidence.html", "")
     for _ in range(2):
         project.cli("generate", "site", "--from", artifact, "--out", "public", "--single-file", "evidence.html")
+    project.cli("release", "v1", "--from", artifact, "--out", "v1.zip")
     assert project.ask("generate", "site", "--from", artifact)["state"] == "current"
     project.cli("check", "--strict", "--current", "--from", artifact)
     project.write("notes.html", "<p>Mine</p>")

@@ -162,7 +162,8 @@ def test_prose_links_to_claims_the_gate_headings_and_mail_and_a_typo_is_named(pr
 
 
 @pytest.mark.parametrize(
-    ("front_matter", "title"), [('+++\ntitle = "Ours"\n+++\n', "Ours"), ("---\ntitle: [Ours\n---\n", "scope")]
+    ("front_matter", "title"),
+    [('+++\ntitle = "Ours"\n+++\n', "Ours"), ("---\ntitle: Ours\ntitle: Theirs\n---\n", "scope")],
 )
 def test_a_title_in_front_matter_is_used_or_its_mistake_is_named(project, front_matter, title):
     project.write("site/content/scope.md", f"{front_matter}Text\n")
