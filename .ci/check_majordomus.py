@@ -31,6 +31,9 @@ def expect(what, found, wanted):
 
 
 def main():
+    if not SAMPLES.is_dir():
+        print("Left out: the Majordomus samples, as there is no ../shared.")
+        return
     samples = Samples()
     config = Config.model_validate(majordomus.with_default_settings({"dialect": "majordomus"}, samples))
 

@@ -56,11 +56,7 @@ def _next_step(workspace: Workspace, path: str) -> str:
 def lacked_case(workspace: Workspace, key: TestKey) -> list[str] | None:
     """The nearest names, if the file's source certainly has no such case."""
     runner = workspace.runners.by_name[key.runner]
-    names = (
-        getattr(runner.preset, "certain_names", lambda *_: None)(runner, key.path, workspace.snapshot)
-        if key.case
-        else None
-    )
+    names = runner.preset.certain_names(runner, key.path, workspace.snapshot) if key.case else None
     if names is None:
         return None
     asked = set(runner.preset.names_for(key.path, key.case)) - {""}

@@ -60,21 +60,21 @@ def parse_json(text: str, name: str) -> object:
         raise Refused(f"{name}: a value is nested or sized past what JSON readers accept.") from None
 
 
-def _check_depth(document: object, name: str) -> None:
+def check_depth(document: object, name: str) -> None:
     """Unknown keys are kept, so what lies under them has to be shallow enough to write again."""
     level = [document]
-    for _ in range(limits.JSON_DEPTH):
+    for _ in range(limits.REPORT_DEPTH):
         containers = (
             item.values() if isinstance(item, dict) else item for item in level if isinstance(item, _CONTAINERS)
         )
         level = [item for container in containers for item in container if isinstance(item, _CONTAINERS)]
     if level:
-        raise Refused(f"{name}: nested past the limit of {limits.JSON_DEPTH} levels.")
+        raise Refused(f"{name}: nested past the limit of {limits.REPORT_DEPTH} levels.")
 
 
 def validate_stored(model: type[Model], document: object, name: str) -> Model:
     """A parsed file of one of the product's own formats, all of which are at version 1."""
-    _check_depth(document, name)
+    check_depth(document, name)
     for key in ("version", "schema"):
         version = document.get(key) if isinstance(document, dict) else None
         if isinstance(version, int) and (version != 1 or version is True):

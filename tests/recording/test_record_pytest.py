@@ -166,7 +166,7 @@ def test_xpass(): pass
     )
     assert list(project.states().values()) == ["failing", "proven", "failing", "not_run"]
     assert project.verdict("test_flaky")["flaky"]
-    assert project.verdict("file")["execution"]["counts"] == {"passed": 1, "failed": 1, "skipped": 1}
+    assert project.verdict("file")["execution"]["counts"] == {"passed": 1, "failed": 1, "skipped": 1, "expected_to_fail": 1}
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from evidence_site.model.gate import hold
+from evidence_site.model.gate import Demands, hold
 from evidence_site.model.report import ClaimVerdict, Report
 from evidence_site.model.states import State
 
@@ -15,8 +15,7 @@ BASELINES = {"strict": None, "unknown": {}, "debt": {"a": False}, "held": {"a": 
 def test_one_claim(before):
     for status, state, current, demanding in itertools.product(("guaranteed", "advisory"), State, *[(True, False)] * 2):
         claim = ClaimVerdict.model_construct(id="a", status=status, state=state, current=current)
-        options = {"require_current": True} if demanding else {}
-        gate = hold(Report.model_construct(claims=[claim]), BASELINES[before], **options)
+        gate = hold(Report.model_construct(claims=[claim]), BASELINES[before], Demands(current=demanding))
 
         guaranteed = status == "guaranteed"
         supported = guaranteed and state in ("proven", "inputs_unchanged") and (current or not demanding)

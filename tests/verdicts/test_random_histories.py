@@ -34,10 +34,13 @@ class Oracle:
         recorded = self.commits[commit][0]
         changed = {path for path in {*recorded, *self.working} if recorded.get(path) != self.working.get(path)}
         implementation = [path for path in {*recorded, *self.working} if path.startswith(IMPLEMENTATIONS[name])]
-        if commit not in self.commits[self.head][1] or as_run[TESTS[name]] != self.working[TESTS[name]]:
+        edited_in_run = {path for path in {*recorded, *as_run} if recorded.get(path) != as_run.get(path)}
+        inputs = {TESTS[name], *implementation, *(path for path in as_run if path.startswith(IMPLEMENTATIONS[name]))}
+        if inputs & (changed | edited_in_run) or (changed and not implementation):
             return "stale"
-        if changed & {TESTS[name], *implementation} or (changed and not implementation):
-            return "stale"
+        if commit not in self.commits[self.head][1]:
+            # Only content can speak for it, and only a clean run kept any.
+            return "stale" if edited_in_run else "inputs_unchanged"
         return "proven" if as_run == self.working and not changed else "inputs_unchanged"
 
 
