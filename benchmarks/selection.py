@@ -26,8 +26,13 @@ from evidence_site.model.paths import join_test, split_test
 from evidence_site.recording.last_run import LastRun
 from evidence_site.verdicts.implementations import suggest_implementation
 
-SECONDS, MEMORY = 40, 2 * 1024**3
+CPU_SECONDS, MEMORY = 12, 2 * 1024**3
 QUIET = Voice(lambda message: None, lambda message: None)
+
+
+def limit():
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
 
 
 def replacement(node):
@@ -72,17 +77,9 @@ class Project:
 
     def pytest(self, *words):
         """What it printed, or None if it hung."""
-        try:
-            return subprocess.run(
-                [self._pytest, "-q", "-p", "no:cacheprovider", "--continue-on-collection-errors", *words],
-                cwd=self.folder,
-                env=ENVIRONMENT,
-                capture_output=True,
-                timeout=SECONDS,
-                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY)),
-            ).stdout.decode(errors="replace")
-        except subprocess.TimeoutExpired:
-            return None
+        words = [self._pytest, "-q", "-p", "no:cacheprovider", "--continue-on-collection-errors", *words]
+        done = subprocess.run(words, cwd=self.folder, env=ENVIRONMENT, capture_output=True, preexec_fn=limit)
+        return None if done.returncode < 0 else done.stdout.decode(errors="replace")
 
     def passing(self):
         """Each test function, with how many of its cases pass."""
@@ -169,7 +166,9 @@ def compare(project, before, saved, wanted):
                 missed[tool] += len(broken - chosen)
                 selected[tool] += len(chosen)
                 if broken - chosen:
-                    print(f"{tool} missed {len(broken - chosen)} after {path}:{line}: {min(broken - chosen)}", flush=True)
+                    print(
+                        f"{tool} missed {len(broken - chosen)} after {path}:{line}: {min(broken - chosen)}", flush=True
+                    )
         file.write_bytes(original)
         if kinds.total() == wanted:
             break

@@ -54,7 +54,9 @@ def observed_project(folder, settings):
     claims = ["claims:"]
     for number in range(CLAIMS):
         path, modules = f"tests/test_{number // 20}.py", chance.sample(range(MODULES), 10)
-        calls = "".join(f"    from lib import m{m}\n    assert m{m}.f{chance.randrange(FUNCTIONS)}()\n" for m in modules)
+        calls = "".join(
+            f"    from lib import m{m}\n    assert m{m}.f{chance.randrange(FUNCTIONS)}()\n" for m in modules
+        )
         files[path] = files.get(path, "") + f"def test_{number}():\n{calls}"
         names = f"implementation: lib/m{modules[0]}.py, test: '{path}::test_{number}'"
         claims.append(f"- {{id: c{number}, claim: It works, status: guaranteed, {names}}}")

@@ -118,6 +118,14 @@ class Repo:
             row.update(changes)
         self.write(LEDGER, json.dumps(ledger))
 
+    def drop_digests(self):
+        """Leaves the rows as the first release wrote them."""
+        ledger = json.loads(self.read(LEDGER))
+        del ledger["recordings"]
+        for row in ledger["executions"]:
+            del row["recording"]
+        self.write(LEDGER, json.dumps(ledger))
+
     def stamped(self, content, *options, runner="pytest", name="report.xml", env=None):
         """Saves a report outside the checkout and stamps it. Returns the arguments that `record` takes for it."""
         report, stamp = self.outside / name, self.outside / f"{name}.stamp.json"

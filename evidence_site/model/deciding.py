@@ -11,6 +11,7 @@ from evidence_site.model.words import count, few, short
 # A release keeps it. Raise it when a change can give the same evidence another verdict.
 RULES_VERSION = 1
 
+_DEEPEN = " This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
 _FAILURES = {Outcome.FAIL: "failed", Outcome.TIMEOUT: "timed out", Outcome.ERROR: "ended in an error"}
 _TREES = {Tree.DIRTY: "dirty", Tree.UNKNOWN: "unknown (not measured clean)"}
 
@@ -169,7 +170,7 @@ def _after_a_pass(facts: Facts, test: str, run: Execution) -> Verdict:
         detail = f"The run's commit {commit} is not in this history.{differs}{way_out}"
         return Verdict(Reason.OTHER_HISTORY, detail, changed if differs else ())
     if facts.shallow:
-        way_out = " This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
+        way_out = _DEEPEN
     return Verdict(
         Reason.COMMIT_UNKNOWN, f"Git cannot compare with the run's commit {commit}.{differs}{way_out}", changed
     )
@@ -190,7 +191,8 @@ def _by_content(facts: Facts, test: str, run: Execution) -> Verdict | None:
                 verdict, reason=Reason.SAME_CONTENT, detail=f"{gone} of its inputs matches. {verdict.detail}"
             )
     elif facts.cannot_vouch is None and not content.differing:
-        return Verdict(Reason.SAME_CONTENT, f"{gone} of its inputs matches. What else changed is not known.")
+        detail = f"{gone} of its inputs matches. What else changed is not known."
+        return Verdict(Reason.SAME_CONTENT, detail + _DEEPEN if facts.shallow else detail)
     return None
 
 

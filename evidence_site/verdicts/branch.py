@@ -172,7 +172,7 @@ def _wholes(pattern: str) -> tuple[str, ...]:
 
 def _lost_links(workspace: Workspace, before: Sequence[Route], after: Sequence[Route]) -> list[str]:
     """A link that went with its test to a new name or file is not lost."""
-    kept = {route.key for route in after if not route.unlinked}
+    kept = {route.key for route in after if route.key and not route.unlinked}
     gone = [route.key for route in before if route.linked_at and route.key and route.key not in kept]
     if len(gone) <= len(kept - {route.key for route in before}):
         files = workspace.checkout.files

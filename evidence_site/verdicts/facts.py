@@ -1,5 +1,6 @@
 """Gathers the facts about one test that the table of states decides on."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -19,6 +20,9 @@ from evidence_site.verdicts.changes import Changes, Comparer
 from evidence_site.verdicts.grounds import Grounds
 from evidence_site.verdicts.recordings import Recordings
 from evidence_site.verdicts.sources import Suspects
+
+# A row that names its commit in any other way is damaged, and so may its digests be.
+_FULL_NAME = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 class FactFinder:
@@ -122,7 +126,7 @@ class FactFinder:
 
     def _content(self, route: Route, run: Execution, reach: Reach | None) -> Content | None:
         recording, comparer = self.recordings.facts_of(run), self.comparer
-        if recording.tree is None or run.working_tree is not Tree.CLEAN:
+        if recording.tree is None or run.working_tree is not Tree.CLEAN or not _FULL_NAME.fullmatch(run.commit):
             return None
         contents, differing = comparer.contents, comparer.inputs.lost_links(route.inputs)
         same_tree = recording.tree == contents.tree

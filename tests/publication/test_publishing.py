@@ -103,9 +103,13 @@ def test_a_failure_that_has_no_row_is_still_red(project):
 )
 def test_each_condition_of_current(project, spoil, said):
     artifact = project.artifact()
+    # With digests, a spoiled file would have the whole artifact refused.
+    edit_manifest(artifact, digests=None)
     spoil(project, artifact)
     evidence = published(project, artifact)
-    assert (evidence["state"], evidence["current"], len(evidence["unconfirmed"])) == ("unknown", False, 1)
+    assert evidence["state"] == "unknown"
+    assert not evidence["current"]
+    assert len(evidence["unconfirmed"]) == 1
     assert said in evidence["unconfirmed"][0]
 
 

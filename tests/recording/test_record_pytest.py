@@ -166,7 +166,12 @@ def test_xpass(): pass
     )
     assert list(project.states().values()) == ["failing", "proven", "failing", "not_run"]
     assert project.verdict("test_flaky")["flaky"]
-    assert project.verdict("file")["execution"]["counts"] == {"passed": 1, "failed": 1, "skipped": 1, "expected_to_fail": 1}
+    assert project.verdict("file")["execution"]["counts"] == {
+        "passed": 1,
+        "failed": 1,
+        "skipped": 1,
+        "expected_to_fail": 1,
+    }
 
 
 @pytest.mark.parametrize(
@@ -184,7 +189,7 @@ def test_a_case_that_fits_two_files_is_credited_to_neither(project):
     project.commit({"copy/tests/test_login.py": project.read("tests/test_login.py")})
     record = project.record_junit()
     assert (record["executions"], project.state()) == ([], "not_run")
-    assert record["dropped"][0]["reason"] == "it fits copy/tests/test_login.py and tests/test_login.py"
+    assert record["dropped"][0]["reason"].startswith("it fits copy/tests/test_login.py, tests/test_login.py. ")
     project.record_junit({LOCKOUT: "pass", f"copy/{LOCKOUT}": "fail"})
     assert project.state() == "proven"
 

@@ -1,10 +1,8 @@
 """Evidence that outlives its commit, and changes that nothing observed can clear."""
 
-import json
-
 import pytest
 
-from tests.support import LEDGER, LOCKOUT, claim
+from tests.support import LOCKOUT, claim
 
 
 @pytest.fixture
@@ -73,11 +71,8 @@ def test_an_input_named_after_the_run_has_no_digest_to_match(branch):
 
 
 def test_a_row_without_digests_is_stale_after_a_squash(branch):
-    ledger = json.loads(branch.read(LEDGER))
-    del ledger["recordings"]
-    for row in ledger["executions"]:
-        del row["recording"]
-    branch.commit({LEDGER: json.dumps(ledger)})
+    branch.drop_digests()
+    branch.commit()
     for repo in (squash(branch), branch):
         assert repo.state() == "stale"
 

@@ -37,9 +37,12 @@ def branch(project):
 def test_the_merge_base_against_the_working_tree(branch):
     diff = branch.ask("diff", "main")
     assert (diff["added"], diff["removed"], diff["reworded"]) == (["new"], ["gone"], ["reworded"])
-    assert diff["affected"] == ["lockout", "demoted", "moved", "narrowed"]
+    assert diff["affected"] == ["lockout", "same", "reworded", "demoted", "moved", "narrowed"]
+    assert diff["claims"]["same"]["uncleared"] == ["src/auth.py"]
     assert (diff["weakened"], diff["retargeted"]) == (["demoted", "narrowed", "gone"], ["moved"])
     assert diff["commands"] == [f"pytest {OTHER}", f"pytest {LOCKOUT}"]
+    branch.git("checkout", "src/auth.py")
+    assert branch.ask("diff", "main")["affected"] == ["demoted", "moved", "narrowed"]
     assert branch.cli("diff", "main").out.splitlines()[1].startswith("Guarantees weakened")
 
 

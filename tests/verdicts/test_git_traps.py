@@ -153,9 +153,12 @@ class TestKindsOfCheckout:
         second.record_junit({"tests/test_login.py::test_lockout": "fail"})
         assert (second.state(), proven.state()) == ("failing", "proven")
 
-    def test_a_shallow_clone_says_how_to_deepen_it(self, proven):
+    @pytest.mark.parametrize(("path", "state"), [("README.md", "inputs_unchanged"), ("src/auth.py", "stale")])
+    def test_a_shallow_clone_says_how_to_deepen_it(self, proven, path, state):
+        proven.commit({path: "other\n"})
         verdict = proven.clone("shallow", "--depth", "1").verdict()
-        assert (verdict["state"], "git fetch --unshallow" in verdict["detail"]) == ("stale", True)
+        assert verdict["state"] == state
+        assert "git fetch --unshallow" in verdict["detail"]
 
     def test_a_sparse_checkout_reads_what_it_lacks_and_keeps_the_ledger_whole(self, proven):
         proven.git("sparse-checkout", "set", "src")

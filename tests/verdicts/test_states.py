@@ -58,22 +58,27 @@ def test_a_test_that_ran_edited_and_was_put_back_is_stale(project):
 
 @pytest.mark.parametrize("commit", ["f" * 40, "HEAD", "main", "--output=x", "", "abc123", "a" * 40 + "\nHEAD"])
 def test_a_ledger_commit_is_data(proven, commit):
+    if commit == "f" * 40:
+        proven.drop_digests()
     proven.edit_rows(commit=commit)
     assert row_of(proven) == 6
 
 
 def test_only_the_full_name_of_a_commit_counts(proven):
     proven.git("tag", "--annotate", "--message", "v1", "v1")
+    proven.drop_digests()
     for name in (proven.head[:39], proven.git("rev-parse", "HEAD^{tree}"), proven.git("rev-parse", "v1")):
         proven.edit_rows(commit=name)
         assert row_of(proven) == 6
 
 
-def test_a_run_on_another_branch_is_stale_even_with_the_same_files(project):
+def test_a_run_on_another_branch_is_never_proven_even_with_the_same_files(project):
     project.git("switch", "--quiet", "--create", "side")
     project.commit()
     project.record_junit()
     project.git("switch", "--quiet", "main")
+    assert project.state() == "inputs_unchanged"
+    project.drop_digests()
     assert row_of(project) == 7
 
 

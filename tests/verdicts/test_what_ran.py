@@ -1,9 +1,12 @@
 """A pass counts only for the code that was there when it ran."""
 
+import errno
 import json
 
 import pytest
 
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.publication.publishing import publish
 from tests.support import LOCKOUT, Repo, claim, junit
 
 
@@ -103,3 +106,33 @@ def test_an_attestation_of_a_receipt_that_lacks_a_named_test(project):
         predicate = project.cli("receipt", receipt, "--format", "in-toto", "--repo", folder).json["predicate"]
         assert predicate["result"] == "WARNED"
         assert predicate["warnedTests"] == ["pytest:tests/test_audit.py"]
+
+
+def test_a_failed_ledger_write_leaves_no_receipt_in_the_way_of_the_next_try(project, monkeypatch):
+    arguments = [*project.stamped(junit({LOCKOUT: "pass"})), "--receipt", project.outside / "receipt.json"]
+
+    def full_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("evidence_site.recording.recorder.write_ledger", full_disk)
+        assert "try again" in project.cli("record", *arguments, expect=10).err
+    project.cli("record", *arguments)
+    assert project.state() == "proven"
+
+
+def test_decided_by_names_only_members_that_count(project):
+    project.claims(claim(test=None), claim("idea", test=None, status="planned"))
+    project.write("docs/SUBJECTS.yaml", "features: [{id: sign-in, claims: [lockout, idea]}]\n")
+    assert project.ask("subject", "feature:sign-in")["detail"] == "Decided by claim:lockout."
+
+
+def test_the_last_local_failure_is_kept_outside_git_until_its_file_runs_again(project):
+    def kept():
+        return [case.error for case in publish(Workspace.open(project.root), None).cases]
+
+    project.record_junit({LOCKOUT: "fail"})
+    assert kept() == ["boom"]
+    assert "boom" not in project.read(".evidence/ledger.json")
+    project.record_junit()
+    assert kept() == []
