@@ -24,7 +24,7 @@ from evidence_site.model.recording import RecordingFacts
 from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
 from evidence_site.model.runs import RunRecord, Stamp
 from evidence_site.model.sign_offs import SignOff
-from evidence_site.model.strength import Challenges
+from evidence_site.model.strength import ChallengeAnswer, Challenges
 from evidence_site.model.subjects import SubjectIndex, SubjectsFile, SubjectVerdict
 from evidence_site.model.words import cut
 from evidence_site.publication.editor_schemas import editor_schema
@@ -54,6 +54,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "claim": ClaimAnswer,
     "test": TestAnswer,
     "subject": SubjectVerdict,
+    "challenge": ChallengeAnswer,
     "check": GateResult,
     "diff": BranchDiff,
     "receipt-comparison": ReceiptAnswer,
