@@ -161,5 +161,6 @@ def _traits(draft: Draft) -> dict[object, float]:
         ("file", path): 1,
         ("group", path, *_GROUP_MARK.split(case)[:-1]): 0.5,
         ("opening", *(word.lower() for word in draft.wording.words[:3])): 1,
+        ("title", _GROUP_MARK.split(case)[-1] or path): 3,
         ("sentence", draft.wording.sentence): 10,
     }
