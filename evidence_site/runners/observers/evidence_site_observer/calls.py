@@ -18,6 +18,8 @@ address = object.__hash__
 _FINDER, _COUNTER = 4, 5
 # After so many calls, switching a function's events off and later on again costs less than hearing them.
 _HOT = 50
+# `inspect.CO_NESTED`
+_NESTED = 0x10
 
 
 class Calls:
@@ -89,23 +91,55 @@ class Monitoring(Calls):
 
 
 class Profiling(Calls):
-    """It leaves the trace hook to coverage.py and debuggers."""
+    """It leaves the trace hook to coverage.py and debuggers.
+
+    Reading `f_code` sets off the audit hook, so code that need not be heard is known by its module and its line.
+    """
 
     def start(self) -> None:
-        heard, is_wanted, on_call = self.heard, self.is_wanted, self.on_call
-        unwanted: dict[str, set[str]] = {}
+        quiet: dict[int, set[int]] = {}
+        # Holding them keeps their addresses from being used again.
+        self.modules: list[dict[str, Any]] = []
+        self.unwanted: dict[int, CodeType] = {}
+        self.quiet, listen, lines_of = quiet, self.listen, quiet.get
+        self.hot: list[tuple[set[int], int]] = []
 
         def hook(frame: FrameType, event: str, argument: object) -> None:
-            if event == "call":
-                code = frame.f_code
-                if address(code) not in heard and code.co_name not in unwanted.get(code.co_filename, ()):
-                    if is_wanted(frame):
-                        on_call(code, frame)
-                    elif not code.co_filename.startswith("<string"):
-                        unwanted.setdefault(code.co_filename, set()).add(code.co_name)
+            if event == "call" and frame.f_lineno not in lines_of(address(frame.f_globals), ()):
+                listen(frame)
 
         self.hook = hook
         self.is_deaf()
+
+    def listen(self, frame: FrameType) -> None:
+        code = frame.f_code
+        key = address(code)
+        calls = self.heard.get(key)
+        if calls is not None:
+            self.heard[key] = calls + 1
+            # Whatever else starts on such a line is part of the same function.
+            if calls >= _HOT and (code.co_name[0] != "<" or code.co_flags & _NESTED):
+                self.hot.append((self.silence(frame), frame.f_lineno))
+        elif key not in self.unwanted and self.is_wanted(frame):
+            self.on_call(code, frame)
+        elif code.co_filename == frame.f_globals.get("__file__") or code.co_filename.startswith("<frozen"):
+            self.silence(frame)
+        else:
+            # Generated code borrows a module, whose lines are not its own.
+            self.unwanted[key] = code
+
+    def silence(self, frame: FrameType) -> set[int]:
+        if address(frame.f_globals) not in self.quiet:
+            self.modules.append(frame.f_globals)
+        lines = self.quiet.setdefault(address(frame.f_globals), set())
+        lines.add(frame.f_lineno)
+        return lines
+
+    def hear_again(self) -> None:
+        self.heard.clear()
+        while self.hot:
+            lines, line = self.hot.pop()
+            lines.discard(line)
 
     def is_deaf(self) -> bool:
         """Takes the hook back if it is free. Python drops it when the stack overflows, and a profiler replaces it."""
