@@ -24,7 +24,7 @@ def read_ledger(snapshot: Snapshot, path: str) -> Ledger | None:
     if line := conflict_line(text):
         raise Refused(
             f"{path}:{line}: the ledger has merge conflict markers. Take either side "
-            f"(`git checkout --ours -- {path}`), use `evidence-site run --needed`, then commit."
+            f"(`git checkout --ours -- {path}`) and commit. Then use `evidence-site run --needed`, and commit again."
         )
     try:
         return validate_stored(Ledger, parse_json(text, path), path)

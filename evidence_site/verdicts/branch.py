@@ -6,6 +6,7 @@ from contextlib import suppress
 from evidence_site.catalog.parts import Part
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.errors import Missing, Refused
+from evidence_site.model import limits
 from evidence_site.model.branch import BranchDiff, ClaimChange
 from evidence_site.model.claims import Claim
 from evidence_site.model.ledger import Execution, TestKey
@@ -19,8 +20,6 @@ from evidence_site.runners.outlines import outline_of
 from evidence_site.verdicts.changes import Comparer
 from evidence_site.verdicts.judge import Judge
 from evidence_site.verdicts.sources import Suspects
-
-_UNCLEARED = 20
 
 
 def diff_branch(judge: Judge, base: str) -> BranchDiff:
@@ -63,7 +62,7 @@ def diff_branch(judge: Judge, base: str) -> BranchDiff:
             state=judge.claims[claim_id].state if new else None,
             changed=changed,
             observed=observed or None,
-            uncleared=uncleared[:_UNCLEARED] or None,
+            uncleared=uncleared[: limits.UNCLEARED_PATHS] or None,
             alerts=alerts,
             new_skips=new_skips or None,
             remarks=judge.claims[claim_id].remarks or None if new else None,

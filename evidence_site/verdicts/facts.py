@@ -37,7 +37,7 @@ class FactFinder:
         self.recordings = Recordings(
             {**((grounds.ledger and grounds.ledger.recordings) or {}), **self.sign_offs.recordings}
         )
-        passes = (row.commit for row in self.rows.values() if row.outcome is Outcome.PASS)
+        passes = (row.commit for row in self.rows.values() if row.outcome is Outcome.PASS or row.unmatched)
         self.comparer = Comparer(workspace, passes, at_head=grounds.at_head)
         self._suspects = cache(self._suspects_among)
         self._digest_matches: dict[tuple[str, str], bool] = {}
@@ -71,6 +71,13 @@ class FactFinder:
             content=None if contained else self._content(route, run, reach),
             by_hand=by_hand,
         )
+
+    def may_differ(self, file_row: Execution) -> bool:
+        """Whether another run might find other cases in the file. Some may be inherited from another."""
+        changes = self.comparer.since(file_row.commit)
+        if changes is None or not self.digest_matches(file_row):
+            return True
+        return bool(self._suspects(changes, file_row.runner).uncleared(None))
 
     def _suspects_among(self, changes: Changes, runner: str) -> Suspects:
         return Suspects(self._workspace, self.comparer, changes, self._workspace.runners.by_name[runner])

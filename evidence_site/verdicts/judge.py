@@ -5,6 +5,7 @@ from functools import cached_property
 
 from evidence_site.catalog.misnamed import lacked_case
 from evidence_site.catalog.workspace import Workspace
+from evidence_site.model import limits
 from evidence_site.model.claims import GUARANTEED, REJECTED, Claim
 from evidence_site.model.deciding import Verdict, decide
 from evidence_site.model.ledger import Execution, TestKey
@@ -75,7 +76,9 @@ class Judge:
             changed_total=facts.difference.total if facts.difference else None,
             uncommitted=[path for path in verdict.changed if path in uncommitted] or None,
             observed=list(facts.difference.observed) or None if facts.difference and verdict.changed else None,
-            uncleared=list(facts.uncleared) or None if in_full and verdict.state.supports else None,
+            uncleared=list(facts.uncleared[: limits.UNCLEARED_PATHS]) or None
+            if in_full and verdict.state.supports
+            else None,
             reach=_summary(self.reach(route), in_full=in_full),
             linked_at=route.linked_at,
             sign_off=self.facts.sign_offs.shown(key),
@@ -92,10 +95,12 @@ class Judge:
         if route.path not in self.comparer.presented.files:
             return f"{route.path} is not a file that git sees."
         file_row = self.rows.get(route.key._replace(case=""))
-        # An edit may have added the case since.
-        alike = (file_row.unmatched or {}).get(route.case) if file_row and self.digest_matches(file_row) else None
-        lack = f"Its file's latest run had no case {route.case}."
-        if alike is None and (row := self.rows.get(route.key)) and not self.digest_matches(row):
+        alike = (file_row.unmatched or {}).get(route.case) if file_row else None
+        lack, row = f"Its file's latest run had no case {route.case}.", self.rows.get(route.key)
+        if (alike is not None and file_row and self.facts.may_differ(file_row)) or (
+            row and not self.digest_matches(row)
+        ):
+            # No run says whether it is there now, but the source may.
             alike, lack = lacked_case(self.workspace, route.key), f"{route.path} has no test {route.case}."
         return None if alike is None else lack + (f" Nearest: {few(alike)}." if alike else "")
 

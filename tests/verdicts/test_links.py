@@ -191,10 +191,21 @@ def test_a_case_that_may_be_made_at_run_time_passes_the_check(linked):
 
 def test_a_typo_in_a_header_names_its_line_and_the_nearest_id(project):
     project.write("docs/SUBJECTS.yaml", "commands: [{id: login}]\n")
-    project.commit({TEST: "import os\n# evidence-covers: logni\n"})
+    project.commit({TEST: "import os\n# evidence-covers: logni\n" + project.read(TEST)})
     subject = project.ask("subject", "command:login")
     assert subject["state"] == "unrunnable"
     assert subject["detail"] == f"{TEST}:2 names command:logni, which is not declared. Did you mean command:login?"
     project.cli("generate", "site")
     project.write(TEST, "\n" + project.read(TEST))
     check(project, expect=0)
+
+
+def test_a_case_that_another_file_may_have_added_is_run_again(project):
+    project.claims(claim(test=f"{TEST}::TestLogin::test_new"))
+    base = "class Base:\n    def test_old(self):\n        pass\n"
+    project.commit({"src/base.py": base, TEST: "from base import Base\n\n\nclass TestLogin(Base):\n    pass\n"})
+    project.cli("run")
+    assert "Nothing else needs a run" in project.cli("run", "--needed").err
+    project.commit({"src/base.py": base + "\n    def test_new(self):\n        pass\n"})
+    project.cli("run", "--needed")
+    assert project.state() == "proven"
