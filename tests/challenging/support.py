@@ -1,0 +1,26 @@
+import sysconfig
+import venv
+
+from tests.support import claim
+
+
+def guarantee(name, implementation, test, **keys):
+    return claim(name, source=None, implementation=implementation, test=test, **keys)
+
+
+def breaking(file, old, new):
+    return [{"file": file, "replace": old, "with": new}]
+
+
+def strengths(repo, *options, expect=0):
+    return {one["id"]: one["strength"] for one in repo.ask("challenge", *options, expect=expect)["claims"]}
+
+
+def own_environment(repo, runner="pytest"):
+    """An ignored `.venv` that borrows our packages. Returns the folder for its own."""
+    venv.create(repo.root / ".venv", symlinks=True)
+    [packages] = (repo.root / ".venv").glob("lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    repo.write(".gitignore", ".venv/\n")
+    repo.write("evidence.toml", f'[runners.{runner}]\ncommand = ["python", "-m", "{runner}"]\n')
+    return packages
