@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import PurePosixPath
 
 from evidence_site.catalog.inputs import Inputs
@@ -15,6 +16,7 @@ from evidence_site.model.words import few
 from evidence_site.runners.registry import Runners
 
 _SUGGESTED = 3
+_GROUP_MARK = re.compile("::| > ")
 _ABOUT_FOLDERS = (Use.LISTED, Use.FOLDER)
 _TEST_SUPPORT = re.compile(r"(?:^|/)(?:(?:__)?(?:tests?|testing|testdata|specs?|fixtures|mocks)(?:__)?/|conftest\.py$)")
 
@@ -66,28 +68,46 @@ def suggest_implementation(runners: Runners, test: str, reach: Reach) -> list[st
         return []
     users = reach.table.users
     rarest = [name for name in ranked if users[use, name] == users[use, ranked[0]]]
-    namesakes = _namesakes(test, ranked)
+    path, case = split_test(test)
+    *groups, title = _GROUP_MARK.split(case)
     if use is Use.FILE:
-        files = namesakes or rarest
+        files = _namesakes([PurePosixPath(path).name, case], ranked) or rarest
         folder = posixpath.commonpath(files) if len(files) > _SUGGESTED else ""
         return [folder] if folder else files[:_SUGGESTED]
-    by_file = defaultdict(list)
-    for path, function in map(split_test, dict.fromkeys([*namesakes[:2], *rarest])):
-        by_file[path].append(join_test(path, function))
-    named = (functions if len(functions) <= _SUGGESTED else [path] for path, functions in by_file.items())
+    # A constructor is often only that of an exception which the code raised.
+    doing = [name for name in ranked if not name.endswith((".__init__", ".__new__"))] or ranked
+    rarest = [name for name in doing if users[use, name] == users[use, doing[0]]]
+    # What ran at import counts for every test, so only its name can tie it to this one.
+    particular = rarest if users[use, rarest[0]] < len(reach.table.tests) else []
+    public = _public_names(doing)
+    classes = (join_test(file, symbol.partition(".")[0]) for file, symbol in map(split_test, public))
+    namesake = _namesakes([title, *reversed(groups)], list(dict.fromkeys([*public, *classes])))[:1]
+    beside = [name for name in _public_names(particular) if not namesake or name.startswith(split_test(namesake[0])[0])]
+    chosen = list(dict.fromkeys([*namesake, *beside])) or _public_names(rarest)
+    by_file: dict[str, list[str]] = {split_test(name)[0]: [] for name in chosen or rarest}
+    for name in (name for name in chosen if not any(name.startswith(f"{other}.") for other in chosen)):
+        by_file[split_test(name)[0]].append(name)
+    named = (symbols if 0 < len(symbols) <= _SUGGESTED else [file] for file, symbols in by_file.items())
     return [name for names in named for name in names][:_SUGGESTED]
 
 
-def _namesakes(test: str, candidates: list[str]) -> list[str]:
-    """Those that the test, or else its file, is named for."""
-    path, case = split_test(test)
+def _public_names(functions: list[str]) -> list[str]:
+    """A private function may be renamed any day, which would break the claim. For a method, its class stands in."""
+    names = []
+    for path, name in map(split_test, functions):
+        if parts := list(takewhile(lambda part: not part.startswith(("_", "<")), name.split("."))):
+            names.append(join_test(path, ".".join(parts)))
+    return list(dict.fromkeys(names))
+
+
+def _namesakes(titles: Sequence[str], candidates: list[str]) -> list[str]:
+    """Those that the first of these titles to name any is named for."""
     by_word = defaultdict(list)
     for candidate in candidates:
-        file, function = split_test(candidate)
-        by_word[_words(function.rpartition(".")[2] if function else PurePosixPath(file).stem)].append(candidate)
+        file, symbol = split_test(candidate)
+        by_word[_words(symbol.rpartition(".")[2] if symbol else PurePosixPath(file).stem)].append(candidate)
     by_word.pop("  ", None)
-    is_file = not split_test(candidates[0])[1]
-    for title in (PurePosixPath(path).name, case) if is_file else (case,):
+    for title in titles:
         if fitting := [word for word in by_word if word in _words(title)]:
             return by_word[max(fitting, key=len)]
     return []
