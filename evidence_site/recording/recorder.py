@@ -101,11 +101,7 @@ class Recording:
         return CoverageReader(self.workspace.checkout, self.occasion.commit, roots)
 
     def into(self, ledger: Ledger) -> tuple[Ledger, RunRecord]:
-        # A runner's failure to start is over once it has started, whatever it ran then.
-        started = {
-            finished.runner.name for finished in self.finished_jobs if finished.job.reports and not finished.unstarted
-        }
-        ledger = ledger.without({row.key for row in ledger.executions if row.unstarted and row.runner in started})
+        ledger = ledger.without(self._overtaken(ledger))
         earlier = ledger.by_key()
         rows = [row.execution for row in self.rows if not (row.provisional and row.execution.key in earlier)]
         strays = [(o.runner.name, stray) for o in self.finished_jobs for r in o.readings for stray in r.strays]
@@ -137,6 +133,19 @@ class Recording:
             recordings=self._shared or None,
         )
         return ledger.with_rows(rows, self._shared), record
+
+    def _overtaken(self, ledger: Ledger) -> set[TestKey]:
+        """Rows that this recording does not replace, and shows to be no longer true."""
+        # A runner's failure to start is over once it has started, whatever it ran then.
+        started = {job.runner.name for job in self.finished_jobs if job.job.reports and not job.unstarted}
+        # An inherited case can go away with no edit to its file, which would leave its pass standing.
+        whole = (row.execution for row in self.rows if not row.provisional)
+        gone = {(row.key._replace(case=case), row.digest) for row in whole for case in row.unmatched or ()}
+        return {
+            row.key
+            for row in ledger.executions
+            if (row.unstarted and row.runner in started) or (row.key, row.digest) in gone
+        }
 
     def _stamps(self) -> Iterator[Stamp]:
         """Without their reach, which the rows now have."""

@@ -62,6 +62,8 @@ class Judge:
         verdict = decide(facts)
         misnaming = None if verdict.state is State.PROVEN else self.misnaming(route)
         uncommitted = () if self.grounds.at_head else self.workspace.uncommitted
+        uncleared = facts.uncleared[: limits.UNCLEARED_PATHS] if in_full and verdict.state.supports else ()
+        observed = facts.difference.observed if facts.difference and verdict.changed else ()
         return RouteVerdict(
             via=route.via,
             test=route.identity,
@@ -75,10 +77,8 @@ class Judge:
             changed=list(verdict.changed),
             changed_total=facts.difference.total if facts.difference else None,
             uncommitted=[path for path in verdict.changed if path in uncommitted] or None,
-            observed=list(facts.difference.observed) or None if facts.difference and verdict.changed else None,
-            uncleared=list(facts.uncleared[: limits.UNCLEARED_PATHS]) or None
-            if in_full and verdict.state.supports
-            else None,
+            observed=list(observed) or None,
+            uncleared=list(uncleared) or None,
             reach=_summary(self.reach(route), in_full=in_full),
             linked_at=route.linked_at,
             sign_off=self.facts.sign_offs.shown(key),
@@ -94,12 +94,13 @@ class Judge:
             return None
         if route.path not in self.comparer.presented.files:
             return f"{route.path} is not a file that git sees."
-        file_row = self.rows.get(route.key._replace(case=""))
+        if route.case and route.runner in self.workspace.by_hand:
+            return "A procedure is signed off whole, and has no cases."
+        row, file_row = self.rows.get(route.key), self.rows.get(route.key._replace(case=""))
         alike = (file_row.unmatched or {}).get(route.case) if file_row else None
-        lack, row = f"Its file's latest run had no case {route.case}.", self.rows.get(route.key)
-        if (alike is not None and file_row and self.facts.may_differ(file_row)) or (
-            row and not self.digest_matches(row)
-        ):
+        lack = f"Its file's latest run had no case {route.case}."
+        may_be_back = file_row and alike is not None and self.facts.may_differ(file_row)
+        if may_be_back or (row and not self.digest_matches(row)):
             # No run says whether it is there now, but the source may.
             alike, lack = lacked_case(self.workspace, route.key), f"{route.path} has no test {route.case}."
         return None if alike is None else lack + (f" Nearest: {few(alike)}." if alike else "")

@@ -200,7 +200,7 @@ def test_a_typo_in_a_header_names_its_line_and_the_nearest_id(project):
     check(project, expect=0)
 
 
-def test_a_case_that_another_file_may_have_added_is_run_again(project):
+def test_an_inherited_case_comes_and_goes_with_no_edit_to_its_file(project):
     project.claims(claim(test=f"{TEST}::TestLogin::test_new"))
     base = "class Base:\n    def test_old(self):\n        pass\n"
     project.commit({"src/base.py": base, TEST: "from base import Base\n\n\nclass TestLogin(Base):\n    pass\n"})
@@ -209,3 +209,6 @@ def test_a_case_that_another_file_may_have_added_is_run_again(project):
     project.commit({"src/base.py": base + "\n    def test_new(self):\n        pass\n"})
     project.cli("run", "--needed")
     assert project.state() == "proven"
+    project.commit({"src/base.py": base})
+    project.cli("run")
+    assert project.state() == "not_run"
