@@ -37,7 +37,7 @@ class Links:
                 self.problems.append(Problem(path, link.line, f"there is no claim {link.claim!r}.{hint}"))
 
     def _links_in(self, snapshot: Snapshot, path: str, text: str) -> Iterator[Link]:
-        comments = comments_of(path, snapshot.read(path) or b"")
+        comments = comments_of(path, re.sub(b"\r\n?", b"\n", snapshot.read(path) or b""))
         for comment in _by_their_look(text) if comments is None else comments:
             if not (typed := _LINK.fullmatch(comment.text)):
                 continue
@@ -57,6 +57,6 @@ class Links:
 
 
 def _by_their_look(text: str) -> Iterator[Comment]:
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(re.split("\r\n?|\n", text), 1):
         if found := _IN_ANY_COMMENT.fullmatch(line):
             yield Comment(number, found[1], None)

@@ -1,6 +1,7 @@
 """Reads procedures and their sign-offs."""
 
 import posixpath
+import re
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -20,8 +21,12 @@ class Filed(NamedTuple):
 
 
 def read_procedure(snapshot: Snapshot, path: str) -> Procedure:
-    front = FRONT_MATTER.match(decode(snapshot.read(path, limits.TYPED_FILE_BYTES) or b"", path))
+    text = re.sub("\r\n?", "\n", decode(snapshot.read(path, limits.TYPED_FILE_BYTES) or b"", path))
+    front = FRONT_MATTER.match(text)
     file = read_yaml(front[1] if front else "", path)
+    if not front and (stray := re.search(r"^valid_for *:", text, re.MULTILINE)):
+        line = text.count("\n", 0, stray.start()) + 1
+        raise file.stop(line, "`valid_for` counts only at the top of the file, between two `---` lines. Move it there.")
     if not isinstance(file.value, Mapping):
         return Procedure()
     # Other keys are allowed, so a slip in this one would leave a sign-off valid for ever.

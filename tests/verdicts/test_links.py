@@ -68,6 +68,7 @@ def test_a_link_survives_a_rename_and_a_move_with_no_edit(linked):
         ("pytest", TEST, "# evidence-proves: lockout\n\nimport os\n\n\ndef test_a():\n    pass\n", ""),
         ("pytest", TEST, "import x\n# Evidence-Proves: lockout\r\n@x.mark\ndef test_a():\n    pass\n", "::test_a"),
         ("pytest", TEST, "import x\n# evidence-proves: lockout\nclass TestA:\n    def test_a(s): ...\n", "::TestA"),
+        ("pytest", TEST, "import x\r# evidence-proves: lockout\rdef test_a():\r    pass\r", "::test_a"),
         ("go", "a_test.go", "package a\n// evidence-proves: lockout\nfunc TestA(t *testing.T) {}\n", "::TestA"),
         (
             "node",
