@@ -1,5 +1,7 @@
 """Each parser of our own as a function of bytes, for checks/fuzz.py and for the tests of what it found."""
 
+import base64
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
@@ -8,10 +10,12 @@ from typing import NamedTuple
 
 import evidence_site.runners
 from evidence_site.catalog.headers import mentions
+from evidence_site.catalog.parts import Part
 from evidence_site.coverage.merging import CoverageReader
 from evidence_site.errors import EvidenceError
 from evidence_site.model.config import Config
 from evidence_site.model.paths import PathSet
+from evidence_site.model.reach import ReachTable, Unusable, Use
 from evidence_site.model.states import Tree
 from evidence_site.repository.baseline import read_baseline
 from evidence_site.repository.checkout import Snapshot
@@ -59,8 +63,14 @@ def subjects(data):
 
 
 def headers(data):
-    files = Files({TEST_FILES[0]: data})
-    return list(mentions(files, Runners(load_config(files), files), "evidence"))
+    return list(mentions({TEST_FILES[0]: data.decode(errors="replace")}, "evidence"))
+
+
+def reach(data):
+    """Packed here, or no mutation would get past the checksum."""
+    with suppress(Unusable):
+        table = ReachTable.unpacked(base64.b64encode(zlib.compress(data)).decode())
+        return [table.of(test).names(use) for test in table.tests for use in Use]
 
 
 def report(name, format=None):
@@ -122,6 +132,8 @@ PARSERS = {
     "config": Parser(config, "**/evidence.toml"),
     "subjects": Parser(subjects, "docs/SUBJECTS.yaml"),
     "headers": Parser(headers, "tests/verdicts/test_diff.py"),
+    "sections": Parser(lambda data: Part("a.md", "runners", True).excerpts(data), "docs/runners.md"),
+    "reach": Parser(reach, "tests/samples/reach.json"),
     "baseline": Parser(lambda data: read_baseline(Files({"b": data}), "b"), f"{STORED}/baseline.txt"),
     "ledger": Parser(lambda data: ledger_json(read_ledger(Files({"l": data}), "l")), f"{STORED}/ledger.json"),
     "pytest-source": Parser(source("pytest", TEST_FILES[0]), "tests/recording/test_stamps.py"),
@@ -130,6 +142,7 @@ PARSERS = {
     "cargo": Parser(report("crate"), "tests/samples/reports/cargo/*.txt"),
     "coverage": Parser(coverage, "tests/samples/**/coverage*.*"),
     "junit": Parser(reports(*JUNIT_PRESETS), "tests/samples/reports/*/*.xml"),
+    "ctest": Parser(report("ctest"), "tests/samples/reports/ctest/*.xml"),
     "tap": Parser(reports("node", "vitest", "bats"), "tests/samples/reports/*/*.tap"),
     "go-json": Parser(reports("go"), "tests/samples/reports/go-test/*.jsonl"),
     "trx": Parser(reports("dotnet"), "tests/samples/reports/dotnet/*.trx"),

@@ -8,13 +8,13 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 from evidence_site.errors import Missing, Refused
 from evidence_site.model.observed import Observed, Used
 from evidence_site.model.states import Declined, Outcome
 from evidence_site.repository.checkout import Snapshot
 from evidence_site.runners.cases import WHOLE_FILE, Case, Expected, ParsedReport, covering_names, resolve
+from evidence_site.runners.memos import per_snapshot
 from evidence_site.runners.outlines import outline_of
 from evidence_site.runners.outlines.outline import NESTING, Outline, escape
 from evidence_site.runners.projects import Detected, Folder, Setup, project_roots
@@ -45,8 +45,6 @@ __all__ = [
     "Used",
     "escape",
 ]
-
-_OUTLINES: WeakKeyDictionary[Snapshot, dict[str, Outline | None]] = WeakKeyDictionary()
 
 
 class Preset:
@@ -293,12 +291,10 @@ class Preset:
         return resolve([typed], real, lambda name: self.spellings(path, name))[typed]
 
 
+@per_snapshot()
 def outline_at(path: str, sources: Snapshot) -> Outline | None:
-    known = _OUTLINES.setdefault(sources, {})
-    if path not in known:
-        source = sources.read(path) if path in sources.files else None
-        known[path] = None if source is None else outline_of(path, source)
-    return known[path]
+    source = sources.read(path) if path in sources.files else None
+    return None if source is None else outline_of(path, source)
 
 
 def tests_of(outline: Outline) -> list[Expected] | None:

@@ -16,7 +16,7 @@ from evidence_site.model.paths import ROOT, compile_glob, is_glob, is_within
 from evidence_site.repository.checkout import Snapshot
 
 if TYPE_CHECKING:
-    from evidence_site.runners.api import Preset as Preset
+    from evidence_site.runners.api import Preset
 
 # Some runners choose the format by the name of the file.
 SUFFIXES = {
@@ -227,11 +227,3 @@ def stem_of(path: str) -> str:
 def fill(template: Sequence[str], values: dict[str, str]) -> list[str]:
     """One pass, so a value that looks like a placeholder stays text."""
     return [_PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), word) for word in template]
-
-
-def __getattr__(name: str) -> "type[Preset]":  # MOVING
-    if name != "Preset":
-        raise AttributeError(name)
-    from evidence_site.runners.api import Preset
-
-    return Preset

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from evidence_site.errors import Refused
+from evidence_site.model import limits
 from evidence_site.runners.formats.any_format import READERS, format_of
 from tests.runners.support import SAMPLES, record, sample_project
 
@@ -161,3 +162,16 @@ def test_half_a_surrogate_pair_in_a_failing_title_is_recorded(repo):
     assertions = [{"title": "\ud83d and \\ud83d and \U0001f600", "status": "failed"}]
     record(repo, "jest", json.dumps({"testResults": [{"name": "tests/login.test.js", "assertionResults": assertions}]}))
     assert repo.rows()["jest:tests/login.test.js"]["reason"] == "in \ufffd and \\ud83d and \U0001f600"
+
+
+@pytest.mark.parametrize(
+    ("report_format", "start"),
+    [("cases", '"schema": "evidence-cases/v1", "cases": []'), ("jest-json", '"testResults": []')],
+)
+def test_json_reports_have_the_depth_limit_of_the_others(report_format, start):
+    def nested(depth):
+        return f'{{{start}, "more": {"[" * (depth - 1)}{"]" * (depth - 1)}}}'.encode()
+
+    assert READERS[report_format](nested(limits.REPORT_DEPTH), "report").cases == []
+    with pytest.raises(Refused, match=f"limit of {limits.REPORT_DEPTH} levels"):
+        READERS[report_format](nested(limits.REPORT_DEPTH + 1), "report")

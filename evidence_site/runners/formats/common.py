@@ -9,7 +9,7 @@ from itertools import islice
 from pydantic import ValidationError
 
 from evidence_site.errors import Refused
-from evidence_site.repository.files import Model, decode, parse_json
+from evidence_site.repository.files import Model, check_depth, decode, parse_json
 
 _COLOUR = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\(B)")
 _LONGEST_SECONDS = 1e9
@@ -69,8 +69,11 @@ def read_json_report(data: bytes, name: str) -> object:
         with suppress(ValueError, RecursionError):
             document, _ = json.JSONDecoder().raw_decode(text, start.start())
             if not _REPORT_KEYS.isdisjoint(document):
-                return document
-    return parse_json(text, name)
+                break
+    else:
+        document = parse_json(text, name)
+    check_depth(document, name)
+    return document
 
 
 def read_document(model: type[Model], data: bytes, name: str, what: str) -> Model:

@@ -5,7 +5,6 @@ import posixpath
 import re
 from dataclasses import replace
 
-from evidence_site.runners.api import NESTING as NESTING
 from evidence_site.runners.api import (
     WHOLE_FILE,
     Folder,
@@ -19,17 +18,6 @@ from evidence_site.runners.api import (
     Snapshot,
     escape,
 )
-from evidence_site.runners.api import CannotStart as CannotStart
-from evidence_site.runners.api import Case as Case
-from evidence_site.runners.api import Declined as Declined
-from evidence_site.runners.api import Detected as Detected
-from evidence_site.runners.api import Expected as Expected
-from evidence_site.runners.api import Missing as Missing
-from evidence_site.runners.api import Observed as Observed
-from evidence_site.runners.api import Outcome as Outcome
-from evidence_site.runners.api import Outline as Outline
-from evidence_site.runners.api import Refused as Refused
-from evidence_site.runners.api import Used as Used
 from evidence_site.runners.families.javascript import node_setup
 
 _FILE_HOOK = re.compile(r"(?:setup|teardown)_(?:file|suite)(?: failed)?|bats-gather-tests")

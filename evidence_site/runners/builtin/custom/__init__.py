@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from evidence_site.runners import presets as presets
 from evidence_site.runners.api import (
     NESTING,
     WHOLE_FILE,
@@ -15,21 +14,6 @@ from evidence_site.runners.api import (
     Runner,
     Snapshot,
 )
-from evidence_site.runners.api import CannotStart as CannotStart
-from evidence_site.runners.api import Declined as Declined
-from evidence_site.runners.api import Detected as Detected
-from evidence_site.runners.api import Expected as Expected
-from evidence_site.runners.api import Folder as Folder
-from evidence_site.runners.api import Invocation as Invocation
-from evidence_site.runners.api import Launch as Launch
-from evidence_site.runners.api import Missing as Missing
-from evidence_site.runners.api import Observed as Observed
-from evidence_site.runners.api import Outline as Outline
-from evidence_site.runners.api import Refused as Refused
-from evidence_site.runners.api import Setup as Setup
-from evidence_site.runners.api import Used as Used
-from evidence_site.runners.api import escape as escape
-from evidence_site.runners.cases import Reading as Reading
 from evidence_site.runners.cases import without_parameters
 from evidence_site.runners.runner import stem_of
 

@@ -4,9 +4,6 @@ import posixpath
 import re
 from pathlib import PurePosixPath
 
-from evidence_site.runners.api import NESTING as NESTING
-from evidence_site.runners.api import WHOLE_FILE as WHOLE_FILE
-from evidence_site.runners.api import CannotStart as CannotStart
 from evidence_site.runners.api import (
     Case,
     Folder,
@@ -18,17 +15,6 @@ from evidence_site.runners.api import (
     Setup,
     Snapshot,
 )
-from evidence_site.runners.api import Declined as Declined
-from evidence_site.runners.api import Detected as Detected
-from evidence_site.runners.api import Expected as Expected
-from evidence_site.runners.api import Missing as Missing
-from evidence_site.runners.api import Observed as Observed
-from evidence_site.runners.api import Outcome as Outcome
-from evidence_site.runners.api import Outline as Outline
-from evidence_site.runners.api import Preset as Preset
-from evidence_site.runners.api import Refused as Refused
-from evidence_site.runners.api import Used as Used
-from evidence_site.runners.api import escape as escape
 from evidence_site.runners.cases import without_parameters
 from evidence_site.runners.families.classes import ClassRunner
 from evidence_site.runners.formats.trx import METHOD

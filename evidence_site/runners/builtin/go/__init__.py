@@ -8,17 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from evidence_site.model.paths import ROOT, is_within
-from evidence_site.runners.api import NESTING as NESTING
-from evidence_site.runners.api import WHOLE_FILE as WHOLE_FILE
-from evidence_site.runners.api import CannotStart as CannotStart
-from evidence_site.runners.api import Case as Case
-from evidence_site.runners.api import Declined as Declined
-from evidence_site.runners.api import Detected as Detected
-from evidence_site.runners.api import Expected as Expected
 from evidence_site.runners.api import (
     Folder,
     Invocation,
     Launch,
+    Observed,
     ParsedReport,
     Preset,
     ReportFile,
@@ -27,15 +21,8 @@ from evidence_site.runners.api import (
     Snapshot,
     escape,
 )
-from evidence_site.runners.api import Missing as Missing
-from evidence_site.runners.api import Observed as Observed
-from evidence_site.runners.api import Outcome as Outcome
-from evidence_site.runners.api import Outline as Outline
-from evidence_site.runners.api import Refused as Refused
-from evidence_site.runners.api import Used as Used
 from evidence_site.runners.builtin.go.packages import place_in_packages, settle_packages
 from evidence_site.runners.builtin.go.reach import add_module
-from evidence_site.runners.cases import Reading as Reading
 
 _FILTER = re.compile(r"--?(?:test\.)?(?:run|skip)(?:=|$)")
 
@@ -72,11 +59,22 @@ class Go(Preset):
             by_module.setdefault(module, set()).add(_package(path, module) if launch.tests else "./...")
         invocations = []
         for number, (module, packages) in enumerate((by_module or {runner.root: set()}).items()):
-            invocation = self.invocation(launch, [*launch.arguments, *sorted(packages)], number)
+            invocation = self.invocation(
+                launch, [*launch.arguments, *self._choosing(launch), *sorted(packages)], number
+            )
             program, *rest = invocation.words
             words = [program, *_change_folder(runner, module), *rest]
             invocations.append(replace(invocation, words=words, shown=_as_text))
         return invocations
+
+    def _choosing(self, launch: Launch) -> list[str]:
+        """A panic ends all the tests of its package."""
+        names: set[str] = set()
+        for test in launch.tests or () if launch.exactly else ():
+            outline = None if test.case else self.outline(test.path, launch.sources)
+            whole = (declared.titles[0].text for declared in outline.tests) if outline and outline.parsed else [".*"]
+            names.update([escape(test.case.partition("/")[0])] if test.case else whole)
+        return [f"-run=^({'|'.join(sorted(names))})$"] if names else []
 
     def filters(self, launch: Launch) -> bool | None:
         words = (*launch.words, *os.environ.get("GOFLAGS", "").split())

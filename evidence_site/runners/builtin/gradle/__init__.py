@@ -4,26 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from evidence_site.model.paths import is_within
-from evidence_site.runners.api import NESTING as NESTING
-from evidence_site.runners.api import WHOLE_FILE as WHOLE_FILE
-from evidence_site.runners.api import CannotStart as CannotStart
-from evidence_site.runners.api import Case as Case
-from evidence_site.runners.api import Declined as Declined
 from evidence_site.runners.api import Detected, Invocation, Launch, Runner, Snapshot
-from evidence_site.runners.api import Expected as Expected
-from evidence_site.runners.api import Folder as Folder
-from evidence_site.runners.api import Missing as Missing
-from evidence_site.runners.api import Observed as Observed
-from evidence_site.runners.api import Outcome as Outcome
-from evidence_site.runners.api import Outline as Outline
-from evidence_site.runners.api import ParsedReport as ParsedReport
-from evidence_site.runners.api import Preset as Preset
-from evidence_site.runners.api import Refused as Refused
-from evidence_site.runners.api import ReportFile as ReportFile
-from evidence_site.runners.api import Setup as Setup
-from evidence_site.runners.api import Used as Used
-from evidence_site.runners.api import escape as escape
-from evidence_site.runners.families.classes import ClassRunner as ClassRunner
 from evidence_site.runners.families.jvm import JvmRunner
 from evidence_site.runners.projects import project_roots
 

@@ -4,24 +4,7 @@ import json
 import os
 from dataclasses import replace
 
-from evidence_site.runners.api import NESTING as NESTING
-from evidence_site.runners.api import WHOLE_FILE, Launch, ParsedReport, ReportFile, Runner, Snapshot
-from evidence_site.runners.api import CannotStart as CannotStart
-from evidence_site.runners.api import Case as Case
-from evidence_site.runners.api import Declined as Declined
-from evidence_site.runners.api import Detected as Detected
-from evidence_site.runners.api import Expected as Expected
-from evidence_site.runners.api import Folder as Folder
-from evidence_site.runners.api import Invocation as Invocation
-from evidence_site.runners.api import Missing as Missing
-from evidence_site.runners.api import Observed as Observed
-from evidence_site.runners.api import Outcome as Outcome
-from evidence_site.runners.api import Outline as Outline
-from evidence_site.runners.api import Preset as Preset
-from evidence_site.runners.api import Refused as Refused
-from evidence_site.runners.api import Setup as Setup
-from evidence_site.runners.api import Used as Used
-from evidence_site.runners.api import escape as escape
+from evidence_site.runners.api import WHOLE_FILE, Invocation, Launch, ParsedReport, ReportFile, Runner, Snapshot
 from evidence_site.runners.families.javascript import JavaScriptRunner, with_extensions
 from evidence_site.runners.families.javascript.reach import LISTS
 

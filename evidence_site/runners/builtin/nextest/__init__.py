@@ -4,22 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 
-from evidence_site.runners.api import NESTING as NESTING
-from evidence_site.runners.api import WHOLE_FILE as WHOLE_FILE
-from evidence_site.runners.api import CannotStart as CannotStart
-from evidence_site.runners.api import Case as Case
-from evidence_site.runners.api import Declined as Declined
 from evidence_site.runners.api import Detected, Folder, Invocation, Launch, Runner, Setup, Snapshot, escape
-from evidence_site.runners.api import Expected as Expected
-from evidence_site.runners.api import Missing as Missing
-from evidence_site.runners.api import Observed as Observed
-from evidence_site.runners.api import Outcome as Outcome
-from evidence_site.runners.api import Outline as Outline
-from evidence_site.runners.api import ParsedReport as ParsedReport
-from evidence_site.runners.api import Preset as Preset
-from evidence_site.runners.api import Refused as Refused
-from evidence_site.runners.api import ReportFile as ReportFile
-from evidence_site.runners.api import Used as Used
 from evidence_site.runners.families.rust import RustRunner, examples_in, is_example, is_integration_test
 from evidence_site.runners.runner import stem_of
 

@@ -17,18 +17,6 @@ from evidence_site.runners.api import (
     Snapshot,
     escape,
 )
-from evidence_site.runners.api import WHOLE_FILE as WHOLE_FILE
-from evidence_site.runners.api import CannotStart as CannotStart
-from evidence_site.runners.api import Case as Case
-from evidence_site.runners.api import Detected as Detected
-from evidence_site.runners.api import Expected as Expected
-from evidence_site.runners.api import Invocation as Invocation
-from evidence_site.runners.api import Missing as Missing
-from evidence_site.runners.api import Observed as Observed
-from evidence_site.runners.api import Outline as Outline
-from evidence_site.runners.api import Preset as Preset
-from evidence_site.runners.api import Refused as Refused
-from evidence_site.runners.api import Used as Used
 from evidence_site.runners.families.javascript import JavaScriptRunner, with_extensions
 
 _ITS_NESTING = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "

@@ -6,22 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from evidence_site.model.paths import ROOT, fixed_part, join_test
-from evidence_site.runners.api import NESTING as NESTING
-from evidence_site.runners.api import WHOLE_FILE as WHOLE_FILE
-from evidence_site.runners.api import CannotStart as CannotStart
-from evidence_site.runners.api import Case as Case
-from evidence_site.runners.api import Declined as Declined
 from evidence_site.runners.api import Detected, Expected, Folder, Launch, ParsedReport, ReportFile, Runner, Snapshot
-from evidence_site.runners.api import Invocation as Invocation
-from evidence_site.runners.api import Missing as Missing
-from evidence_site.runners.api import Observed as Observed
-from evidence_site.runners.api import Outcome as Outcome
-from evidence_site.runners.api import Outline as Outline
-from evidence_site.runners.api import Preset as Preset
-from evidence_site.runners.api import Refused as Refused
-from evidence_site.runners.api import Setup as Setup
-from evidence_site.runners.api import Used as Used
-from evidence_site.runners.api import escape as escape
 from evidence_site.runners.builtin.pytest.junit import correct_junit, locate_junit
 from evidence_site.runners.builtin.pytest.settings import settings_at
 from evidence_site.runners.families.python import PythonRunner

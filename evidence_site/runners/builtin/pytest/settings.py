@@ -3,16 +3,16 @@
 import configparser
 import posixpath
 import tomllib
-from functools import cache
 from typing import Any
 
 from evidence_site.runners.api import Snapshot
 from evidence_site.runners.families.python.declarations import Settings
+from evidence_site.runners.memos import per_snapshot
 
 _INI_SECTIONS = {"pytest.ini": "pytest", "pyproject.toml": "", "tox.ini": "pytest", "setup.cfg": "tool:pytest"}
 
 
-@cache
+@per_snapshot()
 def settings_at(root: str, sources: Snapshot) -> Settings:
     tables = (_table(sources.read(posixpath.normpath(f"{root}/{file}")), name) for file, name in _INI_SECTIONS.items())
     table = next(filter(None, tables), {})

@@ -5,21 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from evidence_site.model.paths import ROOT
 from evidence_site.runners.api import NESTING, Detected, Folder, Preset, Runner, Setup, Snapshot, escape
-from evidence_site.runners.api import WHOLE_FILE as WHOLE_FILE
-from evidence_site.runners.api import CannotStart as CannotStart
-from evidence_site.runners.api import Case as Case
-from evidence_site.runners.api import Declined as Declined
-from evidence_site.runners.api import Expected as Expected
-from evidence_site.runners.api import Invocation as Invocation
-from evidence_site.runners.api import Launch as Launch
-from evidence_site.runners.api import Missing as Missing
-from evidence_site.runners.api import Observed as Observed
-from evidence_site.runners.api import Outcome as Outcome
-from evidence_site.runners.api import Outline as Outline
-from evidence_site.runners.api import ParsedReport as ParsedReport
-from evidence_site.runners.api import Refused as Refused
-from evidence_site.runners.api import ReportFile as ReportFile
-from evidence_site.runners.api import Used as Used
 
 
 class Rspec(Preset):

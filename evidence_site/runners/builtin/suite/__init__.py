@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import replace
 from unicodedata import normalize
 
-from evidence_site.runners.api import NESTING as NESTING
 from evidence_site.runners.api import (
     WHOLE_FILE,
     Expected,
@@ -16,19 +15,6 @@ from evidence_site.runners.api import (
     Runner,
     Snapshot,
 )
-from evidence_site.runners.api import CannotStart as CannotStart
-from evidence_site.runners.api import Case as Case
-from evidence_site.runners.api import Declined as Declined
-from evidence_site.runners.api import Detected as Detected
-from evidence_site.runners.api import Folder as Folder
-from evidence_site.runners.api import Observed as Observed
-from evidence_site.runners.api import Outcome as Outcome
-from evidence_site.runners.api import Outline as Outline
-from evidence_site.runners.api import Refused as Refused
-from evidence_site.runners.api import ReportFile as ReportFile
-from evidence_site.runners.api import Setup as Setup
-from evidence_site.runners.api import Used as Used
-from evidence_site.runners.api import escape as escape
 from evidence_site.runners.runner import stem_of
 
 _SCRIPT = "test/run.sh"

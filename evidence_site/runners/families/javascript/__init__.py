@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import PurePosixPath
 
 from evidence_site.model.paths import ROOT, is_within
@@ -24,6 +23,7 @@ from evidence_site.runners.api import (
     escape,
 )
 from evidence_site.runners.families.javascript.reach import ESCAPES, observed_graph, observing
+from evidence_site.runners.memos import per_snapshot
 from evidence_site.runners.projects import folder_of
 
 EXTENSIONS = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
@@ -138,7 +138,7 @@ class JavaScriptRunner(Preset):
 Project = tuple[JavaScriptRunner, str]
 
 
-@lru_cache(maxsize=1)
+@per_snapshot()
 def _projects(family: tuple[JavaScriptRunner, ...], sources: Snapshot) -> dict[Project, list[str]]:
     """Which runner each test file is written for, and from which folder it runs."""
     patterns = {pattern.removeprefix("**/") for preset in family for pattern in preset.tests}

@@ -7,14 +7,10 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 from evidence_site.model.ledger import TestKey
-from evidence_site.model.paths import ROOT as ROOT
 from evidence_site.model.words import cut
 from evidence_site.repository.checkout import Checkout
-from evidence_site.runners.api import NESTING as NESTING
-from evidence_site.runners.api import WHOLE_FILE as WHOLE_FILE
 from evidence_site.runners.api import (
     CannotStart,
     Expected,
@@ -29,25 +25,15 @@ from evidence_site.runners.api import (
     Setup,
     Snapshot,
 )
-from evidence_site.runners.api import Case as Case
-from evidence_site.runners.api import Declined as Declined
-from evidence_site.runners.api import Detected as Detected
-from evidence_site.runners.api import Missing as Missing
-from evidence_site.runners.api import Outcome as Outcome
-from evidence_site.runners.api import Outline as Outline
-from evidence_site.runners.api import Refused as Refused
-from evidence_site.runners.api import Used as Used
-from evidence_site.runners.api import escape as escape
 from evidence_site.runners.families.python.copies import copies_imported, differing_file
 from evidence_site.runners.families.python.installing import python_setup
+from evidence_site.runners.memos import per_snapshot
 
 _PROGRAMS = "Scripts" if os.name == "nt" else "bin"
 _ENVIRONMENTS = (".venv", "venv")
 # Programs that make an environment of their own, and start the runner in it.
 _MANAGERS = ("tox", "nox", "hatch")
 _INJECTED = Path(__file__).parent / "injected"
-# Looked up once for a checkout, and not for each of its tests.
-_TYPED: WeakKeyDictionary[Snapshot, dict[str, str]] = WeakKeyDictionary()
 _COMPLAINT = re.compile(
     r"^(?:E +|ERROR: |\S+: error: |[\w.]+(?:Error|Exception|Configured)\b:? ?)(?!usage:)\S.*|No module named .*",
     re.MULTILINE,
@@ -105,12 +91,7 @@ class PythonRunner(Preset):
 
     def typed_command(self, runner: Runner, path: str, sources: Snapshot) -> Sequence[str]:
         first, *rest = super().typed_command(runner, path, sources)
-        if isinstance(sources, Checkout):
-            known = _TYPED.setdefault(sources, {})
-            if runner.name not in known:
-                known[runner.name] = _as_typed(first, Launch(runner, sources, sources.root, sources.root))
-            first = known[runner.name]
-        return [first, *rest]
+        return [_as_typed(first, runner, sources) if isinstance(sources, Checkout) else first, *rest]
 
     def prepared(self, launch: Launch, invocation: Invocation) -> Invocation:
         folder, is_own = self._inject(launch), launch.runner.has_own_command
@@ -226,8 +207,10 @@ def _environments(folders: Sequence[Path]) -> list[Path]:
     return [*active, *(folder for folder in own if (folder / _PROGRAMS).is_dir())]
 
 
-def _as_typed(program: str, launch: Launch) -> str:
+@per_snapshot()
+def _as_typed(program: str, runner: Runner, sources: Checkout) -> str:
     """With its path, if it is in an environment that is not active."""
+    launch = Launch(runner, sources, sources.root, sources.root)
     checkout, folders = launch.checkout, launch.folders
     own = shutil.which(program, path=os.pathsep.join(str(folder / _PROGRAMS) for folder in _environments(folders)))
     is_inactive = own and "/" not in program and own != shutil.which(program) and Path(own).is_relative_to(checkout)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 from evidence_site.runners.api import Expected, Snapshot
@@ -26,6 +26,7 @@ from evidence_site.runners.families.python.scopes import (
     module_at,
     scope_of,
 )
+from evidence_site.runners.memos import per_snapshot
 
 _NOT_TESTS = {"fixture", "yield_fixture", "property", "cached_property", "nottest", "abstractmethod"}
 # These replace `test_a` with `test_a_0`, `test_a_1` and so on.
@@ -67,7 +68,7 @@ class _Within:
     is_test_case: bool = False
 
 
-@cache
+@per_snapshot()
 def declarations(settings: Settings, path: str, sources: Snapshot) -> dict[str, Declaration] | None:
     """By the name that follows `::`, without parameters. None if this Python cannot parse the file."""
     module = module_at(path, sources)

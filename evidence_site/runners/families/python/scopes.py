@@ -3,10 +3,10 @@
 import ast
 import warnings
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
 from evidence_site.runners.api import Snapshot
+from evidence_site.runners.memos import per_snapshot
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -35,7 +35,7 @@ class Bound(NamedTuple):
     module: Scope
 
 
-@lru_cache(maxsize=8)
+@per_snapshot(most=8)
 def module_at(path: str, sources: Snapshot) -> Scope | None:
     """None if this Python cannot parse the file."""
     try:

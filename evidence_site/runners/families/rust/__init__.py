@@ -3,7 +3,7 @@
 import posixpath
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from evidence_site.model.paths import is_within
 from evidence_site.runners.api import (
@@ -29,6 +29,7 @@ from evidence_site.runners.cases import without_parameters
 from evidence_site.runners.families.rust.reach import observe_workspace
 from evidence_site.runners.formats.cargo import CargoReport, Target
 from evidence_site.runners.formats.junit import OUTPUT
+from evidence_site.runners.memos import per_snapshot
 from evidence_site.runners.projects import folder_of, project_roots
 from evidence_site.runners.runner import stem_of
 
@@ -74,28 +75,28 @@ class Package:
         return binary.replace("-", "_") in {name.replace("-", "_") for name in names}
 
 
-@lru_cache(maxsize=256)
-def package_at(folder: Folder) -> Package:
-    return Package(folder)
+@per_snapshot()
+def package_at(path: str, sources: Snapshot) -> Package:
+    return Package(Folder(path, sources))
 
 
 def package_of(path: str, sources: Snapshot) -> Package:
     folder = folder_of(path, sources)
-    return package_at(folder.nearest(MANIFEST) or folder_of(folder.path, sources))
+    return package_at((folder.nearest(MANIFEST) or folder_of(folder.path, sources)).path, sources)
 
 
 def is_integration_test(path: str, sources: Snapshot) -> bool:
     return posixpath.dirname(path) == package_of(path, sources).folder.join("tests")
 
 
-@lru_cache(maxsize=64)
+@per_snapshot()
 def _modules(root: str, sources: Snapshot) -> dict[tuple[str, ...], list[str]]:
     from evidence_site.runners.outlines.rust import module_files
 
     return module_files(root, lambda path: sources.read(path) if path in sources.files else None)
 
 
-@lru_cache(maxsize=256)
+@per_snapshot()
 def examples_in(path: str, sources: Snapshot) -> tuple[Expected, ...]:
     """Only a library's are run."""
     from evidence_site.runners.outlines.rust import Rust
@@ -170,7 +171,7 @@ class RustRunner(Preset):
         packages = list(dict.fromkeys(package_of(path, sources) for path in marks))
         targets = report.targets if isinstance(report, CargoReport) else []
         if isinstance(report, CargoReport) and report.package:
-            packages = [package_at(Folder(report.package, sources))]
+            packages = [package_at(report.package, sources)]
         for target in targets:
             _place_target(target, packages, report, sources)
         for case in report.cases if report.format == "junit" else ():

@@ -1,0 +1,23 @@
+"""Remembers what was worked out from a snapshot's files, for just as long as that snapshot lives."""
+
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import Any, TypeVar, cast
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def per_snapshot(most: int | None = None) -> Callable[[_Function], _Function]:
+    """For a function whose last argument is the snapshot. A global cache would keep its git process alive."""
+
+    def decorate(function: _Function) -> _Function:
+        @wraps(function)
+        def remembering(*arguments: Any) -> Any:
+            memos = vars(arguments[-1]).setdefault("_memos", {})
+            if function not in memos:
+                memos[function] = lru_cache(most)(function)
+            return memos[function](*arguments)
+
+        return cast(_Function, remembering)
+
+    return decorate
