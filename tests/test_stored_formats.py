@@ -70,3 +70,17 @@ def test_the_receipt(checkout, stored):
         ("pass", "applicable"),
         ("skip", "applicable"),
     ]
+
+
+def test_reach_digests_sign_offs_and_challenges(repo, stored):
+    shutil.copytree(stored / "observed", repo.root, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    repo.commit()
+    lockout, restore = repo.ask("show")["claims"]
+    assert lockout["current"]
+    assert lockout["strength"]["kind"] == "notices"
+    assert restore["current"]
+    assert restore["routes"][0]["sign_off"]["note"] == "Took 9 minutes"
+    repo.commit({"README.md": "New\n"})
+    assert repo.states() == {"lockout": "inputs_unchanged", "restore": "inputs_unchanged"}
+    repo.commit({"src/limits.py": "def most():\n    return 6\n"})
+    assert repo.verdict()["changed"] == ["src/limits.py"]

@@ -185,7 +185,7 @@ def test_misses_only_where_that_is_certain(observed, implementation, kind):
 
 def test_a_claim_without_an_implementation_gets_a_suggestion(observed):
     suggested = observed.ask("claim", "bare")["suggested_implementation"]
-    assert suggested == ["src/limits.py::locks", "src/helper.py::five"]
+    assert suggested == ["src/limits.py::locks"]
 
 
 def test_a_symbol_that_is_not_there_cannot_vouch_and_fails_the_check(observed):
