@@ -40,6 +40,70 @@ claims:
     status: guaranteed
     tags: [verdicts]
 
+  - id: skips-are-no-proof
+    claim: A named test with a skipped or expected-to-fail part supports no claim that does not allow it
+    source: docs/claims.md#skipped-cases
+    implementation:
+      - evidence_site/verdicts/facts.py::FactFinder._withheld
+      - evidence_site/verdicts/facts.py::FactFinder._refused_skips
+    test: tests/verdicts/test_skips.py::test_which_skips_a_claim_allows
+    status: guaranteed
+    tags: [verdicts]
+
+  - id: observed-files-count
+    claim: A change to code or data that a test was seen to use makes its claim stale, named or not
+    source: docs/reach.md#which-changes-count
+    implementation:
+      - evidence_site/verdicts/changes.py
+      - evidence_site/verdicts/sources.py
+    test: tests/verdicts/test_reach.py::test_an_edit_counts_by_what_the_test_used
+    status: guaranteed
+    tags: [verdicts]
+
+  - id: unseen-is-not-current
+    claim: A changed source that nothing can rule out keeps a claim from being current
+    source: docs/reach.md#what-was-not-seen
+    implementation: evidence_site/verdicts/sources.py
+    test: tests/verdicts/test_content.py::test_without_a_reach_any_changed_source_is_not_current
+    status: guaranteed
+    tags: [verdicts]
+
+  - id: outlives-a-squash
+    claim: Evidence outlives a squash that keeps its content, and is then never proven
+    source: docs/reach.md#after-a-squash-or-rebase
+    implementation:
+      - evidence_site/model/deciding.py::_by_content
+      - evidence_site/catalog/contents.py
+    test:
+      - tests/verdicts/test_content.py::test_a_squash_with_the_same_tree_is_current_and_never_proven
+      - tests/verdicts/test_content.py::test_a_squash_over_a_changed_input_is_lost
+    status: guaranteed
+    tags: [verdicts]
+
+  - id: link-survives-rename
+    claim: A test that names its claim in a comment stays attached through a rename and a move
+    source: docs/claims.md#linking-from-the-test
+    implementation: evidence_site/catalog/links.py
+    test: tests/verdicts/test_links.py::test_a_link_survives_a_rename_and_a_move_with_no_edit
+    status: guaranteed
+    tags: [verdicts]
+
+  - id: sign-off-expires
+    claim: A sign-off stops supporting its claim when its time is up
+    source: docs/by-hand.md#how-long-it-holds
+    implementation: evidence_site/verdicts/by_hand.py
+    test: tests/verdicts/test_sign_offs.py::test_it_warns_and_then_expires
+    status: guaranteed
+    tags: [verdicts]
+
+  - id: left-out-is-lost
+    claim: A guarantee whose test CI left out fails the gate, whatever an older row says
+    source: docs/states.md#the-state-of-a-publication
+    implementation: evidence_site/publication/run_grounds.py
+    test: tests/publication/test_whole_runs.py::test_a_guarantees_test_that_the_run_left_out_is_lost
+    status: guaranteed
+    tags: [gate]
+
   - id: filter-proves-no-file
     claim: A filtered run proves the cases that it ran, and never the whole file
     source: docs/states.md
@@ -175,7 +239,7 @@ claims:
   - id: newer-red-is-found
     claim: An older green artifact never hides a newer red one on a later page
     source: docs/ci.md
-    implementation: [evidence_site/publication/]
+    implementation: [evidence_site/forges/, evidence_site/publication/]
     test: tests/ci/test_choice.py::test_an_older_green_on_the_first_page_does_not_hide_a_newer_red
     status: guaranteed
     tags: [publishing]
@@ -183,7 +247,7 @@ claims:
   - id: forks-not-trusted
     claim: A fork's artifact is never trusted
     source: docs/ci.md
-    implementation: [evidence_site/publication/]
+    implementation: [evidence_site/forges/]
     test: tests/ci/test_choice.py::test_a_forks_main_branch_is_not_ours
     status: guaranteed
     tags: [publishing]
@@ -191,7 +255,7 @@ claims:
   - id: token-stays-with-api
     claim: The token goes to the API's host alone
     source: docs/ci.md
-    implementation: [evidence_site/publication/]
+    implementation: [evidence_site/forges/]
     test: tests/ci/test_transport.py::test_the_token_goes_to_the_api_alone
     status: guaranteed
     tags: [publishing]
@@ -279,7 +343,7 @@ claims:
   - id: coverage-decides-nothing
     claim: Coverage never moves a verdict
     source: docs/coverage.md
-    implementation: [evidence_site/runners/, evidence_site/recording/]
+    implementation: [evidence_site/coverage/, evidence_site/recording/]
     test: tests/runners/test_coverage.py::test_coverage_never_moves_a_verdict
     status: guaranteed
     tags: [recording]

@@ -8,6 +8,12 @@ features:
       - hidden-edits-count
       - agrees-with-an-oracle
       - outside-failure-withholds
+      - skips-are-no-proof
+      - observed-files-count
+      - unseen-is-not-current
+      - outlives-a-squash
+      - link-survives-rename
+      - sign-off-expires
     rules: [one-way-imports]
     commands: [show]
   - id: recording
@@ -52,6 +58,7 @@ features:
     description: A guarantee cannot be lost unnoticed, and a reviewer sees what a branch or a run establishes.
     claims:
       - gate-ratchets
+      - left-out-is-lost
       - subject-never-stronger
       - weakening-stands-out
       - receipt-keeps-outcome-apart

@@ -29,7 +29,7 @@ class Contents:
         if pattern not in self._known:
             part = self._inputs.part(pattern)
             if part and part.is_section:
-                self._known[pattern] = short_digest(part.text(self._inputs.snapshot.read(part.path)))
+                self._known[pattern] = short_digest(self._inputs.text_of(pattern))
             else:
                 paths = [pattern] if pattern in self.bookkeeping else self._inputs.touched([pattern], self._paths)
                 self._known[pattern] = self._digest(paths)

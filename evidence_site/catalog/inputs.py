@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import cache
 
 from evidence_site.catalog.parts import Part
 from evidence_site.model.paths import PathSet, fixed_part, is_glob, is_within, matches, normalise
@@ -22,6 +23,7 @@ class _Resolved:
 class Inputs:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
+        self._read = cache(snapshot.read)
         self._known: dict[str, _Resolved] = {}
 
     def part(self, pattern: str) -> Part | None:
@@ -57,8 +59,12 @@ class Inputs:
 
     def exists(self, pattern: str) -> bool:
         """Whether it, and the target of each link in it, matches a file that git sees."""
+        return self._resolved(pattern).exists and (self.part(pattern) is None or bool(self.text_of(pattern)))
+
+    def text_of(self, pattern: str) -> bytes:
+        """Of a symbol or section. Empty if it is not there."""
         part = self.part(pattern)
-        return self._resolved(pattern).exists and (not part or bool(part.text(self.snapshot.read(part.path))))
+        return part.text(self._read(part.path)) if part else b""
 
     def _resolved(self, pattern: str) -> _Resolved:
         if pattern not in self._known and (part := self.part(pattern)):

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 
 from evidence_site.catalog.contents import Contents
 from evidence_site.catalog.inputs import Inputs
-from evidence_site.catalog.parts import Part, symbols_in
+from evidence_site.catalog.parts import symbols_in
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.deciding import Difference
 from evidence_site.model.paths import PathSet, join_test
@@ -39,6 +39,7 @@ class Comparer:
         self._commits = set(commits)
         self._at_head = at_head
         self._with_written: dict[tuple[object, ...], Changes] = {}
+        self._inputs_at = cache(Inputs)
         self.presented: Snapshot = workspace.checkout.committed if at_head else workspace.checkout
         self.inputs = Inputs(self.presented) if at_head else workspace.inputs
 
@@ -114,10 +115,10 @@ class Comparer:
     def _touched(self, changes: Changes, pattern: str) -> list[str]:
         touched = self.inputs.touched([pattern], changes.paths)
         part = self.inputs.part(pattern) if touched else None
-        return [] if part and touched == [part.path] and self._is_as_it_was(changes, part) else touched
+        return [] if part and touched == [part.path] and self._is_as_it_was(changes, pattern) else touched
 
-    def _is_as_it_was(self, changes: Changes, part: Part) -> bool:
-        return part.text(changes.then.read(part.path)) == part.text(self.presented.read(part.path))
+    def _is_as_it_was(self, changes: Changes, pattern: str) -> bool:
+        return self._inputs_at(changes.then).text_of(pattern) == self.inputs.text_of(pattern)
 
     def _beside_symbols(self, changes: Changes, inputs: tuple[str, ...], reach: Reach | None) -> Iterable[str]:
         """The rest of a named function's file counts whole, unless it is known which functions the test ran."""

@@ -36,7 +36,7 @@ def claim_answer(judge: Judge, claim_id: str, also_proves: list[str]) -> ClaimAn
         also_proves=also_proves,
     )
     answer.routes = [
-        judge.route(route, in_full=True) if brief.reach or (brief.state.supports and not brief.current) else brief
+        judge.route(route, in_full=True) if brief.reach or (brief.changed_total and not brief.current) else brief
         for route, brief in zip(routes, verdict.routes, strict=True)
     ]
     if not verdict.implementation:
