@@ -28,6 +28,9 @@ class WithoutAssertions(ast.NodeTransformer):
     def visit_Assert(self, node):
         return ast.Expr(node.test)
 
+    def visit_Raise(self, node):
+        return ast.Pass() if ast.unparse(node).startswith("raise AssertionError") else node
+
     def visit_Call(self, node):
         self.generic_visit(node)
         if ast.unparse(node.func) != "pytest.raises":

@@ -20,6 +20,7 @@ from evidence_site.model.strength import (
     ChallengedClaim,
     Challenges,
     Strength,
+    StrengthKind,
 )
 from evidence_site.repository.challenges import parse_challenges
 from evidence_site.repository.files import read_bytes, write_atomically
@@ -64,8 +65,7 @@ def challenge(
     noticed = {name: result.unfinished or [] for name, result in known.items()}
     interrupted = bool(running) and Campaign(workspace, planner, running, noticed, warn).run(bounds)
 
-    # Where the time ran out before a claim's first run, what was known of it stays.
-    reached = {name: tally for name, tally in tallies.items() if tally.scope or tally.obstacle}
+    reached = {name: tally for name, tally in tallies.items() if _replaces(tally, strengths.of(tally.claim))}
     fresh = _results_of(list(reached.values()), strengths)
     with locked(workspace.checkout):
         _store(file, fresh, Strengths(workspace, carried=[_stored_in(file)]), workspace)
@@ -91,6 +91,12 @@ def _chosen(workspace: Workspace, ids: Sequence[str]) -> list[Claim]:
     return [by_id[name] for name in dict.fromkeys(ids)] or [claim for claim in by_id.values() if claim.guaranteed]
 
 
+def _replaces(tally: Tally, known: Strength) -> bool:
+    """Running out of time takes nothing from what was known, and a failure to run does not clear a `hollow`."""
+    is_unknown = tally.strength.kind is StrengthKind.UNCHALLENGED
+    return bool(tally.scope or tally.obstacle) and not (known.is_weak and is_unknown and not tally.is_finished)
+
+
 def _stored_in(file: Path) -> Challenges:
     return parse_challenges(read_bytes(file, limits.STORED_FILE_BYTES) if file.exists() else None, str(file))
 
@@ -106,7 +112,7 @@ def _results_of(tallies: Sequence[Tally], strengths: Strengths) -> Challenges:
             scope=scope,
             content=strengths.content_of(tally.scope),
             strength=tally.strength,
-            unfinished=None if tally.is_finished else sorted(one.key for one in tally.noticed),
+            unfinished=None if tally.is_finished else sorted(one.key for one in tally.noticed if not tally.obstacle),
         )
         found.results.append(result)
     return found

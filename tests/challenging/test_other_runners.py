@@ -66,9 +66,19 @@ def test_a_package_of_the_workspace_is_taken_from_the_copy_and_others_from_node_
     assert strengths(repo, "--jobs", 2)["pair"]["kind"] == "notices"
 
 
+GO_CODE = """package a
+import "log"
+func Pair() []int { return []int{1, 2} }
+func MustPair() {
+	if Pair() == nil {
+		log.Fatal("no pair")
+	}
+}
+"""
 GO_TESTS = """package a
 import "testing"
 func TestPanics(t *testing.T) { _ = Pair()[1] }
+func TestExits(t *testing.T) { MustPair() }
 func TestChecks(t *testing.T) {
 	if len(Pair()) != 2 {
 		t.Error("no pair")
@@ -80,11 +90,11 @@ func TestCalls(t *testing.T) { Pair() }
 
 def test_in_go_a_panic_is_no_check_and_hides_no_other_test(repo, install):
     install("go")
-    repo.claims(*(guarantee(name, "a.go", f"a_test.go::Test{name}") for name in ("Panics", "Checks", "Calls")))
-    code = "package a\n\nfunc Pair() []int {\n\treturn []int{1, 2}\n}\n"
-    repo.commit({"go.mod": "module a\n\ngo 1.20\n", "a.go": code, "a_test.go": GO_TESTS})
+    names = ("Panics", "Exits", "Checks", "Calls")
+    repo.claims(*(guarantee(name, "a.go::Pair", f"a_test.go::Test{name}") for name in names))
+    repo.commit({"go.mod": "module a\n\ngo 1.20\n", "a.go": GO_CODE, "a_test.go": GO_TESTS})
     kinds = {name: found["kind"] for name, found in strengths(repo, expect=10).items()}
-    assert kinds == {"Panics": "unchallenged", "Checks": "notices", "Calls": "hollow"}
+    assert kinds == {"Panics": "unchallenged", "Exits": "unchallenged", "Checks": "notices", "Calls": "hollow"}
 
 
 DRIVER = """for test in test/cases/*.sh; do

@@ -6,6 +6,7 @@ import pytest
 
 from tests.challenging.support import breaking, guarantee, own_environment, strengths
 from tests.support import Repo
+from tests.test_offered_commands import offered
 
 CODE, TESTS = "src/shop/rules.py", "tests/test_rules.py"
 FILES = {
@@ -219,6 +220,13 @@ def test_the_text_leads_with_what_is_hollow(challenged):
     assert out.startswith("Hollow")
     assert f"{CODE}:4: return at once. Not noticed.\n" in out
     assert "+    return False" in out
+
+
+def test_the_command_that_is_offered_for_the_rest_lists_them(challenged):
+    repo = Repo(shutil.copytree(challenged[0].root, challenged[0].outside / "copy", symlinks=True))
+    repo.claims(about("pair", "unpacks"))
+    [[_, *words]] = offered(repo.cli("challenge").out)
+    assert repo.cli(*words).out.count("Inconclusive, as the code crashed") == 2
 
 
 def test_the_report_has_the_strength(challenged):

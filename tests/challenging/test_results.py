@@ -9,7 +9,8 @@ import psutil
 import pytest
 
 from tests.challenging.support import breaking, guarantee, strengths
-from tests.support import Repo
+from tests.support import Repo, junit
+from tests.test_offered_commands import follow
 
 RESULTS = ".evidence/challenges.json"
 LOCKS = guarantee("locks", "rules.py", "test_rules.py::test_locks")
@@ -134,7 +135,32 @@ def test_a_break_that_cannot_be_applied_is_refused_before_anything_runs(repo, ra
     said = repo.cli("challenge", expect=10).err
     assert cause in said
     assert "docs/CLAIMS.yaml:3" in said
+    assert cause in repo.cli("generate", "site", "--check", expect=10).err
     assert not ran.exists()
+
+
+def test_a_run_that_fails_does_not_clear_a_hollow_claim(repo, monkeypatch):
+    made(repo).claims(LOCKS | {"breaks": breaking("rules.py", "5", "6")})
+    assert strengths(repo, expect=10)["locks"]["kind"] == "hollow"
+    monkeypatch.delenv("RAN")
+    assert "KeyError" in repo.cli("challenge", "--again", expect=10).err
+    assert kind(repo) == "hollow"
+
+
+def test_an_artifact_carries_the_results(challenged):
+    (challenged.root / RESULTS).rename(challenged.outside / "challenges.json")
+    challenged.stamped(junit({LOCKS["test"]: "pass"}))
+    challenged.cli("collect", "--out", challenged.root.with_name("artifact"), challenged.outside)
+    assert kind(challenged) == "unchallenged"
+    assert kind(challenged, "--from", challenged.root.with_name("artifact")) == "notices"
+
+
+def test_the_way_out_of_a_damaged_file_works(challenged):
+    challenged.write(RESULTS, "{")
+    said = challenged.cli("show", expect=10).err
+    (challenged.root / RESULTS).unlink()
+    follow(challenged, said)
+    assert kind(challenged) == "notices"
 
 
 def test_an_unknown_id_is_missing(challenged):
@@ -172,14 +198,15 @@ def hanging(repo):
 def test_an_interrupt_keeps_what_is_finished_and_the_next_run_goes_on(repo, temporary):
     process, test = hanging(repo)
     process.send_signal(signal.SIGINT)
-    assert "What was finished is kept" in process.communicate()[1]
+    said = process.communicate()[1]
     assert process.returncode == 130
     assert is_gone(test)
     assert not [*temporary.glob("evidence-site*")]
     [kept] = json.loads(repo.read(RESULTS))["results"]
     assert kept["strength"]["noticed"] == 1
     assert kept["strength"]["left_out"] == 1
-    assert strengths(repo)["locks"]["tried"] == 3
+    follow(repo, said)
+    assert repo.verdict("locks")["strength"]["tried"] == 3
 
 
 @pytest.mark.parametrize("with_its_guard", [False, True])

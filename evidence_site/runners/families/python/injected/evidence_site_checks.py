@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import linecache
 import os
 import re
@@ -19,6 +20,13 @@ def is_test_code(path: str) -> bool:
 
 def is_check(error: BaseException, root: str, test_file: os.PathLike[str]) -> bool:
     """An assertion, an expected exception that did not come, or whatever the test's own assert statement raised."""
+    try:
+        return _is_check(error, root, test_file)
+    except Exception:  # The source may be gone, or the test may have replaced something that is used here.
+        return False
+
+
+def _is_check(error: BaseException, root: str, test_file: os.PathLike[str]) -> bool:
     kinds = {kind.__name__ for kind in type(error).__mro__}
     if kinds & {"BaseExceptionGroup", "MultipleDoctestFailures"}:
         parts = getattr(error, "exceptions", None) or getattr(error, "failures", ())
@@ -41,13 +49,18 @@ def _is_library(file: str) -> bool:
 
 
 def _is_asserting(file: str, line: int) -> bool:
-    try:
-        module = ast.parse("".join(linecache.getlines(file)))
-    except (SyntaxError, ValueError):
-        return False
-    for node in ast.walk(module):
-        call = node.value if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) else None
-        name = call and getattr(call.func, "attr", getattr(call.func, "id", ""))
-        if isinstance(node, (ast.Assert, ast.Expr)) and node.lineno <= line <= (node.end_lineno or 0):
-            return isinstance(node, ast.Assert) or str(name).startswith("assert")
-    return False
+    """Where several statements stand on the line, it is not known which failed."""
+    found = [asserts for first, last, asserts in _statements(file) if first <= line <= last]
+    return bool(found) and all(found)
+
+
+@functools.lru_cache(None)
+def _statements(file: str) -> list[tuple[int, int, bool]]:
+    """The lines of each that holds no other, and whether it asserts."""
+    found = []
+    for node in ast.walk(ast.parse("".join(linecache.getlines(file)))):
+        if isinstance(node, ast.stmt) and not hasattr(node, "body"):
+            called = getattr(getattr(node, "value", None), "func", None)
+            name = getattr(called, "attr", getattr(called, "id", ""))
+            found.append((node.lineno, node.end_lineno or 0, isinstance(node, ast.Assert) or name.startswith("assert")))
+    return found
