@@ -30,7 +30,8 @@ _CONDITIONS = frozenset("when if unless with without after before on for from on
 _CHORES = frozenset("smoke example examples benchmark bench fuzz repr version helper misc coverage main".split())  # noqa: SIM905
 _ODD_INPUTS = frozenset(("empty", "invalid", "missing", "negative", "nil", "null", "malformed", "unknown", "bad"))
 _FILLERS = frozenset(("should", "a", "an", "the", "be"))
-_EXPECTED = "works as its test expects"
+_ENDS_IN_S = re.compile("[^sui]s$")
+_EXPECTED = "as the test expects"
 _LONGEST = 160
 
 
@@ -82,12 +83,12 @@ def _with_verb(title: str) -> str:
     """Many names are only a topic, such as `parse_empty_input`."""
     words = title.split()
     # A last word that ends in s is more often a plural than a verb.
-    if not _VERBS.isdisjoint(_lower_words(title)) or any(re.search("[^sui]s$", word) for word in words[:-1]):
+    if not _VERBS.isdisjoint(_lower_words(title)) or any(_ENDS_IN_S.search(word) for word in words[:-1]):
         return title
     place = next((place for place, word in enumerate(words[:-1]) if word in _ODD_INPUTS), 0)
     if place and words[place - 1] not in _CONDITIONS:
         return " ".join([*words[:place], "handles", *words[place:]])
-    return f"{title} {_EXPECTED}"
+    return f"{title} {'work' if _ENDS_IN_S.search(title) else 'works'} {_EXPECTED}"
 
 
 def _id_words(subject: str, title: str) -> list[str]:

@@ -59,7 +59,7 @@ class Branch:
         return f"git fetch {remote} {self.name}:refs/remotes/{remote}/{self.name}"
 
     def missing(self) -> Missing:
-        fetch = f"If the remote has it, run `{self.fetch_command}`. " if self.git.remote_url() else ""
+        fetch = f"If the remote has it, run `{self.fetch_command}`.\n" if self.git.remote_url() else ""
         return Missing(
             f"This clone has no branch {self.name}. {fetch}"
             "To start one, run `evidence-site archive --from ARTIFACT`, or add the CI job with `init --archive`."

@@ -38,11 +38,18 @@ In a clone of the repository, `evidence-site verify` does both, and derives the 
 
 
 @contextmanager
-def published_at_its_commit(git: Git, artifact: Artifact, day: date | None = None) -> Iterator[Publication]:
-    """What any clean checkout of the artifact's commit would publish."""
-    with checked_out(git, artifact.manifest.commit) as scratch:
+def published_at_its_commit(git: Git, artifact: Artifact, *, lasting_as_of: date | None = None) -> Iterator[Publication]:
+    """What a clean checkout of the artifact's commit publishes. A release's must come out the same in any clone."""
+    with checked_out(git, artifact.manifest.commit, own_history_only=lasting_as_of is not None) as scratch:
         workspace = Workspace(Checkout(scratch))
-        yield publish(workspace.as_of(day or workspace.today), Choice(artifact, doubts=artifact.doubts))
+        yield publish(workspace.as_of(lasting_as_of or workspace.today), Choice(artifact, doubts=artifact.doubts))
+
+
+def needs_more_history(publication: Publication) -> bool:
+    """Whether a verdict rests on a commit that this clone may lack only because it is shallow."""
+    git, claims = publication.judge.workspace.git, publication.evidence.report.claims
+    commits = {route.execution.commit for claim in claims for route in claim.routes if route.execution}
+    return git.is_shallow and git.known_commits(commits) != commits
 
 
 def terms_of(workspace: Workspace) -> dict[str, bytes]:

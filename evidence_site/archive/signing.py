@@ -22,7 +22,7 @@ def _ssh_keygen(action: str, *words: str | Path, data: bytes = b"") -> subproces
 
 def sign(data: bytes, key: Path) -> bytes:
     if not key.exists():
-        raise Missing(f"{key}: no such key. To make one: ssh-keygen -t ed25519 -f {key}")
+        raise Missing(f"{key}: no such key. Name an SSH private key, or the public key of one that your agent holds.")
     done = _ssh_keygen("sign", "-q", "-n", NAMESPACE, "-f", key.absolute(), data=data)
     if done.returncode:
         said = " ".join(done.stderr.decode(errors="replace").replace("@", "").split())

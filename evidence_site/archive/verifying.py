@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Mapping
 
 from evidence_site.archive import releases, signing
 from evidence_site.archive.entries import parse
-from evidence_site.archive.freezing import published_at_its_commit, summary_of, terms_of
+from evidence_site.archive.freezing import needs_more_history, published_at_its_commit, summary_of, terms_of
 from evidence_site.errors import EvidenceError, Refused
 from evidence_site.model.archive import Release, Signature, Verification
 from evidence_site.model.artifact import Evidence
 from evidence_site.model.deciding import RULES_VERSION
 from evidence_site.model.ledger import Execution
 from evidence_site.model.words import count, cut, short
+from evidence_site.publication.choosing import DEEPEN
 from evidence_site.publication.publishing import Publication
 from evidence_site.publication.unpacking import artifact_of
 from evidence_site.repository.git import Git
@@ -66,10 +67,11 @@ def _check_contents(found: Verification, files: Files, signers: str | None, git:
             f"Get it with `git fetch {git.remote} {release.commit}`."
         )
     else:
-        with published_at_its_commit(git, artifact, release.as_of) as publication:
-            _check_against_commit(found, release, evidence, files, publication, render)
-        if found.mismatches and git.is_shallow:
-            found.not_checked.append("This clone is shallow, which can change a verdict. Run `git fetch --unshallow`.")
+        with published_at_its_commit(git, artifact, lasting_as_of=release.as_of) as publication:
+            if needs_more_history(publication):
+                found.not_checked.append(f"The verdicts were not derived again. {DEEPEN}")
+            else:
+                _check_against_commit(found, release, evidence, files, publication, render)
 
 
 def _check_signature(found: Verification, release: Release, files: Files, signers: str | None) -> None:

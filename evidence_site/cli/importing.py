@@ -57,7 +57,8 @@ def _column(pair: str) -> tuple[str, str]:
 
 
 def _lines(result: "Imported", *, check: bool) -> Iterator[str]:
-    yield f"{result.source} has {count(result.requirements, 'requirement')}."
+    source = "The repository" if result.source == "." else result.source
+    yield f"{source} has {count(result.requirements, 'requirement')}."
     listed = {
         "new": result.added,
         "reworded": result.reworded,

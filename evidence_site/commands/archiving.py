@@ -8,7 +8,7 @@ from pathlib import Path
 from evidence_site.archive import releases, verifying
 from evidence_site.archive.branch import Branch, append
 from evidence_site.archive.entries import ENTRIES, files_of, record_of
-from evidence_site.archive.freezing import freeze, published_at_its_commit
+from evidence_site.archive.freezing import freeze, needs_more_history, published_at_its_commit
 from evidence_site.archive.history import read_history
 from evidence_site.archive.signing import read_signers
 from evidence_site.catalog.workspace import Workspace
@@ -17,7 +17,7 @@ from evidence_site.model.archive import NAME_LENGTH, RELEASE_NAME, Archived, His
 from evidence_site.model.limits import MIB
 from evidence_site.model.words import few, short
 from evidence_site.publication.artifact import MANIFEST, Artifact
-from evidence_site.publication.choosing import artifact_files, artifact_folders, choose, local_candidates
+from evidence_site.publication.choosing import DEEPEN, artifact_files, artifact_folders, choose, local_candidates
 from evidence_site.publication.publishing import Publication
 from evidence_site.publication.run_grounds import judge_with_run
 from evidence_site.repository.files import read_bytes, write_atomically
@@ -79,7 +79,10 @@ def release(
     if out and out.exists():
         raise Refused(f"{out} exists already, so it is left alone. Name another file.")
     _require_unused(Branch(git, branch_name), name)
-    with published_at_its_commit(git, _artifact_of_head(workspace, folder)) as publication:
+    artifact = _artifact_of_head(workspace, folder)
+    with published_at_its_commit(git, artifact, lasting_as_of=workspace.today) as publication:
+        if needs_more_history(publication):
+            raise Missing(f"A verdict rests on an earlier commit, so nothing was released. {DEEPEN}")
         frozen, data = freeze(name, publication, _export_and_matrix(publication), key)
     if len(data) > releases.RELEASE_BYTES:
         raise Refused(f"The release is past the limit of {releases.RELEASE_BYTES // MIB} MiB. Attach smaller files.")

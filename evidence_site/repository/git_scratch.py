@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,13 +14,20 @@ _QUIET = {"core.hooksPath": os.devnull, "filter.lfs.smudge": "", "filter.lfs.pro
 
 
 @contextmanager
-def checked_out(git: Git, commit: str) -> Iterator[Git]:
+def checked_out(git: Git, commit: str, *, own_history_only: bool) -> Iterator[Git]:
     """It borrows the clone's objects and changes nothing there, where a worktree would be listed after a kill."""
     with tempfile.TemporaryDirectory(prefix="evidence-site-", ignore_cleanup_errors=True) as folder:
         # Without a remote, the folder's name is the site's title.
         root = Path(folder).resolve() / git.root.name
         _Copier(git.root).copy(commit, root)
-        yield Git(root)
+        yield _OwnHistory(root) if own_history_only else Git(root)
+
+
+class _OwnHistory(Git):
+    """Knows only the commits that every full clone with this one has. Others, such as a squashed branch's, get lost."""
+
+    def known_commits(self, names: Iterable[str]) -> set[str]:
+        return self.contained_in("HEAD", super().known_commits(names))
 
 
 class _Copier(Git):

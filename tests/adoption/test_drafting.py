@@ -9,6 +9,7 @@ import yaml
 
 from evidence_site.adoption.sentences import wording_of
 from tests.support import LEDGER, Repo, claim
+from tests.test_offered_commands import follow
 
 CLAIMS = "docs/CLAIMS.yaml"
 SHOP = {
@@ -52,7 +53,7 @@ def claims(repo):
         (["SignerTestCase", "test_rejects_an_old_HMAC"], "", "Signer rejects an old HMAC"),
         (["verify()", "when expired", "should throw"], "", "verify(), when expired, should throw"),
         (["TestParseEmptyInput"], "", "Parse handles empty input"),
-        (["test_größe"], "", "Login: größe works as its test expects"),
+        (["test_größe"], "", "Login: größe works as the test expects"),
         (["test_"], "", "Login works as its tests expect"),
         ([], "", "Login works as its tests expect"),
     ],
@@ -122,7 +123,19 @@ def test_start_with_no_tests_or_no_commit_offers_nothing_that_cannot_work(repo):
     repo.commit()
     printed = repo.cli("start").out
     assert "No tests were found" in printed
-    assert "evidence-site run" not in printed
+    repo.commit(SHOP | {"evidence.toml": repo.read("evidence.toml") + "[runners.pytest]\n"})
+    follow(repo, printed)
+    assert list(repo.states().values()) == ["proven"] * 3
+
+
+@pytest.mark.parametrize("command", ['["no-such-program"]', '["pytest", "--no-such-option"]'])
+def test_start_can_be_run_again_once_the_runner_starts(repo, command):
+    repo.commit(SHOP | {"evidence.toml": f"[runners.pytest]\ncommand = {command}\n"})
+    done = repo.cli("start", expect=None)
+    assert done.code in (10, 12)
+    repo.commit({"evidence.toml": "[runners.pytest]\n"})
+    follow(repo, (done.out if done.code == 10 else done.err).splitlines()[-1])
+    assert list(repo.states().values()) == ["proven"] * 3
 
 
 def test_draft_keeps_the_file_and_takes_the_best_worded_that_none_names(repo):
@@ -136,7 +149,10 @@ def test_draft_keeps_the_file_and_takes_the_best_worded_that_none_names(repo):
         ("cart-total", ["src/cart.py::total"]),
     ]
     assert added["unnamed"] == 1
-    repo.cli("draft")
+    printed = repo.cli("draft").out
+    repo.commit()
+    follow(repo, printed)
+    assert repo.state("other-smoke") == "proven"
     whole = repo.read(CLAIMS)
     assert "nothing was written" in repo.cli("draft").out
     assert repo.read(CLAIMS) == whole

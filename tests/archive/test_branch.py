@@ -1,15 +1,14 @@
 """`archive`: what it writes, and what it leaves alone."""
 
 import os
-import re
 import shutil
 import signal
-import subprocess
 
 import pytest
 
 from tests.archive.runs import BRANCH, archived, artifact, entries
 from tests.support import LOCKOUT, Repo, claim, junit, lockout_project
+from tests.test_offered_commands import follow
 
 
 def users_state(repo):
@@ -102,25 +101,39 @@ def test_a_narrow_clone_says_what_to_fetch_and_pushes(project, origin, option):
     project.commit()
     project.git("push", "--quiet", "origin", "main")
     clone = origin.clone("clone", option)
-    offered = re.search(r"`(git fetch .*?)`", clone.cli("history", expect=12).err)[1]
-    subprocess.run(offered.split(), cwd=clone.root, check=True, capture_output=True)
+    follow(clone, clone.cli("history", expect=12).err.splitlines()[0])
+    clone.cli("history")
     archived(clone, "pass", "--push")
     assert len(entries(origin)) == 2
     if option == "--depth=1":
-        assert "git fetch --unshallow" in clone.cli("history").err
-        clone.git("fetch", "--unshallow")
+        follow(clone, clone.cli("history").err)
     assert states(clone) == ["proven", "failing"]
+
+
+def test_a_clone_that_lacks_the_runs_commit_says_what_to_fetch(project, origin):
+    folder = artifact(project)
+    project.commit()
+    project.git("push", "--quiet", "origin", "main")
+    clone = origin.clone("clone", "--depth=1")
+    follow(clone, clone.cli("archive", "--from", folder, expect=12).err)
+    assert clone.ask("archive", "--from", folder)["added"] == 1
 
 
 def test_what_could_not_be_pushed_is_sent_later_with_what_others_added(project, origin):
     hook = origin.write("hooks/pre-receive", "#!/bin/sh\necho no right to push\nexit 1\n")
     hook.chmod(0o755)
     folder = artifact(project)
-    assert "no right to push" in project.cli("archive", "--from", folder, "--push", expect=12).err
+    message = project.cli("archive", "--from", folder, "--push", expect=12).err
+    assert "no right to push" in message
     hook.unlink()
     archived(origin.clone("clone"), "pass", "--push")
-    project.cli("archive", "--from", folder, "--push")
+    follow(project, message, ARTIFACT=folder)
     assert len(entries(origin)) == 2
+
+
+def test_without_an_archive_history_says_how_to_start_one(project):
+    follow(project, project.cli("history", expect=12).err, ARTIFACT=artifact(project))
+    assert states(project) == ["proven"]
 
 
 def test_a_branch_that_is_no_archive_is_left_alone(project):

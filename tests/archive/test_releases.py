@@ -15,6 +15,7 @@ from evidence_site.archive.releases import read_releases
 from evidence_site.catalog.workspace import Workspace
 from tests.archive.runs import BRANCH, artifact, rewrite
 from tests.support import Repo, claim, lockout_project
+from tests.test_offered_commands import follow
 
 pytestmark = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="ssh-keygen is not installed")
 
@@ -207,6 +208,25 @@ def test_a_release_is_verified_as_of_its_day_after_its_sign_off_has_expired(proj
     assert project.ask("verify", "v1", env=a_year_on)["passed"]
 
 
+def test_a_release_that_rests_on_a_squashed_commit_passes_in_a_clone_that_lacks_it(project, origin):
+    project.claims(claim(), claim("drill", test="checks/drill.md"))
+    project.commit({"checks/drill.md": "Restore a backup.\n"})
+    project.git("switch", "--create", "topic")
+    project.commit({"notes.md": ""})
+    project.cli("sign-off", "checks/drill.md", "--outcome", "pass")
+    project.commit()
+    project.git("switch", "main")
+    project.commit({"other.md": ""})
+    project.git("merge", "--squash", "topic")
+    project.commit()
+    project.git("push", "--quiet", "origin", "main")
+    folder, shallow = artifact(project), origin.clone("shallow", "--depth=1")
+    follow(shallow, shallow.cli("release", "v1", "--from", folder, expect=12).err)
+    shallow.cli("release", "v1", "--from", folder)
+    project.cli("release", "v1", "--from", folder, "--push")
+    assert any("Derived again" in line for line in origin.clone("clone").ask("verify", "v1")["checked"])
+
+
 def test_what_release_refuses(project):
     folder = artifact(project)
     project.cli("release", "v1/a", "--from", folder)
@@ -235,6 +255,27 @@ def test_a_name_that_another_clone_has_pushed_is_taken(project, origin):
     assert "already" in clone.cli("release", "v1", "--from", folder, "--push", "--out", out, expect=10).err
     assert not out.exists()
     clone.cli("verify", "v1")
+
+
+def test_a_local_release_of_a_name_that_was_pushed_meanwhile_is_kept_aside(project, origin):
+    clone, folder = origin.clone("clone"), artifact(project)
+    clone.cli("release", "v1", "--from", artifact(project, "fail"))
+    project.cli("release", "v1", "--from", folder, "--push")
+    follow(clone, clone.cli("archive", "--from", folder, "--push", expect=10).err)
+    clone.cli("archive", "--from", folder, "--push")
+    assert clone.ask("verify", "v1")["guarantees"]["proven"] == 1
+
+
+def test_verify_says_how_to_get_a_release_and_its_commit(project, origin):
+    project.cli("release", "v1", "--from", artifact(project), "--push")
+    clone = origin.clone("clone", "--single-branch")
+    follow(clone, clone.cli("verify", "v1", expect=12).err.splitlines()[0])
+    project.commit()
+    project.git("push", "--quiet", "origin", "main")
+    project.cli("release", "v2", "--from", artifact(project), "--push")
+    follow(clone, clone.cli("verify", "v2", expect=12).err)
+    follow(clone, clone.ask("verify", "v2")["not_checked"][-1])
+    assert any("Derived again" in line for line in clone.ask("verify", "v2")["checked"])
 
 
 def test_the_list_of_releases_has_what_changed_and_names_a_damaged_one(project):
