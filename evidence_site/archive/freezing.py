@@ -38,7 +38,9 @@ In a clone of the repository, `evidence-site verify` does both, and derives the 
 
 
 @contextmanager
-def published_at_its_commit(git: Git, artifact: Artifact, *, lasting_as_of: date | None = None) -> Iterator[Publication]:
+def published_at_its_commit(
+    git: Git, artifact: Artifact, *, lasting_as_of: date | None = None
+) -> Iterator[Publication]:
     """What a clean checkout of the artifact's commit publishes. A release's must come out the same in any clone."""
     with checked_out(git, artifact.manifest.commit, own_history_only=lasting_as_of is not None) as scratch:
         workspace = Workspace(Checkout(scratch))

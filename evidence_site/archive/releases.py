@@ -10,8 +10,8 @@ from evidence_site.archive.branch import RELEASES, Branch
 from evidence_site.archive.entries import changes_between, parse, roster_of
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.errors import Refused
-from evidence_site.forges.transport import ARCHIVE_BYTES
 from evidence_site.model.archive import Changes, Release, Span
+from evidence_site.model.limits import MIB
 from evidence_site.publication.unpacking import read_zip
 
 SUMMARY, EVIDENCE, EXPORT, MATRIX = "release.json", "evidence.json", "evidence.html", "claims.csv"
@@ -20,7 +20,7 @@ SUMS, SIGNATURE = "SHA256SUMS", "SHA256SUMS.sig"
 ARTIFACT_FOLDER = "artifact/"
 # The claims and sign-offs lie below this as they do in the repository.
 REPOSITORY_FOLDER = "repository/"
-RELEASE_BYTES = ARCHIVE_BYTES
+RELEASE_BYTES = 100 * MIB
 RELEASE_FILES = 50_000
 
 
