@@ -10,6 +10,8 @@ from evidence_site.model.words import count, few, short
 from evidence_site.presentation.terminal import field, heading, plain, state_label, totals_line
 
 _SHOWN = 20
+# A release's run is of its own commit, so only a failure makes it stale.
+_RUNS = {PublicationState.CURRENT: "was complete and clean", PublicationState.STALE: "had failures"}
 
 
 def _where(branch: str, *, pushed: bool) -> str:
@@ -22,6 +24,10 @@ def _totals(totals: dict[State, int], qualified: int) -> str:
     others = totals | {State.PROVEN: totals.get(State.PROVEN, 0) - qualified}
     marked = f"{state_label(State.PROVEN, qualified=True)} {qualified:,}"
     return f"{totals_line(others)}  {marked}" if any(others.values()) else marked
+
+
+def _run_of(state: PublicationState | None) -> str:
+    return f"Its run {_RUNS.get(state or PublicationState.UNKNOWN, 'cannot be confirmed as whole and clean')}."
 
 
 def archived_lines(done: Archived) -> Iterator[str]:
@@ -83,7 +89,7 @@ def _changes_lines(changes: Changes) -> Iterator[str]:
 def release_lines(release: Release, branch: str, out: Path | None, *, pushed: bool) -> Iterator[str]:
     signed = "signed" if release.signed else "not signed"
     yield f"Froze {heading(release.name)} at {short(release.commit)}, {signed}, in {_where(branch, pushed=pushed)}."
-    yield f"  Its evidence is {release.state}. Guarantees: {_totals(release.guarantees, release.qualified_guarantees)}"
+    yield f"  {_run_of(release.state)} Guarantees: {_totals(release.guarantees, release.qualified_guarantees)}"
     if out:
         yield f"Wrote {plain(out)}."
 
@@ -93,7 +99,7 @@ def verification_lines(found: Verification) -> Iterator[str]:
     yield heading(f"{what} passes these checks." if found.passed else f"{what} does not pass.")
     if found.passed and found.guarantees:
         guarantees = _totals(found.guarantees, found.qualified_guarantees or 0)
-        yield f"Its evidence was frozen as {found.state}. Guarantees: {guarantees}"
+        yield f"{_run_of(found.state)} Guarantees: {guarantees}"
     sections = {
         "Mismatches": found.mismatches,
         "Re-judged by later rules, which is no mismatch": found.rejudged,
