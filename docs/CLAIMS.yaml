@@ -3,31 +3,55 @@ claims:
   - id: only-knowledge-is-proof
     claim: A claim is proven only by a pass on a clean checkout of exactly the presented code
     source: docs/states.md
-    implementation: [evidence_site/model/]
+    implementation:
+      - evidence_site/model/deciding.py::_compared
+      - evidence_site/model/deciding.py::_doubt_about_trees
     test: tests/verdicts/test_table.py
+    breaks:
+      - file: evidence_site/model/deciding.py
+        replace: "if run_tree is not Tree.CLEAN:"
+        with: "if run_tree is Tree.DIRTY:"
+      - file: evidence_site/model/deciding.py
+        replace: "if not difference.total:"
+        with: "if not difference.inputs:"
     status: guaranteed
     tags: [verdicts]
 
   - id: edited-test-is-stale
     claim: A test that was edited since it ran no longer supports its claim
     source: docs/states.md
-    implementation: [evidence_site/model/, evidence_site/repository/, evidence_site/catalog/, evidence_site/verdicts/]
+    implementation: evidence_site/verdicts/facts.py::FactFinder.digest_matches
     test: tests/verdicts/test_states.py::test_a_test_edited_since_it_ran_is_stale
+    breaks:
+      - file: evidence_site/verdicts/facts.py
+        replace: "form.digest(path) == execution.digest"
+        with: "form.digest(path) is not None"
     status: guaranteed
     tags: [verdicts]
 
   - id: hidden-edits-count
     claim: No rename, link, submodule, index flag or git setting hides a changed input
     source: docs/states.md
-    implementation: [evidence_site/model/, evidence_site/repository/, evidence_site/catalog/, evidence_site/verdicts/]
-    test: tests/verdicts/test_git_traps.py
+    implementation:
+      - evidence_site/repository/checkout.py::Checkout.changes
+      - evidence_site/repository/checkout.py::Checkout._hidden_edits
+    test:
+      - tests/verdicts/test_git_traps.py::test_a_rename_changes_the_old_path
+      - tests/verdicts/test_git_traps.py::test_an_edit_that_git_was_told_to_overlook
+      - tests/verdicts/test_git_traps.py::test_settings_that_hide_untracked_files
+      - tests/verdicts/test_git_traps.py::test_a_link_changes_when_its_target_does
+      - tests/verdicts/test_git_traps.py::test_an_input_in_a_submodule
+    breaks:
+      - file: evidence_site/repository/checkout.py
+        replace: "*self._hidden_edits(), "
+        with: ""
     status: guaranteed
     tags: [verdicts]
 
   - id: agrees-with-an-oracle
     claim: Over random histories, no state is stronger than an independent oracle's
     source: docs/states.md
-    implementation: [evidence_site/model/, evidence_site/repository/, evidence_site/catalog/, evidence_site/verdicts/]
+    implementation: evidence_site/model/deciding.py::_after_a_pass
     test: tests/verdicts/test_random_histories.py
     status: guaranteed
     tags: [verdicts]
@@ -35,18 +59,29 @@ claims:
   - id: outside-failure-withholds
     claim: A record from outside the judged ledger can withhold a good state, and never grants one
     source: docs/states.md
-    implementation: [evidence_site/model/, evidence_site/repository/, evidence_site/catalog/, evidence_site/verdicts/]
-    test: tests/verdicts/test_states.py::TestPresented
+    implementation:
+      - evidence_site/model/deciding.py::decide
+      - evidence_site/verdicts/facts.py::FactFinder._later_failure
+    test:
+      - tests/verdicts/test_states.py::TestPresented::test_an_uncommitted_failure_withholds_the_committed_pass
+      - tests/verdicts/test_states.py::TestPresented::test_a_failure_that_is_dirty_older_or_elsewhere_withholds_nothing
+      - tests/verdicts/test_states.py::TestPresented::test_the_ledger_is_the_committed_one
+    breaks:
+      - file: evidence_site/model/deciding.py
+        replace: "current=False, capped_by=failure"
+        with: "current=False"
     status: guaranteed
     tags: [verdicts]
 
   - id: skips-are-no-proof
     claim: A named test with a skipped or expected-to-fail part supports no claim that does not allow it
     source: docs/claims.md#skipped-cases
-    implementation:
-      - evidence_site/verdicts/facts.py::FactFinder._withheld
-      - evidence_site/verdicts/facts.py::FactFinder._refused_skips
+    implementation: evidence_site/verdicts/facts.py::FactFinder._refused_skips
     test: tests/verdicts/test_skips.py::test_which_skips_a_claim_allows
+    breaks:
+      - file: evidence_site/verdicts/facts.py
+        replace: "route.allowed_skips is not True"
+        with: "not route.allowed_skips"
     status: guaranteed
     tags: [verdicts]
 
@@ -54,8 +89,8 @@ claims:
     claim: A change to code or data that a test was seen to use makes its claim stale, named or not
     source: docs/reach.md#which-changes-count
     implementation:
-      - evidence_site/verdicts/changes.py
-      - evidence_site/verdicts/sources.py
+      - evidence_site/verdicts/changes.py::Comparer._observed
+      - evidence_site/verdicts/changes.py::Comparer._spares
     test: tests/verdicts/test_reach.py::test_an_edit_counts_by_what_the_test_used
     status: guaranteed
     tags: [verdicts]
@@ -63,7 +98,7 @@ claims:
   - id: unseen-is-not-current
     claim: A changed source that nothing can rule out keeps a claim from being current
     source: docs/reach.md#what-was-not-seen
-    implementation: evidence_site/verdicts/sources.py
+    implementation: evidence_site/verdicts/sources.py::Suspects.uncleared
     test: tests/verdicts/test_content.py::test_without_a_reach_any_changed_source_is_not_current
     status: guaranteed
     tags: [verdicts]
@@ -71,9 +106,7 @@ claims:
   - id: outlives-a-squash
     claim: Evidence outlives a squash that keeps its content, and is then never proven
     source: docs/reach.md#after-a-squash-or-rebase
-    implementation:
-      - evidence_site/model/deciding.py::_by_content
-      - evidence_site/catalog/contents.py
+    implementation: evidence_site/model/deciding.py::_by_content
     test:
       - tests/verdicts/test_content.py::test_a_squash_with_the_same_tree_is_current_and_never_proven
       - tests/verdicts/test_content.py::test_a_squash_over_a_changed_input_is_lost
@@ -91,7 +124,7 @@ claims:
   - id: sign-off-expires
     claim: A sign-off stops supporting its claim when its time is up
     source: docs/by-hand.md#how-long-it-holds
-    implementation: evidence_site/verdicts/by_hand.py
+    implementation: evidence_site/verdicts/by_hand.py::SignOffs.lapsed
     test: tests/verdicts/test_sign_offs.py::test_it_warns_and_then_expires
     status: guaranteed
     tags: [verdicts]
@@ -99,25 +132,37 @@ claims:
   - id: left-out-is-lost
     claim: A guarantee whose test CI left out fails the gate, whatever an older row says
     source: docs/states.md#the-state-of-a-publication
-    implementation: evidence_site/publication/run_grounds.py
+    implementation: evidence_site/publication/run_grounds.py::not_run_whole
     test: tests/publication/test_whole_runs.py::test_a_guarantees_test_that_the_run_left_out_is_lost
+    breaks:
+      - file: evidence_site/publication/run_grounds.py
+        replace: "and key not in accounted"
+        with: "and not accounted"
     status: guaranteed
     tags: [gate]
 
   - id: filter-proves-no-file
     claim: A filtered run proves the cases that it ran, and never the whole file
     source: docs/states.md
-    implementation: [evidence_site/recording/, evidence_site/runners/]
+    implementation:
+      - evidence_site/recording/file_results.py::FileResults._why_partial
+      - evidence_site/recording/file_results.py::Tested.settled
     test:
       - tests/recording/test_run_pytest.py::test_a_filtered_run_proves_its_cases_and_not_the_file
       - tests/recording/test_outcomes.py
+    breaks:
+      - file: evidence_site/recording/row_making.py
+        replace: "tested.outcome if tested.settled else Outcome.SKIP"
+        with: "tested.outcome"
     status: guaranteed
     tags: [recording]
 
   - id: crash-leaves-no-green
     claim: A runner that crashes does not leave an older green standing
     source: docs/states.md
-    implementation: [evidence_site/recording/, evidence_site/runners/]
+    implementation:
+      - evidence_site/recording/running.py::_Run._blame
+      - evidence_site/recording/finished_jobs.py::_unaccounted
     test: tests/recording/test_run_pytest.py::test_a_crash_does_not_leave_an_older_green_standing
     status: guaranteed
     tags: [recording]
@@ -125,7 +170,7 @@ claims:
   - id: ordinary-suite-is-proven
     claim: A whole green run is proven, with inherited, nested and conditional tests in it
     source: docs/runners.md
-    implementation: [evidence_site/recording/, evidence_site/runners/]
+    implementation: evidence_site/recording/file_results.py::FileResults._why_partial
     test: tests/recording/test_record_pytest.py::test_a_whole_green_run_of_an_ordinary_suite_is_proven
     status: guaranteed
     tags: [recording]
@@ -133,15 +178,23 @@ claims:
   - id: foreign-stamp-refused
     claim: A malformed report, or a stamp of another commit, report or runner, is refused with nothing written
     source: docs/states.md
-    implementation: [evidence_site/recording/, evidence_site/runners/]
-    test: tests/recording/test_stamps.py
+    implementation: evidence_site/recording/jobs.py::_stamped_job
+    test:
+      - tests/recording/test_stamps.py::test_a_bad_report_is_refused_with_the_good_ones_beside_it
+      - tests/recording/test_stamps.py::test_a_stamp_of_another_commit
+      - tests/recording/test_stamps.py::test_a_stamp_of_another_report
+      - tests/recording/test_stamps.py::test_a_stamp_of_another_runner
+    breaks:
+      - file: evidence_site/recording/jobs.py
+        replace: "if stamp.commit != head:"
+        with: "if not stamp.commit:"
     status: guaranteed
     tags: [recording]
 
   - id: stop-ends-children
     claim: Ctrl-C or a timeout ends the runner's children too, and proves nothing unfinished
     source: docs/limits.md
-    implementation: [evidence_site/recording/]
+    implementation: evidence_site/recording/processes.py::_end_with_children
     test: tests/recording/test_run_pytest.py::TestStopping
     status: guaranteed
     tags: [recording, faults]
@@ -149,41 +202,60 @@ claims:
   - id: red-is-published-red
     claim: A run with a failure is never published as current
     source: docs/states.md
-    implementation: [evidence_site/publication/, evidence_site/recording/]
+    implementation:
+      - evidence_site/publication/artifact.py::Artifact.failures
+      - evidence_site/publication/publishing.py::_available
     test:
       - tests/publication/test_publishing.py::test_a_red_run_is_published_as_red
       - tests/publication/test_publishing.py::test_a_failure_that_has_no_row_is_still_red
+    breaks:
+      - file: evidence_site/publication/publishing.py
+        replace: "    elif failures:"
+        with: "    elif failures and unconfirmed:"
     status: guaranteed
     tags: [publishing]
 
   - id: artifact-by-history
     claim: The published artifact is chosen by history, and an older green never hides a nearer failure
     source: docs/states.md
-    implementation: [evidence_site/publication/]
-    test: tests/publication/test_publishing.py::TestChoice
+    implementation: evidence_site/publication/choosing.py::choose_in_order
+    test:
+      - tests/publication/test_publishing.py::TestChoice::test_by_history_and_not_by_the_clock
+      - tests/publication/test_publishing.py::TestChoice::test_but_never_hides_a_nearer_failure
+    breaks:
+      - file: evidence_site/publication/choosing.py
+        replace: "if artifact.complete or artifact.failures:"
+        with: "if artifact.complete:"
     status: guaranteed
     tags: [publishing]
 
   - id: index-holds-structure
     claim: The subject index drifts when a claim is added, and never when a run is recorded
     source: docs/formats.md
-    implementation: [evidence_site/catalog/]
-    test: tests/publication/test_publishing.py::TestCheck
+    implementation: evidence_site/catalog/subject_index.py::index_drift
+    test: tests/publication/test_publishing.py::TestCheck::test_the_index_drifts_with_the_claims_and_not_with_results
     status: guaranteed
     tags: [publishing]
 
   - id: gate-ratchets
     claim: The gate fails when a supported guarantee is lost or withdrawn, and passes on known debt
     source: docs/gate.md
-    implementation: [evidence_site/model/gate.py, evidence_site/cli/gating.py, evidence_site/repository/baseline.py]
+    implementation: evidence_site/model/gate.py::hold
     test: tests/verdicts/test_gate.py::test_adoption
+    breaks:
+      - file: evidence_site/model/gate.py
+        replace: "else lost or withdrawn"
+        with: "else lost"
+      - file: evidence_site/model/gate.py
+        replace: "else lost or withdrawn"
+        with: "else withdrawn"
     status: guaranteed
     tags: [gate]
 
   - id: subject-never-stronger
     claim: No subject is stronger than a part of it that can carry proof
     source: docs/subjects.md
-    implementation: [evidence_site/model/, evidence_site/repository/, evidence_site/catalog/, evidence_site/verdicts/]
+    implementation: evidence_site/model/states.py::aggregate
     test: tests/verdicts/test_subjects.py::test_no_subject_is_stronger_than_a_part_that_can_carry_proof
     status: guaranteed
     tags: [gate]
@@ -191,15 +263,17 @@ claims:
   - id: weakening-stands-out
     claim: A branch that weakens a guarantee, or points it at another test, is called out first
     source: docs/gate.md
-    implementation: [evidence_site/verdicts/branch.py, evidence_site/presentation/]
-    test: tests/verdicts/test_diff.py
+    implementation: evidence_site/verdicts/branch.py::_weakenings
+    test:
+      - tests/verdicts/test_diff.py::test_the_merge_base_against_the_working_tree
+      - tests/verdicts/test_diff.py::test_a_guarantee_weakened_through_the_config
     status: guaranteed
     tags: [gate]
 
   - id: receipt-keeps-outcome-apart
     claim: In a receipt an edit ages only the cases whose inputs it touches, and a failure stays a failure
     source: docs/receipts.md
-    implementation: [evidence_site/verdicts/, evidence_site/recording/receipts.py]
+    implementation: evidence_site/verdicts/receipts.py::_Comparison._applicability
     test: tests/verdicts/test_receipts.py::test_an_edit_ages_only_the_cases_whose_inputs_it_touches
     status: guaranteed
     tags: [gate]
@@ -207,7 +281,7 @@ claims:
   - id: no-row-lost
     claim: Sixteen recordings at once lose no row
     source: docs/limits.md
-    implementation: [evidence_site/repository/, evidence_site/recording/recorder.py]
+    implementation: evidence_site/repository/ledger.py::locked
     test: tests/repository/test_ledger.py::test_sixteen_recordings_at_once_lose_no_row
     status: guaranteed
     tags: [faults]
@@ -215,7 +289,9 @@ claims:
   - id: kill-leaves-old-whole
     claim: A kill, a full disk or a read-only folder leaves the old ledger, artifact or site whole
     source: docs/limits.md
-    implementation: [evidence_site/repository/, evidence_site/publication/, evidence_site/site/build.py]
+    implementation:
+      - evidence_site/repository/files.py::write_atomically
+      - evidence_site/repository/folders.py::replacing_folder
     test: tests/test_faults.py
     status: guaranteed
     tags: [faults]
@@ -223,7 +299,9 @@ claims:
   - id: limits-refuse
     claim: Input past a stated limit is refused within capped memory and processor time
     source: docs/limits.md
-    implementation: [evidence_site/model/limits.py, evidence_site/repository/, evidence_site/runners/formats/]
+    implementation:
+      - evidence_site/repository/files.py::read_bytes
+      - evidence_site/repository/files.py::check_depth
     test: tests/test_limits.py
     status: guaranteed
     tags: [faults]
@@ -231,7 +309,7 @@ claims:
   - id: stored-files-open
     claim: Every file that a release stored opens whole in this one
     source: docs/formats.md
-    implementation: [evidence_site/model/, evidence_site/repository/, evidence_site/publication/artifact.py]
+    implementation: evidence_site/repository/files.py::validate_stored
     test: tests/test_stored_formats.py
     status: guaranteed
     tags: [formats]
@@ -239,7 +317,9 @@ claims:
   - id: newer-red-is-found
     claim: An older green artifact never hides a newer red one on a later page
     source: docs/ci.md
-    implementation: [evidence_site/forges/, evidence_site/publication/]
+    implementation:
+      - evidence_site/forges/transport.py::Api._next_page
+      - evidence_site/forges/github/client.py::Client._listing
     test: tests/ci/test_choice.py::test_an_older_green_on_the_first_page_does_not_hide_a_newer_red
     status: guaranteed
     tags: [publishing]
@@ -247,7 +327,9 @@ claims:
   - id: forks-not-trusted
     claim: A fork's artifact is never trusted
     source: docs/ci.md
-    implementation: [evidence_site/forges/]
+    implementation:
+      - evidence_site/forges/github/client.py::Client._eligible
+      - evidence_site/forges/github/client.py::Client._distrust
     test: tests/ci/test_choice.py::test_a_forks_main_branch_is_not_ours
     status: guaranteed
     tags: [publishing]
@@ -255,15 +337,19 @@ claims:
   - id: token-stays-with-api
     claim: The token goes to the API's host alone
     source: docs/ci.md
-    implementation: [evidence_site/forges/]
+    implementation: evidence_site/forges/transport.py::Api._is_api
     test: tests/ci/test_transport.py::test_the_token_goes_to_the_api_alone
+    breaks:
+      - file: evidence_site/forges/transport.py
+        replace: "self._access.headers if from_api else None"
+        with: "self._access.headers"
     status: guaranteed
     tags: [publishing]
 
   - id: missing-shard-withholds
     claim: A missing shard is reported, and withholds current
     source: docs/ci.md
-    implementation: [evidence_site/publication/, evidence_site/recording/]
+    implementation: evidence_site/recording/recorder.py::Recording._absent
     test: tests/ci/test_shards.py::test_a_missing_shard_is_reported_and_withholds_current
     status: guaranteed
     tags: [publishing]
@@ -271,7 +357,7 @@ claims:
   - id: init-overwrites-nothing
     claim: init overwrites nothing
     source: docs/ci.md
-    implementation: [evidence_site/adoption/]
+    implementation: evidence_site/adoption/initializing.py::_exists
     test: tests/ci/test_init.py::test_nothing_is_overwritten
     status: guaranteed
     tags: [publishing]
@@ -279,7 +365,9 @@ claims:
   - id: surfaces-agree
     claim: The command line, HTTP, MCP and evidence.json give the same verdicts
     source: docs/api.md
-    implementation: [evidence_site/serve/, evidence_site/cli/, evidence_site/verdicts/]
+    implementation:
+      - evidence_site/serve/answers.py::report
+      - evidence_site/serve/answers.py::claim
     test: tests/serve/test_serving.py::test_cli_http_mcp_and_evidence_json_give_the_same_verdicts
     status: guaranteed
     tags: [site]
@@ -287,31 +375,48 @@ claims:
   - id: only-proven-is-green
     claim: A claim's badge says its state, and only proven is green
     source: docs/site.md
-    implementation: [evidence_site/site/, templates/, static/]
+    implementation: evidence_site/site/badges.py::claim_badge
     test: tests/site/test_downloads.py::test_a_claims_badge_says_its_state_and_only_proven_is_green
+    breaks:
+      - file: evidence_site/site/badges.py
+        replace: "State.INPUTS_UNCHANGED: \"1f5fbf\""
+        with: "State.INPUTS_UNCHANGED: \"1a7f37\""
     status: guaranteed
     tags: [site]
 
   - id: text-stays-text
     claim: Markup in a claim, a test name or an artifact stays text
     source: docs/site.md
-    implementation: [evidence_site/site/, templates/, static/]
+    implementation:
+      - evidence_site/site/views.py::visible
+      - evidence_site/site/markdown.py
+      - templates/
     test: tests/site/test_text_stays_text.py::test_markup_in_a_claim_test_or_artifact_stays_text
+    breaks:
+      - file: evidence_site/site/theme.py
+        replace: "autoescape=True"
+        with: "autoescape=False"
     status: guaranteed
     tags: [site]
 
   - id: nothing-from-outside
     claim: No page loads anything from outside, and its policy says so
     source: docs/site.md
-    implementation: [evidence_site/site/, templates/, static/]
+    implementation: templates/
     test: tests/site/test_text_stays_text.py::test_no_page_loads_anything_from_outside_and_its_policy_says_so
+    breaks:
+      - file: templates/head.html
+        replace: "default-src 'none'"
+        with: "default-src *"
     status: guaranteed
     tags: [site]
 
   - id: same-bytes
     claim: Two builds of the same inputs are byte for byte the same
     source: docs/site.md
-    implementation: [evidence_site/site/, templates/, static/]
+    implementation:
+      - evidence_site/site/theme.py::versioned
+      - evidence_site/site/build.py::Site.render
     test: tests/site/test_pages.py::test_two_builds_of_the_same_inputs_are_the_same_bytes
     status: guaranteed
     tags: [site]
@@ -319,7 +424,7 @@ claims:
   - id: any-runner-filter
     claim: Another language's filtered report proves its case, and never the file
     source: docs/runners.md
-    implementation: [evidence_site/runners/, evidence_site/recording/]
+    implementation: evidence_site/recording/file_results.py::FileResults._lacking
     test: tests/runners/test_recorded_samples.py::test_a_filtered_report_proves_its_case_and_never_the_file
     status: guaranteed
     tags: [recording]
@@ -327,15 +432,19 @@ claims:
   - id: cached-result-not-proven
     claim: A result replayed from Go's cache is never proven
     source: docs/runners.md
-    implementation: [evidence_site/runners/, evidence_site/recording/]
+    implementation: evidence_site/recording/row_making.py::RowMaker._job_outcome
     test: tests/runners/test_recorded_samples.py::test_a_result_from_gos_cache_is_reused_and_proves_nothing
+    breaks:
+      - file: evidence_site/recording/row_making.py
+        replace: "if reused else job.tree"
+        with: "if False else job.tree"
     status: guaranteed
     tags: [recording]
 
   - id: bad-report-refused
     claim: An empty, truncated or wrong-format report is refused by name, with nothing written
     source: docs/runners.md
-    implementation: [evidence_site/runners/, evidence_site/recording/]
+    implementation: evidence_site/runners/formats/any_format.py::read_any
     test: tests/runners/test_formats.py::test_a_report_that_cannot_be_trusted_is_refused_by_name_and_nothing_is_written
     status: guaranteed
     tags: [recording]
@@ -343,10 +452,70 @@ claims:
   - id: coverage-decides-nothing
     claim: Coverage never moves a verdict
     source: docs/coverage.md
-    implementation: [evidence_site/coverage/, evidence_site/recording/]
+    implementation: evidence_site/recording/recorder.py::Recording._coverage
     test: tests/runners/test_coverage.py::test_coverage_never_moves_a_verdict
     status: guaranteed
     tags: [recording]
+
+  - id: budget-is-never-hollow
+    claim: With breaks left untried, a claim is hollow only if it missed one that it lists
+    source: docs/challenge.md#bound-the-work
+    implementation: evidence_site/challenging/tallies.py::Tally._why_unknown
+    test: tests/challenging/test_tallies.py::test_with_breaks_left_out_only_what_is_certain_is_said
+    status: guaranteed
+    tags: [strength]
+
+  - id: crash-is-not-noticing
+    claim: A crash in the broken code never counts as a test noticing a generated break
+    source: docs/challenge.md#read-the-result
+    implementation: evidence_site/challenging/tallies.py::Tally.take
+    test: tests/challenging/test_tallies.py::test_only_a_failed_check_notices_a_generated_break
+    status: guaranteed
+    tags: [strength]
+
+  - id: strength-lapses
+    claim: A challenge's result lapses when the test, what it uses or the implementation changes
+    source: docs/challenge.md#when-a-result-lapses
+    implementation: evidence_site/verdicts/strengths.py::Strengths._holds
+    test: tests/challenging/test_results.py::test_a_result_lapses_with_what_the_test_uses_and_returns_when_that_does
+    status: guaranteed
+    tags: [strength]
+
+  - id: release-cannot-be-made-greener
+    claim: A release whose verdicts were made greener fails `verify`, even with its digests redone
+    source: docs/history.md
+    implementation: evidence_site/archive/verifying.py
+    test: tests/archive/test_releases.py::test_verdicts_made_greener_with_their_digests_redone_are_caught
+    breaks:
+      - file: evidence_site/archive/verifying.py
+        replace: "found.mismatches += differences"
+        with: "found.rejudged = differences"
+    status: guaranteed
+    tags: [history]
+
+  - id: gap-is-no-pass
+    claim: A commit with no archived run is a gap in a claim's history, never a pass
+    source: docs/history.md
+    implementation: evidence_site/archive/history.py::History.strip
+    test: tests/archive/test_history.py::test_a_commit_with_no_entry_is_a_gap_in_the_strip
+    status: guaranteed
+    tags: [history]
+
+  - id: unseen-run-withholds-current
+    claim: An older green run is never published as current while a newer run of its commit cannot be read
+    source: docs/ci.md
+    implementation: evidence_site/publication/choosing.py::choose_in_order
+    test: tests/ci/test_doubts.py::test_a_newer_run_whose_artifact_cannot_be_read
+    status: guaranteed
+    tags: [publishing]
+
+  - id: import-keeps-your-edits
+    claim: Importing again updates the wording, and keeps the tests, status and comments that people added
+    source: docs/importing.md
+    implementation: evidence_site/importing/merging.py
+    test: tests/importing/test_import.py::test_a_second_import_rewords_and_keeps_what_people_added
+    status: guaranteed
+    tags: [formats]
 
   - id: tamper-proof-ledger
     claim: The ledger cannot be forged

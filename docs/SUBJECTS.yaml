@@ -42,6 +42,8 @@ features:
       - token-stays-with-api
       - missing-shard-withholds
       - init-overwrites-nothing
+      - gap-is-no-pass
+      - unseen-run-withholds-current
     commands: [collect]
   - id: site
     title: A site for reviewers
@@ -63,6 +65,14 @@ features:
       - weakening-stands-out
       - receipt-keeps-outcome-apart
     commands: [check, subject, diff, receipt]
+  - id: strength
+    title: Tests that can fail
+    description: A test that would pass with its code broken never looks green.
+    claims:
+      - budget-is-never-hollow
+      - crash-is-not-noticing
+      - strength-lapses
+    commands: [challenge]
   - id: durability
     title: Safe records
     description: Nothing damages the ledger or the site, and stored files keep opening.
@@ -72,6 +82,8 @@ features:
       - limits-refuse
       - stored-files-open
       - tamper-proof-ledger
+      - release-cannot-be-made-greener
+      - import-keeps-your-edits
 
 rules:
   - id: one-way-imports
@@ -89,4 +101,5 @@ commands:
   - {id: diff, title: Say what a branch does to the claims}
   - {id: receipt, title: Compare a receipt with the checkout}
   - {id: collect, title: Write the CI artifact}
+  - {id: challenge, title: Break the code and see whether its tests notice}
   - {id: generate site, title: Build the site}

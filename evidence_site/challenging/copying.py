@@ -1,6 +1,8 @@
 """A copy of the checkout in which tests can run, and through which nothing is written to the checkout's sources."""
 
+import glob
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +15,8 @@ from evidence_site.repository.checkout import Checkout
 
 # An ignored file or folder that is larger is left out.
 MOST_IGNORED_BYTES = 256 * limits.MIB
-_LEFT_OUT = (".git", "__pycache__", ".tox", ".nox", ".gradle")
+# pytest's own bytecode names the place where it was compiled.
+_LEFT_OUT = re.compile(r"\.git|\.tox|\.nox|\.gradle|.*-pytest-.*\.pyc")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 # A cache or a build folder may name the checkout, and a build would then write there.
 _CACHE_MARKS = ("CACHEDIR.TAG", "CMakeCache.txt", "meson-private")
@@ -63,7 +66,7 @@ class Copy:
                 self._fill(entry, target, is_ignored=False)
             elif path in self._files and entry.is_file():
                 shutil.copy2(entry, target)
-            elif entry.name not in _LEFT_OUT and os.access(entry, os.R_OK) and entry != self.root.parents[2]:
+            elif not _LEFT_OUT.fullmatch(entry.name) and os.access(entry, os.R_OK) and entry != self.root.parents[2]:
                 self._take_ignored(entry, target, is_measured=is_ignored)
 
     def _take_ignored(self, entry: Path, target: Path, *, is_measured: bool) -> None:
@@ -127,7 +130,8 @@ class Copy:
             raise OSError(0, "a test replaced its folder with a link out of the scratch copy", path)
         _remove(file)
         # Python would take a compiled file for fresh if the size and the second are the same.
-        _remove(file.with_name("__pycache__"))
+        for compiled in file.parent.glob(f"__pycache__/{glob.escape(file.stem)}.*"):
+            _remove(compiled)
         if content is not None:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(content)

@@ -21,6 +21,6 @@ def own_environment(repo, runner="pytest"):
     venv.create(repo.root / ".venv", symlinks=True)
     [packages] = (repo.root / ".venv").glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    repo.write(".gitignore", ".venv/\n")
+    repo.write(".gitignore", ".venv/\n__pycache__/\n")
     repo.write("evidence.toml", f'[runners.{runner}]\ncommand = ["python", "-m", "{runner}"]\n')
     return packages

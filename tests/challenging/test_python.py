@@ -1,6 +1,8 @@
 """One `challenge` of a project with a `src` layout and an editable install, whose tests are of every worth."""
 
+import compileall
 import shutil
+from py_compile import PycInvalidationMode
 
 import pytest
 
@@ -150,6 +152,8 @@ def challenged(tmp_path_factory):
     (own_environment(repo) / "editable.pth").write_text(str(repo.root / "src"))
     repo.claims(*CLAIMS[:-2])
     repo.commit(FILES)
+    # Python uses such bytecode whatever the source says.
+    compileall.compile_dir(repo.root / "src", quiet=1, invalidation_mode=PycInvalidationMode.UNCHECKED_HASH)
     return repo, strengths(repo, "--memory", 300, expect=10)
 
 

@@ -1,5 +1,7 @@
 """How results are kept, when they lapse, and what is left when a run is cut short."""
 
+# evidence-covers: challenge
+
 import json
 import shutil
 import signal

@@ -41,3 +41,9 @@ def test_with_breaks_left_out_only_what_is_certain_is_said(results, written, kin
     tally = tally_after(results, 3, written=written)
     assert tally.strength.kind == kind
     assert not tally.is_finished
+
+
+@pytest.mark.parametrize("result", Result)
+def test_only_a_failed_check_notices_a_generated_break(result):
+    assert tally_after([result], 1).strength.noticed == (result is Result.CHECK_FAILED)
+    assert tally_after([result], 0, written=1).strength.noticed == (result in (Result.CHECK_FAILED, Result.CRASHED))
