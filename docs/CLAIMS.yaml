@@ -116,7 +116,7 @@ claims:
   - id: link-survives-rename
     claim: A test that names its claim in a comment stays attached through a rename and a move
     source: docs/claims.md#linking-from-the-test
-    implementation: evidence_site/catalog/links.py
+    implementation: evidence_site/catalog/links.py::Links._links_in
     test: tests/verdicts/test_links.py::test_a_link_survives_a_rename_and_a_move_with_no_edit
     status: guaranteed
     tags: [verdicts]
@@ -484,7 +484,9 @@ claims:
   - id: release-cannot-be-made-greener
     claim: A release whose verdicts were made greener fails `verify`, even with its digests redone
     source: docs/history.md
-    implementation: evidence_site/archive/verifying.py
+    implementation:
+      - evidence_site/archive/verifying.py::_check_against_commit
+      - evidence_site/archive/verifying.py::_verdicts
     test: tests/archive/test_releases.py::test_verdicts_made_greener_with_their_digests_redone_are_caught
     breaks:
       - file: evidence_site/archive/verifying.py
@@ -512,7 +514,7 @@ claims:
   - id: import-keeps-your-edits
     claim: Importing again updates the wording, and keeps the tests, status and comments that people added
     source: docs/importing.md
-    implementation: evidence_site/importing/merging.py
+    implementation: evidence_site/importing/merging.py::Merge._update
     test: tests/importing/test_import.py::test_a_second_import_rewords_and_keeps_what_people_added
     status: guaranteed
     tags: [formats]

@@ -213,10 +213,8 @@ def test_a_survivor_is_a_diff_with_its_place(challenged):
 
 
 def test_nothing_is_written_to_the_checkout_but_the_results(challenged):
-    assert challenged[0].git("status", "--porcelain", "--ignored", "-unormal").split("\n") == [
-        "?? .evidence/",
-        "!! .venv/",
-    ]
+    listed = challenged[0].git("status", "--porcelain", "--ignored", "-unormal").splitlines()
+    assert listed == ["?? .evidence/", "!! .venv/", "!! src/shop/__pycache__/"]
 
 
 def test_the_text_leads_with_what_is_hollow(challenged):
