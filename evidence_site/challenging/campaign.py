@@ -83,7 +83,8 @@ class Campaign:
         return False
 
     def _begin(self, bench: Bench) -> None:
-        for name, tests in _by_runner(test for tally in self.tallies for test in tally.tests).items():
+        chosen = _by_runner(test for tally in self.tallies for test in tally.tests)
+        for name, tests in with_progress(chosen.items(), "Running the tests unbroken", len(chosen), long_from=1):
             self._trials[name] = Trials(self.workspace.runners.by_name[name], tests, self.workspace.checkout, bench)
         bench.copy.keep_outputs()
         troubles: dict[str, list[str]] = {}

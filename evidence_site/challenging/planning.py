@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.challenging.breaks import Break, Change
@@ -21,10 +22,18 @@ from evidence_site.verdicts.sources import sources_among
 MOST_GENERATED = 200
 
 
+class Scope(NamedTuple):
+    """A result lapses with a change in these paths and globs, or in the sources of these runners."""
+
+    paths: tuple[str, ...]
+    unwatched: tuple[str, ...]
+
+
 class Planner:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._checkout = workspace, workspace.checkout
         self._breakable = cache(lambda path: Breakable(path, self._checkout.read(path) or b""))
+        self._sources_of = cache(self._sources)
         self._words_in = cache(lambda path: set(re.findall(rb"\w+", self._checkout.read(path) or b"")))
 
     def tests_of(self, claim: Claim) -> list[TestKey]:
@@ -91,18 +100,25 @@ class Planner:
                 earlier[change] += 1
         return [one for _, one in sorted(ranked, key=lambda pair: pair[0])]
 
-    def scope_of(self, claim: Claim, reaches: Sequence[Reach | None]) -> list[str]:
-        """The paths and globs in which a change makes its result lapse. There are no `reaches` if nothing ran."""
-        tests = self.tests_of(claim)
-        scope = {*claim.implementation, *(written.file for written in claim.breaks), *(test.path for test in tests)}
+    def scope_of(self, claim: Claim, reaches: Sequence[Reach | None]) -> Scope:
+        """There are no `reaches` if nothing ran."""
+        workspace, tests, unwatched = self._workspace, self.tests_of(claim), set()
+        paths = {*map(workspace.inputs.file_of, claim.implementation), *(written.file for written in claim.breaks)}
+        paths.update(test.path for test in tests)
         for test, reach in zip(tests, reaches, strict=False):
-            runner = self._workspace.runners.by_name[test.runner]
-            scope.update(runner.inputs, runner.environment, runner.loaded_unasked)
+            runner = workspace.runners.by_name[test.runner]
+            paths.update(runner.inputs, runner.environment, runner.loaded_unasked)
             if reach:
-                scope.update(reach.names(Use.FILE), reach.names(Use.ABSENT), {*reach.names(Use.LISTED)} - {ROOT})
+                paths.update(reach.names(Use.FILE), reach.names(Use.ABSENT), {*reach.names(Use.LISTED)} - {ROOT})
             if reach is None or reach.has(Use.ESCAPED):
-                scope.update(sources_among(self._checkout.files, self._workspace, runner, self._workspace.inputs))
-        return sorted(scope)
+                unwatched.add(runner.name)
+        for name in unwatched:
+            paths -= self._sources_of(name)
+        return Scope(tuple(sorted(paths)), tuple(sorted(unwatched)))
+
+    def _sources(self, name: str) -> set[str]:
+        workspace = self._workspace
+        return {*sources_among(self._checkout.files, workspace, workspace.runners.by_name[name], workspace.inputs)}
 
 
 def _may_use(reach: Reach | None, path: str) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from evidence_site.challenging.bench import Result
 from evidence_site.challenging.breaks import Break
+from evidence_site.challenging.planning import Scope
 from evidence_site.model.claims import Claim
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.strength import Strength, StrengthKind
@@ -18,8 +19,8 @@ ALWAYS_TRIED = 20
 class Tally:
     claim: Claim
     tests: list[TestKey]
-    # Empty until its tests have run unbroken.
-    scope: list[str] = field(default_factory=list)
+    # None until its tests have run unbroken.
+    scope: Scope | None = None
     # Each with its place in the order.
     breaks: dict[Break, int] = field(default_factory=dict)
     results: dict[Break, Result] = field(default_factory=dict)

@@ -94,7 +94,7 @@ def _chosen(workspace: Workspace, ids: Sequence[str]) -> list[Claim]:
 def _replaces(tally: Tally, known: Strength) -> bool:
     """Running out of time takes nothing from what was known, and a failure to run does not clear a `hollow`."""
     is_unknown = tally.strength.kind is StrengthKind.UNCHALLENGED
-    return bool(tally.scope or tally.obstacle) and not (known.is_weak and is_unknown and not tally.is_finished)
+    return tally.scope is not None and not (known.is_weak and is_unknown and not tally.is_finished)
 
 
 def _stored_in(file: Path) -> Challenges:
@@ -104,13 +104,15 @@ def _stored_in(file: Path) -> Challenges:
 def _results_of(tallies: Sequence[Tally], strengths: Strengths) -> Challenges:
     found = Challenges(version=1)
     for tally in tallies:
-        scope = short_digest(ascii(tally.scope).encode())
-        found.scopes[scope] = tally.scope
+        paths, unwatched = tally.scope or ((), ())
+        scope = short_digest(ascii(paths).encode())
+        found.scopes[scope] = list(paths)
         result = Challenge(
             claim=tally.claim.id,
             asked=strengths.asked_by(tally.claim),
             scope=scope,
-            content=strengths.content_of(tally.scope),
+            unwatched=unwatched or None,
+            content=strengths.content_of(paths, unwatched),
             strength=tally.strength,
             unfinished=None if tally.is_finished else sorted(one.key for one in tally.noticed if not tally.obstacle),
         )

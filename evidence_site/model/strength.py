@@ -101,7 +101,10 @@ class Challenge(Stored):
     claim: str
     asked: str = Field(description="A digest of the claim's `test`, `implementation` and `breaks`.")
     scope: str = Field(description="Its entry in `scopes`.")
-    content: str = Field(description="A digest of the files in that scope.")
+    unwatched: tuple[str, ...] | None = Field(
+        default=None, description="Runners under which its tests were not fully watched. All their `sources` count too."
+    )
+    content: str = Field(description="A digest of those files.")
     strength: Strength
     unfinished: list[str] | None = Field(
         default=None, description="Present if the next `challenge` takes it up again: the breaks noticed so far."

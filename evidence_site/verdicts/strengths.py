@@ -1,7 +1,7 @@
 """Finds, by content, the result of `challenge` that still holds for a claim."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from evidence_site.catalog.inputs import Inputs
@@ -11,6 +11,7 @@ from evidence_site.model.claims import Claim
 from evidence_site.model.paths import PathSet
 from evidence_site.model.strength import CHALLENGES_PATH, Challenge, Challenges, Strength, StrengthKind
 from evidence_site.repository.challenges import parse_challenges
+from evidence_site.verdicts.sources import sources_among
 
 _HOLLOW_FIRST = (StrengthKind.MISSES, StrengthKind.HOLLOW, StrengthKind.NOTICES, StrengthKind.UNCHALLENGED)
 
@@ -24,7 +25,7 @@ class Strengths:
         self._inputs = Inputs(self._snapshot)
         own = parse_challenges(self._snapshot.read(CHALLENGES_PATH), CHALLENGES_PATH)
         self.stored = Challenges.merged([own, *carried])
-        self._contents: dict[str, str] = {}
+        self._contents: dict[tuple[str, tuple[str, ...]], str] = {}
         self._by_question: dict[str, list[Challenge]] = defaultdict(list)
         for result in self.stored.results:
             self._by_question[result.asked].append(result)
@@ -52,13 +53,16 @@ class Strengths:
         )
 
     def _holds(self, result: Challenge) -> bool:
-        if result.scope not in self._contents and result.scope in self.stored.scopes:
-            self._contents[result.scope] = self.content_of(self.stored.scopes[result.scope])
-        return self._contents.get(result.scope) == result.content
+        key = scope, unwatched = result.scope, result.unwatched or ()
+        if key not in self._contents and scope in self.stored.scopes:
+            self._contents[key] = self.content_of(self.stored.scopes[scope], unwatched)
+        return self._contents.get(key) == result.content
 
-    def content_of(self, scope: Iterable[str]) -> str:
-        paths = self._inputs.touched(scope, self._files)
-        return short_digest(ascii([(path, self._name_of(path)) for path in paths]).encode())
+    def content_of(self, scope: Iterable[str], unwatched: Collection[str] = ()) -> str:
+        paths = set(self._inputs.touched(scope, self._files))
+        for runner in (runner for runner in self._workspace.runners if runner.name in unwatched):
+            paths.update(sources_among(self._files, self._workspace, runner, self._inputs))
+        return short_digest(ascii([(path, self._name_of(path)) for path in sorted(paths)]).encode())
 
     @cached_property
     def _files(self) -> PathSet:
@@ -66,7 +70,7 @@ class Strengths:
         return files.without(workspace.bookkeeping_among(files) | workspace.own_files)
 
     @cached_property
-    def edited(self) -> dict[str, str]:
+    def _edited(self) -> dict[str, str]:
         """Git's name for the content of each file that differs from HEAD, so that committing it changes nothing."""
         checkout = self._workspace.checkout
         changed = () if self._at_head else (path for path in checkout.changes if path in self._files)
@@ -75,5 +79,5 @@ class Strengths:
 
     def _name_of(self, path: str) -> str | None:
         entry = self._workspace.checkout.committed.entries.get(path)
-        named = self._snapshot.links.get(path) or self.edited.get(path) or (entry and entry.blob)
+        named = self._snapshot.links.get(path) or self._edited.get(path) or (entry and entry.blob)
         return named or self._snapshot.digest(path)

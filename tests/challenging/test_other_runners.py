@@ -115,8 +115,12 @@ def test_a_runner_that_cannot_tell_a_check_from_a_crash_gets_only_written_breaks
     )
     settings = "[login]\r\nlimit=5\r\nminutes=15\r\n"
     files = {"test/run.sh": DRIVER, "test/cases/limit.sh": "grep -q limit=5 limits.ini\n", "limits.ini": settings}
+    files["evidence.toml"] = '[runners.suite]\nsources = ["lib"]\n'
     repo.commit({**files, "rules.py": "def f():\n    return 1\n"})
     found = strengths(repo, expect=10)
     assert "cannot tell a failed check from a crash" in found["generated"]["why"]
     assert found["noticed"]["kind"] == "notices"
     assert found["missed"]["kind"] == "hollow"
+    # Nothing shows which of its sources this runner's tests use.
+    repo.write("lib/new.sh", "")
+    assert repo.verdict("noticed")["strength"]["kind"] == "unchallenged"
