@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from evidence_site.model.ledger import Execution
 from evidence_site.model.states import Declined, Outcome, State, Tree
-from evidence_site.model.words import count, few, short
+from evidence_site.model.words import changed_and_used, count, few, short
 
 # A release keeps it. Raise it when a change can give the same evidence another verdict.
 RULES_VERSION = 1
@@ -199,9 +199,7 @@ def _by_content(facts: Facts, test: str, run: Execution) -> Verdict | None:
 def _compared(facts: Facts, test: str, run: Execution, difference: Difference) -> Verdict:
     commit = short(run.commit)
     if difference.inputs:
-        detail = f"Changed since the run at {commit}: {few(difference.inputs)}."
-        if difference.observed:
-            detail += f" The claim does not name {few(difference.observed)}, but its test was seen to use that."
+        detail = f"Changed since the run at {commit}: {changed_and_used(difference.inputs, difference.observed)}."
         return Verdict(Reason.INPUT_CHANGED, detail, difference.inputs)
     if other_text := tuple(sorted({*facts.edited, *(() if facts.digest_matches else [test])})):
         detail = f"{few(other_text)} {'are' if other_text[1:] else 'is'} not the text that ran at {commit}."

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from evidence_site.model.branch import BranchDiff, ClaimChange
-from evidence_site.model.words import cut, few, short
+from evidence_site.model.words import changed_and_used, cut, few, short
 from evidence_site.presentation import markdown
 from evidence_site.presentation.terminal import heading, plain
 
@@ -16,8 +16,9 @@ Spell = Callable[[str], str]
 
 
 def _what_changed(change: ClaimChange) -> str:
-    used = f" (its test was seen to use {few(change.observed)})" if change.observed else ""
-    return f"{few(change.changed) or 'its status or paths'} changed{used}"
+    if not change.changed:
+        return "its status or paths changed"
+    return f"changed {changed_and_used(change.changed, change.observed or ())}"
 
 
 def _sections(diff: BranchDiff, name: Spell, words: Spell) -> Iterator[tuple[str, list[str]]]:

@@ -139,7 +139,7 @@ def test_the_answers_say_which_observed_file_made_it_stale(observed):
         "function_count": len(route["reach"]["functions"]),
     }
     assert "tests/base.py (not committed) (used by the test, not named)" in observed.cli("claim", "lockout").out
-    assert "its test was seen to use tests/base.py" in observed.cli("diff", "HEAD").out
+    assert "changed tests/base.py, which its test was seen to use" in observed.cli("diff", "HEAD").out
 
 
 def test_the_gate_and_needed_act_on_a_lock_file(observed):
