@@ -38,9 +38,9 @@ class Suspects:
         self._settings = _settings(workspace.config, runner.name)
 
     def uncleared(self, reach: Reach | None) -> tuple[str, ...]:
-        if reach is None or reach.has(Use.ESCAPED):
+        if reach is None:
             return self._all
-        found = {*self._environment}
+        found = {*(self._all if reach.has(Use.ESCAPED) else self._environment)}
         if self._runner.sources:
             found.update(p for folder, paths in self._by_folder.items() if reach.has(Use.LISTED, folder) for p in paths)
         if not reach.complete or reach.has(Use.BUILT):
