@@ -14,7 +14,8 @@ import psutil
 
 WORKLOAD = Path(__file__).resolve().parents[2] / "shared/tools/workload.py"
 OURS = str(Path(sys.executable).with_name("evidence-site"))
-RECORD = [OURS, "record", "pytest=reports/results.pytest.junit.xml"]
+REPORT = "reports/results.pytest.junit.xml"
+RECORD = [OURS, "record", f"pytest={REPORT}"]
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if name not in ("GITHUB_ACTIONS", "GITLAB_CI")},
     **{f"GIT_{who}_{what}": "benchmark" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")},
@@ -68,6 +69,10 @@ def median(costs):
 
 def workload(tool, size, folder):
     call(sys.executable, WORKLOAD, tool, str(size), folder)
+    return committed(folder)
+
+
+def committed(folder):
     call("git", "init", "--quiet", "--initial-branch=main", folder=folder)
     call("git", "add", "--all", folder=folder)
     call("git", "commit", "--quiet", "--message", "Workload", folder=folder)

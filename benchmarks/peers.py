@@ -2,26 +2,33 @@
 
 import argparse
 import os
+import shutil
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from measuring import OURS, RECORD, call, measure, mebibytes_together, median, workload
+from measuring import OURS, RECORD, REPORT, WORKLOAD, call, measure, mebibytes_together, median, workload
+from peers_project import project, with_everything
 
-REPORT = "reports/results.pytest.junit.xml"
-# For each: its packages, its commands, and how many times its speed we aim at.
+ROOT = Path(__file__).resolve().parents[1]
+FIRST_RELEASE = "a9357d4"
+BUILD = [RECORD, [OURS, "generate", "site"]]
+# The local ledger takes the same work, and leaves the rows that have a reach in place.
+FULL_BUILD = [[*RECORD, "--ledger", "local"], [OURS, "generate", "site", "--source"]]
+ROUNDS = 5
+# For each: its packages and its commands.
 PEERS = {
-    "strictdoc": ("strictdoc==0.33.*", ["strictdoc export . --output-dir out"], 25),
+    "strictdoc": ("strictdoc==0.33.*", ["strictdoc export . --output-dir out"]),
     "sphinx-needs": (
         "sphinx-needs==9.1.* sphinx-test-reports",
         [
             f"test-reports build needs {REPORT} --no-config --link-property verifies=links -o docs/results.json",
             "sphinx-build -q -b html -d doctrees docs out",
         ],
-        12,
     ),
-    "allure": ("allure@3.18", ["allure generate allure-results --output out"], 4),
-    "doorstop": ("doorstop==3.2.*", ["doorstop publish all out"], 2),
+    "allure": ("allure@3.18", ["allure generate allure-results --output out"]),
+    "doorstop": ("doorstop==3.2.*", ["doorstop publish all out"]),
     "lobster": (
         "bmw-lobster==1.0.6",
         [
@@ -29,14 +36,13 @@ PEERS = {
             "lobster-report",
             "lobster-html-report --out out/index.html",
         ],
-        None,
     ),
 }
 
 
 def installed(peer):
     """The folder of the peer's programs, in an environment of its own."""
-    folder = Path(__file__).resolve().parents[1] / ".cache/peers" / peer
+    folder = ROOT / ".cache/peers" / peer
     packages = PEERS[peer][0].split()
     if peer == "allure":
         call("npm", "install", "--silent", "--prefix", folder, *packages)
@@ -46,41 +52,83 @@ def installed(peer):
     return folder / "bin"
 
 
-def cold_build(tool, size, commands, scratch):
-    folder = workload(tool, size, Path(tempfile.mkdtemp(dir=scratch)))
-    os.sync()
-    return measure(commands, folder)
+def first_release(scratch):
+    """Its commands, with our libraries."""
+    call("git", "archive", "--prefix=first/", "--output", scratch / "first.tar", FIRST_RELEASE, folder=ROOT)
+    shutil.unpack_archive(scratch / "first.tar", scratch)
+    call(sys.executable, "-m", "compileall", "-q", scratch / "first/evidence_site")
+    return [["env", f"PYTHONPATH={scratch / 'first'}", *words] for words in BUILD]
+
+
+def cold(commands, pristine, measured=measure):
+    """In a new copy, with no earlier output."""
+    with tempfile.TemporaryDirectory(dir=pristine.parent) as place:
+        folder = shutil.copytree(pristine, Path(place, "project"), symlinks=True)
+        call("git", "status", "--short", folder=folder)
+        os.sync()
+        return measured(commands, folder)
+
+
+def compare(name, theirs, ours, rounds=1):
+    """A shared machine's speed drifts, so our builds are taken just before, between and after the others."""
+    costs, beside = [], [ours() for _ in range(1 if rounds > 1 else 2)]
+    for _ in range(rounds):
+        costs.append(theirs())
+        beside += (ours() for _ in range(1 if rounds > 1 else 2))
+    cost, own = median(costs), median(beside)
+    figures = f"{cost.seconds:.1f} | {cost.mebibytes:.0f} | {own.seconds:.1f} | {own.mebibytes:.0f}"
+    print(f"| {name} | {figures} | {cost.seconds / own.seconds:.2f} |", flush=True)
 
 
 def main():
+    rows = [*PEERS, "release", "one-core", "larger", "everything", "everything-larger", "code"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--only", "--peers", nargs="*", choices=rows, default=rows, help="the comparisons to make")
     parser.add_argument("--claims", type=int, default=2000)
     options = parser.parse_args()
-    programs = {peer: installed(peer) for peer in options.peers}
-    call(OURS, "--version")
+    size, only = options.claims, options.only
+    plain = partial(workload, "evidence-site")
+    if not WORKLOAD.exists():
+        left_out = ", ".join(peer for peer in PEERS if peer in only) or "nothing"
+        print(f"Left out: {left_out}. The other tools' workloads come from {WORKLOAD.name}, which is not here.\n")
+        plain, only = project, [row for row in only if row not in PEERS]
+    programs = {peer: installed(peer) for peer in PEERS if peer in only}
+    call(sys.executable, "-m", "compileall", "-q", ROOT / "evidence_site")
 
-    size, build = options.claims, [RECORD, [OURS, "generate", "site"]]
-    rivals = [("evidence-site", size * 10, build, "at most 12")]
-    for peer, folder in programs.items():
-        _, lines, target = PEERS[peer]
-        commands = [[folder / program, *words] for program, *words in map(str.split, lines)]
-        rivals.append((peer, size, commands, f"at least {target}" if target else "none"))
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
 
-    print("| Tool | Claims | Seconds | Peak MiB | Ours beside it | Ratio | Target |\n|---|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as scratch:
-        ours = [cold_build("evidence-site", size, build, scratch) for _ in range(2)]
-        for tool, claims, commands, target in rivals:
-            cost = cold_build(tool, claims, commands, scratch)
-            ours += (cold_build("evidence-site", size, build, scratch) for _ in range(2))
-            # A shared machine's speed drifts, so each is compared with our two builds before it and two after.
-            beside = median(ours[-4:]).seconds
-            figures = f"{cost.seconds:.1f} | {cost.mebibytes:.0f} | {beside:.1f} | {cost.seconds / beside:.1f}"
-            print(f"| {tool} | {claims:,} | {figures} | {target} |", flush=True)
-        print(f"| evidence-site | {size:,} | {median(ours).seconds:.1f} | {median(ours).mebibytes:.0f} | | | |\n")
-        for claims in (size, size * 10):
-            folder = workload("evidence-site", claims, Path(tempfile.mkdtemp(dir=scratch)))
-            print(f"All our processes together, at {claims:,} claims: {mebibytes_together(build, folder):.0f} MiB")
+        def builder(commands, make, claims=size):
+            return partial(cold, commands, make(claims, Path(tempfile.mkdtemp(dir=scratch))))
+
+        ours = builder(BUILD, plain)
+        print(f"| At {size:,} claims | Seconds | Peak MiB | Our seconds | Our MiB | Ratio |\n|---|---|---|---|---|---|")
+        peers = {}
+        for peer, folder in programs.items():
+            commands = [[folder / program, *words] for program, *words in map(str.split, PEERS[peer][1])]
+            peers[peer] = builder(commands, partial(workload, peer))
+            compare(peer, peers[peer], ours)
+        if "release" in only:
+            compare(f"our release {FIRST_RELEASE}", builder(first_release(scratch), plain), ours, ROUNDS)
+        if "one-core" in only and shutil.which("taskset"):
+            confined = [["taskset", "--cpu-list", "0", *words] for words in BUILD]
+            compare("ours on one core", builder(confined, plain), ours, ROUNDS)
+        if "larger" in only:
+            compare("ours at ten times the claims", builder(BUILD, plain, 10 * size), ours)
+        together = {"Our processes together": ours}
+        if {"everything", "everything-larger"} & set(only):
+            full = together["With everything on"] = builder(FULL_BUILD, partial(with_everything, plain))
+            compare("ours with history, strength and source", full, ours, ROUNDS)
+            if "allure" in peers:
+                compare("allure, against that", peers["allure"], full)
+            if "everything-larger" in only:
+                larger = builder(FULL_BUILD, partial(with_everything, plain), 10 * size)
+                compare("that at ten times the claims, against that", larger, full)
+        if "code" in only:
+            with_code = builder(FULL_BUILD, partial(with_everything, project))
+            compare("everything on, and a function and a section for each claim", with_code, ours, ROUNDS)
+        for words, build in together.items():
+            print(f"\n{words}: {build(mebibytes_together):.0f} MiB")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ The commits and the test runs are real. The CI service is a stand-in: its variab
 does not exist, so the site's links to files and runs lead nowhere.
 """
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -14,6 +15,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import example
+from click.testing import CliRunner
+
+from evidence_site.cli.main import cli
 
 MARKER = "made-by-the-evidence-site-demo.txt"
 SERVER, REPOSITORY = "https://github.example", "acme/accounts"
@@ -32,23 +36,20 @@ class Demo:
         self.root = folder / "accounts"
         self.root.mkdir()
         self.run_id = 4120
-        ambient = ("GIT", "GH_", "CI", "PYTEST_", "COV", "VIRTUAL_ENV")
-        self._environment = {name: value for name, value in os.environ.items() if not name.startswith(ambient)} | {
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-            "GIT_CONFIG_GLOBAL": os.devnull,
-            "GIT_CONFIG_NOSYSTEM": "1",
-            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-        }
 
-    def call(self, *words: str | Path, expect: int = 0, ci: bool = False) -> None:
-        environment = self._environment | (CI | {"GITHUB_RUN_ID": str(self.run_id)} if ci else {})
-        done = subprocess.run(words, cwd=self.root, env=environment, capture_output=True, text=True)
+    def call(self, *words: str | Path, expect: int = 0) -> None:
+        done = subprocess.run(words, cwd=self.root, capture_output=True, text=True)
         if done.returncode != expect:
             sys.exit(f"{' '.join(map(str, words))} exited {done.returncode}.\n{done.stdout}{done.stderr}")
 
-    def evidence_site(self, *words: str | Path, expect: int = 0, ci: bool = False) -> None:
+    def evidence_site(self, *words: str, expect: int = 0, ci: bool = False) -> None:
+        """In this process, which saves starting Python some twenty times."""
         print("evidence-site", *words, flush=True)
-        self.call(sys.executable, "-m", "evidence_site", *words, expect=expect, ci=ci)
+        variables = CI | {"GITHUB_RUN_ID": str(self.run_id)} if ci else {}
+        with contextlib.chdir(self.root):
+            done = CliRunner().invoke(cli, words, env=variables, catch_exceptions=False)
+        if done.exit_code != expect:
+            sys.exit(f"It exited {done.exit_code}.\n{done.output}")
 
     def commit(self, message: str, files: dict[str, str]) -> None:
         for name, text in files.items():
@@ -56,6 +57,17 @@ class Demo:
             (self.root / name).write_bytes(text.encode())
         self.call("git", "add", "--all")
         self.call("git", "commit", "--allow-empty", "--message", message)
+
+
+def leave_own_settings_behind() -> None:
+    for name in [name for name in os.environ if name.startswith(("GIT", "GH_", "CI", "PYTEST_", "COV", "VIRTUAL_ENV"))]:
+        del os.environ[name]
+    os.environ.update(
+        PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        GIT_CONFIG_GLOBAL=os.devnull,
+        GIT_CONFIG_NOSYSTEM="1",
+        PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",
+    )
 
 
 def start_afresh(folder: Path) -> None:
@@ -81,7 +93,9 @@ def run_ci(demo: Demo, *, red: bool = False, challenge: bool = False, coverage: 
     results, artifact = f"../results/{demo.run_id}", f"../artifacts/{demo.run_id}"
     demo.evidence_site("run", "pytest", "--out", results, expect=FINDING if red else 0, ci=True)
     if challenge:
-        demo.evidence_site("challenge", "--out", results, expect=FINDING, ci=True)
+        demo.evidence_site(
+            "challenge", "lockout", "session-expiry", "refund-logged", "--out", results, expect=FINDING, ci=True
+        )
     if coverage:
         measure_coverage(demo, results)
     demo.evidence_site("collect", "--out", artifact, results, ci=True)
@@ -90,6 +104,7 @@ def run_ci(demo: Demo, *, red: bool = False, challenge: bool = False, coverage: 
 
 def build(folder: Path) -> Path:
     start_afresh(folder)
+    leave_own_settings_behind()
     demo = Demo(folder)
     demo.call("git", "init", "--initial-branch=main")
     demo.call("git", "remote", "add", "origin", f"{SERVER}/{REPOSITORY}.git")

@@ -25,7 +25,6 @@ from evidence_site.verdicts.questions import claim_answer
 _ALSO_PROVES_LIMIT = 200
 _USED = 20
 _BREAKS = 30
-_NEEDING_NO_DETAIL = (State.PROVEN, State.NO_TEST)
 
 
 def claim_files(contents: Contents, claim: ClaimVerdict) -> Iterator[Page | File]:
@@ -36,11 +35,12 @@ def claim_files(contents: Contents, claim: ClaimVerdict) -> Iterator[Page | File
     # The judge's may quote source.
     answer.strength = claim.strength
     routes = [route for route in contents.workspace.routes[claim.id] if route.path]
+    said_elsewhere = context["failed"] or (claim.changed and claim.state is State.STALE)
     context |= {
         "sentence": verdict_sentence(claim, context["look"], contents.evidence),
         # Where the sentence has said it all, the particulars stay with the run's details.
-        "detail": "" if claim.state in _NEEDING_NO_DETAIL or claim.changed else claim.detail,
-        "remarks": tuple(remark.detail for remark in claim.remarks),
+        "detail": "" if said_elsewhere or claim.current or not context["routes"] else claim.detail,
+        "remarks": tuple(remark.detail for remark in claim.remarks if remark.kind != "sign_off"),
         "remedy": claim.remedy if context["routes"] else None,
         "status_meaning": contents.workspace.claims.statuses.get(claim.status, ""),
         "tags": tuple(claim.tags),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from evidence_site.model.paths import PathSet, join_test, split_test
 from evidence_site.model.reach import Use
 from evidence_site.model.report import ClaimVerdict
-from evidence_site.model.states import State
+from evidence_site.model.states import State, Tree
 from evidence_site.site.contents import Contents
 from evidence_site.site.excerpts import Excerpt, Sources
 from evidence_site.site.views import DiffLine, Some, some
@@ -19,7 +19,7 @@ _DIFFS = 3
 
 class Shown(NamedTuple):
     excerpt: Excerpt
-    # The test was seen to execute it.
+    # The test was seen to execute this very text.
     ran: bool = False
     # The line of each break that the test did not notice, with what was done to it.
     marks: tuple[tuple[int, str], ...] = ()
@@ -60,8 +60,16 @@ def _code(contents: Contents, sources: Sources, claim: ClaimVerdict) -> Some[Sho
     for name in chosen.shown:
         for excerpt in sources.named(name):
             marks = ((one.line, one.change) for one in survivors if excerpt.holds(one.file, one.line))
-            shown.append(Shown(excerpt, name in ran, tuple(marks)))
+            shown.append(Shown(excerpt, name in ran and _is_as_it_ran(contents, claim, excerpt.path), tuple(marks)))
     return Some(shown, chosen.more)
+
+
+def _is_as_it_ran(contents: Contents, claim: ClaimVerdict, path: str) -> bool:
+    changes, runs = contents.judge.comparer.changes, [route.execution for route in claim.routes if route.reach]
+    return all(
+        run and run.working_tree is Tree.CLEAN and run.commit in changes and path not in changes[run.commit].paths
+        for run in runs
+    )
 
 
 def _executed(contents: Contents, claim: ClaimVerdict) -> dict[str, None]:

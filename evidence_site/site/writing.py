@@ -15,7 +15,7 @@ from evidence_site.repository.files import write_atomically
 from evidence_site.repository.folders import replacing_folder
 from evidence_site.repository.generated import FRONT_PAGE_MARK, SITE_FOLDER, is_generated_site
 from evidence_site.site.addresses import INDEX
-from evidence_site.site.build import Part, Site
+from evidence_site.site.build import Site
 from evidence_site.site.theme import CONTENT, STATIC, TEMPLATES
 
 _CLAIMS_WORTH_A_CORE = 200
@@ -54,17 +54,19 @@ def write_site(site: Site, out: Path, data: Path, export: Path | None = None) ->
 
 
 def _write_all(site: Site, folder: Path) -> None:
-    """A second process writes the claims' files, which are half of the work. benchmarks/peers.py shows its worth."""
-    claims = [part for name, part in site.parts.items() if name.startswith("claims/")]
-    others = [part for name, part in site.parts.items() if not name.startswith("claims/")]
+    """A second process starts on the last claim, and the two work until they meet. benchmarks/peers.py measures it."""
+    claims = [name for name in site.parts if name.startswith("claims/")]
+    others = [name for name in site.parts if not name.startswith("claims/")]
+    names = with_progress([*others, *claims], "Pages", len(site.parts))
     # Elsewhere, or beside other threads, a fork can deadlock.
     if len(claims) < _CLAIMS_WORTH_A_CORE or sys.platform != "linux" or threading.active_count() > 1:
-        _write(site, with_progress([*others, *claims], "Pages", len(site.parts)), folder)
+        _write(site, names, folder)
         return
-    helper = multiprocessing.get_context("fork").Process(target=_help, args=(site, claims, folder, os.getpid()))
+    (folder / "claims").mkdir()
+    helper = multiprocessing.get_context("fork").Process(target=_help, args=(site, claims[::-1], folder, os.getpid()))
     helper.start()
     try:
-        _write(site, with_progress(others, "Pages", len(others)), folder)
+        _write(site, takewhile(lambda name: not name.startswith("claims/") or _take(name, folder), names), folder)
         helper.join()
     finally:
         helper.kill()
@@ -74,19 +76,28 @@ def _write_all(site: Site, folder: Path) -> None:
         _write(site, claims, folder)
 
 
-def _help(site: Site, parts: Iterable[Part], folder: Path, parent: int) -> None:
+def _help(site: Site, claims: Iterable[str], folder: Path, parent: int) -> None:
     try:
         # Outliving a killed build, it would write into the next one.
-        _write(site, takewhile(lambda _: os.getppid() == parent, parts), folder)
+        _write(site, takewhile(lambda name: os.getppid() == parent and _take(name, folder), claims), folder)
     except (Exception, KeyboardInterrupt):
         sys.exit(1)
 
 
-def _write(site: Site, parts: Iterable[Part], folder: Path) -> None:
+def _take(claim: str, folder: Path) -> bool:
+    """A claim is written by whichever process makes its folder."""
+    try:
+        os.mkdir(f"{folder}/{claim}")  # noqa: PTH102
+    except FileExistsError:
+        return False
+    return True
+
+
+def _write(site: Site, names: Iterable[str], folder: Path) -> None:
     """With plain strings, because over tens of thousands of small files pathlib costs as much as the writing."""
     made = set()
-    for part in parts:
-        for output in part():
+    for name in names:
+        for output in site.parts[name]():
             path, content = f"{folder}/{output.path}", site.render(output)
             if (parent := path.rpartition("/")[0]) not in made:
                 os.makedirs(parent, exist_ok=True)  # noqa: PTH103

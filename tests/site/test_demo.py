@@ -21,6 +21,9 @@ def test_the_demo_shows_all_seven_states_and_replaces_an_earlier_one(tmp_path):
     assert all(totals.values())
     assert "The gate fails: 2 lost" in overview.read_text(encoding="utf-8")
     assert not (tmp_path / "accounts/left-over").exists()
+    shown = {"claims/refund-logged": "hollow", "claims/screen-reader": "signed off by hand", "releases": "Since v1.0"}
+    for folder, words in (shown | {"claims/session-expiry": "Broke in"}).items():
+        assert words in (overview.parent / folder / "index.html").read_text(encoding="utf-8")
 
 
 def test_the_demo_leaves_someone_elses_folder_alone(tmp_path):

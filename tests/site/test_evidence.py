@@ -76,7 +76,7 @@ def test_a_surviving_break_is_marked_on_its_line_and_shown_as_a_diff(judged):
     source = judged["claims/hollow"].source
     survivor = json.loads(judged.read("claims/hollow/claim.json"))["strength"]["survivors"][0]
     assert re.search(f'data-line="{survivor["line"]}">[^\n]*\n</span><mark>Not noticed', source)
-    assert '<span class="removed">-    log.append' in source
+    assert '<span class="added">+    return' in source
     assert "notices" in badge(judged, "lockout")["message"]
 
 
@@ -115,6 +115,14 @@ def test_a_stale_claim_shows_the_change_to_a_file_that_only_its_test_names(judge
     assert page.states[0] == "stale"
     assert "src/rates.py The claim does not name this file, but its test used it" in page.text
     assert f'+ return len("{TAG}")' in page.text
+
+
+def test_code_that_changed_since_the_run_is_not_said_to_have_run(judged, tmp_path):
+    clone = judged.repo.clone("edited")
+    clone.commit({"src/auth.py": "def is_locked(misses):\n    return True\n"})
+    text = Site(clone, "--from", judged.artifact, "--source", out=tmp_path)["claims/lockout"].text
+    assert "def is_locked" in text
+    assert "the test ran this" not in text
 
 
 def test_source_is_the_published_commits_and_only_tracked_text_of_a_stated_size(project):
