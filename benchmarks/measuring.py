@@ -27,6 +27,7 @@ ENVIRONMENT = {
 class Cost(NamedTuple):
     seconds: float
     mebibytes: float
+    cpu_seconds: float = 0
 
 
 def call(*words, folder=".", **options):
@@ -35,8 +36,8 @@ def call(*words, folder=".", **options):
 
 
 def measure(commands, folder):
-    """Wall time of all the commands, and the peak memory of the largest process."""
-    start, peak = time.perf_counter(), 0
+    """Wall and CPU time of all the commands, and the peak memory of the largest process."""
+    start, peak, cpu = time.perf_counter(), 0, 0
     for words in commands:
         with tempfile.TemporaryFile("w+") as errors:
             process = subprocess.Popen(words, cwd=folder, env=ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=errors)
@@ -44,8 +45,8 @@ def measure(commands, folder):
             if status:
                 errors.seek(0)
                 raise SystemExit(f"{words} failed in {folder}:\n{errors.read()}")
-        peak = max(peak, usage.ru_maxrss)
-    return Cost(time.perf_counter() - start, peak / (1024 * 1024 if sys.platform == "darwin" else 1024))
+        peak, cpu = max(peak, usage.ru_maxrss), cpu + usage.ru_utime + usage.ru_stime
+    return Cost(time.perf_counter() - start, peak / (1024 * 1024 if sys.platform == "darwin" else 1024), cpu)
 
 
 def mebibytes_together(commands, folder):

@@ -2,13 +2,18 @@
 
 import argparse
 import os
+import re
 import shutil
+import statistics
+import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
-from measuring import OURS, RECORD, REPORT, WORKLOAD, call, measure, mebibytes_together, median, workload
+from measuring import ENVIRONMENT, OURS, RECORD, REPORT, WORKLOAD, call, measure, mebibytes_together, median, workload
 from peers_project import project, with_everything
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -69,6 +74,26 @@ def cold(commands, pristine, measured=measure):
         return measured(commands, folder)
 
 
+def seconds_to_show_an_edit(commands, folder):
+    call(*commands[0], folder=folder)
+    claims, samples = folder / "docs/CLAIMS.yaml", []
+    first = re.search(r"id: (\S+)", claims.read_text())[1]
+    words = [OURS, "serve", "--port", "0"]
+    with subprocess.Popen(words, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            page = re.search(r"http://\S+", server.stdout.readline())[0] + f"claims/{first}/"
+            for number in range(ROUNDS + 1):
+                claims.write_text(claims.read_text().replace(" claim: ", f" claim: Edit {number} ", 1))
+                start = time.perf_counter()
+                with build_opener(ProxyHandler({})).open(page) as answer:
+                    assert f"Edit {number} ".encode() in answer.read()
+                samples.append(time.perf_counter() - start)
+        finally:
+            server.terminate()
+    # The first request also imports and compiles.
+    return statistics.median(samples[1:])
+
+
 def compare(name, theirs, ours, rounds=1):
     """A shared machine's speed drifts, so our builds are taken just before, between and after the others."""
     costs, beside = [], [ours() for _ in range(1 if rounds > 1 else 2)]
@@ -76,12 +101,13 @@ def compare(name, theirs, ours, rounds=1):
         costs.append(theirs())
         beside += (ours() for _ in range(1 if rounds > 1 else 2))
     cost, own = median(costs), median(beside)
-    figures = f"{cost.seconds:.1f} | {cost.mebibytes:.0f} | {own.seconds:.1f} | {own.mebibytes:.0f}"
-    print(f"| {name} | {figures} | {cost.seconds / own.seconds:.2f} |", flush=True)
+    figures = " | ".join(f"{one.seconds:.1f} | {one.cpu_seconds:.1f} | {one.mebibytes:.0f}" for one in (cost, own))
+    ratios = f"{cost.seconds / own.seconds:.2f} | {cost.cpu_seconds / own.cpu_seconds:.2f}"
+    print(f"| {name} | {figures} | {ratios} |", flush=True)
 
 
 def main():
-    rows = [*PEERS, "release", "one-core", "larger", "everything", "everything-larger", "code"]
+    rows = [*PEERS, "release", "one-core", "larger", "everything", "everything-larger", "code", "serve"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", "--peers", nargs="*", choices=rows, default=rows, help="the comparisons to make")
     parser.add_argument("--claims", type=int, default=2000)
@@ -102,7 +128,8 @@ def main():
             return partial(cold, commands, make(claims, Path(tempfile.mkdtemp(dir=scratch))))
 
         ours = builder(BUILD, plain)
-        print(f"| At {size:,} claims | Seconds | Peak MiB | Our seconds | Our MiB | Ratio |\n|---|---|---|---|---|---|")
+        print(f"| At {size:,} claims | Seconds | CPU | Peak MiB | Our seconds | CPU | MiB | Ratio | By CPU |")
+        print("|---" * 9 + "|")
         peers = {}
         for peer, folder in programs.items():
             commands = [[folder / program, *words] for program, *words in map(str.split, PEERS[peer][1])]
@@ -127,6 +154,8 @@ def main():
         if "code" in only:
             with_code = builder(FULL_BUILD, partial(with_everything, project))
             compare("everything on, and a function and a section for each claim", with_code, ours, ROUNDS)
+        if "serve" in only:
+            print(f"\n`serve` shows an edited claim after {ours(seconds_to_show_an_edit):.2f} seconds")
         for words, build in together.items():
             print(f"\n{words}: {build(mebibytes_together):.0f} MiB")
 

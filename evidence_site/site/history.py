@@ -112,11 +112,12 @@ def difference_of(contents: Contents, changes: Changes | None) -> Difference | N
     if changes is None:
         return None
     broken, rows, span, links = set(changes.broken), contents.claim_rows, changes.span, contents.links
+    added = set(changes.added)
     lists = {
         "Began to fail": changes.broken,
         "Lost their evidence": [name for name in changes.lost if name not in broken],
         "Withdrawn": changes.withdrawn,
-        "Newly supported": changes.gained,
+        "Newly supported": [name for name in changes.gained if name not in added],
         "Added": changes.added,
         "Reworded": changes.reworded,
         "Removed": changes.removed,
