@@ -280,7 +280,9 @@ MAVEN = _jvm(
     ("-Dtest=GoodTest#first",),
     {"pom.xml": _POM, ".mvn/maven.config": "--offline -Dmaven.repo.local=/usr/share/maven-repo"},
 )
-GRADLE = _jvm("gradle", "gradle", ("--tests", "*Test.first"), {"build.gradle": _BUILD, "settings.gradle": ""})
+_ISOLATED = "org.gradle.unsafe.isolated-projects=true\n"
+_GRADLE_FILES = {"build.gradle": _BUILD, "settings.gradle": "", "gradle.properties": _ISOLATED}
+GRADLE = _jvm("gradle", "gradle", ("--tests", "*Test.first"), _GRADLE_FILES)
 
 
 _PYTHON = """import os, unittest

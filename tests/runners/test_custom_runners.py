@@ -1,10 +1,12 @@
 """A runner that evidence.toml defines with no code."""
 
 import json
+import re
 import shutil
 import sys
 
 import pytest
+import yaml
 
 from tests.runners.support import SAMPLES, agree, record, set_up
 
@@ -109,3 +111,20 @@ def test_a_case_with_no_name_and_no_result_is_no_pass(repo):
     set_up(repo, JUNIT_RUNNER, {"checks/a.ex": ""}, ["checks/a.ex"])
     record(repo, "checks", '<testsuite><testcase time="0.0"/></testsuite>', 0)
     assert repo.state("c0") == "not_run"
+
+
+@pytest.mark.parametrize(("version", "option"), [("9.6.7", "--do-not-cache-result"), ("13.3.0", "--cache-directory")])
+def test_phpunit_gets_only_the_cache_option_that_its_version_accepts(repo, version, option):
+    script = f'#!/bin/sh\necho "PHPUnit {version} by its authors"\necho "$@" >> {repo.outside}/words\n'
+    repo.write("vendor/bin/phpunit", script).chmod(0o755)
+    set_up(repo, "phpunit", {"ATest.php": ""}).cli("run", "phpunit", expect=10)
+    assert re.findall(r"--[a-z-]*cache[a-z-]*", (repo.outside / "words").read_text()) == [option]
+
+
+def test_setup_node_is_told_not_to_look_for_a_lock_file_to_cache(repo):
+    set_up(repo, "jest", {"web/package.json": '{"packageManager": "npm@11.0.0"}', "web/a.test.js": ""})
+    repo.cli("init", "--github", "--source", "evidence-site")
+    [workflow] = repo.root.glob(".github/workflows/*")
+    steps = (step for job in yaml.safe_load(workflow.read_text())["jobs"].values() for step in job["steps"])
+    [node] = (step for step in steps if "setup-node" in step.get("uses", ""))
+    assert node["with"]["package-manager-cache"] == "false"

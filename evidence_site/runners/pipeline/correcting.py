@@ -10,7 +10,7 @@ from evidence_site.runners.outlines.outline import Mark, Outline
 from evidence_site.runners.runner import ReportFile
 
 _DECLINED = {Mark.TODO: Declined.TODO, Mark.SKIP: Declined.SKIPPED}
-_UNPARSED = "its source does not parse, so it may hold tests that the report lacks"
+_UNPARSED = "its source does not parse, so it may hold tests that the report lacks. Name cases as FILE::CASE"
 _EXCLUSIVE = "a test in it is marked to run alone, with `only` or `focus`"
 _UNCOUNTED = "a filter was given, and the source does not show how many tests it has. Run it without the filter"
 

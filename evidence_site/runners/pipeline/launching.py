@@ -14,12 +14,14 @@ from evidence_site.runners.formats.own_cases import write_cases_report
 from evidence_site.runners.pipeline.reading import parse
 from evidence_site.runners.runner import SUFFIXES, CannotStart, Invocation, Launch, ReportFile, fill
 
+_SIGNING = "Record one with `evidence-site sign-off PROCEDURE --outcome pass`."
+
 
 def plan(launch: Launch) -> list[Invocation]:
     """Raises Missing or CannotStart."""
     runner, preset = launch.runner, launch.runner.preset
     if preset.by_hand:
-        raise Missing(f"The tests of {runner.name} are carried out by hand. Record one with `evidence-site sign-off`.")
+        raise Missing(f"The tests of {runner.name} are carried out by hand. " + _SIGNING)
     if not (runner.command or preset.command):
         raise Missing(f"The {runner.name} runner has no `command` in evidence.toml. Add one, or use `record`.")
     if preset.reporter:

@@ -31,7 +31,7 @@ class Pytest(PythonRunner):
 
     def detect(self, sources: Snapshot) -> list[Detected]:
         return [
-            found._replace(command=self.through_tox(Folder(ROOT, sources), "pytest"))
+            found._replace(command=self.through_tox(Folder(ROOT, sources), r"py\.?test"))
             for found in super().detect(sources)
         ]
 

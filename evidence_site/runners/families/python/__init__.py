@@ -75,7 +75,7 @@ class PythonRunner(Preset):
         has_own = isinstance(checkout := getattr(root.sources, "checkout", root.sources), Checkout) and any(
             (checkout.root / root.path / name / "pyvenv.cfg").exists() for name in _ENVIRONMENTS
         )
-        is_used = any(re.search(rf"commands\b.*?{word}", text, re.DOTALL) for text in settings)
+        is_used = any(re.search(rf"commands\b.*?(?:{word})", text, re.DOTALL) for text in settings)
         return ("tox", "-e", "py", "--") if is_used and not has_own and shutil.which("tox") else ()
 
     def program(self, launch: Launch) -> list[str]:
