@@ -519,6 +519,46 @@ claims:
     status: guaranteed
     tags: [formats]
 
+  - id: pages-and-gate-agree
+    claim: The gate, its page, evidence.json, the CSV, the badges and the export give one answer
+    source: docs/site.md
+    implementation: evidence_site/site/gate_page.py::gate_of
+    test: tests/site/test_agreement.py
+    status: guaranteed
+    tags: [site]
+
+  - id: source-withheld
+    claim: With source off, no line of a test, of code or of a specification is published, outside failure messages
+    source: docs/site.md
+    implementation: evidence_site/model/strength.py::Strength.without_source
+    test: tests/site/test_evidence.py::test_with_source_off_no_line_of_it_is_in_any_file
+    breaks:
+      - file: evidence_site/site/contents.py
+        replace: "if not source:"
+        with: "if False:"
+    status: guaranteed
+    tags: [site]
+
+  - id: hollow-never-green
+    claim: A pass on a test that shows nothing is green on no page and no badge
+    source: docs/site.md
+    implementation: evidence_site/site/looks.py::_look
+    test: tests/site/test_evidence.py::test_a_pass_that_shows_nothing_is_green_nowhere
+    breaks:
+      - file: evidence_site/site/looks.py
+        replace: "if remark.withholds_green}"
+        with: "if False}"
+    status: guaranteed
+    tags: [strength]
+
+  - id: export-replaces-nothing
+    claim: The one-file export replaces an earlier export and no other file
+    source: docs/site.md
+    implementation: evidence_site/commands/generating.py::_refuse_to_replace
+    test: tests/site/test_outputs.py::test_the_export_replaces_no_file_of_the_users
+    status: guaranteed
+    tags: [site]
+
   - id: tamper-proof-ledger
     claim: The ledger cannot be forged
     source: docs/limits.md

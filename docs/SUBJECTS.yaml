@@ -54,6 +54,9 @@ features:
       - text-stays-text
       - nothing-from-outside
       - same-bytes
+      - pages-and-gate-agree
+      - source-withheld
+      - export-replaces-nothing
     commands: [generate site]
   - id: review
     title: The gate and review
@@ -72,6 +75,7 @@ features:
       - budget-is-never-hollow
       - crash-is-not-noticing
       - strength-lapses
+      - hollow-never-green
     commands: [challenge]
   - id: durability
     title: Safe records
