@@ -18,6 +18,7 @@ class Till:
         def double(price): return price * 2
         return sum(map(lambda price: double(price), prices))
 def hot(): return 1
+def at_the_end(): return 1
 def in_fixture(): return 1
 def in_teardown(): return 1
 def in_thread(): return 1
@@ -119,6 +120,14 @@ def test_overflow():
     with pytest.raises(RecursionError):
         deeper()
 def test_after_overflow(): assert prices.hot()
+def test_first_call_at_the_end_of_the_stack():
+    def deeper():
+        try:
+            deeper()
+        except RecursionError:
+            prices.at_the_end()
+    deeper()
+def test_second_call(): prices.at_the_end()
 class Classic(unittest.TestCase):
     @classmethod
     def setUpClass(cls): prices.in_set_up_class()

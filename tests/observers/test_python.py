@@ -76,6 +76,7 @@ def seen(request, tmp_path_factory):
         ("test_pool[fork]", "in_pool"),
         ("test_pool[spawn]", "in_pool"),
         ("test_after_overflow", "hot"),
+        ("test_second_call", "at_the_end"),
         ("Classic::test_b", "in_set_up_class"),
     ],
 )

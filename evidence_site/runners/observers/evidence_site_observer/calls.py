@@ -26,7 +26,7 @@ class Calls:
     """`is_wanted` is asked about new code. `on_call` hears each call of wanted code that is not in `heard`."""
 
     def __init__(
-        self, is_wanted: Callable[[FrameType], bool], on_call: Callable[[CodeType, FrameType | None], None]
+        self, is_wanted: Callable[[FrameType], bool | None], on_call: Callable[[CodeType, FrameType | None], None]
     ) -> None:
         self.is_wanted, self.on_call = is_wanted, on_call
         self.heard: dict[int, int] = {}
@@ -54,10 +54,11 @@ class Monitoring(Calls):
         heard, hot, on_call, disable = self.heard, self.hot, self.on_call, monitoring.DISABLE
 
         def find(code: CodeType, offset: int) -> object:
-            if self.is_wanted(frame := _getframe(1)) and not monitoring.get_local_events(_COUNTER, code):
+            wanted = self.is_wanted(frame := _getframe(1))
+            if wanted and not monitoring.get_local_events(_COUNTER, code):
                 monitoring.set_local_events(_COUNTER, code, self.events)
                 on_call(code, frame)
-            return disable
+            return None if wanted is None else disable
 
         def count(code: CodeType, offset: int) -> object:
             key = address(code)
@@ -93,19 +94,23 @@ class Monitoring(Calls):
 class Profiling(Calls):
     """It leaves the trace hook to coverage.py and debuggers.
 
-    Reading `f_code` sets off the audit hook, so code that need not be heard is known by its module and its line.
+    Reading `f_code` sets off the audit hook, so code that need not be heard is known by its file and its line.
     """
 
     def start(self) -> None:
-        quiet: dict[int, set[int]] = {}
+        quiet: dict[str, set[int]] = {}
+        self.quiet, listen = quiet, self.listen
         # Holding them keeps their addresses from being used again.
-        self.modules: list[dict[str, Any]] = []
         self.unwanted: dict[int, CodeType] = {}
-        self.quiet, listen, lines_of = quiet, self.listen, quiet.get
         self.hot: list[tuple[set[int], int]] = []
 
         def hook(frame: FrameType, event: str, argument: object) -> None:
-            if event == "call" and frame.f_lineno not in lines_of(address(frame.f_globals), ()):
+            if event == "call":
+                try:
+                    if frame.f_lineno in quiet[frame.f_globals["__file__"]]:
+                        return
+                except (KeyError, TypeError):
+                    pass
                 listen(frame)
 
         self.hook = hook
@@ -118,20 +123,19 @@ class Profiling(Calls):
         if calls is not None:
             self.heard[key] = calls + 1
             # Whatever else starts on such a line is part of the same function.
-            if calls >= _HOT and (code.co_name[0] != "<" or code.co_flags & _NESTED):
+            if calls >= _HOT and (code.co_name[0] != "<" or code.co_flags & _NESTED) and "__file__" in frame.f_globals:
                 self.hot.append((self.silence(frame), frame.f_lineno))
-        elif key not in self.unwanted and self.is_wanted(frame):
+        elif wanted := key not in self.unwanted and self.is_wanted(frame):
             self.on_call(code, frame)
-        elif code.co_filename == frame.f_globals.get("__file__") or code.co_filename.startswith("<frozen"):
-            self.silence(frame)
-        else:
-            # Generated code borrows a module, whose lines are not its own.
+        elif wanted is not None:
             self.unwanted[key] = code
+            # Generated code borrows a module, whose lines are not its own.
+            if code.co_filename == frame.f_globals.get("__file__") or code.co_filename.startswith("<frozen"):
+                self.silence(frame)
 
     def silence(self, frame: FrameType) -> set[int]:
-        if address(frame.f_globals) not in self.quiet:
-            self.modules.append(frame.f_globals)
-        lines = self.quiet.setdefault(address(frame.f_globals), set())
+        file = frame.f_globals.get("__file__")
+        lines = self.quiet.setdefault(file, set()) if isinstance(file, str) else set()
         lines.add(frame.f_lineno)
         return lines
 

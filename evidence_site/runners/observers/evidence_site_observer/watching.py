@@ -143,7 +143,8 @@ class Watcher:
 
     # Calls
 
-    def is_wanted(self, frame: FrameType) -> bool:
+    def is_wanted(self, frame: FrameType) -> bool | None:
+        """None if that could not be found out, as at the very end of the stack."""
         code = frame.f_code
         try:
             if address(code) in self.known or self.effects.watches(frame):
@@ -158,7 +159,7 @@ class Watcher:
             return bool(path)
         except Exception as error:
             self.fail(error)
-            return False
+            return None
 
     def _meet(self, frame: FrameType, path: str) -> Code:
         code, caller = frame.f_code, frame.f_back
