@@ -56,7 +56,8 @@ def _next_step(workspace: Workspace, path: str) -> str:
 def lacked_case(workspace: Workspace, key: TestKey) -> list[str] | None:
     """The nearest names, if the file's source certainly has no such case."""
     runner = workspace.runners.by_name[key.runner]
-    names = runner.preset.certain_names(runner, key.path, workspace.snapshot) if key.case else None
+    is_askable = key.case and key.path in workspace.snapshot.files
+    names = runner.preset.certain_names(runner, key.path, workspace.snapshot) if is_askable else None
     if names is None:
         return None
     asked = set(runner.preset.names_for(key.path, key.case)) - {""}

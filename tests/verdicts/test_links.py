@@ -170,8 +170,10 @@ def test_after_git_mv_the_suggestion_is_the_file_that_it_became(project):
     project.git("mv", "src/auth.py", "src/throttling.py")
     project.write("src/oauth.py", "")
     assert "Git says that it became src/throttling.py" in check(project)
+    project.git("mv", TEST, "tests/test_auth.py")
     project.commit()
     assert "Git says that it became src/throttling.py" in check(project)
+    assert check(project).count(TEST) == 1
 
 
 def test_a_renamed_case_fails_the_check_and_is_not_run_again_and_again(proven):
