@@ -58,8 +58,10 @@ def check_runner(sample: Sample, folder: Path) -> None:
     project.command("run", "--", *sample.only_first)
     _expect("after a filtered run", project.states(), dict.fromkeys(tests, "not_run") | {"first": "proven"})
 
-    project.command("run", status=EXIT_FINDING)
     whole = {"good": "proven", "first": "proven", "second": "proven", "skipped": "not_run", "bad": "failing"}
+    project.command("run", "--needed", status=EXIT_FINDING)
+    _expect("after running what was needed", project.states(), whole)
+    project.command("run", status=EXIT_FINDING)
     _expect("after a whole run", project.states(), whole)
     _expect("what the run left in the checkout", project.git("status", "--porcelain"), "?? .evidence/")
 

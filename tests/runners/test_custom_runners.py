@@ -123,7 +123,7 @@ def test_phpunit_gets_only_the_cache_option_that_its_version_accepts(repo, versi
 
 def test_setup_node_is_told_not_to_look_for_a_lock_file_to_cache(repo):
     set_up(repo, "jest", {"web/package.json": '{"packageManager": "npm@11.0.0"}', "web/a.test.js": ""})
-    repo.cli("init", "--github", "--source", "evidence-site")
+    repo.cli("init", "--github", "--source", "./tool")
     [workflow] = repo.root.glob(".github/workflows/*")
     steps = (step for job in yaml.safe_load(workflow.read_text())["jobs"].values() for step in job["steps"])
     [node] = (step for step in steps if "setup-node" in step.get("uses", ""))

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Sequence
 
 from evidence_site.model.paths import ROOT, is_within
-from evidence_site.runners.api import Detected, Folder, Runner, Snapshot
+from evidence_site.runners.api import Detected, Folder, Launch, Runner, Snapshot
 from evidence_site.runners.families.python.unittest_based import UnittestBased, django_script, import_root, label_of
 from evidence_site.runners.projects import project_roots
 
@@ -24,6 +24,10 @@ class Django(UnittestBased):
     def usual_command(self, runner: Runner, sources: Snapshot) -> Sequence[str]:
         script = django_script(Folder(runner.root, sources)) or "manage.py"
         return ("python", script, "test") if script.endswith("manage.py") else ("python", script)
+
+    def targets(self, launch: Launch) -> list[str]:
+        """The reporter picks the needed tests, as the project's own script may take no labels."""
+        return []
 
     def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
         """Labels start from the script's own folder, where that is no package."""
