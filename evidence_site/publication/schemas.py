@@ -28,12 +28,14 @@ from evidence_site.model.strength import ChallengeAnswer, Challenges
 from evidence_site.model.subjects import SubjectIndex, SubjectsFile, SubjectVerdict
 from evidence_site.model.words import cut
 from evidence_site.publication.editor_schemas import editor_schema
+from evidence_site.runners.formats.own_cases import CasesReport
 
 MODELS: dict[str, type[BaseModel]] = {
     "claims": ClaimsFile,
     "subjects": SubjectsFile,
     "config": Config,
     "ledger": Ledger,
+    "runner-report": CasesReport,
     "stamp": Stamp,
     "run-record": RunRecord,
     "manifest": Manifest,
