@@ -1,8 +1,7 @@
 """The presets by name. Each is imported when first used, so a command pays only for the active ones."""
 
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
-from pkgutil import iter_modules
+from pkgutil import iter_modules, resolve_name
 
 from evidence_site.errors import Refused
 from evidence_site.runners import builtin
@@ -16,25 +15,35 @@ ACTIVE_BY_DEFAULT = ("pytest", "go", "suite", "crate")
 BY_HAND = "manual"
 
 
+_OURS = {
+    module.name: f"{builtin.__name__}.{module.name}:{module.name.capitalize()}"
+    for module in iter_modules(builtin.__path__)
+}
+
+
 @cache
-def _entry_points() -> dict[str, EntryPoint]:
-    """Ours are listed from their folders too, since an editable install's entry points are as old as the install."""
-    names = [module.name for module in iter_modules(builtin.__path__)]
-    ours = [EntryPoint(name, f"{builtin.__name__}.{name}:{name.capitalize()}", GROUP) for name in names]
-    return {point.name: point for point in (*entry_points(group=GROUP), *ours)}
+def _installed() -> dict[str, str]:
+    """This reads every installed package's metadata, so ours, which are among them, are looked up by folder first."""
+    from importlib.metadata import entry_points
+
+    return {point.name: point.value for point in entry_points(group=GROUP)}
 
 
 def names() -> list[str]:
-    return sorted(_entry_points().keys() - {CUSTOM})
+    return sorted({*_OURS, *_installed()} - {CUSTOM})
+
+
+def exists(name: str) -> bool:
+    return name != CUSTOM and (name in _OURS or name in _installed())
 
 
 @cache
 def load(name: str) -> Preset:
-    point = _entry_points()[name]
+    place = _OURS.get(name) or _installed()[name]
     try:
-        preset: Preset = point.load()()
-    except (ImportError, AttributeError, TypeError) as error:
-        raise Refused(f"The {name} preset, {point.value}, does not load: {error}. Reinstall its package.") from None
+        preset: Preset = resolve_name(place)()
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        raise Refused(f"The {name} preset, {place}, does not load: {error}. Reinstall its package.") from None
     return preset
 
 

@@ -42,7 +42,7 @@ class Runners:
 
     def named(self, name: str) -> Runner:
         if name not in self.by_name:
-            if name in presets.names():
+            if presets.exists(name):
                 raise Refused(f"The {name} runner is not active. Add `[runners.{name}]` to evidence.toml.")
             raise UnknownId("runner", name, self.by_name)
         return self.by_name[name]
@@ -96,7 +96,7 @@ def _goes_by_stem(runner: Runner, path: str) -> bool:
 
 
 def _build(name: str, table: RunnerConfig, hosts: Callable[[str], bool]) -> Runner:
-    if table.preset or name in presets.names():
+    if table.preset or presets.exists(name):
         preset = presets.load(table.preset or name)
         sources = preset.sources
     else:
@@ -144,13 +144,13 @@ def _problems(config_file: ConfigFile, tables: dict[str, RunnerConfig]) -> Itera
     for name, table in tables.items():
         if not ID.fullmatch(name) or name == COVERAGE:
             yield config_file.problem(("runners", name), f"a runner cannot be called {name!r}. Rename it.")
-        if table.preset is not None and table.preset not in presets.names():
+        if table.preset is not None and not presets.exists(table.preset):
             message = f"unknown preset {table.preset!r}. {suggest(table.preset, presets.names())}"
             yield config_file.problem(("runners", name, "preset"), message)
         if table.format is not None and table.format not in SUFFIXES:
             message = f"unknown format {table.format!r}. {suggest(table.format, SUFFIXES)}"
             yield config_file.problem(("runners", name, "format"), message)
-        if table.preset is None and name not in presets.names() and not (table.tests and table.format):
+        if table.preset is None and not presets.exists(name) and not (table.tests and table.format):
             yield config_file.problem(
                 ("runners", name),
                 f"{name!r} is no preset, so it needs `preset`, or `tests` and `format`. "

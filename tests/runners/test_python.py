@@ -266,3 +266,9 @@ def test_django_in_parallel_proves_a_file_and_with_a_tag_left_out_does_not(repo)
     assert repo.states() == {"c0": "not_run", "c1": "proven"}
     repo.cli("run", "--", "--parallel", "2")
     assert repo.states() == {"c0": "proven", "c1": "proven"}
+
+
+def test_a_file_that_pytest_cannot_import_has_the_errors_line(repo):
+    set_up(repo, "pytest", {"test_a.py": "import missing_module\n"})
+    error = tried(repo, "pytest", "test_a.py")["test_a.py"].error
+    assert error == "ModuleNotFoundError: No module named 'missing_module'"

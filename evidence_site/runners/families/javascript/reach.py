@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from evidence_site.runners.api import Launch, Observed, Refused, Used
 from evidence_site.runners.runner import matches_any
@@ -48,6 +47,9 @@ def observed_graph(launch: Launch, suffixes: tuple[str, ...], escapes: bytes) ->
 
 
 def _groups(folder: Path) -> Iterator[list[str]]:
+    # It brings ssl and http with it, which no other command needs.
+    from urllib.request import url2pathname
+
     for file in folder.glob("*.json"):
         urls = (script["url"] for script in json.loads(file.read_bytes())["result"])
         yield [url2pathname(urlsplit(url).path) if url.startswith("file:") else url for url in urls if _is_file(url)]
