@@ -559,6 +559,40 @@ claims:
     status: guaranteed
     tags: [site]
 
+  - id: shadowed-copy-proves-nothing
+    claim: A test that imported a differing copy of the code does not prove it
+    source: docs/runners.md
+    implementation: evidence_site/runners/families/python/copies.py::differing_file
+    test: tests/runners/test_python.py::TestCopies::test_nor_is_code_from_another_worktree
+    status: guaranteed
+    tags: [recording]
+
+  - id: failed-build-proves-nothing
+    claim: When a runner's build fails, no older pass stands
+    source: docs/runners.md
+    implementation:
+      - evidence_site/recording/running.py::_Run.start
+      - evidence_site/recording/running.py::_Run._unstarted
+    test: tests/runners/test_compiled.py::test_any_runner_builds_first
+    status: guaranteed
+    tags: [recording]
+
+  - id: unparsed-file-is-not-proven
+    claim: A test file that cannot be parsed proves its cases, and never itself
+    source: docs/runners.md
+    implementation: evidence_site/runners/pipeline/correcting.py::Corrector._doubt
+    test: tests/runners/test_names.py::test_a_file_that_does_not_parse_proves_its_cases_and_never_itself
+    status: guaranteed
+    tags: [recording]
+
+  - id: broken-observer-changes-nothing
+    claim: An observer that breaks costs the reach, and never an outcome
+    source: docs/runners.md
+    implementation: evidence_site/recording/running.py::_observed
+    test: tests/runners/test_python.py::test_a_broken_observer_costs_the_reach_and_nothing_else
+    status: guaranteed
+    tags: [recording]
+
   - id: tamper-proof-ledger
     claim: The ledger cannot be forged
     source: docs/limits.md

@@ -29,6 +29,10 @@ features:
       - cached-result-not-proven
       - bad-report-refused
       - coverage-decides-nothing
+      - shadowed-copy-proves-nothing
+      - failed-build-proves-nothing
+      - unparsed-file-is-not-proven
+      - broken-observer-changes-nothing
     commands: [run, stamp, record]
   - id: publishing
     title: Publishing from CI
