@@ -155,6 +155,20 @@ def test_generated_code_in_the_repository_is_reported_and_an_environment_there_i
     assert reach(observed, "test_a.py", "test").loaded == {"test_a.py", "built.py"}
 
 
+def test_a_launcher_that_becomes_pytest_counts_only_with_its_code_in_the_repository(tmp_path):
+    launcher = f"""import os, subprocess, sys, lib
+lib.prepare()
+subprocess.run(["true"])
+subprocess.run([sys.executable, "-c", ""])
+os.execv(sys.executable, [sys.executable, *{PYTEST}])
+"""
+    tests = "import subprocess, sys\ndef test_a(): pass\ndef test_b(): subprocess.run([sys.executable, '-Ic', ''])\n"
+    observed = observe(tmp_path, {"go.py": launcher, "lib.py": "def prepare(): ...\n", "test_a.py": tests}, "go.py")
+    assert reach(observed, "test_a.py", "test_a").functions == {"lib.py::prepare", "test_a.py::test_a"}
+    assert not reach(observed, "test_a.py", "test_a").escaped
+    assert reach(observed, "test_a.py", "test_b").escaped
+
+
 def test_what_a_library_read_for_one_test_counts_for_all(tmp_path):
     library = tmp_path / "site-packages"
     library.mkdir()

@@ -1,5 +1,6 @@
 """The logs of a job's processes, as a graph in which each owner points to what it used."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +10,7 @@ from evidence_site.errors import EvidenceError
 from evidence_site.runners.observers.evidence_site_observer import journal
 
 MOST_BYTES = 1024**3
+_BEGINNING = re.compile(f"^{journal.BEGUN}\n", re.MULTILINE)
 
 
 class ObserverFailed(EvidenceError):
@@ -68,8 +70,16 @@ def read_logs(folder: Path) -> Logs:
 
 
 def _read(file: Path, logs: Logs) -> None:
-    process = logs.processes.setdefault(process_id(file.name), Process(file.name.partition("-")[0]))
-    *lines, unfinished = file.read_bytes().decode("utf-8", "surrogatepass").split("\n")
+    """A program that replaced another in its process, as pytest replaces `poetry run`, is taken for its child."""
+    parent, number = file.name.partition("-")[0], process_id(file.name)
+    text = file.read_bytes().decode("utf-8", "surrogatepass")
+    for program in _BEGINNING.split(text.removeprefix(f"{journal.BEGUN}\n")):
+        _read_program(program, logs.processes.setdefault(number, Process(parent)), logs)
+        parent, number = number, f"{number}+"
+
+
+def _read_program(text: str, process: Process, logs: Logs) -> None:
+    *lines, unfinished = text.split("\n")
     codes: dict[str, Code] = {}
     # Lines that were written together may come before the one that describes their code.
     split = [line.replace(journal.NEWLINE, "\n").split(journal.SEPARATOR) for line in lines]

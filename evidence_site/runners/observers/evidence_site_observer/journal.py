@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 # Bound now, because a test may replace what is in `os`.
-from os import close, getpid, getppid, kill, listdir, write
+from os import access, close, getpid, getppid, kill, listdir, write
 from os import open as open_file
 
 FOLDER_VARIABLE = "EVIDENCE_SITE_OBSERVER"
@@ -15,7 +15,7 @@ SEPARATOR, NEWLINE = "\0", "\1"
 # Owners. A module owns what ran while it was imported, and a keeper is a function whose results may be kept.
 SHARED, FILE, FIXTURE, TEST, MODULE, KEEPER = "shared", "file:", "fixture:", "test:", "module:", "keeper:"
 # Lines about the process itself.
-CODE, RUNNER, IMPORT_FOLDERS, BROKEN = "code", "runner", "folders", "broken"
+BEGUN, CODE, RUNNER, IMPORT_FOLDERS, BROKEN = "begun", "code", "runner", "folders", "broken"
 # Kinds.
 EXECUTED, LOADED, OPENED, PROBED, LISTED, IMPORTED, NAMED, USES = "f", "m", "o", "s", "l", "i", "w", "u"
 SPAWNED, ANSWERED, CHILD, ESCAPED, ENDED = "p", "q", "c", "x", "e"
@@ -36,9 +36,13 @@ class Journal:
         self.is_runner = False
         # The owner of each child process that has not yet begun its log.
         self.unanswered: list[str] = []
-        self.children: set[str] = set()
+        # After an `exec`, the log and the children are those of the program that this one replaced.
+        self.children = self._child_logs() if access(self.path, os.F_OK) else set()
         self.living: list[str] = []
-        self._write("")
+        self._write(f"{BEGUN}\n")
+
+    def _child_logs(self) -> set[str]:
+        return {name for name in listdir(self.folder) if name.startswith(f"{getpid()}-")}
 
     def announce_runner(self) -> None:
         if not self.is_runner:
@@ -81,7 +85,7 @@ class Journal:
         for child in self.living:
             self.note(context, CHILD + child)
         if self.unanswered:
-            new = {name for name in listdir(self.folder) if name.startswith(f"{getpid()}-")} - self.children
+            new = self._child_logs() - self.children
             self.children |= new
             for owner in set(self.unanswered):
                 for child in new:
