@@ -30,7 +30,7 @@ _BREAKS = 30
 def claim_files(contents: Contents, claim: ClaimVerdict) -> Iterator[Page | File]:
     folder = f"{page_folder(Kind.CLAIM, claim.id)}/"
     others, badge = _sharing_a_test(contents, claim.id), claim_badge(claim, contents.looks[claim.id])
-    listed, context = some(others), claim_context(contents, claim)
+    listed, context = some(others), claim_context(contents, claim, 2)
     answer = claim_answer(contents.judge, claim.id, others)
     # The judge's may quote source.
     answer.strength = claim.strength
@@ -71,8 +71,8 @@ def claim_files(contents: Contents, claim: ClaimVerdict) -> Iterator[Page | File
     yield File(f"{folder}claim.json", answer.to_json())
 
 
-def claim_context(contents: Contents, claim: ClaimVerdict) -> dict[str, Any]:
-    """What the page shares with the export."""
+def claim_context(contents: Contents, claim: ClaimVerdict, heading_level: int) -> dict[str, Any]:
+    """What the page shares with the export. The note's own headings start at `heading_level`."""
     workspace, links, look = contents.workspace, contents.links, contents.looks[claim.id]
     typed, routes = workspace.claims.by_id[claim.id], zip(workspace.routes[claim.id], claim.routes, strict=True)
     views = [route_view(contents, route, verdict) for route, verdict in routes if route.path]
@@ -92,7 +92,7 @@ def claim_context(contents: Contents, claim: ClaimVerdict) -> dict[str, Any]:
         "coverage": contents.coverage_of(map(workspace.inputs.file_of, typed.implementation)),
         "survivors": some([_break_view(contents, one) for one in claim.strength.survivors], _BREAKS),
         "inconclusive": some([_break_view(contents, one) for one in claim.strength.inconclusive], _BREAKS),
-        "note": markdown(claim.note, 3) if claim.note else "",
+        "note": markdown(claim.note, heading_level) if claim.note else "",
     }
 
 

@@ -36,7 +36,7 @@ def single_page(contents: Contents, theme: Theme, prose: Prose) -> str:
         "run": run_context(contents),
         "failures": failures_of(contents),
         "subjects": [(contents.row(s.key), subject_context(contents, s)) for s in contents.subjects_with_pages],
-        "claims": ((contents.claim_rows[c.id], claim_context(contents, c)) for c in contents.claims.values()),
+        "claims": ((contents.claim_rows[c.id], claim_context(contents, c, 4)) for c in contents.claims.values()),
         "statuses": contents.workspace.claims.statuses,
     }
     # The mark is added here, so that no override of the template can lose it.

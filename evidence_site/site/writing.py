@@ -39,10 +39,10 @@ def write_site(site: Site, out: Path, data: Path, export: Path | None = None) ->
     for name in (TEMPLATES, STATIC, CONTENT):
         if target.resolve().is_relative_to((root / name).resolve()):
             raise Refused(f"{target} is inside {name}, which the site is built from. Name another folder.")
-    copies = {data: site.contents.evidence_json} | ({export: site.export} if export else {})
 
     with replacing_folder(target, is_generated_site) as folder:
         _write_all(site, folder)
+        copies = {data: site.contents.evidence_json} | ({export: site.export} if export else {})
         # A kill around the swap then leaves a copy missing, and never one that is greener than the site.
         for copy in copies:
             copy.unlink(missing_ok=True)

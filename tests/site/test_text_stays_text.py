@@ -37,8 +37,8 @@ def test_no_page_loads_anything_from_outside_and_its_policy_says_so(sample):
 def test_a_note_is_markdown_without_images_or_odd_addresses(sample):
     page = sample["claims/markup"]
     assert "<strong>Bold</strong>" in page.source
-    assert "<h3>Why</h3>" in page.source
-    assert "<h4>Deeper</h4>" in page.source
+    assert "<h2>Why</h2>" in page.source
+    assert "<h3>Deeper</h3>" in page.source
     assert [link for link in page.links if "example.com" in link] == [
         "https://example.com/a",
         "https://example.com/pixel.png",
