@@ -1,8 +1,6 @@
 """The entry point, and the one place where an expected failure becomes a message and an exit code."""
 
-import atexit
 import errno
-import gc
 import io
 import os
 import sys
@@ -104,10 +102,6 @@ for command in (
 
 
 def main() -> None:
-    # Large runs make many objects and few cycles, and the default has the collector walk them again and again.
-    gc.set_threshold(200_000)
-    # Nor need it take them apart one by one when the process ends.
-    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     cli(prog_name="evidence-site")
