@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -18,8 +18,10 @@ from pygments.lexers import TextLexer, get_lexer_for_filename
 from pygments.util import ClassNotFound
 
 from evidence_site.catalog.inputs import Inputs
+from evidence_site.catalog.parts import symbols_in
 from evidence_site.errors import Refused
 from evidence_site.model import limits
+from evidence_site.model.paths import join_test
 from evidence_site.repository.checkout import Checkout, Commit, Snapshot
 from evidence_site.repository.files import decode
 from evidence_site.repository.subjects import FRONT_MATTER
@@ -31,7 +33,9 @@ from evidence_site.site.views import DiffLine, diff_lines, visible
 
 FILE_BYTES = limits.MIB
 EXCERPT_LINES = 120
+_SHORT_FILE_LINES = 40
 _CHANGE_LINES = 60
+_TAG = re.compile("<[^>]*>")
 _REMEMBERED = 256
 _FORMATTER = HtmlFormatter(nowrap=True)
 
@@ -146,6 +150,15 @@ class Sources:
         name, found = "" if part.is_section else part.name, part.excerpts(self._bytes(part.path))
         shown = [self.span(part.path, one.first_line, one.last_line, name) for one in found]
         return shown or [Excerpt(self._links.file(pattern), remark="The file has no such part now.")]
+
+    def mentioned(self, path: str, tests: Iterable[Excerpt]) -> list[str]:
+        """The functions of a long file that these tests call by name. Its first lines would tell a reader nothing."""
+        symbols = symbols_in(path, self._bytes(path)) if len(self._lines(path) or ()) > _SHORT_FILE_LINES else None
+        if symbols is None:
+            return []
+        lines = (line.html for excerpt in tests for line in excerpt.lines)
+        words = set(re.findall(r"\w+", _TAG.sub("", "\n".join(lines))))
+        return [join_test(path, one.name) for one in symbols.functions if one.name.rpartition(".")[2] in words]
 
     def _change(self, commit: str, path: str) -> tuple[DiffLine, ...]:
         """From a run's commit to what is published."""

@@ -9,6 +9,7 @@ from evidence_site.model.paths import PathSet, join_test, split_test
 from evidence_site.model.reach import Use
 from evidence_site.model.report import ClaimVerdict
 from evidence_site.model.states import State, Tree
+from evidence_site.model.subjects import Route
 from evidence_site.site.contents import Contents
 from evidence_site.site.excerpts import Excerpt, Sources
 from evidence_site.site.views import DiffLine, Some, some
@@ -39,22 +40,32 @@ def exhibit_of(contents: Contents, sources: Sources, claim: ClaimVerdict) -> Exh
     routes = some([route for route in workspace.routes[claim.id] if route.path], _EXCERPTS)
     tests: list[Excerpt] = []
     for route in routes.shown:
-        separators = workspace.runners.by_name[route.runner].preset.separators if route.runner else ()
-        tests += sources.test(route.path or "", route.case, separators)
+        tests += _test(contents, sources, route)
     return Exhibit(
         passages=Some([Shown(one) for typed in passages.shown for one in sources.named(typed)], passages.more),
         tests=Some([Shown(one) for one in tests], routes.more),
-        code=_code(contents, sources, claim),
+        code=_code(contents, sources, claim, tests),
         diffs=list(islice(_diffs(contents, sources, claim), _DIFFS)),
     )
 
 
-def _code(contents: Contents, sources: Sources, claim: ClaimVerdict) -> Some[Shown]:
+def _test(contents: Contents, sources: Sources, route: Route) -> list[Excerpt]:
+    separators = contents.workspace.runners.by_name[route.runner].preset.separators if route.runner else ()
+    found, reach = list(sources.test(route.path or "", route.case, separators)), contents.judge.reach(route)
+    if reach and not any(excerpt.lines for excerpt in found):
+        # An inherited test's body is among the functions that it ran.
+        method = "." + route.case.partition("[")[0].rpartition("::")[2]
+        bodies = (name for name in reach.names(Use.FUNCTION) if name.endswith(method))
+        return [excerpt for name in bodies for excerpt in sources.named(name)] or found
+    return found
+
+
+def _code(contents: Contents, sources: Sources, claim: ClaimVerdict, tests: Sequence[Excerpt]) -> Some[Shown]:
     survivors, ran = claim.strength.survivors, _executed(contents, claim)
     named = contents.workspace.claims.by_id[claim.id].implementation
     wanted = [join_test(survivor.file, survivor.function) for survivor in survivors if survivor.function]
     for pattern in named:
-        wanted += _within(contents, pattern, [*ran, *wanted]) or [pattern]
+        wanted += _within(contents, pattern, [*ran, *wanted]) or sources.mentioned(pattern, tests) or [pattern]
     chosen = some(list(dict.fromkeys(wanted if named else ran)), _EXCERPTS)
     shown = []
     for name in chosen.shown:
@@ -93,12 +104,13 @@ def _within(contents: Contents, pattern: str, functions: Sequence[str]) -> list[
 
 
 def _diffs(contents: Contents, sources: Sources, claim: ClaimVerdict) -> Iterator[tuple[str, Sequence[DiffLine]]]:
+    """Of the files that the claim names first."""
     comparer, stale = contents.judge.comparer, (route for route in claim.routes if route.state is State.STALE)
     changed = {
         (route.execution.commit, comparer.inputs.file_of(path)): None
         for route in stale
         if route.execution
-        for path in route.changed[: 10 * _DIFFS]
+        for path in sorted(route.changed, key=set(route.observed or ()).__contains__)[: 10 * _DIFFS]
     }
     for commit, path in changed:
         if commit in comparer.changes and (lines := sources.change(commit, path)):

@@ -113,7 +113,7 @@ def test_a_stale_claim_shows_the_change_to_a_file_that_only_its_test_names(judge
     clone.commit({"src/rates.py": f'def rate():\n    return len("{TAG}")\n'})
     page = Site(clone, "--from", judged.artifact, "--source", out=tmp_path)["claims/indirect"]
     assert page.states[0] == "stale"
-    assert "src/rates.py The claim does not name this file, but its test used it" in page.text
+    assert "src/rates.py not named, but the test used it" in page.text
     assert f'+ return len("{TAG}")' in page.text
 
 
@@ -122,6 +122,26 @@ def test_code_that_changed_since_the_run_is_not_said_to_have_run(judged, tmp_pat
     clone.commit({"src/auth.py": "def is_locked(misses):\n    return True\n"})
     text = Site(clone, "--from", judged.artifact, "--source", out=tmp_path)["claims/lockout"].text
     assert "def is_locked" in text
+    assert "the test ran this" not in text
+
+
+def test_an_inherited_tests_body_is_shown(project):
+    base = "class Base:\n    def test_it(self):\n        assert 'inherited'\n"
+    project.claims(claim(test="tests/test_login.py::TestLogin::test_it"))
+    project.commit(
+        {"src/base.py": base, "tests/test_login.py": "import base\n\n\nclass TestLogin(base.Base):\n    pass\n"}
+    )
+    project.cli("run")
+    assert "assert 'inherited'" in Site(project, "--source")["claims/lockout"].text
+
+
+def test_of_a_long_file_with_no_reach_the_functions_that_the_test_names_are_shown(project):
+    functions = "".join(f"def check_{number}():\n    return {number}\n\n\n" for number in range(50))
+    project.commit(
+        {"src/auth.py": functions, "tests/test_login.py": "def test_lockout():\n    assert auth.check_45()\n"}
+    )
+    text = Site(project, "--source")["claims/lockout"].text
+    assert re.findall(r"def (check_\d+)", text) == ["check_45"]
     assert "the test ran this" not in text
 
 
