@@ -52,12 +52,14 @@ def exhibit_of(contents: Contents, sources: Sources, claim: ClaimVerdict) -> Exh
 def _test(contents: Contents, sources: Sources, route: Route) -> list[Excerpt]:
     separators = contents.workspace.runners.by_name[route.runner].preset.separators if route.runner else ()
     found, reach = list(sources.test(route.path or "", route.case, separators)), contents.judge.reach(route)
-    if reach and not any(excerpt.lines for excerpt in found):
-        # An inherited test's body is among the functions that it ran.
-        method = "." + route.case.partition("[")[0].rpartition("::")[2]
-        bodies = (name for name in reach.names(Use.FUNCTION) if name.endswith(method))
-        return [excerpt for name in bodies for excerpt in sources.named(name)] or found
-    return found
+    # An inherited test's body is among the functions that it ran.
+    method = "." + route.case.partition("[")[0].rpartition("::")[2]
+    names = (
+        name for name in (reach.names(Use.FUNCTION) if reach and "::" in route.case else ()) if name.endswith(method)
+    )
+    bodies = (body for name in names for body in sources.named(name) if body.lines)
+    inherited = [body for body in bodies if not any(one.holds(body.path, body.lines[-1].number) for one in found)]
+    return inherited or found
 
 
 def _code(contents: Contents, sources: Sources, claim: ClaimVerdict, tests: Sequence[Excerpt]) -> Some[Shown]:
