@@ -77,8 +77,8 @@ def timed(words, folder):
     return done.stdout, time.perf_counter() - start, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def challenge(folder, label, expected, tests):
-    printed, wall, cpu = timed([OURS, "challenge", "--format", "json"], folder)
+def challenge(folder, label, expected, tests, jobs):
+    printed, wall, cpu = timed([OURS, "challenge", "--jobs", jobs, "--format", "json"], folder)
     strengths = {claim["id"]: claim["strength"] for claim in json.loads(printed)["claims"]}
     kinds = Counter(strength["kind"] for strength in strengths.values())
     share = kinds[expected] / len(strengths)
@@ -98,7 +98,7 @@ def mutmut(folder, program, options):
     settings = f"source_paths={sources}\nonly_mutate={lines(options.code)}\n"
     settings += f"pytest_add_cli_args_test_selection={lines(options.tests)}"
     (folder / "setup.cfg").write_text(f"[mutmut]\n{settings}\n")
-    _, wall, cpu = timed([program, "run", "--max-children", "1"], folder)
+    _, wall, cpu = timed([program, "run", "--max-children", options.jobs], folder)
     mutants = sum(len(json.loads(file.read_text())["exit_code_by_key"]) for file in folder.glob("mutants/**/*.meta"))
     print(f"mutmut: {mutants:,} mutants; {wall:.0f} s, {cpu:.0f} CPU s")
     return wall, cpu
@@ -111,6 +111,7 @@ def main():
     parser.add_argument("--tests", nargs="+", required=True)
     parser.add_argument("--code", nargs="+", required=True)
     parser.add_argument("--claims", type=int, help="so many, spread evenly over the tests")
+    parser.add_argument("--jobs", default="1", help="for mutmut too")
     parser.add_argument("--mutmut", help="its program, in an environment that can run the tests")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -125,13 +126,13 @@ def main():
             call("git", *words, folder=folder)
 
         tests = {claim["id"]: claim["test"] for claim in claims}
-        ours = challenge(folder, "as they are", "notices", tests)
+        ours = challenge(folder, "as they are", "notices", tests, options.jobs)
         if options.mutmut:
             theirs = mutmut(shutil.copytree(folder, Path(scratch, "mutmut")), options.mutmut, options)
             print(f"ours is {ours[0] / theirs[0]:.2f} of its time, and {ours[1] / theirs[1]:.2f} of its CPU time")
         for path in options.tests:
             (folder / path).write_text(stripped(folder / path))
-        challenge(folder, "stripped", "hollow", tests)
+        challenge(folder, "stripped", "hollow", tests, options.jobs)
 
 
 if __name__ == "__main__":

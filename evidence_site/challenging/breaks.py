@@ -13,6 +13,7 @@ from evidence_site.runners.outlines.symbols import Symbol
 
 _DIFF_LINES, _DIFF_WIDTH = 20, 200
 MOVED_BOUNDARY = {b"<": b"<=", b"<=": b"<", b">": b">=", b">=": b">"}
+SWAPPED_OPERATOR = {b"+": b"-", b"-": b"+", b"*": b"+", b"/": b"*"}
 
 
 class Change(IntEnum):
@@ -23,6 +24,8 @@ class Change(IntEnum):
     CONSTANT = 2
     NEGATED = 3
     BOUNDARY = 4
+    # It keeps a result's shape, so a check can fail where all the others crash.
+    ARITHMETIC = 5
 
 
 _WORDS = {
@@ -31,6 +34,7 @@ _WORDS = {
     Change.CONSTANT: "change a constant",
     Change.NEGATED: "negate a condition",
     Change.BOUNDARY: "move a comparison's boundary",
+    Change.ARITHMETIC: "swap an arithmetic operator",
 }
 
 

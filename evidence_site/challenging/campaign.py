@@ -47,7 +47,6 @@ class Campaign:
     warn: Callable[[str], None]
     _trials: dict[str, Trials] = field(default_factory=dict)
     _checked_files: dict[str, threading.Lock] = field(default_factory=dict)
-    _needs_known: set[str] = field(default_factory=set)
 
     def run(self, bounds: Bounds) -> bool:
         """True if it was interrupted. The tallies keep what was finished."""
@@ -125,28 +124,29 @@ class Campaign:
     def _try(self, one: Break, free: "SimpleQueue[Bench]") -> None:
         bench = free.get()
         try:
-            if any(tally.wants(one) for tally in self.tallies):
-                self._find_who_needs(one.file, bench)
             wanting, results = [tally for tally in self.tallies if tally.wants(one)], {}
             for name, tests in _by_runner(test for tally in wanting for test in tally.tests).items():
                 results.update(self._trials[name].against(one, tests, bench))
             for tally in wanting:
-                tally.take(one, results)
+                if any(results[test] in (Result.CHECK_FAILED, Result.CRASHED) for test in tally.tests):
+                    tally.needed.add(one.file)
+            if any(one.file not in tally.needed for tally in wanting):
+                self._find_who_needs(one.file, bench)
+            for tally in wanting:
+                if one.file not in tally.unneeded:
+                    tally.take(one, results)
         finally:
             free.put(bench)
 
     def _find_who_needs(self, file: str, bench: Bench) -> None:
         """A break that survives says something only if the tests use this copy of its file."""
         with self._checked_files[file]:
-            if file in self._needs_known:
-                return
-            breaking = [t for t in self.tallies if not t.obstacle and any(one.file == file for one in t.breaks)]
-            chosen = _by_runner(test for tally in breaking for test in tally.tests)
+            unsure = [t for t in self.tallies if not t.obstacle and file not in t.needed | t.unneeded]
+            unsure = [tally for tally in unsure if any(one.file == file for one in tally.breaks)]
+            chosen = _by_runner(test for tally in unsure for test in tally.tests)
             needing = {test for name in chosen for test in self._trials[name].needing(file, chosen[name], bench)}
-            for tally in breaking:
-                if needing.isdisjoint(tally.tests):
-                    tally.unneeded.add(file)
-            self._needs_known.add(file)
+            for tally in unsure:
+                (tally.unneeded if needing.isdisjoint(tally.tests) else tally.needed).add(file)
 
 
 def _by_runner(tests: Iterable[TestKey]) -> dict[str, Sequence[TestKey]]:

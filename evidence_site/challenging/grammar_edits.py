@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from evidence_site.challenging.breaks import MOVED_BOUNDARY, Change, Edit, returning
+from evidence_site.challenging.breaks import MOVED_BOUNDARY, SWAPPED_OPERATOR, Change, Edit, returning
 from evidence_site.runners.outlines.go import Go
 from evidence_site.runners.outlines.grammar import Grammar
 from evidence_site.runners.outlines.javascript import JavaScript
@@ -26,6 +26,8 @@ _GO_VALUES = {
     r"u?int\d*|float\d+|byte|rune|uintptr": _NUMBERS,
     r"error|any|(?:\*|\[\]|map\[|func\(|chan |interface\b).*": ("nil", "nil"),
 }
+# It needs no import.
+_GO_ERROR = "struct{ error }{}"
 
 
 class GrammarEdits(Grammar):
@@ -46,6 +48,9 @@ class GrammarEdits(Grammar):
             operator = field_of(node, "operator")
             if moved := MOVED_BOUNDARY.get(operator.text or b""):
                 yield Edit(Change.BOUNDARY, operator.start_byte, operator.end_byte, moved)
+            has_text = any("string" in side.type for side in children(node))
+            if not has_text and (swapped := SWAPPED_OPERATOR.get(operator.text or b"")):
+                yield Edit(Change.ARITHMETIC, operator.start_byte, operator.end_byte, swapped)
 
     def edits_of_constants(self) -> Iterator[Edit]:
         return iter(())
@@ -83,6 +88,8 @@ class GoEdits(Go, GrammarEdits):
             types = [field_of(one, "type") for one, names in named for _ in range(names)]
         values = [_go_values(text_of(node)) for node in types]
         returns = [f"return {', '.join(pair[which] for pair in values)}".strip() for which in (0, 1)]
+        if types and text_of(types[-1]) == "error":
+            returns.append(returns[0].removesuffix("nil") + _GO_ERROR)
         statements = [
             statement
             for child in children(body)

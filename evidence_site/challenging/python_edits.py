@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
-from evidence_site.challenging.breaks import MOVED_BOUNDARY, Change, Edit, returning
+from evidence_site.challenging.breaks import MOVED_BOUNDARY, SWAPPED_OPERATOR, Change, Edit, returning
 from evidence_site.runners.outlines.python import Function, Python, is_generator, last_name, own_nodes, statements_of
 from evidence_site.runners.outlines.symbols import Symbol
 
@@ -22,6 +22,7 @@ _VALUES = {
 _ANY_VALUES = ("None", "[]")
 _TYPES: dict[type[ast.expr], str] = {ast.Compare: "bool", ast.JoinedStr: "str", ast.Dict: "dict", ast.DictComp: "dict"}
 _OPERATOR = re.compile(rb"[\s)\\]*([<>]=?)")
+_ARITHMETIC = re.compile(rb"[\s)\\]*([-+*/])(?![*/])")
 
 
 class PythonEdits(Python):
@@ -43,6 +44,7 @@ class PythonEdits(Python):
         for inner in (inner for statement in statements for inner in _walk(statement)):
             yield from self._negations(inner)
             yield from self._boundaries(inner)
+            yield from self._swaps(inner)
 
     def _negations(self, node: ast.AST) -> Iterator[Edit]:
         tests = [node.test] if isinstance(node, ast.If | ast.While | ast.IfExp) else getattr(node, "ifs", ())
@@ -56,6 +58,12 @@ class PythonEdits(Python):
         for left, right in pairwise([node.left, *node.comparators]) if isinstance(node, ast.Compare) else ():
             if operator := _OPERATOR.match(self.source, self.span_of(left).end, self.span_of(right).start):
                 yield Edit(Change.BOUNDARY, *operator.span(1), MOVED_BOUNDARY[operator[1]])
+
+    def _swaps(self, node: ast.AST) -> Iterator[Edit]:
+        if isinstance(node, ast.BinOp) and "str" not in map(_type_of, (node.left, node.right)):
+            operator = _ARITHMETIC.match(self.source, self.span_of(node.left).end, self.span_of(node.right).start)
+            if operator:
+                yield Edit(Change.ARITHMETIC, *operator.span(1), SWAPPED_OPERATOR[operator[1]])
 
     def edits_of_constants(self) -> Iterator[Edit]:
         for node in own_nodes(self.module) if self.module else ():

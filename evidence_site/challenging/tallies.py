@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from evidence_site.challenging.bench import Result
-from evidence_site.challenging.breaks import Break
+from evidence_site.challenging.breaks import Break, Change
 from evidence_site.challenging.planning import Scope
 from evidence_site.model.claims import Claim
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.strength import Strength, StrengthKind
 from evidence_site.model.words import count, few
 
-# Generated breaks past this many are tried only until the tests notice one.
+# Generated breaks past this many, and those of arithmetic, are tried only until the tests notice one.
 ALWAYS_TRIED = 20
 
 
@@ -24,7 +24,8 @@ class Tally:
     # Each with its place in the order.
     breaks: dict[Break, int] = field(default_factory=dict)
     results: dict[Break, Result] = field(default_factory=dict)
-    # Files without which its tests still passed.
+    # Files that its tests were shown to take from the copy, and those without which they still passed.
+    needed: set[str] = field(default_factory=set)
     unneeded: set[str] = field(default_factory=set)
     # Decided without any break.
     settled: Strength | None = None
@@ -34,7 +35,8 @@ class Tally:
     def wants(self, one: Break) -> bool:
         if one not in self.breaks or one in self.results or one.file in self.unneeded or self.obstacle:
             return False
-        return self.breaks[one] < ALWAYS_TRIED + len(self.claim.breaks) or not self.noticed
+        is_early = self.breaks[one] < ALWAYS_TRIED + len(self.claim.breaks) and one.edit.change < Change.ARITHMETIC
+        return is_early or not self.noticed
 
     def take(self, one: Break, results: Mapping[TestKey, Result]) -> None:
         own = [results[test] for test in self.tests]

@@ -31,6 +31,8 @@ def added_lines(path, source):
         ("a.py", "def f():\n    @wraps\n    def g(): ...\n    return g\n", ["return None", "return []"]),
         ("a.py", "def f(): ...\ndef g(): pass\ndef h(): raise NotImplementedError()\n", []),
         ("a.py", "def f(:\n", []),
+        ("a.py", "def f(n):\n    g((n) * 2, n ** 2, n + 'a')\n", ["return", "g((n) + 2, n ** 2, n + 'a')"]),
+        ("a.js", "function f(n) {\n  g(n - 1, n + 'a')\n}\n", ["return;", "g(n + 1, n + 'a')"]),
         ("a.js", "function f(n) {\n  return n >= 5\n}\n", ["return false;", "return true;", "return n > 5"]),
         ("a.js", "const f = (n) => g(n)\n", ["const f = (n) => undefined", "const f = (n) => []"]),
         ("a.js", "class A {\n  m(n) {\n    if (n) g()\n  }\n}\n", ["return;", "if (!(n)) g()"]),
@@ -38,7 +40,7 @@ def added_lines(path, source):
         (
             "a.go",
             "package a\nfunc F(n int) (a, b int, e error) {\n\treturn g(n)\n}\n",
-            ["return 0, 0, nil", "return 1, 1, nil"],
+            ["return 0, 0, nil", "return 1, 1, nil", "return 0, 0, struct{ error }{}"],
         ),
         ("a.go", "package a\nfunc (t *T) F() Pair[int] {\n\treturn g()\n}\n", ["return *new(Pair[int])"]),
         (
