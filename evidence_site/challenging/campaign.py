@@ -68,9 +68,12 @@ class Campaign:
                 free: SimpleQueue[Bench] = SimpleQueue()
                 for bench in benches:
                     free.put(bench)
-                futures = [pool.submit(self._try, one, free) for one in order]
-                for future in with_progress(as_completed(futures), "Trying breaks", len(futures), long_from=2):
-                    future.result()
+                # Every claim gets its strength before any gets its whole count, so that a budget goes far.
+                for label, wants in (("Trying breaks", Tally.needs), ("Trying the rest", Tally.wants)):
+                    wanted = [one for one in order if any(wants(tally, one) for tally in self.tallies)]
+                    futures = [pool.submit(self._try, one, wants, free) for one in wanted]
+                    for future in with_progress(as_completed(futures), label, len(futures), long_from=2):
+                        future.result()
             except Stopped:
                 return False
             except KeyboardInterrupt:
@@ -115,13 +118,15 @@ class Campaign:
         tally.scope = self.planner.scope_of(claim, reaches)
 
     def _order(self) -> list[Break]:
-        """Every claim's first break comes before any claim's second, so that a budget goes far."""
+        """Every claim's first break comes before any claim's second."""
         placed = sorted(((n, one) for tally in self.tallies for one, n in tally.breaks.items()), key=lambda p: p[0])
         order = list(dict.fromkeys(one for _, one in placed))
         self._checked_files = {one.file: threading.Lock() for one in order}
         return order
 
-    def _try(self, one: Break, free: "SimpleQueue[Bench]") -> None:
+    def _try(self, one: Break, wants: Callable[[Tally, Break], bool], free: "SimpleQueue[Bench]") -> None:
+        if not any(wants(tally, one) for tally in self.tallies):
+            return
         bench = free.get()
         try:
             wanting, results = [tally for tally in self.tallies if tally.wants(one)], {}

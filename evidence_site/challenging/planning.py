@@ -96,9 +96,8 @@ class Planner:
             earlier: Counter[Change] = Counter()
             for one in self._breakable(path).breaks_in(function):
                 change = one.edit.change
-                ranked.append(
-                    ((change is Change.ARITHMETIC, change is not Change.EMPTIED, earlier[change], place, change), one)
-                )
+                tier = (change is not Change.EMPTIED) + (change is Change.ARITHMETIC)
+                ranked.append(((tier, earlier[change], place, change), one))
                 earlier[change] += 1
         return [one for _, one in sorted(ranked, key=lambda pair: pair[0])]
 

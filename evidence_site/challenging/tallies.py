@@ -38,6 +38,10 @@ class Tally:
         is_early = self.breaks[one] < ALWAYS_TRIED + len(self.claim.breaks) and one.edit.change < Change.ARITHMETIC
         return is_early or not self.noticed
 
+    def needs(self, one: Break) -> bool:
+        """Whether it may decide the strength, and not only the count."""
+        return self.wants(one) and (one.is_written or not self.noticed)
+
     def take(self, one: Break, results: Mapping[TestKey, Result]) -> None:
         own = [results[test] for test in self.tests]
         if Result.FLAKY in own:

@@ -97,6 +97,9 @@ def test_child_class(): assert rules.Child().name() == "base"
 def test_child_process():
     child = "from shop import rules; print(rules.locked(9))"
     assert b"True" in subprocess.check_output([sys.executable, "-c", child])
+def test_apart():
+    child = "from shop import rules; print(rules.locked(9))"
+    assert b"True" in subprocess.check_output([sys.executable, "-c", child], env={})
 def test_fails(): assert rules.locked(0)
 @pytest.mark.skip
 def test_skipped(): pass
@@ -121,6 +124,7 @@ CLAIMS = [
     about("locked", "calls"),
     about("locked", "empty"),
     about("locked", "child_process"),
+    about("locked", "apart"),
     about("locked", "locks", "written_noticed", breaks=breaking(CODE, ">= 5", ">= 7")),
     about("locked", "locks", "written_missed", breaks=breaking(CODE, ">= 5", ">= 6")),
     about("pair", "unpacks", "written_crash", breaks=breaking(CODE, "(1, 2)", "(1,)")),
@@ -164,6 +168,7 @@ def challenged(tmp_path_factory):
         ("calls", "hollow", 0, 3),
         ("empty", "misses", 0, 0),
         ("child_process", "notices", 1, 3),
+        ("apart", "notices", 1, 3),
         ("written_noticed", "notices", 3, 4),
         ("written_missed", "hollow", 2, 4),
         ("written_crash", "notices", 1, 1),

@@ -21,11 +21,29 @@ _called: set[tuple[str, int, str]] = set()
 
 
 def start() -> None:
-    sys.path[:] = map(_in_copy, sys.path)
     # Some editable installs are a finder that knows where the checkout is.
-    sys.meta_path[:] = [Redirected(one) if "editable" in str(one.__module__) else one for one in sys.meta_path]
+    finders = [finder for finder in sys.meta_path if "editable" in str(finder.__module__)]
+    packages = (path for one in finders for path in getattr(sys.modules.get(one.__module__), "MAPPING", {}).values())
+    moved = [_in_copy(path) for path in (*sys.path, *map(os.path.dirname, packages)) if _in_copy(path) != path]
+    sys.path[:] = map(_in_copy, sys.path)
+    sys.meta_path[:] = [Redirected(finder) if finder in finders else finder for finder in sys.meta_path]
+    if moved and hasattr(sys, "addaudithook"):
+        sys.addaudithook(
+            lambda event, values: _lead_to(moved, values[3]) if event == "subprocess.Popen" else None
+        )
     if FORKS in os.environ:
         sys.setprofile(_note_call)
+
+
+def _lead_to(folders: list[str], given: Any) -> None:
+    """A child whose PYTHONPATH a test has replaced does not load this module, and would import the checkout."""
+    entries = [*filter(None, str((os.environ if given is None else given).get("PYTHONPATH", "")).split(os.pathsep))]
+    if os.path.dirname(__file__) not in entries:
+        value = os.pathsep.join(dict.fromkeys([*map(_in_copy, entries), *folders]))
+        if given is None:
+            os.putenv("PYTHONPATH", value)
+        elif hasattr(given, "__setitem__"):
+            given["PYTHONPATH"] = value
 
 
 def _in_copy(path: str) -> str:
