@@ -124,7 +124,7 @@ def test_a_crash_does_not_leave_an_older_green_standing(proven):
         proven.ask("check", "--strict", "--from", proven.outside / "artifact", expect=10)["report"]["totals"]["failing"]
         == 1
     )
-    assert "left no readable report" in proven.cli("run", expect=10).out
+    assert "before our reporter saw any test" in proven.cli("run", expect=10).out
     assert proven.state() == "failing"
 
 

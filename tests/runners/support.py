@@ -8,6 +8,7 @@ from pathlib import Path
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.ledger import TestKey
 from evidence_site.recording.running import RunOptions, run_tests, try_tests
+from evidence_site.runners.api import Launch
 from tests.support import claim
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "reports"
@@ -77,8 +78,9 @@ def labels_after(repo, command):
 def tried(repo, runner, *paths):
     """The cases of these files by name, from a real run that records nothing."""
     workspace = Workspace.open(repo.root)
-    tests = [TestKey(runner, path) for path in paths]
-    cases = try_tests(workspace.runners.named(runner), workspace.checkout, repo.root, tests)[0]
+    tests = tuple(TestKey(runner, path) for path in paths)
+    launch = Launch(workspace.runners.named(runner), workspace.checkout, repo.root, repo.outside / "scratch", (), tests)
+    cases = try_tests(launch, None, {})[0]
     return {case.name or case.path: case for case in cases}
 
 

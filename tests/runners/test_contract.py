@@ -21,8 +21,8 @@ def test_a_real_runner_keeps_the_contract(repo, install, name):
         pytest.skip("set EVIDENCE_SITE_SLOW_RUNNERS=1 to run it")
     install(*SUITES[name].needs)
     check_runner(SUITES[name], repo.root)
-    # To Gradle an exit with status 0 is a skip. CTest and bats show only that a test is missing.
-    assert repo.state("crash") == ("not_run" if name in ("gradle", "ctest", "bats") else "failing")
+    # To Gradle an exit with status 0 is a skip. CTest, bats and Maven show only that a test is missing.
+    assert repo.state("crash") == ("not_run" if name in ("gradle", "ctest", "bats", "maven") else "failing")
 
 
 def test_the_contract_suite_notices_a_runner_that_hides_a_filter(repo, monkeypatch):

@@ -86,8 +86,7 @@ def test_the_reporter_and_the_observer_reach_pytest_through_a_manager_of_environ
         borrowing["PYTHONPATH"] = str(repo.outside / "path")
     repo.cli("run", env=borrowing)
     assert repo.state() == "proven"
-    # Poetry becomes pytest in place, so the programs that it had started count as having escaped.
-    assert repo.verdict()["routes"][0]["reach"]["complete"] == (name != "poetry")
+    assert repo.verdict()["routes"][0]["reach"]["complete"]
 
 
 def test_init_goes_through_tox_where_the_project_has_no_other_environment(repo):

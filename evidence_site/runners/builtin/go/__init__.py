@@ -74,7 +74,8 @@ class Go(Preset):
             outline = None if test.case else self.outline(test.path, launch.sources)
             whole = (declared.titles[0].text for declared in outline.tests) if outline and outline.parsed else [".*"]
             names.update([escape(test.case.partition("/")[0])] if test.case else whole)
-        return [f"-run=^({'|'.join(sorted(names))})$"] if names else []
+        # What vet dislikes in broken code would read as a build error.
+        return [f"-run=^({'|'.join(sorted(names))})$", "-vet=off"] if names else []
 
     def filters(self, launch: Launch) -> bool | None:
         words = (*launch.words, *os.environ.get("GOFLAGS", "").split())
