@@ -70,7 +70,7 @@ class Trials:
             ran = ran or bench.run_cold(self._runner, tests, self._usual_cold(tests), broken.file)
         results = self._results(ran, tests, broken.file, bench)
 
-        if not ran.ending and any(result is not Result.PASSED for result in results.values()):
+        if (ran.was_warm or not ran.ending) and any(result is not Result.PASSED for result in results.values()):
             control = self._control(tests, bench, warm=ran.was_warm)
             unsteady = [test for test in tests if control[test] is not Result.PASSED]
             if unsteady and ran.was_warm:

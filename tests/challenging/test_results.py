@@ -21,8 +21,9 @@ FILES = {
     "helper.py": "MANY = 6\n",
     "other.py": "",
     "test_rules.py": """\
-import os, pathlib, time
+import os, pathlib, threading, time
 import helper, rules
+threading.Thread(target=threading.Event().wait, daemon=True).start()
 def test_locks():
     with open(os.environ["RAN"], "a") as log:
         log.write(f"{os.getpid()} {os.getppid()}\\n")

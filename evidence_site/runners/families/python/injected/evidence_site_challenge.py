@@ -84,8 +84,10 @@ def fork_for_each_break(address: str) -> dict[str, list[str]]:
     import socket
     import threading
 
-    # A fork has no other threads, and a function that ran unseen may have left its results behind.
-    if threading.active_count() > 1 or sys.getprofile() is not _note_call:
+    # A fork has no other threads. Plug-ins keep idle daemons, and a test that needs one fails its run without a break.
+    is_threaded = any(not one.daemon for one in threading.enumerate() if one is not threading.current_thread())
+    # A function that ran unseen may have left its results behind.
+    if is_threaded or sys.getprofile() is not _note_call:
         os._exit(0)
     sys.setprofile(None)
     real = functools.lru_cache(None)(os.path.realpath)
