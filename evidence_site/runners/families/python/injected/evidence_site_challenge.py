@@ -28,9 +28,7 @@ def start() -> None:
     sys.path[:] = map(_in_copy, sys.path)
     sys.meta_path[:] = [Redirected(finder) if finder in finders else finder for finder in sys.meta_path]
     if moved and hasattr(sys, "addaudithook"):
-        sys.addaudithook(
-            lambda event, values: _lead_to(moved, values[3]) if event == "subprocess.Popen" else None
-        )
+        sys.addaudithook(lambda event, values: _lead_to(moved, values[3]) if event == "subprocess.Popen" else None)
     if FORKS in os.environ:
         sys.setprofile(_note_call)
 
