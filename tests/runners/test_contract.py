@@ -21,8 +21,10 @@ def test_a_real_runner_keeps_the_contract(repo, install, name):
         pytest.skip("set EVIDENCE_SITE_SLOW_RUNNERS=1 to run it")
     install(*SUITES[name].needs)
     check_runner(SUITES[name], repo.root)
-    # To Gradle an exit with status 0 is a skip. CTest, bats and Maven show only that a test is missing.
-    assert repo.state("crash") == ("not_run" if name in ("gradle", "ctest", "bats", "maven") else "failing")
+    # To Gradle an exit with status 0 is a skip. CTest and Maven show only that a test is missing.
+    # A bats test that kills its parent may still get its own result out, which leaves its file partial.
+    states = {"gradle": ["not_run"], "ctest": ["not_run"], "maven": ["not_run"], "bats": ["failing", "not_run"]}
+    assert repo.state("crash") in states.get(name, ["failing"])
 
 
 def test_the_contract_suite_notices_a_runner_that_hides_a_filter(repo, monkeypatch):

@@ -7,9 +7,11 @@ from dataclasses import replace
 
 from evidence_site.runners.api import (
     WHOLE_FILE,
+    Case,
     Folder,
     Invocation,
     Launch,
+    Outcome,
     ParsedReport,
     Preset,
     ReportFile,
@@ -52,7 +54,19 @@ class Bats(Preset):
         folder = posixpath.dirname(launch.runner.local(invocation.path))
         for case in report.cases if report.format == "junit" else ():
             case.file = case.file and posixpath.join(folder, case.file)
+        if report.format == "junit" and not launch.words and not launch.runner.has_own_command:
+            report.cases += self._deaths(report, launch)
         return report.format == "junit"
+
+    def _deaths(self, report: ParsedReport, launch: Launch) -> list[Case]:
+        """It says nothing of a file whose process died, and another file's failure would explain its status."""
+        heard = {posixpath.basename(case.file) for case in report.cases}
+        silent = (p for p in launch.paths or launch.runner.files(launch.sources) if posixpath.basename(p) not in heard)
+        return [
+            Case(WHOLE_FILE, Outcome.ERROR, reason="its process ended with no result", file=launch.runner.local(path))
+            for path in silent
+            if self.declared(launch.runner, path, launch.sources)
+        ]
 
     def interpret(self, report: ParsedReport, file: ReportFile) -> None:
         for case in report.cases:
