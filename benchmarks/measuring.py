@@ -75,6 +75,8 @@ def workload(tool, size, folder):
 
 def committed(folder):
     call("git", "init", "--quiet", "--initial-branch=main", folder=folder)
+    # Packing in the background would be timed too, and would move files while the folder is copied.
+    call("git", "config", "gc.auto", "0", folder=folder)
     call("git", "add", "--all", folder=folder)
     call("git", "commit", "--quiet", "--message", "Workload", folder=folder)
     return folder
