@@ -76,6 +76,9 @@ def read_job(workspace: Workspace, job: Job) -> FinishedJob:
         # A failure in the report explains an ordinary status, but not a death.
         reason = f"{runner.name} crashed or was killed before it had finished"
         finished.readings.append(Reading(_unaccounted(finished, reason)))
+    elif job.stamp and job.stamp.exit_code and finished.unfiltered and runner.preset.runs_past_failures:
+        heard, reason = {case.path for case in finished.cases}, f"{runner.name} failed, and gave no result for its file"
+        finished.readings.append(Reading([case for case in _unaccounted(finished, reason) if case.path not in heard]))
     _skip_without_inputs(workspace, finished)
     if job.stamp:
         _unpack_reach(finished, job.stamp)

@@ -92,6 +92,8 @@ class Preset:
     nothing_selected_status: int | None = None
     # Those that say that the runner itself broke, whatever failures it had reported by then.
     crash_statuses: tuple[int, ...] = ()
+    # A failure never stops it early, so a file with no result in a red run died or was not built.
+    runs_past_failures = False
     # What follows the program to run one file, or one case, with {path}, {stem} and {case}.
     rerun_file: tuple[str, ...] = ()
     rerun_case: tuple[str, ...] = ()

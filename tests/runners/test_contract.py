@@ -21,9 +21,9 @@ def test_a_real_runner_keeps_the_contract(repo, install, name):
         pytest.skip("set EVIDENCE_SITE_SLOW_RUNNERS=1 to run it")
     install(*SUITES[name].needs)
     check_runner(SUITES[name], repo.root)
-    # To Gradle an exit with status 0 is a skip. CTest and Maven show only that a test is missing.
+    # To Gradle an exit with status 0 is a skip. CTest shows only that a test is missing.
     # A bats test that kills its parent may still get its own result out, which leaves its file partial.
-    states = {"gradle": ["not_run"], "ctest": ["not_run"], "maven": ["not_run"], "bats": ["failing", "not_run"]}
+    states = {"gradle": ["not_run"], "ctest": ["not_run"], "bats": ["failing", "not_run"]}
     assert repo.state("crash") in states.get(name, ["failing"])
 
 

@@ -16,6 +16,7 @@ class Maven(JvmRunner):
     wrapper = "mvnw"
     command = ("mvn", "test")
     reporting = ("--batch-mode", "--fail-at-end", "-Djacoco.haltOnFailure=false")
+    runs_past_failures = True
     filter_options = ("-Dtest", "-Dgroups", "-DexcludedGroups")
 
     def prepared(self, launch: Launch, invocation: Invocation) -> Invocation:
