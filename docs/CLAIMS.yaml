@@ -53,6 +53,10 @@ claims:
     source: docs/states.md
     implementation: evidence_site/model/deciding.py::_after_a_pass
     test: tests/verdicts/test_random_histories.py
+    breaks:
+      - file: evidence_site/model/deciding.py
+        replace: "if difference.inputs:"
+        with: "if difference.observed:"
     status: guaranteed
     tags: [verdicts]
 
@@ -196,6 +200,10 @@ claims:
     source: docs/limits.md
     implementation: evidence_site/recording/processes.py::_end_with_children
     test: tests/recording/test_run_pytest.py::TestStopping
+    breaks:
+      - file: evidence_site/recording/processes.py
+        replace: "[parent, *parent.children(recursive=True)]"
+        with: "[parent]"
     status: guaranteed
     tags: [recording, faults]
 
@@ -369,6 +377,10 @@ claims:
       - evidence_site/serve/answers.py::report
       - evidence_site/serve/answers.py::claim
     test: tests/serve/test_serving.py::test_cli_http_mcp_and_evidence_json_give_the_same_verdicts
+    breaks:
+      - file: evidence_site/serve/answers.py
+        replace: "asking.show(fresh_workspace(root))"
+        with: "asking.show(fresh_workspace(root), only_findings=True)"
     status: guaranteed
     tags: [site]
 
@@ -418,6 +430,10 @@ claims:
       - evidence_site/site/theme.py::versioned
       - evidence_site/site/build.py::Site.render
     test: tests/site/test_pages.py::test_two_builds_of_the_same_inputs_are_the_same_bytes
+    breaks:
+      - file: evidence_site/site/theme.py
+        replace: "hashlib.sha256(content).hexdigest()[:10]"
+        with: "hash(content)"
     status: guaranteed
     tags: [site]
 
@@ -454,6 +470,10 @@ claims:
     source: docs/coverage.md
     implementation: evidence_site/recording/recorder.py::Recording._coverage
     test: tests/runners/test_coverage.py::test_coverage_never_moves_a_verdict
+    breaks:
+      - file: evidence_site/recording/recorder.py
+        replace: "if record.executions:"
+        with: "if record.executions or (ledger := Ledger.empty()):"
     status: guaranteed
     tags: [recording]
 
@@ -524,6 +544,10 @@ claims:
     source: docs/site.md
     implementation: evidence_site/site/gate_page.py::gate_of
     test: tests/site/test_agreement.py
+    breaks:
+      - file: evidence_site/site/gate_page.py
+        replace: "result.lost),"
+        with: "[]),"
     status: guaranteed
     tags: [site]
 
