@@ -14,7 +14,7 @@ REJECTED = "rejected"
 STATUS_MEANINGS = {
     GUARANTEED: "Promised, and held to its evidence.",
     "advisory": "Intended, and not held to its evidence.",
-    PLANNED: "Not built yet.",
+    PLANNED: "Not promised yet.",
     REJECTED: "Considered and turned down.",
 }
 _SWITCHES = {"true": True, "yes": True, "false": False, "no": False}

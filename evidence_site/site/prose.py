@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from markupsafe import Markup
 
-from evidence_site.errors import Refused, nearest
+from evidence_site.errors import Problems, Refused, nearest
 from evidence_site.model import limits
 from evidence_site.model.states import State
 from evidence_site.repository.claims import folder_name
@@ -48,8 +48,10 @@ class _Document:
 
 def _title_in(front_matter: re.Match[str], shown: str) -> str:
     if front_matter[1] == "---":
-        keys = read_yaml(f"\n{front_matter[2]}", shown).value
-        return str(keys.get("title", "")) if isinstance(keys, Mapping) else ""
+        file = read_yaml(f"\n{front_matter[2]}", shown)
+        if file.problems:
+            raise Problems(file.problems)
+        return str(file.value.get("title", "")) if isinstance(file.value, Mapping) else ""
     try:
         return str(tomllib.loads(f"\n{front_matter[2]}").get("title", ""))
     except tomllib.TOMLDecodeError as error:

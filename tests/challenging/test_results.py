@@ -190,10 +190,15 @@ def is_gone(number):
         return True
 
 
+def as_on_a_terminal():
+    """A shell's background job ignores Ctrl-C, and so would its children."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def hanging(repo):
     """A `challenge` that is at its last break, and the id of the process that runs it."""
     mark = repo.outside / "hanging"
-    process = made(repo).spawn("challenge", env={"HANG": str(mark)})
+    process = made(repo).spawn("challenge", env={"HANG": str(mark)}, preexec_fn=as_on_a_terminal)
     soon(lambda: mark.exists() and mark.read_text())
     return process, int(mark.read_text())
 

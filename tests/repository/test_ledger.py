@@ -13,7 +13,7 @@ from tests.support import LEDGER, LOCKOUT, claim, junit
         ('{"version": "one", "executions": []}', "'one'"),
         ('{"version": 1, "executions": [{"test": "x"}]}', "executions.0.runner"),
         ("[]", "the top level"),
-        ('{\n<<<<<<< HEAD\n"version": 1\n=======\n', "`evidence-site run --needed`, then commit"),
+        ('{\n<<<<<<< HEAD\n"version": 1\n=======\n', "and commit. Then use `evidence-site run --needed`"),
     ],
 )
 def test_an_unreadable_ledger_is_refused_and_left_untouched(project, content, said):
@@ -21,7 +21,8 @@ def test_an_unreadable_ledger_is_refused_and_left_untouched(project, content, sa
     project.write(LEDGER, content)
     for words in (("show",), ("record", *arguments), ("run",), ("generate", "site"), ("check", "--strict")):
         message = project.cli(*words, expect=10).err
-        assert (LEDGER in message, said in message) == (True, True)
+        assert LEDGER in message
+        assert said in message
     assert (project.read(LEDGER), (project.root / "site").exists()) == (content, False)
 
 

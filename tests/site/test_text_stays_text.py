@@ -60,7 +60,7 @@ def test_a_ledgers_commit_cannot_steer_a_link(proven):
     proven.git("remote", "add", "origin", "https://github.example/acme/app")
     proven.edit_rows(commit="../../../other")
     page = Site(proven)["claims/lockout"]
-    assert "is not in this history" in page.text
+    assert "Git cannot compare" in page.text
     assert not [link for link in page.links if "other" in link]
 
 
