@@ -21,7 +21,8 @@ FIRST_RELEASE = "a9357d4"
 BUILD = [RECORD, [OURS, "generate", "site"]]
 # The local ledger takes the same work, and leaves the rows that have a reach in place.
 FULL_BUILD = [[*RECORD, "--ledger", "local"], [OURS, "generate", "site", "--source"]]
-ROUNDS = 5
+WITHOUT_MAIN = "from evidence_site.cli.main import cli; cli()"
+ROUNDS = 9
 # For each: its packages and its commands.
 PEERS = {
     "strictdoc": ("strictdoc==0.33.*", ["strictdoc export . --output-dir out"]),
@@ -107,7 +108,7 @@ def compare(name, theirs, ours, rounds=1):
 
 
 def main():
-    rows = [*PEERS, "release", "one-core", "larger", "everything", "everything-larger", "code", "serve"]
+    rows = [*PEERS, "release", "one-core", "collector", "larger", "everything", "everything-larger", "code", "serve"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", "--peers", nargs="*", choices=rows, default=rows, help="the comparisons to make")
     parser.add_argument("--claims", type=int, default=2000)
@@ -140,6 +141,9 @@ def main():
         if "one-core" in only and shutil.which("taskset"):
             confined = [["taskset", "--cpu-list", "0", *words] for words in BUILD]
             compare("ours on one core", builder(confined, plain), ours, ROUNDS)
+        if "collector" in only:
+            untuned = [[sys.executable, "-c", WITHOUT_MAIN, *words[1:]] for words in BUILD]
+            compare("ours with the garbage collector's defaults", builder(untuned, plain), ours, ROUNDS)
         if "larger" in only:
             compare("ours at ten times the claims", builder(BUILD, plain, 10 * size), ours)
         together = {"Our processes together": ours}

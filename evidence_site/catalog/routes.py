@@ -13,7 +13,13 @@ from evidence_site.runners.registry import Runners
 
 
 def route_to(
-    test: str, via: str, runners: Runners, config: Config, inputs: tuple[str, ...] = (), cannot_vouch: str | None = None
+    test: str,
+    via: str,
+    runners: Runners,
+    config: Config,
+    inputs: tuple[str, ...] = (),
+    cannot_vouch: str | None = None,
+    wording: str | None = None,
 ) -> Route:
     path, case = split_test(test)
     runner = None if is_glob(path) else runners.owner(path)
@@ -26,6 +32,7 @@ def route_to(
         inputs=tuple(dict.fromkeys(inputs + runner.inputs)) if inputs and runner else inputs,
         cannot_vouch=cannot_vouch if inputs else "this route has no inputs",
         allowed_skips=not case and config.skips == "allow",
+        wording=wording,
     )
 
 
@@ -38,14 +45,10 @@ def claim_routes(claim: Claim, runners: Runners, config: Config, links: Sequence
     cannot_vouch = None if claim.implementation else "the claim names no implementation"
 
     def route(test: str, link: Link | None = None) -> Route:
-        plain = route_to(test, "claim", runners, config, inputs, cannot_vouch)
-        return replace(
-            plain,
-            allowed_skips=plain.allowed_skips if claim.allow_skips is None else claim.allow_skips,
-            wording=claim.claim,
-            linked_at=link.line if link else None,
-            unlinked=link.fault if link else None,
-        )
+        found = route_to(test, "claim", runners, config, inputs, cannot_vouch, wording=claim.claim)
+        if claim.allow_skips is not None:
+            found = replace(found, allowed_skips=claim.allow_skips)
+        return replace(found, linked_at=link.line, unlinked=link.fault) if link else found
 
     linked = {(link.test, link.fault): link for link in links if link.fault or link.test not in claim.test}
     routes = [*map(route, claim.test), *(route(link.test, link) for link in linked.values())]

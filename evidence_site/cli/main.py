@@ -1,6 +1,8 @@
 """The entry point, and the one place where an expected failure becomes a message and an exit code."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -102,6 +104,10 @@ for command in (
 
 
 def main() -> None:
+    # Commands make many objects and few cycles. By default the collector walks them again and again, and once more at
+    # exit. benchmarks/peers.py measures it.
+    gc.set_threshold(1_000_000, 1, 1)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     cli(prog_name="evidence-site")

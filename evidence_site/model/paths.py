@@ -4,7 +4,7 @@ import posixpath
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Set
-from functools import cache
+from functools import cache, lru_cache
 
 from evidence_site.model import limits
 
@@ -15,6 +15,7 @@ _ANY_DEPTH = re.compile(r"((?<![^/])\*\*/|\*{2,})")
 _ABSOLUTE = re.compile(r"/|~/|[A-Za-z]:/")
 
 
+@lru_cache(maxsize=4096)
 def normalise(typed: str) -> str:
     """A path as git spells it. Raises ValueError for one that cannot be in the repository."""
     if len(typed) > limits.PATH_CHARACTERS:

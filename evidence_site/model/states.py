@@ -28,13 +28,14 @@ class State(StrEnum):
     @property
     def supports(self) -> bool:
         """Whether a guarantee in this state is supported."""
-        return self in (State.PROVEN, State.INPUTS_UNCHANGED)
+        return self in _SUPPORTING
 
     @property
     def has_runnable_test(self) -> bool:
         return self not in (State.UNRUNNABLE, State.NO_TEST)
 
 
+_SUPPORTING = (State.PROVEN, State.INPUTS_UNCHANGED)
 _WEAKNESS = {state: rank for rank, state in enumerate(State)}
 _MEANINGS = {
     State.PROVEN: "The test passed on a clean checkout of exactly this code.",
@@ -61,9 +62,10 @@ class Outcome(StrEnum):
 
     @property
     def failed(self) -> bool:
-        return self not in (Outcome.PASS, Outcome.SKIP)
+        return self not in _NOT_FAILED
 
 
+_NOT_FAILED = (Outcome.PASS, Outcome.SKIP)
 _OUTCOME_WORDS = {
     **dict.fromkeys(("ok", "pass", "passed"), Outcome.PASS),
     **dict.fromkeys(("fail", "failed"), Outcome.FAIL),

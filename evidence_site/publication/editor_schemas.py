@@ -10,6 +10,7 @@ from evidence_site.model.claims import STATUS_MEANINGS, Claim, ClaimsFile
 from evidence_site.model.config import Config, RunnerConfig
 from evidence_site.runners import presets
 
+DIALECT = GenerateJsonSchema.schema_dialect
 _HINTS = {
     "id": "Letters, digits, '_', '.' and '-'. It is the address of the claim's page.",
     "claim": "What is promised, in one sentence.",
@@ -70,4 +71,4 @@ class _AsYaml(_AsPeopleType):
 
 def editor_schema(model: type[BaseModel]) -> dict[str, Any]:
     schema = model.model_json_schema(schema_generator=_AsPeopleType if model is Config else _AsYaml)
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+    return {"$schema": DIALECT, **schema}

@@ -1,10 +1,12 @@
 """The JSON Schema of each file and answer, generated from its model."""
 
 import json
+import re
 from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic.json_schema import models_json_schema
 
 from evidence_site.errors import Refused, UnknownId
 from evidence_site.model.archive import Archived, Entry, HistoryAnswer, Release, Roster, Verification
@@ -27,7 +29,7 @@ from evidence_site.model.sign_offs import SignOff
 from evidence_site.model.strength import ChallengeAnswer, Challenges
 from evidence_site.model.subjects import SubjectIndex, SubjectsFile, SubjectVerdict
 from evidence_site.model.words import cut
-from evidence_site.publication.editor_schemas import editor_schema
+from evidence_site.publication.editor_schemas import DIALECT, editor_schema
 from evidence_site.runners.formats.own_cases import CasesReport
 
 MODELS: dict[str, type[BaseModel]] = {
@@ -66,13 +68,33 @@ MODELS: dict[str, type[BaseModel]] = {
     "history": HistoryAnswer,
     "verify": Verification,
 }
+_REFERENCE = re.compile(r'"#/\$defs/([^"]+)"')
 
 
 @cache
 def schema_of(model: type[BaseModel]) -> dict[str, Any]:
     if issubclass(model, Typed):
         return editor_schema(model)
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **model.model_json_schema()}
+    return {"$schema": DIALECT, **model.model_json_schema()}
+
+
+@cache
+def all_schemas() -> dict[str, dict[str, Any]]:
+    """Each as `schema_of` gives it. Most share most of their definitions, which are made once here."""
+    written = [model for model in MODELS.values() if not issubclass(model, Typed)]
+    references, whole = models_json_schema([(model, "validation") for model in written])
+    definitions = whole["$defs"]
+    mentions = {name: _REFERENCE.findall(json.dumps(definition)) for name, definition in definitions.items()}
+
+    def cut_out(model: type[BaseModel]) -> dict[str, Any]:
+        own = references[model, "validation"]["$ref"].rpartition("/")[2]
+        needed = [*mentions[own]]
+        for name in needed:
+            needed += (other for other in mentions[name] if other not in needed)
+        shared = {"$defs": {name: definitions[name] for name in sorted(needed)}} if needed else {}
+        return {"$schema": DIALECT, **shared, **definitions[own]}
+
+    return {name: cut_out(model) if model in written else schema_of(model) for name, model in MODELS.items()}
 
 
 def schema_text(name: str) -> str:

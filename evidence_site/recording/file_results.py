@@ -40,7 +40,7 @@ class Tested:
     partial: str | None
     separators: Sequence[str] = ()
 
-    @property
+    @cached_property
     def outcome(self) -> Outcome:
         return combine_outcomes(result.case.outcome for result in self.results)
 
@@ -57,9 +57,12 @@ class Tested:
             by_test[result.case.name, result.occurrence].append(result)
         deciding = []
         for results in by_test.values():
-            outcome = combine_outcomes(result.case.outcome for result in results)
-            if outcome is not Outcome.SKIP or not self._ran_elsewhere(results):
-                deciding.append(next(result.case for result in results if result.case.outcome is outcome))
+            case = results[0].case
+            if len(results) > 1:
+                outcome = combine_outcomes(result.case.outcome for result in results)
+                case = next(result.case for result in results if result.case.outcome is outcome)
+            if case.outcome is not Outcome.SKIP or not self._ran_elsewhere(results):
+                deciding.append(case)
         return deciding
 
     def _ran_elsewhere(self, skips: list[Result]) -> bool:
@@ -163,5 +166,5 @@ class FileResults:
         real = {*self._under, *self._gaps} - {WHOLE_FILE}
         absent = [name for name in sorted(names) if name and name not in real and self.of(name) is None]
         # A separator inside a parameter makes a parent that nobody could mean.
-        real = {name for name in real if name.count("[") <= name.count("]")}
+        real = {name for name in real if name.count("[") <= name.count("]")} if absent else real
         return {name: nearest(name, real, 0.4) if n < _MOST_HINTS else [] for n, name in enumerate(absent)}

@@ -166,6 +166,8 @@ class RowMaker:
 
 def _counts(cases: list[Case]) -> Counts:
     passed = sum(case.outcome is Outcome.PASS for case in cases)
+    if passed == len(cases):
+        return Counts(passed=passed, failed=0, skipped=0)
     declined = Counter(case.declined for case in cases if case.outcome is Outcome.SKIP)
     marked = {"todo": declined[Declined.TODO], "expected_to_fail": declined[Declined.EXPECTED_TO_FAIL]}
     numbers = {"passed": passed, "failed": len(cases) - passed - declined.total(), "skipped": declined.total()}

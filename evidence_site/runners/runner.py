@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -59,7 +60,7 @@ class Runner:
     hosts: Callable[[str], bool] = field(default=lambda path: False, compare=False)
 
     def is_test_file(self, path: str) -> bool:
-        return is_within(path, self.root) and matches_any(path, self.tests)
+        return _is_test_file(path, self.root, self.tests)
 
     def owns(self, path: str) -> bool:
         return self.is_test_file(path) or self.hosts(path)
@@ -211,6 +212,12 @@ class Launch:
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             return subprocess.CompletedProcess(words, 1, "", str(error))
+
+
+@lru_cache(maxsize=4096)
+def _is_test_file(path: str, root: str, tests: tuple[str, ...]) -> bool:
+    """It is asked again for each case that a claim names."""
+    return is_within(path, root) and matches_any(path, tests)
 
 
 def matches_any(path: str, patterns: Sequence[str]) -> bool:

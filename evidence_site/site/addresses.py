@@ -69,9 +69,12 @@ class Links:
         self._checkout = checkout
         self._submodules: dict[str, Links | None] = {}
         self._files: dict[str, Link] = {}
+        self._commits: dict[str, Link] = {}
 
     def commit(self, name: str) -> Link:
-        return Link(short(name), self._website.commit(name) if self._website else None)
+        if name not in self._commits:
+            self._commits[name] = Link(short(name), self._website.commit(name) if self._website else None)
+        return self._commits[name]
 
     def comparison(self, earlier: str, later: str | None = None) -> str | None:
         """By default, with the published commit."""

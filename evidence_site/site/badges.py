@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 from html import escape
 from unicodedata import east_asian_width
 
@@ -64,6 +65,7 @@ class Badge:
         )
 
 
+@lru_cache
 def _width(text: str) -> int:
     wide = 0 if text.isascii() else sum(east_asian_width(letter) in "WF" for letter in text)
     return sum([_WIDTHS.get(letter, 7) for letter in text]) + 4 * wide

@@ -16,7 +16,7 @@ from evidence_site.site.contents import Contents
 from evidence_site.site.headlines import verdict_sentence
 from evidence_site.site.history import past_of
 from evidence_site.site.markdown import markdown
-from evidence_site.site.routes import route_view
+from evidence_site.site.routes import RouteView
 from evidence_site.site.views import BreakView, File, Page, Some, Used, diff_lines, some
 from evidence_site.site.wording import field_name
 from evidence_site.verdicts.questions import claim_answer
@@ -75,7 +75,7 @@ def claim_context(contents: Contents, claim: ClaimVerdict, heading_level: int) -
     """What the page shares with the export. The note's own headings start at `heading_level`."""
     workspace, links, look = contents.workspace, contents.links, contents.looks[claim.id]
     typed, routes = workspace.claims.by_id[claim.id], zip(workspace.routes[claim.id], claim.routes, strict=True)
-    views = [route_view(contents, route, verdict) for route, verdict in routes if route.path]
+    views = [RouteView(contents, route, verdict) for route, verdict in routes if route.path]
     files = (
         ("Specified in", tuple(map(links.file, typed.source))),
         ("Tested in", tuple(map(links.file, dict.fromkeys(route.path for route in claim.routes if route.path)))),

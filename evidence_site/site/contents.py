@@ -197,7 +197,7 @@ class Contents:
     def cases(self, key: TestKey, execution: Execution | None) -> list[CaseView]:
         """Failures first. A run's cases say nothing about an execution from another run."""
         rows = self.run_rows if self.artifact else self.judge.rows
-        return self._cases.get(key, []) if execution and rows.get(key) == execution else []
+        return self._cases[key] if key in self._cases and execution and rows.get(key) == execution else []
 
     def cases_of(self, route: Route, verdict: RouteVerdict) -> list[CaseView]:
         key = route.key if self._cases else None

@@ -11,7 +11,7 @@ from evidence_site.site.addresses import Link
 from evidence_site.site.contents import Contents
 from evidence_site.site.looks import Look
 from evidence_site.site.markdown import markdown
-from evidence_site.site.routes import route_view, run_view
+from evidence_site.site.routes import RouteView, run_view
 from evidence_site.site.views import PAGE_LENGTH, Page, Row, bar_of, paginate, some
 from evidence_site.site.wording import KINDS
 
@@ -77,7 +77,7 @@ def subject_context(contents: Contents, subject: Subject) -> dict[str, Any]:
         "bar": bar_of(verdict.totals, contents.member_looks(verdict)),
         "description": markdown(verdict.description, 2),
         "members": [_member_row(contents, member) for member in deciding_first],
-        "routes": [route_view(contents, *pair) for pair in zip(subject.routes, verdict.routes, strict=True)],
+        "routes": [RouteView(contents, *pair) for pair in zip(subject.routes, verdict.routes, strict=True)],
         "findings": some(verdict.findings, PAGE_LENGTH),
         "flags": list(filter(None, [subject.status, rule_class if subject.kind is Kind.RULE else ""])),
         "part_of": contents.part_of(subject.key, *(tool.key for tool in tools)),

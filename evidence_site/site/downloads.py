@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 
 from evidence_site.model.paths import join_test
-from evidence_site.publication.schemas import MODELS, schema_of
+from evidence_site.publication.schemas import MODELS, all_schemas
 from evidence_site.site.addresses import EXPORT, INDEX
 from evidence_site.site.badges import site_badge
 from evidence_site.site.contents import Contents
@@ -26,7 +26,7 @@ def page(contents: Contents) -> Page:
 
 
 def schemas() -> Iterator[File]:
-    return (File(f"schemas/{name}.json", json.dumps(schema_of(model)) + "\n") for name, model in MODELS.items())
+    return (File(f"schemas/{name}.json", json.dumps(schema) + "\n") for name, schema in all_schemas().items())
 
 
 def matrix(contents: Contents) -> bytes:

@@ -9,8 +9,8 @@ from evidence_site.model.subjects import Route
 from evidence_site.model.words import count
 from evidence_site.site.addresses import Link, ci_link, folder_of_changes, page_of
 from evidence_site.site.contents import Contents
-from evidence_site.site.looks import look_of_route
-from evidence_site.site.views import Leg, RouteView, RunView, Trail, some
+from evidence_site.site.looks import Look, look_of_route
+from evidence_site.site.views import Change, Leg, RunView, Trail, some
 from evidence_site.site.wording import CHECKOUTS, duration, moment
 
 _BROKEN_WAYS = {
@@ -43,31 +43,53 @@ def run_view(contents: Contents, execution: Execution) -> RunView:
     )
 
 
-def route_view(contents: Contents, route: Route, verdict: RouteVerdict) -> RouteView:
-    execution = verdict.execution
-    listed = execution and not verdict.current and execution.commit in contents.commits_with_listed_changes
-    signed = verdict.sign_off
-    signed_files = [signed.file, *(attached.path for attached in signed.attachments)] if signed else []
-    return RouteView(
-        verdict=verdict,
-        name=verdict.test or join_test(verdict.path or "", verdict.case or ""),
-        page=contents.test_page(route.key),
-        look=look_of_route(verdict, contents.evidence),
-        run=run_view(contents, execution) if execution else None,
-        trail=_trail(contents, verdict, execution.commit) if execution else None,
-        capped_by=run_view(contents, verdict.capped_by) if verdict.capped_by else None,
-        changed=contents.changes(verdict.changed, verdict.observed or ()),
-        all_changes=_all_changes(verdict, execution.commit) if execution and listed else None,
-        cases=some(contents.cases_of(route, verdict)),
-        signed_files=[contents.links.file(path) for path in signed_files],
-    )
+class RouteView:
+    """Its properties are worked out only for the pages that show them."""
 
+    def __init__(self, contents: Contents, route: Route, verdict: RouteVerdict) -> None:
+        self._contents = contents
+        self.verdict = verdict
+        self.name = verdict.test or join_test(verdict.path or "", verdict.case or "")
+        self._route = route
+        self.run = run_view(contents, verdict.execution) if verdict.execution else None
+        self.capped_by = run_view(contents, verdict.capped_by) if verdict.capped_by else None
+        self.cases = some(contents.cases_of(route, verdict))
+        # Failures come first.
+        self.has_failed_case = bool(self.cases) and self.cases.shown[0].result.outcome.failed
 
-def _all_changes(verdict: RouteVerdict, commit: str) -> Link | None:
-    total = verdict.changed_total or 0
-    if total <= len(verdict.changed):
-        return None
-    return Link(f"All {total:,} changed files" if total > 1 else "The changed file", page_of(folder_of_changes(commit)))
+    @property
+    def page(self) -> str | None:
+        return self._contents.test_page(self._route.key)
+
+    @property
+    def look(self) -> Look:
+        return look_of_route(self.verdict, self._contents.evidence)
+
+    @property
+    def trail(self) -> Trail | None:
+        execution = self.verdict.execution
+        return _trail(self._contents, self.verdict, execution.commit) if execution else None
+
+    @property
+    def changed(self) -> list[Change]:
+        return self._contents.changes(self.verdict.changed, self.verdict.observed or ())
+
+    @property
+    def all_changes(self) -> Link | None:
+        verdict, execution, total = self.verdict, self.verdict.execution, self.verdict.changed_total or 0
+        if execution is None or verdict.current or total <= len(verdict.changed):
+            return None
+        if execution.commit not in self._contents.commits_with_listed_changes:
+            return None
+        text = f"All {total:,} changed files" if total > 1 else "The changed file"
+        return Link(text, page_of(folder_of_changes(execution.commit)))
+
+    @property
+    def signed_files(self) -> list[Link]:
+        """A sign-off's own file, and what was attached to it."""
+        signed = self.verdict.sign_off
+        paths = [signed.file, *(attached.path for attached in signed.attachments)] if signed else []
+        return [*map(self._contents.links.file, paths)]
 
 
 def _trail(contents: Contents, verdict: RouteVerdict, commit: str) -> Trail:

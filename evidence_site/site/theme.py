@@ -158,7 +158,6 @@ class Theme:
             if not self._templates:
                 # Shared once, so that no page pays for an import.
                 self.share(ui=self._environment.get_template("parts.html").module)
-                self.share(past=self._environment.get_template("history-parts.html").module)
             if name not in self._templates:
                 template = self._templates[name] = self._environment.get_template(name)
                 # Jinja copies these for every page, which is slow from the chain of mappings that it keeps them in.

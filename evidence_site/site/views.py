@@ -8,7 +8,6 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from evidence_site.model.coverage import Dimensions
 from evidence_site.model.paths import join_test
-from evidence_site.model.report import RouteVerdict
 from evidence_site.model.runs import CaseResult
 from evidence_site.model.states import Outcome, State
 from evidence_site.model.strength import TriedBreak
@@ -238,27 +237,6 @@ class Used(NamedTuple):
 
     files: Some[Link]
     functions: Some[Link]
-
-
-@dataclass(frozen=True, slots=True)
-class RouteView:
-    verdict: RouteVerdict
-    name: str
-    page: str | None
-    look: Look
-    run: RunView | None
-    trail: Trail | None
-    capped_by: RunView | None
-    changed: list[Change]
-    all_changes: Link | None
-    cases: Some[CaseView]
-    # A sign-off's own file, and what was attached to it.
-    signed_files: list[Link]
-
-    @property
-    def has_failed_case(self) -> bool:
-        """Failures come first."""
-        return any(case.result.outcome.failed for case in self.cases.shown[:1])
 
 
 @dataclass(frozen=True, slots=True)

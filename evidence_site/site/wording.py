@@ -1,6 +1,7 @@
 """The site's words for the model's values."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
@@ -66,6 +67,7 @@ def field_name(key: str) -> str:
     return words[:1].upper() + words[1:]
 
 
+@lru_cache
 def moment(timestamp: str) -> str:
     found = _MOMENT.fullmatch(timestamp)
     return f"{found[1]} {found[2]} UTC" if found else timestamp

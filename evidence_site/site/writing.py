@@ -99,12 +99,13 @@ def _write(site: Site, names: Iterable[str], folder: Path) -> None:
     for name in names:
         for output in site.parts[name]():
             path, content = f"{folder}/{output.path}", site.render(output)
-            if (parent := path.rpartition("/")[0]) not in made:
+            if (parent := path.rpartition("/")[0]) not in made and not os.path.isdir(parent):  # noqa: PTH112
                 os.makedirs(parent, exist_ok=True)  # noqa: PTH103
-                made.add(parent)
+            made.add(parent)
             try:
-                with open(path, "wb") as file:  # noqa: PTH123
-                    file.write(content)
+                with open(path, "wb", buffering=0) as file:  # noqa: PTH123
+                    while content:
+                        content = content[file.write(content) :]
             except OSError as error:
                 error.filename = path
                 raise

@@ -53,7 +53,7 @@ class Judge:
 
     def reach(self, route: Route) -> Reach | None:
         """What its test was seen to use."""
-        row = self.rows.get(route.key) if route.key else None
+        row = self.rows.get(key) if (key := route.key) else None
         return self.facts.recordings.reach_of(row) if row else None
 
     def route(self, route: Route, *, in_full: bool = False) -> RouteVerdict:
@@ -90,19 +90,19 @@ class Judge:
 
     def misnaming(self, route: Route) -> str | None:
         """Why there is no such test to run."""
-        if route.key is None:
+        if (key := route.key) is None:
             return None
         if route.path not in self.comparer.presented.files:
             return f"{route.path} is not a file that git sees."
         if route.case and route.runner in self.workspace.by_hand:
             return "A procedure is signed off whole, and has no cases."
-        row, file_row = self.rows.get(route.key), self.rows.get(route.key._replace(case=""))
+        row, file_row = self.rows.get(key), self.rows.get(key._replace(case=""))
         alike = (file_row.unmatched or {}).get(route.case) if file_row else None
         lack = f"Its file's latest run had no case {route.case}."
         may_be_back = file_row and alike is not None and self.facts.may_differ(file_row)
         if may_be_back or (row and not self.digest_matches(row)):
             # No run says whether it is there now, but the source may.
-            alike, lack = lacked_case(self.workspace, route.key), f"{route.path} has no test {route.case}."
+            alike, lack = lacked_case(self.workspace, key), f"{route.path} has no test {route.case}."
         return None if alike is None else lack + (f" Nearest: {few(alike)}." if alike else "")
 
     def _lost_links(self, route: Route, verdict: Verdict) -> str | None:

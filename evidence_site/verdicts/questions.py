@@ -31,7 +31,7 @@ def about_claim(judge: Judge, claim_id: str) -> ClaimAnswer:
 def claim_answer(judge: Judge, claim_id: str, also_proves: list[str]) -> ClaimAnswer:
     verdict, routes = judge.claims[claim_id], judge.workspace.routes[claim_id]
     answer = ClaimAnswer(
-        **dict(verdict),
+        **vars(verdict),
         executions=[route.execution for route in verdict.routes if route.execution],
         also_proves=also_proves,
     )

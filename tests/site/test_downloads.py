@@ -5,7 +5,7 @@ import jsonschema
 import pytest
 
 from evidence_site.model.states import State
-from evidence_site.publication.schemas import MODELS
+from evidence_site.publication.schemas import MODELS, all_schemas, schema_of
 from evidence_site.site.badges import COLOURS
 from tests.site.pages import Site
 from tests.site.sample import MARKUP
@@ -117,3 +117,7 @@ def test_the_export_says_all_that_the_gate_page_does(proven, baseline, said):
     site = Site(proven)
     assert said in site["gate"].text
     assert said in site["evidence.html"].text
+
+
+def test_schemas_that_are_made_together_are_those_of_each_model_alone():
+    assert all_schemas() == {name: schema_of(model) for name, model in MODELS.items()}

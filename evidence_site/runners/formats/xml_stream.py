@@ -10,9 +10,9 @@ from evidence_site.runners.formats.common import report_text, without_colour
 
 _DECLARED_LATIN = re.compile(rb"<\?xml[^>]*encoding=[\"'](iso-8859-1|windows-1252)[\"']", re.IGNORECASE)
 # Runners copy these out of test output, raw or as references, although XML forbids them.
-_FORBIDDEN = re.compile(
-    "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
-    "|&#(?:0*(?:[0-8]|1[124-9]|2[0-9]|3[01]|5[5-7][0-9]{3}|6553[45])"
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_FORBIDDEN_REFERENCE = re.compile(
+    "&#(?:0*(?:[0-8]|1[124-9]|2[0-9]|3[01]|5[5-7][0-9]{3}|6553[45])"
     "|[xX]0*(?:[0-8bcefBCEF]|1[0-9a-fA-F]|[dD][89a-fA-F][0-9a-fA-F]{2}|[fF]{3}[efEF]));"
 )
 _ESCAPE_REFERENCE = re.compile("&#(?:0*27|[xX]0*1[bB]);")
@@ -29,6 +29,7 @@ def stream_xml(
     declared = _DECLARED_LATIN.match(data)
     document = data.decode(declared[1].decode(), "replace") if declared else report_text(data, name)
     document = _FORBIDDEN.sub("\ufffd", without_colour(_ESCAPE_REFERENCE.sub("\x1b", document)))
+    document = _FORBIDDEN_REFERENCE.sub("\ufffd", document)
     body = document.lstrip()
     blank_lines = document.count("\n", 0, len(document) - len(body))
     parser = expat.ParserCreate()

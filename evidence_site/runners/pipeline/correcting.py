@@ -30,7 +30,7 @@ class Corrector:
             cases = self._without_groups(cases, outline)
             cases += self._unlisted_skips(path, cases, outline)
         else:
-            self._apply_marks(cases, Outline())
+            self._apply_marks([case for case in cases if case.outcome is Outcome.SKIP], Outline())
         self._settle_parents(cases, outline)
         self.reading.cases += (case for case in cases if case.ran)
         if (expected := self._expected(cases, outline)) is not None:

@@ -64,16 +64,22 @@ def locate_junit(cases: list[Case], runner: Runner, sources: Snapshot) -> None:
         found = {fit for frame in frames for fit in fits[dotted].get(frame, ())}
         if len(found) > 1:
             found = {fit for fit in found if _declares(fit, group, runner, sources)} or found
+        paths = sorted(fit.path for fit in found)
         for case in group:
-            case.fits, case.file = sorted(fit.path for fit in found), "" if found else _guess_path(dotted)
-            if len(found) == 1:
-                (fit,) = found
-                case.name = "::".join(filter(None, (*fit.classes, case.name)))
-                declared = _declared_in(fit, runner, sources).get(case.name.partition("[")[0])
-                if declared and declared.may_be_expected_to_fail and case.outcome is Outcome.PASS:
-                    case.decline(Declined.EXPECTED_TO_FAIL, "if its xfail does not apply here, use `run`")
-            elif found:
+            case.fits, case.file = paths, "" if found else _guess_path(dotted)
+            if len(found) > 1:
                 case.name = case.name or dotted
+        if len(found) == 1:
+            _name_in_full(group, found.pop(), runner, sources)
+
+
+def _name_in_full(cases: list[Case], fit: Fit, runner: Runner, sources: Snapshot) -> None:
+    declared_by_name = _declared_in(fit, runner, sources)
+    for case in cases:
+        case.name = "::".join(filter(None, (*fit.classes, case.name)))
+        declared = declared_by_name.get(case.name.partition("[")[0])
+        if declared and declared.may_be_expected_to_fail and case.outcome is Outcome.PASS:
+            case.decline(Declined.EXPECTED_TO_FAIL, "if its xfail does not apply here, use `run`")
 
 
 def _declared_in(fit: Fit, runner: Runner, sources: Snapshot) -> dict[str, Declaration]:

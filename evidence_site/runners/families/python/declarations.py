@@ -221,7 +221,7 @@ def _strings(node: ast.expr | None) -> set[str] | None:
 
 
 def _decorated(node: ast.AST | None, names: set[str]) -> bool:
-    return any(last_name(decorator) in names for decorator in getattr(node, "decorator_list", ()))
+    return not names.isdisjoint(map(last_name, getattr(node, "decorator_list", ())))
 
 
 def _named(name: str, patterns: tuple[str, ...]) -> bool:
