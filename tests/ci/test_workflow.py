@@ -1,5 +1,6 @@
 """The workflows that `init` writes, executed. They install evidence-site and the project's dependencies for real."""
 
+import compileall
 import json
 import re
 import shutil
@@ -41,8 +42,13 @@ def source(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("downloads")
+def cache(tmp_path_factory, source):
+    """uv's, with bytecode in it. Each job would otherwise compile the same libraries again."""
+    folder = tmp_path_factory.mktemp("downloads")
+    machine = Machine(tmp_path_factory.mktemp("first"), None, None, folder, [require("uv")])
+    assert machine.shell(f"uv tool install 'evidence-site @ git+{source}'", {}) == 0, machine.log
+    compileall.compile_dir(folder / "archive-v0", quiet=2, rx=re.compile("pygments/lexers/(?!python|_)"))
+    return folder
 
 
 @pytest.fixture

@@ -31,11 +31,12 @@ QUIET = [
 FOUND = "#found li"
 PHONE = {"width": 360, "height": 740}
 # The sample's bulk claims are all alike, and would take most of the time.
-RUN_AXE = """async () => {
+RUN_AXE = """async (only) => {
     document.querySelectorAll("details").forEach(details => details.open = true);
     const bulk = "li:has(a[href*='claims/bulk-']), article[id^='claims/bulk-']";
     document.querySelectorAll(bulk).forEach(element => element.remove());
-    const { violations } = await axe.run({ preload: false, resultTypes: ["violations"] });
+    const runOnly = only ? { type: "tag", values: [only] } : undefined;
+    const { violations } = await axe.run({ preload: false, resultTypes: ["violations"], runOnly });
     return violations.map(rule => `${rule.id}: ${rule.nodes[0].html.slice(0, 150)}`);
 }"""
 
@@ -49,7 +50,7 @@ class _Quiet(SimpleHTTPRequestHandler):
 
 @pytest.fixture(scope="module")
 def browser():
-    program = require("chromium")
+    program = shutil.which("chromium-headless-shell") or require("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
@@ -364,21 +365,25 @@ def test_nothing_scrolls_sideways_at_360_pixels(visit, every_kind_of_page):
     assert too_wide == []
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_axe_finds_no_violation_on_any_kind_of_page(visit, every_kind_of_page, scheme):
+def test_axe_finds_no_violation_on_any_kind_of_page(visit, every_kind_of_page):
     if not AXE.exists():
         leave_out("axe-core is not installed: run .ci/install-browser")
-    page = visit("index.html", color_scheme=scheme)
+    page = visit("index.html")
     page.add_init_script(path=AXE)
     violations = {}
     for address in (*every_kind_of_page, "../whole.html"):
         page.goto(address)
         if "?" in address:
             expect(page.locator(FOUND)).not_to_have_count(0)
-        if found := page.evaluate(RUN_AXE):
-            violations[address] = found
+        # The dark scheme changes nothing but colours.
+        for scheme, rules in {"light": None, "dark": "cat.color"}.items():
+            page.emulate_media(color_scheme=scheme)
+            if found := page.evaluate(RUN_AXE, rules):
+                violations[address, scheme] = found
     assert violations == {}
 
     page.goto("gate/")
     page.evaluate("document.querySelector('main').append(document.createElement('button'))")
     assert page.evaluate(RUN_AXE) == ["button-name: <button></button>"]
+    page.evaluate("document.querySelector('h1').style.color = '#333'")
+    assert [found.partition(":")[0] for found in page.evaluate(RUN_AXE, "cat.color")] == ["color-contrast"]
