@@ -1,13 +1,22 @@
+import gc
 import os
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
+from evidence_site.runners.pipeline import launching
 from tests.support import Repo, lockout_project
 
 _AMBIENT = ("GITHUB_", "GH_", "GITLAB_", "CI_", "GIT_", "RUNNER_", "ACTIONS_", "PYTEST_", "COV_")
 _AMBIENT_NAMES = ("CI", "VIRTUAL_ENV", "NO_COLOR", "FORCE_COLOR", "PYTHONPATH")
+
+
+def pytest_collection_finish():
+    """Most commands run in this process, where each collection of garbage would walk every test."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -29,6 +38,23 @@ def clean_environment(tmp_path_factory):
         # The scratch projects' pytest is ours, without the plugins that only slow its start.
         patch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
         patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def each_version_is_asked_once():
+    """Every run starts its runner a second time to ask, and hundreds of runs use the same few."""
+    ask, known = launching.toolchain, {}
+
+    def toolchain(launch):
+        program = [os.path.realpath(shutil.which(word) or word) for word in launching._version_words(launch)[:1]]
+        key = (launch.runner.preset.command, *program)
+        if key not in known:
+            known[key] = ask(launch)
+        return known[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(launching, "toolchain", toolchain)
         yield
 
 

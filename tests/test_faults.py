@@ -1,37 +1,49 @@
 """A kill, a full disk or a read-only folder leaves the old file or folder whole."""
 
 import errno
+import multiprocessing
 import os
 import resource
-import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from evidence_site.cli.main import main
 from tests.support import LEDGER, LOCKOUT, junit
 
-# Runs a command, and at its Nth change to a file or folder ends the process or raises an OS error.
-FAULTY = """
-import os, sys
-from evidence_site.cli.main import main
-
-root, fault, remaining = sys.argv.pop(1), int(sys.argv.pop(1)), int(sys.argv.pop(1))
-
-def watch(event, arguments):
-    global remaining
-    writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-    changes = event in ("os.rename", "os.mkdir", "os.link", "shutil.rmtree")
-    if (writes or changes) and os.path.abspath(str(arguments[0])).startswith(root):
-        remaining -= 1
-        if remaining == 0 and fault:
-            raise OSError(fault, os.strerror(fault), str(arguments[0]))
-        if remaining == 0:
-            os._exit(137)
-
-sys.addaudithook(watch)
-main()
-"""
 KILL = 0
+# Dozens of processes are killed, and each would otherwise spend most of its life on imports.
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload([__name__, "evidence_site.commands.generating", "evidence_site.commands.recording"])
+
+
+def run_with_fault(root, fault, remaining, words, errors):
+    def watch(event, arguments):
+        nonlocal remaining
+        writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        changes = event in ("os.rename", "os.mkdir", "os.link", "shutil.rmtree")
+        if (writes or changes) and Path(str(arguments[0])).absolute().is_relative_to(root):
+            remaining -= 1
+            if remaining == 0 and fault:
+                raise OSError(fault, os.strerror(fault), str(arguments[0]))
+            if remaining == 0:
+                os._exit(137)
+
+    os.chdir(root)
+    sys.argv[1:] = map(str, words)
+    with errors.open("w") as sys.stderr:
+        sys.addaudithook(watch)
+        main()
+
+
+def faulty(repo, fault, step, words):
+    """At that change to a file or folder, the command is killed or gets an OS error. Returns its status and errors."""
+    errors = repo.outside / "errors.txt"
+    process = PROCESSES.Process(target=run_with_fault, args=(repo.root, fault, step, words, errors))
+    process.start()
+    process.join()
+    return process.exitcode, errors.read_text()
 
 
 def contents(path):
@@ -66,8 +78,7 @@ def test_a_kill_at_any_point(proven, command):
     old, kills = contents(output), 0
     # Every early step, and then ever fewer among the many pages of a site.
     for step in (*range(1, 7), *(round(1.5**power) for power in range(5, 20))):
-        faulty = [sys.executable, "-c", FAULTY, proven.root, str(KILL), str(step), *words]
-        status = subprocess.run(faulty, cwd=proven.root, capture_output=True).returncode
+        status, _ = faulty(proven, KILL, step, words)
         assert contents(output) == old or is_new_and_whole(contents(output), old)
         if status == 0:
             break
@@ -86,12 +97,12 @@ def test_a_disk_that_takes_no_more(proven, command, fault):
     old = contents(output)
     if fault == "full":
         process = proven.spawn(*words, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (400, 400)))
+        message, status = process.communicate()[1], process.returncode
     else:
         # Permission bits would not stop a test that runs as root.
-        faulty = [sys.executable, "-c", FAULTY, proven.root, str(errno.EROFS), "3", *words]
-        process = subprocess.Popen(faulty, cwd=proven.root, stderr=subprocess.PIPE, text=True)
-    message = process.communicate()[1]
-    assert (process.returncode, len(message.splitlines())) == (10, 1), message
+        status, message = faulty(proven, errno.EROFS, 3, words)
+    assert status == 10, message
+    assert len(message.splitlines()) == 1
     assert os.strerror(errno.EFBIG if fault == "full" else errno.EROFS) in message
     assert contents(output) == old
     proven.cli(*words)

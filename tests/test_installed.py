@@ -29,14 +29,13 @@ def source_copy(folder):
     return source
 
 
-@pytest.fixture(params=["wheel", "git"])
-def program(request, tmp_path):
+@pytest.fixture
+def program(tmp_path):
+    """From the wheel. The workflows' tests install it from git."""
     source, target = source_copy(tmp_path / "source"), tmp_path / "installed"
-    requirement = f"git+{source.root.as_uri()}"
-    if request.param == "wheel":
-        # By way of the source distribution, so that both are complete.
-        call(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path / "dist", source.root)
-        requirement = next((tmp_path / "dist").glob("*.whl"))
+    # By way of the source distribution, so that both are complete.
+    call(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path / "dist", source.root)
+    requirement = next((tmp_path / "dist").glob("*.whl"))
     call(sys.executable, "-m", "venv", "--without-pip", target)
     packages = sysconfig.get_path("purelib", "venv", {"base": target})
     offline = ("--no-index", "--no-deps", "--no-build-isolation")

@@ -30,13 +30,14 @@ QUIET = [
 ]
 FOUND = "#found li"
 PHONE = {"width": 360, "height": 740}
+COLOUR_RULES = ["color-contrast", "link-in-text-block"]
 # The sample's bulk claims are all alike, and would take most of the time.
-RUN_AXE = """async (only) => {
+RUN_AXE = """async (runOnly) => {
     document.querySelectorAll("details").forEach(details => details.open = true);
     const bulk = "li:has(a[href*='claims/bulk-']), article[id^='claims/bulk-']";
     document.querySelectorAll(bulk).forEach(element => element.remove());
-    const runOnly = only ? { type: "tag", values: [only] } : undefined;
-    const { violations } = await axe.run({ preload: false, resultTypes: ["violations"], runOnly });
+    const options = { preload: false, resultTypes: ["violations"] };
+    const { violations } = await axe.run(runOnly ? { ...options, runOnly } : options);
     return violations.map(rule => `${rule.id}: ${rule.nodes[0].html.slice(0, 150)}`);
 }"""
 
@@ -376,7 +377,7 @@ def test_axe_finds_no_violation_on_any_kind_of_page(visit, every_kind_of_page):
         if "?" in address:
             expect(page.locator(FOUND)).not_to_have_count(0)
         # The dark scheme changes nothing but colours.
-        for scheme, rules in {"light": None, "dark": "cat.color"}.items():
+        for scheme, rules in {"light": None, "dark": COLOUR_RULES}.items():
             page.emulate_media(color_scheme=scheme)
             if found := page.evaluate(RUN_AXE, rules):
                 violations[address, scheme] = found
@@ -386,4 +387,4 @@ def test_axe_finds_no_violation_on_any_kind_of_page(visit, every_kind_of_page):
     page.evaluate("document.querySelector('main').append(document.createElement('button'))")
     assert page.evaluate(RUN_AXE) == ["button-name: <button></button>"]
     page.evaluate("document.querySelector('h1').style.color = '#333'")
-    assert [found.partition(":")[0] for found in page.evaluate(RUN_AXE, "cat.color")] == ["color-contrast"]
+    assert [found.partition(":")[0] for found in page.evaluate(RUN_AXE, COLOUR_RULES)] == ["color-contrast"]
