@@ -2,6 +2,7 @@ PYTHON ?= python3
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PATH := $(VIRTUAL_ENV)/bin:$(CURDIR)/.cache/tools/bin:$(PATH)
 BIN := .venv/bin
+INSTALL ?= $(BIN)/python -m pip install
 IN_PARALLEL := -n auto --maxprocesses 4 --dist worksteal
 
 .PHONY: test site demo lint setup
@@ -30,6 +31,6 @@ setup: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet "pip>=25.1"
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable . --group test --group lint
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt "pip>=25.1" uv
+	$(INSTALL) --quiet --constraint constraints.txt --editable . --group test --group lint
 	touch $@

@@ -80,7 +80,7 @@ def test_first(): assert use()
 def test_second(): assert use()
 """,
     "tests/test_prices.py": """
-import importlib, inspect, multiprocessing, os, pathlib, subprocess, sys, threading, unittest
+import gc, importlib, inspect, multiprocessing, os, pathlib, subprocess, sys, threading, unittest
 import pytest
 from shop import prices
 COUNTER = prices.counting()
@@ -115,6 +115,11 @@ def test_other_program(): subprocess.run(["true"], check=True)
 def test_pool(method):
     with multiprocessing.get_context(method).Pool(1) as pool:
         assert pool.map(prices.in_pool, [1])
+    # Spawning also starts a tracker of resources. A child that has not begun when its test ends counts as unseen.
+    if method == "spawn":
+        del pool
+        gc.collect()
+        multiprocessing.resource_tracker._resource_tracker._stop()
 def test_overflow():
     def deeper(): deeper()
     with pytest.raises(RecursionError):

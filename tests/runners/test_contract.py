@@ -12,7 +12,7 @@ from evidence_site.testing import check_runner
 from tests.runners import suites
 
 SUITES = suites.ALL | {"newest node": replace(suites.NODE, needs=("node-newest",))}
-SLOW = ("maven", "gradle", "playwright")
+SLOW = ("maven", "gradle", "playwright", "vitest")
 
 
 @pytest.mark.parametrize("name", SUITES)

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.site.browsing import browser, host, visit  # noqa: F401
 from tests.site.judged import build_judged
 from tests.site.pages import Site
 from tests.site.sample import REMOTE, build_sample

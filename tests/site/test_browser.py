@@ -2,32 +2,19 @@
 
 import json
 import shutil
-import threading
 from datetime import UTC, datetime, timedelta
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from evidence_site.model.states import State
 from tests.site.pages import Site
 from tests.site.sample import BULK, MARKUP
-from tests.tools import leave_out, require
+from tests.tools import leave_out
 
 AXE = Path(__file__).parents[2] / ".cache/tools/axe-core/axe.min.js"
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-default-apps",
-    "--disable-domain-reliability",
-    "--disable-sync",
-    "--no-pings",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 FOUND = "#found li"
 PHONE = {"width": 360, "height": 740}
 COLOUR_RULES = ["color-contrast", "link-in-text-block"]
@@ -40,53 +27,6 @@ RUN_AXE = """async (runOnly) => {
     const { violations } = await axe.run(runOnly ? { ...options, runOnly } : options);
     return violations.map(rule => `${rule.id}: ${rule.nodes[0].html.slice(0, 150)}`);
 }"""
-
-expect.set_options(timeout=15_000)
-
-
-class _Quiet(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium-headless-shell") or require("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
-
-
-@pytest.fixture(scope="module")
-def host(browser, tmp_path_factory, sample, publications, story, judged):
-    folder = tmp_path_factory.mktemp("served")
-    for prefix, site in {"repo": sample, "story": story, "judged": judged, **publications}.items():
-        (folder / prefix).symlink_to(site.out)
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
-
-
-@pytest.fixture
-def visit(browser, host):
-    """Opens a page. The test fails on any console error, dialog, failed request or request to another place."""
-    contexts, trouble = [], []
-
-    def open_page(address, **options):
-        contexts.append(browser.new_context(base_url=f"{host}/repo/evidence/", **options))
-        page = contexts[-1].new_page()
-        page.on("console", lambda message: message.type in ("error", "warning") and trouble.append(message.text))
-        page.on("pageerror", trouble.append)
-        page.on("dialog", lambda dialog: trouble.append(dialog.message) or dialog.dismiss())
-        page.on("response", lambda response: response.status < 400 or trouble.append(response.url))
-        page.on("request", lambda sent: sent.url.startswith((f"{host}/", "file:", "data:")) or trouble.append(sent.url))
-        page.goto(address)
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert trouble == []
 
 
 @pytest.fixture(scope="module")

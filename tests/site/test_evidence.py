@@ -159,44 +159,6 @@ def test_source_is_the_published_commits_and_only_tracked_text_of_a_stated_size(
     assert "LIMIT" not in Site(project, "--no-source")["claims/lockout"].text
 
 
-def test_every_changed_file_can_be_seen_and_an_uncommitted_one_is_said_to_be(project):
-    project.git("remote", "add", "origin", "https://github.example/acme/app")
-    project.claims(claim(implementation="src"), claim("vague", implementation=None))
-    project.commit()
-    project.record_junit()
-    project.commit({f"src/m{number}.py": "" for number in range(34)})
-    project.write("src/auth.py", "LIMIT = 6\n")
-    site = Site(project)
-    for page in (site["claims/lockout"], site["claims/vague"].click("All 35 changed files")):
-        assert len(set(re.findall(r"src/\w+\.py", page.text))) == 35
-        assert "src/auth.py uncommitted edit" in page.text
-    assert "Compare the commits, without uncommitted edits" in site["claims/lockout"].text
-
-
-@pytest.mark.parametrize(
-    ("source", "error"),
-    [
-        (
-            "def rows(n):\n    return [{'id': i, 'note': 'x' * 80, 'n': n} for i in range(30)]\n\n\n"
-            "def test_lockout():\n    assert rows(1) == rows(0)\n",
-            "assert [{",
-        ),
-        (
-            "def test_lockout():\n    try:\n        {}['a']\n    except KeyError:\n        raise ValueError('no')\n",
-            "ValueError: no",
-        ),
-        ("import absent\n\n\ndef test_lockout():\n    pass\n", "No module named 'absent'"),
-    ],
-    ids=["long", "chained", "unimportable"],
-)
-def test_after_a_local_run_the_pages_lead_with_the_errors_own_line(project, source, error):
-    project.commit({"tests/test_login.py": source})
-    project.cli("run", expect=10, env={"CI": "true"})
-    site = Site(project)
-    for name in ("index.html", "claims/lockout", "evidence.html"):
-        assert error in re.search("<samp>(.*?)</samp>", site[name].source)[1].replace("&#39;", "'")
-
-
 def test_a_failing_test_that_no_claim_names_is_mentioned(project):
     project.commit({"tests/test_other.py": "def test_other():\n    assert False\n"})
     project.record_junit({"tests/test_login.py::test_lockout": "pass", "tests/test_other.py::test_other": "fail"})

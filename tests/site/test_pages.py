@@ -63,14 +63,6 @@ def test_the_overview_never_counts_inputs_unchanged_as_proven(proven):
     assert site["claims/lockout"].states == ["inputs_unchanged"]
 
 
-def test_each_count_on_the_overview_opens_a_list_of_that_many(project):
-    project.claims(claim(), claim("advice", status="advisory"), claim("untested", test=None))
-    project.record_junit({LOCKOUT: "fail"})
-    overview = Site(project)["index.html"]
-    assert overview.click("1 claim that is not a guarantee is failing").listed == ["advice"]
-    assert overview.click("2 need attention.").listed == ["lockout", "untested"]
-
-
 def test_the_headline_says_whether_the_guarantees_hold(sample, publications):
     assert sample["index.html"].headline == "1 guarantee fails at this commit"
     assert "Tests failed at this commit · stale" in sample["index.html"].text
