@@ -22,7 +22,9 @@ BUILD = [RECORD, [OURS, "generate", "site"]]
 # The local ledger takes the same work, and leaves the rows that have a reach in place.
 FULL_BUILD = [[*RECORD, "--ledger", "local"], [OURS, "generate", "site", "--source"]]
 WITHOUT_MAIN = "from evidence_site.cli.main import cli; cli()"
-ROUNDS = 9
+ROUNDS = 3
+# For builds that differ by little more than a shared machine's noise.
+CLOSE_ROUNDS = 11
 # For each: its packages and its commands.
 PEERS = {
     "strictdoc": ("strictdoc==0.33.*", ["strictdoc export . --output-dir out"]),
@@ -137,13 +139,13 @@ def main():
             peers[peer] = builder(commands, partial(workload, peer))
             compare(peer, peers[peer], ours)
         if "release" in only:
-            compare(f"our release {FIRST_RELEASE}", builder(first_release(scratch), plain), ours, ROUNDS)
+            compare(f"our release {FIRST_RELEASE}", builder(first_release(scratch), plain), ours, CLOSE_ROUNDS)
         if "one-core" in only and shutil.which("taskset"):
             confined = [["taskset", "--cpu-list", "0", *words] for words in BUILD]
             compare("ours on one core", builder(confined, plain), ours, ROUNDS)
         if "collector" in only:
             untuned = [[sys.executable, "-c", WITHOUT_MAIN, *words[1:]] for words in BUILD]
-            compare("ours with the garbage collector's defaults", builder(untuned, plain), ours, ROUNDS)
+            compare("ours with the garbage collector's defaults", builder(untuned, plain), ours, CLOSE_ROUNDS)
         if "larger" in only:
             compare("ours at ten times the claims", builder(BUILD, plain, 10 * size), ours)
         together = {"Our processes together": ours}
