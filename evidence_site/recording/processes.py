@@ -10,6 +10,8 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import IO, Any
 
+import psutil
+
 from evidence_site.runners.runner import Invocation
 
 STDOUT, STDERR = 1, 2
@@ -94,8 +96,6 @@ class _Copier:
 
 def _end_with_children(process: "subprocess.Popen[bytes]") -> None:
     """A second interrupt only cuts short the time that they get to tidy up."""
-    import psutil
-
     # The group holds orphans, and the tree holds children that left the group.
     family = []
     try:

@@ -208,7 +208,6 @@ def _environments(folders: Sequence[Path]) -> list[Path]:
 
 
 @per_snapshot()
-@per_snapshot()
 def _as_typed(program: str, runner: Runner, sources: Checkout) -> str:
     """With its path, if it is in an environment that is not active."""
     launch = Launch(runner, sources, sources.root, sources.root)
