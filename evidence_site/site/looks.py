@@ -1,8 +1,7 @@
 """A state as the site shows it: its word, what stands beside it, and whether it may look green."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 from evidence_site.model.artifact import Evidence, PublicationState
 from evidence_site.model.claims import PLANNED
@@ -18,8 +17,7 @@ TONES = {"": "", DOUBTED: " on a test that shows nothing", TENTATIVE: " only pla
 _IN_A_WHOLE = {DOUBTED: "a test in it shows nothing", TENTATIVE: "partly planned"}
 
 
-@dataclass(frozen=True)
-class Look:
+class Look(NamedTuple):
     state: State
     # These qualify the state, so they are part of its chip and its badge.
     remarks: tuple[str, ...] = ()
@@ -29,7 +27,7 @@ class Look:
     expires: str = ""
     flags: tuple[str, ...] = ()
 
-    @cached_property
+    @property
     def word(self) -> str:
         return STATES[self.state]
 
@@ -37,7 +35,7 @@ class Look:
     def is_doubted(self) -> bool:
         return self.tone == DOUBTED
 
-    @cached_property
+    @property
     def classes(self) -> str:
         return f"{self.state} {self.tone}".strip()
 

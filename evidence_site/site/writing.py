@@ -4,9 +4,9 @@ import multiprocessing
 import os
 import sys
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 
 from evidence_site.errors import Refused
@@ -19,6 +19,7 @@ from evidence_site.site.build import Site
 from evidence_site.site.theme import CONTENT, STATIC, TEMPLATES
 
 _CLAIMS_WORTH_A_CORE = 200
+_PARTS_AT_A_TIME = 50
 _FRONT_PAGE = f"""<!doctype html>
 <html lang="en">
 <head>
@@ -54,58 +55,71 @@ def write_site(site: Site, out: Path, data: Path, export: Path | None = None) ->
 
 
 def _write_all(site: Site, folder: Path) -> None:
-    """A second process starts on the last claim, and the two work until they meet. benchmarks/peers.py measures it."""
-    claims = [name for name in site.parts if name.startswith("claims/")]
-    others = [name for name in site.parts if not name.startswith("claims/")]
-    names = with_progress([*others, *claims], "Pages", len(site.parts))
+    """A second process starts at the end, and the two work until they meet. benchmarks/peers.py measures it."""
+    # Those of one claim, subject or test. Each fills a folder of its own.
+    shared = [name for name in site.parts if "/" in name]
+    names = with_progress([*(name for name in site.parts if "/" not in name), *shared], "Pages", len(site.parts))
     # Elsewhere, or beside other threads, a fork can deadlock.
-    if len(claims) < _CLAIMS_WORTH_A_CORE or sys.platform != "linux" or threading.active_count() > 1:
-        _write(site, names, folder)
+    if len(site.contents.claims) < _CLAIMS_WORTH_A_CORE or sys.platform != "linux" or threading.active_count() > 1:
+        _write(_rendered(site, names), folder)
         return
-    (folder / "claims").mkdir()
-    helper = multiprocessing.get_context("fork").Process(target=_help, args=(site, claims[::-1], folder, os.getpid()))
+    for section in {name.partition("/")[0] for name in shared}:
+        (folder / section).mkdir()
+    helper = multiprocessing.get_context("fork").Process(target=_help, args=(site, shared[::-1], folder, os.getpid()))
     helper.start()
     try:
-        _write(site, takewhile(lambda name: not name.startswith("claims/") or _take(name, folder), names), folder)
+        _write(_rendered(site, takewhile(lambda name: "/" not in name or _take(name, folder), names)), folder)
         helper.join()
     finally:
         helper.kill()
         helper.join()
     if helper.exitcode:
         # Done again here, its error is raised like any other.
-        _write(site, claims, folder)
+        _write(_rendered(site, shared), folder)
 
 
-def _help(site: Site, claims: Iterable[str], folder: Path, parent: int) -> None:
+def _help(site: Site, names: Iterable[str], folder: Path, parent: int) -> None:
+    def is_wanted(_: object) -> bool:
+        """Outliving a killed build, it would write into the next one."""
+        return os.getppid() == parent
+
     try:
-        # Outliving a killed build, it would write into the next one.
-        _write(site, takewhile(lambda name: os.getppid() == parent and _take(name, folder), claims), folder)
+        taken = takewhile(lambda name: _take(name, folder), takewhile(is_wanted, names))
+        _write(takewhile(is_wanted, _rendered(site, taken)), folder)
     except (Exception, KeyboardInterrupt):
         sys.exit(1)
 
 
-def _take(claim: str, folder: Path) -> bool:
-    """A claim is written by whichever process makes its folder."""
+def _take(name: str, folder: Path) -> bool:
+    """A part is written by whichever process makes its folder."""
     try:
-        os.mkdir(f"{folder}/{claim}")  # noqa: PTH102
+        os.mkdir(f"{folder}/{name}")  # noqa: PTH102
     except FileExistsError:
         return False
     return True
 
 
-def _write(site: Site, names: Iterable[str], folder: Path) -> None:
+def _rendered(site: Site, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """Each file's path and content. Taking one step for many files in a row is faster than going file by file."""
+    names = iter(names)
+    while batch := list(islice(names, _PARTS_AT_A_TIME)):
+        outputs = [output for name in batch for output in site.parts[name]()]
+        yield from [(output.path, site.render(output)) for output in outputs]
+
+
+def _write(files: Iterable[tuple[str, bytes]], folder: Path) -> None:
     """With plain strings, because over tens of thousands of small files pathlib costs as much as the writing."""
     made = set()
-    for name in names:
-        for output in site.parts[name]():
-            path, content = f"{folder}/{output.path}", site.render(output)
-            if (parent := path.rpartition("/")[0]) not in made and not os.path.isdir(parent):  # noqa: PTH112
-                os.makedirs(parent, exist_ok=True)  # noqa: PTH103
-            made.add(parent)
-            try:
-                with open(path, "wb", buffering=0) as file:  # noqa: PTH123
-                    while content:
-                        content = content[file.write(content) :]
-            except OSError as error:
-                error.filename = path
-                raise
+    for name, content in files:
+        path = f"{folder}/{name}"
+        if (parent := path.rpartition("/")[0]) not in made and not os.path.isdir(parent):  # noqa: PTH112
+            os.makedirs(parent, exist_ok=True)  # noqa: PTH103
+        made.add(parent)
+        try:
+            with open(path, "wb", buffering=0) as file:  # noqa: PTH123
+                written = file.write(content)
+                while written < len(content):
+                    written += file.write(content[written:])
+        except OSError as error:
+            error.filename = path
+            raise

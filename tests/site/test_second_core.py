@@ -77,6 +77,6 @@ def test_the_second_process_stops_when_the_build_is_killed(alone):
     for _ in range(10):
         process.stdout.readline()
     process.kill()
-    # The pipe ends when both processes have. The second finishes only the claim that it had begun.
-    assert process.stdout.read().count("written\n") < 4
+    # The pipe ends when both processes have. The second begins no other file.
+    assert "written" not in process.stdout.read()
     process.communicate()
