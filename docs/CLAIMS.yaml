@@ -460,7 +460,7 @@ claims:
   - id: bad-report-refused
     claim: An empty, truncated or wrong-format report is refused by name, with nothing written
     source: docs/runners.md
-    implementation: evidence_site/runners/formats/any_format.py::read_any
+    implementation: evidence_site/formats/any_format.py::read_any
     test: tests/runners/test_formats.py::test_a_report_that_cannot_be_trusted_is_refused_by_name_and_nothing_is_written
     status: guaranteed
     tags: [recording]

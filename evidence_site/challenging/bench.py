@@ -14,12 +14,12 @@ from evidence_site.challenging.guard import TOO_LARGE
 from evidence_site.challenging.scratch import Scratch
 from evidence_site.challenging.warm import NotWarm, Warm
 from evidence_site.errors import EvidenceError
+from evidence_site.model.cases import Case
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.observed import Observed
 from evidence_site.model.states import Outcome
 from evidence_site.recording.running import try_tests
 from evidence_site.repository.checkout import Checkout
-from evidence_site.runners.cases import Case
 from evidence_site.runners.runner import Launch, Runner
 
 _BROKEN_VARIABLE = "EVIDENCE_SITE_BROKEN"

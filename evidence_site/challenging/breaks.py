@@ -9,7 +9,7 @@ from typing import NamedTuple
 from evidence_site.model.base import short_digest
 from evidence_site.model.strength import TriedBreak
 from evidence_site.model.words import cut
-from evidence_site.runners.outlines.symbols import Symbol
+from evidence_site.outlines.symbols import Symbol
 
 _DIFF_LINES, _DIFF_WIDTH = 20, 200
 MOVED_BOUNDARY = {b"<": b"<=", b"<=": b"<", b">": b">=", b">=": b">"}

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
+from evidence_site.model.cases import Case
+from evidence_site.outlines.javascript import JavaScript
+from evidence_site.outlines.syntax import descendants, span_of, text_of
 from evidence_site.repository.checkout import Snapshot
-from evidence_site.runners.cases import Case
 from evidence_site.runners.families.python.injected.evidence_site_checks import is_test_code
-from evidence_site.runners.outlines.javascript import JavaScript
-from evidence_site.runners.outlines.syntax import descendants, span_of, text_of
 from evidence_site.runners.runner import Runner
 
 _FRAME = re.compile(r"^ +at (?:async )?(?:.* \()?(?:file://)?(.+\.[cm]?[jt]sx?)(?:\?\S*)?:(\d+):\d+\)?$", re.MULTILINE)

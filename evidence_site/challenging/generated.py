@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from evidence_site.challenging.breaks import Break
 from evidence_site.challenging.grammar_edits import GoEdits, JavaScriptEdits
 from evidence_site.challenging.python_edits import PythonEdits
-from evidence_site.runners.outlines import symbols_of
-from evidence_site.runners.outlines.symbols import Symbol
+from evidence_site.outlines import symbols_of
+from evidence_site.outlines.symbols import Symbol
 
 _LANGUAGES: dict[str, type[PythonEdits | GoEdits | JavaScriptEdits]] = {
     ".py": PythonEdits,

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from evidence_site.challenging.breaks import MOVED_BOUNDARY, SWAPPED_OPERATOR, Change, Edit, returning
-from evidence_site.runners.outlines.go import Go
-from evidence_site.runners.outlines.grammar import Grammar
-from evidence_site.runners.outlines.javascript import JavaScript
-from evidence_site.runners.outlines.symbols import Symbol
-from evidence_site.runners.outlines.syntax import children, descendants, field_of, text_of
+from evidence_site.outlines.go import Go
+from evidence_site.outlines.grammar import Grammar
+from evidence_site.outlines.javascript import JavaScript
+from evidence_site.outlines.symbols import Symbol
+from evidence_site.outlines.syntax import children, descendants, field_of, text_of
 
 _BOOLEANS, _NUMBERS, _STRINGS = ("false", "true"), ("0", "1"), ('""', '"broken"')
 _SCRIPT_VALUES = {

@@ -15,8 +15,8 @@ from evidence_site.model.claims import Claim
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import ROOT, join_test
 from evidence_site.model.reach import Reach, Use
+from evidence_site.outlines.symbols import Symbol
 from evidence_site.runners.families.python.injected.evidence_site_checks import is_test_code
-from evidence_site.runners.outlines.symbols import Symbol
 from evidence_site.verdicts.sources import sources_among
 
 MOST_GENERATED = 200

@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import pairwise
 
 from evidence_site.challenging.breaks import MOVED_BOUNDARY, SWAPPED_OPERATOR, Change, Edit, returning
-from evidence_site.runners.outlines.python import Function, Python, is_generator, last_name, own_nodes, statements_of
-from evidence_site.runners.outlines.symbols import Symbol
+from evidence_site.outlines.python import Function, Python, is_generator, last_name, own_nodes, statements_of
+from evidence_site.outlines.symbols import Symbol
 
 # Two of each type, since the one may be just what the test expects.
 _VALUES = {

@@ -7,13 +7,13 @@ from dataclasses import replace
 from evidence_site.challenging.bench import Bench, Ran, Result
 from evidence_site.challenging.breaks import Break
 from evidence_site.challenging.checks import is_check
+from evidence_site.model.cases import WHOLE_FILE, Case
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.reach import Reach
 from evidence_site.model.states import Outcome
+from evidence_site.outlines import has_outline
 from evidence_site.recording.reaches import table_of
 from evidence_site.repository.checkout import Checkout
-from evidence_site.runners.cases import WHOLE_FILE, Case
-from evidence_site.runners.outlines import has_outline
 from evidence_site.runners.runner import Runner
 
 # No language reads it, and PHP only reads what follows its mark.

@@ -13,8 +13,8 @@ from typing import Any
 
 from evidence_site.challenging.breaks import Break
 from evidence_site.errors import EvidenceError
+from evidence_site.model.cases import Case
 from evidence_site.model.ledger import TestKey
-from evidence_site.runners.cases import Case
 from evidence_site.runners.families.python import PythonRunner
 from evidence_site.runners.pipeline import launching
 from evidence_site.runners.pipeline.reading import read

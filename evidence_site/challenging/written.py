@@ -7,7 +7,7 @@ from evidence_site.challenging.breaks import Break, Change, Edit
 from evidence_site.errors import Problem, Refused, nearest
 from evidence_site.model.claims import Claim, WrittenBreak
 from evidence_site.model.words import cut
-from evidence_site.runners.outlines import symbols_of
+from evidence_site.outlines import symbols_of
 
 
 def problems_in_breaks(workspace: Workspace, claims: Iterable[Claim] | None = None) -> list[Problem]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pydantic import Field
 
 from evidence_site.errors import Refused
+from evidence_site.formats.common import read_document, report_text
+from evidence_site.formats.xml_stream import stream_xml
 from evidence_site.model.base import Document
-from evidence_site.runners.formats.common import read_document, report_text
-from evidence_site.runners.formats.xml_stream import stream_xml
 
 _CONDITIONS = re.compile(r"\((\d{1,4})/(\d{1,4})\)")
 

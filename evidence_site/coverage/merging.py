@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 
 from evidence_site.coverage.formats import Hits, Measured, note, read_cobertura, read_coverage_py, read_lcov
 from evidence_site.errors import Refused
+from evidence_site.formats.common import report_text
 from evidence_site.model.coverage import Coverage, Dimensions, Ratio
 from evidence_site.model.paths import ROOT, is_within
 from evidence_site.model.states import Tree, weakest_tree
 from evidence_site.repository.checkout import Snapshot
 from evidence_site.repository.files import parse_json, validate_stored
-from evidence_site.runners.formats.common import report_text
 from evidence_site.runners.pipeline.paths import Locator, tidy
 from evidence_site.runners.runner import ReportFile
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from evidence_site.errors import Refused, UnknownId
+from evidence_site.formats.own_cases import CasesReport
 from evidence_site.model.archive import Archived, Entry, HistoryAnswer, Release, Roster, Verification
 from evidence_site.model.artifact import CasesFile, Evidence, Manifest, RecordFile
 from evidence_site.model.base import Typed
@@ -30,7 +31,6 @@ from evidence_site.model.strength import ChallengeAnswer, Challenges
 from evidence_site.model.subjects import SubjectIndex, SubjectsFile, SubjectVerdict
 from evidence_site.model.words import cut
 from evidence_site.publication.editor_schemas import DIALECT, editor_schema
-from evidence_site.runners.formats.own_cases import CasesReport
 
 MODELS: dict[str, type[BaseModel]] = {
     "claims": ClaimsFile,

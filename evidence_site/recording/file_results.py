@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from evidence_site.errors import nearest
+from evidence_site.model.cases import WHOLE_FILE, Case, Expected, Spellings, covering_names, resolve
 from evidence_site.model.states import Outcome, combine_outcomes
 from evidence_site.model.words import few
-from evidence_site.runners.cases import WHOLE_FILE, Case, Expected, Spellings, covering_names, resolve
 
 _MOST_HINTS = 20
 

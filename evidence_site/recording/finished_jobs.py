@@ -5,6 +5,7 @@ from pathlib import Path
 
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.errors import Refused
+from evidence_site.model.cases import Case, Reading, Stray
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import join_test, split_test
 from evidence_site.model.reach import Reach, ReachTable, Unusable
@@ -13,7 +14,6 @@ from evidence_site.model.runs import Stamp
 from evidence_site.model.states import Outcome, Tree, combine_outcomes
 from evidence_site.recording.jobs import Job
 from evidence_site.repository.checkout import Snapshot
-from evidence_site.runners.cases import Case, Reading, Stray
 from evidence_site.runners.pipeline.reading import read
 from evidence_site.runners.runner import ReportFile, Runner
 

@@ -11,6 +11,7 @@ from evidence_site.errors import EvidenceError, Refused
 from evidence_site.forges import ci
 from evidence_site.model import limits
 from evidence_site.model.base import now
+from evidence_site.model.cases import Case
 from evidence_site.model.config import COVERAGE, LOCAL_LEDGER_PATH
 from evidence_site.model.ledger import Ledger, TestKey
 from evidence_site.model.paths import split_test
@@ -25,7 +26,6 @@ from evidence_site.recording.receipts import write_receipt
 from evidence_site.recording.row_making import Occasion, RowMaker, skip_reason
 from evidence_site.recording.shared_facts import share_facts
 from evidence_site.repository.ledger import in_natural_order, locked, read_ledger, write_ledger
-from evidence_site.runners.cases import Case
 
 if TYPE_CHECKING:
     from evidence_site.coverage.merging import CoverageReader

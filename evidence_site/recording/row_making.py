@@ -7,6 +7,7 @@ from functools import partial
 
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model import limits
+from evidence_site.model.cases import WHOLE_FILE, Case, Reading
 from evidence_site.model.ledger import CiRun, Counts, Execution, JobOutcome, Skips, TestKey
 from evidence_site.model.reach import Reach
 from evidence_site.model.states import Declined, Origin, Outcome, Tree, combine_outcomes, weakest_tree
@@ -14,7 +15,6 @@ from evidence_site.model.words import cut, few
 from evidence_site.progress import with_progress
 from evidence_site.recording.file_results import FileResults, Result, Sighting, Tested
 from evidence_site.recording.finished_jobs import FinishedJob
-from evidence_site.runners.cases import WHOLE_FILE, Case, Reading
 
 _CANNOT_TELL = (
     "neither its report nor its source shows that the whole file ran. "

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.errors import EvidenceError, Missing, Refused
+from evidence_site.model.cases import Case
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.observed import Observed
 from evidence_site.model.paths import is_within, join_test
@@ -18,7 +19,6 @@ from evidence_site.model.words import cut, short
 from evidence_site.recording.jobs import Job
 from evidence_site.recording.processes import STDOUT, Unsaved, execute
 from evidence_site.recording.stamping import dirty_test_digests, measure_packages, new_stamp, read_report
-from evidence_site.runners.cases import Case
 from evidence_site.runners.pipeline import launching
 from evidence_site.runners.pipeline.explaining import error_line
 from evidence_site.runners.pipeline.reading import read

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+from evidence_site.model.cases import WHOLE_FILE, covering_names, resolve
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.runs import CaseResult
 from evidence_site.model.states import Outcome
 from evidence_site.runners.api import Preset
-from evidence_site.runners.cases import WHOLE_FILE, covering_names, resolve
 from evidence_site.runners.registry import Runners
 from evidence_site.site.views import CaseView, alike_together
 

@@ -21,12 +21,12 @@ from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import symbols_in
 from evidence_site.errors import Refused
 from evidence_site.model import limits
+from evidence_site.model.cases import covering_names
 from evidence_site.model.paths import join_test
+from evidence_site.outlines import outline_of
 from evidence_site.repository.checkout import Checkout, Commit, Snapshot
 from evidence_site.repository.files import decode
 from evidence_site.repository.subjects import FRONT_MATTER
-from evidence_site.runners.cases import covering_names
-from evidence_site.runners.outlines import outline_of
 from evidence_site.site.addresses import Link, Links
 from evidence_site.site.markdown import markdown
 from evidence_site.site.views import DiffLine, diff_lines, visible

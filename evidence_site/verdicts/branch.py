@@ -14,9 +14,9 @@ from evidence_site.model.paths import join_test, matches
 from evidence_site.model.report import ClaimVerdict
 from evidence_site.model.subjects import Route
 from evidence_site.model.words import few, short
+from evidence_site.outlines import outline_of
 from evidence_site.repository.checkout import Commit
 from evidence_site.repository.ledger import read_ledger
-from evidence_site.runners.outlines import outline_of
 from evidence_site.verdicts.changes import Comparer
 from evidence_site.verdicts.judge import Judge
 from evidence_site.verdicts.sources import Suspects

@@ -3,7 +3,7 @@
 import pytest
 
 from evidence_site.challenging.generated import Breakable
-from evidence_site.runners.outlines import symbols_of
+from evidence_site.outlines import symbols_of
 
 
 def breaks_of(path, source):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from evidence_site.runners.outlines import changed_functions, comments_of, symbols_of
+from evidence_site.outlines import changed_functions, comments_of, symbols_of
 
 # Each has a method `Limiter.hit` that holds the only 5.
 LIMITERS = {

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from evidence_site.runners.outlines import outline_of
-from evidence_site.runners.outlines.outline import Mark
-from evidence_site.runners.outlines.rust import DocTest, Rust, module_files
+from evidence_site.outlines import outline_of
+from evidence_site.outlines.outline import Mark
+from evidence_site.outlines.rust import DocTest, Rust, module_files
 
 
 def described(path, source):
@@ -162,8 +162,8 @@ def test_a_file_that_does_not_parse_says_so(path):
 
 
 def test_a_missing_grammar_is_like_a_file_that_does_not_parse(monkeypatch):
-    monkeypatch.delitem(sys.modules, "evidence_site.runners.outlines.java", raising=False)
-    monkeypatch.delattr("evidence_site.runners.outlines.java", raising=False)
+    monkeypatch.delitem(sys.modules, "evidence_site.outlines.java", raising=False)
+    monkeypatch.delattr("evidence_site.outlines.java", raising=False)
     monkeypatch.setitem(sys.modules, "tree_sitter_java", None)
     assert not outline_of("A.java", b"class A {}").parsed
 

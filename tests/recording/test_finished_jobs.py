@@ -5,13 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from evidence_site.model.cases import Case, Reading, Stray
 from evidence_site.model.runs import Crash, Stamp
 from evidence_site.model.states import Outcome
 from evidence_site.recording import finished_jobs
 from evidence_site.recording.finished_jobs import read_job
 from evidence_site.recording.jobs import Job
 from evidence_site.runners.api import Preset
-from evidence_site.runners.cases import Case, Reading, Stray
 from evidence_site.runners.runner import ReportFile, Runner
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from evidence_site.model.cases import Case, Expected
 from evidence_site.model.states import Outcome
 from evidence_site.recording.file_results import FileResults, Sighting
-from evidence_site.runners.cases import Case, Expected
 
 
 def seen(outcomes, expected=(), doubt=None, job=0):

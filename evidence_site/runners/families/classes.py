@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from evidence_site.model.cases import without_parameters
 from evidence_site.runners.api import WHOLE_FILE, Case, ParsedReport, Preset, Runner, Snapshot
-from evidence_site.runners.cases import without_parameters
 from evidence_site.runners.runner import stem_of
 
 _NAMESPACE = re.compile(r"^\s*(?:package|namespace)\s+([\w.]+)", re.MULTILINE)

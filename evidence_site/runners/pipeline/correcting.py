@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from evidence_site.model.cases import WHOLE_FILE, Case, Expected, ParsedReport, Reading, covering_names
 from evidence_site.model.states import Declined, Outcome
+from evidence_site.outlines.outline import Mark, Outline
 from evidence_site.runners.api import Preset
-from evidence_site.runners.cases import WHOLE_FILE, Case, Expected, ParsedReport, Reading, covering_names
-from evidence_site.runners.outlines.outline import Mark, Outline
 from evidence_site.runners.runner import ReportFile
 
 _DECLINED = {Mark.TODO: Declined.TODO, Mark.SKIP: Declined.SKIPPED}

@@ -3,8 +3,8 @@
 import re
 
 from evidence_site.model import limits
+from evidence_site.model.cases import Case
 from evidence_site.model.words import cut
-from evidence_site.runners.cases import Case
 
 _ERROR_CHARACTERS = 300
 # Of each, the last match counts, which in a chain of exceptions is the one that ended the test.

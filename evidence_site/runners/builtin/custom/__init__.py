@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from evidence_site.model.cases import without_parameters
 from evidence_site.runners.api import (
     NESTING,
     WHOLE_FILE,
@@ -14,7 +15,6 @@ from evidence_site.runners.api import (
     Runner,
     Snapshot,
 )
-from evidence_site.runners.cases import without_parameters
 from evidence_site.runners.runner import stem_of
 
 

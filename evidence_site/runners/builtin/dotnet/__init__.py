@@ -4,6 +4,8 @@ import posixpath
 import re
 from pathlib import PurePosixPath
 
+from evidence_site.formats.trx import METHOD
+from evidence_site.model.cases import without_parameters
 from evidence_site.runners.api import (
     Case,
     Folder,
@@ -15,9 +17,7 @@ from evidence_site.runners.api import (
     Setup,
     Snapshot,
 )
-from evidence_site.runners.cases import without_parameters
 from evidence_site.runners.families.classes import ClassRunner
-from evidence_site.runners.formats.trx import METHOD
 
 # xUnit reports a fixture that failed as a test of no class.
 _CLEANUP = re.compile(r"\[Test (?:Class|Collection|Assembly) Cleanup Failure \((.*)\.[^.]*\)\]")

@@ -4,6 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
+from evidence_site.formats.junit import SUITE_FILE
+from evidence_site.model.cases import without_parameters
 from evidence_site.runners.api import (
     Case,
     Folder,
@@ -17,8 +19,6 @@ from evidence_site.runners.api import (
     Snapshot,
     escape,
 )
-from evidence_site.runners.cases import without_parameters
-from evidence_site.runners.formats.junit import SUITE_FILE
 from evidence_site.runners.runner import stem_of
 
 _SETTINGS = ("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml")
