@@ -88,6 +88,8 @@ class Preset:
     install_advice = "Install it"
     version_option: tuple[str, ...] = ("--version",)
     filter_options: tuple[str, ...] = ()
+    # A pattern for the words that make it test what was built earlier. Without a `build`, it then does not start.
+    skips_build = ""
     # The exit status that says only that a filter matched nothing, which is no crash.
     nothing_selected_status: int | None = None
     # Those that say that the runner itself broke, whatever failures it had reported by then.

@@ -7,6 +7,13 @@ import pytest
 from tests.tools import leave_out, require
 
 IGNORED = "node_modules\ntarget/\nCargo.lock\nbuild/\n.gradle/\n"
+_DOTNET_SWITCHES = (
+    "DOTNET_CLI_TELEMETRY_OPTOUT",
+    "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE",
+    "DOTNET_SKIP_WORKLOAD_INTEGRITY_CHECK",
+    "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT",
+    "MSBUILDDISABLENODEREUSE",
+)
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +26,9 @@ def offline(tmp_path_factory):
         (gradle_home / "gradle.properties").write_text("org.gradle.jvmargs=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC\n")
         for name, value in {"GOPROXY": "off", "GOTOOLCHAIN": "local", "CARGO_NET_OFFLINE": "true"}.items():
             patch.setenv(name, value)
+        for name in _DOTNET_SWITCHES:
+            patch.setenv(name, "1")
+        patch.setenv("UseSharedCompilation", "false")
         patch.setenv("npm_config_offline", "true")
         patch.setenv("npm_config_update_notifier", "false")
         yield

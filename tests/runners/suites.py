@@ -285,6 +285,76 @@ _GRADLE_FILES = {"build.gradle": _BUILD, "settings.gradle": "", "gradle.properti
 GRADLE = _jvm("gradle", "gradle", ("--tests", "*Test.first"), _GRADLE_FILES)
 
 
+def _csharp(name, body):
+    return f"Demo.Tests/{name}.cs", f"namespace Demo;\npublic class {name} {{\n{body}\n}}\n"
+
+
+# Test frameworks come only as NuGet packages. This stands in for one, under the SDK's own platform and TRX logger.
+_ADAPTER = """using System.Reflection;
+using Microsoft.VisualStudio.TestPlatform.ObjectModel;
+using Microsoft.VisualStudio.TestPlatform.ObjectModel.Adapter;
+using Microsoft.VisualStudio.TestPlatform.ObjectModel.Logging;
+
+public class FactAttribute : Attribute { public string Skip { get; set; } }
+public static class Log {
+    public static void Ran(string label) => File.AppendAllText(Environment.GetEnvironmentVariable("RAN"), label + " ");
+}
+
+[FileExtension(".dll"), DefaultExecutorUri("executor://demo"), ExtensionUri("executor://demo")]
+public class Adapter : ITestDiscoverer, ITestExecutor {
+    public void DiscoverTests(IEnumerable<string> s, IDiscoveryContext c, IMessageLogger l, ITestCaseDiscoverySink t) {}
+    public void RunTests(IEnumerable<TestCase> tests, IRunContext context, IFrameworkHandle handle) {}
+    public void Cancel() {}
+    public void RunTests(IEnumerable<string> sources, IRunContext context, IFrameworkHandle handle) {
+        var filter = context.GetTestCaseFilter(["FullyQualifiedName"], _ => TestCaseProperties.FullyQualifiedName);
+        foreach (var source in sources)
+        foreach (var type in Assembly.LoadFrom(source).GetTypes())
+        foreach (var method in type.GetMethods()) {
+            var test = new TestCase($"{type.FullName}.{method.Name}", new Uri("executor://demo"), source);
+            var fact = method.GetCustomAttribute<FactAttribute>();
+            if (fact == null || filter?.MatchTestCase(test, _ => test.FullyQualifiedName) == false) continue;
+            var result = new TestResult(test) { Outcome = TestOutcome.Skipped, ErrorMessage = fact.Skip };
+            if (fact.Skip == null) {
+                try { method.Invoke(Activator.CreateInstance(type), null); result.Outcome = TestOutcome.Passed; }
+                catch (TargetInvocationException) { result.Outcome = TestOutcome.Failed; }
+            }
+            handle.RecordResult(result);
+        }
+    }
+}
+"""
+_PROJECT = """<Project Sdk="Microsoft.NET.Sdk">
+<PropertyGroup><TargetFramework>net10.0</TargetFramework><ImplicitUsings>enable</ImplicitUsings>{}</PropertyGroup>
+<ItemGroup>{}</ItemGroup>
+</Project>
+"""
+_FROM_SDK = '<Reference Include="$(MSBuildExtensionsPath){}.dll"/>'
+_CSHARP_GOOD = """[Fact] public void first() => Log.Ran("first");
+[Fact(Skip = "not yet")] public void later() {}
+public class Group { [Fact] public void odd() => Log.Ran("odd"); }"""
+DOTNET = suite(
+    "dotnet",
+    ("dotnet",),
+    _csharp("GoodTests", _CSHARP_GOOD),
+    _csharp("BadTests", "[Fact] public void first() {}\n[Fact] public void fails() => throw new Exception();"),
+    _csharp("CrashTests", "[Fact] public void a() {}\n[Fact] public void exits() => Environment.Exit(0);"),
+    ("--filter", "GoodTests.first"),
+    second="Group.odd",
+    files={
+        "Demo.slnx": '<Solution><Project Path="Demo.Tests/Demo.Tests.csproj"/></Solution>',
+        "nuget.config": "<configuration><packageSources><clear/></packageSources></configuration>",
+        "Adapter/Adapter.cs": _ADAPTER,
+        "Adapter/Demo.TestAdapter.csproj": _PROJECT.format(
+            "", _FROM_SDK.format("Microsoft.VisualStudio.TestPlatform.ObjectModel")
+        ),
+        "Demo.Tests/Demo.Tests.csproj": _PROJECT.format(
+            "<IsTestProject>true</IsTestProject><EnableDynamicLoading>true</EnableDynamicLoading>",
+            '<ProjectReference Include="../Adapter/Demo.TestAdapter.csproj"/>' + _FROM_SDK.format("testhost"),
+        ),
+    },
+)
+
+
 _PYTHON = """import os, unittest
 def ran(label):
     with open(os.environ["RAN"], "a") as log:
@@ -368,4 +438,4 @@ CTEST = suite(
 )
 
 _ALL = (PYTEST, UNITTEST, DJANGO, NODE, JEST, VITEST, MOCHA, PLAYWRIGHT, GO, BATS, CRATE, NEXTEST, CTEST)
-ALL = {found.runner: found for found in (*_ALL, RSPEC, PHPUNIT, MAVEN, GRADLE)}
+ALL = {found.runner: found for found in (*_ALL, RSPEC, PHPUNIT, MAVEN, GRADLE, DOTNET)}

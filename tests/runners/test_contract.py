@@ -12,7 +12,7 @@ from evidence_site.testing import check_runner
 from tests.runners import suites
 
 SUITES = suites.ALL | {"newest node": replace(suites.NODE, needs=("node-newest",))}
-SLOW = ("maven", "gradle", "playwright", "vitest")
+SLOW = ("maven", "gradle", "dotnet", "playwright", "vitest")
 
 
 @pytest.mark.parametrize("name", SUITES)
@@ -38,5 +38,5 @@ def test_every_built_in_runner_is_an_entry_point_and_has_a_sample():
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
     points = project["entry-points"][presets.GROUP]
     assert points == {name: "{0.__module__}:{0.__name__}".format(type(presets.load(name))) for name in presets.names()}
-    # A script has no cases, a procedure is never run, and .NET's test frameworks cannot be installed in our CI.
-    assert points.keys() - SUITES.keys() == {"suite", "manual", "dotnet"}
+    # A script has no cases, and a procedure is never run.
+    assert points.keys() - SUITES.keys() == {"suite", "manual"}

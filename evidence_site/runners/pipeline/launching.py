@@ -32,8 +32,15 @@ def plan(launch: Launch) -> list[Invocation]:
 
 
 def builds(launch: Launch) -> list[Invocation]:
-    given = launch.runner.build
-    commands = launch.runner.preset.building(launch) if given is None else filter(None, [given])
+    """Raises CannotStart."""
+    given, preset = launch.runner.build, launch.runner.preset
+    skipping = preset.skips_build and re.search(rf"(?<!\S)(?:{preset.skips_build})(?!\S)", " ".join(launch.words))
+    if skipping and given is None:
+        raise CannotStart(
+            f"with `{cut(skipping[0], 100)}` it would test an earlier build, which may be of other code. "
+            "Leave that out, or give the runner a `build` in evidence.toml"
+        )
+    commands = preset.building(launch) if given is None else filter(None, [given])
     return [Invocation(words, launch.scratch / "build.log", capture="both") for words in commands]
 
 

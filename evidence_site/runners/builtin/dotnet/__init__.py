@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from evidence_site.formats.trx import METHOD
@@ -43,6 +44,10 @@ class Dotnet(ClassRunner):
     # With no name given, each project's report gets its own, inside this folder.
     reporting = ("--results-directory", "{report}", "-p:Threshold=0")
     filter_options = ("--filter",)
+    skips_build = (
+        r"(?i:\S*VSTestNoBuild=true\S*|\S*BuildProjectReferences=false\S*)|--no-dependencies|--test-modules\S*"
+        r"|[^\s=]+\.dll"
+    )
 
     def setup(self, runner: Runner, root: Folder) -> Setup:
         pinned = root.nearest("global.json")
@@ -53,6 +58,12 @@ class Dotnet(ClassRunner):
     def invocations(self, launch: Launch) -> list[Invocation]:
         root = Folder(launch.runner.root, launch.sources)
         return [self.invocation(launch, [*_trx_options(root), *launch.arguments, *self.targets(launch)])]
+
+    def prepared(self, launch: Launch, invocation: Invocation) -> Invocation:
+        """CI often builds first and says `--no-build`. If it did, building again finds nothing to do."""
+        if launch.runner.build is not None:
+            return invocation
+        return replace(invocation, words=[word for word in invocation.words if word != "--no-build"])
 
     def targets(self, launch: Launch) -> list[str]:
         tests = [self._filter(path, "", launch.sources) for path in launch.paths]

@@ -26,6 +26,7 @@ class Gradle(JvmRunner):
         *("-Dorg.gradle.unsafe.isolated-projects=false", "-Dorg.gradle.isolated-projects=false"),
     )
     filter_options = ("--tests",)
+    skips_build = r"(?:-x ?|--exclude-task[ =])(?:\S*:)?(?:compile\w*|classes|\w+Classes|jar)|-a|--no-rebuild"
     # It shows a test that ended its process with status 0 as skipped, and the build succeeds.
     skips_need_cause = True
 

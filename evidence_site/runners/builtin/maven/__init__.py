@@ -1,11 +1,13 @@
 """Maven, through Surefire's JUnit reports."""
 
-import glob
-import posixpath
+import re
 from dataclasses import replace
 
 from evidence_site.runners.api import Invocation, Launch, Runner, Snapshot
+from evidence_site.runners.builtin.maven.modules import STARTED, installed_modules, poms, report_pattern
 from evidence_site.runners.families.jvm import JvmRunner
+
+_TEST_GOAL = re.compile(r"[^-]\S*:(?:test|integration-test)(?:@\S+)?")
 
 
 class Maven(JvmRunner):
@@ -18,12 +20,21 @@ class Maven(JvmRunner):
     reporting = ("--batch-mode", "--fail-at-end", "-Djacoco.haltOnFailure=false")
     runs_past_failures = True
     filter_options = ("-Dtest", "-Dgroups", "-DexcludedGroups")
+    skips_build = r"-Dmaven\.main\.skip(?:=true)?"
 
     def prepared(self, launch: Launch, invocation: Invocation) -> Invocation:
+        (launch.scratch / STARTED).touch()
+        words = list(invocation.words)
+        # Named by itself, a plugin's goal tests whatever was compiled before.
+        goal = next((index for index, word in enumerate(words) if _TEST_GOAL.fullmatch(word)), None)
+        if goal and launch.runner.build is None:
+            words.insert(goal, "test-compile")
         # Surefire takes no option for where its reports go.
-        projects = launch.sources.files.matching(launch.runner.from_root("**/pom.xml"))
-        folders = [glob.escape(posixpath.dirname(launch.runner.local(path))) for path in projects]
-        return replace(invocation, leaves=[posixpath.join(folder, "target/*-reports/TEST-*.xml") for folder in folders])
+        return replace(invocation, words=words, leaves=[report_pattern(launch, pom) for pom in poms(launch)])
+
+    def shadowed(self, launch: Launch) -> dict[str, str]:
+        has_started = (launch.scratch / STARTED).exists()
+        return installed_modules(launch) if has_started and launch.runner.build is None else {}
 
     def targets(self, launch: Launch) -> list[str]:
         return self._picking([test for path in launch.paths for test in self._tests(path, "", launch.sources)])

@@ -15,6 +15,7 @@ class Nextest(RustRunner):
     reporting = ("--no-fail-fast", "--tool-config-file=evidence-site:{scratch}/nextest.toml")
     nothing_selected_status = 4
     filter_options = ("-E", "--filterset", "--filter-expr", "--partition")
+    skips_build = r"--(?:archive-file|binaries-metadata)\S*"
 
     def detect(self, sources: Snapshot) -> list[Detected]:
         return self.roots(sources, with_nextest=True)
