@@ -11,7 +11,6 @@ from evidence_site.model.paths import split_test
 from evidence_site.model.states import Tree
 from evidence_site.model.words import short
 from evidence_site.publication.artifact import Artifact
-from evidence_site.recording.results_folder import results_behind
 from evidence_site.verdicts.grounds import grounds_for
 from evidence_site.verdicts.judge import Judge
 
@@ -19,6 +18,9 @@ from evidence_site.verdicts.judge import Judge
 def judge_with_run(
     workspace: Workspace, artifact: Artifact, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN
 ) -> Judge:
+    # It brings every report format with it, which a build from the ledger has no use for.
+    from evidence_site.recording.results_folder import results_behind
+
     record, run_commit = artifact.record, artifact.manifest.commit
     workspace = workspace.disregarding(results_behind(record.provenance if record else [], workspace.checkout))
     tracked = grounds_for(workspace, presented or "HEAD", tree_at_best)
