@@ -53,6 +53,7 @@ class RunnerConfig(Typed):
     format: str | None = None
     reproduce: Words | None = None
     build: list[str] | None = None
+    generated: RepoPaths = ()
     sources: RepoPaths | None = None
     environment: RepoPaths | None = None
     reach: Switch = True
