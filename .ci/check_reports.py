@@ -6,9 +6,9 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from evidence_site.coverage.formats import read_cobertura, read_lcov
 from evidence_site.errors import Refused
-from evidence_site.formats.any_format import READERS, format_of
+from evidence_site.runners.coverage.formats import read_cobertura, read_lcov
+from evidence_site.runners.formats.any_format import READERS, format_of
 
 SAMPLES = Path(__file__).resolve().parents[2] / "shared" / "samples"
 COLUMNS = ("cases", "pass", "fail", "error", "skip", "flaky")

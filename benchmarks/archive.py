@@ -14,13 +14,13 @@ from measuring import ENVIRONMENT, OURS, call
 
 from evidence_site.archive.branch import append
 from evidence_site.archive.entries import files_of, record_of
+from evidence_site.assess.publishing import publish
 from evidence_site.catalog.workspace import Workspace
+from evidence_site.ci.artifact import read_artifact
+from evidence_site.ci.choosing import Choice
 from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.ledger import CiRun
 from evidence_site.model.states import State
-from evidence_site.publication.artifact import read_artifact
-from evidence_site.publication.choosing import Choice
-from evidence_site.publication.publishing import publish
 
 CLAIMS, CLAIMS_PER_FILE, ROUNDS = 2000, 20, 5
 ENTRIES = int(sys.argv[1]) if len(sys.argv) > 1 else 1000

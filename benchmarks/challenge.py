@@ -21,7 +21,7 @@ from pathlib import Path
 import yaml
 from measuring import ENVIRONMENT, OURS, call
 
-from evidence_site.outlines import outline_of, symbols_of
+from evidence_site.project.outlines import outline_of, symbols_of
 
 
 class WithoutAssertions(ast.NodeTransformer):

@@ -21,7 +21,7 @@ FIRST_RELEASE = "a9357d4"
 BUILD = [RECORD, [OURS, "generate", "site"]]
 # The local ledger takes the same work, and leaves the rows that have a reach in place.
 FULL_BUILD = [[*RECORD, "--ledger", "local"], [OURS, "generate", "site", "--source"]]
-WITHOUT_MAIN = "from evidence_site.cli.main import cli; cli()"
+WITHOUT_MAIN = "from evidence_site.cli import cli; cli()"
 ROUNDS = 3
 # For builds that differ by little more than a shared machine's noise.
 CLOSE_ROUNDS = 11

@@ -8,13 +8,13 @@ from measuring import OURS, RECORD, REPORT, call, committed
 
 from evidence_site.archive.branch import append
 from evidence_site.archive.entries import files_of, record_of
+from evidence_site.assess.publishing import publish
+from evidence_site.assess.strengths import Strengths
 from evidence_site.catalog.workspace import Workspace
+from evidence_site.ci.artifact import read_artifact
+from evidence_site.ci.choosing import Choice
 from evidence_site.model.states import State
 from evidence_site.model.strength import CHALLENGES_PATH, Challenge, Challenges, Strength, StrengthKind, TriedBreak
-from evidence_site.publication.artifact import read_artifact
-from evidence_site.publication.choosing import Choice
-from evidence_site.publication.publishing import publish
-from evidence_site.verdicts.strengths import Strengths
 
 CLAIMS_PER_FILE, CASES_PER_CLAIM, ENTRIES, FUNCTION_LINES = 50, 10, 100, 6
 

@@ -20,11 +20,11 @@ from pathlib import Path
 import yaml
 from measuring import ENVIRONMENT, OURS, call
 
+from evidence_site.assess.implementations import suggest_implementation
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.commands.recording import Voice, select
+from evidence_site.commands.run import Voice, select
 from evidence_site.model.paths import join_test, split_test
-from evidence_site.recording.last_run import LastRun
-from evidence_site.verdicts.implementations import suggest_implementation
+from evidence_site.record.last_run import LastRun
 
 CPU_SECONDS, MEMORY = 12, 2 * 1024**3
 QUIET = Voice(lambda message: None, lambda message: None)

@@ -17,7 +17,7 @@ from pathlib import Path
 import example
 from click.testing import CliRunner
 
-from evidence_site.cli.main import cli
+from evidence_site.cli import cli
 
 MARKER = "made-by-the-evidence-site-demo.txt"
 SERVER, REPOSITORY = "https://github.example", "acme/accounts"

@@ -6,7 +6,7 @@ claims:
     implementation:
       - evidence_site/model/deciding.py::_compared
       - evidence_site/model/deciding.py::_doubt_about_trees
-    test: tests/verdicts/test_table.py
+    test: tests/assess/test_table.py
     breaks:
       - file: evidence_site/model/deciding.py
         replace: "if run_tree is not Tree.CLEAN:"
@@ -20,10 +20,10 @@ claims:
   - id: edited-test-is-stale
     claim: A test that was edited since it ran no longer supports its claim
     source: docs/states.md
-    implementation: evidence_site/verdicts/facts.py::FactFinder.digest_matches
-    test: tests/verdicts/test_states.py::test_a_test_edited_since_it_ran_is_stale
+    implementation: evidence_site/assess/facts.py::FactFinder.digest_matches
+    test: tests/assess/test_states.py::test_a_test_edited_since_it_ran_is_stale
     breaks:
-      - file: evidence_site/verdicts/facts.py
+      - file: evidence_site/assess/facts.py
         replace: "form.digest(path) == execution.digest"
         with: "form.digest(path) is not None"
     status: guaranteed
@@ -33,16 +33,16 @@ claims:
     claim: No rename, link, submodule, index flag or git setting hides a changed input
     source: docs/states.md
     implementation:
-      - evidence_site/repository/checkout.py::Checkout.changes
-      - evidence_site/repository/checkout.py::Checkout._hidden_edits
+      - evidence_site/project/checkout.py::Checkout.changes
+      - evidence_site/project/checkout.py::Checkout._hidden_edits
     test:
-      - tests/verdicts/test_git_traps.py::test_a_rename_changes_the_old_path
-      - tests/verdicts/test_git_traps.py::test_an_edit_that_git_was_told_to_overlook
-      - tests/verdicts/test_git_traps.py::test_settings_that_hide_untracked_files
-      - tests/verdicts/test_git_traps.py::test_a_link_changes_when_its_target_does
-      - tests/verdicts/test_git_traps.py::test_an_input_in_a_submodule
+      - tests/assess/test_git_traps.py::test_a_rename_changes_the_old_path
+      - tests/assess/test_git_traps.py::test_an_edit_that_git_was_told_to_overlook
+      - tests/assess/test_git_traps.py::test_settings_that_hide_untracked_files
+      - tests/assess/test_git_traps.py::test_a_link_changes_when_its_target_does
+      - tests/assess/test_git_traps.py::test_an_input_in_a_submodule
     breaks:
-      - file: evidence_site/repository/checkout.py
+      - file: evidence_site/project/checkout.py
         replace: "*self._hidden_edits(), "
         with: ""
     status: guaranteed
@@ -52,7 +52,7 @@ claims:
     claim: Over random histories, no state is stronger than an independent oracle's
     source: docs/states.md
     implementation: evidence_site/model/deciding.py::_after_a_pass
-    test: tests/verdicts/test_random_histories.py
+    test: tests/assess/test_random_histories.py
     breaks:
       - file: evidence_site/model/deciding.py
         replace: "if difference.inputs:"
@@ -65,11 +65,11 @@ claims:
     source: docs/states.md
     implementation:
       - evidence_site/model/deciding.py::decide
-      - evidence_site/verdicts/facts.py::FactFinder._later_failure
+      - evidence_site/assess/facts.py::FactFinder._later_failure
     test:
-      - tests/verdicts/test_states.py::TestPresented::test_an_uncommitted_failure_withholds_the_committed_pass
-      - tests/verdicts/test_states.py::TestPresented::test_a_failure_that_is_dirty_older_or_elsewhere_withholds_nothing
-      - tests/verdicts/test_states.py::TestPresented::test_the_ledger_is_the_committed_one
+      - tests/assess/test_states.py::TestPresented::test_an_uncommitted_failure_withholds_the_committed_pass
+      - tests/assess/test_states.py::TestPresented::test_a_failure_that_is_dirty_older_or_elsewhere_withholds_nothing
+      - tests/assess/test_states.py::TestPresented::test_the_ledger_is_the_committed_one
     breaks:
       - file: evidence_site/model/deciding.py
         replace: "current=False, capped_by=failure"
@@ -80,10 +80,10 @@ claims:
   - id: skips-are-no-proof
     claim: A named test with a skipped or expected-to-fail part supports no claim that does not allow it
     source: docs/claims.md#skipped-cases
-    implementation: evidence_site/verdicts/facts.py::FactFinder._refused_skips
-    test: tests/verdicts/test_skips.py::test_which_skips_a_claim_allows
+    implementation: evidence_site/assess/facts.py::FactFinder._refused_skips
+    test: tests/assess/test_skips.py::test_which_skips_a_claim_allows
     breaks:
-      - file: evidence_site/verdicts/facts.py
+      - file: evidence_site/assess/facts.py
         replace: "route.allowed_skips is not True"
         with: "not route.allowed_skips"
     status: guaranteed
@@ -93,17 +93,17 @@ claims:
     claim: A change to code or data that a test was seen to use makes its claim stale, named or not
     source: docs/reach.md#which-changes-count
     implementation:
-      - evidence_site/verdicts/changes.py::Comparer._observed
-      - evidence_site/verdicts/changes.py::Comparer._spares
-    test: tests/verdicts/test_reach.py::test_an_edit_counts_by_what_the_test_used
+      - evidence_site/assess/changes.py::Comparer._observed
+      - evidence_site/assess/changes.py::Comparer._spares
+    test: tests/assess/test_reach.py::test_an_edit_counts_by_what_the_test_used
     status: guaranteed
     tags: [verdicts]
 
   - id: unseen-is-not-current
     claim: A changed source that nothing can rule out keeps a claim from being current
     source: docs/reach.md#what-was-not-seen
-    implementation: evidence_site/verdicts/sources.py::Suspects.uncleared
-    test: tests/verdicts/test_content.py::test_without_a_reach_any_changed_source_is_not_current
+    implementation: evidence_site/assess/sources.py::Suspects.uncleared
+    test: tests/assess/test_content.py::test_without_a_reach_any_changed_source_is_not_current
     status: guaranteed
     tags: [verdicts]
 
@@ -112,8 +112,8 @@ claims:
     source: docs/reach.md#after-a-squash-or-rebase
     implementation: evidence_site/model/deciding.py::_by_content
     test:
-      - tests/verdicts/test_content.py::test_a_squash_with_the_same_tree_is_current_and_never_proven
-      - tests/verdicts/test_content.py::test_a_squash_over_a_changed_input_is_lost
+      - tests/assess/test_content.py::test_a_squash_with_the_same_tree_is_current_and_never_proven
+      - tests/assess/test_content.py::test_a_squash_over_a_changed_input_is_lost
     status: guaranteed
     tags: [verdicts]
 
@@ -121,25 +121,25 @@ claims:
     claim: A test that names its claim in a comment stays attached through a rename and a move
     source: docs/claims.md#linking-from-the-test
     implementation: evidence_site/catalog/links.py::Links._links_in
-    test: tests/verdicts/test_links.py::test_a_link_survives_a_rename_and_a_move_with_no_edit
+    test: tests/assess/test_links.py::test_a_link_survives_a_rename_and_a_move_with_no_edit
     status: guaranteed
     tags: [verdicts]
 
   - id: sign-off-expires
     claim: A sign-off stops supporting its claim when its time is up
     source: docs/by-hand.md#how-long-it-holds
-    implementation: evidence_site/verdicts/by_hand.py::SignOffs.lapsed
-    test: tests/verdicts/test_sign_offs.py::test_it_warns_and_then_expires
+    implementation: evidence_site/assess/by_hand.py::SignOffs.lapsed
+    test: tests/assess/test_sign_offs.py::test_it_warns_and_then_expires
     status: guaranteed
     tags: [verdicts]
 
   - id: left-out-is-lost
     claim: A guarantee whose test CI left out fails the gate, whatever an older row says
     source: docs/states.md#the-state-of-a-publication
-    implementation: evidence_site/publication/run_grounds.py::not_run_whole
-    test: tests/publication/test_whole_runs.py::test_a_guarantees_test_that_the_run_left_out_is_lost
+    implementation: evidence_site/assess/run_grounds.py::not_run_whole
+    test: tests/assess/test_whole_runs.py::test_a_guarantees_test_that_the_run_left_out_is_lost
     breaks:
-      - file: evidence_site/publication/run_grounds.py
+      - file: evidence_site/assess/run_grounds.py
         replace: "and key not in accounted"
         with: "and not accounted"
     status: guaranteed
@@ -149,13 +149,13 @@ claims:
     claim: A filtered run proves the cases that it ran, and never the whole file
     source: docs/states.md
     implementation:
-      - evidence_site/recording/file_results.py::FileResults._why_partial
-      - evidence_site/recording/file_results.py::Tested.settled
+      - evidence_site/record/file_results.py::FileResults._why_partial
+      - evidence_site/record/file_results.py::Tested.settled
     test:
-      - tests/recording/test_run_pytest.py::test_a_filtered_run_proves_its_cases_and_not_the_file
-      - tests/recording/test_outcomes.py
+      - tests/record/test_run_pytest.py::test_a_filtered_run_proves_its_cases_and_not_the_file
+      - tests/record/test_outcomes.py
     breaks:
-      - file: evidence_site/recording/row_making.py
+      - file: evidence_site/record/row_making.py
         replace: "tested.outcome if tested.settled else Outcome.SKIP"
         with: "tested.outcome"
     status: guaranteed
@@ -165,31 +165,31 @@ claims:
     claim: A runner that crashes does not leave an older green standing
     source: docs/states.md
     implementation:
-      - evidence_site/recording/running.py::_Run._blame
-      - evidence_site/recording/finished_jobs.py::_unaccounted
-    test: tests/recording/test_run_pytest.py::test_a_crash_does_not_leave_an_older_green_standing
+      - evidence_site/record/running.py::_Run._blame
+      - evidence_site/record/finished_jobs.py::_unaccounted
+    test: tests/record/test_run_pytest.py::test_a_crash_does_not_leave_an_older_green_standing
     status: guaranteed
     tags: [recording]
 
   - id: ordinary-suite-is-proven
     claim: A whole green run is proven, with inherited, nested and conditional tests in it
     source: docs/runners.md
-    implementation: evidence_site/recording/file_results.py::FileResults._why_partial
-    test: tests/recording/test_record_pytest.py::test_a_whole_green_run_of_an_ordinary_suite_is_proven
+    implementation: evidence_site/record/file_results.py::FileResults._why_partial
+    test: tests/record/test_record_pytest.py::test_a_whole_green_run_of_an_ordinary_suite_is_proven
     status: guaranteed
     tags: [recording]
 
   - id: foreign-stamp-refused
     claim: A malformed report, or a stamp of another commit, report or runner, is refused with nothing written
     source: docs/states.md
-    implementation: evidence_site/recording/jobs.py::_stamped_job
+    implementation: evidence_site/record/jobs.py::_stamped_job
     test:
-      - tests/recording/test_stamps.py::test_a_bad_report_is_refused_with_the_good_ones_beside_it
-      - tests/recording/test_stamps.py::test_a_stamp_of_another_commit
-      - tests/recording/test_stamps.py::test_a_stamp_of_another_report
-      - tests/recording/test_stamps.py::test_a_stamp_of_another_runner
+      - tests/record/test_stamps.py::test_a_bad_report_is_refused_with_the_good_ones_beside_it
+      - tests/record/test_stamps.py::test_a_stamp_of_another_commit
+      - tests/record/test_stamps.py::test_a_stamp_of_another_report
+      - tests/record/test_stamps.py::test_a_stamp_of_another_runner
     breaks:
-      - file: evidence_site/recording/jobs.py
+      - file: evidence_site/record/jobs.py
         replace: "if stamp.commit != head:"
         with: "if not stamp.commit:"
     status: guaranteed
@@ -198,10 +198,10 @@ claims:
   - id: stop-ends-children
     claim: Ctrl-C or a timeout ends the runner's children too, and proves nothing unfinished
     source: docs/limits.md
-    implementation: evidence_site/recording/processes.py::_end_with_children
-    test: tests/recording/test_run_pytest.py::TestStopping
+    implementation: evidence_site/record/processes.py::_end_with_children
+    test: tests/record/test_run_pytest.py::TestStopping
     breaks:
-      - file: evidence_site/recording/processes.py
+      - file: evidence_site/record/processes.py
         replace: "[parent, *parent.children(recursive=True)]"
         with: "[parent]"
     status: guaranteed
@@ -211,13 +211,13 @@ claims:
     claim: A run with a failure is never published as current
     source: docs/states.md
     implementation:
-      - evidence_site/publication/artifact.py::Artifact.failures
-      - evidence_site/publication/publishing.py::_available
+      - evidence_site/ci/artifact.py::Artifact.failures
+      - evidence_site/assess/publishing.py::_available
     test:
-      - tests/publication/test_publishing.py::test_a_red_run_is_published_as_red
-      - tests/publication/test_publishing.py::test_a_failure_that_has_no_row_is_still_red
+      - tests/assess/test_publishing.py::test_a_red_run_is_published_as_red
+      - tests/assess/test_publishing.py::test_a_failure_that_has_no_row_is_still_red
     breaks:
-      - file: evidence_site/publication/publishing.py
+      - file: evidence_site/assess/publishing.py
         replace: "    elif failures:"
         with: "    elif failures and unconfirmed:"
     status: guaranteed
@@ -226,12 +226,12 @@ claims:
   - id: artifact-by-history
     claim: The published artifact is chosen by history, and an older green never hides a nearer failure
     source: docs/states.md
-    implementation: evidence_site/publication/choosing.py::choose_in_order
+    implementation: evidence_site/ci/choosing.py::choose_in_order
     test:
-      - tests/publication/test_publishing.py::TestChoice::test_by_history_and_not_by_the_clock
-      - tests/publication/test_publishing.py::TestChoice::test_but_never_hides_a_nearer_failure
+      - tests/assess/test_publishing.py::TestChoice::test_by_history_and_not_by_the_clock
+      - tests/assess/test_publishing.py::TestChoice::test_but_never_hides_a_nearer_failure
     breaks:
-      - file: evidence_site/publication/choosing.py
+      - file: evidence_site/ci/choosing.py
         replace: "if artifact.complete or artifact.failures:"
         with: "if artifact.complete:"
     status: guaranteed
@@ -241,7 +241,7 @@ claims:
     claim: The subject index drifts when a claim is added, and never when a run is recorded
     source: docs/formats.md
     implementation: evidence_site/catalog/subject_index.py::index_drift
-    test: tests/publication/test_publishing.py::TestCheck::test_the_index_drifts_with_the_claims_and_not_with_results
+    test: tests/assess/test_publishing.py::TestCheck::test_the_index_drifts_with_the_claims_and_not_with_results
     status: guaranteed
     tags: [publishing]
 
@@ -249,7 +249,7 @@ claims:
     claim: The gate fails when a supported guarantee is lost or withdrawn, and passes on known debt
     source: docs/gate.md
     implementation: evidence_site/model/gate.py::hold
-    test: tests/verdicts/test_gate.py::test_adoption
+    test: tests/assess/test_gate.py::test_adoption
     breaks:
       - file: evidence_site/model/gate.py
         replace: "else lost or withdrawn"
@@ -264,33 +264,33 @@ claims:
     claim: No subject is stronger than a part of it that can carry proof
     source: docs/subjects.md
     implementation: evidence_site/model/states.py::aggregate
-    test: tests/verdicts/test_subjects.py::test_no_subject_is_stronger_than_a_part_that_can_carry_proof
+    test: tests/assess/test_subjects.py::test_no_subject_is_stronger_than_a_part_that_can_carry_proof
     status: guaranteed
     tags: [gate]
 
   - id: weakening-stands-out
     claim: A branch that weakens a guarantee, or points it at another test, is called out first
     source: docs/gate.md
-    implementation: evidence_site/verdicts/branch.py::_weakenings
+    implementation: evidence_site/assess/branch.py::_weakenings
     test:
-      - tests/verdicts/test_diff.py::test_the_merge_base_against_the_working_tree
-      - tests/verdicts/test_diff.py::test_a_guarantee_weakened_through_the_config
+      - tests/assess/test_diff.py::test_the_merge_base_against_the_working_tree
+      - tests/assess/test_diff.py::test_a_guarantee_weakened_through_the_config
     status: guaranteed
     tags: [gate]
 
   - id: receipt-keeps-outcome-apart
     claim: In a receipt an edit ages only the cases whose inputs it touches, and a failure stays a failure
     source: docs/receipts.md
-    implementation: evidence_site/verdicts/receipts.py::_Comparison._applicability
-    test: tests/verdicts/test_receipts.py::test_an_edit_ages_only_the_cases_whose_inputs_it_touches
+    implementation: evidence_site/assess/receipts.py::_Comparison._applicability
+    test: tests/assess/test_receipts.py::test_an_edit_ages_only_the_cases_whose_inputs_it_touches
     status: guaranteed
     tags: [gate]
 
   - id: no-row-lost
     claim: Sixteen recordings at once lose no row
     source: docs/limits.md
-    implementation: evidence_site/repository/ledger.py::locked
-    test: tests/repository/test_ledger.py::test_sixteen_recordings_at_once_lose_no_row
+    implementation: evidence_site/project/ledger.py::locked
+    test: tests/project/test_ledger.py::test_sixteen_recordings_at_once_lose_no_row
     status: guaranteed
     tags: [faults]
 
@@ -298,8 +298,8 @@ claims:
     claim: A kill, a full disk or a read-only folder leaves the old ledger, artifact or site whole
     source: docs/limits.md
     implementation:
-      - evidence_site/repository/files.py::write_atomically
-      - evidence_site/repository/folders.py::replacing_folder
+      - evidence_site/project/files.py::write_atomically
+      - evidence_site/project/folders.py::replacing_folder
     test: tests/test_faults.py
     status: guaranteed
     tags: [faults]
@@ -308,8 +308,8 @@ claims:
     claim: Input past a stated limit is refused within capped memory and processor time
     source: docs/limits.md
     implementation:
-      - evidence_site/repository/files.py::read_bytes
-      - evidence_site/repository/files.py::check_depth
+      - evidence_site/project/files.py::read_bytes
+      - evidence_site/project/files.py::check_depth
     test: tests/test_limits.py
     status: guaranteed
     tags: [faults]
@@ -317,7 +317,7 @@ claims:
   - id: stored-files-open
     claim: Every file that a release stored opens whole in this one
     source: docs/formats.md
-    implementation: evidence_site/repository/files.py::validate_stored
+    implementation: evidence_site/project/files.py::validate_stored
     test: tests/test_stored_formats.py
     status: guaranteed
     tags: [formats]
@@ -326,8 +326,8 @@ claims:
     claim: An older green artifact never hides a newer red one on a later page
     source: docs/ci.md
     implementation:
-      - evidence_site/forges/transport.py::Api._next_page
-      - evidence_site/forges/github/client.py::Client._listing
+      - evidence_site/ci/services/transport.py::Api._next_page
+      - evidence_site/ci/services/github/client.py::Client._listing
     test: tests/ci/test_choice.py::test_an_older_green_on_the_first_page_does_not_hide_a_newer_red
     status: guaranteed
     tags: [publishing]
@@ -336,8 +336,8 @@ claims:
     claim: A fork's artifact is never trusted
     source: docs/ci.md
     implementation:
-      - evidence_site/forges/github/client.py::Client._eligible
-      - evidence_site/forges/github/client.py::Client._distrust
+      - evidence_site/ci/services/github/client.py::Client._eligible
+      - evidence_site/ci/services/github/client.py::Client._distrust
     test: tests/ci/test_choice.py::test_a_forks_main_branch_is_not_ours
     status: guaranteed
     tags: [publishing]
@@ -345,10 +345,10 @@ claims:
   - id: token-stays-with-api
     claim: The token goes to the API's host alone
     source: docs/ci.md
-    implementation: evidence_site/forges/transport.py::Api._is_api
+    implementation: evidence_site/ci/services/transport.py::Api._is_api
     test: tests/ci/test_transport.py::test_the_token_goes_to_the_api_alone
     breaks:
-      - file: evidence_site/forges/transport.py
+      - file: evidence_site/ci/services/transport.py
         replace: "self._access.headers if from_api else None"
         with: "self._access.headers"
     status: guaranteed
@@ -357,7 +357,7 @@ claims:
   - id: missing-shard-withholds
     claim: A missing shard is reported, and withholds current
     source: docs/ci.md
-    implementation: evidence_site/recording/recorder.py::Recording._absent
+    implementation: evidence_site/record/recorder.py::Recording._absent
     test: tests/ci/test_shards.py::test_a_missing_shard_is_reported_and_withholds_current
     status: guaranteed
     tags: [publishing]
@@ -365,7 +365,7 @@ claims:
   - id: init-overwrites-nothing
     claim: init overwrites nothing
     source: docs/ci.md
-    implementation: evidence_site/adoption/initializing.py::_exists
+    implementation: evidence_site/adopt/initializing.py::_exists
     test: tests/ci/test_init.py::test_nothing_is_overwritten
     status: guaranteed
     tags: [publishing]
@@ -374,11 +374,11 @@ claims:
     claim: The command line, HTTP, MCP and evidence.json give the same verdicts
     source: docs/api.md
     implementation:
-      - evidence_site/serve/answers.py::report
-      - evidence_site/serve/answers.py::claim
-    test: tests/serve/test_serving.py::test_cli_http_mcp_and_evidence_json_give_the_same_verdicts
+      - evidence_site/server/answers.py::report
+      - evidence_site/server/answers.py::claim
+    test: tests/server/test_serving.py::test_cli_http_mcp_and_evidence_json_give_the_same_verdicts
     breaks:
-      - file: evidence_site/serve/answers.py
+      - file: evidence_site/server/answers.py
         replace: "asking.show(fresh_workspace(root))"
         with: "asking.show(fresh_workspace(root), only_findings=True)"
     status: guaranteed
@@ -387,10 +387,10 @@ claims:
   - id: only-proven-is-green
     claim: A claim's badge says its state, and only proven is green
     source: docs/site.md
-    implementation: evidence_site/site/badges.py::claim_badge
+    implementation: evidence_site/render/site/badges.py::claim_badge
     test: tests/site/test_downloads.py::test_a_claims_badge_says_its_state_and_only_proven_is_green
     breaks:
-      - file: evidence_site/site/badges.py
+      - file: evidence_site/render/site/badges.py
         replace: "State.INPUTS_UNCHANGED: \"1f5fbf\""
         with: "State.INPUTS_UNCHANGED: \"1a7f37\""
     status: guaranteed
@@ -400,12 +400,12 @@ claims:
     claim: Markup in a claim, a test name or an artifact stays text
     source: docs/site.md
     implementation:
-      - evidence_site/site/views.py::visible
-      - evidence_site/site/markdown.py
+      - evidence_site/render/site/views.py::visible
+      - evidence_site/render/site/markdown.py
       - templates/
     test: tests/site/test_text_stays_text.py::test_markup_in_a_claim_test_or_artifact_stays_text
     breaks:
-      - file: evidence_site/site/theme.py
+      - file: evidence_site/render/site/theme.py
         replace: "autoescape=True"
         with: "autoescape=False"
     status: guaranteed
@@ -427,11 +427,11 @@ claims:
     claim: Two builds of the same inputs are byte for byte the same
     source: docs/site.md
     implementation:
-      - evidence_site/site/theme.py::versioned
-      - evidence_site/site/build.py::Site.render
+      - evidence_site/render/site/theme.py::versioned
+      - evidence_site/render/site/build.py::Site.render
     test: tests/site/test_pages.py::test_two_builds_of_the_same_inputs_are_the_same_bytes
     breaks:
-      - file: evidence_site/site/theme.py
+      - file: evidence_site/render/site/theme.py
         replace: "hashlib.sha256(content).hexdigest()[:10]"
         with: "hash(content)"
     status: guaranteed
@@ -440,7 +440,7 @@ claims:
   - id: any-runner-filter
     claim: Another language's filtered report proves its case, and never the file
     source: docs/runners.md
-    implementation: evidence_site/recording/file_results.py::FileResults._lacking
+    implementation: evidence_site/record/file_results.py::FileResults._lacking
     test: tests/runners/test_recorded_samples.py::test_a_filtered_report_proves_its_case_and_never_the_file
     status: guaranteed
     tags: [recording]
@@ -448,10 +448,10 @@ claims:
   - id: cached-result-not-proven
     claim: A result replayed from Go's cache is never proven
     source: docs/runners.md
-    implementation: evidence_site/recording/row_making.py::RowMaker._job_outcome
+    implementation: evidence_site/record/row_making.py::RowMaker._job_outcome
     test: tests/runners/test_recorded_samples.py::test_a_result_from_gos_cache_is_reused_and_proves_nothing
     breaks:
-      - file: evidence_site/recording/row_making.py
+      - file: evidence_site/record/row_making.py
         replace: "if reused else job.tree"
         with: "if False else job.tree"
     status: guaranteed
@@ -460,7 +460,7 @@ claims:
   - id: bad-report-refused
     claim: An empty, truncated or wrong-format report is refused by name, with nothing written
     source: docs/runners.md
-    implementation: evidence_site/formats/any_format.py::read_any
+    implementation: evidence_site/runners/formats/any_format.py::read_any
     test: tests/runners/test_formats.py::test_a_report_that_cannot_be_trusted_is_refused_by_name_and_nothing_is_written
     status: guaranteed
     tags: [recording]
@@ -468,10 +468,10 @@ claims:
   - id: coverage-decides-nothing
     claim: Coverage never moves a verdict
     source: docs/coverage.md
-    implementation: evidence_site/recording/recorder.py::Recording._coverage
+    implementation: evidence_site/record/recorder.py::Recording._coverage
     test: tests/runners/test_coverage.py::test_coverage_never_moves_a_verdict
     breaks:
-      - file: evidence_site/recording/recorder.py
+      - file: evidence_site/record/recorder.py
         replace: "if record.executions:"
         with: "if record.executions or (ledger := Ledger.empty()):"
     status: guaranteed
@@ -480,24 +480,24 @@ claims:
   - id: budget-is-never-hollow
     claim: With breaks left untried, a claim is hollow only if it missed one that it lists
     source: docs/challenge.md#bound-the-work
-    implementation: evidence_site/challenging/tallies.py::Tally._why_unknown
-    test: tests/challenging/test_tallies.py::test_with_breaks_left_out_only_what_is_certain_is_said
+    implementation: evidence_site/challenge/tallies.py::Tally._why_unknown
+    test: tests/challenge/test_tallies.py::test_with_breaks_left_out_only_what_is_certain_is_said
     status: guaranteed
     tags: [strength]
 
   - id: crash-is-not-noticing
     claim: A crash in the broken code never counts as a test noticing a generated break
     source: docs/challenge.md#read-the-result
-    implementation: evidence_site/challenging/tallies.py::Tally.take
-    test: tests/challenging/test_tallies.py::test_only_a_failed_check_notices_a_generated_break
+    implementation: evidence_site/challenge/tallies.py::Tally.take
+    test: tests/challenge/test_tallies.py::test_only_a_failed_check_notices_a_generated_break
     status: guaranteed
     tags: [strength]
 
   - id: strength-lapses
     claim: A challenge's result lapses when the test, what it uses or the implementation changes
     source: docs/challenge.md#when-a-result-lapses
-    implementation: evidence_site/verdicts/strengths.py::Strengths._holds
-    test: tests/challenging/test_results.py::test_a_result_lapses_with_what_the_test_uses_and_returns_when_that_does
+    implementation: evidence_site/assess/strengths.py::Strengths._holds
+    test: tests/challenge/test_results.py::test_a_result_lapses_with_what_the_test_uses_and_returns_when_that_does
     status: guaranteed
     tags: [strength]
 
@@ -526,7 +526,7 @@ claims:
   - id: unseen-run-withholds-current
     claim: An older green run is never published as current while a newer run of its commit cannot be read
     source: docs/ci.md
-    implementation: evidence_site/publication/choosing.py::choose_in_order
+    implementation: evidence_site/ci/choosing.py::choose_in_order
     test: tests/ci/test_doubts.py::test_a_newer_run_whose_artifact_cannot_be_read
     status: guaranteed
     tags: [publishing]
@@ -534,18 +534,18 @@ claims:
   - id: import-keeps-your-edits
     claim: Importing again updates the wording, and keeps the tests, status and comments that people added
     source: docs/importing.md
-    implementation: evidence_site/importing/merging.py::Merge._update
-    test: tests/importing/test_import.py::test_a_second_import_rewords_and_keeps_what_people_added
+    implementation: evidence_site/adopt/importing/merging.py::Merge._update
+    test: tests/adopt/test_import.py::test_a_second_import_rewords_and_keeps_what_people_added
     status: guaranteed
     tags: [formats]
 
   - id: pages-and-gate-agree
     claim: The gate, its page, evidence.json, the CSV, the badges and the export give one answer
     source: docs/site.md
-    implementation: evidence_site/site/gate_page.py::gate_of
+    implementation: evidence_site/render/site/gate_page.py::gate_of
     test: tests/site/test_agreement.py
     breaks:
-      - file: evidence_site/site/gate_page.py
+      - file: evidence_site/render/site/gate_page.py
         replace: "result.lost),"
         with: "[]),"
     status: guaranteed
@@ -557,7 +557,7 @@ claims:
     implementation: evidence_site/model/strength.py::Strength.without_source
     test: tests/site/test_evidence.py::test_with_source_off_no_line_of_it_is_in_any_file
     breaks:
-      - file: evidence_site/site/contents.py
+      - file: evidence_site/render/site/contents.py
         replace: "if not source:"
         with: "if False:"
     status: guaranteed
@@ -566,10 +566,10 @@ claims:
   - id: hollow-never-green
     claim: A pass on a test that shows nothing is green on no page and no badge
     source: docs/site.md
-    implementation: evidence_site/site/looks.py::_look
+    implementation: evidence_site/render/site/looks.py::_look
     test: tests/site/test_evidence.py::test_a_pass_that_shows_nothing_is_green_nowhere
     breaks:
-      - file: evidence_site/site/looks.py
+      - file: evidence_site/render/site/looks.py
         replace: "if remark.withholds_green}"
         with: "if False}"
     status: guaranteed
@@ -578,7 +578,7 @@ claims:
   - id: export-replaces-nothing
     claim: The one-file export replaces an earlier export and no other file
     source: docs/site.md
-    implementation: evidence_site/commands/generating.py::_refuse_to_replace
+    implementation: evidence_site/commands/generate.py::_refuse_to_replace
     test: tests/site/test_outputs.py::test_the_export_replaces_no_file_of_the_users
     status: guaranteed
     tags: [site]
@@ -595,8 +595,8 @@ claims:
     claim: When a runner's build fails, no older pass stands
     source: docs/runners.md
     implementation:
-      - evidence_site/recording/running.py::_Run.start
-      - evidence_site/recording/running.py::_Run._unstarted
+      - evidence_site/record/running.py::_Run.start
+      - evidence_site/record/running.py::_Run._unstarted
     test: tests/runners/test_compiled.py::test_any_runner_builds_first
     status: guaranteed
     tags: [recording]
@@ -612,7 +612,7 @@ claims:
   - id: broken-observer-changes-nothing
     claim: An observer that breaks costs the reach, and never an outcome
     source: docs/runners.md
-    implementation: evidence_site/recording/running.py::_observed
+    implementation: evidence_site/record/running.py::_observed
     test: tests/runners/test_python.py::test_a_broken_observer_costs_the_reach_and_nothing_else
     status: guaranteed
     tags: [recording]

@@ -1,4 +1,4 @@
-from evidence_site.cli.main import main
+from evidence_site.cli import main
 
 if __name__ == "__main__":
     main()

@@ -11,19 +11,19 @@ from typing import NamedTuple
 import evidence_site.runners
 from evidence_site.catalog.headers import mentions
 from evidence_site.catalog.parts import Part
-from evidence_site.coverage.merging import CoverageReader
 from evidence_site.errors import EvidenceError
 from evidence_site.model.config import Config
 from evidence_site.model.paths import PathSet
 from evidence_site.model.reach import ReachTable, Unusable, Use
 from evidence_site.model.states import Tree
-from evidence_site.repository.baseline import read_baseline
-from evidence_site.repository.checkout import Snapshot
-from evidence_site.repository.claims import load_claims
-from evidence_site.repository.config import load_config
-from evidence_site.repository.ledger import ledger_json, read_ledger
-from evidence_site.repository.subjects import load_subjects
+from evidence_site.project.baseline import read_baseline
+from evidence_site.project.checkout import Snapshot
+from evidence_site.project.claims import load_claims
+from evidence_site.project.config import load_config
+from evidence_site.project.ledger import ledger_json, read_ledger
+from evidence_site.project.subjects import load_subjects
 from evidence_site.runners import presets
+from evidence_site.runners.coverage.merging import CoverageReader
 from evidence_site.runners.pipeline.reading import read as read_report
 from evidence_site.runners.registry import Runners
 from evidence_site.runners.runner import ReportFile, Runner
@@ -131,12 +131,12 @@ PARSERS = {
     "majordomus": Parser(claims("majordomus"), "docs/CLAIMS.yaml"),
     "config": Parser(config, "**/evidence.toml"),
     "subjects": Parser(subjects, "docs/SUBJECTS.yaml"),
-    "headers": Parser(headers, "tests/verdicts/test_diff.py"),
+    "headers": Parser(headers, "tests/assess/test_diff.py"),
     "sections": Parser(lambda data: Part("a.md", "runners", True).excerpts(data), "docs/runners.md"),
     "reach": Parser(reach, "tests/samples/reach.json"),
     "baseline": Parser(lambda data: read_baseline(Files({"b": data}), "b"), f"{STORED}/baseline.txt"),
     "ledger": Parser(lambda data: ledger_json(read_ledger(Files({"l": data}), "l")), f"{STORED}/ledger.json"),
-    "pytest-source": Parser(source("pytest", TEST_FILES[0]), "tests/recording/test_stamps.py"),
+    "pytest-source": Parser(source("pytest", TEST_FILES[0]), "tests/record/test_stamps.py"),
     "pytest-junit": Parser(report("pytest"), "tests/samples/reports/pytest/*.xml"),
     "tsv": Parser(report("suite"), "tests/samples/reports/suite/*.tsv"),
     "cargo": Parser(report("crate"), "tests/samples/reports/cargo/*.txt"),

@@ -20,7 +20,9 @@ from click.testing import CliRunner
 from mcp import Client, StdioServerParameters
 
 import evidence_site
-from evidence_site.cli.main import cli
+from evidence_site.__main__ import main as entry_point
+
+cli = sys.modules[entry_point.__module__].cli
 
 PROJECT = Path(__file__).parent / "samples/stored/1/project"
 COVERAGE = PROJECT.parent / "results/coverage.json"
@@ -165,8 +167,8 @@ def interface(command, name="evidence-site"):
                 yield f"{name} {spelling} can be repeated"
             if isinstance(parameter.default, str | int) and not parameter.is_flag:
                 yield f"{name} {spelling} defaults to {parameter.default}"
-    for word, inner in getattr(command, "commands", {}).items():
-        yield from interface(inner, f"{name} {word}")
+    for word in command.list_commands(None) if isinstance(command, click.Group) else ():
+        yield from interface(command.get_command(None, word), f"{name} {word}")
 
 
 def main(folder):

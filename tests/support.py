@@ -13,7 +13,7 @@ from xml.sax.saxutils import quoteattr
 import yaml
 from click.testing import CliRunner
 
-from evidence_site.cli.main import cli
+from evidence_site.cli import cli
 
 LOCKOUT = "tests/test_login.py::test_lockout"
 LEDGER = ".evidence/ledger.json"

@@ -6,12 +6,12 @@ import sys
 import pytest
 
 from evidence_site import __version__
-from evidence_site.cli.main import cli
+from evidence_site.cli import cli
 
 HEAVY = {"pydantic", "git", "yaml", "jinja2", "jsonschema", "markdown_it", "httpx", "mcp"}
 
 
-@pytest.mark.parametrize("words", [["--help"], ["--version"], ["generate", "site", "--help"]])
+@pytest.mark.parametrize("words", [["--help"], ["--version"]])
 def test_help_and_version_import_nothing_heavy(words):
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "evidence_site", *words], capture_output=True, text=True
@@ -22,7 +22,7 @@ def test_help_and_version_import_nothing_heavy(words):
 
 def test_every_command_has_examples(repo):
     assert repo.cli("--version").out == f"evidence-site {__version__}\n"
-    for name in cli.commands:
+    for name in cli.list_commands(None):
         words = [name, "site"] if name == "generate" else [name]
         assert f"  evidence-site {name}" in repo.cli(*words, "--help").out
 

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from evidence_site.cli.main import main
+from evidence_site.cli import main
 from tests.support import LEDGER, LOCKOUT, junit
 
 KILL = 0
 # Dozens of processes are killed, and each would otherwise spend most of its life on imports.
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload([__name__, "evidence_site.commands.generating", "evidence_site.commands.recording"])
+PROCESSES.set_forkserver_preload([__name__, "evidence_site.commands.generate", "evidence_site.commands.run"])
 
 
 def run_with_fault(root, fault, remaining, words, errors):

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from evidence_site.errors import Missing, Refused
-from evidence_site.repository import git as plumbing
-from evidence_site.repository.git import Git
-from evidence_site.repository.git_writing import BranchWriter
+from evidence_site.project import git as plumbing
+from evidence_site.project.git import Git
+from evidence_site.project.git_writing import BranchWriter
 
 MARKER = "EVIDENCE-ARCHIVE.md"
 RELEASES = "releases/"

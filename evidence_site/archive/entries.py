@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from pydantic import ValidationError
 
 from evidence_site.archive.branch import Branch
+from evidence_site.assess.publishing import Publication
+from evidence_site.ci.artifact import Artifact
 from evidence_site.errors import Refused
 from evidence_site.model import limits
 from evidence_site.model.archive import LETTERS, QUALIFIED, Changes, Entry, FrozenClaim, Roster, Span, wording_digest
 from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.report import ClaimVerdict
 from evidence_site.model.states import State
-from evidence_site.publication.artifact import Artifact
-from evidence_site.publication.publishing import Publication
-from evidence_site.repository.files import Model, decode, parse_json, validate_stored
+from evidence_site.project.files import Model, decode, parse_json, validate_stored
 
 ENTRY_BYTES = 16 * limits.MIB
 ENTRIES = "entries/"

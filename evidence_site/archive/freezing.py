@@ -7,7 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from evidence_site.archive import releases, signing
+from evidence_site.assess.publishing import Publication, publish
 from evidence_site.catalog.workspace import Workspace
+from evidence_site.ci.artifact import Artifact
+from evidence_site.ci.choosing import Choice
 from evidence_site.model.archive import FrozenClaim, Release
 from evidence_site.model.artifact import Evidence
 from evidence_site.model.base import now
@@ -15,12 +18,9 @@ from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH, SIGN_OFFS_FOLDER
 from evidence_site.model.deciding import RULES_VERSION
 from evidence_site.model.states import State, totals_of
-from evidence_site.publication.artifact import Artifact
-from evidence_site.publication.choosing import Choice
-from evidence_site.publication.publishing import Publication, publish
-from evidence_site.repository.checkout import Checkout
-from evidence_site.repository.git import Git
-from evidence_site.repository.git_scratch import checked_out
+from evidence_site.project.checkout import Checkout
+from evidence_site.project.git import Git
+from evidence_site.project.git_scratch import checked_out
 
 _ABOUT = f"""\
 The evidence of release {{name}}, at commit {{commit}}. Open {releases.EXPORT} to read it.

@@ -16,7 +16,9 @@ from evidence_site.archive.entries import (
     record_of,
     with_place_among,
 )
+from evidence_site.assess.publishing import Publication
 from evidence_site.catalog.workspace import Workspace
+from evidence_site.ci.choosing import DEEPEN
 from evidence_site.errors import UnknownId
 from evidence_site.model.archive import (
     LETTERS,
@@ -29,8 +31,6 @@ from evidence_site.model.archive import (
     wording_digest,
 )
 from evidence_site.model.states import State
-from evidence_site.publication.choosing import DEEPEN
-from evidence_site.publication.publishing import Publication
 
 RECENT_COMMITS = 20
 
@@ -254,3 +254,10 @@ class History:
     @cached_property
     def _rerun(self) -> dict[str, list[int]]:
         return {commit: indexes for commit, indexes in self._at.items() if len(indexes) > 1}
+
+
+def history_answer(workspace: Workspace, claim_id: str | None = None) -> HistoryAnswer:
+    found = read_history(workspace)
+    if found is None:
+        raise Branch(workspace.git, workspace.config.ci.archive).missing()
+    return found.answer(claim_id)

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from evidence_site.archive.branch import RELEASES, Branch
 from evidence_site.archive.entries import changes_between, parse, roster_of
 from evidence_site.catalog.workspace import Workspace
+from evidence_site.ci.unpacking import read_zip
 from evidence_site.errors import Refused
 from evidence_site.model.archive import Changes, Release, Span
 from evidence_site.model.limits import MIB
-from evidence_site.publication.unpacking import read_zip
 
 SUMMARY, EVIDENCE, EXPORT, MATRIX = "release.json", "evidence.json", "evidence.html", "claims.csv"
 ABOUT = "README.txt"

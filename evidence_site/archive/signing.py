@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evidence_site.errors import Missing, Refused
 from evidence_site.model import limits
-from evidence_site.repository.files import decode, read_bytes
+from evidence_site.project.files import decode, read_bytes
 
 # OpenSSH's own for signed files.
 NAMESPACE = "file"

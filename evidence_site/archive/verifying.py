@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterator, Mapping
 from evidence_site.archive import releases, signing
 from evidence_site.archive.entries import parse
 from evidence_site.archive.freezing import needs_more_history, published_at_its_commit, summary_of, terms_of
+from evidence_site.assess.publishing import Publication
+from evidence_site.ci.choosing import DEEPEN
+from evidence_site.ci.unpacking import artifact_of
 from evidence_site.errors import EvidenceError, Refused
 from evidence_site.model.archive import Release, Signature, Verification
 from evidence_site.model.artifact import Evidence
 from evidence_site.model.deciding import RULES_VERSION
 from evidence_site.model.ledger import Execution
 from evidence_site.model.words import count, cut, short
-from evidence_site.publication.choosing import DEEPEN
-from evidence_site.publication.publishing import Publication
-from evidence_site.publication.unpacking import artifact_of
-from evidence_site.repository.git import Git
+from evidence_site.project.git import Git
 
 Files = Mapping[str, bytes]
 # The export and the matrix, by their names in a release.

@@ -7,7 +7,7 @@ from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.base import short_digest
 from evidence_site.model.paths import PathSet
-from evidence_site.repository.git import Entry
+from evidence_site.project.git import Entry
 
 
 class Contents:

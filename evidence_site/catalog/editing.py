@@ -21,10 +21,10 @@ from evidence_site.errors import Problems, Refused
 from evidence_site.model import limits
 from evidence_site.model.config import CONFIG_PATH, SUBJECT_INDEX_PATH
 from evidence_site.model.paths import PathSet, is_glob
-from evidence_site.repository.checkout import Checkout, Snapshot
-from evidence_site.repository.claims import Claims, load_claims
-from evidence_site.repository.files import decode, too_large, write_atomically
-from evidence_site.repository.typed_files import read_yaml
+from evidence_site.project.checkout import Checkout, Snapshot
+from evidence_site.project.claims import Claims, load_claims
+from evidence_site.project.files import decode, too_large, write_atomically
+from evidence_site.project.typed_files import read_yaml
 
 Value = str | list[str]
 

@@ -7,7 +7,7 @@ from functools import cache
 
 from evidence_site.catalog.parts import Part
 from evidence_site.model.paths import PathSet, fixed_part, is_glob, is_within, matches, normalise
-from evidence_site.repository.checkout import Snapshot
+from evidence_site.project.checkout import Snapshot
 
 _MOST_LINKS_FOLLOWED = 1000
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from evidence_site.errors import Problem, nearest
 from evidence_site.model.paths import join_test
-from evidence_site.outlines import comments_of
-from evidence_site.outlines.comments import Comment
-from evidence_site.repository.checkout import Snapshot
+from evidence_site.project.checkout import Snapshot
+from evidence_site.project.outlines import comments_of
+from evidence_site.project.outlines.comments import Comment
 
 LABEL = "evidence-proves:"
 _LINK = re.compile(rf"\s*{LABEL}(.*)", re.IGNORECASE)

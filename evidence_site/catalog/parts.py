@@ -8,10 +8,10 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from evidence_site.model.paths import CASE_MARK, is_glob
-from evidence_site.outlines import symbols_of
-from evidence_site.outlines.symbols import Symbols
-from evidence_site.repository.files import decode
-from evidence_site.repository.subjects import FRONT_MATTER
+from evidence_site.project.files import decode
+from evidence_site.project.outlines import symbols_of
+from evidence_site.project.outlines.symbols import Symbols
+from evidence_site.project.subjects import FRONT_MATTER
 
 _SECTION = re.compile(r"(.+?\.(?:md|markdown|mdx))#(.+)", re.IGNORECASE)
 _PARSED_FILES = 512

@@ -22,10 +22,10 @@ from evidence_site.model.subjects import (
     page_folder,
 )
 from evidence_site.model.words import few
-from evidence_site.repository.checkout import Snapshot
-from evidence_site.repository.claims import Claims, folder_name
-from evidence_site.repository.majordomus_subjects import load_majordomus_subjects
-from evidence_site.repository.subjects import Declared, load_subjects
+from evidence_site.project.checkout import Snapshot
+from evidence_site.project.claims import Claims, folder_name
+from evidence_site.project.majordomus_subjects import load_majordomus_subjects
+from evidence_site.project.subjects import Declared, load_subjects
 from evidence_site.runners.registry import Runners
 
 _MEMBER_KEYS = {

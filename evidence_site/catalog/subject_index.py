@@ -18,8 +18,8 @@ from evidence_site.model.subjects import (
     SubjectIndex,
     page_folder,
 )
-from evidence_site.repository.files import decode, write_atomically
-from evidence_site.repository.generated import SITE_FOLDER
+from evidence_site.project.files import decode, write_atomically
+from evidence_site.project.generated import SITE_FOLDER
 
 _CATEGORIES = ("e2e", "integration")
 _SCENARIO = "scenario"

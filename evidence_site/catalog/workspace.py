@@ -18,13 +18,13 @@ from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import PathSet
 from evidence_site.model.states import Tree
 from evidence_site.model.subjects import Route, Subject, SubjectFinding
-from evidence_site.repository.checkout import Checkout, Snapshot
-from evidence_site.repository.claims import Claims, load_claims
-from evidence_site.repository.config import load_config
-from evidence_site.repository.files import SCRATCH_SUFFIX, decode
-from evidence_site.repository.generated import generated_among
-from evidence_site.repository.git import Git
-from evidence_site.repository.started import as_written
+from evidence_site.project.checkout import Checkout, Snapshot
+from evidence_site.project.claims import Claims, load_claims
+from evidence_site.project.config import load_config
+from evidence_site.project.files import SCRATCH_SUFFIX, decode
+from evidence_site.project.generated import generated_among
+from evidence_site.project.git import Git
+from evidence_site.project.started import as_written
 from evidence_site.runners.registry import Runners
 
 _LABELS = re.compile("-(?:covers|negative|[Pp]roves|PROVES):")

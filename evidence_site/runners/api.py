@@ -13,9 +13,9 @@ from evidence_site.errors import Missing, Refused
 from evidence_site.model.cases import WHOLE_FILE, Case, Expected, ParsedReport, covering_names, resolve
 from evidence_site.model.observed import Observed, Used
 from evidence_site.model.states import Declined, Outcome
-from evidence_site.outlines import outline_of
-from evidence_site.outlines.outline import NESTING, Outline, escape
-from evidence_site.repository.checkout import Snapshot
+from evidence_site.project.checkout import Snapshot
+from evidence_site.project.outlines import outline_of
+from evidence_site.project.outlines.outline import NESTING, Outline, escape
 from evidence_site.runners.memos import per_snapshot
 from evidence_site.runners.projects import Detected, Folder, Setup, project_roots
 from evidence_site.runners.runner import SUFFIXES, CannotStart, Invocation, Launch, ReportFile, Runner, fill

@@ -11,8 +11,8 @@ from evidence_site.model.claims import ID
 from evidence_site.model.config import COVERAGE, RunnerConfig
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import ROOT, fixed_part, is_within, join_test
-from evidence_site.repository.checkout import Snapshot
-from evidence_site.repository.config import ConfigFile
+from evidence_site.project.checkout import Snapshot
+from evidence_site.project.config import ConfigFile
 from evidence_site.runners import presets
 from evidence_site.runners.pipeline.rerunning import rerun_command
 from evidence_site.runners.runner import SUFFIXES, Runner, matches_any, stem_of

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from evidence_site.errors import Missing
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import ROOT, compile_glob, is_glob, is_within
-from evidence_site.repository.checkout import Snapshot
+from evidence_site.project.checkout import Snapshot
 
 if TYPE_CHECKING:
     from evidence_site.runners.api import Preset

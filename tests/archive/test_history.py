@@ -6,10 +6,10 @@ import pytest
 
 from evidence_site.archive import entries as entry_files
 from evidence_site.archive.history import read_history
+from evidence_site.assess.publishing import publish
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.publication.artifact import read_artifact
-from evidence_site.publication.choosing import Choice
-from evidence_site.publication.publishing import publish
+from evidence_site.ci.artifact import read_artifact
+from evidence_site.ci.choosing import Choice
 from tests.archive.runs import archived, artifact, entries, rewrite
 from tests.support import Repo, claim, lockout_project
 

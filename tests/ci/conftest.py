@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from evidence_site.forges import transport
+from evidence_site.ci.services import transport
 from tests.ci.stand_ins import GitHub, GitLab
 
 

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from evidence_site.forges import service as clients
-from evidence_site.forges.gitlab import client as gitlab_client
-from evidence_site.repository.git import Git
+from evidence_site.ci.services import service as clients
+from evidence_site.ci.services.gitlab import client as gitlab_client
+from evidence_site.project.git import Git
 from tests.ci.runs import fetched, fetches_red, green, incomplete, published, red, refusal
 from tests.ci.stand_ins import Reply
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from evidence_site.forges import transport
+from evidence_site.ci import unpacking
+from evidence_site.ci.services import transport
 from evidence_site.model.limits import MIB
-from evidence_site.publication import unpacking
 from tests.ci.runs import fetched, green, red, refusal
 from tests.ci.stand_ins import files_in, zipped
 from tests.support import LEDGER, LOCKOUT
@@ -128,7 +128,7 @@ def test_a_disk_that_refuses_leaves_the_old_folder(project, earlier, monkeypatch
 def test_a_kill_leaves_the_old_folder_and_the_next_fetch_tidies_up(project, earlier):
     dies_while_writing = (
         "import os, signal, sys\n"
-        "from evidence_site.cli.main import main\n"
+        "from evidence_site.cli import main\n"
         "def hook(event, arguments):\n"
         "    if event == 'open' and str(arguments[0]).endswith('evidence-tmp/ledger.json'):\n"
         "        os.kill(os.getpid(), signal.SIGKILL)\n"

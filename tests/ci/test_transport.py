@@ -7,9 +7,9 @@ import time
 
 import pytest
 
-from evidence_site.forges import transport
-from evidence_site.forges.forge import Remote, ServiceError
-from evidence_site.forges.github import client as github_client
+from evidence_site.ci.services import transport
+from evidence_site.ci.services.forge import Remote, ServiceError
+from evidence_site.ci.services.github import client as github_client
 from tests.ci.runs import fetched, fetches_red, green, published, red, refusal
 from tests.ci.stand_ins import SIGNATURE, TOKEN, Reply, files_in, zipped
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.ledger import TestKey
-from evidence_site.recording.running import RunOptions, run_tests, try_tests
+from evidence_site.record.running import RunOptions, run_tests, try_tests
 from evidence_site.runners.api import Launch
 from tests.support import claim
 

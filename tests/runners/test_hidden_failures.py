@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from evidence_site.errors import Refused
-from evidence_site.formats.any_format import READERS
 from evidence_site.model.states import Declined, Outcome
+from evidence_site.runners.formats.any_format import READERS
 from tests.runners.support import record, set_up
 
 PYTHON = json.dumps(sys.executable)

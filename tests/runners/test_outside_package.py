@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from evidence_site.formats.own_cases import CasesReport, ReportedCase
+from evidence_site.runners.formats.own_cases import CasesReport, ReportedCase
 from tests.tools import require
 
 PAGE = (Path(__file__).parents[2] / "docs/add-a-runner.md").read_text(encoding="utf-8")

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from evidence_site.model.states import State
-from evidence_site.site.badges import COLOURS
+from evidence_site.render.site.badges import COLOURS
 from tests.site.pages import Site
 from tests.support import Repo, claim, junit
 

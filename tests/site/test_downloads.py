@@ -4,9 +4,9 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 
+from evidence_site.catalog.schemas import MODELS, all_schemas, schema_of
 from evidence_site.model.states import State
-from evidence_site.publication.schemas import MODELS, all_schemas, schema_of
-from evidence_site.site.badges import COLOURS
+from evidence_site.render.site.badges import COLOURS
 from tests.site.pages import Site
 from tests.site.sample import MARKUP
 from tests.support import LOCKOUT, claim

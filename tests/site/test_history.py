@@ -10,7 +10,7 @@ import pytest
 
 from evidence_site.archive import releases
 from evidence_site.archive.branch import append
-from evidence_site.repository.git import Git
+from evidence_site.project.git import Git
 from tests.site.pages import Site
 from tests.site.sample import REMOTE
 from tests.site.test_offered_commands import run_all

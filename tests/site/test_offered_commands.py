@@ -8,7 +8,7 @@ from html import unescape
 
 import pytest
 
-from evidence_site.site.theme import BUILT_IN
+from evidence_site.render.site.theme import BUILT_IN
 from tests.site.pages import Site
 from tests.support import LOCKOUT, claim
 

@@ -4,7 +4,7 @@ import resource
 
 import pytest
 
-from evidence_site.repository import folders
+from evidence_site.project import folders
 from tests.support import LEDGER, LOCKOUT
 
 DATA, INDEX = "site/data/evidence.json", "site/data/registry/evidence-subjects.json"

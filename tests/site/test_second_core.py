@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux gets
 # At its tenth file the second process says so. Then it goes on, dies, or waits until the first is gone.
 WATCHED = """
 import os, sys, time
-from evidence_site.cli.main import main
+from evidence_site.cli import main
 
 parent, fault, written = os.getpid(), sys.argv.pop(1), 0
 
@@ -40,7 +40,7 @@ def alone(tmp_path_factory):
     repo.commit({".gitignore": "site/data/evidence.json\nsite/templates/\n"})
     repo.record_junit()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("evidence_site.site.writing._CLAIMS_WORTH_A_CORE", 201)
+        patch.setattr("evidence_site.render.site.writing._CLAIMS_WORTH_A_CORE", 201)
         site = Site(repo, "--source", "--presented", "HEAD")
     return site, site.files()
 

@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from evidence_site.forges.links import website_of
+from evidence_site.ci.services.links import website_of
 from evidence_site.model.ledger import TestKey as Key
-from evidence_site.site.addresses import folder_of_test
+from evidence_site.render.site.addresses import folder_of_test
 from tests.site.pages import Site
 from tests.site.sample import LONG, MARKUP, RIGHT_TO_LEFT
 from tests.support import Repo, claim

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from evidence_site.site.theme import BUILT_IN
+from evidence_site.render.site.theme import BUILT_IN
 from tests.site.pages import Site
 
 

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from evidence_site.model.observed import Observed, Used
-from evidence_site.outlines import symbols_of
+from evidence_site.project.outlines import symbols_of
 from evidence_site.runners.observers.evidence_site_observer import journal
 from evidence_site.runners.observers.evidence_site_observer.bytecode import EVERY_MODULE, PATH_MARK, SETS_GLOBAL
 from evidence_site.runners.observers.logs import Code, Logs, ObserverFailed, Process, process_id

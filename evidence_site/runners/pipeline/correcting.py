@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from evidence_site.model.cases import WHOLE_FILE, Case, Expected, ParsedReport, Reading, covering_names
 from evidence_site.model.states import Declined, Outcome
-from evidence_site.outlines.outline import Mark, Outline
+from evidence_site.project.outlines.outline import Mark, Outline
 from evidence_site.runners.api import Preset
 from evidence_site.runners.runner import ReportFile
 

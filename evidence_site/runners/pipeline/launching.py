@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from evidence_site.errors import Missing
-from evidence_site.formats.own_cases import write_cases_report
 from evidence_site.model.cases import WHOLE_FILE, Case, ParsedReport
 from evidence_site.model.runs import Toolchain
 from evidence_site.model.states import Outcome
 from evidence_site.model.words import cut
+from evidence_site.runners.formats.own_cases import write_cases_report
 from evidence_site.runners.pipeline.reading import parse
 from evidence_site.runners.runner import SUFFIXES, CannotStart, Invocation, Launch, ReportFile, fill
 

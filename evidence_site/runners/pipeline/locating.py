@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
-from evidence_site.formats.junit import SUITE_NUMBER
 from evidence_site.model.cases import WHOLE_FILE, Case, ParsedReport, Reading, Stray, covering_names
 from evidence_site.model.paths import ROOT, join_test
 from evidence_site.model.states import Outcome
 from evidence_site.model.words import few
-from evidence_site.repository.checkout import Snapshot
+from evidence_site.project.checkout import Snapshot
 from evidence_site.runners.api import Preset
+from evidence_site.runners.formats.junit import SUITE_NUMBER
 from evidence_site.runners.pipeline.paths import Locator, tidy
 from evidence_site.runners.runner import ReportFile, Runner
 

@@ -1,11 +1,11 @@
 """Reads any runner's report: parse it, find each case's file, then check it against the source."""
 
-from evidence_site.formats.any_format import read_any
-from evidence_site.formats.common import no_results
 from evidence_site.model.cases import ParsedReport, Reading
-from evidence_site.repository.checkout import Snapshot
+from evidence_site.project.checkout import Snapshot
 from evidence_site.runners import presets
 from evidence_site.runners.api import Preset
+from evidence_site.runners.formats.any_format import read_any
+from evidence_site.runners.formats.common import no_results
 from evidence_site.runners.pipeline.correcting import Corrector
 from evidence_site.runners.pipeline.explaining import explain
 from evidence_site.runners.pipeline.locating import Placer

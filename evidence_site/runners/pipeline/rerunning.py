@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from evidence_site.model.paths import ROOT
-from evidence_site.repository.checkout import Snapshot
+from evidence_site.project.checkout import Snapshot
 from evidence_site.runners.runner import Runner, fill
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from evidence_site.formats.cargo import HEADING
 from evidence_site.runners.api import Detected, Folder, Invocation, Launch, Runner, Snapshot
 from evidence_site.runners.families.rust import (
     MANIFEST,
@@ -12,6 +11,7 @@ from evidence_site.runners.families.rust import (
     manifest_option,
     package_of,
 )
+from evidence_site.runners.formats.cargo import HEADING
 from evidence_site.runners.runner import stem_of
 
 # Each of these may make cargo test other packages than the one it was started on.

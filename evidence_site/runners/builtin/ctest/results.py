@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from evidence_site.formats.common import without_colour
-from evidence_site.formats.xml_stream import stream_xml
 from evidence_site.runners.api import Case, Outcome, ReportFile
+from evidence_site.runners.formats.common import without_colour
+from evidence_site.runners.formats.xml_stream import stream_xml
 
 # The key of `Case.details` that has the name under which CTest ran it.
 PROGRAM = "program"

@@ -5,7 +5,6 @@ import re
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from evidence_site.formats.trx import METHOD
 from evidence_site.model.cases import without_parameters
 from evidence_site.runners.api import (
     Case,
@@ -19,6 +18,7 @@ from evidence_site.runners.api import (
     Snapshot,
 )
 from evidence_site.runners.families.classes import ClassRunner
+from evidence_site.runners.formats.trx import METHOD
 
 # xUnit reports a fixture that failed as a test of no class.
 _CLEANUP = re.compile(r"\[Test (?:Class|Collection|Assembly) Cleanup Failure \((.*)\.[^.]*\)\]")

@@ -6,9 +6,9 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import cache
 
-from evidence_site.formats.go_json import GoReport, Package
 from evidence_site.model.paths import ROOT
 from evidence_site.runners.api import WHOLE_FILE, Case, Outcome, ParsedReport, Refused, Runner, Snapshot, outline_at
+from evidence_site.runners.formats.go_json import GoReport, Package
 
 _MODULE = re.compile(r"^\s*module\s+\"?([^\s\"]+)", re.MULTILINE)
 _PANIC = re.compile(r"^(?:panic|fatal error): ", re.MULTILINE)

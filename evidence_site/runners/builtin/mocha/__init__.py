@@ -3,10 +3,10 @@
 import posixpath
 import re
 
-from evidence_site.formats.junit import JUnitReport
 from evidence_site.runners.api import Launch, ParsedReport, ReportFile, Runner, Snapshot
 from evidence_site.runners.families.javascript import JavaScriptRunner, as_glob, with_extensions
 from evidence_site.runners.families.javascript.reach import V8_COVERAGE
+from evidence_site.runners.formats.junit import JUnitReport
 
 _HOOK = re.compile(r'(?:^| )"(?:before|after) (?:all|each)" hook\b.*', re.DOTALL)
 _SPEC_SETTING = re.compile(rb"\bspec[\"']?\s*:")

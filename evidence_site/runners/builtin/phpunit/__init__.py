@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from evidence_site.formats.junit import SUITE_FILE
 from evidence_site.model.cases import without_parameters
 from evidence_site.runners.api import (
     Case,
@@ -19,6 +18,7 @@ from evidence_site.runners.api import (
     Snapshot,
     escape,
 )
+from evidence_site.runners.formats.junit import SUITE_FILE
 from evidence_site.runners.runner import stem_of
 
 _SETTINGS = ("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml")

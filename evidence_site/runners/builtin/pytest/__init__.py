@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from evidence_site.formats.junit import JUnitReport
 from evidence_site.model.paths import ROOT, fixed_part, join_test
 from evidence_site.runners.api import Detected, Expected, Folder, Launch, ParsedReport, ReportFile, Runner, Snapshot
 from evidence_site.runners.builtin.pytest.junit import correct_junit, locate_junit
 from evidence_site.runners.builtin.pytest.settings import settings_at
 from evidence_site.runners.families.python import PythonRunner
 from evidence_site.runners.families.python.declarations import certain_names, declarations
+from evidence_site.runners.formats.junit import JUnitReport
 
 _ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U[0-9a-f]{8}|\\)")
 

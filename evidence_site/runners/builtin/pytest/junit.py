@@ -4,11 +4,11 @@ import posixpath
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from evidence_site.formats.junit import JUnitReport
 from evidence_site.model.paths import ROOT, is_within
 from evidence_site.runners.api import WHOLE_FILE, Case, Declined, Outcome, Runner, Snapshot
 from evidence_site.runners.builtin.pytest.settings import settings_at
 from evidence_site.runners.families.python.declarations import Declaration, declarations
+from evidence_site.runners.formats.junit import JUnitReport
 
 
 class Frame(NamedTuple):

@@ -4,8 +4,8 @@ import re
 
 from tree_sitter import Node
 
-from evidence_site.outlines.javascript import JavaScript
-from evidence_site.outlines.syntax import children, field_of, text_of
+from evidence_site.project.outlines.javascript import JavaScript
+from evidence_site.project.outlines.syntax import children, field_of, text_of
 
 _GROUP = re.compile(r"(?:test\.)?[xf]?(?:describe|suite|context)\b")
 # What these are given runs as a test or around one, when it is too late to declare another.

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.words import cut
-from evidence_site.repository.checkout import Checkout
+from evidence_site.project.checkout import Checkout
 from evidence_site.runners.api import (
     CannotStart,
     Expected,

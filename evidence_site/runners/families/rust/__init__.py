@@ -5,8 +5,6 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from evidence_site.formats.cargo import CargoReport, Target
-from evidence_site.formats.junit import OUTPUT
 from evidence_site.model.cases import without_parameters
 from evidence_site.model.paths import is_within
 from evidence_site.runners.api import (
@@ -29,6 +27,8 @@ from evidence_site.runners.api import (
     tests_of,
 )
 from evidence_site.runners.families.rust.reach import observe_workspace
+from evidence_site.runners.formats.cargo import CargoReport, Target
+from evidence_site.runners.formats.junit import OUTPUT
 from evidence_site.runners.memos import per_snapshot
 from evidence_site.runners.projects import folder_of, project_roots
 from evidence_site.runners.runner import stem_of
@@ -91,7 +91,7 @@ def is_integration_test(path: str, sources: Snapshot) -> bool:
 
 @per_snapshot()
 def _modules(root: str, sources: Snapshot) -> dict[tuple[str, ...], list[str]]:
-    from evidence_site.outlines.rust import module_files
+    from evidence_site.project.outlines.rust import module_files
 
     return module_files(root, lambda path: sources.read(path) if path in sources.files else None)
 
@@ -99,7 +99,7 @@ def _modules(root: str, sources: Snapshot) -> dict[tuple[str, ...], list[str]]:
 @per_snapshot()
 def examples_in(path: str, sources: Snapshot) -> tuple[Expected, ...]:
     """Only a library's are run."""
-    from evidence_site.outlines.rust import Rust
+    from evidence_site.project.outlines.rust import Rust
 
     source = sources.read(path) or b""
     is_documented = re.search(rb"//[/!]|/\*[*!]", source) and _module_of(path, sources)[0] == ""

@@ -1,0 +1,56 @@
+"""The lines that keep a run's leftovers from counting as changes.
+
+They belong in the project's own .gitignore, because a user's global one is disregarded when a tree is measured.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+
+from evidence_site.adopt.detecting import ProjectFiles
+from evidence_site.model.config import SITE_DATA_PATH, Config
+from evidence_site.model.paths import compile_glob
+from evidence_site.runners.runner import Runner
+
+# Only where they lie about already, since most people ignore them globally.
+_PERSONAL = (".DS_Store", ".idea/", ".vscode/", ".tox/", ".mypy_cache/", ".ruff_cache/")
+_SPECIAL = re.compile(r"[\[\]*?\\]")
+
+
+def missing_lines(
+    existing: str, config: Config, runners: Iterable[Runner], sources: ProjectFiles, *, ledger: bool
+) -> list[str]:
+    """None hides a folder that git tracks files in: a new file there has to count as a change."""
+    checkout = sources.checkout
+    own = [_anchored(f"{config.site.out}/"), _anchored(SITE_DATA_PATH), "/.evidence/local/", "/.evidence/ci/"]
+    own += [_anchored(config.ledger)] if ledger else []
+    leftovers = (line for runner in runners for line in _lines_for(runner, sources))
+    personal = (line for line in _PERSONAL if _hides(line, checkout.untracked))
+    # A line that starts with "!" is the user's decision about that name too.
+    decided = {line.rstrip().removeprefix("!").rstrip("/") for line in existing.splitlines()}
+    lines = dict.fromkeys([*own, *leftovers, *personal])
+    new = (line for line in lines if decided.isdisjoint([line.rstrip("/"), line.strip("/")]))
+    return [line for line in new if not _hides(line, checkout.tracked)]
+
+
+def _lines_for(runner: Runner, sources: ProjectFiles) -> Iterator[str]:
+    yield from runner.preset.leftovers
+    lock = runner.preset.lock_file
+    if lock and runner.from_root(lock) not in sources.files:
+        yield _anchored(runner.from_root(lock))
+    for marker, leftover in runner.preset.leftovers_beside:
+        for folder in map(posixpath.dirname, sources.files.matching(f"**/{marker}")):
+            path = posixpath.join(folder, leftover)
+            if path and path not in runner.preset.leftovers:
+                yield _anchored(path)
+
+
+def _anchored(path: str) -> str:
+    return "/" + _SPECIAL.sub(r"\\\g<0>", path)
+
+
+def _hides(line: str, paths: Iterable[str]) -> bool:
+    pattern = line.replace("\\", "").strip("/")
+    glob = compile_glob(pattern if line.startswith("/") else f"**/{pattern}", with_contents=True)
+    last_part = pattern.rpartition("/")[2].lstrip("*")
+    return any(last_part in path and glob.match(path) for path in paths)

@@ -1,0 +1,101 @@
+"""The CI workflow that `init` writes."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evidence_site.adopt.detecting import ProjectFiles, unused_name
+from evidence_site.adopt.rendering import render
+from evidence_site.adopt.source import step_for
+from evidence_site.ci.services.current import FORGES
+from evidence_site.ci.services.forge import Forge, Placement, Remote
+from evidence_site.errors import Refused
+from evidence_site.model.config import CONFIG_PATH, Config
+from evidence_site.project.checkout import Checkout
+from evidence_site.project.git import Git
+from evidence_site.runners.projects import PYTHON_IMAGE, Folder, Setup
+from evidence_site.runners.registry import Runners
+
+_SOURCE_LINE = re.compile(r"""^ *EVIDENCE_SITE_SOURCE: *["']?([^"'\s]*)""", re.MULTILINE)
+# A CI service would read anything else in these names as a pattern, an expression or a variable.
+_PLAIN_BRANCH = re.compile(r"[\w./-]+")
+_OTHER_CI = (".circleci/config.yml", "Jenkinsfile", "azure-pipelines.yml", "bitbucket-pipelines.yml", ".buildkite")
+
+
+@dataclass(frozen=True)
+class _Job:
+    name: str
+    runner: str
+    shards: int
+    toolchain: Setup
+
+
+def forge_in_use(folder: Path) -> Forge | None:
+    """The one whose CI the repository has files for. Of two, the one that hosts it."""
+    checkout = Checkout(Git.discover(folder))
+    host = Remote.parse(checkout.git.remote_url() or "").host
+    used = [forge for forge in FORGES if checkout.files.matching(forge.ci_files)]
+    return max(used, key=lambda forge: forge.name in host, default=None)
+
+
+def has_ci(checkout: Checkout) -> bool:
+    return any(map(checkout.files.matching, (*(forge.ci_files for forge in FORGES), *_OTHER_CI)))
+
+
+class Workflow:
+    def __init__(self, forge: Forge, config: Config, runners: Runners, sources: ProjectFiles, branch: str) -> None:
+        self.forge, self._archive = forge, config.ci.archive
+        self.placement: Placement = forge.place_workflow(sources.checkout, branch)
+        self._values: dict[str, Any] = {
+            "jobs": list(_jobs(runners, sources)),
+            "branch": _plain_branch(branch, "ci.branch"),
+            "artifact": _literal(config.ci.artifact),
+            "submodules": bool(sources.submodules),
+            "deploy": not self.placement.other_site,
+            "python_image": PYTHON_IMAGE,
+            **self.placement.values,
+        }
+
+    def text(self, source: str | None, *, archive: bool) -> str:
+        branch = _plain_branch(self._archive, "ci.archive") if archive else None
+        return render("workflow.yml", type(self.forge).__module__, source=source or "", archive=branch, **self._values)
+
+    def with_archive(self, existing: str, source: str | None) -> str | None:
+        """None if someone has edited it, so that writing it anew would lose that."""
+        named = _SOURCE_LINE.search(existing)
+        if not named or existing.replace("\r\n", "\n") != self.text(named[1], archive=False):
+            return None
+        return self.text(source or named[1], archive=True)
+
+    def source_to_do(self, text: str) -> Iterator[str]:
+        """From the file as it is, so that a second `init` repeats whatever is still undone."""
+        for found in _SOURCE_LINE.finditer(text):
+            if step := step_for(found[1]):
+                line = text.count("\n", 0, found.start()) + 1
+                yield f"{self.placement.path}:{line}: {step}"
+
+
+def _plain_branch(branch: str, key: str) -> str:
+    if not _PLAIN_BRANCH.fullmatch(branch):
+        raise Refused(f"A workflow cannot name the branch {branch!r}. Set `{key}` in {CONFIG_PATH} to another.")
+    return branch
+
+
+def _literal(name: str) -> str:
+    if "$" in name:
+        raise Refused(f"A CI service would read the `$` in {name!r} as a variable. Rename it.")
+    return name
+
+
+def _jobs(runners: Runners, sources: ProjectFiles) -> Iterator[_Job]:
+    names: list[str] = []
+    for runner in (runner for runner in runners if runners.files_of(runner) and not runner.preset.by_hand):
+        toolchain = runner.preset.setup(runner, Folder(_literal(runner.root), sources))
+        for command in toolchain.commands:
+            _literal(command)
+        names.append(unused_name(runner.name, names))
+        yield _Job(names[-1], runner.name, runner.shards, toolchain)
+    if not names:
+        yield _Job("all", "", 1, Setup())

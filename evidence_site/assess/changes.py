@@ -1,0 +1,168 @@
+"""What differs between recorded commits and the presented revision. Git is asked once for each commit."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from itertools import islice
+
+from evidence_site.catalog.contents import Contents
+from evidence_site.catalog.inputs import Inputs
+from evidence_site.catalog.parts import symbols_in
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.model.deciding import Difference
+from evidence_site.model.paths import PathSet, join_test
+from evidence_site.model.reach import Reach, ReachTable, Use
+from evidence_site.project.checkout import Commit, Snapshot
+from evidence_site.project.git import Entry
+
+_SAMPLE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Changes:
+    """From one commit to the presented revision."""
+
+    then: Commit
+    contained: bool
+    paths: PathSet
+    bookkeeping: frozenset[str]
+    # Answers that many tests share.
+    named: dict[tuple[str, ...], frozenset[str]] = field(default_factory=dict)
+    in_tables: dict[ReachTable, list[tuple[Use, str]]] = field(default_factory=dict)
+    bodies: dict[str, list[str] | None] = field(default_factory=dict)
+
+
+class Comparer:
+    def __init__(self, workspace: Workspace, commits: Iterable[str], *, at_head: bool) -> None:
+        """`at_head` presents the checked-out commit, and otherwise the working tree."""
+        self._workspace = workspace
+        self._commits = set(commits)
+        self._at_head = at_head
+        self._with_written: dict[tuple[object, ...], Changes] = {}
+        self._inputs_at = cache(Inputs)
+        self.presented: Snapshot = workspace.checkout.committed if at_head else workspace.checkout
+        self.inputs = Inputs(self.presented) if at_head else workspace.inputs
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        workspace = self._workspace
+        return workspace.checkout.entries_with(() if self._at_head else [*workspace.uncommitted, *workspace.as_written])
+
+    @cached_property
+    def contents(self) -> Contents:
+        return Contents(self._workspace, self.entries, self.inputs)
+
+    @cached_property
+    def changes(self) -> dict[str, Changes]:
+        """For each commit that git can compare."""
+        git, head = self._workspace.git, self._workspace.checkout.head
+        known = git.known_commits(self._commits)
+        if head is None or not known:
+            return {}
+        contained = git.contained_in(head, known)
+        return {
+            commit: self._with_uncommitted(commit, entries, contained=commit in contained)
+            for commit, entries in git.differences(known, head)
+        }
+
+    def _with_uncommitted(self, commit: str, up_to_head: dict[str, Entry], *, contained: bool) -> Changes:
+        workspace, checkout = self._workspace, self._workspace.checkout
+        uncommitted = frozenset() if self._at_head else workspace.uncommitted
+        # An uncommitted edit may put back what a later commit changed.
+        restored = checkout.same_as({path: up_to_head[path] for path in uncommitted & up_to_head.keys()})
+        changed = PathSet((up_to_head.keys() | uncommitted) - restored)
+        bookkeeping = workspace.bookkeeping_among(changed)
+        then = checkout.committed if commit == checkout.head else Commit(checkout, commit)
+        return Changes(then, contained, changed.without(bookkeeping), bookkeeping)
+
+    def since(self, commit: str, as_written: Mapping[str, str] | None = None) -> Changes | None:
+        """The run had the files of `as_written` in place of the commit's."""
+        changes = self.changes.get(commit)
+        if changes is None or not as_written:
+            return changes
+        key = (commit, *as_written.items())
+        if key not in self._with_written:
+            same = {path for path, blob in as_written.items() if self.entries.get(path, Entry("", "")).blob == blob}
+            paths = PathSet({*changes.paths, *as_written} - same)
+            paths = paths.without(self._workspace.bookkeeping_among(paths))
+            self._with_written[key] = replace(changes, paths=paths, named={}, in_tables={}, bodies={})
+        return self._with_written[key]
+
+    def difference(self, changes: Changes, inputs: tuple[str, ...], reach: Reach | None = None) -> Difference:
+        # A claim that names one of the bookkeeping files itself does depend on it.
+        bookkeeping = changes.bookkeeping.intersection(inputs)
+        if inputs not in changes.named:
+            touched = (path for pattern in inputs for path in self._touched(changes, pattern))
+            changes.named[inputs] = frozenset([*touched, *bookkeeping, *self.inputs.lost_links(inputs)])
+        named = {*changes.named[inputs], *self._beside_symbols(changes, inputs, reach)}
+        observed = self._observed(changes, reach) - named if reach else set()
+        return Difference(
+            contained=changes.contained,
+            total=len(changes.paths) + len(bookkeeping),
+            sample=tuple(islice(changes.paths, _SAMPLE)),
+            inputs=tuple(sorted(named | observed)),
+            observed=tuple(sorted(observed)),
+        )
+
+    def why_cannot_vouch(self, inputs: Collection[str]) -> str | None:
+        missing = next((pattern for pattern in inputs if not self.inputs.exists(pattern)), None)
+        if missing and (part := self.inputs.part(missing)) and self.inputs.exists(part.path):
+            return f"{part.path} has no {'section' if part.is_section else 'function or class'} {part.name}"
+        return missing and f"{missing} matches no file that git sees"
+
+    # What a claim names
+
+    def _touched(self, changes: Changes, pattern: str) -> list[str]:
+        touched = self.inputs.touched([pattern], changes.paths)
+        part = self.inputs.part(pattern) if touched else None
+        return [] if part and touched == [part.path] and self._is_as_it_was(changes, pattern) else touched
+
+    def _is_as_it_was(self, changes: Changes, pattern: str) -> bool:
+        return self._inputs_at(changes.then).text_of(pattern) == self.inputs.text_of(pattern)
+
+    def _beside_symbols(self, changes: Changes, inputs: tuple[str, ...], reach: Reach | None) -> Iterable[str]:
+        """The rest of a named function's file counts whole, unless it is known which functions the test ran."""
+        for part in map(self.inputs.part, inputs if changes.paths else ()):
+            is_changed = part and not part.is_section and part.path in changes.paths
+            if part and is_changed and not (reach and reach.complete and self._spares(changes, part.path, reach)):
+                yield part.path
+
+    # What its test used
+
+    def _observed(self, changes: Changes, reach: Reach) -> set[str]:
+        table = reach.table
+        if table not in changes.in_tables:
+            changes.in_tables[table] = self._changed_in(table, changes)
+        used = (item for item in changes.in_tables[table] if reach.has(*item))
+        return {path for use, path in used if use is not Use.FILE or not self._spares(changes, path, reach)}
+
+    def _changed_in(self, table: ReachTable, changes: Changes) -> list[tuple[Use, str]]:
+        # A change inside a submodule, or behind a link, is listed as one path.
+        found = [(Use.FILE, file) for path in changes.paths for file in table.paths[Use.FILE].within(path)]
+        for use in (Use.ABSENT, Use.FOLDER):
+            found += ((use, p) for p in table.paths[use] if changes.paths.within(p) and self._is_otherwise(use, p))
+        return found
+
+    def sought_otherwise(self, reach: Reach) -> list[str]:
+        """What the test looked for in vain and is now there, and the folders that it found and that are gone."""
+        return [path for use in (Use.ABSENT, Use.FOLDER) for path in reach.names(use) if self._is_otherwise(use, path)]
+
+    def _is_otherwise(self, use: Use, path: str) -> bool:
+        return bool(self.presented.files.within(path)) == (use is Use.ABSENT)
+
+    def _spares(self, changes: Changes, path: str, reach: Reach) -> bool:
+        """Whether all that changed in this file lies inside the bodies of functions that the test did not run."""
+        if not reach.table.by_function or reach.has(Use.DATA, path):
+            return False
+        if path not in changes.bodies:
+            changes.bodies[path] = self._changed_bodies(changes, path)
+        bodies = changes.bodies[path]
+        return bodies is not None and not any(reach.has(Use.FUNCTION, function) for function in bodies)
+
+    def _changed_bodies(self, changes: Changes, path: str) -> list[str] | None:
+        then, now = changes.then.entries.get(path), self.entries.get(path)
+        if not (then and now and then.mode == now.mode and path.endswith(".py")) or path in self.presented.links:
+            return None
+        before, after = (symbols_in(path, snapshot.read(path)) for snapshot in (changes.then, self.presented))
+        names = before.bodies_changed_in(after) if before and after else None
+        return None if names is None else [join_test(path, name) for name in names]

@@ -1,0 +1,178 @@
+"""Gathers the facts about one test that the table of states decides on."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from evidence_site.assess.by_hand import SignOffs
+from evidence_site.assess.changes import Changes, Comparer
+from evidence_site.assess.grounds import Grounds
+from evidence_site.assess.recordings import Recordings
+from evidence_site.assess.sources import Suspects
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH
+from evidence_site.model.deciding import Content, Facts, Reason, Withheld
+from evidence_site.model.ledger import Execution, Skips, TestKey
+from evidence_site.model.paths import PathSet, join_test
+from evidence_site.model.reach import Reach, Use
+from evidence_site.model.recording import RecordingFacts, not_on_disk
+from evidence_site.model.states import Outcome, Tree, weakest_tree
+from evidence_site.model.subjects import Route
+from evidence_site.model.words import count, few, short
+
+# A row that names its commit in any other way is damaged, and so may its digests be.
+_FULL_NAME = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
+
+
+class FactFinder:
+    def __init__(self, workspace: Workspace, grounds: Grounds) -> None:
+        self._workspace = workspace
+        self._grounds = grounds
+        checkout = workspace.checkout
+        self.sign_offs = SignOffs(workspace, checkout.committed if grounds.at_head else checkout)
+        recorded = grounds.ledger.by_key() if grounds.ledger else {}
+        self.rows = {key: row for key, row in recorded.items() if key.runner not in workspace.by_hand}
+        self.rows |= self.sign_offs.rows
+        self.recordings = Recordings(
+            {**((grounds.ledger and grounds.ledger.recordings) or {}), **self.sign_offs.recordings}
+        )
+        passes = (row.commit for row in self.rows.values() if row.outcome is Outcome.PASS or row.unmatched)
+        self.comparer = Comparer(workspace, passes, at_head=grounds.at_head)
+        self._suspects = cache(self._suspects_among)
+        self._digest_matches: dict[tuple[str, str], bool] = {}
+        self._outside_failures: dict[TestKey, list[Execution]] = defaultdict(list)
+        uncommitted = SignOffs(workspace, checkout).rows.values() if grounds.at_head and checkout.changes else ()
+        for row in (*grounds.outside, *uncommitted):
+            if row.outcome.failed and row.working_tree is Tree.CLEAN:
+                self._outside_failures[row.key].append(row)
+
+    def about(self, route: Route) -> Facts:
+        key = route.key
+        run = self.rows.get(key) if key else None
+        withheld, by_hand = next(self._withheld(route, run), None), route.runner in self._workspace.by_hand
+        if withheld or run is None or run.outcome is not Outcome.PASS:
+            return Facts(route.path, route.runner is not None, run, withheld=withheld, by_hand=by_hand)
+        recording, reach = self.recordings.facts_of(run), self.recordings.reach_of(run)
+        changes = self.comparer.since(run.commit, recording.as_written)
+        contained = changes is not None and changes.contained
+        return Facts(
+            test=route.path,
+            owned=True,
+            execution=run,
+            difference=self.comparer.difference(changes, route.inputs, reach) if changes else None,
+            shallow=changes is None and self._workspace.git.is_shallow,
+            digest_matches=self.digest_matches(run),
+            cannot_vouch=self._cannot_vouch(route, recording),
+            presented_tree=self._presented_tree,
+            later_failure=self._later_failure(run, contained=contained),
+            edited=self._edited(route, run, reach),
+            uncleared=self._suspects(changes, run.runner).uncleared(reach) if changes and changes.paths else (),
+            content=None if contained else self._content(route, run, reach),
+            by_hand=by_hand,
+        )
+
+    def may_differ(self, file_row: Execution) -> bool:
+        """Whether another run might find other cases in the file. Some may be inherited from another."""
+        changes = self.comparer.since(file_row.commit)
+        if changes is None or not self.digest_matches(file_row):
+            return True
+        return bool(self._suspects(changes, file_row.runner).uncleared(None))
+
+    def _suspects_among(self, changes: Changes, runner: str) -> Suspects:
+        return Suspects(self._workspace, self.comparer, changes, self._workspace.runners.by_name[runner])
+
+    def _cannot_vouch(self, route: Route, recording: RecordingFacts) -> str | None:
+        # Any of the changed files may have been in it.
+        lost = recording.reach_dropped and f"what the test used was dropped, as {recording.reach_dropped}"
+        return route.cannot_vouch or self._uncommitted_terms or self.comparer.why_cannot_vouch(route.inputs) or lost
+
+    def _withheld(self, route: Route, run: Execution | None) -> Iterator[Withheld]:
+        inputs = self.comparer.inputs
+        if route.unlinked:
+            yield Withheld(Reason.UNLINKED if route.runner else Reason.MISTYPED, route.unlinked)
+        if run and run.shadowed:
+            packages = list(run.shadowed) if route.cannot_vouch else inputs.overlapping(route.inputs, run.shadowed)
+            for package in packages:
+                yield Withheld(Reason.OTHER_COPY, f"The run was not of this code. {run.shadowed[package]}")
+        if run and run.outcome is not Outcome.PASS:
+            return
+        if (key := route.key) and key in self._grounds.withheld:
+            yield self._grounds.withheld[key]
+        if run is None:
+            return
+        if lapsed := self.sign_offs.lapsed(route):
+            yield lapsed
+        if missing := inputs.overlapping(route.inputs, self.recordings.facts_of(run).off_disk):
+            yield Withheld(Reason.OFF_DISK, f"In the run at {short(run.commit)}, {not_on_disk(missing)}.")
+        if run.counts and run.counts.skipped and route.allowed_skips is not True:
+            refused = self._refused_skips(route, run)
+            if refused or not run.skips:
+                total = count(run.counts.passed + run.counts.skipped, "case")
+                detail = f"Only {run.counts.passed:,} of its {total} ran at {short(run.commit)}"
+                yield Withheld(Reason.CASES_SKIPPED, f"{detail}. Not run: {few(refused)}." if refused else f"{detail}.")
+
+    def _refused_skips(self, route: Route, run: Execution) -> list[str]:
+        allowed = set(route.allowed_skips) if isinstance(route.allowed_skips, tuple) else set()
+        preset = self._workspace.runners.by_name[run.runner].preset
+
+        def is_allowed(case: str) -> bool:
+            names = preset.names_for(run.source, case)
+            return any(name in allowed or join_test(run.source, name) in allowed for name in names)
+
+        refused = ((skips, [case for case in skips.cases if not is_allowed(case)]) for skips in run.skips or ())
+        return [str(Skips(kind=skips.kind, reason=skips.reason, cases=cases)) for skips, cases in refused if cases]
+
+    def _edited(self, route: Route, run: Execution, reach: Reach | None) -> tuple[str, ...]:
+        if run.working_tree is not Tree.DIRTY:
+            return ()
+        if self.recordings.is_damaged(run):
+            return route.inputs
+        used = [*reach.names(Use.FILE), *reach.names(Use.ABSENT)] if reach else []
+        return tuple(self.comparer.inputs.touched([*route.inputs, *used], PathSet(self.recordings.facts_of(run).dirty)))
+
+    def _content(self, route: Route, run: Execution, reach: Reach | None) -> Content | None:
+        recording, comparer = self.recordings.facts_of(run), self.comparer
+        if recording.tree is None or run.working_tree is not Tree.CLEAN or not _FULL_NAME.fullmatch(run.commit):
+            return None
+        contents, differing = comparer.contents, comparer.inputs.lost_links(route.inputs)
+        same_tree = recording.tree == contents.tree
+        # The tree's digest leaves out the bookkeeping, on which a claim that names it does depend.
+        asked = [*self._workspace.bookkeeping_among(PathSet(route.inputs))] if same_tree else [*route.inputs]
+        if reach and not same_tree:
+            asked += reach.names(Use.FILE)
+            differing += comparer.sought_otherwise(reach)
+        differing += (pattern for pattern in asked if recording.digests.get(pattern) != contents.of(pattern))
+        return Content(same_tree, tuple(sorted({*map(comparer.inputs.file_of, differing)})))
+
+    @cached_property
+    def _presented_tree(self) -> Tree:
+        """The working tree's changes are in the comparison, so they do not count a second time here."""
+        measured = self._workspace.tree if self._grounds.at_head else Tree.CLEAN
+        return weakest_tree([measured, self._grounds.tree_at_best])
+
+    @cached_property
+    def _uncommitted_terms(self) -> str | None:
+        """Claims are read from the working tree, and an edit there must not make a commit look better."""
+        workspace = self._workspace
+        naming = (CONFIG_PATH, *workspace.config.claims, *(workspace.config.subjects or [DEFAULT_SUBJECTS_PATH]))
+        edited = workspace.uncommitted_inputs(naming) if self._grounds.at_head else []
+        return next((f"{path} has uncommitted edits" for path in edited if path in self.comparer.presented.files), None)
+
+    def digest_matches(self, execution: Execution) -> bool:
+        """An unedited file matches as it is on disk and as it is in git, which differ in line ends only."""
+        path, checkout = execution.source, self._workspace.checkout
+        if (path, execution.digest) not in self._digest_matches:
+            forms = [self.comparer.presented] if path in checkout.changes else [checkout, checkout.committed]
+            self._digest_matches[path, execution.digest] = path in self.comparer.presented.files and any(
+                form.digest(path) == execution.digest for form in forms
+            )
+        return self._digest_matches[path, execution.digest]
+
+    def _later_failure(self, execution: Execution, *, contained: bool) -> Execution | None:
+        """Where only content speaks for a pass, no failure is known to be the earlier one."""
+        git, head = self._workspace.git, self._workspace.checkout.head or ""
+        for failure in self._outside_failures.get(execution.key, ()):
+            if git.contains(head, failure.commit) and (not contained or git.contains(failure.commit, execution.commit)):
+                return failure
+        return None

@@ -1,0 +1,208 @@
+"""What an artifact says about the published commit, and which ledger the verdicts then rest on."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from evidence_site.assess.gate import baseline_for, hold_gate
+from evidence_site.assess.judge import Judge
+from evidence_site.assess.run_grounds import absences, judge_with_run, not_run_whole
+from evidence_site.assess.subjects import SubjectJudge
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.ci.artifact import REPORT, Artifact
+from evidence_site.ci.choosing import Choice
+from evidence_site.errors import Missing, Refused
+from evidence_site.model.artifact import Basis, Evidence, PublicationState
+from evidence_site.model.gate import GateResult
+from evidence_site.model.paths import split_test
+from evidence_site.model.runs import CaseResult
+from evidence_site.model.states import State, Tree, weakest_tree
+from evidence_site.model.subjects import Kind
+from evidence_site.model.words import count, few, short
+from evidence_site.project.checkout import Commit
+from evidence_site.project.files import decode, parse_json
+from evidence_site.record.last_run import LastRun
+
+_NOT_ASKED = "No CI artifact was asked for. Build with `--from DIR` or `--fetch` to publish a run."
+
+
+@dataclass(frozen=True)
+class Gate:
+    """What `check` says for the same inputs. Without a `result` there is no baseline, or `problem` is its fault."""
+
+    result: GateResult | None = None
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Publication:
+    evidence: Evidence
+    judge: Judge
+    subjects: SubjectJudge
+    artifact: Artifact | None
+
+    @cached_property
+    def evidence_json(self) -> bytes:
+        return self.evidence.to_json().encode()
+
+    @cached_property
+    def cases(self) -> list[CaseResult]:
+        """The artifact's. Without one, the failures of the last local run, where its rows are the ones judged."""
+        if self.artifact:
+            return self.artifact.cases
+        return LastRun.of(self.judge.workspace.checkout).failures_behind(self.judge.rows)
+
+    @cached_property
+    def gate(self) -> Gate:
+        try:
+            return Gate(hold_gate(self.judge, baseline_for(self.judge)))
+        except Missing:
+            return Gate()
+        except Refused as error:
+            return Gate(problem=str(error))
+        except OSError as error:
+            return Gate(problem=f"{self.judge.workspace.config.baseline}: {error.strerror}.")
+
+
+def publish(workspace: Workspace, choice: Choice | None, presented: str | None = None) -> Publication:
+    """`choice` is None when no artifact was asked for."""
+    artifact = choice.artifact if choice else None
+    if choice and artifact:
+        judge = judge_with_run(workspace, artifact, presented)
+        evidence = _available(judge, artifact, choice)
+    else:
+        judge = Judge.of(workspace, presented or ("HEAD" if choice else None))
+        evidence = _unavailable(judge, choice)
+    subjects = SubjectJudge(judge)
+    evidence.subjects = {key: subjects.verdict(key) for key, s in subjects.subjects.items() if s.kind is not Kind.CLAIM}
+    return Publication(evidence, judge, subjects, artifact)
+
+
+def _unavailable(judge: Judge, choice: Choice | None) -> Evidence:
+    basis = Basis.TRACKED if judge.grounds.at_head else Basis.WORKING_TREE
+    ledger = "the committed ledger" if judge.grounds.at_head else "the working tree's ledger"
+    return Evidence(
+        schema=1,
+        state=PublicationState.UNAVAILABLE,
+        available=False,
+        current=False,
+        summary=f"No CI run stands behind this page, so its verdicts come from {ledger} alone.",
+        published_commit=judge.report.head,
+        reason=choice.reason if choice else _NOT_ASKED,
+        passed_over=choice.passed_over if choice else [],
+        basis=basis,
+        report=judge.report,
+    )
+
+
+def _available(judge: Judge, artifact: Artifact, choice: Choice) -> Evidence:
+    workspace, manifest, failures = judge.workspace, artifact.manifest, artifact.failures
+    head, commit = workspace.checkout.require_head(), manifest.commit
+    behind = workspace.git.commits_between(commit, head)
+    changed = sum(len(paths) for _, paths in workspace.git.differences([commit], head))
+    unconfirmed = [*choice.doubts, *_unconfirmed(workspace, artifact)]
+    # A failed case fails its file's row too, so these are named once and not counted.
+    by_case = {split_test(failure)[0] for failure in failures if split_test(failure)[1]}
+    narrowest = [failure for failure in failures if failure not in by_case]
+    failed = "recorded failures" if len(narrowest) > 1 else "recorded a failure"
+    if commit != head:
+        state = PublicationState.STALE
+        summary = (
+            f"The latest evidence is from {short(commit)}, {count(behind, 'commit')} and "
+            f"{count(changed, 'changed file')} before the published commit {short(head)}"
+        ) + (f", and that run {failed}." if failures else ".")
+    elif failures:
+        state, summary = PublicationState.STALE, f"The run of the published commit {short(head)} {failed}."
+    elif unconfirmed:
+        state = PublicationState.UNKNOWN
+        summary = f"A run of the published commit {short(head)} exists, but it cannot be confirmed as whole and clean."
+    else:
+        state = PublicationState.CURRENT
+        summary = f"This evidence comes from a complete, clean run of the published commit {short(head)}."
+    coverage = artifact.record.coverage if artifact.record else None
+    return Evidence(
+        schema=1,
+        state=state,
+        available=True,
+        current=state is PublicationState.CURRENT,
+        summary=summary,
+        published_commit=head,
+        commit=commit,
+        behind=behind,
+        changed=changed,
+        unconfirmed=[*unconfirmed, f"Failed: {few(narrowest)}."] if failures else unconfirmed,
+        reason=None if state is PublicationState.CURRENT else summary,
+        failures=failures,
+        passed_over=choice.passed_over,
+        produced_at=manifest.produced_at,
+        run=manifest.run,
+        absent=manifest.absent,
+        totals=manifest.totals,
+        coverage=coverage,
+        coverage_current=coverage is not None
+        and coverage.commit == head
+        and weakest_tree([coverage.working_tree, workspace.tree]) is Tree.CLEAN,
+        basis=Basis(workspace.config.site.verdicts),
+        report=judge.report,
+    )
+
+
+def _unconfirmed(workspace: Workspace, artifact: Artifact) -> Iterator[str]:
+    manifest, record = artifact.manifest, artifact.record
+    stamps = record.provenance if record else []
+    trees = [*(row.working_tree for row in artifact.rows), *(stamp.working_tree for stamp in stamps)]
+    run_tree = weakest_tree([manifest.working_tree, *trees])
+    if run_tree is not Tree.CLEAN:
+        dirty = sorted({path for stamp in stamps for path in stamp.dirty or ()})
+        yield f"The tree that the tests ran on was {run_tree}" + (f": {few(dirty)}." if dirty else ".")
+    if manifest.report_tree is not Tree.CLEAN:
+        yield f"The tree on which the run was collected was {manifest.report_tree}."
+    if workspace.dirty_paths:
+        yield f"The published tree is dirty: {few(list(workspace.dirty_paths))}."
+    if not _carries_report(artifact):
+        yield "The artifact does not carry a report that was derived without error."
+    nothing_needed = any(stamp.left_out for stamp in stamps)
+    if len(artifact.rows) < max(manifest.totals.executions, 0 if nothing_needed else 1):
+        yield "The artifact does not carry the run's results."
+    yield from (sentence for _, sentence in absences(artifact))
+    cures = {cure for stamp in stamps for cure in (stamp.shadowed or {}).values()}
+    yield from (f"The run was not of this code. {cure}" for cure in sorted(cures))
+    if (artifact.rows or nothing_needed) and (lacking := _guaranteed_and_not_run(workspace, artifact)):
+        yield f"The run left out all or part of what guarantees rest on: {few(lacking)}."
+    yield from (f"A report of {refusal.runner} was refused: {refusal.reason}" for refusal in manifest.refused)
+
+
+def _guaranteed_and_not_run(workspace: Workspace, artifact: Artifact) -> list[str]:
+    guarantees = (claim.id for claim in workspace.claims.by_id.values() if claim.guaranteed)
+    promised = {route.key for claim in guarantees for route in workspace.routes[claim]}
+    lacking = (key for key in not_run_whole(workspace, artifact) if key.runner not in artifact.manifest.absent)
+    return [workspace.runners.identity(key) for key in lacking if key in promised]
+
+
+def _carries_report(artifact: Artifact) -> bool:
+    panel = next((panel for panel in artifact.manifest.panels if panel.label == "evidence"), None)
+    if panel and panel.exit == 0 and artifact.files.get(panel.file, b"").strip():
+        with suppress(Refused):
+            report = parse_json(decode(artifact.files.get(REPORT, b""), REPORT), REPORT)
+            return isinstance(report, dict) and isinstance(report.get("claims"), list)
+    return False
+
+
+def check_not_run_limit(publication: Publication) -> None:
+    """The one thing that stops a publication, and only if it is configured."""
+    judge = publication.judge
+    workspace, limit = judge.workspace, judge.workspace.config.site.max_not_run
+    not_run = [claim for claim in judge.report.claims if claim.state is State.NOT_RUN]
+    if limit is None or len(not_run) <= limit:
+        return
+    commits = workspace.git.known_commits(judge.report.ledger.commits) if workspace.config.dialect else ()
+    if commits:
+        # Majordomus does not count a test that is newer than every recorded run.
+        recorded = {path for commit in commits for path in Commit(workspace.checkout, commit).entries}
+        not_run = [claim for claim in not_run if any(route.path in recorded for route in claim.routes)]
+    if len(not_run) > limit:
+        raise Refused(
+            f"{count(len(not_run), 'claim is', 'claims are')} not_run ({few([claim.id for claim in not_run])}), "
+            f"and site.max_not_run allows {limit}. Nothing was published. Run their tests, or raise the limit."
+        )

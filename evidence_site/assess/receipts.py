@@ -1,0 +1,170 @@
+"""Whether each case of a receipt still applies to the checkout. Its outcome is another matter."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from evidence_site.assess.changes import Comparer
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.model.deciding import Difference
+from evidence_site.model.ledger import TestKey
+from evidence_site.model.paths import PathSet, join_test
+from evidence_site.model.reach import ReachTable, Unusable, Use
+from evidence_site.model.receipt import (
+    RECEIPT_SCHEMA,
+    Applicability,
+    ComparedCase,
+    ComparedWith,
+    Receipt,
+    ReceiptAnswer,
+    ReceiptCase,
+)
+from evidence_site.model.states import Tree
+from evidence_site.model.words import count, few, short
+from evidence_site.project.checkout import Commit
+from evidence_site.record.receipts import unobserved
+
+
+def compare_receipt(workspace: Workspace, receipt: Receipt, name: str) -> ReceiptAnswer:
+    comparison = _Comparison(workspace, receipt)
+    cases = [*map(comparison.recorded, receipt.cases), *comparison.missing()]
+    counted = Counter(case.applicability for case in cases)
+    return ReceiptAnswer(
+        receipt=name,
+        digest=receipt.digest,
+        recorded_at=receipt.recorded_at,
+        compared_with=ComparedWith(head=workspace.checkout.head, working_tree=workspace.tree),
+        totals={applicability: counted[applicability] for applicability in Applicability},
+        other_failures=receipt.other_failures,
+        cases=cases,
+    )
+
+
+class _Comparison:
+    def __init__(self, workspace: Workspace, receipt: Receipt) -> None:
+        self.workspace = workspace
+        self.receipt = receipt
+        self.comparer = Comparer(workspace, [receipt.commit], at_head=False)
+        self._by_digest: dict[tuple[str, ...], Difference] = {}
+        self._recorded_files = PathSet(receipt.digests)
+        self._then = Commit(workspace.checkout, receipt.commit)
+        self._removed: dict[str, set[str]] = {}
+        self._tables: dict[str, ReachTable] = {}
+        for runner, packed in receipt.reach.items():
+            with suppress(Unusable):
+                self._tables[runner] = ReachTable.unpacked(packed)
+
+    def missing(self) -> Iterator[ComparedCase]:
+        lacking = set(unobserved(self.workspace, self.receipt.cases))
+        for key in self.workspace.named_tests:
+            test = self.workspace.runners.identity(key)
+            if key in lacking or test in self.receipt.partial:
+                detail = "It is named, and the receipt lacks it." if key in lacking else "Only part of it ran."
+                yield ComparedCase(test=test, applicability=Applicability.MISSING, detail=detail)
+
+    def recorded(self, case: ReceiptCase) -> ComparedCase:
+        applicability, changed, detail = self._applicability(case)
+        return ComparedCase(
+            test=case.test,
+            outcome=case.outcome,
+            origin=case.origin,
+            flaky=case.flaky,
+            commit=self.receipt.commit if case.working_tree is Tree.CLEAN and case.origin == "fresh" else None,
+            toolchain=case.toolchain,
+            applicability=applicability,
+            changed=list(changed),
+            detail=detail,
+        )
+
+    def _applicability(self, case: ReceiptCase) -> tuple[Applicability, tuple[str, ...], str]:
+        if case.path not in self.workspace.checkout.files:
+            return Applicability.HISTORICAL, (), f"{case.path} is no longer in the repository."
+        if self._was_removed(case):
+            return Applicability.HISTORICAL, (), f"{case.path} no longer declares it."
+        if case.outcome == "error":
+            return Applicability.UNKNOWN, (), "It ended in an error."
+        if case.origin == "reused":
+            return Applicability.UNKNOWN, (), "The runner replayed it from a cache."
+        if case.working_tree is not Tree.CLEAN:
+            return Applicability.UNKNOWN, (), f"The run's tree was {case.working_tree}."
+
+        key = TestKey(case.runner, case.path, case.name)
+        active = case.runner in self.workspace.runners.by_name
+        inputs = tuple(sorted({*case.inputs, *(self.workspace.known_inputs(key) if active else ())}))
+        table, changes = self._tables.get(case.runner), self.comparer.since(self.receipt.commit)
+        reach = table.of(join_test(case.path, case.name)) if table else None
+        if changes:
+            difference = self.comparer.difference(changes, inputs, reach)
+        else:
+            difference = self._digest_difference(
+                (*inputs, *reach.names(Use.FILE), *reach.names(Use.ABSENT)) if reach else inputs
+            )
+        if difference.inputs:
+            return Applicability.STALE, difference.inputs, f"Changed: {few(difference.inputs)}."
+        routes = [route for route in self.workspace.routes_covering(key) if route.inputs] if active else []
+        reasons = [route.cannot_vouch for route in routes] or ["nothing names its inputs"]
+        if case.runner in self.receipt.reach and table is None:
+            reasons.append("what the test used was dropped")
+        cannot_vouch = next(filter(None, reasons), None) or self.comparer.why_cannot_vouch(inputs)
+        if difference.total and cannot_vouch:
+            moved = f"{count(difference.total, 'path')} changed" if difference.sample else (
+                f"Git cannot compare with {short(self.receipt.commit)}"
+            )  # fmt: skip
+            return Applicability.STALE, difference.sample, f"{moved}, and {cannot_vouch}."
+        return Applicability.APPLICABLE, (), "Its known inputs are as they were."
+
+    def _was_removed(self, case: ReceiptCase) -> bool:
+        """Whether its file declared it then and does not now, where the source can tell."""
+        runner = self.workspace.runners.by_name.get(case.runner)
+        changes = self.comparer.changes.get(self.receipt.commit)
+        if runner is None or changes is None or case.path not in changes.paths:
+            return False
+        if case.path not in self._removed:
+            then, now = (runner.preset.declared(runner, case.path, s) for s in (self._then, self.workspace.checkout))
+            gone = {test.name for test in then or ()} - {test.name for test in now or ()}
+            self._removed[case.path] = set() if now is None else gone - {""}
+        return not self._removed[case.path].isdisjoint(runner.preset.names_for(case.path, case.name))
+
+    def _digest_difference(self, inputs: tuple[str, ...]) -> Difference:
+        """Without the commit, the digests still speak for the inputs. Anything else may have changed."""
+        if inputs not in self._by_digest:
+            checkout, finder = self.workspace.checkout, self.comparer.inputs
+            paths = {*finder.touched(inputs, checkout.files), *finder.touched(inputs, self._recorded_files)}
+            changed = [
+                path
+                for path in paths
+                if (checkout if path in checkout.changes else checkout.committed).digest(path)
+                != self.receipt.digests.get(path, "")
+            ]
+            self._by_digest[inputs] = Difference(False, 1, (), tuple(sorted({*changed, *finder.lost_links(inputs)})))
+        return self._by_digest[inputs]
+
+
+def as_in_toto(receipt: Receipt, missing_today: Iterable[str] = ()) -> dict[str, Any]:
+    """What ran at the receipt's commit. The format has no list for skips, so they are warnings, not passes."""
+    failed = {case.test for case in receipt.cases if case.outcome in ("fail", "error")}
+    failed.update(receipt.other_failures)
+    unsure = {
+        case.test
+        for case in receipt.cases
+        if case.flaky or case.origin == "reused" or case.working_tree is not Tree.CLEAN
+    }
+    passed = {case.test for case in receipt.cases if case.outcome == "pass"} - failed - unsure
+    warned = (
+        {*(case.test for case in receipt.cases), *receipt.partial, *receipt.missing, *missing_today} - failed - passed
+    )
+    predicate = {
+        "result": "FAILED" if failed else "WARNED" if warned or not passed else "PASSED",
+        "configuration": [{"name": RECEIPT_SCHEMA, "digest": {"sha256": receipt.digest.removeprefix("sha256:")}}],
+        **({"url": receipt.run.url} if receipt.run and receipt.run.url else {}),
+        "passedTests": sorted(passed),
+        "warnedTests": sorted(warned),
+        "failedTests": sorted(failed),
+    }
+    return {
+        "_type": "https://in-toto.io/Statement/v1",
+        "subject": [{"digest": {"gitCommit": receipt.commit}}],
+        "predicateType": "https://in-toto.io/attestation/test-result/v0.1",
+        "predicate": predicate,
+    }

@@ -1,0 +1,103 @@
+"""The changes that a test may depend on, although no claim names them and it was not seen to use them."""
+
+import posixpath
+import re
+from collections import defaultdict
+from contextlib import suppress
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from evidence_site.assess.changes import Changes, Comparer
+from evidence_site.catalog.inputs import Inputs
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.errors import Refused
+from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH, Config, RunnerConfig
+from evidence_site.model.paths import PathSet
+from evidence_site.model.reach import Reach, Use
+from evidence_site.project.config import load_config
+from evidence_site.runners.runner import Runner
+
+_PROSE = re.compile(r".*\.(?:md|markdown|rst)|(?:.*/)?(?:licen[cs]e|copying|notice)(?:-[\w.-]+?)??(?:\.txt)?", re.I)
+_HOW_IT_RUNS = {"preset", "root", "command", "build", "format"}
+
+
+def sources_among(paths: PathSet, workspace: Workspace, runner: Runner, inputs: Inputs) -> list[str]:
+    """Those that the runner's tests may depend on. Prose is among them only where the user says so."""
+    config = workspace.config
+    own = {CONFIG_PATH, *inputs.touched((*config.claims, *(config.subjects or [DEFAULT_SUBJECTS_PATH])), paths)}
+    is_usual = _settings(config, runner.name).sources is None
+    found = inputs.touched(runner.sources, paths)
+    return [path for path in found if path not in own and not (is_usual and _PROSE.fullmatch(path))]
+
+
+class Suspects:
+    """What one set of changes means for the tests of one runner."""
+
+    def __init__(self, workspace: Workspace, comparer: Comparer, changes: Changes, runner: Runner) -> None:
+        self._workspace, self._comparer, self._changes, self._runner = workspace, comparer, changes, runner
+        self._settings = _settings(workspace.config, runner.name)
+
+    def uncleared(self, reach: Reach | None) -> tuple[str, ...]:
+        if reach is None:
+            return self._all
+        found = {*(self._all if reach.has(Use.ESCAPED) else self._environment)}
+        if self._runner.sources:
+            found.update(p for folder, paths in self._by_folder.items() if reach.has(Use.LISTED, folder) for p in paths)
+        if not reach.complete or reach.has(Use.BUILT):
+            found.update(path for path in self._sources if not path.endswith(reach.table.suffixes))
+        if not reach.complete and self._new_code:
+            # A graph does not show that a folder was searched, nor that a new file would be found first.
+            folders = set(map(posixpath.dirname, reach.names(Use.FILE)))
+            found.update(path for path in self._new_code if posixpath.dirname(path) in folders)
+        return tuple(sorted(found))
+
+    @cached_property
+    def _all(self) -> tuple[str, ...]:
+        return tuple(sorted({*self._environment, *self._sources}))
+
+    def _changed(self, patterns: tuple[str, ...]) -> list[str]:
+        return self._comparer.inputs.touched(patterns, self._changes.paths)
+
+    @cached_property
+    def _sources(self) -> list[str]:
+        return sources_among(self._changes.paths, self._workspace, self._runner, self._comparer.inputs)
+
+    @cached_property
+    def _environment(self) -> list[str]:
+        runner = self._runner
+        if not runner.sources:
+            return self._changed(runner.environment) if self._settings.environment else []
+        unasked = [path for path in self._changed(runner.loaded_unasked) if path not in self._changes.then.files]
+        settings = [CONFIG_PATH] if CONFIG_PATH in self._changes.paths and not self._starts_as_it_did() else []
+        return [*self._changed(runner.environment), *unasked, *settings]
+
+    def _starts_as_it_did(self) -> bool:
+        with suppress(Refused):
+            then = _settings(load_config(self._changes.then).config, self._runner.name)
+            return then.model_dump(include=_HOW_IT_RUNS) == self._settings.model_dump(include=_HOW_IT_RUNS)
+        return False
+
+    @cached_property
+    def _new_code(self) -> list[str]:
+        then = self._changes.then.files
+        return [path for path in self._sources if path not in then and not self._runner.is_test_file(path)]
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        """New and removed files, by each folder whose listing they change."""
+        then, now, found = self._changes.then.files, self._comparer.presented.files, defaultdict(list)
+        for path in self._changes.paths:
+            entry = PurePosixPath(path)
+            for folder in entry.parents:
+                if bool(then.within(str(entry))) == bool(now.within(str(entry))):
+                    break
+                found[str(entry := folder)].append(path)
+            if path in self._comparer.presented.submodules:
+                for inner in {str(f) for file in now.within(path) for f in PurePosixPath(file).parents}:
+                    if f"{inner}/".startswith(f"{path}/"):
+                        found[inner].append(path)
+        return found
+
+
+def _settings(config: Config, runner: str) -> RunnerConfig:
+    return (config.runners or {}).get(runner) or RunnerConfig()

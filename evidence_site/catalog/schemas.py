@@ -1,0 +1,112 @@
+"""The JSON Schema of each file and answer, generated from its model."""
+
+import json
+import re
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import models_json_schema
+
+from evidence_site.catalog.editor_schemas import DIALECT, editor_schema
+from evidence_site.errors import Refused, UnknownId
+from evidence_site.model.archive import Archived, Entry, HistoryAnswer, Release, Roster, Verification
+from evidence_site.model.artifact import CasesFile, Evidence, Manifest, RecordFile
+from evidence_site.model.base import Typed
+from evidence_site.model.branch import BranchDiff
+from evidence_site.model.claims import ClaimsFile
+from evidence_site.model.config import Config
+from evidence_site.model.coverage import Coverage
+from evidence_site.model.doubts import DoubtsFile
+from evidence_site.model.drafted import Drafted
+from evidence_site.model.gate import GateResult
+from evidence_site.model.imports import Imported
+from evidence_site.model.ledger import Ledger
+from evidence_site.model.receipt import Receipt, ReceiptAnswer
+from evidence_site.model.recording import RecordingFacts
+from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
+from evidence_site.model.runs import RunRecord, Stamp
+from evidence_site.model.sign_offs import SignOff
+from evidence_site.model.strength import ChallengeAnswer, Challenges
+from evidence_site.model.subjects import SubjectIndex, SubjectsFile, SubjectVerdict
+from evidence_site.model.words import cut
+from evidence_site.runners.formats.own_cases import CasesReport
+
+MODELS: dict[str, type[BaseModel]] = {
+    "claims": ClaimsFile,
+    "subjects": SubjectsFile,
+    "config": Config,
+    "ledger": Ledger,
+    "runner-report": CasesReport,
+    "stamp": Stamp,
+    "run-record": RunRecord,
+    "manifest": Manifest,
+    "record": RecordFile,
+    "cases": CasesFile,
+    "coverage": Coverage,
+    "doubts": DoubtsFile,
+    "recording": RecordingFacts,
+    "challenges": Challenges,
+    "archive-entry": Entry,
+    "archive-claims": Roster,
+    "release": Release,
+    "receipt": Receipt,
+    "sign-off": SignOff,
+    "subject-index": SubjectIndex,
+    "evidence": Evidence,
+    "report": Report,
+    "claim": ClaimAnswer,
+    "test": TestAnswer,
+    "subject": SubjectVerdict,
+    "challenge": ChallengeAnswer,
+    "check": GateResult,
+    "diff": BranchDiff,
+    "receipt-comparison": ReceiptAnswer,
+    "import": Imported,
+    "draft": Drafted,
+    "archive": Archived,
+    "history": HistoryAnswer,
+    "verify": Verification,
+}
+_REFERENCE = re.compile(r'"#/\$defs/([^"]+)"')
+
+
+@cache
+def schema_of(model: type[BaseModel]) -> dict[str, Any]:
+    if issubclass(model, Typed):
+        return editor_schema(model)
+    return {"$schema": DIALECT, **model.model_json_schema()}
+
+
+@cache
+def all_schemas() -> dict[str, dict[str, Any]]:
+    """Each as `schema_of` gives it. Most share most of their definitions, which are made once here."""
+    written = [model for model in MODELS.values() if not issubclass(model, Typed)]
+    references, whole = models_json_schema([(model, "validation") for model in written])
+    definitions = whole["$defs"]
+    mentions = {name: _REFERENCE.findall(json.dumps(definition)) for name, definition in definitions.items()}
+
+    def cut_out(model: type[BaseModel]) -> dict[str, Any]:
+        own = references[model, "validation"]["$ref"].rpartition("/")[2]
+        needed = [*mentions[own]]
+        for name in needed:
+            needed += (other for other in mentions[name] if other not in needed)
+        shared = {"$defs": {name: definitions[name] for name in sorted(needed)}} if needed else {}
+        return {"$schema": DIALECT, **shared, **definitions[own]}
+
+    return {name: cut_out(model) if model in written else schema_of(model) for name, model in MODELS.items()}
+
+
+def schema_text(name: str) -> str:
+    if name not in MODELS:
+        raise UnknownId("schema", name, MODELS)
+    return json.dumps(schema_of(MODELS[name]), indent=2) + "\n"
+
+
+def check_against_schema(model: type[BaseModel], document: object, name: str) -> None:
+    """Stricter than the model, which would take "1" for 1."""
+    from jsonschema import Draft202012Validator
+
+    error = next(Draft202012Validator(schema_of(model)).iter_errors(document), None)
+    if error:
+        raise Refused(f"{name}: {error.json_path} does not fit its schema: {cut(error.message, 200)}.")

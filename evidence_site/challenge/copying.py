@@ -1,0 +1,150 @@
+"""A copy of the checkout in which tests can run, and through which nothing is written to the checkout's sources."""
+
+import glob
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import accumulate, chain
+from pathlib import Path, PurePosixPath
+
+from evidence_site.challenge.guard import COPY_VARIABLE
+from evidence_site.model import limits
+from evidence_site.project.checkout import Checkout
+
+# An ignored file or folder that is larger is left out.
+MOST_IGNORED_BYTES = 256 * limits.MIB
+# pytest's own bytecode names the place where it was compiled.
+_LEFT_OUT = re.compile(r"\.git|\.tox|\.nox|\.gradle|.*-pytest-.*\.pyc")
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+# A cache or a build folder may name the checkout, and a build would then write there.
+_CACHE_MARKS = ("CACHEDIR.TAG", "CMakeCache.txt", "meson-private")
+_PACKAGE_CACHES = (".cache", ".vite", ".vite-temp", ".vitest")
+
+
+class Copy:
+    def __init__(self, checkout: Checkout, parent: Path) -> None:
+        self._source, self.root = checkout.root, parent / "files" / (checkout.root.name or "root")
+        self._files = {*checkout.files}
+        self._folders = {str(folder) for path in self._files for folder in PurePosixPath(path).parents}
+        self.too_large: list[str] = []
+        self._fill(self._source, self.root, is_ignored=False)
+        self._as_copied = self._measure()
+        self._entries = set(self._as_copied)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        lists = {name: value for name, value in os.environ.items() if name.endswith(("PATH", "LIB")) and name != "PATH"}
+        return {
+            **{name: os.pathsep.join(map(self._redirected, value.split(os.pathsep))) for name, value in lists.items()},
+            COPY_VARIABLE: str(self.root),
+            "EVIDENCE_SITE_ORIGINAL": str(self._source),
+            # uv would point the project's own environment at the copy, and cargo leave broken code in a shared folder.
+            "UV_NO_SYNC": "1",
+            "CARGO_TARGET_DIR": str(self.root.parent.with_name("cargo")),
+        }
+
+    def _redirected(self, entry: str) -> str:
+        return str(self._counterpart(Path(entry))) if Path(entry).is_relative_to(self._source) else entry
+
+    def _counterpart(self, path: Path) -> Path:
+        """Where a link to that path leads in the copy."""
+        real = Path(os.path.realpath(path))
+        is_own = real.is_relative_to(self._source) and "node_modules" not in real.relative_to(self._source).parts
+        return self.root / real.relative_to(self._source) if is_own else real
+
+    def _fill(self, folder: Path, copy: Path, *, is_ignored: bool) -> None:
+        copy.mkdir(parents=True)
+        for entry in folder.iterdir():
+            path, target = entry.relative_to(self._source).as_posix(), copy / entry.name
+            if entry.is_symlink():
+                target.symlink_to(self._counterpart(entry))
+            elif entry.name == "node_modules" and entry.is_dir() and path not in self._folders:
+                self._link_packages(entry, target)
+            elif path in self._folders:
+                self._fill(entry, target, is_ignored=False)
+            elif path in self._files and entry.is_file():
+                shutil.copy2(entry, target)
+            elif not _LEFT_OUT.fullmatch(entry.name) and os.access(entry, os.R_OK) and entry != self.root.parents[2]:
+                self._take_ignored(entry, target, is_measured=is_ignored)
+
+    def _take_ignored(self, entry: Path, target: Path, *, is_measured: bool) -> None:
+        if any((entry / mark).exists() for mark in _ENVIRONMENT_MARKS):
+            target.symlink_to(entry)
+        elif any((entry / mark).exists() for mark in _CACHE_MARKS):
+            return
+        elif not is_measured and _is_too_large(entry):
+            self.too_large.append(entry.relative_to(self._source).as_posix())
+        elif entry.is_dir():
+            self._fill(entry, target, is_ignored=True)
+        elif entry.is_file():
+            shutil.copy2(entry, target)
+
+    def _link_packages(self, folder: Path, copy: Path) -> None:
+        """One by one, because a package of the same workspace is a link back into the checkout."""
+        copy.mkdir()
+        for entry in folder.iterdir():
+            if entry.name.startswith("@") and entry.is_dir() and not entry.is_symlink():
+                self._link_packages(entry, copy / entry.name)
+            elif entry.name not in _PACKAGE_CACHES:
+                (copy / entry.name).symlink_to(self._counterpart(entry))
+
+    def _measure(self) -> dict[str, tuple[int, int] | None]:
+        """What lies in the repository's own folders. Only its own files have a time and a size."""
+        found: dict[str, tuple[int, int] | None] = {}
+        for folder in self._folders:
+            for entry in os.scandir(self.root / folder) if (self.root / folder).is_dir() else ():
+                path = entry.name if folder == "." else f"{folder}/{entry.name}"
+                is_own = path in self._files and entry.is_file(follow_symlinks=False)
+                found[path] = (entry.stat().st_mtime_ns, entry.stat().st_size) if is_own else None
+        return found
+
+    def keep_outputs(self) -> set[str]:
+        """After a run of unbroken code: what it left, such as a build, may stay."""
+        self._entries |= self._measure().keys()
+        return self._entries
+
+    def keep(self, entries: set[str]) -> None:
+        self._entries = self._entries | entries
+
+    @contextmanager
+    def with_file(self, path: str, content: bytes | None) -> Iterator[None]:
+        """None removes the file. Afterwards, what the broken code did to the copy is undone too."""
+        self._replace(path, content)
+        try:
+            yield
+        finally:
+            now = self._measure() | {path: None}
+            for new in now.keys() - self._entries:
+                _remove(self.root / new)
+            for own, measured in self._as_copied.items():
+                if measured and now.get(own) != measured:
+                    self._replace(own, (self._source / own).read_bytes())
+                    status = (self.root / own).stat()
+                    self._as_copied[own] = status.st_mtime_ns, status.st_size
+
+    def _replace(self, path: str, content: bytes | None) -> None:
+        file = self.root / path
+        if not file.parent.resolve().is_relative_to(self.root):
+            raise OSError(0, "a test replaced its folder with a link out of the scratch copy", path)
+        _remove(file)
+        # Python would take a compiled file for fresh if the size and the second are the same.
+        for compiled in file.parent.glob(f"__pycache__/{glob.escape(file.stem)}.*"):
+            _remove(compiled)
+        if content is not None:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
+            shutil.copymode(self._source / path, file)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _is_too_large(entry: Path) -> bool:
+    sizes = (path.lstat().st_size for path in chain([entry], entry.rglob("*")))
+    return any(total > MOST_IGNORED_BYTES for total in accumulate(sizes))

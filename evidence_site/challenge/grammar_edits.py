@@ -1,0 +1,103 @@
+"""The breaks that are generated in JavaScript, TypeScript and Go."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from evidence_site.challenge.breaks import MOVED_BOUNDARY, SWAPPED_OPERATOR, Change, Edit, returning
+from evidence_site.project.outlines.go import Go
+from evidence_site.project.outlines.grammar import Grammar
+from evidence_site.project.outlines.javascript import JavaScript
+from evidence_site.project.outlines.symbols import Symbol
+from evidence_site.project.outlines.syntax import children, descendants, field_of, text_of
+
+_BOOLEANS, _NUMBERS, _STRINGS = ("false", "true"), ("0", "1"), ('""', '"broken"')
+_SCRIPT_VALUES = {
+    **dict.fromkeys(("true", "false", "boolean", "!", "<", "<=", ">", ">=", "==", "===", "!=", "!=="), _BOOLEANS),
+    **dict.fromkeys(("string", "template_string"), _STRINGS),
+    "number": _NUMBERS,
+    "array": ("[]", "undefined"),
+}
+_GO_VALUES = {
+    "bool": _BOOLEANS,
+    "string": _STRINGS,
+    r"u?int\d*|float\d+|byte|rune|uintptr": _NUMBERS,
+    r"error|any|(?:\*|\[\]|map\[|func\(|chan |interface\b).*": ("nil", "nil"),
+}
+# It needs no import.
+_GO_ERROR = "struct{ error }{}"
+
+
+class GrammarEdits(Grammar):
+    @abstractmethod
+    def emptyings(self, function: Node, body: Node) -> Iterator[Edit]: ...
+
+    def edits_in(self, function: Symbol) -> Iterator[Edit]:
+        body = function.body and self.root.named_descendant_for_byte_range(function.body.start, function.body.end)
+        if not body or not body.parent:
+            return
+        yield from self.emptyings(body.parent, body)
+        for node in descendants(body, "if_statement", "while_statement", "ternary_expression"):
+            test = field_of(node, "condition")
+            test = children(test)[0] if test.type == "parenthesized_expression" else test
+            if test.type != "true":
+                yield Edit(Change.NEGATED, test.start_byte, test.end_byte, b"!(" + (test.text or b"") + b")")
+        for node in descendants(body, "binary_expression"):
+            operator = field_of(node, "operator")
+            if moved := MOVED_BOUNDARY.get(operator.text or b""):
+                yield Edit(Change.BOUNDARY, operator.start_byte, operator.end_byte, moved)
+            has_text = any("string" in side.type for side in children(node))
+            if not has_text and (swapped := SWAPPED_OPERATOR.get(operator.text or b"")):
+                yield Edit(Change.ARITHMETIC, operator.start_byte, operator.end_byte, swapped)
+
+    def edits_of_constants(self) -> Iterator[Edit]:
+        return iter(())
+
+    def _returning(self, statements: list[Node], returns: list[str], separator: str) -> Iterator[Edit]:
+        for statement in dict.fromkeys(returns) if statements else ():
+            if statement.rstrip(";") != text_of(statements[0]).rstrip(";"):
+                yield returning(self.source, statements[0].start_byte, statement, separator=separator)
+
+
+class JavaScriptEdits(JavaScript, GrammarEdits):
+    def emptyings(self, function: Node, body: Node) -> Iterator[Edit]:
+        is_block = body.type == "statement_block"
+        returned = [value for node in descendants(body, "return_statement") for value in children(node)]
+        returned = returned if is_block else [body]
+        declared = text_of(field_of(function, "return_type")).removeprefix(":").strip()
+        shapes = (declared, *(field_of(value, "operator").type for value in returned))
+        values = next((_SCRIPT_VALUES[shape] for shape in shapes if shape in _SCRIPT_VALUES), ("undefined", "[]"))
+        # Some runners check types.
+        cast = " as any" if self.path.endswith(("ts", "tsx")) else ""
+        if is_block:
+            returns = [f"return {value}{cast};" for value in values] if returned else ["return;"]
+            yield from self._returning(children(body), returns, " ")
+        else:
+            others = (value for value in values if value != text_of(body))
+            yield from (Edit(Change.EMPTIED, body.start_byte, body.end_byte, (v + cast).encode()) for v in others)
+
+
+class GoEdits(Go, GrammarEdits):
+    def emptyings(self, function: Node, body: Node) -> Iterator[Edit]:
+        result = function.child_by_field_name("result")
+        types = [result] if result else []
+        if result and result.type == "parameter_list":
+            named = ((one, len(one.children_by_field_name("name")) or 1) for one in children(result))
+            types = [field_of(one, "type") for one, names in named for _ in range(names)]
+        values = [_go_values(text_of(node)) for node in types]
+        returns = [f"return {', '.join(pair[which] for pair in values)}".strip() for which in (0, 1)]
+        if types and text_of(types[-1]) == "error":
+            returns.append(returns[0].removesuffix("nil") + _GO_ERROR)
+        statements = [
+            statement
+            for child in children(body)
+            for statement in (children(child) if child.type == "statement_list" else [child])
+        ]
+        return self._returning(statements, returns, "; ")
+
+
+def _go_values(name: str) -> tuple[str, str]:
+    fitting = (values for pattern, values in _GO_VALUES.items() if re.fullmatch(pattern, name, re.DOTALL))
+    return next(fitting, (f"*new({name})", f"*new({name})"))

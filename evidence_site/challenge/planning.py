@@ -1,0 +1,132 @@
+"""Which breaks to try for a claim, in which order, and which files its result depends on."""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from evidence_site.assess.sources import sources_among
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.challenge.breaks import Break, Change
+from evidence_site.challenge.generated import Breakable, is_breakable
+from evidence_site.challenge.written import break_of
+from evidence_site.model.claims import Claim
+from evidence_site.model.ledger import TestKey
+from evidence_site.model.paths import ROOT, join_test
+from evidence_site.model.reach import Reach, Use
+from evidence_site.project.outlines.symbols import Symbol
+from evidence_site.runners.families.python.injected.evidence_site_checks import is_test_code
+
+MOST_GENERATED = 200
+
+
+class Scope(NamedTuple):
+    """A result lapses with a change in these paths and globs, or in the sources of these runners."""
+
+    paths: tuple[str, ...]
+    unwatched: tuple[str, ...]
+
+
+class Planner:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._checkout = workspace, workspace.checkout
+        self._breakable = cache(lambda path: Breakable(path, self._checkout.read(path) or b""))
+        self._sources_of = cache(self._sources)
+        self._words_in = cache(lambda path: set(re.findall(rb"\w+", self._checkout.read(path) or b"")))
+
+    def tests_of(self, claim: Claim) -> list[TestKey]:
+        keys = dict.fromkeys(route.key for route in self._workspace.routes[claim.id])
+        return [key for key in keys if key and not self._workspace.runners.by_name[key.runner].preset.by_hand]
+
+    def why_not(self, claim: Claim) -> str | None:
+        """What shows, before any test has run, that there is nothing to try."""
+        if not self.tests_of(claim):
+            return "It names no test that a runner can start."
+        if claim.breaks:
+            return None
+        cure = "List `breaks` on the claim."
+        if silent := self._silent_runners(claim):
+            return f"The {silent[0]} runner cannot tell a failed check from a crash, so no break is generated. {cure}"
+        if not claim.implementation:
+            return "It names no `implementation`, so there is nothing to break."
+        if not self._implementation(claim):
+            return f"Breaks are generated only in Python, JavaScript, TypeScript and Go, and it names none. {cure}"
+        return None
+
+    def _silent_runners(self, claim: Claim) -> list[str]:
+        runners = (self._workspace.runners.by_name[test.runner] for test in self.tests_of(claim))
+        return [runner.name for runner in runners if not runner.preset.tells_checks or runner.has_own_command]
+
+    def _implementation(self, claim: Claim) -> dict[str, list[str]]:
+        """The symbols that it names in each file that can be broken. The empty name is the whole file."""
+        inputs, found = self._workspace.inputs, defaultdict(list)
+        for pattern in claim.implementation:
+            part = inputs.part(pattern)
+            for path in filter(is_breakable, inputs.touched([pattern], self._checkout.files)):
+                # A folder may hold its own tests.
+                is_test = any(runner.is_test_file(path) for runner in self._workspace.runners)
+                is_helper = not part and path != pattern and is_test_code(posixpath.relpath(path, pattern))
+                if not (is_test or is_helper or path in self._checkout.links or path in self._checkout.outside_sparse):
+                    found[path].append(part.name if part else "")
+        return found
+
+    def breaks_for(self, claim: Claim, reaches: Sequence[Reach | None]) -> list[Break]:
+        written = [break_of(one, self._workspace) for one in claim.breaks]
+        generated = [] if self._silent_runners(claim) else self._generated(claim, reaches)[:MOST_GENERATED]
+        return list(dict.fromkeys([*written, *generated]))
+
+    def _generated(self, claim: Claim, reaches: Sequence[Reach | None]) -> list[Break]:
+        named = {p: names for p, names in self._implementation(claim).items() if any(_may_use(r, p) for r in reaches)}
+        functions = [(path, f) for path, names in named.items() for f in self._breakable(path).functions(names)]
+        executed = [(path, f) for path, f in functions if any(_executed(reach, path, f) for reach in reaches)]
+        if not executed and all(reach and reach.complete for reach in reaches):
+            return [one for path, names in named.items() for one in self._breakable(path).breaks_of_constants(names)]
+        words = set().union(*(self._words_in(test.path) for test in self.tests_of(claim)))
+
+        def remoteness(found: tuple[str, Symbol]) -> tuple[bool, int]:
+            item = Use.FUNCTION, join_test(found[0], found[1].name)
+            users = sum(reach.table.users[item] for reach in reaches if reach)
+            return found[1].name.rpartition(".")[2].encode() not in words, users
+
+        # Each function's first break of a kind comes before any function's second.
+        ranked = []
+        for place, (path, function) in enumerate(sorted(executed or functions, key=remoteness)):
+            earlier: Counter[Change] = Counter()
+            for one in self._breakable(path).breaks_in(function):
+                change = one.edit.change
+                tier = (change is not Change.EMPTIED) + (change is Change.ARITHMETIC)
+                ranked.append(((tier, earlier[change], place, change), one))
+                earlier[change] += 1
+        return [one for _, one in sorted(ranked, key=lambda pair: pair[0])]
+
+    def scope_of(self, claim: Claim, reaches: Sequence[Reach | None]) -> Scope:
+        """There are no `reaches` if nothing ran."""
+        workspace, tests, unwatched = self._workspace, self.tests_of(claim), set()
+        paths = {*map(workspace.inputs.file_of, claim.implementation), *(written.file for written in claim.breaks)}
+        paths.update(test.path for test in tests)
+        for test, reach in zip(tests, reaches, strict=False):
+            runner = workspace.runners.by_name[test.runner]
+            paths.update(runner.inputs, runner.environment, runner.loaded_unasked)
+            if reach:
+                paths.update(reach.names(Use.FILE), reach.names(Use.ABSENT), {*reach.names(Use.LISTED)} - {ROOT})
+            if reach is None or reach.has(Use.ESCAPED):
+                unwatched.add(runner.name)
+        for name in unwatched:
+            paths -= self._sources_of(name)
+        return Scope(tuple(sorted(paths)), tuple(sorted(unwatched)))
+
+    def _sources(self, name: str) -> set[str]:
+        workspace = self._workspace
+        return {*sources_among(self._checkout.files, workspace, workspace.runners.by_name[name], workspace.inputs)}
+
+
+def _may_use(reach: Reach | None, path: str) -> bool:
+    return not reach or reach.has(Use.FILE, path) or reach.has(Use.ESCAPED) or not path.endswith(reach.table.suffixes)
+
+
+def _executed(reach: Reach | None, path: str, function: Symbol) -> bool:
+    """Where functions were not watched, any may have been."""
+    is_watched = reach and reach.table.by_function and path.endswith(reach.table.suffixes)
+    return not (reach and is_watched) or reach.has(Use.FUNCTION, join_test(path, function.name))

@@ -1,0 +1,103 @@
+"""One claim's breaks, what came of each, and the strength that follows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from evidence_site.challenge.bench import Result
+from evidence_site.challenge.breaks import Break, Change
+from evidence_site.challenge.planning import Scope
+from evidence_site.model.claims import Claim
+from evidence_site.model.ledger import TestKey
+from evidence_site.model.strength import Strength, StrengthKind
+from evidence_site.model.words import count, few
+
+# Generated breaks past this many, and those of arithmetic, are tried only until the tests notice one.
+ALWAYS_TRIED = 20
+
+
+@dataclass(eq=False)
+class Tally:
+    claim: Claim
+    tests: list[TestKey]
+    # None until its tests have run unbroken.
+    scope: Scope | None = None
+    # Each with its place in the order.
+    breaks: dict[Break, int] = field(default_factory=dict)
+    results: dict[Break, Result] = field(default_factory=dict)
+    # Files that its tests were shown to take from the copy, and those without which they still passed.
+    needed: set[str] = field(default_factory=set)
+    unneeded: set[str] = field(default_factory=set)
+    # Decided without any break.
+    settled: Strength | None = None
+    # Something outside the repository may be the cause, so the next `challenge` tries again.
+    obstacle: str | None = None
+
+    def wants(self, one: Break) -> bool:
+        if one not in self.breaks or one in self.results or one.file in self.unneeded or self.obstacle:
+            return False
+        is_early = self.breaks[one] < ALWAYS_TRIED + len(self.claim.breaks) and one.edit.change < Change.ARITHMETIC
+        return is_early or not self.noticed
+
+    def needs(self, one: Break) -> bool:
+        """Whether it may decide the strength, and not only the count."""
+        return self.wants(one) and (one.is_written or not self.noticed)
+
+    def take(self, one: Break, results: Mapping[TestKey, Result]) -> None:
+        own = [results[test] for test in self.tests]
+        if Result.FLAKY in own:
+            self.obstacle = "Its tests also failed with nothing broken: they are flaky, or depend on other tests."
+        elif Result.CHECK_FAILED in own or (one.is_written and Result.CRASHED in own):
+            self.results[one] = Result.CHECK_FAILED
+        else:
+            self.results[one] = next((result for result in own if result is not Result.PASSED), Result.PASSED)
+
+    @property
+    def noticed(self) -> list[Break]:
+        return [one for one, result in list(self.results.items()) if result is Result.CHECK_FAILED]
+
+    @property
+    def left_out(self) -> list[Break]:
+        return [*filter(self.wants, self.breaks)]
+
+    @property
+    def is_finished(self) -> bool:
+        is_cut_off = self.unneeded and self.strength.kind is StrengthKind.UNCHALLENGED
+        return not (self.obstacle or self.left_out or is_cut_off)
+
+    @property
+    def strength(self) -> Strength:
+        if self.settled or self.obstacle:
+            return self.settled or Strength.unchallenged(self.obstacle or "")
+        done = sorted(self.results.items(), key=lambda pair: (not pair[0].is_written, pair[0].file, pair[0].edit.start))
+        survivors = [one for one, result in done if result is Result.PASSED]
+        unclear = [(one, result) for one, result in done if result not in (Result.PASSED, Result.CHECK_FAILED)]
+        is_missed = any(one.is_written for one in survivors)
+        why = None if is_missed else self._why_unknown(survivors)
+        is_hollow = is_missed or not self.noticed
+        return Strength(
+            kind=StrengthKind.UNCHALLENGED if why else StrengthKind.HOLLOW if is_hollow else StrengthKind.NOTICES,
+            noticed=len(self.noticed),
+            tried=len(self.noticed) + len(survivors),
+            survivors=[one.as_tried() for one in survivors],
+            inconclusive=[one.as_tried(result.value) for one, result in unclear],
+            left_out=len(self.left_out),
+            why=why,
+        )
+
+    def _why_unknown(self, survivors: list[Break]) -> str | None:
+        noticed, left_out = self.noticed, self.left_out
+        open_written = [one for one in self.breaks if one.is_written and one not in noticed]
+        if noticed and not open_written:
+            return None
+        if left_out and (not noticed or any(one.is_written for one in left_out)):
+            return f"Time ran out with {count(len(left_out), 'break')} still to try."
+        if unclear := [one for one in open_written if one in self.results]:
+            return f"Its own break in {unclear[0].file} showed nothing, because {self.results[unclear[0]].value}."
+        if self.unneeded and (open_written or not self.results):
+            return (
+                f"Its tests still pass when {few(sorted(self.unneeded))} cannot be loaded. They never load it, "
+                "or they run a copy that was built or installed earlier."
+            )
+        if not survivors:
+            return "Every break ended in a crash, a build error or a limit. List `breaks` on the claim."
+        return None

@@ -1,0 +1,115 @@
+"""A Python runner that has collected its tests, and forks a process to run some of them against each break."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from evidence_site.challenge.breaks import Break
+from evidence_site.errors import EvidenceError
+from evidence_site.model.cases import Case
+from evidence_site.model.ledger import TestKey
+from evidence_site.runners.families.python import PythonRunner
+from evidence_site.runners.pipeline import launching
+from evidence_site.runners.pipeline.reading import read
+from evidence_site.runners.runner import Launch, ReportFile
+
+_SOCKET_VARIABLE = "EVIDENCE_SITE_FORKS"
+
+
+class NotWarm(Exception):
+    """The tests need a process of their own."""
+
+
+class Warm:
+    def __init__(self, launch: Launch, environment: Mapping[str, str], patience: float) -> None:
+        """Raises NotWarm."""
+        runner = launch.runner
+        if (
+            not (hasattr(os, "fork") and isinstance(runner.preset, PythonRunner))
+            or runner.has_own_command
+            or runner.build
+        ):
+            raise NotWarm
+        self._launch, self._preset = launch, runner.preset
+        launch.scratch.mkdir()
+        invocation = launching.plan(launch)[0]
+        self._reports, address = invocation.report, str(launch.scratch / "s")
+        self._process = subprocess.Popen(
+            invocation.words,
+            cwd=launch.folder,
+            env={**os.environ, **environment, **invocation.environment, _SOCKET_VARIABLE: address},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        try:
+            self._connection = self._connect(address, time.monotonic() + patience)
+            start = time.monotonic()
+            self.run([], None, patience)
+        except (NotWarm, TimeoutError):
+            self.close()
+            raise NotWarm from None
+        # What a fork costs that runs no test.
+        self.overhead = time.monotonic() - start
+
+    def _connect(self, address: str, deadline: float) -> socket.socket:
+        while self._process.poll() is None and time.monotonic() < deadline:
+            connection = socket.socket(socket.AF_UNIX)
+            try:
+                connection.connect(address)
+            except OSError:
+                connection.close()
+                time.sleep(0.02)
+            else:
+                return connection
+        raise NotWarm
+
+    def run(self, tests: Sequence[TestKey], broken: Break | None, timeout: float) -> list[Case]:
+        """The break is on the disk already. Raises NotWarm or TimeoutError."""
+        launch = self._launch
+        request: dict[str, Any] = {"needed": self._preset.needed(launch.runner, tests) or {"": []}, "seconds": timeout}
+        if broken:
+            if broken.function is None:
+                raise NotWarm
+            name = broken.function.name.rpartition(".")[2]
+            request["broken"] = str(launch.checkout / broken.file), broken.function.whole.first_line, name
+        try:
+            self._connection.sendall(json.dumps(request).encode() + b"\n")
+            answer = self._connection.recv(1)
+        except OSError:
+            raise NotWarm from None
+        cases = [case for file in sorted(self._reports.iterdir()) for case in self._taken(file)]
+        if answer == b"t":
+            raise TimeoutError
+        if answer != b"r":
+            raise NotWarm
+        return cases
+
+    def _taken(self, file: Path) -> list[Case]:
+        launch, data = self._launch, file.read_bytes()
+        file.unlink()
+        report = ReportFile(file.name, data, unfiltered=True, from_run=True, checkout=launch.checkout.as_posix())
+        try:
+            return read(launch.runner, report, launch.sources).cases
+        except EvidenceError:
+            return []
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def close(self) -> None:
+        if hasattr(self, "_connection"):
+            self._connection.close()
+        if self.is_alive:
+            with suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()

@@ -1,0 +1,55 @@
+"""The `breaks` that a claim lists."""
+
+from collections.abc import Iterable
+
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.challenge.breaks import Break, Change, Edit
+from evidence_site.errors import Problem, Refused, nearest
+from evidence_site.model.claims import Claim, WrittenBreak
+from evidence_site.model.words import cut
+from evidence_site.project.outlines import symbols_of
+
+
+def problems_in_breaks(workspace: Workspace, claims: Iterable[Claim] | None = None) -> list[Problem]:
+    problems = []
+    for claim in workspace.claims.by_id.values() if claims is None else claims:
+        for written in claim.breaks:
+            try:
+                break_of(written, workspace)
+            except Refused as error:
+                place = workspace.claims.places[claim.id]
+                problems.append(Problem(place.file, place.line, f"{claim.id}: {error}"))
+    return problems
+
+
+def break_of(written: WrittenBreak, workspace: Workspace) -> Break:
+    """Raises Refused for one that cannot be applied."""
+    checkout, name = workspace.checkout, f"the break of {cut(written.replace, 60)!r}"
+    path = checkout.relative(checkout.root / written.file)
+    source = checkout.read(path) if path and path in checkout.files else None
+    if not path or source is None:
+        alike = nearest(written.file, checkout.files)
+        cure = f"Did you mean {alike[0]!r}?" if alike else "Correct its `file`."
+        raise Refused(f"{name} names {written.file}, which is no file of the repository. {cure}")
+
+    # YAML gives every line a bare line feed.
+    ending = b"\r\n" if b"\r\n" in source else b"\n"
+    old, new = (
+        text.encode().replace(b"\r\n", b"\n").replace(b"\n", ending) for text in (written.replace, written.with_)
+    )
+    start = source.find(old)
+    if start < 0:
+        raise Refused(f"{name} finds no such text in {path}. Copy `replace` from the file as it is now.")
+    if source.find(old, start + 1) >= 0:
+        raise Refused(f"{name} finds that text more than once in {path}. Add what stands around it.")
+    if old == new:
+        raise Refused(f"{name} changes nothing. Make `with` differ from `replace`.")
+
+    found = Break(path, Edit(Change.WRITTEN, start, start + len(old), new), source)
+    before, after = symbols_of(path, source), symbols_of(path, found.broken)
+    if before and not after:
+        raise Refused(f"{name} leaves {path} with a syntax error, which tests nothing. Correct its `with`.")
+    if before and after and len(before.bodies_changed_in(after) or ()) == 1:
+        around = (f for f in before.functions if f.whole.start <= start and found.edit.end <= f.whole.end)
+        return Break(path, found.edit, source, next(around, None))
+    return found

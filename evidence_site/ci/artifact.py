@@ -1,0 +1,122 @@
+"""A CI artifact's folder. Nothing in it is trusted before it has been checked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from evidence_site.catalog.schemas import check_against_schema
+from evidence_site.errors import Refused
+from evidence_site.model import limits
+from evidence_site.model.artifact import CasesFile, Manifest, RecordFile
+from evidence_site.model.base import digest_of
+from evidence_site.model.doubts import DoubtsFile
+from evidence_site.model.ledger import Execution, Ledger
+from evidence_site.model.runs import CaseResult, RunRecord
+from evidence_site.model.states import Outcome
+from evidence_site.model.strength import CHALLENGES_NAME, Challenges
+from evidence_site.model.words import count
+from evidence_site.project.files import Model, decode, parse_json, read_bytes, validate_stored
+from evidence_site.project.folders import replacing_folder
+
+MANIFEST, RECORD, LEDGER, CASES = "manifest.json", "record.json", "ledger.json", "cases.json"
+REPORT, REPORT_TEXT, COVERAGE_FILE = "report.json", "report.txt", "coverage.json"
+# Only these are ever read or republished, so an artifact cannot put a page of its own on the site.
+FILE_NAMES = (
+    *(MANIFEST, REPORT, REPORT_TEXT, RECORD, LEDGER, CASES, COVERAGE_FILE, CHALLENGES_NAME),
+    *("coverage.txt", "run-report.json"),
+)
+# `fetch` adds this, so that a build from its folder knows what a build with `--fetch` would.
+DOUBTS = "doubts.json"
+FOLDER_NAMES = (*FILE_NAMES, DOUBTS)
+
+
+@dataclass(frozen=True)
+class Artifact:
+    manifest: Manifest
+    record: RunRecord | None
+    # The run's own rows, without the tracked ones that its ledger also holds.
+    rows: list[Execution]
+    cases: list[CaseResult]
+    files: dict[str, bytes]
+    doubts: list[str] = field(default_factory=list)
+    challenges: Challenges | None = None
+
+    @property
+    def complete(self) -> bool:
+        return not self.manifest.absent
+
+    @property
+    def folder_files(self) -> dict[str, bytes]:
+        return self.files | ({DOUBTS: DoubtsFile(doubts=self.doubts).to_json().encode()} if self.doubts else {})
+
+    @property
+    def failures(self) -> list[str]:
+        named = [row.test for row in self.rows if row.outcome.failed] + (self.record.failures if self.record else [])
+        counted = sum(n for word, n in self.manifest.totals.outcomes.items() if Outcome.read(word).failed)
+        return list(dict.fromkeys(named)) or ([f"{count(counted, 'test')} that it does not name"] if counted else [])
+
+
+def is_artifact_folder(folder: Path) -> bool:
+    """Whether it holds an artifact and nothing else, so that replacing it loses nothing of the user's."""
+    manifest = folder / MANIFEST
+    ours = manifest.is_file() and b'"produced_at"' in manifest.read_bytes()
+    return ours and all(path.name in FOLDER_NAMES for path in folder.iterdir())
+
+
+def write_artifact(out: Path, manifest: Manifest, texts: Mapping[str, str]) -> None:
+    """`texts` are the other files, by name. The manifest gains their digests."""
+    files = {name: text.encode() for name, text in sorted(texts.items())}
+    manifest.digests = {name: digest_of(data) for name, data in files.items()}
+    save_files(out, {**files, MANIFEST: manifest.to_json().encode()})
+
+
+def save_files(out: Path, files: Mapping[str, bytes]) -> None:
+    with replacing_folder(out, is_artifact_folder) as folder:
+        for name, data in files.items():
+            (folder / name).write_bytes(data)
+
+
+def _check_digests(digests: Mapping[str, str], files: Mapping[str, bytes]) -> None:
+    step = "Download the artifact again, or run CI again."
+    for name in (name for name in FILE_NAMES if name != MANIFEST):
+        if name in files and digests.get(name) != digest_of(files[name]):
+            fault = "does not have the digest in" if name in digests else "is not listed in"
+            raise Refused(f"{name}: it {fault} {MANIFEST}, so it was changed after the run. {step}")
+        # No verdict rests on the report, and a publication without it is unconfirmed.
+        if name in digests and name not in files and name not in (REPORT, REPORT_TEXT):
+            raise Refused(f"{name}: it is missing, though {MANIFEST} lists it. {step}")
+
+
+def _read_file(folder: Path, name: str) -> bytes:
+    if (folder / name).is_symlink():
+        raise Refused(f"{name}: a link, which an artifact may not hold.")
+    return read_bytes(folder / name, limits.STORED_FILE_BYTES, name)
+
+
+def _parse(model: type[Model], data: bytes, name: str) -> Model:
+    document = parse_json(decode(data, name), name)
+    parsed = validate_stored(model, document, name)
+    check_against_schema(model, document, name)
+    return parsed
+
+
+def read_manifest(folder: Path) -> Manifest:
+    return _parse(Manifest, _read_file(folder, MANIFEST), MANIFEST)
+
+
+def read_artifact(folder: Path) -> Artifact:
+    """Raises Refused or Missing, with the file and the cause."""
+    manifest = read_manifest(folder)
+    files = {name: _read_file(folder, name) for name in FILE_NAMES if (folder / name).exists()}
+    record = _parse(RecordFile, files[RECORD], RECORD).run_record if RECORD in files else None
+    ledger = _parse(Ledger, files[LEDGER], LEDGER) if LEDGER in files else Ledger.empty()
+    rows = record.executions if record else [row for row in ledger.executions if row.commit == manifest.commit]
+    if any(row.commit != manifest.commit for row in rows) or (record and record.commit != manifest.commit):
+        raise Refused(f"{RECORD}: it is about another commit than {MANIFEST}.")
+    cases = _parse(CasesFile, files[CASES], CASES).cases if CASES in files else []
+    challenges = _parse(Challenges, files[CHALLENGES_NAME], CHALLENGES_NAME) if CHALLENGES_NAME in files else None
+    # After the parsing, which says better what is wrong with a file that is cut short.
+    if manifest.digests is not None:
+        _check_digests(manifest.digests, files)
+    doubts = _parse(DoubtsFile, _read_file(folder, DOUBTS), DOUBTS).doubts if (folder / DOUBTS).exists() else []
+    return Artifact(manifest, record, rows, cases, files, doubts, challenges)

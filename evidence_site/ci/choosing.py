@@ -1,0 +1,124 @@
+"""Picks the artifact that speaks for a commit: by history, never by upload time."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice, takewhile
+from pathlib import Path
+
+from evidence_site.ci.artifact import CASES, FOLDER_NAMES, MANIFEST, RECORD, Artifact, read_artifact, read_manifest
+from evidence_site.ci.services.forge import ServiceError
+from evidence_site.errors import EvidenceError, Refused
+from evidence_site.model.words import short
+from evidence_site.project.checkout import Checkout
+
+NEAREST_COMMITS = 5
+DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
+
+
+@dataclass(frozen=True)
+class Candidate:
+    label: str
+    commit: str
+    # Compared among the candidates of one commit only. The greatest is the newest.
+    age: tuple[str, int]
+    # Raises EvidenceError if it cannot be read.
+    load: Callable[[], Artifact]
+
+
+@dataclass
+class Choice:
+    artifact: Artifact | None = None
+    # Why there is none.
+    reason: str | None = None
+    passed_over: list[str] = field(default_factory=list)
+    # Why a newer result than the chosen one may exist unseen. With any, the publication is at best `unknown`.
+    doubts: list[str] = field(default_factory=list)
+
+
+def choose(checkout: Checkout, candidates: Iterable[Candidate], unreadable: Sequence[str] = ()) -> Choice:
+    """`unreadable` tells of those whose commit and age are not known, any of which may be the newest."""
+    git, head = checkout.git, checkout.require_head()
+    by_commit = defaultdict(list)
+    for candidate in candidates:
+        by_commit[candidate.commit].append(candidate)
+    ancestors = git.contained_in(head, git.known_commits(by_commit))
+    strangers = (
+        f"{by_commit[commit][0].label} is of {short(commit)}, which is not in this history."
+        for commit in sorted(by_commit.keys() - ancestors)
+    )
+    groups = (by_commit[commit] for commit in git.nearest_first(head, ancestors))
+    return choose_in_order(checkout, groups, unreadable, strangers)
+
+
+def choose_in_order(
+    checkout: Checkout, groups: Iterable[list[Candidate]], unreadable: Sequence[str] = (), strangers: Iterable[str] = ()
+) -> Choice:
+    """Each group is the candidates of one commit, the nearest first. None is taken before it is needed."""
+    choice, unread = Choice(), list(unreadable)
+    readable = ((group, found) for group in groups if (found := _newest_readable(group, unread)))
+    nearer_reruns: list[Candidate] = []
+    for group, artifact in islice(readable, NEAREST_COMMITS):
+        # A complete run beats a nearer incomplete one, but never hides a nearer failure.
+        if choice.artifact is None or (artifact.complete and not any(map(_recorded_a_failure, nearer_reruns))):
+            choice.artifact = artifact
+            choice.doubts = [f"A newer result may be a failure. {cause}" for cause in unread] + artifact.doubts
+        if artifact.complete or artifact.failures:
+            break
+        nearer_reruns += group if len(group) > 1 else []
+    choice.passed_over = [*unread, *strangers]
+    if choice.artifact is None:
+        causes = choice.passed_over[:NEAREST_COMMITS] + ([DEEPEN] if checkout.git.is_shallow else [])
+        choice.reason = " ".join(["No readable artifact is of this commit or its ancestors.", *causes])
+    return choice
+
+
+def _newest_readable(candidates: list[Candidate], passed_over: list[str]) -> Artifact | None:
+    newest_first = sorted(candidates, key=lambda candidate: candidate.age, reverse=True)
+    readable: list[tuple[Candidate, Artifact]] = []
+    for candidate in takewhile(lambda later: not readable or later.age == readable[0][0].age, newest_first):
+        try:
+            artifact = candidate.load()
+            if artifact.manifest.commit != candidate.commit:
+                raise Refused(f"{MANIFEST}: it is of {short(artifact.manifest.commit)}, not of its run's commit.")
+            readable.append((candidate, artifact))
+        except ServiceError:
+            raise
+        except EvidenceError as error:
+            passed_over.append(f"{candidate.label} is unreadable: {error}")
+    # Where the clock cannot tell which is newer, the weaker one stands.
+    return min((artifact for _, artifact in readable), key=lambda a: (not a.failures, a.complete), default=None)
+
+
+def _recorded_a_failure(candidate: Candidate) -> bool:
+    artifact = _newest_readable([candidate], [])
+    return artifact is not None and bool(artifact.failures)
+
+
+def artifact_folders(folder: Path) -> list[Path]:
+    """The folder itself, or the artifacts that were downloaded side by side into it."""
+    if (folder / MANIFEST).exists():
+        return [folder]
+    # One that has lost its manifest is still named.
+    return sorted({path.parent for name in (MANIFEST, RECORD, CASES) for path in folder.glob(f"*/{name}")}) or [folder]
+
+
+def artifact_files(folders: Iterable[Path]) -> list[Path]:
+    return [found / name for folder in folders for found in artifact_folders(folder) for name in FOLDER_NAMES]
+
+
+def local_candidates(folders: Iterable[Path]) -> tuple[list[Candidate], list[str]]:
+    """The candidates in these folders, and a sentence on each that has no readable manifest."""
+    candidates, passed_over = [], []
+    for folder in (found for given in folders for found in artifact_folders(given)):
+        # The site shows this, so it leaves out where the folder is on this machine.
+        label = f"The artifact in the folder {folder.resolve().name}"
+        try:
+            manifest = read_manifest(folder)
+        except EvidenceError as error:
+            passed_over.append(f"{label} is unreadable: {error}")
+            continue
+        age = (manifest.produced_at, manifest.run.attempt if manifest.run else 1)
+        candidates.append(Candidate(label, manifest.commit, age, partial(read_artifact, folder)))
+    return candidates, passed_over

@@ -1,0 +1,100 @@
+"""Asks the repository's CI service for the artifact that speaks for HEAD, and saves it."""
+
+import os
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.ci.artifact import LEDGER, Artifact, save_files
+from evidence_site.ci.choosing import DEEPEN, Candidate, Choice, choose_in_order
+from evidence_site.ci.services import current
+from evidence_site.ci.services.forge import Forge, Remote, ServiceError
+from evidence_site.ci.services.github import GITHUB
+from evidence_site.ci.services.service import Search, Upload
+from evidence_site.ci.unpacking import unpack
+from evidence_site.errors import Missing
+from evidence_site.model.ledger import Execution, Ledger
+from evidence_site.project.files import write_atomically
+from evidence_site.project.ledger import ledger_json, locked, read_ledger
+
+Tell = Callable[[str], None]
+
+
+def fetch(workspace: Workspace, warn: Tell, progress: Tell) -> Choice:
+    """A fault of the service is no error here: it is the reason why there is no artifact."""
+    checkout, settings = workspace.checkout, workspace.config.ci
+    checkout.require_head()
+    try:
+        remote = Remote.parse(workspace.git.remote_url() or "")
+        search = Search(checkout, remote, settings.artifact, _branch(workspace), settings.workflow, warn, progress)
+        service = _forge_for(remote).client(search)
+        with closing(service.api):
+            choice = choose_in_order(checkout, (list(map(_candidate, group)) for group in service.uploads()))
+    except ServiceError as error:
+        return Choice(reason=f"{error} {DEEPEN}" if workspace.git.is_shallow else str(error))
+    if choice.artifact is None:
+        left_out = "; ".join(f"{number:,} {why}" for why, number in sorted(service.left_out.items()) if number)
+        found = f" Passed over: {left_out}." if left_out else ""
+        step = "Push, and let the workflow run; `ci.branch` and `ci.artifact` in evidence.toml say where to look."
+        choice.reason = f"{choice.reason} {service.looked_for()}{found} {step}"
+    return choice
+
+
+def _candidate(upload: Upload) -> Candidate:
+    return Candidate(upload.label, upload.commit, upload.age, lambda: unpack(upload.download()))
+
+
+def _branch(workspace: Workspace) -> str:
+    git, forge = workspace.git, current.provider()
+    branch = workspace.config.ci.branch or git.default_branch() or (forge and forge.default_branch()) or git.branch()
+    if not branch:
+        raise ServiceError("No branch is checked out, so none is known to trust. Set `ci.branch` in evidence.toml.")
+    return branch
+
+
+def _forge_for(remote: Remote) -> Forge:
+    """No API is guessed for an unknown host, which would then be sent a token that was meant for another."""
+    forges = (current.provider(), *current.FORGES)
+    addressed = (forge for forge in forges if forge and os.environ.get(forge.api_variable))
+    if found := next(addressed, None) or next((forge for forge in current.FORGES if forge.hosts(remote.host)), None):
+        return found
+    if remote.host:
+        raise ServiceError(
+            f"It is not known which service {remote.host} runs. For GitHub Enterprise Server set "
+            f"GITHUB_API_URL=https://{remote.host}/api/v3, and for GitLab CI_API_V4_URL=https://{remote.host}/api/v4."
+        )
+    if os.environ.get("GITHUB_REPOSITORY"):
+        return GITHUB
+    raise ServiceError("The repository has no remote on GitHub or GitLab. Add one, or set GITHUB_REPOSITORY.")
+
+
+def save_artifact(artifact: Artifact, doubts: list[str], out: Path) -> None:
+    save_files(out, replace(artifact, doubts=doubts).folder_files)
+
+
+def existing_ledger(workspace: Workspace, file: Path) -> Ledger | None:
+    """Raises Refused for a file that is something else, so that it is never overwritten."""
+    ledger = read_ledger(workspace.checkout, str(file.absolute()))
+    return ledger if ledger and ledger.executions else None
+
+
+def save_ledger(workspace: Workspace, artifact: Artifact, file: Path) -> None:
+    """A new file gets the artifact's ledger. One that exists gets the run's rows, and loses no later result."""
+
+    def outlasts_run(row: Execution) -> bool:
+        if row.commit == artifact.manifest.commit:
+            return row.outcome.failed
+        return workspace.git.contains(row.commit, artifact.manifest.commit)
+
+    with locked(workspace.checkout):
+        if ledger := existing_ledger(workspace, file):
+            kept = ledger.by_key()
+            rows = [row for row in artifact.rows if row.key not in kept or not outlasts_run(kept[row.key])]
+            recordings = artifact.record.recordings if artifact.record else None
+            write_atomically(file, ledger_json(ledger.with_rows(rows, recordings)))
+        elif LEDGER in artifact.files:
+            write_atomically(file, artifact.files[LEDGER])
+        else:
+            raise Missing(f"The artifact has no {LEDGER}, so {file} was not written. Run CI again.")

@@ -1,0 +1,72 @@
+"""What the clients of the CI services have in common."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NoReturn
+
+from evidence_site.ci.services.forge import Remote, ServiceError
+from evidence_site.ci.services.transport import Access, Api
+from evidence_site.errors import Refused
+from evidence_site.project.checkout import Checkout
+
+DOWNLOADS = 25
+
+
+@dataclass(frozen=True)
+class Search:
+    checkout: Checkout
+    remote: Remote
+    artifact: str
+    branch: str
+    workflow: str | None
+    # Told of each wait, and of each step.
+    warn: Callable[[str], None]
+    progress: Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A run's artifact, or the place of one that a finished run should have left."""
+
+    label: str
+    commit: str
+    # Compared among the uploads of one commit only. The greatest is the newest.
+    age: tuple[str, int]
+    # The zip archive. Raises Refused if the fault lies with this one upload.
+    download: Callable[[], bytes]
+
+    @classmethod
+    def lacking(cls, label: str, commit: str, age: tuple[str, int], cause: str) -> "Upload":
+        def refuse() -> NoReturn:
+            raise Refused(f"{cause}. Run CI again on this commit.")
+
+        return cls(label, commit, age, refuse)
+
+
+class Service(ABC):
+    def __init__(self, search: Search, access: Access) -> None:
+        self.search = search
+        self.api = Api(access, search.warn)
+        # How many were left out, by the reason.
+        self.left_out: Counter[str] = Counter()
+        self._downloads = 0
+
+    @abstractmethod
+    def uploads(self) -> Iterator[list[Upload]]:
+        """Those of the trusted runs of one commit at a time, the nearest first. Raises ServiceError."""
+
+    @abstractmethod
+    def looked_for(self) -> str:
+        """One sentence, for when nothing was found."""
+
+    def download(self, label: str, path: str) -> bytes:
+        self._downloads += 1
+        if self._downloads > DOWNLOADS:
+            raise ServiceError(
+                f"{DOWNLOADS} downloads, which is the limit, gave only expired or unusable artifacts. "
+                "Run CI again, and check that `ci.artifact` names what `evidence-site collect` wrote."
+            )
+        self.search.progress(f"Downloading {label.lower()}.")
+        return self.api.download(path)

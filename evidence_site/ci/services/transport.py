@@ -1,0 +1,308 @@
+"""HTTP for the CI services' APIs: bounded in time and size, and careful about where the token goes."""
+
+import ipaddress
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from time import sleep
+from typing import TypeVar
+
+import click
+import httpx
+import tenacity
+from pydantic import TypeAdapter, ValidationError
+
+from evidence_site import __version__
+from evidence_site.ci.services.forge import ServiceError
+from evidence_site.errors import Refused
+from evidence_site.model.limits import MIB
+from evidence_site.model.words import cut
+
+ARCHIVE_BYTES = 100 * MIB
+ATTEMPTS = 4
+SILENCE_SECONDS = 20.0
+RESPONSE_SECONDS = 300.0
+# For all of one fetch together.
+WAITING_SECONDS = 300.0
+PAGES = 300
+PAGE_BYTES = 16 * MIB
+REDIRECTS = 5
+
+_FIRST_PAUSE_SECONDS = 0.5
+_RATE_LIMIT_SECONDS = 60.0
+_PROGRESS_FROM_BYTES = MIB
+_QUERY = re.compile(r"\?\S+")
+
+Shape = TypeVar("Shape")
+
+
+class NotFound(ServiceError):
+    """A 404, which for some requests is an answer and no fault."""
+
+
+@dataclass(frozen=True)
+class Access:
+    service: str
+    base_url: str
+    token: str
+    # Those that carry the token. They go to the API's own host only.
+    headers: Mapping[str, str]
+    # What to do when the token is refused, and when the repository is not found.
+    token_remedy: str
+    address_remedy: str
+
+
+@dataclass(frozen=True)
+class _Reply:
+    response: httpx.Response
+    body: bytes
+    from_api: bool
+
+
+class _PassingFault(Exception):
+    """Worth another try: after `wait` seconds, if the service named a time."""
+
+    def __init__(self, message: str, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
+class _CutShort(_PassingFault):
+    pass
+
+
+def check_archive_size(size: int) -> None:
+    if size > ARCHIVE_BYTES:
+        raise Refused(
+            f"it is larger than the limit of {ARCHIVE_BYTES // MIB} MiB. "
+            "Upload only the folder that `evidence-site collect` wrote."
+        )
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def checked_address(text: str, relative_to: httpx.URL | None = None) -> httpx.URL:
+    try:
+        url = httpx.URL(text) if relative_to is None else relative_to.join(text)
+    except (httpx.InvalidURL, ValueError):
+        url = httpx.URL()
+    if url.scheme not in ("http", "https") or not url.host:
+        raise ServiceError("An API address is no URL. GITHUB_API_URL and CI_API_V4_URL start with https://.")
+    if url.scheme == "http" and not is_loopback(url.host):
+        raise ServiceError(f"http://{url.host} is refused: plain HTTP is for loopback only. Use https.")
+    return url.copy_with(userinfo=b"")
+
+
+class Api:
+    def __init__(self, access: Access, tell: Callable[[str], None]) -> None:
+        if not re.fullmatch(r"[!-~]+", access.token):
+            raise ServiceError(f"The token holds a space or a character that no token has. {access.token_remedy}")
+        self._access = access
+        self._tell = tell
+        self._base = checked_address(access.base_url.rstrip("/") + "/")
+        self._waited = 0.0
+        try:
+            self._client = httpx.Client(
+                headers={"User-Agent": f"evidence-site/{__version__}"},
+                timeout=SILENCE_SECONDS,
+                # A proxy would see a loopback request, token and all, in the clear.
+                trust_env=self._base.scheme == "https",
+            )
+        except (ImportError, OSError, ValueError, httpx.InvalidURL):
+            raise ServiceError(
+                "The proxy or certificate settings cannot be used. Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
+            ) from None
+
+    def close(self) -> None:
+        self._client.close()
+
+    def get(self, shape: type[Shape], path: str) -> Shape:
+        return self._parse(shape, self._answer(self._base.join(path)))
+
+    def pages(self, shape: type[Shape], path: str, **query: str) -> Iterator[tuple[Shape, bool]]:
+        """Each page, and whether more follow. None is asked for before it is needed."""
+        url = self._base.join(path).copy_merge_params({**query, "per_page": "100"})
+        for _ in range(PAGES):
+            reply = self._answer(url)
+            following = self._next_page(reply.response)
+            yield self._parse(shape, reply), following is not None
+            if following is None:
+                return
+            url = following
+        raise ServiceError(
+            f"{self._access.service}'s list goes on past the limit of {PAGES} pages. Keep artifacts for fewer days."
+        )
+
+    def download(self, path: str) -> bytes:
+        """Raises Refused if the fault lies with this one archive."""
+        try:
+            reply = self._retried(self._base.join(path), ARCHIVE_BYTES)
+        except _CutShort:
+            raise Refused(f"its download was truncated {ATTEMPTS} times. Try again, or run CI again.") from None
+        if reply.response.status_code in (404, 410):
+            raise Refused("it has expired or was deleted. Run CI again on this commit.")
+        self._require_success(reply)
+        check_archive_size(len(reply.body))
+        return reply.body
+
+    def _answer(self, url: httpx.URL) -> _Reply:
+        try:
+            reply = self._retried(url, PAGE_BYTES)
+        except _CutShort as fault:
+            raise self._given_up(fault) from None
+        self._require_success(reply)
+        return reply
+
+    def _parse(self, shape: type[Shape], reply: _Reply) -> Shape:
+        try:
+            return TypeAdapter(shape).validate_json(reply.body)
+        except ValidationError:
+            raise ServiceError(
+                f"The answer from {self._base.host} is not what {self._access.service}'s API gives. "
+                + self._access.address_remedy
+            ) from None
+
+    def _next_page(self, response: httpx.Response) -> httpx.URL | None:
+        if link := response.links.get("next"):
+            url = checked_address(link["url"], response.url)
+            if not self._is_api(url):
+                raise ServiceError(f"The next page is on another host than the API. {self._access.address_remedy}")
+            return url
+        number = response.headers.get("x-next-page")
+        return response.url.copy_set_param("page", number) if number else None
+
+    def _is_api(self, url: httpx.URL) -> bool:
+        return (url.scheme, url.host, url.port) == (self._base.scheme, self._base.host, self._base.port)
+
+    def _retried(self, url: httpx.URL, limit: int) -> _Reply:
+        """Each try starts at the API again, because a signed address is good for a minute only."""
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(_PassingFault),
+            stop=tenacity.stop_after_attempt(ATTEMPTS),
+            wait=_pause,
+            sleep=sleep,
+            before_sleep=self._before_waiting,
+            reraise=True,
+        )
+        try:
+            return retrying(self._try, url, limit)
+        except _CutShort:
+            raise
+        except _PassingFault as fault:
+            raise self._given_up(fault) from None
+
+    def _given_up(self, fault: _PassingFault) -> ServiceError:
+        return ServiceError(f"{fault}, {ATTEMPTS} times. Check the network and the service, then try again.")
+
+    def _before_waiting(self, state: tenacity.RetryCallState) -> None:
+        fault, seconds = _fault_of(state), state.upcoming_sleep
+        self._waited += seconds
+        if self._waited > WAITING_SECONDS:
+            raise ServiceError(
+                f"{fault}, and a fetch waits {WAITING_SECONDS:g} s at most. Try again in {seconds:,.0f} s."
+            )
+        self._tell(f"{fault}. Trying again in {seconds:g} s.")
+
+    def _try(self, url: httpx.URL, limit: int) -> _Reply:
+        # httpx would follow these itself, but it would hand GitLab's token header on to the storage host.
+        from_api = True
+        for _ in range(REDIRECTS + 1):
+            from_api = from_api and self._is_api(url)
+            reply = self._send(url, limit, from_api)
+            if not reply.response.has_redirect_location:
+                break
+            url = checked_address(reply.response.headers["location"], url)
+        if (wait := _rate_limit_wait(reply)) is not None:
+            raise _PassingFault(f"{self._access.service}'s rate limit is used up", wait)
+        if reply.response.is_server_error:
+            raise _PassingFault(f"{url.host} answered {reply.response.status_code}")
+        return reply
+
+    def _send(self, url: httpx.URL, limit: int, from_api: bool) -> _Reply:
+        request = self._client.build_request("GET", url, headers=self._access.headers if from_api else None)
+        response = None
+        try:
+            with closing(self._client.send(request, stream=True)) as response:
+                return _Reply(response, _read(response, limit), from_api)
+        except httpx.TimeoutException:
+            raise _PassingFault(f"{url.host} timed out") from None
+        except (httpx.RequestError, httpx.InvalidURL) as error:
+            if response is not None:
+                raise _CutShort(f"The answer from {url.host} was truncated") from None
+            cause = str(error) if isinstance(error, httpx.ConnectError) else type(error).__name__
+            raise _PassingFault(f"Could not reach {url.host} ({self._without_secrets(cause)})") from None
+
+    def _require_success(self, reply: _Reply) -> None:
+        access, status = self._access, reply.response.status_code
+        if reply.response.is_success:
+            return
+        if not reply.from_api:
+            # Storage repeats the signed address in its errors, so its words are left out.
+            raise ServiceError(f"{access.service}'s storage refused the download with {status}. Try again.")
+        said = f"{status}{self._message_in(reply)}"
+        if status in (401, 403):
+            raise ServiceError(f"{access.service} refused the token ({said}). {access.token_remedy}")
+        if status == 404:
+            raise NotFound(
+                f"{access.service} has no such repository, or the token may not see it ({said}). "
+                f"{access.address_remedy} {access.token_remedy}"
+            )
+        step = "Upgrade evidence-site." if status in (400, 410) else access.address_remedy
+        raise ServiceError(f"{access.service} answered {said}. {step}")
+
+    def _message_in(self, reply: _Reply) -> str:
+        with suppress(ValidationError, KeyError):
+            message = TypeAdapter(dict[str, object]).validate_json(reply.body)["message"]
+            return f": {cut(self._without_secrets(str(message)), 200)}"
+        return ""
+
+    def _without_secrets(self, text: str) -> str:
+        return _QUERY.sub("", text.replace(self._access.token, "***"))
+
+
+def _read(response: httpx.Response, limit: int) -> bytes:
+    """Stops just past the limit, so that the caller sees that it was passed."""
+    deadline, body = time.monotonic() + RESPONSE_SECONDS, bytearray()
+    announced = response.headers.get("content-length", "")
+    length = int(announced) if announced.isdecimal() else 0
+    hidden = length < _PROGRESS_FROM_BYTES or not sys.stderr.isatty()
+    with click.progressbar(length=length, label="Downloading", hidden=hidden, file=sys.stderr) as bar:
+        for chunk in response.iter_bytes():
+            if time.monotonic() > deadline:
+                raise ServiceError(f"An answer took longer than the limit of {RESPONSE_SECONDS:g} s. Try again.")
+            body += chunk
+            bar.update(len(chunk))
+            if len(body) > limit:
+                break
+    return bytes(body)
+
+
+def _rate_limit_wait(reply: _Reply) -> float | None:
+    status, headers = reply.response.status_code, reply.response.headers
+    if status not in (403, 429):
+        return None
+    after, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
+    if after.isdecimal():
+        return float(after)
+    if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
+        return max(float(reset) - int(time.time()), 1.0)
+    return _RATE_LIMIT_SECONDS if status == 429 or b"rate limit" in reply.body.lower() else None
+
+
+def _fault_of(state: tenacity.RetryCallState) -> _PassingFault:
+    fault = state.outcome and state.outcome.exception()
+    assert isinstance(fault, _PassingFault)
+    return fault
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    wait = _fault_of(state).wait
+    return tenacity.wait_exponential(_FIRST_PAUSE_SECONDS)(state) if wait is None else wait

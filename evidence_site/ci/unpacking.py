@@ -1,0 +1,95 @@
+"""Reads a zip archive, which is checked whole before anything is unpacked."""
+
+import io
+import re
+import stat
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+
+from evidence_site.ci.artifact import FILE_NAMES, FOLDER_NAMES, MANIFEST, Artifact, read_artifact
+from evidence_site.errors import Refused
+from evidence_site.model.limits import MIB
+from evidence_site.model.words import cut
+
+UNPACKED_BYTES = 512 * MIB
+ENTRIES = 1000
+RATIO = 200
+# Below this size, no ratio can do harm.
+RATIO_FROM_BYTES = 10 * MIB
+
+_ENTRY_SIGNATURE = b"PK\x01\x02"
+_ESCAPING = re.compile(r"^[/\\]|^[A-Za-z]:|(?:^|[/\\])\.\.(?:[/\\]|$)")
+_ONLY_THE_ARTIFACT = "Upload only the folder that `evidence-site collect` wrote."
+
+
+def unpack(data: bytes) -> Artifact:
+    if data and not data.startswith(b"PK"):
+        raise Refused("it is not a zip archive. Upload the artifact's folder, and without `archive: false`.")
+    return artifact_of(_artifact_files(read_zip(data, ENTRIES, _ONLY_THE_ARTIFACT)))
+
+
+def artifact_of(files: Mapping[str, bytes]) -> Artifact:
+    with tempfile.TemporaryDirectory(prefix="evidence-site-") as folder:
+        for name in files.keys() & FOLDER_NAMES:
+            Path(folder, name).write_bytes(files[name])
+        return read_artifact(Path(folder))
+
+
+def read_zip(data: bytes, most_entries: int, remedy: str) -> dict[str, bytes]:
+    """Each file by its name in the archive."""
+    # Counted in the bytes, because reading a list of a million entries is itself slow.
+    if data.count(_ENTRY_SIGNATURE) > most_entries:
+        raise Refused(f"it has more than the limit of {most_entries:,} entries. {remedy}")
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if fault := _fault_among(archive.infolist(), len(data)):
+                raise Refused(f"{fault}. {remedy}")
+            files = (entry for entry in archive.infolist() if not entry.is_dir())
+            return {entry.filename: _content(archive, entry) for entry in files}
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError):
+        raise Refused("its zip archive is truncated or damaged. Get it again.") from None
+
+
+def _content(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    """Reading by size keeps an entry that understates its size from filling the memory."""
+    with archive.open(entry) as stream:
+        return stream.read(entry.file_size + 1)
+
+
+def _fault_among(entries: list[zipfile.ZipInfo], packed_size: int) -> str | None:
+    seen = set()
+    for entry in entries:
+        path = PurePosixPath(entry.filename)
+        if fault := _fault_of(entry) or ("is there twice" if path in seen else None):
+            return f"its entry {cut(entry.filename, 80)!r} {fault}"
+        seen.add(path)
+    size = sum(entry.file_size for entry in entries)
+    if size > UNPACKED_BYTES:
+        return f"it unpacks to more than the limit of {UNPACKED_BYTES // MIB} MiB"
+    if size > max(RATIO_FROM_BYTES, packed_size * RATIO):
+        return f"it is compressed past the limit of {RATIO} to 1"
+    return None
+
+
+def _fault_of(entry: zipfile.ZipInfo) -> str | None:
+    if _ESCAPING.search(entry.filename):
+        return "leaves its folder"
+    if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFDIR):
+        return "is a link or another special file"
+    if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        return "is encrypted, or compressed in an unusual way"
+    return None
+
+
+def _artifact_files(named: dict[str, bytes]) -> dict[str, bytes]:
+    """GitHub's archive holds the folder's contents, and GitLab's holds the folder at its path in the project."""
+    files = {PurePosixPath(name): content for name, content in named.items()}
+    folders = [path.parent for path in files if path.name == MANIFEST]
+    if PurePosixPath() in folders:
+        folders = [PurePosixPath()]
+    if len(folders) != 1:
+        raise Refused(f"it holds {'more than one' if folders else 'no'} {MANIFEST}. {_ONLY_THE_ARTIFACT}")
+    return {name: files[folders[0] / name] for name in FILE_NAMES if folders[0] / name in files}

@@ -1,0 +1,85 @@
+"""The entry point, and the one place where an expected failure becomes a message and an exit code."""
+
+import atexit
+import errno
+import gc
+import io
+import os
+import sys
+from typing import Any
+
+import click
+
+from evidence_site import __version__
+from evidence_site.commands import BY_TASK, load
+from evidence_site.commands._options import examples, repo_option
+from evidence_site.commands._output import note
+from evidence_site.errors import EXIT_FINDING, EvidenceError, suggest
+
+_EXIT_INTERRUPTED = 130
+_NEXT_STEPS = {
+    errno.ENOSPC: "Free some space, then try again.",
+    errno.EACCES: "Check its permissions, or name another place.",
+    errno.EROFS: "Name a place that can be written.",
+}
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        if os.environ.get("NO_COLOR"):
+            ctx.color = False
+        try:
+            return super().invoke(ctx)
+        except EvidenceError as error:
+            message, status = f"error: {error}", error.exit_code
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            step = _NEXT_STEPS.get(error.errno or 0, "Check the path, then try again.")
+            message, status = f"error: {place}{error.strerror or error}. {step}", EXIT_FINDING
+        except KeyboardInterrupt:
+            message, status = "Interrupted. Nothing unfinished was recorded or published.", _EXIT_INTERRUPTED
+        note(message, err=True)
+        raise SystemExit(status)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for commands in BY_TASK.values() for name in commands]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return load(cmd_name) if cmd_name in self.list_commands(ctx) else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        for task, commands in BY_TASK.items():
+            with formatter.section(task):
+                formatter.write_dl([(name.ljust(width), summary) for name, summary in commands.items()])
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not ctx.resilient_parsing and args[0] not in self.list_commands(ctx):
+            ctx.fail(f"No such command {args[0]!r}. {suggest(args[0], self.list_commands(ctx))}")
+        return super().resolve_command(ctx, args)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog=examples("start", "run", "generate site")
+    + "\n\nExit codes: 0 done; 2 usage; 10 a finding, drift or refused input; 12 something needed is missing.",
+)
+@click.version_option(__version__, prog_name="evidence-site", message="%(prog)s %(version)s")
+@repo_option
+def cli() -> None:
+    """Record what tests really ran, work out which claims that still proves, and publish the answer."""
+
+
+def main() -> None:
+    # Commands make many objects and few cycles. By default the collector walks them again and again, and once more at
+    # exit. benchmarks/peers.py measures it.
+    gc.set_threshold(1_000_000, 1, 1)
+    atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    cli(prog_name="evidence-site")

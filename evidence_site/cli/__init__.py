@@ -1,1 +1,0 @@
-"""The commands: parse, call, print. Heavy imports wait until a command runs, so that --help is quick."""

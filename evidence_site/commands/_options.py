@@ -1,0 +1,77 @@
+"""The options that several commands share, and opening the repository that they name."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from evidence_site.commands._output import warn
+
+if TYPE_CHECKING:
+    from evidence_site.catalog.workspace import Workspace
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+FILE = click.Path(path_type=Path)
+
+
+_REPO = "evidence_site.repo"
+
+
+def _remember_repo(context: click.Context, _: click.Parameter, value: Path | None) -> None:
+    if value is not None:
+        context.meta[_REPO] = value
+
+
+repo_option = click.option(
+    "--repo",
+    type=FILE,
+    expose_value=False,
+    callback=_remember_repo,
+    help="The repository, or any folder in it.  [default: the current folder]",
+)
+
+
+def _names_a_commit(_context: click.Context, _: click.Parameter, value: str | None) -> str | None:
+    if value == "":
+        raise click.UsageError("--presented is empty, so it names no commit. Use `--presented HEAD`.")
+    return value
+
+
+presented_option = click.option(
+    "--presented",
+    metavar="HEAD",
+    callback=_names_a_commit,
+    help="Judge the checked-out commit and its committed ledger.",
+)
+
+
+from_option = click.option(
+    "--from", "folders", multiple=True, type=FILE, metavar="DIR", help="Judge with this CI artifact's rows."
+)
+
+
+def format_option(*others: str) -> Callable[[Function], Function]:
+    choices = click.Choice(["text", "json", *others])
+    return click.option("--format", "output", type=choices, default="text", help="With json, stdout is only JSON.")
+
+
+def examples(*lines: str) -> str:
+    return "\b\nExamples:\n" + "\n".join(f"  evidence-site {line}" for line in lines)
+
+
+def repo_folder() -> Path:
+    folder: Path = click.get_current_context().meta.get(_REPO, Path())
+    return folder
+
+
+def open_workspace() -> "Workspace":
+    """With the claims read, so that their mistakes come before any work is done."""
+    from evidence_site.catalog.workspace import Workspace
+
+    workspace = Workspace.open(repo_folder())
+    for warning in workspace.claims.warnings:
+        warn(str(warning))
+    return workspace

@@ -1,0 +1,74 @@
+"""`archive`: keeps the verdicts of a run in the archive."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from evidence_site.archive.branch import append
+from evidence_site.archive.entries import ENTRIES, files_of, record_of
+from evidence_site.archive.freezing import published_at_its_commit
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.ci.artifact import MANIFEST, Artifact
+from evidence_site.ci.choosing import artifact_folders, local_candidates
+from evidence_site.commands._options import FILE, examples, format_option, repo_folder, repo_option
+from evidence_site.commands._output import answer
+from evidence_site.errors import EvidenceError, Missing, Refused
+from evidence_site.model.archive import Archived
+from evidence_site.model.words import few, short
+from evidence_site.render.archive_text import archived_lines
+
+push_option = click.option("--push", is_flag=True, help="Also push the archive's branch to the remote.")
+
+
+@click.command(epilog=examples("archive --from artifact --push"))
+@click.option(
+    "--from", "folders", multiple=True, required=True, type=FILE, metavar="DIR", help="One or more CI artifacts."
+)
+@push_option
+@format_option()
+@repo_option
+def archive(folders: tuple[Path, ...], push: bool, output: str) -> None:
+    """Keep a run's verdicts in the archive, a git branch of their own.
+
+    Your index, HEAD and files are not touched. The same run twice is one entry.
+    """
+    done = _archive(Workspace.open(repo_folder()), folders, push=push)
+    answer(output, done, archived_lines(done))
+
+
+def _archive(workspace: Workspace, folders: Sequence[Path], *, push: bool) -> Archived:
+    """Every artifact in the folders gets an entry, judged at its own commit."""
+    git, name, records = workspace.git, workspace.config.ci.archive, []
+    for artifact in read_artifacts(folders):
+        commit = artifact.manifest.commit
+        if not git.known_commits([commit]):
+            fetch = "git fetch --unshallow" if git.is_shallow else f"git fetch {git.remote}"
+            raise Missing(f"An artifact is of {short(commit)}, which this clone lacks. Run `{fetch}`, then try again.")
+        with published_at_its_commit(git, artifact) as publication:
+            records.append(record_of(publication, artifact))
+    commits = list(dict.fromkeys(record.entry.commit for record in records))
+    message = f"Archive the run of {few([short(commit) for commit in commits])}"
+    new = append(git, name, lambda branch: files_of(branch, records), message, push=push)
+    return Archived(branch=name, commits=commits, added=sum(path.startswith(ENTRIES) for path in new), pushed=push)
+
+
+def read_artifacts(folders: Sequence[Path]) -> list[Artifact]:
+    """Oldest first. One that cannot be read stops all, because it may be the red one."""
+    _require_artifacts(folders)
+    candidates, unreadable = local_candidates(folders)
+    artifacts = []
+    for candidate in sorted(candidates, key=lambda candidate: candidate.age):
+        try:
+            artifacts.append(candidate.load())
+        except EvidenceError as error:
+            unreadable.append(f"{candidate.label} is unreadable: {error}")
+    if unreadable:
+        raise Refused("\n".join([*unreadable, "Nothing was added."]))
+    return artifacts
+
+
+def _require_artifacts(folders: Sequence[Path]) -> None:
+    for folder in folders:
+        if artifact_folders(folder) == [folder] and not (folder / MANIFEST).exists():
+            raise Missing(f"{folder} holds no artifact. Get one with `evidence-site fetch` or `evidence-site collect`.")

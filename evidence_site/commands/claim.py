@@ -1,0 +1,29 @@
+"""`claim`: explains one claim."""
+
+from pathlib import Path
+
+import click
+
+from evidence_site.assess import asking
+from evidence_site.commands._options import (
+    examples,
+    format_option,
+    from_option,
+    open_workspace,
+    presented_option,
+    repo_option,
+)
+from evidence_site.commands._output import answer, warn
+from evidence_site.render.report_text import claim_lines
+
+
+@click.command(epilog=examples("claim lockout"))
+@click.argument("claim_id", metavar="ID")
+@from_option
+@presented_option
+@format_option()
+@repo_option
+def claim(claim_id: str, folders: tuple[Path, ...], presented: str | None, output: str) -> None:
+    """Say what proves one claim, what changed, and how to rerun it."""
+    found = asking.claim(open_workspace(), claim_id, asking.Asked(presented, folders, warn=warn))
+    answer(output, found, claim_lines(found))

@@ -1,0 +1,181 @@
+"""`generate site`: from an artifact or the working tree to the site, and the files beside it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from evidence_site.assess.publishing import check_not_run_limit, publish
+from evidence_site.catalog.misnamed import misnamings
+from evidence_site.catalog.subject_index import index_drift, write_index
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.challenge.written import problems_in_breaks
+from evidence_site.ci.choosing import Choice, artifact_files, choose, local_candidates
+from evidence_site.ci.services import current
+from evidence_site.commands._github import tell_github
+from evidence_site.commands._options import FILE, examples, format_option, open_workspace, presented_option, repo_option
+from evidence_site.commands._output import answer, note, warn
+from evidence_site.errors import Refused
+from evidence_site.model import limits
+from evidence_site.model.artifact import Evidence
+from evidence_site.model.config import SITE_DATA_PATH, SUBJECT_INDEX_PATH
+from evidence_site.model.subjects import IndexCheck
+from evidence_site.project.files import read_bytes
+from evidence_site.project.generated import EXPORT_MARK, SITE_FOLDER, bears
+from evidence_site.record.output_paths import check_folder
+from evidence_site.render.annotations import annotation, report_annotations
+from evidence_site.render.job_summary import publication_summary
+from evidence_site.render.report_text import summary_lines
+from evidence_site.render.site.build import Site
+from evidence_site.render.site.writing import write_site
+from evidence_site.render.terminal import heading, plain
+
+# A key that stands in every file of that kind, also in one that a merge has spoiled.
+_OWN_KEYS = {SITE_DATA_PATH: b'"published_commit"', SUBJECT_INDEX_PATH: b'"generator"'}
+
+
+@dataclass(frozen=True)
+class SiteRequest:
+    folders: Sequence[Path] = ()
+    # Chooses among the CI service's artifacts, in place of `folders`.
+    fetch: Callable[[Workspace], Choice] | None = None
+    presented: str | None = None
+    out: Path | None = None
+    single_file: Path | None = None
+    # None leaves it to `site.source`.
+    source: bool | None = None
+
+
+@dataclass(frozen=True)
+class Generated:
+    evidence: Evidence
+    overview: Path
+    index_updated: bool
+    # An artifact was asked for, and none could be used.
+    unavailable: bool
+
+
+@click.group()
+@repo_option
+def generate() -> None:
+    """Build the evidence site, or check that it can be trusted to build."""
+
+
+@generate.command(
+    epilog=examples("generate site", "generate site --from artifact --out public", "generate site --check")
+)
+@click.option("--from", "folders", multiple=True, type=FILE, metavar="DIR", help="A CI artifact to choose from.")
+@click.option("--fetch", "fetching", is_flag=True, help="Choose from the CI service's artifacts.")
+@presented_option
+@click.option("--out", type=FILE, metavar="DIR", help="The site goes into DIR/evidence.  [default: site.out]")
+@click.option("--single-file", type=FILE, help="Also write the verdicts as one self-contained HTML file.")
+@click.option("--source/--no-source", default=None, help="Publish tests, code and passages.  [default: site.source]")
+@click.option("--check", is_flag=True, help="Write nothing; fail if the subject index or a named path is wrong.")
+@format_option()
+@repo_option
+def site(
+    folders: tuple[Path, ...],
+    fetching: bool,
+    presented: str | None,
+    out: Path | None,
+    single_file: Path | None,
+    source: bool | None,
+    check: bool,
+    output: str,
+) -> None:
+    """Write the pages, evidence.json and the subject index."""
+    if fetching and folders:
+        raise click.UsageError("--fetch and --from each say where the artifact comes from. Use one of them.")
+    if presented == "":
+        raise click.UsageError("--presented is empty, so it names no commit. Use `--presented HEAD`.")
+    workspace = open_workspace()
+    if check:
+        building = {"--from": folders, "--fetch": fetching, "--presented": presented, "--out": out}
+        building |= {"--single-file": single_file, "--source": source}
+        if ignored := [flag for flag, given in building.items() if given]:
+            warn(f"--check builds no site, so it ignores {', '.join(ignored)}. Leave out --check to build one.")
+        _check_site(workspace, output)
+        return
+
+    request = SiteRequest(folders, _fetched if fetching else None, presented, out, single_file, source)
+    done = generate_site(workspace, request, warn)
+    evidence = done.evidence
+    if done.index_updated:
+        note(f"Updated {SUBJECT_INDEX_PATH}. Commit it.", err=True)
+    annotations = list(report_annotations(evidence.report))
+    if done.unavailable:
+        annotations.insert(0, annotation("warning", "The evidence is unavailable", [evidence.reason or ""]))
+    tell_github(output, publication_summary(evidence), annotations)
+    lines = [f"{heading(evidence.state)}: {plain(evidence.summary)}", *(f"  {plain(r)}" for r in evidence.unconfirmed)]
+    answer(output, evidence, [*lines, *summary_lines(evidence.report), f"The site is at {plain(done.overview)}"])
+
+
+def _fetched(workspace: Workspace) -> Choice:
+    # Only a build that fetches pays for importing an HTTP client.
+    from evidence_site.commands.fetch import fetched
+
+    return fetched(workspace)
+
+
+def _check_site(workspace: Workspace, output: str) -> None:
+    found = check_site(workspace)
+    for finding in workspace.advisory_findings:
+        warn(f"{finding.subject}: {finding.code}: {finding.message}")
+    drift = f"{SUBJECT_INDEX_PATH} is missing or out of date. Run `evidence-site generate site`, and commit it."
+    failures = [*found.problems, drift] if found.diff else found.problems
+    answer(
+        output,
+        found,
+        map(plain, found.diff) if failures else ["The subject index is up to date, and every named path exists."],
+    )
+    if failures:
+        raise Refused("\n".join(failures))
+
+
+def generate_site(workspace: Workspace, request: SiteRequest, warn: Callable[[str], None]) -> Generated:
+    out, export = request.out or workspace.root / workspace.config.site.out, request.single_file
+    _refuse_to_replace(workspace, out, export)
+    workspace = workspace.disregarding([*artifact_files(request.folders), *filter(None, [export])])
+    choice = request.fetch(workspace) if request.fetch else None
+    if request.folders:
+        choice = choose(workspace.checkout, *local_candidates(request.folders))
+    publication = publish(workspace, choice, request.presented)
+    evidence = publication.evidence
+    unavailable = choice is not None and not evidence.available
+    for remark in [f"the site is UNAVAILABLE. {evidence.reason}"] if unavailable else evidence.passed_over:
+        warn(remark)
+    check_not_run_limit(publication)
+
+    source = workspace.config.site.source if request.source is None else request.source
+    site = Site(publication, source=source, archive=True)
+    overview = write_site(site, out, workspace.root / SITE_DATA_PATH, export)
+    for mistake in site.mistakes:
+        warn(mistake)
+    # In CI nobody would commit the index, and a later `--check` would pass on the rewritten file.
+    in_ci = bool(choice and current.provider())
+    if in_ci and index_drift(workspace):
+        warn(f"{SUBJECT_INDEX_PATH} is out of date. Run `evidence-site generate site` locally, and commit it.")
+    return Generated(evidence, overview, not in_ci and write_index(workspace), unavailable)
+
+
+def _refuse_to_replace(workspace: Workspace, out: Path, export: Path | None) -> None:
+    check_folder(out)
+    for name, key in _OWN_KEYS.items():
+        file = workspace.root / name
+        content = read_bytes(file, limits.STORED_FILE_BYTES, name) if file.exists() else b""
+        if content.strip() and key not in content:
+            raise Refused(f"{name} was not written by evidence-site, so it is left alone. Move it away.")
+    if export is None:
+        return
+    check_folder(export.parent)
+    reserved = (workspace.config.ledger, workspace.config.baseline, *_OWN_KEYS)
+    if workspace.checkout.relative(export) in reserved or export.resolve().is_relative_to(out.resolve() / SITE_FOLDER):
+        raise Refused(f"{export} is the place of another of evidence-site's files. Name another file.")
+    if export.exists() and not (bears(export, EXPORT_MARK) or (export.is_file() and not export.stat().st_size)):
+        raise Refused(f"{export} is not an earlier export, so it is left alone. Name another file.")
+
+
+def check_site(workspace: Workspace) -> IndexCheck:
+    problems = [*misnamings(workspace), *problems_in_breaks(workspace)]
+    return IndexCheck(diff=index_drift(workspace), problems=[*map(str, problems)])

@@ -1,0 +1,123 @@
+"""`import`: reads requirements as claims."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import click
+
+from evidence_site.adopt.importing.columns import KEYS
+from evidence_site.adopt.importing.doorstop import read_doorstop
+from evidence_site.adopt.importing.merging import Merge
+from evidence_site.adopt.importing.reqif_files import read_reqif
+from evidence_site.adopt.importing.requirements import FILE_BYTES, Table, requirements_of
+from evidence_site.adopt.importing.spreadsheets import read_csv, read_xlsx
+from evidence_site.catalog.editing import claims_file_for, claims_so_far, save
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.commands._options import FILE, examples, format_option, repo_folder, repo_option
+from evidence_site.commands._output import answer, warn
+from evidence_site.errors import EXIT_FINDING, Refused, suggest
+from evidence_site.model.config import CONFIG_PATH
+from evidence_site.model.imports import Imported
+from evidence_site.model.paths import matches
+from evidence_site.model.words import count, few
+from evidence_site.project.files import read_bytes
+from evidence_site.render.terminal import plain
+
+_SHOWN = 10
+
+
+@click.command(
+    "import",
+    epilog=examples("import requirements.xlsx", "import reqs.csv --column claim=Wording", "import reqs --check"),
+)
+@click.argument("source", type=FILE, metavar="FILE_OR_FOLDER")
+@click.option("--into", type=FILE, metavar="CLAIMS_FILE", help="Where new claims go.  [default: the first of `claims`]")
+@click.option("--column", "pairs", multiple=True, metavar="KEY=HEADER", help="Which column holds id, claim, parent...")
+@click.option("--status", default="planned", show_default=True, help="The status of new claims.")
+@click.option("--check", is_flag=True, help="Write nothing; fail if the claims differ from the source.")
+@format_option()
+@repo_option
+def import_(source: Path, into: Path | None, pairs: tuple[str, ...], status: str, check: bool, output: str) -> None:
+    """Read requirements from CSV, XLSX, ReqIF or a Doorstop tree as claims.
+
+    Importing again updates their wording by id, and keeps the tests, status and comments that you added.
+    """
+    columns = dict(map(_column, pairs))
+    result = import_requirements(Workspace.open(repo_folder()), source, into, columns, status, check=check)
+    for warning in result.warnings:
+        warn(warning)
+    answer(output, result, map(plain, _lines(result, check=check)))
+    if check and result.differs:
+        raise SystemExit(EXIT_FINDING)
+
+
+def _column(pair: str) -> tuple[str, str]:
+    key, _, header = (part.strip() for part in pair.partition("="))
+    if not header:
+        raise click.UsageError(f"--column {pair} names no header. Write it as KEY=HEADER, such as claim=Wording.")
+    if key.lower() not in KEYS and not key.startswith("x-"):
+        raise click.UsageError(f"--column: {key!r} is no key. {suggest(key, KEYS)} Your own keys start with x-.")
+    return key.lower(), header
+
+
+def _lines(result: Imported, *, check: bool) -> Iterator[str]:
+    source = "The repository" if result.source == "." else result.source
+    yield f"{source} has {count(result.requirements, 'requirement')}."
+    listed = {
+        "new": result.added,
+        "reworded": result.reworded,
+        "other keys changed": result.updated,
+        "features new or changed": result.features,
+        "left out as headings, empty or inactive": result.left_out,
+    }
+    yield from (f"  {label} ({len(ids):,}): {few(ids, _SHOWN)}" for label, ids in listed.items() if ids)
+    if result.gone:
+        yield f"  no longer in the source, and kept ({len(result.gone):,}): {', '.join(result.gone)}"
+        yield "  Delete those claims, or set their status to rejected."
+    if result.written:
+        yield f"Wrote {', '.join(result.written)}."
+    elif check and result.differs:
+        yield "The claims differ from the source. Nothing was written."
+    else:
+        yield "Nothing had to be written."
+
+
+def import_requirements(
+    workspace: Workspace, source: Path, into: Path | None, columns: Mapping[str, str], status: str, *, check: bool
+) -> Imported:
+    checkout = workspace.checkout
+    target = claims_file_for(workspace, into)
+    claims = claims_so_far(workspace, target)
+    if status.lower() not in claims.statuses:
+        raise Refused(f"--status: {status!r} is unknown. {suggest(status, claims.statuses)}")
+    other_sheets: list[str] = []
+    found = requirements_of(_read(source, columns, other_sheets), columns)
+    if not found.by_id:
+        raise Refused(f"{source}: it holds no requirement that has both an id and a wording. Check `--column`.")
+    # The claims are published, so a place on this machine stays out of them.
+    name = checkout.relative(source) or source.resolve().name
+    result = Imported(source=name, requirements=len(found.by_id), left_out=found.left_out)
+    if other_sheets:
+        result.warnings.append(f"these sheets are hidden or lack the columns, and were not read: {few(other_sheets)}.")
+    if not any(matches(pattern, target) for pattern in workspace.config.claims):
+        result.warnings.append(f"{target} is not read until you add it to `claims` in {CONFIG_PATH}.")
+    merge = Merge(checkout, workspace.config, claims, result)
+    merge.take(found, target, status.lower())
+    result.written = save(checkout, merge.files.values(), write=not check)
+    return result
+
+
+def _read(source: Path, columns: Mapping[str, str], other_sheets: list[str]) -> list[Table]:
+    if source.is_dir():
+        return read_doorstop(source)
+    data, name = read_bytes(source, FILE_BYTES), str(source)
+    match source.suffix.lower():
+        case ".xlsx" | ".xlsm":
+            return read_xlsx(data, name, columns, other_sheets)
+        case ".reqif" | ".reqifz" | ".xml":
+            return read_reqif(data, name)
+        case ".csv" | ".tsv" | ".txt":
+            return read_csv(data, name, columns)
+    raise Refused(
+        f"{name}: not a kind that can be imported. Give a .csv, .xlsx, .reqif or .reqifz, or Doorstop's folder."
+    )

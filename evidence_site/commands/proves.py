@@ -1,0 +1,32 @@
+"""`proves`: explains one test."""
+
+from pathlib import Path
+
+import click
+
+from evidence_site.assess import asking
+from evidence_site.commands._options import (
+    examples,
+    format_option,
+    from_option,
+    open_workspace,
+    presented_option,
+    repo_option,
+)
+from evidence_site.commands._output import answer, warn
+from evidence_site.render.report_text import test_lines
+
+
+@click.command(epilog=examples("proves tests/test_login.py::test_lockout", "proves suite:84_install"))
+@click.argument("test")
+@from_option
+@presented_option
+@format_option()
+@repo_option
+def proves(test: str, folders: tuple[Path, ...], presented: str | None, output: str) -> None:
+    """Show a test's latest run and the claims that name it.
+
+    TEST is an identity, or a path from the repository's root.
+    """
+    found = asking.proves(open_workspace(), test, asking.Asked(presented, folders, warn=warn))
+    answer(output, found, test_lines(found))

@@ -1,0 +1,39 @@
+"""`receipt`: compares a receipt with the checkout."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from evidence_site.assess.receipts import as_in_toto, compare_receipt
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_folder, repo_option
+from evidence_site.commands._output import answer, print_json
+from evidence_site.errors import EvidenceError
+from evidence_site.record.receipts import read_receipt, unobserved
+from evidence_site.render.run_text import receipt_lines
+
+
+@click.command(epilog=examples("receipt release-1.2.json", "receipt release-1.2.json --format in-toto"))
+@click.argument("file", type=FILE)
+@format_option("in-toto")
+@repo_option
+def receipt(file: Path, output: str) -> None:
+    """Compare a receipt with the checkout. It runs nothing."""
+    if output == "in-toto":
+        print_json(json.dumps(_attestation(repo_folder(), file), indent=2) + "\n")
+        return
+    found = compare_receipt(open_workspace().disregarding([file]), read_receipt(file), str(file))
+    answer(output, found, receipt_lines(found))
+
+
+def _attestation(folder: Path, file: Path) -> dict[str, Any]:
+    """A receipt can be stated away from its repository, where only the tests that were named then are known."""
+    recorded = read_receipt(file)
+    missing: list[str] = []
+    with suppress(EvidenceError):
+        workspace = Workspace.open(folder)
+        missing = [workspace.runners.identity(key) for key in unobserved(workspace, recorded.cases)]
+    return as_in_toto(recorded, missing)

@@ -1,0 +1,219 @@
+"""`run`: starts the runners and records their results."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from evidence_site.assess.judge import Judge
+from evidence_site.assess.questions import is_needed
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option
+from evidence_site.commands._output import answer, note, warn
+from evidence_site.commands._reports import job_option, ledger_option, origin_of, origin_option, receipt_option
+from evidence_site.errors import EXIT_FINDING, Missing, Refused
+from evidence_site.model.ledger import Ledger, TestKey
+from evidence_site.model.paths import join_test
+from evidence_site.model.reach import Unusable
+from evidence_site.model.runs import RunRecord
+from evidence_site.model.states import Origin
+from evidence_site.model.words import count, few
+from evidence_site.record.jobs import Job
+from evidence_site.record.output_paths import check_folder
+from evidence_site.record.processes import STDERR, STDOUT
+from evidence_site.record.reaches import table_of
+from evidence_site.record.receipts import write_receipt
+from evidence_site.record.recorder import Destination, Recording
+from evidence_site.record.results_folder import Slot, scan
+from evidence_site.record.running import RunOptions, run_tests
+from evidence_site.record.stamping import measure_packages, new_stamp
+from evidence_site.render.run_text import record_lines
+
+_ARGUMENTS = "evidence_site.runner_arguments"
+
+
+class _WithRunnerArguments(click.Command):
+    """Click drops the `--` that tells runners' names from their arguments."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        split = args.index("--") if "--" in args else len(args)
+        ctx.meta[_ARGUMENTS] = tuple(args[split + 1 :])
+        return super().parse_args(ctx, args[:split])
+
+
+@click.command(
+    cls=_WithRunnerArguments,
+    epilog=examples("run", "run --needed", "run pytest -- -n 4", "run --out results --job linux"),
+)
+@click.argument("runners", nargs=-1, metavar="[RUNNER]... [-- ARGS]")
+@click.option("--needed", is_flag=True, help="Only the named tests whose verdicts are not current.")
+@click.option("--out", type=FILE, metavar="DIR", help="Leave reports and stamps here, and record nothing.")
+@job_option
+@receipt_option
+@click.option(
+    "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="Stop a runner after this long."
+)
+@ledger_option
+@origin_option
+@format_option()
+@repo_option
+def run(
+    runners: tuple[str, ...],
+    needed: bool,
+    out: Path | None,
+    job: str | None,
+    receipt: Path | None,
+    timeout: float | None,
+    ledger: Literal["repo", "local"],
+    origin: str | None,
+    output: str,
+) -> None:
+    """Run the tests, measure the checkout, and record the results.
+
+    By default it starts each runner that owns a named test. ARGS go to the runner.
+    It exits 10 if tests failed, after recording them.
+    """
+    arguments = click.get_current_context().meta[_ARGUMENTS]
+    options = RunOptions(arguments, job, timeout, STDERR if output == "json" else STDOUT)
+    voice, destination = Voice(partial(note, err=True), warn), Destination(ledger, receipt)
+    record = run_and_record(
+        open_workspace(), runners, options, origin_of(origin), voice, needed=needed, destination=destination, out=out
+    )
+    if output == "text":
+        # Runners that were not asked for, and the other shards, are not this command's to report.
+        record.absent = []
+    lines = record_lines(record, f"Left in {out}, unrecorded:" if out else "Recorded")
+    answer(output, record, lines if record.provenance else ())
+    if record.failures or any(stamp.exit_code for stamp in record.provenance):
+        raise SystemExit(EXIT_FINDING)
+
+
+@dataclass(frozen=True)
+class Voice:
+    """Where remarks go while a command works."""
+
+    note: Callable[[str], None]
+    warn: Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Selection:
+    # For each runner to start, its tests; None is all of them.
+    tests: dict[str, list[TestKey] | None]
+    # Under `--needed`, the tests that need no run.
+    current: Sequence[TestKey] = ()
+
+
+def select(workspace: Workspace, runners: Sequence[str], voice: Voice, *, needed: bool) -> Selection:
+    owning = {key.runner for key in workspace.named_tests} - workspace.by_hand
+    names = [workspace.runners.named(name).name for name in runners]
+    if workspace.by_hand.intersection(names):
+        raise Refused("A procedure is carried out by a person. Use `evidence-site sign-off PROCEDURE --outcome pass`.")
+    names = names or [runner.name for runner in workspace.runners if runner.name in owning]
+    if not names and workspace.named_tests:
+        voice.note("Every named test is a procedure that a person signs off, so there is nothing to run.")
+        return Selection({})
+    if not names:
+        raise Missing(
+            "No claim names a test that a runner owns, so there is nothing to run. "
+            "Add a `test` to a claim, or name a runner: evidence-site run pytest"
+        )
+    if not needed:
+        return Selection(dict.fromkeys(names))
+
+    judge = Judge.of(workspace)
+    named = {key for key in workspace.named_tests if key.runner in names}
+    packages = {name: measure_packages(workspace, workspace.runners.by_name[name]) for name in names}
+    absent = {key for key in named if key.path not in workspace.checkout.files}
+    wanted = {key for key in named - absent if is_needed(judge, key, packages[key.runner])}
+    current = sorted(named - absent - wanted)
+    # Running them again would not find them.
+    misnamed = {key for key in wanted if judge.misnaming(workspace.named_tests[key][0])}
+    wanted -= misnamed
+    left = {"current": current, "not in the repository": absent, "with no test of that name in the file": misnamed}
+    for why, keys in left.items():
+        if keys:
+            left_out = sorted(map(workspace.runners.identity, keys))
+            voice.note(f"Left out {count(len(keys), 'test')}, {why}: {few(left_out, 10)}.")
+    if absent or misnamed:
+        voice.note("Correct those names; `evidence-site generate site --check` gives the nearest.")
+    nothing = "Nothing else needs a run." if absent or misnamed else "Nothing needs a run."
+    voice.note(f"Running {count(len(wanted), 'needed test')}." if wanted else nothing)
+    by_runner = {name: sorted(key for key in wanted if key.runner == name) for name in names}
+    return Selection({name: keys for name, keys in by_runner.items() if keys}, current)
+
+
+def run_and_record(
+    workspace: Workspace,
+    runners: Sequence[str],
+    options: RunOptions,
+    origin: Origin,
+    voice: Voice,
+    *,
+    needed: bool = False,
+    destination: Destination,
+    out: Path | None = None,
+) -> RunRecord:
+    """With `out`, reports and stamps are left there, and nothing is recorded."""
+    commit = workspace.checkout.require_head()
+    destination.check(workspace)
+    if out:
+        check_folder(out)
+    workspace = workspace.disregarding([*scan([out] if out else []).files, *filter(None, [destination.receipt])])
+    selection = select(workspace, runners, voice, needed=needed)
+    if selection.tests:
+        _warn_of_dirt(workspace, voice)
+
+    def slot(folder: Path, runner: str) -> Slot:
+        return Slot(folder, runner, options.job, (*(["--needed"] if needed else []), *options.arguments))
+
+    if out:
+        for runner in {*selection.tests, *(key.runner for key in selection.current)}:
+            slot(out, runner).clear(commit)
+    jobs = list(run_tests(workspace, selection.tests, options))
+    if out:
+        jobs += _jobs_with_nothing_to_run(workspace, selection, options)
+    for job in jobs:
+        if job.stamp:
+            current = [join_test(key.path, key.case) for key in selection.current if key.runner == job.producer]
+            job.stamp.left_out, job.stamp.as_written = current or None, workspace.as_written or None
+            if job.observed:
+                try:
+                    job.stamp.reach = table_of(job.observed, workspace.checkout).packed
+                except Unusable as why:
+                    job.stamp.reach_dropped = str(why)
+
+    recording = Recording(workspace, jobs, origin)
+    if out:
+        for job in jobs:
+            slot(out, job.producer).fill(job)
+        record = recording.into(Ledger.empty())[1]
+        if destination.receipt:
+            write_receipt(destination.receipt, workspace, recording.finished_jobs, record)
+    else:
+        record = recording.store(destination)
+    if unreached := recording.unreached():
+        voice.warn(
+            f"the runner gave no result for {count(len(unreached), 'named test')}: {few(unreached, 10)}. "
+            "Check each name, and that the runner's own settings collect it."
+        )
+    return record
+
+
+def _jobs_with_nothing_to_run(workspace: Workspace, selection: Selection, options: RunOptions) -> Iterator[Job]:
+    """Their stamps tell `collect` that the runner is not absent."""
+    for runner in sorted({key.runner for key in selection.current} - selection.tests.keys()):
+        made = new_stamp(workspace.checkout.require_head(), runner, list(workspace.dirty_paths), [])
+        made.job = options.job
+        yield Job(runner, made)
+
+
+def _warn_of_dirt(workspace: Workspace, voice: Voice) -> None:
+    patterns = {pattern for routes in workspace.named_tests.values() for route in routes for pattern in route.inputs}
+    if inputs := workspace.uncommitted_inputs(patterns):
+        voice.warn(f"inputs are uncommitted ({few(inputs)}), so no run can settle their claims: commit, then run.")
+    elif dirty := list(workspace.dirty_paths):
+        voice.warn(f"the tree is dirty ({few(dirty)}), so nothing will be proven: commit, then run.")

@@ -1,0 +1,25 @@
+"""`serve`: the preview and the HTTP API."""
+
+import signal
+from contextlib import suppress
+
+import click
+
+from evidence_site.commands._options import examples, open_workspace, repo_option
+from evidence_site.commands._output import note
+from evidence_site.server.web import serving
+
+
+@click.command(epilog=examples("serve", "serve --port 0"))
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes a free one.")
+@repo_option
+def serve(port: int) -> None:
+    """Preview the site on this machine, with a read-only JSON API.
+
+    It judges the working tree anew for every request, and writes nothing in the checkout.
+    """
+    # A plain `kill` is an orderly stop too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), serving(open_workspace().root, port) as server:
+        note(f"Serving {server.address}/evidence/ and {server.address}/api/v1/evidence. Stop with Ctrl+C.")
+        server.serve_forever()

@@ -1,0 +1,43 @@
+"""`stamp`: measures the checkout for a report that was made some other way."""
+
+from pathlib import Path
+
+import click
+
+from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option
+from evidence_site.commands._output import answer
+from evidence_site.commands._reports import job_option
+from evidence_site.model.words import short
+from evidence_site.project.files import write_atomically
+from evidence_site.record.output_paths import check_output
+from evidence_site.record.stamping import stamp_checkout
+from evidence_site.render.run_text import stamp_lines
+
+
+@click.command(epilog=examples("stamp --producer pytest --report junit.xml --exit-code 0 --out stamp.json"))
+@click.option("--producer", required=True, metavar="RUNNER", help="The runner that wrote the report, or `coverage`.")
+@click.option("--report", "reports", required=True, multiple=True, type=FILE, metavar="FILE...", help="The reports.")
+@click.argument("more_reports", nargs=-1, type=FILE, metavar="")
+@click.option("--out", required=True, type=FILE, metavar="FILE", help="Where the stamp goes.")
+@click.option("--exclude", multiple=True, type=FILE, help="Untracked output of the run, which is no dirt.")
+@click.option("--exit-code", type=int, metavar="N", help="The runner's exit status.")
+@job_option
+@format_option()
+@repo_option
+def stamp(
+    producer: str,
+    reports: tuple[Path, ...],
+    more_reports: tuple[Path, ...],
+    out: Path,
+    exclude: tuple[Path, ...],
+    exit_code: int | None,
+    job: str | None,
+    output: str,
+) -> None:
+    """Measure the checkout right after a run that was made some other way."""
+    workspace, reports = open_workspace(), reports + more_reports
+    check_output(workspace, out, b'"measured_at"', reports)
+    made = stamp_checkout(workspace, producer, reports, out, exclude)
+    made.exit_code, made.job, made.as_written = exit_code, job, workspace.as_written or None
+    write_atomically(out, made.to_json())
+    answer(output, made, [f"Stamped {short(made.commit)}; the tree is {made.working_tree}.", *stamp_lines([made])])

@@ -1,0 +1,32 @@
+"""`subject`: explains a feature, rule or other subject."""
+
+from pathlib import Path
+
+import click
+
+from evidence_site.assess import asking
+from evidence_site.commands._options import (
+    examples,
+    format_option,
+    from_option,
+    open_workspace,
+    presented_option,
+    repo_option,
+)
+from evidence_site.commands._output import answer, warn
+from evidence_site.render.report_text import subject_lines
+
+
+@click.command(epilog=examples("subject feature:sign-in", "subject 'command:user lock'"))
+@click.argument("key")
+@from_option
+@presented_option
+@format_option()
+@repo_option
+def subject(key: str, folders: tuple[Path, ...], presented: str | None, output: str) -> None:
+    """Show the verdict and parts of a feature, rule or other subject.
+
+    KEY is KIND:ID, where KIND is claim, rule, command, capability, mcp, use_case or feature.
+    """
+    found = asking.subject(open_workspace(), key, asking.Asked(presented, folders, warn=warn))
+    answer(output, found, subject_lines(found))

@@ -1,0 +1,19 @@
+"""Reads the results of `challenge`."""
+
+from evidence_site.errors import Refused
+from evidence_site.model.strength import Challenges
+from evidence_site.project.files import conflict_line, decode, parse_json, validate_stored
+
+
+def parse_challenges(data: bytes | None, name: str) -> Challenges:
+    """A missing file and an empty one both hold no results."""
+    text = decode(data or b"", name)
+    if not text.strip():
+        return Challenges(version=1)
+    way_out = "Delete the file, then use `evidence-site challenge`."
+    if line := conflict_line(text):
+        raise Refused(f"{name}:{line}: the file has merge conflict markers. {way_out}")
+    try:
+        return validate_stored(Challenges, parse_json(text, name), name)
+    except Refused as error:
+        raise Refused(f"{error} {way_out}") from None

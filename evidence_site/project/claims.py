@@ -1,0 +1,115 @@
+"""Reads the claims files, and reports all their mistakes in one go."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+from unicodedata import normalize
+
+from evidence_site.errors import Missing, Problem, Problems, suggest
+from evidence_site.model import limits
+from evidence_site.model.claims import STATUS_MEANINGS, Claim, ClaimsFile
+from evidence_site.model.config import CONFIG_PATH, Config
+from evidence_site.model.paths import is_glob
+from evidence_site.project import majordomus
+from evidence_site.project.checkout import Snapshot
+from evidence_site.project.files import decode
+from evidence_site.project.typed_files import Mapping, TypedFile, read_yaml
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    file: str
+    line: int
+
+
+@dataclass
+class Claims:
+    by_id: dict[str, Claim] = field(default_factory=dict)
+    places: dict[str, Place] = field(default_factory=dict)
+    # Each claim's `x-` keys, as typed.
+    attributes: dict[str, dict[str, Any]] = field(default_factory=dict)
+    statuses: dict[str, str] = field(default_factory=lambda: dict(STATUS_MEANINGS))
+    warnings: list[Problem] = field(default_factory=list)
+
+
+def folder_name(name: str) -> str:
+    """Names that are equal here share one folder on a file system that ignores case or accent encoding."""
+    return normalize("NFC", name).casefold().rstrip(".")
+
+
+def named_files(snapshot: Snapshot, patterns: Iterable[str], what: str) -> dict[str, str]:
+    """The text of each file that a setting names. A path that names nothing is an error."""
+    texts: dict[str, str] = {}
+    for pattern in patterns:
+        data = None if is_glob(pattern) else snapshot.read(pattern, limits.TYPED_FILE_BYTES)
+        found = {pattern: data} if data is not None else {
+            path: snapshot.read(path, limits.TYPED_FILE_BYTES) for path in snapshot.files.matching(pattern)
+        }  # fmt: skip
+        if not found:
+            raise Missing(
+                f"{pattern}: no such {what} file. "
+                f"Run `evidence-site init`, or set `{what}` in {CONFIG_PATH} to where it is."
+            )
+        texts |= {path: decode(data or b"", path) for path, data in found.items()}
+    return texts
+
+
+def load_claims(snapshot: Snapshot, config: Config) -> Claims:
+    read = majordomus.read_lines if config.dialect else read_yaml
+    claims = Claims()
+    problems: list[Problem] = []
+    files = []
+    for name, text in named_files(snapshot, config.claims, "claims").items():
+        try:
+            files.append(read(text, name))
+        except Problems as error:
+            problems += error.problems
+
+    for file in files:
+        _add_file(claims, file)
+    _check_across(files, claims)
+    problems += (problem for file in files for problem in file.problems)
+    if problems:
+        raise Problems(problems)
+    return claims
+
+
+def _add_file(claims: Claims, file: TypedFile) -> None:
+    if file.value == "":
+        file.add(1, "the file is empty. Start it with `version: 1` and `claims: []`.")
+        return
+    if isinstance(file.value, Mapping):
+        file.value.update({key: [] for key in ("claims", "statuses") if file.value.get(key) == ""})
+    claims.warnings += file.warnings
+    if parsed := file.validate(ClaimsFile):
+        claims.statuses |= {s.id: s.meaning or STATUS_MEANINGS.get(s.id, "") for s in parsed.statuses}
+        for claim, typed in zip(parsed.claims, file.value["claims"], strict=True):
+            claims.by_id[claim.id] = claim
+            claims.places[claim.id] = Place(file.name, typed.line)
+            claims.attributes[claim.id] = typed.own
+
+
+def _entries(file: TypedFile, section: str) -> list[Mapping]:
+    listed = file.value.get(section) if isinstance(file.value, Mapping) else None
+    return [entry for entry in listed if isinstance(entry, Mapping)] if isinstance(listed, list) else []
+
+
+def _check_across(files: list[TypedFile], claims: Claims) -> None:
+    """Works on the entries as typed, so these mistakes show beside any other."""
+    declared = (entry.get("id") for file in files for entry in _entries(file, "statuses"))
+    statuses = {*claims.statuses, *(status.strip().lower() for status in declared if isinstance(status, str))}
+    seen: dict[str, tuple[str, str]] = {}
+    for file in files:
+        for entry in _entries(file, "claims"):
+            status, claim_id = entry.get("status"), entry.get("id")
+            if isinstance(status, str) and status.strip() and status.strip().lower() not in statuses:
+                step = f"{suggest(status, statuses)} More can be declared under `statuses`."
+                file.add(entry.lines.get("status", entry.line), f"unknown status {status!r}. {step}")
+            if not isinstance(claim_id, str):
+                continue
+            line, folder = entry.lines.get("id", entry.line), folder_name(claim_id)
+            if folder in seen:
+                other, place = seen[folder]
+                clash = "is repeated from" if other == claim_id else f"would share a page with {other!r} at"
+                file.add(line, f"the id {claim_id!r} {clash} {place}. Give each claim its own id.")
+            seen.setdefault(folder, (claim_id, f"{file.name}:{line}"))

@@ -1,0 +1,308 @@
+"""The only module that calls git. Every call is spelled so that no setting of the user's can hide a change."""
+
+import os
+import re
+import tempfile
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from heapq import heappop, heappush
+from itertools import pairwise
+from pathlib import Path
+from subprocess import PIPE
+from typing import Any, NamedTuple
+
+from evidence_site.errors import Missing, Refused
+from evidence_site.model import limits
+from evidence_site.project.files import too_large
+
+try:
+    import git as gitpython
+except ImportError:
+    raise Missing("git is not installed, or not on PATH. Install git, then try again.") from None
+
+SYMLINK_MODE = "120000"
+SUBMODULE_MODE = "160000"
+ABSENT_MODE = "000000"
+
+_FULL_NAME = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_SETTINGS = (
+    f"core.excludesFile={os.devnull}",
+    "core.fsmonitor=false",
+    "core.untrackedCache=false",
+    "core.trustctime=true",
+    "core.checkStat=default",
+    "status.showUntrackedFiles=all",
+    "diff.ignoreSubmodules=none",
+)
+_ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_TERMINAL_PROMPT": "0"}
+# Set inside a hook, these would turn every call to the hook's repository, whichever one was asked for.
+_REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+
+
+class Entry(NamedTuple):
+    mode: str
+    blob: str
+
+
+class IndexEntry(NamedTuple):
+    path: str
+    flag: str
+    mode: str
+    blob: str
+
+
+def _fields(output: bytes) -> list[str]:
+    return output.decode(errors="backslashreplace").split("\0")[:-1]
+
+
+class Git:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._git = gitpython.Git(root)
+        self._contains: dict[tuple[str, str], bool] = {}
+        self._object_readers: dict[int, Any] = {}
+
+    @classmethod
+    def discover(cls, folder: Path) -> "Git":
+        if not folder.is_dir():
+            raise Missing(f"{folder}: no such folder. Give --repo a folder inside a git repository.")
+        for variable in _REDIRECTING:
+            os.environ.pop(variable, None)
+        status, output, error = cls(folder)._try("rev-parse", "--show-toplevel")
+        if status == 0:
+            return cls(Path(os.fsdecode(output.rstrip(b"\r\n"))).resolve())
+        if "dubious ownership" in error:
+            raise Refused(f"git does not trust this repository, which another user owns.\n{error}")
+        raise Missing(f"{folder.resolve()} is not inside a git repository. Run `git init` there, or pass --repo PATH.")
+
+    def _command(self, *arguments: str) -> list[str]:
+        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        return [self._git.GIT_PYTHON_GIT_EXECUTABLE or "git", *settings, *arguments]
+
+    def _try(self, *arguments: str, lines: Iterable[str] = (), data: bytes = b"") -> tuple[int, bytes, str]:
+        with tempfile.TemporaryFile() as stdin:
+            stdin.write(data)
+            stdin.writelines(os.fsencode(line) + b"\n" for line in lines)
+            stdin.seek(0)
+            result: tuple[int, bytes, str] = self._git.execute(
+                self._command(*arguments),
+                istream=stdin,
+                env=_ENVIRONMENT,
+                with_extended_output=True,
+                with_exceptions=False,
+                stdout_as_string=False,
+                strip_newline_in_stdout=False,
+            )
+        return result
+
+    def _run(self, *arguments: str, lines: Iterable[str] = (), data: bytes = b"") -> bytes:
+        status, output, error = self._try(*arguments, lines=lines, data=data)
+        if status != 0:
+            raise Refused(f"`git {arguments[0]}` failed in {self.root}: {error}")
+        return output
+
+    def _answer(self, *arguments: str) -> str | None:
+        status, output, _ = self._try(*arguments)
+        return os.fsdecode(output).strip() if status == 0 else None
+
+    # Revisions
+
+    def resolve(self, revision: str) -> str | None:
+        return self._answer("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+    @cached_property
+    def is_shallow(self) -> bool:
+        return self._answer("rev-parse", "--is-shallow-repository") == "true"
+
+    @cached_property
+    def is_sparse(self) -> bool:
+        return self._answer("config", "--bool", "core.sparseCheckout") == "true"
+
+    @cached_property
+    def folder(self) -> Path:
+        """The git folder of this worktree, where a file dirties nothing."""
+        return Path(os.fsdecode(self._run("rev-parse", "--absolute-git-dir")).strip())
+
+    def known_commits(self, names: Iterable[str]) -> set[str]:
+        """Those that are the full name of a commit in this clone. Any other text never reaches git."""
+        wanted = {name for name in names if _FULL_NAME.fullmatch(name)}
+        if not wanted:
+            return set()
+        answers = self._run("cat-file", "--batch-check=%(objectname) %(objecttype)", lines=wanted)
+        found = (line.split() for line in answers.decode().splitlines())
+        return {name for name, kind in found if kind == "commit"} & wanted
+
+    def contained_in(self, tip: str, commits: Collection[str]) -> set[str]:
+        """Which of these known commits are `tip` or its ancestors."""
+        beyond = self._run("rev-list", "--stdin", lines=[*commits, f"^{tip}"]).decode().split()
+        return set(commits).difference(beyond)
+
+    def contains(self, tip: str, commit: str) -> bool:
+        pair = (tip, commit)
+        if pair not in self._contains:
+            known = self.known_commits(pair) == set(pair)
+            self._contains[pair] = known and self._try("merge-base", "--is-ancestor", commit, tip)[0] == 0
+        return self._contains[pair]
+
+    def history(self, tip: str) -> list[str]:
+        """`tip` and its ancestors, each before its parents."""
+        return self._run("rev-list", "--topo-order", tip, "--").decode().split()
+
+    def first_parents(self, tip: str) -> list[str]:
+        return self._run("rev-list", "--first-parent", tip, "--").decode().split()
+
+    def newest_first(self, commits: Collection[str]) -> list[str]:
+        """These known commits, each before its ancestors."""
+        listed = self._run("rev-list", "--topo-order", "--stdin", lines=commits).decode().split() if commits else []
+        return [commit for commit in listed if commit in commits]
+
+    def nearest_first(self, tip: str, among: Collection[str] | None = None) -> Iterator[str]:
+        """`tip` and its ancestors, or those given, by the number of commits between each and `tip`."""
+        if among is not None and len(among) < 2:
+            yield from among
+            return
+        # Each distance costs a call. None is less than its commit's place in the history, so most are never measured.
+        measured: list[tuple[int, str]] = []
+        for place, commit in enumerate(self.history(tip)):
+            while measured and measured[0][0] < place:
+                yield heappop(measured)[1]
+            if among is None or commit in among:
+                heappush(measured, (self.commits_between(commit, tip), commit))
+        yield from (commit for _, commit in sorted(measured))
+
+    def commits_between(self, ancestor: str, tip: str) -> int:
+        return int(self._run("rev-list", "--count", f"{ancestor}..{tip}", "--"))
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return self._answer("merge-base", one, other)
+
+    def branch(self) -> str | None:
+        return self._answer("symbolic-ref", "--quiet", "--short", "HEAD")
+
+    def branch_tips(self, name: str) -> list[str]:
+        """Of the remote's branch of this name and then the local one, as far as they exist."""
+        refs = (f"refs/remotes/{self.remote}/{name}", f"refs/heads/{name}")
+        return list(dict.fromkeys(filter(None, map(self.resolve, refs))))
+
+    def default_branch(self) -> str | None:
+        """The remote's, as of the last clone or `git remote set-head`."""
+        prefix = f"refs/remotes/{self.remote}/"
+        target = self._answer("symbolic-ref", "--quiet", f"{prefix}HEAD")
+        return target.removeprefix(prefix) if target else None
+
+    def user_name(self) -> str | None:
+        """As the user gave it, and never the account's name, on which git would fall back."""
+        configured = (self._answer("config", "--get", key) for key in ("author.name", "user.name"))
+        return os.environ.get("GIT_AUTHOR_NAME", "").strip() or next(filter(None, configured), None)
+
+    def is_pushed(self, commit: str) -> bool:
+        """As of the last fetch."""
+        return bool(self._answer("for-each-ref", "--count=1", f"--contains={commit}", f"refs/remotes/{self.remote}"))
+
+    def remote_url(self) -> str | None:
+        """As configured, so it may hold credentials."""
+        return self._answer("config", "--get", f"remote.{self.remote}.url")
+
+    @cached_property
+    def remote(self) -> str:
+        names = (self._answer("remote") or "").split()
+        return names[0] if names and "origin" not in names else "origin"
+
+    # Contents
+
+    def differences(self, commits: Collection[str], tip: str) -> Iterator[tuple[str, dict[str, Entry]]]:
+        """For each known commit that git can read, the paths that differ from `tip`, as they were there.
+
+        Each commit is compared with the next newer one, which is far less work than comparing each with `tip`.
+        The steps add up exactly, because they carry each path's blob and not only that it changed.
+        """
+        if tip in commits:
+            yield tip, {}
+        others = set(commits) - {tip}
+        if not others:
+            return
+        newest_first = self._run("rev-list", "--no-walk=sorted", "--stdin", lines=others).decode().split()
+        at_tip: dict[str, Entry] = {}
+        differing: dict[str, Entry] = {}
+        for commit, step in zip(newest_first, self._steps([tip, *newest_first]), strict=False):
+            for path, older, newer in step:
+                if at_tip.setdefault(path, newer) == older:
+                    del differing[path]
+                else:
+                    differing[path] = older
+            yield commit, dict(differing)
+
+    def _steps(self, chain: list[str]) -> list[list[tuple[str, Entry, Entry]]]:
+        """From each commit to the next: every path that differs, as it is in the next and in this one."""
+        options = ("--stdin", "--always", "-r", "-z", "--raw", "--no-abbrev", "--no-renames")
+        pairs = map(" ".join, pairwise(chain))
+        status, output, _ = self._try("diff-tree", *options, "--ignore-submodules=none", lines=pairs)
+        steps: list[list[tuple[str, Entry, Entry]]] = []
+        fields = iter(_fields(output) if status == 0 else ())
+        for field in fields:
+            if field.startswith(":"):
+                older_mode, newer_mode, older_blob, newer_blob, _ = field[1:].split()
+                steps[-1].append((next(fields), Entry(older_mode, older_blob), Entry(newer_mode, newer_blob)))
+            else:
+                steps.append([])
+        return steps
+
+    def renamed_to(self, path: str) -> str | None:
+        """What a file that is gone became, in commits or in the index. None where git sees no rename."""
+        present, seen = {entry.path for entry in self.index()}, set()
+        while path not in present and path not in seen:
+            seen.add(path)
+            options = ("-1", "--format=%H", "--no-show-signature", "--no-follow", "--no-renames", "--diff-filter=D")
+            removal = self._answer("log", *options, "--", f":(literal){path}")
+            committed = self._renames("diff-tree", "-r", f"{removal}^", removal) if removal else {}
+            path = (committed | self._renames("diff-index", "--cached", "HEAD")).get(path, path)
+        return path if seen and path in present else None
+
+    def _renames(self, command: str, *arguments: str) -> dict[str, str]:
+        fields = _fields(self._try(command, "-M", "-z", "--name-status", "--diff-filter=R", *arguments, "--")[1])
+        return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+    def tree(self, commit: str) -> dict[str, Entry]:
+        listing = (field.split("\t", 1) for field in _fields(self._run("ls-tree", "-r", "-z", commit)))
+        return {path: Entry(header[:6], header.rsplit(" ", 1)[1]) for header, path in listing}
+
+    def index(self) -> list[IndexEntry]:
+        listing = (field.split("\t", 1) for field in _fields(self._run("ls-files", "-v", "-s", "-z")))
+        return [IndexEntry(path, header[0], header[2:8], header[9:-2]) for header, path in listing]
+
+    def status(self) -> dict[str, str]:
+        """Each path that differs from HEAD or is untracked, with its two-letter code."""
+        options = ("--porcelain=v1", "-z", "--untracked-files=all", "--ignore-submodules=none", "--no-renames")
+        codes: dict[str, str] = {}
+        for field in _fields(self._run("status", *options)):
+            # After `git rm --cached` a path is listed twice, and the tracked change comes first.
+            codes.setdefault(field[3:].rstrip("/"), field[:2])
+        return codes
+
+    def hash_files(self, paths: Collection[str]) -> dict[str, str]:
+        """The blob that each working file would become, after line-end conversion."""
+        plain = [path for path in paths if path.isprintable() and not path.startswith('"')]
+        blobs = self._run("hash-object", "--stdin-paths", lines=plain).decode().split() if plain else []
+        return dict(zip(plain, blobs, strict=True))
+
+    def _object_reader(self) -> Any:
+        """One process for all reads, never shared with a fork. GitPython's own cannot parse SHA-256 object names."""
+        if os.getpid() not in self._object_readers:
+            words = self._command("cat-file", "--batch")
+            self._object_readers[os.getpid()] = self._git.execute(
+                words, istream=PIPE, as_process=True, env=_ENVIRONMENT
+            )
+        return self._object_readers[os.getpid()]
+
+    def read_blob(self, blob: str, name: str, limit: int = limits.STORED_FILE_BYTES) -> bytes:
+        reader = self._object_reader()
+        reader.stdin.write(f"{blob}\n".encode())
+        reader.stdin.flush()
+        size = reader.stdout.readline().rpartition(b" ")[2].strip()
+        if not size.isdigit():
+            raise Refused(f"git cannot read {name} (object {blob}). Fetch the full history, then try again.")
+        if int(size) > limit:
+            del self._object_readers[os.getpid()]  # Its unread answer would be taken for the next one.
+            raise too_large(name, limit)
+        content: bytes = reader.stdout.read(int(size) + 1)
+        return content[:-1]

@@ -1,0 +1,52 @@
+"""A commit checked out away from the user's files, so that nothing uncommitted has a say in its verdicts."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from evidence_site.project.git import SUBMODULE_MODE, Git
+
+# Neither a hook nor a download of large files is started.
+_QUIET = {"core.hooksPath": os.devnull, "filter.lfs.smudge": "", "filter.lfs.process": "", "filter.lfs.required": "no"}
+
+
+@contextmanager
+def checked_out(git: Git, commit: str, *, own_history_only: bool) -> Iterator[Git]:
+    """It borrows the clone's objects and changes nothing there, where a worktree would be listed after a kill."""
+    with tempfile.TemporaryDirectory(prefix="evidence-site-", ignore_cleanup_errors=True) as folder:
+        # Without a remote, the folder's name is the site's title.
+        root = Path(folder).resolve() / git.root.name
+        _Copier(git.root).copy(commit, root)
+        yield _OwnHistory(root) if own_history_only else Git(root)
+
+
+class _OwnHistory(Git):
+    """Knows only the commits that every full clone with this one has. Others, such as a squashed branch's, get lost."""
+
+    def known_commits(self, names: Iterable[str]) -> set[str]:
+        return self.contained_in("HEAD", super().known_commits(names))
+
+
+class _Copier(Git):
+    def copy(self, commit: str, root: Path) -> None:
+        root.mkdir(exist_ok=True)
+        copy = _Copier(root)
+        copy._run("init", "--quiet", "--template=", f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}")
+        (root / ".git/objects/info/alternates").write_bytes(os.fsencode(self._git_path("objects")) + b"\n")
+        if self.is_shallow:
+            shutil.copyfile(self._git_path("shallow"), root / ".git/shallow")
+        remote = self.remote_url()
+        for key, value in (_QUIET | ({"remote.origin.url": remote} if remote else {})).items():
+            copy._run("config", "--", key, value)
+        copy._run("checkout", "--quiet", "--detach", "--no-recurse-submodules", commit)
+        for path, entry in self.tree(commit).items():
+            if entry.mode == SUBMODULE_MODE and (self.root / path / ".git").exists():
+                inner = _Copier(self.root / path)
+                if inner.known_commits([entry.blob]):
+                    inner.copy(entry.blob, root / path)
+
+    def _git_path(self, name: str) -> Path:
+        return self.root / os.fsdecode(self._run("rev-parse", "--git-path", name)).rstrip("\r\n")

@@ -1,0 +1,69 @@
+"""Reads and writes the ledger."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from evidence_site.errors import Refused
+from evidence_site.model.config import LOCAL_LEDGER_PATH
+from evidence_site.model.ledger import Execution, Ledger
+from evidence_site.project.checkout import Checkout, Snapshot
+from evidence_site.project.files import conflict_line, decode, parse_json, validate_stored, write_atomically
+
+_DIGITS = re.compile("([0-9]+)")
+
+
+def read_ledger(snapshot: Snapshot, path: str) -> Ledger | None:
+    """None where there is no such file."""
+    data = snapshot.read(path)
+    if data is None:
+        return None
+    text = decode(data, path)
+    if not text.strip():
+        return Ledger.empty()
+    if line := conflict_line(text):
+        raise Refused(
+            f"{path}:{line}: the ledger has merge conflict markers. Take either side "
+            f"(`git checkout --ours -- {path}`) and commit. Then use `evidence-site run --needed`, and commit again."
+        )
+    try:
+        return validate_stored(Ledger, parse_json(text, path), path)
+    except Refused as error:
+        raise Refused(f"{error} The ledger is left as it is; git history has its earlier versions.") from None
+
+
+def in_natural_order(rows: list[Execution]) -> list[Execution]:
+    return sorted(rows, key=lambda row: _natural_key(row.test))
+
+
+def _natural_key(test: str) -> tuple[object, ...]:
+    """Majordomus's order, so that switching rewrites no line: numbers by value, more leading zeros first."""
+    pieces = _DIGITS.split(test.lower())
+    numbers = pieces[1::2]
+    # Padded, numbers compare by value as text.
+    pieces[1::2] = [number.lstrip("0").rjust(20, "0") for number in numbers]
+    return pieces, [-len(number) for number in numbers], test
+
+
+def ledger_json(ledger: Ledger) -> str:
+    ordered = ledger.model_copy(update={"executions": in_natural_order(ledger.executions)})
+    # Leaving out what was never set, and not what is null, keeps other versions' keys as they were.
+    return ordered.model_dump_json(indent=2, exclude_unset=True) + "\n"
+
+
+@contextmanager
+def locked(checkout: Checkout) -> Iterator[None]:
+    """Held from reading the ledger to writing it. The system frees it if the process is killed."""
+    from filelock import FileLock
+
+    with FileLock(checkout.git.folder / "evidence-site.lock"):
+        yield
+
+
+def write_ledger(checkout: Checkout, path: str, ledger: Ledger) -> None:
+    file = checkout.root / path
+    if checkout.relative(file) is None:
+        raise Refused(f"{path} is a link that leaves the repository. Replace it with a file.")
+    if path == LOCAL_LEDGER_PATH:
+        write_atomically(file.with_name(".gitignore"), "*\n")
+    write_atomically(file.resolve(), ledger_json(ledger))

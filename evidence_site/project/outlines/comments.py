@@ -1,0 +1,64 @@
+"""A file's comments, each with the test that it stands above."""
+
+import codecs
+from typing import NamedTuple
+
+from evidence_site.model.cases import WHOLE_FILE
+from evidence_site.project.outlines.outline import Declared
+from evidence_site.project.outlines.source import Source
+
+
+class Comment(NamedTuple):
+    """One line of a comment."""
+
+    line: int
+    # Without the marks that make it a comment.
+    text: str
+    # The test or group directly below it, as a claim writes it after `::`. Empty where it heads the file, or stands
+    # above the class that the file is named for. None where it is attached to nothing that a claim could name.
+    case: str | None
+    # A test is below it, whose title is only known when it runs.
+    above_unnamed: bool = False
+
+
+def attached(file: Source) -> list[Comment] | None:
+    outline = file.outline()
+    if not outline.parsed:
+        return None
+    spans = file.comments()
+    # What is left of each line when the comments are taken out.
+    code = bytearray(file.source)
+    for span in spans:
+        code[span.start : span.end] = bytes(
+            byte if byte == ord("\n") else ord(" ") for byte in code[span.start : span.end]
+        )
+    has_code = [False, *(bool(line.strip()) for line in code.removeprefix(codecs.BOM_UTF8).split(b"\n"))]
+    only_comment = {n for span in spans for n in range(span.first_line, span.last_line + 1) if not has_code[n]}
+
+    starting: dict[int, Declared] = {}
+    for declared in filter(None, (outline.itself, *outline.declared)):
+        for line in range(declared.lines.first, declared.lines.title + 1):
+            starting.setdefault(line, declared)
+    first_statement = file.first_statement_line() or len(has_code)
+
+    comments: list[Comment] = []
+    below = 0
+    for span in spans:
+        below = max(below, span.last_line + 1)
+        while below in only_comment:
+            below += 1
+        stands_alone = span.last_line in only_comment
+        test = starting.get(below) if stands_alone else None
+        case = outline.name_of(test) if test and test.literal else None
+        if stands_alone and span.last_line < first_statement and not any(has_code[below : below + 1]):
+            case = WHOLE_FILE
+        lines = unmarked(file.source[span.start : span.end].decode(errors="replace"))
+        comments += (
+            Comment(number, text, case, above_unnamed=test is not None and not test.literal)
+            for number, text in enumerate(lines, span.first_line)
+        )
+    return comments
+
+
+def unmarked(comment: str) -> list[str]:
+    return [line.strip().lstrip("/*#!").strip() for line in comment.rstrip().removesuffix("*/").split("\n")]

@@ -1,0 +1,180 @@
+"""Python, read with `ast`. A file in a syntax newer than this interpreter's does not parse."""
+
+import ast
+import io
+import tokenize
+import warnings
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+
+from evidence_site.project.outlines.outline import Declared, Lines, Outline, Title
+from evidence_site.project.outlines.source import Source
+from evidence_site.project.outlines.symbols import Span, Symbol, Symbols
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
+
+_NOT_TESTS = {"fixture", "property", "cached_property"}
+# Any other decorator may register its function somewhere, which a test can check without calling it.
+_PLAIN_DECORATORS = {
+    "property",
+    "setter",
+    "deleter",
+    "staticmethod",
+    "classmethod",
+    "cached_property",
+    "cache",
+    "lru_cache",
+}
+
+
+class Python(Source):
+    @cached_property
+    def module(self) -> ast.Module | None:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                module = ast.parse(self.source)
+                # Some errors, such as `await` in a plain function, are only found by compiling.
+                compile(module, self.path, "exec", dont_inherit=True)
+        except (SyntaxError, ValueError, MemoryError):
+            return None
+        return module
+
+    @cached_property
+    def _lines(self) -> list[bytes]:
+        return self.source.splitlines(keepends=True)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(map(len, self._lines))]
+
+    @cached_property
+    def encoding(self) -> str:
+        return tokenize.detect_encoding(io.BytesIO(self.source).readline)[0]
+
+    def offset(self, line: int, column: int) -> int:
+        """`ast` counts columns in UTF-8, whatever the file is in."""
+        text = self._lines[line - 1]
+        if not text.isascii() and (line == 1 or not self.encoding.startswith("utf-8")):
+            column = len(
+                text.decode(self.encoding, "replace").encode()[:column].decode().encode(self.encoding, "replace")
+            )
+        return self._starts[line - 1] + column
+
+    def span_of(self, node: ast.stmt | ast.expr) -> Span:
+        last = node.end_lineno or node.lineno
+        return Span(
+            self.offset(node.lineno, node.col_offset), self.offset(last, node.end_col_offset or 0), node.lineno, last
+        )
+
+    def outline(self) -> Outline:
+        found = Outline(joiner="::", parsed=self.module is not None)
+        if self.module:
+            found.declared += _tests(self.module, Declared())
+        return found
+
+    def definitions(self) -> Iterator[tuple[str, Definition]]:
+        return _definitions(self.module, "") if self.module else iter(())
+
+    def symbols(self) -> Symbols | None:
+        if self.module is None:
+            return None
+        found = [self._symbol(name, node) for name, node in self.definitions()]
+        has_functions = any(symbol.body for symbol in found)
+        return Symbols(self.source, found, not has_functions or any(map(_declares, self.module.body)))
+
+    def _symbol(self, name: str, node: Definition) -> Symbol:
+        first = _lines_of(node).first
+        whole = self.span_of(node)._replace(start=self._starts[first - 1], first_line=first)
+        if isinstance(node, ast.ClassDef):
+            return Symbol(name, whole, None)
+        # A docstring can be read without a call, so it is no part of the body.
+        statements = statements_of(node)
+        body = whole._replace(start=whole.end, first_line=whole.last_line)
+        if statements:
+            line = _lines_of(statements[0]).first
+            start = self.offset(line, statements[0].col_offset)
+            if not self.source[self._starts[line - 1] : start].strip():
+                above = node.body[0].end_lineno or 0 if statements[0] is not node.body[0] else node.lineno
+                while line - 1 > above and self._lines[line - 2].strip()[:1] in (b"", b"#"):
+                    line -= 1
+                start = self._starts[line - 1]
+            body = whole._replace(start=start, first_line=line)
+        return Symbol(name, whole, body, "generator" if is_generator(node) else "")
+
+    def comments(self) -> list[Span]:
+        spans = []
+        for token in tokenize.tokenize(io.BytesIO(self.source).readline):
+            if token.type == tokenize.COMMENT:
+                line, column = token.start
+                start = self.offset(line, len(token.line[:column].encode()))
+                spans.append(Span(start, self._starts[line - 1] + len(self._lines[line - 1].rstrip()), line, line))
+        return spans
+
+    def first_statement_line(self) -> int | None:
+        return next((_lines_of(first).first for first in statements_of(self.module)), None) if self.module else None
+
+
+def statements_of(node: Definition | ast.Module) -> list[ast.stmt]:
+    """Without its docstring."""
+    return node.body if ast.get_docstring(node, clean=False) is None else node.body[1:]
+
+
+def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """Those inside it, but not inside a function of its own."""
+    for child in ast.iter_child_nodes(node):
+        yield child
+        if not isinstance(child, Function | ast.Lambda):
+            yield from own_nodes(child)
+
+
+def is_generator(function: Function) -> bool:
+    return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(function))
+
+
+def last_name(node: ast.AST | None) -> str:
+    """`fixture` for each of `fixture`, `pytest.fixture` and `pytest.fixture(scope=...)`."""
+    node = node.func if isinstance(node, ast.Call) else node
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def _lines_of(node: ast.stmt) -> Lines:
+    decorators = node.decorator_list if isinstance(node, Definition) else []
+    return Lines((decorators[0] if decorators else node).lineno, node.lineno, node.end_lineno or node.lineno)
+
+
+def _definitions(parent: ast.AST, prefix: str) -> Iterator[tuple[str, Definition]]:
+    for node in ast.iter_child_nodes(parent):
+        if isinstance(node, Definition):
+            yield prefix + node.name, node
+        if not isinstance(node, Function | ast.expr):
+            yield from _definitions(node, f"{prefix}{node.name}." if isinstance(node, ast.ClassDef) else prefix)
+
+
+def _tests(parent: ast.AST, scope: Declared) -> Iterator[Declared]:
+    """By the names that pytest and unittest look for. Their settings, and what is inherited, are not known here."""
+    for node in ast.iter_child_nodes(parent):
+        if not isinstance(node, Definition):
+            yield from () if isinstance(node, ast.expr) else _tests(node, scope.conditional())
+            continue
+        declared = scope.at(_lines_of(node), ast.get_docstring(node) or "")
+        declared = declared.child(Title(node.name), is_group=isinstance(node, ast.ClassDef))
+        if isinstance(node, ast.ClassDef):
+            is_named = node.name.startswith("Test") or any("Test" in last_name(base) for base in node.bases)
+            # Any other class may be a mixin, whose tests run under other names.
+            members = list(_tests(node, declared if is_named else declared.conditional()))
+            yield from (declared, *members) if members or is_named else ()
+        elif node.name.startswith("test") and _NOT_TESTS.isdisjoint(map(last_name, node.decorator_list)):
+            yield declared.repeated(None) if node.decorator_list else declared
+
+
+def _declares(node: ast.stmt) -> bool:
+    if isinstance(node, Function):
+        return not _PLAIN_DECORATORS.issuperset(map(last_name, node.decorator_list))
+    if isinstance(node, ast.ClassDef):
+        return bool(node.bases or node.keywords or node.decorator_list) or any(map(_declares, node.body))
+    if isinstance(node, ast.If):
+        return ast.unparse(node.test) not in ("__name__ == '__main__'", "TYPE_CHECKING", "typing.TYPE_CHECKING")
+    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return not is_docstring and not isinstance(node, ast.Import | ast.ImportFrom | ast.Pass)

@@ -1,0 +1,61 @@
+"""Reads procedures and their sign-offs."""
+
+import posixpath
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from evidence_site.errors import Problems, Refused, nearest
+from evidence_site.model import limits
+from evidence_site.model.config import SIGN_OFFS_FOLDER
+from evidence_site.model.sign_offs import Procedure, SignOff
+from evidence_site.project.checkout import Snapshot
+from evidence_site.project.files import decode, parse_json, validate_stored
+from evidence_site.project.subjects import FRONT_MATTER
+from evidence_site.project.typed_files import Mapping, read_yaml
+
+
+class Filed(NamedTuple):
+    path: str
+    sign_off: SignOff
+
+
+def read_procedure(snapshot: Snapshot, path: str) -> Procedure:
+    text = re.sub("\r\n?", "\n", decode(snapshot.read(path, limits.TYPED_FILE_BYTES) or b"", path))
+    front = FRONT_MATTER.match(text)
+    file = read_yaml(front[1] if front else "", path)
+    if not front and (stray := re.search(r"^valid_for *:", text, re.MULTILINE)):
+        line = text.count("\n", 0, stray.start()) + 1
+        raise file.stop(line, "`valid_for` counts only at the top of the file, between two `---` lines. Move it there.")
+    if not isinstance(file.value, Mapping):
+        return Procedure()
+    # Other keys are allowed, so a slip in this one would leave a sign-off valid for ever.
+    for key in () if "valid_for" in file.value else nearest("valid_for", file.value, 0.7)[:1]:
+        file.add(file.line_of([key]), f"unknown key {key!r}. Did you mean 'valid_for'?")
+    procedure = file.validate(Procedure)
+    if procedure is None or file.problems:
+        raise Problems(file.problems)
+    return procedure
+
+
+def latest_sign_offs(snapshot: Snapshot) -> dict[str, list[Filed]]:
+    """For each procedure, those that no other follows. Two branches leave two. The one that counts comes first."""
+    filed = [_read(snapshot, path) for path in snapshot.files.within(SIGN_OFFS_FOLDER) if _is_sign_off(path)]
+    followed = {(each.procedure, name) for _, each in filed for name in each.follows}
+    latest = defaultdict(list)
+    for each in sorted(filed, key=lambda f: (f.sign_off.outcome == "fail", f.sign_off.at), reverse=True):
+        if (each.sign_off.procedure, posixpath.basename(each.path)) not in followed:
+            latest[each.sign_off.procedure].append(each)
+    return dict(latest)
+
+
+def _is_sign_off(path: str) -> bool:
+    return posixpath.dirname(path) == SIGN_OFFS_FOLDER and path.endswith(".json")
+
+
+def _read(snapshot: Snapshot, path: str) -> Filed:
+    try:
+        document = parse_json(decode(snapshot.read(path, limits.STAMP_BYTES) or b"", path), path)
+        return Filed(path, validate_stored(SignOff, document, path))
+    except Refused as error:
+        raise Refused(f"{error} It may record a failure, so nothing is judged without it. Restore it.") from None

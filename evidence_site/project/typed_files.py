@@ -1,0 +1,260 @@
+"""Files that people type, read with the line of every value so that each mistake can name its own."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from evidence_site.errors import Problem, Problems, suggest
+from evidence_site.model import limits
+from evidence_site.project.files import conflict_line
+
+Model = TypeVar("Model", bound=BaseModel)
+Location = Sequence[int | str]
+
+_LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
+_KEY_AND_VALUE = re.compile(r"(\s*(?:- +)?)([\w-]+): +(\S.*)")
+_NEEDS_QUOTES = re.compile(r"-( .*)?|[`@%*&!,?].*|[^'\"\[{|>].*:( .*)?|(['\"\[{]).*[^'\"\]}]|\"[^\"]*\\.*")
+_SENTENCE_KEYS = ("claim", "note", "title", "meaning", "description", "reviewed_because", "test")
+_MOST_REPAIRS = 20
+_TOO_DEEP = f"nested past the limit of {limits.YAML_DEPTH} levels."
+# PyYAML's wheels carry the C parser, which is ten times as fast; a source build may lack it.
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+class Mapping(dict[str, Any]):
+    """A mapping that remembers where it and its keys were typed."""
+
+    __slots__ = ("line", "lines", "own")
+
+    def __init__(self, line: int) -> None:
+        super().__init__()
+        self.line = line
+        self.lines: dict[str, int] = {}
+        # The user's own keys, which start with `x-` and which no model sees.
+        self.own: dict[str, Any] = {}
+
+
+@dataclass
+class TypedFile:
+    name: str
+    value: Any = ""
+    problems: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+
+    def add(self, line: int, message: str) -> None:
+        self.problems.append(Problem(self.name, line, message))
+
+    def stop(self, line: int, message: str) -> Problems:
+        return Problems([*self.problems, Problem(self.name, line, message)])
+
+    def put(self, mapping: Mapping, key: str, value: Any, line: int) -> None:
+        if key in mapping.lines:
+            self.add(line, f"{key!r} is repeated from line {mapping.lines[key]}. Keep one, or make it a list.")
+        else:
+            mapping[key] = value
+        mapping.lines.setdefault(key, line)
+
+    def line_of(self, location: Location) -> int:
+        value, line = self.value, 1
+        for step in location:
+            if isinstance(value, Mapping) and step in value:
+                value, line = value[str(step)], value.lines.get(str(step), value.line)
+            elif isinstance(value, list) and isinstance(step, int):
+                value = value[step]
+                line = value.line if isinstance(value, Mapping) else line
+        return line
+
+    def validate(self, model: type[Model]) -> Model | None:
+        try:
+            return model.model_validate(self.value)
+        except ValidationError as error:
+            self.problems += explain(error, model, self.name, self.line_of)
+            return None
+
+
+def read_yaml(text: str, name: str) -> TypedFile:
+    """Every value is text as typed. A line that only lacks quotes is reported, and reading goes on."""
+    if line := conflict_line(text):
+        raise TypedFile(name).stop(line, "this is a merge conflict marker. Resolve the conflict.")
+    lines = _LINE_BREAK.split(text)
+    repaired: list[Problem] = []
+    while True:
+        file = TypedFile(name, problems=list(repaired))
+        try:
+            _Builder(file, lines).build(text)
+            return file
+        except yaml.reader.ReaderError as error:
+            line = text.encode().count(b"\n", 0, error.position) + 1
+            raise file.stop(line, "this line holds a control character. Remove it.") from None
+        except yaml.MarkedYAMLError as error:
+            marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
+            numbers = [min(mark.line, len(lines) - 1) for mark in marks] or [0]
+            repair = next(filter(None, (_quote(lines, number) for number in numbers)), None)
+            if repair is None or len(repaired) == _MOST_REPAIRS:
+                line, message = numbers[0] + 1, _syntax_message(error, lines[numbers[0]])
+                raise file.stop(*pasting_slip(lines, line) or (line, message)) from None
+            repaired.append(Problem(name, *repair))
+            text = "\n".join(lines)
+
+
+def _quote(lines: list[str], number: int) -> tuple[int, str] | None:
+    typed = _KEY_AND_VALUE.fullmatch(lines[number].rstrip())
+    if not typed:
+        return None
+    indent, key, value = typed.groups()
+    is_broken_list = value[0] in "[{" and key not in _SENTENCE_KEYS
+    if is_broken_list or not _NEEDS_QUOTES.fullmatch(value):
+        return None
+    if value[0] == value[-1] == '"':
+        value = value[1:-1]
+    quoted = "'{}'".format(value.replace("'", "''"))
+    lines[number] = f"{indent}{key}: {quoted}"
+    return number + 1, f"YAML cannot read this value without quotes. Write: {key}: {quoted}"
+
+
+def pasting_slip(lines: list[str], number: int) -> tuple[int, str] | None:
+    """What copying from a web page leaves at or just above a line that does not parse, counted from 1."""
+    for near in range(number, max(number - 2, 0), -1):
+        if lines[near - 1].startswith("```"):
+            return near, "this is a Markdown code fence. Remove it, and the one that closes it."
+        if "\xa0" in lines[near - 1]:
+            return near, "this line holds a no-break space, which does not count as a space. Retype it."
+    return None
+
+
+def _syntax_message(error: yaml.MarkedYAMLError, line: str) -> str:
+    if "nesting depth" in (error.problem or ""):
+        return _TOO_DEEP
+    if "\t" in line[: len(line) - len(line.lstrip())]:
+        return "YAML does not allow a tab in indentation. Indent with spaces."
+    return f"this is not valid YAML ({error.problem}). Check the indentation and quotes here and just above."
+
+
+class _Builder:
+    """Builds from parser events, so depth and aliases are counted before they can cost anything."""
+
+    def __init__(self, file: TypedFile, lines: list[str]) -> None:
+        self.file = file
+        self.lines = lines
+        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.values = 0
+
+    def build(self, text: str) -> None:
+        self.next_event = _LOADER(text).get_event
+        documents = 0
+        while not isinstance(event := self.next_event(), yaml.StreamEndEvent):
+            if isinstance(event, yaml.NodeEvent):
+                value = self.node(event, 0)
+                documents += value != ""
+                if documents > 1:
+                    raise self.file.stop(_line(event), "a second document starts here. Remove the `---`.")
+                self.file.value = value or self.file.value
+
+    def node(self, event: Any, depth: int) -> Any:
+        before = self.values
+        self.values += 1
+        mark = event.start_mark
+        if isinstance(event, yaml.ScalarEvent):
+            value: Any = event.value
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise yaml.MarkedYAMLError(problem="unknown alias", problem_mark=mark)
+            value, size = self.anchors[event.anchor]
+            self.values += size
+        elif depth == limits.YAML_DEPTH:
+            raise self.file.stop(_line(event), _TOO_DEEP)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = []
+            while not isinstance(item := self.next_event(), yaml.SequenceEndEvent):
+                value.append(self.node(item, depth + 1))
+        else:
+            value = self.mapping(event, depth + 1)
+        if self.values > limits.YAML_VALUES:
+            limit = f"{limits.YAML_VALUES:,}"
+            raise self.file.stop(_line(event), f"past the limit of {limit} values, aliases counted in full.")
+        if event.anchor:
+            self.anchors.setdefault(event.anchor, (value, self.values - before))
+        return value
+
+    def mapping(self, start: Any, depth: int) -> Mapping:
+        mapping = Mapping(_line(start))
+        while not isinstance(key_event := self.next_event(), yaml.MappingEndEvent):
+            key, line = self.node(key_event, depth), _line(key_event)
+            event = self.next_event()
+            value = self.node(event, depth)
+            if not isinstance(key, str):
+                raise yaml.MarkedYAMLError(problem="a key that is not text", problem_mark=key_event.start_mark)
+            if key == "<<" and isinstance(value, Mapping):
+                mapping.update(value | mapping)
+                mapping.own = value.own | mapping.own
+                continue
+            if key in _SENTENCE_KEYS and isinstance(event, yaml.ScalarEvent):
+                self.check_whole(key, event)
+            if key.startswith("x-"):
+                mapping.own[key] = value
+            else:
+                self.file.put(mapping, key, value, line)
+        return mapping
+
+    def check_whole(self, key: str, event: Any) -> None:
+        """YAML silently takes a leading `!word` or `&word`, and all after ` #`, out of an unquoted value."""
+        if event.style:
+            return
+        if event.tag or (event.anchor and key == "claim"):
+            self.file.add(_line(event), f"YAML drops the first word of this {key}. Put quotes around it all.")
+        rest = self.lines[event.end_mark.line][event.end_mark.column :] if event.value else ""
+        if rest.startswith(" #"):
+            whole = json.dumps(event.value + rest.rstrip(), ensure_ascii=False)
+            message = f"' #' starts a comment and cuts this {key} short. To keep it all, write: {key}: {whole}"
+            self.file.warnings.append(Problem(self.file.name, event.end_mark.line + 1, message))
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
+def explain(
+    error: ValidationError, model: type[BaseModel], name: str, line_of: Callable[[Location], int]
+) -> list[Problem]:
+    return [Problem(name, line_of(found["loc"]), _message(found, model)) for found in error.errors()]
+
+
+def _message(found: ErrorDetails, model: type[BaseModel]) -> str:
+    location = found["loc"]
+    key = next((step for step in reversed(location) if isinstance(step, str)), "the file")
+    keys = _keys_at(model, location[:-1])
+    match found["type"]:
+        case "extra_forbidden":
+            return f"unknown key {key!r}. {suggest(key, keys)}"
+        case "missing":
+            return f"{key!r} is missing. Add it."
+        case "string_too_short" | "too_short":
+            return f"{key!r} is empty. Fill it in."
+        case "value_error":
+            return f"{key}: {found['ctx']['error']}."
+        case "string_type":
+            return f"{key!r} must be text. Put quotes around the value."
+        case "model_type" | "dict_type":
+            return f"{key}: expected keys with values, such as {', '.join(_keys_at(model, location)[:3])}."
+        case "list_type":
+            return f"{key!r} must be a list. Write each item separately."
+    return f"{key}: {found['msg']}, not {found['input']!r:.60}. Correct the value."
+
+
+def _keys_at(model: type[BaseModel], location: Location) -> list[str]:
+    for step in location:
+        if step in model.model_fields:
+            model = _model_in(model.model_fields[str(step)].annotation) or model
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_in, get_args(annotation))), None)

@@ -1,0 +1,154 @@
+"""Reads one job's reports, and applies what its exit status and its crash say about them."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.errors import Refused
+from evidence_site.model.cases import Case, Reading, Stray
+from evidence_site.model.ledger import TestKey
+from evidence_site.model.paths import join_test, split_test
+from evidence_site.model.reach import Reach, ReachTable, Unusable
+from evidence_site.model.recording import not_on_disk
+from evidence_site.model.runs import Stamp
+from evidence_site.model.states import Outcome, Tree, combine_outcomes
+from evidence_site.project.checkout import Snapshot
+from evidence_site.record.jobs import Job
+from evidence_site.runners.pipeline.reading import read
+from evidence_site.runners.runner import ReportFile, Runner
+
+# Shells report death by a signal as 128 plus its number, and Python as the negative number.
+_ENDED_BY_A_SIGNAL = (*range(-31, 0), *range(129, 160))
+
+
+@dataclass
+class FinishedJob:
+    job: Job
+    runner: Runner
+    # The files as they were when it ran, as far as that is known.
+    sources: Snapshot
+    off_disk: list[str]
+    readings: list[Reading] = field(default_factory=list)
+    # What went wrong with the run as a whole.
+    failure: str | None = None
+    reach: ReachTable | None = None
+    reach_dropped: str | None = None
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for reading in self.readings for case in reading.cases]
+
+    @property
+    def unstarted(self) -> bool:
+        return bool(self.job.stamp and self.job.stamp.crash and self.job.stamp.crash.unstarted)
+
+    @property
+    def shadowed(self) -> dict[str, str]:
+        return (self.job.stamp and self.job.stamp.shadowed) or {}
+
+    @property
+    def unfiltered(self) -> bool:
+        return bool(self.job.stamp and self.job.stamp.unfiltered)
+
+    def reach_of(self, case: Case) -> Reach | None:
+        return self.reach.of_case(case.path, case.name) if self.reach else None
+
+
+def read_job(workspace: Workspace, job: Job) -> FinishedJob:
+    runner, checkout = workspace.runners.named(job.producer), workspace.checkout
+    if runner.preset.by_hand:
+        raise Refused(f"{runner.name} has no reports. Use `evidence-site sign-off PROCEDURE --outcome pass`.")
+    sources = checkout.committed if job.tree is Tree.CLEAN else checkout
+    off_disk = job.stamp.off_disk if job.stamp and job.stamp.off_disk is not None else checkout.off_disk
+    finished = FinishedJob(job, runner, sources, off_disk)
+    reports = [_in_context(report, job.stamp, checkout.root) for report in job.reports]
+    finished.readings = [read(runner, report, sources) for report in reports]
+    for reading in finished.readings:
+        _set_aside_strays(workspace, finished, reading)
+
+    finished.failure = _run_failure(finished)
+    if finished.failure:
+        for case in finished.cases:
+            if case.outcome is Outcome.PASS:
+                case.outcome, case.reason = Outcome.ERROR, finished.failure
+        finished.readings.append(Reading(_unaccounted(finished, finished.failure)))
+    elif job.stamp and job.stamp.exit_code in (*_ENDED_BY_A_SIGNAL, *runner.preset.crash_statuses):
+        # A failure in the report explains an ordinary status, but not a death.
+        reason = f"{runner.name} crashed or was killed before it had finished"
+        finished.readings.append(Reading(_unaccounted(finished, reason)))
+    elif job.stamp and job.stamp.exit_code and finished.unfiltered and runner.preset.runs_past_failures:
+        heard, reason = {case.path for case in finished.cases}, f"{runner.name} failed, and gave no result for its file"
+        finished.readings.append(Reading([case for case in _unaccounted(finished, reason) if case.path not in heard]))
+    _skip_without_inputs(workspace, finished)
+    if job.stamp:
+        _unpack_reach(finished, job.stamp)
+    return finished
+
+
+def _unpack_reach(finished: FinishedJob, stamp: Stamp) -> None:
+    finished.reach_dropped = stamp.reach_dropped
+    try:
+        finished.reach = None if stamp.reach is None else ReachTable.unpacked(stamp.reach)
+    except Unusable as why:
+        finished.reach_dropped = str(why)
+
+
+def _skip_without_inputs(workspace: Workspace, finished: FinishedJob) -> None:
+    """A test that passed while an input was not on disk says nothing about that input."""
+    for case in finished.cases if finished.off_disk else ():
+        if case.outcome is Outcome.PASS:
+            inputs = workspace.known_inputs(TestKey(finished.runner.name, case.path, case.name))
+            if missing := workspace.inputs.overlapping(inputs, finished.off_disk):
+                case.outcome, case.reason = Outcome.SKIP, not_on_disk(missing)
+
+
+def _in_context(report: ReportFile, stamp: Stamp | None, root: Path) -> ReportFile:
+    report = replace(report, checkout=root.as_posix())
+    if stamp is None:
+        return report
+    from_run = stamp.planned is not None
+    return replace(report, filtered=stamp.unfiltered is False, from_run=from_run, exit_code=stamp.exit_code)
+
+
+def _set_aside_strays(workspace: Workspace, finished: FinishedJob, reading: Reading) -> None:
+    aside: dict[str, str | None] = {}
+    for path in {case.path for case in reading.cases}:
+        if path not in finished.sources.files or path not in workspace.checkout.files:
+            aside[path] = None
+        elif (owner := workspace.runners.owner(path)) is not finished.runner:
+            aside[path] = f"the file belongs to {owner.name}" if owner else "no runner owns the file"
+    for path, reason in sorted(aside.items()):
+        outcome = combine_outcomes(case.outcome for case in reading.cases if case.path == path)
+        reading.strays.append(Stray(path, outcome, reason))
+    reading.cases = [case for case in reading.cases if case.path not in aside]
+
+
+def _run_failure(finished: FinishedJob) -> str | None:
+    stamp, readings = finished.job.stamp, finished.readings
+    if stamp and stamp.crash:
+        return stamp.crash.reason
+    if reported := next((reading.run_failure for reading in readings if reading.run_failure), None):
+        return reported
+    if not stamp or not stamp.exit_code or any(reading.has_failure for reading in readings):
+        return None
+    if not finished.cases and stamp.exit_code == finished.runner.preset.nothing_selected_status:
+        return None
+    return f"{finished.runner.name} exited with status {stamp.exit_code}, and its report has no failure"
+
+
+def _unaccounted(finished: FinishedJob, reason: str) -> list[Case]:
+    """A crash must not leave an older green standing, so what `run` was to run and did not is an error."""
+    stamp, preset = finished.job.stamp, finished.runner.preset
+    if stamp is None:
+        return []
+    accounted: set[str] = set()
+    for case in finished.cases:
+        names = preset.names_for(case.path, case.name) if case.outcome.failed else [case.name]
+        accounted.update(join_test(case.path, name) for name in names)
+    outcome = stamp.crash.outcome if stamp.crash else Outcome.ERROR
+    planned = (split_test(test) for test in stamp.planned or () if test not in accounted)
+    return [
+        Case(name, outcome, reason=reason, path=path)
+        for path, name in planned
+        if path in finished.sources.files and finished.runner.owns(path)
+    ]

@@ -1,0 +1,205 @@
+"""Pairs reports with the stamps that measured them, and refuses a pair that does not fit."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.errors import EvidenceError, Refused
+from evidence_site.model import limits
+from evidence_site.model.base import digest_of
+from evidence_site.model.claims import ID
+from evidence_site.model.config import COVERAGE
+from evidence_site.model.observed import Observed
+from evidence_site.model.runs import Crash, Stamp
+from evidence_site.model.states import Origin, Outcome, Tree
+from evidence_site.model.words import short
+from evidence_site.project.files import read_json, validate_stored
+from evidence_site.runners.pipeline.reading import read
+from evidence_site.runners.runner import ReportFile
+
+UNKNOWN_PRODUCER = "unknown"
+_TREE_FILE_SUFFIX = "-tree.json"
+
+# Told of each input that cannot be used. `record` raises the error; `collect` notes it and goes on.
+OnRefusal = Callable[[str, EvidenceError], None]
+
+
+@dataclass
+class Job:
+    """What one runner left behind in one place: a shard, a matrix leg, or a whole local run."""
+
+    producer: str
+    stamp: Stamp | None
+    reports: list[ReportFile] = field(default_factory=list)
+    observed: Observed | None = None
+
+    @property
+    def label(self) -> str | None:
+        return self.stamp.job if self.stamp else None
+
+    @property
+    def tree(self) -> Tree:
+        return self.stamp.working_tree if self.stamp else Tree.UNKNOWN
+
+
+def count_distinct(jobs: Sequence[Job]) -> int:
+    """By their labels. A stamp without one counts only if it brings a report that no other has."""
+    arrived = len({job.label for job in jobs if job.label})
+    seen = {digest_of(report.data) for job in jobs if job.label for report in job.reports}
+    for job in sorted((job for job in jobs if job.stamp and not job.label), key=lambda job: -len(job.reports)):
+        digests = {digest_of(report.data) for report in job.reports} or {""}
+        arrived += not digests <= seen
+        seen |= digests
+    # Unstamped reports may all come from one job, so together they count once.
+    return arrived + any(job.stamp is None for job in jobs)
+
+
+class Argument(NamedTuple):
+    """`[RUNNER=]FILE` on the command line."""
+
+    producer: str | None
+    path: Path
+
+    @classmethod
+    def parse(cls, word: str) -> "Argument":
+        producer, mark, path = word.partition("=")
+        named = mark and ID.fullmatch(producer) and not Path(word).exists()
+        return cls(producer, Path(path)) if named else cls(None, Path(word))
+
+
+class GivenReport(NamedTuple):
+    producer: str | None
+    file: ReportFile
+
+
+class GivenStamp(NamedTuple):
+    name: str
+    stamp: Stamp
+
+
+def read_stamp(argument: Argument) -> GivenStamp:
+    name = str(argument.path)
+    stamp = validate_stored(Stamp, read_json(argument.path, limits.STAMP_BYTES), name)
+    if argument.producer and stamp.producer not in (None, argument.producer):
+        raise Refused(f"{name}: this is a stamp of {stamp.producer}, not of {argument.producer}. Give the right one.")
+    stamp.producer = stamp.producer or argument.producer
+    if stamp.producer is None and name.endswith(_TREE_FILE_SUFFIX):
+        stamp.producer = argument.path.name.removesuffix(_TREE_FILE_SUFFIX)
+    return GivenStamp(name, stamp)
+
+
+def pair(
+    workspace: Workspace,
+    reports: Sequence[GivenReport],
+    stamps: Sequence[GivenStamp],
+    origin: Origin,
+    on_refusal: OnRefusal,
+) -> list[Job]:
+    by_digest: dict[str, list[GivenReport]] = {}
+    for report in reports:
+        by_digest.setdefault(digest_of(report.file.data), []).append(report)
+    stamped = {report.digest for _, stamp in stamps for report in stamp.all_reports}
+    unstamped = []
+    for report in (found[0] for digest, found in by_digest.items() if digest not in stamped):
+        try:
+            unstamped.append(GivenReport(_producer_of(workspace, report), report.file))
+        except EvidenceError as error:
+            on_refusal(report.producer or UNKNOWN_PRODUCER, error)
+
+    jobs = []
+    for name, stamp in stamps:
+        try:
+            jobs.append(_stamped_job(workspace, GivenStamp(name, stamp), by_digest, unstamped, origin))
+        except EvidenceError as error:
+            on_refusal(stamp.producer or UNKNOWN_PRODUCER, error)
+            jobs += _red_without_its_report(workspace, stamp)
+    taken = {report.name for job in jobs for report in job.reports}
+    for producer, file in (report for report in unstamped if report.file.name not in taken):
+        if origin is Origin.CI:
+            message = f"{file.name}: a CI report needs a stamp. Make one with `evidence-site stamp` after the run."
+            on_refusal(str(producer), Refused(message))
+        else:
+            jobs.append(Job(str(producer), None, [file]))
+    return jobs
+
+
+def _red_without_its_report(workspace: Workspace, stamp: Stamp) -> list[Job]:
+    """A stamp of `run` says by itself that the run failed, and another job's pass must not erase that."""
+    usable = stamp.commit == workspace.checkout.head and stamp.producer in workspace.runners.by_name
+    if not (usable and stamp.exit_code and stamp.planned):
+        return []
+    reason = f"{stamp.producer} exited with status {stamp.exit_code}, and its report was lost or damaged"
+    return [Job(str(stamp.producer), stamp.model_copy(update={"crash": Crash(outcome=Outcome.ERROR, reason=reason)}))]
+
+
+def _stamped_job(
+    workspace: Workspace,
+    given: GivenStamp,
+    by_digest: dict[str, list[GivenReport]],
+    unstamped: list[GivenReport],
+    origin: Origin,
+) -> Job:
+    name, stamp = given
+    head = workspace.checkout.require_head()
+    if stamp.commit != head:
+        raise Refused(
+            f"{name}: this stamp is of commit {short(stamp.commit)}, but {short(head)} is checked out. "
+            "Check out that commit, or run the tests again."
+        )
+    reports = []
+    for stamped in stamp.all_reports:
+        if stamped.digest not in by_digest:
+            raise Refused(
+                f"{name}: this stamp is for another report: {stamped.path} was not given, or has changed "
+                "since it was stamped. Give the report that was stamped."
+            )
+        found = by_digest[stamped.digest]
+        reports.append(next((report for report in found if report.producer == stamp.producer), found[0]))
+    if not reports and not stamp.crash and not stamp.left_out:
+        if origin is not Origin.CI:
+            raise Refused(f"{name}: a {origin} stamp must name its report. Stamp again with `--report FILE`.")
+        reports = [report for report in unstamped if stamp.producer in (None, report.producer)]
+        if not reports:
+            raise Refused(f"{name}: this stamp is for a report that was not given. Give the report too.")
+
+    producer = stamp.producer or (_producer_of(workspace, reports[0]) if reports else UNKNOWN_PRODUCER)
+    _check_known(workspace, producer)
+    if other := next((report for report in reports if report.producer not in (None, producer)), None):
+        raise Refused(f"{name}: this is a stamp of {producer}, but {other.file.name} is given as {other.producer}'s.")
+    return Job(producer, stamp, [replace(report.file, unfiltered=bool(stamp.unfiltered)) for report in reports])
+
+
+def _check_known(workspace: Workspace, producer: str) -> str:
+    return producer if producer == COVERAGE else workspace.runners.named(producer).name
+
+
+def _producer_of(workspace: Workspace, report: GivenReport) -> str:
+    if report.producer:
+        return _check_known(workspace, report.producer)
+    runners = [runner for runner in workspace.runners if workspace.runners.files_of(runner)]
+    if len(runners) == 1:
+        return runners[0].name
+    fitting = runners_that_read(workspace, report.file)
+    if len(fitting) == 1:
+        return fitting[0]
+    # One that is malformed fits none, and deserves the message that says where.
+    for runner in runners if not fitting else ():
+        if report.file.name.endswith(runner.preset.report_suffix):
+            read(runner, report.file, workspace.checkout)
+    raise Refused(
+        f"{report.file.name}: cannot tell which runner wrote this report. Give it as RUNNER={report.file.name}, "
+        f"with one of: {', '.join(fitting or workspace.runners.by_name)}."
+    )
+
+
+def runners_that_read(workspace: Workspace, report: ReportFile) -> list[str]:
+    """Those that find a test of their own in it."""
+    fitting = []
+    for runner in filter(workspace.runners.files_of, workspace.runners):
+        with suppress(Refused):
+            if any(runner.owns(case.path) for case in read(runner, report, workspace.checkout).cases):
+                fitting.append(runner.name)
+    return fitting

@@ -1,0 +1,57 @@
+"""What a local run showed and a ledger must not hold. It is kept in the git folder, where it is never committed."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import Field, ValidationError
+
+from evidence_site.model.base import Document
+from evidence_site.model.ledger import Execution, TestKey
+from evidence_site.model.reach import ReachTable, Unusable
+from evidence_site.model.runs import CaseResult, RunRecord
+from evidence_site.project.checkout import Checkout
+from evidence_site.project.files import write_atomically
+
+
+class _Failure(Document):
+    commit: str
+    at: str
+    case: CaseResult
+
+
+class LastRun(Document):
+    failures: list[_Failure] = Field(default_factory=list)
+    # By runner: what each of its cases used, packed.
+    reach: dict[str, str] = Field(default_factory=dict)
+
+    @classmethod
+    def of(cls, checkout: Checkout) -> "LastRun":
+        """No verdict rests on it, so one that cannot be read is as good as none."""
+        try:
+            return cls.model_validate_json(_file(checkout).read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return cls()
+
+    def failures_behind(self, rows: Mapping[TestKey, Execution]) -> list[CaseResult]:
+        judged = {(row.runner, row.source, row.commit, row.at) for row in rows.values() if row.outcome.failed}
+        return [f.case for f in self.failures if (f.case.runner, f.case.path, f.commit, f.at) in judged]
+
+    def table(self, runner: str) -> ReachTable | None:
+        with suppress(Unusable):
+            return ReachTable.unpacked(self.reach.get(runner))
+        return None
+
+
+def keep(checkout: Checkout, record: RunRecord, failures: Iterable[CaseResult], reach: Mapping[str, str]) -> None:
+    before = LastRun.of(checkout)
+    ran = {(row.runner, row.source) for row in record.executions}
+    kept = [failure for failure in before.failures if (failure.case.runner, failure.case.path) not in ran]
+    kept += (_Failure(commit=record.commit, at=record.recorded_at, case=case) for case in failures)
+    after = LastRun(failures=kept, reach={**before.reach, **reach})
+    if after != before:
+        write_atomically(_file(checkout), after.to_json())
+
+
+def _file(checkout: Checkout) -> Path:
+    return checkout.git.folder / "evidence-site" / "last-run.json"

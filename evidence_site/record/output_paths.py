@@ -1,0 +1,33 @@
+"""Refuses, before any work is done, an output path that cannot be written or would cost the user a file."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.errors import Refused
+from evidence_site.model import limits
+from evidence_site.model.receipt import RECEIPT_SCHEMA
+from evidence_site.project.files import read_bytes
+
+
+def check_folder(folder: Path) -> None:
+    if file := next((place for place in (folder, *folder.parents) if place.is_file()), None):
+        raise Refused(f"{file} is a file, so nothing can be written in it. Name a folder.")
+
+
+def check_output(workspace: Workspace, path: Path, own_key: bytes, others: Iterable[Path] = ()) -> None:
+    """`own_key` stands in every file of this kind, which alone may be replaced."""
+    check_folder(path.parent)
+    relative = workspace.checkout.relative(path)
+    content = read_bytes(path, limits.STORED_FILE_BYTES) if path.exists() else b""
+    if relative in (workspace.config.ledger, workspace.config.baseline):
+        what = "the ledger or the baseline"
+    elif path.resolve() in map(Path.resolve, others):
+        what = "named twice on this command line"
+    elif RECEIPT_SCHEMA.encode() in content:
+        what = "a receipt"
+    elif content and own_key not in content:
+        what = "a file of another kind"
+    else:
+        return
+    raise Refused(f"{path} is {what}, so it is not written. Name another file.")

@@ -1,0 +1,92 @@
+"""From what a runner observed to the table in its stamp, and from the jobs' tables to that of the rows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, reduce
+from operator import and_, or_
+from pathlib import PurePosixPath
+
+from evidence_site.model.observed import Observed, Used
+from evidence_site.model.paths import join_test, split_test
+from evidence_site.model.reach import Item, Reach, ReachTable, Use
+from evidence_site.project.checkout import Checkout
+
+_PYTHON = (".py",)
+
+
+def table_of(observed: Observed, checkout: Checkout) -> ReachTable:
+    """`checkout` is as it was measured before the run."""
+    table = ReachTable(by_function=observed.by_function, suffixes=observed.suffixes or _PYTHON)
+    sorter = _Sorter(checkout, by_function=observed.by_function)
+    shared = table.bits_of(sorter.items(observed.shared))
+    for path, used in sorted(observed.files.items()):
+        of_file = shared | table.bits_of([*sorter.loaded(path), *sorter.items(used)])
+        if not observed.by_function:
+            table.tests[path] = of_file
+        for case, own in sorted(observed.cases.get(path, {}).items()):
+            table.tests[join_test(path, case)] = of_file | table.bits_of(sorter.items(own))
+    return table
+
+
+class _Sorter:
+    """Says what each observed path is to git."""
+
+    def __init__(self, checkout: Checkout, *, by_function: bool) -> None:
+        self._checkout, self._files, self._by_function = checkout, set(checkout.files), by_function
+        self._code_names = {PurePosixPath(path).name for path in self._files if path.endswith(_PYTHON)}
+        self.loaded, self.opened = cache(self._loaded), cache(self._opened)
+
+    def items(self, used: Used) -> Iterator[Item]:
+        for path in sorted(used.loaded):
+            yield from self.loaded(path)
+        for path in sorted(used.opened):
+            yield from self.opened(path)
+        yield from ((Use.FUNCTION, name) for name in sorted(used.functions) if split_test(name)[0] in self._files)
+        yield from ((Use.LISTED, folder) for folder in sorted(used.listed))
+        if used.escaped:
+            yield Use.ESCAPED, ""
+
+    def _loaded(self, path: str) -> list[Item]:
+        if path in self._files:
+            return [(Use.FILE, path)]
+        if self._checkout.files.within(path):
+            return self._opened(path)
+        # It may be built from any file. A Python module that copies none, such as _version.py, is not from code.
+        is_generated = self._by_function and path.endswith(_PYTHON) and PurePosixPath(path).name not in self._code_names
+        return [(Use.BUILT if is_generated else Use.ESCAPED, "")]
+
+    def _opened(self, path: str) -> list[Item]:
+        if path in self._files:
+            return [(Use.FILE, path), (Use.DATA, path)]
+        inside = self._checkout.files.within(path)
+        if not inside:
+            return [] if (self._checkout.root / path).exists() else [(Use.ABSENT, path)]
+        if self._by_function:
+            return [(Use.FOLDER, path)]
+        folders = sorted({path, *(str(PurePosixPath(file).parent) for file in inside)})
+        return [*(item for file in inside for item in self._opened(file)), *((Use.LISTED, f) for f in folders)]
+
+
+class Merger:
+    """Joins the reach of several cases, which several jobs may have run, into one table."""
+
+    def __init__(self, tables: Sequence[ReachTable]) -> None:
+        self._first = tables[0]
+        suffixes = [suffix for suffix in tables[0].suffixes if all(suffix in table.suffixes for table in tables)]
+        self.table = ReachTable(by_function=all(table.by_function for table in tables), suffixes=suffixes)
+        self.table.places = dict(self._first.places)
+        # What all the tests of a job share is most of each one's reach, and is carried over once.
+        self._common = {table: reduce(and_, table.tests.values(), -1) for table in tables}
+        self._carried = cache(lambda table, bits: self.table.bits_of(table.items_of(bits)))
+
+    def add(self, test: str, parts: Iterable[Reach | None]) -> None:
+        """A part that was not observed may have used anything."""
+        parts = list(parts)
+        if any(parts):
+            unseen = 0 if all(parts) else self.table.bits_of([(Use.ESCAPED, "")])
+            self.table.tests[test] = reduce(or_, (self._bits(part) for part in parts if part), unseen)
+
+    def _bits(self, reach: Reach) -> int:
+        if reach.table is self._first:
+            return reach.bits
+        common = self._common[reach.table]
+        return self._carried(reach.table, common) | self._carried(reach.table, reach.bits & ~common)

@@ -1,0 +1,103 @@
+"""Writes and reads receipts."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from evidence_site.catalog.inputs import Inputs
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.errors import Refused
+from evidence_site.model.ledger import TestKey
+from evidence_site.model.paths import join_test
+from evidence_site.model.reach import Use
+from evidence_site.model.receipt import RECEIPT_SCHEMA, CaseOutcome, Receipt, ReceiptCase, content_digest
+from evidence_site.model.runs import RunRecord
+from evidence_site.model.states import Outcome, Tree
+from evidence_site.project.files import read_json, validate_stored, write_atomically
+from evidence_site.record.finished_jobs import FinishedJob
+from evidence_site.record.shared_facts import merged_reach
+
+_OUTCOMES: dict[Outcome, CaseOutcome] = {Outcome.PASS: "pass", Outcome.FAIL: "fail", Outcome.SKIP: "skip"}
+
+
+def unobserved(workspace: Workspace, cases: Iterable[ReceiptCase]) -> list[TestKey]:
+    """The named tests that have none of these cases."""
+    runners = workspace.runners.by_name
+    observed = {
+        TestKey(case.runner, case.path, name)
+        for case in cases
+        if case.runner in runners
+        for name in runners[case.runner].preset.names_for(case.path, case.name)
+    }
+    return [key for key in workspace.named_tests if key not in observed and key.runner not in workspace.by_hand]
+
+
+def write_receipt(path: Path, workspace: Workspace, finished_jobs: Sequence[FinishedJob], record: RunRecord) -> None:
+    cases = [
+        ReceiptCase(
+            test=workspace.runners.identity(key),
+            runner=key.runner,
+            path=key.path,
+            name=key.case,
+            outcome=_OUTCOMES.get(case.outcome, "error"),
+            origin="reused" if case.reused else "fresh",
+            flaky=case.flaky,
+            # A run of another copy of the code was not measured.
+            working_tree=Tree.UNKNOWN if finished.shadowed else finished.job.tree,
+            toolchain=finished.job.stamp.toolchain if finished.job.stamp else None,
+            inputs=workspace.known_inputs(key),
+        )
+        for finished in finished_jobs
+        for case in finished.cases
+        for key in [TestKey(finished.runner.name, case.path, case.name)]
+    ]
+    # Only on a clean tree is it known what the inputs were when the case ran: the commit's.
+    committed = workspace.checkout.committed
+    patterns = {pattern for case in cases if case.working_tree is Tree.CLEAN for pattern in case.inputs}
+    reach = _reach_by_runner(finished_jobs)
+    patterns.update(path for finished in finished_jobs if finished.reach for path in finished.reach.paths[Use.FILE])
+    digests = {file: committed.digest(file) for file in Inputs(committed).touched(patterns, committed.files)}
+    document = Receipt(
+        schema=RECEIPT_SCHEMA,
+        digest="",
+        commit=record.commit,
+        recorded_at=record.recorded_at,
+        origin=record.origin,
+        run=record.run,
+        partial=[partial.test for partial in record.partial],
+        missing=[workspace.runners.identity(key) for key in unobserved(workspace, cases)],
+        other_failures=sorted(set(record.failures) - {row.test for row in record.executions}),
+        digests={file: digest for file, digest in digests.items() if digest},
+        reach=reach,
+        cases=cases,
+    ).model_dump(mode="json")
+    document["digest"] = content_digest(document)
+    try:
+        write_atomically(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n", exclusive=True)
+    except FileExistsError:
+        raise Refused(f"{path} exists, and a receipt is never replaced. Name a new file.") from None
+
+
+def _reach_by_runner(finished_jobs: Sequence[FinishedJob]) -> dict[str, str | None]:
+    packed: dict[str, str | None] = {}
+    for runner in dict.fromkeys(finished.runner.name for finished in finished_jobs):
+        jobs = [finished for finished in finished_jobs if finished.runner.name == runner]
+        reaches = defaultdict(list)
+        for finished in jobs:
+            for case in finished.cases:
+                reaches[join_test(case.path, case.name)].append(finished.reach_of(case))
+        table, dropped = merged_reach(jobs, reaches)
+        if table or dropped:
+            packed[runner] = None if dropped or not table else table.packed
+    return packed
+
+
+def read_receipt(path: Path) -> Receipt:
+    document = read_json(path)
+    schema = document.get("schema") if isinstance(document, dict) else None
+    if not isinstance(document, dict) or schema != RECEIPT_SCHEMA:
+        raise Refused(f"{path}: its schema is {schema!r:.60}, and this release reads only {RECEIPT_SCHEMA}.")
+    if document.get("digest") != content_digest(document):
+        raise Refused(f"{path}: the receipt is damaged: it no longer matches its digest. Get the original.")
+    return validate_stored(Receipt, document, str(path))

@@ -1,0 +1,217 @@
+"""One recording: from jobs to a run record, and into a ledger."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.ci.services import current
+from evidence_site.errors import EvidenceError, Refused
+from evidence_site.model import limits
+from evidence_site.model.base import now
+from evidence_site.model.cases import Case
+from evidence_site.model.config import COVERAGE, LOCAL_LEDGER_PATH
+from evidence_site.model.ledger import Ledger, TestKey
+from evidence_site.model.paths import split_test
+from evidence_site.model.runs import Absent, CaseResult, Dropped, PartialTest, RunRecord, RunTotals, Stamp
+from evidence_site.model.states import Origin, Outcome, weakest_tree
+from evidence_site.model.words import cut, short
+from evidence_site.project.ledger import in_natural_order, locked, read_ledger, write_ledger
+from evidence_site.record import last_run
+from evidence_site.record.finished_jobs import FinishedJob, read_job
+from evidence_site.record.jobs import Job, OnRefusal, count_distinct
+from evidence_site.record.output_paths import check_output
+from evidence_site.record.receipts import write_receipt
+from evidence_site.record.row_making import Occasion, RowMaker, skip_reason
+from evidence_site.record.shared_facts import share_facts
+
+if TYPE_CHECKING:
+    from evidence_site.runners.coverage.merging import CoverageReader
+
+LedgerChoice = Literal["repo", "local"]
+
+
+def refuse(producer: str, error: EvidenceError) -> None:
+    raise error
+
+
+def _message(case: Case) -> str:
+    if case.outcome is Outcome.SKIP:
+        return skip_reason(case)
+    return cut(case.reason or case.message, limits.FAILURE_MESSAGE_CHARACTERS)
+
+
+@dataclass(frozen=True)
+class Destination:
+    ledger: LedgerChoice = "repo"
+    receipt: Path | None = None
+
+    def ledger_path(self, workspace: Workspace) -> str:
+        return LOCAL_LEDGER_PATH if self.ledger == "local" else workspace.config.ledger
+
+    def check(self, workspace: Workspace) -> Ledger:
+        """Raises for whatever would stop a recording from being stored. Returns the ledger as it is."""
+        path = self.ledger_path(workspace)
+        if self.receipt and (self.receipt.exists() or self.receipt.is_symlink()):
+            raise Refused(f"{self.receipt} exists, and a receipt is never replaced. Name a new file.")
+        if self.receipt:
+            check_output(workspace, self.receipt, b"", [workspace.root / path])
+        if path in workspace.checkout.outside_sparse:
+            folder = path.rpartition("/")[0]
+            raise Refused(f"{path} is outside this sparse checkout. Run `git sparse-checkout add {folder}`.")
+        return read_ledger(workspace.checkout, path) or Ledger.empty()
+
+
+class Recording:
+    """Reads every report when it is made, and writes nothing."""
+
+    def __init__(
+        self, workspace: Workspace, jobs: Sequence[Job], origin: Origin, on_refusal: OnRefusal = refuse
+    ) -> None:
+        self.workspace = workspace
+        commit = workspace.checkout.require_head()
+        stamped_run = next((job.stamp.run for job in jobs if job.stamp and job.stamp.run), None)
+        run = (current.current_run() or stamped_run) if origin is Origin.CI and current.provider() else None
+        self.occasion = Occasion(commit, now(), origin, run)
+        self.jobs: list[Job] = []
+        self.finished_jobs: list[FinishedJob] = []
+        for job in jobs:
+            try:
+                self._read(job)
+                self.jobs.append(job)
+            except EvidenceError as error:
+                on_refusal(job.producer, error)
+        self.rows = list(RowMaker(workspace, self.finished_jobs, self.occasion).rows())
+        self._shared = share_facts(workspace, self.finished_jobs, self.rows)
+
+    def _read(self, job: Job) -> None:
+        if job.producer != COVERAGE:
+            self.finished_jobs.append(read_job(self.workspace, job))
+            return
+        for report in job.reports:
+            self._coverage.add(report, job.tree)
+
+    @cached_property
+    def _coverage(self) -> "CoverageReader":
+        from evidence_site.runners.coverage.merging import CoverageReader
+
+        roots = [runner.root for runner in self.workspace.runners]
+        return CoverageReader(self.workspace.checkout, self.occasion.commit, roots)
+
+    def into(self, ledger: Ledger) -> tuple[Ledger, RunRecord]:
+        ledger = ledger.without(self._overtaken(ledger))
+        earlier = ledger.by_key()
+        rows = [row.execution for row in self.rows if not (row.provisional and row.execution.key in earlier)]
+        strays = [(o.runner.name, stray) for o in self.finished_jobs for r in o.readings for stray in r.strays]
+        failures = [row.test for row in rows if row.outcome.failed]
+        failures += (f"{runner}:{stray.what}" for runner, stray in strays if stray.outcome.failed)
+        failures += (finished.failure for finished in self.finished_jobs if finished.failure)
+        occasion, run = self.occasion, self.occasion.run
+        moment = occasion.at.replace("-", "").replace(":", "")
+        record = RunRecord(
+            schema=1,
+            id=f"{occasion.origin}:"
+            + (f"{run.provider}:{run.id}:{run.attempt}" if run else f"{short(occasion.commit)}:{moment}"),
+            origin=occasion.origin,
+            commit=occasion.commit,
+            working_tree=weakest_tree([*(job.tree for job in self.jobs), *(row.working_tree for row in rows)]),
+            recorded_at=occasion.at,
+            run=run,
+            provenance=list(self._stamps()),
+            totals=RunTotals.of(rows),
+            absent=list(self._absent()),
+            dropped=[Dropped(producer=runner, what=s.what, reason=s.reason) for runner, s in strays if s.reason],
+            unknown=sorted({f"{runner}:{stray.what}" for runner, stray in strays if not stray.reason}),
+            partial=[
+                PartialTest(test=r.execution.test, reason=r.execution.reason or "") for r in self.rows if r.provisional
+            ],
+            failures=list(dict.fromkeys(failures)),
+            coverage=self._coverage.result() if any(job.producer == COVERAGE for job in self.jobs) else None,
+            executions=in_natural_order(rows),
+            recordings=self._shared or None,
+        )
+        return ledger.with_rows(rows, self._shared), record
+
+    def _overtaken(self, ledger: Ledger) -> set[TestKey]:
+        """Rows that this recording does not replace, and shows to be no longer true."""
+        # A runner's failure to start is over once it has started, whatever it ran then.
+        started = {job.runner.name for job in self.finished_jobs if job.job.reports and not job.unstarted}
+        # An inherited case can go away with no edit to its file, which would leave its pass standing.
+        whole = (row.execution for row in self.rows if not row.provisional)
+        gone = {(row.key._replace(case=case), row.digest) for row in whole for case in row.unmatched or ()}
+        return {
+            row.key
+            for row in ledger.executions
+            if (row.unstarted and row.runner in started) or (row.key, row.digest) in gone
+        }
+
+    def _stamps(self) -> Iterator[Stamp]:
+        """Without their reach, which the rows now have."""
+        dropped = {id(finished.job): finished.reach_dropped for finished in self.finished_jobs}
+        for job in sorted(self.jobs, key=lambda job: job.producer == COVERAGE):
+            if job.stamp:
+                yield job.stamp.model_copy(update={"reach": None, "reach_dropped": dropped.get(id(job))})
+
+    def _absent(self) -> Iterator[Absent]:
+        workspace = self.workspace
+        for producer in workspace.expected_producers:
+            arrived = count_distinct([job for job in self.jobs if job.producer == producer])
+            shards = 1 if producer == COVERAGE else workspace.runners.by_name[producer].shards
+            if arrived < shards:
+                reason = f"{arrived} of its {shards} shards arrived" if shards > 1 else "no report arrived"
+                yield Absent(producer=producer, reason=reason)
+
+    def unreached(self) -> list[str]:
+        """Named tests that `run` was to run, with no filter of the user's, and that have no result."""
+        keys = {row.execution.key for row in self.rows}
+        whole_runs = [(job.producer, job.stamp) for job in self.jobs if job.stamp and job.stamp.unfiltered]
+        planned = (TestKey(runner, *split_test(test)) for runner, stamp in whole_runs for test in stamp.planned or ())
+        return [self.workspace.runners.identity(key) for key in planned if key not in keys]
+
+    def case_results(self) -> Iterator[CaseResult]:
+        """The cases of named tests, and every failure."""
+        named = self.workspace.named_tests
+        for finished in self.finished_jobs:
+            runner = finished.runner
+            for case in finished.cases:
+                covering = ((runner.name, case.path, name) for name in runner.preset.names_for(case.path, case.name))
+                if case.outcome.failed or any(key in named for key in covering):
+                    yield CaseResult(
+                        runner=runner.name,
+                        path=case.path,
+                        name=case.name,
+                        outcome=case.outcome,
+                        seconds=round(case.seconds, 3),
+                        job=finished.job.label,
+                        flaky=case.flaky or None,
+                        declined=case.declined if case.outcome is Outcome.SKIP else None,
+                        error=case.error or None,
+                        message=_message(case) or None,
+                    )
+
+    def store(self, destination: Destination) -> RunRecord:
+        checkout = self.workspace.checkout
+        with locked(checkout):
+            ledger, record = self.into(destination.check(self.workspace))
+            record.ledger = destination.ledger
+            if destination.receipt:
+                write_receipt(destination.receipt, self.workspace, self.finished_jobs, record)
+            try:
+                if record.executions:
+                    write_ledger(checkout, destination.ledger_path(self.workspace), ledger)
+            except BaseException:
+                # Left in place, the receipt would have the second try refused.
+                if destination.receipt:
+                    destination.receipt.unlink()
+                raise
+            if destination.ledger == "repo":
+                failures = (case for case in self.case_results() if case.outcome.failed) if record.failures else ()
+                last_run.keep(
+                    checkout,
+                    record,
+                    failures,
+                    {f.runner.name: f.job.stamp.reach for f in self.finished_jobs if f.reach and f.job.stamp},
+                )
+        return record

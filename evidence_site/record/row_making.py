@@ -1,0 +1,205 @@
+"""Turns the finished jobs of one recording into ledger rows."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.model import limits
+from evidence_site.model.cases import WHOLE_FILE, Case, Reading
+from evidence_site.model.ledger import CiRun, Counts, Execution, JobOutcome, Skips, TestKey
+from evidence_site.model.reach import Reach
+from evidence_site.model.states import Declined, Origin, Outcome, Tree, combine_outcomes, weakest_tree
+from evidence_site.model.words import cut, few
+from evidence_site.progress import with_progress
+from evidence_site.record.file_results import FileResults, Result, Sighting, Tested
+from evidence_site.record.finished_jobs import FinishedJob
+
+_CANNOT_TELL = (
+    "neither its report nor its source shows that the whole file ran. "
+    "Use `evidence-site run` with no extra arguments, or name single cases as FILE::CASE"
+)
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """What all the rows of a recording share."""
+
+    commit: str
+    at: str
+    origin: Origin
+    run: CiRun | None
+
+
+@dataclass(frozen=True)
+class NewRow:
+    execution: Execution
+    # From a partial run with no failure: it stands only where the test has no earlier row.
+    provisional: bool
+    # That of each case. None for one that ran unobserved.
+    reaches: list[Reach | None]
+
+
+class RowMaker:
+    def __init__(self, workspace: Workspace, finished_jobs: Sequence[FinishedJob], occasion: Occasion) -> None:
+        self._workspace = workspace
+        self._finished_jobs = finished_jobs
+        self._occasion = occasion
+
+    def rows(self) -> Iterator[NewRow]:
+        named: dict[TestKey, set[str]] = defaultdict(set)
+        for key in self._workspace.named_tests:
+            named[key._replace(case=WHOLE_FILE)].add(key.case)
+        files = self._sightings()
+        for file, sightings in with_progress(files.items(), "Test files", len(files), long_from=200):
+            preset = self._workspace.runners.by_name[file.runner].preset
+            results = FileResults(sightings, preset.separators)
+            spellings = partial(preset.spellings, file.path)
+            meant = results.meant_by({WHOLE_FILE, *named[file]}, spellings)
+            digest = self._digest(file.path, {sighting.job for sighting in sightings})
+            for name in sorted(meant):
+                if tested := results.of(meant[name]) or results.ambiguous(name, spellings):
+                    execution = self._execution(file._replace(case=name), tested, digest)
+                    if name == WHOLE_FILE and (unmatched := results.unmatched(meant.values())):
+                        execution.unmatched = unmatched
+                    yield NewRow(execution, not tested.settled, self._reaches(tested))
+
+    def _reaches(self, tested: Tested) -> list[Reach | None]:
+        found = ((case, self._finished_jobs[job].reach_of(case)) for job, case, _ in tested.results)
+        return [reach for case, reach in found if reach or case.outcome is not Outcome.SKIP]
+
+    def _sightings(self) -> dict[TestKey, list[Sighting]]:
+        reported: list[tuple[int, Reading, dict[str, list[Case]]]] = []
+        files: set[TestKey] = set()
+        for number, finished in enumerate(self._finished_jobs):
+            for reading in finished.readings:
+                by_path: dict[str, list[Case]] = defaultdict(list)
+                for case in reading.cases:
+                    by_path[case.path].append(case)
+                reported.append((number, reading, by_path))
+                files.update(TestKey(finished.runner.name, path) for path in by_path)
+
+        sightings = defaultdict(list)
+        for number, reading, by_path in reported:
+            for path in {*by_path, *reading.expected, *reading.doubts}:
+                file = TestKey(self._finished_jobs[number].runner.name, path)
+                if file in files:
+                    sightings[file].append(self._sighting(number, reading, path, by_path[path]))
+        return dict(sorted(sightings.items()))
+
+    def _sighting(self, number: int, reading: Reading, path: str, cases: list[Case]) -> Sighting:
+        finished, doubt = self._finished_jobs[number], reading.doubts.get(path)
+        expected = reading.expected.get(path)
+        if expected is None:
+            expected = finished.runner.preset.declared(finished.runner, path, finished.sources)
+        if expected is None and not finished.unfiltered:
+            doubt = doubt or _CANNOT_TELL
+        return Sighting(number, cases, expected or [], doubt)
+
+    def _digest(self, path: str, jobs: set[int]) -> str:
+        """Of the test as it ran. The commit's bytes where they are known to be it, so line ends agree."""
+        checkout = self._workspace.checkout
+        stamps = [self._finished_jobs[number].job.stamp for number in sorted(jobs)]
+        for stamp in stamps:
+            if stamp and path in (stamp.dirty_digests or {}):
+                return (stamp.dirty_digests or {})[path]
+        measured = all(stamp and (stamp.working_tree is Tree.CLEAN or stamp.dirty is not None) for stamp in stamps)
+        as_committed = checkout.committed.digest(path) if measured or path not in checkout.changes else None
+        return as_committed or checkout.digest(path) or ""
+
+    def _execution(self, key: TestKey, tested: Tested, digest: str) -> Execution:
+        by_job: dict[int, list[Result]] = defaultdict(list)
+        for result in tested.results:
+            by_job[result.job].append(result)
+        jobs = [self._job_outcome(number, results) for number, results in by_job.items()]
+        cases = [result.case for result in tested.results]
+        outcome = tested.outcome if tested.settled else Outcome.SKIP
+        seconds = sum(case.seconds for case in cases)
+        finished = [self._finished_jobs[number] for number in by_job]
+        stamp = finished[0].job.stamp
+        failed = [case.name for case in tested.distinct if case.outcome.failed]
+        run = self._occasion.run and ((stamp and stamp.run) or self._occasion.run)
+        optional = {
+            "run": run,
+            "counts": _counts(tested.distinct),
+            "reason": cut(_reason(key, tested), limits.EXPLANATION_CHARACTERS),
+            "partial": not tested.settled,
+            "flaky": outcome is Outcome.PASS and any(case.flaky for case in cases),
+            "reused": any(case.reused for case in cases),
+            "jobs": (len(jobs) > 1 or (stamp and stamp.job)) and jobs,
+            "skips": _skips(tested.distinct),
+            "failed_cases": key.case == WHOLE_FILE and failed[: limits.FAILED_CASES],
+            "unstarted": outcome.failed and all(self._unstarted(r) for r in tested.results if r.case.outcome.failed),
+            "shadowed": {package: cure for job in finished for package, cure in job.shadowed.items()},
+        }
+        return Execution.model_validate(
+            {
+                "test": self._workspace.runners.identity(key),
+                "runner": key.runner,
+                "source": key.path,
+                "outcome": outcome,
+                "seconds": round(seconds),
+                "commit": self._occasion.commit,
+                "working_tree": weakest_tree(job.working_tree for job in jobs),
+                "digest": digest,
+                "at": self._occasion.at,
+                "origin": self._occasion.origin,
+                "command": self._workspace.runners.rerun(key),
+                "milliseconds": round(seconds * 1000),
+                **{name: value for name, value in optional.items() if value},
+            }
+        )
+
+    def _unstarted(self, result: Result) -> bool:
+        return self._finished_jobs[result.job].unstarted
+
+    def _job_outcome(self, number: int, results: list[Result]) -> JobOutcome:
+        job = self._finished_jobs[number].job
+        reused = any(result.case.reused for result in results)
+        return JobOutcome(
+            job=job.label or f"job {number + 1}",
+            outcome=combine_outcomes(result.case.outcome for result in results),
+            working_tree=weakest_tree([job.tree, Tree.UNKNOWN]) if reused else job.tree,
+        )
+
+
+def _counts(cases: list[Case]) -> Counts:
+    passed = sum(case.outcome is Outcome.PASS for case in cases)
+    if passed == len(cases):
+        return Counts(passed=passed, failed=0, skipped=0)
+    declined = Counter(case.declined for case in cases if case.outcome is Outcome.SKIP)
+    marked = {"todo": declined[Declined.TODO], "expected_to_fail": declined[Declined.EXPECTED_TO_FAIL]}
+    numbers = {"passed": passed, "failed": len(cases) - passed - declined.total(), "skipped": declined.total()}
+    return Counts.model_validate(numbers | {word: number for word, number in marked.items() if number})
+
+
+def _skips(cases: list[Case]) -> list[Skips]:
+    alike = defaultdict(list)
+    for case in cases:
+        if case.outcome is Outcome.SKIP:
+            alike[case.declined, skip_reason(case)].append(case.name)
+    return [
+        Skips.model_validate({"kind": kind, **({"reason": reason} if reason else {}), "cases": names})
+        for (kind, reason), names in alike.items()
+    ]
+
+
+def skip_reason(case: Case) -> str:
+    return cut((case.reason or case.message).strip().partition("\n")[0], limits.REASON_CHARACTERS)
+
+
+def _reason(key: TestKey, tested: Tested) -> str:
+    """Never a failure's message: the ledger is committed, and holds no captured output."""
+    outcome = tested.outcome
+    deciding = [result.case for result in tested.results if result.case.outcome is outcome]
+    if not tested.settled:
+        return tested.partial or ""
+    if outcome is Outcome.SKIP:
+        return next(filter(None, map(skip_reason, deciding)), "")
+    if outcome is Outcome.PASS:
+        return ""
+    if explained := next((case.reason for case in deciding if case.reason), None):
+        return explained
+    others = list(dict.fromkeys(case.name or "the file as a whole" for case in deciding if case.name != key.case))
+    return f"in {few(others)}" if others else ""

@@ -1,0 +1,220 @@
+"""Runs tests, and measures the checkout before and after."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.errors import EvidenceError, Missing, Refused
+from evidence_site.model.cases import Case
+from evidence_site.model.ledger import TestKey
+from evidence_site.model.observed import Observed
+from evidence_site.model.paths import is_within, join_test
+from evidence_site.model.runs import Crash, Stamp
+from evidence_site.model.states import Outcome
+from evidence_site.model.words import cut, short
+from evidence_site.record.jobs import Job
+from evidence_site.record.processes import STDOUT, Unsaved, execute
+from evidence_site.record.stamping import dirty_test_digests, measure_packages, new_stamp, read_report
+from evidence_site.runners.pipeline import launching
+from evidence_site.runners.pipeline.explaining import error_line
+from evidence_site.runners.pipeline.reading import read
+from evidence_site.runners.runner import SUFFIXES, CannotStart, Invocation, Launch, ReportFile
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    arguments: tuple[str, ...] = ()
+    job: str | None = None
+    timeout: float | None = None
+    echo: int = STDOUT
+
+
+@dataclass
+class _Run:
+    """One runner's processes, and how they ended."""
+
+    launch: Launch
+    builds: list[Invocation] = field(default_factory=list)
+    invocations: list[Invocation] = field(default_factory=list)
+    reports: list[ReportFile] = field(default_factory=list)
+    cases: list[Case] = field(default_factory=list)
+    exit_code: int = 0
+    crash: Crash | None = None
+
+    def plan(self) -> "_Run":
+        launch = self.launch
+        if not launch.folder.is_dir():
+            name, root = launch.runner.name, launch.runner.root
+            raise Missing(f"The {name} runner's root, {root}, is no folder. Correct it in evidence.toml.")
+        launch.scratch.mkdir(exist_ok=True)
+        try:
+            if launch.tests != ():
+                self.builds, self.invocations = launching.builds(launch), launching.plan(launch)
+        except CannotStart as error:
+            self._unstarted(str(error))
+        # A build may make the program that follows it.
+        for first in (self.builds or self.invocations)[:1]:
+            launch.find(first.words[0])
+        return self
+
+    def start(self, timeout: float | None, echo: int, environment: Mapping[str, str] | None = None) -> None:
+        launch, timeout = self.launch, timeout or self.launch.runner.timeout
+        for planned in (*self.builds, *self.invocations):
+            before = _left_behind(planned, launch)
+            invocation = replace(planned, environment={**(environment or {}), **planned.environment})
+            try:
+                status = execute(invocation, launch.folder, timeout, echo)
+            except Unsaved as error:
+                self._blame(planned, f"what {launch.runner.name} printed could not be saved ({error})")
+                continue
+            except OSError as error:
+                cause = error.strerror
+                return self._unstarted(f"`{planned.words[0]}` does not run ({cause}). Install it, or correct `command`")
+            if status is None:
+                reason = f"{launch.runner.name} was stopped after its time limit of {timeout:g} s"
+                self.exit_code, self.crash = 1, Crash(outcome=Outcome.TIMEOUT, reason=reason)
+                return None
+            self.exit_code = self.exit_code or status
+            if planned not in self.builds:
+                self._take_reports(planned, status, before)
+            elif status:
+                said = error_line(planned.report.read_text(errors="replace"), otherwise=f"status {status}")
+                return self._unstarted(f"its build failed ({cut(said, 200)}). Mend the build, then run again")
+        return None
+
+    def _take_reports(self, invocation: Invocation, status: int, before: set[tuple[Path, int]]) -> None:
+        launch, name = self.launch, self.launch.runner.name
+        try:
+            reports = _reports_of(invocation, launch, before)
+            readings = [read(launch.runner, report, launch.sources) for report in reports]
+        except EvidenceError as error:
+            if why := launching.why_unstarted(launch, status):
+                return self._unstarted(why)
+            cause = "" if isinstance(error, Missing) else f" ({error})"
+            return self._blame(invocation, f"{name} exited with status {status} and left no readable report{cause}")
+        self.reports += reports
+        self.cases += (case for reading in readings for case in reading.cases)
+        # One stamp covers all the processes, so another's failure must not explain this one's status.
+        unexplained = status not in (0, launch.runner.preset.nothing_selected_status)
+        if unexplained and len(self.invocations) > 1 and not any(reading.has_failure for reading in readings):
+            self._blame(invocation, f"{name} exited with status {status}, and its report has no failure")
+        return None
+
+    def _blame(self, invocation: Invocation, reason: str) -> None:
+        if report := launching.crash_report(self.launch, invocation, self._portable(reason)):
+            self.reports.append(report)
+        else:
+            self.crash = Crash(outcome=Outcome.ERROR, reason=self._portable(reason))
+
+    def _unstarted(self, why: str) -> None:
+        reason = self._portable(f"{self.launch.runner.name} could not start: {why}")
+        self.exit_code, self.crash = self.exit_code or 1, Crash(outcome=Outcome.ERROR, reason=reason, unstarted=True)
+
+    def _portable(self, reason: str) -> str:
+        """A reason goes into the ledger, where this machine's folders mean nothing."""
+        return reason.replace(f"{self.launch.scratch}/", "").replace(f"{self.launch.checkout}/", "")
+
+
+def run_tests(
+    workspace: Workspace, selection: Mapping[str, Sequence[TestKey] | None], options: RunOptions
+) -> Iterator[Job]:
+    """`selection` has, for each runner by name, the tests to run, or None for all."""
+    commit = workspace.checkout.require_head()
+    dirty, digests = set(workspace.dirty_paths), dirty_test_digests(workspace)
+    with _scratch() as scratch:
+        # Every runner is found before any starts, so a missing one costs no run.
+        runs = [_Run(_launch(workspace, *chosen, Path(scratch), options)).plan() for chosen in selection.items()]
+        for run in runs:
+            run.start(options.timeout, options.echo)
+            after = workspace.measured_again()
+            if after.checkout.head != commit:
+                raise Refused(
+                    f"HEAD moved away from {short(commit)} during the run, so its results are about no one "
+                    "commit. Nothing was recorded. Run again."
+                )
+            outputs = after.checkout.untracked.intersection(after.dirty_paths) - workspace.checkout.untracked
+            dirty |= set(after.dirty_paths) - outputs
+
+            name = run.launch.runner.name
+            stamp = new_stamp(commit, name, sorted(dirty), run.reports)
+            stamp.dirty_digests, stamp.outputs = digests or None, sorted(outputs) or None
+            stamp.job, stamp.exit_code, stamp.crash = options.job, run.exit_code, run.crash
+            stamp.off_disk, stamp.packages = workspace.checkout.off_disk, measure_packages(workspace, run.launch.runner)
+            _describe_launch(stamp, run.launch)
+            yield Job(name, stamp, run.reports, None if run.crash or not run.reports else _observed(run.launch))
+
+
+def try_tests(
+    launch: Launch, timeout: float | None, environment: Mapping[str, str]
+) -> tuple[list[Case], Crash | None, Observed | None]:
+    """Runs tests quietly, as in another copy of the repository, and records nothing."""
+    with Path(os.devnull).open("wb") as nowhere:
+        run = _Run(launch).plan()
+        run.start(timeout, nowhere.fileno(), environment)
+    return run.cases, run.crash, None if run.crash or not run.reports else _observed(launch)
+
+
+def _scratch() -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory(prefix="evidence-site-", ignore_cleanup_errors=True)
+
+
+def _launch(
+    workspace: Workspace, name: str, tests: Sequence[TestKey] | None, scratch: Path, options: RunOptions
+) -> Launch:
+    runner = workspace.runners.named(name)
+    named = tuple(key for key in workspace.named_tests if key.runner == name)
+    chosen = None if tests is None else tuple(tests)
+    return Launch(
+        runner, workspace.checkout, workspace.root, scratch / name, options.arguments, chosen, named, runner.reach
+    )
+
+
+def _left_behind(invocation: Invocation, launch: Launch) -> set[tuple[Path, int]]:
+    return {(file, file.stat().st_mtime_ns) for pattern in invocation.leaves for file in launch.folder.glob(pattern)}
+
+
+def _reports_of(invocation: Invocation, launch: Launch, before: set[tuple[Path, int]]) -> list[ReportFile]:
+    files = [path for path in invocation.report.rglob("*") if path.is_file()]
+    # A folder of reports may also hold attachments and logs.
+    suffix = SUFFIXES.get(launch.runner.format or "", invocation.report.suffix)
+    files = [path for path in files if path.suffix == suffix] or files
+    files += (file for file, _ in _left_behind(invocation, launch) - before)
+    if not files and not invocation.report.is_file():
+        raise Missing("There is no report.")
+    context = ReportFile("", b"", launch.runner.preset.filters(launch) is False, from_run=True)
+    context = replace(context, checkout=launch.checkout.as_posix())
+    return [
+        launching.kept(launch, invocation, replace(context, name=file.name, data=read_report(file).data))
+        for file in sorted(files) or [invocation.report]
+    ]
+
+
+def _describe_launch(stamp: Stamp, launch: Launch) -> None:
+    preset = launch.runner.preset
+    narrowed = preset.narrowed_to(launch) if launch.arguments and not launch.tests else None
+    stamp.planned = [
+        join_test(key.path, key.case)
+        for key in (launch.named if launch.tests is None else launch.tests)
+        if narrowed is None or any(is_within(key.path, path) for path in narrowed)
+    ]
+    filters = preset.filters(launch)
+    stamp.unfiltered = None if filters is None else not filters
+    if launch.tests != ():
+        stamp.toolchain, stamp.shadowed = launching.toolchain(launch), preset.shadowed(launch) or None
+
+
+def _observed(launch: Launch) -> Observed | None:
+    """An observer that breaks costs the reach, and never the run."""
+    try:
+        return launch.runner.preset.observe(launch) if launch.observing else None
+    except Exception as error:
+        print(
+            f"Warning: what the tests of {launch.runner.name} used is not known, as the observer gave no answer: "
+            f"{cut(str(error), 300)}. The results stand. `reach = false` on the runner turns observing off.",
+            file=sys.stderr,
+        )
+        return None

@@ -1,0 +1,76 @@
+"""What the rows of one runner in one recording share, which is stored once."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from evidence_site.catalog.contents import Contents
+from evidence_site.catalog.inputs import Inputs
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.model.base import short_digest
+from evidence_site.model.paths import join_test
+from evidence_site.model.reach import Reach, ReachTable, Unusable, Use
+from evidence_site.model.recording import RecordingFacts
+from evidence_site.model.states import Outcome, Tree
+from evidence_site.project.checkout import PLAIN_MODE
+from evidence_site.project.git import Entry
+from evidence_site.record.finished_jobs import FinishedJob
+from evidence_site.record.reaches import Merger
+from evidence_site.record.row_making import NewRow
+
+
+def share_facts(workspace: Workspace, finished_jobs: Sequence[FinishedJob], rows: Sequence[NewRow]) -> dict[str, Any]:
+    """Points each row at its entry, and returns the entries."""
+    entries = {}
+    for runner in dict.fromkeys(row.execution.runner for row in rows):
+        own_rows = [row for row in rows if row.execution.runner == runner]
+        facts = _facts(workspace, [finished for finished in finished_jobs if finished.runner.name == runner], own_rows)
+        if entry := facts.model_dump(mode="json", exclude_defaults=True):
+            name = short_digest(json.dumps(entry).encode())
+            entries[name] = entry
+            for row in own_rows:
+                row.execution.recording = name
+    return entries
+
+
+def _facts(workspace: Workspace, jobs: Sequence[FinishedJob], rows: Sequence[NewRow]) -> RecordingFacts:
+    stamps = [finished.job.stamp for finished in jobs if finished.job.stamp]
+    facts = RecordingFacts(
+        dirty=sorted({path for stamp in stamps for path in stamp.dirty or ()}),
+        off_disk=sorted(set.intersection(*(set(finished.off_disk) for finished in jobs))),
+        as_written={path: blob for stamp in stamps for path, blob in (stamp.as_written or {}).items()},
+        toolchains=list({stamp.toolchain.to_json(): stamp.toolchain for stamp in stamps if stamp.toolchain}.values()),
+        packages=sorted({stamp.packages for stamp in stamps if stamp.packages}),
+    )
+    table, facts.reach_dropped = merged_reach(jobs, {join_test(*row.execution.key[1:]): row.reaches for row in rows})
+    facts.reach = table.packed if table else None
+    passes = (row.execution for row in rows if row.execution.outcome is Outcome.PASS)
+    if clean := [row.key for row in passes if row.working_tree is Tree.CLEAN]:
+        inputs = {pattern for key in clean for route in workspace.named_tests.get(key, ()) for pattern in route.inputs}
+        contents = contents_at_head(workspace, facts.as_written)
+        facts.tree = contents.tree
+        facts.digests = {p: contents.of(p) for p in sorted({*inputs, *(table.paths[Use.FILE] if table else ())})}
+    return facts
+
+
+def contents_at_head(workspace: Workspace, as_written: dict[str, str]) -> Contents:
+    committed = workspace.checkout.committed
+    written = {path: Entry(PLAIN_MODE, blob) for path, blob in as_written.items()}
+    return Contents(workspace, committed.entries | written, Inputs(committed))
+
+
+def merged_reach(
+    jobs: Sequence[FinishedJob], reaches: Mapping[str, Sequence[Reach | None]]
+) -> tuple[ReachTable | None, str | None]:
+    """One runner's table for these tests, and why any of its reach was dropped."""
+    dropped = next((finished.reach_dropped for finished in jobs if finished.reach_dropped), None)
+    tables = [finished.reach for finished in jobs if finished.reach]
+    if not tables:
+        return None, dropped
+    merger = Merger(tables)
+    for test, parts in reaches.items():
+        merger.add(test, parts)
+    try:
+        return merger.table if merger.table.packed else None, dropped
+    except Unusable as why:
+        return None, str(why)

@@ -1,0 +1,89 @@
+"""Measures the checkout for a stamp."""
+
+import platform
+from collections.abc import Sequence
+from pathlib import Path
+
+from evidence_site import __version__
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.ci.services import current
+from evidence_site.errors import Refused
+from evidence_site.model import limits
+from evidence_site.model.base import digest_of, now
+from evidence_site.model.config import COVERAGE
+from evidence_site.model.paths import ROOT, is_glob, is_within
+from evidence_site.model.runs import Host, Stamp, StampedReport
+from evidence_site.model.states import Tree
+from evidence_site.project.files import read_bytes
+from evidence_site.runners.pipeline.launching import toolchain
+from evidence_site.runners.runner import Launch, ReportFile, Runner
+
+
+def read_report(path: Path) -> ReportFile:
+    return ReportFile(str(path), read_bytes(path, limits.REPORT_BYTES))
+
+
+def new_stamp(commit: str, producer: str, dirty: Sequence[str], reports: Sequence[ReportFile]) -> Stamp:
+    stamped = [StampedReport(path=r.name, digest=digest_of(r.data), bytes=len(r.data)) for r in reports]
+    return Stamp(
+        producer=producer,
+        commit=commit,
+        working_tree=Tree.DIRTY if dirty else Tree.CLEAN,
+        measured_at=now(),
+        recorder=f"evidence-site {__version__}",
+        report=stamped[0] if stamped else None,
+        reports=stamped or None,
+        host=Host(os=platform.system().lower(), arch=platform.machine()),
+        run=current.current_run(),
+        dirty=list(dirty) or None,
+    )
+
+
+def dirty_test_digests(workspace: Workspace) -> dict[str, str]:
+    tests = [path for path in workspace.dirty_paths if any(runner.owns(path) for runner in workspace.runners)]
+    return {path: digest for path in tests if (digest := workspace.checkout.digest(path))}
+
+
+def measure_packages(workspace: Workspace, runner: Runner) -> str | None:
+    """A digest of what is installed for it today, where that can be seen."""
+    listed = runner.preset.packages(_idle(workspace, runner))
+    return digest_of(b"\0".join(listed)) if listed else None
+
+
+def _idle(workspace: Workspace, runner: Runner) -> Launch:
+    return Launch(runner, workspace.checkout, workspace.root, workspace.root)
+
+
+def stamp_checkout(
+    workspace: Workspace, producer: str, report_paths: Sequence[Path], out: Path, exclude: Sequence[Path]
+) -> Stamp:
+    """After a run that was made some other way."""
+    checkout = workspace.checkout
+    commit = checkout.require_head()
+    runner = None if producer == COVERAGE else workspace.runners.named(producer)
+    reports = [ReportFile(checkout.relative(path) or path.name, read_report(path).data) for path in report_paths]
+    excluded = [_excludable(workspace, path) for path in exclude]
+    workspace = workspace.disregarding([*report_paths, out])
+    dirty = [path for path in workspace.dirty_paths if not any(is_within(path, e) for e in excluded)]
+
+    stamp = new_stamp(commit, producer, dirty, reports)
+    stamp.excluded = sorted({*excluded, *workspace.own_files.intersection(report.name for report in reports)})
+    stamp.off_disk = checkout.off_disk
+    stamp.dirty_digests = dirty_test_digests(workspace) or None
+    if runner:
+        stamp.toolchain = toolchain(_idle(workspace, runner))
+    return stamp
+
+
+def _excludable(workspace: Workspace, given: Path) -> str:
+    checkout = workspace.checkout
+    path = checkout.relative(given)
+    if is_glob(str(given)):
+        cause = "it is a pattern. Name each file or folder"
+    elif path is None or path == ROOT:
+        cause = "it is not a path inside the repository. Name the run's own output"
+    elif held := checkout.tracked.within(path) or checkout.committed.files.within(path):
+        cause = f"git tracks {held[0]}, and a change there would go unseen. Exclude only untracked output"
+    else:
+        return path
+    raise Refused(f"--exclude {given} is refused: {cause}.")

@@ -1,0 +1,53 @@
+"""GitHub's annotations, each on the line of its claim."""
+
+from collections.abc import Iterable, Iterator
+
+from evidence_site.model.claims import GUARANTEED
+from evidence_site.model.gate import GateResult
+from evidence_site.model.report import ClaimVerdict, Report
+from evidence_site.model.states import State
+from evidence_site.model.words import cut
+from evidence_site.render.terminal import plain
+
+# GitHub shows ten of each level for a step.
+_PER_LEVEL = 10
+_MESSAGE_CHARACTERS = 1000
+_IN_A_MESSAGE = str.maketrans({"%": "%25"})
+_IN_A_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
+
+
+def annotation(level: str, title: str, lines: Iterable[str], **place: object) -> str:
+    properties = (f"{key}={plain(value).translate(_IN_A_PROPERTY)}" for key, value in {**place, "title": title}.items())
+    message = (cut(plain(line), _MESSAGE_CHARACTERS).translate(_IN_A_MESSAGE) for line in lines)
+    return f"::{level} {','.join(properties)}::{'%0A'.join(message)}"
+
+
+def _on_claim(level: str, what: str, claim: ClaimVerdict) -> str:
+    weak = [claim.strength.detail] if claim.strength.is_weak else []
+    lines = [claim.claim, claim.detail, *weak, *([f"To settle it: {claim.remedy}"] if claim.remedy else [])]
+    return annotation(level, f"{claim.id} {what}", lines, file=claim.file, line=claim.line)
+
+
+def report_annotations(report: Report) -> Iterator[str]:
+    failing = [claim for claim in report.claims if claim.state is State.FAILING]
+    unsupported = [
+        claim
+        for claim in report.claims
+        if claim.status == GUARANTEED and not claim.state.supports and claim.state is not State.FAILING
+    ]
+    for level, claims in (("error", failing), ("warning", unsupported)):
+        yield from (_on_claim(level, f"is {claim.state}", claim) for claim in claims[:_PER_LEVEL])
+
+
+def gate_annotations(gate: GateResult, baseline_path: str) -> list[str]:
+    claims = {claim.id: claim for claim in gate.report.claims}
+    errors = []
+    for withdrawn in gate.withdrawn[:_PER_LEVEL]:
+        claim = claims.get(withdrawn)
+        place = {"file": claim.file, "line": claim.line} if claim else {"file": baseline_path}
+        step = "It is no longer a guarantee. Restore it, or accept that with `evidence-site check --baseline`."
+        errors.append(annotation("error", f"{withdrawn} is withdrawn", [step], **place))
+    what, failed = ("is unsupported", gate.unsupported) if gate.strict else ("is lost", gate.lost)
+    errors += (_on_claim("error", what, claims[claim]) for claim in failed[: _PER_LEVEL - len(errors)])
+    debt = [] if gate.strict else gate.new_debt[:_PER_LEVEL]
+    return [*errors, *(_on_claim("warning", "is new debt", claims[claim]) for claim in debt)]

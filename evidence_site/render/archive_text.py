@@ -1,0 +1,113 @@
+"""History, releases and their verification, for a terminal."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from evidence_site.model.archive import Archived, Changes, ClaimHistory, HistoryAnswer, Point, Release, Verification
+from evidence_site.model.artifact import PublicationState
+from evidence_site.model.states import State
+from evidence_site.model.words import count, few, short
+from evidence_site.render.terminal import field, heading, plain, state_label, totals_line
+
+_SHOWN = 20
+# A release's run is of its own commit, so only a failure makes it stale.
+_RUNS = {PublicationState.CURRENT: "was complete and clean", PublicationState.STALE: "had failures"}
+
+
+def _where(branch: str, *, pushed: bool) -> str:
+    return plain(f"the branch {branch}, which is pushed" if pushed else f"the local branch {branch}")
+
+
+def _totals(totals: dict[State, int], qualified: int) -> str:
+    if not qualified:
+        return totals_line(totals)
+    others = totals | {State.PROVEN: totals.get(State.PROVEN, 0) - qualified}
+    marked = f"{state_label(State.PROVEN, qualified=True)} {qualified:,}"
+    return f"{totals_line(others)}  {marked}" if any(others.values()) else marked
+
+
+def _run_of(state: PublicationState | None) -> str:
+    return f"Its run {_RUNS.get(state or PublicationState.UNKNOWN, 'cannot be confirmed as whole and clean')}."
+
+
+def archived_lines(done: Archived) -> Iterator[str]:
+    commits, where = few([short(commit) for commit in done.commits]), _where(done.branch, pushed=done.pushed)
+    if done.added:
+        yield f"Added {count(done.added, 'entry', 'entries')} for {commits} to {where}."
+    else:
+        yield f"This run of {commits} is already in {where}."
+
+
+def history_lines(history: HistoryAnswer, limit: int) -> Iterator[str]:
+    if history.claim:
+        yield from _claim_lines(history.claim)
+    elif history.changes:
+        yield from _changes_lines(history.changes)
+    if not history.entries:
+        yield f"{plain(history.branch)} has no such entry for HEAD or its first parents."
+        return
+    yield heading("Runs, newest first" if history.claim else "Guarantees in each run, newest first")
+    for point in history.entries[:limit]:
+        if point.gap:
+            yield f"  ({count(point.gap, 'commit')} with no entry)"
+        verdict = _totals(point.guarantees or {}, point.qualified_guarantees or 0)
+        if point.state:
+            verdict = state_label(point.state, qualified=bool(point.qualified))
+        notes = {"flaky": point.flaky, "reworded": point.reworded}
+        notes["run not confirmed"] = point.publication is PublicationState.UNKNOWN
+        yield f"  {_when(point)}  {verdict}" + "".join(f" [{note}]" for note, applies in notes.items() if applies)
+    if len(history.entries) > limit:
+        yield f"  and {len(history.entries) - limit:,} older. Give --limit {len(history.entries)} to list them."
+
+
+def _when(point: Point) -> str:
+    return plain(f"{short(point.commit)} ({point.produced_at[:10]})")
+
+
+def _claim_lines(claim: ClaimHistory) -> Iterator[str]:
+    yield f"{heading(claim.id)}: {count(claim.runs, 'archived run')}"
+    if claim.holds_since:
+        gaps = f"; no entry for {count(claim.gaps_since, 'commit')} since" if claim.gaps_since else ""
+        yield field("holds since", _when(claim.holds_since) + gaps, 2)
+    else:
+        yield field("holds since", "the newest run does not support it as it is worded now", 2)
+    yield field("last failed", _when(claim.last_failed) if claim.last_failed else "in no archived run", 2)
+    if claim.broke:
+        yield field("broke in", f"{short(claim.broke.after)}..{short(claim.broke.until)}", 2)
+    if claim.last_reworded:
+        yield field("last reworded", _when(claim.last_reworded), 2)
+    yield field("flaky at", count(claim.flaky, "commit"), 2)
+
+
+def _changes_lines(changes: Changes) -> Iterator[str]:
+    listed = {name: ids for name, ids in changes if isinstance(ids, list) and ids and name != "broken"}
+    span = f"From {short(changes.span.after)} to {short(changes.span.until)}"
+    yield heading(span) if listed else f"{span}, no claim changed."
+    yield from (field(name, few(ids, _SHOWN), 2) for name, ids in listed.items())
+
+
+def release_lines(release: Release, branch: str, out: Path | None, *, pushed: bool) -> Iterator[str]:
+    signed = "signed" if release.signed else "not signed"
+    yield f"Froze {heading(release.name)} at {short(release.commit)}, {signed}, in {_where(branch, pushed=pushed)}."
+    yield f"  {_run_of(release.state)} Guarantees: {_totals(release.guarantees, release.qualified_guarantees)}"
+    if out:
+        yield f"Wrote {plain(out)}."
+
+
+def verification_lines(found: Verification) -> Iterator[str]:
+    what = f"Release {found.name}, at {short(found.commit or '')}," if found.name else "The release"
+    yield heading(f"{what} passes these checks." if found.passed else f"{what} does not pass.")
+    if found.passed and found.guarantees:
+        guarantees = _totals(found.guarantees, found.qualified_guarantees or 0)
+        yield f"{_run_of(found.state)} Guarantees: {guarantees}"
+    sections = {
+        "Mismatches": found.mismatches,
+        "Re-judged by later rules, which is no mismatch": found.rejudged,
+        "Checked": found.checked,
+        "Not checked": found.not_checked,
+    }
+    for title, lines in ((title, lines) for title, lines in sections.items() if lines):
+        yield f"{title}:"
+        yield from (f"  {plain(line)}" for line in lines[:_SHOWN])
+        if len(lines) > _SHOWN:
+            yield f"  and {len(lines) - _SHOWN:,} more, which --format json lists."

@@ -1,0 +1,80 @@
+"""What a branch does to the claims, for a terminal and for a pull request."""
+
+from collections.abc import Callable, Iterator
+
+from evidence_site.model.branch import BranchDiff, ClaimChange
+from evidence_site.model.words import changed_and_used, cut, few, short
+from evidence_site.render import markdown
+from evidence_site.render.terminal import heading, plain
+
+# A comment on a pull request holds 65,536 characters.
+_MARKDOWN_ITEMS = 25
+_MARKDOWN_CHARACTERS = 45_000
+_SENTENCE_CHARACTERS = 300
+
+Spell = Callable[[str], str]
+
+
+def _what_changed(change: ClaimChange) -> str:
+    if not change.changed:
+        return "its status or paths changed"
+    return f"changed {changed_and_used(change.changed, change.observed or ())}"
+
+
+def _sections(diff: BranchDiff, name: Spell, words: Spell) -> Iterator[tuple[str, list[str]]]:
+    claims = diff.claims
+
+    def with_state(claim: str) -> str:
+        remarks = "".join(f", {words(r.text)}" for r in claims[claim].remarks or () if r.text != claims[claim].status)
+        return f"{name(claim)} ({words(claims[claim].status)}, {name(claims[claim].state or '')}{remarks})"
+
+    maybe = dict.fromkeys(claim for claim in diff.affected if claims[claim].uncleared and not claims[claim].changed)
+    surely = [claim for claim in diff.affected if claim not in maybe]
+    sections = {
+        "Guarantees weakened or pointed at another test": [
+            f"{name(claim)}: {words('; '.join(change.alerts))}" for claim, change in claims.items() if change.alerts
+        ],
+        "New skips": [
+            f"{with_state(claim)}: {words(few(claims[claim].new_skips or ()))}" for claim in diff.newly_skipped
+        ],
+        "Added": [f"{with_state(claim)}: {words(claims[claim].after or '')}" for claim in diff.added],
+        "Removed": [f"{name(claim)}: {words(claims[claim].before or '')}" for claim in diff.removed],
+        "Reworded": [
+            f"{name(claim)}: before “{words(claims[claim].before or '')}”, after “{words(claims[claim].after or '')}”"
+            for claim in diff.reworded
+        ],
+        "Affected": [f"{with_state(claim)}: {words(_what_changed(claims[claim]))}" for claim in surely],
+        "May be affected, as their tests may depend on a changed file": [
+            f"{with_state(claim)}: {words(few(claims[claim].uncleared or ()))}" for claim in maybe
+        ],
+    }
+    return ((f"{title} ({len(items):,})", items) for title, items in sections.items() if items)
+
+
+def branch_lines(diff: BranchDiff) -> Iterator[str]:
+    against = f"Against {plain(diff.base)} (merge base {short(diff.merge_base)})"
+    yield against if diff.claims else f"{against}: no claim is touched."
+    for title, items in _sections(diff, plain, plain):
+        yield heading(title)
+        yield from (f"  {item}" for item in items)
+    if diff.commands:
+        yield heading("To prove them again: `evidence-site run --needed`, which covers")
+        yield from (f"  {plain(command)}" for command in diff.commands)
+
+
+def branch_markdown(diff: BranchDiff) -> Iterator[str]:
+    yield "### What this branch does to the claims\n"
+    against = f"Against {markdown.code(diff.base)}, merge base `{short(diff.merge_base)}`."
+    yield against if diff.claims else f"{against} No claim is touched."
+    room = _MARKDOWN_CHARACTERS
+    for title, items in _sections(diff, markdown.code, lambda text: markdown.text(cut(text, _SENTENCE_CHARACTERS))):
+        yield f"\n**⚠ {title}**\n" if title.startswith(("Guarantees", "New skips")) else f"\n**{title}**\n"
+        shown = [item for item in items[:_MARKDOWN_ITEMS] if (room := room - len(item)) > 0]
+        yield from (f"- {item}" for item in shown)
+        if len(shown) < len(items):
+            yield f"- and {len(items) - len(shown):,} more"
+    if diff.commands:
+        yield "\n**To prove them again:** `evidence-site run --needed`, which covers\n"
+        commands = [cut(command, _SENTENCE_CHARACTERS) for command in diff.commands[:_MARKDOWN_ITEMS]]
+        more = len(diff.commands) - len(commands)
+        yield markdown.code_block([*commands, f"# and {more:,} more"] if more else commands)

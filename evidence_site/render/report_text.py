@@ -1,0 +1,177 @@
+"""The report, a claim, a test and a subject, for a terminal."""
+
+from collections.abc import Iterator
+
+from evidence_site.model.claims import GUARANTEED
+from evidence_site.model.report import (
+    WORKING_TREE,
+    ClaimAnswer,
+    ClaimVerdict,
+    ReachSummary,
+    Report,
+    RouteVerdict,
+    TestAnswer,
+)
+from evidence_site.model.states import State
+from evidence_site.model.strength import StrengthKind, TriedBreak
+from evidence_site.model.subjects import SubjectVerdict
+from evidence_site.model.words import count, few, short
+from evidence_site.render.terminal import execution_lines, field, heading, plain, state_label, totals_line
+
+_LISTED = 10
+
+
+def claim_line(claim: ClaimVerdict) -> str:
+    notes = [] if claim.status == GUARANTEED else [claim.status]
+    if claim.state is State.INPUTS_UNCHANGED:
+        notes.append("current" if claim.current else "not current")
+    remarks = "".join(f" [{note}]" for note in dict.fromkeys([*notes, *(remark.text for remark in claim.remarks)]))
+    state = state_label(claim.state, padded=True, qualified=not claim.looks_green)
+    return f"  {state} {plain(claim.id)}{plain(remarks)}  {plain(claim.claim)}"
+
+
+def attention_lines(claim: ClaimVerdict) -> Iterator[str]:
+    yield claim_line(claim)
+    yield f"      {plain(claim.file)}:{claim.line}: {plain(claim.detail)}"
+    if claim.strength.is_weak:
+        yield field(claim.strength.text, claim.strength.detail, 6)
+    if claim.reproduce:
+        yield field("rerun", claim.reproduce, 6)
+    if claim.remedy:
+        yield field("to settle", claim.remedy, 6)
+
+
+def summary_lines(report: Report) -> Iterator[str]:
+    presented, ledger = report.presented, report.ledger
+    head = short(report.head) if report.head else "no commit yet"
+    revision = f"the working tree at {head}" if presented.revision == WORKING_TREE else f"commit {head}"
+    yield f"{count(report.subject.examined, 'claim')}: {totals_line(report.totals)}"
+    held = count(ledger.executions, "execution") if ledger.present else "nothing; it is empty"
+    recorded = f"{plain(ledger.path)} holds {held}" if ledger.exists else f"{plain(ledger.path)} is missing"
+    yield f"Judged for {revision} ({presented.tree}). {recorded}."
+    if presented.uncommitted:
+        yield f"Uncommitted rows, which can only withhold a state: {plain(few(presented.uncommitted))}."
+    if weak := [claim.id for claim in report.claims if claim.state.supports and claim.strength.is_weak]:
+        yield plain(f"The tests of {count(len(weak), 'passing claim')} would not notice broken code: {few(weak)}.")
+    if expiring := [claim.id for claim in report.claims if any(r.kind == "expiring" for r in claim.remarks)]:
+        yield plain(f"A sign-off expires soon for {few(expiring)}.")
+    if report.unclaimed_failures:
+        yield plain(unclaimed_sentence(report))
+
+
+def unclaimed_sentence(report: Report) -> str:
+    failures = report.unclaimed_failures
+    return f"{count(len(failures), 'test')} that no claim names failed: {few(failures)}."
+
+
+def report_lines(report: Report) -> Iterator[str]:
+    """What needs attention comes first."""
+    unsupported = {finding.claim for finding in report.findings}
+    findings = [claim for claim in report.claims if claim.id in unsupported]
+    others = [claim for claim in report.claims if claim.id not in unsupported]
+    if findings:
+        yield heading(f"Needs attention: {count(len(findings), 'unsupported guarantee')}")
+        for claim in sorted(findings, key=lambda claim: claim.state is not State.FAILING):
+            yield from attention_lines(claim)
+        yield ""
+    if others:
+        yield heading("Other claims" if findings else "Claims")
+        yield from map(claim_line, sorted(others, key=lambda claim: claim.state.supports))
+        yield ""
+    yield from summary_lines(report)
+    for state in (state for state, number in report.totals.items() if number):
+        yield f"  {state_label(state, padded=True)} {state.meaning}"
+
+
+def _reach_lines(reach: ReachSummary) -> Iterator[str]:
+    functions = "" if reach.function_count is None else f" and {count(reach.function_count, 'function')}"
+    rest = "" if reach.complete else ", and perhaps more that was not seen"
+    yield field("used", f"{count(reach.file_count, 'file')}{functions}{rest}")
+    for name, names in (("files", reach.files), ("functions", reach.functions)):
+        if names:
+            yield field(name, few(names, _LISTED))
+
+
+def survivor_lines(survivor: TriedBreak, indent: int = 2) -> Iterator[str]:
+    yield f"{' ' * indent}{plain(survivor.file)}:{survivor.line}: {plain(survivor.change)}"
+    yield from (f"{' ' * indent}  {plain(line.expandtabs(4))}" for line in (survivor.diff or "").splitlines())
+
+
+def _route_lines(route: RouteVerdict) -> Iterator[str]:
+    via = "" if route.via == "claim" else f" ({route.via})"
+    yield f"  {state_label(route.state, padded=True)} {plain(route.test or route.path or 'no test')}{via}"
+    yield f"    {plain(route.detail)}"
+    if route.execution:
+        yield from execution_lines(route.execution)
+    if route.linked_at:
+        yield field("linked at", f"{route.path}:{route.linked_at}")
+    for attachment in route.sign_off.attachments if route.sign_off else ():
+        yield field("attached", attachment.path)
+    if route.reach:
+        yield from _reach_lines(route.reach)
+    for path in route.changed:
+        notes = {"not committed": route.uncommitted, "used by the test, not named": route.observed}
+        yield field("changed", path + "".join(f" ({note})" for note, paths in notes.items() if path in (paths or ())))
+    if route.uncleared:
+        yield field("may matter", few(route.uncleared, _LISTED))
+    if route.reproduce:
+        yield field("rerun", route.reproduce)
+    if route.remedy:
+        yield field("to settle", route.remedy)
+
+
+def claim_lines(claim: ClaimAnswer) -> Iterator[str]:
+    yield f"{heading(claim.id)}: {plain(claim.claim)}"
+    state = state_label(claim.state, qualified=not claim.looks_green)
+    yield f"{state} ({'current' if claim.current else 'not current'}). {claim.meaning}"
+    yield from (f"  {plain(remark.text)}: {plain(remark.detail)}" for remark in claim.remarks)
+    yield field("status", claim.status, 2)
+    yield field("declared", f"{claim.file}:{claim.line}", 2)
+    for name, paths in (("source", claim.source), ("implementation", claim.implementation)):
+        if paths:
+            yield field(name, paths if isinstance(paths, str) else ", ".join(paths), 2)
+    if claim.suggested_implementation:
+        yield field("suggested", f"implementation: [{', '.join(claim.suggested_implementation)}]", 2)
+    if claim.strength.kind is StrengthKind.UNCHALLENGED and claim.state.supports:
+        yield field("strength", f"{claim.strength.text}. {claim.strength.detail}", 2)
+    if claim.note:
+        yield field("note", claim.note, 2)
+    yield heading("Tests")
+    for route in claim.routes:
+        yield from _route_lines(route)
+    if claim.strength.survivors:
+        yield heading("Breaks that its tests did not notice")
+        yield from (line for survivor in claim.strength.survivors for line in survivor_lines(survivor))
+    if claim.also_proves:
+        yield f"Also named by: {plain(', '.join(claim.also_proves))}"
+
+
+def test_lines(test: TestAnswer) -> Iterator[str]:
+    yield heading(test.test)
+    yield field("file", test.source if test.present else f"{test.source} (no longer in the repository)", 2)
+    if test.execution:
+        yield from execution_lines(test.execution, 2)
+        yield field("digest", "matches the file" if test.digest_matches else "the file has changed since", 2)
+    else:
+        yield field("run", "none recorded", 2)
+    yield field("rerun", test.reproduce, 2)
+    yield heading("Claims that name it" if test.states else "No claim names it")
+    yield from (f"  {state_label(state, padded=True)} {plain(claim)}" for claim, state in test.states.items())
+
+
+def subject_lines(subject: SubjectVerdict) -> Iterator[str]:
+    yield heading(subject.key) + (f": {plain(subject.title)}" if subject.title else "")
+    standing = f" ({subject.rule_state})" if subject.rule_state else ""
+    yield f"{state_label(subject.state)}{standing}. {plain(subject.detail)}"
+    yield f"Parts: {totals_line(subject.totals)}"
+    for member in subject.members:
+        remark = " [resolves to nothing]" if not member.resolved else "" if member.carries_proof else " [not counted]"
+        yield f"  {state_label(member.state, padded=True)} {plain(member.key)}{remark}"
+    for route in subject.routes:
+        yield from _route_lines(route)
+    listed = {"mechanism": subject.mechanisms, "scenario": subject.scenarios}
+    yield from (field(name, f"{path} (never counts as proof)", 2) for name, paths in listed.items() for path in paths)
+    if subject.part_of:
+        yield f"Part of: {plain(', '.join(subject.part_of))}"
+    for finding in subject.findings:
+        yield f"{finding.severity}: {finding.code}: {plain(finding.message)}"

@@ -1,0 +1,44 @@
+"""Which of an artifact's cases belong on which test's page."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from evidence_site.model.cases import WHOLE_FILE, covering_names, resolve
+from evidence_site.model.ledger import TestKey
+from evidence_site.model.runs import CaseResult
+from evidence_site.model.states import Outcome
+from evidence_site.render.site.views import CaseView, alike_together
+from evidence_site.runners.api import Preset
+from evidence_site.runners.registry import Runners
+
+
+def cases_by_test(
+    cases: Sequence[CaseResult], tests: Iterable[TestKey], runners: Runners
+) -> dict[TestKey, list[CaseView]]:
+    """Failures first, and passes last. A test may spell its case in any way that a claim may."""
+    if not cases:
+        return {}
+    typed: dict[TestKey, list[str]] = defaultdict(list)
+    for key in tests:
+        typed[key._replace(case=WHOLE_FILE)].append(key.case)
+    by_file: dict[TestKey, list[CaseResult]] = defaultdict(list)
+    for case in sorted(cases, key=lambda case: (not case.outcome.failed, case.outcome is Outcome.PASS)):
+        by_file[TestKey(case.runner, case.path)].append(case)
+
+    found = {}
+    for file, results in by_file.items():
+        preset = runners.by_name[file.runner].preset if file.runner in runners.by_name else Preset()
+        under: dict[str, list[CaseResult]] = defaultdict(list)
+        failed: dict[str, list[CaseResult]] = defaultdict(list)
+        for case in results:
+            if case.outcome.failed:
+                failed[case.name].append(case)
+            for name in set(covering_names(case.name, preset.separators)):
+                under[name].append(case)
+        for name, meant in resolve(typed[file], under, partial(preset.spellings, file.path)).items():
+            # A file that did not load, or a group whose set-up failed, has the only message there is.
+            above = {WHOLE_FILE, *covering_names(meant, preset.separators)} - {meant}
+            causes = [case for group in sorted(above) for case in failed.get(group, ())]
+            found[file._replace(case=name)] = alike_together(under.get(meant) or causes)
+    return found

@@ -1,0 +1,52 @@
+"""What a reader takes away: the report, the matrix as CSV, the schemas and the site's badge."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+
+from evidence_site.catalog.schemas import MODELS, all_schemas
+from evidence_site.model.paths import join_test
+from evidence_site.render.site.addresses import EXPORT, INDEX
+from evidence_site.render.site.badges import site_badge
+from evidence_site.render.site.contents import Contents
+from evidence_site.render.site.views import File, Page
+
+_COLUMNS = (
+    *("id", "claim", "status", "state", "current", "flaky", "detail", "source", "implementation", "test", "tags"),
+    *("outcome", "run_commit", "run_at", "published_commit", "publication", "remarks", "strength"),
+)
+# A spreadsheet reads a cell that starts with one of these as a formula, in their full-width forms too.
+_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+
+
+def page(contents: Contents) -> Page:
+    context = {"schemas": list(MODELS), "badge": site_badge(contents), "export": EXPORT}
+    return Page(f"downloads/{INDEX}", "downloads.html", "downloads", context)
+
+
+def schemas() -> Iterator[File]:
+    return (File(f"schemas/{name}.json", json.dumps(schema) + "\n") for name, schema in all_schemas().items())
+
+
+def matrix(contents: Contents) -> bytes:
+    text = io.StringIO()
+    # Quoted throughout, so that a spreadsheet which splits at `;` finds no new cell inside a sentence.
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
+    fields = contents.workspace.config.site.fields
+    writer.writerow([*_COLUMNS, *fields])
+    for claim in contents.claims.values():
+        typed, run = contents.workspace.claims.by_id[claim.id], claim.execution
+        tests = [route.test or join_test(route.path, route.case or "") for route in claim.routes if route.path]
+        cells = (
+            *(claim.id, claim.claim, claim.status, claim.state, str(claim.current).lower(), str(claim.flaky).lower()),
+            claim.detail,
+            *("\n".join(listed) for listed in (typed.source, typed.implementation, tests, claim.tags)),
+            *((run.outcome, run.commit, run.at) if run else ("", "", "")),
+            *(contents.evidence.published_commit or "", contents.evidence.state),
+            *("\n".join(contents.looks[claim.id].remarks), claim.strength.kind),
+            *((claim.fields or {}).get(key, "") for key in fields),
+        )
+        writer.writerow(f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell for cell in cells)
+    # Without the byte order mark, Excel misreads every accent.
+    return text.getvalue().encode("utf-8-sig", errors="replace")

@@ -1,0 +1,150 @@
+"""What the archive says of earlier commits: a claim's strip, the trend of guarantees, and what changed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from evidence_site.model.archive import Changes, Point
+from evidence_site.model.report import ClaimVerdict
+from evidence_site.model.states import State
+from evidence_site.render.site.addresses import INDEX, Link, ci_link
+from evidence_site.render.site.contents import Contents
+from evidence_site.render.site.looks import DOUBTED, Look
+from evidence_site.render.site.views import Page, Segment, bar_of, paginate
+
+if TYPE_CHECKING:
+    from evidence_site.archive.history import History, Mark
+
+_TREND_COMMITS = 30
+
+
+class Dated(NamedTuple):
+    commit: Link
+    day: str
+
+
+class Past(NamedTuple):
+    """Of one claim. Claims with the same past have equal ones, which are rendered once."""
+
+    strip: tuple["Mark", ...]
+    runs: int
+    holds_since: Dated | None
+    gaps_since: int
+    last_failed: Dated | None
+    broke: Link | None
+    last_reworded: Dated | None
+    flaky: int
+
+
+@dataclass(frozen=True)
+class Column:
+    """One run's guarantees."""
+
+    point: Point
+    commit: Link
+    ci: Link | None
+    segments: list[Segment]
+
+
+@dataclass(frozen=True)
+class Change:
+    title: str
+    # Each leads to the claim as it is now, if it is still there.
+    claims: list[Link]
+
+
+@dataclass(frozen=True)
+class Difference:
+    after: Link
+    until: Link
+    comparison: str | None
+    changes: list[Change]
+
+
+def past_of(contents: Contents, claim: ClaimVerdict) -> Past | None:
+    history, links, look = contents.history, contents.links, contents.looks[claim.id]
+    if history is None:
+        return None
+
+    def dated(point: Point | None) -> Dated | None:
+        return Dated(links.commit(point.commit), point.produced_at[:10]) if point else None
+
+    past, broke = history.claim(claim.id), None
+    if span := past.broke:
+        words = f"{links.commit(span.after).text}..{links.commit(span.until).text}"
+        broke = Link(words, links.comparison(span.after, span.until))
+    # The archive may end before the published commit, where the claim has since lapsed.
+    holds = claim.state.supports and not look.is_doubted
+    return Past(
+        strip=history.strip(claim.id),
+        runs=past.runs,
+        holds_since=dated(past.holds_since) if holds else None,
+        gaps_since=past.gaps_since,
+        last_failed=dated(past.last_failed),
+        broke=broke,
+        last_reworded=dated(past.last_reworded),
+        flaky=past.flaky,
+    )
+
+
+def guarantees_bar(totals: dict[State, int], qualified: int) -> list[Segment]:
+    """`qualified` of the proven may not look green."""
+    return bar_of(totals, [Look(State.PROVEN, tone=DOUBTED)] * qualified)
+
+
+def _column(contents: Contents, point: Point) -> Column:
+    segments = guarantees_bar(point.guarantees or {}, point.qualified_guarantees or 0)
+    return Column(point, contents.links.commit(point.commit), ci_link(point.run), segments)
+
+
+def trend_of(contents: Contents, history: "History") -> list[Column | None]:
+    """The recent commits, oldest first, each by its newest run. None is a commit of which nothing is known."""
+    columns: list[Column | None] = []
+    previous = None
+    for point in history.trend:
+        if point.commit != previous and len(columns) < _TREND_COMMITS:
+            columns += [*[None] * point.gap, _column(contents, point)]
+        previous = point.commit
+    return columns[:_TREND_COMMITS][::-1]
+
+
+def difference_of(contents: Contents, changes: Changes | None) -> Difference | None:
+    if changes is None:
+        return None
+    broken, rows, span, links = set(changes.broken), contents.claim_rows, changes.span, contents.links
+    added = set(changes.added)
+    lists = {
+        "Began to fail": changes.broken,
+        "Lost their evidence": [name for name in changes.lost if name not in broken],
+        "Withdrawn": changes.withdrawn,
+        "Newly supported": [name for name in changes.gained if name not in added],
+        "Added": changes.added,
+        "Reworded": changes.reworded,
+        "Removed": changes.removed,
+    }
+    listed = [
+        Change(title, [Link(name, rows[name].href if name in rows else None) for name in names])
+        for title, names in lists.items()
+        if names
+    ]
+    comparison = links.comparison(span.after, span.until)
+    return Difference(links.commit(span.after), links.commit(span.until), comparison, listed)
+
+
+def history_context(contents: Contents) -> dict[str, object] | None:
+    history = contents.history
+    if history is None:
+        return None
+    return {
+        "trend": trend_of(contents, history),
+        "difference": difference_of(contents, history.changes),
+        "warnings": history.warnings,
+    }
+
+
+def pages(contents: Contents) -> Iterator[Page]:
+    points: Sequence[Point] = contents.history.trend if contents.history else ()
+    context = {"history": history_context(contents), "branch": contents.workspace.config.ci.archive}
+    for name, shown, pager in paginate(points):
+        on_page = {"runs": [_column(contents, point) for point in shown], "pager": pager, "first": name == INDEX}
+        yield Page(f"history/{name}", "history.html", "history", context | on_page)

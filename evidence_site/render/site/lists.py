@@ -1,0 +1,78 @@
+"""The lists. They have a folder of their own, because any name in `claims/` may be a claim's id."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from evidence_site.model.ledger import Execution
+from evidence_site.model.states import State
+from evidence_site.model.subjects import SECTIONS
+from evidence_site.render.site.addresses import Link, folder_of_changes
+from evidence_site.render.site.contents import Contents
+from evidence_site.render.site.gate_page import gate_of
+from evidence_site.render.site.search import Finder
+from evidence_site.render.site.views import PAGE_LENGTH, Page, Row, paginate
+from evidence_site.render.site.wording import KINDS, STATES
+
+
+@dataclass(frozen=True)
+class Tab:
+    name: str
+    text: str
+    count: int
+    state: State | None = None
+
+
+@dataclass(frozen=True)
+class ListedTest:
+    test: Link
+    execution: Execution | None
+
+
+def kind_tabs(contents: Contents) -> list[Tab]:
+    return [Tab(SECTIONS[kind], KINDS[kind].many, len(keys)) for kind, keys in contents.keys_by_kind.items()]
+
+
+def _list(name: str, section: str, rows: Sequence[Row], **context: object) -> Iterator[Page]:
+    usual = {"name": name, "tabs": (), "finder": None, "about": ""}
+    for file_name, shown, pager in paginate(rows, f"{name}.html"):
+        yield Page(f"lists/{file_name}", "list.html", section, usual | context | {"rows": shown, "pager": pager})
+
+
+def pages(contents: Contents, finder: Finder) -> Iterator[Page]:
+    rows, totals = list(contents.claim_rows.values()), contents.evidence.report.totals
+    tabs = [Tab("claims", "all", len(rows)), *(Tab(state, STATES[state], totals[state], state) for state in State)]
+    yield from _list("claims", "claims", rows, title="Claims", tabs=tabs, finder=finder)
+    for state in State:
+        in_state = (row for row in rows if contents.claims[row.id].state is state)
+        listed = [row if state.supports else contents.explained(row.id) for row in in_state]
+        yield from _list(state, "claims", listed, title=f"Claims: {STATES[state]}", about=state.meaning, tabs=tabs)
+
+    about = "Guarantees that their evidence does not support, or whose tests show nothing. Failures come first."
+    listed = [contents.explained(claim_id) for claim_id in contents.needing_attention]
+    yield from _list("attention", "claims", listed, title="Needs attention", about=about)
+    about = "These claims are not guarantees, so the gate does not hold them."
+    listed = [contents.explained(claim_id) for claim_id in contents.others_failing]
+    yield from _list("others-failing", "claims", listed, title="Other failing claims", about=about)
+    for section in gate_of(contents).sections:
+        if section.preview.more:
+            yield from _list(section.name, "gate", section.rows, title=section.title, about=section.meaning)
+    for kind, keys in contents.keys_by_kind.items():
+        listed = [contents.row(key) for key in keys]
+        yield from _list(SECTIONS[kind], "subjects", listed, title=KINDS[kind].many, tabs=kind_tabs(contents))
+
+    tests = [
+        ListedTest(Link(contents.test_name(key), contents.test_page(key)), contents.judge.rows.get(key))
+        for key in contents.test_folders
+    ]
+    tests.sort(key=lambda test: not (test.execution and test.execution.outcome.failed))
+    for name, shown, pager in paginate(tests, "tests.html"):
+        yield Page(f"lists/{name}", "tests.html", "tests", {"tests": shown, "pager": pager})
+
+
+def change_pages(contents: Contents) -> Iterator[Page]:
+    """All that changed since a run, once for all the claims that rest on it."""
+    for commit in contents.commits_with_listed_changes:
+        context = {"commit": contents.links.commit(commit), "comparison": contents.links.comparison(commit)}
+        for name, shown, pager in paginate(contents.all_changed_since(commit), length=5 * PAGE_LENGTH):
+            on_page = context | {"changes": contents.changes(shown), "pager": pager}
+            yield Page(f"{folder_of_changes(commit)}/{name}", "changes.html", "claims", on_page)

@@ -1,0 +1,174 @@
+"""The repository's own pages, from site/content."""
+
+import base64
+import mimetypes
+import posixpath
+import re
+import tomllib
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from urllib.parse import quote, unquote, urlsplit
+
+from markupsafe import Markup
+
+from evidence_site.errors import Problems, Refused, nearest
+from evidence_site.model import limits
+from evidence_site.model.states import State
+from evidence_site.project.claims import folder_name
+from evidence_site.project.files import decode, read_bytes
+from evidence_site.project.generated import SITE_FOLDER
+from evidence_site.project.typed_files import Mapping, read_yaml
+from evidence_site.render.site.addresses import IN_EXPORT, INDEX, Link, Links, page_of, web_address
+from evidence_site.render.site.markdown import addresses_in, heading_ids, parse, plain_text, render
+from evidence_site.render.site.theme import CONTENT, STATIC, Theme
+from evidence_site.render.site.views import Page
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
+_INTRODUCTION = "index.md"
+_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\r?\n((?:#.*?\n)?\w[\w-]* *[:=].*?\n)\1[ \t]*(?:\r?\n|\Z)", re.DOTALL)
+_WAY_TO_THE_ROOT = re.compile(rf"^(?:\.{{0,2}}/)*(?:{SITE_FOLDER}(?:/|$))?")
+_LISTS = {f"lists/{name}.html" for name in ("claims", "tests", "attention", *State)}
+_WITHOUT_A_PAGE = ("lists", "static", "schemas", "pages", "changes")
+_NOT_IN_THE_EXPORT = ("tests/", "lists/", "downloads/", "history/", "releases/")
+
+
+@dataclass(frozen=True)
+class _Document:
+    name: str
+    title: str
+    page: str
+    tokens: list["Token"]
+    # Those of its headings, in order. The first is its title's, where that was one.
+    anchors: list[str]
+    title_anchor: str | None
+
+
+def _title_in(front_matter: re.Match[str], shown: str) -> str:
+    if front_matter[1] == "---":
+        file = read_yaml(f"\n{front_matter[2]}", shown)
+        if file.problems:
+            raise Problems(file.problems)
+        return str(file.value.get("title", "")) if isinstance(file.value, Mapping) else ""
+    try:
+        return str(tomllib.loads(f"\n{front_matter[2]}").get("title", ""))
+    except tomllib.TOMLDecodeError as error:
+        raise Refused(f"{shown}: the front matter is not TOML: {error}.") from None
+
+
+class Prose:
+    """`site/content/index.md` goes on the overview, and every other file there gets a page."""
+
+    def __init__(self, theme: Theme, links: Links, parts: Collection[str]) -> None:
+        """`parts` are the files and folders of the site, which these pages may link to."""
+        self._theme = theme
+        self._links = links
+        self._parts = parts
+        self._unread: list[str] = []
+        self._documents = {name: self._read(name) for name in theme.content}
+        self._pages = [document for name, document in self._documents.items() if name != _INTRODUCTION]
+        taken: dict[str, str] = {}
+        for document in self._pages:
+            other = taken.setdefault(folder_name(unquote(document.page)), document.name)
+            if other != document.name:
+                raise Refused(f"{CONTENT}/{document.name} would share a page with {other}. Rename one of them.")
+
+    def _read(self, name: str) -> _Document:
+        shown, stem, title = f"{CONTENT}/{name}", name[: -len(".md")], ""
+        text = decode(read_bytes(self._theme.content[name], limits.TYPED_FILE_BYTES, shown), shown)
+        if front_matter := _FRONT_MATTER.match(text):
+            # Empty lines in its place keep the line numbers.
+            text = re.sub(r"[^\n]", "", front_matter[0]) + text[front_matter.end() :]
+            try:
+                title = _title_in(front_matter, shown)
+            except Refused as error:
+                self._unread.append(f"{error} Its title is not used.")
+        tokens = parse(text)
+        anchors, title_anchor = heading_ids(tokens), None
+        if tokens and tokens[0].tag == "h1" and title in ("", plain_text(tokens[1])):
+            title, title_anchor, tokens = plain_text(tokens[1]), anchors.pop(0), tokens[3:]
+        if name == _INTRODUCTION:
+            return _Document(name, title or "About", INDEX, tokens, anchors, title_anchor)
+        page = page_of("pages/" + re.sub(r"\W", "-", stem))
+        return _Document(name, title or posixpath.basename(stem), page, tokens, anchors, title_anchor)
+
+    def _target(self, document: _Document, typed: str) -> str | None:
+        """An address outside the site, or one from the site's root. None where it leads nowhere."""
+        if typed.lower().startswith("mailto:"):
+            return typed
+        if re.match(r"[\w+.-]+:|//", typed):
+            return web_address(typed)
+        parts = urlsplit(typed)
+        relative, fragment = unquote(parts.path), f"#{parts.fragment}" if parts.fragment else ""
+        path = posixpath.normpath(posixpath.join(CONTENT, posixpath.dirname(document.name), relative))
+        if other := self._documents.get(posixpath.relpath(path, CONTENT)) if relative else document:
+            known = not fragment or unquote(parts.fragment) in (*other.anchors, other.title_anchor)
+            return other.page + fragment if known else None
+        if (name := posixpath.relpath(path, STATIC)) in self._theme.static:
+            return f"static/{quote(name)}{fragment}"
+        if page := self._site_page(_WAY_TO_THE_ROOT.sub("", relative)):
+            return page + (f"?{parts.query}" if parts.query else "") + fragment
+        address = self._links.file(path).href
+        return address and address + fragment
+
+    def _site_page(self, path: str) -> str | None:
+        folder = path.removesuffix(f"/{INDEX}").rstrip("/")
+        if path in ("", INDEX):
+            return INDEX
+        if path in _LISTS or (path in self._parts and "." in path and "/" not in path):
+            return quote(path)
+        own_page = any(document.page == page_of(folder) for document in self._pages)
+        return page_of(folder) if own_page or (folder in self._parts and folder not in _WITHOUT_A_PAGE) else None
+
+    def _address(self, document: _Document, typed: str, root: str) -> str | None:
+        target = self._target(document, typed)
+        if target is None or urlsplit(target).scheme:
+            return target
+        if root != IN_EXPORT:
+            return root + target
+        page = urlsplit(target).path
+        if (name := unquote(page).removeprefix("static/")) in self._theme.static:
+            kind = mimetypes.guess_type(name)[0] or ""
+            data = base64.b64encode(self._theme.read_static(name)).decode()
+            return f"data:{kind};base64,{data}" if kind.startswith("image/") else None
+        return root + page if page.endswith(INDEX) and not page.startswith(_NOT_IN_THE_EXPORT) else None
+
+    def _body(self, document: _Document, root: str, top_level: int) -> Markup:
+        # The export holds every page, and their anchors would collide.
+        anchors = [] if root == IN_EXPORT else document.anchors
+        return render(document.tokens, lambda typed: self._address(document, typed, root), top_level, anchors)
+
+    def mistakes(self) -> Iterator[str]:
+        yield from self._unread
+        for document in self._documents.values():
+            for line, typed in addresses_in(document.tokens):
+                if self._target(document, typed) is None:
+                    yield f"{CONTENT}/{document.name}:{line}: {unquote(typed)} {self._why_not(document, typed)}"
+
+    def _why_not(self, document: _Document, typed: str) -> str:
+        wanted = _WAY_TO_THE_ROOT.sub("", unquote(typed))
+        anchors = [f"#{anchor}" for anchor in document.anchors]
+        anchors += (f"{name}#{anchor}" for name, other in self._documents.items() for anchor in other.anchors)
+        alike = nearest(wanted, [*self._parts, *self._documents, *anchors])
+        cure = f"The nearest is {alike[0]}." if alike else "Correct it; a file of the repository needs site.repo_url."
+        return f"leads to no page, heading or linked file, so it stays text. {cure}"
+
+    @property
+    def menu(self) -> list[Link]:
+        return [Link(document.title, document.page) for document in self._pages]
+
+    def introduction(self, root: str = "") -> dict[str, object] | None:
+        document = self._documents.get(_INTRODUCTION)
+        return self._context(document, root, 3) if document else None
+
+    def in_export(self) -> list[dict[str, object]]:
+        return [self._context(document, IN_EXPORT, 3) | {"page": document.page} for document in self._pages]
+
+    def pages(self) -> Iterator[Page]:
+        for document in self._pages:
+            yield Page(unquote(document.page), "prose.html", document.page, self._context(document, "../../", 2))
+
+    def _context(self, document: _Document, root: str, top_level: int) -> dict[str, object]:
+        return {"title": document.title, "anchor": document.title_anchor, "body": self._body(document, root, top_level)}

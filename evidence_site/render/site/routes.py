@@ -1,0 +1,122 @@
+"""One test of a claim or subject: its run, and what lies between that run and the published commit."""
+
+from evidence_site.model.deciding import Reason
+from evidence_site.model.ledger import Execution
+from evidence_site.model.paths import join_test
+from evidence_site.model.report import RouteVerdict
+from evidence_site.model.states import State, Tree
+from evidence_site.model.subjects import Route
+from evidence_site.model.words import count
+from evidence_site.render.site.addresses import Link, ci_link, folder_of_changes, page_of
+from evidence_site.render.site.contents import Contents
+from evidence_site.render.site.looks import Look, look_of_route
+from evidence_site.render.site.views import Change, Leg, RunView, Trail, some
+from evidence_site.render.site.wording import CHECKOUTS, duration, moment
+
+_BROKEN_WAYS = {
+    Reason.COMMIT_UNKNOWN.word: "git cannot compare them",
+    Reason.OTHER_HISTORY.word: "not in this history",
+    Reason.OTHER_TEXT_RAN.word: "another text was tested",
+    Reason.EXPIRED.word: "the sign-off has expired",
+    Reason.REWORDED.word: "the claim was reworded",
+}
+
+
+def run_view(contents: Contents, execution: Execution) -> RunView:
+    counts = execution.counts
+    remarks = [str(counts)] if counts and counts.passed + counts.failed + counts.skipped > 1 else []
+    remarks.append(duration(execution.seconds if execution.milliseconds is None else execution.milliseconds / 1000))
+    if execution.flaky:
+        remarks.append("flaky: it passed on a retry")
+    if execution.reused:
+        remarks.append("replayed from a cache")
+    return RunView(
+        outcome=execution.outcome,
+        commit=contents.links.commit(execution.commit),
+        ci=ci_link(execution.run),
+        remarks=" · ".join(remarks),
+        occasion=f"{moment(execution.at)} · {execution.origin} · {CHECKOUTS[execution.working_tree]}",
+        legs=tuple(
+            Leg(job.job, job.outcome, "" if job.working_tree is Tree.CLEAN else CHECKOUTS[job.working_tree])
+            for job in execution.jobs or ()
+        ),
+    )
+
+
+class RouteView:
+    """Its properties are worked out only for the pages that show them."""
+
+    def __init__(self, contents: Contents, route: Route, verdict: RouteVerdict) -> None:
+        self._contents = contents
+        self.verdict = verdict
+        self.name = verdict.test or join_test(verdict.path or "", verdict.case or "")
+        self._route = route
+        self.run = run_view(contents, verdict.execution) if verdict.execution else None
+        self.capped_by = run_view(contents, verdict.capped_by) if verdict.capped_by else None
+        self.cases = some(contents.cases_of(route, verdict))
+        # Failures come first.
+        self.has_failed_case = bool(self.cases) and self.cases.shown[0].result.outcome.failed
+
+    @property
+    def page(self) -> str | None:
+        return self._contents.test_page(self._route.key)
+
+    @property
+    def look(self) -> Look:
+        return look_of_route(self.verdict, self._contents.evidence)
+
+    @property
+    def trail(self) -> Trail | None:
+        execution = self.verdict.execution
+        return _trail(self._contents, self.verdict, execution.commit) if execution else None
+
+    @property
+    def changed(self) -> list[Change]:
+        return self._contents.changes(self.verdict.changed, self.verdict.observed or ())
+
+    @property
+    def all_changes(self) -> Link | None:
+        verdict, execution, total = self.verdict, self.verdict.execution, self.verdict.changed_total or 0
+        if execution is None or verdict.current or total <= len(verdict.changed):
+            return None
+        if execution.commit not in self._contents.commits_with_listed_changes:
+            return None
+        text = f"All {total:,} changed files" if total > 1 else "The changed file"
+        return Link(text, page_of(folder_of_changes(execution.commit)))
+
+    @property
+    def signed_files(self) -> list[Link]:
+        """A sign-off's own file, and what was attached to it."""
+        signed = self.verdict.sign_off
+        paths = [signed.file, *(attached.path for attached in signed.attachments)] if signed else []
+        return [*map(self._contents.links.file, paths)]
+
+
+def _trail(contents: Contents, verdict: RouteVerdict, commit: str) -> Trail:
+    line, words = _way(verdict, same_commit=commit == contents.evidence.published_commit)
+    comparison = contents.links.comparison(commit) if commit in contents.judge.comparer.changes else None
+    partly = bool(comparison and not contents.judge.grounds.at_head and contents.workspace.dirty_paths)
+    compare = Link("Compare the commits, without uncommitted edits" if partly else "Compare", comparison)
+    return Trail(f"{verdict.state} {line}", contents.links.commit(commit), words, compare if comparison else None)
+
+
+def _way(verdict: RouteVerdict, *, same_commit: bool) -> tuple[str, str]:
+    """How the line is drawn, and its words."""
+    total = verdict.changed_total
+    if verdict.capped_by:
+        return "broken", "another run has failed since"
+    if verdict.reason in _BROKEN_WAYS:
+        return "broken", _BROKEN_WAYS[verdict.reason]
+    if verdict.reason == Reason.SAME_CONTENT.word:
+        return "dashed", "another history, with the same content"
+    if verdict.changed:
+        return "broken", f"{count(len(verdict.changed), 'file')} that it depends on changed"
+    if total and verdict.state is State.STALE:
+        return "broken", f"{count(total, 'file')} changed, and any may matter"
+    if total:
+        return "dashed", f"{count(total, 'file')} changed, none that it is known to depend on"
+    if total is None:
+        return ("whole", "same commit") if same_commit else ("dashed", "not compared")
+    if verdict.state is State.PROVEN:
+        return "whole", "nothing changed"
+    return ("broken" if verdict.state is State.STALE else "dashed"), "no file changed"

@@ -1,0 +1,126 @@
+"""The pages about the CI run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from evidence_site.model.artifact import Evidence
+from evidence_site.model.coverage import Coverage, Dimensions, Ratio
+from evidence_site.model.states import Outcome
+from evidence_site.model.strength import CHALLENGES_NAME
+from evidence_site.render.site.addresses import INDEX, Link, ci_link
+from evidence_site.render.site.contents import Contents
+from evidence_site.render.site.views import (
+    PAGE_LENGTH,
+    CaseView,
+    CoveredFile,
+    File,
+    Page,
+    alike_together,
+    paginate,
+    some,
+)
+from evidence_site.render.site.wording import ARTIFACT_FILES
+
+_FAILURES_PER_PAGE = 25
+
+
+@dataclass(frozen=True)
+class Failure:
+    test: Link
+    jobs: list[str]
+    outcome: Outcome
+    error: str = ""
+    trace: str = ""
+
+
+def reasons_of(evidence: Evidence) -> list[str]:
+    """Where nothing could be read, the publication's own reason has already named what was passed over."""
+    passed_over = (remark for remark in evidence.passed_over if remark not in (evidence.reason or ""))
+    return list(dict.fromkeys([*evidence.unconfirmed, *passed_over]))
+
+
+def failures_of(contents: Contents) -> list[Failure]:
+    """Each failed case with its message, then whatever failed without a case to show for it."""
+    if contents.artifact is None:
+        return []
+    cases = [case for case in contents.artifact.cases if case.outcome.failed]
+    failures = [_failed_case(contents, view) for view in alike_together(cases)]
+    explained = {(case.runner, case.path) for case in cases}
+    rows = [row for row in contents.artifact.rows if row.outcome.failed]
+    failures += (
+        Failure(Link(row.test, contents.test_page(row.key)), [], row.outcome, row.reason or "")
+        for row in rows
+        if (row.runner, row.source) not in explained
+    )
+    with_row = {row.test for row in rows}
+    others = (name for name in contents.evidence.failures if name not in with_row)
+    return failures + [Failure(Link(name), [], Outcome.FAIL) for name in others]
+
+
+def _failed_case(contents: Contents, view: CaseView) -> Failure:
+    case = view.result
+    page = contents.test_page(case.key) or contents.test_page(case.key._replace(case=""))
+    return Failure(Link(view.identity, page), view.jobs, case.outcome, view.error, view.trace)
+
+
+def run_context(contents: Contents) -> dict[str, Any]:
+    evidence, artifact = contents.evidence, contents.artifact
+    record = artifact.record if artifact else None
+    stamps = (
+        record.provenance if record else list(filter(None, artifact.manifest.producers.values() if artifact else ()))
+    )
+    gaps: list[tuple[str, str, str]] = []
+    if artifact:
+        reasons = {absent.producer: absent.reason for absent in (record.absent if record else ())}
+        gaps += (("absent", producer, reasons.get(producer, "")) for producer in artifact.manifest.absent)
+        gaps += (("refused", refusal.runner, refusal.reason) for refusal in artifact.manifest.refused)
+    if record:
+        gaps += (("partial", partial.test, partial.reason) for partial in record.partial)
+        gaps += (("unknown", name, "the checkout has no such test") for name in record.unknown)
+        gaps += (("dropped", f"{dropped.producer}:{dropped.what}", dropped.reason) for dropped in record.dropped)
+    return {
+        "ci": ci_link(evidence.run),
+        "commit": contents.links.commit(evidence.commit) if evidence.commit else None,
+        "comparison": contents.links.comparison(evidence.commit) if evidence.commit else None,
+        "reasons": some(reasons_of(evidence), PAGE_LENGTH),
+        "manifest": artifact and artifact.manifest,
+        "jobs": some([(stamp, ci_link(stamp.run)) for stamp in stamps], 3 * PAGE_LENGTH),
+        "gaps": some(list(dict.fromkeys(gaps)), PAGE_LENGTH),
+        "coverage": list(_coverage_totals(evidence.coverage)) if evidence.coverage else [],
+    }
+
+
+def _coverage_totals(coverage: Coverage) -> Iterator[tuple[str, Ratio]]:
+    for scope, dimensions in (("", coverage.crate), ("domain ", coverage.domain)):
+        for name in Dimensions.model_fields:
+            if ratio := getattr(dimensions, name, None):
+                yield f"{scope}{name}".capitalize(), ratio
+
+
+def pages(contents: Contents) -> Iterator[Page | File]:
+    files, coverage = contents.artifact.files if contents.artifact else {}, contents.evidence.coverage
+    failures = failures_of(contents)
+    withheld = [] if contents.source else [name for name in files if name == CHALLENGES_NAME]
+    files = {name: content for name, content in files.items() if name not in withheld}
+    measured = sorted(coverage.files.items(), key=lambda item: (item[1].lines.percent, item[0])) if coverage else []
+    covered = [CoveredFile(contents.links.file(path), dimensions) for path, dimensions in measured]
+    context: dict[str, Any] = {
+        "run": run_context(contents),
+        "failures": some(failures, _FAILURES_PER_PAGE),
+        "covered": some(covered),
+        "withheld": withheld,
+        "files": [
+            (name, len(content), ARTIFACT_FILES.get(name, "As the run left it.")) for name, content in files.items()
+        ],
+    }
+    yield Page(f"run/{INDEX}", "run.html", "run", context)
+    yield from (File(f"run/files/{name}", content) for name, content in files.items())
+    if context["failures"].more:
+        for name, shown, pager in paginate(failures, "failures.html", _FAILURES_PER_PAGE):
+            on_page: dict[str, Any] = {"title": "Failures", "failures": shown, "covered": (), "pager": pager}
+            yield Page(f"run/{name}", "run-list.html", "run", on_page)
+    if context["covered"].more:
+        for name, least_covered, pager in paginate(covered, "coverage.html"):
+            on_page = {"title": "Coverage by file", "failures": (), "covered": least_covered, "pager": pager}
+            yield Page(f"run/{name}", "run-list.html", "run", on_page)

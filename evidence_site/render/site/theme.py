@@ -1,0 +1,200 @@
+"""Templates, static files and prose: the repository's own first, then the built-in ones."""
+
+import hashlib
+import os
+import traceback
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined, Template, TemplateNotFound, TemplateSyntaxError
+from jinja2.bccache import Bucket, BytecodeCache
+from jinja2.sandbox import SandboxedEnvironment
+from markupsafe import Markup
+
+from evidence_site.errors import EvidenceError, Refused, nearest
+from evidence_site.model import limits
+from evidence_site.model.states import State
+from evidence_site.model.strength import StrengthKind
+from evidence_site.model.words import count, cut, few, short
+from evidence_site.project.files import decode, read_bytes
+from evidence_site.render.site import wording
+from evidence_site.render.site.looks import TONES
+from evidence_site.render.site.views import File, Page
+
+TEMPLATES, STATIC, CONTENT = "site/templates", "site/static", "site/content"
+
+_PACKAGE = Path(__file__).resolve().parents[2]
+# A wheel carries the folders inside the package. In a checkout they are beside it.
+BUILT_IN = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+CUSTOM_STYLE = "custom.css"
+_FRAME_PARTS = ("head", "header", "footer")
+
+
+def files_in(folder: Path, root: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """In order, without hidden ones. A link is followed only to what the repository itself holds."""
+    real = Path(os.path.realpath(folder))
+    if not real.is_relative_to(root) or ".git" in real.relative_to(root).parts or real in above:
+        raise Refused(
+            f"{folder.relative_to(root).as_posix()}: this link leads out of the repository's files, or round in a "
+            "circle, so it is not published. Put a copy in its place."
+        )
+    if real.is_dir():
+        for entry in sorted(folder.iterdir()):
+            if not entry.name.startswith("."):
+                yield from files_in(entry, root, (*above, real))
+    elif above:
+        yield folder
+
+
+def _by_name(root: Path, folder: str) -> dict[str, Path]:
+    found = files_in(root / folder, root) if (root / folder).exists() else ()
+    return {path.relative_to(root / folder).as_posix(): path for path in found}
+
+
+class _Compiled(BytecodeCache):
+    """The built-in templates, so that the preview does not compile them again after each edit."""
+
+    def __init__(self) -> None:
+        self._code: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key] = bucket.bytecode_to_string()
+
+
+_COMPILED = _Compiled()
+
+
+class Theme:
+    def __init__(self, root: Path) -> None:
+        self._own_templates = _by_name(root, TEMPLATES)
+        self.static = {path.name: path for path in sorted((BUILT_IN / "static").iterdir())} | _by_name(root, STATIC)
+        self.content = {name: path for name, path in _by_name(root, CONTENT).items() if name.lower().endswith(".md")}
+        self._frames: dict[tuple[str, str], dict[str, Any]] = {}
+        self._templates: dict[str, Template] = {}
+        # Building a site does not run a repository's code. The built-in templates need no such guard, which is slow.
+        self._environment = (SandboxedEnvironment if self._own_templates else Environment)(
+            loader=FunctionLoader(self._source),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+            auto_reload=False,
+            optimized=False,
+            bytecode_cache=None if self._own_templates else _COMPILED,
+        )
+        self._environment.filters.update(
+            number="{:,}".format,
+            counted=count,
+            cut=cut,
+            short=short,
+            code=wording.with_code,
+            moment=wording.moment,
+            duration=wording.duration,
+            percent=wording.percent,
+        )
+        self.share(strengths=list(StrengthKind))
+        self.share(states=list(State), words=wording.STATES, outcomes=wording.OUTCOMES, tones=TONES, asset=self.asset)
+        self.share(assets=list(self.static), dark_colours_given=self._gives_dark_colours(), once=_once())
+        self.share(message_limit=limits.FAILURE_MESSAGE_CHARACTERS)
+
+    def _gives_dark_colours(self) -> bool:
+        """Colours that were chosen for a light page must not leak into the dark one."""
+        return CUSTOM_STYLE in self.static and b"prefers-color-scheme" in self.read_static(CUSTOM_STYLE)
+
+    def mistakes(self) -> Iterator[str]:
+        built_in = [path.name for path in (BUILT_IN / "templates").iterdir()]
+        texts = [path.read_bytes().replace(b"\0", b"") for path in self._own_templates.values()]
+        others = (name for name in self._own_templates if name not in built_in)
+        if unused := [name for name in others if not any(os.fsencode(name) in text for text in texts)]:
+            alike = nearest(unused[0], built_in, cutoff=0)[0]
+            yield (
+                f"{TEMPLATES}: no page uses {few(unused)}. "
+                f"An override has the name of the built-in template that it replaces, such as {alike}."
+            )
+
+    def share(self, **values: object) -> None:
+        """Give these to every template. Call it before the first page."""
+        self._environment.globals.update(values)
+
+    def _source(self, name: str) -> tuple[str, str, None] | None:
+        if name in self._own_templates:
+            shown = f"{TEMPLATES}/{name}"
+            return decode(read_bytes(self._own_templates[name], limits.TYPED_FILE_BYTES, shown), shown), shown, None
+        # `default/NAME` lets an override extend the template that it replaces.
+        path = BUILT_IN / "templates" / name.removeprefix("default/")
+        found = path.parent == BUILT_IN / "templates" and path.is_file()
+        return (path.read_text(encoding="utf-8"), f"default/{path.name}", None) if found else None
+
+    def read_static(self, name: str) -> bytes:
+        return read_bytes(self.static[name], limits.STORED_FILE_BYTES, f"{STATIC}/{name}")
+
+    def static_files(self) -> Iterator[File]:
+        return (File(f"static/{name}", self.read_static(name)) for name in self.static)
+
+    def asset(self, name: str) -> str:
+        """A static file's address from the site's root. It changes with the content, so no cache serves an old one."""
+        if name not in self.static:
+            raise LookupError(f"there is no {STATIC}/{name}")
+        return versioned(f"static/{name}", self.read_static(name))
+
+    def page(self, page: Page) -> str:
+        root = "../" * page.path.count("/")
+        if (root, page.section) not in self._frames:
+            # These are the same for thousands of pages.
+            place = {"root": root, "section": page.section}
+            frame = {part: Markup(self.render(f"{part}.html", place)) for part in _FRAME_PARTS}
+            self._frames[root, page.section] = place | frame
+        return self.render(page.template, self._frames[root, page.section] | page.context)
+
+    def render(self, name: str, context: dict[str, Any]) -> str:
+        try:
+            if not self._templates:
+                # Shared once, so that no page pays for an import.
+                self.share(ui=self._environment.get_template("parts.html").module)
+            if name not in self._templates:
+                template = self._templates[name] = self._environment.get_template(name)
+                # Jinja copies these for every page, which is slow from the chain of mappings that it keeps them in.
+                template.globals = dict(template.globals)
+            return self._templates[name].render(context)
+        except EvidenceError:
+            raise
+        except Exception as error:
+            if not self._own_templates:
+                raise
+            raise Refused(_explained(error, name)) from None
+
+
+def _once() -> Callable[..., Markup]:
+    """`once(ui.macro, ...)` renders what neighbouring pages share a single time. The arguments must be hashable."""
+
+    @lru_cache(maxsize=1024)
+    def once(macro: Callable[..., Markup], *arguments: object) -> Markup:
+        return macro(*arguments)
+
+    return once
+
+
+def versioned(path: str, content: bytes) -> str:
+    return f"{quote(path)}?v={hashlib.sha256(content).hexdigest()[:10]}"
+
+
+def _explained(error: Exception, rendering: str) -> str:
+    """Jinja puts each template's file and line into the traceback."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(TEMPLATES)]
+    place = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else f"{TEMPLATES}, while rendering {rendering}"
+    if isinstance(error, TemplateSyntaxError):
+        cause = error.message or "this is not valid Jinja"
+    elif isinstance(error, TemplateNotFound):
+        cause = f"there is no template {error.name!r}"
+    elif isinstance(error, RecursionError):
+        cause = "a template extends or includes itself. The built-in one is called default/NAME"
+    else:
+        cause = str(error)
+    return f"{place}: {cause.rstrip('.')}. Correct the template, or remove it to use the built-in one."

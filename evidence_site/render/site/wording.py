@@ -1,0 +1,92 @@
+"""The site's words for the model's values."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from markupsafe import Markup, escape
+
+from evidence_site.ci import artifact
+from evidence_site.model.artifact import Basis
+from evidence_site.model.coverage import Ratio
+from evidence_site.model.states import Outcome, State, Tree
+from evidence_site.model.strength import CHALLENGES_NAME
+from evidence_site.model.subjects import Kind
+
+
+class Names(NamedTuple):
+    one: str
+    many: str
+
+
+STATES = {state: state.replace("_", " ") for state in State}
+OUTCOMES = {
+    Outcome.PASS: "passed",
+    Outcome.FAIL: "failed",
+    Outcome.SKIP: "skipped",
+    Outcome.TIMEOUT: "timed out",
+    Outcome.ERROR: "error",
+}
+KINDS = {
+    Kind.FEATURE: Names("feature", "Features"),
+    Kind.USE_CASE: Names("use case", "Use cases"),
+    Kind.RULE: Names("rule", "Rules"),
+    Kind.COMMAND: Names("command", "Commands"),
+    Kind.CAPABILITY: Names("capability", "Capabilities"),
+    Kind.MCP: Names("MCP tool", "MCP tools"),
+    Kind.CLAIM: Names("claim", "Claims"),
+}
+CHECKOUTS = {
+    Tree.CLEAN: "clean checkout",
+    Tree.DIRTY: "checkout with uncommitted edits",
+    Tree.UNKNOWN: "checkout not measured",
+}
+BASES = {
+    Basis.RUN: "the run's own results, over the committed ledger",
+    Basis.TRACKED: "the committed ledger alone",
+    Basis.WORKING_TREE: "the working tree and its ledger",
+}
+ARTIFACT_FILES = {
+    artifact.MANIFEST: "What the artifact holds, and what is absent from it.",
+    artifact.REPORT: "The committed ledger, judged before this run was recorded. Not the verdicts shown here.",
+    artifact.REPORT_TEXT: "The same earlier report, as text.",
+    artifact.RECORD: "The run's record: its stamps, totals and executions.",
+    artifact.LEDGER: "A copy of the committed ledger, with this run recorded into it.",
+    artifact.CASES: "The cases of named tests, and every failure with its message.",
+    artifact.COVERAGE_FILE: "Coverage, in all and by file.",
+    CHALLENGES_NAME: "The deliberate breaks that were tried, and which of them the tests noticed.",
+}
+
+_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d):\d\d(?:\.\d+)?Z")
+_QUOTED = re.compile(r"`([^`]+)`")
+
+
+def field_name(key: str) -> str:
+    """`x-safety-level` reads as "Safety level"."""
+    words = re.sub("[-_]", " ", key.removeprefix("x-"))
+    return words[:1].upper() + words[1:]
+
+
+@lru_cache
+def moment(timestamp: str) -> str:
+    found = _MOMENT.fullmatch(timestamp)
+    return f"{found[1]} {found[2]} UTC" if found else timestamp
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.001:
+        return "<1 ms"
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    return f"{seconds:.1f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
+
+
+def percent(ratio: Ratio) -> str:
+    """Rounded down, so that only the whole reads as 100%."""
+    return f"{1000 * ratio.covered // ratio.total / 10:g}%"
+
+
+def with_code(sentence: str) -> Markup:
+    """The model's sentences put commands between backticks."""
+    escaped = escape(sentence)
+    return Markup(_QUOTED.sub(r"<code>\1</code>", str(escaped))) if "`" in sentence else escaped

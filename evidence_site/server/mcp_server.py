@@ -1,0 +1,83 @@
+"""The API's questions as MCP tools, and the report as a resource."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ResourceError, ToolError
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from pydantic import Field
+
+from evidence_site import __version__
+from evidence_site.errors import EvidenceError
+from evidence_site.model.base import Document
+from evidence_site.model.states import State
+from evidence_site.server import answers
+
+REPORT_URI = "evidence://report"
+
+_INSTRUCTIONS = "\n".join(
+    [
+        "Says which of this repository's claims its recorded test runs prove, for the working tree as it is now.",
+        "It runs no test and changes nothing. Only `proven` means verified. The states:",
+        *(f"- {state}: {state.meaning}" for state in State),
+    ]
+)
+_READ_ONLY = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
+
+
+def _result(ask: Callable[..., Document], *arguments: object) -> CallToolResult:
+    try:
+        document = ask(*arguments)
+    except (EvidenceError, OSError) as error:
+        raise ToolError(str(error)) from None
+    return CallToolResult(
+        content=[TextContent(type="text", text=document.to_json())],
+        structured_content=document.model_dump(mode="json", exclude_none=True),
+    )
+
+
+def build_server(root: Path) -> MCPServer:
+    server = MCPServer("evidence-site", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+
+    @server.tool(annotations=_READ_ONLY)
+    def evidence() -> CallToolResult:
+        """Every claim with its state, the totals, and the guarantees that are not supported."""
+        return _result(answers.report, root)
+
+    @server.tool(annotations=_READ_ONLY)
+    def evidence_claim(id: Annotated[str, Field(description="A claim's id.")]) -> CallToolResult:
+        """One claim: its state and why, what its test used, what changed since, and whether that test can fail."""
+        return _result(answers.claim, root, id)
+
+    @server.tool(annotations=_READ_ONLY)
+    def evidence_test(
+        id: Annotated[str, Field(description="A test's identity or path, such as tests/test_a.py::test_b.")],
+    ) -> CallToolResult:
+        """One test: its latest recorded run, and the claims that name it."""
+        return _result(answers.test, root, id)
+
+    @server.tool(annotations=_READ_ONLY)
+    def evidence_subject(
+        key: Annotated[str, Field(description="KIND:ID, such as feature:sign-in or rule:no-secrets.")],
+    ) -> CallToolResult:
+        """A feature, rule, command, capability or use case: its verdict, and those of its parts."""
+        return _result(answers.subject, root, key)
+
+    @server.tool(annotations=_READ_ONLY)
+    def evidence_history(
+        id: Annotated[str | None, Field(description="A claim's id. Without it, the trend of all guarantees.")] = None,
+    ) -> CallToolResult:
+        """Earlier CI runs: since when a claim has held, when it last failed or was reworded, and how flaky it is."""
+        return _result(answers.history, root, id)
+
+    @server.resource(REPORT_URI, mime_type="application/json")
+    def report() -> str:
+        """Every claim with its state, as `evidence-site show --format json` gives it."""
+        try:
+            return answers.report(root).to_json()
+        except (EvidenceError, OSError) as error:
+            raise ResourceError(str(error)) from None
+
+    return server

@@ -1,0 +1,48 @@
+"""The site of the working tree. It is judged again after each change, and a page is made when it is asked for."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from evidence_site.archive.branch import Branch
+from evidence_site.assess.publishing import publish
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.model.config import CONFIG_PATH, STATE_FOLDER
+from evidence_site.render.site.build import Site
+from evidence_site.render.site.theme import CONTENT, STATIC, TEMPLATES
+from evidence_site.server.answers import fresh_workspace
+
+
+class Preview:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._lock = threading.Lock()
+        self._judged_from: list[object] = []
+        self._site: Site | None = None
+
+    def read(self, path: str) -> bytes | None:
+        """A file below `evidence/`. Raises rather than serve an outdated page."""
+        with self._lock:
+            workspace = fresh_workspace(self._root)
+            fingerprint = list(_fingerprint(workspace))
+            if self._site is None or fingerprint != self._judged_from:
+                self._site = Site(publish(workspace, None), source=True, archive=True)
+                self._judged_from = fingerprint
+            return self._site.read(path)
+
+
+def _fingerprint(workspace: Workspace) -> Iterator[object]:
+    """Differs after any change that a page could show."""
+    checkout, config, root = workspace.checkout, workspace.config, workspace.root
+    yield checkout.head, workspace.git.is_shallow, Branch(workspace.git, config.ci.archive).tips
+    # These are read even where git ignores them.
+    named = [CONFIG_PATH, config.ledger, config.baseline, *config.claims, *(config.subjects or ())]
+    folders = (CONTENT, STATIC, TEMPLATES, STATE_FOLDER, *checkout.submodules)
+    files = [root / path for path in (*named, *sorted(checkout.changes))]
+    files += (file for folder in folders for file in sorted((root / folder).rglob("*")))
+    for file in files:
+        yield file
+        with suppress(OSError):
+            status = file.stat()
+            yield status.st_mtime_ns, status.st_ctime_ns, status.st_size

@@ -1,0 +1,179 @@
+"""`draft` and `start`."""
+
+import json
+import re
+import subprocess
+
+import pytest
+import yaml
+
+from evidence_site.adopt.sentences import wording_of
+from tests.support import LEDGER, Repo, claim
+from tests.test_offered_commands import follow
+
+CLAIMS = "docs/CLAIMS.yaml"
+SHOP = {
+    "pytest.ini": "[pytest]\npythonpath = src\n",
+    "src/cart.py": "def total(prices):\n    return sum(prices)\n\n\ndef remove(items, item):\n    items.remove(item)\n",
+    "tests/test_cart.py": '''import pytest
+
+import cart
+
+
+def test_total():
+    """Check that an empty cart costs nothing. More is said here."""
+    assert cart.total([]) == 0
+
+
+class TestRemove:
+    def test_raises_when_the_item_is_missing(self):
+        with pytest.raises(ValueError):
+            cart.remove([], 1)
+
+
+@pytest.mark.parametrize("price", [1, pytest.param(2, marks=pytest.mark.skip)])
+def test_keeps_a_single_price_as_it_is(price):
+    assert cart.total([price]) == price
+''',
+    "tests/test_other.py": "def test_smoke():\n    pass\n",
+}
+REMOVE = "tests/test_cart.py::TestRemove::test_raises_when_the_item_is_missing"
+
+
+def claims(repo):
+    return {entry["test"]: entry for entry in yaml.safe_load(repo.read(CLAIMS))["claims"]}
+
+
+@pytest.mark.parametrize(
+    ("titles", "docstring", "sentence"),
+    [
+        (["test_a"], "Tests that a lock\n    expires. See below.", "A lock expires"),
+        (["TestOpen"], "TestOpen verifies that a door can open.", "A door can open"),
+        (["test_keeps_the_order"], "Regression test for https://code.invalid/1", "Login keeps the order"),
+        (["SignerTestCase", "test_rejects_an_old_HMAC"], "", "Signer rejects an old HMAC"),
+        (["verify()", "when expired", "should throw"], "", "verify(), when expired, should throw"),
+        (["TestParseEmptyInput"], "", "Parse handles empty input"),
+        (["test_größe"], "", "Login: größe works as the test expects"),
+        (["test_"], "", "Login works as its tests expect"),
+        ([], "", "Login works as its tests expect"),
+    ],
+)
+def test_a_sentence_comes_from_the_docstring_the_titles_or_the_name(titles, docstring, sentence):
+    assert wording_of(titles, docstring, "test_login").sentence == sentence
+
+
+@pytest.fixture(scope="module")
+def started(tmp_path_factory):
+    repo = Repo.create(tmp_path_factory.mktemp("started") / "repo")
+    counted = repo.outside / "runs"
+    conftest = f"def pytest_sessionstart():\n    open({str(counted)!r}, 'a').write('run ')\n"
+    repo.commit(SHOP | {"conftest.py": conftest, ".github/workflows/ci.yml": "name: CI\n", ".gitignore": "*.o\n"})
+    return repo, repo.cli("start", "--source", ".")
+
+
+def test_start_runs_the_tests_once_commits_nothing_and_proves_its_drafts(started):
+    repo, done = started
+    assert (repo.outside / "runs").read_text() == "run "
+    assert repo.git("rev-list", "--count", "--all") == "1"
+    assert repo.git("diff", "--cached") == ""
+    assert list(repo.states().values()) == ["proven"] * 3
+    assert {entry["status"] for entry in claims(repo).values()} == {"planned"}
+    assert claims(repo)["tests/test_cart.py::test_total"]["claim"] == "An empty cart costs nothing"
+    assert claims(repo)[REMOVE]["implementation"] == "src/cart.py::remove"
+    assert "✓" not in done.out
+    assert "An empty cart costs nothing" in repo.read(re.search("The site is at (.+)", done.out)[1])
+    repo.cli("generate", "site", "--check")
+
+
+def test_a_repository_with_ci_rests_on_it(started):
+    repo, _ = started
+    assert repo.git("check-ignore", LEDGER) == LEDGER
+    assert (repo.root / ".github/workflows/evidence.yml").is_file()
+
+
+def test_editors_are_pointed_at_the_schemas(started):
+    repo, _ = started
+    for file, key in ((repo.root / CLAIMS, "claims"), (repo.root / "evidence.toml", "runners")):
+        schema = file.parent / re.split("[= ]", file.read_text().partition("\n")[0])[-1]
+        assert key in json.loads(schema.read_bytes())["properties"]
+
+
+def test_the_steps_that_start_prints_turn_the_gate_on(repo):
+    repo.commit(SHOP)
+    steps = re.findall(r"^  \d\. (?:To publish from CI: )?(.+)", repo.cli("start").out, re.MULTILINE)
+    repo.write(CLAIMS, repo.read(CLAIMS).replace("status: planned", "status: guaranteed"))
+    assert "proven" not in repo.states().values()
+    script = "\n".join(f"{step} || exit" for step in steps[1:-1])
+    subprocess.run(["sh", "-c", script], cwd=repo.root, check=True, capture_output=True)
+    assert repo.ask("check")["guarded"] == 3
+    assert LEDGER in repo.git("ls-files")
+
+
+def test_start_drafts_no_failing_test_and_hides_no_edit_of_the_users(repo):
+    repo.commit(SHOP | {"tests/test_other.py": "def test_never_fails_on_any_day():\n    assert 0\n"})
+    repo.write(".gitignore", "notes\n")
+    assert "the tree is dirty (.gitignore)" in repo.cli("start", expect=10).err
+    assert claims(repo).keys() == {REMOVE, "tests/test_cart.py::test_total"}
+    assert set(repo.states().values()) == {"inputs_unchanged"}
+
+
+def test_start_with_no_tests_or_no_commit_offers_nothing_that_cannot_work(repo):
+    assert "Commit first" in repo.cli("start", expect=10).err
+    assert repo.git("status", "--porcelain") == ""
+    repo.commit()
+    printed = repo.cli("start").out
+    assert "No tests were found" in printed
+    repo.commit(SHOP | {"evidence.toml": repo.read("evidence.toml") + "[runners.pytest]\n"})
+    follow(repo, printed)
+    assert list(repo.states().values()) == ["proven"] * 3
+
+
+@pytest.mark.parametrize("command", ['["no-such-program"]', '["pytest", "--no-such-option"]'])
+def test_start_can_be_run_again_once_the_runner_starts(repo, command):
+    repo.commit(SHOP | {"evidence.toml": f"[runners.pytest]\ncommand = {command}\n"})
+    done = repo.cli("start", expect=None)
+    assert done.code in (10, 12)
+    repo.commit({"evidence.toml": "[runners.pytest]\n"})
+    follow(repo, (done.out if done.code == 10 else done.err).splitlines()[-1])
+    assert list(repo.states().values()) == ["proven"] * 3
+
+
+def test_draft_keeps_the_file_and_takes_the_best_worded_that_none_names(repo):
+    typed = f"# Ours\nclaims:\n- {{id: total, claim: Adds,   status: guaranteed, test: '{REMOVE}'}}  # why\n"
+    repo.commit(SHOP | {CLAIMS: typed})
+    repo.cli("run")
+    added = repo.ask("draft", "--limit", "2")
+    assert repo.read(CLAIMS).startswith(typed)
+    assert [(entry["id"], entry["implementation"]) for entry in added["claims"]] == [
+        ("keeps-single-price-as-it-is", ["src/cart.py::total"]),
+        ("cart-total", ["src/cart.py::total"]),
+    ]
+    assert added["unnamed"] == 1
+    printed = repo.cli("draft").out
+    repo.commit()
+    follow(repo, printed)
+    assert repo.state("other-smoke") == "proven"
+    whole = repo.read(CLAIMS)
+    assert "nothing was written" in repo.cli("draft").out
+    assert repo.read(CLAIMS) == whole
+
+
+def test_draft_spreads_over_the_files(project):
+    tests = "".join(f"def test_rejects_{word}_when_it_is_old():\n    pass\n" for word in ("a", "b", "c"))
+    project.commit({f"tests/test_{name}.py": tests for name in ("x", "y", "z")})
+    assert len({entry["test"].partition("::")[0] for entry in project.ask("draft", "--limit", "3")["claims"]}) == 3
+
+
+@pytest.mark.parametrize(
+    ("place", "number"),
+    [("tests/", 4), ("./tests/test_cart.py", 3), ("tests\\test_cart.py::TestRemove", 1), (f"pytest:{REMOVE}", 1)],
+)
+def test_draft_takes_folders_files_groups_and_cases(repo, place, number):
+    repo.claims(claim(test=None))
+    repo.commit(SHOP)
+    assert len(repo.ask("draft", place)["claims"]) == number
+
+
+def test_draft_names_the_nearest_test(project):
+    message = project.cli("draft", "tests/test_login.py::test_lokout", expect=12).err
+    assert "Nearest: tests/test_login.py::test_lockout" in message
