@@ -1,6 +1,6 @@
-"""Uses all that the first release offers, and notes what came back: python release_tour.py FOLDER
+"""Uses all that a release offers, and notes what came back: python release_tour.py FOLDER
 
-It runs under that release and under today's code, so it imports nothing that only one of them has.
+It runs under each release and under today's code, so it imports nothing that only one of them has.
 """
 
 import asyncio
@@ -25,6 +25,7 @@ from evidence_site.__main__ import main as entry_point
 cli = sys.modules[entry_point.__module__].cli
 
 PROJECT = Path(__file__).parent / "samples/stored/1/project"
+OBSERVED = PROJECT.parent / "observed"
 COVERAGE = PROJECT.parent / "results/coverage.json"
 LOCKOUT = "tests/test_login.py::test_lockout"
 CI = {
@@ -102,7 +103,6 @@ class Tour:
 
     def run_locally(self):
         self.call("check --current")
-        self.call("check --if-baseline")
         self.call("run pytest --receipt ../receipt.json --format json -- -p no:cacheprovider")
         self.call("run --ledger local --origin release --timeout 600 -- -k lockout")
         Path("../by-hand.xml").write_text(
@@ -112,6 +112,7 @@ class Tour:
         by_hand = "pytest=../by-hand.xml --provenance ../by-hand.stamp.json"
         self.call(f"record {by_hand} --run-record ../run-record.json --format json")
         self.call("check --baseline")
+        self.call("check --if-baseline")
         commit()
 
     def ask(self):
@@ -131,6 +132,24 @@ class Tour:
         for question in ("diff HEAD --format json", "diff HEAD --format markdown", "check --json"):
             self.call(question)
         Path("src/auth.py").write_bytes(source)
+
+    def keep_history(self):
+        """In a repository of its own."""
+        shutil.copytree(OBSERVED, ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns(".evidence"))
+        git("init")
+        git("config", "user.name", "Sample")
+        Path(".gitignore").write_text("__pycache__/\n.pytest_cache/\n/site/\n")
+        Path("../log.txt").write_text("Restored.\n")
+        commit()
+        self.call("challenge --format json")
+        self.call("sign-off checks/restore.md --outcome pass --note Done --attach ../log.txt --format json")
+        commit()
+        self.call("run --out ../kept-results")
+        self.call("collect --out ../kept-artifact ../kept-results")
+        self.call("archive --from ../kept-artifact --format json")
+        self.call("release v1 --from ../kept-artifact --out ../v1.zip --format json")
+        for question in ("history", "history lockout", "verify v1", "verify ../v1.zip", "claim restore"):
+            self.call(f"{question} --format json")
 
     def ask_over_http(self):
         words = [sys.executable, "-m", "evidence_site", "serve", "--port", "0"]
@@ -181,6 +200,10 @@ def main(folder):
         tour.ask()
         tour.ask_over_http()
         asyncio.run(tour.ask_over_mcp())
+    if "archive" in cli.list_commands(None):
+        (folder / "kept").mkdir()
+        with contextlib.chdir(folder / "kept"):
+            tour.keep_history()
     with (folder / "public/evidence/claims.csv").open(encoding="utf-8-sig", newline="") as matrix:
         columns = next(csv.reader(matrix))
     noted = {"package": evidence_site.__file__, "names": evidence_site.__all__, "interface": list(interface(cli))}

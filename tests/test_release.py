@@ -1,10 +1,11 @@
-"""The first release, installed from this repository's history: all that worked with it works today."""
+"""Each release, installed from this repository's history: all that worked with it works today."""
 
 import json
 import shutil
 import subprocess
 import sys
 import sysconfig
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from filelock import FileLock
 from tests.support import LEDGER, Repo
 from tests.tools import leave_out
 
-RELEASE = "a9357d41ffa9be84b831edb0f79ed0c6c4a6229f"
+RELEASES = ("a9357d41ffa9be84b831edb0f79ed0c6c4a6229f", "765ef3046824ca84e87446ad853a9e16938a14ed")
 ROOT = Path(__file__).resolve().parents[1]
 STATES = {"lockout": "proven", "audit": "failing", "export": "not_run", "idea": "no_test"}
 STORED = (
@@ -35,12 +36,14 @@ def call(*words):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def install_release(folder):
+def install_release(release, shared):
     """Returns its Python. Our environment lends its libraries, so no package index is needed."""
+    folder = shared / f"installed-{release[:7]}"
+    folder.mkdir(exist_ok=True)
     git, source = ["git", "-c", "safe.directory=*", "-C", ROOT], folder / "release.tar"
-    if subprocess.run([*git, "cat-file", "-e", RELEASE], capture_output=True).returncode:
-        leave_out("this clone lacks the first release's commit: run `git fetch --unshallow`")
-    call(*git, "archive", "--prefix=release/", "--output", source, RELEASE)
+    if subprocess.run([*git, "cat-file", "-e", release], capture_output=True).returncode:
+        leave_out("this clone lacks a release's commit: run `git fetch --unshallow`")
+    call(*git, "archive", "--prefix=release/", "--output", source, release)
     call(sys.executable, "-m", "venv", "--clear", "--without-pip", folder / "venv")
     packages = sysconfig.get_path("purelib", "venv", {"base": folder / "venv"})
     offline = ("--no-index", "--no-deps", "--no-build-isolation")
@@ -68,9 +71,9 @@ class Toured:
         return {path.relative_to(self.folder) for path in (self.folder / folder).rglob("*") if path.is_file()}
 
 
-@pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    toured = Toured("released", install_release, tmp_path_factory)
+@pytest.fixture(scope="module", params=RELEASES, ids=lambda release: release[:7])
+def released(request, tmp_path_factory):
+    toured = Toured(request.param[:7], partial(install_release, request.param), tmp_path_factory)
     assert not Path(toured.noted["package"]).is_relative_to(ROOT / "evidence_site")
     return toured
 
@@ -110,7 +113,7 @@ def test_every_command_flag_and_python_name_is_still_there(released, today, part
 
 def test_exit_codes_and_http_statuses_are_the_same(released, today):
     assert set(released.noted["statuses"].values()) == {0, 2, 10, 12, 200, 302, 400, 404, 405}
-    assert today.noted["statuses"] == released.noted["statuses"]
+    assert {line: today.noted["statuses"][line] for line in released.noted["statuses"]} == released.noted["statuses"]
 
 
 def test_every_answer_keeps_its_json_keys(released, today):
@@ -185,3 +188,15 @@ def test_its_receipt_opens(upgraded, released):
     before = released.noted["documents"]["receipt ../receipt.json --format json"]
     assert len(cases(before)) == 3
     assert cases(upgraded.ask("receipt", "../receipt.json")) == cases(before)
+
+
+@pytest.mark.parametrize("released", RELEASES[1:], indirect=True, ids=lambda release: release[:7])
+def test_its_archive_release_sign_off_and_challenge_results_open(upgraded, released):
+    kept = Repo(upgraded.root.with_name("kept"))
+    lockout, restore = kept.ask("show", "--from", "../kept-artifact")["claims"]
+    assert (lockout["state"], lockout["strength"]["kind"]) == ("proven", "notices")
+    assert (restore["state"], restore["routes"][0]["sign_off"]["note"]) == ("proven", "Done")
+    assert kept.ask("history", "lockout")["claim"]["holds_since"]["commit"] == kept.head
+    for release in ("v1", "../v1.zip"):
+        assert kept.ask("verify", release)["guarantees"]["proven"] == 2
+    assert kept.ask("archive", "--from", "../kept-artifact")["added"] == 0

@@ -9,7 +9,7 @@ from evidence_site.model.states import Declined, Outcome, State, Tree
 from evidence_site.model.words import changed_and_used, count, few, short
 
 # A release keeps it. Raise it when a change can give the same evidence another verdict.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 _DEEPEN = " This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
 _FAILURES = {Outcome.FAIL: "failed", Outcome.TIMEOUT: "timed out", Outcome.ERROR: "ended in an error"}
@@ -38,6 +38,7 @@ class Reason(Enum):
     OTHER_TEXT_RAN = "other_text_ran", 8, State.STALE
     INPUT_CHANGED = "input_changed", 9, State.STALE
     REWORDED = "reworded", 9, State.STALE
+    ATTACHMENT_CHANGED = "attachment_changed", 9, State.STALE
     EXPIRED = "expired", 9, State.STALE
     NOTHING_CHANGED = "nothing_changed", 10, State.PROVEN
     RUN_NOT_CLEAN = "run_not_clean", 11, State.INPUTS_UNCHANGED
