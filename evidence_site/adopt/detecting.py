@@ -48,10 +48,10 @@ def detect_runners(sources: Snapshot) -> dict[str, RunnerConfig]:
     written_for: dict[str, Collection[str]] = {}
     for preset in presets.names():
         found = presets.load(preset).detect(sources)
-        for root, files, command in found:
+        for root, files, command, build in found:
             name = preset if len(found) == 1 or root == ROOT else unused_name(f"{preset}-{root}", tables.keys())
             tables[name] = RunnerConfig(
-                preset=None if name == preset else preset, root=root, command=[*command] or None
+                preset=None if name == preset else preset, root=root, command=[*command] or None, build=[*build] or None
             )
             written_for[name] = set(files)
 

@@ -15,7 +15,14 @@ from evidence_site.catalog.subject_index import write_index
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.services.forge import Forge
 from evidence_site.errors import EvidenceError, Refused
-from evidence_site.model.config import CONFIG_PATH, STATE_FOLDER, SUBJECT_INDEX_PATH, Config
+from evidence_site.model.config import (
+    CONFIG_PATH,
+    INDEX_ELSEWHERE,
+    STATE_FOLDER,
+    SUBJECT_INDEX_PATH,
+    Config,
+    SiteConfig,
+)
 from evidence_site.model.paths import is_glob
 from evidence_site.project import majordomus
 from evidence_site.project.config import ConfigFile
@@ -67,7 +74,7 @@ def initialize(folder: Path, wishes: Wishes) -> Adoption:
     workflow = Workflow(wishes.forge, config, runners, sources, adoption.branch) if wishes.forge else None
     if workflow:
         files[workflow.placement.path] = workflow.text(wishes.source or installed_source(), archive=wishes.archive)
-    for path in (*files, SUBJECT_INDEX_PATH):
+    for path in (*files, config.site.index):
         if not _exists(root / path) and workspace.checkout.relative(root / path) is None:
             raise Refused(f"{path} would be written through a link that leaves the repository. Remove the link.")
 
@@ -79,7 +86,7 @@ def initialize(folder: Path, wishes: Wishes) -> Adoption:
             adoption.written.append(path)
     if not config.dialect:
         # As git reads it, which is never as UTF-16.
-        existing = (sources.read(IGNORE_FILE) or b"").decode("utf-8-sig", errors="replace")
+        existing = decode(sources.read(IGNORE_FILE) or b"", IGNORE_FILE, errors="replace")
         lines = missing_lines(existing, config, used, sources, ledger=wishes.ignore_ledger)
         adoption.ledger_ignored = f"/{config.ledger}" in (*lines, *existing.splitlines())
         _add_ignore_lines(adoption, root / IGNORE_FILE, lines)
@@ -101,7 +108,11 @@ def _first_files(
         return "../" * path.count("/") + _SCHEMAS[name] if "/" in path else f"./{_SCHEMAS[name]}"
 
     schema, branch = schema_for(CONFIG_PATH, "config"), wishes.forge and adoption.branch
-    first = {CONFIG_PATH: render("evidence.toml", config=config, branch=branch, schema=schema)}
+    first = {
+        CONFIG_PATH: render(
+            "evidence.toml", config=config, branch=branch, schema=schema, default_index=SUBJECT_INDEX_PATH
+        )
+    }
     path = adoption.claims_path = config.claims[0]
     if not is_glob(path):
         drafts = {} if wishes.starting or _exists(root / path) else first_drafts(runners, sources)
@@ -114,10 +125,11 @@ def _first_files(
 def _finish_workflow(adoption: Adoption, root: Path, workflow: Workflow, wishes: Wishes) -> None:
     placement, forge = workflow.placement, workflow.forge
     file = root / placement.path
-    text = decode(file.read_bytes(), placement.path, errors="replace") if file.is_file() else ""
+    as_read = file.read_bytes() if file.is_file() else b""
+    text = decode(as_read, placement.path, errors="replace")
     if wishes.archive and "evidence-site archive" not in text:
         if not file.is_symlink() and (extended := workflow.with_archive(text, wishes.source)):
-            write_atomically(file, text := extended)
+            write_atomically(file, text := extended, as_read=as_read)
             adoption.kept.remove(placement.path)
             adoption.written.append(placement.path)
         else:
@@ -138,7 +150,9 @@ def _exists(path: Path) -> bool:
 def _new_config(sources: ProjectFiles) -> Config:
     if majordomus.has_layout(sources):
         return Config(dialect="majordomus")
-    return Config(runners=detect_runners(sources) or None)
+    is_ignored = sources.checkout.git.rule_that_ignores(SUBJECT_INDEX_PATH)
+    site = SiteConfig(index=INDEX_ELSEWHERE if is_ignored else SUBJECT_INDEX_PATH)
+    return Config(runners=detect_runners(sources) or None, site=site)
 
 
 def _main_branch(git: Git) -> str:
@@ -157,7 +171,7 @@ def _add_ignore_lines(adoption: Adoption, file: Path, lines: list[str]) -> None:
     line_end = "\r\n" if b"\r\n" in before else "\n"
     gap = [] if not before else [""] if before.endswith(b"\n") else ["", ""]
     added = line_end.join([*gap, "# evidence-site: any other untracked file counts as a change.", *lines, ""])
-    write_atomically(file, before + added.encode())
+    write_atomically(file, before + added.encode(), as_read=before)
     adoption.ignore_lines = lines
 
 
@@ -165,10 +179,11 @@ def _add_index(adoption: Adoption, root: Path) -> None:
     try:
         workspace = Workspace.open(root)
         adoption.runs_tests = bool(workspace.named_tests)
-        if _exists(root / SUBJECT_INDEX_PATH):
-            adoption.kept.append(SUBJECT_INDEX_PATH)
+        index = workspace.config.site.index
+        if _exists(root / index):
+            adoption.kept.append(index)
         else:
             write_index(workspace)
-            adoption.written.append(SUBJECT_INDEX_PATH)
+            adoption.written.append(index)
     except EvidenceError as error:
         adoption.to_do.append(f"Mend this, then run `init` again:\n{error}")

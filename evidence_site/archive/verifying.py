@@ -16,6 +16,7 @@ from evidence_site.model.artifact import Evidence
 from evidence_site.model.deciding import RULES_VERSION
 from evidence_site.model.ledger import Execution
 from evidence_site.model.words import count, cut, short
+from evidence_site.project.files import decode
 from evidence_site.project.git import Git
 
 Files = Mapping[str, bytes]
@@ -105,7 +106,7 @@ def _disagreements(release: Release, evidence: Evidence, matrix: bytes) -> Itera
         yield f"{releases.SUMMARY} and {releases.EVIDENCE} give different verdicts."
     # No cell is longer than its file.
     csv.field_size_limit(max(len(matrix), csv.field_size_limit()))
-    rows = csv.DictReader(io.StringIO(matrix.decode("utf-8-sig", errors="replace"), newline=""))
+    rows = csv.DictReader(io.StringIO(decode(matrix, "", errors="replace"), newline=""))
     listed = [(row.get("id"), row.get("state"), row.get("current")) for row in rows]
     if listed != [(claim.id, claim.state, str(claim.current).lower()) for claim in evidence.report.claims]:
         yield f"{releases.MATRIX} and {releases.EVIDENCE} give different verdicts."

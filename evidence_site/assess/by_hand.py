@@ -3,10 +3,11 @@
 from datetime import UTC, timedelta
 
 from evidence_site.catalog.workspace import Workspace
+from evidence_site.model.base import digest_of
 from evidence_site.model.deciding import Reason, Withheld
 from evidence_site.model.ledger import Execution, TestKey
 from evidence_site.model.recording import RecordingFacts
-from evidence_site.model.sign_offs import SignedOff
+from evidence_site.model.sign_offs import Attachment, SignedOff
 from evidence_site.model.states import Origin, Outcome, Tree
 from evidence_site.model.subjects import Route
 from evidence_site.project.checkout import Snapshot
@@ -17,7 +18,7 @@ _WARNING_SHARE = 10
 
 class SignOffs:
     def __init__(self, workspace: Workspace, snapshot: Snapshot) -> None:
-        self._workspace = workspace
+        self._workspace, self._snapshot = workspace, snapshot
         self._latest: dict[TestKey, Filed] = {}
         for procedure, (filed, *_) in latest_sign_offs(snapshot).items():
             runner = workspace.runners.owner(procedure)
@@ -66,4 +67,16 @@ class SignOffs:
             return Withheld(Reason.EXPIRED, f"{signed} expired after {shown.expires}.")
         if route.wording and route.wording not in self._latest[route.key].sign_off.claims.values():
             return Withheld(Reason.REWORDED, f"{signed} was not for this wording of the claim.")
+        for attachment in shown.attachments:
+            if not self._is_intact(attachment):
+                return Withheld(Reason.ATTACHMENT_CHANGED, f"{signed} had {attachment.path}, which is changed or gone.")
         return None
+
+    def _is_intact(self, attachment: Attachment) -> bool:
+        """Git may have changed its line ends, or put a pointer to a large file in its place."""
+        data = self._snapshot.read(attachment.path) if attachment.path in self._snapshot.files else None
+        if data is None:
+            return False
+        is_pointer = data.startswith(b"version https://git-lfs") and f"oid {attachment.digest}".encode() in data
+        unix = data.replace(b"\r\n", b"\n")
+        return is_pointer or attachment.digest in map(digest_of, (data, unix, unix.replace(b"\n", b"\r\n")))

@@ -19,7 +19,7 @@ from evidence_site.catalog.subject_index import write_index
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.errors import Problems, Refused
 from evidence_site.model import limits
-from evidence_site.model.config import CONFIG_PATH, SUBJECT_INDEX_PATH
+from evidence_site.model.config import CONFIG_PATH
 from evidence_site.model.paths import PathSet, is_glob
 from evidence_site.project.checkout import Checkout, Snapshot
 from evidence_site.project.claims import Claims, load_claims
@@ -46,6 +46,7 @@ class EditedFile:
     def __init__(self, checkout: Checkout, path: str) -> None:
         self.path = path
         data = checkout.read(path, limits.TYPED_FILE_BYTES)
+        self.as_read = data or b""
         typed = decode(data or b"", path)
         self._encoding = json.detect_encoding(data or b"")
         self._line_end = "\r\n" if "\r\n" in typed else "\n"
@@ -212,7 +213,8 @@ def claims_file_for(workspace: Workspace, into: Path | None) -> str:
 
 def save(checkout: Checkout, files: Iterable[EditedFile], *, write: bool = True) -> list[str]:
     """Writes the files that changed, unless the repository could not be read with them. Returns their paths."""
-    contents = {file.path: file.content() for file in files if file.changed}
+    edited = {file.path: file for file in files if file.changed}
+    contents = {path: file.content() for path, file in edited.items()}
     if not contents:
         return []
     for path, content in contents.items():
@@ -228,6 +230,6 @@ def save(checkout: Checkout, files: Iterable[EditedFile], *, write: bool = True)
     if not write:
         return []
     for path, content in contents.items():
-        write_atomically((checkout.root / path).resolve(), content)
-    indexed = (checkout.root / SUBJECT_INDEX_PATH).exists() and write_index(proposed)
-    return [*contents, SUBJECT_INDEX_PATH] if indexed else list(contents)
+        write_atomically((checkout.root / path).resolve(), content, as_read=edited[path].as_read)
+    indexed = (checkout.root / proposed.config.site.index).exists() and write_index(proposed)
+    return [*contents, proposed.config.site.index] if indexed else list(contents)

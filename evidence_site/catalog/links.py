@@ -1,7 +1,8 @@
 """The `evidence-proves:` comments by which a test names its claims."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from evidence_site.errors import Problem, nearest
@@ -11,49 +12,80 @@ from evidence_site.project.outlines import comments_of
 from evidence_site.project.outlines.comments import Comment
 
 LABEL = "evidence-proves:"
-_LINK = re.compile(rf"\s*{LABEL}(.*)", re.IGNORECASE)
-_IN_ANY_COMMENT = re.compile(rf"[ \t]*(?:#+|//+!?|/?\*+|--|;+|%+|'|<!--)[ \t]*({LABEL}.*?)(?:\*/|-->)?\s*", re.I)
+# In lower case: either half of the label, as the other may be mistyped.
+MAY_LINK = re.compile(r"evidence[-_ ]?p|[-_]proves?\b")
+_LABELLED = re.compile(r"\s*@?(e\w+(?:[-_ ]p\w+)?\s*[:=]?)(.*)", re.IGNORECASE)
+_IN_ANY_COMMENT = re.compile(r"[ \t]*(?:#+|//+!?|/?\*+|--|;+|%+|'|<!--)[ \t]*(.*?)(?:\*/|-->)?\s*")
+_WORD = re.compile(r"[^\s,;\"'`]+")
+_ALIKE = 0.85
 
 
-class Link(NamedTuple):
+class ClaimLink(NamedTuple):
     claim: str
     test: str
     line: int
-    # Why it cannot be followed to a test.
+    # Why the link cannot be followed to a test.
     fault: str | None = None
 
 
-class Links:
+class ClaimLinks:
+    """A link with a slip in it is kept, with its fault, so that the claim does not pass without that test."""
+
     def __init__(self, snapshot: Snapshot, test_files: dict[str, str], claims: Collection[str]) -> None:
         """`test_files` has the text of each."""
+        self._claims = claims
         self.problems: list[Problem] = []
-        self.by_claim: dict[str, list[Link]] = {}
+        self.by_claim: dict[str, list[ClaimLink]] = {}
         for path, text in test_files.items():
-            for link in self._links_in(snapshot, path, text) if LABEL in text.lower() else ():
-                if link.claim in claims:
-                    self.by_claim.setdefault(link.claim, []).append(link)
-                    continue
-                hint = "".join(f" Did you mean {match}?" for match in nearest(link.claim, claims)[:1])
-                self.problems.append(Problem(path, link.line, f"there is no claim {link.claim!r}.{hint}"))
+            if MAY_LINK.search(text.lower()):
+                comments = comments_of(path, re.sub(b"\r\n?", b"\n", snapshot.read(path) or b""))
+                self._read(path, [*_by_their_look(text)] if comments is None else comments, comments is not None)
 
-    def _links_in(self, snapshot: Snapshot, path: str, text: str) -> Iterator[Link]:
-        comments = comments_of(path, re.sub(b"\r\n?", b"\n", snapshot.read(path) or b""))
-        for comment in _by_their_look(text) if comments is None else comments:
-            if not (typed := _LINK.fullmatch(comment.text)):
+    def _read(self, path: str, comments: Sequence[Comment], is_outlined: bool) -> None:
+        by_line = {comment.line: comment.text for comment in comments}
+        for comment in comments:
+            typed = _LABELLED.fullmatch(comment.text)
+            if not typed or SequenceMatcher(None, typed[1].lower(), LABEL).ratio() < _ALIKE:
                 continue
-            ids = re.findall(r"[^\s,;\"'`]+", typed[1])
-            if comments is None:
-                broken = "it is in a file whose tests cannot be read from its source. Name the test in the claim"
-            elif comment.above_unnamed:
-                broken = "it is above a test whose title is only known when it runs. Move it above the group"
-            elif comment.case is None:
-                broken = "it is attached to no test. Put it directly above one"
-            else:
-                broken = "" if ids else "it names no claim. Add an id"
+            ids, line = _WORD.findall(typed[2]), comment.line
+            is_exact = typed[1].lower() == LABEL
+            if not is_exact and not typed[1].endswith(":") and not any(word in self._claims for word in ids[:1]):
+                continue
+            while self._continues(by_line[line], following := _WORD.findall(by_line.get(line + 1, ""))):
+                ids, line = ids + following, line + 1
+            broken = _why_broken(comment, ids, is_outlined) if is_exact else f"it is spelled `{typed[1].strip()}`"
             if broken:
                 self.problems.append(Problem(path, comment.line, f"`{LABEL}` cannot be followed: {broken}."))
-            fault = f"The link at {path}:{comment.line} cannot be followed: {broken}." if broken else None
-            yield from (Link(claim, join_test(path, comment.case or ""), comment.line, fault) for claim in ids)
+            for claim in ids:
+                self._add(claim, path, comment, broken)
+
+    def _continues(self, line: str, following: list[str]) -> bool:
+        """Whether a formatter wrapped the list of ids onto the next line."""
+        if not following or MAY_LINK.search(following[0].lower()):
+            return False
+        return line.rstrip().endswith((",", ":")) or all(word in self._claims for word in following)
+
+    def _add(self, claim: str, path: str, comment: Comment, broken: str) -> None:
+        if claim not in self._claims:
+            meant = nearest(claim, self._claims)[:1]
+            hint = "".join(f" Did you mean {match}?" for match in meant)
+            self.problems.append(Problem(path, comment.line, f"there is no claim {claim!r}.{hint}"))
+            if not meant:
+                return
+            claim, broken = meant[0], broken or f"it names {claim!r}, which is no claim, and may mean this one"
+        fault = f"The link at {path}:{comment.line} cannot be followed: {broken}." if broken else None
+        link = ClaimLink(claim, join_test(path, comment.case or ""), comment.line, fault)
+        self.by_claim.setdefault(claim, []).append(link)
+
+
+def _why_broken(comment: Comment, ids: list[str], is_outlined: bool) -> str:
+    if not is_outlined:
+        return "it is in a file whose tests cannot be read from its source. Name the test in the claim"
+    if comment.above_unnamed:
+        return "it is above a test whose title is only known when it runs. Move it above the group"
+    if comment.case is None:
+        return "it is attached to no test. Put it directly above one"
+    return "" if ids else "it names no claim. Add an id"
 
 
 def _by_their_look(text: str) -> Iterator[Comment]:

@@ -79,7 +79,7 @@ def slugs(titles: Iterable[str]) -> Iterator[str]:
 def _sections(content: bytes) -> dict[str, Excerpt]:
     from markdown_it import MarkdownIt
 
-    text = re.sub("\r\n?", "\n", decode(content, "", errors="replace"))
+    text = re.sub("\r\n?", "\n", decode(content, "", errors="backslashreplace"))
     lines = text.split("\n")
     if front := FRONT_MATTER.match(text):
         # Its closing line would make a heading of its last key.

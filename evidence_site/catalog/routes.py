@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evidence_site.catalog.links import Link
+from evidence_site.catalog.links import ClaimLink
+from evidence_site.catalog.redefinitions import why_hidden
 from evidence_site.model.claims import Claim
 from evidence_site.model.config import Config
 from evidence_site.model.ledger import TestKey
@@ -31,12 +32,12 @@ def route_to(
         identity=runners.identity(TestKey(runner.name, path, case)) if runner else None,
         inputs=tuple(dict.fromkeys(inputs + runner.inputs)) if inputs and runner else inputs,
         cannot_vouch=cannot_vouch if inputs else "this route has no inputs",
-        allowed_skips=not case and config.skips == "allow",
+        allowed_skips=not case and config.allows_skips,
         wording=wording,
     )
 
 
-def claim_routes(claim: Claim, runners: Runners, config: Config, links: Sequence[Link] = ()) -> list[Route]:
+def claim_routes(claim: Claim, runners: Runners, config: Config, links: Sequence[ClaimLink] = ()) -> list[Route]:
     """Every test of a claim is judged with all the claim's inputs."""
     test_files = [split_test(test)[0] for test in (*claim.test, *(link.test for link in links))]
     owners = [runners.owner(path) for path in test_files]
@@ -44,11 +45,12 @@ def claim_routes(claim: Claim, runners: Runners, config: Config, links: Sequence
     inputs = tuple(dict.fromkeys([*claim.source, *claim.implementation, *test_files, *shared]))
     cannot_vouch = None if claim.implementation else "the claim names no implementation"
 
-    def route(test: str, link: Link | None = None) -> Route:
+    def route(test: str, link: ClaimLink | None = None) -> Route:
         found = route_to(test, "claim", runners, config, inputs, cannot_vouch, wording=claim.claim)
         if claim.allow_skips is not None:
             found = replace(found, allowed_skips=claim.allow_skips)
-        return replace(found, linked_at=link.line, unlinked=link.fault) if link else found
+        fault = (link and link.fault) or why_hidden(found.path or "", found.case, runners.sources)
+        return replace(found, linked_at=link.line if link else None, unlinked=fault) if link or fault else found
 
     linked = {(link.test, link.fault): link for link in links if link.fault or link.test not in claim.test}
     routes = [*map(route, claim.test), *(route(link.test, link) for link in linked.values())]

@@ -5,7 +5,6 @@ import json
 
 from evidence_site.catalog.routes import claim_routes
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.model.config import SUBJECT_INDEX_PATH
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.subjects import (
     SECTIONS,
@@ -84,8 +83,8 @@ def _indexed(subject: Subject, workspace: Workspace) -> IndexedSubject:
 
 
 def _stored(workspace: Workspace) -> str | None:
-    data = workspace.checkout.read(SUBJECT_INDEX_PATH)
-    return None if data is None else decode(data, SUBJECT_INDEX_PATH, errors="replace")
+    data = workspace.checkout.read(workspace.config.site.index)
+    return None if data is None else decode(data, workspace.config.site.index, errors="replace")
 
 
 def _same_structure(stored: str, wanted: str) -> bool:
@@ -101,7 +100,7 @@ def write_index(workspace: Workspace) -> bool:
     wanted = index_json(workspace)
     if _same_structure(_stored(workspace) or "", wanted):
         return False
-    write_atomically(workspace.root / SUBJECT_INDEX_PATH, wanted)
+    write_atomically(workspace.root / workspace.config.site.index, wanted)
     return True
 
 
@@ -110,6 +109,6 @@ def index_drift(workspace: Workspace) -> list[str]:
     stored, wanted = _stored(workspace), index_json(workspace)
     if _same_structure(stored or "", wanted):
         return []
-    before = SUBJECT_INDEX_PATH + (" (missing)" if stored is None else "")
-    after = f"{SUBJECT_INDEX_PATH} (regenerated)"
+    before = workspace.config.site.index + (" (missing)" if stored is None else "")
+    after = f"{workspace.config.site.index} (regenerated)"
     return list(difflib.unified_diff((stored or "").splitlines(), wanted.splitlines(), before, after, lineterm=""))

@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 
 from evidence_site.catalog.inputs import Inputs
-from evidence_site.catalog.links import Links
+from evidence_site.catalog.links import MAY_LINK, ClaimLinks
 from evidence_site.catalog.routes import claim_routes
 from evidence_site.catalog.subject_graph import build_subjects
 from evidence_site.errors import Problem, Problems, Refused
 from evidence_site.model.base import today
-from evidence_site.model.config import SITE_DATA_PATH, STATE_FOLDER, SUBJECT_INDEX_PATH
+from evidence_site.model.config import SITE_DATA_PATH, STATE_FOLDER
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import PathSet
 from evidence_site.model.states import Tree
@@ -27,7 +27,7 @@ from evidence_site.project.git import Git
 from evidence_site.project.started import as_written
 from evidence_site.runners.registry import Runners
 
-_LABELS = re.compile("-(?:covers|negative|[Pp]roves|PROVES):")
+_LABELS = re.compile(f"-covers:|-negative:|{MAY_LINK.pattern}")
 
 
 class Workspace:
@@ -89,11 +89,11 @@ class Workspace:
         """The text of each test file that may have a comment for us."""
         paths = (path for runner in self.runners for path in self.runners.files_of(runner))
         texts = ((path, decode(self.snapshot.read(path) or b"", path, errors="replace")) for path in paths)
-        return {path: text for path, text in texts if _LABELS.search(text)}
+        return {path: text for path, text in texts if _LABELS.search(text.lower())}
 
     @cached_property
-    def links(self) -> Links:
-        return Links(self.snapshot, self._annotated_tests, self.claims.by_id)
+    def links(self) -> ClaimLinks:
+        return ClaimLinks(self.snapshot, self._annotated_tests, self.claims.by_id)
 
     @cached_property
     def routes(self) -> dict[str, list[Route]]:
@@ -171,7 +171,7 @@ class Workspace:
 
     def bookkeeping_among(self, paths: PathSet) -> frozenset[str]:
         """These files are about the tree, and would otherwise age the proof that they record."""
-        files = (self.config.ledger, self.config.baseline, SUBJECT_INDEX_PATH)
+        files = (self.config.ledger, self.config.baseline, self.config.site.index)
         return frozenset([*filter(paths.__contains__, files), *paths.within(STATE_FOLDER)])
 
     @cached_property

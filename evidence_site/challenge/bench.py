@@ -13,11 +13,12 @@ from evidence_site.challenge.copying import Copy
 from evidence_site.challenge.guard import TOO_LARGE
 from evidence_site.challenge.scratch import Scratch
 from evidence_site.challenge.warm import NotWarm, Warm
-from evidence_site.errors import EvidenceError
+from evidence_site.errors import EvidenceError, Refused
 from evidence_site.model.cases import Case
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.observed import Observed
 from evidence_site.model.states import Outcome
+from evidence_site.model.words import few
 from evidence_site.project.checkout import Checkout
 from evidence_site.record.running import try_tests
 from evidence_site.runners.runner import Launch, Runner
@@ -63,13 +64,16 @@ class Bench:
         scratch, chosen = self._folder / str(next(self._numbers)), tuple(tests)
         return Launch(runner, self._checkout, self.copy.root, scratch, (), chosen, chosen, observing, exactly=True)
 
+    def _environment(self, launch: Launch) -> dict[str, str]:
+        return {**self.copy.environment, "PWD": str(launch.folder)}
+
     def run_cold(
         self, runner: Runner, tests: Sequence[TestKey], usual: float | None, file: str = "", *, observing: bool = False
     ) -> Ran:
         """`usual` is how long they take when nothing is broken, and `file` is the one that is."""
         self._scratch.check()
         launch, start = self._launch(runner, tests, observing=observing), time.monotonic()
-        environment = {**self.copy.environment, _BROKEN_VARIABLE: str(self.copy.root / file)}
+        environment = {**self._environment(launch), _BROKEN_VARIABLE: str(self.copy.root / file)}
         try:
             cases, crash, observed = try_tests(launch, usual and _SPARE_SECONDS + _SLOWER * usual, environment)
         except EvidenceError as error:
@@ -91,7 +95,8 @@ class Bench:
             self._scratch.check()
             with suppress(NotWarm):
                 patience = _SPARE_SECONDS + _SLOWER * usual
-                self._warm[runner.name] = Warm(self._launch(runner, tests), self.copy.environment, patience)
+                launch = self._launch(runner, tests)
+                self._warm[runner.name] = Warm(launch, self._environment(launch), patience)
 
     def run_warm(self, runner: Runner, tests: Sequence[TestKey], usual: float, broken: Break | None) -> Ran | None:
         """None if it takes a process of its own. `usual` is the time of the tests alone."""
@@ -110,6 +115,11 @@ class Bench:
 
     def _checked(self, ran: Ran) -> Ran:
         self._scratch.check()
+        if changed := self.copy.changed_in_checkout():
+            raise Refused(
+                f"{few(changed)} changed in the real checkout while tests ran in the copy, so `challenge` stopped. "
+                "If that was not you, restore it, and put `challenge: false` on the claim whose tests reach it."
+            )
         with suppress(FileNotFoundError):
             (self._folder / TOO_LARGE).unlink()
             ran.ending, ran.trouble = Result.TOO_LARGE, "The tests ran into the memory limit. Raise it with --memory."

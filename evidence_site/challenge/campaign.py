@@ -52,7 +52,6 @@ class Campaign:
         """True if it was interrupted. The tallies keep what was finished."""
         with ExitStack() as stack:
             scratch = stack.enter_context(scratch_folder(bounds.mebibytes * limits.MIB))
-            stack.enter_context(handling(("SIGTERM", "SIGHUP"), _interrupt))
             if bounds.budget is not None:
                 timer = threading.Timer(min(bounds.budget, threading.TIMEOUT_MAX), scratch.stop)
                 stack.callback(timer.cancel)
@@ -157,7 +156,3 @@ class Campaign:
 def _by_runner(tests: Iterable[TestKey]) -> dict[str, Sequence[TestKey]]:
     ordered = sorted(set(tests))
     return {name: [test for test in ordered if test.runner == name] for name in sorted({t.runner for t in ordered})}
-
-
-def _interrupt(*_: object) -> None:
-    raise KeyboardInterrupt

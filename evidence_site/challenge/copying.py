@@ -4,8 +4,10 @@ import glob
 import os
 import re
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import accumulate, chain
 from pathlib import Path, PurePosixPath
 
@@ -31,13 +33,14 @@ class Copy:
         self.too_large: list[str] = []
         self._fill(self._source, self.root, is_ignored=False)
         self._as_copied = self._measure()
+        self._original = {path: _measured(self._source / path) for path in self._files}
         self._entries = set(self._as_copied)
 
-    @property
+    @cached_property
     def environment(self) -> dict[str, str]:
-        lists = {name: value for name, value in os.environ.items() if name.endswith(("PATH", "LIB")) and name != "PATH"}
+        moved = {name: self._redirected(value) for name, value in os.environ.items()}
         return {
-            **{name: os.pathsep.join(map(self._redirected, value.split(os.pathsep))) for name, value in lists.items()},
+            **{name: value for name, value in moved.items() if value != os.environ[name]},
             COPY_VARIABLE: str(self.root),
             "EVIDENCE_SITE_ORIGINAL": str(self._source),
             # uv would point the project's own environment at the copy, and cargo leave broken code in a shared folder.
@@ -45,8 +48,34 @@ class Copy:
             "CARGO_TARGET_DIR": str(self.root.parent.with_name("cargo")),
         }
 
-    def _redirected(self, entry: str) -> str:
-        return str(self._counterpart(Path(entry))) if Path(entry).is_relative_to(self._source) else entry
+    def _redirected(self, value: str) -> str:
+        """With each path into the checkout, alone or inside a list, an option or a URL, leading to the copy."""
+
+        def moved(found: re.Match[str]) -> str:
+            path = self._source / found[1].lstrip("/\\")
+            # An environment is used where it is, as its programs know their own place.
+            is_installed = any(
+                (folder / mark).exists()
+                for folder in (path, *path.parents)
+                for mark in _ENVIRONMENT_MARKS
+                if folder != self._source and folder.is_relative_to(self._source)
+            )
+            return found[0] if is_installed else f"{self.root}{found[1]}"
+
+        return self._into_checkout.sub(moved, value)
+
+    @cached_property
+    def _into_checkout(self) -> re.Pattern[str]:
+        """A shell's `PWD` may reach the checkout through a link."""
+        given = (Path(part) for value in os.environ.values() for part in value.split(os.pathsep) if os.path.isabs(part))
+        folders = {folder for path in given for folder in (path, *path.parents)}
+        spellings = {str(self._source), *(str(one) for one in folders if os.path.realpath(one) == str(self._source))}
+        either = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
+        return re.compile(rf"""(?<![\w.-])(?:{either})((?:[/\\][^\s:;,"']*)?)(?![\w.-])""")
+
+    def changed_in_checkout(self) -> list[str]:
+        """Its own files that differ from when it was copied. A test may have found its way there."""
+        return sorted(path for path, before in self._original.items() if _measured(self._source / path) != before)
 
     def _counterpart(self, path: Path) -> Path:
         """Where a link to that path leads in the copy."""
@@ -136,6 +165,14 @@ class Copy:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(content)
             shutil.copymode(self._source / path, file)
+
+
+def _measured(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.lstat()
+    except OSError:
+        return None
+    return None if stat.S_ISDIR(status.st_mode) else (status.st_mtime_ns, status.st_size)
 
 
 def _remove(path: Path) -> None:

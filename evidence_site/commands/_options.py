@@ -1,6 +1,7 @@
 """The options that several commands share, and opening the repository that they name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -75,3 +76,13 @@ def open_workspace() -> "Workspace":
     for warning in workspace.claims.warnings:
         warn(str(warning))
     return workspace
+
+
+@contextmanager
+def editing() -> Iterator["Workspace"]:
+    """For a command that rewrites the claims. Another such command waits, and then reads what this one wrote."""
+    from evidence_site.catalog.workspace import Workspace
+    from evidence_site.project.ledger import locked
+
+    with locked(Workspace.open(repo_folder()).checkout):
+        yield Workspace.open(repo_folder())

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from evidence_site.adopt.drafting import draft_from_tests
-from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option
+from evidence_site.commands._options import FILE, editing, examples, format_option, open_workspace, repo_option
 from evidence_site.commands._output import answer
 from evidence_site.model.drafted import Drafted
 from evidence_site.model.words import count
@@ -25,7 +25,8 @@ def draft(places: tuple[str, ...], limit: int, into: Path | None, output: str) -
     Each sentence comes from its test's docstring, title or name, and `implementation` from what the test used in the
     last `run`. It runs no test.
     """
-    drafted = draft_from_tests(open_workspace(), places, limit, into)
+    with editing():
+        drafted = draft_from_tests(open_workspace(), places, limit, into)
     answer(output, drafted, map(plain, _drafted_lines(drafted)))
 
 

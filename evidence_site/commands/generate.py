@@ -19,7 +19,7 @@ from evidence_site.commands._output import answer, note, warn
 from evidence_site.errors import Refused
 from evidence_site.model import limits
 from evidence_site.model.artifact import Evidence
-from evidence_site.model.config import SITE_DATA_PATH, SUBJECT_INDEX_PATH
+from evidence_site.model.config import INDEX_ELSEWHERE, SITE_DATA_PATH
 from evidence_site.model.subjects import IndexCheck
 from evidence_site.project.files import read_bytes
 from evidence_site.project.generated import EXPORT_MARK, SITE_FOLDER, bears
@@ -30,9 +30,6 @@ from evidence_site.render.report_text import summary_lines
 from evidence_site.render.site.build import Site
 from evidence_site.render.site.writing import write_site
 from evidence_site.render.terminal import heading, plain
-
-# A key that stands in every file of that kind, also in one that a merge has spoiled.
-_OWN_KEYS = {SITE_DATA_PATH: b'"published_commit"', SUBJECT_INDEX_PATH: b'"generator"'}
 
 
 @dataclass(frozen=True)
@@ -102,7 +99,7 @@ def site(
     done = generate_site(workspace, request, warn)
     evidence = done.evidence
     if done.index_updated:
-        note(f"Updated {SUBJECT_INDEX_PATH}. Commit it.", err=True)
+        note(f"Updated {workspace.config.site.index}. Commit it.", err=True)
     annotations = list(report_annotations(evidence.report))
     if done.unavailable:
         annotations.insert(0, annotation("warning", "The evidence is unavailable", [evidence.reason or ""]))
@@ -122,8 +119,11 @@ def _check_site(workspace: Workspace, output: str) -> None:
     found = check_site(workspace)
     for finding in workspace.advisory_findings:
         warn(f"{finding.subject}: {finding.code}: {finding.message}")
-    drift = f"{SUBJECT_INDEX_PATH} is missing or out of date. Run `evidence-site generate site`, and commit it."
-    failures = [*found.problems, drift] if found.diff else found.problems
+    drift = (
+        f"{workspace.config.site.index} is missing or out of date. Run `evidence-site generate site`, and commit it."
+    )
+    is_ignored = workspace.git.rule_that_ignores(workspace.config.site.index)
+    failures = [*found.problems, drift] if found.diff and not is_ignored else found.problems
     answer(
         output,
         found,
@@ -155,13 +155,15 @@ def generate_site(workspace: Workspace, request: SiteRequest, warn: Callable[[st
     # In CI nobody would commit the index, and a later `--check` would pass on the rewritten file.
     in_ci = bool(choice and current.provider())
     if in_ci and index_drift(workspace):
-        warn(f"{SUBJECT_INDEX_PATH} is out of date. Run `evidence-site generate site` locally, and commit it.")
+        warn(f"{workspace.config.site.index} is out of date. Run `evidence-site generate site` locally, and commit it.")
     return Generated(evidence, overview, not in_ci and write_index(workspace), unavailable)
 
 
 def _refuse_to_replace(workspace: Workspace, out: Path, export: Path | None) -> None:
     check_folder(out)
-    for name, key in _OWN_KEYS.items():
+    # A key that stands in every file of that kind, also in one that a merge has spoiled.
+    own_keys = {SITE_DATA_PATH: b'"published_commit"', workspace.config.site.index: b'"generator"'}
+    for name, key in own_keys.items():
         file = workspace.root / name
         content = read_bytes(file, limits.STORED_FILE_BYTES, name) if file.exists() else b""
         if content.strip() and key not in content:
@@ -169,7 +171,7 @@ def _refuse_to_replace(workspace: Workspace, out: Path, export: Path | None) -> 
     if export is None:
         return
     check_folder(export.parent)
-    reserved = (workspace.config.ledger, workspace.config.baseline, *_OWN_KEYS)
+    reserved = (workspace.config.ledger, workspace.config.baseline, *own_keys)
     if workspace.checkout.relative(export) in reserved or export.resolve().is_relative_to(out.resolve() / SITE_FOLDER):
         raise Refused(f"{export} is the place of another of evidence-site's files. Name another file.")
     if export.exists() and not (bears(export, EXPORT_MARK) or (export.is_file() and not export.stat().st_size)):
@@ -178,4 +180,10 @@ def _refuse_to_replace(workspace: Workspace, out: Path, export: Path | None) -> 
 
 def check_site(workspace: Workspace) -> IndexCheck:
     problems = [*misnamings(workspace), *problems_in_breaks(workspace)]
-    return IndexCheck(diff=index_drift(workspace), problems=[*map(str, problems)])
+    found, index = [*map(str, problems)], workspace.config.site.index
+    if rule := workspace.git.rule_that_ignores(index):
+        found.append(
+            f'{rule} makes git ignore {index}, so CI never sees it. Set `index = "{INDEX_ELSEWHERE}"` under [site] '
+            "in evidence.toml, run `evidence-site generate site`, and commit both."
+        )
+    return IndexCheck(diff=index_drift(workspace), problems=found)

@@ -13,7 +13,7 @@ from evidence_site.adopt.importing.requirements import FILE_BYTES, Table, requir
 from evidence_site.adopt.importing.spreadsheets import read_csv, read_xlsx
 from evidence_site.catalog.editing import claims_file_for, claims_so_far, save
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.commands._options import FILE, examples, format_option, repo_folder, repo_option
+from evidence_site.commands._options import FILE, editing, examples, format_option, repo_option
 from evidence_site.commands._output import answer, warn
 from evidence_site.errors import EXIT_FINDING, Refused, suggest
 from evidence_site.model.config import CONFIG_PATH
@@ -34,16 +34,20 @@ _SHOWN = 10
 @click.option("--into", type=FILE, metavar="CLAIMS_FILE", help="Where new claims go.  [default: the first of `claims`]")
 @click.option("--column", "pairs", multiple=True, metavar="KEY=HEADER", help="Which column holds id, claim, parent...")
 @click.option("--status", default="planned", show_default=True, help="The status of new claims.")
+@click.option("--replaces", metavar="SOURCE", help="The source takes the place of this one, and rewords its claims.")
 @click.option("--check", is_flag=True, help="Write nothing; fail if the claims differ from the source.")
 @format_option()
 @repo_option
-def import_(source: Path, into: Path | None, pairs: tuple[str, ...], status: str, check: bool, output: str) -> None:
+def import_(
+    source: Path, into: Path | None, pairs: tuple[str, ...], status: str, replaces: str | None, check: bool, output: str
+) -> None:
     """Read requirements from CSV, XLSX, ReqIF or a Doorstop tree as claims.
 
     Importing again updates their wording by id, and keeps the tests, status and comments that you added.
     """
     columns = dict(map(_column, pairs))
-    result = import_requirements(Workspace.open(repo_folder()), source, into, columns, status, check=check)
+    with editing() as workspace:
+        result = import_requirements(workspace, source, into, columns, status, replaces=replaces, check=check)
     for warning in result.warnings:
         warn(warning)
     answer(output, result, map(plain, _lines(result, check=check)))
@@ -83,7 +87,14 @@ def _lines(result: Imported, *, check: bool) -> Iterator[str]:
 
 
 def import_requirements(
-    workspace: Workspace, source: Path, into: Path | None, columns: Mapping[str, str], status: str, *, check: bool
+    workspace: Workspace,
+    source: Path,
+    into: Path | None,
+    columns: Mapping[str, str],
+    status: str,
+    *,
+    replaces: str | None,
+    check: bool,
 ) -> Imported:
     checkout = workspace.checkout
     target = claims_file_for(workspace, into)
@@ -102,7 +113,7 @@ def import_requirements(
     if not any(matches(pattern, target) for pattern in workspace.config.claims):
         result.warnings.append(f"{target} is not read until you add it to `claims` in {CONFIG_PATH}.")
     merge = Merge(checkout, workspace.config, claims, result)
-    merge.take(found, target, status.lower())
+    merge.take(found, target, status.lower(), replaces)
     result.written = save(checkout, merge.files.values(), write=not check)
     return result
 

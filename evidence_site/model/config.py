@@ -11,6 +11,8 @@ STATE_FOLDER = ".evidence"
 SIGN_OFFS_FOLDER = ".evidence/sign-offs"
 LOCAL_LEDGER_PATH = ".evidence/local/ledger.json"
 SUBJECT_INDEX_PATH = "site/data/registry/evidence-subjects.json"
+# For a project that ignores site/, as the usual Python .gitignore does.
+INDEX_ELSEWHERE = ".evidence/subjects.json"
 SITE_DATA_PATH = "site/data/evidence.json"
 DEFAULT_SUBJECTS_PATH = "docs/SUBJECTS.yaml"
 COVERAGE = "coverage"
@@ -28,6 +30,7 @@ def _own_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
 
 class SiteConfig(Typed):
     out: RepoPath = "site/public"
+    index: RepoPath = SUBJECT_INDEX_PATH
     verdicts: Literal["run", "tracked"] = "run"
     max_not_run: Annotated[int, Field(ge=0, strict=True)] | None = None
     repo_url: Annotated[str, Field(pattern=r"^https?://")] | None = None
@@ -67,7 +70,11 @@ class Config(Typed):
     ledger: RepoPath = ".evidence/ledger.json"
     baseline: RepoPath = ".evidence/baseline.txt"
     subjects: RepoPaths | None = None
-    skips: Literal["allow", "refuse"] = "allow"
+    skips: Literal["allow", "refuse"] | None = None
     site: SiteConfig = Field(default_factory=SiteConfig)
     ci: CiConfig = Field(default_factory=CiConfig)
     runners: dict[str, RunnerConfig] | None = None
+
+    @property
+    def allows_skips(self) -> bool:
+        return self.skips == "allow" if self.skips else self.dialect is not None

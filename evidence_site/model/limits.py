@@ -15,6 +15,9 @@ STORED_FILE_BYTES = 128 * MIB
 STAMP_BYTES = 16 * MIB
 ATTACHMENT_BYTES = 16 * MIB
 
+# A shorter value is not masked, as it would be found in ordinary words.
+SECRET_CHARACTERS = 8
+
 # A larger reach is dropped, and the recording goes on.
 REACH_BYTES = 128 * MIB
 PACKED_REACH_BYTES = 8 * MIB

@@ -29,6 +29,14 @@ class StampedReport(Stored):
     bytes: int
 
 
+class Mask(Stored):
+    """The bytes of a report that hold a secret."""
+
+    start: int = Field(ge=0)
+    end: int = Field(ge=0)
+    variable: str
+
+
 class Crash(Stored):
     outcome: Literal[Outcome.ERROR, Outcome.TIMEOUT]
     reason: str
@@ -51,6 +59,10 @@ class Stamp(Stored):
     job: str | None = None
     exit_code: int | None = None
     dirty: list[str] | None = None
+    newer_than_report: list[str] | None = Field(default=None, description="Those of `dirty` that count by their times.")
+    masks: dict[str, list[Mask]] | None = Field(
+        default=None, description="By a report's digest: where its secrets are."
+    )
     dirty_digests: dict[str, str] | None = Field(default=None, description="Of the dirty test files, as they ran.")
     outputs: list[str] | None = Field(default=None, description="Untracked files that appeared during the run.")
     tree_reason: str | None = Field(default=None, description="Why a measured tree counts as unknown.")
@@ -67,7 +79,7 @@ class Stamp(Stored):
         default=None, description="Under `run --needed`: the named tests that were current, and so were not run."
     )
     shadowed: dict[str, str] | None = Field(
-        default=None, description="Under `run`: packages that were imported from a differing copy, each with the cure."
+        default=None, description="Under `run`: packages and test files for which other code ran, each with the cure."
     )
     as_written: dict[str, str] | None = Field(
         default=None, description="Uncommitted files that were as `start` wrote them, each with git's name for it."
@@ -79,6 +91,10 @@ class Stamp(Stored):
     @property
     def all_reports(self) -> list[StampedReport]:
         return self.reports or ([self.report] if self.report else [])
+
+    def as_published(self) -> "Stamp":
+        """Without what only a recording needs."""
+        return self.model_copy(update={"reach": None, "reach_dropped": None, "masks": None})
 
     @property
     def attempt(self) -> int:

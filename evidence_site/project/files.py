@@ -3,7 +3,12 @@
 import json
 import os
 import re
+import shutil
+import sys
+import time
 import uuid
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -96,8 +101,19 @@ def _scratch_beside(path: Path) -> Path:
     return path.with_name(f".{path.name[:50]}.{uuid.uuid4().hex[:8]}{SCRATCH_SUFFIX}")
 
 
-def write_atomically(path: Path, content: str | bytes, *, exclusive: bool = False) -> None:
-    """With `exclusive`, an existing file raises FileExistsError and is left alone."""
+def _retrying(move: Callable[[Path, Path], None], source: Path, target: Path) -> None:
+    """Windows refuses to replace a file while a virus scanner or an editor has it open."""
+    for pause in (0.05, 0.2, 0.5, 1) if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            return move(source, target)
+        time.sleep(pause)
+    return move(source, target)
+
+
+def write_atomically(
+    path: Path, content: str | bytes, *, exclusive: bool = False, as_read: bytes | None = None
+) -> None:
+    """With `exclusive`, an existing file raises FileExistsError. A file that is no longer `as_read` is refused."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = _scratch_beside(path)
     try:
@@ -105,7 +121,11 @@ def write_atomically(path: Path, content: str | bytes, *, exclusive: bool = Fals
             stream.write(content.encode() if isinstance(content, str) else content)
             stream.flush()
             os.fsync(stream.fileno())
-        (os.link if exclusive else os.replace)(scratch, path)
+        if path.is_file():
+            shutil.copymode(path, scratch)
+        if as_read is not None and (path.read_bytes() if path.exists() else b"") != as_read:
+            raise Refused(f"{path} was changed while this command ran, so it was left as it is. Run the command again.")
+        _retrying(os.link if exclusive else os.replace, scratch, path)
     except OSError as error:
         error.filename = str(path)
         raise

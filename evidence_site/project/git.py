@@ -119,6 +119,18 @@ class Git:
         return self._answer("config", "--bool", "core.sparseCheckout") == "true"
 
     @cached_property
+    def partial_clone_settings(self) -> dict[str, str]:
+        """What tells git where to fetch the objects that a `--filter` left out. Empty in any other clone."""
+        listed = _fields(self._try("config", "--local", "-z", "--get-regexp", r"^(remote|http|credential|url)\.")[1])
+        settings = {key: value for key, _, value in (setting.partition("\n") for setting in listed)}
+        return settings if any(key.endswith(".promisor") for key in settings) else {}
+
+    def rule_that_ignores(self, path: str) -> str | None:
+        """As `FILE:LINE (PATTERN)`."""
+        found = _fields(self._try("check-ignore", "-v", "-z", "--stdin", data=os.fsencode(path) + b"\0")[1])
+        return f"{found[0]}:{found[1]} ({found[2]})" if found and not found[2].startswith("!") else None
+
+    @cached_property
     def folder(self) -> Path:
         """The git folder of this worktree, where a file dirties nothing."""
         return Path(os.fsdecode(self._run("rev-parse", "--absolute-git-dir")).strip())
@@ -236,7 +248,9 @@ class Git:
         """From each commit to the next: every path that differs, as it is in the next and in this one."""
         options = ("--stdin", "--always", "-r", "-z", "--raw", "--no-abbrev", "--no-renames")
         pairs = map(" ".join, pairwise(chain))
-        status, output, _ = self._try("diff-tree", *options, "--ignore-submodules=none", lines=pairs)
+        status, output, error = self._try("diff-tree", *options, "--ignore-submodules=none", lines=pairs)
+        if status and self.partial_clone_settings:
+            raise Refused(f"git could not fetch what this partial clone lacks: {error}")
         steps: list[list[tuple[str, Entry, Entry]]] = []
         fields = iter(_fields(output) if status == 0 else ())
         for field in fields:

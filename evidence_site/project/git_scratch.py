@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from evidence_site.errors import Refused
+from evidence_site.model.words import short
 from evidence_site.project.git import SUBMODULE_MODE, Git
 
 # Neither a hook nor a download of large files is started.
@@ -39,9 +41,13 @@ class _Copier(Git):
         if self.is_shallow:
             shutil.copyfile(self._git_path("shallow"), root / ".git/shallow")
         remote = self.remote_url()
-        for key, value in (_QUIET | ({"remote.origin.url": remote} if remote else {})).items():
+        settings = self.partial_clone_settings | _QUIET | ({"remote.origin.url": remote} if remote else {})
+        for key, value in settings.items():
             copy._run("config", "--", key, value)
-        copy._run("checkout", "--quiet", "--detach", "--no-recurse-submodules", commit)
+        status, _, error = copy._try("checkout", "--quiet", "--detach", "--no-recurse-submodules", commit)
+        # Git may leave out a file that it cannot read, and still exit with 0.
+        if status or " D" in copy.status().values():
+            raise Refused(f"git could not check out {short(commit)} whole, nor fetch what this clone lacks: {error}")
         for path, entry in self.tree(commit).items():
             if entry.mode == SUBMODULE_MODE and (self.root / path / ".git").exists():
                 inner = _Copier(self.root / path)

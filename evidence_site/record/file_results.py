@@ -137,11 +137,13 @@ class FileResults:
         return {*self._under, *self._gaps, *(test.name for test in self._expected)} - {WHOLE_FILE}
 
     def ambiguous(self, name: str, spellings: Spellings) -> Tested | None:
-        """A name that fits two cases is proven by neither."""
+        """A name that fits two cases is proven by neither, and fails with either."""
         fitting = [] if name in self._real_names else sorted(n for n in self._real_names if name in spellings(n))
         ran = next((self._under[real] for real in fitting if self._under.get(real)), None)
         if len(fitting) < 2 or not ran:
             return None
+        if failed := [result for real in fitting for result in self._under.get(real, ()) if result.case.outcome.failed]:
+            return Tested(failed, None)
         reason = f"its name fits {few(fitting, _MOST_HINTS)}. Name one of them in full"
         return Tested([Result(ran[0].job, Case(name, Outcome.SKIP, reason=reason), 1)], None)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.errors import Refused
+from evidence_site.model.base import digest_of
 from evidence_site.model.cases import Case, Reading, Stray
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import join_test, split_test
@@ -14,6 +15,7 @@ from evidence_site.model.runs import Stamp
 from evidence_site.model.states import Outcome, Tree, combine_outcomes
 from evidence_site.project.checkout import Snapshot
 from evidence_site.record.jobs import Job
+from evidence_site.record.secrets import Secrets, with_masks
 from evidence_site.runners.pipeline.reading import read
 from evidence_site.runners.runner import ReportFile, Runner
 
@@ -42,9 +44,12 @@ class FinishedJob:
     def unstarted(self) -> bool:
         return bool(self.job.stamp and self.job.stamp.crash and self.job.stamp.crash.unstarted)
 
-    @property
-    def shadowed(self) -> dict[str, str]:
-        return (self.job.stamp and self.job.stamp.shadowed) or {}
+    def shadowed_for(self, test_file: str) -> dict[str, str]:
+        """What another test file loaded says nothing about this one."""
+        shadowed = (self.job.stamp and self.job.stamp.shadowed) or {}
+        return {
+            path: cure for path, cure in shadowed.items() if path == test_file or not self.runner.is_test_file(path)
+        }
 
     @property
     def unfiltered(self) -> bool:
@@ -61,7 +66,8 @@ def read_job(workspace: Workspace, job: Job) -> FinishedJob:
     sources = checkout.committed if job.tree is Tree.CLEAN else checkout
     off_disk = job.stamp.off_disk if job.stamp and job.stamp.off_disk is not None else checkout.off_disk
     finished = FinishedJob(job, runner, sources, off_disk)
-    reports = [_in_context(report, job.stamp, checkout.root) for report in job.reports]
+    secrets = Secrets(workspace)
+    reports = [_in_context(_masked(report, job.stamp, secrets), job.stamp, checkout.root) for report in job.reports]
     finished.readings = [read(runner, report, sources) for report in reports]
     for reading in finished.readings:
         _set_aside_strays(workspace, finished, reading)
@@ -100,6 +106,12 @@ def _skip_without_inputs(workspace: Workspace, finished: FinishedJob) -> None:
             inputs = workspace.known_inputs(TestKey(finished.runner.name, case.path, case.name))
             if missing := workspace.inputs.overlapping(inputs, finished.off_disk):
                 case.outcome, case.reason = Outcome.SKIP, not_on_disk(missing)
+
+
+def _masked(report: ReportFile, stamp: Stamp | None, secrets: Secrets) -> ReportFile:
+    """The stamp knows the secrets of the job that ran the tests, which this one may lack."""
+    data = with_masks(report.data, stamp.masks.get(digest_of(report.data), ()) if stamp and stamp.masks else ())
+    return replace(report, data=with_masks(data, secrets.masks_for(data)))
 
 
 def _in_context(report: ReportFile, stamp: Stamp | None, root: Path) -> ReportFile:

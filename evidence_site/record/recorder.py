@@ -152,7 +152,7 @@ class Recording:
         dropped = {id(finished.job): finished.reach_dropped for finished in self.finished_jobs}
         for job in sorted(self.jobs, key=lambda job: job.producer == COVERAGE):
             if job.stamp:
-                yield job.stamp.model_copy(update={"reach": None, "reach_dropped": dropped.get(id(job))})
+                yield job.stamp.as_published().model_copy(update={"reach_dropped": dropped.get(id(job))})
 
     def _absent(self) -> Iterator[Absent]:
         workspace = self.workspace

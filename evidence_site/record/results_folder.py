@@ -131,13 +131,8 @@ def results_behind(stamps: list[Stamp], checkout: Checkout) -> list[Path]:
     found = scan(folders - {checkout.root})
     digests = {report.digest for stamp in stamps for report in stamp.all_reports}
     reports = [path for path in found.reports if digest_of(path.read_bytes()) in digests]
-    bare = {"reach": None, "reach_dropped": None}
-    known = [stamp.model_copy(update=bare) for stamp in stamps]
-    return [
-        *(Path(name) for name, stamp in found.stamps if stamp.model_copy(update=bare) in known),
-        *reports,
-        *found.challenges,
-    ]
+    known = [stamp.as_published() for stamp in stamps]
+    return [*(Path(name) for name, stamp in found.stamps if stamp.as_published() in known), *reports, *found.challenges]
 
 
 def without_replaced(stamps: list[GivenStamp]) -> list[GivenStamp]:

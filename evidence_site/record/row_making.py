@@ -131,7 +131,7 @@ class RowMaker:
             "skips": _skips(tested.distinct),
             "failed_cases": key.case == WHOLE_FILE and failed[: limits.FAILED_CASES],
             "unstarted": outcome.failed and all(self._unstarted(r) for r in tested.results if r.case.outcome.failed),
-            "shadowed": {package: cure for job in finished for package, cure in job.shadowed.items()},
+            "shadowed": {path: cure for job in finished for path, cure in job.shadowed_for(key.path).items()},
         }
         return Execution.model_validate(
             {

@@ -1,5 +1,6 @@
 """Runs tests, and measures the checkout before and after."""
 
+import json
 import os
 import sys
 import tempfile
@@ -16,8 +17,10 @@ from evidence_site.model.paths import is_within, join_test
 from evidence_site.model.runs import Crash, Stamp
 from evidence_site.model.states import Outcome
 from evidence_site.model.words import cut, short
+from evidence_site.record.ignored_code import unbuilt_code
 from evidence_site.record.jobs import Job
 from evidence_site.record.processes import STDOUT, Unsaved, execute
+from evidence_site.record.secrets import Secrets, with_masks
 from evidence_site.record.stamping import dirty_test_digests, measure_packages, new_stamp, read_report
 from evidence_site.runners.pipeline import launching
 from evidence_site.runners.pipeline.explaining import error_line
@@ -129,7 +132,11 @@ def run_tests(
         # Every runner is found before any starts, so a missing one costs no run.
         runs = [_Run(_launch(workspace, *chosen, Path(scratch), options)).plan() for chosen in selection.items()]
         for run in runs:
+            # By the file system's clock, which may lag behind ours.
+            started_ns = run.launch.scratch.stat().st_mtime_ns
             run.start(options.timeout, options.echo)
+            observed = None if run.crash or not run.reports else _observed(run.launch)
+            _mask(run, observed, Secrets(workspace))
             after = workspace.measured_again()
             if after.checkout.head != commit:
                 raise Refused(
@@ -145,7 +152,20 @@ def run_tests(
             stamp.job, stamp.exit_code, stamp.crash = options.job, run.exit_code, run.crash
             stamp.off_disk, stamp.packages = workspace.checkout.off_disk, measure_packages(workspace, run.launch.runner)
             _describe_launch(stamp, run.launch)
-            yield Job(name, stamp, run.reports, None if run.crash or not run.reports else _observed(run.launch))
+            if observed and not run.builds:
+                stamp.shadowed = (stamp.shadowed or {}) | unbuilt_code(observed, run.launch, started_ns) or None
+            yield Job(name, stamp, run.reports, observed)
+
+
+def _mask(run: _Run, observed: Observed | None, secrets: Secrets) -> None:
+    """Before a report is stamped, so that no file of ours ever holds a secret."""
+    run.reports = [replace(r, data=with_masks(r.data, secrets.masks_for(r.data))) for r in run.reports]
+    if run.crash:
+        run.crash.reason = secrets.masked(run.crash.reason)
+    if observed:
+        for path, cases in observed.cases.items():
+            names = json.loads(secrets.masked(json.dumps([*cases], ensure_ascii=False)))
+            observed.cases[path] = dict(zip(names, cases.values(), strict=True))
 
 
 def try_tests(

@@ -15,6 +15,7 @@ from evidence_site.model.paths import ROOT, is_glob, is_within
 from evidence_site.model.runs import Host, Stamp, StampedReport
 from evidence_site.model.states import Tree
 from evidence_site.project.files import read_bytes
+from evidence_site.record.secrets import Secrets
 from evidence_site.runners.pipeline.launching import toolchain
 from evidence_site.runners.runner import Launch, ReportFile, Runner
 
@@ -66,13 +67,26 @@ def stamp_checkout(
     workspace = workspace.disregarding([*report_paths, out])
     dirty = [path for path in workspace.dirty_paths if not any(is_within(path, e) for e in excluded)]
 
-    stamp = new_stamp(commit, producer, dirty, reports)
+    newer = _newer_than(report_paths, workspace) - set(dirty)
+
+    stamp = new_stamp(commit, producer, sorted({*dirty, *newer}), reports)
+    stamp.newer_than_report = sorted(newer) or None
+    secrets = Secrets(workspace)
+    stamp.masks = {digest_of(r.data): masks for r in reports if (masks := secrets.masks_for(r.data))} or None
     stamp.excluded = sorted({*excluded, *workspace.own_files.intersection(report.name for report in reports)})
     stamp.off_disk = checkout.off_disk
     stamp.dirty_digests = dirty_test_digests(workspace) or None
     if runner:
         stamp.toolchain = toolchain(_idle(workspace, runner))
     return stamp
+
+
+def _newer_than(reports: Sequence[Path], workspace: Workspace) -> set[str]:
+    """Tracked files that were written after the oldest report, which so is not about them."""
+    written = min((path.stat().st_mtime_ns for path in reports), default=None)
+    tracked = workspace.checkout.tracked
+    files = {path: workspace.root / path for path in tracked.without(workspace.bookkeeping_among(tracked))}
+    return {path for path, file in files.items() if written and file.is_file() and file.lstat().st_mtime_ns > written}
 
 
 def _excludable(workspace: Workspace, given: Path) -> str:

@@ -21,7 +21,9 @@ def _listed(label: str, items: Iterable[str]) -> Iterator[str]:
 def stamp_lines(stamps: Iterable[Stamp]) -> Iterator[str]:
     """Why a tree is not clean, and what would make it so."""
     stamps = list(stamps)
-    if dirty := sorted({path for stamp in stamps for path in stamp.dirty or ()}):
+    if newer := {path for stamp in stamps for path in stamp.newer_than_report or ()}:
+        yield f"  The report is older than {plain(few(sorted(newer)))}. Run the tests again, then stamp the new report."
+    if dirty := sorted({path for stamp in stamps for path in stamp.dirty or ()} - newer):
         yield f"  The tree was dirty: {plain(few(dirty))}. Commit these or add them to .gitignore, then run."
     if outputs := sorted({path for stamp in stamps for path in stamp.outputs or ()}):
         yield f"  The run left {plain(few(outputs))}. Add them to .gitignore, or they count as changes."

@@ -20,6 +20,8 @@ class Detected(NamedTuple):
     files: Collection[str] = ()
     # For evidence.toml, where the project starts the runner through another program.
     command: Sequence[str] = ()
+    # For evidence.toml, where the tests load what another command has to build first.
+    build: Sequence[str] = ()
 
 
 @dataclass

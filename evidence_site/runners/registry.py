@@ -22,7 +22,7 @@ _NAMED_BY_PRESET = ("go-json", "trx")
 
 class Runners:
     def __init__(self, config_file: ConfigFile, sources: Snapshot) -> None:
-        self._sources = sources
+        self.sources = sources
         self._owners: dict[str, Runner | None] = {}
         self._reruns: dict[TestKey, str] = {}
         self._files: dict[str, list[str]] = {}
@@ -61,14 +61,14 @@ class Runners:
     def _hosts(self, name: str, path: str) -> bool:
         """No runner hosts tests in another's test file. Of two that could, the innermost does, or else the first."""
         able = [r for r in self if r.preset.hosts and matches_any(path, [*map(r.from_root, r.preset.hosts)])]
-        if not able or path not in self._sources.files or any(runner.is_test_file(path) for runner in self):
+        if not able or path not in self.sources.files or any(runner.is_test_file(path) for runner in self):
             return False
-        holding = [runner for runner in able if runner.preset.holds_tests(path, self._sources)]
+        holding = [runner for runner in able if runner.preset.holds_tests(path, self.sources)]
         return bool(holding) and max(holding, key=lambda r: (r.preset.by_hand, len(r.root.strip(ROOT)))).name == name
 
     def files_of(self, runner: Runner) -> list[str]:
         if runner.name not in self._files:
-            self._files[runner.name] = runner.files(self._sources)
+            self._files[runner.name] = runner.files(self.sources)
         return self._files[runner.name]
 
     @cached_property
@@ -80,13 +80,13 @@ class Runners:
     def identity(self, key: TestKey) -> str:
         name = key.path
         if _goes_by_stem(self.by_name[key.runner], key.path):
-            others = self._stems[key.runner, stem_of(key.path)] - (key.path in self._sources.files)
+            others = self._stems[key.runner, stem_of(key.path)] - (key.path in self.sources.files)
             name = key.path if others else stem_of(key.path)
         return f"{key.runner}:{join_test(name, key.case)}"
 
     def rerun(self, key: TestKey) -> str:
         if key not in self._reruns:
-            self._reruns[key] = rerun_command(self.by_name[key.runner], key.path, key.case, self._sources)
+            self._reruns[key] = rerun_command(self.by_name[key.runner], key.path, key.case, self.sources)
         return self._reruns[key]
 
 
@@ -127,6 +127,7 @@ def _build(name: str, table: RunnerConfig, hosts: Callable[[str], bool]) -> Runn
         reproduce=tuple(table.reproduce) if table.reproduce else None,
         timeout=table.timeout,
         build=None if table.build is None else tuple(table.build),
+        generated=either(table.generated),
         sources=below(None, sources) if table.sources is None else either(table.sources),
         environment=around(preset.environment) if table.environment is None else either(table.environment),
         loaded_unasked=around(preset.loaded_unasked),

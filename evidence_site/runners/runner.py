@@ -52,6 +52,7 @@ class Runner:
     reproduce: tuple[str, ...] | None = None
     timeout: float | None = None
     build: tuple[str, ...] | None = None
+    generated: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
     environment: tuple[str, ...] = ()
     loaded_unasked: tuple[str, ...] = ()

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from evidence_site.adopt.importing.requirements import Requirement, Requirements
 from evidence_site.catalog.editing import EditedFile, Value
-from evidence_site.errors import Refused
+from evidence_site.errors import Refused, suggest
 from evidence_site.model.claims import REJECTED
 from evidence_site.model.config import DEFAULT_SUBJECTS_PATH, Config
 from evidence_site.model.imports import Imported
@@ -32,12 +32,13 @@ class Merge:
             self.files[path] = EditedFile(self.checkout, path)
         return self.files[path]
 
-    def take(self, found: Requirements, into: str, status: str) -> None:
+    def take(self, found: Requirements, into: str, status: str, replaces: str | None) -> None:
         source = self.result.source
         origins = {claim_id: keys.get(ORIGIN) for claim_id, keys in self.claims.attributes.items()}
-        # A source that was renamed is still the same source.
-        former = [source, *(origins.get(claim_id) for claim_id in found.by_id)]
-        former = [name for name in former if name == source or (isinstance(name, str) and not self._exists(name))]
+        known = {origin for origin in origins.values() if isinstance(origin, str)}
+        if replaces and replaces not in known:
+            raise Refused(f"--replaces: no claim was imported from {replaces!r}. {suggest(replaces, known)}")
+        former = [source, replaces or source]
         for requirement in found.by_id.values():
             if requirement.id in self.claims.by_id:
                 self._update(requirement, origins[requirement.id] in former)
@@ -46,9 +47,6 @@ class Merge:
         gone = [claim_id for claim_id in origins if claim_id not in found.by_id and origins[claim_id] in former]
         self.result.gone = [claim_id for claim_id in gone if self.claims.by_id[claim_id].status != REJECTED]
         self._take_features(found)
-
-    def _exists(self, source: str) -> bool:
-        return bool(self.checkout.files.within(source))
 
     def _add(self, requirement: Requirement, into: str, status: str) -> None:
         attributes = {key: value for key, value in requirement.attributes.items() if value}
@@ -64,10 +62,15 @@ class Merge:
         changes |= {key: value for key, value in requirement.claim_keys.items() if not getattr(claim, key)}
         if " ".join(claim.claim.split()) != requirement.text:
             if not is_of_source:
+                origin = typed.get(ORIGIN)
+                cure = (
+                    f"If this source takes the place of {origin}, pass `--replaces {origin}`. Otherwise rename one"
+                    if origin
+                    else f"Rename one, or give that claim `{ORIGIN}: {self.result.source}` to have it reworded"
+                )
                 raise Refused(
                     f"{requirement.place}: the id {claim.id!r} is also that of a claim at {place.file}:{place.line}, "
-                    f"which is worded differently and is not from this source. Rename one, or give that claim "
-                    f"`{ORIGIN}: {self.result.source}` to have it reworded. Nothing was written."
+                    f"which is worded differently and is not from this source. {cure}. Nothing was written."
                 )
             changes["claim"] = requirement.text
         if changes:

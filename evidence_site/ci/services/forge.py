@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from evidence_site.errors import Missing
 from evidence_site.project.checkout import Checkout
+from evidence_site.project.files import decode
 
 if TYPE_CHECKING:
     from evidence_site.ci.services.service import Search, Service
@@ -95,4 +96,4 @@ class Forge(ABC):
 
 def uncommented(data: bytes | None) -> str:
     """A CI file's text, for searching."""
-    return re.sub(r"(?m)(?:^|\s)#.*", "", (data or b"").decode("utf-8-sig", errors="replace"))
+    return re.sub(r"(?m)(?:^|\s)#.*", "", decode(data or b"", "", errors="replace"))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from evidence_site.model.cases import without_parameters
+from evidence_site.project.files import decode
 from evidence_site.runners.api import WHOLE_FILE, Case, ParsedReport, Preset, Runner, Snapshot
 from evidence_site.runners.runner import stem_of
 
@@ -39,7 +40,7 @@ class ClassRunner(Preset):
         outline = self.outline(path, sources)
         if outline and outline.parsed:
             return list(dict.fromkeys(outline.namespaces)) or [""], outline.classes or [stem_of(path)]
-        text = (sources.read(path) or b"").decode("utf-8-sig", "replace")
+        text = decode(sources.read(path) or b"", path, errors="replace")
         return _NAMESPACE.findall(text)[:1] or [""], (outline and outline.classes) or [stem_of(path)]
 
     def _declaring(self, paths: list[str], case: Case, sources: Snapshot) -> list[str]:

@@ -1,5 +1,6 @@
 """A runner that the user defines in evidence.toml, and any preset's report in a `format` that is not its own."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -16,6 +17,9 @@ from evidence_site.runners.api import (
     Snapshot,
 )
 from evidence_site.runners.runner import stem_of
+
+# GoogleTest runs a TYPED_TEST once for each type, in a suite such as `Box/0`.
+_TYPED_SUITE = re.compile(r"(?:\w+/)?(\w+)/(\d+)")
 
 
 class Custom(Preset):
@@ -60,6 +64,8 @@ class Custom(Preset):
             return WHOLE_FILE  # A script, or a test program that its runner knows only by name.
         # Two classes of one file may each have a test of this name.
         owner = without_parameters(case.classname).rpartition(".")[2]
+        if typed := _TYPED_SUITE.fullmatch(owner):
+            return f"{typed[1]}.{case.name}[{typed[2]}]"
         is_named = _is_file(owner, path) or _is_file(case.classname, path) or case.classname == case.name
         return f"{owner}.{case.name}" if owner and case.name and not is_named else case.name
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 from evidence_site.model.paths import ROOT
+from evidence_site.project.files import decode
 from evidence_site.runners.api import WHOLE_FILE, Case, Outcome, ParsedReport, Refused, Runner, Snapshot, outline_at
 from evidence_site.runners.formats.go_json import GoReport, Package
 
@@ -91,7 +92,7 @@ def _as_errors(cases: list[Case], reason: str) -> list[Case]:
 def _files_by_package(runner: Runner, sources: Snapshot) -> dict[str, list[str]]:
     modules = {}
     for path in sources.files.matching("**/go.mod"):
-        if module := _MODULE.search((sources.read(path) or b"").decode("utf-8-sig", "replace")):
+        if module := _MODULE.search(decode(sources.read(path) or b"", path, errors="replace")):
             modules[posixpath.dirname(path)] = module[1]
     files = defaultdict(list)
     for path in sources.files.matching(posixpath.normpath(f"{runner.root}/**/*_test.go")):

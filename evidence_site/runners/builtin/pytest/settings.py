@@ -1,21 +1,29 @@
 """The project's own pytest settings, as far as they decide what a test is."""
 
 import configparser
-import posixpath
 import tomllib
+from pathlib import PurePosixPath
 from typing import Any
 
+from evidence_site.project.files import decode
 from evidence_site.runners.api import Snapshot
 from evidence_site.runners.families.python.declarations import Settings
 from evidence_site.runners.memos import per_snapshot
 
-_INI_SECTIONS = {"pytest.ini": "pytest", "pyproject.toml": "", "tox.ini": "pytest", "setup.cfg": "tool:pytest"}
+# In the order in which pytest looks, each with its section.
+_FILES = {
+    **dict.fromkeys(("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"), "pytest"),
+    "pyproject.toml": "pytest",
+    "tox.ini": "pytest",
+    "setup.cfg": "tool:pytest",
+}
 
 
 @per_snapshot()
 def settings_at(root: str, sources: Snapshot) -> Settings:
-    tables = (_table(sources.read(posixpath.normpath(f"{root}/{file}")), name) for file, name in _INI_SECTIONS.items())
-    table = next(filter(None, tables), {})
+    folders = [PurePosixPath(root), *PurePosixPath(root).parents]
+    tables = (_table(str(folder / name), section, sources) for folder in folders for name, section in _FILES.items())
+    table = next((table for table in tables if table is not None), {})
 
     def words(key: str) -> tuple[str, ...]:
         value = table.get(key, "")
@@ -33,14 +41,21 @@ def settings_at(root: str, sources: Snapshot) -> Settings:
     )
 
 
-def _table(data: bytes | None, section: str) -> dict[str, Any]:
+def _table(path: str, section: str, sources: Snapshot) -> dict[str, Any] | None:
+    """None if pytest passes over the file. One of its own name counts even when it is empty."""
+    if (data := sources.read(path)) is None:
+        return None
+    name, text = PurePosixPath(path).name, decode(data, path, errors="replace")
     try:
-        text = (data or b"").decode("utf-8-sig")
-        if not section:
-            table = tomllib.loads(text).get("tool", {}).get("pytest", {})
-            return dict(table.get("ini_options", table))
+        if name == "pyproject.toml":
+            table = tomllib.loads(text).get("tool", {}).get(section)
+            return None if table is None else dict(table.get("ini_options", table))
+        if name.endswith(".toml"):
+            return dict(tomllib.loads(text).get(section, {}))
         parser = configparser.ConfigParser(interpolation=None, strict=False)
         parser.read_string(text)
-        return dict(parser[section]) if section in parser else {}
     except (ValueError, TypeError, AttributeError, configparser.Error):
         return {}  # pytest could not have read such a file either.
+    if section in parser:
+        return dict(parser[section])
+    return {} if "pytest" in name else None

@@ -1,11 +1,13 @@
 """What the JavaScript runners share: their kinds of file, their outline, and patterns that pick one case."""
 
 import json
+import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import Any
 
 from evidence_site.model.paths import ROOT, is_within
 from evidence_site.runners import presets
@@ -30,6 +32,8 @@ EXTENSIONS = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
 # Starts the project's own copy, and never downloads one.
 _NPX = ("npx", "--no-install")
 _IMPORT = re.compile(rb"""(?:\bfrom|\brequire\s*\(|\bimport\s*\(?)\s*['"]([\w@:/-]+)['"]""")
+_RELATIVE_IMPORT = re.compile(rb"""(?:\bfrom|\brequire\s*\(|\bimport\s*\(?)\s*['"](\.[^'"\n]*)['"]""")
+_TABLES = ("scripts", "dependencies", "devDependencies")
 _DECLARES = re.compile(rb"\b(?:test|it|describe|suite)\b[\w.]*\s*[(`]")
 _INSTALLS = {
     "package-lock.json": ["npm ci"],
@@ -92,7 +96,8 @@ class JavaScriptRunner(Preset):
     def detect(self, sources: Snapshot) -> list[Detected]:
         family = tuple(preset for preset in map(presets.load, presets.names()) if isinstance(preset, JavaScriptRunner))
         found = _projects(family, sources).items()
-        return sorted(Detected(root, files) for (preset, root), files in found if type(preset) is type(self))
+        own = sorted((root, files) for (preset, root), files in found if type(preset) is type(self))
+        return [Detected(root, files, build=_needed_build(Folder(root, sources), files)) for root, files in own]
 
     def own_folder(self, package: Folder) -> str | None:
         """For a runner that keeps its tests apart from those of the project's other runners."""
@@ -154,14 +159,46 @@ def _projects(family: tuple[JavaScriptRunner, ...], sources: Snapshot) -> dict[P
     return found
 
 
+def _manifest(package: Folder) -> dict[str, Any]:
+    """Its package.json, with the tables that we read always there."""
+    try:
+        manifest = dict(json.loads(package.text("package.json")))
+        return manifest | {key: dict(manifest.get(key, {})) for key in _TABLES}
+    except (ValueError, TypeError, RecursionError):
+        return {key: {} for key in _TABLES}
+
+
+def _needed_build(package: Folder, tests: Collection[str]) -> tuple[str, ...]:
+    """The script that `npm test` runs first, or that makes what the tests import."""
+    manifest = _manifest(package)
+    scripts = manifest["scripts"]
+    if "pretest" in scripts:
+        return "npm", "run", "pretest"
+    first = re.match(
+        r"\s*(?:npm run|pnpm(?: run)?|yarn(?: run)?) +([\w:-]*(?:build|compile)[\w:-]*) *&&", str(scripts.get("test"))
+    )
+    if first and first[1] in scripts:
+        return "npm", "run", first[1]
+    imported = {
+        posixpath.normpath(posixpath.join(posixpath.dirname(test), path.decode(errors="replace")))
+        for test in tests
+        for path in _RELATIVE_IMPORT.findall(package.sources.read(test) or b"")
+    }
+    if package.path in imported:
+        imported.add(package.join(str(manifest.get("main", "index.js"))))
+    folders = {posixpath.dirname(path) or ROOT for path in imported}
+    folders |= {path for path in imported if posixpath.basename(path) in ("dist", "build")}
+    is_missing = any(not package.sources.files.within(folder) for folder in folders if not folder.startswith(".."))
+    return ("npm", "run", "build") if "build" in scripts and is_missing else ()
+
+
 def _used_in(package: Folder, family: Sequence[JavaScriptRunner]) -> list[JavaScriptRunner]:
     """With the one in its `test` script first."""
-    try:
-        manifest = json.loads(package.text("package.json"))
-        needs = {*manifest.get("dependencies", ()), *manifest.get("devDependencies", ()), *manifest}
-        script = str(manifest.get("scripts", {}).get("test", ""))
-    except (ValueError, AttributeError, TypeError, RecursionError):
-        needs, script = set(), ""
+    manifest = _manifest(package)
+    needs, script = (
+        {*manifest["dependencies"], *manifest["devDependencies"], *manifest},
+        str(manifest["scripts"].get("test")),
+    )
     used = [
         p for p in family if p.package and (p.package in needs or p.command[0] in script or package.has(p.settings))
     ]
@@ -172,9 +209,16 @@ def _project_of(
     path: str, imported: JavaScriptRunner | None, used: dict[str, list[JavaScriptRunner]], sources: Snapshot
 ) -> Project | None:
     packages = [str(folder) for folder in PurePosixPath(path).parents if str(folder) in used]
-    if imported:
+    nearest = next(filter(None, map(used.get, packages)), None)
+    # A runner that no package lists, such as Node's own, gives way to the one in the `test` script.
+    if imported and (imported.package or not nearest or not _is_only_script(nearest[0], Folder(packages[0], sources))):
         return imported, next((folder for folder in packages if imported in used[folder]), (*packages, ROOT)[0])
     for folder in filter(used.get, packages):
         apart = (p for p in used[folder] if (own := p.own_folder(Folder(folder, sources))) and is_within(path, own))
         return next(apart, used[folder][0]), folder
     return None
+
+
+def _is_only_script(runner: JavaScriptRunner, package: Folder) -> bool:
+    scripts = _manifest(package)["scripts"]
+    return runner.command[0] in str(scripts.get("test")) and not re.search(r"--test\b", str(scripts))

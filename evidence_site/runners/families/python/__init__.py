@@ -163,11 +163,14 @@ class PythonRunner(Preset):
         return observer.read(launch.scratch / "observed", launch.checkout)
 
     def shadowed(self, launch: Launch) -> dict[str, str]:
+        copies = list(copies_imported(launch))
+        # One differing module makes all that came from its place another copy.
+        differing = {copy.place.parent: path for copy in copies if (path := differing_file(copy, launch))}
         return {
-            copy.path: f"Python imported {copy.name} from {_shown(copy.place, launch)}, where {differing} differs. "
-            "Install this checkout with `pip install -e .`, then run again"
-            for copy in copies_imported(launch)
-            if (differing := differing_file(copy, launch))
+            copy.path: f"Python imported {copy.name} from {_shown(copy.place, launch)}, where "
+            f"{differing[copy.place.parent]} differs. Install this checkout with `pip install -e .`, then run again"
+            for copy in copies
+            if copy.place.parent in differing
         }
 
     def packages(self, launch: Launch) -> list[bytes]:

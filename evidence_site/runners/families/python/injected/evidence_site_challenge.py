@@ -16,6 +16,13 @@ FORKS = "EVIDENCE_SITE_FORKS"
 # The answers to a request.
 RAN, TIMED_OUT, REFUSED = b"r", b"t", b"c"
 
+# Of each audited call that changes files, the arguments that name them.
+_WRITTEN = {
+    **dict.fromkeys(("os.remove", "os.rmdir", "os.mkdir", "os.truncate", "os.chmod", "shutil.rmtree"), slice(1)),
+    **dict.fromkeys(("os.link", "os.symlink"), slice(1, 2)),
+    "os.rename": slice(2),
+}
+
 # The file, first line and name of each function that ran before the tests began.
 _called: set[tuple[str, int, str]] = set()
 
@@ -29,8 +36,25 @@ def start() -> None:
     sys.meta_path[:] = [Redirected(finder) if finder in finders else finder for finder in sys.meta_path]
     if moved and hasattr(sys, "addaudithook"):
         sys.addaudithook(lambda event, values: _lead_to(moved, values[3]) if event == "subprocess.Popen" else None)
+    if hasattr(sys, "addaudithook"):
+        sys.addaudithook(_refuse_writes)
     if FORKS in os.environ:
         sys.setprofile(_note_call)
+
+
+def _refuse_writes(event: str, values: Any) -> None:
+    """Broken code may act on any path that it can find, and a constant may lead it to the real checkout."""
+    if event == "open":
+        paths = values[:1] if values[2] & (os.O_WRONLY | os.O_RDWR) else ()
+    else:
+        paths = values[_WRITTEN[event]] if event in _WRITTEN else ()
+    for path in paths:
+        if isinstance(path, (str, bytes, os.PathLike)) and os.path.isabs(path):
+            folder, name = os.path.split(os.fsdecode(path).rstrip(os.sep))
+            place = os.path.join(os.path.realpath(folder), name)
+            # Installed packages are not copied, and keep their caches where they are.
+            if place == ORIGINAL or (_in_copy(folder) != folder and "evidence-site-challenge-" not in folder):
+                raise PermissionError(13, "evidence-site challenge keeps tests out of the real checkout", place)
 
 
 def _lead_to(folders: list[str], given: Any) -> None:
