@@ -67,7 +67,9 @@ class Copy:
     @cached_property
     def _into_checkout(self) -> re.Pattern[str]:
         """A shell's `PWD` may reach the checkout through a link."""
-        given = (Path(part) for value in os.environ.values() for part in value.split(os.pathsep) if os.path.isabs(part))
+        given = (
+            Path(part) for value in os.environ.values() for part in value.split(os.pathsep) if Path(part).is_absolute()
+        )
         folders = {folder for path in given for folder in (path, *path.parents)}
         spellings = {str(self._source), *(str(one) for one in folders if os.path.realpath(one) == str(self._source))}
         either = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))

@@ -44,7 +44,7 @@ def write_receipt(path: Path, workspace: Workspace, finished_jobs: Sequence[Fini
             origin="reused" if case.reused else "fresh",
             flaky=case.flaky,
             # A run of another copy of the code was not measured.
-            working_tree=Tree.UNKNOWN if finished.shadowed else finished.job.tree,
+            working_tree=Tree.UNKNOWN if finished.shadowed_for(key.path) else finished.job.tree,
             toolchain=finished.job.stamp.toolchain if finished.job.stamp else None,
             inputs=workspace.known_inputs(key),
         )

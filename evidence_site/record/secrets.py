@@ -57,7 +57,7 @@ class Secrets:
 
     @cached_property
     def _values(self) -> list[tuple[str, str]]:
-        found = []
+        found: list[tuple[str, str]] = []
         for variable, value in os.environ.items():
             parts = _URL_PASSWORD.findall(value)
             if _SECRET_NAME.search(variable) and not _ABOUT_A_SECRET.search(variable):
