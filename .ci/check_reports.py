@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from evidence_site.errors import Refused
+from evidence_site.model.errors import Refused
 from evidence_site.runners.coverage.formats import read_cobertura, read_lcov
 from evidence_site.runners.formats.any_format import READERS, format_of
 

@@ -15,7 +15,7 @@ from evidence_site import __version__
 from evidence_site.commands import BY_TASK, load
 from evidence_site.commands._options import examples, repo_option
 from evidence_site.commands._output import note
-from evidence_site.errors import EXIT_FINDING, EvidenceError, suggest
+from evidence_site.model.errors import EXIT_FINDING, EvidenceError, suggest
 
 _EXIT_INTERRUPTED = 130
 _NEXT_STEPS = {

@@ -16,7 +16,7 @@ from typing import Any
 from click.testing import CliRunner
 
 from evidence_site.cli import cli
-from evidence_site.errors import EXIT_FINDING
+from evidence_site.model.errors import EXIT_FINDING
 
 _AUTHOR = ("-c", "user.name=Contract", "-c", "user.email=contract@example.invalid", "-c", "commit.gpgsign=false")
 

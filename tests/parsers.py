@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import evidence_site.runners
 from evidence_site.catalog.headers import mentions
-from evidence_site.catalog.parts import Part
-from evidence_site.errors import EvidenceError
+from evidence_site.catalog.parts import FilePart
 from evidence_site.model.config import Config
+from evidence_site.model.errors import EvidenceError
 from evidence_site.model.paths import PathSet
 from evidence_site.model.reach import ReachTable, Unusable, Use
 from evidence_site.model.states import Tree
@@ -132,7 +132,7 @@ PARSERS = {
     "config": Parser(config, "**/evidence.toml"),
     "subjects": Parser(subjects, "docs/SUBJECTS.yaml"),
     "headers": Parser(headers, "tests/assess/test_diff.py"),
-    "sections": Parser(lambda data: Part("a.md", "runners", True).excerpts(data), "docs/runners.md"),
+    "sections": Parser(lambda data: FilePart("a.md", "runners", True).excerpts(data), "docs/runners.md"),
     "reach": Parser(reach, "tests/samples/reach.json"),
     "baseline": Parser(lambda data: read_baseline(Files({"b": data}), "b"), f"{STORED}/baseline.txt"),
     "ledger": Parser(lambda data: ledger_json(read_ledger(Files({"l": data}), "l")), f"{STORED}/ledger.json"),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from evidence_site.errors import EvidenceError
+from evidence_site.model.errors import EvidenceError
 from tests.parsers import PARSERS, parse
 
 ROOT = Path(__file__).resolve().parents[1]

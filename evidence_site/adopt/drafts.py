@@ -12,7 +12,7 @@ from pathlib import Path
 from evidence_site.adopt.detecting import ProjectFiles, unused_name
 from evidence_site.adopt.sentences import Wording, wording_of, words_of
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.errors import Refused, UnknownId
+from evidence_site.model.errors import Refused, UnknownId
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import CASE_MARK, is_glob, is_within, join_test, split_test
 from evidence_site.project.checkout import Snapshot

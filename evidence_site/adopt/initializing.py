@@ -13,8 +13,7 @@ from evidence_site.adopt.workflows import Workflow
 from evidence_site.catalog.schemas import schema_text
 from evidence_site.catalog.subject_index import write_index
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.ci.services.forge import Forge
-from evidence_site.errors import EvidenceError, Refused
+from evidence_site.ci.services.forge import CiPlatform
 from evidence_site.model.config import (
     CONFIG_PATH,
     INDEX_ELSEWHERE,
@@ -23,10 +22,12 @@ from evidence_site.model.config import (
     Config,
     SiteConfig,
 )
+from evidence_site.model.errors import EvidenceError, Refused
 from evidence_site.model.paths import is_glob
+from evidence_site.model.text import decode
 from evidence_site.project import majordomus
 from evidence_site.project.config import ConfigFile
-from evidence_site.project.files import decode, write_atomically
+from evidence_site.project.files import write_atomically
 from evidence_site.project.git import Git
 from evidence_site.runners.registry import Runners
 
@@ -36,7 +37,7 @@ _SCHEMAS = {name: f"{STATE_FOLDER}/schemas/{name}.json" for name in ("claims", "
 
 @dataclass(frozen=True)
 class Wishes:
-    forge: Forge | None = None
+    forge: CiPlatform | None = None
     # Where CI installs evidence-site from. None is where this copy came from.
     source: str | None = None
     archive: bool = False

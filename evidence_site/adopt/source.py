@@ -9,7 +9,7 @@ from urllib.parse import urlsplit, urlunsplit
 from urllib.request import url2pathname
 
 import evidence_site
-from evidence_site.errors import EvidenceError, Refused
+from evidence_site.model.errors import EvidenceError, Refused
 from evidence_site.project.checkout import Checkout
 from evidence_site.project.git import Git
 

@@ -10,9 +10,9 @@ from evidence_site.adopt.detecting import ProjectFiles, unused_name
 from evidence_site.adopt.rendering import render
 from evidence_site.adopt.source import step_for
 from evidence_site.ci.services.current import FORGES
-from evidence_site.ci.services.forge import Forge, Placement, Remote
-from evidence_site.errors import Refused
+from evidence_site.ci.services.forge import CiPlatform, Placement, Remote
 from evidence_site.model.config import CONFIG_PATH, Config
+from evidence_site.model.errors import Refused
 from evidence_site.project.checkout import Checkout
 from evidence_site.project.git import Git
 from evidence_site.runners.projects import PYTHON_IMAGE, Folder, Setup
@@ -32,7 +32,7 @@ class _Job:
     toolchain: Setup
 
 
-def forge_in_use(folder: Path) -> Forge | None:
+def forge_in_use(folder: Path) -> CiPlatform | None:
     """The one whose CI the repository has files for. Of two, the one that hosts it."""
     checkout = Checkout(Git.discover(folder))
     host = Remote.parse(checkout.git.remote_url() or "").host
@@ -45,7 +45,7 @@ def has_ci(checkout: Checkout) -> bool:
 
 
 class Workflow:
-    def __init__(self, forge: Forge, config: Config, runners: Runners, sources: ProjectFiles, branch: str) -> None:
+    def __init__(self, forge: CiPlatform, config: Config, runners: Runners, sources: ProjectFiles, branch: str) -> None:
         self.forge, self._archive = forge, config.ci.archive
         self.placement: Placement = forge.place_workflow(sources.checkout, branch)
         self._values: dict[str, Any] = {

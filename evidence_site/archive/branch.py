@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from functools import cached_property
 
-from evidence_site.errors import Missing, Refused
+from evidence_site.model.errors import Missing, Refused
 from evidence_site.project import git as plumbing
 from evidence_site.project.git import Git
 from evidence_site.project.git_writing import BranchWriter
@@ -39,11 +39,11 @@ class Branch:
         self.tips = git.branch_tips(name)
 
     @cached_property
-    def _trees(self) -> list[dict[str, plumbing.Entry]]:
+    def _trees(self) -> list[dict[str, plumbing.TreeEntry]]:
         return [self.git.tree(tip) for tip in self.tips]
 
     @cached_property
-    def files(self) -> dict[str, plumbing.Entry]:
+    def files(self) -> dict[str, plumbing.TreeEntry]:
         """Where both have a path, the remote's stands."""
         return {path: entry for tree in reversed(self._trees) for path, entry in tree.items()}
 

@@ -11,13 +11,23 @@ from pydantic import ValidationError
 from evidence_site.archive.branch import Branch
 from evidence_site.assess.publishing import Publication
 from evidence_site.ci.artifact import Artifact
-from evidence_site.errors import Refused
 from evidence_site.model import limits
-from evidence_site.model.archive import LETTERS, QUALIFIED, Changes, Entry, FrozenClaim, Roster, Span, wording_digest
+from evidence_site.model.archive import (
+    LETTERS,
+    QUALIFIED,
+    Changes,
+    CommitRange,
+    Entry,
+    FrozenClaim,
+    Roster,
+    wording_digest,
+)
 from evidence_site.model.claims import GUARANTEED
+from evidence_site.model.errors import Refused
 from evidence_site.model.report import ClaimVerdict
 from evidence_site.model.states import State
-from evidence_site.project.files import Model, decode, parse_json, validate_stored
+from evidence_site.model.text import decode
+from evidence_site.project.files import Model, parse_json, validate_stored
 
 ENTRY_BYTES = 16 * limits.MIB
 ENTRIES = "entries/"
@@ -135,7 +145,7 @@ def _read_roster(branch: Branch, digest: str) -> Roster:
     return parse(Roster, data, path)
 
 
-def changes_between(span: Span, earlier: tuple[Roster, str], later: tuple[Roster, str]) -> Changes:
+def changes_between(span: CommitRange, earlier: tuple[Roster, str], later: tuple[Roster, str]) -> Changes:
     before, after = (
         {claim: pair for claim, *pair in zip(roster.ids, roster.wordings, letters, strict=True)}
         for roster, letters in (earlier, later)

@@ -13,12 +13,12 @@ from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.choosing import Choice
 from evidence_site.model.archive import FrozenClaim, Release
 from evidence_site.model.artifact import Evidence
-from evidence_site.model.base import now
 from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH, SIGN_OFFS_FOLDER
 from evidence_site.model.deciding import RULES_VERSION
 from evidence_site.model.states import State, totals_of
 from evidence_site.project.checkout import Checkout
+from evidence_site.project.clock import now
 from evidence_site.project.git import Git
 from evidence_site.project.git_scratch import checked_out
 

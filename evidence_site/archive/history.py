@@ -19,17 +19,17 @@ from evidence_site.archive.entries import (
 from evidence_site.assess.publishing import Publication
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.choosing import DEEPEN
-from evidence_site.errors import UnknownId
 from evidence_site.model.archive import (
     LETTERS,
     QUALIFIED,
     Changes,
     ClaimHistory,
+    CommitRange,
     HistoryAnswer,
     Point,
-    Span,
     wording_digest,
 )
+from evidence_site.model.errors import UnknownId
 from evidence_site.model.states import State
 
 RECENT_COMMITS = 20
@@ -41,7 +41,7 @@ _STATES = {letter: state for state, letter in LETTERS.items()} | {QUALIFIED: Sta
 _BREAK = re.compile(f"{_FAILING}[^{_FAILING}{SUPPORTED}]*[{SUPPORTED}]")
 
 
-class Mark(NamedTuple):
+class CommitMark(NamedTuple):
     """One commit in a claim's strip. `state` is its newest run's, and None where nothing is known."""
 
     commit: str
@@ -88,7 +88,7 @@ class History:
         self._at: dict[str, list[int]] = defaultdict(list)
         for index, record in enumerate(self._records):
             self._at[record.entry.commit].append(index)
-        self._strips: dict[tuple[object, ...], tuple[Mark, ...]] = {}
+        self._strips: dict[tuple[object, ...], tuple[CommitMark, ...]] = {}
 
     def _age(self, record: Recorded) -> tuple[object, ...]:
         entry = record.entry
@@ -111,7 +111,7 @@ class History:
         if len(newest) < 2:
             return None
         later, earlier = ((record.roster, record.entry.states) for record in newest)
-        return changes_between(Span(after=newest[1].entry.commit, until=newest[0].entry.commit), earlier, later)
+        return changes_between(CommitRange(after=newest[1].entry.commit, until=newest[0].entry.commit), earlier, later)
 
     def answer(self, claim_id: str | None = None) -> HistoryAnswer:
         if claim_id is None:
@@ -143,7 +143,7 @@ class History:
         since = points[held - 1] if held else None
         failed, broke = letters.find(_FAILING), None
         for found in _BREAK.finditer(letters):
-            span = Span(after=points[found.end() - 1].commit, until=points[found.start()].commit)
+            span = CommitRange(after=points[found.end() - 1].commit, until=points[found.start()].commit)
             if span.after != span.until:
                 broke = span
                 break
@@ -158,7 +158,7 @@ class History:
             flaky=len(self._flaky_commits(claim_id, letters)),
         )
 
-    def strip(self, claim_id: str) -> tuple[Mark, ...]:
+    def strip(self, claim_id: str) -> tuple[CommitMark, ...]:
         """The recent commits, newest first. Claims with the same past share one tuple, so it can key a cache."""
         letters, (commits, entries) = self._letters(claim_id), self._recent
         flaky = frozenset(self._flaky_commits(claim_id, letters).intersection(commits))
@@ -167,7 +167,7 @@ class History:
         if key not in self._strips:
             newest = ((commit, letters[self._at[commit][0]] if commit in self._at else _ABSENT) for commit in commits)
             self._strips[key] = tuple(
-                Mark(commit, _STATES.get(letter), commit in flaky, commit in reworded, letter == QUALIFIED)
+                CommitMark(commit, _STATES.get(letter), commit in flaky, commit in reworded, letter == QUALIFIED)
                 for commit, letter in newest
             )
         return self._strips[key]

@@ -10,8 +10,8 @@ from evidence_site.archive.branch import RELEASES, Branch
 from evidence_site.archive.entries import changes_between, parse, roster_of
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.unpacking import read_zip
-from evidence_site.errors import Refused
-from evidence_site.model.archive import Changes, Release, Span
+from evidence_site.model.archive import Changes, CommitRange, Release
+from evidence_site.model.errors import Refused
 from evidence_site.model.limits import MIB
 
 SUMMARY, EVIDENCE, EXPORT, MATRIX = "release.json", "evidence.json", "evidence.html", "claims.csv"
@@ -119,5 +119,5 @@ def read_releases(workspace: Workspace) -> Releases:
 
 
 def release_changes(earlier: Release, later: Release) -> Changes:
-    span = Span(after=earlier.commit, until=later.commit)
+    span = CommitRange(after=earlier.commit, until=later.commit)
     return changes_between(span, roster_of(earlier.claims), roster_of(later.claims))

@@ -5,9 +5,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from evidence_site.errors import Missing, Refused
 from evidence_site.model import limits
-from evidence_site.project.files import decode, read_bytes
+from evidence_site.model.errors import Missing, Refused
+from evidence_site.model.text import decode
+from evidence_site.project.files import read_bytes
 
 # OpenSSH's own for signed files.
 NAMESPACE = "file"

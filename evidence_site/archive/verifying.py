@@ -10,13 +10,13 @@ from evidence_site.archive.freezing import needs_more_history, published_at_its_
 from evidence_site.assess.publishing import Publication
 from evidence_site.ci.choosing import DEEPEN
 from evidence_site.ci.unpacking import artifact_of
-from evidence_site.errors import EvidenceError, Refused
 from evidence_site.model.archive import Release, Signature, Verification
 from evidence_site.model.artifact import Evidence
 from evidence_site.model.deciding import RULES_VERSION
+from evidence_site.model.errors import EvidenceError, Refused
 from evidence_site.model.ledger import Execution
+from evidence_site.model.text import decode
 from evidence_site.model.words import count, cut, short
-from evidence_site.project.files import decode
 from evidence_site.project.git import Git
 
 Files = Mapping[str, bytes]

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from evidence_site.assess.judge import Judge
 from evidence_site.assess.questions import about_claim, about_test
-from evidence_site.assess.run_grounds import judge_with_run
+from evidence_site.assess.run_records import judge_with_run
 from evidence_site.assess.subjects import SubjectJudge
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.choosing import artifact_files, choose, local_candidates
-from evidence_site.errors import Missing
+from evidence_site.model.errors import Missing
 from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
 from evidence_site.model.states import Tree
 from evidence_site.model.subjects import SubjectVerdict
@@ -37,7 +37,7 @@ class Asked:
             raise Missing(f"{choice.reason} Write one with `evidence-site collect --out DIR`.")
         workspace = workspace.disregarding(artifact_files(self.artifacts))
         judge = judge_with_run(workspace, choice.artifact, self.presented, self.tree_at_best)
-        for remark in (*choice.passed_over, *judge.grounds.absent):
+        for remark in (*choice.passed_over, *judge.records.absent):
             self.warn(remark)
         return judge
 

@@ -5,13 +5,13 @@ from contextlib import suppress
 
 from evidence_site.assess.changes import Comparer
 from evidence_site.assess.judge import Judge
-from evidence_site.assess.sources import Suspects
-from evidence_site.catalog.parts import Part
+from evidence_site.assess.sources import UnclearedChanges
+from evidence_site.catalog.parts import FilePart
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.errors import Missing, Refused
 from evidence_site.model import limits
 from evidence_site.model.branch import BranchDiff, ClaimChange
 from evidence_site.model.claims import Claim
+from evidence_site.model.errors import Missing, Refused
 from evidence_site.model.ledger import Execution, TestKey
 from evidence_site.model.paths import join_test, matches
 from evidence_site.model.report import ClaimVerdict
@@ -90,7 +90,9 @@ class _Branch:
         workspace = judge.workspace
         self._judge, self._comparer = judge, Comparer(workspace, [merge_base], at_head=False)
         self._changes = self._comparer.changes[merge_base]
-        self._suspects = {r.name: Suspects(workspace, self._comparer, self._changes, r) for r in workspace.runners}
+        self._uncleared_changes = {
+            r.name: UnclearedChanges(workspace, self._comparer, self._changes, r) for r in workspace.runners
+        }
 
     def effects_on(self, routes: Sequence[Route]) -> tuple[list[str], list[str], list[str]]:
         """The inputs that it changes, those of them that only a reach names, and what else may matter."""
@@ -100,7 +102,7 @@ class _Branch:
             difference = self._comparer.difference(self._changes, route.inputs, reach)
             changed.update(difference.inputs)
             observed.update(difference.observed)
-            uncleared.update(self._suspects[route.runner].uncleared(reach) if route.runner else ())
+            uncleared.update(self._uncleared_changes[route.runner].uncleared(reach) if route.runner else ())
         return sorted(changed), sorted(observed), sorted(uncleared - changed)
 
 
@@ -166,7 +168,7 @@ def _unwatched(before: Sequence[Route], after: Sequence[Route]) -> list[str]:
 
 
 def _wholes(pattern: str) -> tuple[str, ...]:
-    return (pattern, part.path) if (part := Part.of(pattern)) else (pattern,)
+    return (pattern, part.path) if (part := FilePart.of(pattern)) else (pattern,)
 
 
 def _lost_links(workspace: Workspace, before: Sequence[Route], after: Sequence[Route]) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import islice
 
-from evidence_site.catalog.contents import Contents
+from evidence_site.catalog.contents import ContentDigests
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import symbols_in
 from evidence_site.catalog.workspace import Workspace
@@ -13,13 +13,13 @@ from evidence_site.model.deciding import Difference
 from evidence_site.model.paths import PathSet, join_test
 from evidence_site.model.reach import Reach, ReachTable, Use
 from evidence_site.project.checkout import Commit, Snapshot
-from evidence_site.project.git import Entry
+from evidence_site.project.git import TreeEntry
 
 _SAMPLE = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Changes:
+class ChangedPaths:
     """From one commit to the presented revision."""
 
     then: Commit
@@ -38,22 +38,22 @@ class Comparer:
         self._workspace = workspace
         self._commits = set(commits)
         self._at_head = at_head
-        self._with_written: dict[tuple[object, ...], Changes] = {}
+        self._with_written: dict[tuple[object, ...], ChangedPaths] = {}
         self._inputs_at = cache(Inputs)
         self.presented: Snapshot = workspace.checkout.committed if at_head else workspace.checkout
         self.inputs = Inputs(self.presented) if at_head else workspace.inputs
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, TreeEntry]:
         workspace = self._workspace
         return workspace.checkout.entries_with(() if self._at_head else [*workspace.uncommitted, *workspace.as_written])
 
     @cached_property
-    def contents(self) -> Contents:
-        return Contents(self._workspace, self.entries, self.inputs)
+    def contents(self) -> ContentDigests:
+        return ContentDigests(self._workspace, self.entries, self.inputs)
 
     @cached_property
-    def changes(self) -> dict[str, Changes]:
+    def changes(self) -> dict[str, ChangedPaths]:
         """For each commit that git can compare."""
         git, head = self._workspace.git, self._workspace.checkout.head
         known = git.known_commits(self._commits)
@@ -65,7 +65,7 @@ class Comparer:
             for commit, entries in git.differences(known, head)
         }
 
-    def _with_uncommitted(self, commit: str, up_to_head: dict[str, Entry], *, contained: bool) -> Changes:
+    def _with_uncommitted(self, commit: str, up_to_head: dict[str, TreeEntry], *, contained: bool) -> ChangedPaths:
         workspace, checkout = self._workspace, self._workspace.checkout
         uncommitted = frozenset() if self._at_head else workspace.uncommitted
         # An uncommitted edit may put back what a later commit changed.
@@ -73,22 +73,22 @@ class Comparer:
         changed = PathSet((up_to_head.keys() | uncommitted) - restored)
         bookkeeping = workspace.bookkeeping_among(changed)
         then = checkout.committed if commit == checkout.head else Commit(checkout, commit)
-        return Changes(then, contained, changed.without(bookkeeping), bookkeeping)
+        return ChangedPaths(then, contained, changed.without(bookkeeping), bookkeeping)
 
-    def since(self, commit: str, as_written: Mapping[str, str] | None = None) -> Changes | None:
+    def since(self, commit: str, as_written: Mapping[str, str] | None = None) -> ChangedPaths | None:
         """The run had the files of `as_written` in place of the commit's."""
         changes = self.changes.get(commit)
         if changes is None or not as_written:
             return changes
         key = (commit, *as_written.items())
         if key not in self._with_written:
-            same = {path for path, blob in as_written.items() if self.entries.get(path, Entry("", "")).blob == blob}
+            same = {path for path, blob in as_written.items() if self.entries.get(path, TreeEntry("", "")).blob == blob}
             paths = PathSet({*changes.paths, *as_written} - same)
             paths = paths.without(self._workspace.bookkeeping_among(paths))
             self._with_written[key] = replace(changes, paths=paths, named={}, in_tables={}, bodies={})
         return self._with_written[key]
 
-    def difference(self, changes: Changes, inputs: tuple[str, ...], reach: Reach | None = None) -> Difference:
+    def difference(self, changes: ChangedPaths, inputs: tuple[str, ...], reach: Reach | None = None) -> Difference:
         # A claim that names one of the bookkeeping files itself does depend on it.
         bookkeeping = changes.bookkeeping.intersection(inputs)
         if inputs not in changes.named:
@@ -112,15 +112,15 @@ class Comparer:
 
     # What a claim names
 
-    def _touched(self, changes: Changes, pattern: str) -> list[str]:
+    def _touched(self, changes: ChangedPaths, pattern: str) -> list[str]:
         touched = self.inputs.touched([pattern], changes.paths)
         part = self.inputs.part(pattern) if touched else None
         return [] if part and touched == [part.path] and self._is_as_it_was(changes, pattern) else touched
 
-    def _is_as_it_was(self, changes: Changes, pattern: str) -> bool:
+    def _is_as_it_was(self, changes: ChangedPaths, pattern: str) -> bool:
         return self._inputs_at(changes.then).text_of(pattern) == self.inputs.text_of(pattern)
 
-    def _beside_symbols(self, changes: Changes, inputs: tuple[str, ...], reach: Reach | None) -> Iterable[str]:
+    def _beside_symbols(self, changes: ChangedPaths, inputs: tuple[str, ...], reach: Reach | None) -> Iterable[str]:
         """The rest of a named function's file counts whole, unless it is known which functions the test ran."""
         for part in map(self.inputs.part, inputs if changes.paths else ()):
             is_changed = part and not part.is_section and part.path in changes.paths
@@ -129,14 +129,14 @@ class Comparer:
 
     # What its test used
 
-    def _observed(self, changes: Changes, reach: Reach) -> set[str]:
+    def _observed(self, changes: ChangedPaths, reach: Reach) -> set[str]:
         table = reach.table
         if table not in changes.in_tables:
             changes.in_tables[table] = self._changed_in(table, changes)
         used = (item for item in changes.in_tables[table] if reach.has(*item))
         return {path for use, path in used if use is not Use.FILE or not self._spares(changes, path, reach)}
 
-    def _changed_in(self, table: ReachTable, changes: Changes) -> list[tuple[Use, str]]:
+    def _changed_in(self, table: ReachTable, changes: ChangedPaths) -> list[tuple[Use, str]]:
         # A change inside a submodule, or behind a link, is listed as one path.
         found = [(Use.FILE, file) for path in changes.paths for file in table.paths[Use.FILE].within(path)]
         for use in (Use.ABSENT, Use.FOLDER):
@@ -150,7 +150,7 @@ class Comparer:
     def _is_otherwise(self, use: Use, path: str) -> bool:
         return bool(self.presented.files.within(path)) == (use is Use.ABSENT)
 
-    def _spares(self, changes: Changes, path: str, reach: Reach) -> bool:
+    def _spares(self, changes: ChangedPaths, path: str, reach: Reach) -> bool:
         """Whether all that changed in this file lies inside the bodies of functions that the test did not run."""
         if not reach.table.by_function or reach.has(Use.DATA, path):
             return False
@@ -159,7 +159,7 @@ class Comparer:
         bodies = changes.bodies[path]
         return bodies is not None and not any(reach.has(Use.FUNCTION, function) for function in bodies)
 
-    def _changed_bodies(self, changes: Changes, path: str) -> list[str] | None:
+    def _changed_bodies(self, changes: ChangedPaths, path: str) -> list[str] | None:
         then, now = changes.then.entries.get(path), self.entries.get(path)
         if not (then and now and then.mode == now.mode and path.endswith(".py")) or path in self.presented.links:
             return None

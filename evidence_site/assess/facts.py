@@ -6,17 +6,16 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 
 from evidence_site.assess.by_hand import SignOffs
-from evidence_site.assess.changes import Changes, Comparer
-from evidence_site.assess.grounds import Grounds
-from evidence_site.assess.recordings import Recordings
-from evidence_site.assess.sources import Suspects
+from evidence_site.assess.changes import ChangedPaths, Comparer
+from evidence_site.assess.records import JudgedRecords
+from evidence_site.assess.sources import UnclearedChanges
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH
 from evidence_site.model.deciding import Content, Facts, Reason, Withheld
 from evidence_site.model.ledger import Execution, Skips, TestKey
 from evidence_site.model.paths import PathSet, join_test
 from evidence_site.model.reach import Reach, Use
-from evidence_site.model.recording import RecordingFacts, not_on_disk
+from evidence_site.model.recording import RecordingFacts, Recordings, not_on_disk
 from evidence_site.model.states import Outcome, Tree, weakest_tree
 from evidence_site.model.subjects import Route
 from evidence_site.model.words import count, few, short
@@ -26,24 +25,24 @@ _FULL_NAME = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 class FactFinder:
-    def __init__(self, workspace: Workspace, grounds: Grounds) -> None:
+    def __init__(self, workspace: Workspace, records: JudgedRecords) -> None:
         self._workspace = workspace
-        self._grounds = grounds
+        self._records = records
         checkout = workspace.checkout
-        self.sign_offs = SignOffs(workspace, checkout.committed if grounds.at_head else checkout)
-        recorded = grounds.ledger.by_key() if grounds.ledger else {}
+        self.sign_offs = SignOffs(workspace, checkout.committed if records.at_head else checkout)
+        recorded = records.ledger.by_key() if records.ledger else {}
         self.rows = {key: row for key, row in recorded.items() if key.runner not in workspace.by_hand}
         self.rows |= self.sign_offs.rows
         self.recordings = Recordings(
-            {**((grounds.ledger and grounds.ledger.recordings) or {}), **self.sign_offs.recordings}
+            {**((records.ledger and records.ledger.recordings) or {}), **self.sign_offs.recordings}
         )
         passes = (row.commit for row in self.rows.values() if row.outcome is Outcome.PASS or row.unmatched)
-        self.comparer = Comparer(workspace, passes, at_head=grounds.at_head)
-        self._suspects = cache(self._suspects_among)
+        self.comparer = Comparer(workspace, passes, at_head=records.at_head)
+        self._uncleared_changes = cache(self._uncleared_among)
         self._digest_matches: dict[tuple[str, str], bool] = {}
         self._outside_failures: dict[TestKey, list[Execution]] = defaultdict(list)
-        uncommitted = SignOffs(workspace, checkout).rows.values() if grounds.at_head and checkout.changes else ()
-        for row in (*grounds.outside, *uncommitted):
+        uncommitted = SignOffs(workspace, checkout).rows.values() if records.at_head and checkout.changes else ()
+        for row in (*records.outside, *uncommitted):
             if row.outcome.failed and row.working_tree is Tree.CLEAN:
                 self._outside_failures[row.key].append(row)
 
@@ -67,7 +66,9 @@ class FactFinder:
             presented_tree=self._presented_tree,
             later_failure=self._later_failure(run, contained=contained),
             edited=self._edited(route, run, reach),
-            uncleared=self._suspects(changes, run.runner).uncleared(reach) if changes and changes.paths else (),
+            uncleared=self._uncleared_changes(changes, run.runner).uncleared(reach)
+            if changes and changes.paths
+            else (),
             content=None if contained else self._content(route, run, reach),
             by_hand=by_hand,
         )
@@ -77,10 +78,10 @@ class FactFinder:
         changes = self.comparer.since(file_row.commit)
         if changes is None or not self.digest_matches(file_row):
             return True
-        return bool(self._suspects(changes, file_row.runner).uncleared(None))
+        return bool(self._uncleared_changes(changes, file_row.runner).uncleared(None))
 
-    def _suspects_among(self, changes: Changes, runner: str) -> Suspects:
-        return Suspects(self._workspace, self.comparer, changes, self._workspace.runners.by_name[runner])
+    def _uncleared_among(self, changes: ChangedPaths, runner: str) -> UnclearedChanges:
+        return UnclearedChanges(self._workspace, self.comparer, changes, self._workspace.runners.by_name[runner])
 
     def _cannot_vouch(self, route: Route, recording: RecordingFacts) -> str | None:
         # Any of the changed files may have been in it.
@@ -97,8 +98,8 @@ class FactFinder:
                 yield Withheld(Reason.OTHER_COPY, f"The run was not of this code. {run.shadowed[package]}")
         if run and run.outcome is not Outcome.PASS:
             return
-        if (key := route.key) and key in self._grounds.withheld:
-            yield self._grounds.withheld[key]
+        if (key := route.key) and key in self._records.withheld:
+            yield self._records.withheld[key]
         if run is None:
             return
         if lapsed := self.sign_offs.lapsed(route):
@@ -148,15 +149,15 @@ class FactFinder:
     @cached_property
     def _presented_tree(self) -> Tree:
         """The working tree's changes are in the comparison, so they do not count a second time here."""
-        measured = self._workspace.tree if self._grounds.at_head else Tree.CLEAN
-        return weakest_tree([measured, self._grounds.tree_at_best])
+        measured = self._workspace.tree if self._records.at_head else Tree.CLEAN
+        return weakest_tree([measured, self._records.tree_at_best])
 
     @cached_property
     def _uncommitted_terms(self) -> str | None:
         """Claims are read from the working tree, and an edit there must not make a commit look better."""
         workspace = self._workspace
         naming = (CONFIG_PATH, *workspace.config.claims, *(workspace.config.subjects or [DEFAULT_SUBJECTS_PATH]))
-        edited = workspace.uncommitted_inputs(naming) if self._grounds.at_head else []
+        edited = workspace.uncommitted_inputs(naming) if self._records.at_head else []
         return next((f"{path} has uncommitted edits" for path in edited if path in self.comparer.presented.files), None)
 
     def digest_matches(self, execution: Execution) -> bool:

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from evidence_site.assess.facts import FactFinder
-from evidence_site.assess.grounds import Grounds, grounds_for
 from evidence_site.assess.implementations import misses
+from evidence_site.assess.records import JudgedRecords, tracked_records
 from evidence_site.assess.remedies import remedy_for
 from evidence_site.assess.strengths import Strengths
 from evidence_site.catalog.misnamed import lacked_case
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model import limits
 from evidence_site.model.claims import GUARANTEED, REJECTED, Claim
-from evidence_site.model.deciding import Verdict, decide
+from evidence_site.model.deciding import Decision, decide
 from evidence_site.model.ledger import Execution, TestKey
 from evidence_site.model.paths import join_test
 from evidence_site.model.reach import Reach, Use
@@ -35,16 +35,16 @@ from evidence_site.model.words import few
 
 
 class Judge:
-    def __init__(self, workspace: Workspace, grounds: Grounds) -> None:
+    def __init__(self, workspace: Workspace, records: JudgedRecords) -> None:
         self.workspace = workspace
-        self.grounds = grounds
-        self.facts = FactFinder(workspace, grounds)
+        self.records = records
+        self.facts = FactFinder(workspace, records)
         self.rows = self.facts.rows
         self.comparer = self.facts.comparer
 
     @classmethod
     def of(cls, workspace: Workspace, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN) -> "Judge":
-        return cls(workspace, grounds_for(workspace, presented, tree_at_best))
+        return cls(workspace, tracked_records(workspace, presented, tree_at_best))
 
     def digest_matches(self, execution: Execution) -> bool:
         return self.facts.digest_matches(execution)
@@ -61,7 +61,7 @@ class Judge:
         key, facts = route.key, self.facts.about(route)
         verdict = decide(facts)
         misnaming = None if verdict.state is State.PROVEN else self.misnaming(route)
-        uncommitted = () if self.grounds.at_head else self.workspace.uncommitted
+        uncommitted = () if self.records.at_head else self.workspace.uncommitted
         uncleared = facts.uncleared[: limits.UNCLEARED_PATHS] if in_full and verdict.state.supports else ()
         observed = facts.difference.observed if facts.difference and verdict.changed else ()
         return RouteVerdict(
@@ -105,7 +105,7 @@ class Judge:
             alike, lack = lacked_case(self.workspace, key), f"{route.path} has no test {route.case}."
         return None if alike is None else lack + (f" Nearest: {few(alike)}." if alike else "")
 
-    def _lost_links(self, route: Route, verdict: Verdict) -> str | None:
+    def _lost_links(self, route: Route, verdict: Decision) -> str | None:
         links = self.comparer.inputs.lost_links(route.inputs) if verdict.changed else ()
         return f"{few(links)} links out of the repository, where a change cannot be ruled out." if links else None
 
@@ -153,7 +153,7 @@ class Judge:
 
     @cached_property
     def _challenged(self) -> Strengths:
-        return Strengths(self.workspace, at_head=self.grounds.at_head, carried=self.grounds.challenges)
+        return Strengths(self.workspace, at_head=self.records.at_head, carried=self.records.challenges)
 
     @cached_property
     def claims(self) -> dict[str, ClaimVerdict]:
@@ -161,20 +161,20 @@ class Judge:
 
     @cached_property
     def report(self) -> Report:
-        workspace, grounds, claims = self.workspace, self.grounds, list(self.claims.values())
+        workspace, records, claims = self.workspace, self.records, list(self.claims.values())
         head, rows = workspace.checkout.head, [row for row in self.rows.values() if row.runner not in workspace.by_hand]
         return Report(
             head=head,
             working_tree=workspace.tree,
             presented=Presented(
-                revision=head if head and grounds.at_head else WORKING_TREE,
-                tree=weakest_tree([workspace.tree, grounds.tree_at_best]),
-                uncommitted=list(grounds.uncommitted) or None,
+                revision=head if head and records.at_head else WORKING_TREE,
+                tree=weakest_tree([workspace.tree, records.tree_at_best]),
+                uncommitted=list(records.uncommitted) or None,
             ),
             ledger=LedgerSummary(
                 path=workspace.config.ledger,
                 present=bool(rows),
-                exists=grounds.ledger is not None,
+                exists=records.ledger is not None,
                 executions=len(rows),
                 newest=max((row.at for row in rows), default=None),
                 commits=sorted({row.commit for row in rows}),

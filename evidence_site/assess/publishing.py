@@ -7,21 +7,22 @@ from functools import cached_property
 
 from evidence_site.assess.gate import baseline_for, hold_gate
 from evidence_site.assess.judge import Judge
-from evidence_site.assess.run_grounds import absences, judge_with_run, not_run_whole
+from evidence_site.assess.run_records import absences, judge_with_run, not_run_whole
 from evidence_site.assess.subjects import SubjectJudge
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.ci.artifact import REPORT, Artifact
+from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.choosing import Choice
-from evidence_site.errors import Missing, Refused
-from evidence_site.model.artifact import Basis, Evidence, PublicationState
+from evidence_site.model.artifact import REPORT, Basis, Evidence, PublicationState
+from evidence_site.model.errors import Missing, Refused
 from evidence_site.model.gate import GateResult
 from evidence_site.model.paths import split_test
 from evidence_site.model.runs import CaseResult
 from evidence_site.model.states import State, Tree, weakest_tree
 from evidence_site.model.subjects import Kind
+from evidence_site.model.text import decode
 from evidence_site.model.words import count, few, short
 from evidence_site.project.checkout import Commit
-from evidence_site.project.files import decode, parse_json
+from evidence_site.project.files import parse_json
 from evidence_site.record.last_run import LastRun
 
 _NOT_ASKED = "No CI artifact was asked for. Build with `--from DIR` or `--fetch` to publish a run."
@@ -80,8 +81,8 @@ def publish(workspace: Workspace, choice: Choice | None, presented: str | None =
 
 
 def _unavailable(judge: Judge, choice: Choice | None) -> Evidence:
-    basis = Basis.TRACKED if judge.grounds.at_head else Basis.WORKING_TREE
-    ledger = "the committed ledger" if judge.grounds.at_head else "the working tree's ledger"
+    basis = Basis.TRACKED if judge.records.at_head else Basis.WORKING_TREE
+    ledger = "the committed ledger" if judge.records.at_head else "the working tree's ledger"
     return Evidence(
         schema=1,
         state=PublicationState.UNAVAILABLE,

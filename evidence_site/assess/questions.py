@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from evidence_site.assess.implementations import suggest_implementation
 from evidence_site.assess.judge import Judge
-from evidence_site.errors import UnknownId
+from evidence_site.model.errors import UnknownId
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import join_test, normalise, split_test
 from evidence_site.model.report import ClaimAnswer, TestAnswer

@@ -1,7 +1,7 @@
 """What would settle a verdict. None is offered that cannot work."""
 
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.model.deciding import Reason, Verdict
+from evidence_site.model.deciding import Decision, Reason
 from evidence_site.model.states import State
 from evidence_site.model.subjects import Route
 
@@ -22,7 +22,7 @@ _BY_REASON = {
 _ANY_CHANGE_COUNTS = (Reason.RUN_NOT_CLEAN, Reason.PRESENTED_NOT_CLEAN, Reason.NO_INPUT_CHANGED, Reason.CANNOT_VOUCH)
 
 
-def remedy_for(workspace: Workspace, route: Route, verdict: Verdict, *, misnamed: bool) -> str | None:
+def remedy_for(workspace: Workspace, route: Route, verdict: Decision, *, misnamed: bool) -> str | None:
     """`misnamed` says that there is no such test to run."""
     if verdict.state is State.PROVEN:
         return None

@@ -7,11 +7,11 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from evidence_site.assess.changes import Changes, Comparer
+from evidence_site.assess.changes import ChangedPaths, Comparer
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.errors import Refused
 from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH, Config, RunnerConfig
+from evidence_site.model.errors import Refused
 from evidence_site.model.paths import PathSet
 from evidence_site.model.reach import Reach, Use
 from evidence_site.project.config import load_config
@@ -30,10 +30,10 @@ def sources_among(paths: PathSet, workspace: Workspace, runner: Runner, inputs: 
     return [path for path in found if path not in own and not (is_usual and _PROSE.fullmatch(path))]
 
 
-class Suspects:
+class UnclearedChanges:
     """What one set of changes means for the tests of one runner."""
 
-    def __init__(self, workspace: Workspace, comparer: Comparer, changes: Changes, runner: Runner) -> None:
+    def __init__(self, workspace: Workspace, comparer: Comparer, changes: ChangedPaths, runner: Runner) -> None:
         self._workspace, self._comparer, self._changes, self._runner = workspace, comparer, changes, runner
         self._settings = _settings(workspace.config, runner.name)
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from evidence_site.assess.judge import Judge
-from evidence_site.errors import UnknownId
 from evidence_site.model.claims import GUARANTEED
+from evidence_site.model.errors import UnknownId
 from evidence_site.model.report import RouteVerdict
 from evidence_site.model.states import Part, State, aggregate, totals_of
 from evidence_site.model.subjects import Kind, MemberVerdict, Subject, SubjectVerdict

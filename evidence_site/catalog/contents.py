@@ -7,13 +7,13 @@ from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.base import short_digest
 from evidence_site.model.paths import PathSet
-from evidence_site.project.git import Entry
+from evidence_site.project.git import TreeEntry
 
 
-class Contents:
+class ContentDigests:
     """They are made from git's own names for the files, so no file is read and line ends do not matter."""
 
-    def __init__(self, workspace: Workspace, entries: Mapping[str, Entry], inputs: Inputs) -> None:
+    def __init__(self, workspace: Workspace, entries: Mapping[str, TreeEntry], inputs: Inputs) -> None:
         self._entries, self._inputs = entries, inputs
         paths = PathSet(entries)
         self.bookkeeping = workspace.bookkeeping_among(paths)

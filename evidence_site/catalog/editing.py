@@ -17,13 +17,14 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from evidence_site.catalog.subject_index import write_index
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.errors import Problems, Refused
 from evidence_site.model import limits
 from evidence_site.model.config import CONFIG_PATH
+from evidence_site.model.errors import Problems, Refused
 from evidence_site.model.paths import PathSet, is_glob
+from evidence_site.model.text import decode
 from evidence_site.project.checkout import Checkout, Snapshot
 from evidence_site.project.claims import Claims, load_claims
-from evidence_site.project.files import decode, too_large, write_atomically
+from evidence_site.project.files import too_large, write_atomically
 from evidence_site.project.typed_files import read_yaml
 
 Value = str | list[str]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 
-from evidence_site.catalog.parts import Part
+from evidence_site.catalog.parts import FilePart
 from evidence_site.model.paths import PathSet, fixed_part, is_glob, is_within, matches, normalise
 from evidence_site.project.checkout import Snapshot
 
@@ -26,10 +26,10 @@ class Inputs:
         self._read = cache(snapshot.read)
         self._known: dict[str, _Resolved] = {}
 
-    def part(self, pattern: str) -> Part | None:
+    def part(self, pattern: str) -> FilePart | None:
         """A path that exists as it was typed is that path."""
         may_be = "#" in pattern or "::" in pattern
-        return Part.of(pattern) if may_be and not self.snapshot.files.within(pattern) else None
+        return FilePart.of(pattern) if may_be and not self.snapshot.files.within(pattern) else None
 
     def file_of(self, pattern: str) -> str:
         """The pattern, less any symbol or section."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from evidence_site.errors import Problem, nearest
+from evidence_site.model.errors import Problem, nearest
 from evidence_site.model.paths import join_test
 from evidence_site.project.checkout import Snapshot
 from evidence_site.project.outlines import comments_of

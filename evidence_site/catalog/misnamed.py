@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import count
 
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.errors import Problem, nearest
 from evidence_site.model.claims import Claim
+from evidence_site.model.errors import Problem, nearest
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import is_glob, split_test
 from evidence_site.model.words import few

@@ -1,23 +1,20 @@
 """Inputs that are part of a file: `FILE::SYMBOL`, and `FILE#section` in Markdown."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from evidence_site.model.paths import CASE_MARK, is_glob
-from evidence_site.project.files import decode
+from evidence_site.model.text import FRONT_MATTER, decode, slugs
 from evidence_site.project.outlines import symbols_of
 from evidence_site.project.outlines.symbols import Symbols
-from evidence_site.project.subjects import FRONT_MATTER
 
 _SECTION = re.compile(r"(.+?\.(?:md|markdown|mdx))#(.+)", re.IGNORECASE)
 _PARSED_FILES = 512
 
 
-class Excerpt(NamedTuple):
+class PartText(NamedTuple):
     """Lines count from 1, and include the last."""
 
     first_line: int
@@ -25,27 +22,27 @@ class Excerpt(NamedTuple):
     text: bytes
 
 
-class Part(NamedTuple):
+class FilePart(NamedTuple):
     path: str
     name: str
     is_section: bool
 
     @classmethod
-    def of(cls, typed: str) -> "Part | None":
+    def of(cls, typed: str) -> "FilePart | None":
         if section := _SECTION.fullmatch(typed):
             path, name = section.groups()
         else:
             path, _, name = typed.partition(CASE_MARK)
         return cls(path, name, section is not None) if name and not is_glob(path) else None
 
-    def excerpts(self, content: bytes | None) -> list[Excerpt]:
+    def excerpts(self, content: bytes | None) -> list[PartText]:
         """Overloads give several, and a part that is not there gives none."""
         if self.is_section:
             found = _sections(content or b"").get(unquote(self.name).lower())
             return [found] if found else []
         symbols = symbols_in(self.path, content)
         spans = [symbol.whole for symbol in symbols.named(self.name)] if symbols else []
-        return [Excerpt(s.first_line, s.last_line, symbols.source[s.start : s.end]) for s in spans if symbols]
+        return [PartText(s.first_line, s.last_line, symbols.source[s.start : s.end]) for s in spans if symbols]
 
     def text(self, content: bytes | None) -> bytes:
         return b"\n".join(excerpt.text for excerpt in self.excerpts(content))
@@ -63,20 +60,8 @@ def symbols_in(path: str, content: bytes | None) -> Symbols | None:
     return None if content is None else symbols_of(path, content.replace(b"\r\n", b"\n"))
 
 
-def slugs(titles: Iterable[str]) -> Iterator[str]:
-    """The anchors that GitHub gives to these headings of one page."""
-    used: Counter[str] = Counter()
-    for title in titles:
-        slug = plain = re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-")
-        while slug in used:
-            used[plain] += 1
-            slug = f"{plain}-{used[plain]}"
-        used[slug] = 0
-        yield slug
-
-
 @lru_cache(_PARSED_FILES)
-def _sections(content: bytes) -> dict[str, Excerpt]:
+def _sections(content: bytes) -> dict[str, PartText]:
     from markdown_it import MarkdownIt
 
     text = re.sub("\r\n?", "\n", decode(content, "", errors="backslashreplace"))
@@ -92,5 +77,5 @@ def _sections(content: bytes) -> dict[str, Excerpt]:
     for number, (slug, (start, level)) in enumerate(zip(slugs(titles), starts, strict=True), 1):
         end = next((line for line, other in starts[number:] if other <= level), len(lines))
         body = "\n".join(lines[start:end]).rstrip()
-        sections[slug] = Excerpt(start + 1, start + 1 + body.count("\n"), body.encode())
+        sections[slug] = PartText(start + 1, start + 1 + body.count("\n"), body.encode())
     return sections

@@ -9,16 +9,16 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from evidence_site.catalog.editor_schemas import DIALECT, editor_schema
-from evidence_site.errors import Refused, UnknownId
 from evidence_site.model.archive import Archived, Entry, HistoryAnswer, Release, Roster, Verification
 from evidence_site.model.artifact import CasesFile, Evidence, Manifest, RecordFile
-from evidence_site.model.base import Typed
+from evidence_site.model.base import UserWritten
 from evidence_site.model.branch import BranchDiff
 from evidence_site.model.claims import ClaimsFile
 from evidence_site.model.config import Config
 from evidence_site.model.coverage import Coverage
 from evidence_site.model.doubts import DoubtsFile
 from evidence_site.model.drafted import Drafted
+from evidence_site.model.errors import Refused, UnknownId
 from evidence_site.model.gate import GateResult
 from evidence_site.model.imports import Imported
 from evidence_site.model.ledger import Ledger
@@ -73,7 +73,7 @@ _REFERENCE = re.compile(r'"#/\$defs/([^"]+)"')
 
 @cache
 def schema_of(model: type[BaseModel]) -> dict[str, Any]:
-    if issubclass(model, Typed):
+    if issubclass(model, UserWritten):
         return editor_schema(model)
     return {"$schema": DIALECT, **model.model_json_schema()}
 
@@ -81,7 +81,7 @@ def schema_of(model: type[BaseModel]) -> dict[str, Any]:
 @cache
 def all_schemas() -> dict[str, dict[str, Any]]:
     """Each as `schema_of` gives it. Most share most of their definitions, which are made once here."""
-    written = [model for model in MODELS.values() if not issubclass(model, Typed)]
+    written = [model for model in MODELS.values() if not issubclass(model, UserWritten)]
     references, whole = models_json_schema([(model, "validation") for model in written])
     definitions = whole["$defs"]
     mentions = {name: _REFERENCE.findall(json.dumps(definition)) for name, definition in definitions.items()}

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from evidence_site.catalog.headers import Mention, mentions
 from evidence_site.catalog.routes import route_to
-from evidence_site.errors import Problem, Problems, nearest
 from evidence_site.model.config import Config
+from evidence_site.model.errors import Problem, Problems, nearest
 from evidence_site.model.paths import join_test, matches, split_test
 from evidence_site.model.subjects import (
     Capability,
@@ -21,11 +21,12 @@ from evidence_site.model.subjects import (
     UseCase,
     page_folder,
 )
+from evidence_site.model.text import folder_name
 from evidence_site.model.words import few
 from evidence_site.project.checkout import Snapshot
-from evidence_site.project.claims import Claims, folder_name
+from evidence_site.project.claims import Claims
 from evidence_site.project.majordomus_subjects import load_majordomus_subjects
-from evidence_site.project.subjects import Declared, load_subjects
+from evidence_site.project.subjects import DeclaredSubject, load_subjects
 from evidence_site.runners.registry import Runners
 
 _MEMBER_KEYS = {
@@ -88,7 +89,7 @@ class _Graph:
             self.problems.append(Problem(subject.file, subject.line, message))
         self._folders[folder] = self.subjects[subject.key] = subject
 
-    def declare(self, declared: Declared) -> None:
+    def declare(self, declared: DeclaredSubject) -> None:
         typed, place = declared.typed, declared.place
         subject = Subject(declared.kind, typed.id, place.file, place.line, typed.title, typed.status)
         subject.description = typed.description

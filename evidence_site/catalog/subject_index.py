@@ -6,6 +6,7 @@ import json
 from evidence_site.catalog.routes import claim_routes
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.ledger import TestKey
+from evidence_site.model.site_marks import SITE_FOLDER
 from evidence_site.model.subjects import (
     SECTIONS,
     IndexedKind,
@@ -17,8 +18,8 @@ from evidence_site.model.subjects import (
     SubjectIndex,
     page_folder,
 )
-from evidence_site.project.files import decode, write_atomically
-from evidence_site.project.generated import SITE_FOLDER
+from evidence_site.model.text import decode
+from evidence_site.project.files import write_atomically
 
 _CATEGORIES = ("e2e", "integration")
 _SCENARIO = "scenario"

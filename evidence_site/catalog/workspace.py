@@ -11,17 +11,18 @@ from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.links import MAY_LINK, ClaimLinks
 from evidence_site.catalog.routes import claim_routes
 from evidence_site.catalog.subject_graph import build_subjects
-from evidence_site.errors import Problem, Problems, Refused
-from evidence_site.model.base import today
 from evidence_site.model.config import SITE_DATA_PATH, STATE_FOLDER
+from evidence_site.model.errors import Problem, Problems, Refused
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import PathSet
 from evidence_site.model.states import Tree
 from evidence_site.model.subjects import Route, Subject, SubjectFinding
+from evidence_site.model.text import decode
 from evidence_site.project.checkout import Checkout, Snapshot
 from evidence_site.project.claims import Claims, load_claims
+from evidence_site.project.clock import today
 from evidence_site.project.config import load_config
-from evidence_site.project.files import SCRATCH_SUFFIX, decode
+from evidence_site.project.files import SCRATCH_SUFFIX
 from evidence_site.project.generated import generated_among
 from evidence_site.project.git import Git
 from evidence_site.project.started import as_written

@@ -13,8 +13,8 @@ from evidence_site.challenge.copying import Copy
 from evidence_site.challenge.guard import TOO_LARGE
 from evidence_site.challenge.scratch import Scratch
 from evidence_site.challenge.warm import NotWarm, Warm
-from evidence_site.errors import EvidenceError, Refused
 from evidence_site.model.cases import Case
+from evidence_site.model.errors import EvidenceError, Refused
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.observed import Observed
 from evidence_site.model.states import Outcome
@@ -28,7 +28,7 @@ _BROKEN_VARIABLE = "EVIDENCE_SITE_BROKEN"
 _SLOWER, _SPARE_SECONDS, _SPARE_WARM_SECONDS = 4, 10, 2
 
 
-class Result(Enum):
+class TrialResult(Enum):
     """Of one test against one break. Where that is inconclusive, the value says why."""
 
     PASSED = "it passed"
@@ -45,7 +45,7 @@ class Result(Enum):
 class Ran:
     cases: list[Case] = field(default_factory=list)
     # What holds for all the tests, whatever their cases say.
-    ending: Result | None = None
+    ending: TrialResult | None = None
     trouble: str = ""
     seconds: float = 0
     observed: Observed | None = None
@@ -77,14 +77,14 @@ class Bench:
         try:
             cases, crash, observed = try_tests(launch, usual and _SPARE_SECONDS + _SLOWER * usual, environment)
         except EvidenceError as error:
-            return Ran(ending=Result.UNBUILT, trouble=str(error))
+            return Ran(ending=TrialResult.UNBUILT, trouble=str(error))
         finally:
             shutil.rmtree(launch.scratch, ignore_errors=True)
         ran = Ran(cases, seconds=time.monotonic() - start, observed=observed)
         if crash:
             ran.trouble = crash.reason
             is_timeout = crash.outcome is Outcome.TIMEOUT
-            ran.ending = Result.TIMED_OUT if is_timeout else Result.UNBUILT if crash.unstarted else None
+            ran.ending = TrialResult.TIMED_OUT if is_timeout else TrialResult.UNBUILT if crash.unstarted else None
         return self._checked(ran)
 
     def warm_up(self, runner: Runner, tests: Sequence[TestKey], usual: float) -> None:
@@ -107,7 +107,7 @@ class Bench:
         try:
             ran.cases = warm.run(tests, broken, _SPARE_WARM_SECONDS + _SLOWER * (warm.overhead + usual))
         except TimeoutError:
-            ran.ending = Result.TIMED_OUT
+            ran.ending = TrialResult.TIMED_OUT
         except NotWarm:
             if not (self._folder / TOO_LARGE).exists():
                 return None
@@ -122,7 +122,10 @@ class Bench:
             )
         with suppress(FileNotFoundError):
             (self._folder / TOO_LARGE).unlink()
-            ran.ending, ran.trouble = Result.TOO_LARGE, "The tests ran into the memory limit. Raise it with --memory."
+            ran.ending, ran.trouble = (
+                TrialResult.TOO_LARGE,
+                "The tests ran into the memory limit. Raise it with --memory.",
+            )
         return ran
 
     def cool(self, runner: Runner) -> None:

@@ -9,7 +9,7 @@ from queue import SimpleQueue
 
 from evidence_site.assess.implementations import misses
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.challenge.bench import Bench, Result
+from evidence_site.challenge.bench import Bench, TrialResult
 from evidence_site.challenge.breaks import Break
 from evidence_site.challenge.copying import MOST_IGNORED_BYTES
 from evidence_site.challenge.planning import Planner
@@ -109,7 +109,7 @@ class Campaign:
         if not (tally.obstacle or tally.settled):
             tally.breaks = {one: place for place, one in enumerate(self.planner.breaks_for(claim, reaches))}
             before = self.noticed_before.get(claim.id, ())
-            tally.results = {one: Result.CHECK_FAILED for one in tally.breaks if one.key in before}
+            tally.results = {one: TrialResult.CHECK_FAILED for one in tally.breaks if one.key in before}
             if not tally.breaks:
                 is_watched = all(reach and reach.complete for reach in reaches)
                 unused = "Its tests load no function of its `implementation`. List `breaks` on the claim."
@@ -132,7 +132,7 @@ class Campaign:
             for name, tests in _by_runner(test for tally in wanting for test in tally.tests).items():
                 results.update(self._trials[name].against(one, tests, bench))
             for tally in wanting:
-                if any(results[test] in (Result.CHECK_FAILED, Result.CRASHED) for test in tally.tests):
+                if any(results[test] in (TrialResult.CHECK_FAILED, TrialResult.CRASHED) for test in tally.tests):
                     tally.needed.add(one.file)
             if any(one.file not in tally.needed for tally in wanting):
                 self._find_who_needs(one.file, bench)

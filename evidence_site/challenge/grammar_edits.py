@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from evidence_site.challenge.breaks import MOVED_BOUNDARY, SWAPPED_OPERATOR, Change, Edit, returning
-from evidence_site.project.outlines.go import Go
+from evidence_site.project.outlines.go import GoSource
 from evidence_site.project.outlines.grammar import Grammar
 from evidence_site.project.outlines.javascript import JavaScript
 from evidence_site.project.outlines.symbols import Symbol
@@ -79,7 +79,7 @@ class JavaScriptEdits(JavaScript, GrammarEdits):
             yield from (Edit(Change.EMPTIED, body.start_byte, body.end_byte, (v + cast).encode()) for v in others)
 
 
-class GoEdits(Go, GrammarEdits):
+class GoEdits(GoSource, GrammarEdits):
     def emptyings(self, function: Node, body: Node) -> Iterator[Edit]:
         result = function.child_by_field_name("result")
         types = [result] if result else []

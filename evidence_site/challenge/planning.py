@@ -22,7 +22,7 @@ from evidence_site.runners.families.python.injected.evidence_site_checks import 
 MOST_GENERATED = 200
 
 
-class Scope(NamedTuple):
+class BreakScope(NamedTuple):
     """A result lapses with a change in these paths and globs, or in the sources of these runners."""
 
     paths: tuple[str, ...]
@@ -101,7 +101,7 @@ class Planner:
                 earlier[change] += 1
         return [one for _, one in sorted(ranked, key=lambda pair: pair[0])]
 
-    def scope_of(self, claim: Claim, reaches: Sequence[Reach | None]) -> Scope:
+    def scope_of(self, claim: Claim, reaches: Sequence[Reach | None]) -> BreakScope:
         """There are no `reaches` if nothing ran."""
         workspace, tests, unwatched = self._workspace, self.tests_of(claim), set()
         paths = {*map(workspace.inputs.file_of, claim.implementation), *(written.file for written in claim.breaks)}
@@ -115,7 +115,7 @@ class Planner:
                 unwatched.add(runner.name)
         for name in unwatched:
             paths -= self._sources_of(name)
-        return Scope(tuple(sorted(paths)), tuple(sorted(unwatched)))
+        return BreakScope(tuple(sorted(paths)), tuple(sorted(unwatched)))
 
     def _sources(self, name: str) -> set[str]:
         workspace = self._workspace

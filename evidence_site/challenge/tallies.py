@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from evidence_site.challenge.bench import Result
+from evidence_site.challenge.bench import TrialResult
 from evidence_site.challenge.breaks import Break, Change
-from evidence_site.challenge.planning import Scope
+from evidence_site.challenge.planning import BreakScope
 from evidence_site.model.claims import Claim
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.strength import Strength, StrengthKind
@@ -20,10 +20,10 @@ class Tally:
     claim: Claim
     tests: list[TestKey]
     # None until its tests have run unbroken.
-    scope: Scope | None = None
+    scope: BreakScope | None = None
     # Each with its place in the order.
     breaks: dict[Break, int] = field(default_factory=dict)
-    results: dict[Break, Result] = field(default_factory=dict)
+    results: dict[Break, TrialResult] = field(default_factory=dict)
     # Files that its tests were shown to take from the copy, and those without which they still passed.
     needed: set[str] = field(default_factory=set)
     unneeded: set[str] = field(default_factory=set)
@@ -42,18 +42,18 @@ class Tally:
         """Whether it may decide the strength, and not only the count."""
         return self.wants(one) and (one.is_written or not self.noticed)
 
-    def take(self, one: Break, results: Mapping[TestKey, Result]) -> None:
+    def take(self, one: Break, results: Mapping[TestKey, TrialResult]) -> None:
         own = [results[test] for test in self.tests]
-        if Result.FLAKY in own:
+        if TrialResult.FLAKY in own:
             self.obstacle = "Its tests also failed with nothing broken: they are flaky, or depend on other tests."
-        elif Result.CHECK_FAILED in own or (one.is_written and Result.CRASHED in own):
-            self.results[one] = Result.CHECK_FAILED
+        elif TrialResult.CHECK_FAILED in own or (one.is_written and TrialResult.CRASHED in own):
+            self.results[one] = TrialResult.CHECK_FAILED
         else:
-            self.results[one] = next((result for result in own if result is not Result.PASSED), Result.PASSED)
+            self.results[one] = next((result for result in own if result is not TrialResult.PASSED), TrialResult.PASSED)
 
     @property
     def noticed(self) -> list[Break]:
-        return [one for one, result in list(self.results.items()) if result is Result.CHECK_FAILED]
+        return [one for one, result in list(self.results.items()) if result is TrialResult.CHECK_FAILED]
 
     @property
     def left_out(self) -> list[Break]:
@@ -69,8 +69,10 @@ class Tally:
         if self.settled or self.obstacle:
             return self.settled or Strength.unchallenged(self.obstacle or "")
         done = sorted(self.results.items(), key=lambda pair: (not pair[0].is_written, pair[0].file, pair[0].edit.start))
-        survivors = [one for one, result in done if result is Result.PASSED]
-        unclear = [(one, result) for one, result in done if result not in (Result.PASSED, Result.CHECK_FAILED)]
+        survivors = [one for one, result in done if result is TrialResult.PASSED]
+        unclear = [
+            (one, result) for one, result in done if result not in (TrialResult.PASSED, TrialResult.CHECK_FAILED)
+        ]
         is_missed = any(one.is_written for one in survivors)
         why = None if is_missed else self._why_unknown(survivors)
         is_hollow = is_missed or not self.noticed

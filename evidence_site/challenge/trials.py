@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from evidence_site.challenge.bench import Bench, Ran, Result
+from evidence_site.challenge.bench import Bench, Ran, TrialResult
 from evidence_site.challenge.breaks import Break
 from evidence_site.challenge.checks import is_check
 from evidence_site.model.cases import WHOLE_FILE, Case
@@ -27,7 +27,7 @@ class Trials:
         self.first = bench.run_cold(runner, tests, None, observing=runner.reach)
         self._table = self.first.observed and table_of(self.first.observed, checkout)
         self._cases = self._by_test(self.first.cases)
-        self._controls: dict[tuple[bool, frozenset[TestKey]], dict[TestKey, Result]] = {}
+        self._controls: dict[tuple[bool, frozenset[TestKey]], dict[TestKey, TrialResult]] = {}
 
     def _by_test(self, cases: Iterable[Case]) -> dict[TestKey, list[Case]]:
         found = defaultdict(list)
@@ -61,27 +61,29 @@ class Trials:
         """Those that no longer pass when the file cannot be loaded."""
         with bench.copy.with_file(file, _UNLOADABLE if has_outline(file) else None):
             ran = bench.run_cold(self._runner, tests, self._usual_cold(tests), file)
-        return {test for test, result in self._results(ran, tests, file, bench).items() if result is not Result.PASSED}
+        return {
+            test for test, result in self._results(ran, tests, file, bench).items() if result is not TrialResult.PASSED
+        }
 
-    def against(self, broken: Break, tests: Sequence[TestKey], bench: Bench) -> dict[TestKey, Result]:
+    def against(self, broken: Break, tests: Sequence[TestKey], bench: Bench) -> dict[TestKey, TrialResult]:
         bench.warm_up(self._runner, self._tests, self.first.seconds)
         with bench.copy.with_file(broken.file, broken.broken):
             ran = bench.run_warm(self._runner, tests, self._usual_warm(tests), broken)
             ran = ran or bench.run_cold(self._runner, tests, self._usual_cold(tests), broken.file)
         results = self._results(ran, tests, broken.file, bench)
 
-        if (ran.was_warm or not ran.ending) and any(result is not Result.PASSED for result in results.values()):
+        if (ran.was_warm or not ran.ending) and any(result is not TrialResult.PASSED for result in results.values()):
             control = self._control(tests, bench, warm=ran.was_warm)
-            unsteady = [test for test in tests if control[test] is not Result.PASSED]
+            unsteady = [test for test in tests if control[test] is not TrialResult.PASSED]
             if unsteady and ran.was_warm:
                 bench.cool(self._runner)
                 return self.against(broken, tests, bench)
-            results.update(dict.fromkeys(unsteady, Result.FLAKY))
+            results.update(dict.fromkeys(unsteady, TrialResult.FLAKY))
         # One test's crash, or a setting that stops at the first failure, may have kept others from running.
-        absent = [test for test in tests if results[test] is Result.ABSENT]
+        absent = [test for test in tests if results[test] is TrialResult.ABSENT]
         return results | self.against(broken, absent, bench) if 0 < len(absent) < len(tests) else results
 
-    def _control(self, tests: Sequence[TestKey], bench: Bench, *, warm: bool) -> dict[TestKey, Result]:
+    def _control(self, tests: Sequence[TestKey], bench: Bench, *, warm: bool) -> dict[TestKey, TrialResult]:
         """A failure is the break's doing only if the same tests, started the same way, pass without it."""
         key = warm, frozenset(tests)
         if key not in self._controls:
@@ -98,19 +100,19 @@ class Trials:
         others = sum(case.seconds for case in self.first.cases if case.path not in paths)
         return max(self.first.seconds - others, self._usual_warm(tests), 0.1)
 
-    def _results(self, ran: Ran, tests: Sequence[TestKey], broken: str, bench: Bench) -> dict[TestKey, Result]:
+    def _results(self, ran: Ran, tests: Sequence[TestKey], broken: str, bench: Bench) -> dict[TestKey, TrialResult]:
         by_test = self._by_test(ran.cases)
         unloaded = {case.path for case in ran.cases if case.name == WHOLE_FILE and case.outcome.failed}
 
-        def result(test: TestKey) -> Result:
+        def result(test: TestKey) -> TrialResult:
             # A script is one case with no name. For any other test, that stands for a file that did not load.
             is_script = any(case.name == WHOLE_FILE for case in self._passes(test))
             cases = [case for case in by_test.get(test, ()) if case.name or is_script]
             if failed := [case for case in cases if case.outcome.failed]:
                 checked = (is_check(case, broken, self._runner, self._checkout, bench.copy.root) for case in failed)
-                return Result.CHECK_FAILED if any(checked) else Result.CRASHED
+                return TrialResult.CHECK_FAILED if any(checked) else TrialResult.CRASHED
             if sum(case.outcome is Outcome.PASS for case in cases) >= len(self._passes(test)):
-                return Result.PASSED
-            return Result.UNBUILT if test.path in unloaded else Result.ABSENT
+                return TrialResult.PASSED
+            return TrialResult.UNBUILT if test.path in unloaded else TrialResult.ABSENT
 
         return {test: ran.ending or result(test) for test in tests}

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from evidence_site.challenge.breaks import Break
-from evidence_site.errors import EvidenceError
 from evidence_site.model.cases import Case
+from evidence_site.model.errors import EvidenceError
 from evidence_site.model.ledger import TestKey
 from evidence_site.runners.families.python import PythonRunner
 from evidence_site.runners.pipeline import launching

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.challenge.breaks import Break, Change, Edit
-from evidence_site.errors import Problem, Refused, nearest
 from evidence_site.model.claims import Claim, WrittenBreak
+from evidence_site.model.errors import Problem, Refused, nearest
 from evidence_site.model.words import cut
 from evidence_site.project.outlines import symbols_of
 

@@ -5,21 +5,31 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from evidence_site.catalog.schemas import check_against_schema
-from evidence_site.errors import Refused
 from evidence_site.model import limits
-from evidence_site.model.artifact import CasesFile, Manifest, RecordFile
+from evidence_site.model.artifact import (
+    CASES,
+    COVERAGE_FILE,
+    LEDGER,
+    MANIFEST,
+    RECORD,
+    REPORT,
+    REPORT_TEXT,
+    CasesFile,
+    Manifest,
+    RecordFile,
+)
 from evidence_site.model.base import digest_of
 from evidence_site.model.doubts import DoubtsFile
+from evidence_site.model.errors import Refused
 from evidence_site.model.ledger import Execution, Ledger
 from evidence_site.model.runs import CaseResult, RunRecord
 from evidence_site.model.states import Outcome
 from evidence_site.model.strength import CHALLENGES_NAME, Challenges
+from evidence_site.model.text import decode
 from evidence_site.model.words import count
-from evidence_site.project.files import Model, decode, parse_json, read_bytes, validate_stored
+from evidence_site.project.files import Model, parse_json, read_bytes, validate_stored
 from evidence_site.project.folders import replacing_folder
 
-MANIFEST, RECORD, LEDGER, CASES = "manifest.json", "record.json", "ledger.json", "cases.json"
-REPORT, REPORT_TEXT, COVERAGE_FILE = "report.json", "report.txt", "coverage.json"
 # Only these are ever read or republished, so an artifact cannot put a page of its own on the site.
 FILE_NAMES = (
     *(MANIFEST, REPORT, REPORT_TEXT, RECORD, LEDGER, CASES, COVERAGE_FILE, CHALLENGES_NAME),

@@ -7,9 +7,10 @@ from functools import partial
 from itertools import islice, takewhile
 from pathlib import Path
 
-from evidence_site.ci.artifact import CASES, FOLDER_NAMES, MANIFEST, RECORD, Artifact, read_artifact, read_manifest
+from evidence_site.ci.artifact import FOLDER_NAMES, Artifact, read_artifact, read_manifest
 from evidence_site.ci.services.forge import ServiceError
-from evidence_site.errors import EvidenceError, Refused
+from evidence_site.model.artifact import CASES, MANIFEST, RECORD
+from evidence_site.model.errors import EvidenceError, Refused
 from evidence_site.model.words import short
 from evidence_site.project.checkout import Checkout
 

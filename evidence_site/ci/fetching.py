@@ -7,14 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.ci.artifact import LEDGER, Artifact, save_files
+from evidence_site.ci.artifact import Artifact, save_files
 from evidence_site.ci.choosing import DEEPEN, Candidate, Choice, choose_in_order
 from evidence_site.ci.services import current
-from evidence_site.ci.services.forge import Forge, Remote, ServiceError
+from evidence_site.ci.services.forge import CiPlatform, Remote, ServiceError
 from evidence_site.ci.services.github import GITHUB
 from evidence_site.ci.services.service import Search, Upload
 from evidence_site.ci.unpacking import unpack
-from evidence_site.errors import Missing
+from evidence_site.model.artifact import LEDGER
+from evidence_site.model.errors import Missing
 from evidence_site.model.ledger import Execution, Ledger
 from evidence_site.project.files import write_atomically
 from evidence_site.project.ledger import ledger_json, locked, read_ledger
@@ -54,7 +55,7 @@ def _branch(workspace: Workspace) -> str:
     return branch
 
 
-def _forge_for(remote: Remote) -> Forge:
+def _forge_for(remote: Remote) -> CiPlatform:
     """No API is guessed for an unknown host, which would then be sent a token that was meant for another."""
     forges = (current.provider(), *current.FORGES)
     addressed = (forge for forge in forges if forge and os.environ.get(forge.api_variable))

@@ -9,8 +9,9 @@ import zlib
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
-from evidence_site.ci.artifact import FILE_NAMES, FOLDER_NAMES, MANIFEST, Artifact, read_artifact
-from evidence_site.errors import Refused
+from evidence_site.ci.artifact import FILE_NAMES, FOLDER_NAMES, Artifact, read_artifact
+from evidence_site.model.artifact import MANIFEST
+from evidence_site.model.errors import Refused
 from evidence_site.model.limits import MIB
 from evidence_site.model.words import cut
 

@@ -9,12 +9,13 @@ from evidence_site.archive.branch import append
 from evidence_site.archive.entries import ENTRIES, files_of, record_of
 from evidence_site.archive.freezing import published_at_its_commit
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.ci.artifact import MANIFEST, Artifact
+from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.choosing import artifact_folders, local_candidates
 from evidence_site.commands._options import FILE, examples, format_option, repo_folder, repo_option
 from evidence_site.commands._output import answer
-from evidence_site.errors import EvidenceError, Missing, Refused
 from evidence_site.model.archive import Archived
+from evidence_site.model.artifact import MANIFEST
+from evidence_site.model.errors import EvidenceError, Missing, Refused
 from evidence_site.model.words import few, short
 from evidence_site.render.archive_text import archived_lines
 

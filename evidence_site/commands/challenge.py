@@ -13,10 +13,10 @@ from evidence_site.challenge.tallies import Tally
 from evidence_site.challenge.written import problems_in_breaks
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option
 from evidence_site.commands._output import answer, note, warn
-from evidence_site.errors import EXIT_FINDING, Problems, Refused, UnknownId
 from evidence_site.model import limits
 from evidence_site.model.base import short_digest
 from evidence_site.model.claims import Claim
+from evidence_site.model.errors import EXIT_FINDING, Problems, Refused, UnknownId
 from evidence_site.model.strength import (
     CHALLENGES_NAME,
     CHALLENGES_PATH,

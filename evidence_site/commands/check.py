@@ -18,7 +18,7 @@ from evidence_site.commands._options import (
     repo_option,
 )
 from evidence_site.commands._output import answer, note, warn
-from evidence_site.errors import EXIT_FINDING, EvidenceError
+from evidence_site.model.errors import EXIT_FINDING, EvidenceError
 from evidence_site.model.gate import Baseline, Demands, GateResult, support_of
 from evidence_site.project.baseline import baseline_text, read_baseline
 from evidence_site.project.files import write_atomically

@@ -12,10 +12,22 @@ from evidence_site.ci import artifact
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option
 from evidence_site.commands._output import answer, warn
 from evidence_site.commands._reports import report_arguments, report_options
-from evidence_site.errors import EvidenceError
 from evidence_site.model import limits
-from evidence_site.model.artifact import CasesFile, Manifest, Panel, RecordFile, Refusal
+from evidence_site.model.artifact import (
+    CASES,
+    COVERAGE_FILE,
+    LEDGER,
+    RECORD,
+    REPORT,
+    REPORT_TEXT,
+    CasesFile,
+    Manifest,
+    Panel,
+    RecordFile,
+    Refusal,
+)
 from evidence_site.model.base import digest_of
+from evidence_site.model.errors import EvidenceError
 from evidence_site.model.ledger import Ledger
 from evidence_site.model.runs import Absent, RunRecord
 from evidence_site.model.states import Origin
@@ -116,23 +128,23 @@ def _collect(
 
     judge = Judge.of(workspace, "HEAD")
     recording = Recording(workspace, jobs, origin, gathering.refuse)
-    ledger, record = recording.into(judge.grounds.ledger or Ledger.empty())
+    ledger, record = recording.into(judge.records.ledger or Ledger.empty())
     refused = {refusal.runner for refusal in gathering.refused} - {UNKNOWN_PRODUCER}
     unlisted = sorted(refused - {absent.producer for absent in record.absent})
     record.absent += (Absent(producer=producer, reason="a report was refused") for producer in unlisted)
     manifest = _manifest(workspace, record, gathering.refused)
 
     files = {
-        artifact.REPORT: judge.report.without_source().to_json(),
-        artifact.REPORT_TEXT: click.unstyle("\n".join(report_lines(judge.report))) + "\n",
-        artifact.RECORD: RecordFile(run_record=record).to_json(),
-        artifact.LEDGER: ledger_json(ledger),
-        artifact.CASES: CasesFile(cases=list(recording.case_results())).to_json(),
+        REPORT: judge.report.without_source().to_json(),
+        REPORT_TEXT: click.unstyle("\n".join(report_lines(judge.report))) + "\n",
+        RECORD: RecordFile(run_record=record).to_json(),
+        LEDGER: ledger_json(ledger),
+        CASES: CasesFile(cases=list(recording.case_results())).to_json(),
     }
     if gathering.challenges:
         files[CHALLENGES_NAME] = Challenges.merged(gathering.challenges).to_json()
     if record.coverage:
-        files[artifact.COVERAGE_FILE] = record.coverage.to_json()
+        files[COVERAGE_FILE] = record.coverage.to_json()
     artifact.write_artifact(out, manifest, files)
     return manifest, record
 
@@ -159,7 +171,7 @@ def _manifest(workspace: Workspace, record: RunRecord, refused: list[Refusal]) -
                 label="evidence",
                 command="evidence-site show --presented HEAD",
                 exit=0,
-                file=artifact.REPORT_TEXT,
+                file=REPORT_TEXT,
                 what="The tracked ledger, judged before this run was recorded.",
             )
         ],

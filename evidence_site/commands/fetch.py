@@ -11,7 +11,7 @@ from evidence_site.ci.choosing import Choice
 from evidence_site.ci.fetching import existing_ledger, save_artifact, save_ledger
 from evidence_site.commands._options import FILE, examples, format_option, repo_folder, repo_option
 from evidence_site.commands._output import answer, note, warn
-from evidence_site.errors import Missing
+from evidence_site.model.errors import Missing
 from evidence_site.model.words import count, few, short
 from evidence_site.render.terminal import plain
 

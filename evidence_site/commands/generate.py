@@ -16,13 +16,14 @@ from evidence_site.ci.services import current
 from evidence_site.commands._github import tell_github
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, presented_option, repo_option
 from evidence_site.commands._output import answer, note, warn
-from evidence_site.errors import Refused
 from evidence_site.model import limits
 from evidence_site.model.artifact import Evidence
 from evidence_site.model.config import INDEX_ELSEWHERE, SITE_DATA_PATH
+from evidence_site.model.errors import Refused
+from evidence_site.model.site_marks import EXPORT_MARK, SITE_FOLDER
 from evidence_site.model.subjects import IndexCheck
 from evidence_site.project.files import read_bytes
-from evidence_site.project.generated import EXPORT_MARK, SITE_FOLDER, bears
+from evidence_site.project.generated import bears
 from evidence_site.record.output_paths import check_folder
 from evidence_site.render.annotations import annotation, report_annotations
 from evidence_site.render.job_summary import publication_summary

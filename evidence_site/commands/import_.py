@@ -15,8 +15,8 @@ from evidence_site.catalog.editing import claims_file_for, claims_so_far, save
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.commands._options import FILE, editing, examples, format_option, repo_option
 from evidence_site.commands._output import answer, warn
-from evidence_site.errors import EXIT_FINDING, Refused, suggest
 from evidence_site.model.config import CONFIG_PATH
+from evidence_site.model.errors import EXIT_FINDING, Refused, suggest
 from evidence_site.model.imports import Imported
 from evidence_site.model.paths import matches
 from evidence_site.model.words import count, few

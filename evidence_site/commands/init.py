@@ -7,7 +7,7 @@ import click
 from evidence_site.adopt.initializing import Adoption, Wishes, initialize
 from evidence_site.adopt.source import given_source
 from evidence_site.adopt.workflows import forge_in_use
-from evidence_site.ci.services.forge import Forge
+from evidence_site.ci.services.forge import CiPlatform
 from evidence_site.ci.services.github import GITHUB
 from evidence_site.ci.services.gitlab import GITLAB
 from evidence_site.commands._options import Function, examples, repo_folder, repo_option
@@ -29,7 +29,7 @@ def workflow_options(function: Function) -> Function:
     return function
 
 
-def wishes_of(*, github: bool, gitlab: bool, archive: bool, source: str | None, usual: Forge | None) -> Wishes:
+def wishes_of(*, github: bool, gitlab: bool, archive: bool, source: str | None, usual: CiPlatform | None) -> Wishes:
     if github and gitlab:
         raise click.UsageError("Use one of --github and --gitlab. Run `init` afterwards for the other.")
     forge = GITHUB if github else GITLAB if gitlab else usual

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 import click
 
 from evidence_site.commands._options import examples, repo_folder, repo_option
-from evidence_site.errors import Missing
+from evidence_site.model.errors import Missing
 from evidence_site.project.git import Git
 
 

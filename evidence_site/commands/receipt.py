@@ -11,7 +11,7 @@ from evidence_site.assess.receipts import as_in_toto, compare_receipt
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_folder, repo_option
 from evidence_site.commands._output import answer, print_json
-from evidence_site.errors import EvidenceError
+from evidence_site.model.errors import EvidenceError
 from evidence_site.record.receipts import read_receipt, unobserved
 from evidence_site.render.run_text import receipt_lines
 

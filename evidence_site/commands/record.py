@@ -10,7 +10,7 @@ from evidence_site.catalog.workspace import Workspace
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option
 from evidence_site.commands._output import answer
 from evidence_site.commands._reports import ledger_option, receipt_option, report_arguments, report_options
-from evidence_site.errors import Missing
+from evidence_site.model.errors import Missing
 from evidence_site.model.runs import RunRecord
 from evidence_site.model.states import Origin
 from evidence_site.project.files import write_atomically

@@ -10,15 +10,15 @@ from evidence_site.archive import releases
 from evidence_site.archive.branch import Branch, append
 from evidence_site.archive.freezing import freeze, needs_more_history, published_at_its_commit
 from evidence_site.assess.publishing import Publication
-from evidence_site.assess.run_grounds import judge_with_run
+from evidence_site.assess.run_records import judge_with_run
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.choosing import DEEPEN, artifact_files, choose, local_candidates
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option
 from evidence_site.commands._output import answer
 from evidence_site.commands.archive import push_option, read_artifacts
-from evidence_site.errors import Missing, Refused
 from evidence_site.model.archive import NAME_LENGTH, RELEASE_NAME, Release
+from evidence_site.model.errors import Missing, Refused
 from evidence_site.model.limits import MIB
 from evidence_site.model.words import few, short
 from evidence_site.project.files import write_atomically

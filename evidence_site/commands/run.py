@@ -14,7 +14,7 @@ from evidence_site.catalog.workspace import Workspace
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option
 from evidence_site.commands._output import answer, note, warn
 from evidence_site.commands._reports import job_option, ledger_option, origin_of, origin_option, receipt_option
-from evidence_site.errors import EXIT_FINDING, Missing, Refused
+from evidence_site.model.errors import EXIT_FINDING, Missing, Refused
 from evidence_site.model.ledger import Ledger, TestKey
 from evidence_site.model.paths import join_test
 from evidence_site.model.reach import Unusable

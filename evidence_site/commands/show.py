@@ -14,7 +14,7 @@ from evidence_site.commands._options import (
     repo_option,
 )
 from evidence_site.commands._output import answer, warn
-from evidence_site.errors import EXIT_FINDING, suggest
+from evidence_site.model.errors import EXIT_FINDING, suggest
 from evidence_site.model.states import State, Tree
 from evidence_site.render.report_text import report_lines
 

@@ -18,8 +18,8 @@ from evidence_site.commands._output import note, say, warn
 from evidence_site.commands.generate import Generated, SiteRequest, generate_site
 from evidence_site.commands.init import done_lines, wishes_of, workflow_options
 from evidence_site.commands.run import Voice, run_and_record
-from evidence_site.errors import EXIT_FINDING, EvidenceError, Missing
 from evidence_site.model.drafted import Drafted
+from evidence_site.model.errors import EXIT_FINDING, EvidenceError, Missing
 from evidence_site.model.runs import RunRecord
 from evidence_site.model.words import count
 from evidence_site.project.started import remember

@@ -11,8 +11,8 @@ from evidence_site.catalog.workspace import Workspace
 from evidence_site.commands._options import FILE, examples, format_option, repo_folder, repo_option
 from evidence_site.commands._output import answer
 from evidence_site.commands.release import export_and_matrix
-from evidence_site.errors import EXIT_FINDING, Missing, Refused, UnknownId
 from evidence_site.model.archive import Verification
+from evidence_site.model.errors import EXIT_FINDING, Missing, Refused, UnknownId
 from evidence_site.project.files import read_bytes
 from evidence_site.project.git import Git
 from evidence_site.render.archive_text import verification_lines

@@ -87,7 +87,7 @@ class Point(Document):
     qualified_guarantees: int | None = Field(default=None, description=_QUALIFIED_GUARANTEES)
 
 
-class Span(Document):
+class CommitRange(Document):
     """The commits after `after`, up to and with `until`."""
 
     after: str
@@ -102,7 +102,7 @@ class ClaimHistory(Document):
     )
     gaps_since: int = Field(default=0, description="Commits since then that have no entry, of which nothing is known.")
     last_failed: Point | None = None
-    broke: Span | None = Field(default=None, description="Where it last went from passing to failing.")
+    broke: CommitRange | None = Field(default=None, description="Where it last went from passing to failing.")
     last_reworded: Point | None = None
     flaky: int = Field(description="Commits at which it both failed and passed, or passed only on a retry.")
 
@@ -110,7 +110,7 @@ class ClaimHistory(Document):
 class Changes(Document):
     """From one entry or release to a later one."""
 
-    span: Span
+    span: CommitRange
     added: list[str]
     removed: list[str]
     reworded: list[str]

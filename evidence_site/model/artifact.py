@@ -13,6 +13,9 @@ from evidence_site.model.runs import CaseResult, RunRecord, RunTotals, Stamp
 from evidence_site.model.states import Tree
 from evidence_site.model.subjects import SubjectVerdict
 
+MANIFEST, RECORD, LEDGER, CASES = "manifest.json", "record.json", "ledger.json", "cases.json"
+REPORT, REPORT_TEXT, COVERAGE_FILE = "report.json", "report.txt", "coverage.json"
+
 
 class EveryKey(Document):
     """Scripts index the top-level keys directly, so there a missing value is null and not left out."""

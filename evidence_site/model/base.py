@@ -1,17 +1,11 @@
 """What the models of all files share."""
 
 import hashlib
-import os
-import time
-from datetime import UTC, date, datetime
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from evidence_site.model.paths import join_test, normalise, split_test
-
-# In the year 9892, so that it is still a date.
-_LAST_EPOCH = 250_000_000_000
 
 
 class Document(BaseModel):
@@ -30,7 +24,7 @@ class Stored(Document):
     model_config = ConfigDict(extra="allow")
 
 
-class Typed(BaseModel):
+class UserWritten(BaseModel):
     """Part of a file that people type, where an unknown key is a mistake."""
 
     model_config = ConfigDict(defer_build=True, extra="forbid", frozen=True)
@@ -71,15 +65,3 @@ def digest_of(data: bytes) -> str:
 def short_digest(data: bytes) -> str:
     """For telling contents apart where thousands are stored. It guards against accident, not forgery."""
     return hashlib.sha256(data).hexdigest()[:16]
-
-
-def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def today() -> date:
-    """SOURCE_DATE_EPOCH can bring an expiry nearer, and never put one off."""
-    epoch = os.environ.get("SOURCE_DATE_EPOCH", "").strip()
-    return datetime.fromtimestamp(
-        max(time.time(), min(int(epoch), _LAST_EPOCH) if epoch.isdecimal() else 0), UTC
-    ).date()

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from evidence_site.model import limits
-from evidence_site.model.base import Names, RepoPath, RepoPaths, TestPaths, Typed, as_list
+from evidence_site.model.base import Names, RepoPath, RepoPaths, TestPaths, UserWritten, as_list
 
 GUARANTEED = "guaranteed"
 PLANNED = "planned"
@@ -49,7 +49,7 @@ def _as_allowed_skips(value: Any) -> bool | tuple[str, ...]:
     return switch if isinstance(switch, bool) else tuple(as_list(value))
 
 
-class WrittenBreak(Typed):
+class WrittenBreak(UserWritten):
     """A way in which the claim could become false, which its tests must notice."""
 
     file: RepoPath
@@ -57,7 +57,7 @@ class WrittenBreak(Typed):
     with_: str = Field(alias="with")
 
 
-class Claim(Typed):
+class Claim(UserWritten):
     id: Annotated[str, AfterValidator(_valid_id)]
     claim: Sentence
     status: Keyword
@@ -77,12 +77,12 @@ class Claim(Typed):
         return self.status == GUARANTEED
 
 
-class Status(Typed):
+class Status(UserWritten):
     id: Keyword
     meaning: str = ""
 
 
-class ClaimsFile(Typed):
+class ClaimsFile(UserWritten):
     version: Literal["1"] = "1"
     statuses: tuple[Status, ...] = ()
     claims: list[Claim]

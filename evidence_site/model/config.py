@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from evidence_site.model.base import Names, RepoPath, RepoPaths, Typed
+from evidence_site.model.base import Names, RepoPath, RepoPaths, UserWritten
 
 CONFIG_PATH = "evidence.toml"
 STATE_FOLDER = ".evidence"
@@ -28,7 +28,7 @@ def _own_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
     return keys
 
 
-class SiteConfig(Typed):
+class SiteConfig(UserWritten):
     out: RepoPath = "site/public"
     index: RepoPath = SUBJECT_INDEX_PATH
     verdicts: Literal["run", "tracked"] = "run"
@@ -38,7 +38,7 @@ class SiteConfig(Typed):
     fields: Annotated[Names, AfterValidator(_own_keys)] = ()
 
 
-class CiConfig(Typed):
+class CiConfig(UserWritten):
     artifact: Annotated[str, Field(min_length=1)] = "evidence"
     branch: str | None = None
     workflow: RepoPath | None = None
@@ -46,7 +46,7 @@ class CiConfig(Typed):
     archive: Annotated[str, Field(min_length=1)] = "evidence-archive"
 
 
-class RunnerConfig(Typed):
+class RunnerConfig(UserWritten):
     preset: str | None = None
     tests: RepoPaths | None = None
     root: RepoPath = "."
@@ -63,7 +63,7 @@ class RunnerConfig(Typed):
     timeout: Annotated[float, Field(gt=0, strict=True)] | None = None
 
 
-class Config(Typed):
+class Config(UserWritten):
     title: str | None = None
     dialect: Literal["majordomus"] | None = None
     claims: Annotated[RepoPaths, Field(min_length=1)] = ("docs/CLAIMS.yaml",)

@@ -105,7 +105,7 @@ class Facts:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Decision:
     reason: Reason
     detail: str
     changed: tuple[str, ...] = ()
@@ -117,7 +117,7 @@ class Verdict:
         return State.STALE if self.capped_by else self.reason.state
 
 
-def decide(facts: Facts) -> Verdict:
+def decide(facts: Facts) -> Decision:
     verdict = _first_matching_row(facts)
     failure = facts.later_failure
     if failure and verdict.state.supports:
@@ -128,36 +128,36 @@ def decide(facts: Facts) -> Verdict:
     return verdict
 
 
-def _first_matching_row(facts: Facts) -> Verdict:
+def _first_matching_row(facts: Facts) -> Decision:
     run, withheld = facts.execution, facts.withheld
     if facts.test is None:
-        return Verdict(Reason.NO_TEST, "No test is named.")
+        return Decision(Reason.NO_TEST, "No test is named.")
     if not facts.owned:
-        return Verdict(*withheld or (Reason.NO_RUNNER, f"No runner owns {facts.test}."))
+        return Decision(*withheld or (Reason.NO_RUNNER, f"No runner owns {facts.test}."))
     # A failure stands, unless it is a failure of other code or another test.
     if withheld and (run is None or run.outcome is Outcome.PASS or withheld.reason in _NOT_ABOUT_IT):
-        return Verdict(*withheld)
+        return Decision(*withheld)
     if run is None:
         nothing = "Nobody has signed off this procedure." if facts.by_hand else "No run of this test is recorded."
-        return Verdict(Reason.NOT_RECORDED, nothing)
+        return Decision(Reason.NOT_RECORDED, nothing)
     return _after_a_pass(facts, facts.test, run) if run.outcome is Outcome.PASS else _without_a_pass(run)
 
 
-def _without_a_pass(run: Execution) -> Verdict:
+def _without_a_pass(run: Execution) -> Decision:
     ending = short(run.commit) + (f" ({run.reason.rstrip('.')})." if run.reason else ".")
     if run.unstarted:
-        return Verdict(Reason.UNSTARTED, f"The runner could not start at {ending}")
+        return Decision(Reason.UNSTARTED, f"The runner could not start at {ending}")
     if run.outcome is not Outcome.SKIP:
-        return Verdict(Reason.FAILED, f"The test {_FAILURES[run.outcome]} at {ending}")
+        return Decision(Reason.FAILED, f"The test {_FAILURES[run.outcome]} at {ending}")
     if run.partial:
-        return Verdict(Reason.PARTIAL, f"The test did not run whole at {ending}")
+        return Decision(Reason.PARTIAL, f"The test did not run whole at {ending}")
     marks = {skips.kind for skips in run.skips or ()}
     if len(marks) == 1 and (mark := marks.pop()) is not Declined.SKIPPED:
-        return Verdict(Reason.SKIPPED, f"The test was marked as {mark} at {ending}")
-    return Verdict(Reason.SKIPPED, f"The test declined to run, and was skipped at {ending}")
+        return Decision(Reason.SKIPPED, f"The test was marked as {mark} at {ending}")
+    return Decision(Reason.SKIPPED, f"The test declined to run, and was skipped at {ending}")
 
 
-def _after_a_pass(facts: Facts, test: str, run: Execution) -> Verdict:
+def _after_a_pass(facts: Facts, test: str, run: Execution) -> Decision:
     commit, difference = short(run.commit), facts.difference
     if difference and difference.contained:
         return _compared(facts, test, run, difference)
@@ -169,22 +169,22 @@ def _after_a_pass(facts: Facts, test: str, run: Execution) -> Verdict:
     way_out = "" if facts.by_hand else " After a squash or rebase, use `evidence-site run --needed`, then commit."
     if difference:
         detail = f"The run's commit {commit} is not in this history.{differs}{way_out}"
-        return Verdict(Reason.OTHER_HISTORY, detail, changed if differs else ())
+        return Decision(Reason.OTHER_HISTORY, detail, changed if differs else ())
     if facts.shallow:
         way_out = _DEEPEN
-    return Verdict(
+    return Decision(
         Reason.COMMIT_UNKNOWN, f"Git cannot compare with the run's commit {commit}.{differs}{way_out}", changed
     )
 
 
-def _by_content(facts: Facts, test: str, run: Execution) -> Verdict | None:
+def _by_content(facts: Facts, test: str, run: Execution) -> Decision | None:
     """The run's commit is gone, or in another history. It is never `proven`."""
     content, doubt = facts.content, _doubt_about_trees(run.working_tree, facts.presented_tree)
     if content is None or not facts.digest_matches:
         return None
     gone = f"The run's commit {short(run.commit)} is not in this history, but the content"
     if content.same_tree and not content.differing:
-        return Verdict(Reason.SAME_CONTENT, f"{gone} of every file matches.{doubt}", current=not doubt)
+        return Decision(Reason.SAME_CONTENT, f"{gone} of every file matches.{doubt}", current=not doubt)
     if facts.difference:
         verdict = _compared(facts, test, run, facts.difference)
         if verdict.reason is Reason.NO_INPUT_CHANGED:
@@ -193,34 +193,34 @@ def _by_content(facts: Facts, test: str, run: Execution) -> Verdict | None:
             )
     elif facts.cannot_vouch is None and not content.differing:
         detail = f"{gone} of its inputs matches. What else changed is not known."
-        return Verdict(Reason.SAME_CONTENT, detail + _DEEPEN if facts.shallow else detail)
+        return Decision(Reason.SAME_CONTENT, detail + _DEEPEN if facts.shallow else detail)
     return None
 
 
-def _compared(facts: Facts, test: str, run: Execution, difference: Difference) -> Verdict:
+def _compared(facts: Facts, test: str, run: Execution, difference: Difference) -> Decision:
     commit = short(run.commit)
     if difference.inputs:
         detail = f"Changed since the run at {commit}: {changed_and_used(difference.inputs, difference.observed)}."
-        return Verdict(Reason.INPUT_CHANGED, detail, difference.inputs)
+        return Decision(Reason.INPUT_CHANGED, detail, difference.inputs)
     if other_text := tuple(sorted({*facts.edited, *(() if facts.digest_matches else [test])})):
         detail = f"{few(other_text)} {'are' if other_text[1:] else 'is'} not the text that ran at {commit}."
-        return Verdict(Reason.OTHER_TEXT_RAN, detail, other_text)
+        return Decision(Reason.OTHER_TEXT_RAN, detail, other_text)
 
     doubt = _doubt_about_trees(run.working_tree, facts.presented_tree)
     if not difference.total:
         passed = f"Passed at {commit}; nothing has changed since."
         if not doubt:
-            return Verdict(Reason.NOTHING_CHANGED, passed, current=True)
+            return Decision(Reason.NOTHING_CHANGED, passed, current=True)
         clean_run = run.working_tree is Tree.CLEAN
-        return Verdict(Reason.PRESENTED_NOT_CLEAN if clean_run else Reason.RUN_NOT_CLEAN, passed + doubt)
+        return Decision(Reason.PRESENTED_NOT_CLEAN if clean_run else Reason.RUN_NOT_CLEAN, passed + doubt)
 
     moved = f"{count(difference.total, 'path')} changed since the run at {commit}"
     moved += f" ({few(difference.sample, total=difference.total)})"
     if facts.cannot_vouch is None:
         if facts.uncleared:
             doubt += f" It is not current, as the test may depend on {few(facts.uncleared)}."
-        return Verdict(Reason.NO_INPUT_CHANGED, f"{moved}, but no known input.{doubt}", current=not doubt)
-    return Verdict(Reason.CANNOT_VOUCH, f"{moved}, and the inputs cannot vouch for it: {facts.cannot_vouch}.")
+        return Decision(Reason.NO_INPUT_CHANGED, f"{moved}, but no known input.{doubt}", current=not doubt)
+    return Decision(Reason.CANNOT_VOUCH, f"{moved}, and the inputs cannot vouch for it: {facts.cannot_vouch}.")
 
 
 def _doubt_about_trees(run_tree: Tree, presented_tree: Tree) -> str:

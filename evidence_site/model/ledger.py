@@ -13,7 +13,7 @@ from evidence_site.model.words import few
 OutcomeWord = Annotated[Outcome, BeforeValidator(lambda w: Outcome.read(w) if isinstance(w, str) else w)]
 TreeWord = Annotated[Tree, BeforeValidator(lambda w: w if w in ("clean", "dirty") else Tree.UNKNOWN)]
 # Each is read when a verdict needs it, so that a damaged one weakens its rows and does not close the file.
-Recordings = Annotated[dict[str, Any], Field(description="What rows share. Each fits the schema `recording`.")]
+StoredRecordings = Annotated[dict[str, Any], Field(description="What rows share. Each fits the schema `recording`.")]
 
 
 class TestKey(NamedTuple):
@@ -106,7 +106,7 @@ class Execution(Stored):
 class Ledger(Stored):
     version: Literal[1]
     executions: list[Execution]
-    recordings: Recordings | None = None
+    recordings: StoredRecordings | None = None
 
     @classmethod
     def empty(cls) -> "Ledger":

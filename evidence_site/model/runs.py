@@ -8,7 +8,7 @@ from pydantic import Field
 
 from evidence_site.model.base import Document, Stored
 from evidence_site.model.coverage import Coverage
-from evidence_site.model.ledger import CiRun, Execution, Recordings, TestKey
+from evidence_site.model.ledger import CiRun, Execution, StoredRecordings, TestKey
 from evidence_site.model.states import Declined, Origin, Outcome, Tree
 
 
@@ -149,7 +149,7 @@ class RunRecord(Stored):
     failures: list[str] = Field(default_factory=list, description="All that failed, with a row or without.")
     coverage: Coverage | None = None
     executions: list[Execution]
-    recordings: Recordings | None = None
+    recordings: StoredRecordings | None = None
 
 
 class CaseResult(Document):

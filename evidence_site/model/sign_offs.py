@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, BeforeValidator, ConfigDict, Field
 
-from evidence_site.model.base import Document, Stored, Typed
+from evidence_site.model.base import Document, Stored, UserWritten
 
 _DAYS = {"d": 1, "w": 7, "y": 365}
 _PERIOD = re.compile(r"([1-9][0-9]{0,3}) *(d|days?|w|weeks?|y|years?)", re.IGNORECASE)
@@ -20,7 +20,7 @@ def _as_days(typed: Any) -> int:
     return min(int(period[1]) * _DAYS[period[2][0].lower()], _MOST_DAYS)
 
 
-class Procedure(Typed):
+class Procedure(UserWritten):
     """Its front matter, which may also hold keys for other tools."""
 
     model_config = ConfigDict(extra="ignore")

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from evidence_site.model.base import Document, Names, RepoPaths, TestPaths, Typed
+from evidence_site.model.base import Document, Names, RepoPaths, TestPaths, UserWritten
 from evidence_site.model.claims import Keyword, Sentence, within_id_limit
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.report import RouteVerdict
@@ -47,7 +47,7 @@ def page_folder(kind: Kind, subject_id: str) -> str | None:
     return f"{SECTIONS[kind]}/{slug}"
 
 
-class Declaration(Typed):
+class Declaration(UserWritten):
     id: Annotated[Sentence, AfterValidator(within_id_limit)]
     title: str = ""
     status: str = ""
@@ -87,7 +87,7 @@ class UseCase(Declaration):
     mcp_tools: Names = ()
 
 
-class SubjectsFile(Typed):
+class SubjectsFile(UserWritten):
     version: Literal["1"] = "1"
     features: list[Feature] = Field(default_factory=list)
     rules: list[Rule] = Field(default_factory=list)

@@ -1,11 +1,12 @@
 """The gate's baseline: `+id` for each supported guarantee, and `id` for each unsupported one."""
 
-from evidence_site.errors import Missing, Problem, Problems
 from evidence_site.model import limits
 from evidence_site.model.claims import ID
+from evidence_site.model.errors import Missing, Problem, Problems
 from evidence_site.model.gate import Baseline
+from evidence_site.model.text import decode
 from evidence_site.project.checkout import Snapshot
-from evidence_site.project.files import conflict_line, decode
+from evidence_site.project.files import conflict_line
 
 
 def read_baseline(snapshot: Snapshot, path: str) -> Baseline:

@@ -1,8 +1,9 @@
 """Reads the results of `challenge`."""
 
-from evidence_site.errors import Refused
+from evidence_site.model.errors import Refused
 from evidence_site.model.strength import Challenges
-from evidence_site.project.files import conflict_line, decode, parse_json, validate_stored
+from evidence_site.model.text import decode
+from evidence_site.project.files import conflict_line, parse_json, validate_stored
 
 
 def parse_challenges(data: bytes | None, name: str) -> Challenges:

@@ -6,12 +6,12 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from evidence_site.errors import Missing, Refused
 from evidence_site.model import limits
 from evidence_site.model.base import digest_of
+from evidence_site.model.errors import Missing, Refused
 from evidence_site.model.paths import PathSet
 from evidence_site.project.files import read_bytes
-from evidence_site.project.git import ABSENT_MODE, SUBMODULE_MODE, SYMLINK_MODE, Entry, Git, IndexEntry
+from evidence_site.project.git import ABSENT_MODE, SUBMODULE_MODE, SYMLINK_MODE, Git, IndexEntry, TreeEntry
 
 PLAIN_MODE = "100644"
 _UNTRACKED = "??"
@@ -50,7 +50,7 @@ class Commit(Snapshot):
         self.name = name
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, TreeEntry]:
         return self._git.tree(self.name) if self.name else {}
 
     @cached_property
@@ -121,7 +121,7 @@ class Checkout(Snapshot):
     def _hidden_edits(self) -> list[str]:
         """`assume-unchanged` and `skip-worktree` make git stop looking at a file."""
         unwatched = {
-            entry.path: Entry(entry.mode, entry.blob)
+            entry.path: TreeEntry(entry.mode, entry.blob)
             for entry in self._index
             if (entry.flag.islower() or entry.flag == _SPARSE) and entry.path not in self.outside_sparse
         }
@@ -144,12 +144,12 @@ class Checkout(Snapshot):
         missing.update(f"{path}/{inside}" for path, inner in self._populated.items() for inside in inner.off_disk)
         return sorted(missing)
 
-    def same_as(self, entries: dict[str, Entry]) -> set[str]:
+    def same_as(self, entries: dict[str, TreeEntry]) -> set[str]:
         """The paths whose working file is what its entry says."""
         blobs = self._working_blobs([path for path, entry in entries.items() if entry.mode.startswith("100")])
         return {path for path, entry in entries.items() if self._is(path, entry, blobs.get(path))}
 
-    def entries_with(self, paths: Collection[str]) -> dict[str, Entry]:
+    def entries_with(self, paths: Collection[str]) -> dict[str, TreeEntry]:
         """HEAD's entries, with these paths as they are on the disk."""
         entries, blobs = dict(self.committed.entries), self._working_blobs(paths)
         for path in paths:
@@ -158,12 +158,12 @@ class Checkout(Snapshot):
                 entries.pop(path, None)
             elif path not in blobs:
                 # Such as a link or a submodule. It equals nothing that was recorded.
-                entries[path] = Entry(ABSENT_MODE, "")
+                entries[path] = TreeEntry(ABSENT_MODE, "")
             else:
-                entries[path] = Entry("100755" if file.stat().st_mode & 0o100 else PLAIN_MODE, blobs[path])
+                entries[path] = TreeEntry("100755" if file.stat().st_mode & 0o100 else PLAIN_MODE, blobs[path])
         return entries
 
-    def _is(self, path: str, entry: Entry, blob: str | None) -> bool:
+    def _is(self, path: str, entry: TreeEntry, blob: str | None) -> bool:
         file = self.root / path
         if entry.mode == ABSENT_MODE:
             return not os.path.lexists(file)

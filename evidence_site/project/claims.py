@@ -3,16 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
-from unicodedata import normalize
 
-from evidence_site.errors import Missing, Problem, Problems, suggest
 from evidence_site.model import limits
 from evidence_site.model.claims import STATUS_MEANINGS, Claim, ClaimsFile
 from evidence_site.model.config import CONFIG_PATH, Config
+from evidence_site.model.errors import Missing, Problem, Problems, suggest
 from evidence_site.model.paths import is_glob
+from evidence_site.model.text import decode, folder_name
 from evidence_site.project import majordomus
 from evidence_site.project.checkout import Snapshot
-from evidence_site.project.files import decode
 from evidence_site.project.typed_files import Mapping, TypedFile, read_yaml
 
 
@@ -30,11 +29,6 @@ class Claims:
     attributes: dict[str, dict[str, Any]] = field(default_factory=dict)
     statuses: dict[str, str] = field(default_factory=lambda: dict(STATUS_MEANINGS))
     warnings: list[Problem] = field(default_factory=list)
-
-
-def folder_name(name: str) -> str:
-    """Names that are equal here share one folder on a file system that ignores case or accent encoding."""
-    return normalize("NFC", name).casefold().rstrip(".")
 
 
 def named_files(snapshot: Snapshot, patterns: Iterable[str], what: str) -> dict[str, str]:

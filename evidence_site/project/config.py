@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from evidence_site.errors import Problem, Problems
 from evidence_site.model import limits
 from evidence_site.model.config import CONFIG_PATH, Config
+from evidence_site.model.errors import Problem, Problems
+from evidence_site.model.text import decode
 from evidence_site.project import majordomus
 from evidence_site.project.checkout import Snapshot
-from evidence_site.project.files import decode
 from evidence_site.project.typed_files import Location, explain, pasting_slip
 
 _TABLE = re.compile(r"\s*\[+([^\]]*)\]")

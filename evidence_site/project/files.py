@@ -14,8 +14,9 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from evidence_site.errors import Missing, Refused
 from evidence_site.model import limits
+from evidence_site.model.errors import Missing, Refused
+from evidence_site.model.text import decode
 
 # What a killed write leaves behind ends in this, so it is never taken for the user's change.
 SCRATCH_SUFFIX = ".evidence-tmp"
@@ -38,15 +39,6 @@ def read_bytes(path: Path, limit: int, name: str | None = None) -> bytes:
 
 def too_large(name: str, limit: int) -> Refused:
     return Refused(f"{name}: larger than the limit of {limit // limits.MIB} MiB. Split it into several.")
-
-
-def decode(data: bytes, name: str, errors: str = "strict") -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
-    try:
-        return data.decode(json.detect_encoding(data), errors)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise Refused(f"{name}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
 
 
 def conflict_line(text: str) -> int | None:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from evidence_site.errors import Refused
+from evidence_site.model.errors import Refused
 from evidence_site.project.files import SCRATCH_SUFFIX
 
 _AT_FDCWD = -100

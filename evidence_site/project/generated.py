@@ -6,15 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evidence_site.model.paths import PathSet
+from evidence_site.model.site_marks import EXPORT_MARK, FRONT_PAGE_MARK, RELEASE_MARK, SITE_FOLDER, SITE_MARKER
 
-SITE_FOLDER = "evidence"
-# In a folder, this file says that the generator wrote it and may replace it.
-SITE_MARKER = "generated-by-evidence-site.txt"
-# The same for the page beside that folder, and for the one-file export. Both stand near the file's end.
-FRONT_PAGE_MARK = '<meta name="generator" content="evidence-site">'
-EXPORT_MARK = "by evidence-site. This file has no script, and loads nothing."
-# A release's zip ends with it, as its comment.
-RELEASE_MARK = "A release's evidence, frozen by evidence-site."
 _END_BYTES = 600
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from subprocess import PIPE
 from typing import Any, NamedTuple
 
-from evidence_site.errors import Missing, Refused
 from evidence_site.model import limits
+from evidence_site.model.errors import Missing, Refused
 from evidence_site.project.files import too_large
 
 try:
@@ -39,7 +39,7 @@ _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_T
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: str
     blob: str
 
@@ -222,7 +222,7 @@ class Git:
 
     # Contents
 
-    def differences(self, commits: Collection[str], tip: str) -> Iterator[tuple[str, dict[str, Entry]]]:
+    def differences(self, commits: Collection[str], tip: str) -> Iterator[tuple[str, dict[str, TreeEntry]]]:
         """For each known commit that git can read, the paths that differ from `tip`, as they were there.
 
         Each commit is compared with the next newer one, which is far less work than comparing each with `tip`.
@@ -234,8 +234,8 @@ class Git:
         if not others:
             return
         newest_first = self._run("rev-list", "--no-walk=sorted", "--stdin", lines=others).decode().split()
-        at_tip: dict[str, Entry] = {}
-        differing: dict[str, Entry] = {}
+        at_tip: dict[str, TreeEntry] = {}
+        differing: dict[str, TreeEntry] = {}
         for commit, step in zip(newest_first, self._steps([tip, *newest_first]), strict=False):
             for path, older, newer in step:
                 if at_tip.setdefault(path, newer) == older:
@@ -244,19 +244,19 @@ class Git:
                     differing[path] = older
             yield commit, dict(differing)
 
-    def _steps(self, chain: list[str]) -> list[list[tuple[str, Entry, Entry]]]:
+    def _steps(self, chain: list[str]) -> list[list[tuple[str, TreeEntry, TreeEntry]]]:
         """From each commit to the next: every path that differs, as it is in the next and in this one."""
         options = ("--stdin", "--always", "-r", "-z", "--raw", "--no-abbrev", "--no-renames")
         pairs = map(" ".join, pairwise(chain))
         status, output, error = self._try("diff-tree", *options, "--ignore-submodules=none", lines=pairs)
         if status and self.partial_clone_settings:
             raise Refused(f"git could not fetch what this partial clone lacks: {error}")
-        steps: list[list[tuple[str, Entry, Entry]]] = []
+        steps: list[list[tuple[str, TreeEntry, TreeEntry]]] = []
         fields = iter(_fields(output) if status == 0 else ())
         for field in fields:
             if field.startswith(":"):
                 older_mode, newer_mode, older_blob, newer_blob, _ = field[1:].split()
-                steps[-1].append((next(fields), Entry(older_mode, older_blob), Entry(newer_mode, newer_blob)))
+                steps[-1].append((next(fields), TreeEntry(older_mode, older_blob), TreeEntry(newer_mode, newer_blob)))
             else:
                 steps.append([])
         return steps
@@ -276,9 +276,9 @@ class Git:
         fields = _fields(self._try(command, "-M", "-z", "--name-status", "--diff-filter=R", *arguments, "--")[1])
         return dict(zip(fields[1::3], fields[2::3], strict=True))
 
-    def tree(self, commit: str) -> dict[str, Entry]:
+    def tree(self, commit: str) -> dict[str, TreeEntry]:
         listing = (field.split("\t", 1) for field in _fields(self._run("ls-tree", "-r", "-z", commit)))
-        return {path: Entry(header[:6], header.rsplit(" ", 1)[1]) for header, path in listing}
+        return {path: TreeEntry(header[:6], header.rsplit(" ", 1)[1]) for header, path in listing}
 
     def index(self) -> list[IndexEntry]:
         listing = (field.split("\t", 1) for field in _fields(self._run("ls-files", "-v", "-s", "-z")))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from evidence_site.errors import Refused
+from evidence_site.model.errors import Refused
 from evidence_site.model.words import short
 from evidence_site.project.git import SUBMODULE_MODE, Git
 

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from evidence_site.errors import Refused
+from evidence_site.model.errors import Refused
 from evidence_site.project.git import Git
 
 _NO_SUCH_REF = 2

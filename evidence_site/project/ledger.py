@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from evidence_site.errors import Refused
 from evidence_site.model.config import LOCAL_LEDGER_PATH
+from evidence_site.model.errors import Refused
 from evidence_site.model.ledger import Execution, Ledger
+from evidence_site.model.text import decode
 from evidence_site.project.checkout import Checkout, Snapshot
-from evidence_site.project.files import conflict_line, decode, parse_json, validate_stored, write_atomically
+from evidence_site.project.files import conflict_line, parse_json, validate_stored, write_atomically
 
 _DIGITS = re.compile("([0-9]+)")
 

@@ -4,10 +4,10 @@ import json
 import re
 from typing import Any
 
-from evidence_site.errors import Missing
 from evidence_site.model import limits
+from evidence_site.model.errors import Missing
+from evidence_site.model.text import decode
 from evidence_site.project.checkout import Snapshot
-from evidence_site.project.files import decode
 from evidence_site.project.typed_files import Mapping, TypedFile
 
 DIALECT = "majordomus"

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from evidence_site.errors import Problem, Problems
 from evidence_site.model.base import Document, RepoPaths
+from evidence_site.model.errors import Problem, Problems
 from evidence_site.model.subjects import Capability, Command, Kind
+from evidence_site.model.text import decode
 from evidence_site.project.checkout import Snapshot
 from evidence_site.project.claims import Place
-from evidence_site.project.files import decode, parse_json, validate_stored
+from evidence_site.project.files import parse_json, validate_stored
 from evidence_site.project.majordomus import read_lines
-from evidence_site.project.subjects import MODELS, Declared, declare, split_front_matter
+from evidence_site.project.subjects import MODELS, DeclaredSubject, declare, split_front_matter
 from evidence_site.project.typed_files import Mapping
 
 _FOLDERS = {
@@ -47,8 +48,8 @@ class _Registry(Document):
     builtin: list[_Builtin] = Field(default_factory=list)
 
 
-def load_majordomus_subjects(snapshot: Snapshot) -> list[Declared]:
-    declared: dict[object, Declared] = {}
+def load_majordomus_subjects(snapshot: Snapshot) -> list[DeclaredSubject]:
+    declared: dict[object, DeclaredSubject] = {}
     problems: list[Problem] = []
     for kind, pattern in _FOLDERS.items():
         for path in sorted(snapshot.files.matching(pattern), key=_rule_version):
@@ -68,7 +69,7 @@ def _rule_version(path: str) -> int:
     return int(version[1]) if version else 0
 
 
-def _from_file(kind: Kind, path: str, snapshot: Snapshot) -> Declared | None:
+def _from_file(kind: Kind, path: str, snapshot: Snapshot) -> DeclaredSubject | None:
     text = decode(snapshot.read(path) or b"", path)
     # These folders also hold prose about themselves.
     if path.lower().endswith("/readme.md") or not text.lstrip().startswith("---"):
@@ -96,7 +97,7 @@ def _defines(validator: str, snapshot: Snapshot) -> bool:
     return any(function.search(snapshot.read(path) or b"") for path in snapshot.files.matching("lib/*.sh"))
 
 
-def _from_registry(snapshot: Snapshot) -> Iterator[Declared]:
+def _from_registry(snapshot: Snapshot) -> Iterator[DeclaredSubject]:
     data = snapshot.read(_REGISTRY_PATH)
     if data is None:
         return
@@ -109,7 +110,7 @@ def _from_registry(snapshot: Snapshot) -> Iterator[Declared]:
         command = " ".join(cli.path).strip()[:200] if cli else ""
         tools = (mcp.tool,) if mcp and mcp.tool else ()
         capability = Capability(id=entry.id, command=(command,), implementation=entry.source_path or (), mcp_tool=tools)
-        yield Declared(Kind.CAPABILITY, capability, place)
+        yield DeclaredSubject(Kind.CAPABILITY, capability, place)
         if command and command not in commands:
             commands.add(command)
-            yield Declared(Kind.COMMAND, Command(id=command, programs=("native",)), place)
+            yield DeclaredSubject(Kind.COMMAND, Command(id=command, programs=("native",)), place)

@@ -5,13 +5,13 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from evidence_site.errors import Problems, Refused, nearest
 from evidence_site.model import limits
 from evidence_site.model.config import SIGN_OFFS_FOLDER
+from evidence_site.model.errors import Problems, Refused, nearest
 from evidence_site.model.sign_offs import Procedure, SignOff
+from evidence_site.model.text import FRONT_MATTER, decode
 from evidence_site.project.checkout import Snapshot
-from evidence_site.project.files import decode, parse_json, validate_stored
-from evidence_site.project.subjects import FRONT_MATTER
+from evidence_site.project.files import parse_json, validate_stored
 from evidence_site.project.typed_files import Mapping, read_yaml
 
 

@@ -1,12 +1,12 @@
 """Reads declared subjects, from YAML lists and from Markdown files with front matter."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from evidence_site.errors import Problem, Problems, suggest
 from evidence_site.model.config import DEFAULT_SUBJECTS_PATH, Config
+from evidence_site.model.errors import Problem, Problems, suggest
 from evidence_site.model.subjects import Capability, Command, Declaration, Feature, Kind, Rule, SubjectsFile, UseCase
+from evidence_site.model.text import FRONT_MATTER
 from evidence_site.project.checkout import Snapshot
 from evidence_site.project.claims import Place, named_files
 from evidence_site.project.typed_files import Mapping, TypedFile, read_yaml
@@ -19,11 +19,10 @@ MODELS: dict[Kind, type[Declaration]] = {
     Kind.USE_CASE: UseCase,
 }
 _LISTS = dict(zip(("features", "rules", "commands", "capabilities", "use_cases"), MODELS, strict=True))
-FRONT_MATTER = re.compile(r"(\s*---[ \t]*\r?\n.*?)^---[ \t]*\r?$(.*)", re.DOTALL | re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Declared:
+class DeclaredSubject:
     kind: Kind
     typed: Declaration
     place: Place
@@ -31,11 +30,11 @@ class Declared:
     lacks: tuple[str, ...] = ()
 
 
-def load_subjects(snapshot: Snapshot, config: Config) -> list[Declared]:
+def load_subjects(snapshot: Snapshot, config: Config) -> list[DeclaredSubject]:
     patterns = config.subjects
     if patterns is None:
         patterns = (DEFAULT_SUBJECTS_PATH,) if snapshot.read(DEFAULT_SUBJECTS_PATH) is not None else ()
-    declared: list[Declared] = []
+    declared: list[DeclaredSubject] = []
     problems: list[Problem] = []
     for name, text in named_files(snapshot, patterns, "subjects").items():
         try:
@@ -56,7 +55,7 @@ def split_front_matter(text: str, name: str) -> tuple[str, str]:
     return parts[1], parts[2].strip().replace("\r\n", "\n")
 
 
-def _from_yaml(text: str, name: str) -> Iterator[Declared]:
+def _from_yaml(text: str, name: str) -> Iterator[DeclaredSubject]:
     file = read_yaml(text, name)
     file.value = file.value or Mapping(1)
     if isinstance(file.value, Mapping):
@@ -66,10 +65,10 @@ def _from_yaml(text: str, name: str) -> Iterator[Declared]:
         raise Problems(file.problems)
     for key, kind in _LISTS.items():
         for typed, entry in zip(getattr(parsed, key), file.value.get(key, ()), strict=True):
-            yield Declared(kind, typed, Place(name, entry.line))
+            yield DeclaredSubject(kind, typed, Place(name, entry.line))
 
 
-def _from_markdown(text: str, name: str) -> Iterator[Declared]:
+def _from_markdown(text: str, name: str) -> Iterator[DeclaredSubject]:
     front_matter, body = split_front_matter(text, name)
     file = read_yaml(front_matter, name)
     if not isinstance(file.value, Mapping) or "kind" not in file.value:
@@ -81,10 +80,10 @@ def _from_markdown(text: str, name: str) -> Iterator[Declared]:
     yield declare(Kind(kind), file, body)
 
 
-def declare(kind: Kind, file: TypedFile, body: str, lacks: tuple[str, ...] = ()) -> Declared:
+def declare(kind: Kind, file: TypedFile, body: str, lacks: tuple[str, ...] = ()) -> DeclaredSubject:
     """The one subject of a Markdown file."""
     file.value.setdefault("description", body)
     typed = file.validate(MODELS[kind])
     if typed is None or file.problems:
         raise Problems(file.problems)
-    return Declared(kind, typed, Place(file.name, file.line_of(["id"])), lacks)
+    return DeclaredSubject(kind, typed, Place(file.name, file.line_of(["id"])), lacks)

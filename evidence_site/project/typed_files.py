@@ -10,8 +10,8 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from evidence_site.errors import Problem, Problems, suggest
 from evidence_site.model import limits
+from evidence_site.model.errors import Problem, Problems, suggest
 from evidence_site.project.files import conflict_line
 
 Model = TypeVar("Model", bound=BaseModel)

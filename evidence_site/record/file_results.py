@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from evidence_site.errors import nearest
 from evidence_site.model.cases import WHOLE_FILE, Case, Expected, Spellings, covering_names, resolve
+from evidence_site.model.errors import nearest
 from evidence_site.model.states import Outcome, combine_outcomes
 from evidence_site.model.words import few
 
 _MOST_HINTS = 20
 
 
-class Sighting(NamedTuple):
+class FileInReport(NamedTuple):
     """One file in one report."""
 
     job: int
@@ -24,7 +24,7 @@ class Sighting(NamedTuple):
     doubt: str | None = None
 
 
-class Result(NamedTuple):
+class JobCase(NamedTuple):
     job: int
     case: Case
     # Two tests of one name in a report are two tests; one name in two reports is one test, run twice.
@@ -35,7 +35,7 @@ class Result(NamedTuple):
 class Tested:
     """The file, or one named case in it."""
 
-    results: list[Result]
+    results: list[JobCase]
     # Why its results are not all of it.
     partial: str | None
     separators: Sequence[str] = ()
@@ -65,7 +65,7 @@ class Tested:
                 deciding.append(case)
         return deciding
 
-    def _ran_elsewhere(self, skips: list[Result]) -> bool:
+    def _ran_elsewhere(self, skips: list[JobCase]) -> bool:
         """A job may skip a file or group as one, where another lists its members."""
         name, jobs = skips[0].case.name, {skip.job for skip in skips}
         return any(self._parents_by_job[job].get(name) for job in self._parents_by_job.keys() - jobs)
@@ -79,20 +79,20 @@ class Tested:
 
 
 class FileResults:
-    def __init__(self, sightings: Sequence[Sighting], separators: Sequence[str]) -> None:
+    def __init__(self, appearances: Sequence[FileInReport], separators: Sequence[str]) -> None:
         self._separators = separators
-        self._under: dict[str, list[Result]] = defaultdict(list)
-        self._exact: dict[str, list[Result]] = defaultdict(list)
-        for sighting in sightings:
+        self._under: dict[str, list[JobCase]] = defaultdict(list)
+        self._exact: dict[str, list[JobCase]] = defaultdict(list)
+        for appearance in appearances:
             occurrences: Counter[str] = Counter()
-            for case in sighting.cases:
+            for case in appearance.cases:
                 occurrences[case.name] += 1
-                result = Result(sighting.job, case, occurrences[case.name])
+                result = JobCase(appearance.job, case, occurrences[case.name])
                 self._exact[case.name].append(result)
                 for name in covering_names(case.name, separators):
                     self._under[name].append(result)
 
-        self._expected = {expected for sighting in sightings for expected in sighting.expected}
+        self._expected = {expected for appearance in appearances for expected in appearance.expected}
         # A script, or a file that was skipped or failed as a whole, has no cases to lack.
         spoke_as_one = self._exact.keys() == {WHOLE_FILE}
         lacking = [] if spoke_as_one else self._lacking(self._expected)
@@ -100,7 +100,7 @@ class FileResults:
         for name in filter(None, lacking):
             for covering in covering_names(name, separators):
                 self._gaps[covering].append(name)
-        self._doubt = None if spoke_as_one else self._standing_doubt(sightings)
+        self._doubt = None if spoke_as_one else self._standing_doubt(appearances)
         if WHOLE_FILE in lacking:
             self._doubt = self._doubt or "some of its tests were filtered out"
 
@@ -114,11 +114,11 @@ class FileResults:
             results = [result for name, found in self._exact.items() if spelled.fullmatch(name) for result in found]
         return len({(result.case.name, result.occurrence) for result in results if result.case.name})
 
-    def _standing_doubt(self, sightings: Sequence[Sighting]) -> str | None:
+    def _standing_doubt(self, appearances: Sequence[FileInReport]) -> str | None:
         """A report's doubt stands unless the other reports, by themselves, show the whole file."""
-        doubt = next((sighting.doubt for sighting in sightings if sighting.doubt), None)
-        others = [sighting for sighting in sightings if not sighting.doubt]
-        if doubt and any(case.name for sighting in others for case in sighting.cases):
+        doubt = next((appearance.doubt for appearance in appearances if appearance.doubt), None)
+        others = [appearance for appearance in appearances if not appearance.doubt]
+        if doubt and any(case.name for appearance in others for case in appearance.cases):
             return doubt if FileResults(others, self._separators)._why_partial(WHOLE_FILE) else None
         return doubt
 
@@ -145,7 +145,7 @@ class FileResults:
         if failed := [result for real in fitting for result in self._under.get(real, ()) if result.case.outcome.failed]:
             return Tested(failed, None)
         reason = f"its name fits {few(fitting, _MOST_HINTS)}. Name one of them in full"
-        return Tested([Result(ran[0].job, Case(name, Outcome.SKIP, reason=reason), 1)], None)
+        return Tested([JobCase(ran[0].job, Case(name, Outcome.SKIP, reason=reason), 1)], None)
 
     def of(self, name: str) -> Tested | None:
         """None if nothing in the recording is about it."""

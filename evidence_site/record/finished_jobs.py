@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.errors import Refused
 from evidence_site.model.base import digest_of
 from evidence_site.model.cases import Case, Reading, Stray
+from evidence_site.model.errors import Refused
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import join_test, split_test
 from evidence_site.model.reach import Reach, ReachTable, Unusable

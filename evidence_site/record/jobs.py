@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.errors import EvidenceError, Refused
 from evidence_site.model import limits
 from evidence_site.model.base import digest_of
 from evidence_site.model.claims import ID
 from evidence_site.model.config import COVERAGE
+from evidence_site.model.errors import EvidenceError, Refused
 from evidence_site.model.observed import Observed
 from evidence_site.model.runs import Crash, Stamp
 from evidence_site.model.states import Origin, Outcome, Tree

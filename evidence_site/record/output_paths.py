@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.errors import Refused
 from evidence_site.model import limits
+from evidence_site.model.errors import Refused
 from evidence_site.model.receipt import RECEIPT_SCHEMA
 from evidence_site.project.files import read_bytes
 

@@ -34,7 +34,7 @@ def execute(invocation: Invocation, folder: Path, timeout: float | None, echo: i
             stderr={"both": subprocess.STDOUT, "stderr": subprocess.PIPE}.get(invocation.capture or "", complaints),
             start_new_session=True,
         )
-        copier = _Copier(process.stdout or process.stderr, invocation, echo if process.stdout else complaints)
+        copier = _OutputCopier(process.stdout or process.stderr, invocation, echo if process.stdout else complaints)
         try:
             copier.start()
             status = process.wait(timeout)
@@ -51,7 +51,7 @@ class Unsaved(Exception):
     pass
 
 
-class _Copier:
+class _OutputCopier:
     """Saving never waits for showing, so that a slow terminal cannot cost the end of a report."""
 
     def __init__(self, output: IO[bytes] | None, invocation: Invocation, echo: int) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.errors import Refused
+from evidence_site.model.errors import Refused
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import join_test
 from evidence_site.model.reach import Use

@@ -8,23 +8,23 @@ from typing import TYPE_CHECKING, Literal
 
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.services import current
-from evidence_site.errors import EvidenceError, Refused
 from evidence_site.model import limits
-from evidence_site.model.base import now
 from evidence_site.model.cases import Case
 from evidence_site.model.config import COVERAGE, LOCAL_LEDGER_PATH
+from evidence_site.model.errors import EvidenceError, Refused
 from evidence_site.model.ledger import Ledger, TestKey
 from evidence_site.model.paths import split_test
 from evidence_site.model.runs import Absent, CaseResult, Dropped, PartialTest, RunRecord, RunTotals, Stamp
 from evidence_site.model.states import Origin, Outcome, weakest_tree
 from evidence_site.model.words import cut, short
+from evidence_site.project.clock import now
 from evidence_site.project.ledger import in_natural_order, locked, read_ledger, write_ledger
 from evidence_site.record import last_run
 from evidence_site.record.finished_jobs import FinishedJob, read_job
 from evidence_site.record.jobs import Job, OnRefusal, count_distinct
 from evidence_site.record.output_paths import check_output
 from evidence_site.record.receipts import write_receipt
-from evidence_site.record.row_making import Occasion, RowMaker, skip_reason
+from evidence_site.record.row_making import RecordingContext, RowMaker, skip_reason
 from evidence_site.record.shared_facts import share_facts
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class Recording:
         commit = workspace.checkout.require_head()
         stamped_run = next((job.stamp.run for job in jobs if job.stamp and job.stamp.run), None)
         run = (current.current_run() or stamped_run) if origin is Origin.CI and current.provider() else None
-        self.occasion = Occasion(commit, now(), origin, run)
+        self.context = RecordingContext(commit, now(), origin, run)
         self.jobs: list[Job] = []
         self.finished_jobs: list[FinishedJob] = []
         for job in jobs:
@@ -83,7 +83,7 @@ class Recording:
                 self.jobs.append(job)
             except EvidenceError as error:
                 on_refusal(job.producer, error)
-        self.rows = list(RowMaker(workspace, self.finished_jobs, self.occasion).rows())
+        self.rows = list(RowMaker(workspace, self.finished_jobs, self.context).rows())
         self._shared = share_facts(workspace, self.finished_jobs, self.rows)
 
     def _read(self, job: Job) -> None:
@@ -98,7 +98,7 @@ class Recording:
         from evidence_site.runners.coverage.merging import CoverageReader
 
         roots = [runner.root for runner in self.workspace.runners]
-        return CoverageReader(self.workspace.checkout, self.occasion.commit, roots)
+        return CoverageReader(self.workspace.checkout, self.context.commit, roots)
 
     def into(self, ledger: Ledger) -> tuple[Ledger, RunRecord]:
         ledger = ledger.without(self._overtaken(ledger))
@@ -108,16 +108,16 @@ class Recording:
         failures = [row.test for row in rows if row.outcome.failed]
         failures += (f"{runner}:{stray.what}" for runner, stray in strays if stray.outcome.failed)
         failures += (finished.failure for finished in self.finished_jobs if finished.failure)
-        occasion, run = self.occasion, self.occasion.run
-        moment = occasion.at.replace("-", "").replace(":", "")
+        context, run = self.context, self.context.run
+        moment = context.at.replace("-", "").replace(":", "")
         record = RunRecord(
             schema=1,
-            id=f"{occasion.origin}:"
-            + (f"{run.provider}:{run.id}:{run.attempt}" if run else f"{short(occasion.commit)}:{moment}"),
-            origin=occasion.origin,
-            commit=occasion.commit,
+            id=f"{context.origin}:"
+            + (f"{run.provider}:{run.id}:{run.attempt}" if run else f"{short(context.commit)}:{moment}"),
+            origin=context.origin,
+            commit=context.commit,
             working_tree=weakest_tree([*(job.tree for job in self.jobs), *(row.working_tree for row in rows)]),
-            recorded_at=occasion.at,
+            recorded_at=context.at,
             run=run,
             provenance=list(self._stamps()),
             totals=RunTotals.of(rows),

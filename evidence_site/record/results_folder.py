@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from evidence_site.ci.services import current
-from evidence_site.errors import EvidenceError
 from evidence_site.model import limits
 from evidence_site.model.base import digest_of, short_digest
+from evidence_site.model.errors import EvidenceError
 from evidence_site.model.runs import Stamp
 from evidence_site.model.strength import CHALLENGES_NAME
+from evidence_site.model.text import decode
 from evidence_site.project.checkout import Checkout
-from evidence_site.project.files import SCRATCH_SUFFIX, decode, read_json, write_atomically
+from evidence_site.project.files import SCRATCH_SUFFIX, read_json, write_atomically
 from evidence_site.record.jobs import Argument, GivenStamp, Job, read_stamp
 
 _STAMP_SUFFIX = ".stamp.json"

@@ -13,7 +13,7 @@ from evidence_site.model.reach import Reach
 from evidence_site.model.states import Declined, Origin, Outcome, Tree, combine_outcomes, weakest_tree
 from evidence_site.model.words import cut, few
 from evidence_site.progress import with_progress
-from evidence_site.record.file_results import FileResults, Result, Sighting, Tested
+from evidence_site.record.file_results import FileInReport, FileResults, JobCase, Tested
 from evidence_site.record.finished_jobs import FinishedJob
 
 _CANNOT_TELL = (
@@ -23,7 +23,7 @@ _CANNOT_TELL = (
 
 
 @dataclass(frozen=True)
-class Occasion:
+class RecordingContext:
     """What all the rows of a recording share."""
 
     commit: str
@@ -42,22 +42,22 @@ class NewRow:
 
 
 class RowMaker:
-    def __init__(self, workspace: Workspace, finished_jobs: Sequence[FinishedJob], occasion: Occasion) -> None:
+    def __init__(self, workspace: Workspace, finished_jobs: Sequence[FinishedJob], context: RecordingContext) -> None:
         self._workspace = workspace
         self._finished_jobs = finished_jobs
-        self._occasion = occasion
+        self._context = context
 
     def rows(self) -> Iterator[NewRow]:
         named: dict[TestKey, set[str]] = defaultdict(set)
         for key in self._workspace.named_tests:
             named[key._replace(case=WHOLE_FILE)].add(key.case)
-        files = self._sightings()
-        for file, sightings in with_progress(files.items(), "Test files", len(files), long_from=200):
+        files = self._appearances()
+        for file, appearances in with_progress(files.items(), "Test files", len(files), long_from=200):
             preset = self._workspace.runners.by_name[file.runner].preset
-            results = FileResults(sightings, preset.separators)
+            results = FileResults(appearances, preset.separators)
             spellings = partial(preset.spellings, file.path)
             meant = results.meant_by({WHOLE_FILE, *named[file]}, spellings)
-            digest = self._digest(file.path, {sighting.job for sighting in sightings})
+            digest = self._digest(file.path, {appearance.job for appearance in appearances})
             for name in sorted(meant):
                 if tested := results.of(meant[name]) or results.ambiguous(name, spellings):
                     execution = self._execution(file._replace(case=name), tested, digest)
@@ -69,7 +69,7 @@ class RowMaker:
         found = ((case, self._finished_jobs[job].reach_of(case)) for job, case, _ in tested.results)
         return [reach for case, reach in found if reach or case.outcome is not Outcome.SKIP]
 
-    def _sightings(self) -> dict[TestKey, list[Sighting]]:
+    def _appearances(self) -> dict[TestKey, list[FileInReport]]:
         reported: list[tuple[int, Reading, dict[str, list[Case]]]] = []
         files: set[TestKey] = set()
         for number, finished in enumerate(self._finished_jobs):
@@ -80,22 +80,22 @@ class RowMaker:
                 reported.append((number, reading, by_path))
                 files.update(TestKey(finished.runner.name, path) for path in by_path)
 
-        sightings = defaultdict(list)
+        appearances = defaultdict(list)
         for number, reading, by_path in reported:
             for path in {*by_path, *reading.expected, *reading.doubts}:
                 file = TestKey(self._finished_jobs[number].runner.name, path)
                 if file in files:
-                    sightings[file].append(self._sighting(number, reading, path, by_path[path]))
-        return dict(sorted(sightings.items()))
+                    appearances[file].append(self._appearance(number, reading, path, by_path[path]))
+        return dict(sorted(appearances.items()))
 
-    def _sighting(self, number: int, reading: Reading, path: str, cases: list[Case]) -> Sighting:
+    def _appearance(self, number: int, reading: Reading, path: str, cases: list[Case]) -> FileInReport:
         finished, doubt = self._finished_jobs[number], reading.doubts.get(path)
         expected = reading.expected.get(path)
         if expected is None:
             expected = finished.runner.preset.declared(finished.runner, path, finished.sources)
         if expected is None and not finished.unfiltered:
             doubt = doubt or _CANNOT_TELL
-        return Sighting(number, cases, expected or [], doubt)
+        return FileInReport(number, cases, expected or [], doubt)
 
     def _digest(self, path: str, jobs: set[int]) -> str:
         """Of the test as it ran. The commit's bytes where they are known to be it, so line ends agree."""
@@ -109,7 +109,7 @@ class RowMaker:
         return as_committed or checkout.digest(path) or ""
 
     def _execution(self, key: TestKey, tested: Tested, digest: str) -> Execution:
-        by_job: dict[int, list[Result]] = defaultdict(list)
+        by_job: dict[int, list[JobCase]] = defaultdict(list)
         for result in tested.results:
             by_job[result.job].append(result)
         jobs = [self._job_outcome(number, results) for number, results in by_job.items()]
@@ -119,7 +119,7 @@ class RowMaker:
         finished = [self._finished_jobs[number] for number in by_job]
         stamp = finished[0].job.stamp
         failed = [case.name for case in tested.distinct if case.outcome.failed]
-        run = self._occasion.run and ((stamp and stamp.run) or self._occasion.run)
+        run = self._context.run and ((stamp and stamp.run) or self._context.run)
         optional = {
             "run": run,
             "counts": _counts(tested.distinct),
@@ -140,21 +140,21 @@ class RowMaker:
                 "source": key.path,
                 "outcome": outcome,
                 "seconds": round(seconds),
-                "commit": self._occasion.commit,
+                "commit": self._context.commit,
                 "working_tree": weakest_tree(job.working_tree for job in jobs),
                 "digest": digest,
-                "at": self._occasion.at,
-                "origin": self._occasion.origin,
+                "at": self._context.at,
+                "origin": self._context.origin,
                 "command": self._workspace.runners.rerun(key),
                 "milliseconds": round(seconds * 1000),
                 **{name: value for name, value in optional.items() if value},
             }
         )
 
-    def _unstarted(self, result: Result) -> bool:
+    def _unstarted(self, result: JobCase) -> bool:
         return self._finished_jobs[result.job].unstarted
 
-    def _job_outcome(self, number: int, results: list[Result]) -> JobOutcome:
+    def _job_outcome(self, number: int, results: list[JobCase]) -> JobOutcome:
         job = self._finished_jobs[number].job
         reused = any(result.case.reused for result in results)
         return JobOutcome(

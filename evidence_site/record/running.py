@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.errors import EvidenceError, Missing, Refused
 from evidence_site.model.cases import Case
+from evidence_site.model.errors import EvidenceError, Missing, Refused
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.observed import Observed
 from evidence_site.model.paths import is_within, join_test

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from evidence_site.catalog.contents import Contents
+from evidence_site.catalog.contents import ContentDigests
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.base import short_digest
@@ -13,7 +13,7 @@ from evidence_site.model.reach import Reach, ReachTable, Unusable, Use
 from evidence_site.model.recording import RecordingFacts
 from evidence_site.model.states import Outcome, Tree
 from evidence_site.project.checkout import PLAIN_MODE
-from evidence_site.project.git import Entry
+from evidence_site.project.git import TreeEntry
 from evidence_site.record.finished_jobs import FinishedJob
 from evidence_site.record.reaches import Merger
 from evidence_site.record.row_making import NewRow
@@ -53,10 +53,10 @@ def _facts(workspace: Workspace, jobs: Sequence[FinishedJob], rows: Sequence[New
     return facts
 
 
-def contents_at_head(workspace: Workspace, as_written: dict[str, str]) -> Contents:
+def contents_at_head(workspace: Workspace, as_written: dict[str, str]) -> ContentDigests:
     committed = workspace.checkout.committed
-    written = {path: Entry(PLAIN_MODE, blob) for path, blob in as_written.items()}
-    return Contents(workspace, committed.entries | written, Inputs(committed))
+    written = {path: TreeEntry(PLAIN_MODE, blob) for path, blob in as_written.items()}
+    return ContentDigests(workspace, committed.entries | written, Inputs(committed))
 
 
 def merged_reach(

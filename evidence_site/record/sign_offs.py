@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Literal
 
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.errors import Missing, Refused, UnknownId
 from evidence_site.model import limits
 from evidence_site.model.base import digest_of
 from evidence_site.model.config import SIGN_OFFS_FOLDER
+from evidence_site.model.errors import Missing, Refused, UnknownId
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.sign_offs import Attachment, SignOff
 from evidence_site.model.words import few

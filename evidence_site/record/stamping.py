@@ -7,13 +7,14 @@ from pathlib import Path
 from evidence_site import __version__
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.services import current
-from evidence_site.errors import Refused
 from evidence_site.model import limits
-from evidence_site.model.base import digest_of, now
+from evidence_site.model.base import digest_of
 from evidence_site.model.config import COVERAGE
+from evidence_site.model.errors import Refused
 from evidence_site.model.paths import ROOT, is_glob, is_within
 from evidence_site.model.runs import Host, Stamp, StampedReport
 from evidence_site.model.states import Tree
+from evidence_site.project.clock import now
 from evidence_site.project.files import read_bytes
 from evidence_site.record.secrets import Secrets
 from evidence_site.runners.pipeline.launching import toolchain

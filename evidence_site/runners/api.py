@@ -9,8 +9,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from evidence_site.errors import Missing, Refused
 from evidence_site.model.cases import WHOLE_FILE, Case, Expected, ParsedReport, covering_names, resolve
+from evidence_site.model.errors import Missing, Refused
 from evidence_site.model.observed import Observed, Used
 from evidence_site.model.states import Declined, Outcome
 from evidence_site.project.checkout import Snapshot

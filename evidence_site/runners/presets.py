@@ -3,7 +3,7 @@
 from functools import cache
 from pkgutil import iter_modules, resolve_name
 
-from evidence_site.errors import Refused
+from evidence_site.model.errors import Refused
 from evidence_site.runners import builtin
 from evidence_site.runners.api import Preset
 

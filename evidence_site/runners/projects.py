@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from evidence_site.model.paths import ROOT, is_within
+from evidence_site.model.text import decode
 from evidence_site.project.checkout import Snapshot
-from evidence_site.project.files import decode
 
 PYTHON_IMAGE = "python:3.13"
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property, partial
 from pathlib import PurePosixPath
 
-from evidence_site.errors import Problem, Problems, Refused, UnknownId, suggest
 from evidence_site.model.claims import ID
 from evidence_site.model.config import COVERAGE, RunnerConfig
+from evidence_site.model.errors import Problem, Problems, Refused, UnknownId, suggest
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import ROOT, fixed_part, is_within, join_test
 from evidence_site.project.checkout import Snapshot

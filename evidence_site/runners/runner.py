@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from evidence_site.errors import Missing
+from evidence_site.model.errors import Missing
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import ROOT, compile_glob, is_glob, is_within
 from evidence_site.project.checkout import Snapshot

@@ -10,8 +10,8 @@ from evidence_site.archive.branch import Branch
 from evidence_site.archive.history import history_answer
 from evidence_site.assess import asking
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.errors import Missing
 from evidence_site.model.archive import HistoryAnswer
+from evidence_site.model.errors import Missing
 from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
 from evidence_site.model.subjects import SubjectVerdict
 

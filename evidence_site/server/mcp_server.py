@@ -10,8 +10,8 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from evidence_site import __version__
-from evidence_site.errors import EvidenceError
 from evidence_site.model.base import Document
+from evidence_site.model.errors import EvidenceError
 from evidence_site.model.states import State
 from evidence_site.server import answers
 

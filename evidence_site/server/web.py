@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, quote, unquote
 
-from evidence_site.errors import EvidenceError, Refused, UnknownId, nearest
 from evidence_site.model.base import Document
-from evidence_site.project.generated import SITE_FOLDER
+from evidence_site.model.errors import EvidenceError, Refused, UnknownId, nearest
+from evidence_site.model.site_marks import SITE_FOLDER
 from evidence_site.render.site.addresses import INDEX
 from evidence_site.server import answers
 from evidence_site.server.answers import NoArchive

@@ -4,12 +4,12 @@ import pytest
 
 from evidence_site.model.cases import Case, Expected
 from evidence_site.model.states import Outcome
-from evidence_site.record.file_results import FileResults, Sighting
+from evidence_site.record.file_results import FileInReport, FileResults
 
 
 def seen(outcomes, expected=(), doubt=None, job=0):
     cases = [Case(name, Outcome(outcome)) for name, outcome in outcomes.items()]
-    return Sighting(job, cases, [Expected(test) if isinstance(test, str) else test for test in expected], doubt)
+    return FileInReport(job, cases, [Expected(test) if isinstance(test, str) else test for test in expected], doubt)
 
 
 PASSES = {"a": "pass", "p[1]": "pass", "p[2]": "pass"}
@@ -51,9 +51,9 @@ SCENES = {
 }
 
 
-@pytest.mark.parametrize(("sightings", "wanted"), SCENES.values(), ids=SCENES)
-def test_outcome(sightings, wanted):
-    results = FileResults(sightings, ["["])
+@pytest.mark.parametrize(("appearances", "wanted"), SCENES.values(), ids=SCENES)
+def test_outcome(appearances, wanted):
+    results = FileResults(appearances, ["["])
     found = {name: results.of(name) for name in wanted}
     assert {name: t and (t.outcome if t.settled else "partial") for name, t in found.items()} == wanted
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from evidence_site.errors import Refused
 from evidence_site.model import limits
+from evidence_site.model.errors import Refused
 from evidence_site.runners.formats.any_format import READERS, format_of
 from tests.runners.support import SAMPLES, record, sample_project
 

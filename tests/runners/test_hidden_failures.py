@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 
-from evidence_site.errors import Refused
+from evidence_site.model.errors import Refused
 from evidence_site.model.states import Declined, Outcome
 from evidence_site.runners.formats.any_format import READERS
 from tests.runners.support import record, set_up

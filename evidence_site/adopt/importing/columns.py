@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 
-from evidence_site.errors import Refused, suggest
+from evidence_site.model.errors import Refused, suggest
 from evidence_site.model.words import few
 
 # Set only where `--column` says so, and only on a claim that lacks them.

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from evidence_site.adopt.importing.requirements import RECORDS, Record, Table, too_many
-from evidence_site.errors import Problems, Refused
 from evidence_site.model import limits
-from evidence_site.project.files import decode, read_bytes
+from evidence_site.model.errors import Problems, Refused
+from evidence_site.model.text import decode
+from evidence_site.project.files import read_bytes
 from evidence_site.project.subjects import split_front_matter
 from evidence_site.project.typed_files import read_yaml
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from evidence_site.adopt.importing.requirements import Requirement, Requirements
 from evidence_site.catalog.editing import EditedFile, Value
-from evidence_site.errors import Refused, suggest
 from evidence_site.model.claims import REJECTED
 from evidence_site.model.config import DEFAULT_SUBJECTS_PATH, Config
+from evidence_site.model.errors import Refused, suggest
 from evidence_site.model.imports import Imported
 from evidence_site.model.paths import is_glob
 from evidence_site.model.subjects import Feature

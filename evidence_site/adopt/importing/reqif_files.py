@@ -5,8 +5,8 @@ from html.parser import HTMLParser
 from typing import Any
 
 from evidence_site.adopt.importing.requirements import Record, Table, extra, open_zip
-from evidence_site.errors import EvidenceError, Refused
-from evidence_site.project.files import decode
+from evidence_site.model.errors import EvidenceError, Refused
+from evidence_site.model.text import decode
 
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*\?>")
 _TO_PARENT = re.compile("parent|deriv|refine|satisf|implement|realiz|realis", re.IGNORECASE)

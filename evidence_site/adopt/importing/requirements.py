@@ -9,9 +9,9 @@ from io import BytesIO
 from unicodedata import category, normalize
 
 from evidence_site.adopt.importing.columns import CLAIM_KEYS, find_columns, folded
-from evidence_site.errors import Missing, Refused
 from evidence_site.model import limits
-from evidence_site.project.claims import folder_name
+from evidence_site.model.errors import Missing, Refused
+from evidence_site.model.text import folder_name
 
 FILE_BYTES = 64 * limits.MIB
 UNPACKED_BYTES = 256 * limits.MIB

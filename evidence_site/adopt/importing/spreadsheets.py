@@ -11,8 +11,8 @@ from typing import Any
 
 from evidence_site.adopt.importing.columns import find_columns, folded, is_header_row
 from evidence_site.adopt.importing.requirements import RECORDS, Record, Table, extra, open_zip, too_many
-from evidence_site.errors import EvidenceError, Refused
-from evidence_site.project.files import decode
+from evidence_site.model.errors import EvidenceError, Refused
+from evidence_site.model.text import decode
 
 # A row's number, and its cells.
 Row = tuple[int, list[str]]

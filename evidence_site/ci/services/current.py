@@ -2,16 +2,16 @@
 
 import os
 
-from evidence_site.ci.services.forge import Forge
+from evidence_site.ci.services.forge import CiPlatform
 from evidence_site.ci.services.github import GITHUB
 from evidence_site.ci.services.gitlab import GITLAB
 from evidence_site.model.ledger import CiRun
 from evidence_site.model.states import Origin
 
-FORGES: tuple[Forge, ...] = (GITHUB, GITLAB)
+FORGES: tuple[CiPlatform, ...] = (GITHUB, GITLAB)
 
 
-def provider() -> Forge | None:
+def provider() -> CiPlatform | None:
     return next((forge for forge in FORGES if os.environ.get(forge.ci_variable) == "true"), None)
 
 
@@ -25,5 +25,5 @@ def current_run() -> CiRun | None:
     return CiRun.model_validate({"provider": forge.provider, **fields}) if forge and fields.get("id") else None
 
 
-def forge_of(run: CiRun | None) -> Forge | None:
+def forge_of(run: CiRun | None) -> CiPlatform | None:
     return next((forge for forge in FORGES if run and run.provider == forge.provider), None)

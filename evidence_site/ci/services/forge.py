@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
-from evidence_site.errors import Missing
+from evidence_site.model.errors import Missing
+from evidence_site.model.text import decode
 from evidence_site.project.checkout import Checkout
-from evidence_site.project.files import decode
 
 if TYPE_CHECKING:
     from evidence_site.ci.services.service import Search, Service
@@ -54,7 +54,7 @@ class Placement:
     to_do: list[str] = field(default_factory=list)
 
 
-class Forge(ABC):
+class CiPlatform(ABC):
     # Its folder here, and its flag of `init`.
     name: str
     # As stored with each run.

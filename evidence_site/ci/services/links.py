@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from evidence_site.ci.services.current import FORGES, forge_of
-from evidence_site.ci.services.forge import Forge, Remote
+from evidence_site.ci.services.forge import CiPlatform, Remote
 from evidence_site.ci.services.github import GITHUB
 from evidence_site.model.ledger import CiRun
 from evidence_site.model.paths import ROOT
@@ -18,7 +18,7 @@ class Website:
     """A commit's name may come from a stored file, so anything but a hex name gets no address."""
 
     address: str
-    forge: Forge
+    forge: CiPlatform
 
     def commit(self, name: str) -> str | None:
         return self._page("commit", name) if _COMMIT.fullmatch(name) else None

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from evidence_site.ci.services.forge import Remote, ServiceError
 from evidence_site.ci.services.transport import Access, Api
-from evidence_site.errors import Refused
+from evidence_site.model.errors import Refused
 from evidence_site.project.checkout import Checkout
 
 DOWNLOADS = 25

@@ -17,7 +17,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from evidence_site import __version__
 from evidence_site.ci.services.forge import ServiceError
-from evidence_site.errors import Refused
+from evidence_site.model.errors import Refused
 from evidence_site.model.limits import MIB
 from evidence_site.model.words import cut
 

@@ -20,7 +20,7 @@ _SUFFIXES = {
     "bash:Bash": ".bats .sh .bash",
     "cpp:Cpp": ".c .h .cc .cpp .cxx .c++ .hh .hpp .hxx",
     "csharp:CSharp": ".cs",
-    "go:Go": ".go",
+    "go:GoSource": ".go",
     "java:Java": ".java",
     "javascript:JavaScript": ".js .jsx .mjs .cjs .ts .tsx .mts .cts",
     "kotlin:Kotlin": ".kt",

@@ -18,7 +18,7 @@ _ASSIGNMENTS = ("short_var_declaration", "assignment_statement", "var_spec")
 _STRINGS = ("interpreted_string_literal", "raw_string_literal")
 
 
-class Go(Grammar):
+class GoSource(Grammar):
     functions = ("function_declaration", "method_declaration")
     types = ("type_spec",)
     declarations = ("const_declaration", "var_declaration", "type_declaration")
@@ -33,7 +33,7 @@ class Go(Grammar):
         return ".".join([*owner, super().name_of(node)])
 
     def tests(self) -> Outline:
-        walker = _Walker(self.root)
+        walker = _GoWalker(self.root)
         for function in children(self.root):
             name = text_of(field_of(function, "name")) if function.type == "function_declaration" else ""
             is_test_main = name == "TestMain" and "testing.M" in text_of(field_of(function, "parameters"))
@@ -45,7 +45,7 @@ class Go(Grammar):
         return walker.outline
 
 
-class _Walker:
+class _GoWalker:
     def __init__(self, file: Node) -> None:
         self.outline = Outline(joiner="/")
         self.function = file

@@ -10,8 +10,8 @@ from unicodedata import east_asian_width
 from evidence_site.model.report import ClaimVerdict
 from evidence_site.model.states import State
 from evidence_site.model.words import cut
+from evidence_site.render.site.chips import DOUBTED, TENTATIVE, StateChip
 from evidence_site.render.site.contents import Contents
-from evidence_site.render.site.looks import DOUBTED, TENTATIVE, Look
 from evidence_site.render.site.views import File, visible
 
 COLOURS = {
@@ -71,7 +71,7 @@ def _width(text: str) -> int:
     return sum([_WIDTHS.get(letter, 7) for letter in text]) + 4 * wide
 
 
-def claim_badge(claim: ClaimVerdict, look: Look) -> Badge:
+def claim_badge(claim: ClaimVerdict, look: StateChip) -> Badge:
     # A signer's name is the user's text, and XML has no place for control characters.
     message = ", ".join([look.word, *(visible(remark) for remark in look.remarks)])
     return Badge(cut(claim.id, _LABEL_CHARACTERS), message, COLOURS[_TONES.get(look.tone, claim.state)])

@@ -5,8 +5,8 @@ from functools import cached_property, partial
 
 from evidence_site.assess.publishing import Publication
 from evidence_site.model.artifact import Basis
+from evidence_site.model.site_marks import SITE_MARKER
 from evidence_site.model.subjects import SECTIONS, Kind, page_folder
-from evidence_site.project.generated import SITE_MARKER
 from evidence_site.render.site import detail_pages, downloads, gate_page, history, lists, releases, run_pages
 from evidence_site.render.site.addresses import EXPORT, INDEX
 from evidence_site.render.site.badges import site_badge

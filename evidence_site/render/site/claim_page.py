@@ -18,7 +18,7 @@ from evidence_site.render.site.headlines import verdict_sentence
 from evidence_site.render.site.history import past_of
 from evidence_site.render.site.markdown import markdown
 from evidence_site.render.site.routes import RouteView
-from evidence_site.render.site.views import BreakView, File, Page, Some, Used, diff_lines, some
+from evidence_site.render.site.views import BreakView, File, Page, ReachView, Some, diff_lines, some
 from evidence_site.render.site.wording import field_name
 
 # Thousands of claims may name one test, and each listing all the others would grow with their square.
@@ -113,12 +113,12 @@ def _break_view(contents: Contents, tried: TriedBreak) -> BreakView:
     return BreakView(tried, contents.links.line(tried.file, tried.line), diff)
 
 
-def _used(contents: Contents, route: Route) -> Used | None:
+def _used(contents: Contents, route: Route) -> ReachView | None:
     reach = contents.judge.reach(route)
     if reach is None:
         return None
     files, functions = (some(reach.particular_first(use), _USED) for use in (Use.FILE, Use.FUNCTION))
-    return Used(
+    return ReachView(
         Some(tuple(map(contents.links.file, files.shown)), files.more),
         Some(tuple(map(Link, functions.shown)), functions.more),
     )

@@ -19,8 +19,8 @@ from evidence_site.model.subjects import Kind, Route, Subject, SubjectVerdict, p
 from evidence_site.model.words import cut
 from evidence_site.render.site.addresses import Links, folder_of_test, page_of
 from evidence_site.render.site.cases import cases_by_test
-from evidence_site.render.site.looks import Look, look_of_claim, look_of_whole
-from evidence_site.render.site.views import PREVIEW_LENGTH, CaseView, Change, CoveredFile, Row, Some, some
+from evidence_site.render.site.chips import StateChip, look_of_claim, look_of_whole
+from evidence_site.render.site.views import PREVIEW_LENGTH, CaseView, ChangedFile, CoveredFile, Row, Some, some
 from evidence_site.render.site.wording import KINDS
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Contents:
             key: folder_of_test(key) for key in sorted({*self.workspace.named_tests, *self.judge.rows})
         }
         self.looks = {claim.id: look_of_claim(claim, self.evidence) for claim in self.claims.values()}
-        self._subject_looks: dict[str, Look] = {}
+        self._subject_looks: dict[str, StateChip] = {}
 
     @cached_property
     def evidence_json(self) -> bytes:
@@ -108,7 +108,7 @@ class Contents:
         href = page_of(page_folder(owner.kind, owner.id) or "")
         return Row(subject.id, title, href, self.look_of(key), tuple(flags))
 
-    def look_of(self, key: str) -> Look:
+    def look_of(self, key: str) -> StateChip:
         if key not in self._subject_looks:
             subject, verdict = self.subjects.subjects[key], self.subjects.verdict(key)
             if subject.kind is Kind.CLAIM:
@@ -116,7 +116,7 @@ class Contents:
             self._subject_looks[key] = look_of_whole(verdict, self.member_looks(verdict))
         return self._subject_looks[key]
 
-    def member_looks(self, verdict: SubjectVerdict) -> list[Look]:
+    def member_looks(self, verdict: SubjectVerdict) -> list[StateChip]:
         return [self.look_of(member.key) for member in verdict.members if member.resolved]
 
     def explained(self, claim_id: str) -> Row:
@@ -205,11 +205,11 @@ class Contents:
 
     # What changed
 
-    def changes(self, paths: Iterable[str], observed: Collection[str] = ()) -> list[Change]:
+    def changes(self, paths: Iterable[str], observed: Collection[str] = ()) -> list[ChangedFile]:
         """Only the working tree's verdicts take uncommitted edits into account."""
-        uncommitted = () if self.judge.grounds.at_head else self.workspace.uncommitted
+        uncommitted = () if self.judge.records.at_head else self.workspace.uncommitted
         return [
-            Change(self.links.file(path), self.workspace.inputs.file_of(path) in uncommitted, path in observed)
+            ChangedFile(self.links.file(path), self.workspace.inputs.file_of(path) in uncommitted, path in observed)
             for path in paths
         ]
 

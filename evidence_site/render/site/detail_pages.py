@@ -8,8 +8,8 @@ from evidence_site.model.ledger import TestKey
 from evidence_site.model.states import State
 from evidence_site.model.subjects import SECTIONS, Kind, MemberVerdict, Subject, page_folder
 from evidence_site.render.site.addresses import Link
+from evidence_site.render.site.chips import StateChip
 from evidence_site.render.site.contents import Contents
-from evidence_site.render.site.looks import Look
 from evidence_site.render.site.markdown import markdown
 from evidence_site.render.site.routes import RouteView, run_view
 from evidence_site.render.site.views import PAGE_LENGTH, Page, Row, bar_of, paginate, some
@@ -88,5 +88,5 @@ def subject_context(contents: Contents, subject: Subject) -> dict[str, Any]:
 def _member_row(contents: Contents, member: MemberVerdict) -> Row:
     row = contents.row(member.key, with_kind=True)
     if not member.resolved:
-        return replace(row, look=Look(member.state), flags=("resolves to nothing",))
+        return replace(row, look=StateChip(member.state), flags=("resolves to nothing",))
     return row if member.carries_proof else replace(row, flags=(*row.flags, "not counted"))

@@ -19,14 +19,13 @@ from pygments.util import ClassNotFound
 
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import symbols_in
-from evidence_site.errors import Refused
 from evidence_site.model import limits
 from evidence_site.model.cases import covering_names
+from evidence_site.model.errors import Refused
 from evidence_site.model.paths import join_test
+from evidence_site.model.text import FRONT_MATTER, decode
 from evidence_site.project.checkout import Checkout, Commit, Snapshot
-from evidence_site.project.files import decode
 from evidence_site.project.outlines import outline_of
-from evidence_site.project.subjects import FRONT_MATTER
 from evidence_site.render.site.addresses import Link, Links
 from evidence_site.render.site.markdown import markdown
 from evidence_site.render.site.views import DiffLine, diff_lines, visible

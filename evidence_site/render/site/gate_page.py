@@ -24,7 +24,7 @@ class GateSection:
 
 
 @dataclass(frozen=True)
-class Gate:
+class GateView:
     """Without a `result` the gate is off, or `problem` says why its baseline cannot be read."""
 
     result: GateResult | None = None
@@ -33,10 +33,10 @@ class Gate:
     sections: Sequence[GateSection] = ()
 
 
-def gate_of(contents: Contents) -> Gate:
+def gate_of(contents: Contents) -> GateView:
     result, problem = contents.publication.gate.result, contents.publication.gate.problem
     if result is None:
-        return Gate(problem=problem or "")
+        return GateView(problem=problem or "")
     placed = {*result.lost, *result.new_debt}
     known_debt = [claim_id for claim_id in result.unsupported if claim_id not in placed]
     listed = {
@@ -56,7 +56,7 @@ def gate_of(contents: Contents) -> Gate:
         for title, (meaning, ids) in listed.items()
         if ids
     ]
-    return Gate(result, gate_sentence(result), sections=sections)
+    return GateView(result, gate_sentence(result), sections=sections)
 
 
 def gate_context(contents: Contents) -> dict[str, Any]:

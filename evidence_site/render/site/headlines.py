@@ -8,7 +8,7 @@ from evidence_site.model.report import ClaimVerdict
 from evidence_site.model.states import Outcome, State
 from evidence_site.model.strength import StrengthKind
 from evidence_site.model.words import count, few, short
-from evidence_site.render.site.looks import Look
+from evidence_site.render.site.chips import StateChip
 
 _FAILED = {Outcome.TIMEOUT: "timed out", Outcome.ERROR: "ended in an error"}
 _NOT_IN_THIS_RUN = (Reason.LEFT_OUT.word, Reason.JOB_ABSENT.word)
@@ -74,7 +74,7 @@ def _by_hand(claim: ClaimVerdict) -> str:
     return "A person checked this by hand, but that check no longer counts."
 
 
-def verdict_sentence(claim: ClaimVerdict, look: Look, evidence: Evidence) -> str:
+def verdict_sentence(claim: ClaimVerdict, look: StateChip, evidence: Evidence) -> str:
     """`claim.detail` has the particulars."""
     several, run = len(claim.routes) > 1, claim.execution
     tests, one = ("Its tests", "One of its tests") if several else ("Its test", "Its test")

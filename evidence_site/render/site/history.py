@@ -8,12 +8,12 @@ from evidence_site.model.archive import Changes, Point
 from evidence_site.model.report import ClaimVerdict
 from evidence_site.model.states import State
 from evidence_site.render.site.addresses import INDEX, Link, ci_link
+from evidence_site.render.site.chips import DOUBTED, StateChip
 from evidence_site.render.site.contents import Contents
-from evidence_site.render.site.looks import DOUBTED, Look
 from evidence_site.render.site.views import Page, Segment, bar_of, paginate
 
 if TYPE_CHECKING:
-    from evidence_site.archive.history import History, Mark
+    from evidence_site.archive.history import CommitMark, History
 
 _TREND_COMMITS = 30
 
@@ -26,7 +26,7 @@ class Dated(NamedTuple):
 class Past(NamedTuple):
     """Of one claim. Claims with the same past have equal ones, which are rendered once."""
 
-    strip: tuple["Mark", ...]
+    strip: tuple["CommitMark", ...]
     runs: int
     holds_since: Dated | None
     gaps_since: int
@@ -47,18 +47,18 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangedClaims:
     title: str
     # Each leads to the claim as it is now, if it is still there.
     claims: list[Link]
 
 
 @dataclass(frozen=True)
-class Difference:
+class ChangesView:
     after: Link
     until: Link
     comparison: str | None
-    changes: list[Change]
+    changes: list[ChangedClaims]
 
 
 def past_of(contents: Contents, claim: ClaimVerdict) -> Past | None:
@@ -89,7 +89,7 @@ def past_of(contents: Contents, claim: ClaimVerdict) -> Past | None:
 
 def guarantees_bar(totals: dict[State, int], qualified: int) -> list[Segment]:
     """`qualified` of the proven may not look green."""
-    return bar_of(totals, [Look(State.PROVEN, tone=DOUBTED)] * qualified)
+    return bar_of(totals, [StateChip(State.PROVEN, tone=DOUBTED)] * qualified)
 
 
 def _column(contents: Contents, point: Point) -> Column:
@@ -108,7 +108,7 @@ def trend_of(contents: Contents, history: "History") -> list[Column | None]:
     return columns[:_TREND_COMMITS][::-1]
 
 
-def difference_of(contents: Contents, changes: Changes | None) -> Difference | None:
+def difference_of(contents: Contents, changes: Changes | None) -> ChangesView | None:
     if changes is None:
         return None
     broken, rows, span, links = set(changes.broken), contents.claim_rows, changes.span, contents.links
@@ -123,12 +123,12 @@ def difference_of(contents: Contents, changes: Changes | None) -> Difference | N
         "Removed": changes.removed,
     }
     listed = [
-        Change(title, [Link(name, rows[name].href if name in rows else None) for name in names])
+        ChangedClaims(title, [Link(name, rows[name].href if name in rows else None) for name in names])
         for title, names in lists.items()
         if names
     ]
     comparison = links.comparison(span.after, span.until)
-    return Difference(links.commit(span.after), links.commit(span.until), comparison, listed)
+    return ChangesView(links.commit(span.after), links.commit(span.until), comparison, listed)
 
 
 def history_context(contents: Contents) -> dict[str, object] | None:

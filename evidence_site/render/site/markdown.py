@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from evidence_site.catalog.parts import slugs
+from evidence_site.model.text import slugs
 from evidence_site.render.site.addresses import web_address
 
 if TYPE_CHECKING:

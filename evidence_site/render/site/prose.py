@@ -12,12 +12,12 @@ from urllib.parse import quote, unquote, urlsplit
 
 from markupsafe import Markup
 
-from evidence_site.errors import Problems, Refused, nearest
 from evidence_site.model import limits
+from evidence_site.model.errors import Problems, Refused, nearest
+from evidence_site.model.site_marks import SITE_FOLDER
 from evidence_site.model.states import State
-from evidence_site.project.claims import folder_name
-from evidence_site.project.files import decode, read_bytes
-from evidence_site.project.generated import SITE_FOLDER
+from evidence_site.model.text import decode, folder_name
+from evidence_site.project.files import read_bytes
 from evidence_site.project.typed_files import Mapping, read_yaml
 from evidence_site.render.site.addresses import IN_EXPORT, INDEX, Link, Links, page_of, web_address
 from evidence_site.render.site.markdown import addresses_in, heading_ids, parse, plain_text, render

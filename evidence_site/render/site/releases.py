@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from evidence_site.model.archive import Release
 from evidence_site.render.site.addresses import INDEX, Link
 from evidence_site.render.site.contents import Contents
-from evidence_site.render.site.history import Difference, difference_of, guarantees_bar
+from evidence_site.render.site.history import ChangesView, difference_of, guarantees_bar
 from evidence_site.render.site.views import File, Page, Segment
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class ReleaseView:
     commit: Link
     segments: list[Segment]
     # Since the release before it.
-    difference: Difference | None
+    difference: ChangesView | None
     # Those of its files that this site offers.
     zip: File | None
     export: File | None

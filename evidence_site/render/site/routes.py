@@ -8,9 +8,9 @@ from evidence_site.model.states import State, Tree
 from evidence_site.model.subjects import Route
 from evidence_site.model.words import count
 from evidence_site.render.site.addresses import Link, ci_link, folder_of_changes, page_of
+from evidence_site.render.site.chips import StateChip, look_of_route
 from evidence_site.render.site.contents import Contents
-from evidence_site.render.site.looks import Look, look_of_route
-from evidence_site.render.site.views import Change, Leg, RunView, Trail, some
+from evidence_site.render.site.views import ChangedFile, CommitSpanView, Leg, RunView, some
 from evidence_site.render.site.wording import CHECKOUTS, duration, moment
 
 _BROKEN_WAYS = {
@@ -35,7 +35,7 @@ def run_view(contents: Contents, execution: Execution) -> RunView:
         commit=contents.links.commit(execution.commit),
         ci=ci_link(execution.run),
         remarks=" · ".join(remarks),
-        occasion=f"{moment(execution.at)} · {execution.origin} · {CHECKOUTS[execution.working_tree]}",
+        when=f"{moment(execution.at)} · {execution.origin} · {CHECKOUTS[execution.working_tree]}",
         legs=tuple(
             Leg(job.job, job.outcome, "" if job.working_tree is Tree.CLEAN else CHECKOUTS[job.working_tree])
             for job in execution.jobs or ()
@@ -62,16 +62,16 @@ class RouteView:
         return self._contents.test_page(self._route.key)
 
     @property
-    def look(self) -> Look:
+    def look(self) -> StateChip:
         return look_of_route(self.verdict, self._contents.evidence)
 
     @property
-    def trail(self) -> Trail | None:
+    def trail(self) -> CommitSpanView | None:
         execution = self.verdict.execution
         return _trail(self._contents, self.verdict, execution.commit) if execution else None
 
     @property
-    def changed(self) -> list[Change]:
+    def changed(self) -> list[ChangedFile]:
         return self._contents.changes(self.verdict.changed, self.verdict.observed or ())
 
     @property
@@ -92,12 +92,14 @@ class RouteView:
         return [*map(self._contents.links.file, paths)]
 
 
-def _trail(contents: Contents, verdict: RouteVerdict, commit: str) -> Trail:
+def _trail(contents: Contents, verdict: RouteVerdict, commit: str) -> CommitSpanView:
     line, words = _way(verdict, same_commit=commit == contents.evidence.published_commit)
     comparison = contents.links.comparison(commit) if commit in contents.judge.comparer.changes else None
-    partly = bool(comparison and not contents.judge.grounds.at_head and contents.workspace.dirty_paths)
+    partly = bool(comparison and not contents.judge.records.at_head and contents.workspace.dirty_paths)
     compare = Link("Compare the commits, without uncommitted edits" if partly else "Compare", comparison)
-    return Trail(f"{verdict.state} {line}", contents.links.commit(commit), words, compare if comparison else None)
+    return CommitSpanView(
+        f"{verdict.state} {line}", contents.links.commit(commit), words, compare if comparison else None
+    )
 
 
 def _way(verdict: RouteVerdict, *, same_commit: bool) -> tuple[str, str]:

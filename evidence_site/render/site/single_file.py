@@ -5,8 +5,8 @@ import hashlib
 
 from markupsafe import Markup
 
-from evidence_site.project.files import decode
-from evidence_site.project.generated import EXPORT_MARK
+from evidence_site.model.site_marks import EXPORT_MARK
+from evidence_site.model.text import decode
 from evidence_site.render.site.addresses import IN_EXPORT
 from evidence_site.render.site.claim_page import claim_context
 from evidence_site.render.site.contents import Contents

@@ -14,14 +14,15 @@ from jinja2.bccache import Bucket, BytecodeCache
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
-from evidence_site.errors import EvidenceError, Refused, nearest
 from evidence_site.model import limits
+from evidence_site.model.errors import EvidenceError, Refused, nearest
 from evidence_site.model.states import State
 from evidence_site.model.strength import StrengthKind
+from evidence_site.model.text import decode
 from evidence_site.model.words import count, cut, few, short
-from evidence_site.project.files import decode, read_bytes
+from evidence_site.project.files import read_bytes
 from evidence_site.render.site import wording
-from evidence_site.render.site.looks import TONES
+from evidence_site.render.site.chips import TONES
 from evidence_site.render.site.views import File, Page
 
 TEMPLATES, STATIC, CONTENT = "site/templates", "site/static", "site/content"

@@ -13,7 +13,7 @@ from evidence_site.model.states import Outcome, State
 from evidence_site.model.strength import TriedBreak
 from evidence_site.model.words import cut
 from evidence_site.render.site.addresses import INDEX, Link
-from evidence_site.render.site.looks import Look
+from evidence_site.render.site.chips import StateChip
 from evidence_site.render.site.wording import OUTCOMES
 from evidence_site.runners.pipeline.explaining import error_line
 
@@ -49,7 +49,7 @@ class Row:
     id: str
     title: str
     href: str | None
-    look: Look | None
+    look: StateChip | None
     flags: tuple[str, ...] = ()
     detail: str = ""
     error: str = ""
@@ -115,19 +115,19 @@ def paginate(
 class Segment:
     """One state's part of a bar, in percent."""
 
-    look: Look
+    look: StateChip
     count: int
     start: float
     width: float
 
 
-def bar_of(totals: dict[State, int], looks: Iterable[Look]) -> list[Segment]:
+def bar_of(totals: dict[State, int], looks: Iterable[StateChip]) -> list[Segment]:
     """Those of `looks` that may not be green get segments of their own. One failure among thousands is still seen."""
     toned = Counter((look.state, look.tone) for look in looks if look.tone)
-    counts: dict[Look, int] = {}
+    counts: dict[StateChip, int] = {}
     for state, number in totals.items():
-        apart = {Look(state, tone=tone): part for (of, tone), part in sorted(toned.items()) if of is state}
-        counts |= {Look(state): number - sum(apart.values()), **apart}
+        apart = {StateChip(state, tone=tone): part for (of, tone), part in sorted(toned.items()) if of is state}
+        counts |= {StateChip(state): number - sum(apart.values()), **apart}
     whole = sum(totals.values())
     shares = {look: max(100 * number / whole, _THINNEST_SEGMENT) for look, number in counts.items() if number}
     segments, start = [], 0.0
@@ -145,17 +145,17 @@ class Leg(NamedTuple):
 
 
 class RunView(NamedTuple):
-    """One execution. `remarks` are its counts, duration and flags; `occasion` is when and where it ran."""
+    """One execution. `remarks` are its counts, duration and flags; `when` is when and where it ran."""
 
     outcome: Outcome
     commit: Link
     ci: Link | None
     remarks: str
-    occasion: str
+    when: str
     legs: tuple[Leg, ...]
 
 
-class Trail(NamedTuple):
+class CommitSpanView(NamedTuple):
     """What lies between a run's commit and the published one."""
 
     # Its state, and whether the line is whole, dashed or broken.
@@ -201,7 +201,7 @@ def alike_together(cases: Iterable[CaseResult]) -> list[CaseView]:
     return list(views.values())
 
 
-class Change(NamedTuple):
+class ChangedFile(NamedTuple):
     file: Link
     uncommitted: bool
     # No claim names it, and the test was seen to use it.
@@ -232,7 +232,7 @@ class BreakView(NamedTuple):
     diff: tuple[DiffLine, ...]
 
 
-class Used(NamedTuple):
+class ReachView(NamedTuple):
     """What a test was seen to use, the most particular to it first."""
 
     files: Some[Link]

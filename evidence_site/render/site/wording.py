@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
-from evidence_site.ci import artifact
-from evidence_site.model.artifact import Basis
+from evidence_site.model.artifact import CASES, COVERAGE_FILE, LEDGER, MANIFEST, RECORD, REPORT, REPORT_TEXT, Basis
 from evidence_site.model.coverage import Ratio
 from evidence_site.model.states import Outcome, State, Tree
 from evidence_site.model.strength import CHALLENGES_NAME
@@ -47,13 +46,13 @@ BASES = {
     Basis.WORKING_TREE: "the working tree and its ledger",
 }
 ARTIFACT_FILES = {
-    artifact.MANIFEST: "What the artifact holds, and what is absent from it.",
-    artifact.REPORT: "The committed ledger, judged before this run was recorded. Not the verdicts shown here.",
-    artifact.REPORT_TEXT: "The same earlier report, as text.",
-    artifact.RECORD: "The run's record: its stamps, totals and executions.",
-    artifact.LEDGER: "A copy of the committed ledger, with this run recorded into it.",
-    artifact.CASES: "The cases of named tests, and every failure with its message.",
-    artifact.COVERAGE_FILE: "Coverage, in all and by file.",
+    MANIFEST: "What the artifact holds, and what is absent from it.",
+    REPORT: "The committed ledger, judged before this run was recorded. Not the verdicts shown here.",
+    REPORT_TEXT: "The same earlier report, as text.",
+    RECORD: "The run's record: its stamps, totals and executions.",
+    LEDGER: "A copy of the committed ledger, with this run recorded into it.",
+    CASES: "The cases of named tests, and every failure with its message.",
+    COVERAGE_FILE: "Coverage, in all and by file.",
     CHALLENGES_NAME: "The deliberate breaks that were tried, and which of them the tests noticed.",
 }
 

@@ -9,11 +9,12 @@ from contextlib import suppress
 from itertools import islice, takewhile
 from pathlib import Path
 
-from evidence_site.errors import Refused
+from evidence_site.model.errors import Refused
+from evidence_site.model.site_marks import FRONT_PAGE_MARK, SITE_FOLDER
 from evidence_site.progress import with_progress
 from evidence_site.project.files import write_atomically
 from evidence_site.project.folders import replacing_folder
-from evidence_site.project.generated import FRONT_PAGE_MARK, SITE_FOLDER, is_generated_site
+from evidence_site.project.generated import is_generated_site
 from evidence_site.render.site.addresses import INDEX
 from evidence_site.render.site.build import Site
 from evidence_site.render.site.theme import CONTENT, STATIC, TEMPLATES

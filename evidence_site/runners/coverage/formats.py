@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from pydantic import Field
 
-from evidence_site.errors import Refused
 from evidence_site.model.base import Document
+from evidence_site.model.errors import Refused
 from evidence_site.runners.formats.common import read_document, report_text
 from evidence_site.runners.formats.xml_stream import stream_xml
 

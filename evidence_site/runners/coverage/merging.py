@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from evidence_site.errors import Refused
 from evidence_site.model.coverage import Coverage, Dimensions, Ratio
+from evidence_site.model.errors import Refused
 from evidence_site.model.paths import ROOT, is_within
 from evidence_site.model.states import Tree, weakest_tree
 from evidence_site.project.checkout import Snapshot

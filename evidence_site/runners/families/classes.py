@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from evidence_site.model.cases import without_parameters
-from evidence_site.project.files import decode
+from evidence_site.model.text import decode
 from evidence_site.runners.api import WHOLE_FILE, Case, ParsedReport, Preset, Runner, Snapshot
 from evidence_site.runners.runner import stem_of
 

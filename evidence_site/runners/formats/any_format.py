@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
-from evidence_site.errors import Refused
 from evidence_site.model.cases import ParsedReport
+from evidence_site.model.errors import Refused
 from evidence_site.runners.formats.cargo import read_cargo
 from evidence_site.runners.formats.common import report_text, without_colour
 from evidence_site.runners.formats.ctrf import read_ctrf

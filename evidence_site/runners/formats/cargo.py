@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
-from evidence_site.errors import Refused
 from evidence_site.model.cases import Case, ParsedReport
+from evidence_site.model.errors import Refused
 from evidence_site.model.states import Outcome
 from evidence_site.runners.formats.common import joined, report_text, seconds_from, without_colour
 
@@ -24,7 +24,7 @@ _OUTCOMES = {"ok": Outcome.PASS, "FAILED": Outcome.FAIL, "ignored": Outcome.SKIP
 
 
 @dataclass
-class Result:
+class CargoTotals:
     passed: int
     failed: int
     ignored: int
@@ -43,7 +43,7 @@ class Target:
     binary: str = ""
     cases: list[Case] = field(default_factory=list)
     announced: int | None = None
-    result: Result | None = None
+    result: CargoTotals | None = None
 
 
 @dataclass
@@ -56,7 +56,7 @@ class CargoReport(ParsedReport):
 
 
 def read_cargo(data: bytes, name: str) -> CargoReport:
-    reader = _Reader()
+    reader = _CargoReader()
     for line in without_colour(report_text(data, name)).splitlines():
         reader.take(line)
     if not reader.targets:
@@ -70,7 +70,7 @@ def read_cargo(data: bytes, name: str) -> CargoReport:
     return CargoReport("cargo", lists_all=True, targets=reader.targets, package=package)
 
 
-class _Reader:
+class _CargoReader:
     def __init__(self) -> None:
         self.targets: list[Target] = []
         self.open: Target | None = None
@@ -96,7 +96,7 @@ class _Reader:
             passed, failed, ignored, filtered = map(int, result.groups()[:4])
             # A failing test's captured output may quote a result line, which the real one then follows.
             if not (self.in_failures and not failed):
-                target.result = Result(passed, failed, ignored, filtered, seconds_from(result[5]))
+                target.result = CargoTotals(passed, failed, ignored, filtered, seconds_from(result[5]))
                 self.open = None
         elif self.in_failures:
             self.explain(target, line)

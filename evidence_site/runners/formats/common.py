@@ -8,8 +8,9 @@ from itertools import islice
 
 from pydantic import ValidationError
 
-from evidence_site.errors import Refused
-from evidence_site.project.files import Model, check_depth, decode, parse_json
+from evidence_site.model.errors import Refused
+from evidence_site.model.text import decode
+from evidence_site.project.files import Model, check_depth, parse_json
 
 _COLOUR = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\(B)")
 _LONGEST_SECONDS = 1e9

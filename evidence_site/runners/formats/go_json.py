@@ -4,8 +4,8 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from evidence_site.errors import Refused
 from evidence_site.model.cases import Case, ParsedReport
+from evidence_site.model.errors import Refused
 from evidence_site.model.states import Outcome
 from evidence_site.runners.formats.common import joined, json_text, seconds_from, without_colour
 
@@ -16,7 +16,7 @@ _FRAMING = ("=== ", "--- ")
 
 
 @dataclass
-class Package:
+class GoPackageEvents:
     """One run of one package. A tool that reruns failures appends further runs to the stream."""
 
     name: str
@@ -36,11 +36,11 @@ class Package:
 
 @dataclass
 class GoReport(ParsedReport):
-    packages: list[Package] = field(default_factory=list)
+    packages: list[GoPackageEvents] = field(default_factory=list)
 
 
 def read_go_json(data: bytes, name: str) -> GoReport:
-    reader = _Reader()
+    reader = _GoReader()
     lines = json_text(data, name).rstrip().split("\n")
     for number, line in enumerate(lines, 1):
         if (event := _event_in(line)) is not None:
@@ -49,7 +49,7 @@ def read_go_json(data: bytes, name: str) -> GoReport:
             raise Refused(f"{name}:{number}: the report is truncated in the middle of an event. Run the tests again.")
         elif (summary := _SUMMARY.match(without_colour(line))) and summary[3].strip().endswith("failed]"):
             # Before Go 1.24, a package that does not build gets no event.
-            reader.take({"Action": "fail", "Package": summary[2], "FailedBuild": summary[2]})
+            reader.take({"Action": "fail", "GoPackageEvents": summary[2], "FailedBuild": summary[2]})
     if not reader.packages:
         raise Refused(f"{name}:1: this is not what `go test -json` prints. Save it with `go test -json ./... > FILE`.")
 
@@ -77,21 +77,23 @@ def _event_in(line: str) -> dict[str, object] | None:
 _DECODER = json.JSONDecoder()
 
 
-class _Reader:
+class _GoReader:
     def __init__(self) -> None:
-        self.packages: list[Package] = []
-        self.open: dict[str, Package] = {}
+        self.packages: list[GoPackageEvents] = []
+        self.open: dict[str, GoPackageEvents] = {}
         self.build_output: dict[str, str] = {}
 
     def take(self, event: dict[str, object]) -> None:
-        action, name, test, output = (str(event.get(key) or "") for key in ("Action", "Package", "Test", "Output"))
+        action, name, test, output = (
+            str(event.get(key) or "") for key in ("Action", "GoPackageEvents", "Test", "Output")
+        )
         if action == "build-output":
             target = str(event.get("ImportPath"))
             self.build_output[target] = joined(self.build_output.get(target, ""), output)
         if not name:
             return
         if name not in self.open or action == "start":
-            self.open[name] = Package(name)
+            self.open[name] = GoPackageEvents(name)
             self.packages.append(self.open[name])
         package = self.open[name]
         if action == "output":
@@ -104,7 +106,7 @@ class _Reader:
                 package.build_failed, package.output = True, self.build_output.get(str(failed_build), "")
             del self.open[name]
 
-    def take_output(self, package: Package, test: str, output: str) -> None:
+    def take_output(self, package: GoPackageEvents, test: str, output: str) -> None:
         if (summary := _SUMMARY.match(output)) and summary[2] == package.name:
             package.summed_up, package.cached = True, summary[3].startswith("(cached)")
             package.build_failed = summary[3].endswith("failed]")
@@ -116,7 +118,7 @@ class _Reader:
         elif not output.lstrip().startswith(_FRAMING):
             package.tests[test].message = joined(package.tests[test].message, output.lstrip(" "))
 
-    def take_for_test(self, package: Package, test: str, action: str, seconds: float) -> None:
+    def take_for_test(self, package: GoPackageEvents, test: str, action: str, seconds: float) -> None:
         if action == "run" or (action in _OUTCOMES and test not in package.tests):
             package.tests[test] = Case(test, Outcome.ERROR, reason="it started and never ended", classname=package.name)
         if action in _OUTCOMES:

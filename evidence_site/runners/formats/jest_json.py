@@ -37,7 +37,7 @@ class _File(Document):
     assertions: list[_Assertion] = Field(alias="assertionResults")
 
 
-class _Run(Document):
+class _JestRun(Document):
     success: bool = True
     failed_tests: object = Field(default=0, alias="numFailedTests")
     failed_files: object = Field(default=0, alias="numFailedTestSuites")
@@ -47,7 +47,7 @@ class _Run(Document):
 
 
 def read_jest_json(data: bytes, name: str) -> ParsedReport:
-    run = read_document(_Run, data, name, "a JSON report of Jest or Vitest")
+    run = read_document(_JestRun, data, name, "a JSON report of Jest or Vitest")
     report = ParsedReport("jest-json", lists_all=True)
     for file in run.files:
         cases = [_case(file.name, assertion, from_jest=run.interrupted is not None) for assertion in file.assertions]

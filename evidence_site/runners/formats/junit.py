@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from evidence_site.errors import Refused
 from evidence_site.model import limits
 from evidence_site.model.cases import Case, ParsedReport
+from evidence_site.model.errors import Refused
 from evidence_site.model.states import Declined, Outcome
 from evidence_site.runners.formats.common import counts_some, joined, seconds_from, without_colour
 from evidence_site.runners.formats.xml_stream import stream_xml
@@ -36,12 +36,12 @@ class JUnitReport(ParsedReport):
 
 
 def read_junit(data: bytes, name: str) -> JUnitReport:
-    reader = _Reader(name)
+    reader = _JUnitReader(name)
     stream_xml(data, name, reader.start, reader.end, reader.text)
     return reader.report
 
 
-class _Reader:
+class _JUnitReader:
     def __init__(self, name: str) -> None:
         self.name = name
         self.report = JUnitReport("junit")

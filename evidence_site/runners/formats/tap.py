@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
-from evidence_site.errors import Refused
 from evidence_site.model import limits
 from evidence_site.model.cases import Case, ParsedReport
+from evidence_site.model.errors import Refused
 from evidence_site.model.states import Declined, Outcome
 from evidence_site.runners.formats.common import joined, report_text, seconds_from, without_colour
 
@@ -27,7 +27,7 @@ class _Point:
 
 
 def read_tap(data: bytes, name: str) -> ParsedReport:
-    reader = _Reader(name)
+    reader = _TapReader(name)
     lines = re.split(r"\r\n?|\n", without_colour(report_text(data, name)).rstrip())
     for number, line in enumerate(lines, 1):
         reader.take(line.rstrip(), number)
@@ -45,7 +45,7 @@ def read_tap(data: bytes, name: str) -> ParsedReport:
     return report
 
 
-class _Reader:
+class _TapReader:
     def __init__(self, name: str) -> None:
         self.name = name
         self.report = ParsedReport("tap")

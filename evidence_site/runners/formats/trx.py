@@ -1,7 +1,7 @@
 """Visual Studio's TRX, which `dotnet test --logger trx` writes."""
 
-from evidence_site.errors import Refused
 from evidence_site.model.cases import Case, ParsedReport, without_parameters
+from evidence_site.model.errors import Refused
 from evidence_site.model.states import Outcome
 from evidence_site.runners.formats.common import counts_some, joined, seconds_from
 from evidence_site.runners.formats.xml_stream import stream_xml
@@ -23,7 +23,7 @@ _ABORTED = "test run was aborted"
 
 
 def read_trx(data: bytes, name: str) -> ParsedReport:
-    reader = _Reader(name)
+    reader = _TrxReader(name)
     stream_xml(data, name, reader.start, reader.end, reader.text)
     report = reader.report
     for case in (*report.cases, *report.parents):
@@ -36,7 +36,7 @@ def read_trx(data: bytes, name: str) -> ParsedReport:
     return report
 
 
-class _Reader:
+class _TrxReader:
     def __init__(self, name: str) -> None:
         self.name = name
         self.report = ParsedReport("trx")

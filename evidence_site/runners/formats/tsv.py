@@ -1,7 +1,7 @@
 """The suite's report: a row of `name`, `result`, `seconds` and `phase` for each script."""
 
-from evidence_site.errors import Refused
 from evidence_site.model.cases import Case
+from evidence_site.model.errors import Refused
 from evidence_site.model.states import Outcome
 from evidence_site.runners.formats.common import no_results, report_text, seconds_from, without_colour
 

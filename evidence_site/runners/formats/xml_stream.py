@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from xml.parsers import expat
 
-from evidence_site.errors import Refused
 from evidence_site.model import limits
+from evidence_site.model.errors import Refused
 from evidence_site.runners.formats.common import report_text, without_colour
 
 _DECLARED_LATIN = re.compile(rb"<\?xml[^>]*encoding=[\"'](iso-8859-1|windows-1252)[\"']", re.IGNORECASE)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from evidence_site.errors import EvidenceError
+from evidence_site.model.errors import EvidenceError
 from evidence_site.runners.observers.evidence_site_observer import journal
 
 MOST_BYTES = 1024**3
@@ -17,7 +17,7 @@ class ObserverFailed(EvidenceError):
     pass
 
 
-class Code(NamedTuple):
+class LoggedCode(NamedTuple):
     """A function or a module, the same in every process."""
 
     path: str
@@ -29,22 +29,22 @@ class Code(NamedTuple):
 class Process:
     parent: str
     is_runner: bool = False
-    # By owner. An executed function is a `Code`, and anything else is a letter for its kind and then its text.
-    records: dict["Owner", set["str | Code"]] = field(default_factory=lambda: defaultdict(set))
+    # By owner. An executed function is a `LoggedCode`, and anything else is a letter for its kind and then its text.
+    records: dict["Owner", set["str | LoggedCode"]] = field(default_factory=lambda: defaultdict(set))
     # By owner, how many more children it started than began a log.
     unanswered: dict["Owner", int] = field(default_factory=lambda: defaultdict(int))
     spawned: int = 0
 
 
 # A keeper is its function.
-Owner = str | Code
+Owner = str | LoggedCode
 
 
 @dataclass
 class Logs:
     # By process id.
     processes: dict[str, Process] = field(default_factory=dict)
-    words: dict[Code, set[str]] = field(default_factory=lambda: defaultdict(set))
+    words: dict[LoggedCode, set[str]] = field(default_factory=lambda: defaultdict(set))
     # The names under which each file was imported.
     module_names: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     import_folders: set[str] = field(default_factory=set)
@@ -80,16 +80,16 @@ def _read(file: Path, logs: Logs) -> None:
 
 def _read_program(text: str, process: Process, logs: Logs) -> None:
     *lines, unfinished = text.split("\n")
-    codes: dict[str, Code] = {}
+    codes: dict[str, LoggedCode] = {}
     # Lines that were written together may come before the one that describes their code.
     split = [line.replace(journal.NEWLINE, "\n").split(journal.SEPARATOR) for line in lines]
     for description in (item for owner, *items in split if owner == journal.CODE for item in items):
         number, line, name, module, words, path = description.split(" ", 5)
-        code = codes[journal.EXECUTED + number] = Code(path, int(line), name)
+        code = codes[journal.EXECUTED + number] = LoggedCode(path, int(line), name)
         logs.words[code].update(words.split(","))
         logs.module_names[path].add(module)
 
-    def keeper(text: str) -> Code:
+    def keeper(text: str) -> LoggedCode:
         return codes[journal.EXECUTED + text.partition(journal.KEEPER)[2]]
 
     for name, *items in split:

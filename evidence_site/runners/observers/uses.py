@@ -15,9 +15,9 @@ from evidence_site.model.observed import Observed, Used
 from evidence_site.project.outlines import symbols_of
 from evidence_site.runners.observers.evidence_site_observer import journal
 from evidence_site.runners.observers.evidence_site_observer.bytecode import EVERY_MODULE, PATH_MARK, SETS_GLOBAL
-from evidence_site.runners.observers.logs import Code, Logs, ObserverFailed, Process, process_id
+from evidence_site.runners.observers.logs import LoggedCode, Logs, ObserverFailed, Process, process_id
 
-Item = str | Code
+Item = str | LoggedCode
 _MODULE_CODE = "<module>"
 
 
@@ -49,8 +49,8 @@ class Uses:
             for name in module_names - {"__main__", "None"}:
                 self.by_name[name].add(path)
                 self.by_last_word[name.rpartition(".")[2]].append((set(name.split(".")), path))
-        self.setters: dict[str, list[Code]] = defaultdict(list)
-        self.module_code: dict[str, list[Code]] = defaultdict(list)
+        self.setters: dict[str, list[LoggedCode]] = defaultdict(list)
+        self.module_code: dict[str, list[LoggedCode]] = defaultdict(list)
         for code, words in logs.words.items():
             if code.name == _MODULE_CODE:
                 self.module_code[code.path].append(code)
@@ -87,10 +87,10 @@ class Uses:
                     yield item
             for above in self._ancestors(process):
                 if not above.is_runner:
-                    yield from (item for item in above.records[journal.SHARED] if isinstance(item, Code))
+                    yield from (item for item in above.records[journal.SHARED] if isinstance(item, LoggedCode))
 
     def _loads_test_file(self, item: Item) -> bool:
-        if isinstance(item, Code):
+        if isinstance(item, LoggedCode):
             return item.name == _MODULE_CODE and item.path in self.test_files
         paths = self.by_name.get(item[1:], ()) if item[0] == journal.IMPORTED else [item[1:]]
         return item[0] in (journal.LOADED, journal.IMPORTED) and not self.test_files.isdisjoint(paths)
@@ -120,7 +120,7 @@ class Uses:
         found: dict[str, set[str]] = defaultdict(set)
         for path in self.logs.module_names.keys() - self.test_files:
             for item in self.records.get(journal.MODULE + path, ()):
-                if isinstance(item, Code) and item.name != _MODULE_CODE:
+                if isinstance(item, LoggedCode) and item.name != _MODULE_CODE:
                     found[item.path].add(path)
         return found
 
@@ -133,7 +133,7 @@ class Uses:
 
     def _following(self, item: Item) -> set[Item]:
         """What depending on one thing brings with it."""
-        if isinstance(item, Code):
+        if isinstance(item, LoggedCode):
             context = {part for name in self.logs.module_names[item.path] for part in name.split(".")}
             context.update(*(self.logs.words[code] for code in self.module_code[item.path]))
             named = self._named(self.logs.words[item], context, may_call=item.name != _MODULE_CODE)
@@ -182,7 +182,7 @@ class Uses:
     def _used(self, items: set[Item]) -> Used:
         used = Used(escaped=journal.ESCAPED in items)
         for item in items:
-            if isinstance(item, Code):
+            if isinstance(item, LoggedCode):
                 self._add_function(item, used)
             elif item[0] == journal.LISTED:
                 used.listed.update(self.real(item[1:]))
@@ -195,7 +195,7 @@ class Uses:
                 (used.loaded if is_module else used.opened).update(self.real(path))
         return used
 
-    def _add_function(self, code: Code, used: Used) -> None:
+    def _add_function(self, code: LoggedCode, used: Used) -> None:
         functions = self.functions_of(code.path)
         if functions is None:
             used.opened.update(self.real(code.path))

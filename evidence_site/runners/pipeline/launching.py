@@ -5,8 +5,8 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from evidence_site.errors import Missing
 from evidence_site.model.cases import WHOLE_FILE, Case, ParsedReport
+from evidence_site.model.errors import Missing
 from evidence_site.model.runs import Toolchain
 from evidence_site.model.states import Outcome
 from evidence_site.model.words import cut

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evidence_site.ci.services.forge import Forge, Placement, uncommented
+from evidence_site.ci.services.forge import CiPlatform, Placement, uncommented
 from evidence_site.project.checkout import Checkout
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ To add evidence/ to that site, in the workflow that deploys it:
       evidence-site generate site --fetch --out SITE_FOLDER"""  # noqa: E501
 
 
-class GitHub(Forge):
+class GitHub(CiPlatform):
     name = "github"
     provider = "github_actions"
     ci_variable = "GITHUB_ACTIONS"
@@ -62,9 +62,9 @@ class GitHub(Forge):
         return Path(path) if path else None
 
     def client(self, search: "Search") -> "Service":
-        from evidence_site.ci.services.github.client import Client
+        from evidence_site.ci.services.github.client import GitHubClient
 
-        return Client(search)
+        return GitHubClient(search)
 
     def place_workflow(self, checkout: Checkout, branch: str) -> Placement:
         others = (path for path in checkout.files.matching(".github/**/*.y*ml") if path != WORKFLOW)

@@ -17,8 +17,8 @@ from evidence_site.ci.services.forge import ServiceError
 from evidence_site.ci.services.github import GITHUB
 from evidence_site.ci.services.service import DOWNLOADS, Search, Service, Upload
 from evidence_site.ci.services.transport import Access, NotFound, check_archive_size, checked_address
-from evidence_site.errors import Refused
 from evidence_site.model.base import digest_of
+from evidence_site.model.errors import Refused
 
 TRUSTED_EVENTS = ("push", "schedule", "workflow_dispatch")
 # Up to this many runs of HEAD are each asked for their artifacts. Past it, the whole list is cheaper.
@@ -64,7 +64,7 @@ class _Repository(BaseModel):
     id: int
 
 
-class _Run(BaseModel):
+class _ListedRun(BaseModel):
     id: int
     event: str
     path: str = ""
@@ -81,7 +81,7 @@ class _Run(BaseModel):
 
 
 class _Runs(BaseModel):
-    workflow_runs: list[_Run]
+    workflow_runs: list[_ListedRun]
 
 
 def api_url(remote_host: str) -> str:
@@ -109,7 +109,7 @@ def _age(moment: datetime | None) -> tuple[str, int]:
     return moment.astimezone(UTC).isoformat() if moment else "", 0
 
 
-class Client(Service):
+class GitHubClient(Service):
     def __init__(self, search: Search) -> None:
         repository = os.environ.get("GITHUB_REPOSITORY") or search.remote.path
         if not re.fullmatch(r"[\w-]+/(?!\.+$)[\w.-]+", repository, re.ASCII):
@@ -124,7 +124,7 @@ class Client(Service):
         super().__init__(search, Access("GitHub", api, token, headers, _TOKEN_REMEDY, _ADDRESS_REMEDY))
         self._actions = f"repos/{repository}/actions"
         self._head = search.checkout.require_head()
-        self._runs: dict[str, dict[int | None, _Run]] = {}
+        self._runs: dict[str, dict[int | None, _ListedRun]] = {}
 
     def looked_for(self) -> str:
         return f"Looked on GitHub for artifacts named {self.search.artifact!r} from the branch {self.search.branch!r}."
@@ -159,7 +159,7 @@ class Client(Service):
         for page, more in self.api.pages(_Artifacts, path, name=name):
             yield {artifact.id: artifact for artifact in page.artifacts if artifact.name == name}, more
 
-    def _runs_of(self, commit: str) -> dict[int | None, _Run]:
+    def _runs_of(self, commit: str) -> dict[int | None, _ListedRun]:
         if commit not in self._runs:
             pages = self.api.pages(_Runs, f"{self._actions}/runs", head_sha=commit, branch=self.search.branch)
             runs = (run for page, _ in pages for run in page.workflow_runs)
@@ -220,14 +220,14 @@ class Client(Service):
         dated = all(upload.age[0] for upload in uploads)
         return uploads if dated else [replace(upload, age=_age(None)) for upload in uploads]
 
-    def _run(self, origin: _Origin) -> _Run | None:
+    def _run(self, origin: _Origin) -> _ListedRun | None:
         """GitHub lists no more than 1,000 runs of a commit."""
         try:
-            return self.api.get(_Run, f"{self._actions}/runs/{origin.id}")
+            return self.api.get(_ListedRun, f"{self._actions}/runs/{origin.id}")
         except NotFound:
             return None
 
-    def _distrust(self, run: _Run, origin: _Origin) -> str | None:
+    def _distrust(self, run: _ListedRun, origin: _Origin) -> str | None:
         if run.head_repository and run.head_repository.id != origin.repository_id:
             return "from a fork"
         if run.event not in TRUSTED_EVENTS:
@@ -245,7 +245,7 @@ class Client(Service):
         return data
 
 
-def _unseen_result(run: _Run, artifacts: list[_Listed]) -> str | None:
+def _unseen_result(run: _ListedRun, artifacts: list[_Listed]) -> str | None:
     """Why the latest result of this run of the evidence workflow is in no artifact that could be chosen."""
     if run.conclusion in (None, "skipped") or run.event.startswith("pull_request"):
         return None

@@ -3,7 +3,7 @@
 import os
 from typing import TYPE_CHECKING
 
-from evidence_site.ci.services.forge import Forge, Placement
+from evidence_site.ci.services.forge import CiPlatform, Placement
 from evidence_site.project.checkout import Checkout
 
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 HOST = "gitlab.com"
 
 
-class GitLab(Forge):
+class GitLab(CiPlatform):
     name = "gitlab"
     provider = "gitlab_ci"
     ci_variable = "GITLAB_CI"
@@ -44,9 +44,9 @@ class GitLab(Forge):
         return os.environ.get("CI_DEFAULT_BRANCH")
 
     def client(self, search: "Search") -> "Service":
-        from evidence_site.ci.services.gitlab.client import Client
+        from evidence_site.ci.services.gitlab.client import GitLabClient
 
-        return Client(search)
+        return GitLabClient(search)
 
     def place_workflow(self, checkout: Checkout, branch: str) -> Placement:
         from evidence_site.ci.services.gitlab.pipeline import place

@@ -35,14 +35,14 @@ class _Pipeline(BaseModel):
     updated_at: str = ""
 
 
-class _Job(BaseModel):
+class _ListedJob(BaseModel):
     id: int
     name: str
     status: str
     tag: bool = False
 
 
-class Client(Service):
+class GitLabClient(Service):
     def __init__(self, search: Search) -> None:
         project = os.environ.get("CI_PROJECT_ID") or search.remote.path
         if not project:
@@ -89,7 +89,7 @@ class Client(Service):
         """Job ids rise with time, and a retried job gets a new one."""
         path, commit = f"{self._project}/pipelines/{pipeline.id}/jobs", pipeline.sha
         # While a retry is under way, the try before it is still the newest result.
-        pages = self.api.pages(list[_Job], path, include_retried="true")
+        pages = self.api.pages(list[_ListedJob], path, include_retried="true")
         jobs = sorted((job for page, _ in pages for job in page if not job.tag), key=lambda job: job.id)
         collected, tried = False, set()
         for job in jobs:

@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import cache
 
 from evidence_site.model.paths import ROOT
-from evidence_site.project.files import decode
+from evidence_site.model.text import decode
 from evidence_site.runners.api import WHOLE_FILE, Case, Outcome, ParsedReport, Refused, Runner, Snapshot, outline_at
-from evidence_site.runners.formats.go_json import GoReport, Package
+from evidence_site.runners.formats.go_json import GoPackageEvents, GoReport
 
 _MODULE = re.compile(r"^\s*module\s+\"?([^\s\"]+)", re.MULTILINE)
 _PANIC = re.compile(r"^(?:panic|fatal error): ", re.MULTILINE)
@@ -56,7 +56,7 @@ def _is_related(name: str, failed: set[str]) -> bool:
     return name in failed or name.partition("/")[0] in failed
 
 
-def _cases_of(package: Package) -> list[Case]:
+def _cases_of(package: GoPackageEvents) -> list[Case]:
     # With `-count`, a later pass does not undo a failure: the package fails.
     cases = list((package.tests | package.failed).values())
     for case in cases:

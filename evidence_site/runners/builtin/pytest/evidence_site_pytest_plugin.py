@@ -15,7 +15,7 @@ from typing import Any
 
 import pytest
 from evidence_site_checks import is_check
-from evidence_site_launch import Launch, note_imports
+from evidence_site_launch import RunRequest, note_imports
 
 # A pytest that a test starts must not load it.
 _others = [name for name in os.environ.pop("PYTEST_PLUGINS", "").split(",") if name not in ("", __name__)]
@@ -23,7 +23,7 @@ os.environ.update({"PYTEST_PLUGINS": ",".join(_others)} if _others else {})
 
 
 def pytest_configure(config: Any) -> None:
-    launch = Launch()
+    launch = RunRequest()
     config.evidence_launch = launch
     if launch.observing and "evidence_site_observer" in sys.modules:
         config.pluginmanager.register(importlib.import_module("evidence_site_observer.pytest_hooks"))
@@ -50,7 +50,7 @@ def pytest_collectstart(collector: Any) -> None:
 
 
 class Recorder:
-    def __init__(self, config: Any, launch: Launch) -> None:
+    def __init__(self, config: Any, launch: RunRequest) -> None:
         self.config, self.launch = config, launch
         self.start = Path(self.launch.root)
         self.children: dict[tuple[str, str], list[str]] = {}
@@ -155,7 +155,7 @@ class Recorder:
 class Examples:
     """Collects the doctests of the files that claims name, whatever the project's own settings say."""
 
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: RunRequest) -> None:
         self.launch = launch
 
     @pytest.hookimpl(hookwrapper=True)

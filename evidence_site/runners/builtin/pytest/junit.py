@@ -7,11 +7,11 @@ from typing import NamedTuple
 from evidence_site.model.paths import ROOT, is_within
 from evidence_site.runners.api import WHOLE_FILE, Case, Declined, Outcome, Runner, Snapshot
 from evidence_site.runners.builtin.pytest.settings import settings_at
-from evidence_site.runners.families.python.declarations import Declaration, declarations
+from evidence_site.runners.families.python.declarations import PythonTest, declarations
 from evidence_site.runners.formats.junit import JUnitReport
 
 
-class Frame(NamedTuple):
+class TraceFrame(NamedTuple):
     """How one report spells its files: from this rootdir, behind this `--junit-prefix`."""
 
     rootdir: str
@@ -82,7 +82,7 @@ def _name_in_full(cases: list[Case], fit: Fit, runner: Runner, sources: Snapshot
             case.decline(Declined.EXPECTED_TO_FAIL, "if its xfail does not apply here, use `run`")
 
 
-def _declared_in(fit: Fit, runner: Runner, sources: Snapshot) -> dict[str, Declaration]:
+def _declared_in(fit: Fit, runner: Runner, sources: Snapshot) -> dict[str, PythonTest]:
     return declarations(settings_at(runner.root, sources), fit.path, sources) or {}
 
 
@@ -99,7 +99,7 @@ def _index(runner: Runner, sources: Snapshot) -> dict[str, list[tuple[str, str]]
 
 def _fits(
     dotted: str, group: list[Case], index: dict[str, list[tuple[str, str]]], runner: Runner, sources: Snapshot
-) -> dict[Frame, list[Fit]]:
+) -> dict[TraceFrame, list[Fit]]:
     parts = dotted.split(".")[:100]
     fits = defaultdict(list)
     for start in range(len(parts)):
@@ -112,11 +112,11 @@ def _fits(
                 usual = usual_rootdir and not prefix
                 # An unusual spelling is a guess, which the file's own tests have to bear out.
                 if usual or ((usual_rootdir or not prefix) and _declares(fit, group, runner, sources)):
-                    fits[Frame(rootdir, prefix)].append(fit)
+                    fits[TraceFrame(rootdir, prefix)].append(fit)
     return fits
 
 
-def _likeliest_frames(fits: dict[str, dict[Frame, list[Fit]]]) -> list[Frame]:
+def _likeliest_frames(fits: dict[str, dict[TraceFrame, list[Fit]]]) -> list[TraceFrame]:
     """A report has one rootdir and one prefix: those that explain most of it."""
     votes = Counter(frame for by_frame in fits.values() for frame in by_frame)
     for frame in list(votes):

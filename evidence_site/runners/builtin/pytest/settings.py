@@ -5,7 +5,7 @@ import tomllib
 from pathlib import PurePosixPath
 from typing import Any
 
-from evidence_site.project.files import decode
+from evidence_site.model.text import decode
 from evidence_site.runners.api import Snapshot
 from evidence_site.runners.families.python.declarations import Settings
 from evidence_site.runners.memos import per_snapshot

@@ -17,7 +17,7 @@ _NOT_INSTALLED = ("test", "tests", "testing", "conftest.py")
 _GENERATED = ("_version.py", "version.py", "__version__.py")
 
 
-class Copy(NamedTuple):
+class ImportedCopy(NamedTuple):
     name: str
     # The package's folder, or a lone module's file: in the repository, and where it was imported from.
     path: str
@@ -25,7 +25,7 @@ class Copy(NamedTuple):
     imported: list[Path]
 
 
-def copies_imported(launch: Launch) -> Iterator[Copy]:
+def copies_imported(launch: Launch) -> Iterator[ImportedCopy]:
     by_package: dict[tuple[str, Path], list[Path]] = {}
     tops = {posixpath.basename(path.removesuffix("/__init__.py")).removesuffix(".py") for path in launch.sources.files}
     for listing in (launch.scratch / "imported").glob("*.json"):
@@ -38,10 +38,10 @@ def copies_imported(launch: Launch) -> Iterator[Copy]:
         if here not in launch.sources.files:
             paths = _namesakes(name, launch, is_package=place.suffix != ".py")
             if not any((launch.checkout / path).resolve() == place.resolve() for path in paths):
-                yield from (Copy(name, path, place, files) for path in paths)
+                yield from (ImportedCopy(name, path, place, files) for path in paths)
 
 
-def differing_file(copy: Copy, launch: Launch) -> str | None:
+def differing_file(copy: ImportedCopy, launch: Launch) -> str | None:
     """Line ends aside."""
     for path in launch.sources.files.within(copy.path):
         inside = posixpath.relpath(path, copy.path)

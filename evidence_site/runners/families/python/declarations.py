@@ -52,7 +52,7 @@ class Settings(NamedTuple):
     escapes_ids: bool = False
 
 
-class Declaration(NamedTuple):
+class PythonTest(NamedTuple):
     expected: Expected
     # JUnit shows such a test as a plain pass when it does not fail.
     may_be_expected_to_fail: bool
@@ -69,7 +69,7 @@ class _Within:
 
 
 @per_snapshot()
-def declarations(settings: Settings, path: str, sources: Snapshot) -> dict[str, Declaration] | None:
+def declarations(settings: Settings, path: str, sources: Snapshot) -> dict[str, PythonTest] | None:
     """By the name that follows `::`, without parameters. None if this Python cannot parse the file."""
     module = module_at(path, sources)
     if module is None:
@@ -104,7 +104,7 @@ class _Walk:
     settings: Settings
     module: Scope
 
-    def tests(self, members: Members, within: _Within) -> Iterator[tuple[str, Declaration]]:
+    def tests(self, members: Members, within: _Within) -> Iterator[tuple[str, PythonTest]]:
         if "__test__" in members and not is_constant(members["__test__"].node, True):
             return
         if "pytestmark" in members:
@@ -122,7 +122,7 @@ class _Walk:
 
     def class_tests(
         self, name: str, node: ast.ClassDef, module: Scope, within: _Within
-    ) -> Iterator[tuple[str, Declaration]]:
+    ) -> Iterator[tuple[str, PythonTest]]:
         members, bases = self.inherited(node, module, set())
         is_test_case = any(base.endswith("TestCase") for base in bases)
         is_plain = _named(name, self.settings.classes) and not {"__init__", "__new__"} & members.keys()
@@ -148,9 +148,9 @@ class _Walk:
         own = scope_of(module.path, node.body).names
         return members | {name: Bound(member, module) for name, member in own.items()}, outside
 
-    def declaration(self, name: str, function: Function, module: Scope, within: _Within) -> Declaration:
+    def declaration(self, name: str, function: Function, module: Scope, within: _Within) -> PythonTest:
         if not (within.marks or function.decorator_list or function.args.args):
-            return Declaration(Expected(name), False)
+            return PythonTest(Expected(name), False)
         at_least, may_fail, spelled = 1, False, None
         # A name that is parametrized directly no longer asks for the fixture of that name.
         given: set[str] | None = set()
@@ -167,7 +167,7 @@ class _Walk:
             may_fail = may_fail or self.may_fail(mark)
         if given is not None and function.args.args and not within.is_test_case:
             at_least *= self.fixture_cases(function, given, within)
-        return Declaration(Expected(name, at_least, spelled), may_fail)
+        return PythonTest(Expected(name, at_least, spelled), may_fail)
 
     def may_fail(self, mark: ast.AST | None) -> bool:
         """A strict mark would have failed the test, so under one a pass means that it did not apply."""

@@ -17,11 +17,11 @@ from pathlib import Path
 from typing import Any
 
 from evidence_site_checks import is_check
-from evidence_site_launch import Launch
+from evidence_site_launch import RunRequest
 
 _FIXTURE = re.compile(r"(\w+) \((.*)\)")
 _call_suite, _run_test = unittest.BaseTestSuite.__call__, unittest.TestCase.run
-_launch = Launch()
+_launch = RunRequest()
 _observer: Any = sys.modules.get("evidence_site_observer")
 # The suites and tests that are running. A test may run others, which are its own affair.
 _suites: list[Any] = []
@@ -33,7 +33,7 @@ def call_suite(suite: Any, result: Any, *arguments: Any, **options: Any) -> Any:
         return _call_suite(suite, result, *arguments, **options)
     _launch.begin()
     _launch.before_choosing()
-    recorder = Recorder(suite, result) if _launch.reports else None
+    recorder = UnittestRecorder(suite, result) if _launch.reports else None
     _suites.append(suite)
     try:
         returned = _call_suite(suite, result, *arguments, **options)
@@ -58,13 +58,13 @@ def run_test(test: Any, result: Any = None) -> Any:
             _observer.leave()
 
 
-class Recorder:
+class UnittestRecorder:
     def __init__(self, suite: Any, result: Any) -> None:
         self.cases: dict[tuple[str, str], dict[str, Any]] = {}
         self.collected: dict[str, list[str]] = {}
         self.with_passed_subtest: set[tuple[str, str]] = set()
         self.started = time.perf_counter()
-        self.result, self.heard = result, [name for name in vars(Recorder) if name.startswith(("add", "st"))]
+        self.result, self.heard = result, [name for name in vars(UnittestRecorder) if name.startswith(("add", "st"))]
         self.choose(suite)
         for name in self.heard:
             if hasattr(result, name):

@@ -16,7 +16,7 @@ SCRATCH = os.path.dirname(os.path.dirname(__file__))
 _MESSAGE_END = 10_000
 
 
-class Launch:
+class RunRequest:
     def __init__(self) -> None:
         import json
 

@@ -17,7 +17,7 @@ TONES = {"": "", DOUBTED: " on a test that shows nothing", TENTATIVE: " only pla
 _IN_A_WHOLE = {DOUBTED: "a test in it shows nothing", TENTATIVE: "partly planned"}
 
 
-class Look(NamedTuple):
+class StateChip(NamedTuple):
     state: State
     # These qualify the state, so they are part of its chip and its badge.
     remarks: tuple[str, ...] = ()
@@ -49,28 +49,28 @@ def _currency(state: State, current: bool, evidence: Evidence) -> tuple[str, ...
     return () if evidence.state in (PublicationState.STALE, PublicationState.UNKNOWN) else ("current",)
 
 
-def _look(state: State, remarks: Iterable[Remark], flags: tuple[str, ...] = ()) -> Look:
+def _look(state: State, remarks: Iterable[Remark], flags: tuple[str, ...] = ()) -> StateChip:
     remarks = list(remarks)
     qualifying = remarks if state.supports else []
     withholding = {remark.kind for remark in qualifying if remark.withholds_green}
     tone = DOUBTED if withholding - {PLANNED} else TENTATIVE if withholding else ""
     expires = min((str(remark.expires) for remark in qualifying if remark.expires), default="")
-    return Look(state, tuple(remark.text for remark in remarks), tone, expires, flags)
+    return StateChip(state, tuple(remark.text for remark in remarks), tone, expires, flags)
 
 
-def look_of_route(route: RouteVerdict, evidence: Evidence) -> Look:
+def look_of_route(route: RouteVerdict, evidence: Evidence) -> StateChip:
     return _look(route.state, remarks_on_routes([route]), _currency(route.state, route.current, evidence))
 
 
-def look_of_claim(claim: ClaimVerdict, evidence: Evidence) -> Look:
+def look_of_claim(claim: ClaimVerdict, evidence: Evidence) -> StateChip:
     return _look(claim.state, claim.remarks, _currency(claim.state, claim.current, evidence))
 
 
-def look_of_whole(subject: SubjectVerdict, members: Sequence[Look]) -> Look:
+def look_of_whole(subject: SubjectVerdict, members: Sequence[StateChip]) -> StateChip:
     """A subject is no greener than its members."""
     own = _look(subject.state, remarks_on_routes(subject.routes))
     if not subject.state.supports:
         return own
     tone = min((member.tone for member in members if member.tone), default="")
     expires = min((look.expires for look in (own, *members) if look.expires), default="")
-    return Look(subject.state, (*own.remarks, *filter(None, [_IN_A_WHOLE.get(tone)])), tone, expires)
+    return StateChip(subject.state, (*own.remarks, *filter(None, [_IN_A_WHOLE.get(tone)])), tone, expires)

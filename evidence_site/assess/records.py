@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.errors import Refused
 from evidence_site.model.deciding import Withheld
+from evidence_site.model.errors import Refused
 from evidence_site.model.ledger import Execution, Ledger, TestKey
 from evidence_site.model.states import Tree
 from evidence_site.model.strength import Challenges
@@ -14,7 +14,7 @@ from evidence_site.project.ledger import read_ledger
 
 
 @dataclass(frozen=True)
-class Grounds:
+class JudgedRecords:
     ledger: Ledger | None
     at_head: bool = False
     tree_at_best: Tree = Tree.CLEAN
@@ -27,11 +27,13 @@ class Grounds:
     challenges: Sequence[Challenges] = ()
 
 
-def grounds_for(workspace: Workspace, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN) -> Grounds:
+def tracked_records(
+    workspace: Workspace, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN
+) -> JudgedRecords:
     checkout, path = workspace.checkout, workspace.config.ledger
     working = read_ledger(checkout, path)
     if presented is None:
-        return Grounds(working, tree_at_best=tree_at_best)
+        return JudgedRecords(working, tree_at_best=tree_at_best)
     head = checkout.require_head()
     if workspace.git.resolve(presented) != head:
         raise Refused(
@@ -41,4 +43,4 @@ def grounds_for(workspace: Workspace, presented: str | None = None, tree_at_best
     committed = read_ledger(checkout.committed, path)
     committed_rows = committed.by_key() if committed else {}
     rows = [row for row in (working.executions if working else ()) if committed_rows.get(row.key) != row]
-    return Grounds(committed, True, tree_at_best, rows, [row.test for row in rows])
+    return JudgedRecords(committed, True, tree_at_best, rows, [row.test for row in rows])

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from evidence_site.assess.grounds import grounds_for
 from evidence_site.assess.judge import Judge
+from evidence_site.assess.records import tracked_records
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact
 from evidence_site.model.artifact import Basis
@@ -23,7 +23,7 @@ def judge_with_run(
 
     record, run_commit = artifact.record, artifact.manifest.commit
     workspace = workspace.disregarding(results_behind(record.provenance if record else [], workspace.checkout))
-    tracked = grounds_for(workspace, presented or "HEAD", tree_at_best)
+    tracked = tracked_records(workspace, presented or "HEAD", tree_at_best)
     ledger = tracked.ledger or Ledger.empty()
     committed = ledger.by_key()
     later_commits = {row.commit for row in committed.values()} - {run_commit}
@@ -48,13 +48,13 @@ def judge_with_run(
     outside = [row for row in artifact.rows if row.key in later] + [
         committed[key] for key in committed.keys() & giving_way
     ]
-    grounds = replace(
+    records = replace(
         tracked,
         ledger=ledger.without(giving_way).with_rows(placed, record.recordings if record else None),
         outside=[*tracked.outside, *outside],
         withheld={key: Withheld(Reason.LEFT_OUT, why) for key, why in left_out.items()} | withheld,
     )
-    return Judge(workspace, grounds)
+    return Judge(workspace, records)
 
 
 def absences(artifact: Artifact) -> Iterator[tuple[str, str]]:
