@@ -14,7 +14,7 @@ from measuring import ENVIRONMENT, OURS, call
 
 from evidence_site.archive.branch import append
 from evidence_site.archive.entries import files_of, record_of
-from evidence_site.assess.publishing import publish
+from evidence_site.assess.assessing import assess
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import read_artifact
 from evidence_site.ci.choosing import Choice
@@ -57,8 +57,8 @@ def write_project(root):
 def fill_archive(root):
     """All entries but the last. In each, 1% of the claims fail; every fifth rewords one, and adds another."""
     workspace, artifact = Workspace.open(root), read_artifact(root.with_name("artifact"))
-    publication, chance = publish(workspace, Choice(artifact)), random.Random(0)
-    report, commits = publication.evidence.report, workspace.git.first_parents("HEAD")[:0:-1]
+    publication, chance = assess(workspace, Choice(artifact)).evidence, random.Random(0)
+    report, commits = publication.report, workspace.git.first_parents("HEAD")[:0:-1]
     claims = [claim.model_copy() for claim in report.claims]
     for number, commit in enumerate(commits):
         report.claims = claims[: CLAIMS - (len(commits) - number) // 5]

@@ -8,7 +8,7 @@ from measuring import OURS, RECORD, REPORT, call, committed
 
 from evidence_site.archive.branch import append
 from evidence_site.archive.entries import files_of, record_of
-from evidence_site.assess.publishing import publish
+from evidence_site.assess.assessing import assess
 from evidence_site.assess.strengths import Strengths
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import read_artifact
@@ -87,9 +87,9 @@ def add_history(folder):
     """In each entry, one claim in a hundred fails."""
     call(OURS, "collect", "--origin", "local", "--out", "reports/artifact", RECORD[-1], folder=folder)
     workspace, artifact, chance = Workspace.open(folder), read_artifact(folder / "reports/artifact"), random.Random(0)
-    publication, records = publish(workspace, Choice(artifact)), []
+    publication, records = assess(workspace, Choice(artifact)).evidence, []
     for commit in workspace.git.first_parents("HEAD"):
-        for claim in publication.evidence.report.claims:
+        for claim in publication.report.claims:
             claim.state = State.FAILING if chance.random() < 0.01 else State.PROVEN
         manifest = artifact.manifest.model_copy(update={"commit": commit})
         records.append(record_of(publication, replace(artifact, manifest=manifest)))

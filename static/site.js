@@ -30,7 +30,7 @@
     command.append(button);
   }
 
-  const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").replace(/[‘’ʼ]/g, "'").replace(/[“”„]/g, '"').replace(/\s+/g, " ").toLowerCase();
   const counted = (number) => number.toLocaleString("en");
 
   // A sign-off holds through its last day, in UTC. The page may be read long after it was built.
@@ -43,8 +43,10 @@
 
   function loadClaims(address) {
     const claimOf = ([id, sentence, state, values, words, tone, expires, remarks, flags]) => {
-      const text = folded([id, sentence, words, ...Object.values({ ...values, status: [] }).flat()].join(" "));
-      return { id, sentence, state, values: { ...values, state: [state] }, text, tone, expires, remarks, flags };
+      const listed = hasPassed(expires) ? "stale" : tone && state === "proven" ? "withheld" : state;
+      const shown = [listed, listed.replace("_", " "), ...remarks, ...Object.values({ ...values, status: [] }).flat()];
+      const text = folded([id, sentence, words, ...shown].join(" "));
+      return { id, sentence, state, values: { ...values, state: [listed] }, text, tone, expires, remarks, flags };
     };
     return new Promise((resolve, reject) => {
       const onload = () => resolve(window.evidenceIndex.map(claimOf));
@@ -54,7 +56,7 @@
 
   // `filters` has the chosen values of each. Its counts say what choosing a value would give, so they leave it out.
   function search(claims, q, filters) {
-    const words = folded(q).split(/\s+/).filter(Boolean);
+    const words = [...folded(q).matchAll(/"([^"]*)"?|\S+/g)].map(([word, phrase]) => phrase ?? word);
     const counts = new Map([...filters.keys()].map((name) => [name, new Map()]));
     const active = [...filters].filter(([, chosen]) => chosen.length);
     const found = [];
@@ -93,10 +95,12 @@
     const results = document.getElementById("found");
     let loading;
 
+    // An address may give a filter several values, which then share one option.
+    const valuesOf = (option) => option.split("\n").filter(Boolean);
     const chosen = () =>
       new Map([
         ["state", boxes.filter((box) => box.checked).map((box) => box.value)],
-        ...selects.map((select) => [select.name, [select.value].filter(Boolean)]),
+        ...selects.map((select) => [select.name, valuesOf(select.value)]),
       ]);
 
     function query() {
@@ -112,7 +116,7 @@
         if (box.checked) box.parentElement.hidden = false;
       }
       for (const select of selects) {
-        const value = given.get(select.name) ?? "";
+        const value = given.getAll(select.name).join("\n");
         if (![...select.options].some((option) => option.value === value)) select.add(new Option(value, value));
         select.value = value;
         if (value) select.hidden = false;
@@ -125,7 +129,8 @@
       }
       for (const select of selects) {
         for (const option of [...select.options].slice(1)) {
-          option.text = `${option.value} (${counted(counts.get(select.name).get(option.value) ?? 0)})`;
+          const count = (value) => `${value} (${counted(counts.get(select.name).get(value) ?? 0)})`;
+          option.text = valuesOf(option.value).map(count).join(" or ");
         }
       }
     }
@@ -195,7 +200,6 @@
 
     async function openFiltered() {
       const place = history.state;
-      history.scrollRestoration = "manual";
       await update(place?.rows || RESULTS_AT_ONCE);
       if (place) scrollTo(0, place.scrollY);
       else if (results.getBoundingClientRect().top > innerHeight / 2) form.scrollIntoView();
@@ -212,7 +216,8 @@
       await update();
       results.querySelector("a")?.focus();
     });
-    results.addEventListener("click", rememberPlace);
+    document.addEventListener("click", rememberPlace);
+    document.addEventListener("scrollend", rememberPlace);
     document.addEventListener("keydown", moveWithArrows);
 
     form.hidden = false;
@@ -228,6 +233,7 @@
   for (const dated of document.querySelectorAll("[data-expires]")) {
     if (!hasPassed(dated.dataset.expires)) continue;
     if (dated.matches(".state")) showExpired(dated);
+    else if (dated.dataset.then) dated.textContent = dated.dataset.then;
     else dated.hidden = false;
   }
   document.querySelectorAll(".command").forEach(addCopyButton);

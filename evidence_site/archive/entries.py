@@ -9,29 +9,18 @@ from dataclasses import dataclass
 from pydantic import ValidationError
 
 from evidence_site.archive.branch import Branch
-from evidence_site.assess.publishing import Publication
 from evidence_site.ci.artifact import Artifact
 from evidence_site.model import limits
-from evidence_site.model.archive import (
-    LETTERS,
-    QUALIFIED,
-    Changes,
-    CommitRange,
-    Entry,
-    FrozenClaim,
-    Roster,
-    wording_digest,
-)
-from evidence_site.model.claims import GUARANTEED
+from evidence_site.model.archive import Entry, Roster
+from evidence_site.model.artifact import Evidence
+from evidence_site.model.comparing import summaries_of
 from evidence_site.model.errors import Refused
-from evidence_site.model.report import ClaimVerdict
 from evidence_site.model.states import State
 from evidence_site.model.text import decode
 from evidence_site.project.files import Model, parse_json, validate_stored
 
 ENTRY_BYTES = 16 * limits.MIB
 ENTRIES = "entries/"
-SUPPORTED = "".join(letter for state, letter in LETTERS.items() if state.supports) + QUALIFIED
 
 _PATH = re.compile(r"entries/../([0-9a-f]+)-[0-9a-f]+\.json")
 
@@ -43,29 +32,19 @@ class Recorded:
     roster: Roster
 
 
-def roster_of(claims: Iterable[ClaimVerdict | FrozenClaim]) -> tuple[Roster, str]:
-    """And the letters of their states. By id, so that moving a claim in its file changes neither."""
-    ordered = sorted(claims, key=lambda claim: claim.id)
-    letters = (_letter(claim).upper() if claim.status == GUARANTEED else _letter(claim) for claim in ordered)
-    return Roster(ids=[c.id for c in ordered], wordings=[wording_digest(c.claim) for c in ordered]), "".join(letters)
-
-
-def _letter(claim: ClaimVerdict | FrozenClaim) -> str:
-    qualified = isinstance(claim, ClaimVerdict) and claim.state is State.PROVEN and not claim.looks_green
-    return QUALIFIED if qualified else LETTERS[claim.state]
-
-
-def record_of(publication: Publication, artifact: Artifact) -> Recorded:
+def record_of(evidence: Evidence, artifact: Artifact) -> Recorded:
     """For a publication of the artifact's own commit."""
-    manifest, claims = artifact.manifest, publication.evidence.report.claims
-    roster, states = roster_of(claims)
+    manifest, claims = artifact.manifest, evidence.report.claims
+    summaries = summaries_of(claims)
+    roster = Roster(ids=[*summaries], wordings=[summary.wording for summary in summaries.values()])
     entry = Entry(
         commit=manifest.commit,
         run=manifest.run,
         produced_at=manifest.produced_at,
-        state=publication.evidence.state,
+        state=evidence.state,
         roster=hashlib.sha256(_roster_bytes(roster)).hexdigest(),
-        states=states,
+        states="".join(summary.letter for summary in summaries.values()),
+        withheld=[c.id for c in claims if c.withheld and c.state is not State.PROVEN] or None,
         flaky=[claim.id for claim in claims if claim.flaky],
     )
     return Recorded(f"{_prefix(manifest.commit)}{_run_name(artifact)}.json", entry, roster)
@@ -143,23 +122,3 @@ def _read_roster(branch: Branch, digest: str) -> Roster:
     if hashlib.sha256(data).hexdigest() != digest:
         raise Refused(f"{path}: it does not have the digest in its name.")
     return parse(Roster, data, path)
-
-
-def changes_between(span: CommitRange, earlier: tuple[Roster, str], later: tuple[Roster, str]) -> Changes:
-    before, after = (
-        {claim: pair for claim, *pair in zip(roster.ids, roster.wordings, letters, strict=True)}
-        for roster, letters in (earlier, later)
-    )
-    guarantees = {claim: letter for claim, (_, letter) in after.items() if letter.isupper()}
-    held = {claim for claim, (_, letter) in before.items() if letter in SUPPORTED.upper()}
-    lost = [claim for claim, letter in guarantees.items() if claim in held and letter not in SUPPORTED.upper()]
-    return Changes(
-        span=span,
-        added=[claim for claim in after if claim not in before],
-        removed=[claim for claim in before if claim not in after],
-        reworded=[claim for claim in after if claim in before and before[claim][0] != after[claim][0]],
-        withdrawn=[claim for claim, (_, letter) in before.items() if letter.isupper() and claim not in guarantees],
-        lost=lost,
-        broken=[claim for claim in lost if guarantees[claim] == "F"],
-        gained=[claim for claim, letter in guarantees.items() if claim not in held and letter in SUPPORTED.upper()],
-    )

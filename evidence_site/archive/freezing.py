@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from evidence_site.archive import releases, signing
-from evidence_site.assess.publishing import Publication, publish
+from evidence_site.assess.assessing import assessment_of, judge_for
+from evidence_site.assess.judge import Judge
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.choosing import Choice
-from evidence_site.model.archive import FrozenClaim, Release
+from evidence_site.model.archive import Release
 from evidence_site.model.artifact import Evidence
+from evidence_site.model.assessment import Assessment
 from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH, SIGN_OFFS_FOLDER
 from evidence_site.model.deciding import RULES_VERSION
@@ -37,19 +39,26 @@ In a clone of the repository, `evidence-site verify` does both, and derives the 
 """
 
 
+class AtItsCommit(NamedTuple):
+    """What a clean checkout of an artifact's commit makes of it."""
+
+    judge: Judge
+    artifact: Artifact
+    assessment: Assessment
+
+
 @contextmanager
-def published_at_its_commit(
-    git: Git, artifact: Artifact, *, lasting_as_of: date | None = None
-) -> Iterator[Publication]:
-    """What a clean checkout of the artifact's commit publishes. A release's must come out the same in any clone."""
-    with checked_out(git, artifact.manifest.commit, own_history_only=lasting_as_of is not None) as scratch:
-        workspace = Workspace(Checkout(scratch))
-        yield publish(workspace.as_of(lasting_as_of or workspace.today), Choice(artifact, doubts=artifact.doubts))
+def at_its_commit(git: Git, artifact: Artifact, day: date, *, lasting: bool) -> Iterator[AtItsCommit]:
+    """Sign-offs are judged as of `day`. What is `lasting`, as a release is, comes out the same in any clone."""
+    with checked_out(git, artifact.manifest.commit, own_history_only=lasting) as scratch:
+        choice = Choice(artifact, doubts=artifact.doubts)
+        judge = judge_for(Workspace(Checkout(scratch)).as_of(day), choice)
+        yield AtItsCommit(judge, artifact, assessment_of(judge, choice))
 
 
-def needs_more_history(publication: Publication) -> bool:
+def needs_more_history(judged: AtItsCommit) -> bool:
     """Whether a verdict rests on a commit that this clone may lack only because it is shallow."""
-    git, claims = publication.judge.workspace.git, publication.evidence.report.claims
+    git, claims = judged.judge.workspace.git, judged.assessment.evidence.report.claims
     commits = {route.execution.commit for claim in claims for route in claim.routes if route.execution}
     return git.is_shallow and git.known_commits(commits) != commits
 
@@ -72,37 +81,28 @@ def summary_of(evidence: Evidence) -> dict[str, Any]:
         "commit": evidence.published_commit,
         "state": evidence.state,
         "guarantees": totals_of(claim.state for claim in guarantees),
-        "qualified_guarantees": sum(claim.state is State.PROVEN and not claim.looks_green for claim in guarantees),
-        "claims": [FrozenClaim(id=c.id, claim=c.claim, status=c.status, state=c.state) for c in claims],
+        "qualified_guarantees": sum(claim.state is State.PROVEN and not claim.green for claim in guarantees),
+        "claims": releases.frozen_claims(claims),
     }
 
 
-def _is_private(workspace: Workspace, artifact: Artifact) -> bool:
-    claims, site = workspace.claims, workspace.config.site
-    unlisted = any(key not in site.fields for keys in claims.attributes.values() for key in keys)
-    written_breaks = any(claim.breaks for claim in claims.by_id.values())
-    return site.source or unlisted or written_breaks or artifact.challenges is not None
-
-
-def freeze(name: str, publication: Publication, rendered: dict[str, bytes], key: Path | None) -> tuple[Release, bytes]:
+def freeze(name: str, judged: AtItsCommit, rendered: dict[str, bytes], key: Path | None) -> tuple[Release, bytes]:
     """The release and its zip. `rendered` are the export and the matrix."""
-    assert publication.artifact is not None
-    workspace = publication.judge.workspace
+    workspace = judged.judge.workspace
     release = Release(
         name=name,
         frozen_at=now(),
         as_of=workspace.today,
         rules=RULES_VERSION,
         signed=key is not None,
-        private=_is_private(workspace, publication.artifact),
-        **summary_of(publication.evidence),
+        **summary_of(judged.assessment.evidence),
     )
     files = {
         releases.ABOUT: _ABOUT.format(name=name, commit=release.commit).encode(),
         releases.SUMMARY: release.to_json().encode(),
-        releases.EVIDENCE: publication.evidence_json,
+        releases.EVIDENCE: judged.assessment.evidence.to_json().encode(),
         **rendered,
-        **{releases.ARTIFACT_FOLDER + file: data for file, data in publication.artifact.folder_files.items()},
+        **{releases.ARTIFACT_FOLDER + file: data for file, data in judged.artifact.folder_files.items()},
         **terms_of(workspace),
     }
     files[releases.SUMS] = releases.sums_of(files)

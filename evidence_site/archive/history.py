@@ -1,263 +1,35 @@
-"""The entries along the presented commit's first parents. History is only shown, and moves no verdict."""
-
-import re
-from collections import defaultdict
-from functools import cached_property
-from itertools import pairwise
-from operator import itemgetter
-from typing import NamedTuple
+"""Reads the entries along HEAD's first parents from the archive's branch."""
 
 from evidence_site.archive.branch import Branch
-from evidence_site.archive.entries import (
-    SUPPORTED,
-    Recorded,
-    changes_between,
-    read_entries,
-    record_of,
-    with_place_among,
-)
-from evidence_site.assess.publishing import Publication
+from evidence_site.archive.entries import Recorded, read_entries, with_place_among
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.choosing import DEEPEN
-from evidence_site.model.archive import (
-    LETTERS,
-    QUALIFIED,
-    Changes,
-    ClaimHistory,
-    CommitRange,
-    HistoryAnswer,
-    Point,
-    wording_digest,
-)
-from evidence_site.model.errors import UnknownId
-from evidence_site.model.states import State
-
-RECENT_COMMITS = 20
-
-_ABSENT = "-"
-_FAILING = LETTERS[State.FAILING]
-_STATES = {letter: state for state, letter in LETTERS.items()} | {QUALIFIED: State.PROVEN}
-# Newest first, so a pass to the right of a failure came before it.
-_BREAK = re.compile(f"{_FAILING}[^{_FAILING}{SUPPORTED}]*[{SUPPORTED}]")
+from evidence_site.model.archive import HistoryAnswer
+from evidence_site.model.history import ArchivedRuns, History
+from evidence_site.project.git import Git
 
 
-class CommitMark(NamedTuple):
-    """One commit in a claim's strip. `state` is its newest run's, and None where nothing is known."""
-
-    commit: str
-    state: State | None
-    flaky: bool = False
-    reworded: bool = False
-    # Proven, but it must not look green.
-    qualified: bool = False
-
-
-def read_history(workspace: Workspace, publication: Publication | None = None) -> "History | None":
-    """None where this clone has no archive. A publication's own run counts, even before it has been archived."""
-    branch, head = Branch(workspace.git, workspace.config.ci.archive), workspace.checkout.head
+def read_runs(git: Git, name: str, head: str | None, own: Recorded | None = None) -> ArchivedRuns | None:
+    """None where this clone has no archive. The published run, `own`, counts even before it has been archived."""
+    branch = Branch(git, name)
     if not branch.tips:
         return None
-    commits = workspace.git.first_parents(head) if head else []
-    warnings = [f"Older entries are not seen. {DEEPEN}"] if workspace.git.is_shallow else []
+    commits = git.first_parents(head) if head else []
+    warnings = [f"Older entries are not seen. {DEEPEN}"] if git.is_shallow else []
     records = list(read_entries(branch, set(commits), warnings))
-    if publication and publication.artifact and publication.artifact.manifest.commit == head:
-        own = record_of(publication, publication.artifact)
-        if all(record.path != own.path for record in records):
-            records.append(with_place_among(branch.files, own))
-    return History(workspace, commits, records, warnings)
-
-
-def _guarantees(letters: str) -> dict[str, object]:
-    qualified = letters.count(QUALIFIED.upper())
-    totals = {state: letters.count(letter.upper()) for state, letter in LETTERS.items()}
-    totals[State.PROVEN] += qualified
-    return {"guarantees": totals, "qualified_guarantees": qualified}
-
-
-class History:
-    """Each claim's states are one string, a letter for each entry, so that thousands of claims cost little."""
-
-    def __init__(self, workspace: Workspace, commits: list[str], records: list[Recorded], warnings: list[str]) -> None:
-        self.branch = workspace.config.ci.archive
-        # On each unreadable entry, and on a shallow clone.
-        self.warnings = warnings
-        self._claims = workspace.claims.by_id
-        self._commits = commits
-        self._depths = {commit: depth for depth, commit in enumerate(commits)}
-        self._records = sorted(records, key=self._age, reverse=True)
-        self._at: dict[str, list[int]] = defaultdict(list)
-        for index, record in enumerate(self._records):
-            self._at[record.entry.commit].append(index)
-        self._strips: dict[tuple[object, ...], tuple[CommitMark, ...]] = {}
-
-    def _age(self, record: Recorded) -> tuple[object, ...]:
-        entry = record.entry
-        return -self._depths[entry.commit], entry.produced_at, entry.run.attempt if entry.run else 1, entry.sequence
-
-    # All claims
-
-    @cached_property
-    def trend(self) -> list[Point]:
-        """Every entry, newest first, with its guarantees by state."""
-        return [
-            point.model_copy(update=_guarantees(record.entry.states))
-            for point, record in zip(self._points, self._records, strict=True)
-        ]
-
-    @cached_property
-    def changes(self) -> Changes | None:
-        """From the previous commit that has an entry to the newest that has one."""
-        newest = [self._records[indexes[0]] for indexes in list(self._at.values())[:2]]
-        if len(newest) < 2:
-            return None
-        later, earlier = ((record.roster, record.entry.states) for record in newest)
-        return changes_between(CommitRange(after=newest[1].entry.commit, until=newest[0].entry.commit), earlier, later)
-
-    def answer(self, claim_id: str | None = None) -> HistoryAnswer:
-        if claim_id is None:
-            return HistoryAnswer(branch=self.branch, entries=self.trend, changes=self.changes, warnings=self.warnings)
-        summary, letters = self.claim(claim_id), self._letters(claim_id)
-        flaky, reworded = self._flaky_commits(claim_id, letters), self._rewordings.get(claim_id, ())
-        entries = [
-            point.model_copy(
-                update={
-                    "state": state,
-                    "qualified": letters[index] == QUALIFIED,
-                    "flaky": point.commit in flaky,
-                    "reworded": index in reworded,
-                }
-            )
-            for index, point in enumerate(self._points)
-            if (state := _STATES.get(letters[index]))
-        ]
-        return HistoryAnswer(branch=self.branch, claim=summary, entries=entries, warnings=self.warnings)
-
-    # One claim
-
-    def claim(self, claim_id: str) -> ClaimHistory:
-        """A claim that has been removed still has one."""
-        letters, points = self._letters(claim_id), self._points
-        reworded = self._rewordings.get(claim_id, [])
-        held = len(letters) - len(letters.lstrip(SUPPORTED)) if claim_id in self._worded_as_last_run else 0
-        held = min(held, reworded[0] + 1) if reworded else held
-        since = points[held - 1] if held else None
-        failed, broke = letters.find(_FAILING), None
-        for found in _BREAK.finditer(letters):
-            span = CommitRange(after=points[found.end() - 1].commit, until=points[found.start()].commit)
-            if span.after != span.until:
-                broke = span
-                break
-        return ClaimHistory(
-            id=claim_id,
-            runs=len(letters) - letters.count(_ABSENT),
-            holds_since=since,
-            gaps_since=self._gaps_since[since.commit] if since else 0,
-            last_failed=points[failed] if failed >= 0 else None,
-            broke=broke,
-            last_reworded=points[reworded[0]] if reworded else None,
-            flaky=len(self._flaky_commits(claim_id, letters)),
-        )
-
-    def strip(self, claim_id: str) -> tuple[CommitMark, ...]:
-        """The recent commits, newest first. Claims with the same past share one tuple, so it can key a cache."""
-        letters, (commits, entries) = self._letters(claim_id), self._recent
-        flaky = frozenset(self._flaky_commits(claim_id, letters).intersection(commits))
-        reworded = frozenset(self._points[i].commit for i in self._rewordings.get(claim_id, ()) if i < entries)
-        key = (letters[:entries], flaky, reworded)
-        if key not in self._strips:
-            newest = ((commit, letters[self._at[commit][0]] if commit in self._at else _ABSENT) for commit in commits)
-            self._strips[key] = tuple(
-                CommitMark(commit, _STATES.get(letter), commit in flaky, commit in reworded, letter == QUALIFIED)
-                for commit, letter in newest
-            )
-        return self._strips[key]
-
-    def _letters(self, claim_id: str) -> str:
-        if claim_id not in self._columns:
-            raise UnknownId("claim", claim_id, self._columns)
-        return self._matrix[self._columns[claim_id] :: len(self._columns) + 1]
-
-    def _flaky_commits(self, claim_id: str, letters: str) -> set[str]:
-        flaky = set(self._retried.get(claim_id, ()))
-        for commit, indexes in self._rerun.items() if _FAILING in letters else ():
-            runs = letters[indexes[0] : indexes[-1] + 1]
-            if _FAILING in runs and any(letter in runs for letter in SUPPORTED):
-                flaky.add(commit)
-        return flaky
-
-    # Worked out once
-
-    @cached_property
-    def _points(self) -> list[Point]:
-        depths = [-1, *(self._depths[record.entry.commit] for record in self._records)]
-        return [
-            Point(
-                commit=e.commit, produced_at=e.produced_at, run=e.run, publication=e.state, gap=max(at - newer - 1, 0)
-            )
-            for e, (newer, at) in zip((record.entry for record in self._records), pairwise(depths), strict=True)
-        ]
-
-    @cached_property
-    def _gaps_since(self) -> dict[str, int]:
-        return {commit: self._depths[commit] - newer for newer, commit in enumerate(self._at)}
-
-    @cached_property
-    def _recent(self) -> tuple[list[str], int]:
-        """The commits of a strip, which goes back no further than the archive, and how many entries they have."""
-        oldest = self._depths[self._records[-1].entry.commit] if self._records else -1
-        commits = self._commits[: min(RECENT_COMMITS, oldest + 1)]
-        return commits, sum(len(self._at.get(commit, ())) for commit in commits)
-
-    @cached_property
-    def _columns(self) -> dict[str, int]:
-        rosters = {record.entry.roster: record.roster.ids for record in self._records}
-        return {claim: column for column, claim in enumerate(sorted(set(self._claims).union(*rosters.values())))}
-
-    @cached_property
-    def _matrix(self) -> str:
-        """A row for each entry, in which every claim that ever was has the same column. One more ends the row."""
-        every, rows, ids = list(self._columns), list[str](), None
-        for record in self._records:
-            if record.roster.ids != ids:
-                ids = record.roster.ids
-                places = dict(zip(ids, range(len(ids)), strict=True))
-                pick = None if ids == every else itemgetter(*(places.get(claim, -1) for claim in every), -1)
-            letters = record.entry.states.lower() + _ABSENT
-            rows.append("".join(pick(letters)) if pick else letters)
-        return "".join(rows)
-
-    @cached_property
-    def _rewordings(self) -> dict[str, list[int]]:
-        """For each claim, the entries in which it is first worded anew, newest first."""
-        found = defaultdict(list)
-        for index, (later, earlier) in enumerate(pairwise(record.roster for record in self._records)):
-            if later is not earlier:
-                before = dict(zip(earlier.ids, earlier.wordings, strict=True))
-                for claim, wording in zip(later.ids, later.wordings, strict=True):
-                    if before.get(claim, wording) != wording:
-                        found[claim].append(index)
-        return found
-
-    @cached_property
-    def _worded_as_last_run(self) -> set[str]:
-        last = (pair for r in self._records[:1] for pair in zip(r.roster.ids, r.roster.wordings, strict=True))
-        return {c for c, wording in last if c in self._claims and wording_digest(self._claims[c].claim) == wording}
-
-    @cached_property
-    def _retried(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for record in self._records:
-            for claim in record.entry.flaky:
-                found[claim].append(record.entry.commit)
-        return found
-
-    @cached_property
-    def _rerun(self) -> dict[str, list[int]]:
-        return {commit: indexes for commit, indexes in self._at.items() if len(indexes) > 1}
+    if own and own.entry.commit == head and all(record.path != own.path for record in records):
+        records.append(with_place_among(branch.files, own))
+    return ArchivedRuns(
+        branch=name,
+        commits=commits,
+        entries=[record.entry for record in records],
+        rosters={record.entry.roster: record.roster for record in records},
+        warnings=warnings,
+    )
 
 
 def history_answer(workspace: Workspace, claim_id: str | None = None) -> HistoryAnswer:
-    found = read_history(workspace)
-    if found is None:
+    runs = read_runs(workspace.git, workspace.config.ci.archive, workspace.checkout.head)
+    if runs is None:
         raise Branch(workspace.git, workspace.config.ci.archive).missing()
-    return found.answer(claim_id)
+    return History(runs, {claim.id: claim.claim for claim in workspace.claims.by_id.values()}).answer(claim_id)

@@ -3,16 +3,19 @@
 import hashlib
 import io
 import zipfile
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
 
 from evidence_site.archive.branch import RELEASES, Branch
-from evidence_site.archive.entries import changes_between, parse, roster_of
-from evidence_site.catalog.workspace import Workspace
+from evidence_site.archive.entries import parse
 from evidence_site.ci.unpacking import read_zip
-from evidence_site.model.archive import Changes, CommitRange, Release
+from evidence_site.model.archive import CommitRange, FrozenClaim, Release, slug_of
+from evidence_site.model.artifact import Evidence
+from evidence_site.model.comparing import compare, summaries_of
 from evidence_site.model.errors import Refused
 from evidence_site.model.limits import MIB
+from evidence_site.model.site_data import Releases, SinceRelease, StoredRelease
+from evidence_site.model.verdicts import ClaimVerdict
+from evidence_site.project.git import Git
 
 SUMMARY, EVIDENCE, EXPORT, MATRIX = "release.json", "evidence.json", "evidence.html", "claims.csv"
 ABOUT = "README.txt"
@@ -22,32 +25,6 @@ ARTIFACT_FOLDER = "artifact/"
 REPOSITORY_FOLDER = "repository/"
 RELEASE_BYTES = 100 * MIB
 RELEASE_FILES = 50_000
-
-
-@dataclass
-class StoredRelease:
-    release: Release
-    # The zip, and the one-file export in it.
-    data: bytes
-    export: bytes
-    # Since the release before it.
-    changes: Changes | None = None
-
-    @property
-    def slug(self) -> str:
-        return slug_of(self.release.name)
-
-
-@dataclass
-class Releases:
-    newest_first: list[StoredRelease] = field(default_factory=list)
-    # On each that cannot be read.
-    warnings: list[str] = field(default_factory=list)
-
-
-def slug_of(name: str) -> str:
-    """Fit for a file's name."""
-    return name.replace("/", "-")
 
 
 def path_of(name: str) -> str:
@@ -95,8 +72,8 @@ def digest_faults(files: Mapping[str, bytes]) -> list[str]:
     return faults or [f"{SUMS} was altered."]
 
 
-def read_releases(workspace: Workspace) -> Releases:
-    branch, found = Branch(workspace.git, workspace.config.ci.archive), Releases()
+def read_releases(git: Git, name: str) -> Releases:
+    branch, found = Branch(git, name), Releases()
     for path in (path for path in branch.files if path.startswith(RELEASES)):
         try:
             data = branch.read(path, RELEASE_BYTES)
@@ -106,18 +83,39 @@ def read_releases(workspace: Workspace) -> Releases:
             release = parse(Release, files[SUMMARY], SUMMARY)
             if path != path_of(release.name):
                 raise Refused(f"it calls itself {release.name}.")
-            found.newest_first.append(StoredRelease(release, data, files[EXPORT]))
+            if release.rules == 1 and EVIDENCE in files:
+                # Its summary did not yet say which claims a remark withheld.
+                release.claims = frozen_claims(parse(Evidence, files[EVIDENCE], EVIDENCE).report.claims)
+            found.newest_first.append(StoredRelease(release=release, zip=data, export=files[EXPORT]))
         except Refused as error:
             found.warnings.append(f"The release {path} of {branch.name} is unreadable: {error}")
     # The clock tells only seconds, and of two releases in one the later has the longer history.
-    known = workspace.git.known_commits(stored.release.commit for stored in found.newest_first)
-    order = {commit: place for place, commit in enumerate(workspace.git.newest_first(known))}
+    known = git.known_commits(stored.release.commit for stored in found.newest_first)
+    order = {commit: place for place, commit in enumerate(git.newest_first(known))}
     found.newest_first.sort(key=lambda s: (s.release.frozen_at, -order.get(s.release.commit, 0)), reverse=True)
-    for later, earlier in zip(found.newest_first, found.newest_first[1:], strict=False):
-        later.changes = release_changes(earlier.release, later.release)
+    for place, later in enumerate(found.newest_first):
+        if earlier := nearest_release(git, later.release.commit, found.newest_first, before=place):
+            later.since = since_release(earlier, later.release.commit, later.release.claims)
     return found
 
 
-def release_changes(earlier: Release, later: Release) -> Changes:
-    span = CommitRange(after=earlier.commit, until=later.commit)
-    return changes_between(span, roster_of(earlier.claims), roster_of(later.claims))
+def nearest_release(git: Git, commit: str, stored: Sequence[StoredRelease], before: int = -1) -> Release | None:
+    """The release of this commit's nearest ancestor. Of its own releases, only those past `before` count."""
+    by_commit = {
+        one.release.commit: one.release
+        for place, one in reversed([*enumerate(stored)])
+        if one.release.commit != commit or place > before
+    }
+    ancestors = git.contained_in(commit, git.known_commits(by_commit)) if git.known_commits([commit]) else ()
+    return next((by_commit[ancestor] for ancestor in git.newest_first(ancestors)), None)
+
+
+def since_release(earlier: Release, commit: str, claims: Iterable[ClaimVerdict | FrozenClaim]) -> SinceRelease:
+    span = CommitRange(after=earlier.commit, until=commit)
+    return SinceRelease(name=earlier.name, changes=compare(span, summaries_of(earlier.claims), summaries_of(claims)))
+
+
+def frozen_claims(claims: Iterable[ClaimVerdict]) -> list[FrozenClaim]:
+    return [
+        FrozenClaim(id=c.id, claim=c.claim, status=c.status, state=c.state, withheld=c.withheld or None) for c in claims
+    ]

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from evidence_site.archive import releases, signing
 from evidence_site.archive.entries import parse
-from evidence_site.archive.freezing import needs_more_history, published_at_its_commit, summary_of, terms_of
-from evidence_site.assess.publishing import Publication
+from evidence_site.archive.freezing import AtItsCommit, at_its_commit, needs_more_history, summary_of, terms_of
 from evidence_site.ci.choosing import DEEPEN
 from evidence_site.ci.unpacking import artifact_of
 from evidence_site.model.archive import Release, Signature, Verification
@@ -21,7 +20,7 @@ from evidence_site.project.git import Git
 
 Files = Mapping[str, bytes]
 # The export and the matrix, by their names in a release.
-Render = Callable[[Publication], dict[str, bytes]]
+Render = Callable[[AtItsCommit], dict[str, bytes]]
 
 _REQUIRED = (releases.SUMMARY, releases.EVIDENCE, releases.EXPORT, releases.MATRIX)
 # What a verdict is, as against the sentences that explain it, which any version may word anew.
@@ -68,11 +67,11 @@ def _check_contents(found: Verification, files: Files, signers: str | None, git:
             f"Get it with `git fetch {git.remote} {release.commit}`."
         )
     else:
-        with published_at_its_commit(git, artifact, lasting_as_of=release.as_of) as publication:
-            if needs_more_history(publication):
+        with at_its_commit(git, artifact, release.as_of, lasting=True) as judged:
+            if needs_more_history(judged):
                 found.not_checked.append(f"The verdicts were not derived again. {DEEPEN}")
             else:
-                _check_against_commit(found, release, evidence, files, publication, render)
+                _check_against_commit(found, release, evidence, files, judged, render)
 
 
 def _check_signature(found: Verification, release: Release, files: Files, signers: str | None) -> None:
@@ -102,7 +101,10 @@ def _check_signature(found: Verification, release: Release, files: Files, signer
 
 
 def _disagreements(release: Release, evidence: Evidence, matrix: bytes) -> Iterator[str]:
-    if any(getattr(release, key) != value for key, value in summary_of(evidence).items()):
+    summary = summary_of(evidence)
+    for claim in summary["claims"] if release.rules == 1 else ():
+        claim.withheld = None
+    if any(getattr(release, key) != value for key, value in summary.items()):
         yield f"{releases.SUMMARY} and {releases.EVIDENCE} give different verdicts."
     # No cell is longer than its file.
     csv.field_size_limit(max(len(matrix), csv.field_size_limit()))
@@ -113,14 +115,14 @@ def _disagreements(release: Release, evidence: Evidence, matrix: bytes) -> Itera
 
 
 def _check_against_commit(
-    found: Verification, release: Release, evidence: Evidence, files: Files, publication: Publication, render: Render
+    found: Verification, release: Release, evidence: Evidence, files: Files, judged: AtItsCommit, render: Render
 ) -> None:
-    commit, terms = short(release.commit), terms_of(publication.judge.workspace)
+    commit, terms = short(release.commit), terms_of(judged.judge.workspace)
     kept = {name: data for name, data in files.items() if name.startswith(releases.REPOSITORY_FOLDER)}
     altered = [name for name in sorted({*kept, *terms}) if kept.get(name) != terms.get(name)]
     found.mismatches += (f"{name} is not as it is in the commit {commit}." for name in altered)
 
-    frozen, derived = _verdicts(evidence), _verdicts(publication.evidence)
+    frozen, derived = _verdicts(evidence), _verdicts(judged.assessment.evidence)
     differences = [
         f"{what} is {_shown(frozen.get(what))} in {releases.EVIDENCE}, and {_shown(derived.get(what))} derived again."
         for what in frozen | derived
@@ -136,8 +138,10 @@ def _check_against_commit(
         day = release.as_of
         found.checked.append(f"Derived again from the artifact at {commit}, as of {day}, the verdicts are the same.")
     if not found.mismatches:
-        others = [name for name, data in render(publication).items() if files[name] != data]
-        others += [releases.EVIDENCE] if files[releases.EVIDENCE] != publication.evidence_json else []
+        others = [name for name, data in render(judged).items() if files[name] != data]
+        others += (
+            [releases.EVIDENCE] if files[releases.EVIDENCE] != judged.assessment.evidence.to_json().encode() else []
+        )
         if others and found.signature is not Signature.ALLOWED:
             found.not_checked.append(
                 f"The wording of {', '.join(others)}: this version and clone would write other bytes. "

@@ -3,27 +3,29 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from evidence_site.assess.assessing import assessment_of
 from evidence_site.assess.changes import Comparer
 from evidence_site.assess.judge import Judge
 from evidence_site.assess.sources import UnclearedChanges
 from evidence_site.catalog.parts import FilePart
 from evidence_site.catalog.workspace import Workspace
+from evidence_site.ci.choosing import Choice
 from evidence_site.model import limits
 from evidence_site.model.branch import BranchDiff, ClaimChange
 from evidence_site.model.claims import Claim
 from evidence_site.model.errors import Missing, Refused
 from evidence_site.model.ledger import Execution, TestKey
 from evidence_site.model.paths import join_test, matches
-from evidence_site.model.report import ClaimVerdict
 from evidence_site.model.subjects import Route
+from evidence_site.model.verdicts import ClaimVerdict
 from evidence_site.model.words import few, short
 from evidence_site.project.checkout import Commit
 from evidence_site.project.ledger import read_ledger
 from evidence_site.project.outlines import outline_of
 
 
-def diff_branch(judge: Judge, base: str) -> BranchDiff:
-    workspace = judge.workspace
+def diff_branch(judge: Judge, choice: Choice | None, base: str) -> BranchDiff:
+    workspace, verdicts = judge.workspace, assessment_of(judge, choice).claims
     merge_base = _merge_base(workspace, base)
     (before, routes_before), after = _claims_at(workspace, merge_base), workspace.claims.by_id
     rows_before = _rows_at(workspace, merge_base)
@@ -37,7 +39,7 @@ def diff_branch(judge: Judge, base: str) -> BranchDiff:
         changed, observed, uncleared = branch.effects_on(routes)
         unwatched = _unwatched(routes_before[claim_id], routes) if old and new else []
         touched = bool(changed) or not old
-        new_skips = _new_skips(judge.claims[claim_id], rows_before, touched=touched) if new else []
+        new_skips = _new_skips(verdicts[claim_id], rows_before, touched=touched) if new else []
         if old and new:
             if old.claim != new.claim:
                 reworded.append(claim_id)
@@ -59,17 +61,17 @@ def diff_branch(judge: Judge, base: str) -> BranchDiff:
             before=old.claim if old else None,
             after=new.claim if new else None,
             status=(new or before[claim_id]).status,
-            state=judge.claims[claim_id].state if new else None,
+            state=verdicts[claim_id].state if new else None,
             changed=changed,
             observed=observed or None,
             uncleared=uncleared[: limits.UNCLEARED_PATHS] or None,
             alerts=alerts,
             new_skips=new_skips or None,
-            remarks=judge.claims[claim_id].remarks or None if new else None,
+            remarks=verdicts[claim_id].remarks or None if new else None,
         )
 
     added = [claim_id for claim_id in after if claim_id not in before]
-    to_prove = (route for claim_id in [*added, *affected] for route in judge.claims[claim_id].routes)
+    to_prove = (route for claim_id in [*added, *affected] for route in verdicts[claim_id].routes)
     return BranchDiff(
         base=base,
         merge_base=merge_base,

@@ -36,8 +36,7 @@ class FactFinder:
         self.recordings = Recordings(
             {**((records.ledger and records.ledger.recordings) or {}), **self.sign_offs.recordings}
         )
-        passes = (row.commit for row in self.rows.values() if row.outcome is Outcome.PASS or row.unmatched)
-        self.comparer = Comparer(workspace, passes, at_head=records.at_head)
+        self.comparer = Comparer(workspace, (row.commit for row in self.rows.values()), at_head=records.at_head)
         self._uncleared_changes = cache(self._uncleared_among)
         self._digest_matches: dict[tuple[str, str], bool] = {}
         self._outside_failures: dict[TestKey, list[Execution]] = defaultdict(list)

@@ -28,7 +28,8 @@ from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
 from evidence_site.model.runs import RunRecord, Stamp
 from evidence_site.model.sign_offs import SignOff
 from evidence_site.model.strength import ChallengeAnswer, Challenges
-from evidence_site.model.subjects import SubjectIndex, SubjectsFile, SubjectVerdict
+from evidence_site.model.subjects import SubjectIndex, SubjectsFile
+from evidence_site.model.verdicts import SubjectVerdict
 from evidence_site.model.words import cut
 from evidence_site.runners.formats.own_cases import CasesReport
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from evidence_site.catalog.headers import Mention, mentions
 from evidence_site.catalog.routes import route_to
+from evidence_site.model.claims import COMPONENT_MARK
 from evidence_site.model.config import Config
 from evidence_site.model.errors import Problem, Problems, nearest
 from evidence_site.model.paths import join_test, matches, split_test
@@ -52,7 +53,11 @@ def build_subjects(
     for claim in claims.by_id.values():
         place = claims.places[claim.id]
         graph.add(
-            Subject(Kind.CLAIM, claim.id, place.file, place.line, claim.claim, claim.status, routes=routes[claim.id])
+            Subject(
+                *(Kind.CLAIM, claim.id, place.file, place.line, claim.claim, claim.status),
+                routes=routes[claim.id],
+                members=[*map(Kind.CLAIM.key, claim.rests_on)],
+            )
         )
     in_dialect = load_majordomus_subjects(snapshot) if config.dialect else []
     for declared in [*in_dialect, *load_subjects(snapshot, config)]:
@@ -197,6 +202,8 @@ class _Graph:
             set(subject.routes), key=lambda r: (_VIA_ORDER.index(r.via), join_test(r.path or "", r.case))
         )
         for key in subject.members:
+            if key.removeprefix("claim:").partition(COMPONENT_MARK)[0] in self.config.components:
+                continue
             if key not in self.subjects:
                 hint = "".join(f" Did you mean {match}?" for match in self._nearest(key)[:1])
                 found("unresolved_reference", f"{key} resolves to nothing.{hint}")
@@ -209,5 +216,10 @@ class _Graph:
             found("feature_without_evidence", message, error=subject.status == "stable")
 
     def _reaches_a_test(self, subject: Subject) -> bool:
-        members = (self.subjects[key] for key in subject.members if key in self.subjects)
-        return any(route.runner for route in subject.routes) or any(map(self._reaches_a_test, members))
+        waiting, seen = [subject], set[str]()
+        for part in waiting:
+            if any(route.runner for route in part.routes) or any(COMPONENT_MARK in key for key in part.members):
+                return True
+            waiting += (self.subjects[key] for key in part.members if key in self.subjects and key not in seen)
+            seen.update(part.members)
+        return False

@@ -1,10 +1,13 @@
 """A CI artifact's folder. Nothing in it is trusted before it has been checked."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 
-from evidence_site.catalog.schemas import check_against_schema
+from pydantic import ValidationError
+
 from evidence_site.model import limits
 from evidence_site.model.artifact import (
     CASES,
@@ -56,6 +59,12 @@ class Artifact:
         return not self.manifest.absent
 
     @property
+    def day(self) -> date | None:
+        with suppress(ValueError):
+            return date.fromisoformat(self.manifest.produced_at[:10])
+        return None
+
+    @property
     def folder_files(self) -> dict[str, bytes]:
         return self.files | ({DOUBTS: DoubtsFile(doubts=self.doubts).to_json().encode()} if self.doubts else {})
 
@@ -104,6 +113,11 @@ def _read_file(folder: Path, name: str) -> bytes:
 
 
 def _parse(model: type[Model], data: bytes, name: str) -> Model:
+    """Validated once, and strictly, so that "1" is not taken for 1. The slower ways say what is wrong."""
+    with suppress(ValidationError):
+        return model.model_validate_json(data, strict=True)
+    from evidence_site.catalog.schemas import check_against_schema
+
     document = parse_json(decode(data, name), name)
     parsed = validate_stored(model, document, name)
     check_against_schema(model, document, name)

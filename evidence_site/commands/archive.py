@@ -7,7 +7,7 @@ import click
 
 from evidence_site.archive.branch import append
 from evidence_site.archive.entries import ENTRIES, files_of, record_of
-from evidence_site.archive.freezing import published_at_its_commit
+from evidence_site.archive.freezing import at_its_commit
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.choosing import artifact_folders, local_candidates
@@ -46,8 +46,8 @@ def _archive(workspace: Workspace, folders: Sequence[Path], *, push: bool) -> Ar
         if not git.known_commits([commit]):
             fetch = "git fetch --unshallow" if git.is_shallow else f"git fetch {git.remote}"
             raise Missing(f"An artifact is of {short(commit)}, which this clone lacks. Run `{fetch}`, then try again.")
-        with published_at_its_commit(git, artifact) as publication:
-            records.append(record_of(publication, artifact))
+        with at_its_commit(git, artifact, artifact.day or workspace.today, lasting=False) as judged:
+            records.append(record_of(judged.assessment.evidence, artifact))
     commits = list(dict.fromkeys(record.entry.commit for record in records))
     message = f"Archive the run of {few([short(commit) for commit in commits])}"
     new = append(git, name, lambda branch: files_of(branch, records), message, push=push)

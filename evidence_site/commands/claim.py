@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from evidence_site.assess import asking
+from evidence_site.assess.asking import Asked
 from evidence_site.commands._options import (
     examples,
     format_option,
@@ -25,5 +25,5 @@ from evidence_site.render.report_text import claim_lines
 @repo_option
 def claim(claim_id: str, folders: tuple[Path, ...], presented: str | None, output: str) -> None:
     """Say what proves one claim, what changed, and how to rerun it."""
-    found = asking.claim(open_workspace(), claim_id, asking.Asked(presented, folders, warn=warn))
+    found = Asked(presented, folders, warn=warn).assess(open_workspace()).claim(claim_id)
     answer(output, found, claim_lines(found))

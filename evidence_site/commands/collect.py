@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from evidence_site.assess.assessing import tracked_report
 from evidence_site.assess.judge import Judge
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci import artifact
@@ -29,6 +30,7 @@ from evidence_site.model.artifact import (
 from evidence_site.model.base import digest_of
 from evidence_site.model.errors import EvidenceError
 from evidence_site.model.ledger import Ledger
+from evidence_site.model.redacting import without_diffs
 from evidence_site.model.runs import Absent, RunRecord
 from evidence_site.model.states import Origin
 from evidence_site.model.strength import CHALLENGES_NAME, Challenges
@@ -134,12 +136,13 @@ def _collect(
     record.absent += (Absent(producer=producer, reason="a report was refused") for producer in unlisted)
     manifest = _manifest(workspace, record, gathering.refused)
 
+    report = without_diffs(tracked_report(judge))
     files = {
-        REPORT: judge.report.without_source().to_json(),
-        REPORT_TEXT: click.unstyle("\n".join(report_lines(judge.report))) + "\n",
-        RECORD: RecordFile(run_record=record).to_json(),
+        REPORT: report.to_json(compact=True),
+        REPORT_TEXT: click.unstyle("\n".join(report_lines(report))) + "\n",
+        RECORD: RecordFile(run_record=record).to_json(compact=True),
         LEDGER: ledger_json(ledger),
-        CASES: CasesFile(cases=list(recording.case_results())).to_json(),
+        CASES: CasesFile(cases=list(recording.case_results())).to_json(compact=True),
     }
     if gathering.challenges:
         files[CHALLENGES_NAME] = Challenges.merged(gathering.challenges).to_json()

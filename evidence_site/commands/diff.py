@@ -21,5 +21,5 @@ def diff(base: str, folders: tuple[Path, ...], output: str) -> None:
 
     It compares the merge base of BASE and HEAD with the working tree.
     """
-    found = diff_branch(Asked(artifacts=folders, warn=warn).judge(open_workspace()), base)
+    found = diff_branch(*Asked(artifacts=folders, warn=warn).judge(open_workspace()), base)
     answer(output, found, branch_markdown(found) if output == "markdown" else branch_lines(found))

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from evidence_site.assess.publishing import check_not_run_limit, publish
+from evidence_site.assess.assessing import assessment_of, judge_for
+from evidence_site.assess.publication import check_not_run_limit
 from evidence_site.catalog.misnamed import misnamings
 from evidence_site.catalog.subject_index import index_drift, write_index
 from evidence_site.catalog.workspace import Workspace
@@ -24,12 +25,12 @@ from evidence_site.model.site_marks import EXPORT_MARK, SITE_FOLDER
 from evidence_site.model.subjects import IndexCheck
 from evidence_site.project.files import read_bytes
 from evidence_site.project.generated import bears
+from evidence_site.publish.gathering import gather, site_of
+from evidence_site.publish.writing import write_site
 from evidence_site.record.output_paths import check_folder
 from evidence_site.render.annotations import annotation, report_annotations
 from evidence_site.render.job_summary import publication_summary
 from evidence_site.render.report_text import summary_lines
-from evidence_site.render.site.build import Site
-from evidence_site.render.site.writing import write_site
 from evidence_site.render.terminal import heading, plain
 
 
@@ -141,16 +142,17 @@ def generate_site(workspace: Workspace, request: SiteRequest, warn: Callable[[st
     choice = request.fetch(workspace) if request.fetch else None
     if request.folders:
         choice = choose(workspace.checkout, *local_candidates(request.folders))
-    publication = publish(workspace, choice, request.presented)
-    evidence = publication.evidence
+    judge = judge_for(workspace, choice, request.presented)
+    assessment = assessment_of(judge, choice)
+    evidence = assessment.evidence
     unavailable = choice is not None and not evidence.available
     for remark in [f"the site is UNAVAILABLE. {evidence.reason}"] if unavailable else evidence.passed_over:
         warn(remark)
-    check_not_run_limit(publication)
+    check_not_run_limit(workspace, evidence.report)
 
     source = workspace.config.site.source if request.source is None else request.source
-    site = Site(publication, source=source, archive=True)
-    overview = write_site(site, out, workspace.root / SITE_DATA_PATH, export)
+    site = site_of(gather(judge, choice.artifact if choice else None, assessment, source=source, archive=True))
+    overview = write_site(site, workspace.root, out, workspace.root / SITE_DATA_PATH, export)
     for mistake in site.mistakes:
         warn(mistake)
     # In CI nobody would commit the index, and a later `--check` would pass on the rewritten file.

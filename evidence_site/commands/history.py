@@ -2,9 +2,10 @@
 
 import click
 
-from evidence_site.archive.history import RECENT_COMMITS, history_answer
+from evidence_site.archive.history import history_answer
 from evidence_site.commands._options import examples, format_option, open_workspace, repo_option
 from evidence_site.commands._output import answer, warn
+from evidence_site.model.history import RECENT_COMMITS
 from evidence_site.render.archive_text import history_lines
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from evidence_site.assess import asking
+from evidence_site.assess.asking import Asked
 from evidence_site.commands._options import (
     examples,
     format_option,
@@ -28,5 +28,5 @@ def proves(test: str, folders: tuple[Path, ...], presented: str | None, output: 
 
     TEST is an identity, or a path from the repository's root.
     """
-    found = asking.proves(open_workspace(), test, asking.Asked(presented, folders, warn=warn))
+    found = Asked(presented, folders, warn=warn).assess(open_workspace()).test(test)
     answer(output, found, test_lines(found))

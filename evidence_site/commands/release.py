@@ -8,8 +8,7 @@ import click
 
 from evidence_site.archive import releases
 from evidence_site.archive.branch import Branch, append
-from evidence_site.archive.freezing import freeze, needs_more_history, published_at_its_commit
-from evidence_site.assess.publishing import Publication
+from evidence_site.archive.freezing import AtItsCommit, at_its_commit, freeze, needs_more_history
 from evidence_site.assess.run_records import judge_with_run
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact
@@ -17,11 +16,12 @@ from evidence_site.ci.choosing import DEEPEN, artifact_files, choose, local_cand
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option
 from evidence_site.commands._output import answer
 from evidence_site.commands.archive import push_option, read_artifacts
-from evidence_site.model.archive import NAME_LENGTH, RELEASE_NAME, Release
+from evidence_site.model.archive import NAME_LENGTH, RELEASE_NAME, Release, slug_of
 from evidence_site.model.errors import Missing, Refused
 from evidence_site.model.limits import MIB
 from evidence_site.model.words import few, short
 from evidence_site.project.files import write_atomically
+from evidence_site.publish.gathering import gather
 from evidence_site.render.archive_text import release_lines
 from evidence_site.render.site.build import Site
 
@@ -56,10 +56,10 @@ def _release(
         raise Refused(f"{out} exists already, so it is left alone. Name another file.")
     _require_unused(Branch(git, branch_name), name)
     artifact = _artifact_of_head(workspace, folder)
-    with published_at_its_commit(git, artifact, lasting_as_of=workspace.today) as publication:
-        if needs_more_history(publication):
+    with at_its_commit(git, artifact, workspace.today, lasting=True) as judged:
+        if needs_more_history(judged):
             raise Missing(f"A verdict rests on an earlier commit, so nothing was released. {DEEPEN}")
-        frozen, data = freeze(name, publication, export_and_matrix(publication), key)
+        frozen, data = freeze(name, judged, export_and_matrix(judged), key)
     if len(data) > releases.RELEASE_BYTES:
         raise Refused(f"The release is past the limit of {releases.RELEASE_BYTES // MIB} MiB. Attach smaller files.")
 
@@ -81,7 +81,7 @@ def _release(
 
 def _require_unused(branch: Branch, name: str) -> None:
     # Names that differ only so would be one file on some disks.
-    taken = {slug.casefold(): slug for slug in releases.names_in(branch)}.get(releases.slug_of(name).casefold())
+    taken = {slug.casefold(): slug for slug in releases.names_in(branch)}.get(slug_of(name).casefold())
     if taken:
         raise Refused(f"{branch.name} has a release {taken} already, and none is ever replaced. Use another name.")
 
@@ -103,6 +103,6 @@ def _artifact_of_head(workspace: Workspace, folder: Path) -> Artifact:
     return replace(choice.artifact, doubts=choice.doubts)
 
 
-def export_and_matrix(publication: Publication) -> dict[str, bytes]:
-    site = Site(publication, source=publication.judge.workspace.config.site.source)
+def export_and_matrix(judged: AtItsCommit) -> dict[str, bytes]:
+    site = Site(gather(*judged, source=judged.judge.workspace.config.site.source))
     return {releases.EXPORT: site.export, releases.MATRIX: site.read("claims.csv") or b""}

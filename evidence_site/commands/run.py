@@ -9,7 +9,6 @@ from typing import Literal
 import click
 
 from evidence_site.assess.judge import Judge
-from evidence_site.assess.questions import is_needed
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option
 from evidence_site.commands._output import answer, note, warn
@@ -128,7 +127,7 @@ def select(workspace: Workspace, runners: Sequence[str], voice: Voice, *, needed
     named = {key for key in workspace.named_tests if key.runner in names}
     packages = {name: measure_packages(workspace, workspace.runners.by_name[name]) for name in names}
     absent = {key for key in named if key.path not in workspace.checkout.files}
-    wanted = {key for key in named - absent if is_needed(judge, key, packages[key.runner])}
+    wanted = {key for key in named - absent if judge.is_needed(key, packages[key.runner])}
     current = sorted(named - absent - wanted)
     # Running them again would not find them.
     misnamed = {key for key in wanted if judge.misnaming(workspace.named_tests[key][0])}

@@ -6,7 +6,7 @@ from contextlib import suppress
 import click
 
 from evidence_site.commands._options import examples, open_workspace, repo_option
-from evidence_site.commands._output import note
+from evidence_site.commands._output import note, warn
 from evidence_site.server.web import serving
 
 
@@ -20,6 +20,6 @@ def serve(port: int) -> None:
     """
     # A plain `kill` is an orderly stop too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), serving(open_workspace().root, port) as server:
+    with suppress(KeyboardInterrupt), serving(open_workspace().root, port, warn) as server:
         note(f"Serving {server.address}/evidence/ and {server.address}/api/v1/evidence. Stop with Ctrl+C.")
         server.serve_forever()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from evidence_site.assess import asking
+from evidence_site.assess.asking import Asked
 from evidence_site.commands._options import (
     examples,
     format_option,
@@ -51,8 +51,15 @@ def show(
     workspace = open_workspace()
     for status in set(statuses) - workspace.claims.statuses.keys():
         raise click.BadParameter(f"{status!r}. {suggest(status, workspace.claims.statuses)}", param_hint="--status")
-    asked = asking.Asked(presented, folders, Tree(presented_tree), warn)
-    report = asking.show(workspace, asked, states=states, statuses=statuses, only_findings=findings)
+    assessment = Asked(presented, folders, Tree(presented_tree), warn).assess(workspace)
+    listed = [
+        claim
+        for claim in assessment.report.claims
+        if (not states or claim.state in states)
+        and (not statuses or claim.status in statuses)
+        and (not findings or (claim.guaranteed and not claim.supported))
+    ]
+    report = assessment.report.model_copy(update={"claims": listed})
     answer(output, report, report_lines(report))
-    if check and report.findings:
+    if check and (report.findings or assessment.doubts):
         raise SystemExit(EXIT_FINDING)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from evidence_site.assess import asking
+from evidence_site.assess.asking import Asked
 from evidence_site.commands._options import (
     examples,
     format_option,
@@ -28,5 +28,5 @@ def subject(key: str, folders: tuple[Path, ...], presented: str | None, output: 
 
     KEY is KIND:ID, where KIND is claim, rule, command, capability, mcp, use_case or feature.
     """
-    found = asking.subject(open_workspace(), key, asking.Asked(presented, folders, warn=warn))
+    found = Asked(presented, folders, warn=warn).assess(open_workspace()).subject(key)
     answer(output, found, subject_lines(found))

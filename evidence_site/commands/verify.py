@@ -11,7 +11,7 @@ from evidence_site.catalog.workspace import Workspace
 from evidence_site.commands._options import FILE, examples, format_option, repo_folder, repo_option
 from evidence_site.commands._output import answer
 from evidence_site.commands.release import export_and_matrix
-from evidence_site.model.archive import Verification
+from evidence_site.model.archive import Verification, slug_of
 from evidence_site.model.errors import EXIT_FINDING, Missing, Refused, UnknownId
 from evidence_site.project.files import read_bytes
 from evidence_site.project.git import Git
@@ -53,7 +53,7 @@ def _verify(folder: Path, name_or_zip: str, signers_file: Path | None) -> Verifi
     except Refused as error:
         return Verification(mismatches=[f"{name_or_zip}: {error}"])
     found = verifying.verify(files, signers, git, export_and_matrix)
-    if name and found.name and releases.slug_of(found.name) != releases.slug_of(name):
+    if name and found.name and slug_of(found.name) != slug_of(name):
         found.mismatches.append(f"It is stored as {name}, and calls itself {found.name}.")
         found.passed = False
     return found

@@ -59,6 +59,7 @@ class Entry(Stored):
         + f", {QUALIFIED} proven but not shown as green",
     )
     flaky: list[str] = Field(default_factory=list, description="The claims whose test passed only on a retry.")
+    withheld: list[str] | None = Field(default=None, description="Those `inputs_unchanged` that a remark withholds.")
 
 
 class Archived(Document):
@@ -107,6 +108,14 @@ class ClaimHistory(Document):
     flaky: int = Field(description="Commits at which it both failed and passed, or passed only on a retry.")
 
 
+class StateChange(Document):
+    id: str
+    before: State
+    after: State
+    was_withheld: bool = Field(description="A remark kept the earlier state from supporting it.")
+    withheld: bool
+
+
 class Changes(Document):
     """From one entry or release to a later one."""
 
@@ -118,6 +127,7 @@ class Changes(Document):
     lost: list[str] = Field(description="Guarantees that were supported, and are not.")
     broken: list[str] = Field(description="Those of the lost that are failing.")
     gained: list[str] = Field(description="Guarantees that are supported, and were not or were no guarantees.")
+    changed: list[StateChange] = Field(description="Claims of any status whose state or green changed.")
 
 
 class HistoryAnswer(Document):
@@ -134,6 +144,7 @@ class FrozenClaim(Stored):
     claim: str
     status: str
     state: State
+    withheld: bool | None = Field(default=None, description="A remark kept the state from supporting it.")
 
 
 class Release(Stored):
@@ -146,7 +157,6 @@ class Release(Stored):
     as_of: date = Field(description="The day by which sign-offs were judged.")
     rules: int = Field(ge=1, description="The version of the rules that judged it.")
     signed: bool
-    private: bool = Field(description="It holds lines of source, or claims' own keys that `site.fields` does not list.")
     state: PublicationState
     guarantees: dict[State, int]
     qualified_guarantees: int = Field(description=_QUALIFIED_GUARANTEES)
@@ -175,3 +185,8 @@ class Verification(Document):
     not_checked: list[str] = Field(default_factory=list)
     rejudged: list[str] = Field(default_factory=list, description="What later rules judge differently.")
     mismatches: list[str] = Field(default_factory=list)
+
+
+def slug_of(name: str) -> str:
+    """Fit for a file's name."""
+    return name.replace("/", "-")

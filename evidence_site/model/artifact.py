@@ -11,7 +11,7 @@ from evidence_site.model.ledger import CiRun
 from evidence_site.model.report import Report
 from evidence_site.model.runs import CaseResult, RunRecord, RunTotals, Stamp
 from evidence_site.model.states import Tree
-from evidence_site.model.subjects import SubjectVerdict
+from evidence_site.model.verdicts import SubjectVerdict
 
 MANIFEST, RECORD, LEDGER, CASES = "manifest.json", "record.json", "ledger.json", "cases.json"
 REPORT, REPORT_TEXT, COVERAGE_FILE = "report.json", "report.txt", "coverage.json"

@@ -14,8 +14,8 @@ class Document(BaseModel):
     # Building a validator on first use keeps a command from paying for models that it never touches.
     model_config = ConfigDict(defer_build=True, validate_by_name=True, serialize_by_alias=True)
 
-    def to_json(self) -> str:
-        return self.model_dump_json(indent=2, exclude_none=True) + "\n"
+    def to_json(self, *, compact: bool = False) -> str:
+        return self.model_dump_json(indent=None if compact else 2, exclude_none=True) + "\n"
 
 
 class Stored(Document):

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from evidence_site.model.base import Document
-from evidence_site.model.report import Remark
 from evidence_site.model.states import State
+from evidence_site.model.verdicts import Remark
 
 
 class ClaimChange(Document):

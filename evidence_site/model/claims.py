@@ -18,6 +18,8 @@ STATUS_MEANINGS = {
     REJECTED: "Considered and turned down.",
 }
 _SWITCHES = {"true": True, "yes": True, "false": False, "no": False}
+# Between a component's name and the id of a claim in it.
+COMPONENT_MARK = "/"
 ID = re.compile(r"\w[\w.-]*")
 
 
@@ -64,6 +66,7 @@ class Claim(UserWritten):
     source: RepoPaths = ()
     implementation: RepoPaths = ()
     test: TestPaths = ()
+    rests_on: Names = ()
     note: str = ""
     responsibility: str = ""
     tags: Names = ()

@@ -1,8 +1,8 @@
 """`evidence.toml`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from evidence_site.model.base import Names, RepoPath, RepoPaths, UserWritten
 
@@ -63,6 +63,19 @@ class RunnerConfig(UserWritten):
     timeout: Annotated[float, Field(gt=0, strict=True)] | None = None
 
 
+class ComponentConfig(UserWritten):
+    path: RepoPath | None = None
+    release: RepoPath | None = None
+    signers: RepoPath | None = None
+    source: Switch = False
+
+    @model_validator(mode="after")
+    def _has_one_place(self) -> Self:
+        if (self.path is None) == (self.release is None):
+            raise ValueError("a component needs either `path`, for a submodule, or `release`, for a zip")
+        return self
+
+
 class Config(UserWritten):
     title: str | None = None
     dialect: Literal["majordomus"] | None = None
@@ -74,6 +87,7 @@ class Config(UserWritten):
     site: SiteConfig = Field(default_factory=SiteConfig)
     ci: CiConfig = Field(default_factory=CiConfig)
     runners: dict[str, RunnerConfig] | None = None
+    components: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], ComponentConfig] = Field(default_factory=dict)
 
     @property
     def allows_skips(self) -> bool:

@@ -89,5 +89,5 @@ class ReceiptAnswer(Document):
     other_failures: list[str]
     cases: list[ComparedCase]
 
-    def to_json(self) -> str:
+    def to_json(self, *, compact: bool = False) -> str:
         return self.model_dump_json(indent=2) + "\n"

@@ -1,104 +1,17 @@
 """The report, and the answers about one claim or test. Every surface presents these."""
 
 from datetime import date
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic import Field
 
 from evidence_site.model.base import Document
 from evidence_site.model.ledger import Execution
-from evidence_site.model.sign_offs import SignedOff
+from evidence_site.model.specs import Standing
 from evidence_site.model.states import State, Tree
-from evidence_site.model.strength import Strength, StrengthKind
+from evidence_site.model.verdicts import ClaimVerdict, MemberVerdict
 
 WORKING_TREE = "working_tree"
-
-
-class ReachSummary(Document):
-    """What a test was seen to use. Only the answer about one claim has the lists."""
-
-    complete: bool = Field(description="Reads, folder listings and child processes were all watched.")
-    file_count: int
-    function_count: int | None = Field(default=None, description="Absent where the runner sees only files.")
-    files: list[str] | None = None
-    functions: list[str] | None = Field(default=None, description="Null where the runner sees only files.")
-    listed: list[str] | None = Field(default=None, description="Folders whose entries it listed.")
-
-    @model_serializer(mode="wrap")
-    def _with_null_functions(self, serialized: SerializerFunctionWrapHandler) -> Any:
-        return serialized(self) if self.files is None else serialized(self) | {"functions": self.functions}
-
-
-class RouteVerdict(Document):
-    """One test of a claim or subject, judged."""
-
-    via: str
-    test: str | None = None
-    path: str | None = None
-    case: str | None = None
-    state: State
-    row: int = Field(description="The row of the table of states that decided.")
-    reason: str = Field(description="Why, as a word. Later releases may add words.")
-    current: bool
-    detail: str
-    changed: list[str] = Field(description="Inputs that changed since the run.")
-    changed_total: int | None = Field(default=None, description="All paths that changed, inputs or not.")
-    uncommitted: list[str] | None = Field(default=None, description="Those of `changed` that are not committed.")
-    observed: list[str] | None = Field(default=None, description="Those of `changed` that only its reach names.")
-    uncleared: list[str] | None = Field(
-        default=None, description="In the answer about one claim: changed sources that keep it from being current."
-    )
-    reach: ReachSummary | None = None
-    linked_at: int | None = Field(default=None, description="The line of the comment that links it to the claim.")
-    sign_off: SignedOff | None = None
-    execution: Execution | None = None
-    capped_by: Execution | None = None
-    reproduce: str | None = Field(default=None, description="The runner's command for this test alone.")
-    remedy: str | None = Field(default=None, description="What would settle it; absent when it is proven.")
-
-
-class Remark(Document):
-    """Stands beside a claim's state, wherever that is shown."""
-
-    kind: str
-    text: str = Field(description="A few words, for a list or a badge.")
-    detail: str
-    withholds_green: bool = False
-    expires: date | None = Field(default=None, description="The last day on which the state holds.")
-
-
-class ClaimVerdict(Document):
-    """`test`, `test_path`, `execution`, `detail` and `reproduce` are those of the route that decided."""
-
-    id: str
-    claim: str
-    status: str
-    source: str | list[str] | None = None
-    implementation: str | list[str] | None = None
-    test_path: str | None = None
-    test: str | None = None
-    state: State
-    meaning: str
-    current: bool
-    execution: Execution | None = None
-    changed: list[str]
-    detail: str
-    reproduce: str | None = None
-    remedy: str | None = None
-    flaky: bool
-    note: str | None = None
-    responsibility: str | None = None
-    tags: list[str]
-    file: str
-    line: int
-    routes: list[RouteVerdict]
-    strength: Strength = Field(default_factory=lambda: Strength(kind=StrengthKind.UNCHALLENGED))
-    remarks: list[Remark] = Field(default_factory=list)
-    fields: dict[str, str] | None = Field(default=None, description="Its `x-` keys that `site.fields` lists.")
-
-    @property
-    def looks_green(self) -> bool:
-        return self.state is State.PROVEN and not any(remark.withholds_green for remark in self.remarks)
 
 
 class Finding(Document):
@@ -135,6 +48,16 @@ class Examined(Document):
     excluded: list[str] = Field(default_factory=list)
 
 
+class ComponentVerdict(Document):
+    """Another repository whose claims this one's may rest on."""
+
+    name: str
+    commit: str | None = None
+    evidence: str = Field(description="Where its verdicts come from, in a few words.")
+    problem: str | None = Field(default=None, description="Why nothing is known of its claims.")
+    claims: list[ClaimVerdict] = Field(default_factory=list, description="Each id starts with `NAME/`.")
+
+
 class Report(Document):
     version: Literal[1] = 1
     head: str | None = None
@@ -144,26 +67,27 @@ class Report(Document):
     subject: Examined
     claims: list[ClaimVerdict]
     totals: dict[State, int]
+    withheld: int = Field(default=0, description="How many of the `proven` claims are not green.")
     findings: list[Finding]
+    requirements: dict[Standing, int] | None = Field(default=None, description="The specifications' `must`s.")
+    components: list[ComponentVerdict] | None = None
     as_of: date | None = Field(default=None, description="The day that was judged, if anything can expire.")
     unclaimed_failures: list[str] = Field(default_factory=list, description="Failing tests that no claim names.")
 
-    def without_source(self) -> "Report":
-        """A surviving break's diff quotes the code."""
-        claims = [
-            claim.model_copy(update={"strength": claim.strength.without_source()})
-            if claim.strength.tried or claim.strength.inconclusive
-            else claim
-            for claim in self.claims
-        ]
-        return self.model_copy(update={"claims": claims})
+    @property
+    def open_requirements(self) -> int:
+        return (self.requirements or {}).get(Standing.OPEN, 0)
+
+    @property
+    def all_claims(self) -> list[ClaimVerdict]:
+        """This repository's own, and then its components'."""
+        return [*self.claims, *(claim for component in self.components or () for claim in component.claims)]
 
 
 class ClaimAnswer(ClaimVerdict):
     version: Literal[1] = 1
     executions: list[Execution]
     also_proves: list[str]
-    suggested_implementation: list[str] | None = Field(default=None, description="From its reach, if it names none.")
 
 
 class TestAnswer(Document):
@@ -177,3 +101,4 @@ class TestAnswer(Document):
     digest_matches: bool | None = None
     proves: list[str] = Field(description="The claims that name it, whatever their states.")
     states: dict[str, State] = Field(description="The state of each of those claims.")
+    claims: list[MemberVerdict] = Field(default_factory=list, description="The verdict of each of those claims.")

@@ -165,6 +165,7 @@ class CaseResult(Document):
     declined: Declined | None = Field(default=None, description="For a skip: which kind it is.")
     error: str | None = Field(default=None, description="A failure's own line, apart from its trace.")
     message: str | None = None
+    place: str | None = Field(default=None, description="In a redacted copy, which has no trace: `FILE:LINE`.")
 
     @property
     def key(self) -> TestKey:

@@ -8,3 +8,5 @@ FRONT_PAGE_MARK = '<meta name="generator" content="evidence-site">'
 EXPORT_MARK = "by evidence-site. This file has no script, and loads nothing."
 # A release's zip ends with it, as its comment.
 RELEASE_MARK = "A release's evidence, frozen by evidence-site."
+
+TEMPLATES, STATIC, CONTENT = "site/templates", "site/static", "site/content"

@@ -126,10 +126,6 @@ class Challenges(Stored):
         scopes = {name: paths for part in parts for name, paths in part.scopes.items()}
         return cls(version=1, results=list(results.values()), scopes=scopes)
 
-    def without_source(self) -> "Challenges":
-        results = [one.model_copy(update={"strength": one.strength.without_source()}) for one in self.results]
-        return self.model_copy(update={"results": results})
-
 
 class ChallengedClaim(Document):
     id: str

@@ -11,7 +11,6 @@ from pydantic.json_schema import SkipJsonSchema
 from evidence_site.model.base import Document, Names, RepoPaths, TestPaths, UserWritten
 from evidence_site.model.claims import Keyword, Sentence, within_id_limit
 from evidence_site.model.ledger import TestKey
-from evidence_site.model.report import RouteVerdict
 from evidence_site.model.states import Part, State
 
 
@@ -226,37 +225,3 @@ class IndexCheck(Document):
     version: Literal[1] = 1
     diff: list[str]
     problems: list[str]
-
-
-class MemberVerdict(Document):
-    key: str
-    title: str | None = None
-    state: State
-    carries_proof: bool
-    resolved: bool
-
-
-class SubjectVerdict(Document):
-    version: Literal[1] = 1
-    key: str
-    kind: Kind
-    id: str
-    title: str | None = None
-    status: str | None = None
-    description: str | None = None
-    file: str
-    line: int
-    state: State
-    meaning: str
-    detail: str
-    carries_proof: bool
-    rule_state: RuleStanding | None = None
-    alias_of: str | None = None
-    totals: dict[State, int]
-    members: list[MemberVerdict]
-    routes: list[RouteVerdict]
-    mechanisms: list[str]
-    scenarios: list[str]
-    programs: list[str]
-    part_of: list[str]
-    findings: list[SubjectFinding]

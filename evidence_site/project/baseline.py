@@ -1,19 +1,18 @@
-"""The gate's baseline: `+id` for each supported guarantee, and `id` for each unsupported one."""
+"""The gate's baseline: `+id` for a supported guarantee, `~id` where a remark withholds that, and `id` for any other."""
 
 from evidence_site.model import limits
 from evidence_site.model.claims import ID
 from evidence_site.model.errors import Missing, Problem, Problems
-from evidence_site.model.gate import Baseline
+from evidence_site.model.gate import Baseline, Guard, strongest
 from evidence_site.model.text import decode
 from evidence_site.project.checkout import Snapshot
 from evidence_site.project.files import conflict_line
 
 
 def read_baseline(snapshot: Snapshot, path: str) -> Baseline:
-    """Whether each guarantee was supported."""
     data = snapshot.read(path, limits.TYPED_FILE_BYTES)
     if data is None:
-        raise Missing(f"{path}: there is no baseline. Write one with `evidence-site check --baseline`, and commit it.")
+        raise Missing(f"{path}: there is no baseline.")
     text = decode(data, path)
     if conflict := conflict_line(text):
         raise Problems([Problem(path, conflict, "this is a merge conflict marker. Keep the `+` lines of both sides.")])
@@ -21,26 +20,31 @@ def read_baseline(snapshot: Snapshot, path: str) -> Baseline:
     problems = []
     for number, typed in enumerate(text.splitlines(), 1):
         line = typed.strip()
-        claim_id = line.removeprefix("+")
+        guard = next(guard for guard in Guard if line.startswith(guard))
+        claim_id = line.removeprefix(guard)
         if not line or line.startswith("#"):
             continue
         if not ID.fullmatch(claim_id):
-            message = f"{line[:80]!r} is neither `id` nor `+id`. Correct it, or use `evidence-site check --baseline`."
+            message = (
+                f"{line[:80]!r} is none of `id`, `+id` and `~id`. Correct it, or use `evidence-site check --baseline`."
+            )
             problems.append(Problem(path, number, message))
         else:
             # Listed both ways, a guarantee stays guarded.
-            baseline[claim_id] = baseline.get(claim_id, False) or line != claim_id
+            baseline[claim_id] = strongest(guard, baseline.get(claim_id, guard))
     if problems:
         raise Problems(problems)
     return baseline
 
 
 def baseline_text(baseline: Baseline) -> str:
-    lines = [
-        "# Written by `evidence-site check --baseline`.",
-        "# Supported guarantees: the gate fails if one is lost or withdrawn.",
-        *sorted(f"+{claim_id}" for claim_id, supported in baseline.items() if supported),
-        "# Known debt.",
-        *sorted(claim_id for claim_id, supported in baseline.items() if not supported),
-    ]
+    headings = {
+        Guard.SUPPORTED: "# Supported guarantees: the gate fails if one is lost or withdrawn.",
+        Guard.REMARKED: "# Accepted with a remark, such as `hollow`: the gate fails if one no longer passes.",
+        Guard.DEBT: "# Known debt.",
+    }
+    lines = ["# Written by `evidence-site check --baseline`."]
+    for guard, heading in headings.items():
+        if listed := sorted(f"{guard}{claim}" for claim in baseline if baseline[claim] is guard):
+            lines += [heading, *listed]
     return "\n".join(lines) + "\n"

@@ -1,15 +1,17 @@
 """Reads the claims files, and reports all their mistakes in one go."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from evidence_site.model import limits
-from evidence_site.model.claims import STATUS_MEANINGS, Claim, ClaimsFile
+from evidence_site.model.claims import COMPONENT_MARK, STATUS_MEANINGS, Claim, ClaimsFile
 from evidence_site.model.config import CONFIG_PATH, Config
-from evidence_site.model.errors import Missing, Problem, Problems, suggest
+from evidence_site.model.errors import Missing, Problem, Problems, nearest, suggest
 from evidence_site.model.paths import is_glob
 from evidence_site.model.text import decode, folder_name
+from evidence_site.model.words import few
 from evidence_site.project import majordomus
 from evidence_site.project.checkout import Snapshot
 from evidence_site.project.typed_files import Mapping, TypedFile, read_yaml
@@ -29,6 +31,8 @@ class Claims:
     attributes: dict[str, dict[str, Any]] = field(default_factory=dict)
     statuses: dict[str, str] = field(default_factory=lambda: dict(STATUS_MEANINGS))
     warnings: list[Problem] = field(default_factory=list)
+    # The ids, each after those that it rests on.
+    parts_first: list[str] = field(default_factory=list)
 
 
 def named_files(snapshot: Snapshot, patterns: Iterable[str], what: str) -> dict[str, str]:
@@ -63,9 +67,38 @@ def load_claims(snapshot: Snapshot, config: Config) -> Claims:
         _add_file(claims, file)
     _check_across(files, claims)
     problems += (problem for file in files for problem in file.problems)
-    if problems:
+    if problems := problems or [*_order(claims, files, config)]:
         raise Problems(problems)
     return claims
+
+
+def _order(claims: Claims, files: list[TypedFile], config: Config) -> Iterator[Problem]:
+    """Sets `parts_first`, and yields each unknown id and a cycle."""
+    below = {claim.id: claim.rests_on for claim in claims.by_id.values() if claim.rests_on}
+    entries = (entry for file in files for entry in _entries(file, "claims")) if below else ()
+    lines = {entry["id"].strip(): entry.lines.get("rests_on", entry.line) for entry in entries}
+
+    def problem(claim: str, message: str) -> Problem:
+        return Problem(claims.places[claim].file, lines.get(claim, claims.places[claim].line), message)
+
+    unknown = ((claim, child) for claim in below for child in below[claim] if child not in claims.by_id)
+    for number, (claim, child) in enumerate(unknown):
+        component, is_foreign, _ = child.partition(COMPONENT_MARK)
+        if not is_foreign:
+            hint = (
+                "".join(f" Did you mean {match}?" for match in nearest(child, claims.by_id)[:1]) if number < 20 else ""
+            )
+            yield problem(claim, f"{claim} rests on {child!r}, which is no claim.{hint}")
+        elif component not in config.components:
+            yield problem(claim, f"{claim} rests on {child!r}, but {CONFIG_PATH} has no [components.{component}].")
+    try:
+        ordered = dict.fromkeys([*TopologicalSorter(below).static_order(), *claims.by_id])
+        claims.parts_first = [claim for claim in ordered if claim in claims.by_id]
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        yield problem(
+            cycle[0], f"{cycle[0]} rests on itself, by way of {few(cycle[1:], 10)}. Remove one of these links."
+        )
 
 
 def _add_file(claims: Claims, file: TypedFile) -> None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.gate import GateResult
-from evidence_site.model.report import ClaimVerdict, Report
+from evidence_site.model.report import Report
 from evidence_site.model.states import State
+from evidence_site.model.verdicts import ClaimVerdict
 from evidence_site.model.words import cut
 from evidence_site.render.terminal import plain
 
@@ -23,8 +23,7 @@ def annotation(level: str, title: str, lines: Iterable[str], **place: object) ->
 
 
 def _on_claim(level: str, what: str, claim: ClaimVerdict) -> str:
-    weak = [claim.strength.detail] if claim.strength.is_weak else []
-    lines = [claim.claim, claim.detail, *weak, *([f"To settle it: {claim.remedy}"] if claim.remedy else [])]
+    lines = [claim.claim, claim.reason, *([f"To settle it: {claim.remedy}"] if claim.remedy else [])]
     return annotation(level, f"{claim.id} {what}", lines, file=claim.file, line=claim.line)
 
 
@@ -33,10 +32,13 @@ def report_annotations(report: Report) -> Iterator[str]:
     unsupported = [
         claim
         for claim in report.claims
-        if claim.status == GUARANTEED and not claim.state.supports and claim.state is not State.FAILING
+        if claim.guaranteed and not claim.supported and claim.state is not State.FAILING
     ]
     for level, claims in (("error", failing), ("warning", unsupported)):
-        yield from (_on_claim(level, f"is {claim.state}", claim) for claim in claims[:_PER_LEVEL])
+        yield from (
+            _on_claim(level, "is unsupported" if claim.withheld else f"is {claim.state}", claim)
+            for claim in claims[:_PER_LEVEL]
+        )
 
 
 def gate_annotations(gate: GateResult, baseline_path: str) -> list[str]:
@@ -47,7 +49,9 @@ def gate_annotations(gate: GateResult, baseline_path: str) -> list[str]:
         place = {"file": claim.file, "line": claim.line} if claim else {"file": baseline_path}
         step = "It is no longer a guarantee. Restore it, or accept that with `evidence-site check --baseline`."
         errors.append(annotation("error", f"{withdrawn} is withdrawn", [step], **place))
-    what, failed = ("is unsupported", gate.unsupported) if gate.strict else ("is lost", gate.lost)
-    errors += (_on_claim("error", what, claims[claim]) for claim in failed[: _PER_LEVEL - len(errors)])
+    errors += (annotation("error", "A newer run could not be read", [doubt]) for doubt in gate.doubts[:1])
+    lists = {"is unsupported": gate.unsupported} if gate.strict else {"is lost": gate.lost, "is broken": gate.broken}
+    failed = [(what, claims[claim]) for what, listed in lists.items() for claim in listed]
+    errors += (_on_claim("error", *pair) for pair in failed[: max(_PER_LEVEL - len(errors), 0)])
     debt = [] if gate.strict else gate.new_debt[:_PER_LEVEL]
     return [*errors, *(_on_claim("warning", "is new debt", claims[claim]) for claim in debt)]

@@ -1,11 +1,20 @@
 """History, releases and their verification, for a terminal."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from evidence_site.model.archive import Archived, Changes, ClaimHistory, HistoryAnswer, Point, Release, Verification
+from evidence_site.model.archive import (
+    Archived,
+    Changes,
+    ClaimHistory,
+    HistoryAnswer,
+    Point,
+    Release,
+    StateChange,
+    Verification,
+)
 from evidence_site.model.artifact import PublicationState
-from evidence_site.model.states import State
 from evidence_site.model.words import count, few, short
 from evidence_site.render.terminal import field, heading, plain, state_label, totals_line
 
@@ -16,14 +25,6 @@ _RUNS = {PublicationState.CURRENT: "was complete and clean", PublicationState.ST
 
 def _where(branch: str, *, pushed: bool) -> str:
     return plain(f"the branch {branch}, which is pushed" if pushed else f"the local branch {branch}")
-
-
-def _totals(totals: dict[State, int], qualified: int) -> str:
-    if not qualified:
-        return totals_line(totals)
-    others = totals | {State.PROVEN: totals.get(State.PROVEN, 0) - qualified}
-    marked = f"{state_label(State.PROVEN, qualified=True)} {qualified:,}"
-    return f"{totals_line(others)}  {marked}" if any(others.values()) else marked
 
 
 def _run_of(state: PublicationState | None) -> str:
@@ -50,7 +51,7 @@ def history_lines(history: HistoryAnswer, limit: int) -> Iterator[str]:
     for point in history.entries[:limit]:
         if point.gap:
             yield f"  ({count(point.gap, 'commit')} with no entry)"
-        verdict = _totals(point.guarantees or {}, point.qualified_guarantees or 0)
+        verdict = totals_line(point.guarantees or {}, point.qualified_guarantees or 0)
         if point.state:
             verdict = state_label(point.state, qualified=bool(point.qualified))
         notes = {"flaky": point.flaky, "reworded": point.reworded}
@@ -80,16 +81,30 @@ def _claim_lines(claim: ClaimHistory) -> Iterator[str]:
 
 
 def _changes_lines(changes: Changes) -> Iterator[str]:
-    listed = {name: ids for name, ids in changes if isinstance(ids, list) and ids and name != "broken"}
+    listed = {name: ids for name, ids in changes if ids and name not in ("span", "broken", "changed")}
     span = f"From {short(changes.span.after)} to {short(changes.span.until)}"
-    yield heading(span) if listed else f"{span}, no claim changed."
+    yield heading(span) if listed or changes.changed else f"{span}, no claim changed."
     yield from (field(name, few(ids, _SHOWN), 2) for name, ids in listed.items())
+    yield from (
+        field("changed", f"{words}: {few(ids, _SHOWN)}", 2) for words, ids in state_changes(changes.changed).items()
+    )
+
+
+def state_changes(changed: Iterable[StateChange]) -> dict[str, list[str]]:
+    """The ids, by what became of them."""
+    found = defaultdict(list)
+    for one in changed:
+        sides = ((one.before, one.was_withheld), (one.after, one.withheld))
+        found[" → ".join(state.replace("_", " ") + " with a caveat" * withheld for state, withheld in sides)].append(
+            one.id
+        )
+    return found
 
 
 def release_lines(release: Release, branch: str, out: Path | None, *, pushed: bool) -> Iterator[str]:
     signed = "signed" if release.signed else "not signed"
     yield f"Froze {heading(release.name)} at {short(release.commit)}, {signed}, in {_where(branch, pushed=pushed)}."
-    yield f"  {_run_of(release.state)} Guarantees: {_totals(release.guarantees, release.qualified_guarantees)}"
+    yield f"  {_run_of(release.state)} Guarantees: {totals_line(release.guarantees, release.qualified_guarantees)}"
     if out:
         yield f"Wrote {plain(out)}."
 
@@ -98,7 +113,7 @@ def verification_lines(found: Verification) -> Iterator[str]:
     what = f"Release {found.name}, at {short(found.commit or '')}," if found.name else "The release"
     yield heading(f"{what} passes these checks." if found.passed else f"{what} does not pass.")
     if found.passed and found.guarantees:
-        guarantees = _totals(found.guarantees, found.qualified_guarantees or 0)
+        guarantees = totals_line(found.guarantees, found.qualified_guarantees or 0)
         yield f"{_run_of(found.state)} Guarantees: {guarantees}"
     sections = {
         "Mismatches": found.mismatches,

@@ -1,6 +1,7 @@
-"""The gate's result, for a terminal."""
+"""The gate's result in words, and for a terminal."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from evidence_site.model.gate import GateResult
 from evidence_site.model.words import count
@@ -10,44 +11,76 @@ from evidence_site.render.terminal import heading, plain
 _BASELINE = "`evidence-site check --baseline`"
 
 
-def gate_sentence(gate: GateResult) -> str:
+class GateList(NamedTuple):
+    title: str
+    meaning: str
+    claims: list[str]
+    fails: bool = False
+
+
+def gate_lists(gate: GateResult) -> list[GateList]:
+    """Those that are not empty, with what fails the gate first."""
     if gate.strict:
-        counted = f"{count(len(gate.unsupported), 'guarantee')} unsupported"
+        lists = [GateList("Unsupported", "Their evidence does not support them.", gate.unsupported, fails=True)]
     else:
-        lists = {"lost": gate.lost, "withdrawn": gate.withdrawn, "new debt": gate.new_debt, "paid": gate.paid}
-        counted = ", ".join(f"{len(claims):,} {name}" for name, claims in lists.items())
-    answer = "fails" if not gate.passed else "passes" if gate.guarded else "guards nothing"
-    return f"The gate {answer}: {counted}."
+        lists = [
+            GateList("Lost", "Supported in the baseline, and not now.", gate.lost, fails=True),
+            GateList(
+                "Broken",
+                "New since the baseline, with a test that failed, did not run or shows nothing.",
+                gate.broken,
+                fails=True,
+            ),
+            GateList("Withdrawn", "Supported in the baseline, and no longer a guarantee.", gate.withdrawn, fails=True),
+            GateList(
+                "New debt",
+                "Unsupported and unknown to the baseline, but no run has spoken against them.",
+                gate.new_debt,
+            ),
+            GateList("Paid", f"Supported now. Guard them with {_BASELINE}.", gate.paid),
+            GateList("Known debt", "Unsupported in the baseline, and still so.", gate.known_debt),
+        ]
+    return [one for one in lists if one.claims]
+
+
+def gate_sentence(gate: GateResult) -> str:
+    if gate.passed:
+        gaps = f" It lets {count(len(gate.unsupported), 'unsupported one')} through." if gate.unsupported else ""
+        if not gate.guarded:
+            return f"The gate guards nothing: no guarantee is supported.{gaps}"
+        return f"The gate passes: {count(gate.guarded, 'guarantee is', 'guarantees are')} supported.{gaps}"
+    open_requirements = gate.report.open_requirements if gate.require_complete else 0
+    causes = [
+        (len(gate.unsupported) if gate.strict else 0, "guarantee is unsupported", "guarantees are unsupported"),
+        (len(gate.lost), "guarantee has lost its evidence", "guarantees have lost their evidence"),
+        (0 if gate.strict else len(gate.broken), "new guarantee is broken", "new guarantees are broken"),
+        (len(gate.withdrawn), "guarantee was withdrawn", "guarantees were withdrawn"),
+        (open_requirements, "requirement is open", "requirements are open"),
+        (len(gate.doubts), "newer run could not be read", "newer runs could not be read"),
+    ]
+    return f"The gate fails: {', and '.join(count(*cause) for cause in causes if cause[0])}."
 
 
 def gate_lines(gate: GateResult) -> Iterator[str]:
     claims = {claim.id: claim for claim in gate.report.claims}
-    placed = {*gate.lost, *gate.new_debt}
-    sections = {"Unsupported": gate.unsupported} if gate.strict else {
-        "Lost: supported in the baseline, and not now": gate.lost,
-        "New debt: unsupported, and unknown to the baseline": gate.new_debt,
-        "Known debt": [claim for claim in gate.unsupported if claim not in placed],
-    }  # fmt: skip
+    for listed in gate_lists(gate):
+        yield heading(f"{listed.title}: {listed.meaning[0].lower()}{listed.meaning[1:-1]}")
+        for name in listed.claims:
+            if name not in claims:
+                yield f"  {plain(name)} is gone from the claims"
+            elif claims[name].guaranteed and listed.title != "Paid":
+                yield from attention_lines(claims[name])
+            else:
+                yield claim_line(claims[name])
     if gate.withdrawn:
-        yield heading("Withdrawn: supported in the baseline, and no longer a guarantee")
-        for claim in gate.withdrawn:
-            yield (claim_line(claims[claim]) if claim in claims else f"  {plain(claim)} is gone from the claims")
-        yield f"      Restore each, or accept the change with {_BASELINE}."
-    for title, listed in sections.items():
-        if listed:
-            yield heading(title)
-        for claim in listed:
-            yield from attention_lines(claims[claim])
-    if gate.paid:
-        yield heading(f"Paid: guard these with {_BASELINE}")
-        yield from (claim_line(claims[claim]) for claim in gate.paid)
+        yield f"Restore what was withdrawn, or accept the change with {_BASELINE}."
     if gate.no_longer_guarded:
         yield heading("No longer guarded")
         yield from (f"  {plain(claim)}" for claim in gate.no_longer_guarded)
-    yield from map(plain, gate.absent)
+    yield from map(plain, (*gate.absent, *gate.doubts))
     yield from summary_lines(gate.report)
+    if gate.require_strong and not gate.passed:
+        yield "--strong refuses a guarantee until `evidence-site challenge` has seen its tests notice a break."
     if gate.accepted_not_current:
         yield f"Accepted {count(len(gate.accepted_not_current), 'verdict')} that --current would refuse as not current."
-    if gate.accepted_weak:
-        yield f"Accepted {count(len(gate.accepted_weak), 'such guarantee')}, which --strong would refuse."
     yield heading(gate_sentence(gate))

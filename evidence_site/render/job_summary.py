@@ -5,21 +5,17 @@ from collections.abc import Iterator, Sequence
 from evidence_site.model.artifact import Evidence
 from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.gate import GateResult
-from evidence_site.model.report import ClaimVerdict, Report
+from evidence_site.model.report import Report
 from evidence_site.model.states import State
+from evidence_site.model.verdicts import WITHHELD_MEANING, ClaimVerdict
 from evidence_site.model.words import count, cut
 from evidence_site.render import markdown
-from evidence_site.render.gate_text import gate_sentence
-from evidence_site.render.report_text import unclaimed_sentence
+from evidence_site.render.gate_text import gate_lists, gate_sentence
+from evidence_site.render.report_text import requirements_line, unclaimed_sentence
 from evidence_site.render.terminal import MARKS
 
 _ITEMS = 30
 _CHARACTERS = 500
-
-GATE_OFF = (
-    "The gate is off, because no baseline is committed. To turn it on, use `evidence-site run`, "
-    "then `evidence-site check --baseline`, and commit the baseline."
-)
 
 
 def _text(sentence: str) -> str:
@@ -38,18 +34,23 @@ def _item(claim: ClaimVerdict) -> str:
     rerun = f" Rerun: {markdown.code(claim.reproduce)}" if 0 < len(claim.reproduce or "") <= _CHARACTERS else ""
     remarks = "".join(f", {_text(remark.text)}" for remark in claim.remarks)
     return (
-        f"{markdown.code(claim.id)} is `{claim.state}`{remarks}: “{_text(claim.claim)}”. {_text(claim.detail)}{rerun}"
+        f"{markdown.code(claim.id)} is `{claim.state}`{remarks}: “{_text(claim.claim)}”. {_text(claim.reason)}{rerun}"
     )
 
 
 def _totals(report: Report) -> Iterator[str]:
     yield f"\n| State | {count(report.subject.examined, 'claim')} | Meaning |\n|---|--:|---|"
-    for state, number in report.totals.items():
-        if number:
-            yield f"| {MARKS[state]} `{state}` | {number:,} | {state.meaning} |"
+    for state, total in report.totals.items():
+        withheld = report.withheld if state is State.PROVEN else 0
+        if total > withheld:
+            yield f"| {MARKS[state]} `{state}` | {total - withheld:,} | {state.meaning} |"
+        if withheld:
+            yield f"| △ `{state}` | {withheld:,} | {WITHHELD_MEANING} |"
+    if report.requirements:
+        yield f"\nRequirements: {requirements_line(report.requirements)}."
     if report.unclaimed_failures:
         yield f"\n{_text(unclaimed_sentence(report))}"
-    qualified = [claim for claim in report.claims if claim.status == GUARANTEED and claim.state.supports]
+    qualified = [claim for claim in report.claims if claim.guaranteed and claim.supported]
     yield from _section("Supported, with a remark", [_item(claim) for claim in qualified if claim.remarks])
 
 
@@ -62,20 +63,18 @@ def publication_summary(evidence: Evidence) -> Iterator[str]:
     claims = evidence.report.claims
     yield from _section("Failing", [_item(claim) for claim in claims if claim.state is State.FAILING])
     others = (claim for claim in claims if claim.status == GUARANTEED and claim.state is not State.FAILING)
-    yield from _section("Unsupported guarantees", [_item(claim) for claim in others if not claim.state.supports])
+    yield from _section("Unsupported guarantees", [_item(claim) for claim in others if not claim.supported])
 
 
 def gate_summary(gate: GateResult) -> Iterator[str]:
     claims = {claim.id: claim for claim in gate.report.claims}
     yield f"### {gate_sentence(gate)}"
     yield from _section("Absent", [*map(_text, gate.absent)])
-    yield from _section("Withdrawn", [f"{markdown.code(claim)} is no longer a guarantee" for claim in gate.withdrawn])
-    sections = {"Unsupported": gate.unsupported} if gate.strict else {"Lost": gate.lost, "New debt": gate.new_debt}
-    for title, listed in sections.items():
-        yield from _section(title, [_item(claims[claim]) for claim in listed])
-    yield from _section("Paid: guard these with `evidence-site check --baseline`", [*map(markdown.code, gate.paid)])
+    yield from _section("Unreadable", [*map(_text, gate.doubts)])
+    for listed in gate_lists(gate):
+        is_withdrawn = listed.title == "Withdrawn"
+        items = (
+            f"{markdown.code(c)} is no longer a guarantee" if is_withdrawn else _item(claims[c]) for c in listed.claims
+        )
+        yield from _section(listed.title, [*items])
     yield from _totals(gate.report)
-
-
-def gate_off_summary() -> list[str]:
-    return ["### The gate is off\n", GATE_OFF]

@@ -3,20 +3,22 @@
 from collections.abc import Iterator
 
 from evidence_site.model.claims import GUARANTEED
-from evidence_site.model.report import (
-    WORKING_TREE,
-    ClaimAnswer,
-    ClaimVerdict,
-    ReachSummary,
-    Report,
-    RouteVerdict,
-    TestAnswer,
-)
+from evidence_site.model.report import WORKING_TREE, ClaimAnswer, Report, TestAnswer
+from evidence_site.model.specs import Standing
 from evidence_site.model.states import State
 from evidence_site.model.strength import StrengthKind, TriedBreak
-from evidence_site.model.subjects import SubjectVerdict
+from evidence_site.model.verdicts import WITHHELD_MEANING, ClaimVerdict, ReachSummary, RouteVerdict, SubjectVerdict
 from evidence_site.model.words import count, few, short
-from evidence_site.render.terminal import execution_lines, field, heading, plain, state_label, totals_line
+from evidence_site.render.terminal import (
+    beside,
+    execution_lines,
+    field,
+    heading,
+    plain,
+    state_label,
+    totals_line,
+    verdict_label,
+)
 
 _LISTED = 10
 
@@ -25,16 +27,13 @@ def claim_line(claim: ClaimVerdict) -> str:
     notes = [] if claim.status == GUARANTEED else [claim.status]
     if claim.state is State.INPUTS_UNCHANGED:
         notes.append("current" if claim.current else "not current")
-    remarks = "".join(f" [{note}]" for note in dict.fromkeys([*notes, *(remark.text for remark in claim.remarks)]))
-    state = state_label(claim.state, padded=True, qualified=not claim.looks_green)
-    return f"  {state} {plain(claim.id)}{plain(remarks)}  {plain(claim.claim)}"
+    return f"  {verdict_label(claim, padded=True)} {plain(claim.id)}{beside(claim, *notes)}  {plain(claim.claim)}"
 
 
 def attention_lines(claim: ClaimVerdict) -> Iterator[str]:
     yield claim_line(claim)
     yield f"      {plain(claim.file)}:{claim.line}: {plain(claim.detail)}"
-    if claim.strength.is_weak:
-        yield field(claim.strength.text, claim.strength.detail, 6)
+    yield from (field(remark.text, remark.detail, 6) for remark in claim.remarks if remark.withholds_green)
     if claim.reproduce:
         yield field("rerun", claim.reproduce, 6)
     if claim.remedy:
@@ -45,7 +44,11 @@ def summary_lines(report: Report) -> Iterator[str]:
     presented, ledger = report.presented, report.ledger
     head = short(report.head) if report.head else "no commit yet"
     revision = f"the working tree at {head}" if presented.revision == WORKING_TREE else f"commit {head}"
-    yield f"{count(report.subject.examined, 'claim')}: {totals_line(report.totals)}"
+    yield f"{count(report.subject.examined, 'claim')}: {totals_line(report.totals, report.withheld)}"
+    if report.requirements:
+        yield f"Requirements: {requirements_line(report.requirements)}."
+    for component in report.components or ():
+        yield plain(f"Component {component.name}: {component.problem or f'judged by {component.evidence}.'}")
     held = count(ledger.executions, "execution") if ledger.present else "nothing; it is empty"
     recorded = f"{plain(ledger.path)} holds {held}" if ledger.exists else f"{plain(ledger.path)} is missing"
     yield f"Judged for {revision} ({presented.tree}). {recorded}."
@@ -57,6 +60,10 @@ def summary_lines(report: Report) -> Iterator[str]:
         yield plain(f"A sign-off expires soon for {few(expiring)}.")
     if report.unclaimed_failures:
         yield plain(unclaimed_sentence(report))
+
+
+def requirements_line(totals: dict[Standing, int]) -> str:
+    return ", ".join(f"{number:,} {standing}" for standing, number in totals.items())
 
 
 def unclaimed_sentence(report: Report) -> str:
@@ -80,7 +87,10 @@ def report_lines(report: Report) -> Iterator[str]:
         yield ""
     yield from summary_lines(report)
     for state in (state for state, number in report.totals.items() if number):
-        yield f"  {state_label(state, padded=True)} {state.meaning}"
+        if state is not State.PROVEN or report.totals[state] > report.withheld:
+            yield f"  {state_label(state, padded=True)} {state.meaning}"
+    if report.withheld:
+        yield f"  {state_label(State.PROVEN, padded=True, qualified=True)} {WITHHELD_MEANING}"
 
 
 def _reach_lines(reach: ReachSummary) -> Iterator[str]:
@@ -99,7 +109,7 @@ def survivor_lines(survivor: TriedBreak, indent: int = 2) -> Iterator[str]:
 
 def _route_lines(route: RouteVerdict) -> Iterator[str]:
     via = "" if route.via == "claim" else f" ({route.via})"
-    yield f"  {state_label(route.state, padded=True)} {plain(route.test or route.path or 'no test')}{via}"
+    yield f"  {verdict_label(route, padded=True)} {plain(route.name or 'no test')}{via}{beside(route)}"
     yield f"    {plain(route.detail)}"
     if route.execution:
         yield from execution_lines(route.execution)
@@ -122,8 +132,7 @@ def _route_lines(route: RouteVerdict) -> Iterator[str]:
 
 def claim_lines(claim: ClaimAnswer) -> Iterator[str]:
     yield f"{heading(claim.id)}: {plain(claim.claim)}"
-    state = state_label(claim.state, qualified=not claim.looks_green)
-    yield f"{state} ({'current' if claim.current else 'not current'}). {claim.meaning}"
+    yield f"{verdict_label(claim)} ({'current' if claim.current else 'not current'}). {claim.meaning}"
     yield from (f"  {plain(remark.text)}: {plain(remark.detail)}" for remark in claim.remarks)
     yield field("status", claim.status, 2)
     yield field("declared", f"{claim.file}:{claim.line}", 2)
@@ -136,7 +145,16 @@ def claim_lines(claim: ClaimAnswer) -> Iterator[str]:
         yield field("strength", f"{claim.strength.text}. {claim.strength.detail}", 2)
     if claim.note:
         yield field("note", claim.note, 2)
-    yield heading("Tests")
+    yield from (field("quotes", passage, 2) for passage in claim.quote or ())
+    if claim.review:
+        yield field("reviewed", f"by {claim.review.by} on {claim.review.on}", 2)
+    for name, ids in (("rests on", claim.rests_on), ("supports", claim.supports)):
+        if ids:
+            yield field(name, ", ".join(ids), 2)
+    if claim.decided_by or claim.withheld:
+        yield field("because", claim.reason, 2)
+        yield from [field("to settle", claim.remedy, 2)] if claim.remedy else ()
+    yield from [heading("Tests")] if claim.routes else ()
     for route in claim.routes:
         yield from _route_lines(route)
     if claim.strength.survivors:
@@ -156,17 +174,19 @@ def test_lines(test: TestAnswer) -> Iterator[str]:
         yield field("run", "none recorded", 2)
     yield field("rerun", test.reproduce, 2)
     yield heading("Claims that name it" if test.states else "No claim names it")
-    yield from (f"  {state_label(state, padded=True)} {plain(claim)}" for claim, state in test.states.items())
+    for claim_id, claim in zip(test.proves, test.claims, strict=True):
+        yield f"  {verdict_label(claim, padded=True)} {plain(claim_id)}{beside(claim)}"
 
 
 def subject_lines(subject: SubjectVerdict) -> Iterator[str]:
     yield heading(subject.key) + (f": {plain(subject.title)}" if subject.title else "")
     standing = f" ({subject.rule_state})" if subject.rule_state else ""
-    yield f"{state_label(subject.state)}{standing}. {plain(subject.detail)}"
-    yield f"Parts: {totals_line(subject.totals)}"
+    yield f"{verdict_label(subject)}{standing}{beside(subject)}. {plain(subject.detail)}"
+    withheld = sum(part.state is State.PROVEN and not part.green for part in (*subject.members, *subject.routes))
+    yield f"Parts: {totals_line(subject.totals, withheld)}"
     for member in subject.members:
         remark = " [resolves to nothing]" if not member.resolved else "" if member.carries_proof else " [not counted]"
-        yield f"  {state_label(member.state, padded=True)} {plain(member.key)}{remark}"
+        yield f"  {verdict_label(member, padded=True)} {plain(member.key)}{beside(member)}{remark}"
     for route in subject.routes:
         yield from _route_lines(route)
     listed = {"mechanism": subject.mechanisms, "scenario": subject.scenarios}

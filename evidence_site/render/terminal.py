@@ -7,6 +7,7 @@ import click
 
 from evidence_site.model.ledger import Execution
 from evidence_site.model.states import State
+from evidence_site.model.verdicts import Verdict
 from evidence_site.model.words import short
 
 # Each state has its own word and mark, so colour is never the only signal. Only `proven` is a green tick.
@@ -47,8 +48,20 @@ def state_label(state: State, *, padded: bool = False, qualified: bool = False) 
     return click.style(label.ljust(_WIDTH) if padded else label, fg=colour)
 
 
-def totals_line(totals: dict[State, int]) -> str:
-    return "  ".join(f"{state_label(state)} {number:,}" for state, number in totals.items() if number) or "none"
+def verdict_label(verdict: Verdict, *, padded: bool = False) -> str:
+    return state_label(verdict.state, padded=padded, qualified=not verdict.green)
+
+
+def beside(verdict: Verdict, *notes: str) -> str:
+    return plain("".join(f" [{note}]" for note in dict.fromkeys([*notes, *(r.text for r in verdict.remarks)])))
+
+
+def totals_line(totals: dict[State, int], withheld: int = 0) -> str:
+    """`withheld` of the proven are not green, and are counted apart."""
+    counts = [(state_label(State.PROVEN), totals.get(State.PROVEN, 0) - withheld)]
+    counts.append((state_label(State.PROVEN, qualified=True), withheld))
+    counts += ((state_label(state), number) for state, number in totals.items() if state is not State.PROVEN)
+    return "  ".join(f"{label} {number:,}" for label, number in counts if number) or "none"
 
 
 def field(name: str, value: object, indent: int = 4) -> str:

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from evidence_site.archive.branch import Branch
 from evidence_site.archive.history import history_answer
-from evidence_site.assess import asking
+from evidence_site.assess.assessing import assess
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.archive import HistoryAnswer
 from evidence_site.model.errors import Missing
 from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
-from evidence_site.model.subjects import SubjectVerdict
+from evidence_site.model.verdicts import SubjectVerdict
 
 
 class NoArchive(Missing):
@@ -27,15 +27,15 @@ def fresh_workspace(root: Path) -> Workspace:
 
 
 def report(root: Path) -> Report:
-    return asking.show(fresh_workspace(root))
+    return assess(fresh_workspace(root)).report
 
 
 def claim(root: Path, claim_id: str) -> ClaimAnswer:
-    return asking.claim(fresh_workspace(root), claim_id)
+    return assess(fresh_workspace(root)).claim(claim_id)
 
 
 def test(root: Path, identity: str) -> TestAnswer:
-    return asking.proves(fresh_workspace(root), identity)
+    return assess(fresh_workspace(root)).test(identity)
 
 
 def history(root: Path, claim_id: str | None = None) -> HistoryAnswer:
@@ -47,4 +47,4 @@ def history(root: Path, claim_id: str | None = None) -> HistoryAnswer:
 
 
 def subject(root: Path, key: str) -> SubjectVerdict:
-    return asking.subject(fresh_workspace(root), key)
+    return assess(fresh_workspace(root)).subject(key)

@@ -1,22 +1,24 @@
 """The site of the working tree. It is judged again after each change, and a page is made when it is asked for."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from evidence_site.archive.branch import Branch
-from evidence_site.assess.publishing import publish
+from evidence_site.assess.assessing import assessment_of
+from evidence_site.assess.judge import Judge
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.config import CONFIG_PATH, STATE_FOLDER
+from evidence_site.model.site_marks import CONTENT, STATIC, TEMPLATES
+from evidence_site.publish.gathering import gather, site_of
 from evidence_site.render.site.build import Site
-from evidence_site.render.site.theme import CONTENT, STATIC, TEMPLATES
 from evidence_site.server.answers import fresh_workspace
 
 
 class Preview:
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, warn: Callable[[str], None]) -> None:
+        self._root, self._warn = root, warn
         self._lock = threading.Lock()
         self._judged_from: list[object] = []
         self._site: Site | None = None
@@ -27,7 +29,10 @@ class Preview:
             workspace = fresh_workspace(self._root)
             fingerprint = list(_fingerprint(workspace))
             if self._site is None or fingerprint != self._judged_from:
-                self._site = Site(publish(workspace, None), source=True, archive=True)
+                judge = Judge.of(workspace)
+                self._site = site_of(gather(judge, None, assessment_of(judge), source=True, archive=True))
+                for mistake in self._site.mistakes:
+                    self._warn(mistake)
                 self._judged_from = fingerprint
             return self._site.read(path)
 

@@ -49,9 +49,9 @@ class _Response:
 
 
 class Server(ThreadingHTTPServer):
-    def __init__(self, root: Path, port: int) -> None:
+    def __init__(self, root: Path, port: int, warn: Callable[[str], None]) -> None:
         self.root = root
-        self.preview = Preview(root)
+        self.preview = Preview(root, warn)
         super().__init__((_LOOPBACK, port), _Handler)
 
     @property
@@ -65,9 +65,9 @@ class Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def serving(root: Path, port: int) -> Iterator[Server]:
+def serving(root: Path, port: int, warn: Callable[[str], None] = lambda message: None) -> Iterator[Server]:
     try:
-        server = Server(root, port)
+        server = Server(root, port, warn)
     except OSError as error:
         raise Refused(f"Port {port} cannot be used: {error.strerror}. Name another with --port.") from None
     with server:

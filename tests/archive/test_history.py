@@ -5,11 +5,13 @@ import json
 import pytest
 
 from evidence_site.archive import entries as entry_files
-from evidence_site.archive.history import read_history
-from evidence_site.assess.publishing import publish
+from evidence_site.archive.entries import record_of
+from evidence_site.archive.history import read_runs
+from evidence_site.assess.assessing import assess
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import read_artifact
 from evidence_site.ci.choosing import Choice
+from evidence_site.model.history import History
 from tests.archive.runs import archived, artifact, entries, rewrite
 from tests.support import Repo, claim, lockout_project
 
@@ -50,8 +52,13 @@ def test_the_terminal_names_the_gaps(story):
     assert "and 3 older. Give --limit 5" in repo.cli("history", "--limit", "2").out
 
 
+def history_of(workspace, run=None):
+    own = run and record_of(assess(workspace, Choice(run)).evidence, run)
+    return History(read_runs(workspace.git, "evidence-archive", workspace.checkout.head, own), {})
+
+
 def test_a_commit_with_no_entry_is_a_gap_in_the_strip(story):
-    strip = read_history(Workspace.open(story[0].root)).strip(claim_id="lockout")
+    strip = history_of(Workspace.open(story[0].root)).strip(claim_id="lockout")
     assert [mark.state for mark in strip] == ["proven", None, "proven", "failing", None, "proven"]
     assert [mark.commit for mark in strip if mark.flaky] == [story[1]["flaky"]]
 
@@ -121,7 +128,7 @@ def test_a_publications_own_run_counts_once_whether_or_not_it_is_archived(projec
     folder = artifact(project, "fail")
     for _ in range(2):
         workspace = Workspace.open(project.root)
-        history = read_history(workspace, publish(workspace, Choice(read_artifact(folder))))
+        history = history_of(workspace, read_artifact(folder))
         assert [entry.state for entry in history.answer("lockout").entries] == ["failing", "proven"]
         project.cli("archive", "--from", folder)
 

@@ -4,29 +4,46 @@ import itertools
 
 import pytest
 
-from evidence_site.model.gate import Demands, hold
-from evidence_site.model.report import ClaimVerdict, Report
+from evidence_site.model.gate import Demands, Guard, hold
 from evidence_site.model.states import State
+from tests import plain
 
-BASELINES = {"strict": None, "unknown": {}, "debt": {"a": False}, "held": {"a": True}}
+BASELINES = {
+    "strict": None,
+    "unknown": {},
+    "debt": {"a": Guard.DEBT},
+    "remarked": {"a": Guard.REMARKED},
+    "held": {"a": Guard.SUPPORTED},
+}
 
 
 @pytest.mark.parametrize("before", BASELINES)
 def test_one_claim(before):
-    for status, state, current, demanding in itertools.product(("guaranteed", "advisory"), State, *[(True, False)] * 2):
-        claim = ClaimVerdict.model_construct(id="a", status=status, state=state, current=current)
-        gate = hold(Report.model_construct(claims=[claim]), BASELINES[before], Demands(current=demanding))
+    choices = itertools.product(("guaranteed", "advisory"), State, *[(True, False)] * 4)
+    for status, state, current, demanding, hollow, refuted in choices:
+        claim = plain.claim("a", state, status=status, current=current, remarks=[plain.HOLLOW] * hollow, broken=refuted)
+        gate = hold(plain.report(claim), BASELINES[before], Demands(current=demanding))
 
         guaranteed = status == "guaranteed"
-        supported = guaranteed and state in ("proven", "inputs_unchanged") and (current or not demanding)
-        unsupported = guaranteed and not supported
+        passing = guaranteed and state in ("proven", "inputs_unchanged") and (current or not demanding)
+        supported = passing and not hollow
+        new = before in ("strict", "unknown") and guaranteed and not supported
+        broken = new and (hollow or refuted)
         wanted = {
-            "lost": before == "held" and unsupported,
-            "withdrawn": before == "held" and not guaranteed,
-            "new_debt": before in ("strict", "unknown") and unsupported,
-            "paid": before == "debt" and supported,
+            "lost": guaranteed and {"held": not supported, "remarked": not passing}.get(before, False),
+            "withdrawn": before in ("held", "remarked") and not guaranteed,
+            "broken": broken,
+            "new_debt": new and not broken,
+            "paid": before in ("debt", "remarked") and supported,
             "accepted_not_current": supported and not current,
-            "passed": {"strict": not unsupported, "held": supported}.get(before, True),
+            "passed": {"strict": not new, "held": supported, "remarked": passing, "unknown": not broken, "debt": True}[
+                before
+            ],
             "strict": before == "strict",
         }
         assert {name: bool(getattr(gate, name)) for name in wanted} == wanted
+
+
+def test_a_doubt_about_a_newer_run_fails_any_gate():
+    report = plain.report(plain.claim("a"))
+    assert [hold(report, baseline, doubts=["unreadable"]).passed for baseline in BASELINES.values()] == [False] * 5

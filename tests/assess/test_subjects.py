@@ -5,8 +5,7 @@ import random
 import pytest
 import yaml
 
-from evidence_site.assess.judge import Judge
-from evidence_site.assess.subjects import SubjectJudge
+from evidence_site.assess.assessing import assess
 from evidence_site.catalog.workspace import Workspace
 from tests.support import LOCKOUT, claim
 
@@ -194,12 +193,13 @@ def test_no_subject_is_stronger_than_a_part_that_can_carry_proof(project):
     seen = set()
     for edited in (None, "README.md", "src/auth.py"):
         project.commit({edited: "edited"} if edited else {})
-        judge = SubjectJudge(Judge.of(Workspace.open(project.root)))
+        workspace = Workspace.open(project.root)
+        assessment = assess(workspace)
 
-        def proof_carrying_leaves(key, judge=judge):
-            if key not in judge.subjects:
+        def proof_carrying_leaves(key, workspace=workspace, assessment=assessment):
+            if key not in workspace.subjects:
                 return ["unrunnable"]
-            subject, verdict = judge.subjects[key], judge.verdict(key)
+            subject, verdict = workspace.subjects[key], assessment.subject(key)
             counted = subject.status == "guaranteed"
             leaves = [r.state for r in verdict.routes if counted or r.state not in ("unrunnable", "no_test")]
             leaves += ["unrunnable" for route in verdict.routes if (route.via, route.path) == ("example", "gone.py")]
@@ -207,8 +207,8 @@ def test_no_subject_is_stronger_than_a_part_that_can_carry_proof(project):
             leaves += ["no_test"] * (subject.standing == "unproven" and subject.blocking)
             return leaves + [leaf for member in subject.members for leaf in proof_carrying_leaves(member)]
 
-        for key in judge.subjects:
-            state, leaves = judge.verdict(key).state, proof_carrying_leaves(key)
+        for key in workspace.subjects:
+            state, leaves = assessment.subject(key).state, proof_carrying_leaves(key)
             seen.add(state)
             if "failing" in leaves:
                 assert state == "failing"

@@ -5,8 +5,9 @@ import json
 
 import pytest
 
-from evidence_site.assess.publishing import publish
+from evidence_site.assess.judge import Judge
 from evidence_site.catalog.workspace import Workspace
+from evidence_site.record.last_run import LastRun
 from tests.support import LOCKOUT, Repo, claim, junit
 
 
@@ -129,7 +130,8 @@ def test_decided_by_names_only_members_that_count(project):
 
 def test_the_last_local_failure_is_kept_outside_git_until_its_file_runs_again(project):
     def kept():
-        return [case.error for case in publish(Workspace.open(project.root), None).cases]
+        judge = Judge.of(Workspace.open(project.root))
+        return [case.error for case in LastRun.of(judge.workspace.checkout).failures_behind(judge.rows)]
 
     project.record_junit({LOCKOUT: "fail"})
     assert kept() == ["boom"]

@@ -3,15 +3,14 @@
 import hashlib
 import posixpath
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
-from evidence_site.ci.services.links import run_name, website_of
 from evidence_site.model.ledger import CiRun, TestKey
-from evidence_site.model.paths import fixed_part, is_within, split_test
+from evidence_site.model.paths import ROOT, PathSet, fixed_part, is_within, split_test
+from evidence_site.model.site_data import Website
 from evidence_site.model.words import short
-from evidence_site.project.checkout import Checkout
-from evidence_site.project.git import Git
 
 # Links name this file, because a browser that reads from disk does not look for it.
 INDEX = "index.html"
@@ -19,6 +18,7 @@ EXPORT = "evidence.html"
 # In the export every page is an anchor, so this stands for the way up to the site's root.
 IN_EXPORT = "#"
 
+_COMMIT = re.compile(r"[0-9a-f]{7,64}")
 _NOT_PORTABLE = re.compile(r"[^a-z0-9]+")
 
 
@@ -56,29 +56,37 @@ def web_address(text: str) -> str | None:
     return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
 
-def ci_link(run: CiRun | None) -> Link | None:
-    return Link(run_name(run), web_address(run.url)) if run else None
-
-
 class Links:
-    """To the repository's forge. Where that is not known, the same names are shown as plain text."""
+    """To the repository's website. Where that is not known, the same names are shown as plain text."""
 
-    def __init__(self, checkout: Checkout, configured: str | None = None, run: CiRun | None = None) -> None:
-        self._website = website_of(configured or checkout.git.remote_url(), run, configured=bool(configured))
-        self.address = self._website.address if self._website else None
-        self._checkout = checkout
-        self._submodules: dict[str, Links | None] = {}
+    def __init__(self, website: Website, run_words: Mapping[str, str]) -> None:
+        self._website, self._run_words, self.address = website, run_words, website.address
+        self._submodules = {path: inner and Links(inner, {}) for path, inner in website.submodules.items()}
+        self._tracked = PathSet(website.files)
         self._files: dict[str, Link] = {}
         self._commits: dict[str, Link] = {}
 
+    def _page(self, kind: str, rest: str, *commits: str) -> str | None:
+        """A commit's name may come from a stored file, so anything but a hex name gets no address."""
+        is_known = self.address and all(map(_COMMIT.fullmatch, commits))
+        return f"{self.address}{self._website.pages_prefix}/{kind}/{rest}" if is_known else None
+
+    def run(self, run: CiRun | None) -> Link | None:
+        """Such as "CI pipeline 5, attempt 2"."""
+        if run is None:
+            return None
+        attempt = f", attempt {run.attempt}" if run.attempt > 1 else ""
+        return Link(f"CI {self._run_words.get(run.provider, 'run')} {run.id}{attempt}", web_address(run.url))
+
     def commit(self, name: str) -> Link:
         if name not in self._commits:
-            self._commits[name] = Link(short(name), self._website.commit(name) if self._website else None)
+            self._commits[name] = Link(short(name), self._page("commit", name, name))
         return self._commits[name]
 
     def comparison(self, earlier: str, later: str | None = None) -> str | None:
         """By default, with the published commit."""
-        return self._website.comparison(earlier, later or self._checkout.head or "") if self._website else None
+        later = later or self._website.commit or ""
+        return self._page("compare", f"{earlier}...{later}", earlier, later) if earlier != later else None
 
     def file(self, pattern: str) -> Link:
         """A file, folder or glob, at the published commit."""
@@ -101,21 +109,12 @@ class Links:
         return Link(f"{path}:{number}", href and f"{href}{plain}#L{number}")
 
     def _file_address(self, path: str) -> str | None:
-        files, head = self._checkout.committed.files, self._checkout.head
-        if folder := next((name for name in self._checkout.committed.submodules if is_within(path, name)), None):
-            inner = self._submodule(folder)
+        if folder := next((name for name in self._submodules if is_within(path, name)), None):
+            inner = self._submodules[folder]
             return inner._file_address(posixpath.relpath(path, folder)) if inner else None
-        if self._website is None or head is None:
+        head = self._website.commit or ""
+        if not self._tracked.within(path):
             return None
-        if path in files:
-            return self._website.file(head, path)
-        return self._website.folder(head, path) if files.within(path) else None
-
-    def _submodule(self, folder: str) -> "Links | None":
-        """Its files are in a repository of its own. Only the commit that this one pins is linked."""
-        if folder not in self._submodules:
-            root = self._checkout.root / folder
-            inner = Checkout(Git(root)) if (root / ".git").exists() else None
-            pinned = self._checkout.committed.entries[folder].blob
-            self._submodules[folder] = Links(inner) if inner and inner.head == pinned else None
-        return self._submodules[folder]
+        return self._page(
+            "blob" if path in self._tracked else "tree", head if path == ROOT else f"{head}/{quote(path)}", head
+        )

@@ -7,9 +7,9 @@ from functools import lru_cache
 from html import escape
 from unicodedata import east_asian_width
 
-from evidence_site.model.report import ClaimVerdict
 from evidence_site.model.states import State
-from evidence_site.model.words import cut
+from evidence_site.model.verdicts import ClaimVerdict
+from evidence_site.model.words import count, cut
 from evidence_site.render.site.chips import DOUBTED, TENTATIVE, StateChip
 from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.views import File, visible
@@ -80,11 +80,11 @@ def claim_badge(claim: ClaimVerdict, look: StateChip) -> Badge:
 def site_badge(contents: Contents) -> Badge:
     """Green needs a current publication in which every guarantee is proven and nothing fails."""
     evidence, guarantees = contents.evidence, contents.guarantees
-    proven = sum(claim.looks_green for claim in guarantees)
+    proven = sum(claim.green for claim in guarantees)
     failing = evidence.report.totals[State.FAILING]
     if failing or evidence.failures:
         looks_like = State.FAILING
-    elif contents.needing_attention:
+    elif contents.needing_attention or evidence.report.open_requirements:
         looks_like = State.STALE
     elif not guarantees or not evidence.current:
         looks_like = State.NOT_RUN
@@ -93,10 +93,15 @@ def site_badge(contents: Contents) -> Badge:
     parts = [f"{proven}/{len(guarantees)} proven" if guarantees else "no guarantees"]
     if failing:
         parts.append(f"{failing} failing")
-    weak = Counter(claim.strength.kind for claim in guarantees if claim.strength.is_weak)
-    parts += (f"{number} {kind}" for kind, number in sorted(weak.items()))
+    withholding = (r for claim in guarantees if claim.withheld for r in claim.remarks if r.withholds_green)
+    weak = Counter(remark.text.partition(" ")[2] if remark.parts else remark.text for remark in withholding)
+    parts += (f"{number} {words}" for words, number in sorted(weak.items()))
+    if evidence.report.open_requirements:
+        parts.append(f"{count(evidence.report.open_requirements, 'requirement')} open")
     remarked = {remark.kind for claim in guarantees for remark in claim.remarks}
     parts += (words for kind, words in _IN_THE_WHOLE.items() if kind in remarked)
+    if contents.expires:
+        parts.append(f"until {contents.expires}")
     if not evidence.current:
         parts.append(f"run {evidence.state}")
     return Badge("evidence", ", ".join(parts), COLOURS[looks_like])

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 
-from evidence_site.assess.publishing import Publication
 from evidence_site.model.artifact import Basis
+from evidence_site.model.site_data import SiteData
 from evidence_site.model.site_marks import SITE_MARKER
 from evidence_site.model.subjects import SECTIONS, Kind, page_folder
 from evidence_site.render.site import detail_pages, downloads, gate_page, history, lists, releases, run_pages
@@ -27,18 +27,18 @@ _PROSE_IN_MENU = 2
 
 
 class Site:
-    def __init__(self, publication: Publication, *, source: bool, archive: bool = False) -> None:
-        """`source` publishes the text of tests, code and specifications. `archive` adds history and releases."""
-        self.contents = Contents(publication, source=source, archive=archive)
-        self._theme = Theme(self.contents.workspace.root)
-        self._prose = Prose(self._theme, self.contents.links, self.parts)
+    def __init__(self, data: SiteData) -> None:
+        self.contents = Contents(data)
+        self._theme = Theme(data.theme)
+        linkable = {*self.parts, *(f"lists/{name}.html" for name in lists.names(self.contents))}
+        self._prose = Prose(data.theme.content, self._theme, self.contents.links, linkable)
         self._theme.share(site=self._view(), evidence=self.contents.evidence, commit_link=self.contents.links.commit)
 
     @cached_property
     def parts(self) -> dict[str, Part]:
         """By the file or folder that each one fills."""
         contents = self.contents
-        guide = {"statuses": contents.workspace.claims.statuses}
+        guide = {"statuses": contents.assessment.statuses}
         parts: dict[str, Part] = {
             SITE_MARKER: lambda: [File(SITE_MARKER, "`evidence-site generate site` replaces this folder.\n")],
             INDEX: lambda: [self._overview()],
@@ -48,7 +48,7 @@ class Site:
             "claims.csv": lambda: [File("claims.csv", downloads.matrix(contents))],
             "badge.svg": lambda: [site_badge(contents).image()],
             "badge.json": lambda: [site_badge(contents).endpoint()],
-            "schemas": downloads.schemas,
+            "schemas": list,
             "static": self._theme.static_files,
             "pages": lambda: self._prose.pages(),
             "guide": lambda: [Page(f"guide/{INDEX}", "guide.html", "guide", guide)],
@@ -75,7 +75,7 @@ class Site:
     def read(self, path: str) -> bytes | None:
         """The path only picks among the site's own."""
         names = path.split("/")
-        part = self.parts.get("/".join(names[:2])) or self.parts.get(names[0])
+        part = self.parts.get("/".join(names[:-1])) or self.parts.get(names[0])
         return next((self.render(output) for output in part() if output.path == path), None) if part else None
 
     @cached_property
@@ -85,8 +85,8 @@ class Site:
     @property
     def mistakes(self) -> list[str]:
         """In the repository's own pages, templates and archive. None stops a build."""
-        past, frozen = self.contents.history, self.contents.releases
-        unreadable = [*past.warnings, *frozen.warnings] if past and frozen else []
+        data = self.contents.data
+        unreadable = [*data.archived.warnings, *data.releases.warnings] if data.archived else []
         return [*self._theme.mistakes(), *self._prose.mistakes(), *unreadable]
 
     @cached_property
@@ -106,18 +106,18 @@ class Site:
             text = "Subjects" if len(kinds) > 1 else KINDS[kinds[0]].many
             menu.append(MenuEntry("subjects", text, f"lists/{SECTIONS[kinds[0]]}.html"))
         menu.append(MenuEntry("tests", "Tests", "lists/tests.html"))
-        archived = {"history": contents.history, "releases": contents.releases and contents.releases.newest_first}
+        archived = {"history": contents.history, "releases": contents.data.releases.newest_first}
         sections = ("run", "gate", *filter(archived.get, archived), "downloads", "guide")
         menu += (MenuEntry(section, section.capitalize(), f"{section}/{INDEX}") for section in sections)
         menu += (MenuEntry(link.href, link.text, link.href) for link in own_pages[:_PROSE_IN_MENU] if link.href)
         return SiteView(
-            title=contents.workspace.title,
+            title=contents.assessment.title,
             repository=contents.links.address,
             published=contents.links.commit(evidence.published_commit) if evidence.published_commit else None,
             presented="Working copy" if evidence.basis is Basis.WORKING_TREE else "Published commit",
             basis=BASES[evidence.basis],
             tested=run_headline(evidence),
-            source=contents.source,
+            source=contents.data.source,
             menu=menu,
             prose=own_pages,
         )

@@ -1,20 +1,21 @@
 """A state as the site shows it: its word, what stands beside it, and whether it may look green."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from evidence_site.model.artifact import Evidence, PublicationState
 from evidence_site.model.claims import PLANNED
-from evidence_site.model.remarks import remarks_on_routes
-from evidence_site.model.report import ClaimVerdict, Remark, RouteVerdict
 from evidence_site.model.states import State
-from evidence_site.model.subjects import SubjectVerdict
+from evidence_site.model.verdicts import WITHHELD_MEANING, SubjectVerdict, Verdict
 from evidence_site.render.site.wording import STATES
 
 DOUBTED, TENTATIVE = "doubted", "tentative"
 # What follows a count of such claims.
-TONES = {"": "", DOUBTED: " on a test that shows nothing", TENTATIVE: " only planned"}
-_IN_A_WHOLE = {DOUBTED: "a test in it shows nothing", TENTATIVE: "partly planned"}
+TONES = {"": "", DOUBTED: " with a caveat", TENTATIVE: " only planned"}
+# What is `proven` and not green has a list of its own, so that no count of the proven takes it in.
+WITHHELD = "withheld"
+LISTS = {"proven": State.PROVEN.meaning, WITHHELD: WITHHELD_MEANING} | {state.value: state.meaning for state in State}
 
 
 class StateChip(NamedTuple):
@@ -36,6 +37,10 @@ class StateChip(NamedTuple):
         return self.tone == DOUBTED
 
     @property
+    def listed_as(self) -> str:
+        return WITHHELD if self.tone and self.state is State.PROVEN else self.state.value
+
+    @property
     def classes(self) -> str:
         return f"{self.state} {self.tone}".strip()
 
@@ -49,28 +54,16 @@ def _currency(state: State, current: bool, evidence: Evidence) -> tuple[str, ...
     return () if evidence.state in (PublicationState.STALE, PublicationState.UNKNOWN) else ("current",)
 
 
-def _look(state: State, remarks: Iterable[Remark], flags: tuple[str, ...] = ()) -> StateChip:
-    remarks = list(remarks)
-    qualifying = remarks if state.supports else []
-    withholding = {remark.kind for remark in qualifying if remark.withholds_green}
-    tone = DOUBTED if withholding - {PLANNED} else TENTATIVE if withholding else ""
-    expires = min((str(remark.expires) for remark in qualifying if remark.expires), default="")
-    return StateChip(state, tuple(remark.text for remark in remarks), tone, expires, flags)
+def chip_of(verdict: Verdict, evidence: Evidence) -> StateChip:
+    tone = ""
+    if verdict.withheld:
+        is_only_planned = all(remark.kind == PLANNED for remark in verdict.remarks if remark.withholds_green)
+        tone = TENTATIVE if is_only_planned else DOUBTED
+    flags = () if isinstance(verdict, SubjectVerdict) else _currency(verdict.state, verdict.current, evidence)
+    return StateChip(verdict.state, tuple(r.text for r in verdict.remarks), tone, str(verdict.expires or ""), flags)
 
 
-def look_of_route(route: RouteVerdict, evidence: Evidence) -> StateChip:
-    return _look(route.state, remarks_on_routes([route]), _currency(route.state, route.current, evidence))
-
-
-def look_of_claim(claim: ClaimVerdict, evidence: Evidence) -> StateChip:
-    return _look(claim.state, claim.remarks, _currency(claim.state, claim.current, evidence))
-
-
-def look_of_whole(subject: SubjectVerdict, members: Sequence[StateChip]) -> StateChip:
-    """A subject is no greener than its members."""
-    own = _look(subject.state, remarks_on_routes(subject.routes))
-    if not subject.state.supports:
-        return own
-    tone = min((member.tone for member in members if member.tone), default="")
-    expires = min((look.expires for look in (own, *members) if look.expires), default="")
-    return StateChip(subject.state, (*own.remarks, *filter(None, [_IN_A_WHOLE.get(tone)])), tone, expires)
+def counted_chips(chips: Iterable[StateChip]) -> dict[str, int]:
+    """By the list that each is in."""
+    counted = Counter(chip.listed_as for chip in chips)
+    return {name: counted[name] for name in LISTS if counted[name] or name != WITHHELD}

@@ -1,120 +1,142 @@
 """A claim's page, with its badge and its JSON."""
 
-from collections.abc import Iterator
-from itertools import chain, islice
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from evidence_site.assess.questions import claim_answer
+from evidence_site.model.claims import COMPONENT_MARK
 from evidence_site.model.reach import Use
-from evidence_site.model.report import ClaimVerdict
+from evidence_site.model.remarks import SIGN_OFF
+from evidence_site.model.site_data import Excerpts, Exhibit
 from evidence_site.model.states import State
-from evidence_site.model.strength import StrengthKind, TriedBreak
-from evidence_site.model.subjects import Kind, Route, page_folder
-from evidence_site.render.site.addresses import INDEX, Link
+from evidence_site.model.strength import TriedBreak
+from evidence_site.model.subjects import Kind, page_folder
+from evidence_site.model.verdicts import ClaimVerdict, RouteVerdict
+from evidence_site.render.site.addresses import INDEX, Link, Links
 from evidence_site.render.site.badges import claim_badge
 from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.headlines import verdict_sentence
 from evidence_site.render.site.history import past_of
 from evidence_site.render.site.markdown import markdown
 from evidence_site.render.site.routes import RouteView
-from evidence_site.render.site.views import BreakView, File, Page, ReachView, Some, diff_lines, some
+from evidence_site.render.site.views import BreakView, DiffLine, File, Page, ReachView, Row, Some, diff_lines, some
 from evidence_site.render.site.wording import field_name
 
 # Thousands of claims may name one test, and each listing all the others would grow with their square.
 _ALSO_PROVES_LIMIT = 200
 _USED = 20
 _BREAKS = 30
+_TREE_ROWS, _TREE_DEPTH = 60, 5
+
+
+class TreeRow(NamedTuple):
+    row: Row
+    below: list["TreeRow"]
+    # How many more there are at the next level.
+    more: int
 
 
 def claim_files(contents: Contents, claim: ClaimVerdict) -> Iterator[Page | File]:
-    folder = f"{page_folder(Kind.CLAIM, claim.id)}/"
-    others, badge = _sharing_a_test(contents, claim.id), claim_badge(claim, contents.looks[claim.id])
-    listed, context = some(others), claim_context(contents, claim, 2)
-    answer = claim_answer(contents.judge, claim.id, others)
-    # The judge's may quote source.
-    answer.strength = claim.strength
-    routes = [route for route in contents.workspace.routes[claim.id] if route.path]
+    folder, (home, home_id) = f"{page_folder(Kind.CLAIM, claim.id)}/", contents.home_of(claim.id)
+    answer, badge = (
+        contents.assessment.claim(claim.id, _ALSO_PROVES_LIMIT),
+        claim_badge(claim, contents.looks[claim.id]),
+    )
+    listed, context = some(answer.also_proves), claim_context(contents, claim, 2)
+    routes: list[RouteView] = context["routes"]
     said_elsewhere = context["failed"] or (claim.changed and claim.state is State.STALE)
     context |= {
-        "sentence": verdict_sentence(claim, context["look"], contents.evidence),
+        "sentence": verdict_sentence(claim, home.evidence),
         # Where the sentence has said it all, the particulars stay with the run's details.
-        "detail": "" if said_elsewhere or claim.current or not context["routes"] else claim.detail,
-        "remarks": tuple(remark.detail for remark in claim.remarks if remark.kind != "sign_off"),
-        "remedy": claim.remedy if context["routes"] else None,
-        "status_meaning": contents.workspace.claims.statuses.get(claim.status, ""),
+        "detail": "" if said_elsewhere or claim.current or not (routes or claim.rests_on) else claim.detail,
+        "remarks": tuple(remark.detail for remark in claim.remarks if remark.kind != SIGN_OFF or remark.parts),
+        "remedy": claim.remedy if routes and home is contents else None,
+        "status_meaning": home.assessment.statuses.get(claim.status, ""),
         "tags": tuple(claim.tags),
-        "declared": contents.links.line(claim.file, claim.line),
-        "all_changes": next((route.all_changes for route in context["routes"] if route.all_changes), None),
+        "declared": home.links.line(claim.file, claim.line),
+        "all_changes": next((route.all_changes for route in routes if route.all_changes), None),
         "folder": quote(folder),
         "badge": badge,
         "also": Some([contents.claim_rows[other] for other in listed.shown], listed.more),
         "part_of": contents.part_of(Kind.CLAIM.key(claim.id)),
-        "history": past_of(contents, claim),
-        "used": [
-            (view, used)
-            for view, route in zip(context["routes"], routes, strict=True)
-            if (used := _used(contents, route))
-        ],
-        "by_hand": any(route.runner in contents.workspace.by_hand for route in routes),
-        "suggested": answer.suggested_implementation,
-        "to_challenge": _can_be_challenged(contents, claim),
-        "exhibit": None,
+        "history": past_of(contents, claim) if home is contents else None,
+        "used": [(view, used) for view in routes if (used := _used(home, view.verdict))],
+        "exhibit": _exhibit(home, claim, home.data.exhibits.get(home_id)),
+        "cause": claim.decided_by in contents.claims and contents.explained(claim.decided_by or ""),
+        "below": claim.rests_on and _tree(contents, claim, lambda one: one.rests_on),
+        "above": claim.supports and _tree(contents, claim, lambda one: one.supports),
+        "component": claim.id.rpartition(COMPONENT_MARK)[0],
     }
-    if contents.sources:
-        from evidence_site.render.site.exhibit import exhibit_of
-
-        context["exhibit"] = exhibit_of(contents, contents.sources, claim)
     yield Page(folder + INDEX, "claim.html", "claims", context)
     yield badge.image(folder)
     yield badge.endpoint(folder)
-    yield File(f"{folder}claim.json", answer.to_json())
+    yield File(f"{folder}claim.json", answer.to_json(compact=True))
 
 
 def claim_context(contents: Contents, claim: ClaimVerdict, heading_level: int) -> dict[str, Any]:
     """What the page shares with the export. The note's own headings start at `heading_level`."""
-    workspace, links, look = contents.workspace, contents.links, contents.looks[claim.id]
-    typed, routes = workspace.claims.by_id[claim.id], zip(workspace.routes[claim.id], claim.routes, strict=True)
-    views = [RouteView(contents, route, verdict) for route, verdict in routes if route.path]
+    home = contents.home_of(claim.id)[0]
+    links, views = home.links, [RouteView(home, route) for route in claim.routes if route.path]
     files = (
-        ("Specified in", tuple(map(links.file, typed.source))),
+        ("Specified in", tuple(map(links.file, claim.sources))),
         ("Tested in", tuple(map(links.file, dict.fromkeys(route.path for route in claim.routes if route.path)))),
-        ("Implemented in", tuple(map(links.file, typed.implementation))),
+        ("Implemented in", tuple(map(links.file, claim.implementations))),
     )
     return {
         "claim": claim,
-        "look": look,
+        "look": contents.looks[claim.id],
         "routes": views,
-        "failed": [view for view in views if view.has_failed_case],
-        "changed": contents.changes(claim.changed, {path for route in claim.routes for path in route.observed or ()}),
+        "failed": [view for view in views if view.has_failed],
+        "changed": home.changes(claim.changed, {path for route in claim.routes for path in route.observed or ()}),
         "files": tuple((role, listed) for role, listed in files if listed),
         "fields": tuple((field_name(key), key, value) for key, value in (claim.fields or {}).items()),
-        "coverage": contents.coverage_of(map(workspace.inputs.file_of, typed.implementation)),
-        "survivors": some([_break_view(contents, one) for one in claim.strength.survivors], _BREAKS),
-        "inconclusive": some([_break_view(contents, one) for one in claim.strength.inconclusive], _BREAKS),
+        "coverage": home.coverage_of(claim.implementations),
+        "survivors": some([_break_view(links, one) for one in claim.strength.survivors], _BREAKS),
+        "inconclusive": some([_break_view(links, one) for one in claim.strength.inconclusive], _BREAKS),
         "note": markdown(claim.note, heading_level) if claim.note else "",
     }
 
 
-def _can_be_challenged(contents: Contents, claim: ClaimVerdict) -> bool:
-    typed, by_hand = contents.workspace.claims.by_id[claim.id], any(route.sign_off for route in claim.routes)
-    unknown = claim.strength.kind is StrengthKind.UNCHALLENGED and claim.state.supports
-    return unknown and typed.challenge and bool(typed.implementation or typed.breaks) and not by_hand
+def _tree(contents: Contents, claim: ClaimVerdict, following: Callable[[ClaimVerdict], list[str]]) -> TreeRow:
+    """Level by level, the weakest first, until the page has enough. Each row's own page goes on from there."""
+    top = TreeRow(contents.claim_rows[claim.id], [], 0)
+    level, room = [top], _TREE_ROWS
+    for _ in range(_TREE_DEPTH):
+        for node in level:
+            found = [
+                contents.claims[name] for name in following(contents.claims[node.row.id]) if name in contents.claims
+            ]
+            found.sort(key=lambda one: (one.state is not State.FAILING, one.supported))
+            # A claim's own parts are all shown, as no other page lists them.
+            shown = found if node is top else found[: max(room, 0)]
+            node.below.extend(TreeRow(contents.claim_rows[one.id], [], len(following(one))) for one in shown)
+            room -= len(shown)
+        level = [child for node in level for child in node.below] if room > 0 else []
+    return top
 
 
-def _sharing_a_test(contents: Contents, claim_id: str) -> list[str]:
-    keys = (route.key for route in contents.workspace.routes[claim_id])
-    sharing = chain.from_iterable(islice(contents.claims_by_test[key], _ALSO_PROVES_LIMIT + 1) for key in keys if key)
-    return [other for other in dict.fromkeys(sharing) if other != claim_id][:_ALSO_PROVES_LIMIT]
+def _exhibit(contents: Contents, claim: ClaimVerdict, exhibit: Exhibit | None) -> dict[str, object] | None:
+    if exhibit is None:
+        return None
+    from evidence_site.render.site.excerpts import excerpt_view
+
+    def views(excerpts: Excerpts) -> Some[object]:
+        return Some(
+            [excerpt_view(one, contents.links, claim.strength.survivors) for one in excerpts.shown], excerpts.more
+        )
+
+    columns = {name: views(excerpts) for name, excerpts in exhibit if isinstance(excerpts, Excerpts)}
+    diffs = [(one, (*diff_lines(one.lines), *[DiffLine("gap", "… cut here")] * one.cut)) for one in exhibit.diffs]
+    return {**columns, "diffs": diffs, "more_diffs": exhibit.more_diffs, "newer_than_run": exhibit.newer_than_run}
 
 
-def _break_view(contents: Contents, tried: TriedBreak) -> BreakView:
+def _break_view(links: Links, tried: TriedBreak) -> BreakView:
     diff = diff_lines(tried.diff.rstrip("\n").split("\n")) if tried.diff else ()
-    return BreakView(tried, contents.links.line(tried.file, tried.line), diff)
+    return BreakView(tried, links.line(tried.file, tried.line), diff)
 
 
-def _used(contents: Contents, route: Route) -> ReachView | None:
-    reach = contents.judge.reach(route)
+def _used(contents: Contents, route: RouteVerdict) -> ReachView | None:
+    reach = contents.assessment.reach_of(route)
     if reach is None:
         return None
     files, functions = (some(reach.particular_first(use), _USED) for use in (Use.FILE, Use.FUNCTION))

@@ -5,37 +5,37 @@ from dataclasses import replace
 from typing import Any
 
 from evidence_site.model.ledger import TestKey
-from evidence_site.model.states import State
-from evidence_site.model.subjects import SECTIONS, Kind, MemberVerdict, Subject, page_folder
+from evidence_site.model.subjects import SECTIONS, Kind, page_folder
+from evidence_site.model.verdicts import MemberVerdict, SubjectVerdict
 from evidence_site.render.site.addresses import Link
-from evidence_site.render.site.chips import StateChip
+from evidence_site.render.site.chips import StateChip, chip_of
 from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.markdown import markdown
 from evidence_site.render.site.routes import RouteView, run_view
-from evidence_site.render.site.views import PAGE_LENGTH, Page, Row, bar_of, paginate, some
+from evidence_site.render.site.views import PAGE_LENGTH, Page, Row, paginate, some
 from evidence_site.render.site.wording import KINDS
 
 _ROUTES_PER_PAGE = 25
 
 
 def of_test(contents: Contents, key: TestKey) -> Iterator[Page]:
-    judge, runners = contents.judge, contents.workspace.runners
-    execution, in_run = judge.rows.get(key), contents.run_rows.get(key)
+    test = contents.assessment.tests_by_key[key]
+    execution, in_run = test.execution, contents.run_rows.get(test.identity)
     # The judged ledger may hold another row than the published run's.
     failure = in_run if in_run and in_run.outcome.failed and in_run != execution else None
     context = {
-        "name": contents.test_name(key),
+        "name": test.identity,
         "runner": key.runner,
         "file": contents.links.file(key.path),
-        "present": key.path in judge.comparer.presented.files,
+        "present": test.present,
         "whole_file": contents.test_page(TestKey(key.runner, key.path)) if key.case else None,
         "run": execution and run_view(contents, execution),
         "reason": execution and execution.reason,
         "elsewhere": execution and execution.commit != contents.evidence.published_commit,
         "failure_outside": failure and run_view(contents, failure),
-        "digest_matches": execution and judge.digest_matches(execution),
-        "reproduce": runners.rerun(key) if key.runner in runners.by_name else None,
-        "cases": some(contents.cases(key, failure or execution), PAGE_LENGTH),
+        "digest_matches": test.digest_matches,
+        "reproduce": test.reproduce,
+        "cases": some(contents.cases(failure or execution), PAGE_LENGTH),
     }
     rows = [contents.row(subject, with_kind=True) for subject in contents.subjects_by_test.get(key, ())]
     for name, shown, pager in paginate(rows):
@@ -43,7 +43,7 @@ def of_test(contents: Contents, key: TestKey) -> Iterator[Page]:
         yield Page(f"{contents.test_folders[key]}/{name}", "test.html", "tests", on_page)
 
 
-def of_subject(contents: Contents, subject: Subject) -> Iterator[Page]:
+def of_subject(contents: Contents, subject: SubjectVerdict) -> Iterator[Page]:
     context, folder = subject_context(contents, subject), page_folder(subject.kind, subject.id)
     # A command may be covered by every test file, so its tests are split into pages along with its members.
     parts = [*context["members"], *context["routes"]]
@@ -54,31 +54,31 @@ def of_subject(contents: Contents, subject: Subject) -> Iterator[Page]:
         yield Page(f"{folder}/{name}", "subject.html", "subjects", context | on_page)
 
 
-def subject_context(contents: Contents, subject: Subject) -> dict[str, Any]:
-    verdict, subjects, links = contents.subjects.verdict(subject.key), contents.subjects.subjects, contents.links
-    tools = [subjects[key] for key in verdict.part_of if subjects[key].alias_of]
+def subject_context(contents: Contents, subject: SubjectVerdict) -> dict[str, Any]:
+    subjects, links = contents.subjects, contents.links
+    tools = [subjects[key] for key in subject.part_of if subjects[key].alias_of]
     deciding_first = sorted(
-        verdict.members, key=lambda member: member.state is not verdict.state or member.state.supports
+        subject.members, key=lambda member: member.state is not subject.state or member.state.supports
     )
     rule_class = "blocking" if subject.blocking else "advisory"
     files = {
         "MCP tools": [Link(tool.id) for tool in tools],
-        "Programs": [Link(program) for program in verdict.programs],
-        "Mechanisms": [links.file(path) for path in verdict.mechanisms],
-        "Scenarios": [links.file(path) for path in verdict.scenarios],
+        "Programs": [Link(program) for program in subject.programs],
+        "Mechanisms": [links.file(path) for path in subject.mechanisms],
+        "Scenarios": [links.file(path) for path in subject.scenarios],
         "Declared in": [links.line(subject.file, subject.line)],
     }
     return {
-        "subject": verdict,
-        "look": contents.look_of(subject.key),
-        "reason": "Every part that can carry proof is proven." if verdict.state is State.PROVEN else verdict.detail,
+        "subject": subject,
+        "look": chip_of(subject, contents.evidence),
+        "reason": _reason(subject),
         "kind": KINDS[subject.kind],
         "list": f"lists/{SECTIONS[subject.kind]}.html",
-        "bar": bar_of(verdict.totals, contents.member_looks(verdict)),
-        "description": markdown(verdict.description, 2),
+        "bar": contents.bar(subject),
+        "description": markdown(subject.description, 2),
         "members": [_member_row(contents, member) for member in deciding_first],
-        "routes": [RouteView(contents, *pair) for pair in zip(subject.routes, verdict.routes, strict=True)],
-        "findings": some(verdict.findings, PAGE_LENGTH),
+        "routes": [RouteView(contents, route) for route in subject.routes],
+        "findings": some(subject.findings, PAGE_LENGTH),
         "flags": list(filter(None, [subject.status, rule_class if subject.kind is Kind.RULE else ""])),
         "part_of": contents.part_of(subject.key, *(tool.key for tool in tools)),
         "files": [(role, listed) for role, listed in files.items() if listed],
@@ -90,3 +90,8 @@ def _member_row(contents: Contents, member: MemberVerdict) -> Row:
     if not member.resolved:
         return replace(row, look=StateChip(member.state), flags=("resolves to nothing",))
     return row if member.carries_proof else replace(row, flags=(*row.flags, "not counted"))
+
+
+def _reason(subject: SubjectVerdict) -> str:
+    decided = "Every part that can carry proof is proven." if subject.green else subject.detail
+    return " ".join([*([] if subject.withheld else [decided]), *(remark.detail for remark in subject.remarks)])

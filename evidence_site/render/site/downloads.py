@@ -2,50 +2,46 @@
 
 import csv
 import io
-import json
-from collections.abc import Iterator
 
-from evidence_site.catalog.schemas import MODELS, all_schemas
-from evidence_site.model.paths import join_test
 from evidence_site.render.site.addresses import EXPORT, INDEX
 from evidence_site.render.site.badges import site_badge
 from evidence_site.render.site.contents import Contents
-from evidence_site.render.site.views import File, Page
+from evidence_site.render.site.views import Page
 
 _COLUMNS = (
     *("id", "claim", "status", "state", "current", "flaky", "detail", "source", "implementation", "test", "tags"),
     *("outcome", "run_commit", "run_at", "published_commit", "publication", "remarks", "strength"),
 )
+# After the claims' own fields, whose places scripts may count on.
+_LATER_COLUMNS = ("green", "rests_on", "supports", "reviewed_by", "reviewed_on")
 # A spreadsheet reads a cell that starts with one of these as a formula, in their full-width forms too.
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 def page(contents: Contents) -> Page:
-    context = {"schemas": list(MODELS), "badge": site_badge(contents), "export": EXPORT}
+    context = {"schemas": contents.data.schemas, "badge": site_badge(contents), "export": EXPORT}
     return Page(f"downloads/{INDEX}", "downloads.html", "downloads", context)
-
-
-def schemas() -> Iterator[File]:
-    return (File(f"schemas/{name}.json", json.dumps(schema) + "\n") for name, schema in all_schemas().items())
 
 
 def matrix(contents: Contents) -> bytes:
     text = io.StringIO()
     # Quoted throughout, so that a spreadsheet which splits at `;` finds no new cell inside a sentence.
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-    fields = contents.workspace.config.site.fields
-    writer.writerow([*_COLUMNS, *fields])
+    fields = contents.assessment.fields
+    writer.writerow([*_COLUMNS, *fields, *_LATER_COLUMNS])
     for claim in contents.claims.values():
-        typed, run = contents.workspace.claims.by_id[claim.id], claim.execution
-        tests = [route.test or join_test(route.path, route.case or "") for route in claim.routes if route.path]
+        run, review = claim.execution, claim.review
+        tests = [route.name for route in claim.routes if route.path]
         cells = (
             *(claim.id, claim.claim, claim.status, claim.state, str(claim.current).lower(), str(claim.flaky).lower()),
             claim.detail,
-            *("\n".join(listed) for listed in (typed.source, typed.implementation, tests, claim.tags)),
+            *("\n".join(listed) for listed in (claim.sources, claim.implementations, tests, claim.tags)),
             *((run.outcome, run.commit, run.at) if run else ("", "", "")),
             *(contents.evidence.published_commit or "", contents.evidence.state),
             *("\n".join(contents.looks[claim.id].remarks), claim.strength.kind),
             *((claim.fields or {}).get(key, "") for key in fields),
+            *(str(claim.green).lower(), "\n".join(claim.rests_on), "\n".join(claim.supports)),
+            *((review.by, str(review.on)) if review and review.holds else ("", "")),
         )
         writer.writerow(f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell for cell in cells)
     # Without the byte order mark, Excel misreads every accent.

@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 
 from evidence_site.model.artifact import Basis, Evidence, PublicationState
+from evidence_site.model.claims import PLANNED
 from evidence_site.model.deciding import Reason
-from evidence_site.model.report import ClaimVerdict
+from evidence_site.model.remarks import NEEDS_REVIEW, NO_CHECKS, STRENGTH
 from evidence_site.model.states import Outcome, State
 from evidence_site.model.strength import StrengthKind
+from evidence_site.model.verdicts import ClaimVerdict
 from evidence_site.model.words import count, few, short
-from evidence_site.render.site.chips import StateChip
 
 _FAILED = {Outcome.TIMEOUT: "timed out", Outcome.ERROR: "ended in an error"}
 _NOT_IN_THIS_RUN = (Reason.LEFT_OUT.word, Reason.JOB_ABSENT.word)
 _OTHER_CODE = (Reason.OTHER_COPY.word, Reason.OFF_DISK.word)
-_WEAKNESSES = {
-    StrengthKind.HOLLOW: "the checks missed code that was broken on purpose",
-    StrengthKind.MISSES: "never ran the code that the claim names",
+_WEAKNESSES: dict[str, str] = {
+    StrengthKind.HOLLOW: "the checks missed code that was broken on purpose, so the pass shows nothing",
+    StrengthKind.MISSES: "never ran the code that the claim names, so the pass shows nothing",
+    NO_CHECKS: "checked nothing, so the pass shows nothing",
+    NEEDS_REVIEW: "nobody has confirmed that this fits the claim as it is worded now",
 }
 
 
@@ -35,8 +38,7 @@ def run_headline(evidence: Evidence) -> str:
     return "Tested at this commit" if evidence.state is PublicationState.CURRENT else "Tested here, but unconfirmed"
 
 
-def guarantees_headline(guarantees: Sequence[ClaimVerdict], doubted: int, evidence: Evidence) -> str:
-    """`doubted` of them are supported by a pass that shows nothing."""
+def guarantees_headline(guarantees: Sequence[ClaimVerdict], evidence: Evidence) -> str:
     total, place = len(guarantees), here(evidence)
     failing = [claim for claim in guarantees if claim.state is State.FAILING]
     unsupported = sum(not claim.state.supports for claim in guarantees)
@@ -50,8 +52,16 @@ def guarantees_headline(guarantees: Sequence[ClaimVerdict], doubted: int, eviden
         return f"{count(len(failing), 'guarantee')} failed when last tested"
     if unsupported:
         return f"{count(unsupported, 'guarantee lacks', 'guarantees lack')} evidence {place}"
-    if doubted:
-        return f"{count(doubted, 'guarantee rests on a test that shows', 'guarantees rest on tests that show')} nothing"
+    if withheld := [claim for claim in guarantees if claim.withheld]:
+        kinds = {remark.kind for claim in withheld for remark in claim.remarks if remark.withholds_green}
+        if kinds <= {STRENGTH, NO_CHECKS}:
+            rest = count(len(withheld), "guarantee rests on a test that shows", "guarantees rest on tests that show")
+            return f"{rest} nothing"
+        if kinds == {NEEDS_REVIEW}:
+            return f"{count(len(withheld), 'guarantee needs', 'guarantees need')} a review"
+        return f"{count(len(withheld), 'guarantee')} passed only with a caveat"
+    if gaps := evidence.report.open_requirements:
+        return f"{count(gaps, 'requirement is', 'requirements are')} still open"
     every = {1: "The one guarantee", 2: "Both guarantees"}.get(total, f"All {total:,} guarantees")
     if all(claim.state is State.PROVEN for claim in guarantees):
         return f"{every} {'is' if total == 1 else 'are'} proven {place}"
@@ -74,13 +84,17 @@ def _by_hand(claim: ClaimVerdict) -> str:
     return "A person checked this by hand, but that check no longer counts."
 
 
-def verdict_sentence(claim: ClaimVerdict, look: StateChip, evidence: Evidence) -> str:
+def verdict_sentence(claim: ClaimVerdict, evidence: Evidence) -> str:
     """`claim.detail` has the particulars."""
     several, run = len(claim.routes) > 1, claim.execution
     tests, one = ("Its tests", "One of its tests") if several else ("Its test", "Its test")
-    if look.is_doubted:
-        weakness = _WEAKNESSES.get(claim.strength.kind, "that is in doubt")
-        return f"{tests} passed, but {weakness}, so the pass shows nothing."
+    own = [r for r in claim.remarks if claim.withheld and r.withholds_green and not r.parts and r.kind != PLANNED]
+    if own:
+        weakness = _WEAKNESSES.get(own[0].text) or _WEAKNESSES.get(own[0].kind, "that is in doubt")
+        return f"{tests if claim.routes else 'What it rests on'} passed, but {weakness}."
+    if claim.decided_by or not claim.routes:
+        below = "hold" if claim.supported else "passed, with a caveat" if claim.withheld else "do not all hold"
+        return f"The claims that it rests on {below}."
     if run and all(route.sign_off for route in claim.routes):
         return _by_hand(claim)
     match claim.state:

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from evidence_site.model.archive import Changes, Point
-from evidence_site.model.report import ClaimVerdict
+from evidence_site.model.history import CommitMark, History
 from evidence_site.model.states import State
-from evidence_site.render.site.addresses import INDEX, Link, ci_link
+from evidence_site.model.verdicts import ClaimVerdict
+from evidence_site.render.archive_text import state_changes
+from evidence_site.render.site.addresses import INDEX, Link
 from evidence_site.render.site.chips import DOUBTED, StateChip
 from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.views import Page, Segment, bar_of, paginate
-
-if TYPE_CHECKING:
-    from evidence_site.archive.history import CommitMark, History
 
 _TREND_COMMITS = 30
 
@@ -26,7 +25,7 @@ class Dated(NamedTuple):
 class Past(NamedTuple):
     """Of one claim. Claims with the same past have equal ones, which are rendered once."""
 
-    strip: tuple["CommitMark", ...]
+    strip: tuple[CommitMark, ...]
     runs: int
     holds_since: Dated | None
     gaps_since: int
@@ -62,7 +61,7 @@ class ChangesView:
 
 
 def past_of(contents: Contents, claim: ClaimVerdict) -> Past | None:
-    history, links, look = contents.history, contents.links, contents.looks[claim.id]
+    history, links = contents.history, contents.links
     if history is None:
         return None
 
@@ -74,7 +73,7 @@ def past_of(contents: Contents, claim: ClaimVerdict) -> Past | None:
         words = f"{links.commit(span.after).text}..{links.commit(span.until).text}"
         broke = Link(words, links.comparison(span.after, span.until))
     # The archive may end before the published commit, where the claim has since lapsed.
-    holds = claim.state.supports and not look.is_doubted
+    holds = claim.supported
     return Past(
         strip=history.strip(claim.id),
         runs=past.runs,
@@ -94,10 +93,10 @@ def guarantees_bar(totals: dict[State, int], qualified: int) -> list[Segment]:
 
 def _column(contents: Contents, point: Point) -> Column:
     segments = guarantees_bar(point.guarantees or {}, point.qualified_guarantees or 0)
-    return Column(point, contents.links.commit(point.commit), ci_link(point.run), segments)
+    return Column(point, contents.links.commit(point.commit), contents.links.run(point.run), segments)
 
 
-def trend_of(contents: Contents, history: "History") -> list[Column | None]:
+def trend_of(contents: Contents, history: History) -> list[Column | None]:
     """The recent commits, oldest first, each by its newest run. None is a commit of which nothing is known."""
     columns: list[Column | None] = []
     previous = None
@@ -122,6 +121,9 @@ def difference_of(contents: Contents, changes: Changes | None) -> ChangesView | 
         "Reworded": changes.reworded,
         "Removed": changes.removed,
     }
+    told = {*changes.lost, *changes.gained}
+    others = state_changes(one for one in changes.changed if one.id not in told)
+    lists |= {words.capitalize(): names for words, names in others.items()}
     listed = [
         ChangedClaims(title, [Link(name, rows[name].href if name in rows else None) for name in names])
         for title, names in lists.items()
@@ -144,7 +146,7 @@ def history_context(contents: Contents) -> dict[str, object] | None:
 
 def pages(contents: Contents) -> Iterator[Page]:
     points: Sequence[Point] = contents.history.trend if contents.history else ()
-    context = {"history": history_context(contents), "branch": contents.workspace.config.ci.archive}
+    context = {"history": history_context(contents), "branch": contents.data.archive_branch}
     for name, shown, pager in paginate(points):
         on_page = {"runs": [_column(contents, point) for point in shown], "pager": pager, "first": name == INDEX}
         yield Page(f"history/{name}", "history.html", "history", context | on_page)

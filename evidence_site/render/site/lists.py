@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from evidence_site.model.ledger import Execution
-from evidence_site.model.states import State
 from evidence_site.model.subjects import SECTIONS
 from evidence_site.render.site.addresses import Link, folder_of_changes
+from evidence_site.render.site.chips import LISTS, counted_chips
 from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.gate_page import gate_of
 from evidence_site.render.site.search import Finder
@@ -19,7 +19,7 @@ class Tab:
     name: str
     text: str
     count: int
-    state: State | None = None
+    is_state: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,24 +32,41 @@ def kind_tabs(contents: Contents) -> list[Tab]:
     return [Tab(SECTIONS[kind], KINDS[kind].many, len(keys)) for kind, keys in contents.keys_by_kind.items()]
 
 
+def names(contents: Contents) -> list[str]:
+    """Of the lists that are there whatever the verdicts, so that a project's own pages may link to them."""
+    return [
+        "claims",
+        "tests",
+        "attention",
+        "others-failing",
+        *LISTS,
+        *(SECTIONS[kind] for kind in contents.keys_by_kind),
+    ]
+
+
 def _list(name: str, section: str, rows: Sequence[Row], **context: object) -> Iterator[Page]:
-    usual = {"name": name, "tabs": (), "finder": None, "about": ""}
+    usual = {"name": name, "tabs": (), "finder": None, "about": "", "expiring": ()}
     for file_name, shown, pager in paginate(rows, f"{name}.html"):
         yield Page(f"lists/{file_name}", "list.html", section, usual | context | {"rows": shown, "pager": pager})
 
 
 def pages(contents: Contents, finder: Finder) -> Iterator[Page]:
-    rows, totals = list(contents.claim_rows.values()), contents.evidence.report.totals
-    tabs = [Tab("claims", "all", len(rows)), *(Tab(state, STATES[state], totals[state], state) for state in State)]
+    rows, counts = list(contents.claim_rows.values()), counted_chips(contents.looks.values())
+    tabs = [
+        Tab("claims", "all", len(rows)),
+        *(Tab(name, name, number, is_state=True) for name, number in counts.items()),
+    ]
     yield from _list("claims", "claims", rows, title="Claims", tabs=tabs, finder=finder)
-    for state in State:
-        in_state = (row for row in rows if contents.claims[row.id].state is state)
-        listed = [row if state.supports else contents.explained(row.id) for row in in_state]
-        yield from _list(state, "claims", listed, title=f"Claims: {STATES[state]}", about=state.meaning, tabs=tabs)
+    for name, about in LISTS.items():
+        found = (row for row in rows if contents.looks[row.id].listed_as == name)
+        listed = [row if contents.claims[row.id].supported else contents.explained(row.id) for row in found]
+        yield from _list(name, "claims", listed, title=f"Claims: {STATES[name]}", about=about, tabs=tabs)
 
     about = "Guarantees that their evidence does not support, or whose tests show nothing. Failures come first."
     listed = [contents.explained(claim_id) for claim_id in contents.needing_attention]
-    yield from _list("attention", "claims", listed, title="Needs attention", about=about)
+    yield from _list(
+        "attention", "claims", listed, title="Needs attention", about=about, expiring=contents.expiring[:PAGE_LENGTH]
+    )
     about = "These claims are not guarantees, so the gate does not hold them."
     listed = [contents.explained(claim_id) for claim_id in contents.others_failing]
     yield from _list("others-failing", "claims", listed, title="Other failing claims", about=about)
@@ -61,8 +78,8 @@ def pages(contents: Contents, finder: Finder) -> Iterator[Page]:
         yield from _list(SECTIONS[kind], "subjects", listed, title=KINDS[kind].many, tabs=kind_tabs(contents))
 
     tests = [
-        ListedTest(Link(contents.test_name(key), contents.test_page(key)), contents.judge.rows.get(key))
-        for key in contents.test_folders
+        ListedTest(Link(test.identity, contents.test_page(test.key)), test.execution)
+        for test in map(contents.assessment.tests_by_key.__getitem__, contents.test_folders)
     ]
     tests.sort(key=lambda test: not (test.execution and test.execution.outcome.failed))
     for name, shown, pager in paginate(tests, "tests.html"):
@@ -73,6 +90,6 @@ def change_pages(contents: Contents) -> Iterator[Page]:
     """All that changed since a run, once for all the claims that rest on it."""
     for commit in contents.commits_with_listed_changes:
         context = {"commit": contents.links.commit(commit), "comparison": contents.links.comparison(commit)}
-        for name, shown, pager in paginate(contents.all_changed_since(commit), length=5 * PAGE_LENGTH):
+        for name, shown, pager in paginate(contents.data.changed_since[commit], length=5 * PAGE_LENGTH):
             on_page = context | {"changes": contents.changes(shown), "pager": pager}
             yield Page(f"{folder_of_changes(commit)}/{name}", "changes.html", "claims", on_page)

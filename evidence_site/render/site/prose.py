@@ -4,33 +4,27 @@ import base64
 import mimetypes
 import posixpath
 import re
-import tomllib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote, urlsplit
 
 from markupsafe import Markup
 
-from evidence_site.model import limits
-from evidence_site.model.errors import Problems, Refused, nearest
-from evidence_site.model.site_marks import SITE_FOLDER
-from evidence_site.model.states import State
-from evidence_site.model.text import decode, folder_name
-from evidence_site.project.files import read_bytes
-from evidence_site.project.typed_files import Mapping, read_yaml
+from evidence_site.model.errors import Refused, nearest
+from evidence_site.model.site_data import OwnPage
+from evidence_site.model.site_marks import CONTENT, SITE_FOLDER, STATIC
+from evidence_site.model.text import folder_name
 from evidence_site.render.site.addresses import IN_EXPORT, INDEX, Link, Links, page_of, web_address
 from evidence_site.render.site.markdown import addresses_in, heading_ids, parse, plain_text, render
-from evidence_site.render.site.theme import CONTENT, STATIC, Theme
+from evidence_site.render.site.theme import Theme
 from evidence_site.render.site.views import Page
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
 _INTRODUCTION = "index.md"
-_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\r?\n((?:#.*?\n)?\w[\w-]* *[:=].*?\n)\1[ \t]*(?:\r?\n|\Z)", re.DOTALL)
 _WAY_TO_THE_ROOT = re.compile(rf"^(?:\.{{0,2}}/)*(?:{SITE_FOLDER}(?:/|$))?")
-_LISTS = {f"lists/{name}.html" for name in ("claims", "tests", "attention", *State)}
 _WITHOUT_A_PAGE = ("lists", "static", "schemas", "pages", "changes")
 _NOT_IN_THE_EXPORT = ("tests/", "lists/", "downloads/", "history/", "releases/")
 
@@ -46,28 +40,16 @@ class _Document:
     title_anchor: str | None
 
 
-def _title_in(front_matter: re.Match[str], shown: str) -> str:
-    if front_matter[1] == "---":
-        file = read_yaml(f"\n{front_matter[2]}", shown)
-        if file.problems:
-            raise Problems(file.problems)
-        return str(file.value.get("title", "")) if isinstance(file.value, Mapping) else ""
-    try:
-        return str(tomllib.loads(f"\n{front_matter[2]}").get("title", ""))
-    except tomllib.TOMLDecodeError as error:
-        raise Refused(f"{shown}: the front matter is not TOML: {error}.") from None
-
-
 class Prose:
     """`site/content/index.md` goes on the overview, and every other file there gets a page."""
 
-    def __init__(self, theme: Theme, links: Links, parts: Collection[str]) -> None:
+    def __init__(self, content: Mapping[str, OwnPage], theme: Theme, links: Links, parts: Collection[str]) -> None:
         """`parts` are the files and folders of the site, which these pages may link to."""
         self._theme = theme
         self._links = links
         self._parts = parts
-        self._unread: list[str] = []
-        self._documents = {name: self._read(name) for name in theme.content}
+        self._unread = [page.problem for page in content.values() if page.problem]
+        self._documents = {name: self._read(name, page) for name, page in content.items()}
         self._pages = [document for name, document in self._documents.items() if name != _INTRODUCTION]
         taken: dict[str, str] = {}
         for document in self._pages:
@@ -75,16 +57,8 @@ class Prose:
             if other != document.name:
                 raise Refused(f"{CONTENT}/{document.name} would share a page with {other}. Rename one of them.")
 
-    def _read(self, name: str) -> _Document:
-        shown, stem, title = f"{CONTENT}/{name}", name[: -len(".md")], ""
-        text = decode(read_bytes(self._theme.content[name], limits.TYPED_FILE_BYTES, shown), shown)
-        if front_matter := _FRONT_MATTER.match(text):
-            # Empty lines in its place keep the line numbers.
-            text = re.sub(r"[^\n]", "", front_matter[0]) + text[front_matter.end() :]
-            try:
-                title = _title_in(front_matter, shown)
-            except Refused as error:
-                self._unread.append(f"{error} Its title is not used.")
+    def _read(self, name: str, own: OwnPage) -> _Document:
+        stem, title, text = name[: -len(".md")], own.title, own.text
         tokens = parse(text)
         anchors, title_anchor = heading_ids(tokens), None
         if tokens and tokens[0].tag == "h1" and title in ("", plain_text(tokens[1])):
@@ -117,7 +91,7 @@ class Prose:
         folder = path.removesuffix(f"/{INDEX}").rstrip("/")
         if path in ("", INDEX):
             return INDEX
-        if path in _LISTS or (path in self._parts and "." in path and "/" not in path):
+        if path in self._parts and "." in path and ("/" not in path or path.startswith("lists/")):
             return quote(path)
         own_page = any(document.page == page_of(folder) for document in self._pages)
         return page_of(folder) if own_page or (folder in self._parts and folder not in _WITHOUT_A_PAGE) else None
@@ -131,7 +105,7 @@ class Prose:
         page = urlsplit(target).path
         if (name := unquote(page).removeprefix("static/")) in self._theme.static:
             kind = mimetypes.guess_type(name)[0] or ""
-            data = base64.b64encode(self._theme.read_static(name)).decode()
+            data = base64.b64encode(self._theme.static[name]).decode()
             return f"data:{kind};base64,{data}" if kind.startswith("image/") else None
         return root + page if page.endswith(INDEX) and not page.startswith(_NOT_IN_THE_EXPORT) else None
 

@@ -2,13 +2,11 @@
 
 from evidence_site.model.deciding import Reason
 from evidence_site.model.ledger import Execution
-from evidence_site.model.paths import join_test
-from evidence_site.model.report import RouteVerdict
 from evidence_site.model.states import State, Tree
-from evidence_site.model.subjects import Route
+from evidence_site.model.verdicts import RouteVerdict
 from evidence_site.model.words import count
-from evidence_site.render.site.addresses import Link, ci_link, folder_of_changes, page_of
-from evidence_site.render.site.chips import StateChip, look_of_route
+from evidence_site.render.site.addresses import Link, folder_of_changes, page_of
+from evidence_site.render.site.chips import StateChip, chip_of
 from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.views import ChangedFile, CommitSpanView, Leg, RunView, some
 from evidence_site.render.site.wording import CHECKOUTS, duration, moment
@@ -19,6 +17,7 @@ _BROKEN_WAYS = {
     Reason.OTHER_TEXT_RAN.word: "another text was tested",
     Reason.EXPIRED.word: "the sign-off has expired",
     Reason.REWORDED.word: "the claim was reworded",
+    Reason.ATTACHMENT_CHANGED.word: "an attachment changed",
 }
 
 
@@ -33,7 +32,7 @@ def run_view(contents: Contents, execution: Execution) -> RunView:
     return RunView(
         outcome=execution.outcome,
         commit=contents.links.commit(execution.commit),
-        ci=ci_link(execution.run),
+        ci=contents.links.run(execution.run),
         remarks=" · ".join(remarks),
         when=f"{moment(execution.at)} · {execution.origin} · {CHECKOUTS[execution.working_tree]}",
         legs=tuple(
@@ -46,24 +45,28 @@ def run_view(contents: Contents, execution: Execution) -> RunView:
 class RouteView:
     """Its properties are worked out only for the pages that show them."""
 
-    def __init__(self, contents: Contents, route: Route, verdict: RouteVerdict) -> None:
+    def __init__(self, contents: Contents, verdict: RouteVerdict) -> None:
         self._contents = contents
         self.verdict = verdict
-        self.name = verdict.test or join_test(verdict.path or "", verdict.case or "")
-        self._route = route
+        self.name = verdict.name
         self.run = run_view(contents, verdict.execution) if verdict.execution else None
         self.capped_by = run_view(contents, verdict.capped_by) if verdict.capped_by else None
-        self.cases = some(contents.cases_of(route, verdict))
+        self.cases = some(contents.cases_of(verdict))
         # Failures come first.
         self.has_failed_case = bool(self.cases) and self.cases.shown[0].result.outcome.failed
+        self.has_failed = self.has_failed_case or (verdict.state is State.FAILING and not verdict.by_hand)
 
     @property
     def page(self) -> str | None:
-        return self._contents.test_page(self._route.key)
+        return self._contents.test_page(self.verdict.key)
+
+    @property
+    def in_run(self) -> bool:
+        return self._contents.run_rows.get(self.name) == self.verdict.execution
 
     @property
     def look(self) -> StateChip:
-        return look_of_route(self.verdict, self._contents.evidence)
+        return chip_of(self.verdict, self._contents.evidence)
 
     @property
     def trail(self) -> CommitSpanView | None:
@@ -94,11 +97,12 @@ class RouteView:
 
 def _trail(contents: Contents, verdict: RouteVerdict, commit: str) -> CommitSpanView:
     line, words = _way(verdict, same_commit=commit == contents.evidence.published_commit)
-    comparison = contents.links.comparison(commit) if commit in contents.judge.comparer.changes else None
-    partly = bool(comparison and not contents.judge.records.at_head and contents.workspace.dirty_paths)
+    comparison = contents.links.comparison(commit) if commit in contents.data.changed_since else None
+    end = contents.links.commit(contents.evidence.published_commit) if contents.evidence.published_commit else None
+    partly = bool(comparison and contents.data.uncommitted)
     compare = Link("Compare the commits, without uncommitted edits" if partly else "Compare", comparison)
     return CommitSpanView(
-        f"{verdict.state} {line}", contents.links.commit(commit), words, compare if comparison else None
+        f"{verdict.state} {line}", contents.links.commit(commit), words, compare if comparison else None, end
     )
 
 

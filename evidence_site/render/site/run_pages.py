@@ -1,14 +1,16 @@
 """The pages about the CI run."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from evidence_site.model.artifact import Evidence
 from evidence_site.model.coverage import Coverage, Dimensions, Ratio
+from evidence_site.model.ledger import Execution
+from evidence_site.model.paths import split_test
 from evidence_site.model.states import Outcome
-from evidence_site.model.strength import CHALLENGES_NAME
-from evidence_site.render.site.addresses import INDEX, Link, ci_link
+from evidence_site.render.site.addresses import INDEX, Link
 from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.views import (
     PAGE_LENGTH,
@@ -32,6 +34,7 @@ class Failure:
     outcome: Outcome
     error: str = ""
     trace: str = ""
+    place: str | None = None
 
 
 def reasons_of(evidence: Evidence) -> list[str]:
@@ -42,12 +45,12 @@ def reasons_of(evidence: Evidence) -> list[str]:
 
 def failures_of(contents: Contents) -> list[Failure]:
     """Each failed case with its message, then whatever failed without a case to show for it."""
-    if contents.artifact is None:
+    if contents.data.run is None:
         return []
-    cases = [case for case in contents.artifact.cases if case.outcome.failed]
+    cases = contents.data.run.failed_cases
     failures = [_failed_case(contents, view) for view in alike_together(cases)]
     explained = {(case.runner, case.path) for case in cases}
-    rows = [row for row in contents.artifact.rows if row.outcome.failed]
+    rows = [row for row in contents.data.run.rows if row.outcome.failed]
     failures += (
         Failure(Link(row.test, contents.test_page(row.key)), [], row.outcome, row.reason or "")
         for row in rows
@@ -61,11 +64,11 @@ def failures_of(contents: Contents) -> list[Failure]:
 def _failed_case(contents: Contents, view: CaseView) -> Failure:
     case = view.result
     page = contents.test_page(case.key) or contents.test_page(case.key._replace(case=""))
-    return Failure(Link(view.identity, page), view.jobs, case.outcome, view.error, view.trace)
+    return Failure(Link(view.identity, page), view.jobs, case.outcome, view.error, view.trace, case.place)
 
 
 def run_context(contents: Contents) -> dict[str, Any]:
-    evidence, artifact = contents.evidence, contents.artifact
+    evidence, artifact = contents.evidence, contents.data.run
     record = artifact.record if artifact else None
     stamps = (
         record.provenance if record else list(filter(None, artifact.manifest.producers.values() if artifact else ()))
@@ -80,12 +83,12 @@ def run_context(contents: Contents) -> dict[str, Any]:
         gaps += (("unknown", name, "the checkout has no such test") for name in record.unknown)
         gaps += (("dropped", f"{dropped.producer}:{dropped.what}", dropped.reason) for dropped in record.dropped)
     return {
-        "ci": ci_link(evidence.run),
+        "ci": contents.links.run(evidence.run),
         "commit": contents.links.commit(evidence.commit) if evidence.commit else None,
         "comparison": contents.links.comparison(evidence.commit) if evidence.commit else None,
         "reasons": some(reasons_of(evidence), PAGE_LENGTH),
         "manifest": artifact and artifact.manifest,
-        "jobs": some([(stamp, ci_link(stamp.run)) for stamp in stamps], 3 * PAGE_LENGTH),
+        "jobs": some([(stamp, contents.links.run(stamp.run)) for stamp in stamps], 3 * PAGE_LENGTH),
         "gaps": some(list(dict.fromkeys(gaps)), PAGE_LENGTH),
         "coverage": list(_coverage_totals(evidence.coverage)) if evidence.coverage else [],
     }
@@ -98,18 +101,22 @@ def _coverage_totals(coverage: Coverage) -> Iterator[tuple[str, Ratio]]:
                 yield f"{scope}{name}".capitalize(), ratio
 
 
+def _outcomes(rows: Sequence[Execution]) -> Counter[Outcome]:
+    """A file's row says again what the rows of its cases say, and is counted only where it says something else."""
+    by_case = {(row.runner, row.source, row.outcome) for row in rows if split_test(row.test)[1]}
+    return Counter(r.outcome for r in rows if split_test(r.test)[1] or (r.runner, r.source, r.outcome) not in by_case)
+
+
 def pages(contents: Contents) -> Iterator[Page | File]:
-    files, coverage = contents.artifact.files if contents.artifact else {}, contents.evidence.coverage
+    files, coverage = contents.data.run.files if contents.data.run else {}, contents.evidence.coverage
     failures = failures_of(contents)
-    withheld = [] if contents.source else [name for name in files if name == CHALLENGES_NAME]
-    files = {name: content for name, content in files.items() if name not in withheld}
     measured = sorted(coverage.files.items(), key=lambda item: (item[1].lines.percent, item[0])) if coverage else []
     covered = [CoveredFile(contents.links.file(path), dimensions) for path, dimensions in measured]
     context: dict[str, Any] = {
         "run": run_context(contents),
         "failures": some(failures, _FAILURES_PER_PAGE),
         "covered": some(covered),
-        "withheld": withheld,
+        "outcomes_counted": _outcomes(contents.data.run.rows if contents.data.run else []),
         "files": [
             (name, len(content), ARTIFACT_FILES.get(name, "As the run left it.")) for name, content in files.items()
         ],

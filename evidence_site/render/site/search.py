@@ -5,9 +5,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from evidence_site.model.report import ClaimVerdict
-from evidence_site.model.states import State
+from evidence_site.model.claims import COMPONENT_MARK
+from evidence_site.model.paths import join_test
 from evidence_site.model.strength import StrengthKind
+from evidence_site.model.verdicts import ClaimVerdict
+from evidence_site.render.site.chips import counted_chips
 from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.theme import versioned
 from evidence_site.render.site.views import File
@@ -29,7 +31,7 @@ class Filter(NamedTuple):
 @dataclass(frozen=True)
 class Finder:
     index: str
-    states: dict[State, int]
+    states: dict[str, int]
     filters: list[Filter]
 
 
@@ -37,18 +39,19 @@ def _values(claim: ClaimVerdict) -> dict[str, list[str]]:
     """For each filter."""
     values = {"status": [claim.status], "tag": claim.tags}
     values["strength"] = [] if claim.strength.kind is StrengthKind.UNCHALLENGED else [claim.strength.kind]
+    values["component"] = [*filter(None, claim.id.rpartition(COMPONENT_MARK)[:1])]
     values |= {name: [value] for name, value in (claim.fields or {}).items()}
     return {name: listed for name, listed in values.items() if listed}
 
 
 def _words(contents: Contents, claim: ClaimVerdict) -> str:
     """Its paths, and its tests and their cases as the pages print them."""
-    typed, words = contents.workspace.claims.by_id[claim.id], []
-    for route, verdict in zip(contents.workspace.routes[claim.id], claim.routes, strict=True):
-        words.append(verdict.test or "")
-        words += (case.identity for case in contents.cases_of(route, verdict)[:_CASES_PER_TEST])
-    words += (test for test in typed.test if not any(test in word for word in words))
-    return " ".join(dict.fromkeys([*typed.source, *typed.implementation, *words]))
+    home, words = contents.home_of(claim.id)[0], []
+    for route in claim.routes:
+        path = join_test(route.path or "", route.case or "")
+        words += [route.name, *([] if path in route.name else [path])]
+        words += (case.identity for case in home.cases_of(route)[:_CASES_PER_TEST])
+    return " ".join(dict.fromkeys([*claim.sources, *claim.implementations, *words]))
 
 
 def search_index(contents: Contents) -> tuple[File, Finder]:
@@ -63,6 +66,8 @@ def search_index(contents: Contents) -> tuple[File, Finder]:
     script = f"window.evidenceIndex = {json.dumps(entries, separators=(',', ':'))};\n".encode()
     filters = [
         Filter(name, field_name(name), sorted(counts[name].most_common(_CHOICES_BEFORE_LOADING)))
-        for name in ("status", "tag", "strength", *contents.workspace.config.site.fields)
+        for name in ("status", "tag", "strength", "component", *contents.assessment.fields)
     ]
-    return File(SEARCH_INDEX, script), Finder(versioned(SEARCH_INDEX, script), contents.evidence.report.totals, filters)
+    return File(SEARCH_INDEX, script), Finder(
+        versioned(SEARCH_INDEX, script), counted_chips(contents.looks.values()), filters
+    )

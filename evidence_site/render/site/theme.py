@@ -1,7 +1,6 @@
 """Templates, static files and prose: the repository's own first, then the built-in ones."""
 
 import hashlib
-import os
 import traceback
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -16,43 +15,20 @@ from markupsafe import Markup
 
 from evidence_site.model import limits
 from evidence_site.model.errors import EvidenceError, Refused, nearest
+from evidence_site.model.site_data import ThemeFiles
+from evidence_site.model.site_marks import STATIC, TEMPLATES
 from evidence_site.model.states import State
 from evidence_site.model.strength import StrengthKind
-from evidence_site.model.text import decode
 from evidence_site.model.words import count, cut, few, short
-from evidence_site.project.files import read_bytes
 from evidence_site.render.site import wording
 from evidence_site.render.site.chips import TONES
 from evidence_site.render.site.views import File, Page
-
-TEMPLATES, STATIC, CONTENT = "site/templates", "site/static", "site/content"
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 # A wheel carries the folders inside the package. In a checkout they are beside it.
 BUILT_IN = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 CUSTOM_STYLE = "custom.css"
 _FRAME_PARTS = ("head", "header", "footer")
-
-
-def files_in(folder: Path, root: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """In order, without hidden ones. A link is followed only to what the repository itself holds."""
-    real = Path(os.path.realpath(folder))
-    if not real.is_relative_to(root) or ".git" in real.relative_to(root).parts or real in above:
-        raise Refused(
-            f"{folder.relative_to(root).as_posix()}: this link leads out of the repository's files, or round in a "
-            "circle, so it is not published. Put a copy in its place."
-        )
-    if real.is_dir():
-        for entry in sorted(folder.iterdir()):
-            if not entry.name.startswith("."):
-                yield from files_in(entry, root, (*above, real))
-    elif above:
-        yield folder
-
-
-def _by_name(root: Path, folder: str) -> dict[str, Path]:
-    found = files_in(root / folder, root) if (root / folder).exists() else ()
-    return {path.relative_to(root / folder).as_posix(): path for path in found}
 
 
 class _Compiled(BytecodeCache):
@@ -72,10 +48,9 @@ _COMPILED = _Compiled()
 
 
 class Theme:
-    def __init__(self, root: Path) -> None:
-        self._own_templates = _by_name(root, TEMPLATES)
-        self.static = {path.name: path for path in sorted((BUILT_IN / "static").iterdir())} | _by_name(root, STATIC)
-        self.content = {name: path for name, path in _by_name(root, CONTENT).items() if name.lower().endswith(".md")}
+    def __init__(self, own: ThemeFiles) -> None:
+        self._own_templates = own.templates
+        self.static = {path.name: path.read_bytes() for path in sorted((BUILT_IN / "static").iterdir())} | own.static
         self._frames: dict[tuple[str, str], dict[str, Any]] = {}
         self._templates: dict[str, Template] = {}
         # Building a site does not run a repository's code. The built-in templates need no such guard, which is slow.
@@ -101,19 +76,25 @@ class Theme:
             percent=wording.percent,
         )
         self.share(strengths=list(StrengthKind))
-        self.share(states=list(State), words=wording.STATES, outcomes=wording.OUTCOMES, tones=TONES, asset=self.asset)
+        self.share(
+            states=list(State),
+            words=wording.STATES,
+            outcomes=wording.OUTCOMES,
+            tones=TONES,
+            runs_were=wording.RUNS,
+            asset=self.asset,
+        )
         self.share(assets=list(self.static), dark_colours_given=self._gives_dark_colours(), once=_once())
         self.share(message_limit=limits.FAILURE_MESSAGE_CHARACTERS)
 
     def _gives_dark_colours(self) -> bool:
         """Colours that were chosen for a light page must not leak into the dark one."""
-        return CUSTOM_STYLE in self.static and b"prefers-color-scheme" in self.read_static(CUSTOM_STYLE)
+        return CUSTOM_STYLE in self.static and b"prefers-color-scheme" in self.static[CUSTOM_STYLE]
 
     def mistakes(self) -> Iterator[str]:
         built_in = [path.name for path in (BUILT_IN / "templates").iterdir()]
-        texts = [path.read_bytes().replace(b"\0", b"") for path in self._own_templates.values()]
         others = (name for name in self._own_templates if name not in built_in)
-        if unused := [name for name in others if not any(os.fsencode(name) in text for text in texts)]:
+        if unused := [name for name in others if not any(name in text for text in self._own_templates.values())]:
             alike = nearest(unused[0], built_in, cutoff=0)[0]
             yield (
                 f"{TEMPLATES}: no page uses {few(unused)}. "
@@ -126,24 +107,20 @@ class Theme:
 
     def _source(self, name: str) -> tuple[str, str, None] | None:
         if name in self._own_templates:
-            shown = f"{TEMPLATES}/{name}"
-            return decode(read_bytes(self._own_templates[name], limits.TYPED_FILE_BYTES, shown), shown), shown, None
+            return self._own_templates[name], f"{TEMPLATES}/{name}", None
         # `default/NAME` lets an override extend the template that it replaces.
         path = BUILT_IN / "templates" / name.removeprefix("default/")
         found = path.parent == BUILT_IN / "templates" and path.is_file()
         return (path.read_text(encoding="utf-8"), f"default/{path.name}", None) if found else None
 
-    def read_static(self, name: str) -> bytes:
-        return read_bytes(self.static[name], limits.STORED_FILE_BYTES, f"{STATIC}/{name}")
-
     def static_files(self) -> Iterator[File]:
-        return (File(f"static/{name}", self.read_static(name)) for name in self.static)
+        return (File(f"static/{name}", self.static[name]) for name in self.static)
 
     def asset(self, name: str) -> str:
         """A static file's address from the site's root. It changes with the content, so no cache serves an old one."""
         if name not in self.static:
             raise LookupError(f"there is no {STATIC}/{name}")
-        return versioned(f"static/{name}", self.read_static(name))
+        return versioned(f"static/{name}", self.static[name])
 
     def page(self, page: Page) -> str:
         root = "../" * page.path.count("/")

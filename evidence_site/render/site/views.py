@@ -15,7 +15,6 @@ from evidence_site.model.words import cut
 from evidence_site.render.site.addresses import INDEX, Link
 from evidence_site.render.site.chips import StateChip
 from evidence_site.render.site.wording import OUTCOMES
-from evidence_site.runners.pipeline.explaining import error_line
 
 Item = TypeVar("Item")
 
@@ -163,6 +162,7 @@ class CommitSpanView(NamedTuple):
     start: Link
     words: str
     comparison: Link | None
+    end: Link | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,7 +182,11 @@ class CaseView:
 
     @property
     def error(self) -> str:
-        return self.result.error or error_line(self.result.message or "")
+        return self.result.error or ""
+
+    @property
+    def place(self) -> str | None:
+        return self.result.place
 
     @property
     def trace(self) -> str:
@@ -206,6 +210,7 @@ class ChangedFile(NamedTuple):
     uncommitted: bool
     # No claim names it, and the test was seen to use it.
     observed: bool
+    deleted: bool
 
 
 class DiffLine(NamedTuple):

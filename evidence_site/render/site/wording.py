@@ -6,7 +6,17 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
-from evidence_site.model.artifact import CASES, COVERAGE_FILE, LEDGER, MANIFEST, RECORD, REPORT, REPORT_TEXT, Basis
+from evidence_site.model.artifact import (
+    CASES,
+    COVERAGE_FILE,
+    LEDGER,
+    MANIFEST,
+    RECORD,
+    REPORT,
+    REPORT_TEXT,
+    Basis,
+    PublicationState,
+)
 from evidence_site.model.coverage import Ratio
 from evidence_site.model.states import Outcome, State, Tree
 from evidence_site.model.strength import CHALLENGES_NAME
@@ -18,7 +28,14 @@ class Names(NamedTuple):
     many: str
 
 
-STATES = {state: state.replace("_", " ") for state in State}
+STATES = {state.value: state.replace("_", " ") for state in State} | {"withheld": "passed with a caveat"}
+# Of a run that is judged at its own commit, so that only a failure makes it stale.
+RUNS = {
+    PublicationState.CURRENT: "complete and clean",
+    PublicationState.STALE: "had failures",
+    PublicationState.UNKNOWN: "not confirmed as whole",
+    PublicationState.UNAVAILABLE: "not available",
+}
 OUTCOMES = {
     Outcome.PASS: "passed",
     Outcome.FAIL: "failed",

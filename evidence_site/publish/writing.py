@@ -10,14 +10,13 @@ from itertools import islice, takewhile
 from pathlib import Path
 
 from evidence_site.model.errors import Refused
-from evidence_site.model.site_marks import FRONT_PAGE_MARK, SITE_FOLDER
+from evidence_site.model.site_marks import CONTENT, FRONT_PAGE_MARK, SITE_FOLDER, STATIC, TEMPLATES
 from evidence_site.progress import with_progress
 from evidence_site.project.files import write_atomically
 from evidence_site.project.folders import replacing_folder
 from evidence_site.project.generated import is_generated_site
 from evidence_site.render.site.addresses import INDEX
 from evidence_site.render.site.build import Site
-from evidence_site.render.site.theme import CONTENT, STATIC, TEMPLATES
 
 _CLAIMS_WORTH_A_CORE = 200
 _PARTS_AT_A_TIME = 50
@@ -35,9 +34,9 @@ _FRONT_PAGE = f"""<!doctype html>
 """
 
 
-def write_site(site: Site, out: Path, data: Path, export: Path | None = None) -> Path:
+def write_site(site: Site, root: Path, out: Path, data: Path, export: Path | None = None) -> Path:
     """Returns the overview page. `data` gets a copy of evidence.json, and `export` one of the one-file export."""
-    target, root = out / SITE_FOLDER, site.contents.workspace.root
+    target = out / SITE_FOLDER
     for name in (TEMPLATES, STATIC, CONTENT):
         if target.resolve().is_relative_to((root / name).resolve()):
             raise Refused(f"{target} is inside {name}, which the site is built from. Name another folder.")
@@ -58,8 +57,9 @@ def write_site(site: Site, out: Path, data: Path, export: Path | None = None) ->
 def _write_all(site: Site, folder: Path) -> None:
     """A second process starts at the end, and the two work until they meet. benchmarks/peers.py measures it."""
     # Those of one claim, subject or test. Each fills a folder of its own.
-    shared = [name for name in site.parts if "/" in name]
-    names = with_progress([*(name for name in site.parts if "/" not in name), *shared], "Pages", len(site.parts))
+    shared = [name for name in site.parts if name.count("/") == 1]
+    alone = dict.fromkeys(sorted(site.parts.keys() - shared))
+    names = with_progress([*alone, *shared], "Pages", len(site.parts))
     # Elsewhere, or beside other threads, a fork can deadlock.
     if len(site.contents.claims) < _CLAIMS_WORTH_A_CORE or sys.platform != "linux" or threading.active_count() > 1:
         _write(_rendered(site, names), folder)
@@ -69,7 +69,7 @@ def _write_all(site: Site, folder: Path) -> None:
     helper = multiprocessing.get_context("fork").Process(target=_help, args=(site, shared[::-1], folder, os.getpid()))
     helper.start()
     try:
-        _write(_rendered(site, takewhile(lambda name: "/" not in name or _take(name, folder), names)), folder)
+        _write(_rendered(site, takewhile(lambda name: name in alone or _take(name, folder), names)), folder)
         helper.join()
     finally:
         helper.kill()

@@ -1,86 +1,33 @@
-"""What an artifact says about the published commit, and which ledger the verdicts then rest on."""
+"""What an artifact says about the published commit."""
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
 
-from evidence_site.assess.gate import baseline_for, hold_gate
 from evidence_site.assess.judge import Judge
-from evidence_site.assess.run_records import absences, judge_with_run, not_run_whole
-from evidence_site.assess.subjects import SubjectJudge
+from evidence_site.assess.run_records import absences, not_run_whole
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.choosing import Choice
 from evidence_site.model.artifact import REPORT, Basis, Evidence, PublicationState
-from evidence_site.model.errors import Missing, Refused
-from evidence_site.model.gate import GateResult
+from evidence_site.model.errors import Refused
 from evidence_site.model.paths import split_test
-from evidence_site.model.runs import CaseResult
+from evidence_site.model.report import Report
 from evidence_site.model.states import State, Tree, weakest_tree
-from evidence_site.model.subjects import Kind
 from evidence_site.model.text import decode
 from evidence_site.model.words import count, few, short
 from evidence_site.project.checkout import Commit
 from evidence_site.project.files import parse_json
-from evidence_site.record.last_run import LastRun
 
 _NOT_ASKED = "No CI artifact was asked for. Build with `--from DIR` or `--fetch` to publish a run."
 
 
-@dataclass(frozen=True)
-class Gate:
-    """What `check` says for the same inputs. Without a `result` there is no baseline, or `problem` is its fault."""
-
-    result: GateResult | None = None
-    problem: str | None = None
+def evidence_of(judge: Judge, choice: Choice | None, report: Report) -> Evidence:
+    if choice and choice.artifact:
+        return _available(judge.workspace, choice.artifact, choice, report)
+    return _unavailable(judge, choice, report)
 
 
-@dataclass(frozen=True)
-class Publication:
-    evidence: Evidence
-    judge: Judge
-    subjects: SubjectJudge
-    artifact: Artifact | None
-
-    @cached_property
-    def evidence_json(self) -> bytes:
-        return self.evidence.to_json().encode()
-
-    @cached_property
-    def cases(self) -> list[CaseResult]:
-        """The artifact's. Without one, the failures of the last local run, where its rows are the ones judged."""
-        if self.artifact:
-            return self.artifact.cases
-        return LastRun.of(self.judge.workspace.checkout).failures_behind(self.judge.rows)
-
-    @cached_property
-    def gate(self) -> Gate:
-        try:
-            return Gate(hold_gate(self.judge, baseline_for(self.judge)))
-        except Missing:
-            return Gate()
-        except Refused as error:
-            return Gate(problem=str(error))
-        except OSError as error:
-            return Gate(problem=f"{self.judge.workspace.config.baseline}: {error.strerror}.")
-
-
-def publish(workspace: Workspace, choice: Choice | None, presented: str | None = None) -> Publication:
-    """`choice` is None when no artifact was asked for."""
-    artifact = choice.artifact if choice else None
-    if choice and artifact:
-        judge = judge_with_run(workspace, artifact, presented)
-        evidence = _available(judge, artifact, choice)
-    else:
-        judge = Judge.of(workspace, presented or ("HEAD" if choice else None))
-        evidence = _unavailable(judge, choice)
-    subjects = SubjectJudge(judge)
-    evidence.subjects = {key: subjects.verdict(key) for key, s in subjects.subjects.items() if s.kind is not Kind.CLAIM}
-    return Publication(evidence, judge, subjects, artifact)
-
-
-def _unavailable(judge: Judge, choice: Choice | None) -> Evidence:
+def _unavailable(judge: Judge, choice: Choice | None, report: Report) -> Evidence:
     basis = Basis.TRACKED if judge.records.at_head else Basis.WORKING_TREE
     ledger = "the committed ledger" if judge.records.at_head else "the working tree's ledger"
     return Evidence(
@@ -89,16 +36,16 @@ def _unavailable(judge: Judge, choice: Choice | None) -> Evidence:
         available=False,
         current=False,
         summary=f"No CI run stands behind this page, so its verdicts come from {ledger} alone.",
-        published_commit=judge.report.head,
+        published_commit=report.head,
         reason=choice.reason if choice else _NOT_ASKED,
         passed_over=choice.passed_over if choice else [],
         basis=basis,
-        report=judge.report,
+        report=report,
     )
 
 
-def _available(judge: Judge, artifact: Artifact, choice: Choice) -> Evidence:
-    workspace, manifest, failures = judge.workspace, artifact.manifest, artifact.failures
+def _available(workspace: Workspace, artifact: Artifact, choice: Choice, report: Report) -> Evidence:
+    manifest, failures = artifact.manifest, artifact.failures
     head, commit = workspace.checkout.require_head(), manifest.commit
     behind = workspace.git.commits_between(commit, head)
     changed = sum(len(paths) for _, paths in workspace.git.differences([commit], head))
@@ -145,7 +92,7 @@ def _available(judge: Judge, artifact: Artifact, choice: Choice) -> Evidence:
         and coverage.commit == head
         and weakest_tree([coverage.working_tree, workspace.tree]) is Tree.CLEAN,
         basis=Basis(workspace.config.site.verdicts),
-        report=judge.report,
+        report=report,
     )
 
 
@@ -184,20 +131,22 @@ def _guaranteed_and_not_run(workspace: Workspace, artifact: Artifact) -> list[st
 def _carries_report(artifact: Artifact) -> bool:
     panel = next((panel for panel in artifact.manifest.panels if panel.label == "evidence"), None)
     if panel and panel.exit == 0 and artifact.files.get(panel.file, b"").strip():
+        if artifact.manifest.digests:
+            # Its digest has been checked, so it is as `collect` wrote it.
+            return REPORT in artifact.files
         with suppress(Refused):
             report = parse_json(decode(artifact.files.get(REPORT, b""), REPORT), REPORT)
             return isinstance(report, dict) and isinstance(report.get("claims"), list)
     return False
 
 
-def check_not_run_limit(publication: Publication) -> None:
+def check_not_run_limit(workspace: Workspace, report: Report) -> None:
     """The one thing that stops a publication, and only if it is configured."""
-    judge = publication.judge
-    workspace, limit = judge.workspace, judge.workspace.config.site.max_not_run
-    not_run = [claim for claim in judge.report.claims if claim.state is State.NOT_RUN]
+    limit = workspace.config.site.max_not_run
+    not_run = [claim for claim in report.claims if claim.state is State.NOT_RUN]
     if limit is None or len(not_run) <= limit:
         return
-    commits = workspace.git.known_commits(judge.report.ledger.commits) if workspace.config.dialect else ()
+    commits = workspace.git.known_commits(report.ledger.commits) if workspace.config.dialect else ()
     if commits:
         # Majordomus does not count a test that is newer than every recorded run.
         recorded = {path for commit in commits for path in Commit(workspace.checkout, commit).entries}

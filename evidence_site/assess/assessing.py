@@ -1,0 +1,128 @@
+"""From a repository and perhaps a CI run to the finished assessment."""
+
+from collections.abc import Iterator
+
+from evidence_site.assess.claims import ClaimJudge
+from evidence_site.assess.judge import Judge
+from evidence_site.assess.publication import evidence_of
+from evidence_site.assess.run_records import judge_with_run
+from evidence_site.assess.subjects import SubjectJudge
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.ci.choosing import Choice
+from evidence_site.model.assessment import Assessment, KnownTest
+from evidence_site.model.errors import Missing, Refused
+from evidence_site.model.gate import Baseline, Guard
+from evidence_site.model.ledger import TestKey
+from evidence_site.model.report import WORKING_TREE, Examined, Finding, LedgerSummary, Presented, Report
+from evidence_site.model.states import State, Tree, totals_of, weakest_tree
+from evidence_site.project.baseline import read_baseline
+
+
+def assess(
+    workspace: Workspace, choice: Choice | None = None, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN
+) -> Assessment:
+    """`choice` is None when no artifact was asked for."""
+    return assessment_of(judge_for(workspace, choice, presented, tree_at_best), choice)
+
+
+def judge_for(
+    workspace: Workspace, choice: Choice | None = None, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN
+) -> Judge:
+    if choice and choice.artifact:
+        return judge_with_run(workspace, choice.artifact, presented, tree_at_best)
+    return Judge.of(workspace, presented or ("HEAD" if choice else None), tree_at_best)
+
+
+def assessment_of(judge: Judge, choice: Choice | None = None) -> Assessment:
+    workspace, claims = judge.workspace, ClaimJudge(judge, {})
+    evidence = evidence_of(judge, choice, _report(judge, claims))
+    evidence.subjects = SubjectJudge(judge, claims).verdicts
+    baseline = problem = None
+    try:
+        baseline = _baseline(judge)
+    except Missing:
+        pass
+    except (Refused, OSError) as error:
+        problem = f"{workspace.config.baseline}: {error.strerror}." if isinstance(error, OSError) else str(error)
+    return Assessment(
+        title=workspace.title,
+        evidence=evidence,
+        tests=[*_known_tests(judge)],
+        recordings=(judge.records.ledger and judge.records.ledger.recordings) or {},
+        statuses=workspace.claims.statuses,
+        fields=workspace.config.site.fields,
+        baseline_path=workspace.config.baseline,
+        baseline=baseline,
+        baseline_problem=problem,
+        absent=[*judge.records.absent],
+        doubts=choice.doubts if choice else [],
+    )
+
+
+def tracked_report(judge: Judge) -> Report:
+    """The report alone, which is all that an artifact keeps of the ledger that its run found."""
+    return _report(judge, ClaimJudge(judge, {}))
+
+
+def _report(judge: Judge, judged: ClaimJudge) -> Report:
+    workspace, records = judge.workspace, judge.records
+    claims = [judged.verdicts[claim_id] for claim_id in workspace.claims.by_id]
+    head, rows = workspace.checkout.head, [row for row in judge.rows.values() if row.runner not in workspace.by_hand]
+    return Report(
+        head=head,
+        working_tree=workspace.tree,
+        presented=Presented(
+            revision=head if head and records.at_head else WORKING_TREE,
+            tree=weakest_tree([workspace.tree, records.tree_at_best]),
+            uncommitted=list(records.uncommitted) or None,
+        ),
+        ledger=LedgerSummary(
+            path=workspace.config.ledger,
+            present=bool(rows),
+            exists=records.ledger is not None,
+            executions=len(rows),
+            newest=max((row.at for row in rows), default=None),
+            commits=sorted({row.commit for row in rows}),
+        ),
+        subject=Examined(examined=len(claims)),
+        claims=claims,
+        totals=totals_of(claim.state for claim in claims),
+        withheld=sum(claim.state is State.PROVEN and not claim.green for claim in claims),
+        findings=[
+            Finding(claim=c.id, status=c.status, state=c.state, reason=c.reason, reproduce=c.reproduce, remedy=c.remedy)
+            for c in claims
+            if c.guaranteed and not c.supported
+        ],
+        as_of=workspace.today
+        if any(route.sign_off and route.sign_off.expires for c in claims for route in c.routes)
+        else None,
+        unclaimed_failures=list(judge.unclaimed_failures()),
+    )
+
+
+def _known_tests(judge: Judge) -> Iterator[KnownTest]:
+    workspace, runners = judge.workspace, judge.workspace.runners
+    files = (TestKey(runner.name, path) for runner in runners for path in runners.files_of(runner))
+    for key in sorted({*workspace.named_tests, *judge.rows, *files}):
+        row, is_runnable = judge.rows.get(key), key.runner in runners.by_name
+        yield KnownTest(
+            key=key,
+            identity=runners.identity(key) if is_runnable or row is None else row.test,
+            present=key.path in judge.comparer.presented.files,
+            reproduce=runners.rerun(key) if is_runnable else None,
+            execution=row,
+            digest_matches=judge.facts.digest_matches(row) if row else None,
+            named=key in workspace.named_tests,
+            uncleared=judge.uncleared.get(key),
+        )
+
+
+def _baseline(judge: Judge) -> Baseline:
+    """When a commit is judged, an uncommitted edit can guard more and never less."""
+    checkout, path = judge.workspace.checkout, judge.workspace.config.baseline
+    if not judge.records.at_head:
+        return read_baseline(checkout, path)
+    is_committed, is_edited = path in checkout.committed.files, path in checkout.changes and path in checkout.files
+    committed = read_baseline(checkout.committed, path) if is_committed else {}
+    edited = read_baseline(checkout, path) if is_edited or not is_committed else {}
+    return committed | {claim: guard for claim, guard in edited.items() if guard is Guard.SUPPORTED}

@@ -1,0 +1,173 @@
+"""The finished value that judging ends in. The terminal, the pages, the gate, the archive and the API only read it."""
+
+from collections import defaultdict
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from pydantic import ConfigDict, Field
+
+from evidence_site.model.artifact import Evidence
+from evidence_site.model.base import Document
+from evidence_site.model.claims import COMPONENT_MARK, STATUS_MEANINGS
+from evidence_site.model.errors import UnknownId
+from evidence_site.model.gate import NO_DEMANDS, Baseline, Demands, GateResult, hold
+from evidence_site.model.ledger import Execution, TestKey
+from evidence_site.model.paths import normalise, split_test
+from evidence_site.model.reach import Reach
+from evidence_site.model.recording import Recordings
+from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
+from evidence_site.model.states import totals_of
+from evidence_site.model.subjects import Kind
+from evidence_site.model.verdicts import ClaimVerdict, ReachSummary, RouteVerdict, SubjectVerdict
+
+
+class KnownTest(Document):
+    """A test that something names, that has a recorded run, or that is a file of a runner."""
+
+    key: TestKey
+    identity: str
+    present: bool
+    reproduce: str | None = Field(default=None, description="None if its runner is no longer configured.")
+    execution: Execution | None = None
+    digest_matches: bool | None = None
+    named: bool = False
+    uncleared: list[str] | None = None
+
+
+class Assessment(Document):
+    """All verdicts for one revision. It goes to JSON and back without loss."""
+
+    model_config = ConfigDict(frozen=True)
+
+    title: str
+    evidence: Evidence
+    tests: list[KnownTest] = Field(default_factory=list)
+    recordings: dict[str, Any] = Field(default_factory=dict, description="With each test's reach, packed.")
+    statuses: dict[str, str] = Field(default_factory=lambda: dict(STATUS_MEANINGS))
+    fields: tuple[str, ...] = ()
+    baseline_path: str = ""
+    baseline: Baseline | None = None
+    baseline_problem: str | None = None
+    absent: list[str] = Field(default_factory=list, description="Why some of the run's results are not there.")
+    doubts: list[str] = Field(default_factory=list, description="Why a newer run than the judged one may have failed.")
+
+    @property
+    def report(self) -> Report:
+        return self.evidence.report
+
+    @cached_property
+    def claims(self) -> dict[str, ClaimVerdict]:
+        """By id, with those of the components."""
+        return {claim.id: claim for claim in self.report.all_claims}
+
+    @cached_property
+    def tests_by_key(self) -> dict[TestKey, KnownTest]:
+        return {test.key: test for test in self.tests}
+
+    @cached_property
+    def claims_by_test(self) -> dict[TestKey, list[str]]:
+        naming = defaultdict(list)
+        for claim in self.report.claims:
+            for key in filter(None, (route.key for route in claim.routes)):
+                naming[key].append(claim.id)
+        return dict(naming)
+
+    @cached_property
+    def part_of(self) -> dict[str, list[str]]:
+        """By the key of a claim or other subject, the keys of the subjects that have it as a member."""
+        wholes = defaultdict(list)
+        for key, subject in sorted(self.evidence.subjects.items()):
+            for member in subject.members:
+                wholes[member.key].append(key)
+        return dict(wholes)
+
+    @cached_property
+    def _recordings(self) -> Recordings:
+        return Recordings(self.recordings)
+
+    def reach_of(self, route: RouteVerdict) -> Reach | None:
+        return self._recordings.reach_of(route.execution) if route.reach and route.execution else None
+
+    # The questions
+
+    def gate(self, baseline: Baseline | None, demands: Demands = NO_DEMANDS) -> GateResult:
+        result = hold(self.report, baseline, demands, self.doubts)
+        result.absent = self.absent
+        return result
+
+    def claim(self, claim_id: str, most_others: int | None = None) -> ClaimAnswer:
+        """`most_others` limits the claims that are listed as naming the same test."""
+        if claim_id not in self.claims:
+            raise UnknownId("claim", claim_id, self.claims)
+        claim = self.claims[claim_id]
+        keys = (route.key for route in claim.routes if route.key and COMPONENT_MARK not in claim_id)
+        sharing = (other for key in keys for other in islice(self.claims_by_test[key], most_others and most_others + 1))
+        keys_in_full: dict[str, Any] = vars(claim) | {"routes": [*map(self._in_full, claim.routes)]}
+        return ClaimAnswer(
+            **keys_in_full,
+            executions=[route.execution for route in claim.routes if route.execution],
+            also_proves=[other for other in dict.fromkeys(sharing) if other != claim_id][:most_others],
+        )
+
+    def _in_full(self, route: RouteVerdict) -> RouteVerdict:
+        """With the lists that would make a report of thousands of claims too large."""
+        reach, test = self.reach_of(route), self.tests_by_key.get(route.key) if route.key else None
+        added: dict[str, object] = {"reach": ReachSummary.of(reach, in_full=True)} if reach else {}
+        if test and test.uncleared and route.state.supports:
+            added["uncleared"] = test.uncleared
+        return route.model_copy(update=added) if added else route
+
+    def test(self, asked: str) -> TestAnswer:
+        """A client's text only ever picks among the known tests, and is never a path to read."""
+        # A row of a file that is gone may bear the identity that another file has now.
+        tests = sorted((test for test in self.tests[::-1] if test.reproduce is not None), key=lambda test: test.present)
+        by_identity = {test.identity: test for test in tests}
+        test = by_identity.get(asked)
+        with suppress(ValueError):
+            path, case = split_test(asked)
+            test = test or {known.key[1:]: known for known in tests}.get((normalise(path), case))
+        if test is None:
+            raise UnknownId("test", asked, by_identity)
+        # Asked about a file, people mean the claims on its cases too.
+        naming = (ids for key, ids in self.claims_by_test.items() if test.key in (key, key._replace(case="")))
+        claims = {claim: self.claims[claim] for ids in naming for claim in ids}
+        return TestAnswer(
+            test=test.identity,
+            runner=test.key.runner,
+            source=test.key.path,
+            present=test.present,
+            reproduce=test.reproduce or "",
+            execution=test.execution,
+            digest_matches=test.digest_matches,
+            proves=[*claims],
+            states={name: claim.state for name, claim in claims.items()},
+            claims=[claim.as_member() for claim in claims.values()],
+        )
+
+    def subject(self, key: str) -> SubjectVerdict:
+        kind, _, name = key.partition(":")
+        if key in self.evidence.subjects:
+            return self.evidence.subjects[key]
+        if kind != Kind.CLAIM or name not in self.claims:
+            raise UnknownId("subject", key, [*self.evidence.subjects, *map(Kind.CLAIM.key, self.claims)])
+        claim = self.claims[name]
+        members = [self.claims[child].as_member(counts=True) for child in claim.rests_on if child in self.claims]
+        return SubjectVerdict(
+            **claim.as_part,
+            key=key,
+            kind=Kind.CLAIM,
+            id=name,
+            title=claim.claim,
+            status=claim.status,
+            file=claim.file,
+            line=claim.line,
+            meaning=claim.meaning,
+            detail=claim.detail,
+            carries_proof=claim.as_member().carries_proof,
+            totals=totals_of(part.state for part in (*claim.routes, *members)),
+            members=members,
+            routes=claim.routes,
+            part_of=[*self.part_of.get(key, ()), *map(Kind.CLAIM.key, claim.supports)],
+        )

@@ -1,0 +1,80 @@
+"""The one comparison of two assessments, as the archive, a release or today's report gives them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from evidence_site.model.archive import (
+    LETTERS,
+    QUALIFIED,
+    Changes,
+    CommitRange,
+    Entry,
+    FrozenClaim,
+    Roster,
+    StateChange,
+    wording_digest,
+)
+from evidence_site.model.claims import GUARANTEED
+from evidence_site.model.states import State
+from evidence_site.model.verdicts import ClaimVerdict
+
+_STATES = {letter: state for state, letter in LETTERS.items()} | {QUALIFIED: State.PROVEN}
+
+
+class ClaimSummary(NamedTuple):
+    wording: str
+    guaranteed: bool
+    state: State
+    withheld: bool
+
+    @property
+    def is_held(self) -> bool:
+        return self.guaranteed and self.state.supports and not self.withheld
+
+    @property
+    def letter(self) -> str:
+        letter = QUALIFIED if self.withheld and self.state is State.PROVEN else LETTERS[self.state]
+        return letter.upper() if self.guaranteed else letter
+
+
+Summaries = dict[str, ClaimSummary]
+
+
+def summaries_of(claims: Iterable[ClaimVerdict | FrozenClaim]) -> Summaries:
+    """By id, so that moving a claim in its file changes nothing."""
+    return {
+        claim.id: ClaimSummary(
+            wording_digest(claim.claim), claim.status == GUARANTEED, claim.state, bool(claim.withheld)
+        )
+        for claim in sorted(claims, key=lambda claim: claim.id)
+    }
+
+
+def summaries_in(entry: Entry, roster: Roster) -> Summaries:
+    withheld = set(entry.withheld or ())
+    return {
+        claim: ClaimSummary(wording, letter.isupper(), _STATES[letter.lower()], letter in "qQ" or claim in withheld)
+        for claim, wording, letter in zip(roster.ids, roster.wordings, entry.states, strict=True)
+    }
+
+
+def compare(span: CommitRange, before: Summaries, after: Summaries) -> Changes:
+    both = {claim: (before[claim], now) for claim, now in after.items() if claim in before}
+    lost = [claim for claim, (then, now) in both.items() if then.is_held and now.guaranteed and not now.is_held]
+    return Changes(
+        span=span,
+        added=[claim for claim in after if claim not in before],
+        removed=[claim for claim in before if claim not in after],
+        reworded=[claim for claim, (then, now) in both.items() if then.wording != now.wording],
+        withdrawn=[c for c, then in before.items() if then.guaranteed and not (c in after and after[c].guaranteed)],
+        lost=lost,
+        broken=[claim for claim in lost if after[claim].state is State.FAILING],
+        gained=[
+            claim for claim, now in after.items() if now.is_held and not (claim in before and before[claim].is_held)
+        ],
+        changed=[
+            StateChange(id=claim, before=then.state, after=now.state, was_withheld=then.withheld, withheld=now.withheld)
+            for claim, (then, now) in both.items()
+            if (then.state, then.withheld) != (now.state, now.withheld)
+        ],
+    )

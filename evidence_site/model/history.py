@@ -1,0 +1,262 @@
+"""The entries along the presented commit's first parents. History is only shown, and moves no verdict."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import pairwise
+from operator import itemgetter
+from typing import NamedTuple
+
+from pydantic import Field
+
+from evidence_site.model.archive import (
+    LETTERS,
+    QUALIFIED,
+    Changes,
+    ClaimHistory,
+    CommitRange,
+    Entry,
+    HistoryAnswer,
+    Point,
+    Roster,
+    wording_digest,
+)
+from evidence_site.model.base import Document
+from evidence_site.model.comparing import compare, summaries_in
+from evidence_site.model.errors import UnknownId
+from evidence_site.model.states import State
+
+RECENT_COMMITS = 20
+
+_ABSENT = "-"
+_FAILING = LETTERS[State.FAILING]
+# Not in an entry: `inputs_unchanged`, with a remark that withholds it.
+_UNCHANGED_WITHHELD = "j"
+_STATES = {letter: state for state, letter in LETTERS.items()}
+_STATES |= {QUALIFIED: State.PROVEN, _UNCHANGED_WITHHELD: State.INPUTS_UNCHANGED}
+_WITHHELD = QUALIFIED + _UNCHANGED_WITHHELD
+_SUPPORTED = "".join(letter for state, letter in LETTERS.items() if state.supports)
+# Only these say that the test ran at that very commit.
+_PASSED = LETTERS[State.PROVEN] + QUALIFIED
+# Newest first, so a pass to the right of a failure came before it.
+_BREAK = re.compile(f"{_FAILING}[^{_FAILING}{_PASSED}]*[{_PASSED}]")
+
+
+class ArchivedRuns(Document):
+    branch: str
+    commits: list[str] = Field(description="HEAD and its first parents.")
+    entries: list[Entry]
+    rosters: dict[str, Roster]
+    warnings: list[str] = Field(description="On each unreadable entry, and on a shallow clone.")
+
+
+class _Row(NamedTuple):
+    entry: Entry
+    roster: Roster
+
+
+class CommitMark(NamedTuple):
+    """One commit in a claim's strip. `state` is its newest run's, and None where nothing is known."""
+
+    commit: str
+    state: State | None
+    flaky: bool = False
+    reworded: bool = False
+    # Proven, but it must not look green.
+    qualified: bool = False
+    # A run was kept, and had no such claim.
+    unclaimed: bool = False
+
+
+def _guarantees(letters: str) -> dict[str, object]:
+    qualified = letters.count(QUALIFIED.upper())
+    totals = {state: letters.count(letter.upper()) for state, letter in LETTERS.items()}
+    totals[State.PROVEN] += qualified
+    return {"guarantees": totals, "qualified_guarantees": qualified}
+
+
+class History:
+    """Each claim's states are one string, a letter for each entry, so that thousands of claims cost little."""
+
+    def __init__(self, runs: ArchivedRuns, sentences: Mapping[str, str]) -> None:
+        """`sentences` are today's claims, by id."""
+        self.branch, self.warnings, self._claims, self._commits = runs.branch, runs.warnings, sentences, runs.commits
+        self._depths = {commit: depth for depth, commit in enumerate(runs.commits)}
+        rows = (_Row(entry, runs.rosters[entry.roster]) for entry in runs.entries)
+        self._records = sorted(rows, key=self._age, reverse=True)
+        self._at: dict[str, list[int]] = defaultdict(list)
+        for index, record in enumerate(self._records):
+            self._at[record.entry.commit].append(index)
+        self._strips: dict[tuple[object, ...], tuple[CommitMark, ...]] = {}
+
+    def _age(self, record: _Row) -> tuple[object, ...]:
+        entry = record.entry
+        return -self._depths[entry.commit], entry.produced_at, entry.run.attempt if entry.run else 1, entry.sequence
+
+    # All claims
+
+    @cached_property
+    def trend(self) -> list[Point]:
+        """Every entry, newest first, with its guarantees by state."""
+        return [
+            point.model_copy(update=_guarantees(record.entry.states))
+            for point, record in zip(self._points, self._records, strict=True)
+        ]
+
+    @cached_property
+    def changes(self) -> Changes | None:
+        """From the previous commit that has an entry to the newest that has one."""
+        newest = [self._records[indexes[0]] for indexes in list(self._at.values())[:2]]
+        if len(newest) < 2:
+            return None
+        later, earlier = (summaries_in(*record) for record in newest)
+        return compare(CommitRange(after=newest[1].entry.commit, until=newest[0].entry.commit), earlier, later)
+
+    def answer(self, claim_id: str | None = None) -> HistoryAnswer:
+        if claim_id is None:
+            return HistoryAnswer(branch=self.branch, entries=self.trend, changes=self.changes, warnings=self.warnings)
+        summary, letters = self.claim(claim_id), self._letters(claim_id)
+        flaky, reworded = self._flaky_commits(claim_id, letters), self._rewordings.get(claim_id, ())
+        entries = [
+            point.model_copy(
+                update={
+                    "state": state,
+                    "qualified": letters[index] in _WITHHELD,
+                    "flaky": point.commit in flaky,
+                    "reworded": index in reworded,
+                }
+            )
+            for index, point in enumerate(self._points)
+            if (state := _STATES.get(letters[index]))
+        ]
+        return HistoryAnswer(branch=self.branch, claim=summary, entries=entries, warnings=self.warnings)
+
+    # One claim
+
+    def claim(self, claim_id: str) -> ClaimHistory:
+        """A claim that has been removed still has one."""
+        letters, points = self._letters(claim_id), self._points
+        reworded = self._rewordings.get(claim_id, [])
+        held = len(letters) - len(letters.lstrip(_SUPPORTED)) if claim_id in self._worded_as_last_run else 0
+        held = min(held, reworded[0] + 1) if reworded else held
+        since = points[held - 1] if held else None
+        failed, broke = letters.find(_FAILING), None
+        if (found := _BREAK.search(letters)) and points[found.end() - 1].commit != points[found.start()].commit:
+            broke = CommitRange(after=points[found.end() - 1].commit, until=points[found.start()].commit)
+        return ClaimHistory(
+            id=claim_id,
+            runs=len(letters) - letters.count(_ABSENT),
+            holds_since=since,
+            gaps_since=self._gaps_since[since.commit] if since else 0,
+            last_failed=points[failed] if failed >= 0 else None,
+            broke=broke,
+            last_reworded=points[reworded[0]] if reworded else None,
+            flaky=len(self._flaky_commits(claim_id, letters)),
+        )
+
+    def strip(self, claim_id: str) -> tuple[CommitMark, ...]:
+        """The recent commits, newest first. Claims with the same past share one tuple, so it can key a cache."""
+        letters, (commits, entries) = self._letters(claim_id), self._recent
+        flaky = frozenset(self._flaky_commits(claim_id, letters).intersection(commits))
+        reworded = frozenset(self._points[i].commit for i in self._rewordings.get(claim_id, ()) if i < entries)
+        key = (letters[:entries], flaky, reworded)
+        if key not in self._strips:
+            newest = ((commit, letters[self._at[commit][0]] if commit in self._at else _ABSENT) for commit in commits)
+            self._strips[key] = tuple(
+                CommitMark(
+                    commit,
+                    _STATES.get(letter),
+                    commit in flaky,
+                    commit in reworded,
+                    letter in _WITHHELD,
+                    letter == _ABSENT and commit in self._at,
+                )
+                for commit, letter in newest
+            )
+        return self._strips[key]
+
+    def _letters(self, claim_id: str) -> str:
+        if claim_id not in self._columns:
+            raise UnknownId("claim", claim_id, self._columns)
+        return self._matrix[self._columns[claim_id] :: len(self._columns) + 1]
+
+    def _flaky_commits(self, claim_id: str, letters: str) -> set[str]:
+        flaky = set(self._retried.get(claim_id, ()))
+        for commit, indexes in self._rerun.items() if _FAILING in letters else ():
+            runs = letters[indexes[0] : indexes[-1] + 1]
+            if _FAILING in runs and any(letter in runs for letter in _PASSED + _SUPPORTED):
+                flaky.add(commit)
+        return flaky
+
+    # Worked out once
+
+    @cached_property
+    def _points(self) -> list[Point]:
+        depths = [-1, *(self._depths[record.entry.commit] for record in self._records)]
+        return [
+            Point(
+                commit=e.commit, produced_at=e.produced_at, run=e.run, publication=e.state, gap=max(at - newer - 1, 0)
+            )
+            for e, (newer, at) in zip((record.entry for record in self._records), pairwise(depths), strict=True)
+        ]
+
+    @cached_property
+    def _gaps_since(self) -> dict[str, int]:
+        return {commit: self._depths[commit] - newer for newer, commit in enumerate(self._at)}
+
+    @cached_property
+    def _recent(self) -> tuple[list[str], int]:
+        """The commits of a strip, which goes back no further than the archive, and how many entries they have."""
+        oldest = self._depths[self._records[-1].entry.commit] if self._records else -1
+        commits = self._commits[: min(RECENT_COMMITS, oldest + 1)]
+        return commits, sum(len(self._at.get(commit, ())) for commit in commits)
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        rosters = {record.entry.roster: record.roster.ids for record in self._records}
+        return {claim: column for column, claim in enumerate(sorted(set(self._claims).union(*rosters.values())))}
+
+    @cached_property
+    def _matrix(self) -> str:
+        """A row for each entry, in which every claim that ever was has the same column. One more ends the row."""
+        every, rows, ids = list(self._columns), list[str](), None
+        for record in self._records:
+            if record.roster.ids != ids:
+                ids = record.roster.ids
+                places = dict(zip(ids, range(len(ids)), strict=True))
+                pick = None if ids == every else itemgetter(*(places.get(claim, -1) for claim in every), -1)
+            letters = record.entry.states.lower() + _ABSENT
+            for place in (places[claim] for claim in record.entry.withheld or () if claim in places):
+                letters = letters[:place] + _UNCHANGED_WITHHELD + letters[place + 1 :]
+            rows.append("".join(pick(letters)) if pick else letters)
+        return "".join(rows)
+
+    @cached_property
+    def _rewordings(self) -> dict[str, list[int]]:
+        """For each claim, the entries in which it is first worded anew, newest first."""
+        found = defaultdict(list)
+        for index, (later, earlier) in enumerate(pairwise(record.roster for record in self._records)):
+            if later is not earlier:
+                before = dict(zip(earlier.ids, earlier.wordings, strict=True))
+                for claim, wording in zip(later.ids, later.wordings, strict=True):
+                    if before.get(claim, wording) != wording:
+                        found[claim].append(index)
+        return found
+
+    @cached_property
+    def _worded_as_last_run(self) -> set[str]:
+        last = (pair for r in self._records[:1] for pair in zip(r.roster.ids, r.roster.wordings, strict=True))
+        return {c for c, wording in last if c in self._claims and wording_digest(self._claims[c]) == wording}
+
+    @cached_property
+    def _retried(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for record in self._records:
+            for claim in record.entry.flaky:
+                found[claim].append(record.entry.commit)
+        return found
+
+    @cached_property
+    def _rerun(self) -> dict[str, list[int]]:
+        return {commit: indexes for commit, indexes in self._at.items() if len(indexes) > 1}

@@ -1,0 +1,145 @@
+"""All that a site is rendered from: the assessment, and what was gathered beside it. Rendering needs no checkout."""
+
+import base64
+from typing import Annotated
+
+from pydantic import BeforeValidator, ConfigDict, Field, PlainSerializer
+
+from evidence_site.model.archive import Changes, Release
+from evidence_site.model.artifact import Manifest
+from evidence_site.model.assessment import Assessment
+from evidence_site.model.base import Document
+from evidence_site.model.history import ArchivedRuns
+from evidence_site.model.ledger import Execution
+from evidence_site.model.runs import CaseResult, RunRecord
+
+Bytes = Annotated[
+    bytes,
+    PlainSerializer(base64.b64encode, when_used="json"),
+    BeforeValidator(lambda given: base64.b64decode(given) if isinstance(given, str) else given),
+]
+
+
+class Website(Document):
+    """Where a repository's files can be read on the web."""
+
+    address: str | None = None
+    # Between the address and `/blob`, `/commit` and the like.
+    pages_prefix: str = ""
+    commit: str | None = None
+    files: list[str] = Field(default_factory=list)
+    # None for one that is not checked out at the commit that this repository pins.
+    submodules: dict[str, "Website | None"] = Field(default_factory=dict)
+
+
+class PublishedRun(Document):
+    manifest: Manifest
+    record: RunRecord | None
+    rows: list[Execution]
+    failed_cases: list[CaseResult]
+    files: dict[str, Bytes]
+
+
+class Excerpt(Document):
+    """Lines of a tracked file. With no `text`, `remark` may say why."""
+
+    model_config = ConfigDict(frozen=True)
+
+    path: str
+    name: str = ""
+    # None for the whole file.
+    line: int | None = None
+    text: str | None = None
+    remark: str = ""
+    # The test was seen to execute this very text.
+    ran: bool = False
+    # Of a passage of a document, which is shown as prose.
+    html: str | None = None
+
+    def holds(self, path: str, line: int) -> bool:
+        first = self.line or 1
+        return path == self.path and self.text is not None and first <= line <= first + self.text.count("\n")
+
+
+class Excerpts(Document):
+    shown: list[Excerpt] = Field(default_factory=list)
+    more: int = 0
+
+
+class FileDiff(Document):
+    path: str
+    lines: list[str] = Field(description="Of a unified diff.")
+    cut: bool = False
+    deleted: bool = False
+
+
+class Exhibit(Document):
+    """What a reviewer reads to judge whether a test means what the sentence says."""
+
+    passages: Excerpts
+    tests: Excerpts
+    helpers: Excerpts
+    code: Excerpts
+    diffs: list[FileDiff]
+    more_diffs: int
+    # Files that are shown, and have changed since the test ran.
+    newer_than_run: list[str]
+
+
+class SinceRelease(Document):
+    name: str
+    changes: Changes
+
+
+class StoredRelease(Document):
+    release: Release
+    # None where the site may not publish it.
+    zip: Bytes | None
+    export: Bytes | None
+    since: SinceRelease | None = None
+
+
+class Releases(Document):
+    newest_first: list[StoredRelease] = Field(default_factory=list)
+    warnings: list[str] = Field(default_factory=list, description="On each that cannot be read.")
+    # From the nearest release to the published commit.
+    today: SinceRelease | None = None
+
+
+class OwnPage(Document):
+    """A file of site/content."""
+
+    text: str
+    title: str = ""
+    problem: str | None = None
+
+
+class ThemeFiles(Document):
+    """The repository's own, each by its name in its folder."""
+
+    templates: dict[str, str] = Field(default_factory=dict)
+    static: dict[str, Bytes] = Field(default_factory=dict)
+    content: dict[str, OwnPage] = Field(default_factory=dict)
+
+
+class SiteData(Document):
+    assessment: Assessment
+    source: bool = False
+    website: Website = Field(default_factory=Website)
+    # What each CI service calls a run.
+    run_words: dict[str, str] = Field(default_factory=dict)
+    run: PublishedRun | None = None
+    # By test identity, with failures first.
+    cases: dict[str, list[CaseResult]] = Field(default_factory=dict)
+    # Edits that the verdicts take into account, as only those of the working tree do.
+    uncommitted: list[str] = Field(default_factory=list)
+    # By each run's commit that git can compare with.
+    changed_since: dict[str, list[str]] = Field(default_factory=dict)
+    deleted: list[str] = Field(default_factory=list, description="Changed inputs that are no longer there.")
+    exhibits: dict[str, Exhibit] = Field(default_factory=dict)
+    archive_branch: str = ""
+    archived: ArchivedRuns | None = None
+    releases: Releases = Field(default_factory=Releases)
+    theme: ThemeFiles = Field(default_factory=ThemeFiles)
+    schemas: list[str] = Field(default_factory=list)
+    components: dict[str, "SiteData"] = Field(default_factory=dict)

@@ -1,0 +1,111 @@
+"""Pieces of tracked files. Nothing here is called unless the site publishes source."""
+
+import difflib
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import islice
+
+from evidence_site.catalog.inputs import Inputs
+from evidence_site.catalog.parts import symbols_in
+from evidence_site.catalog.test_text import TestFile
+from evidence_site.model import limits
+from evidence_site.model.errors import Refused
+from evidence_site.model.paths import join_test
+from evidence_site.model.site_data import Excerpt, FileDiff
+from evidence_site.model.text import decode
+from evidence_site.project.checkout import Checkout, Commit, Snapshot
+
+FILE_BYTES = limits.MIB
+EXCERPT_LINES = 120
+_SHORT_FILE_LINES = 40
+_CHANGE_LINES = 60
+_REMEMBERED = 256
+
+
+def _lines_of(snapshot: Snapshot, path: str) -> list[str] | None:
+    """None for a link, and for a file that is large or not text."""
+    try:
+        data = None if path in snapshot.links else snapshot.read(path, FILE_BYTES)
+        text = decode(data, path) if data is not None else "\0"
+    except Refused:
+        return None
+    return None if "\0" in text else re.split(r"\r\n?|\n", text.rstrip("\r\n"))
+
+
+class Sources:
+    def __init__(self, checkout: Checkout, inputs: Inputs) -> None:
+        self._checkout, self._inputs, self._presented = checkout, inputs, inputs.snapshot
+        # Neighbouring claims share their files, and a large site cannot keep them all.
+        remembered = lru_cache(_REMEMBERED)
+        self._lines, self.span, self.named = remembered(self._read), remembered(self._span), remembered(self._named)
+        self._test_file = remembered(lambda path: TestFile(path, self._bytes(path)))
+        self._commit, self.change = remembered(lambda name: Commit(checkout, name)), remembered(self._change)
+
+    def _is_tracked(self, path: str) -> bool:
+        """A submodule's files are another repository's, which may be private."""
+        tracked = self._presented.entries if isinstance(self._presented, Commit) else self._checkout.tracked
+        return path in tracked and path not in self._presented.submodules
+
+    def _read(self, path: str) -> list[str] | None:
+        return _lines_of(self._presented, path) if self._is_tracked(path) else None
+
+    def _bytes(self, path: str) -> bytes:
+        return "\n".join(self._lines(path) or ()).encode()
+
+    def _span(self, path: str, first: int | None = None, last: int | None = None, name: str = "") -> Excerpt:
+        """Lines count from 1. By default, the whole file."""
+        lines = self._lines(path)
+        if lines is None:
+            remark = "It is not shown, as it is not a text file of at most 1 MiB." if self._is_tracked(path) else ""
+            return Excerpt(path=path, name=name, remark=remark)
+        wanted = lines[(first or 1) - 1 : last]
+        left_out = len(wanted) - EXCERPT_LINES
+        remark = f"Cut here: {left_out:,} more lines follow." if left_out > 0 else ""
+        return Excerpt(path=path, name=name, line=first, text="\n".join(wanted[:EXCERPT_LINES]), remark=remark)
+
+    def test(self, path: str, case: str, separators: Sequence[str]) -> tuple[list[Excerpt], list[Excerpt]]:
+        """The test, and what it leans on in its own file."""
+        file = self._test_file(path) if case and self._lines(path) else None
+        if file is None or file.outline is None:
+            return [self.span(path)], []
+        own, helpers = (
+            [self.span(path, *lines[1:], lines.name) for lines in found] for found in file.text_of(case, separators)
+        )
+        remark = "This file does not spell out such a test. It may be inherited, generated or misnamed."
+        return own or [Excerpt(path=path, name=case, remark=remark)], helpers
+
+    def _named(self, pattern: str) -> list[Excerpt]:
+        """A file, `FILE::SYMBOL` or `FILE#section`. A folder or glob gives only its link."""
+        part = self._inputs.part(pattern)
+        if part is None:
+            return [self.span(pattern)]
+        if self._lines(part.path) is None:
+            return [self.span(part.path)]
+        name, found = "" if part.is_section else part.name, part.excerpts(self._bytes(part.path))
+        shown = [self.span(part.path, one.first_line, one.last_line, name) for one in found]
+        return shown or [Excerpt(path=pattern, remark="The file has no such part now.")]
+
+    def mentioned(self, path: str, tests: Iterable[Excerpt]) -> list[str]:
+        """The functions of a long file that these tests call by name. Its first lines would tell a reader nothing."""
+        symbols = symbols_in(path, self._bytes(path)) if len(self._lines(path) or ()) > _SHORT_FILE_LINES else None
+        if symbols is None:
+            return []
+        words = {word for excerpt in tests for word in re.findall(r"\w+", excerpt.text or "")}
+        return [join_test(path, one.name) for one in symbols.functions if one.name.rpartition(".")[2] in words]
+
+    def _change(self, commit: str, pattern: str) -> FileDiff | None:
+        """From a run's commit to what is published. Of a named function or section, only its own lines."""
+        earlier, part, path = self._commit(commit), self._inputs.part(pattern), self._inputs.file_of(pattern)
+        is_deleted = path in earlier.entries and path not in self._presented.files
+        before = _lines_of(earlier, path) if path in earlier.entries else []
+        after = [] if is_deleted else self._lines(path)
+        if before is None or after is None:
+            return None
+        if part:
+            before, after = (part.text("\n".join(lines).encode()).decode().splitlines() for lines in (before, after))
+        lines = list(islice(difflib.unified_diff(before, after, n=2, lineterm=""), _CHANGE_LINES + 4))
+        is_cut = len(lines) > _CHANGE_LINES + 3
+        return (
+            FileDiff(path=pattern, lines=lines[: _CHANGE_LINES + 3], cut=is_cut, deleted=is_deleted) if lines else None
+        )
