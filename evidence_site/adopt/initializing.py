@@ -1,5 +1,6 @@
 """Works out every file first, and then writes those that are not there yet."""
 
+import codecs
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -87,7 +88,7 @@ def initialize(folder: Path, wishes: Wishes) -> Adoption:
             adoption.written.append(path)
     if not config.dialect:
         # As git reads it, which is never as UTF-16.
-        existing = decode(sources.read(IGNORE_FILE) or b"", IGNORE_FILE, errors="replace")
+        existing = (sources.read(IGNORE_FILE) or b"").removeprefix(codecs.BOM_UTF8).decode(errors="replace")
         lines = missing_lines(existing, config, used, sources, ledger=wishes.ignore_ledger)
         adoption.ledger_ignored = f"/{config.ledger}" in (*lines, *existing.splitlines())
         _add_ignore_lines(adoption, root / IGNORE_FILE, lines)

@@ -1,10 +1,10 @@
 """The presets by name. Each is imported when first used, so a command pays only for the active ones."""
 
 from functools import cache
+from pathlib import Path
 from pkgutil import iter_modules, resolve_name
 
 from evidence_site.model.errors import Refused
-from evidence_site.runners import builtin
 from evidence_site.runners.api import Preset
 
 GROUP = "evidence_site.runners"
@@ -16,8 +16,8 @@ BY_HAND = "manual"
 
 
 _OURS = {
-    module.name: f"{builtin.__name__}.{module.name}:{module.name.capitalize()}"
-    for module in iter_modules(builtin.__path__)
+    module.name: f"{__package__}.builtin.{module.name}:{module.name.capitalize()}"
+    for module in iter_modules([str(Path(__file__).with_name("builtin"))])
 }
 
 

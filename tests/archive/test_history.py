@@ -102,6 +102,9 @@ def test_what_changed_since_the_previous_entry(project):
     archived(project, "fail")
     changes = project.ask("history")["changes"]
     del changes["span"]
+    assert [(one["id"], one["after"]) for one in changes.pop("changed")] == [
+        (name, "failing") for name in ("demoted", "kept", "lockout")
+    ]
     assert changes == {
         "added": ["new"],
         "removed": ["gone"],

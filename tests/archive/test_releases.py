@@ -12,7 +12,7 @@ import pytest
 
 from evidence_site.archive import verifying
 from evidence_site.archive.releases import read_releases
-from evidence_site.catalog.workspace import Workspace
+from evidence_site.project.git import Git
 from tests.archive.runs import BRANCH, artifact, rewrite
 from tests.support import Repo, claim, lockout_project
 from tests.test_offered_commands import follow
@@ -284,8 +284,8 @@ def test_the_list_of_releases_has_what_changed_and_names_a_damaged_one(project):
     project.commit()
     project.cli("release", "v10", "--from", artifact(project, "fail"))
     rewrite(project, lambda folder: (folder / "releases/cut.zip").write_bytes(b"PK"))
-    found = read_releases(Workspace.open(project.root))
+    found = read_releases(Git(project.root), "evidence-archive")
     assert [stored.release.name for stored in found.newest_first] == ["v10", "v9"]
-    assert found.newest_first[0].changes.added == ["new"]
-    assert found.newest_first[0].changes.lost == ["lockout"]
+    assert found.newest_first[0].since.changes.added == ["new"]
+    assert found.newest_first[0].since.changes.lost == ["lockout"]
     assert "releases/cut.zip" in found.warnings[0]

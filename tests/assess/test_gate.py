@@ -71,7 +71,7 @@ def test_a_baseline_however_it_was_saved_or_merged(project, content):
 
 
 @pytest.mark.parametrize(
-    ("line", "said"), [("<<<<<<< HEAD", "merge conflict"), ("+ lockout", "neither"), ("two ids", "neither")]
+    ("line", "said"), [("<<<<<<< HEAD", "merge conflict"), ("+ lockout", "none of"), ("two ids", "none of")]
 )
 def test_a_bad_baseline_is_refused_with_its_line(proven, line, said):
     proven.write(BASELINE, f"+lockout\n{line}\n")

@@ -92,7 +92,7 @@ def test_a_link_in_a_string_is_none(linked):
 @pytest.mark.parametrize(
     ("source", "message", "state"),
     [
-        (LINKED.replace(": lockout", ": lockuot"), ":1: there is no claim 'lockuot'. Did you mean lockout?", "no_test"),
+        (LINKED.replace(": lockout", ": lockuot"), ":1: there is no claim 'lockuot'. Did you mean lockout?", "not_run"),
         (LINKED + "# evidence-proves: lockout\n", ":8: `evidence-proves:` cannot be followed", "not_run"),
         (LINKED + "def broken(:\n", ":1: `evidence-proves:` cannot be followed", "not_run"),
     ],

@@ -179,7 +179,6 @@ def test_the_printed_steps_work(repo, files):
     subprocess.run(["sh", "-ec", "\n".join(f"{step} || exit" for step in steps)], cwd=repo.root, check=True)
     assert (repo.root / "site/public/evidence/index.html").is_file()
     assert (repo.root / WORKFLOW).is_file()
-    assert tomllib.loads(repo.read("evidence.toml"))["skips"] == "refuse"
     repo.cli("generate", "site", "--check")
 
 

@@ -96,7 +96,7 @@ def test_a_green_commit_is_deployed_as_current_and_never_over_a_newer_one(acme, 
     assert set(run.results.values()) == {"success"}, run.log
     assert (run.evidence["state"], run.evidence["commit"]) == ("current", commit)
     assert states(run.evidence) == {"lockout": "proven", "reset": "proven"}
-    assert "The evidence is current" in run.summary and "The gate is off" in run.summary
+    assert "The evidence is current" in run.summary and "The gate passes" in run.summary
 
     assert "::warning::Pages keeps" not in run.log
     assert run.start(jobs=["deploy"]).deployed
@@ -114,7 +114,7 @@ def test_a_red_commit_is_deployed_as_red_and_fails_the_run(acme, source, new_run
     run = new_run().start()
     assert run.results == {"test-pytest": "failure", "site": "success", "gate": "failure", "deploy": "success"}, run.log
     assert (run.evidence["state"], states(run.evidence)) == ("stale", {"lockout": "failing", "reset": "proven"})
-    assert "The gate fails: 1 lost" in run.summary
+    assert "The gate fails: 1 guarantee has lost" in run.summary
     assert "::error file=docs/CLAIMS.yaml,line=3,title=lockout is failing::" in run.log
 
 

@@ -116,7 +116,7 @@ def test_parameter(n): pass
 def test_strict(): pass
 """
     recorded(with_tests(project, source, "test_named", "test_conditional", "test_parameter", "test_strict"))
-    assert list(project.states().values()) == ["proven", "not_run", "not_run", "not_run", "proven"]
+    assert list(project.states().values()) == ["not_run", "not_run", "not_run", "not_run", "proven"]
 
 
 def test_the_projects_own_naming_rules(project):

@@ -206,7 +206,8 @@ def test_python_javascript_and_go_publish_one_current_site(repo, install):
         f"web/{suites.NODE.good[0]}": suites.NODE.good[1],
         f"gateway/{suites.GO.good[0]}": suites.GO.good[1],
     }
-    config = '[runners.pytest]\nroot = "api"\n[runners.node]\nroot = "web"\n[runners.go]\nroot = "gateway"\n'
+    config = 'skips = "allow"\n'
+    config += '[runners.pytest]\nroot = "api"\n[runners.node]\nroot = "web"\n[runners.go]\nroot = "gateway"\n'
     set_up(repo, config, parts | {f"gateway/{path}": text for path, text in suites.GO.files.items()}, parts)
     results, artifact, site = (repo.outside / name for name in ("results", "artifact", "site"))
 

@@ -156,7 +156,7 @@ def test_a_file_is_proven_only_by_a_report_with_every_test_that_it_declares(repo
         record(repo, runner, report([name for name in names if name != left_out]), 0)
         assert seen(repo) == {path: "partial"}, left_out
     record(repo, runner, report(names), 0)
-    assert repo.state("c0") == "proven", repo.rows()
+    assert seen(repo) == {path: "pass"}
 
 
 def test_shards_that_each_ran_part_of_a_file_prove_it_together(repo):
@@ -237,4 +237,5 @@ def test_jest_junit_with_titles_alone_still_has_its_todo_found(repo):
     source = "describe('a', () => { test('b', f); test.todo('c'); });"
     set_up(repo, "jest", {"a.test.js": source}, ["a.test.js", "a.test.js::a > c"])
     record(repo, "jest", junit(["b", "c"], classname="a"), 0)
-    assert repo.states() == {"c0": "proven", "c1": "not_run"}
+    assert repo.states() == {"c0": "not_run", "c1": "not_run"}
+    assert seen(repo) == {"a.test.js": "pass", "a.test.js::a > c": "skip"}

@@ -108,8 +108,8 @@ def test_every_request_sees_the_checkout_as_it_is(proven, http):
 
 
 def test_the_site_is_built_again_only_after_a_change(proven, http, monkeypatch):
-    builds, build = [], preview.publish
-    monkeypatch.setattr(preview, "publish", lambda *arguments: builds.append(arguments) or build(*arguments))
+    builds, build = [], preview.assessment_of
+    monkeypatch.setattr(preview, "assessment_of", lambda *arguments: builds.append(arguments) or build(*arguments))
     for sentence in ("First wording", "Other wording"):
         proven.claims(claim(claim=sentence))
         assert all(sentence in http.get("/evidence/claims/lockout/").text for _ in range(3))

@@ -11,7 +11,7 @@ from tests.support import LOCKOUT, Repo, claim, lockout_project
 def sample(tmp_path_factory):
     """The sample's site, which no test may change. Its single file is `whole.html`, beside its folder."""
     repo = Repo.create(tmp_path_factory.mktemp("sample") / "repo")
-    return Site(repo, "--from", build_sample(repo), "--single-file", repo.outside / "public/whole.html")
+    return Site(repo, "--from", build_sample(repo), "--source", "--single-file", repo.outside / "public/whole.html")
 
 
 @pytest.fixture(scope="session")

@@ -135,10 +135,15 @@ def test_a_shared_search_opens_on_its_result(visit, screen):
 
 @pytest.mark.parametrize("address", ["index.html?q=hardware", "lists/claims.html?state=failing"])
 def test_without_javascript_a_filtered_address_says_that_it_is_not_filtered(visit, address):
-    notice = visit(address, java_script_enabled=False, viewport=PHONE).locator("noscript p")
+    page = visit(address, java_script_enabled=False, viewport=PHONE)
+    notice = page.locator("noscript p")
     expect(notice).to_be_visible()
     assert "not filtered" in notice.inner_text()
-    assert notice.bounding_box()["y"] < PHONE["height"] / 2
+    assert (
+        page.locator("h1").bounding_box()["y"]
+        < notice.bounding_box()["y"]
+        < page.locator("#listed").bounding_box()["y"]
+    )
 
 
 @pytest.mark.parametrize("script", [True, False])
@@ -281,7 +286,7 @@ def test_each_state_has_its_own_word_and_shape_and_only_proven_is_green(visit, s
         """states => states.map(state => [state.innerText, getComputedStyle(state, "::before").maskImage,
             getComputedStyle(state).color.match(/\\d+/g).map(Number)])""",
     )
-    assert len({word for word, _, _ in looks}) == len({shape for _, shape, _ in looks}) == len(State)
+    assert len({word for word, _, _ in looks}) == len({shape for _, shape, _ in looks}) == len(State) + 1
     assert [word for word, _, (red, green, blue) in looks if green > max(red, blue)] == ["proven"]
 
 

@@ -19,7 +19,7 @@ def test_the_demo_shows_all_seven_states_and_replaces_an_earlier_one(tmp_path):
     totals = json.loads(overview.with_name("evidence.json").read_bytes())["report"]["totals"]
     assert len(totals) == 7
     assert all(totals.values())
-    assert "The gate fails: 2 lost" in overview.read_text(encoding="utf-8")
+    assert "The gate fails: 2 guarantees have lost" in overview.read_text(encoding="utf-8")
     assert not (tmp_path / "accounts/left-over").exists()
     shown = {"claims/refund-logged": "hollow", "claims/screen-reader": "signed off by hand", "releases": "Since v1.0"}
     for folder, words in (shown | {"claims/session-expiry": "Broke in"}).items():

@@ -49,7 +49,7 @@ def test_with_source_off_no_line_of_it_is_in_any_file(judged, withheld):
     assert QUOTED not in withheld.repo.read("site/data/evidence.json")
     assert "Breaks that the test did not notice" in withheld["claims/hollow"].text
     assert "src/auth.py::is_locked" in withheld["claims/lockout"].text
-    assert "challenges.json Not offered" in withheld["run"].text
+    assert json.loads(withheld.read("run/files/challenges.json"))["results"]
 
 
 @pytest.mark.parametrize("kind", ["hollow", "misses"])
@@ -67,7 +67,7 @@ def test_a_pass_that_shows_nothing_is_green_nowhere(judged, kind):
 
 
 def test_a_feature_and_the_sites_badge_are_no_greener_than_a_hollow_claim(judged):
-    assert "a test in it shows nothing" in judged["features/audit"].text
+    assert "1 hollow" in judged["features/audit"].text
     assert json.loads(judged.read("badge.json"))["message"].startswith("3/5 proven, 1 hollow, 1 misses")
     assert "3 of 5 guarantees proven" in judged["index.html"].text
 

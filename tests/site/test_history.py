@@ -91,7 +91,7 @@ def test_a_stored_export_that_could_run_a_script_is_not_served(project):
     files["release.json"] = json.dumps(json.loads(files["release.json"]) | {"name": "v2"}).encode()
     altered = releases.zipped(files | {releases.SUMS: releases.sums_of(files)})
     append(Git(project.root), BRANCH, lambda _: {"releases/v2.zip": altered}, "Alter", push=False)
-    offered = {path.name for path in (Site(project).folder / "releases/files").iterdir()}
+    offered = {path.name for path in (Site(project, "--source").folder / "releases/files").iterdir()}
     assert offered == {"v1.html", "v1.zip", "v2.zip"}
 
 

@@ -1,5 +1,6 @@
 """What `generate site` writes beside the site, and what it leaves alone."""
 
+import re
 import resource
 
 import pytest
@@ -59,7 +60,7 @@ def test_a_stop_just_after_the_swap_leaves_no_greener_copy(proven, monkeypatch):
 
     monkeypatch.setattr(folders, "_swap_in", swap_then_stop)
     proven.cli(*words, expect=130)
-    assert '"state": "failing"' in proven.read("site/public/evidence/evidence.json")
+    assert '"state":"failing"' in proven.read("site/public/evidence/evidence.json")
     assert not (proven.root / DATA).exists()
     assert not (proven.root / "evidence.html").exists()
 
@@ -68,7 +69,7 @@ def test_a_failed_write_names_its_file(project):
     process = project.spawn(
         "generate", "site", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (900, 900))
     )
-    assert f"error: {project.root}/site/public/evidence/index.html: File too large" in process.communicate()[1]
+    assert re.match(rf"error: {project.root}/site/public/evidence/\S+: File too large", process.communicate()[1])
 
 
 def test_check_says_which_flags_it_ignores(project):

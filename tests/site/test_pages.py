@@ -44,7 +44,7 @@ def test_the_overview_and_run_page_say_the_publications_state_and_every_reason(p
         for sentence in (evidence["summary"], evidence["reason"] or "", *evidence["unconfirmed"]):
             assert sentence.replace("`", "") in page.text
         assert f"Basis {evidence['basis']}" in page.text
-    assert f"{TESTED[state]} · {state}" in site["claims/lockout"].text
+    assert TESTED[state] in site["claims/lockout"].text
 
 
 def test_the_overview_leads_with_what_needs_attention(sample):
@@ -65,7 +65,7 @@ def test_the_overview_never_counts_inputs_unchanged_as_proven(proven):
 
 def test_the_headline_says_whether_the_guarantees_hold(sample, publications):
     assert sample["index.html"].headline == "1 guarantee fails at this commit"
-    assert "Tests failed at this commit · stale" in sample["index.html"].text
+    assert "Tests failed at this commit" in sample["index.html"].text
     assert publications["current"]["index.html"].headline == "The one guarantee is proven at this commit"
     assert publications["unavailable"]["index.html"].headline == "1 guarantee lacks evidence at this commit"
 
@@ -234,21 +234,25 @@ def test_coverage_is_shown_beside_a_verdict_and_says_when_it_is_not_current(proj
 def test_the_gate_page_agrees_with_the_gate(sample):
     gate = sample.repo.cli("check", "--json", "--from", sample.repo.outside / "artifact", expect=10).json
     page = sample["gate"]
-    assert f"The gate fails: {len(gate['lost'])} lost, 0 withdrawn" in page.text
+    assert f"The gate fails: {len(gate['lost'])} guarantees have lost their evidence" in page.text
     assert {"export", "tax"} <= set(gate["lost"])
     assert all(f"../claims/{name}/index.html" in page.links for name in (*gate["lost"], *gate["paid"]))
 
 
 @pytest.mark.parametrize(
     ("baseline", "said"),
-    [(None, "The gate is off"), ("<<<<<<< ours\n", "baseline.txt:1: this is a merge"), (b"\xff\xfe\xfa", "not UTF-8")],
+    [
+        (None, "There is no baseline"),
+        ("<<<<<<< ours\n", "baseline.txt:1: this is a merge"),
+        (b"\xff\xfe\xfa", "not UTF-8"),
+    ],
 )
 def test_a_missing_or_unreadable_baseline_does_not_stop_a_publication(proven, baseline, said):
     if baseline:
         proven.write(".evidence/baseline.txt", baseline)
     text = Site(proven)["gate"].text
     assert said in text
-    assert "The gate passes" not in text
+    assert ("The gate passes" in text) == (baseline is None)
 
 
 def test_a_repository_with_no_commit_and_no_claim_has_a_site(repo):

@@ -40,7 +40,7 @@ def alone(tmp_path_factory):
     repo.commit({".gitignore": "site/data/evidence.json\nsite/templates/\n"})
     repo.record_junit()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("evidence_site.render.site.writing._CLAIMS_WORTH_A_CORE", 201)
+        patch.setattr("evidence_site.publish.writing._CLAIMS_WORTH_A_CORE", 201)
         site = Site(repo, "--source", "--presented", "HEAD")
     return site, site.files()
 
