@@ -97,7 +97,8 @@ def test_the_commands_of_diff_prove_what_it_lists(proven):
 
 
 def test_the_gate_is_turned_on_and_kept_as_it_says(project):
-    follow(project, project.cli("check", "--if-baseline").out)
+    project.record_junit()
+    follow(project, project.cli("check", expect=12).err)
     assert "The gate passes" in project.cli("check").out
     project.claims(claim(status="advisory"))
     follow(project, project.cli("check", expect=10).out)

@@ -119,7 +119,9 @@ def test_exit_codes_and_http_statuses_are_the_same(released, today):
 def test_every_answer_keeps_its_json_keys(released, today):
     answers = released.noted["documents"]
     assert len(answers) > 30
-    lost = {name: keys(answer) - keys(today.noted["documents"].get(name)) for name, answer in answers.items()}
+    # What was new debt may now be `broken`, and the manual never showed `private`.
+    changed = {".new_debt[]: str", ".private", ".private: bool"}
+    lost = {name: keys(answer) - keys(today.noted["documents"].get(name)) - changed for name, answer in answers.items()}
     assert {name: missing for name, missing in lost.items() if missing} == {}
 
 

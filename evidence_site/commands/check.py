@@ -77,7 +77,7 @@ def _baseline(assessment: Assessment, *, optional: bool) -> Baseline:
     if assessment.baseline is None and not optional:
         raise Missing(
             f"{assessment.baseline_path}: there is no baseline. Write one with `evidence-site check --baseline`, and "
-            "commit it, or pass --if-baseline."
+            "commit it."
         )
     return assessment.baseline or {}
 

@@ -159,7 +159,7 @@ def generate_site(workspace: Workspace, request: SiteRequest, warn: Callable[[st
     in_ci = bool(choice and current.provider())
     if in_ci and index_drift(workspace):
         warn(f"{workspace.config.site.index} is out of date. Run `evidence-site generate site` locally, and commit it.")
-    return Generated(evidence, overview, not in_ci and write_index(workspace), unavailable)
+    return Generated(site.contents.evidence, overview, not in_ci and write_index(workspace), unavailable)
 
 
 def _refuse_to_replace(workspace: Workspace, out: Path, export: Path | None) -> None:

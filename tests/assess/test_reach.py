@@ -146,7 +146,7 @@ def test_the_gate_and_needed_act_on_a_lock_file(observed):
     observed.commit({"uv.lock": "two\n"})
     assert "may depend on uv.lock" in observed.cli("check", "--strict", "--current", expect=10).out
     assert "Running 3 needed tests" in observed.cli("run", "--needed").err
-    observed.cli("check", "--strict", "--current")
+    assert observed.ask("check", "--strict", "--current", expect=10)["unsupported"] == ["idle"]
 
 
 def test_needed_reruns_a_row_of_other_packages(observed):
@@ -164,8 +164,8 @@ def test_a_test_that_never_runs_the_code_misses_it(observed):
     strengths = {verdict["id"]: verdict["strength"]["kind"] for verdict in observed.ask("show")["claims"]}
     assert strengths == {"lockout": "unchallenged", "data": "unchallenged", "idle": "misses", "bare": "unchallenged"}
     assert "△ proven" in observed.cli("claim", "idle").out
-    assert "--strong would refuse" in observed.cli("check", "--strict").out
-    assert observed.ask("check", "--strict", "--strong", expect=10)["unsupported"] == ["idle"]
+    assert observed.ask("check", "--if-baseline", expect=10)["broken"] == ["idle"]
+    assert len(observed.ask("check", "--strict", "--strong", expect=10)["unsupported"]) == 4
 
 
 @pytest.mark.parametrize(

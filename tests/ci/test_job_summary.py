@@ -73,16 +73,16 @@ def test_a_large_matrix_fits_githubs_limits(project, summary):
     assert summary.stat().st_size < 200_000
 
 
-def test_the_gate_is_off_until_there_is_a_baseline(project, summary):
-    assert "The gate is off" in project.cli("check", "--if-baseline", "--from", red(project)).out
-    assert "`evidence-site check --baseline`" in summary.read_text(encoding="utf-8")
+def test_the_gate_holds_with_no_baseline(project, summary):
+    assert "lockout is broken" in project.cli("check", "--if-baseline", "--from", red(project), expect=10).out
+    assert "1 new guarantee is broken" in summary.read_text(encoding="utf-8")
     project.cli("check", "--from", red(project), expect=12)
 
     project.cli("check", "--baseline", "--from", green(project))
     project.commit()
     (line,) = annotations(project.cli("check", "--if-baseline", "--from", red(project), expect=10).out)
     assert line.startswith("::error file=docs/CLAIMS.yaml,line=3,title=lockout is lost::")
-    assert "### The gate fails: 1 lost" in summary.read_text(encoding="utf-8")
+    assert "### The gate fails: 1 guarantee has lost" in summary.read_text(encoding="utf-8")
 
 
 def test_a_broken_baseline_is_not_an_absent_one(project):

@@ -60,7 +60,7 @@ def story(tmp_path_factory):
     repo.claims(claim(), claim("reworded", claim="In other words"), claim("dropped", status="advisory"), claim("newer"))
     commit("last")
     repo.cli("release", "v2", "--from", repo.artifact())
-    site = Site(repo, "--from", repo.outside / "artifact")
+    site = Site(repo, "--from", repo.outside / "artifact", "--source")
     site.commits = commits
     return site
 

@@ -294,7 +294,15 @@ def test_two_builds_of_the_same_inputs_are_the_same_bytes(sample, tmp_path):
     clone = sample.repo.clone("elsewhere")
     clone.git("remote", "set-url", "origin", REMOTE)
     out = tmp_path / "public"
-    options = ("--from", sample.repo.outside / "artifact", "--out", out, "--single-file", out / "whole.html")
+    options = (
+        "--from",
+        sample.repo.outside / "artifact",
+        "--source",
+        "--out",
+        out,
+        "--single-file",
+        out / "whole.html",
+    )
     process = clone.spawn("generate", "site", *options, env={"PYTHONHASHSEED": "7", "TZ": "Asia/Tokyo", **CI})
     assert process.communicate() and process.returncode == 0
     again = {path.relative_to(out): path.read_bytes() for path in out.rglob("*") if path.is_file()}

@@ -35,7 +35,13 @@ def test_copies_of_the_built_in_templates_give_the_same_site(sample, tmp_path):
     for template in (BUILT_IN / "templates").iterdir():
         clone.write(f"site/templates/{template.name}", template.read_bytes())
     site = Site(
-        clone, "--from", sample.repo.outside / "artifact", "--single-file", tmp_path / "whole.html", out=tmp_path
+        clone,
+        "--from",
+        sample.repo.outside / "artifact",
+        "--source",
+        "--single-file",
+        tmp_path / "whole.html",
+        out=tmp_path,
     )
     assert [path for path, content in sample.files().items() if (site.out / path).read_bytes() != content] == []
 

@@ -49,7 +49,7 @@ def read_go_json(data: bytes, name: str) -> GoReport:
             raise Refused(f"{name}:{number}: the report is truncated in the middle of an event. Run the tests again.")
         elif (summary := _SUMMARY.match(without_colour(line))) and summary[3].strip().endswith("failed]"):
             # Before Go 1.24, a package that does not build gets no event.
-            reader.take({"Action": "fail", "GoPackageEvents": summary[2], "FailedBuild": summary[2]})
+            reader.take({"Action": "fail", "Package": summary[2], "FailedBuild": summary[2]})
     if not reader.packages:
         raise Refused(f"{name}:1: this is not what `go test -json` prints. Save it with `go test -json ./... > FILE`.")
 
@@ -84,9 +84,7 @@ class _GoReader:
         self.build_output: dict[str, str] = {}
 
     def take(self, event: dict[str, object]) -> None:
-        action, name, test, output = (
-            str(event.get(key) or "") for key in ("Action", "GoPackageEvents", "Test", "Output")
-        )
+        action, name, test, output = (str(event.get(key) or "") for key in ("Action", "Package", "Test", "Output"))
         if action == "build-output":
             target = str(event.get("ImportPath"))
             self.build_output[target] = joined(self.build_output.get(target, ""), output)
