@@ -18,11 +18,12 @@ from evidence_site.model.words import short
 def judge_with_run(
     workspace: Workspace, artifact: Artifact, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN
 ) -> Judge:
-    # It brings every report format with it, which a build from the ledger has no use for.
-    from evidence_site.record.results_folder import results_behind
-
     record, run_commit = artifact.record, artifact.manifest.commit
-    workspace = workspace.disregarding(results_behind(record.provenance if record else [], workspace.checkout))
+    if record and workspace.checkout.untracked:
+        # It brings every report format with it, which a clean checkout has no use for.
+        from evidence_site.record.results_folder import results_behind
+
+        workspace = workspace.disregarding(results_behind(record.provenance, workspace.checkout))
     tracked = tracked_records(workspace, presented or "HEAD", tree_at_best)
     ledger = tracked.ledger or Ledger.empty()
     committed = ledger.by_key()

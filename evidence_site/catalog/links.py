@@ -12,12 +12,17 @@ from evidence_site.project.outlines import comments_of
 from evidence_site.project.outlines.comments import Comment
 
 LABEL = "evidence-proves:"
-# In lower case: either half of the label, as the other may be mistyped.
-MAY_LINK = re.compile(r"evidence[-_ ]?p|[-_]proves?\b")
 _LABELLED = re.compile(r"\s*@?(e\w+(?:[-_ ]p\w+)?\s*[:=]?)(.*)", re.IGNORECASE)
 _IN_ANY_COMMENT = re.compile(r"[ \t]*(?:#+|//+!?|/?\*+|--|;+|%+|'|<!--)[ \t]*(.*?)(?:\*/|-->)?\s*")
 _WORD = re.compile(r"[^\s,;\"'`]+")
 _ALIKE = 0.85
+
+
+def may_link(lower_case: str) -> bool:
+    """Either half of the label will do, as the other may be mistyped."""
+    return any(
+        half in lower_case for half in ("evidence-p", "evidence_p", "evidence p", "evidencep", "-prove", "_prove")
+    )
 
 
 class ClaimLink(NamedTuple):
@@ -37,7 +42,7 @@ class ClaimLinks:
         self.problems: list[Problem] = []
         self.by_claim: dict[str, list[ClaimLink]] = {}
         for path, text in test_files.items():
-            if MAY_LINK.search(text.lower()):
+            if may_link(text.lower()):
                 comments = comments_of(path, re.sub(b"\r\n?", b"\n", snapshot.read(path) or b""))
                 self._read(path, [*_by_their_look(text)] if comments is None else comments, comments is not None)
 
@@ -61,7 +66,7 @@ class ClaimLinks:
 
     def _continues(self, line: str, following: list[str]) -> bool:
         """Whether a formatter wrapped the list of ids onto the next line."""
-        if not following or MAY_LINK.search(following[0].lower()):
+        if not following or may_link(following[0].lower()):
             return False
         return line.rstrip().endswith((",", ":")) or all(word in self._claims for word in following)
 

@@ -1,13 +1,12 @@
 """Python tests that a later one of the same name hides, so that they never run."""
 
 import re
-from collections import Counter
 
 from evidence_site.project.checkout import Snapshot
 from evidence_site.project.outlines import outline_of
 from evidence_site.runners.memos import per_snapshot
 
-_DEFINED = re.compile(rb"^(?:class |(?:async )?def )(\w+)|^[ \t]+(?:async )?def (test\w*)", re.MULTILINE)
+_FUNCTION, _CLASS = re.compile(rb"def +(test\w*)"), re.compile(rb"class +(\w+)")
 
 
 def why_hidden(path: str, case: str, snapshot: Snapshot) -> str | None:
@@ -30,9 +29,5 @@ def _redefined(path: str, snapshot: Snapshot) -> dict[str, list[int]]:
 
 def _may_repeat(source: bytes) -> bool:
     """Far cheaper than parsing, which most files then never need."""
-    seen: Counter[tuple[bytes, bytes]] = Counter()
-    outer = b""
-    for top, method in _DEFINED.findall(source):
-        outer = top or outer
-        seen[outer, method] += 1
-    return any(times > 1 for times in seen.values())
+    names = [*_FUNCTION.findall(source), *_CLASS.findall(source)]
+    return len(set(names)) < len(names)

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 from copy import copy
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from evidence_site.catalog.inputs import Inputs
-from evidence_site.catalog.links import MAY_LINK, ClaimLinks
+from evidence_site.catalog.links import ClaimLinks, may_link
 from evidence_site.catalog.routes import claim_routes
 from evidence_site.catalog.subject_graph import build_subjects
 from evidence_site.model.config import SITE_DATA_PATH, STATE_FOLDER
@@ -28,7 +29,16 @@ from evidence_site.project.git import Git
 from evidence_site.project.started import as_written
 from evidence_site.runners.registry import Runners
 
-_LABELS = re.compile(f"-covers:|-negative:|{MAY_LINK.pattern}")
+
+def _has_label(text: str) -> bool:
+    return "-covers:" in text or "-negative:" in text or may_link(text)
+
+
+class _Edits(NamedTuple):
+    own_files: frozenset[str]
+    as_written: dict[str, str]
+    uncommitted: frozenset[str]
+    dirty_paths: PathSet
 
 
 class Workspace:
@@ -42,6 +52,7 @@ class Workspace:
         self.config_file = load_config(self.snapshot)
         self.config = self.config_file.config
         self._own_paths = frozenset([SITE_DATA_PATH])
+        self._edits = cache(self._measure)
         # By which a sign-off expires.
         self.today = today()
 
@@ -64,9 +75,8 @@ class Workspace:
 
     def _unmeasured(self, checkout: Checkout, own_paths: frozenset[str]) -> "Workspace":
         other = copy(self)
-        for name in ("own_files", "as_written", "uncommitted", "dirty_paths"):
-            vars(other).pop(name, None)
         other.checkout, other._own_paths = checkout, own_paths
+        other._edits = cache(other._measure)
         return other
 
     def _inside(self, paths: Iterable[Path]) -> frozenset[str]:
@@ -90,7 +100,7 @@ class Workspace:
         """The text of each test file that may have a comment for us."""
         paths = (path for runner in self.runners for path in self.runners.files_of(runner))
         texts = ((path, decode(self.snapshot.read(path) or b"", path, errors="replace")) for path in paths)
-        return {path: text for path, text in texts if _LABELS.search(text.lower())}
+        return {path: text for path, text in texts if _has_label(text.lower())}
 
     @cached_property
     def links(self) -> ClaimLinks:
@@ -159,9 +169,19 @@ class Workspace:
 
     # What counts as a change
 
-    @cached_property
+    def _measure(self) -> _Edits:
+        checkout, own = self.checkout, self._own_files()
+        written = as_written(checkout) if checkout.changes else {}
+        uncommitted = checkout.changes - own - written.keys()
+        paths = PathSet(uncommitted)
+        return _Edits(own, written, uncommitted, paths.without(self.bookkeeping_among(paths)))
+
+    @property
     def own_files(self) -> frozenset[str]:
         """The product's own untracked files. A claim's input is never one of them."""
+        return self._edits().own_files
+
+    def _own_files(self) -> frozenset[str]:
         untracked = PathSet(self.checkout.untracked)
         named = (path for own_path in self._own_paths for path in untracked.within(own_path))
         own = PathSet([*named, *generated_among(self.root, untracked)])
@@ -175,20 +195,19 @@ class Workspace:
         files = (self.config.ledger, self.config.baseline, self.config.site.index)
         return frozenset([*filter(paths.__contains__, files), *paths.within(STATE_FOLDER)])
 
-    @cached_property
+    @property
     def uncommitted(self) -> frozenset[str]:
         """What differs from HEAD, the bookkeeping included."""
-        return self.checkout.changes - self.own_files - self.as_written.keys()
+        return self._edits().uncommitted
 
-    @cached_property
+    @property
     def as_written(self) -> dict[str, str]:
         """The uncommitted files that are still as `start` wrote them."""
-        return as_written(self.checkout) if self.checkout.changes else {}
+        return self._edits().as_written
 
-    @cached_property
+    @property
     def dirty_paths(self) -> PathSet:
-        uncommitted = PathSet(self.uncommitted)
-        return uncommitted.without(self.bookkeeping_among(uncommitted))
+        return self._edits().dirty_paths
 
     def uncommitted_inputs(self, patterns: Iterable[str]) -> list[str]:
         """No run can settle a claim while one of these differs from HEAD."""

@@ -1,6 +1,7 @@
 """`collect`: writes the CI artifact. It changes nothing in the checkout, and a red or missing run does not stop it."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,7 @@ from evidence_site.record.recorder import Recording
 from evidence_site.record.stamping import read_report
 from evidence_site.render.report_text import report_lines
 from evidence_site.render.run_text import record_lines
+from evidence_site.second_core import meanwhile
 
 
 @click.command(
@@ -129,17 +131,16 @@ def _collect(
     workspace = gathering.workspace
 
     judge = Judge.of(workspace, "HEAD")
-    recording = Recording(workspace, jobs, origin, gathering.refuse)
+    with meanwhile(partial(_report_files, judge)) as derived:
+        recording = Recording(workspace, jobs, origin, gathering.refuse)
+        files = derived() or _report_files(judge)
     ledger, record = recording.into(judge.records.ledger or Ledger.empty())
     refused = {refusal.runner for refusal in gathering.refused} - {UNKNOWN_PRODUCER}
     unlisted = sorted(refused - {absent.producer for absent in record.absent})
     record.absent += (Absent(producer=producer, reason="a report was refused") for producer in unlisted)
     manifest = _manifest(workspace, record, gathering.refused)
 
-    report = without_diffs(tracked_report(judge))
-    files = {
-        REPORT: report.to_json(compact=True),
-        REPORT_TEXT: click.unstyle("\n".join(report_lines(report))) + "\n",
+    files |= {
         RECORD: RecordFile(run_record=record).to_json(compact=True),
         LEDGER: ledger_json(ledger),
         CASES: CasesFile(cases=list(recording.case_results())).to_json(compact=True),
@@ -150,6 +151,11 @@ def _collect(
         files[COVERAGE_FILE] = record.coverage.to_json()
     artifact.write_artifact(out, manifest, files)
     return manifest, record
+
+
+def _report_files(judge: Judge) -> dict[str, str]:
+    report = without_diffs(tracked_report(judge))
+    return {REPORT: report.to_json(compact=True), REPORT_TEXT: click.unstyle("\n".join(report_lines(report))) + "\n"}
 
 
 def _manifest(workspace: Workspace, record: RunRecord, refused: list[Refusal]) -> Manifest:

@@ -25,13 +25,14 @@ from evidence_site.model.site_marks import EXPORT_MARK, SITE_FOLDER
 from evidence_site.model.subjects import IndexCheck
 from evidence_site.project.files import read_bytes
 from evidence_site.project.generated import bears
-from evidence_site.publish.gathering import gather, site_of
+from evidence_site.publish.gathering import gather, prepare_site, site_of
 from evidence_site.publish.writing import write_site
 from evidence_site.record.output_paths import check_folder
 from evidence_site.render.annotations import annotation, report_annotations
 from evidence_site.render.job_summary import publication_summary
 from evidence_site.render.report_text import summary_lines
 from evidence_site.render.terminal import heading, plain
+from evidence_site.second_core import meanwhile
 
 
 @dataclass(frozen=True)
@@ -139,27 +140,30 @@ def generate_site(workspace: Workspace, request: SiteRequest, warn: Callable[[st
     out, export = request.out or workspace.root / workspace.config.site.out, request.single_file
     _refuse_to_replace(workspace, out, export)
     workspace = workspace.disregarding([*artifact_files(request.folders), *filter(None, [export])])
-    choice = request.fetch(workspace) if request.fetch else None
-    if request.folders:
-        choice = choose(workspace.checkout, *local_candidates(request.folders))
-    judge = judge_for(workspace, choice, request.presented)
-    assessment = assessment_of(judge, choice)
-    evidence = assessment.evidence
-    unavailable = choice is not None and not evidence.available
-    for remark in [f"the site is UNAVAILABLE. {evidence.reason}"] if unavailable else evidence.passed_over:
-        warn(remark)
-    check_not_run_limit(workspace, evidence.report)
+    with meanwhile(prepare_site) as prepared:
+        choice = request.fetch(workspace) if request.fetch else None
+        if request.folders:
+            choice = choose(workspace.checkout, *local_candidates(request.folders))
+        judge = judge_for(workspace, choice, request.presented)
+        assessment = assessment_of(judge, choice)
+        evidence = assessment.evidence
+        unavailable = choice is not None and not evidence.available
+        for remark in [f"the site is UNAVAILABLE. {evidence.reason}"] if unavailable else evidence.passed_over:
+            warn(remark)
+        check_not_run_limit(workspace, evidence.report)
 
-    source = workspace.config.site.source if request.source is None else request.source
-    site = site_of(gather(judge, choice.artifact if choice else None, assessment, source=source, archive=True))
+        source = workspace.config.site.source if request.source is None else request.source
+        site = site_of(
+            gather(judge, choice.artifact if choice else None, assessment, source=source, archive=True), prepared()
+        )
     overview = write_site(site, workspace.root, out, workspace.root / SITE_DATA_PATH, export)
     for mistake in site.mistakes:
         warn(mistake)
     # In CI nobody would commit the index, and a later `--check` would pass on the rewritten file.
     in_ci = bool(choice and current.provider())
-    if in_ci and index_drift(workspace):
+    if in_ci and index_drift(judge.workspace):
         warn(f"{workspace.config.site.index} is out of date. Run `evidence-site generate site` locally, and commit it.")
-    return Generated(site.contents.evidence, overview, not in_ci and write_index(workspace), unavailable)
+    return Generated(site.contents.evidence, overview, not in_ci and write_index(judge.workspace), unavailable)
 
 
 def _refuse_to_replace(workspace: Workspace, out: Path, export: Path | None) -> None:

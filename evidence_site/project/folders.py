@@ -10,8 +10,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
-
 from evidence_site.model.errors import Refused
 from evidence_site.project.files import SCRATCH_SUFFIX
 
@@ -22,6 +20,8 @@ _EXCHANGE = 2
 @contextmanager
 def replacing_folder(target: Path, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
     """Yield a folder to fill, which then takes the place of `target`. Someone else's is refused."""
+    from filelock import FileLock
+
     if target.is_symlink() or target.is_file():
         raise Refused(f"{target} is a file or a link, so it is left alone. Name another folder.")
     if target.is_dir() and any(target.iterdir()) and not is_ours(target):

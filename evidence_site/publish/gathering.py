@@ -29,6 +29,7 @@ from evidence_site.publish.cases import as_published, cases_by_test
 from evidence_site.publish.theme_files import theme_files
 from evidence_site.record.last_run import LastRun
 from evidence_site.render.site.build import Site
+from evidence_site.render.site.theme import COMPILED, compiled_templates
 from evidence_site.render.site.views import File
 
 # An export comes from a branch and would run on the site's origin, so it has to open by forbidding scripts.
@@ -149,10 +150,18 @@ def _add_archive(data: SiteData, checkout: Checkout, artifact: Artifact | None) 
         stored.zip = stored.zip if data.source else None
 
 
-def site_of(data: SiteData) -> Site:
-    """With the schemas, which are the same for every repository."""
+def site_of(data: SiteData, prepared: tuple[dict[str, bytes], list[File]] | None = None) -> Site:
+    """`prepared` is what `prepare_site` gave in another process."""
+    COMPILED.code |= prepared[0] if prepared else {}
     site = Site(data)
-    site.parts["schemas"] = lambda: (
-        File(f"schemas/{name}.json", json.dumps(schema) + "\n") for name, schema in all_schemas().items()
-    )
+    site.parts["schemas"] = lambda: prepared[1] if prepared else _schema_files()
     return site
+
+
+def prepare_site() -> tuple[dict[str, bytes], list[File]]:
+    """The compiled templates and the schemas, which are the same for every repository."""
+    return compiled_templates(), _schema_files()
+
+
+def _schema_files() -> list[File]:
+    return [File(f"schemas/{name}.json", json.dumps(schema) + "\n") for name, schema in all_schemas().items()]

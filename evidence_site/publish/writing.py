@@ -1,11 +1,9 @@
 """Writes the site aside, swaps it in, and keeps the copies outside it from ever saying something else."""
 
-import multiprocessing
 import os
-import sys
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice, takewhile
 from pathlib import Path
 
@@ -17,6 +15,7 @@ from evidence_site.project.folders import replacing_folder
 from evidence_site.project.generated import is_generated_site
 from evidence_site.render.site.addresses import INDEX
 from evidence_site.render.site.build import Site
+from evidence_site.second_core import has_second_core, meanwhile
 
 _CLAIMS_WORTH_A_CORE = 200
 _PARTS_AT_A_TIME = 50
@@ -60,35 +59,26 @@ def _write_all(site: Site, folder: Path) -> None:
     shared = [name for name in site.parts if name.count("/") == 1]
     alone = dict.fromkeys(sorted(site.parts.keys() - shared))
     names = with_progress([*alone, *shared], "Pages", len(site.parts))
-    # Elsewhere, or beside other threads, a fork can deadlock.
-    if len(site.contents.claims) < _CLAIMS_WORTH_A_CORE or sys.platform != "linux" or threading.active_count() > 1:
+    if len(site.contents.claims) < _CLAIMS_WORTH_A_CORE or not has_second_core():
         _write(_rendered(site, names), folder)
         return
     for section in {name.partition("/")[0] for name in shared}:
         (folder / section).mkdir()
-    helper = multiprocessing.get_context("fork").Process(target=_help, args=(site, shared[::-1], folder, os.getpid()))
-    helper.start()
-    try:
+    with meanwhile(partial(_help, site, shared[::-1], folder, os.getpid())) as helped:
         _write(_rendered(site, takewhile(lambda name: name in alone or _take(name, folder), names)), folder)
-        helper.join()
-    finally:
-        helper.kill()
-        helper.join()
-    if helper.exitcode:
-        # Done again here, its error is raised like any other.
-        _write(_rendered(site, shared), folder)
+        if not helped():
+            # Done again here, its error is raised like any other.
+            _write(_rendered(site, shared), folder)
 
 
-def _help(site: Site, names: Iterable[str], folder: Path, parent: int) -> None:
+def _help(site: Site, names: Iterable[str], folder: Path, parent: int) -> bool:
     def is_wanted(_: object) -> bool:
         """Outliving a killed build, it would write into the next one."""
         return os.getppid() == parent
 
-    try:
-        taken = takewhile(lambda name: _take(name, folder), takewhile(is_wanted, names))
-        _write(takewhile(is_wanted, _rendered(site, taken)), folder)
-    except (Exception, KeyboardInterrupt):
-        sys.exit(1)
+    taken = takewhile(lambda name: _take(name, folder), takewhile(is_wanted, names))
+    _write(takewhile(is_wanted, _rendered(site, taken)), folder)
+    return True
 
 
 def _take(name: str, folder: Path) -> bool:

@@ -35,16 +35,16 @@ class _Compiled(BytecodeCache):
     """The built-in templates, so that the preview does not compile them again after each edit."""
 
     def __init__(self) -> None:
-        self._code: dict[str, bytes] = {}
+        self.code: dict[str, bytes] = {}
 
     def load_bytecode(self, bucket: Bucket) -> None:
-        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
+        bucket.bytecode_from_string(self.code.get(bucket.key, b""))
 
     def dump_bytecode(self, bucket: Bucket) -> None:
-        self._code[bucket.key] = bucket.bytecode_to_string()
+        self.code[bucket.key] = bucket.bytecode_to_string()
 
 
-_COMPILED = _Compiled()
+COMPILED = _Compiled()
 
 
 class Theme:
@@ -54,7 +54,7 @@ class Theme:
         self._frames: dict[tuple[str, str], dict[str, Any]] = {}
         self._templates: dict[str, Template] = {}
         # Building a site does not run a repository's code. The built-in templates need no such guard, which is slow.
-        self._environment = (SandboxedEnvironment if self._own_templates else Environment)(
+        self.environment = (SandboxedEnvironment if self._own_templates else Environment)(
             loader=FunctionLoader(self._source),
             autoescape=True,
             undefined=StrictUndefined,
@@ -63,9 +63,9 @@ class Theme:
             keep_trailing_newline=True,
             auto_reload=False,
             optimized=False,
-            bytecode_cache=None if self._own_templates else _COMPILED,
+            bytecode_cache=None if self._own_templates else COMPILED,
         )
-        self._environment.filters.update(
+        self.environment.filters.update(
             number="{:,}".format,
             counted=count,
             cut=cut,
@@ -103,7 +103,7 @@ class Theme:
 
     def share(self, **values: object) -> None:
         """Give these to every template. Call it before the first page."""
-        self._environment.globals.update(values)
+        self.environment.globals.update(values)
 
     def _source(self, name: str) -> tuple[str, str, None] | None:
         if name in self._own_templates:
@@ -135,9 +135,9 @@ class Theme:
         try:
             if not self._templates:
                 # Shared once, so that no page pays for an import.
-                self.share(ui=self._environment.get_template("parts.html").module)
+                self.share(ui=self.environment.get_template("parts.html").module)
             if name not in self._templates:
-                template = self._templates[name] = self._environment.get_template(name)
+                template = self._templates[name] = self.environment.get_template(name)
                 # Jinja copies these for every page, which is slow from the chain of mappings that it keeps them in.
                 template.globals = dict(template.globals)
             return self._templates[name].render(context)
@@ -176,3 +176,11 @@ def _explained(error: Exception, rendering: str) -> str:
     else:
         cause = str(error)
     return f"{place}: {cause.rstrip('.')}. Correct the template, or remove it to use the built-in one."
+
+
+def compiled_templates() -> dict[str, bytes]:
+    """The built-in ones, as `COMPILED` keeps them."""
+    environment = Theme(ThemeFiles()).environment
+    for path in (BUILT_IN / "templates").iterdir():
+        environment.get_template(path.name)
+    return COMPILED.code
