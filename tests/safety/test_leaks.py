@@ -1,0 +1,101 @@
+"""What users keep private is in no byte of a default site."""
+
+import io
+import zipfile
+from xml.sax.saxutils import quoteattr
+
+import pytest
+
+from tests.site.pages import Site
+from tests.support import LOCKOUT, claim
+
+TOKEN = "made-up-secret-4711"
+FAILING = """import os
+import pytest
+from auth import check
+
+
+@pytest.fixture
+def token():
+    return os.environ["API_TOKEN"]
+
+
+def test_lockout(token):
+    argument = "PRIVATE-test-body"
+    check(token, argument)
+
+
+@pytest.mark.parametrize("key", [os.environ["API_TOKEN"], os.environ["OTHER_TOKEN"]])
+def test_keys(key):
+    assert key == os.environ["API_TOKEN"], "the key is not known"
+
+
+def test_later():
+    pytest.skip("needs " + os.environ["API_TOKEN"])
+"""
+CODE = 'def check(token, argument):\n    local = "PRIVATE-source"\n    raise ValueError("refused " + token)\n'
+SECRETS = {"API_TOKEN": TOKEN, "OTHER_TOKEN": "made-up-secret-0815"}
+
+
+def all_bytes(folder):
+    for file in filter(lambda path: path.is_file(), folder.rglob("*")):
+        yield file.name, file.read_bytes()
+        if zipfile.is_zipfile(file):
+            with zipfile.ZipFile(io.BytesIO(file.read_bytes())) as packed:
+                yield from ((f"{file.name}/{name}", packed.read(name)) for name in packed.namelist())
+
+
+def holding(folder, *marks):
+    return [(name, mark) for name, data in all_bytes(folder) for mark in marks if str(mark).encode() in data]
+
+
+def test_a_secret_planted_in_each_private_place_is_in_no_byte_of_a_default_site(project):
+    project.claims(
+        claim(**{"x-customer": "PRIVATE-key"}),
+        claim("keys", test="tests/test_login.py::test_keys"),
+        claim("later", test="tests/test_login.py::test_later"),
+        claim("drill", test="checks/drill.md"),
+    )
+    project.commit(
+        {
+            "docs/CLAIMS.yaml": project.read("docs/CLAIMS.yaml") + "# PRIVATE-comment\n",
+            "evidence.toml": "# PRIVATE-setting\n",
+            "docs/security.md": "# Security\n\nPRIVATE-passage\n",
+            "checks/drill.md": "1. PRIVATE-procedure\n",
+            "src/auth.py": CODE,
+            "tests/test_login.py": FAILING,
+            ".gitignore": "site/data/evidence.json\n",
+        }
+    )
+    (project.outside / "log.txt").write_text("PRIVATE-attachment")
+    project.cli("sign-off", "checks/drill.md", "--outcome", "pass", "--attach", project.outside / "log.txt")
+    project.commit()
+    results, artifact = project.outside / "results", project.outside / "artifact"
+    project.cli("run", "--out", results, env=SECRETS, expect=10)
+    project.cli("collect", "--out", artifact, results)
+    project.cli("archive", "--from", artifact)
+    project.cli("release", "v1", "--from", artifact)
+    assert holding(results, "made-up-secret") == holding(artifact, "made-up-secret") == []
+    assert holding(artifact, "PRIVATE-source")
+
+    site = Site(project, "--from", artifact)
+    assert holding(site.out, "PRIVATE-", "made-up-secret", project.root) == []
+    assert "ValueError: refused MASKED_API_TOKEN" in site["claims/lockout"].text
+    assert "src/auth.py:3" in site["claims/lockout"].text
+    assert (site.folder / "run/artifact/cases.json").exists() or list(site.folder.rglob("cases.json"))
+    # Masking merges no cases, and loses no link.
+    keys = next(one for one in site.evidence["report"]["claims"] if one["id"] == "keys")
+    assert (keys["state"], keys["execution"]["counts"]["passed"]) == ("failing", 1)
+
+
+@pytest.mark.parametrize("secret", [TOKEN, "a<b&\"c'd\\e-secret"])
+def test_a_stamp_carries_the_masks_to_a_job_that_lacks_the_secret(project, secret):
+    case = '<testcase classname="tests.test_login" name="test_lockout">'
+    report = f"<testsuite>{case}<failure message={quoteattr('bad ' + secret)}/></testcase></testsuite>"
+    given = project.stamped(report.replace("'bad", '"bad'), env={"DEPLOY_KEY": secret})
+    assert b"secret" not in given[-1].read_bytes().replace(str(project.outside).encode(), b"")
+    project.cli("collect", "--out", project.outside / "artifact", *given)
+    cases = (project.outside / "artifact/cases.json").read_text()
+    assert "bad MASKED_DEPLOY_KEY" in cases
+    assert "-secret" not in cases
+    assert LOCKOUT.partition("::")[2] in cases
