@@ -15,6 +15,7 @@ from evidence_site.ci.services.current import default_origin
 from evidence_site.model.claims import PLANNED
 from evidence_site.model.drafted import Drafted, DraftedClaim
 from evidence_site.model.ledger import TestKey
+from evidence_site.model.paths import split_test
 from evidence_site.model.reach import Reach, ReachTable, Unusable
 from evidence_site.model.states import Outcome
 from evidence_site.project.ledger import read_ledger
@@ -41,6 +42,11 @@ def draft_from_tests(workspace: Workspace, places: Sequence[str], limit: int, in
     }
     keys = unnamed_tests(workspace, places)
     drafts = (draft_of(key, workspace.checkout) for key in keys)
+    # One that was asked for by name is drafted whatever it is called.
+    named = {split_test(place)[1] for place in places} - {""}
+    drafts = (
+        draft for draft in drafts if draft.wording.is_sentence or draft.key.case in named or len(keys) == len(places)
+    )
     drafts = (draft.less_fit() if draft.key in failed else draft for draft in drafts)
     return _append(
         workspace, claims_file_for(workspace, into), list(islice(best_spread(drafts), limit)), tables, len(keys)
@@ -102,14 +108,12 @@ def draft_from_run(workspace: Workspace, jobs: list[Job]) -> Drafted | None:
             tables[job.producer] = ReachTable.unpacked(job.stamp and job.stamp.reach)
     path, keys = claims_file_for(workspace, None), unnamed_tests(workspace, ())
     ran = (key for key in keys if any(job.producer == key.runner for job in jobs))
-    ranked = best_spread(draft_of(key, workspace.checkout) for key in ran)
+    ranked = best_spread(draft for key in ran if (draft := draft_of(key, workspace.checkout)).wording.is_sentence)
     passed: list[Draft] = []
     while len(passed) < wanted and (candidates := list(islice(ranked, wanted * _CANDIDATES))):
         passed += _passed(workspace, path, candidates, jobs)
     # Where the runner sees what tests use, one that uses none of the project's code says little about it.
-    fitted = (
-        d.less_fit() if d.key.runner in tables and not _implementation(workspace, d, tables) else d for d in passed
-    )
+    fitted = (d for d in passed if d.key.runner not in tables or _implementation(workspace, d, tables))
     return _append(workspace, path, list(islice(best_spread(fitted), wanted)), tables, len(keys))
 
 

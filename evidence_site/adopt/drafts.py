@@ -20,7 +20,8 @@ from evidence_site.runners.api import NESTING, outline_at
 from evidence_site.runners.registry import Runners
 from evidence_site.runners.runner import Runner, stem_of
 
-_FIRST_DRAFTS = 3
+FEW_DRAFTS = 3
+TOO_FEW = "Few tests say in their own words what is promised, so start from the documents: evidence-site draft {}"
 _FILES_READ_AT_FIRST = 50
 _ID_WORDS = 7
 _LAST_RESORT = 100
@@ -45,18 +46,12 @@ class Draft:
 
 
 def first_drafts(runners: Runners, sources: Snapshot) -> dict[str, Draft]:
-    """Those of `init`, by id. Each runner gets one, so that the first `run` starts them all."""
-    used = [runner for runner in runners if runners.files_of(runner)]
+    """Those of `init`, by id. The best of each runner comes first, so that the first `run` starts them all."""
+    paths = ((r, path) for r in runners for path in islice(nameable_files(r, runners), _FILES_READ_AT_FIRST))
+    found = (draft_of(TestKey(r.name, path, case), sources) for r, path in paths for case in cases_in(r, path, sources))
     drafts: dict[str, Draft] = {}
-    for runner in used:
-        paths = islice(nameable_files(runner, runners), _FILES_READ_AT_FIRST)
-        declared = {path: cases_in(runner, path, sources) for path in paths}
-        firsts = [(path, cases[0]) for path, cases in declared.items() if cases] or [(path, "") for path in declared]
-        others = [(path, case) for path, cases in declared.items() for case in cases[1:]]
-        for path, case in (firsts + others)[: max(_FIRST_DRAFTS // len(used), 1)]:
-            words = words_of(case.rpartition(CASE_MARK)[2]) or words_of(stem_of(path)) or ["It", "works"]
-            draft = Draft(TestKey(runner.name, path, case), Wording(" ".join(words).capitalize(), words, 0))
-            drafts[unused_name(" ".join(words), drafts)] = draft
+    for draft in islice(best_spread(draft for draft in found if draft.wording.is_sentence), FEW_DRAFTS):
+        drafts[draft.id_besides(drafts)] = draft
     return drafts
 
 
@@ -164,3 +159,7 @@ def _traits(draft: Draft) -> dict[object, float]:
         ("title", _GROUP_MARK.split(case)[-1] or path): 3,
         ("sentence", draft.wording.sentence): 10,
     }
+
+
+def first_document(workspace: Workspace) -> str:
+    return next(iter(workspace.spec_paths()), "README.md")

@@ -2,38 +2,35 @@
 
 import codecs
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from evidence_site.adopt.detecting import ProjectFiles, detect_runners
-from evidence_site.adopt.drafts import first_drafts
+from evidence_site.adopt.drafts import first_document, first_drafts
 from evidence_site.adopt.ignoring import missing_lines
 from evidence_site.adopt.rendering import render
 from evidence_site.adopt.source import installed_source
 from evidence_site.adopt.workflows import Workflow
-from evidence_site.catalog.schemas import schema_text
 from evidence_site.catalog.subject_index import write_index
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.services.forge import CiPlatform
-from evidence_site.model.config import (
-    CONFIG_PATH,
-    INDEX_ELSEWHERE,
-    STATE_FOLDER,
-    SUBJECT_INDEX_PATH,
-    Config,
-    SiteConfig,
-)
+from evidence_site.model import limits
+from evidence_site.model.config import CONFIG_PATH, INDEX_ELSEWHERE, SUBJECT_INDEX_PATH, Config, SiteConfig
 from evidence_site.model.errors import EvidenceError, Refused
 from evidence_site.model.paths import is_glob
 from evidence_site.model.text import decode
 from evidence_site.project import majordomus
 from evidence_site.project.config import ConfigFile
+from evidence_site.project.documents import is_document
 from evidence_site.project.files import write_atomically
 from evidence_site.project.git import Git
 from evidence_site.runners.registry import Runners
 
 IGNORE_FILE = ".gitignore"
-_SCHEMAS = {name: f"{STATE_FOLDER}/schemas/{name}.json" for name in ("claims", "config")}
+
+_NO_PROMISES = re.compile(r"(?i)change|history|news|release|contribut|conduct|licen[cs]e|authors|/[_.]")
+_MOST_PAGES = 50
 
 
 @dataclass(frozen=True)
@@ -42,9 +39,11 @@ class Wishes:
     # Where CI installs evidence-site from. None is where this copy came from.
     source: str | None = None
     archive: bool = False
-    # For `start`, which drafts claims itself once the tests have run, and points editors at the schemas.
+    # For `start`, which drafts claims itself once the tests have run.
     starting: bool = False
     ignore_ledger: bool = False
+    # Only the publishing jobs, for the project's own workflow to call.
+    join: bool = False
 
 
 @dataclass
@@ -57,6 +56,7 @@ class Adoption:
     ledger_ignored: bool = False
     claims_path: str = ""
     drafts: int = 0
+    document: str = "README.md"
     # Whether a claim names a test that `run` could start.
     runs_tests: bool = False
     publish: str = "To publish from CI: evidence-site init --github"
@@ -101,27 +101,15 @@ def initialize(folder: Path, wishes: Wishes) -> Adoption:
 def _first_files(
     adoption: Adoption, root: Path, config: Config, wishes: Wishes, runners: Runners, sources: ProjectFiles
 ) -> dict[str, str]:
-    files: dict[str, str] = {}
-
-    def schema_for(path: str, name: str) -> str | None:
-        if not wishes.starting or config.dialect or _exists(root / path):
-            return None
-        files[_SCHEMAS[name]] = schema_text(name)
-        return "../" * path.count("/") + _SCHEMAS[name] if "/" in path else f"./{_SCHEMAS[name]}"
-
-    schema, branch = schema_for(CONFIG_PATH, "config"), wishes.forge and adoption.branch
-    first = {
-        CONFIG_PATH: render(
-            "evidence.toml", config=config, branch=branch, schema=schema, default_index=SUBJECT_INDEX_PATH
-        )
-    }
+    branch = wishes.forge and adoption.branch
+    first = {CONFIG_PATH: render("evidence.toml", config=config, branch=branch, default_index=SUBJECT_INDEX_PATH)}
     path = adoption.claims_path = config.claims[0]
     if not is_glob(path):
         drafts = {} if wishes.starting or _exists(root / path) else first_drafts(runners, sources)
         adoption.drafts = len(drafts)
         drafted = bool(drafts or (wishes.starting and adoption.runners))
-        first[path] = render("claims.yaml", drafts=drafts, drafted=drafted, schema=schema_for(path, "claims"))
-    return first | files
+        first[path] = render("claims.yaml", drafts=drafts, drafted=drafted)
+    return first
 
 
 def _finish_workflow(adoption: Adoption, root: Path, workflow: Workflow, wishes: Wishes) -> None:
@@ -154,7 +142,26 @@ def _new_config(sources: ProjectFiles) -> Config:
         return Config(dialect="majordomus")
     is_ignored = sources.checkout.git.rule_that_ignores(SUBJECT_INDEX_PATH)
     site = SiteConfig(index=INDEX_ELSEWHERE if is_ignored else SUBJECT_INDEX_PATH)
-    return Config(runners=detect_runners(sources) or None, site=site)
+    return Config(runners=detect_runners(sources) or None, site=site, specs=_documents(sources))
+
+
+def _documents(sources: ProjectFiles) -> tuple[str, ...]:
+    """The README and the pages of the docs. A changelog promises nothing of today's code."""
+    readmes = [path for path in sources.files.matching("*") if path.lower().startswith("readme.") and is_document(path)]
+    pages = (f"{folder}/**/*.{suffix}" for folder in ("docs", "doc") for suffix in ("md", "rst"))
+    found = {pattern: sorted(sources.files.matching(pattern)) for pattern in pages}
+    usable = {
+        pattern: [path for path in paths if not _NO_PROMISES.search(path) and _is_small(sources, path)]
+        for pattern, paths in found.items()
+    }
+    listed = (
+        [pattern] if paths == found[pattern] else paths[:_MOST_PAGES] for pattern, paths in usable.items() if paths
+    )
+    return (*(path for path in readmes if _is_small(sources, path)), *(one for paths in listed for one in paths))
+
+
+def _is_small(sources: ProjectFiles, path: str) -> bool:
+    return len(sources.read(path) or b"") <= limits.SPEC_BYTES
 
 
 def _main_branch(git: Git) -> str:
@@ -180,7 +187,7 @@ def _add_ignore_lines(adoption: Adoption, file: Path, lines: list[str]) -> None:
 def _add_index(adoption: Adoption, root: Path) -> None:
     try:
         workspace = Workspace.open(root)
-        adoption.runs_tests = bool(workspace.named_tests)
+        adoption.runs_tests, adoption.document = bool(workspace.named_tests), first_document(workspace)
         index = workspace.config.site.index
         if _exists(root / index):
             adoption.kept.append(index)

@@ -27,11 +27,17 @@ _VERBS = frozenset(
     """.split()  # noqa: SIM905
 )
 _CONDITIONS = frozenset("when if unless with without after before on for from only invalid empty missing".split())  # noqa: SIM905
-_CHORES = frozenset("smoke example examples benchmark bench fuzz repr version helper misc coverage main".split())  # noqa: SIM905
-_ODD_INPUTS = frozenset(("empty", "invalid", "missing", "negative", "nil", "null", "malformed", "unknown", "bad"))
+_CHORES = frozenset(
+    "smoke example examples benchmark bench fuzz repr helper misc coverage works work correctly properly".split()  # noqa: SIM905
+)
+_IMPERATIVE = frozenset(("do", "dont", "not", "never", "always"))
+_PROMISING = (_VERBS - {"is", "are", "has", "have", "do", "can", "should", "not", "uses", "takes"}) | {"guarantees"}
+_CHATTER = frozenset(
+    ("we", "our", "i", "please", "see", "thanks", "contributing", "issue", "pull", "license", "licence")
+)
+_PRIVATE = re.compile(r"\b_[a-z]|^test__| test__|(?i:internal|private|\bmock|regression|issue.?\d)")
 _FILLERS = frozenset(("should", "a", "an", "the", "be"))
 _ENDS_IN_S = re.compile("[^sui]s$")
-_EXPECTED = "as the test expects"
 _LONGEST = 160
 
 
@@ -41,6 +47,8 @@ class Wording(NamedTuple):
     words: list[str]
     # How much it reads as behaviour. Only the order means anything.
     score: float
+    # The test's own words make a sentence about public behaviour.
+    is_sentence: bool = False
 
 
 def words_of(name: str) -> list[str]:
@@ -60,35 +68,32 @@ def wording_of(titles: Sequence[str], docstring: str, file_stem: str) -> Wording
     while len(groups) > 2 and len(", ".join([*groups, title])) > _LONGEST:
         del groups[1]
     subject = ", ".join(groups) or _spelled_out(file_stem)
-    if documented := _first_sentence(docstring):
-        sentence = _about(subject, documented, is_file=not groups)
-        return Wording(sentence, _id_words(subject, title or documented), _score(documented) + 1)
-    if not words_of(title):
-        return Wording(_capitalised(f"{subject or 'it'} works as its tests expect"), words_of(subject), 0)
-    completed = _with_verb(title)
-    return Wording(_about(subject, completed, is_file=not groups), _id_words(subject, title), _score(title))
+    for text in filter(None, (_first_sentence(docstring), title)):
+        words = _lower_words(text)
+        # `it("trims spaces")` starts with its verb, whatever that is. In `test_parts_list` no word is sure to be one.
+        is_written = text != title or (groups and " " in titles[-1])
+        opens_with_verb = words and (words[0] in _VERBS - _IMPERATIVE or (is_written and _ENDS_IN_S.search(words[0])))
+        has_verb = opens_with_verb or not (_VERBS - _IMPERATIVE).isdisjoint(words[1:-1])
+        if has_verb and len(words) > 2 and _CHORES.isdisjoint(words) and not _PRIVATE.search(" ".join([*titles, text])):
+            sentence = _about(subject, text) if opens_with_verb else _capitalised(text)
+            return Wording(
+                sentence, _id_words(subject, title or text), score_of(text) + (text != title), is_sentence=True
+            )
+    plain = title if words_of(title) else subject or "it"
+    return Wording(_capitalised(plain), _id_words(subject, plain), 0)
 
 
-def _about(subject: str, text: str, *, is_file: bool) -> str:
+def _about(subject: str, text: str) -> str:
     first, _, rest = text.partition(" ")
     lowered = f"{first.lower()} {rest}".strip() if first.istitle() else text
-    if _lower_words(first)[:1] and _lower_words(first)[0] in _VERBS - {"not"}:
-        return _capitalised(f"{subject}{',' if ', ' in subject else ''} {lowered}".strip())
-    is_named = "".join(_lower_words(subject)) in "".join(_lower_words(text))
-    stands_alone = is_named or (is_file and not _VERBS.isdisjoint(_lower_words(text)) and _EXPECTED not in text)
-    return _capitalised(text if stands_alone else f"{subject}: {lowered}")
+    return _capitalised(f"{subject}{',' if ', ' in subject else ''} {lowered}".strip())
 
 
-def _with_verb(title: str) -> str:
-    """Many names are only a topic, such as `parse_empty_input`."""
-    words = title.split()
-    # A last word that ends in s is more often a plural than a verb.
-    if not _VERBS.isdisjoint(_lower_words(title)) or any(_ENDS_IN_S.search(word) for word in words[:-1]):
-        return title
-    place = next((place for place, word in enumerate(words[:-1]) if word in _ODD_INPUTS), 0)
-    if place and words[place - 1] not in _CONDITIONS:
-        return " ".join([*words[:place], "handles", *words[place:]])
-    return f"{title} {'work' if _ENDS_IN_S.search(title) else 'works'} {_EXPECTED}"
+def reads_as_promise(sentence: str) -> bool:
+    """Of a sentence in a document: it says what the software does, and not what its reader or its makers should do."""
+    words = _lower_words(sentence)
+    is_whole = 5 <= len(words) <= 45 and sentence.endswith(".")
+    return is_whole and not _PROMISING.isdisjoint(words[1:]) and _CHATTER.isdisjoint(words)
 
 
 def _id_words(subject: str, title: str) -> list[str]:
@@ -124,7 +129,7 @@ def _capitalised(sentence: str) -> str:
     return sentence[0].upper() + sentence[1:] if first.isalpha() and first.islower() else sentence
 
 
-def _score(text: str) -> float:
+def score_of(text: str) -> float:
     words = _lower_words(text)
     score = min(len(words), 7) / 2 - max(len(words) - 18, 0) / 4
     score += 3 if _VERBS.intersection(words) and len(words) > 3 else 0

@@ -6,6 +6,7 @@ from evidence_site.assess.claims import ClaimJudge
 from evidence_site.assess.judge import Judge
 from evidence_site.assess.publication import evidence_of
 from evidence_site.assess.run_records import judge_with_run
+from evidence_site.assess.specs import judge_specs
 from evidence_site.assess.subjects import SubjectJudge
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.choosing import Choice
@@ -14,6 +15,7 @@ from evidence_site.model.errors import Missing, Refused
 from evidence_site.model.gate import Baseline, Guard
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.report import WORKING_TREE, Examined, Finding, LedgerSummary, Presented, Report
+from evidence_site.model.specs import Level, standings_of
 from evidence_site.model.states import State, Tree, totals_of, weakest_tree
 from evidence_site.project.baseline import read_baseline
 
@@ -35,7 +37,11 @@ def judge_for(
 
 def assessment_of(judge: Judge, choice: Choice | None = None) -> Assessment:
     workspace, claims = judge.workspace, ClaimJudge(judge, {})
-    evidence = evidence_of(judge, choice, _report(judge, claims))
+    specs = judge_specs(workspace, judge.comparer.inputs, claims.verdicts)
+    report = _report(judge, claims)
+    if required := [one for spec in specs for one in spec.requirements if one.level is Level.MUST]:
+        report.requirements = standings_of(required)
+    evidence = evidence_of(judge, choice, report)
     evidence.subjects = SubjectJudge(judge, claims).verdicts
     baseline = problem = None
     try:
@@ -47,6 +53,7 @@ def assessment_of(judge: Judge, choice: Choice | None = None) -> Assessment:
     return Assessment(
         title=workspace.title,
         evidence=evidence,
+        specs=specs,
         tests=[*_known_tests(judge)],
         recordings=(judge.records.ledger and judge.records.ledger.recordings) or {},
         statuses=workspace.claims.statuses,

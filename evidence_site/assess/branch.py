@@ -1,35 +1,47 @@
 """What a branch does to the claims: its merge base against the working tree."""
 
-from collections.abc import Iterator, Sequence
+import difflib
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache, cached_property
 
 from evidence_site.assess.assessing import assessment_of
 from evidence_site.assess.changes import Comparer
 from evidence_site.assess.judge import Judge
 from evidence_site.assess.sources import UnclearedChanges
+from evidence_site.assess.weakening import Weakening
+from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import FilePart
+from evidence_site.catalog.quotes import quotes_of
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.choosing import Choice
 from evidence_site.model import limits
-from evidence_site.model.branch import BranchDiff, ClaimChange
-from evidence_site.model.claims import Claim
+from evidence_site.model.branch import BranchDiff, ClaimChange, DocumentChange
+from evidence_site.model.claims import PLANNED, Claim
 from evidence_site.model.errors import Missing, Refused
 from evidence_site.model.ledger import Execution, TestKey
 from evidence_site.model.paths import join_test, matches
+from evidence_site.model.remarks import NO_CHECKS
+from evidence_site.model.specs import SpecVerdict, Standing
+from evidence_site.model.states import State
+from evidence_site.model.strength import CHALLENGES_PATH, Strength, StrengthKind
 from evidence_site.model.subjects import Route
 from evidence_site.model.verdicts import ClaimVerdict
 from evidence_site.model.words import few, short
+from evidence_site.project.challenges import parse_challenges
 from evidence_site.project.checkout import Commit
+from evidence_site.project.documents.parsed import spelling
 from evidence_site.project.ledger import read_ledger
 from evidence_site.project.outlines import outline_of
 
 
 def diff_branch(judge: Judge, choice: Choice | None, base: str) -> BranchDiff:
-    workspace, verdicts = judge.workspace, assessment_of(judge, choice).claims
+    workspace, assessment = judge.workspace, assessment_of(judge, choice)
+    verdicts = assessment.claims
     merge_base = _merge_base(workspace, base)
     (before, routes_before), after = _claims_at(workspace, merge_base), workspace.claims.by_id
     rows_before = _rows_at(workspace, merge_base)
-    branch = _Branch(judge, merge_base)
+    branch = _Branch(judge, merge_base, before.values())
 
     changes: dict[str, ClaimChange] = {}
     reworded, affected, weakened, retargeted = [], [], [], []
@@ -45,13 +57,18 @@ def diff_branch(judge: Judge, choice: Choice | None, base: str) -> BranchDiff:
                 reworded.append(claim_id)
             if changed or uncleared or unwatched or _terms(old, routes_before[claim_id]) != _terms(new, routes):
                 affected.append(claim_id)
-            elif old.claim == new.claim and not new_skips:
-                continue
         alerts = list(_weakenings(old, new, unwatched)) if old and old.guaranteed else []
         if old and new and old.guaranteed and _allows_more_skips(routes_before[claim_id], routes):
             alerts.append("it allows more of its cases to be skipped")
         if old and new and old.guaranteed:
             alerts += _lost_links(workspace, routes_before[claim_id], routes)
+            kept = {route.key for route in routes_before[claim_id]}
+            alerts += branch.weakening.of_tests([route.key for route in routes if route.key and route.key in kept])
+            alerts += branch.weakening.of_source(new) if old.claim == new.claim else ()
+            alerts += branch.fallen_strength(verdicts[claim_id], rows_before) if touched else ()
+            alerts += ["it skips cases that it did not"] if new_skips and not any("skip" in a for a in alerts) else ()
+        if old and new and not (alerts or new_skips or claim_id in affected or claim_id in reworded):
+            continue
         if alerts:
             weakened.append(claim_id)
         if old and new and old.guaranteed and set(old.test) - set(new.test):
@@ -71,7 +88,13 @@ def diff_branch(judge: Judge, choice: Choice | None, base: str) -> BranchDiff:
         )
 
     added = [claim_id for claim_id in after if claim_id not in before]
-    to_prove = (route for claim_id in [*added, *affected] for route in verdicts[claim_id].routes)
+    proved_again = [claim_id for claim_id in affected if choice and verdicts[claim_id].green]
+    unproved = (
+        verdicts[claim_id]
+        for claim_id in [*added, *affected]
+        if not (choice and verdicts[claim_id].state is State.PROVEN)
+    )
+    to_prove = (route for claim in unproved for route in claim.routes)
     return BranchDiff(
         base=base,
         merge_base=merge_base,
@@ -84,17 +107,69 @@ def diff_branch(judge: Judge, choice: Choice | None, base: str) -> BranchDiff:
         newly_skipped=[claim_id for claim_id, change in changes.items() if change.new_skips],
         commands=list(dict.fromkeys(route.reproduce for route in to_prove if route.reproduce)),
         claims=changes,
+        proved_again=proved_again,
+        documents=[*branch.document_changes(assessment.specs)],
     )
 
 
 class _Branch:
-    def __init__(self, judge: Judge, merge_base: str) -> None:
+    def __init__(self, judge: Judge, merge_base: str, claims_before: Iterable[Claim]) -> None:
         workspace = judge.workspace
         self._judge, self._comparer = judge, Comparer(workspace, [merge_base], at_head=False)
         self._changes = self._comparer.changes[merge_base]
+        self._then, self._claims_before = Inputs(self._changes.then), [*claims_before]
+        self.weakening = Weakening(self._then, workspace)
+        self._is_only_layout = cache(self.weakening.is_only_layout)
         self._uncleared_changes = {
             r.name: UnclearedChanges(workspace, self._comparer, self._changes, r) for r in workspace.runners
         }
+
+    def fallen_strength(self, claim: ClaimVerdict, rows_before: dict[TestKey, Execution]) -> Iterator[str]:
+        then, now = self._strengths_before.get(claim.id), claim.strength
+        if now.is_weak and not (then and then.is_weak):
+            yield f"its strength is now {now.text}"
+        elif (
+            then
+            and then.kind is now.kind is StrengthKind.NOTICES
+            and now.noticed * then.tried < then.noticed * now.tried
+        ):
+            yield from [f"its strength fell from “{then.text}” to “{now.text}”"] if now.noticed < then.noticed else ()
+        was_idle = all(route.key in rows_before and rows_before[route.key].no_checks for route in claim.routes)
+        if not was_idle and any(remark.kind == NO_CHECKS and not remark.parts for remark in claim.remarks):
+            yield "no check runs in its tests"
+
+    @cached_property
+    def _strengths_before(self) -> dict[str, Strength]:
+        with suppress(Refused):
+            stored = parse_challenges(self._changes.then.read(CHALLENGES_PATH), CHALLENGES_PATH)
+            return {result.claim: result.strength for result in stored.results}
+        return {}
+
+    def document_changes(self, specs: Sequence[SpecVerdict]) -> Iterator[DocumentChange]:
+        for spec in (spec for spec in specs if not spec.imported and spec.path in self._changes.paths):
+            then, now = self._then.document(spec.path), self._comparer.inputs.document(spec.path)
+            said, says = ({spelling(one.text) for one in document.statements} for document in (then, now))
+            gone = [one.text for one in then.statements if one.level and spelling(one.text) not in says]
+            for one in (one for one in spec.requirements if spelling(one.text) not in said):
+                before = next(iter(difflib.get_close_matches(one.text, gone[:200], 1)), None)
+                yield DocumentChange(path=spec.path, line=one.line, text=one.text, before=before, standing=one.standing)
+            for section in spec.sections if then.statements else ():
+                if section.anchor.lower() not in then.by_anchor and not section.claims:
+                    yield DocumentChange(path=spec.path, text=section.title, section=section.anchor)
+        yield from self._left_open(specs)
+
+    def _left_open(self, specs: Sequence[SpecVerdict]) -> Iterator[DocumentChange]:
+        """Requirements that are as they were, and whose claims are not."""
+        quotes = (
+            one for claim in self._claims_before if claim.status != PLANNED for one in quotes_of(claim, self._then)
+        )
+        quoted = {(q.part.path, spelling(q.document.statements[place].text)) for q in quotes for place in q.places}
+        for spec in specs if quoted else ():
+            still_said = (one for one in spec.requirements if (spec.path, spelling(one.text)) in quoted)
+            for one in (one for one in still_said if one.standing is Standing.OPEN):
+                yield DocumentChange(
+                    path=spec.path, line=one.line, text=one.text, before=one.text, standing=one.standing
+                )
 
     def effects_on(self, routes: Sequence[Route]) -> tuple[list[str], list[str], list[str]]:
         """The inputs that it changes, those of them that only a reach names, and what else may matter."""
@@ -105,7 +180,8 @@ class _Branch:
             changed.update(difference.inputs)
             observed.update(difference.observed)
             uncleared.update(self._uncleared_changes[route.runner].uncleared(reach) if route.runner else ())
-        return sorted(changed), sorted(observed), sorted(uncleared - changed)
+        real = {path for path in changed | uncleared if not self._is_only_layout(path)}
+        return sorted(changed & real), sorted(observed & real), sorted(uncleared & real - changed)
 
 
 def _merge_base(workspace: Workspace, base: str) -> str:
@@ -159,13 +235,23 @@ def _allows_more_skips(before: Sequence[Route], after: Sequence[Route]) -> bool:
 
 def _terms(claim: Claim, routes: Sequence[Route]) -> tuple[object, ...]:
     skips = {route.allowed_skips for route in routes}
-    return claim.status, set(claim.source), set(claim.implementation), {(r.path, r.case) for r in routes}, skips
+    return (
+        claim.status,
+        set(claim.source),
+        set(claim.implementation),
+        {(r.path, r.case) for r in routes},
+        skips,
+        claim.rests_on,
+    )
 
 
 def _unwatched(before: Sequence[Route], after: Sequence[Route]) -> list[str]:
     """Inputs that it had and has no longer, its runner's too. A change of test is reported by itself."""
     tests = {route.path for route in before}
-    had = [path for path in before[0].inputs if path not in tests]
+    # A quote that was edited is a rewording, and one that takes a section's place is more exact.
+    quoted = {part.path for path in after[0].inputs if (part := FilePart.of(path)) and part.quote}
+    had = [path for path in before[0].inputs if path not in tests and _wholes(path)[-1] not in quoted]
+    had = [part.path if (part := FilePart.of(path)) and part.quote else path for path in had]
     return [path for path in had if not any(matches(kept, p) for kept in after[0].inputs for p in _wholes(path))]
 
 
@@ -196,5 +282,11 @@ def _weakenings(old: Claim, new: Claim | None, unwatched: list[str]) -> Iterator
         yield f"it was guaranteed, and is now {new.status}"
     if set(new.test) < set(old.test):
         yield "it names fewer tests"
+    if new.allow_no_checks > old.allow_no_checks:
+        yield "it now allows a test with no checks"
+    if lost := [child for child in old.rests_on if child not in new.rests_on]:
+        yield f"it no longer rests on {few(lost)}"
+    if len(new.breaks) < len(old.breaks) or new.challenge < old.challenge:
+        yield "it is challenged with fewer breaks"
     if unwatched:
         yield f"it no longer watches {few(unwatched)}"

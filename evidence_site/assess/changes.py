@@ -95,7 +95,7 @@ class Comparer:
             touched = (path for pattern in inputs for path in self._touched(changes, pattern))
             changes.named[inputs] = frozenset([*touched, *bookkeeping, *self.inputs.lost_links(inputs)])
         named = {*changes.named[inputs], *self._beside_symbols(changes, inputs, reach)}
-        observed = self._observed(changes, reach) - named if reach else set()
+        observed = self.observed(changes, reach) - named if reach else set()
         return Difference(
             contained=changes.contained,
             total=len(changes.paths) + len(bookkeeping),
@@ -106,7 +106,9 @@ class Comparer:
 
     def why_cannot_vouch(self, inputs: Collection[str]) -> str | None:
         missing = next((pattern for pattern in inputs if not self.inputs.exists(pattern)), None)
-        if missing and (part := self.inputs.part(missing)) and self.inputs.exists(part.path):
+        if missing and (part := self.inputs.part(missing)) and part.quote:
+            return f"what it quotes is not in {part.path}"
+        if missing and part and self.inputs.exists(part.path):
             return f"{part.path} has no {'section' if part.is_section else 'function or class'} {part.name}"
         return missing and f"{missing} matches no file that git sees"
 
@@ -129,7 +131,7 @@ class Comparer:
 
     # What its test used
 
-    def _observed(self, changes: ChangedPaths, reach: Reach) -> set[str]:
+    def observed(self, changes: ChangedPaths, reach: Reach) -> set[str]:
         table = reach.table
         if table not in changes.in_tables:
             changes.in_tables[table] = self._changed_in(table, changes)

@@ -7,6 +7,7 @@ from typing import Any
 
 from evidence_site.assess.implementations import misses, suggest_implementation
 from evidence_site.assess.judge import Judge
+from evidence_site.assess.reviews import Reviews
 from evidence_site.assess.strengths import Strengths
 from evidence_site.model.claims import PLANNED, REJECTED, Claim
 from evidence_site.model.deciding import Reason
@@ -14,6 +15,7 @@ from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import join_test
 from evidence_site.model.remarks import (
     NEEDS_REVIEW,
+    NO_CHECK_RAN,
     NO_CHECKS,
     ONLY_PLANNED,
     STRENGTH,
@@ -41,6 +43,7 @@ class ClaimJudge:
     def __init__(self, judge: Judge, of_components: Mapping[str, ClaimVerdict]) -> None:
         self._judge, self._workspace = judge, judge.workspace
         self._strengths = Strengths(self._workspace, at_head=judge.records.at_head, carried=judge.records.challenges)
+        self._reviews = Reviews(self._workspace, judge.comparer.inputs)
         self.rising = RisingRemarks()
         self.verdicts = dict(of_components)
         for claim in of_components.values():
@@ -78,7 +81,9 @@ class ClaimJudge:
         state = aggregate(Part(part.state, carries_proof=True) for part in (*routes, *children))
         passes = all(route.state.supports for route in routes)
         strength = self._strength(claim, typed if passes else [])
-        own = self._remarks(claim, routes, strength)
+        own, review = self._remarks(claim, routes, strength), self._reviews.of(claim)
+        if review.why:
+            own.append(Remark(kind=NEEDS_REVIEW, text="needs review", detail=review.why, withholds_green=True))
         if withholding := [remark for remark in own if remark.withholds_green]:
             routes = [self._judge.route(route, withholding) for route in typed]
         risen = self.rising.add(Kind.CLAIM.key(claim.id), claim.id, own, map(Kind.CLAIM.key, claim.rests_on))
@@ -107,6 +112,8 @@ class ClaimJudge:
             fields={key: _as_text(attributes[key]) for key in workspace.config.site.fields if key in attributes}
             or None,
             rests_on=[*claim.rests_on],
+            quote=[*claim.quote] or None,
+            review=review.summary,
             supports=self._supports.get(claim.id, []),
             broken=any(r.capped_by or r.reason in _BROKEN_WORDS for r in routes) or any(c.broken for c in children),
             strong=(not routes or strength.kind is StrengthKind.NOTICES) and all(child.strong for child in children),
@@ -115,6 +122,8 @@ class ClaimJudge:
         )
         if claim.status == REJECTED:
             verdict.remedy = None
+        elif review.why and review.why.startswith("Its quote"):
+            verdict.remedy = "make its `quote` say what the document says; `evidence-site review` shows both"
         elif verdict.withheld:
             cures = (_CURES[remark.kind].format(claim.id) for remark in withholding if remark.kind in _CURES)
             verdict.remedy = next(cures, "settle the claims that it rests on" if not withholding else verdict.remedy)
@@ -128,6 +137,10 @@ class ClaimJudge:
         remarks = strength_remarks(strength)
         if not remarks and routes and claim.challenge and all(route.key in self._hollow_tests for route in routes):
             remarks = self.test_remarks(routes[0].key)
+        # A written break that was noticed shows that a crash is the check.
+        is_settled = claim.allow_no_checks or (claim.breaks and strength.kind is StrengthKind.NOTICES)
+        if routes and not is_settled and all(route.execution and route.execution.no_checks for route in routes):
+            remarks.append(NO_CHECK_RAN)
         remarks += run_remarks((route.execution for route in routes), (route.sign_off for route in routes))
         return [*remarks, ONLY_PLANNED] if claim.status == PLANNED else remarks
 

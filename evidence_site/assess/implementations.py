@@ -59,7 +59,7 @@ def suggest_implementation(runners: Runners, test: str, reach: Reach) -> list[st
     def is_code(name: str) -> bool:
         path = split_test(name)[0]
         is_test = _TEST_SUPPORT.search(path) or any(runner.is_test_file(path) for runner in runners)
-        return path.endswith(reach.table.suffixes) and not is_test
+        return path.endswith(".py") and not is_test
 
     ranked = [*filter(is_code, reach.particular_first(use))]
     if not ranked and use is Use.FUNCTION:

@@ -27,7 +27,7 @@ def remedy_for(workspace: Workspace, route: Route, verdict: Decision, *, misname
     if verdict.state is State.PROVEN:
         return None
     if verdict.reason in (Reason.UNLINKED, Reason.MISTYPED):
-        return "correct the comment in the test's file"
+        return "correct the comment in the test's file" if route.linked_at else "give each test a name of its own"
     if route.runner in workspace.by_hand and route.key and not misnamed:
         first = "fix it, commit, " if verdict.state is State.FAILING else "commit, " if workspace.dirty_paths else ""
         return (

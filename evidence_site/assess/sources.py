@@ -1,7 +1,5 @@
 """The changes that a test may depend on, although no claim names them and it was not seen to use them."""
 
-import posixpath
-import re
 from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
@@ -17,17 +15,14 @@ from evidence_site.model.reach import Reach, Use
 from evidence_site.project.config import load_config
 from evidence_site.runners.runner import Runner
 
-_PROSE = re.compile(r".*\.(?:md|markdown|rst)|(?:.*/)?(?:licen[cs]e|copying|notice)(?:-[\w.-]+?)??(?:\.txt)?", re.I)
 _HOW_IT_RUNS = {"preset", "root", "command", "build", "format"}
 
 
 def sources_among(paths: PathSet, workspace: Workspace, runner: Runner, inputs: Inputs) -> list[str]:
-    """Those that the runner's tests may depend on. Prose is among them only where the user says so."""
+    """Those that the runner's tests may depend on."""
     config = workspace.config
     own = {CONFIG_PATH, *inputs.touched((*config.claims, *(config.subjects or [DEFAULT_SUBJECTS_PATH])), paths)}
-    is_usual = _settings(config, runner.name).sources is None
-    found = inputs.touched(runner.sources, paths)
-    return [path for path in found if path not in own and not (is_usual and _PROSE.fullmatch(path))]
+    return [path for path in inputs.touched(runner.sources, paths) if path not in own]
 
 
 class UnclearedChanges:
@@ -38,17 +33,24 @@ class UnclearedChanges:
         self._settings = _settings(workspace.config, runner.name)
 
     def uncleared(self, reach: Reach | None) -> tuple[str, ...]:
-        if reach is None:
+        if reach is None or not self._runner.sources:
             return self._all
-        found = {*(self._all if reach.has(Use.ESCAPED) else self._environment)}
-        if self._runner.sources:
-            found.update(p for folder, paths in self._by_folder.items() if reach.has(Use.LISTED, folder) for p in paths)
-        if not reach.complete or reach.has(Use.BUILT):
-            found.update(path for path in self._sources if not path.endswith(reach.table.suffixes))
-        if not reach.complete and self._new_code:
-            # A graph does not show that a folder was searched, nor that a new file would be found first.
-            folders = set(map(posixpath.dirname, reach.names(Use.FILE)))
-            found.update(path for path in self._new_code if posixpath.dirname(path) in folders)
+        wide = reach.widened
+        found = {*(self._environment if reach.rules_out else self._all)}
+        found.update(
+            path for folder, paths in self._by_folder.items() if wide.has(Use.LISTED, folder) for path in paths
+        )
+        if reach.served:
+            found.update(
+                self._comparer.inputs.touched(
+                    self._runner.sources, PathSet(self._comparer.observed(self._changes, wide))
+                )
+            )
+        if wide.has(Use.BUILT):
+            found.update(path for path in self._sources if not path.endswith(".py"))
+        if not reach.table.by_function:
+            # Nothing shows where a module was looked for, and a new file may be found first.
+            found.update(self._new_code)
         return tuple(sorted(found))
 
     @cached_property

@@ -1,19 +1,26 @@
 """Finds, by content, the result of `challenge` that still holds for a claim."""
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from functools import cached_property
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache, cached_property
 
 from evidence_site.assess.sources import sources_among
 from evidence_site.catalog.inputs import Inputs
+from evidence_site.catalog.parts import symbols_in
+from evidence_site.catalog.test_text import TestSources
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.base import short_digest
 from evidence_site.model.claims import Claim
-from evidence_site.model.paths import PathSet
+from evidence_site.model.paths import CASE_MARK, PathSet
 from evidence_site.model.strength import CHALLENGES_PATH, Challenge, Challenges, Strength, StrengthKind
 from evidence_site.project.challenges import parse_challenges
+from evidence_site.project.outlines import essence_of, has_outline
 
 _HOLLOW_FIRST = (StrengthKind.MISSES, StrengthKind.HOLLOW, StrengthKind.NOTICES, StrengthKind.UNCHALLENGED)
+
+# No test runs a document. One that a test reads is in its reach.
+_PROSE = re.compile(r".*\.(?:md|markdown|rst)|(?:.*/)?(?:licen[cs]e|copying|notice)(?:-[\w.-]+?)??(?:\.txt)?", re.I)
 
 
 class Strengths:
@@ -25,11 +32,14 @@ class Strengths:
         self._inputs = Inputs(self._snapshot)
         own = parse_challenges(self._snapshot.read(CHALLENGES_PATH), CHALLENGES_PATH)
         self.stored = Challenges.merged([own, *carried])
-        self._contents: dict[tuple[str, tuple[str, ...]], str] = {}
+        self._tests = TestSources(self._snapshot, workspace.runners)
+        self._digests = cache(lambda of, scope, unwatched: of(self.stored.scopes[scope], unwatched))
+        self._essence_of_file = cache(self._essence)
         self._by_question: dict[str, list[Challenge]] = defaultdict(list)
+        self._by_claim: dict[str, list[Challenge]] = defaultdict(list)
         for result in self.stored.results:
             self._by_question[result.asked].append(result)
-        self._challenged = {result.claim for result in self.stored.results}
+            self._by_claim[result.claim].append(result)
 
     def asked_by(self, claim: Claim) -> str:
         """Renaming or rewording a claim asks nothing new of its tests."""
@@ -42,27 +52,71 @@ class Strengths:
             return Strength.unchallenged("It is left out by `challenge: false`.")
         if result := self.result_for(claim):
             return result.strength
-        if claim.id in self._challenged:
+        if claim.id in self._by_claim:
             return Strength.unchallenged("Its tests, their code or its `breaks` changed since it was last challenged.")
         return Strength.unchallenged("It has not been challenged.")
 
     def result_for(self, claim: Claim) -> Challenge | None:
-        holding = filter(self._holds, self._by_question.get(self.asked_by(claim), ()) if self._by_question else ())
+        if not self.stored.results:
+            return None
+        asked = self._by_question.get(self.asked_by(claim), [])
+        holding = [*filter(self.is_fresh, asked)]
+        # A fresh result disproves an older `hollow`. Nothing else does, short of a change to the tests.
+        if all(result.strength.kind is StrengthKind.UNCHALLENGED for result in holding):
+            hollow = (r for r in (*asked, *self._by_claim.get(claim.id, ())) if r.strength.kind is StrengthKind.HOLLOW)
+            holding += (result for result in hollow if result.tests and result.tests == self.tests_of(claim))
         return min(
             holding, key=lambda one: (_HOLLOW_FIRST.index(one.strength.kind), one.strength.left_out), default=None
         )
 
-    def _holds(self, result: Challenge) -> bool:
-        key = scope, unwatched = result.scope, result.unwatched or ()
-        if key not in self._contents and scope in self.stored.scopes:
-            self._contents[key] = self.content_of(self.stored.scopes[scope], unwatched)
-        return self._contents.get(key) == result.content
+    def is_fresh(self, result: Challenge) -> bool:
+        """Whether the code that ran, the tests and their data are as they were."""
+        if result.scope not in self.stored.scopes:
+            return False
+        unwatched = result.unwatched or ()
+        if self._digests(self.content_of, result.scope, unwatched) == result.content:
+            return True
+        if result.essence is None:
+            # It may be of a runner that had no `sources` then.
+            return bool(self._digests(self.content_of, result.scope, ()) == result.content)
+        return bool(self._digests(self.essence_of, result.scope, unwatched) == result.essence)
 
-    def content_of(self, scope: Iterable[str], unwatched: Collection[str] = ()) -> str:
-        paths = set(self._inputs.touched(scope, self._files))
+    def tests_of(self, claim: Claim) -> str:
+        return self._tests.digest(route.key for route in self._workspace.routes[claim.id])
+
+    def content_of(self, scope: Sequence[str], unwatched: Collection[str] = ()) -> str:
+        """It reads no file, so it is asked first."""
+        named = [(path, self._name_of(path)) for path in sorted(self._parts(scope, unwatched))]
+        return short_digest(ascii(named + self._listings(scope)).encode())
+
+    def essence_of(self, scope: Sequence[str], unwatched: Collection[str] = ()) -> str:
+        parts = [
+            (path, self._essence_of_file(path, ran)) for path, ran in sorted(self._parts(scope, unwatched).items())
+        ]
+        return short_digest(ascii(parts + self._listings(scope)).encode())
+
+    def _parts(self, scope: Sequence[str], unwatched: Collection[str]) -> dict[str, str | None]:
+        """Each file, with the names of the functions that ran. None is the whole file."""
+        split = [entry.partition(CASE_MARK) for entry in scope if not entry.endswith("/")]
+        whole = self._inputs.touched((path for path, mark, _ in split if not mark), self._files)
         for runner in (runner for runner in self._workspace.runners if runner.name in unwatched):
-            paths.update(sources_among(self._files, self._workspace, runner, self._inputs))
-        return short_digest(ascii([(path, self._name_of(path)) for path in sorted(paths)]).encode())
+            sources = sources_among(self._files, self._workspace, runner, self._inputs)
+            whole += (path for path in sources if not _PROSE.fullmatch(path))
+        return {path: ran for path, mark, ran in split if mark} | dict.fromkeys(whole)
+
+    def _listings(self, scope: Sequence[str]) -> list[tuple[str, str | None]]:
+        folders = (entry for entry in scope if entry.endswith("/"))
+        inside = ((f, {path[len(f) :].partition("/")[0] for path in self._files.within(f[:-1])}) for f in folders)
+        return [(folder, "/".join(sorted(names))) for folder, names in inside]
+
+    def _essence(self, path: str, ran: str | None) -> str | None:
+        source = self._snapshot.read(path) if has_outline(path) and path not in self._snapshot.links else None
+        if source is None:
+            return self._name_of(path)
+        symbols = None if ran is None else symbols_in(path, source)
+        # Python calls a special method for its being there.
+        idle = (f for f in (symbols.functions if symbols else ()) if f.name not in (ran or "").split())
+        return short_digest(essence_of(path, source).without(f.whole for f in idle if not f.name.endswith("__")))
 
     @cached_property
     def _files(self) -> PathSet:

@@ -3,9 +3,10 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,9 @@ Value = str | list[str]
 _NOT_TEXT = re.compile(r"[-+.]?\d[\w:.+ -]*|[-+]?\.(?:inf|nan)|true|false|yes|no|on|off|y|n|null|~|=|<<", re.IGNORECASE)
 _FIRST_ITEM = re.compile(r"^( *)-( +)\S", re.MULTILINE)
 
+_ANCHOR = re.compile(r"[-:,\[]\s+&[\w-]+(?:\s|$)")
+_LEFT_OUT = re.compile(r"^ *- +evidence-site-left-out-(\d+): x\n", re.MULTILINE)
+
 
 class _AsTyped(VersionedResolver):
     """Resolves no number, date or boolean, so each is written back as it was typed."""
@@ -52,13 +56,13 @@ class EditedFile:
         self._encoding = json.detect_encoding(data or b"")
         self._line_end = "\r\n" if "\r\n" in typed else "\n"
         self._before = typed.replace("\r\n", "\n").rstrip("\n") + "\n" if typed.strip() else "version: 1\n"
-        self._entries: dict[str, dict[str, CommentedMap]] = {}
         self._own_keys: dict[str, dict[str, dict[str, Any]]] = {}
-        self._unedited = ""
+        self._appended: list[tuple[str, Mapping[str, Value], Sequence[str]]] = []
+        self._updates: dict[tuple[str, str], dict[str, Value | None]] = {}
 
     @property
     def changed(self) -> bool:
-        return bool(self._unedited)
+        return bool(self._appended or self._updates)
 
     def own_keys(self, section: str) -> dict[str, dict[str, Any]]:
         """The `x-` keys of each entry, before any edit."""
@@ -67,33 +71,66 @@ class EditedFile:
             self._own_keys[section] = {entry["id"].strip(): entry.own for entry in entries}
         return self._own_keys[section]
 
-    def append(self, section: str, entry: Mapping[str, Value]) -> None:
-        if not self._document.get(section):
-            self._document[section] = CommentedSeq()
-        entries = self._document[section]
-        entries.append(CommentedMap((key, _scalar(value)) for key, value in entry.items()))
-        if len(entries) > 1 and not entries.fa.flow_style():
-            entries.yaml_set_comment_before_after_key(len(entries) - 1, before="\n")
+    def append(self, section: str, entry: Mapping[str, Value], comment: Sequence[str] = ()) -> None:
+        """The comment's lines stand above the last key."""
+        self._appended.append((section, entry, comment))
 
     def update(self, section: str, entry_id: str, changes: Mapping[str, Value | None]) -> None:
         """None removes a key."""
-        if section not in self._entries:
-            self._entries[section] = {str(entry.get("id")).strip(): entry for entry in self._document[section]}
-        entry = self._entries[section][entry_id]
-        for key, value in changes.items():
-            if value is None:
-                _remove(entry, key)
-            elif key in entry:
-                entry[key] = _scalar(value)
-            else:
-                # A comment above the next entry hangs on this one's last key, so that key stays last.
-                entry.insert(len(entry) - 1, key, _scalar(value))
+        self._updates.setdefault((section, entry_id), {}).update(changes)
 
     def content(self) -> bytes:
-        text = self._dump(self._document)
-        if self._unedited != self._before:
-            text = _with_layout_of(self._before, self._unedited, text, self.path)
+        typed, left_out = self._shortened()
+        document = self._load(typed)
+        unedited = self._dump(document)
+        sections = {section for section, _ in self._updates}
+        entries = {(name, str(entry.get("id")).strip()): entry for name in sections for entry in document[name]}
+        for place, changes in self._updates.items():
+            _change(entries[place], changes)
+        for section, entry, comment in self._appended:
+            self._add(document, section, entry, comment)
+        text = self._dump(document)
+        text = text if unedited == typed else _with_layout_of(typed, unedited, text, self.path)
+        text = _LEFT_OUT.sub(lambda found: left_out[int(found[1])], text)
         return text.replace("\n", self._line_end).encode(self._encoding)
+
+    def _shortened(self) -> tuple[str, list[str]]:
+        """The library that keeps comments is slow, so each run of entries that no edit touches becomes one line."""
+        lines, left_out = [f"{line}\n" for line in self._before.split("\n")[:-1]], list[str]()
+        typed = {} if _ANCHOR.search(self._before) else read_yaml(self._before, self.path).value
+        lists = [(name, found) for name, found in (typed or {}).items() if isinstance(found, list)]
+        for section, entries in lists[::-1]:
+            pairs: list[tuple[Any, Any]] = [*pairwise(entry for entry in entries if isinstance(entry, dict))][::-1]
+            for is_idle, run in groupby(pairs, partial(self._is_idle, section)):
+                if is_idle:
+                    found = [*run]
+                    first, after = found[-1][0], found[0][1]
+                    dash = lines[first.line - 1].partition("-")[0]
+                    left_out.append("".join(lines[first.line - 1 : after.line - 1]))
+                    lines[first.line - 1 : after.line - 1] = [
+                        f"{dash}- evidence-site-left-out-{len(left_out) - 1}: x\n"
+                    ]
+        return "".join(lines), left_out
+
+    def _is_idle(self, section: str, pair: tuple[Any, Any]) -> bool:
+        is_edited = (section, str(pair[0].get("id")).strip()) in self._updates
+        return not is_edited and all(self._starts_item[entry.line - 1] for entry in pair)
+
+    @cached_property
+    def _starts_item(self) -> list[bool]:
+        return [bool(_FIRST_ITEM.match(line)) for line in self._before.split("\n")]
+
+    def _add(self, document: Any, section: str, typed: Mapping[str, Value], comment: Sequence[str]) -> None:
+        if not document.get(section):
+            document[section] = CommentedSeq()
+        entries, entry = document[section], CommentedMap((key, _scalar(value)) for key, value in typed.items())
+        entries.append(entry)
+        if not entries.fa.flow_style():
+            if comment:
+                indent = self._yaml.sequence_indent
+                entry.yaml_set_comment_before_after_key([*typed][-1], before="\n".join(comment), indent=indent)
+            if len(entries) > 1:
+                entries.yaml_set_comment_before_after_key(len(entries) - 1, before="\n")
 
     @cached_property
     def _yaml(self) -> YAML:
@@ -104,15 +141,13 @@ class EditedFile:
         yaml.indent(mapping=2, sequence=offset + 1 + gap, offset=offset)
         return yaml
 
-    @cached_property
-    def _document(self) -> Any:
+    def _load(self, typed: str) -> Any:
         try:
-            document = self._yaml.load(self._before)
+            document = self._yaml.load(typed)
         except YAMLError as error:
             raise Refused(f"{self.path} cannot be edited without loss, so nothing was written: {error}") from None
         if not isinstance(document, CommentedMap):
             raise Refused(f"{self.path} holds only comments. Add the line `version: 1`, then try again.")
-        self._unedited = self._dump(document)
         return document
 
     def _dump(self, document: CommentedMap) -> str:
@@ -127,6 +162,17 @@ def _scalar(value: Value) -> object:
         items.fa.set_flow_style()
         return items
     return DoubleQuotedScalarString(value) if _NOT_TEXT.fullmatch(value) or not value.isprintable() else value
+
+
+def _change(entry: CommentedMap, changes: Mapping[str, Value | None]) -> None:
+    for key, value in changes.items():
+        if value is None:
+            _remove(entry, key)
+        elif key in entry:
+            entry[key] = _scalar(value)
+        else:
+            # A comment above the next entry hangs on this one's last key, so that key stays last.
+            entry.insert(len(entry) - 1, key, _scalar(value))
 
 
 def _remove(entry: CommentedMap, key: str) -> None:

@@ -8,6 +8,8 @@ from functools import cache
 from evidence_site.catalog.parts import FilePart
 from evidence_site.model.paths import PathSet, fixed_part, is_glob, is_within, matches, normalise
 from evidence_site.project.checkout import Snapshot
+from evidence_site.project.documents import document_of
+from evidence_site.project.documents.parsed import ParsedDocument
 
 _MOST_LINKS_FOLLOWED = 1000
 
@@ -65,6 +67,10 @@ class Inputs:
         """Of a symbol or section. Empty if it is not there."""
         part = self.part(pattern)
         return part.text(self._read(part.path)) if part else b""
+
+    def document(self, path: str) -> ParsedDocument:
+        """Empty if the file is not there."""
+        return document_of(path, self._read(path) or b"")
 
     def _resolved(self, pattern: str) -> _Resolved:
         if pattern not in self._known and (part := self.part(pattern)):

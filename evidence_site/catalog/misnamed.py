@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import count
 
+from evidence_site.catalog.quotes import quotes_of
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.claims import Claim
 from evidence_site.model.errors import Problem, nearest
@@ -20,7 +21,14 @@ def misnamings(workspace: Workspace) -> list[Problem]:
         place = workspace.claims.places[claim.id]
         causes = _causes(workspace, claim, hints)
         problems += (Problem(place.file, place.line, f"{claim.id} names {what}, {cause}.") for what, cause in causes)
-    return problems
+        for quoted in quotes_of(claim, workspace.inputs):
+            if quoted.fault and workspace.inputs.exists(quoted.part.path):
+                nearest_lines = quoted.beside_nearest() if next(hints) < _HINTED_PATHS else []
+                message = "\n  ".join([f"{claim.id}: {quoted.fault} Edit the quote.", *nearest_lines])
+                problems.append(Problem(place.file, place.line, message))
+    unmatched = (pattern for pattern in workspace.config.specs if not workspace.spec_paths(pattern))
+    message = "`specs` names {}, which matches no .md, .rst or .txt file that git sees. Correct it."
+    return problems + [workspace.config_file.problem(("specs",), message.format(pattern)) for pattern in unmatched]
 
 
 def _causes(workspace: Workspace, claim: Claim, hints: Iterator[int]) -> Iterator[tuple[str, str]]:

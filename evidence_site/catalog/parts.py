@@ -1,16 +1,20 @@
-"""Inputs that are part of a file: `FILE::SYMBOL`, and `FILE#section` in Markdown."""
+"""Inputs that are part of a file: `FILE::SYMBOL`, `FILE#section`, and a passage that a claim quotes."""
 
 import re
 from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
+from evidence_site.model.claims import DOCUMENT, Claim
 from evidence_site.model.paths import CASE_MARK, is_glob
-from evidence_site.model.text import FRONT_MATTER, decode, slugs
+from evidence_site.project.documents import document_of, parse_document
+from evidence_site.project.documents.parsed import ParsedDocument, spelling
 from evidence_site.project.outlines import symbols_of
 from evidence_site.project.outlines.symbols import Symbols
 
-_SECTION = re.compile(r"(.+?\.(?:md|markdown|mdx))#(.+)", re.IGNORECASE)
+_SECTION = re.compile(rf"({DOCUMENT})#(.+)", re.IGNORECASE)
+# As a URL names a passage.
+_QUOTE_MARK = ":~:text="
 _PARSED_FILES = 512
 
 
@@ -26,32 +30,56 @@ class FilePart(NamedTuple):
     path: str
     name: str
     is_section: bool
+    quote: str = ""
 
     @classmethod
     def of(cls, typed: str) -> "FilePart | None":
-        if section := _SECTION.fullmatch(typed):
-            path, name = section.groups()
-        else:
+        if not (section := _SECTION.fullmatch(typed)):
             path, _, name = typed.partition(CASE_MARK)
-        return cls(path, name, section is not None) if name and not is_glob(path) else None
+            return cls(path, name, is_section=False) if name and not is_glob(path) else None
+        anchor, _, quoted = section[2].partition(_QUOTE_MARK)
+        return None if is_glob(section[1]) else cls(section[1], unquote(anchor), True, unquote(quoted))
+
+    def places(self, document: ParsedDocument) -> list[range]:
+        """The statements of a section, or of each place where the quote stands. That may be typed with its markup."""
+        if not self.quote:
+            return [document.places_in(self.name)]
+        return document.find(self.quote, self.name) or document.find(_visible(self.path, self.quote), self.name)
 
     def excerpts(self, content: bytes | None) -> list[PartText]:
-        """Overloads give several, and a part that is not there gives none."""
-        if self.is_section:
-            found = _sections(content or b"").get(unquote(self.name).lower())
-            return [found] if found else []
-        symbols = symbols_in(self.path, content)
-        spans = [symbol.whole for symbol in symbols.named(self.name)] if symbols else []
-        return [PartText(s.first_line, s.last_line, symbols.source[s.start : s.end]) for s in spans if symbols]
+        """Overloads give several, and a part that is not there, or a quote that is there twice, gives none."""
+        if not self.is_section:
+            symbols = symbols_in(self.path, content)
+            spans = [symbol.whole for symbol in symbols.named(self.name)] if symbols else []
+            return [PartText(s.first_line, s.last_line, symbols.source[s.start : s.end]) for s in spans if symbols]
+        document = document_of(self.path, content or b"")
+        if self.quote:
+            found = [document.statements[places.start : places.stop] for places in self.places(document)]
+            spelled = (
+                PartText(s[0].line, s[-1].line, spelling("".join(one.text for one in s)).encode()) for s in found
+            )
+            return [*spelled] if len(found) == 1 else []
+        if heading := document.by_anchor.get(self.name.lower()):
+            body = "\n".join(document.lines[heading.first_line - 1 : heading.last_line]).rstrip()
+            return [PartText(heading.first_line, heading.first_line + body.count("\n"), body.encode())]
+        return []
 
     def text(self, content: bytes | None) -> bytes:
         return b"\n".join(excerpt.text for excerpt in self.excerpts(content))
 
     def siblings(self, content: bytes | None) -> list[str]:
         if self.is_section:
-            return list(_sections(content or b""))
+            return [heading.anchor for heading in document_of(self.path, content or b"").headings]
         symbols = symbols_in(self.path, content)
         return [symbol.name for symbol in symbols.all] if symbols else []
+
+
+def source_inputs(claim: Claim) -> list[str]:
+    """What it quotes takes the place of its source."""
+    if not claim.quote:
+        return [*claim.source]
+    [source] = claim.source
+    return [f"{source}{'' if FilePart.of(source) else '#'}{_QUOTE_MARK}{quote(one, safe=' ,')}" for one in claim.quote]
 
 
 @lru_cache(_PARSED_FILES)
@@ -61,21 +89,5 @@ def symbols_in(path: str, content: bytes | None) -> Symbols | None:
 
 
 @lru_cache(_PARSED_FILES)
-def _sections(content: bytes) -> dict[str, PartText]:
-    from markdown_it import MarkdownIt
-
-    text = re.sub("\r\n?", "\n", decode(content, "", errors="backslashreplace"))
-    lines = text.split("\n")
-    if front := FRONT_MATTER.match(text):
-        # Its closing line would make a heading of its last key.
-        text = "\n" * front[1].count("\n") + front[2]
-    tokens = MarkdownIt().parse(text)
-    headings = [(t, tokens[n + 1].children or []) for n, t in enumerate(tokens) if t.type == "heading_open"]
-    titles = ("".join(c.content for c in words if c.type in ("text", "code_inline")) for _, words in headings)
-    starts = [((heading.map or [0])[0], heading.tag) for heading, _ in headings]
-    sections = {}
-    for number, (slug, (start, level)) in enumerate(zip(slugs(titles), starts, strict=True), 1):
-        end = next((line for line, other in starts[number:] if other <= level), len(lines))
-        body = "\n".join(lines[start:end]).rstrip()
-        sections[slug] = PartText(start + 1, start + 1 + body.count("\n"), body.encode())
-    return sections
+def _visible(path: str, typed: str) -> str:
+    return " ".join(statement.text for statement in parse_document(path, typed).statements)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from evidence_site.catalog.links import ClaimLink
+from evidence_site.catalog.parts import source_inputs
 from evidence_site.catalog.redefinitions import why_hidden
 from evidence_site.model.claims import Claim
 from evidence_site.model.config import Config
@@ -42,7 +43,7 @@ def claim_routes(claim: Claim, runners: Runners, config: Config, links: Sequence
     test_files = [split_test(test)[0] for test in (*claim.test, *(link.test for link in links))]
     owners = [runners.owner(path) for path in test_files]
     shared = [pattern for runner in owners if runner for pattern in runner.inputs]
-    inputs = tuple(dict.fromkeys([*claim.source, *claim.implementation, *test_files, *shared]))
+    inputs = tuple(dict.fromkeys([*source_inputs(claim), *claim.implementation, *test_files, *shared]))
     cannot_vouch = None if claim.implementation else "the claim names no implementation"
 
     def route(test: str, link: ClaimLink | None = None) -> Route:

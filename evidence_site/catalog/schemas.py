@@ -25,8 +25,10 @@ from evidence_site.model.ledger import Ledger
 from evidence_site.model.receipt import Receipt, ReceiptAnswer
 from evidence_site.model.recording import RecordingFacts
 from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
+from evidence_site.model.reviews import Review, ReviewAnswer
 from evidence_site.model.runs import RunRecord, Stamp
 from evidence_site.model.sign_offs import SignOff
+from evidence_site.model.specs import SpecAnswer
 from evidence_site.model.strength import ChallengeAnswer, Challenges
 from evidence_site.model.subjects import SubjectIndex, SubjectsFile
 from evidence_site.model.verdicts import SubjectVerdict
@@ -53,12 +55,15 @@ MODELS: dict[str, type[BaseModel]] = {
     "release": Release,
     "receipt": Receipt,
     "sign-off": SignOff,
+    "review": Review,
     "subject-index": SubjectIndex,
     "evidence": Evidence,
     "report": Report,
     "claim": ClaimAnswer,
     "test": TestAnswer,
     "subject": SubjectVerdict,
+    "spec": SpecAnswer,
+    "reviews": ReviewAnswer,
     "challenge": ChallengeAnswer,
     "check": GateResult,
     "diff": BranchDiff,

@@ -2,13 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from evidence_site.catalog.parts import symbols_in
+from evidence_site.model.base import short_digest
 from evidence_site.model.cases import covering_names
-from evidence_site.project.outlines import outline_of
+from evidence_site.model.ledger import TestKey
+from evidence_site.project.checkout import Snapshot
+from evidence_site.project.outlines import essence_of, outline_of
+from evidence_site.runners.registry import Runners
 
 _WORD = re.compile(r"\w+")
 _SET_UP = re.compile(
@@ -33,7 +37,7 @@ class TestText(NamedTuple):
 
 class TestFile:
     def __init__(self, path: str, source: bytes) -> None:
-        self._path, self._source = path, source
+        self._path, self.source = path, source
         self.lines = source.decode(errors="replace").split("\n")
         self.outline = outline_of(path, source)
 
@@ -63,7 +67,7 @@ class TestFile:
     @cached_property
     def _definitions(self) -> tuple[dict[str, list[LineRange]], list[LineRange]]:
         """What the file defines outside its tests, by name, and what runs around every test."""
-        symbols = symbols_in(self._path, self._source)
+        symbols = symbols_in(self._path, self.source)
         tests = [test.lines for test in self.outline.tests] if self.outline else []
         taken = {number for lines in tests for number in range(lines.first, lines.last + 1)}
         found, set_up = [], []
@@ -95,3 +99,32 @@ class TestFile:
                     break
                 last = number + 1
         return last
+
+
+class TestSource(NamedTuple):
+    """A test with the helpers in its file, or the whole file where that does not spell the test out."""
+
+    text: str
+    # Without comments, layout and the test's own name.
+    essence: bytes
+
+
+class TestSources:
+    def __init__(self, snapshot: Snapshot, runners: Runners) -> None:
+        self._runners, self.of = runners, cache(self._of)
+        self._file = lru_cache(64)(lambda path: TestFile(path, (snapshot.read(path) or b"").replace(b"\r\n", b"\n")))
+
+    def _of(self, key: TestKey) -> TestSource:
+        file, runner = self._file(key.path), self._runners.by_name.get(key.runner)
+        own, helpers = file.text_of(key.case, runner.preset.separators) if key.case and runner else ([], [])
+        essence = essence_of(key.path, file.source)
+        if not own:
+            return TestSource("\n".join(file.lines), essence.without())
+        name = re.split(r"::| > |/", key.case.partition("[")[0])[-1].encode()
+        spelled = (essence.of_lines(lines.first, lines.last).split(b"\0") for lines in own)
+        unnamed = (b"\0".join(token for token in tokens if token.strip(b'"') != name) for tokens in spelled)
+        of_helpers = sorted(essence.of_lines(lines.first, lines.last) for lines in helpers)
+        return TestSource("\n\n".join(map(file.text, (*helpers, *own))), b"\n".join([*unnamed, *of_helpers]))
+
+    def digest(self, keys: Iterable[TestKey | None]) -> str:
+        return short_digest(ascii(sorted(self.of(key).essence for key in keys if key)).encode())

@@ -23,6 +23,7 @@ from evidence_site.project.checkout import Checkout, Snapshot
 from evidence_site.project.claims import Claims, load_claims
 from evidence_site.project.clock import today
 from evidence_site.project.config import load_config
+from evidence_site.project.documents import is_document
 from evidence_site.project.files import SCRATCH_SUFFIX
 from evidence_site.project.generated import generated_among
 from evidence_site.project.git import Git
@@ -166,6 +167,11 @@ class Workspace:
     @cached_property
     def inputs(self) -> Inputs:
         return Inputs(self.snapshot)
+
+    def spec_paths(self, *patterns: str) -> list[str]:
+        """The documents that `specs` names, in its order."""
+        found = (path for one in patterns or self.config.specs for path in sorted(self.snapshot.files.matching(one)))
+        return [path for path in dict.fromkeys(found) if is_document(path)]
 
     # What counts as a change
 

@@ -21,17 +21,19 @@ class Change(IntEnum):
 
     WRITTEN = 0
     EMPTIED = 1
-    CONSTANT = 2
+    DELETED = 2
     NEGATED = 3
     BOUNDARY = 4
     # It keeps a result's shape, so a check can fail where all the others crash.
     ARITHMETIC = 5
+    CONSTANT = 6
 
 
 _WORDS = {
     Change.WRITTEN: "apply a break that the claim lists",
     Change.EMPTIED: "return at once",
     Change.CONSTANT: "change a constant",
+    Change.DELETED: "delete a guard or a statement",
     Change.NEGATED: "negate a condition",
     Change.BOUNDARY: "move a comparison's boundary",
     Change.ARITHMETIC: "swap an arithmetic operator",
@@ -62,6 +64,11 @@ class Break:
     @property
     def key(self) -> str:
         return short_digest(ascii((self.file, *self.edit[1:])).encode())
+
+    @property
+    def line(self) -> bytes:
+        """What stands before it on its line."""
+        return self.source[self.source.rfind(b"\n", 0, self.edit.start) + 1 : self.edit.start]
 
     @property
     def broken(self) -> bytes:

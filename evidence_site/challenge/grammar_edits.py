@@ -18,14 +18,19 @@ _SCRIPT_VALUES = {
     **dict.fromkeys(("true", "false", "boolean", "!", "<", "<=", ">", ">=", "==", "===", "!=", "!=="), _BOOLEANS),
     **dict.fromkeys(("string", "template_string"), _STRINGS),
     "number": _NUMBERS,
-    "array": ("[]", "undefined"),
+    "array": ("[]", '["broken"]'),
 }
 _GO_VALUES = {
     "bool": _BOOLEANS,
     "string": _STRINGS,
     r"u?int\d*|float\d+|byte|rune|uintptr": _NUMBERS,
-    r"error|any|(?:\*|\[\]|map\[|func\(|chan |interface\b).*": ("nil", "nil"),
+    r"error|any|(?:func\(|chan |interface\b).*": ("nil", "nil"),
 }
+_BLOCKS = ("statement_block", "block", "statement_list")
+_LEAVES = re.compile(rb"\b(?:return|throw|continue|panic)\b")
+_LOGGING = re.compile(rb"(?:console|log|logger|super)\b")
+_NUMBER_NODES, _TEXT_NODES = ("number", "int_literal", "float_literal"), ("string", "interpreted_string_literal")
+_NO_VALUES = ("import_statement", "import_declaration", "literal_type")
 # It needs no import.
 _GO_ERROR = "struct{ error }{}"
 
@@ -39,6 +44,14 @@ class GrammarEdits(Grammar):
         if not body or not body.parent:
             return
         yield from self.emptyings(body.parent, body)
+        for node in descendants(body, "if_statement", "expression_statement"):
+            is_listed = node.parent and node.parent.type in _BLOCKS and node.parent.named_child_count > 1
+            is_guard = not node.child_by_field_name("alternative") and _LEAVES.search(node.text or b"")
+            if is_listed and (is_guard if node.type == "if_statement" else not _LOGGING.match(node.text or b"")):
+                # It stays behind a condition that never holds, so that what it names is still used.
+                yield Edit(
+                    Change.DELETED, node.start_byte, node.end_byte, b"if (1 > 2) { " + (node.text or b"") + b" }"
+                )
         for node in descendants(body, "if_statement", "while_statement", "ternary_expression"):
             test = field_of(node, "condition")
             test = children(test)[0] if test.type == "parenthesized_expression" else test
@@ -53,7 +66,18 @@ class GrammarEdits(Grammar):
                 yield Edit(Change.ARITHMETIC, operator.start_byte, operator.end_byte, swapped)
 
     def edits_of_constants(self) -> Iterator[Edit]:
-        return iter(())
+        waiting = [self.root]
+        for node in waiting:
+            text = node.text or b""
+            if node.type in ("true", "false"):
+                yield Edit(Change.CONSTANT, node.start_byte, node.end_byte, b"false" if text == b"true" else b"true")
+            elif node.type in _NUMBER_NODES:
+                yield Edit(Change.CONSTANT, node.start_byte, node.end_byte, b"(" + text + b" + 1)")
+            elif node.type in _TEXT_NODES and node.parent and node.parent.type != "export_statement":
+                yield Edit(Change.CONSTANT, node.start_byte + 1, node.start_byte + 1, b"broken ")
+            elif not text.startswith((b"require(", b'"use ', b"'use ")) and node.type not in _NO_VALUES:
+                body = self.body_of(node) if node.type in self.functions else None
+                waiting += (child for child in children(node) if child != body)
 
     def _returning(self, statements: list[Node], returns: list[str], separator: str) -> Iterator[Edit]:
         for statement in dict.fromkeys(returns) if statements else ():
@@ -68,7 +92,7 @@ class JavaScriptEdits(JavaScript, GrammarEdits):
         returned = returned if is_block else [body]
         declared = text_of(field_of(function, "return_type")).removeprefix(":").strip()
         shapes = (declared, *(field_of(value, "operator").type for value in returned))
-        values = next((_SCRIPT_VALUES[shape] for shape in shapes if shape in _SCRIPT_VALUES), ("undefined", "[]"))
+        values = next((_SCRIPT_VALUES[shape] for shape in shapes if shape in _SCRIPT_VALUES), ('"broken"', "[]"))
         # Some runners check types.
         cast = " as any" if self.path.endswith(("ts", "tsx")) else ""
         if is_block:
@@ -99,5 +123,8 @@ class GoEdits(GoSource, GrammarEdits):
 
 
 def _go_values(name: str) -> tuple[str, str]:
+    """An empty value in place of nil, which a mere `!= nil` would notice."""
     fitting = (values for pattern, values in _GO_VALUES.items() if re.fullmatch(pattern, name, re.DOTALL))
-    return next(fitting, (f"*new({name})", f"*new({name})"))
+    is_collection = name.startswith(("[]", "map["))
+    empty = f"new({name[1:]})" if name.startswith("*") else f"{name}{{}}" if is_collection else f"*new({name})"
+    return next(fitting, (empty, empty))

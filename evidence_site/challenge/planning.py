@@ -14,10 +14,12 @@ from evidence_site.challenge.generated import Breakable, is_breakable
 from evidence_site.challenge.written import break_of
 from evidence_site.model.claims import Claim
 from evidence_site.model.ledger import TestKey
-from evidence_site.model.paths import ROOT, join_test
+from evidence_site.model.paths import CASE_MARK, ROOT, join_test, split_test
 from evidence_site.model.reach import Reach, Use
+from evidence_site.project.outlines import has_outline
 from evidence_site.project.outlines.symbols import Symbol
 from evidence_site.runners.families.python.injected.evidence_site_checks import is_test_code
+from evidence_site.runners.runner import matches_any
 
 MOST_GENERATED = 200
 
@@ -74,15 +76,16 @@ class Planner:
 
     def breaks_for(self, claim: Claim, reaches: Sequence[Reach | None]) -> list[Break]:
         written = [break_of(one, self._workspace) for one in claim.breaks]
-        generated = [] if self._silent_runners(claim) else self._generated(claim, reaches)[:MOST_GENERATED]
+        generated = [] if self._silent_runners(claim) else self._generated(claim, reaches)
         return list(dict.fromkeys([*written, *generated]))
 
     def _generated(self, claim: Claim, reaches: Sequence[Reach | None]) -> list[Break]:
         named = {p: names for p, names in self._implementation(claim).items() if any(_may_use(r, p) for r in reaches)}
         functions = [(path, f) for path, names in named.items() for f in self._breakable(path).functions(names)]
         executed = [(path, f) for path, f in functions if any(_executed(reach, path, f) for reach in reaches)]
+        constants = [one for path, names in named.items() for one in self._breakable(path).breaks_of_constants(names)]
         if not executed and all(reach and reach.complete for reach in reaches):
-            return [one for path, names in named.items() for one in self._breakable(path).breaks_of_constants(names)]
+            return constants[:MOST_GENERATED]
         words = set().union(*(self._words_in(test.path) for test in self.tests_of(claim)))
 
         def remoteness(found: tuple[str, Symbol]) -> tuple[bool, int]:
@@ -99,23 +102,37 @@ class Planner:
                 tier = (change is not Change.EMPTIED) + (change is Change.ARITHMETIC)
                 ranked.append(((tier, earlier[change], place, change), one))
                 earlier[change] += 1
-        return [one for _, one in sorted(ranked, key=lambda pair: pair[0])]
+        of_functions = [one for _, one in sorted(ranked, key=lambda pair: pair[0])][:MOST_GENERATED]
+        # They come last, as a test of a function need not notice them. Those that a test names come first.
+        constants.sort(key=lambda one: words.isdisjoint(re.findall(rb"[A-Z_]{3,}", one.line)))
+        return [*of_functions, *constants[:MOST_GENERATED]]
 
     def scope_of(self, claim: Claim, reaches: Sequence[Reach | None]) -> BreakScope:
         """There are no `reaches` if nothing ran."""
         workspace, tests, unwatched = self._workspace, self.tests_of(claim), set()
-        paths = {*map(workspace.inputs.file_of, claim.implementation), *(written.file for written in claim.breaks)}
-        paths.update(test.path for test in tests)
-        for test, reach in zip(tests, reaches, strict=False):
+        named = {*map(workspace.inputs.file_of, claim.implementation), *(test.path for test in tests)}
+        whole, ran = {written.file for written in claim.breaks}, dict[str, set[str]]()
+        for test, seen in zip(tests, reaches, strict=False):
             runner = workspace.runners.by_name[test.runner]
-            paths.update(runner.inputs, runner.environment, runner.loaded_unasked)
-            if reach:
-                paths.update(reach.names(Use.FILE), reach.names(Use.ABSENT), {*reach.names(Use.LISTED)} - {ROOT})
-            if reach is None or reach.has(Use.ESCAPED):
+            whole.update(runner.inputs)
+            if seen is None or not seen.table.watched or seen.has(Use.ESCAPED):
                 unwatched.add(runner.name)
+            # Where one process ran many files, their data cannot be told apart.
+            if reach := seen if seen is None or seen.table.by_function else seen.widened:
+                files = [path for path in reach.names(Use.FILE) if not matches_any(path, runner.environment)]
+                code = {
+                    path for path in files if reach.complete and path.endswith(".py") and not reach.has(Use.DATA, path)
+                }
+                whole.update({*files} - code, reach.names(Use.ABSENT))
+                whole.update(f"{folder}/" for folder in reach.names(Use.LISTED) if folder != ROOT)
+                ran |= {path: set() for path in code - ran.keys()}
+                for path, function in map(split_test, reach.names(Use.FUNCTION)):
+                    ran.setdefault(path, set()).add(function)
+        whole |= named | ran.keys() if unwatched or not ran else set()
         for name in unwatched:
-            paths -= self._sources_of(name)
-        return BreakScope(tuple(sorted(paths)), tuple(sorted(unwatched)))
+            whole -= {path for path in self._sources_of(name) if has_outline(path)}
+        parts = (f"{path}{CASE_MARK}{' '.join(sorted(names))}" for path, names in ran.items() if not unwatched)
+        return BreakScope(tuple(sorted([*whole, *parts])), tuple(sorted(unwatched)))
 
     def _sources(self, name: str) -> set[str]:
         workspace = self._workspace
@@ -123,10 +140,12 @@ class Planner:
 
 
 def _may_use(reach: Reach | None, path: str) -> bool:
-    return not reach or reach.has(Use.FILE, path) or reach.has(Use.ESCAPED) or not path.endswith(reach.table.suffixes)
+    if reach is None or reach.has(Use.FILE, path):
+        return True
+    return reach.has(Use.ESCAPED) or reach.table.by_function != path.endswith(".py")
 
 
 def _executed(reach: Reach | None, path: str, function: Symbol) -> bool:
     """Where functions were not watched, any may have been."""
-    is_watched = reach and reach.table.by_function and path.endswith(reach.table.suffixes)
+    is_watched = reach and reach.table.by_function and path.endswith(".py")
     return not (reach and is_watched) or reach.has(Use.FUNCTION, join_test(path, function.name))

@@ -10,17 +10,18 @@ from evidence_site.challenge.breaks import MOVED_BOUNDARY, SWAPPED_OPERATOR, Cha
 from evidence_site.project.outlines.python import Function, Python, is_generator, last_name, own_nodes, statements_of
 from evidence_site.project.outlines.symbols import Symbol
 
-# Two of each type, since the one may be just what the test expects.
+# Two of each type, since the one may be just what the test expects. None is not among them: `is not None` would notice.
 _VALUES = {
     "bool": ("False", "True"),
     "int": ("0", "1"),
     "float": ("0.0", "1.0"),
     "str": ('""', '"broken"'),
     "bytes": ('b""', 'b"broken"'),
-    "dict": ("{}", "None"),
+    "dict": ("{}", '{"broken": 1}'),
 }
-_ANY_VALUES = ("None", "[]")
+_ANY_VALUES = ('"broken"', "[]")
 _TYPES: dict[type[ast.expr], str] = {ast.Compare: "bool", ast.JoinedStr: "str", ast.Dict: "dict", ast.DictComp: "dict"}
+_LOGGING = re.compile(r"(?:self\.)?_?(?:log|logger|logging)\.", re.IGNORECASE)
 _OPERATOR = re.compile(rb"[\s)\\]*([<>]=?)")
 _ARITHMETIC = re.compile(rb"[\s)\\]*([-+*/])(?![*/])")
 
@@ -42,9 +43,21 @@ class PythonEdits(Python):
             if statement != ast.unparse(statements[0]).replace("'", '"'):
                 yield returning(self.source, first, statement)
         for inner in (inner for statement in statements for inner in _walk(statement)):
+            if isinstance(inner, ast.stmt) and self._is_deletable(inner) and statements != [inner]:
+                yield Edit(Change.DELETED, *self.span_of(inner)[:2], b"pass")
             yield from self._negations(inner)
             yield from self._boundaries(inner)
             yield from self._swaps(inner)
+
+    def _is_deletable(self, node: ast.stmt) -> bool:
+        """A guard, or a statement that is there for its effect. Deleting a plain assignment would only crash."""
+        if isinstance(node, ast.If):
+            is_elif = self.source.startswith(b"elif", self.span_of(node).start)
+            return not (node.orelse or is_elif) and isinstance(node.body[-1], ast.Raise | ast.Return | ast.Continue)
+        if isinstance(node, ast.Expr):
+            return isinstance(node.value, ast.Call | ast.Await) and not _LOGGING.match(ast.unparse(node))
+        is_stored = isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Subscript)
+        return is_stored or isinstance(node, ast.AugAssign | ast.Delete)
 
     def _negations(self, node: ast.AST) -> Iterator[Edit]:
         tests = [node.test] if isinstance(node, ast.If | ast.While | ast.IfExp) else getattr(node, "ifs", ())
@@ -66,20 +79,31 @@ class PythonEdits(Python):
                 yield Edit(Change.ARITHMETIC, *operator.span(1), SWAPPED_OPERATOR[operator[1]])
 
     def edits_of_constants(self) -> Iterator[Edit]:
+        """Wherever they stand in a module's or a class's assignments, and as defaults."""
+        values: list[ast.expr | None] = []
         for node in own_nodes(self.module) if self.module else ():
-            if isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, ast.Constant):
-                value, (start, end, *_) = node.value.value, self.span_of(node.value)
-                if isinstance(value, bool):
-                    yield Edit(Change.CONSTANT, start, end, str(not value).encode())
-                elif isinstance(value, int | float | str):
-                    other = f"broken {value}" if isinstance(value, str) else value + 1
-                    yield Edit(Change.CONSTANT, start, end, ascii(other).encode())
+            if isinstance(node, Function):
+                values += (*node.args.defaults, *node.args.kw_defaults)
+            elif isinstance(node, ast.Assign | ast.AnnAssign) and not re.match(r"__(?:all|slots)__", ast.unparse(node)):
+                values.append(node.value)
+        for constant in (inner for value in values if value for inner in _walk(value)):
+            if isinstance(constant, ast.Constant) and isinstance(value := constant.value, int | float | str | bytes):
+                start, end, *_ = self.span_of(constant)
+                # What stands in for newer syntax is no constant of the file's.
+                if self.source[start : start + 1] == b"0" or constant.value != 0 or constant.value is False:
+                    yield Edit(Change.CONSTANT, start, end, ascii(_other_than(value)).encode())
 
 
 def _is_placeholder(statement: ast.stmt) -> bool:
     return ast.unparse(statement).startswith(("pass\n", "...", "raise NotImplementedError")) or isinstance(
         statement, ast.Pass
     )
+
+
+def _other_than(value: float | str | bytes) -> object:
+    if isinstance(value, str | bytes):
+        return f"broken {value}" if isinstance(value, str) else b"broken " + value
+    return not value if isinstance(value, bool) else value + 1
 
 
 def _returns(function: Function) -> list[str]:

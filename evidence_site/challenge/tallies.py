@@ -11,7 +11,7 @@ from evidence_site.model.ledger import TestKey
 from evidence_site.model.strength import Strength, StrengthKind
 from evidence_site.model.words import count, few
 
-# Generated breaks past this many, and those of arithmetic, are tried only until the tests notice one.
+# Generated breaks past this many, and those of arithmetic and constants, are tried only until the tests notice one.
 ALWAYS_TRIED = 20
 
 
@@ -31,12 +31,14 @@ class Tally:
     settled: Strength | None = None
     # Something outside the repository may be the cause, so the next `challenge` tries again.
     obstacle: str | None = None
+    only_written: bool = False
 
     def wants(self, one: Break) -> bool:
         if one not in self.breaks or one in self.results or one.file in self.unneeded or self.obstacle:
             return False
-        is_early = self.breaks[one] < ALWAYS_TRIED + len(self.claim.breaks) and one.edit.change < Change.ARITHMETIC
-        return is_early or not self.noticed
+        is_usual = one.edit.change < Change.ARITHMETIC or not any(other.function for other in self.breaks)
+        is_early = is_usual and self.breaks[one] < ALWAYS_TRIED + len(self.claim.breaks)
+        return one.is_written if self.only_written else is_early or not self.noticed
 
     def needs(self, one: Break) -> bool:
         """Whether it may decide the strength, and not only the count."""
@@ -62,13 +64,16 @@ class Tally:
     @property
     def is_finished(self) -> bool:
         is_cut_off = self.unneeded and self.strength.kind is StrengthKind.UNCHALLENGED
-        return not (self.obstacle or self.left_out or is_cut_off)
+        return not (self.obstacle or self.left_out or is_cut_off or self.only_written)
 
     @property
     def strength(self) -> Strength:
         if self.settled or self.obstacle:
             return self.settled or Strength.unchallenged(self.obstacle or "")
         done = sorted(self.results.items(), key=lambda pair: (not pair[0].is_written, pair[0].file, pair[0].edit.start))
+        # Constants are many, and most are not the claim's. They count only where nothing else was tried, or noticed.
+        if any(one.edit.change is not Change.CONSTANT for one, _ in done):
+            done = [p for p in done if p[0].edit.change is not Change.CONSTANT or p[1] is TrialResult.CHECK_FAILED]
         survivors = [one for one, result in done if result is TrialResult.PASSED]
         unclear = [
             (one, result) for one, result in done if result not in (TrialResult.PASSED, TrialResult.CHECK_FAILED)
@@ -100,6 +105,8 @@ class Tally:
                 f"Its tests still pass when {few(sorted(self.unneeded))} cannot be loaded. They never load it, "
                 "or they run a copy that was built or installed earlier."
             )
+        if not noticed and TrialResult.TIMED_OUT in self.results.values():
+            return "No check failed, but a break made its tests hang, which may be how they notice it."
         if not survivors:
             return "Every break ended in a crash, a build error or a limit. List `breaks` on the claim."
         return None

@@ -12,9 +12,11 @@ BY_TASK = {
         "init": "Write the config and the CI workflow, and run nothing.",
         "schema": "Print the JSON Schema of a file or an answer.",
     },
-    "Write claims": {
-        "draft": "Append planned claims.",
+    "Write and review claims": {
+        "draft": "Append planned claims, from a document or from tests.",
         "import": "Read requirements from CSV, XLSX, ReqIF or Doorstop as claims.",
+        "spec": "Say which requirements of the documents are still open.",
+        "review": "Record that you read a claim beside its tests.",
     },
     "Record evidence": {
         "run": "Run the tests, and record the results.",

@@ -1,10 +1,12 @@
 """`challenge`: breaks the code of claims, and stores whether their tests notice."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
+from evidence_site.assess.branch import diff_branch
+from evidence_site.assess.judge import Judge
 from evidence_site.assess.strengths import Strengths
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.challenge.campaign import Bounds, Campaign
@@ -49,6 +51,9 @@ _EXIT_INTERRUPTED = 130
     "--memory", type=click.IntRange(1), default=2048, metavar="MIB", help="What one job may take.  [default: 2048]"
 )
 @click.option("--runner", metavar="NAME", help="Only the claims that have a test of this runner.")
+@click.option(
+    "--touched", "base", metavar="BASE", help="Only the written breaks of what this branch touches since BASE."
+)
 @click.option("--again", is_flag=True, help="Also the claims whose results still hold.")
 @click.option("--out", type=FILE, metavar="DIR", help="Leave the results here, for `collect`.")
 @format_option()
@@ -59,6 +64,7 @@ def challenge(
     budget: float | None,
     memory: int,
     runner: str | None,
+    base: str | None,
     again: bool,
     out: Path | None,
     output: str,
@@ -69,7 +75,8 @@ def challenge(
 
     It runs your tests against broken code, so put `challenge: false` on a claim whose tests act on anything real.
     """
-    found = _challenge(open_workspace(), ids, Bounds(jobs, budget, memory), warn, again=again, runner=runner, out=out)
+    bounds = Bounds(jobs, budget, memory)
+    found = _challenge(open_workspace(), ids, bounds, again=again, runner=runner, base=base, out=out)
     answer(output, found, challenge_lines(found, every_survivor=bool(ids)))
     if found.interrupted:
         note("Interrupted. What was finished is kept, and `evidence-site challenge` goes on from there.", err=True)
@@ -82,10 +89,10 @@ def _challenge(
     workspace: Workspace,
     ids: Sequence[str],
     bounds: Bounds,
-    warn: Callable[[str], None],
     *,
     again: bool = False,
     runner: str | None = None,
+    base: str | None = None,
     out: Path | None = None,
 ) -> ChallengeAnswer:
     """With no ids, every guarantee. One whose result still holds is not run `again`."""
@@ -99,15 +106,20 @@ def _challenge(
     if runner is not None:
         name = workspace.runners.named(runner).name
         claims = [claim for claim in claims if any(route.runner == name for route in workspace.routes[claim.id])]
+    if base is not None:
+        touched = diff_branch(Judge.of(workspace), None, base).claims
+        claims = [claim for claim in claims if claim.breaks and claim.id in touched]
     if problems := problems_in_breaks(workspace, claims):
         raise Problems(problems)
 
     planner, strengths = Planner(workspace), Strengths(workspace, carried=[_stored_in(file)])
     # Measured now, so that a file that is edited during the run makes the results lapse.
     strengths.content_of(["."])
-    known = {claim.id: result for claim in claims if not again and (result := strengths.result_for(claim))}
+    results = ((claim.id, strengths.result_for(claim)) for claim in claims if not again)
+    # One with no `essence` was made with fewer kinds of break.
+    known = {name: r for name, r in results if r and r.essence and strengths.is_fresh(r)}
     taken = [c for c in claims if c.challenge and (c.id not in known or known[c.id].unfinished is not None)]
-    tallies = {claim.id: Tally(claim, planner.tests_of(claim)) for claim in taken}
+    tallies = {claim.id: Tally(claim, planner.tests_of(claim), only_written=base is not None) for claim in taken}
     for tally in tallies.values():
         if why := planner.why_not(tally.claim):
             tally.obstacle, tally.scope = why, planner.scope_of(tally.claim, [])
@@ -116,7 +128,7 @@ def _challenge(
     interrupted = bool(running) and Campaign(workspace, planner, running, noticed, warn).run(bounds)
 
     reached = {name: tally for name, tally in tallies.items() if _replaces(tally, strengths.of(tally.claim))}
-    fresh = _results_of(list(reached.values()), strengths)
+    fresh = _results_of(list(reached.values()), strengths, Strengths(workspace.measured_again()))
     with locked(workspace.checkout):
         _store(file, fresh, Strengths(workspace, carried=[_stored_in(file)]), workspace)
 
@@ -151,18 +163,23 @@ def _stored_in(file: Path) -> Challenges:
     return parse_challenges(read_bytes(file, limits.STORED_FILE_BYTES) if file.exists() else None, str(file))
 
 
-def _results_of(tallies: Sequence[Tally], strengths: Strengths) -> Challenges:
+def _results_of(tallies: Sequence[Tally], strengths: Strengths, afterwards: Strengths) -> Challenges:
     found = Challenges(version=1)
     for tally in tallies:
         paths, unwatched = tally.scope or ((), ())
         scope = short_digest(ascii(paths).encode())
         found.scopes[scope] = list(paths)
+        content = strengths.content_of(paths, unwatched)
+        # Files are read only now, so one that was edited meanwhile would pass for what was challenged.
+        is_unedited = content == afterwards.content_of(paths, unwatched)
         result = Challenge(
             claim=tally.claim.id,
             asked=strengths.asked_by(tally.claim),
             scope=scope,
             unwatched=unwatched or None,
-            content=strengths.content_of(paths, unwatched),
+            content=content,
+            essence=strengths.essence_of(paths, unwatched) if is_unedited else None,
+            tests=strengths.tests_of(tally.claim) if is_unedited else None,
             strength=tally.strength,
             unfinished=None if tally.is_finished else sorted(one.key for one in tally.noticed if not tally.obstacle),
         )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import click
 
+from evidence_site.adopt.drafts import FEW_DRAFTS, TOO_FEW
 from evidence_site.adopt.initializing import Adoption, Wishes, initialize
 from evidence_site.adopt.source import given_source
 from evidence_site.adopt.workflows import forge_in_use
@@ -70,6 +71,8 @@ def _next_lines(adoption: Adoption) -> Iterator[str]:
     yield f"  3. {adoption.publish}"
     if not adoption.runners:
         yield f"Once there are tests, give their runner a table in evidence.toml. Name them in {adoption.claims_path}."
+    elif adoption.claims_path in adoption.written and adoption.drafts < FEW_DRAFTS:
+        yield TOO_FEW.format(adoption.document)
     else:
         first = "Reword the planned claims" if adoption.drafts else "Look over the claims"
         yield f"{first} in {adoption.claims_path} whenever you like."

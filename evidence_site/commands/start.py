@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from evidence_site.adopt.drafting import draft_from_run
+from evidence_site.adopt.drafts import FEW_DRAFTS, TOO_FEW
 from evidence_site.adopt.initializing import IGNORE_FILE, Adoption, Wishes, initialize
 from evidence_site.adopt.workflows import forge_in_use, has_ci
 from evidence_site.catalog.workspace import Workspace
@@ -63,6 +64,8 @@ def start(github: bool, gitlab: bool, archive: bool, source: str | None, timeout
         new = {claim.id for claim in started.drafted.claims}
         note(f"\nDrafted {count(len(new), 'planned claim')} from tests that passed:")
         say(claim_line(claim) for claim in started.site.evidence.report.claims if claim.id in new)
+    if started.drafted and len(started.site.evidence.report.claims) < FEW_DRAFTS:
+        note("\n" + TOO_FEW.format(started.adoption.document))
     for task in started.adoption.to_do:
         warn(task)
     note("\n".join(["", f"The site is at {started.site.overview}", "", "Next:", *_next_lines(started)]))
@@ -75,17 +78,14 @@ def _next_lines(started: Started) -> Iterator[str]:
     if not adoption.runners:
         yield "  Once there are tests, give their runner a table in evidence.toml, and run `evidence-site start` again."
         return
-    if not started.site.evidence.report.claims:
-        yield "  No test passed, so no claim was drafted. Mend that, then run `evidence-site start` again."
-        return
     steps = [
-        f"In {adoption.claims_path}, reword the claims that you mean to promise, and set them to `status: guaranteed`.",
+        f"evidence-site draft {adoption.document}",
+        f"In {adoption.claims_path}, give each claim that you promise its `test`, and `status: guaranteed`.",
         'git add -A && git commit -m "Add evidence-site"',
-        "evidence-site run && evidence-site check --baseline && evidence-site generate site",
-        'git add -A && git commit -m "Guard the guarantees"',
         adoption.publish,
     ]
     yield from (f"  {number}. {step}" for number, step in enumerate(steps, 1))
+    yield "To see the verdicts here first, after the commit: evidence-site run && evidence-site serve"
     if adoption.ledger_ignored:
         yield "The evidence rests on CI's runs, so git ignores the ledger, the file of your local results."
 

@@ -18,6 +18,7 @@ from evidence_site.model.paths import normalise, split_test
 from evidence_site.model.reach import Reach
 from evidence_site.model.recording import Recordings
 from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
+from evidence_site.model.specs import SpecVerdict
 from evidence_site.model.states import totals_of
 from evidence_site.model.subjects import Kind
 from evidence_site.model.verdicts import ClaimVerdict, ReachSummary, RouteVerdict, SubjectVerdict
@@ -43,6 +44,7 @@ class Assessment(Document):
 
     title: str
     evidence: Evidence
+    specs: list[SpecVerdict] = Field(default_factory=list)
     tests: list[KnownTest] = Field(default_factory=list)
     recordings: dict[str, Any] = Field(default_factory=dict, description="With each test's reach, packed.")
     statuses: dict[str, str] = Field(default_factory=lambda: dict(STATUS_MEANINGS))

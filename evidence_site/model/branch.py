@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from evidence_site.model.base import Document
+from evidence_site.model.specs import Standing
 from evidence_site.model.states import State
 from evidence_site.model.verdicts import Remark
 
@@ -22,6 +23,17 @@ class ClaimChange(Document):
     new_skips: list[str] | None = Field(default=None, description="Skipped, and not known to be so at the base.")
 
 
+class DocumentChange(Document):
+    """A requirement that is new, reworded or newly open. With `section`, a new section that no claim is about."""
+
+    path: str
+    line: int | None = None
+    text: str
+    before: str | None = None
+    standing: Standing | None = None
+    section: str | None = None
+
+
 class BranchDiff(Document):
     version: Literal[1] = 1
     base: str
@@ -35,3 +47,5 @@ class BranchDiff(Document):
     newly_skipped: list[str] = Field(default_factory=list)
     commands: list[str]
     claims: dict[str, ClaimChange]
+    proved_again: list[str] = Field(default_factory=list, description="Affected claims that the given run proves.")
+    documents: list[DocumentChange] = Field(default_factory=list)

@@ -43,6 +43,8 @@ class Case:
     error: str = ""
     # Of a failure: true if one of the test's own checks failed, false for a crash, and None if that is not known.
     check_failed: bool | None = None
+    # The runner counted its checks, and there were none.
+    no_checks: bool = False
 
     def decline(self, how: Declined, why: str = "") -> None:
         self.outcome, self.declined, self.message = Outcome.SKIP, how, why

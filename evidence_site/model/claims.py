@@ -1,12 +1,13 @@
 """The claims file."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from evidence_site.model import limits
 from evidence_site.model.base import Names, RepoPath, RepoPaths, TestPaths, UserWritten, as_list
+from evidence_site.model.paths import is_glob
 
 GUARANTEED = "guaranteed"
 PLANNED = "planned"
@@ -20,7 +21,10 @@ STATUS_MEANINGS = {
 _SWITCHES = {"true": True, "yes": True, "false": False, "no": False}
 # Between a component's name and the id of a claim in it.
 COMPONENT_MARK = "/"
+IMPORTED_FROM = "x-imported-from"
 ID = re.compile(r"\w[\w.-]*")
+
+DOCUMENT = r".+?\.(?:md|markdown|mdx|rst|txt)"
 
 
 def within_id_limit(text: str) -> str:
@@ -59,9 +63,18 @@ class WrittenBreak(UserWritten):
     with_: str = Field(alias="with")
 
 
+def _claim_or_quote(schema: dict[str, Any]) -> None:
+    schema["required"].remove("claim")
+    schema["anyOf"] = [{"required": ["claim"]}, {"required": ["quote"]}]
+
+
 class Claim(UserWritten):
+    model_config = ConfigDict(json_schema_extra=_claim_or_quote)
+
     id: Annotated[str, AfterValidator(_valid_id)]
     claim: Sentence
+    quote: Names = ()
+    reworded_from: str = Field(default="", description="`import` changed the wording, so the claim needs a review.")
     status: Keyword
     source: RepoPaths = ()
     implementation: RepoPaths = ()
@@ -72,8 +85,24 @@ class Claim(UserWritten):
     tags: Names = ()
     # None leaves it to `skips` in the config.
     allow_skips: Annotated[bool | tuple[str, ...] | None, BeforeValidator(_as_allowed_skips)] = None
+    allow_no_checks: Annotated[bool, BeforeValidator(_as_switch)] = False
     breaks: Annotated[tuple[WrittenBreak, ...], BeforeValidator(lambda typed: typed or ())] = ()
     challenge: Annotated[bool, BeforeValidator(_as_switch)] = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _says_its_quote(cls, typed: Any) -> Any:
+        if isinstance(typed, dict) and typed.get("quote") and not typed.get("claim"):
+            return {**typed, "claim": " ".join(word for one in as_list(typed["quote"]) for word in one.split())}
+        return typed
+
+    @model_validator(mode="after")
+    def _quotes_one_document(self) -> Self:
+        if self.quote and not (len(self.source) == 1 and re.fullmatch(rf"{DOCUMENT}(?:#.+)?", self.source[0], re.I)):
+            raise ValueError("a `quote` needs one `source`: a .md, .rst or .txt file, or a section of one")
+        if self.quote and is_glob(self.source[0].partition("#")[0]):
+            raise ValueError("a `quote` is from one file, so its `source` cannot be a glob")
+        return self
 
     @property
     def guaranteed(self) -> bool:

@@ -9,6 +9,7 @@ from evidence_site.model.base import Names, RepoPath, RepoPaths, UserWritten
 CONFIG_PATH = "evidence.toml"
 STATE_FOLDER = ".evidence"
 SIGN_OFFS_FOLDER = ".evidence/sign-offs"
+REVIEWS_FOLDER = ".evidence/reviews"
 LOCAL_LEDGER_PATH = ".evidence/local/ledger.json"
 SUBJECT_INDEX_PATH = "site/data/registry/evidence-subjects.json"
 # For a project that ignores site/, as the usual Python .gitignore does.
@@ -83,6 +84,8 @@ class Config(UserWritten):
     ledger: RepoPath = ".evidence/ledger.json"
     baseline: RepoPath = ".evidence/baseline.txt"
     subjects: RepoPaths | None = None
+    specs: RepoPaths = ()
+    review: Literal["optional", "required"] = "optional"
     skips: Literal["allow", "refuse"] | None = None
     site: SiteConfig = Field(default_factory=SiteConfig)
     ci: CiConfig = Field(default_factory=CiConfig)

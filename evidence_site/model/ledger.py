@@ -85,6 +85,7 @@ class Execution(Stored):
     reason: str | None = Field(default=None, description="Why it was skipped or counts as an error; never output.")
     partial: bool | None = Field(default=None, description="The skip stands for a run of only part of it.")
     flaky: bool | None = None
+    no_checks: bool | None = Field(default=None, description="It passed, and no assertion ran in any of its cases.")
     reused: bool | None = None
     jobs: list[JobOutcome] | None = None
     unmatched: dict[str, list[str]] | None = Field(

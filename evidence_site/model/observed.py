@@ -1,5 +1,6 @@
 """What a runner saw its tests use, before that is stored as each row's reach."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 
@@ -17,18 +18,24 @@ class Used:
     listed: set[str] = field(default_factory=set)
     # Something escaped the observer, such as a child process in another language.
     escaped: bool = False
+    # The functions that it ran itself. Each may keep what was computed beneath it, for the next test that runs it.
+    ran: set[Hashable] = field(default_factory=set)
 
 
 @dataclass
 class Observed:
     """One job. A case's reach is `shared`, its file's entry and its own entry, taken together."""
 
-    # Functions, reads, listings and child processes were watched. Otherwise this is a graph of files.
+    # Functions are told apart. Otherwise this is a graph of files.
     by_function: bool
-    # For a graph: the suffixes of the code that it would have listed, had a test used it.
-    suffixes: tuple[str, ...] = ()
+    # Reads, listings and child processes were watched, so that a change to anything else can be ruled out.
+    watched: bool = False
     shared: Used = field(default_factory=Used)
     # By test file. A file that is not here has no reach.
     files: dict[str, Used] = field(default_factory=dict)
     # By test file, then by the case's name as a claim writes it. If `by_function`, a case that is not here has none.
     cases: dict[str, dict[str, Used]] = field(default_factory=dict)
+    # The file and name of each case, in the order in which they ran.
+    order: list[tuple[str, str]] = field(default_factory=list)
+    # For a graph, by test file: what its process used, where that cannot be given to one test.
+    served: dict[str, Used] = field(default_factory=dict)

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import compress
 from typing import Annotated
 
-from pydantic import StringConstraints
+from pydantic import Field, StringConstraints
 
 from evidence_site.model import limits
 from evidence_site.model.base import Document
@@ -41,24 +41,30 @@ class Unusable(Exception):
     """Says why a reach is dropped."""
 
 
+Bits = Annotated[str, StringConstraints(pattern="^[0-9a-f]+$")]
+
+
 class PackedReach(Document):
     """Stored as JSON, compressed with zlib and spelled in base64."""
 
     by_function: bool
-    suffixes: tuple[str, ...]
+    watched: bool = False
     items: list[Item]
     # In hexadecimal. The lowest bit stands for the first item.
-    tests: dict[str, Annotated[str, StringConstraints(pattern="^[0-9a-f]+$")]]
+    tests: dict[str, Bits]
+    served: dict[str, Bits] = Field(default_factory=dict)
 
 
 class ReachTable:
-    def __init__(self, *, by_function: bool, suffixes: Iterable[str]) -> None:
+    def __init__(self, *, by_function: bool, watched: bool) -> None:
         self.by_function = by_function
-        # Of the language whose code the observer would have seen.
-        self.suffixes = tuple(suffixes)
+        # Reads and child processes were watched too. Any other table shows what a test uses, and not what it does not.
+        self.watched = watched
         self.places: dict[Item, int] = {}
         # By `path` or `path::case`.
         self.tests: dict[str, int] = {}
+        # What others used in the same process, and may have left behind for the test.
+        self.served: dict[str, int] = {}
 
     def bits_of(self, items: Iterable[Item]) -> int:
         return sum(1 << self.places.setdefault(item, len(self.places)) for item in dict.fromkeys(items))
@@ -67,7 +73,7 @@ class ReachTable:
         return compress(self.places, f"{bits:b}"[::-1].encode().translate(_AS_FLAGS))
 
     def of(self, test: str) -> "Reach | None":
-        return Reach(self, self.tests[test]) if test in self.tests else None
+        return Reach(self, self.tests[test], self.served.get(test, 0)) if test in self.tests else None
 
     def of_case(self, path: str, case: str) -> "Reach | None":
         """In a table of a whole job. A graph of files is the same for all the cases of one file."""
@@ -97,8 +103,13 @@ class ReachTable:
 
     @cached_property
     def packed(self) -> str:
-        tests = {test: f"{bits:x}" for test, bits in self.tests.items()}
-        plain = PackedReach(by_function=self.by_function, suffixes=self.suffixes, items=[*self.places], tests=tests)
+        plain = PackedReach(
+            by_function=self.by_function,
+            watched=self.watched,
+            items=[*self.places],
+            tests={test: f"{bits:x}" for test, bits in self.tests.items()},
+            served={test: f"{bits:x}" for test, bits in self.served.items() if bits},
+        )
         data = plain.model_dump_json().encode()
         text = base64.b64encode(zlib.compress(data)).decode()
         if len(data) > limits.REACH_BYTES or len(text) > limits.PACKED_REACH_BYTES:
@@ -117,9 +128,10 @@ class ReachTable:
             plain = PackedReach.model_validate_json(data)
         except (ValueError, zlib.error):
             raise Unusable("it is damaged") from None
-        table = cls(by_function=plain.by_function, suffixes=plain.suffixes)
+        table = cls(by_function=plain.by_function, watched=plain.watched)
         table.places = {item: place for place, item in enumerate(plain.items)}
         table.tests = {test: int(bits, 16) for test, bits in plain.tests.items()}
+        table.served = {test: int(bits, 16) for test, bits in plain.served.items()}
         if len(table.places) < len(plain.items):
             raise Unusable("it is damaged")
         return table
@@ -129,6 +141,17 @@ class ReachTable:
 class Reach:
     table: ReachTable
     bits: int
+    served: int = 0
+
+    @property
+    def widened(self) -> "Reach":
+        """With what the test may have been served from another's work. That rules a change in, and proves no use."""
+        return Reach(self.table, self.bits | self.served)
+
+    @property
+    def rules_out(self) -> bool:
+        """Whether the test is known not to depend on what its widened reach lacks."""
+        return self.table.watched and not self.widened.has(Use.ESCAPED)
 
     def has(self, use: Use, name: str = "") -> bool:
         place = self.table.places.get((use, name))

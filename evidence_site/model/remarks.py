@@ -16,6 +16,9 @@ STRENGTH, NO_CHECKS, NEEDS_REVIEW, SIGN_OFF = "strength", "no_checks", "needs_re
 ONLY_PLANNED = Remark(
     kind=PLANNED, text=PLANNED, detail="The claim is only planned, so nobody has promised it yet.", withholds_green=True
 )
+NO_CHECK_RAN = Remark(
+    kind=NO_CHECKS, text="no checks", detail="Its tests passed, but no assertion ran in them.", withholds_green=True
+)
 # What follows the number of parts that have a remark, where its own text would not do.
 _FOLDED = {
     SIGN_OFF: "signed off by hand",

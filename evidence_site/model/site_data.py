@@ -12,6 +12,7 @@ from evidence_site.model.base import Document
 from evidence_site.model.history import ArchivedRuns
 from evidence_site.model.ledger import Execution
 from evidence_site.model.runs import CaseResult, RunRecord
+from evidence_site.model.specs import Piece
 
 Bytes = Annotated[
     bytes,
@@ -137,6 +138,8 @@ class SiteData(Document):
     changed_since: dict[str, list[str]] = Field(default_factory=dict)
     deleted: list[str] = Field(default_factory=list, description="Changed inputs that are no longer there.")
     exhibits: dict[str, Exhibit] = Field(default_factory=dict)
+    # The specifications, by path. They are source.
+    documents: dict[str, list[Piece]] = Field(default_factory=dict)
     archive_branch: str = ""
     archived: ArchivedRuns | None = None
     releases: Releases = Field(default_factory=Releases)

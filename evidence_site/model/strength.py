@@ -1,5 +1,7 @@
 """Strength: whether a claim's tests notice when its code is broken. It stands beside the state and never changes it."""
 
+import json
+import re
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import Literal, Self
@@ -68,14 +70,16 @@ class Strength(Stored):
 
     @property
     def is_weak(self) -> bool:
-        """It never looks green, and `check --strong` does not accept it."""
+        """A weak strength withholds the green, and fails the gate."""
         return self.kind in (StrengthKind.MISSES, StrengthKind.HOLLOW)
 
     @property
     def text(self) -> str:
         """A few words, for a list or a badge."""
-        is_counted = self.kind is StrengthKind.NOTICES
-        return f"notices {self.noticed:,} of {count(self.tried, 'break')}" if is_counted else self.kind.value
+        if self.kind is not StrengthKind.NOTICES:
+            return self.kind.value
+        share = f"{self.noticed:,} of {count(self.tried, 'break')}"
+        return f"weak: notices only {share}" if 2 * self.noticed < self.tried else f"notices {share}"
 
     @property
     def detail(self) -> str:
@@ -85,6 +89,7 @@ class Strength(Stored):
         if self.kind in (StrengthKind.HOLLOW, StrengthKind.NOTICES):
             rest = f" Time ran out for {self.left_out:,} more." if self.left_out else ""
             noticed = f"{self.noticed:,}" if self.noticed else "none"
+            noticed = f"only {noticed}" if 0 < 2 * self.noticed < self.tried else noticed
             return f"Its tests noticed {noticed} of {count(self.tried, 'deliberate break')} in its code.{rest}"
         return self.why or self.kind.meaning
 
@@ -105,18 +110,40 @@ class Challenge(Stored):
         default=None, description="Runners under which its tests were not fully watched. All their `sources` count too."
     )
     content: str = Field(description="A digest of those files.")
+    essence: str | None = Field(default=None, description="The same, of what ran, without comments and layout.")
+    tests: str | None = Field(default=None, description="A digest of its tests' own text, while which `hollow` stands.")
     strength: Strength
     unfinished: list[str] | None = Field(
         default=None, description="Present if the next `challenge` takes it up again: the breaks noticed so far."
     )
 
 
+def _new_line(found: re.Match[str]) -> str:
+    """Inside a JSON string every quotation mark is escaped, so these places are outside any."""
+    return "\n    " if found[1] == "file" else "\n  "
+
+
 class Challenges(Stored):
     version: Literal[1]
     results: list[Challenge] = Field(default_factory=list)
     scopes: dict[str, list[str]] = Field(
-        default_factory=dict, description="Paths and globs in which a change makes a result lapse."
+        default_factory=dict,
+        description="What a change lapses a result in: paths, globs, `FOLDER/` for its entries' names, "
+        "`FILE::` for what is outside its functions, and `FILE::NAME NAME` for those too.",
     )
+
+    def to_json(self, *, compact: bool = False) -> str:
+        """People review this file, so each result, break and scope takes one line."""
+        plain = self.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
+        text = json.dumps(plain, ensure_ascii=False)
+        return (
+            re.sub(
+                r'(?:(?<=\[)|(?<=,) )(?=\{"(claim|file)": )|(?:(?<=\{)|(?<=,) )(?="([0-9a-f]{16})": \[)',
+                _new_line,
+                text,
+            )
+            + "\n"
+        )
 
     @classmethod
     def merged(cls, parts: Iterable["Challenges"]) -> "Challenges":

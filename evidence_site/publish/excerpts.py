@@ -7,18 +7,21 @@ from functools import lru_cache
 from itertools import islice
 
 from evidence_site.catalog.inputs import Inputs
-from evidence_site.catalog.parts import symbols_in
+from evidence_site.catalog.parts import FilePart, symbols_in
 from evidence_site.catalog.test_text import TestFile
 from evidence_site.model import limits
 from evidence_site.model.errors import Refused
 from evidence_site.model.paths import join_test
 from evidence_site.model.site_data import Excerpt, FileDiff
 from evidence_site.model.text import decode
+from evidence_site.model.words import count
 from evidence_site.project.checkout import Checkout, Commit, Snapshot
+from evidence_site.project.documents import is_document
 
 FILE_BYTES = limits.MIB
 EXCERPT_LINES = 120
 _SHORT_FILE_LINES = 40
+_PASSAGE_SENTENCES = 60
 _CHANGE_LINES = 60
 _REMEMBERED = 256
 
@@ -42,13 +45,13 @@ class Sources:
         self._test_file = remembered(lambda path: TestFile(path, self._bytes(path)))
         self._commit, self.change = remembered(lambda name: Commit(checkout, name)), remembered(self._change)
 
-    def _is_tracked(self, path: str) -> bool:
+    def is_tracked(self, path: str) -> bool:
         """A submodule's files are another repository's, which may be private."""
         tracked = self._presented.entries if isinstance(self._presented, Commit) else self._checkout.tracked
         return path in tracked and path not in self._presented.submodules
 
     def _read(self, path: str) -> list[str] | None:
-        return _lines_of(self._presented, path) if self._is_tracked(path) else None
+        return _lines_of(self._presented, path) if self.is_tracked(path) else None
 
     def _bytes(self, path: str) -> bytes:
         return "\n".join(self._lines(path) or ()).encode()
@@ -57,7 +60,7 @@ class Sources:
         """Lines count from 1. By default, the whole file."""
         lines = self._lines(path)
         if lines is None:
-            remark = "It is not shown, as it is not a text file of at most 1 MiB." if self._is_tracked(path) else ""
+            remark = "It is not shown, as it is not a text file of at most 1 MiB." if self.is_tracked(path) else ""
             return Excerpt(path=path, name=name, remark=remark)
         wanted = lines[(first or 1) - 1 : last]
         left_out = len(wanted) - EXCERPT_LINES
@@ -78,13 +81,32 @@ class Sources:
     def _named(self, pattern: str) -> list[Excerpt]:
         """A file, `FILE::SYMBOL` or `FILE#section`. A folder or glob gives only its link."""
         part = self._inputs.part(pattern)
+        if (path := self._inputs.file_of(pattern)) and is_document(path) and self.may_show(path):
+            return [self._passage(part or FilePart(path, "", is_section=True))]
         if part is None:
             return [self.span(pattern)]
         if self._lines(part.path) is None:
             return [self.span(part.path)]
-        name, found = "" if part.is_section else part.name, part.excerpts(self._bytes(part.path))
+        name, found = part.name, part.excerpts(self._bytes(part.path))
         shown = [self.span(part.path, one.first_line, one.last_line, name) for one in found]
         return shown or [Excerpt(path=pattern, remark="The file has no such part now.")]
+
+    def may_show(self, path: str) -> bool:
+        return self.is_tracked(path) and path not in self._presented.links
+
+    def _passage(self, part: FilePart) -> Excerpt:
+        """As it reads in its document, where its links are defined and its comments are hidden."""
+        document = self._inputs.document(part.path)
+        found = part.places(document)
+        if len(found) != 1 or not found[0]:
+            return Excerpt(path=part.path, remark="The file has no such passage now.")
+        shown, left_out = found[0][:_PASSAGE_SENTENCES], len(found[0][_PASSAGE_SENTENCES:])
+        return Excerpt(
+            path=part.path,
+            line=document.statements[shown[0]].line if part.name or part.quote else None,
+            html=document.passage(shown, shown if part.quote else ()),
+            remark=f"Cut here: {count(left_out, 'more sentence')} may follow." if left_out else "",
+        )
 
     def mentioned(self, path: str, tests: Iterable[Excerpt]) -> list[str]:
         """The functions of a long file that these tests call by name. Its first lines would tell a reader nothing."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from evidence_site.assess.judge import Judge
+from evidence_site.catalog.parts import source_inputs
 from evidence_site.model.ledger import Execution
 from evidence_site.model.paths import PathSet, join_test, split_test
 from evidence_site.model.reach import Use
@@ -26,18 +27,20 @@ class Exhibitor:
     def __init__(self, judge: Judge) -> None:
         self._judge, self._comparer, self._workspace = judge, judge.comparer, judge.workspace
         self._sources = Sources(judge.workspace.checkout, judge.comparer.inputs)
+        self.may_show = self._sources.may_show
 
     def exhibit(self, claim: ClaimVerdict) -> Exhibit:
         routes = [route for route in self._workspace.routes[claim.id] if route.path]
         texts = [*map(self._test, routes[:_EXCERPTS])]
         tests, helpers = ([excerpt for text in texts for excerpt in text[side]] for side in (0, 1))
-        passages = (excerpt for typed in claim.sources[:_EXCERPTS] for excerpt in self._sources.named(typed))
+        sources = source_inputs(self._workspace.claims.by_id[claim.id])
+        passages = (excerpt for typed in sources[:_EXCERPTS] for excerpt in self._sources.named(typed))
         code, changed = self._code(claim, routes, tests), self._changed(claim)
         diffs = filter(None, (self._sources.change(*pair) for pair in changed[: 10 * _DIFFS]))
         shown = list(islice(diffs, _DIFFS))
         failed = claim.execution and claim.execution.outcome.failed and self._changed_since(claim.execution)
         return Exhibit(
-            passages=_first(passages, len(claim.sources[_EXCERPTS:])),
+            passages=_first(passages, len(sources[_EXCERPTS:])),
             tests=_first(tests, len(routes[_EXCERPTS:])),
             helpers=_first(helpers),
             code=code,

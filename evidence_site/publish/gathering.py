@@ -71,6 +71,8 @@ def gather(
 
         exhibitor = Exhibitor(judge)
         data.exhibits = {claim.id: exhibitor.exhibit(claim) for claim in assessment.report.claims}
+        shown = (spec.path for spec in assessment.specs if not spec.imported and exhibitor.may_show(spec.path))
+        data.documents = {path: judge.comparer.inputs.document(path).pieces for path in shown}
     if archive:
         _add_archive(data, checkout, artifact)
     return data
@@ -85,8 +87,9 @@ def _without_source(assessment: Assessment) -> Assessment:
     if evidence.unconfirmed or evidence.passed_over or any(is_said_by_machine(t.execution) for t in assessment.tests):
         assessment = redacted_model(assessment)
     evidence = assessment.evidence.model_copy(update={"report": without_diffs(assessment.report)})
+    specs = [spec if spec.imported else spec.only_counts() for spec in assessment.specs]
     return Assessment.model_validate(
-        {name: getattr(assessment, name) for name in Assessment.model_fields} | {"evidence": evidence}
+        {name: getattr(assessment, name) for name in Assessment.model_fields} | {"evidence": evidence, "specs": specs}
     )
 
 

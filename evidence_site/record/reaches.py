@@ -1,6 +1,7 @@
 """From what a runner observed to the table in its stamp, and from the jobs' tables to that of the rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache, reduce
 from operator import and_, or_
 from pathlib import PurePosixPath
@@ -15,15 +16,25 @@ _PYTHON = (".py",)
 
 def table_of(observed: Observed, checkout: Checkout) -> ReachTable:
     """`checkout` is as it was measured before the run."""
-    table = ReachTable(by_function=observed.by_function, suffixes=observed.suffixes or _PYTHON)
+    table = ReachTable(by_function=observed.by_function, watched=observed.watched)
     sorter = _Sorter(checkout, by_function=observed.by_function)
     shared = table.bits_of(sorter.items(observed.shared))
+    beneath: dict[Hashable, int] = defaultdict(int)
     for path, used in sorted(observed.files.items()):
         of_file = shared | table.bits_of([*sorter.loaded(path), *sorter.items(used)])
         if not observed.by_function:
             table.tests[path] = of_file
+            table.served[path] = table.bits_of(sorter.items(observed.served.get(path, Used())))
         for case, own in sorted(observed.cases.get(path, {}).items()):
             table.tests[join_test(path, case)] = of_file | table.bits_of(sorter.items(own))
+        for function in used.ran:
+            beneath[function] |= of_file
+    # All that a test used counts as beneath each function that it ran. That is more than was, and never less.
+    for path, case in observed.order:
+        test, ran = join_test(path, case), observed.cases[path][case].ran
+        served = reduce(or_, (beneath[function] for function in (*ran, *observed.files[path].ran)), 0)
+        table.served[test] = served & ~table.tests[test]
+        beneath.update(dict.fromkeys(ran, served | table.tests[test]))
     return table
 
 
@@ -71,8 +82,7 @@ class Merger:
 
     def __init__(self, tables: Sequence[ReachTable]) -> None:
         self._first = tables[0]
-        suffixes = [suffix for suffix in tables[0].suffixes if all(suffix in table.suffixes for table in tables)]
-        self.table = ReachTable(by_function=all(table.by_function for table in tables), suffixes=suffixes)
+        self.table = ReachTable(by_function=all(t.by_function for t in tables), watched=all(t.watched for t in tables))
         self.table.places = dict(self._first.places)
         # What all the tests of a job share is most of each one's reach, and is carried over once.
         self._common = {table: reduce(and_, table.tests.values(), -1) for table in tables}
@@ -84,6 +94,8 @@ class Merger:
         if any(parts):
             unseen = 0 if all(parts) else self.table.bits_of([(Use.ESCAPED, "")])
             self.table.tests[test] = reduce(or_, (self._bits(part) for part in parts if part), unseen)
+            self.table.served[test] = reduce(or_, (self._bits(part.widened) for part in parts if part))
+            self.table.served[test] &= ~self.table.tests[test]
 
     def _bits(self, reach: Reach) -> int:
         if reach.table is self._first:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from evidence_site.catalog.test_text import TestSources
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model import limits
 from evidence_site.model.cases import WHOLE_FILE, Case, Reading
@@ -46,6 +47,7 @@ class RowMaker:
         self._workspace = workspace
         self._finished_jobs = finished_jobs
         self._context = context
+        self._test_sources = TestSources(workspace.snapshot, workspace.runners)
 
     def rows(self) -> Iterator[NewRow]:
         named: dict[TestKey, set[str]] = defaultdict(set)
@@ -126,6 +128,7 @@ class RowMaker:
             "reason": cut(_reason(key, tested), limits.EXPLANATION_CHARACTERS),
             "partial": not tested.settled,
             "flaky": outcome is Outcome.PASS and any(case.flaky for case in cases),
+            "no_checks": outcome is Outcome.PASS and self._ran_no_check(key, cases),
             "reused": any(case.reused for case in cases),
             "jobs": (len(jobs) > 1 or (stamp and stamp.job)) and jobs,
             "skips": _skips(tested.distinct),
@@ -150,6 +153,12 @@ class RowMaker:
                 **{name: value for name, value in optional.items() if value},
             }
         )
+
+    def _ran_no_check(self, key: TestKey, cases: Sequence[Case]) -> bool:
+        if not all(case.no_checks for case in cases if case.outcome is Outcome.PASS):
+            return False
+        preset, text = self._workspace.runners.by_name[key.runner].preset, self._test_sources.of(key).text
+        return not preset.may_check_uncounted(key.path, text.encode(), self._workspace.snapshot)
 
     def _unstarted(self, result: JobCase) -> bool:
         return self._finished_jobs[result.job].unstarted

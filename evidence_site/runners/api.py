@@ -199,6 +199,10 @@ class Preset:
         """After a run with `launch.observing`: what its tests used."""
         return None
 
+    def may_check_uncounted(self, path: str, text: bytes, sources: Snapshot) -> bool:
+        """Whether a test may check in a way that its runner does not count. `text` is its own and its helpers'."""
+        return False
+
     def shadowed(self, launch: Launch) -> dict[str, str]:
         """After a run: the code that it took from a differing copy, each with the place and the cure."""
         return {}

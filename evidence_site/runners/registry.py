@@ -98,11 +98,9 @@ def _goes_by_stem(runner: Runner, path: str) -> bool:
 def _build(name: str, table: RunnerConfig, hosts: Callable[[str], bool]) -> Runner:
     if table.preset or presets.exists(name):
         preset = presets.load(table.preset or name)
-        sources = preset.sources
     else:
         # Only its native preset can tell what such a report's cases are called.
         preset = presets.for_format(table.format) if table.format in _NAMED_BY_PRESET else presets.load(presets.CUSTOM)
-        sources = ()
 
     def below(given: tuple[str, ...] | None, usual: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(_below(table.root, pattern) for pattern in (usual if given is None else given))
@@ -128,7 +126,7 @@ def _build(name: str, table: RunnerConfig, hosts: Callable[[str], bool]) -> Runn
         timeout=table.timeout,
         build=None if table.build is None else tuple(table.build),
         generated=either(table.generated),
-        sources=below(None, sources) if table.sources is None else either(table.sources),
+        sources=below(None, preset.sources) if table.sources is None else either(table.sources),
         environment=around(preset.environment) if table.environment is None else either(table.environment),
         loaded_unasked=around(preset.loaded_unasked),
         reach=table.reach,

@@ -6,6 +6,7 @@ A client's text only picks among the ids that the repository declares. It is nev
 import gc
 from pathlib import Path
 
+from evidence_site.adopt.quoting import CandidateTests
 from evidence_site.archive.branch import Branch
 from evidence_site.archive.history import history_answer
 from evidence_site.assess.assessing import assess
@@ -13,6 +14,7 @@ from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.archive import HistoryAnswer
 from evidence_site.model.errors import Missing
 from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
+from evidence_site.model.specs import SpecAnswer
 from evidence_site.model.verdicts import SubjectVerdict
 
 
@@ -48,3 +50,16 @@ def history(root: Path, claim_id: str | None = None) -> HistoryAnswer:
 
 def subject(root: Path, key: str) -> SubjectVerdict:
     return assess(fresh_workspace(root)).subject(key)
+
+
+def spec(root: Path, path: str | None = None) -> SpecAnswer:
+    return SpecAnswer.of(assess(fresh_workspace(root)).specs, path)
+
+
+def open_promises(root: Path, path: str | None = None) -> SpecAnswer:
+    """With the tests that share words with each."""
+    workspace = fresh_workspace(root)
+    found, ranking = SpecAnswer.of(assess(workspace).specs, path, only_open=True), CandidateTests(workspace)
+    for promise in (promise for one in found.specs for promise in one.requirements):
+        promise.candidates = ranking.for_sentence(promise.text)
+    return found

@@ -72,6 +72,17 @@ def build_server(root: Path) -> MCPServer:
         """Earlier CI runs: since when a claim has held, when it last failed or was reworded, and how flaky it is."""
         return _result(answers.history, root, id)
 
+    @server.tool(annotations=_READ_ONLY)
+    def evidence_spec(
+        path: Annotated[str | None, Field(description="A specification's path. Without it, all of them.")] = None,
+        open: Annotated[bool, Field(description="Only what is open, each with its candidate tests.")] = False,
+    ) -> CallToolResult:
+        """Which requirements of the project's documents are covered, waived or open.
+
+        A candidate only shares words with the requirement: read it before you link it, and leave `review` to a person.
+        """
+        return _result(answers.open_promises if open else answers.spec, root, path)
+
     @server.resource(REPORT_URI, mime_type="application/json")
     def report() -> str:
         """Every claim with its state, as `evidence-site show --format json` gives it."""

@@ -30,11 +30,12 @@ _API = "/api/v1/evidence"
 _QUESTIONS: dict[str, tuple[str, Callable[..., Document]]] = {
     _API: ("", answers.report),
     f"{_API}/history": ("id", answers.history),
+    f"{_API}/spec": ("path", answers.spec),
     f"{_API}/claim": ("id", answers.claim),
     f"{_API}/test": ("id", answers.test),
     f"{_API}/subject": ("key", answers.subject),
 }
-_WITHOUT_A_PARAMETER = (_API, f"{_API}/history")
+_WITHOUT_A_PARAMETER = (_API, f"{_API}/history", f"{_API}/spec")
 _JSON = "application/json"
 # Python's own table, because the system's can call a script plain text.
 _TYPES = mimetypes.MimeTypes()

@@ -7,6 +7,8 @@ from tests.support import LEDGER, LOCKOUT, claim, junit
 FILE = "tests/test_login.py"
 SOURCE = """import pytest
 
+open("src/auth.py").close()
+
 
 @pytest.mark.parametrize("tries", [1, 2, {marked}])
 def test_lockout(tries):

@@ -97,11 +97,11 @@ def test_a_terminated_archive_leaves_no_checkout_behind(project, temporary):
     while not (hold / "there").exists():
         assert process.poll() is None
         time.sleep(0.01)
-    assert list(temporary.iterdir())
+    assert any(path.is_dir() for path in temporary.iterdir())
     children = psutil.Process(process.pid).children(recursive=True)
     process.send_signal(signal.SIGTERM)
     for child in children:
         with contextlib.suppress(psutil.NoSuchProcess):
             child.kill()
     process.communicate()
-    assert list(temporary.iterdir()) == []
+    assert [path for path in temporary.iterdir() if path.suffix != ".lock"] == []

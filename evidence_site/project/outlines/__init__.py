@@ -5,11 +5,13 @@ Each function here takes the file's path, whose suffix chooses the language, and
 
 import posixpath
 from collections.abc import Callable
+from functools import lru_cache
 from pkgutil import resolve_name
 from typing import TypeVar
 
 from evidence_site.model import limits
 from evidence_site.project.outlines.comments import Comment, attached
+from evidence_site.project.outlines.essence import Essence
 from evidence_site.project.outlines.outline import Outline
 from evidence_site.project.outlines.source import Source
 from evidence_site.project.outlines.symbols import Symbols
@@ -49,6 +51,13 @@ def symbols_of(path: str, source: bytes) -> Symbols | None:
 
 def comments_of(path: str, source: bytes) -> list[Comment] | None:
     return _ask(path, source, attached)
+
+
+@lru_cache(64)
+def essence_of(path: str, source: bytes) -> Essence:
+    """Line ends are evened out, as a checkout's may differ from the commit's."""
+    source = source.replace(b"\r\n", b"\n")
+    return _ask(path, source, lambda file: Essence(source, file.root)) or Essence(source, None)
 
 
 def changed_functions(path: str, before: bytes, after: bytes) -> set[str] | None:

@@ -6,7 +6,7 @@ from functools import cached_property
 import tree_sitter_bash
 from tree_sitter import Node
 
-from evidence_site.project.outlines.grammar import Grammar
+from evidence_site.project.outlines.grammar import Grammar, parse
 from evidence_site.project.outlines.outline import Declared, Outline, Title
 from evidence_site.project.outlines.syntax import children, descendants, field_of, lines_of, text_of
 
@@ -29,7 +29,7 @@ class Bash(Grammar):
         def as_function(line: re.Match[bytes]) -> bytes:
             return (line[1] + b"_()").ljust(len(line[0]) - 1) + b"{"
 
-        return self.parse(_TEST_LINE.sub(as_function, self.source).replace(b"\r\n", b" \n"))
+        return parse(self.language(), _TEST_LINE.sub(as_function, self.source).replace(b"\r\n", b" \n"))
 
     @cached_property
     def _titles(self) -> dict[int, str]:

@@ -18,6 +18,17 @@ _SECONDS, _SECONDS_A_MIB = 1, 5
 _CHUNK = 1024
 
 
+def parse(language: object, source: bytes) -> Node:
+    """Some broken files take a grammar minutes, so its input is cut off when its time is up."""
+    parser = Parser(Language(language))
+    deadline = time.thread_time() + _SECONDS + _SECONDS_A_MIB * len(source) / limits.MIB
+    tree = parser.parse(lambda start, _: source[start : start + _CHUNK] if time.thread_time() < deadline else b"")
+    if time.thread_time() >= deadline:
+        raise TimeoutError
+    # The nodes of this one read their text from the bytes.
+    return parser.parse(source, tree).root_node
+
+
 class Grammar(Source):
     """A language names the kinds of node in its grammar, and finds the tests."""
 
@@ -35,19 +46,9 @@ class Grammar(Source):
     @abstractmethod
     def tests(self) -> Outline: ...
 
-    def parse(self, source: bytes) -> Node:
-        """Some broken files take a grammar minutes, so its input is cut off when its time is up."""
-        parser = Parser(Language(self.language()))
-        deadline = time.thread_time() + _SECONDS + _SECONDS_A_MIB * len(source) / limits.MIB
-        tree = parser.parse(lambda start, _: source[start : start + _CHUNK] if time.thread_time() < deadline else b"")
-        if time.thread_time() >= deadline:
-            raise TimeoutError
-        # The nodes of this one read their text from the bytes.
-        return parser.parse(source, tree).root_node
-
     @cached_property
     def root(self) -> Node:
-        return self.parse(self.source)
+        return parse(self.language(), self.source)
 
     def shows_every_test(self) -> bool:
         return not self.root.has_error

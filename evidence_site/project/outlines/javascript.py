@@ -12,7 +12,8 @@ from tree_sitter import Node
 
 from evidence_site.project.outlines.grammar import Grammar
 from evidence_site.project.outlines.outline import Declared, Mark, Outline, Title
-from evidence_site.project.outlines.syntax import children, descendants, field_of, lines_of, text_of
+from evidence_site.project.outlines.symbols import Symbol, Symbols
+from evidence_site.project.outlines.syntax import children, descendants, field_of, lines_of, span_of, text_of
 
 _TESTS = {"test", "it", "specify", "xit", "xtest", "xspecify", "fit"}
 _GROUPS = {"describe", "suite", "context", "xdescribe", "xcontext", "fdescribe"}
@@ -63,6 +64,23 @@ class JavaScript(Grammar):
         name = _EXPORTS.sub("", given).replace(".prototype", "").strip("'\"") or super().name_of(node)
         is_default = given == "module.exports" or (node.parent or node).type == "export_statement"
         return name or ("default" if is_default and node.type != "object" else "")
+
+    def symbols(self) -> Symbols | None:
+        """What a call makes, as in `export const f = factory()`, has a name and no body of its own."""
+        if found := super().symbols():
+            statements = (
+                field_of(n, "declaration") if n.type == "export_statement" else n for n in children(self.root)
+            )
+            declarators = (one for n in statements if n.type == "lexical_declaration" for one in children(n))
+            for node in declarators:
+                name, value = text_of(field_of(node, "name")), field_of(node, "value")
+                is_made = value.type in ("call_expression", "new_expression") and not text_of(value).startswith(
+                    "require"
+                )
+                if is_made and name.isidentifier() and not found.named(name):
+                    found.all.append(Symbol(name, span_of(node), None))
+            found.all.sort(key=lambda symbol: symbol.whole.start)
+        return found
 
     def whole_of(self, node: Node) -> Node:
         return node.parent if node.parent and node.parent.type in _HOLDERS else node

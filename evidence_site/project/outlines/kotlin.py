@@ -6,6 +6,7 @@ from functools import cached_property
 import tree_sitter_kotlin
 from tree_sitter import Node
 
+from evidence_site.project.outlines.grammar import parse
 from evidence_site.project.outlines.jvm import JvmGrammar
 from evidence_site.project.outlines.syntax import children, descendants, field_of, text_of
 
@@ -25,8 +26,8 @@ class Kotlin(JvmGrammar):
     @cached_property
     def root(self) -> Node:
         """The grammar wants a semicolon where a class closes on the line of its last member, and Kotlin does not."""
-        root = self.parse(self.source)
-        return self.parse(_BEFORE_CLOSING_BRACE.sub(b";", self.source)) if root.has_error else root
+        root = parse(self.language(), self.source)
+        return parse(self.language(), _BEFORE_CLOSING_BRACE.sub(b";", self.source)) if root.has_error else root
 
     def shows_every_test(self) -> bool:
         """The grammar may take an annotated declaration for an expression, and report no error."""

@@ -1,4 +1,4 @@
-"""Python, read with `ast`. A file in a syntax newer than this interpreter's does not parse."""
+"""Python, read with `ast`, to the same result under every interpreter."""
 
 import ast
 import io
@@ -7,10 +7,14 @@ import warnings
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from evidence_site.project.outlines.outline import Declared, Lines, Outline, Title
 from evidence_site.project.outlines.source import Source
 from evidence_site.project.outlines.symbols import Span, Symbol, Symbols
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
@@ -32,14 +36,29 @@ _PLAIN_DECORATORS = {
 class Python(Source):
     @cached_property
     def module(self) -> ast.Module | None:
+        if module := self._parsed(self.source):
+            return module
+        from evidence_site.project.outlines.newer_python import in_older_syntax
+
+        return None if self.root.has_error else self._parsed(in_older_syntax(self.source, self.root))
+
+    def _parsed(self, source: bytes) -> ast.Module | None:
         try:
             with warnings.catch_warnings(action="ignore"):
-                module = ast.parse(self.source)
+                module = ast.parse(source)
                 # Some errors, such as `await` in a plain function, are only found by compiling.
                 compile(module, self.path, "exec", dont_inherit=True)
         except (SyntaxError, ValueError, MemoryError):
             return None
         return module
+
+    @cached_property
+    def root(self) -> "Node":
+        import tree_sitter_python
+
+        from evidence_site.project.outlines.grammar import parse
+
+        return parse(tree_sitter_python.language(), self.source)
 
     @cached_property
     def _lines(self) -> list[bytes]:
@@ -104,13 +123,10 @@ class Python(Source):
         return Symbol(name, whole, body, "generator" if is_generator(node) else "")
 
     def comments(self) -> list[Span]:
-        spans = []
-        for token in tokenize.tokenize(io.BytesIO(self.source).readline):
-            if token.type == tokenize.COMMENT:
-                line, column = token.start
-                start = self.offset(line, len(token.line[:column].encode()))
-                spans.append(Span(start, self._starts[line - 1] + len(self._lines[line - 1].rstrip()), line, line))
-        return spans
+        from evidence_site.project.outlines.syntax import descendants, span_of
+
+        spans = map(span_of, descendants(self.root, "comment"))
+        return [span._replace(end=span.start + len(self.source[span.start : span.end].rstrip())) for span in spans]
 
     def first_statement_line(self) -> int | None:
         return next((_lines_of(first).first for first in statements_of(self.module)), None) if self.module else None

@@ -2,15 +2,25 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from evidence_site.project.outlines.outline import Outline
 from evidence_site.project.outlines.symbols import Span, Symbols
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 
 @dataclass
 class Source(ABC):
     path: str
     source: bytes
+
+    @cached_property
+    @abstractmethod
+    def root(self) -> "Node":
+        """Of its syntax tree."""
 
     @abstractmethod
     def outline(self) -> Outline: ...

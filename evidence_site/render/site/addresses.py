@@ -41,6 +41,11 @@ def folder_of_test(key: TestKey) -> str:
     return f"tests/{words}-{digest[:16]}"
 
 
+def folder_of_spec(path: str) -> str:
+    words = _NOT_PORTABLE.sub("-", path.lower())[-60:].strip("-")
+    return f"specs/{words}-{hashlib.sha256(path.encode(errors='replace')).hexdigest()[:6]}"
+
+
 def folder_of_changes(commit: str) -> str:
     return f"changes/{short(commit)}"
 

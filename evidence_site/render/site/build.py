@@ -7,8 +7,17 @@ from evidence_site.model.artifact import Basis
 from evidence_site.model.site_data import SiteData
 from evidence_site.model.site_marks import SITE_MARKER
 from evidence_site.model.subjects import SECTIONS, Kind, page_folder
-from evidence_site.render.site import detail_pages, downloads, gate_page, history, lists, releases, run_pages
-from evidence_site.render.site.addresses import EXPORT, INDEX
+from evidence_site.render.site import (
+    detail_pages,
+    downloads,
+    gate_page,
+    history,
+    lists,
+    releases,
+    run_pages,
+    spec_pages,
+)
+from evidence_site.render.site.addresses import EXPORT, INDEX, folder_of_spec
 from evidence_site.render.site.badges import site_badge
 from evidence_site.render.site.claim_page import claim_files
 from evidence_site.render.site.contents import Contents
@@ -18,7 +27,7 @@ from evidence_site.render.site.prose import Prose
 from evidence_site.render.site.search import SEARCH_INDEX, Finder, search_index
 from evidence_site.render.site.single_file import single_page
 from evidence_site.render.site.theme import Theme
-from evidence_site.render.site.views import File, MenuEntry, Page, SiteView
+from evidence_site.render.site.views import File, MenuEntry, Page, SiteView, some
 from evidence_site.render.site.wording import BASES, KINDS
 
 Part = Callable[[], Iterable[Page | File]]
@@ -60,6 +69,10 @@ class Site:
             "releases": partial(releases.pages, contents),
             "run": partial(run_pages.pages, contents),
         }
+        if contents.assessment.specs:
+            parts["specs"] = lambda: [spec_pages.index_page(contents)]
+        for spec in contents.assessment.specs:
+            parts[folder_of_spec(spec.path)] = partial(spec_pages.spec_page, contents, spec)
         for claim in contents.claims.values():
             parts[f"{page_folder(Kind.CLAIM, claim.id)}"] = partial(claim_files, contents, claim)
         for subject in contents.subjects_with_pages:
@@ -94,7 +107,8 @@ class Site:
         return search_index(self.contents)
 
     def _overview(self) -> Page:
-        own = {"finder": self._search[1], "introduction": self._prose.introduction()}
+        own: dict[str, object] = {"finder": self._search[1], "introduction": self._prose.introduction()}
+        own["specs"] = some(spec_pages.listed_specs(self.contents))
         own["history"] = history.history_context(self.contents)
         return Page(INDEX, "overview.html", "overview", overview_context(self.contents) | own)
 
@@ -102,6 +116,8 @@ class Site:
         contents = self.contents
         evidence, kinds, own_pages = contents.evidence, list(contents.keys_by_kind), self._prose.menu
         menu = [MenuEntry("overview", "Overview", INDEX), MenuEntry("claims", "Claims", "lists/claims.html")]
+        if contents.assessment.specs:
+            menu.insert(1, MenuEntry("specs", "Documents", f"specs/{INDEX}"))
         if kinds:
             text = "Subjects" if len(kinds) > 1 else KINDS[kinds[0]].many
             menu.append(MenuEntry("subjects", text, f"lists/{SECTIONS[kinds[0]]}.html"))

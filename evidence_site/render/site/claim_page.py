@@ -65,6 +65,7 @@ def claim_files(contents: Contents, claim: ClaimVerdict) -> Iterator[Page | File
         "cause": claim.decided_by in contents.claims and contents.explained(claim.decided_by or ""),
         "below": claim.rests_on and _tree(contents, claim, lambda one: one.rests_on),
         "above": claim.supports and _tree(contents, claim, lambda one: one.supports),
+        "in_document": home is contents and contents.quoted_at.get(claim.id),
         "component": claim.id.rpartition(COMPONENT_MARK)[0],
     }
     yield Page(folder + INDEX, "claim.html", "claims", context)

@@ -15,7 +15,7 @@ from evidence_site.model.states import State
 from evidence_site.model.subjects import Kind, page_folder
 from evidence_site.model.verdicts import ClaimVerdict, RouteVerdict, SubjectVerdict
 from evidence_site.model.words import cut
-from evidence_site.render.site.addresses import Links, folder_of_test, page_of
+from evidence_site.render.site.addresses import Link, Links, folder_of_spec, folder_of_test, page_of
 from evidence_site.render.site.chips import chip_of
 from evidence_site.render.site.views import (
     PREVIEW_LENGTH,
@@ -60,6 +60,17 @@ class Contents:
     def history(self) -> History | None:
         sentences = {claim.id: claim.claim for claim in self.evidence.report.claims}
         return History(self.data.archived, sentences) if self.data.archived else None
+
+    @cached_property
+    def quoted_at(self) -> dict[str, Link]:
+        """By claim, the first sentence that it quotes on a specification's page."""
+        return {
+            claim: Link(spec.path, f"{page_of(folder_of_spec(spec.path))}#sentence-{promise.sentence}")
+            for spec in self.assessment.specs
+            if spec.path in self.data.documents
+            for promise in sorted([*spec.requirements, *spec.quoted], key=lambda one: -(one.sentence or 0))
+            for claim in promise.claims
+        }
 
     # Lines of lists
 

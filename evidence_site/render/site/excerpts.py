@@ -1,4 +1,4 @@
-"""A piece of a file as a page shows it: code highlighted, and Markdown as prose."""
+"""A piece of a file as a page shows it: code highlighted, and a passage as prose."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -15,9 +15,7 @@ from pygments.util import ClassNotFound
 
 from evidence_site.model.site_data import Excerpt
 from evidence_site.model.strength import TriedBreak
-from evidence_site.model.text import FRONT_MATTER
 from evidence_site.render.site.addresses import Link, Links
-from evidence_site.render.site.markdown import markdown
 from evidence_site.render.site.views import visible
 
 _REMEMBERED = 256
@@ -48,9 +46,6 @@ def _body(excerpt: Excerpt) -> tuple[tuple[tuple[int, Markup], ...], Markup]:
         return (), Markup(excerpt.html or "")
     lines, file = [*map(visible, excerpt.text.split("\n"))], PurePosixPath(excerpt.path)
     text = dedent("\n".join(lines))
-    if file.suffix.lower() in (".md", ".markdown"):
-        front = FRONT_MATTER.match(text) if (excerpt.line or 1) == 1 else None
-        return (), markdown(front[2] if front else text, 3)
     html = highlight(text + "\n", _lexer(f"_{file.suffix}" if file.suffix else file.name), _FORMATTER).split("\n")
     return tuple(enumerate(map(Markup, html[: len(lines)]), excerpt.line or 1)), Markup()
 

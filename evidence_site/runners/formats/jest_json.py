@@ -28,6 +28,7 @@ class _Assertion(Document):
     details: list[object] | None = Field(default=None, alias="failureDetails")
     failing: bool = False
     invocations: int | None = None
+    checks: int | None = Field(default=None, alias="numPassingAsserts")
 
 
 class _File(Document):
@@ -76,4 +77,5 @@ def _case(file: str, assertion: _Assertion, from_jest: bool) -> Case:
         case.decline(Declined.EXPECTED_TO_FAIL)
     elif outcome is Outcome.PASS:
         case.flaky, case.message = (assertion.invocations or 1) > 1 or bool(message), ""
+        case.no_checks = assertion.checks == 0
     return case

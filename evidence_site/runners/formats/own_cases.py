@@ -24,6 +24,7 @@ class ReportedCase(Document):
     message: str = Field(default="", description="A failure's trace, or the reason that a skipped test gave.")
     error: str = Field(default="", description="A failure's own line, without its trace.")
     check_failed: bool | None = Field(default=None, description="True if an assertion failed, false for a crash.")
+    no_checks: bool = Field(default=False, description="It is sure that no assertion ran in it.")
     declined: Declined = Field(default=Declined.SKIPPED, description="What kind of skip it is.")
     reason: str = Field(default="", description="Why it is an error. Unlike a message, it holds no test output.")
     flaky: bool = False
@@ -60,4 +61,5 @@ def _case(c: ReportedCase) -> Case:
     case = Case(c.name, c.outcome, seconds_from(c.seconds), without_colour(c.message), flaky=c.flaky, file=c.file)
     case.classname, case.suites, case.ran, case.reason = c.classname, c.suites, c.ran, c.reason
     case.error, case.check_failed, case.declined = without_colour(c.error), c.check_failed, c.declined
+    case.no_checks = c.no_checks
     return case

@@ -7,7 +7,7 @@ imported. It depends on what any test computed beneath a function that keeps its
 import posixpath
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -65,15 +65,30 @@ class Uses:
         if not any(process.is_runner for process in self.logs.processes.values()):
             raise ObserverFailed("it was not loaded in the process that ran the tests")
         shared = self._closure(self._shared(), set())
-        found = Observed(by_function=True, shared=self._used(shared))
+        found = Observed(by_function=True, watched=True, shared=self._used(shared))
         of_files: dict[str, set[Item]] = {}
         for test in self.tests:
             path, name = _place(test)
             if path not in of_files:
                 own = self._closure([journal.LOADED + path, journal.USES + journal.FILE + path], shared)
                 found.files[path], of_files[path] = self._used(own), own | shared
-            found.cases.setdefault(path, {})[name] = self._used(self._closure(self.records[test], of_files[path]))
+                found.files[path].ran = self._ran([journal.MODULE + path, journal.FILE + path])
+            used = self._used(self._closure(self.records[test], of_files[path]))
+            found.cases.setdefault(path, {})[name], used.ran = used, self._ran([test])
+            found.order.append((path, name))
         return found
+
+    def _ran(self, owners: list[Item]) -> set[Hashable]:
+        """The functions that ran for these owners, for their fixtures, and beneath the keepers among them."""
+        seen = set(owners)
+        for owner in owners:
+            for item in self.records.get(owner, ()):
+                is_code = isinstance(item, LoggedCode) and item.name != _MODULE_CODE
+                below = item[1:] if isinstance(item, str) and item[0] == journal.USES else item if is_code else owner
+                if below not in seen:
+                    seen.add(below)
+                    owners.append(below)
+        return {item for item in seen if isinstance(item, LoggedCode)}
 
     def _shared(self) -> Iterator[Item]:
         """What the processes that run tests did outside them, and the repository's code in those that started them."""

@@ -23,7 +23,6 @@ _TYPED_SUITE = re.compile(r"(?:\w+/)?(\w+)/(\d+)")
 
 
 class Custom(Preset):
-    sources = ()
     formats = ("junit", "tap", "ctrf", "jest-json", "tsv")
     separators = (NESTING, "::", "[")
     extends_command = False

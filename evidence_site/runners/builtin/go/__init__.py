@@ -82,7 +82,7 @@ class Go(Preset):
         return any(map(_FILTER.match, words)) or super().filters(launch)
 
     def observe(self, launch: Launch) -> Observed:
-        runner, observed = launch.runner, Observed(by_function=False, suffixes=(".go",))
+        runner, observed = launch.runner, Observed(by_function=False, watched=True)
         paths = filter(_is_built, launch.paths or runner.files(launch.sources))
         for module in sorted({module_of(path, runner, launch.sources) for path in paths}):
             add_module(observed, ["go", *_change_folder(runner, module)], launch)

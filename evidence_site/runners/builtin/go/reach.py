@@ -10,9 +10,14 @@ from typing import Any
 from evidence_site.runners.api import Launch, Observed, Refused, Used
 
 _CODE = ("GoFiles", "CgoFiles", "IgnoredGoFiles", "CFiles", "CXXFiles", "HFiles", "SFiles", "EmbedFiles")
-_FIELDS = ",".join(("ImportPath", "Dir", "Deps", "Imports", "ForTest", *_CODE))
-# With these a test can use Go files that it does not import.
-_ESCAPES = re.compile(r"os/exec$|plugin$|go/(?:parser|build|importer)$|golang\.org/x/tools/")
+_FIELDS = ",".join(("ImportPath", "Dir", "Deps", "Imports", "ForTest", "Standard", *_CODE))
+# The parts of the standard library that can neither read a file nor start a program. Go's own test log could clear
+# more, but it misses what is read while packages start, and every program that is started.
+_SEALED = re.compile(
+    r"(?:bufio|bytes|cmp|context|embed|errors|fmt|io|iter|log|maps|reflect|slices|sort|strconv|strings|time"
+    r"|(?:compress|container|encoding|hash|image|math|regexp|sync|testing|unicode)(?:/.*)?"
+    r"|crypto/(?:aes|cipher|ed25519|hmac|md5|rand|sha\d+|subtle)|net/(?:netip|url)|html|path|text/tabwriter)"
+)
 
 
 def add_module(observed: Observed, listing: Sequence[str], launch: Launch) -> None:
@@ -31,9 +36,15 @@ def add_module(observed: Observed, listing: Sequence[str], launch: Launch) -> No
                 files = (file for kind in _CODE for file in packages[other].get(kind, ()))
                 used.loaded.update(posixpath.normpath(f"{folders[other]}/{file}") for file in files)
                 used.listed.add(folders[other])
-                used.escaped |= any(map(_ESCAPES.match, packages[other].get("Imports", ())))
+            own = (packages[other] for other in binary.get("Deps", ()) if not packages[other].get("Standard"))
+            used.escaped = not all(_is_sealed(package, packages) for package in own)
             tests = launch.sources.files.matching(posixpath.normpath(f"{folder}/*_test.go"))
             observed.files.update(dict.fromkeys(tests, used))
+
+
+def _is_sealed(package: dict[str, Any], packages: dict[str, Any]) -> bool:
+    standard = (name for name in package.get("Imports", ()) if name not in packages or packages[name].get("Standard"))
+    return not package.get("SFiles") and all(map(_SEALED.fullmatch, standard))
 
 
 def _tags(launch: Launch) -> list[str]:

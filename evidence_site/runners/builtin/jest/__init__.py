@@ -1,12 +1,7 @@
 """Jest: through `--json` under `run`, and also through jest-junit under `record`."""
 
-import json
-import os
-from dataclasses import replace
-
-from evidence_site.runners.api import WHOLE_FILE, Invocation, Launch, ParsedReport, ReportFile, Runner, Snapshot
+from evidence_site.runners.api import WHOLE_FILE, Launch, ParsedReport, ReportFile, Runner, Snapshot
 from evidence_site.runners.families.javascript import JavaScriptRunner, with_extensions
-from evidence_site.runners.families.javascript.reach import LISTS
 
 _DID_NOT_LOAD = "Test suite failed to run"
 _HOOK_FAILED = "Test execution failure: could be caused by test hooks"
@@ -23,7 +18,6 @@ class Jest(JavaScriptRunner):
     command = ("jest",)
     # `--ci` keeps it from writing a missing snapshot, which would pass by comparing a value with itself.
     reporting = ("--json", "--outputFile={report}", "--ci", "--coverageThreshold={}")
-    loading_variable = LISTS
     filter_options = ("-t", "--testNamePattern")
     skips_need_cause = True
     suite_is_file = True
@@ -31,14 +25,6 @@ class Jest(JavaScriptRunner):
 
     def targets(self, launch: Launch) -> list[str]:
         return ["--runTestsByPath", *super().targets(launch)] if launch.paths else []
-
-    def prepared(self, launch: Launch, invocation: Invocation) -> Invocation:
-        invocation = super().prepared(launch, invocation)
-        if LISTS not in invocation.environment:
-            return invocation
-        script = json.dumps(self.beside("loading.cjs").as_posix(), ensure_ascii=False)
-        options = f"{os.environ.get('NODE_OPTIONS', '')} --require {script}".strip()
-        return replace(invocation, environment={**invocation.environment, "NODE_OPTIONS": options})
 
     def interpret(self, report: ParsedReport, file: ReportFile) -> None:
         super().interpret(report, file)

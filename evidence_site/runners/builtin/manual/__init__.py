@@ -7,7 +7,6 @@ class Manual(Preset):
     # As hosts, so that another runner whose `tests` fit one of them keeps it.
     hosts = ("checks/**/*.md",)
     finds_hosted = True
-    sources = ()
     separators = ()
     by_hand = True
 

@@ -5,7 +5,6 @@ import re
 
 from evidence_site.runners.api import Launch, ParsedReport, ReportFile, Runner, Snapshot
 from evidence_site.runners.families.javascript import JavaScriptRunner, as_glob, with_extensions
-from evidence_site.runners.families.javascript.reach import V8_COVERAGE
 from evidence_site.runners.formats.junit import JUnitReport
 
 _HOOK = re.compile(r'(?:^| )"(?:before|after) (?:all|each)" hook\b.*', re.DOTALL)
@@ -21,7 +20,6 @@ class Mocha(JavaScriptRunner):
     command = ("mocha",)
     reporter = "reporter.cjs"
     reporting = ("--reporter={reporter}",)
-    loading_variable = V8_COVERAGE
     filter_options = ("-g", "--grep", "-f", "--fgrep")
     path_advice = "Use Mocha 10.4 or later, mocha-junit-reporter, or `evidence-site run`"
 

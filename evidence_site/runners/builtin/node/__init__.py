@@ -17,7 +17,6 @@ from evidence_site.runners.api import (
     escape,
 )
 from evidence_site.runners.families.javascript import EXTENSIONS, JavaScriptRunner, with_extensions
-from evidence_site.runners.families.javascript.reach import V8_COVERAGE
 
 _FILTERED = ("test name does not match pattern", "'only' option not set")
 _GLOB_SIGNS = re.compile(r"[][(){}*?]")
@@ -41,7 +40,6 @@ class Node(JavaScriptRunner):
         *("--test-reporter=spec", "--test-reporter-destination=stdout"),
         *("--test-reporter={reporter_url}", "--test-reporter-destination={report}"),
     )
-    loading_variable = V8_COVERAGE
     filter_options = ("--test-name-pattern", "--test-skip-pattern", "--test-only")
     path_advice = "Node 20 writes no paths: use `evidence-site run`, or the JUnit report of a later Node"
 

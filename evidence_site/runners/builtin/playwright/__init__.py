@@ -24,6 +24,7 @@ _TAGS = r"(?: @\S+)*"
 
 
 class Playwright(JavaScriptRunner):
+    watchable = False
     tests = with_extensions("**/*.spec", "**/*.test")
     package, imported, settings, rank = "@playwright/test", "@playwright/test", "playwright.config.*", 4
     environment = (*JavaScriptRunner.environment, settings)

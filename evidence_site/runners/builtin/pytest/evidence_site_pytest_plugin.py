@@ -106,6 +106,8 @@ class Recorder:
         # On the report, they reach the controlling process under xdist.
         report = (yield).get_result()
         report.evidence_place = list(self.place_of_test(item))
+        if call.when == "teardown" and (observer := sys.modules.get("evidence_site_observer")):
+            report.evidence_no_checks = observer.ran_no_check()
         if report.failed and call.excinfo:
             report.evidence_check = is_check(call.excinfo.value, self.launch.root, self.start / self.place(item)[0])
 
@@ -118,6 +120,8 @@ class Recorder:
         case = self.running[report.nodeid]
         case["seconds"] += getattr(report, "duration", 0)
         note_result(case, report)
+        if getattr(report, "evidence_no_checks", False):
+            case["no_checks"] = True
         if hasattr(report, "context") and report.skipped:
             subtest = {"file": case["file"], "name": f"{case['name']}[{subtest_name(report.context)}]"}
             self.cases.append({**subtest, **skip_of(report)})

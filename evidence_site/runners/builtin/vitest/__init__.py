@@ -2,7 +2,6 @@
 
 from evidence_site.runners.api import Outcome, ParsedReport, ReportFile, Runner, Snapshot
 from evidence_site.runners.families.javascript import JavaScriptRunner, as_glob, with_extensions
-from evidence_site.runners.families.javascript.reach import LISTS
 
 _UNHANDLED = "vitest unhandled errors"
 
@@ -16,9 +15,6 @@ class Vitest(JavaScriptRunner):
     command = ("vitest",)
     reporter = "reporter.mjs"
     reporting = ("--run", "--reporter=default", "--reporter={reporter}", "--no-cache")
-    loading_variable = LISTS
-    # Vite's graph has neither of these.
-    escapes = JavaScriptRunner.escapes + rb"""|[rR]equire\s*\(|\bimport\s*\(\s*(?!['"][^'"]*['"]\s*\))|importActual"""
     filter_options = ("-t", "--testNamePattern", "--tagsFilter")
     skips_need_cause = True
 

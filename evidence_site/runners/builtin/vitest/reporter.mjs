@@ -23,29 +23,15 @@ export default class Reporter {
     const failure = unhandled ? 'an error was thrown outside any test' : null;
     const report = { schema: 'evidence-cases/v1', cases, lists_all: true, failure };
     writeFileSync(process.env.EVIDENCE_SITE_REPORT, JSON.stringify(report));
-    try {
-      if (process.env.EVIDENCE_SITE_LOADED) this.listLoaded(files.map((file) => file.filepath));
-    } catch {
-      // With no list the tests have no reach, which `run` reports.
-    }
+    if (process.env.EVIDENCE_SITE_LOADED) this.listSettings();
   }
 
-  // What no test file leads to, such as a set-up file, serves them all.
-  listLoaded(testFiles) {
-    const servers = this.vitest.projects.map((project) => project.vite ?? project.server);
-    const owners = servers.flatMap((server) => (server.environments ? Object.values(server.environments) : [server]));
-    const modules = owners.flatMap((owner) => [...owner.moduleGraph.idToModuleMap.values()]);
-    const reachedFrom = (isStart) => {
-      const reached = new Set(modules.filter(isStart));
-      for (const module of reached) module.importedModules.forEach((imported) => reached.add(imported));
-      return [...reached].map((module) => module.file).filter(Boolean);
-    };
-    const own = testFiles.flatMap((test) => reachedFrom((module) => module.file === test).map((file) => [test, file]));
-    const accounted = new Set(own.map(([, file]) => file));
-    const shared = reachedFrom((module) => !accounted.has(module.file));
-    shared.push(...servers.flatMap((server) => server.config.configFileDependencies ?? []));
-    const lines = [...own, ...shared.map((file) => ['', file])].map((line) => `${JSON.stringify(line)}\n`);
-    writeFileSync(join(process.env.EVIDENCE_SITE_LOADED, 'vitest.list'), lines.join(''));
+  // esbuild bundles the settings with what they import, so those files are never scripts of their own.
+  listSettings() {
+    const servers = this.vitest.projects?.map((project) => project.vite ?? project.server) ?? [];
+    const files = servers.flatMap((server) => server?.config?.configFileDependencies ?? []);
+    const lines = files.map((file) => `${JSON.stringify(['loaded', 0, file])}\n`);
+    writeFileSync(join(process.env.EVIDENCE_SITE_LOADED, 'settings.list'), lines.join(''));
   }
 
   casesOf(task, file, titles) {
@@ -63,7 +49,9 @@ export default class Reporter {
     const checked = task.result?.errors?.some((error) => /^Assertion/.test(error.name) || 'expected' in error);
     if (state === 'fail') return { outcome: 'fail', message: messageOf(task), check_failed: checked };
     if (state === 'pass' && task.fails) return { outcome: 'skip', declined: 'expected to fail' };
-    if (state === 'pass') return { outcome: 'pass', flaky: task.result.retryCount > 0 };
+    // Tests that run side by side share one count.
+    const idle = task.meta?.evidenceChecked === false && !task.concurrent;
+    if (state === 'pass') return { outcome: 'pass', flaky: task.result.retryCount > 0, no_checks: idle };
     if (task.mode === 'todo') return { outcome: 'skip', declined: 'todo' };
     // A skip with no message is checked against the source, since a filter leaves the same trace.
     if (state === 'skip' && task.result.pending) return { outcome: 'skip', message: task.result.note || 'skipped' };

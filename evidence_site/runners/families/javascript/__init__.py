@@ -24,7 +24,7 @@ from evidence_site.runners.api import (
     Snapshot,
     escape,
 )
-from evidence_site.runners.families.javascript.reach import ESCAPES, observed_graph, observing
+from evidence_site.runners.families.javascript.reach import observed_graph, observing
 from evidence_site.runners.memos import per_snapshot
 from evidence_site.runners.projects import folder_of
 
@@ -65,6 +65,13 @@ def node_setup(root: Folder) -> Setup:
     return Setup([*commands], project.path, action="actions/setup-node@v6", action_inputs=inputs, image="node:24")
 
 
+_HELPER = re.compile(r"test|spec|helper|support|fixture", re.IGNORECASE)
+_UNCOUNTED = re.compile(
+    rb"\b(?:assert(?!Type)\w*\s*[.(]|(?:throw|chai|should|done)\b(?!['\"`]| \w+ )|throw new|(?:fail|reject)\("
+    rb"|(?:verify|check|ensure|expect(?!TypeOf))\w+\s*\(|(?:get|find)(?:All)?By|waitFor)|\.(?:expect|verify)\("
+)
+
+
 class JavaScriptRunner(Preset):
     formats = ("junit", "jest-json", "tap", "ctrf")
     writes = "cases"
@@ -87,10 +94,8 @@ class JavaScriptRunner(Preset):
     program_folder = "node_modules/.bin"
     install_advice = "Install the project's dependencies"
     outlined = True
-    # The variable that makes its processes say which files they load, if any does.
-    loading_variable = ""
-    # What in a file's source shows that it uses code which those files leave out.
-    escapes = ESCAPES
+    # Whether its tests run in Node's own processes, where they can be watched.
+    watchable = True
     tells_checks = True
 
     def detect(self, sources: Snapshot) -> list[Detected]:
@@ -107,16 +112,27 @@ class JavaScriptRunner(Preset):
         return node_setup(root)
 
     def prepared(self, launch: Launch, invocation: Invocation) -> Invocation:
-        more = observing(self.loading_variable, launch) if self._is_watched(launch) else {}
+        more = observing(launch) if self._is_watched(launch) else {}
         return replace(invocation, environment=invocation.environment | more)
 
     def _is_watched(self, launch: Launch) -> bool:
-        return launch.observing and bool(self.loading_variable) and not launch.runner.has_own_command
+        return launch.observing and self.watchable and not launch.runner.has_own_command
 
     def observe(self, launch: Launch) -> Observed | None:
-        if not self._is_watched(launch):
-            return None
-        return observed_graph(launch, tuple(f".{extension}" for extension in EXTENSIONS), self.escapes)
+        return observed_graph(launch) if self._is_watched(launch) else None
+
+    def may_check_uncounted(self, path: str, text: bytes, sources: Snapshot) -> bool:
+        """Only `expect` is counted. Any other way to fail, in the test or its imported helpers, may be a check."""
+        folder, imported = posixpath.dirname(path), _RELATIVE_IMPORT.findall(sources.read(path) or b"")
+        stems = {re.sub(r"\.[cm]?[jt]sx?$", "", posixpath.normpath(f"{folder}/{name.decode()}")) for name in imported}
+        helpers = (
+            p
+            for stem in stems
+            if _HELPER.search(stem)
+            for end in (".*", "/index.*")
+            for p in sources.files.matching(stem + end)
+        )
+        return any(map(_UNCOUNTED.search, [text, *(sources.read(helper) or b"" for helper in helpers)]))
 
     def certain_names(self, runner: Runner, path: str, sources: Snapshot) -> list[str] | None:
         from evidence_site.runners.families.javascript.helpers import calls_helpers

@@ -1,64 +1,76 @@
-"""The files that each test file loaded: from V8's coverage, or from the lists that our own scripts leave."""
+"""What each test file used, from the lists that watch.cjs leaves: one for each process or thread."""
 
 import json
 import os
-import re
+import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import urlsplit
 
-from evidence_site.runners.api import Launch, Observed, Refused, Used
-from evidence_site.runners.runner import matches_any
+from evidence_site.model.errors import Refused
+from evidence_site.runners.api import Launch, Observed, Used
 
-# A line of a list has a key and a path. The paths of one key were loaded together.
-LISTS = "EVIDENCE_SITE_LOADED"
-V8_COVERAGE = "NODE_V8_COVERAGE"
-# With these modules a test can use code that it does not load.
-ESCAPES = rb"""['"](?:node:)?(?:fs|fs/promises|fs-extra|child_process|worker_threads|cluster|execa|cross-spawn)['"]"""
-
-
-def observing(variable: str, launch: Launch) -> dict[str, str]:
-    """Coverage that the user measures is left alone."""
-    if variable == V8_COVERAGE and variable in os.environ:
-        return {}
-    (launch.scratch / "loaded").mkdir(exist_ok=True)
-    return {variable: str(launch.scratch / "loaded")}
+# A runner's own packages. They read modules and list folders to load tests, and start workers that are watched too.
+_RUNNERS = ("node", "vitest", "@vitest", "vite-node", "tinypool", "mocha", "workerpool", "jest", "@jest", "fb-watchman")
+_RESOLVERS = ("unrs-resolver", "@unrs", "fsevents")
+# What these do in a test's own process is the test's work. Elsewhere they prepare its modules.
+_BUILDERS = ("vite", "esbuild", "rollup", "@rollup", "rolldown", "@rolldown", "fdir", "fast-glob", "@nodelib")
+# Node imports these without a script, and reads them unseen.
+_UNSEEN = (".json", ".wasm")
 
 
-def observed_graph(launch: Launch, suffixes: tuple[str, ...], escapes: bytes) -> Observed:
-    observed, runner = Observed(by_function=False, suffixes=suffixes), launch.runner
-    for group in _groups(launch.scratch / "loaded"):
-        paths = {launch.tracked_as(Path(file)) for file in group if "node_modules" not in Path(file).parts} - {""}
-        tests = [observed.files.setdefault(path, Used()) for path in paths if runner.owns(path)]
-        for used in tests or [observed.shared]:
-            used.loaded |= paths
+def observing(launch: Launch) -> dict[str, str]:
+    (folder := launch.scratch / "loaded").mkdir(exist_ok=True)
+    script = Path(shutil.copy(Path(__file__).with_name("watch.cjs"), launch.scratch))
+    options = f"{os.environ.get('NODE_OPTIONS', '')} --require {json.dumps(script.as_posix(), ensure_ascii=False)}"
+    root = launch.checkout.resolve()
+    return {"NODE_OPTIONS": options.strip(), "EVIDENCE_SITE_LOADED": str(folder), "EVIDENCE_SITE_ROOT": str(root)}
+
+
+def observed_graph(launch: Launch) -> Observed:
+    observed = Observed(by_function=False, watched=True)
+    lists = [[*_entries(file, launch)] for file in (launch.scratch / "loaded").glob("*.list")]
+    tests_by_list = [_add_modules(entries, launch, observed) for entries in lists]
     if not observed.files:
-        raise Refused("no process said which files it loaded. A coverage tool around the runner keeps that to itself")
-    # V8 says nothing of an empty file.
-    files = (launch.checkout / path for path in launch.sources.files if path.endswith(suffixes))
-    observed.shared.loaded.update(launch.tracked_as(f) for f in files if f.is_file() and not f.stat().st_size)
-    parts = [observed.shared, *observed.files.values()]
-    code = (path for path in set().union(*(used.loaded for used in parts)) if not matches_any(path, runner.environment))
-    escaping = {path for path in code if re.search(escapes, launch.sources.read(path) or b"")}
-    for used in parts:
-        used.escaped = not escaping.isdisjoint(used.loaded)
+        raise Refused("no process said which files it loaded. Something between us and Node may reset NODE_OPTIONS")
+    modules = observed.shared.loaded.union(*(used.loaded for used in observed.files.values()))
+    unseen = {path for path in launch.sources.files if path.endswith(_UNSEEN)}
+    observed.served = {test: Used(opened=set(unseen)) for test in observed.files}
+    for entries, tests in zip(lists, tests_by_list, strict=True):
+        # Where one process ran several files, or none, a library may serve any of them what it read once.
+        owners = (
+            [observed.files[tests[0]]] if len(tests) == 1 else [observed.served[t] for t in tests or observed.files]
+        )
+        for kind, package, path in entries:
+            is_runner = package.startswith("jest-") or package in (
+                *_RUNNERS,
+                *_RESOLVERS,
+                *(() if tests else _BUILDERS),
+            )
+            if kind == "loaded" or (is_runner and (kind != "read" or path in modules)):
+                continue
+            for used in owners:
+                used.escaped |= kind == "started"
+                (used.listed if kind == "listed" else used.opened).update(filter(None, [path]))
     return observed
 
 
-def _groups(folder: Path) -> Iterator[list[str]]:
-    # It brings ssl and http with it, which no other command needs.
-    from urllib.request import url2pathname
-
-    for file in folder.glob("*.json"):
-        urls = (script["url"] for script in json.loads(file.read_bytes())["result"])
-        yield [url2pathname(urlsplit(url).path) if url.startswith("file:") else url for url in urls if _is_file(url)]
-    for file in folder.glob("*.list"):
-        by_key = defaultdict(list)
-        for key, path in map(json.loads, file.read_bytes().splitlines()):
-            by_key[key].append(path)
-        yield from by_key.values()
+def _entries(file: Path, launch: Launch) -> Iterator[tuple[str, str, str]]:
+    """What was done, by which package or in which context, and to which path."""
+    for kind, doer, *paths in map(json.loads, file.read_bytes().splitlines()):
+        yield kind, str(doer), launch.tracked_as(Path(paths[0])) if paths else ""
 
 
-def _is_file(url: str) -> bool:
-    return url.startswith("file:") or Path(url).is_absolute()
+def _add_modules(entries: list[tuple[str, str, str]], launch: Launch, observed: Observed) -> list[str]:
+    """Returns the test files among them. A context with none, such as one of settings, serves them all."""
+    by_context: dict[str, set[str]] = defaultdict(set)
+    for kind, context, path in entries:
+        if kind == "loaded" and path:
+            by_context[context].add(path)
+    found = []
+    for paths in by_context.values():
+        tests = [*filter(launch.runner.owns, paths)]
+        for used in [observed.files.setdefault(test, Used()) for test in tests] or [observed.shared]:
+            used.loaded |= paths
+        found += tests
+    return found

@@ -108,7 +108,8 @@ class UnittestRecorder:
                 self.note(test, "skip", message="all its subtests were skipped")
 
     def addSuccess(self, test: Any) -> None:
-        self.note(test, "pass")
+        # The observer knows of the last test in this process, and a worker's results arrive from another.
+        self.note(test, "pass", no_checks=bool(_observer and _tests and _observer.ran_no_check()))
 
     def addFailure(self, test: Any, err: Any) -> None:
         self.note_failure(test, err)

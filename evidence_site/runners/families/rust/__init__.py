@@ -144,7 +144,7 @@ class RustRunner(Preset):
         return bool(_HOLDS_TESTS.search(sources.read(path) or b""))
 
     def observe(self, launch: Launch) -> Observed:
-        observed, sources = Observed(by_function=False, suffixes=(".rs",)), launch.sources
+        observed, sources = Observed(by_function=False), launch.sources
         packages = {package_of(path, sources).folder for path in launch.paths or launch.runner.files(sources)}
         seen: set[str] = set()
         for manifest in sorted(folder.join(MANIFEST) for folder in packages if folder.has(MANIFEST)):

@@ -19,7 +19,8 @@ def observe_workspace(launch: Launch, manifest: str, observed: Observed) -> set[
     if answer.returncode:
         raise Refused(f"`cargo metadata` failed: {answer.stderr.strip()}")
     workspace = json.loads(answer.stdout)
-    compiled = _compiled(Path(workspace["target_directory"]), Path(workspace["workspace_root"]), launch)
+    build_folder = Path(workspace.get("build_directory") or workspace["target_directory"])
+    compiled = _compiled(build_folder, Path(workspace["workspace_root"]), launch)
     packages = {Path(package["manifest_path"]).parent: package for package in workspace["packages"]}
     targets = {launch.tracked_as(Path(t["src_path"])) for package in packages.values() for t in package["targets"]}
     # What no member accounts for, such as a patched dependency, may be behind any test.

@@ -6,9 +6,10 @@ called as each process begins, and the rest by a reporter. Each does nothing unl
 
 from __future__ import annotations
 
+import _thread
 import os
 
-from .journal import FILE, FIXTURE, FOLDER_VARIABLE, TEST
+from .journal import ESCAPED, FILE, FIXTURE, FOLDER_VARIABLE, SHARED, TEST, Journal
 from .watching import Watcher
 
 _watchers: list[Watcher] = []
@@ -16,9 +17,14 @@ _watchers: list[Watcher] = []
 
 def start() -> None:
     folder = os.environ.get(FOLDER_VARIABLE)
-    if folder and not _watchers and os.path.isdir(folder):
+    if not folder or _watchers or not os.path.isdir(folder):
+        return
+    if getattr(_thread, "_is_main_interpreter", lambda: True)():
         _watchers.append(Watcher(folder))
         _watchers[0].start()
+    else:
+        # Nothing tells which test the other interpreter works for.
+        Journal(folder).note(SHARED, ESCAPED)
 
 
 def start_collection() -> None:
@@ -49,3 +55,8 @@ def leave(*fixtures: str) -> None:
     """Ends what was last entered."""
     for watcher in _watchers:
         watcher.leave([FIXTURE + key for key in fixtures])
+
+
+def ran_no_check() -> bool:
+    """Of the test that is running, or else the last one. True only if that is sure."""
+    return any(watcher.checks.found_none() for watcher in _watchers)

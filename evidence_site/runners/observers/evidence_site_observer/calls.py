@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from sys import _getframe, getprofile, setprofile
+from _thread import get_ident
+from sys import _getframe, getprofile, gettrace, setprofile, settrace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,6 +31,8 @@ class Calls:
     ) -> None:
         self.is_wanted, self.on_call = is_wanted, on_call
         self.heard: dict[int, int] = {}
+        self.lines: dict[int, set[int]] = {}
+        self.tracer: Any = None
 
     def start(self) -> None:
         raise NotImplementedError
@@ -42,6 +45,14 @@ class Calls:
 
     def follow_new_threads(self, threading: Any) -> None:
         pass
+
+    def follow_lines(self, frame: FrameType, lines: set[int], on_line: Callable[[], None]) -> bool:
+        """Calls `on_line` when the frame's code runs one of these. False if that cannot be done."""
+        raise NotImplementedError
+
+    def leave_lines(self) -> bool:
+        """False if lines went unheard."""
+        return True
 
 
 class Monitoring(Calls):
@@ -90,9 +101,22 @@ class Monitoring(Calls):
     def is_deaf(self) -> bool:
         return not self.monitoring.get_events(_FINDER)
 
+    def follow_lines(self, frame: FrameType, lines: set[int], on_line: Callable[[], None]) -> bool:
+        def hear(code: CodeType, line: int) -> object:
+            if line not in self.lines.get(address(code), ()):
+                return self.monitoring.DISABLE
+            on_line()
+            return None
+
+        if address(frame.f_code) not in self.lines:
+            self.lines[address(frame.f_code)] = lines
+            self.monitoring.register_callback(_FINDER, self.monitoring.events.LINE, hear)
+            self.monitoring.set_local_events(_FINDER, frame.f_code, self.monitoring.events.LINE)
+        return True
+
 
 class Profiling(Calls):
-    """It leaves the trace hook to coverage.py and debuggers.
+    """The trace hook is left to coverage.py and debuggers.
 
     Reading `f_code` sets off the audit hook, so code that need not be heard is known by its file and its line.
     """
@@ -113,7 +137,7 @@ class Profiling(Calls):
                     pass
                 listen(frame)
 
-        self.hook = hook
+        self.hook, self.thread = hook, get_ident()
         self.is_deaf()
 
     def listen(self, frame: FrameType) -> None:
@@ -155,3 +179,27 @@ class Profiling(Calls):
     def follow_new_threads(self, threading: Any) -> None:
         if threading["_profile_hook"] is None:
             threading["_profile_hook"] = self.hook
+
+    def follow_lines(self, frame: FrameType, lines: set[int], on_line: Callable[[], None]) -> bool:
+        """Takes the trace hook only if it is free, and only until a check has run."""
+
+        def trace(frame: FrameType, event: str, argument: object) -> Any:
+            wanted = self.lines.get(address(frame.f_code))
+            if wanted and event == "line" and frame.f_lineno in wanted:
+                on_line()
+            return trace if wanted else None
+
+        if get_ident() != self.thread or gettrace() is not self.tracer:
+            return False
+        self.lines[address(frame.f_code)] = lines
+        frame.f_trace = self.tracer = trace
+        settrace(trace)
+        return True
+
+    def leave_lines(self) -> bool:
+        if self.tracer is None or get_ident() != self.thread:
+            return True
+        is_ours, self.tracer = gettrace() is self.tracer, None
+        if is_ours:
+            settrace(None)
+        return is_ours

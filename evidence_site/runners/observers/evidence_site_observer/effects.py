@@ -27,8 +27,35 @@ _MACHINERY = {
 }
 # These start programs such as `uname`, which read nothing of a repository.
 _ASKING_THE_SYSTEM = {"platform", "ctypes.util", "uuid"}
-_PROBES = ("exists", "lexists", "isfile", "isdir", "getsize", "getmtime")
+# Python has no audit event for these. Those of `os.path` call `os.stat`, except on Windows, where they are in C.
+_PROBES = ((os, ("stat", "lstat", "access")), (os.path, ("exists", "lexists", "isfile", "isdir", "islink")))
 _DEEPEST_WRAPPING = 10
+
+
+class Probe:
+    """Stands in for a function in C. Like that, it is no method, and it is in `os.supports_dir_fd` if that is."""
+
+    def __init__(self, function: Callable[..., Any], effects: Effects) -> None:
+        self.__wrapped__, self.effects = function, effects
+        self.__name__ = self.__qualname__ = function.__name__
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            # A path from an open folder is unknown here. Opening that folder was noted.
+            if options.get("dir_fd") is None:
+                self.effects.used(_getframe(1), log.PROBED, arguments[0] if arguments else options.get("path"))
+        except Exception as error:
+            self.effects.watcher.fail(error)
+        return self.__wrapped__(*arguments, **options)
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or other is self.__wrapped__
+
+    def __hash__(self) -> int:
+        return hash(self.__wrapped__)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return next, (iter([self.__wrapped__]),)
 
 
 class Effects:
@@ -36,8 +63,6 @@ class Effects:
         self.watcher, self.places, self.journal = watcher, watcher.places, watcher.journal
         # Functions of the standard library that do something for which Python has no audit event.
         self.watched: dict[tuple[str, str], Callable[[FrameType, Any], None]] = {
-            **{(module, name): self.probed for module in ("genericpath", "posixpath") for name in _PROBES},
-            **{(module, "stat"): self.probed for module in ("pathlib", "pathlib._local")},
             **{(module, "_find_and_load"): self.imported for module in ("importlib._bootstrap", "_frozen_importlib")},
             ("linecache", "getlines"): self.quoted,
             ("functools", "update_wrapper"): self.wrapped,
@@ -67,10 +92,12 @@ class Effects:
             "os.scandir": self.listed,
             "import": lambda frame, name, path, *_: self.used(frame, log.LOADED, path),
             "ctypes.dlopen": lambda frame, path: self.used(frame, log.LOADED, path),
-            "subprocess.Popen": lambda frame, program, words, *_: self.spawned(frame, program or words),
+            "subprocess.Popen": lambda frame, program, words, *_: self.spawned(frame, program or _first_word(words)),
             "os.posix_spawn": self.spawned_directly,
             "os.fork": lambda frame: self.spawned(frame, sys.executable),
+            "_winapi.CreateProcess": self.created,
             **dict.fromkeys(("os.system", "os.exec", "os.spawn", "os.forkpty", "os.startfile"), self.escaped),
+            "cpython.PyInterpreterState_New": self.escaped,
         }
         if not hasattr(sys, "monitoring"):
             handlers["sys.setprofile"] = self.unhooked
@@ -96,8 +123,11 @@ class Effects:
     def listed(self, frame: FrameType, path: object) -> None:
         self.used(frame, log.LISTED, "." if path is None else path)
 
-    def probed(self, frame: FrameType, path: object) -> None:
-        self.used(frame, log.PROBED, path)
+    def watch_probes(self) -> None:
+        for module, names in _PROBES:
+            for name in names:
+                if isinstance(function := getattr(module, name), type(len)):
+                    setattr(module, name, Probe(function, self))
 
     def linked(self, frame: FrameType, target: object, *_: object) -> None:
         self.used(frame, log.OPENED, target)
@@ -157,6 +187,10 @@ class Effects:
         if frame.f_globals.get("__name__") != "subprocess":
             self.spawned(frame, program)
 
+    def created(self, frame: FrameType, *_: object) -> None:
+        """On Windows. The event does not name the program reliably, and one that begins no log has escaped anyway."""
+        self.spawned_directly(frame, sys.executable)
+
     def escaped(self, frame: FrameType, *_: object) -> None:
         self.watcher.note(frame, log.ESCAPED)
 
@@ -174,6 +208,13 @@ def _as_text(path: object) -> str | None:
     return fsdecode(path) if is_standard and isinstance(path, os.PathLike) else None
 
 
+def _first_word(command: object) -> object:
+    """On Windows the words have already been joined."""
+    if os.name != "nt" or not isinstance(command, str):
+        return command
+    return command[1:].partition('"')[0] if command.startswith('"') else command.partition(" ")[0]
+
+
 def _without_scheme(database: object) -> str:
     text = _as_text(database) or ""
     text = text[len("file:") :].partition("?")[0] if text.startswith("file:") else text
@@ -181,7 +222,7 @@ def _without_scheme(database: object) -> str:
 
 
 def _is_python(program: str) -> bool:
-    if basename(program).startswith(("python", "pypy")):
+    if basename(program).lower().startswith(("python", "pypy")):
         return True
     for folder in [""] if os.sep in program else os.environ.get("PATH", "").split(os.pathsep):
         try:

@@ -25,15 +25,14 @@ _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
 class Journal:
     def __init__(self, folder: str) -> None:
-        self.folder = folder
-        self.begin()
-
-    def begin(self) -> None:
-        """Also in a forked copy of the process, which keeps a log of its own."""
-        self.path = f"{self.folder}/{getppid()}-{getpid()}.log"
+        self.folder, self.path = folder, f"{folder}/{getppid()}-{getpid()}.log"
         self.waiting: list[tuple[str, str]] = []
         # A process that runs no tests may be killed at any moment, so it writes each thing at once.
         self.is_runner = False
+
+    def begin(self) -> None:
+        """Also in a forked copy of the process, which keeps a log of its own."""
+        Journal.__init__(self, self.folder)
         # The owner of each child process that has not yet begun its log.
         self.unanswered: list[str] = []
         # After an `exec`, the log and the children are those of the program that this one replaced.

@@ -11,6 +11,7 @@ from sys import _current_frames, _getframe
 from . import bytecode
 from . import journal as log
 from .calls import Monitoring, Profiling, address
+from .checks import Checks
 from .effects import Effects
 from .places import LIBRARY, PROJECT, STANDARD, Places
 
@@ -48,9 +49,11 @@ class Code:
 class Watcher:
     def __init__(self, folder: str) -> None:
         self.journal = log.Journal(folder)
+        self.journal.begin()
         self.places = Places(folder)
         self.calls = (Monitoring if hasattr(sys, "monitoring") else Profiling)(self.is_wanted, self.on_call)
         self.effects = Effects(self)
+        self.checks = Checks(self.places, self.calls)
         self.contexts = [log.SHARED]
         self.known: dict[int, Code] = {}
         self.cached: dict[int, CodeType] = {}
@@ -68,6 +71,7 @@ class Watcher:
             self.fail(error)
             return
         sys.addaudithook(self.effects.audit_hook())
+        self.effects.watch_probes()
         atexit.register(self.settle)
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self.forked)
@@ -96,6 +100,7 @@ class Watcher:
         if context.startswith(log.TEST):
             self.last_file = log.FILE + context[len(log.TEST) :].partition("::")[0]
             self._end_interval()
+            self.checks.begin(*context[len(log.TEST) :].split("::", 1))
         self.contexts.append(context)
         # A thread that was started earlier may serve this test from within one long call.
         for thread, frame in _current_frames().items():
@@ -108,6 +113,8 @@ class Watcher:
     def leave(self, used: list[str]) -> None:
         for owner in used:
             self.journal.note(self.contexts[-1], log.USES + owner)
+        if self.contexts[-1].startswith(log.TEST):
+            self.checks.end()
         self.settle(log.ENDED)
         del self.contexts[max(len(self.contexts) - 1, 1) :]
 
@@ -147,7 +154,7 @@ class Watcher:
         """None if that could not be found out, as at the very end of the stack."""
         code = frame.f_code
         try:
-            if address(code) in self.known or self.effects.watches(frame):
+            if address(code) in self.known or self.effects.watches(frame) or self.checks.adopts(frame):
                 return True
             if code.co_filename.startswith("<") and not code.co_filename.startswith("<frozen"):
                 if bytecode.imports_anything(code):
@@ -188,6 +195,8 @@ class Watcher:
     def on_call(self, code: CodeType, frame: FrameType | None) -> None:
         try:
             known = self.known.get(address(code))
+            if self.checks.waiting:
+                self.checks.entered(frame or _getframe(2), known.path if known else "")
             if known is None:
                 self.effects.on_call(frame or _getframe(2))
                 return

@@ -9,7 +9,9 @@ import os
 import re
 import traceback
 
-_TEST_CODE = re.compile(r"(?:^|[/\\_.-])(?:tests?|testing|conftest|specs?)(?:[/\\_.-]|$)", re.IGNORECASE)
+_TEST_CODE = re.compile(
+    r"(?:^|[/\\_.-])(?:tests?|testing|conftest)(?:[/\\_.-]|$)|\.spec\.|^specs?/.*\.[cm]?[jt]s$", re.IGNORECASE
+)
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
 

@@ -1,0 +1,55 @@
+"""Where a claim's quotes stand in their document, and what is wrong with one that does not."""
+
+import difflib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from evidence_site.catalog.inputs import Inputs
+from evidence_site.catalog.parts import FilePart, source_inputs
+from evidence_site.model.claims import Claim
+from evidence_site.project.documents.parsed import ParsedDocument, spelling
+
+
+class Quoted(NamedTuple):
+    part: FilePart
+    document: ParsedDocument
+    found: list[range]
+
+    @property
+    def places(self) -> range:
+        """Of the statements that it quotes. Empty unless it is there exactly once."""
+        return self.found[0] if len(self.found) == 1 else range(0)
+
+    @property
+    def fault(self) -> str | None:
+        if len(self.found) > 1:
+            return f"Its quote stands {len(self.found)} times in {self._where}. Name the section, or quote more."
+        if self.found:
+            return None
+        within = (self.document.statements[place].text for place in self.document.places_in(self.part.name))
+        is_part = spelling(self.part.quote) in spelling("".join(within))
+        return f"Its quote is {'only a part of a sentence' if is_part else 'not'} in {self._where}."
+
+    def beside_nearest(self) -> list[str]:
+        """A diff from the quote to the sentence that is most like it."""
+        words, document = set(self.part.quote.lower().split()), self.document
+        statements = [
+            document.statements[place] for place in document.places_in(self.part.name) or document.places_in()
+        ]
+        sharing = sorted(statements, key=lambda one: -len(words.intersection(one.text.lower().split())))[:20]
+        typed = " ".join(self.part.quote.split())
+        likeness = {one: difflib.SequenceMatcher(None, typed.split(), one.text.split()).ratio() for one in sharing}
+        nearest = max(likeness, key=likeness.__getitem__, default=None)
+        return (
+            [f"- {typed}", f"+ {nearest.text}  ({self.part.path}:{nearest.line})"] if nearest and not self.found else []
+        )
+
+    @property
+    def _where(self) -> str:
+        return f"{self.part.path}#{self.part.name}" if self.part.name else self.part.path
+
+
+def quotes_of(claim: Claim, inputs: Inputs) -> Iterator[Quoted]:
+    for part in filter(None, map(FilePart.of, source_inputs(claim) if claim.quote else ())):
+        document = inputs.document(part.path)
+        yield Quoted(part, document, part.places(document))

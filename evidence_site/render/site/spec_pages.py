@@ -1,0 +1,108 @@
+"""A specification's page: the document itself, with each promise marked by its verdict."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from evidence_site.model.specs import Promise, SpecSection, SpecVerdict, Standing
+from evidence_site.model.states import State
+from evidence_site.render.site.addresses import INDEX, Link, folder_of_spec, page_of
+from evidence_site.render.site.chips import StateChip, chip_of
+from evidence_site.render.site.contents import Contents
+from evidence_site.render.site.views import Page
+
+_CONTENTS_DEPTH = 3
+# In the order in which they are counted out.
+_FAILING, _UNPROVEN, _PROVEN = "failing", "not proven", "proven"
+_GROUPS = (_FAILING, Standing.OPEN.value, _UNPROVEN, _PROVEN, Standing.WAIVED.value)
+
+
+class Marked(NamedTuple):
+    promise: Promise
+    look: StateChip | None
+    claims: list[Link]
+    # For an open one: its number, and that of the next.
+    number: int
+    next: int
+
+    @property
+    def group(self) -> str:
+        if self.look is None:
+            return self.promise.standing.value
+        return _PROVEN if self.promise.green else _FAILING if self.promise.state is State.FAILING else _UNPROVEN
+
+
+class Tallied(NamedTuple):
+    group: str
+    number: int
+    # The last day on which the count holds.
+    expires: str = ""
+
+    @property
+    def classes(self) -> str:
+        return "stale" if self.group == _UNPROVEN else self.group
+
+
+class ListedSpec(NamedTuple):
+    link: Link
+    tallies: list[Tallied]
+
+
+def listed_specs(contents: Contents) -> list[ListedSpec]:
+    return [
+        ListedSpec(Link(spec.path, page_of(folder_of_spec(spec.path))), _tallies(_marked(contents, spec)))
+        for spec in contents.assessment.specs
+    ]
+
+
+def index_page(contents: Contents) -> Page:
+    return Page(f"specs/{INDEX}", "specs.html", "specs", {"specs": listed_specs(contents)})
+
+
+def spec_page(contents: Contents, spec: SpecVerdict) -> Iterator[Page]:
+    marked = _marked(contents, spec)
+    by_sentence: dict[int | None, Marked] = {
+        one.promise.sentence: one for one in marked if one.promise.sentence is not None
+    }
+    pieces = contents.data.documents.get(spec.path, [])
+    context = {
+        "spec": spec,
+        "file": contents.links.file(spec.path),
+        "tallies": _tallies(marked),
+        "levels": Counter(one.promise.level for one in marked if one.number),
+        "first_failing": next((one.promise.sentence for one in marked if one.group == _FAILING), None),
+        "sections": [*_sections(spec, marked)],
+        "pieces": [(Markup(piece.html), by_sentence.get(piece.sentence)) for piece in pieces],
+        "marked": marked,
+    }
+    yield Page(f"{folder_of_spec(spec.path)}/{INDEX}", "spec.html", "specs", context)
+
+
+def _marked(contents: Contents, spec: SpecVerdict) -> list[Marked]:
+    promises = sorted([*spec.requirements, *spec.quoted], key=lambda one: one.sentence or 0)
+    total, number, found = sum(one.standing is Standing.OPEN for one in promises), 0, []
+    for promise in promises:
+        number += (is_open := promise.standing is Standing.OPEN)
+        look = chip_of(verdict, contents.evidence)._replace(flags=()) if (verdict := promise.verdict) else None
+        links = [Link(claim, contents.claim_rows[claim].href) for claim in promise.claims]
+        found.append(Marked(promise, look, links, number * is_open, is_open and number % total + 1))
+    return found
+
+
+def _tallies(marked: list[Marked]) -> list[Tallied]:
+    counted = Counter(one.group for one in marked)
+    expires = min((one.look.expires for one in marked if one.look and one.look.expires), default="")
+    return [Tallied(group, counted[group], expires if group == _PROVEN else "") for group in _GROUPS if counted[group]]
+
+
+def _sections(spec: SpecVerdict, marked: list[Marked]) -> Iterator[tuple[SpecSection, list[Tallied]]]:
+    """Each counts what stands in it, and in the sections below it that are too deep to be listed."""
+    listed, inside, home = [], defaultdict(list), dict[str | None, str]()
+    for section in spec.sections:
+        listed += [section] if section.depth <= _CONTENTS_DEPTH else []
+        home[section.anchor] = listed[-1].anchor
+    for one in marked:
+        inside[home.get(one.promise.section)].append(one)
+    return ((section, _tallies(inside[section.anchor])) for section in listed)

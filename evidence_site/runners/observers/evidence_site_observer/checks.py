@@ -1,0 +1,151 @@
+"""Whether a test runs any check. In doubt it does, since the answer only ever withholds a green."""
+
+from __future__ import annotations
+
+from io import FileIO
+
+from .calls import Calls, address
+from .places import LIBRARY, Places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType, FrameType
+
+# A call checks something if a word of its name starts with one of these.
+_CHECKING = (
+    *("assert", "check", "verif", "validate", "ensure", "expect", "should", "raise", "warns", "deprecated"),
+    *("snapshot", "approv", "fnmatch", "simplefilter", "filterwarnings"),
+)
+_TEST_WORDS = {"test", "tests", "testing", "conftest"}
+_BREAKS = str.maketrans("/_.-", "    ")
+_SIGNS = str.maketrans(dict.fromkeys("[]{},:=+-*/<>!@)\"'", " ") | {"(": "( "})
+
+
+class Checking:
+    """One function's checks, as its text shows them."""
+
+    def __init__(self, code: CodeType, source: list[str]) -> None:
+        # The lines on which one runs. `on_entry` says that the function checks whichever way it goes.
+        self.lines: set[int] = set()
+        self.on_entry = self.asserts = self.returns = self.is_straight = False
+        header = body = statement = None
+        last = _last_line(code)
+        for number, line in enumerate(source[code.co_firstlineno - 1 :], code.co_firstlineno):
+            text, depth = line.strip(), len(line) - len(line.lstrip())
+            if not text or text[0] == "#":
+                continue
+            if header is None:
+                # A decorator, such as `raises`, checks the whole call.
+                is_header = text.startswith(("def ", "async def ")) or code.co_name[0] == "<"
+                header = depth if is_header else None
+                self.on_entry |= _checks(text.partition(":")[2] if text.startswith(("def ", "async ")) else text)
+                continue
+            if number > last and depth <= header:
+                break
+            body = depth if body is None or header < depth < body else body
+            if statement is not None and (depth > statement or text[0] in ")]}"):
+                self.lines.add(number)
+                continue
+            statement = depth if _checks(text) else None
+            self.lines.update([] if statement is None else [number])
+            self.is_straight |= statement == body and not self.returns
+            self.asserts |= text.startswith(("assert ", "assert(")) or "AssertionError" in text
+            self.returns |= text.startswith(("return", "yield"))
+            # Such a line is reached only when its check fails.
+            is_failing = text.startswith(("assert False", "assert 0")) or "fail(" in text
+            self.on_entry |= is_failing or (text.startswith("raise") and depth != body)
+
+
+class Checks:
+    def __init__(self, places: Places, calls: Calls) -> None:
+        self.places, self.calls = places, calls
+        self.waiting = self.has_begun = False
+        self.path = self.name = ""
+        self.sources: dict[str, list[str]] = {}
+        self.functions: dict[int, tuple[CodeType, Checking]] = {}
+        self.adopted: dict[int, CodeType] = {}
+
+    def begin(self, path: str, case: str) -> None:
+        self.path, self.name = path, case.partition("[")[0].rpartition("::")[2]
+        self.waiting, self.has_begun = True, False
+
+    def end(self) -> None:
+        # A test that took the trace hook over may have run anything.
+        self.waiting &= self.calls.leave_lines()
+
+    def found_none(self) -> bool:
+        """A doctest, or a case in a data file, has no function of its name, and is checked by its plug-in."""
+        self.end()
+        return self.waiting and self.has_begun
+
+    def adopts(self, frame: FrameType) -> bool:
+        """Whether this is a library's function that a test calls, and that asserts."""
+        is_called = self.places.whose(frame) == LIBRARY and self._is_test_code(frame.f_back)
+        if is_called and frame.f_code.co_name[0] not in "_<" and self._checking(frame).asserts:
+            self.adopted[address(frame.f_code)] = frame.f_code
+        return address(frame.f_code) in self.adopted
+
+    def entered(self, frame: FrameType, path: str) -> None:
+        code = frame.f_code
+        if address(code) in self.adopted:
+            self.found()
+        elif not path or code.co_name == "<module>":
+            return
+        elif path == self.path or _is_test_path(path):
+            self.has_begun |= code.co_name == self.name
+            checking = self._checking(frame)
+            if (
+                checking.on_entry
+                or checking.is_straight
+                or (checking.lines and not self.calls.follow_lines(frame, checking.lines, self.found))
+            ):
+                self.found()
+        elif code.co_varnames[:1] not in (("self",), ("cls",)) and self._is_test_code(frame.f_back):
+            # A helper, wherever it is kept. What asserts and returns a value is the code under test.
+            checking = self._checking(frame)
+            if checking.asserts and not checking.returns:
+                self.found()
+
+    def found(self) -> None:
+        self.waiting = False
+        self.calls.leave_lines()
+
+    def _is_test_code(self, frame: FrameType | None) -> bool:
+        path = frame and not frame.f_code.co_filename.startswith("<") and self.places.source_of(frame)
+        return bool(path) and (path == self.path or _is_test_path(str(path)))
+
+    def _checking(self, frame: FrameType) -> Checking:
+        code, file = frame.f_code, frame.f_code.co_filename
+        if address(code) not in self.functions:
+            if file not in self.sources:
+                path = self.places.source_of(frame)
+                self.sources[file] = _lines(self.places.root + path if path else file)
+            checking = Checking(code, self.sources[file])
+            checking.on_entry |= not self.sources[file]
+            self.functions[address(code)] = code, checking
+        return self.functions[address(code)][1]
+
+
+def _lines(file: str) -> list[str]:
+    try:
+        with FileIO(file) as source:
+            return [line.decode("latin-1") for line in source.readall().splitlines()]
+    except OSError:
+        return []
+
+
+def _last_line(code: CodeType) -> int:
+    """A string in a function may have lines of any depth."""
+    if not hasattr(code, "co_lines"):
+        return code.co_firstlineno + sum(step - 256 * (step > 127) for step in code.co_lnotab[1::2])
+    return max((line or 0 for _, _, line in code.co_lines()), default=0)
+
+
+def _is_test_path(path: str) -> bool:
+    return not _TEST_WORDS.isdisjoint(path.lower().translate(_BREAKS).split())
+
+
+def _checks(line: str) -> bool:
+    words = line.translate(_SIGNS).split()
+    names = " ".join(word for word in words if word.endswith("(")).lower().translate(_BREAKS).split()
+    return "assert" in words or "check=True" in line or any(name.startswith(_CHECKING) for name in names)
