@@ -12,7 +12,6 @@ from pathlib import Path
 
 from measuring import ENVIRONMENT, OURS, call
 
-from evidence_site.archive.branch import append
 from evidence_site.archive.entries import files_of, record_of
 from evidence_site.assess.assessing import assess
 from evidence_site.catalog.workspace import Workspace
@@ -21,6 +20,7 @@ from evidence_site.ci.choosing import Choice
 from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.ledger import CiRun
 from evidence_site.model.states import State
+from evidence_site.project.archive_branch import append
 
 CLAIMS, CLAIMS_PER_FILE, ROUNDS = 2000, 20, 5
 ENTRIES = int(sys.argv[1]) if len(sys.argv) > 1 else 1000

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from measuring import OURS, RECORD, REPORT, call, committed
 
-from evidence_site.archive.branch import append
 from evidence_site.archive.entries import files_of, record_of
 from evidence_site.assess.assessing import assess
 from evidence_site.assess.strengths import Strengths
@@ -15,6 +14,7 @@ from evidence_site.ci.artifact import read_artifact
 from evidence_site.ci.choosing import Choice
 from evidence_site.model.states import State
 from evidence_site.model.strength import CHALLENGES_PATH, Challenge, Challenges, Strength, StrengthKind, TriedBreak
+from evidence_site.project.archive_branch import append
 
 CLAIMS_PER_FILE, CASES_PER_CLAIM, ENTRIES, FUNCTION_LINES = 50, 10, 100, 6
 

@@ -81,8 +81,10 @@ def main() -> None:
     # exit. benchmarks/peers.py measures it.
     gc.set_threshold(1_000_000, 1, 1)
     atexit.register(gc.freeze)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Redirected on Windows, it would be in the ANSI code page.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # So that temporary folders are removed and child processes stopped, as after Ctrl-C.
     for name in ("SIGTERM", "SIGHUP"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) is signal.SIG_DFL:

@@ -56,6 +56,7 @@ class Adoption:
     ledger_ignored: bool = False
     claims_path: str = ""
     drafts: int = 0
+    joining: str = ""
     document: str = "README.md"
     # Whether a claim names a test that `run` could start.
     runs_tests: bool = False
@@ -73,7 +74,9 @@ def initialize(folder: Path, wishes: Wishes) -> Adoption:
     adoption = Adoption([runner.name for runner in used], config.ci.branch or _main_branch(workspace.git))
 
     files = _first_files(adoption, root, config, wishes, runners, sources)
-    workflow = Workflow(wishes.forge, config, runners, sources, adoption.branch) if wishes.forge else None
+    workflow = (
+        Workflow(wishes.forge, config, runners, sources, adoption.branch, join=wishes.join) if wishes.forge else None
+    )
     if workflow:
         files[workflow.placement.path] = workflow.text(wishes.source or installed_source(), archive=wishes.archive)
     for path in (*files, config.site.index):
@@ -128,6 +131,17 @@ def _finish_workflow(adoption: Adoption, root: Path, workflow: Workflow, wishes:
                 f"run `evidence-site init --{forge.name} --archive`, and carry your edits over to the new one."
             )
     adoption.publish = f"Push {adoption.branch}." if placement.other_site else forge.first_publication(adoption.branch)
+    if wishes.join and "workflow_call" not in text:
+        adoption.to_do.append(
+            f"{placement.path} runs the tests itself. Delete it, then run `evidence-site init --join`."
+        )
+    elif wishes.join:
+        adoption.joining = workflow.joining(wishes.source or installed_source(), archive=wishes.archive)
+    elif placement.path in adoption.written and (theirs := placement.values.get("tests_in")):
+        adoption.joining = (
+            f"{theirs} runs the tests already. To use its runs, delete {placement.path} and run: "
+            "evidence-site init --join"
+        )
     adoption.to_do += [*workflow.source_to_do(text), *placement.to_do]
     if wishes.archive and placement.path in adoption.written and forge.archive_step:
         adoption.to_do.append(forge.archive_step)

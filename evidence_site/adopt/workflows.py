@@ -45,11 +45,22 @@ def has_ci(checkout: Checkout) -> bool:
 
 
 class Workflow:
-    def __init__(self, forge: CiPlatform, config: Config, runners: Runners, sources: ProjectFiles, branch: str) -> None:
+    def __init__(
+        self,
+        forge: CiPlatform,
+        config: Config,
+        runners: Runners,
+        sources: ProjectFiles,
+        branch: str,
+        *,
+        join: bool = False,
+    ) -> None:
         self.forge, self._archive = forge, config.ci.archive
         self.placement: Placement = forge.place_workflow(sources.checkout, branch)
         self._values: dict[str, Any] = {
-            "jobs": list(_jobs(runners, sources)),
+            "jobs": [] if join else list(_jobs(runners, sources)),
+            "join": join,
+            "components": any(table.path for table in config.components.values()),
             "branch": _plain_branch(branch, "ci.branch"),
             "artifact": _literal(config.ci.artifact),
             "submodules": bool(sources.submodules),
@@ -61,6 +72,11 @@ class Workflow:
     def text(self, source: str | None, *, archive: bool) -> str:
         branch = _plain_branch(self._archive, "ci.archive") if archive else None
         return render("workflow.yml", type(self.forge).__module__, source=source or "", archive=branch, **self._values)
+
+    def joining(self, source: str | None, *, archive: bool) -> str:
+        """What to add to the project's own workflow."""
+        values = {"tests_in": "your workflow", "test_job": "TEST_JOB"} | self._values
+        return render("join.txt", type(self.forge).__module__, source=source, archive=archive, **values)
 
     def with_archive(self, existing: str, source: str | None) -> str | None:
         """None if someone has edited it, so that writing it anew would lose that."""

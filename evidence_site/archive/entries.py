@@ -3,12 +3,8 @@
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
-from pydantic import ValidationError
-
-from evidence_site.archive.branch import Branch
 from evidence_site.ci.artifact import Artifact
 from evidence_site.model import limits
 from evidence_site.model.archive import Entry, Roster
@@ -16,8 +12,8 @@ from evidence_site.model.artifact import Evidence
 from evidence_site.model.comparing import summaries_of
 from evidence_site.model.errors import Refused
 from evidence_site.model.states import State
-from evidence_site.model.text import decode
-from evidence_site.project.files import Model, parse_json, validate_stored
+from evidence_site.project.archive_branch import Branch
+from evidence_site.project.files import parse_stored
 
 ENTRY_BYTES = 16 * limits.MIB
 ENTRIES = "entries/"
@@ -89,13 +85,6 @@ def files_of(branch: Branch, records: Iterable[Recorded]) -> dict[str, bytes]:
     return files
 
 
-def parse(model: type[Model], data: bytes, name: str) -> Model:
-    with suppress(ValidationError):
-        return model.model_validate_json(data, strict=True)
-    # The slower way says what is wrong.
-    return validate_stored(model, parse_json(decode(data, name), name), name)
-
-
 def read_entries(branch: Branch, commits: set[str], unreadable: list[str]) -> Iterator[Recorded]:
     """Those of these commits. A sentence on each that cannot be read is added to `unreadable`."""
     rosters: dict[str, Roster] = {}
@@ -106,7 +95,7 @@ def read_entries(branch: Branch, commits: set[str], unreadable: list[str]) -> It
                 raise Refused("no entry is named so.")
             if named[1] not in commits:
                 continue
-            entry = parse(Entry, branch.read(path, ENTRY_BYTES), "it")
+            entry = parse_stored(Entry, branch.read(path, ENTRY_BYTES), "it")
             if entry.roster not in rosters:
                 rosters[entry.roster] = _read_roster(branch, entry.roster)
             if entry.commit != named[1] or len(entry.states) != len(rosters[entry.roster].ids):
@@ -121,4 +110,4 @@ def _read_roster(branch: Branch, digest: str) -> Roster:
     data = branch.read(path, ENTRY_BYTES)
     if hashlib.sha256(data).hexdigest() != digest:
         raise Refused(f"{path}: it does not have the digest in its name.")
-    return parse(Roster, data, path)
+    return parse_stored(Roster, data, path)

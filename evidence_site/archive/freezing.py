@@ -1,24 +1,26 @@
 """What goes into a release."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from evidence_site.archive import releases, signing
-from evidence_site.assess.assessing import assessment_of, judge_for
+from evidence_site.assess.assessing import assessment_of, components_of, judge_for
+from evidence_site.assess.components import Component
 from evidence_site.assess.judge import Judge
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.choosing import Choice
-from evidence_site.model.archive import Release
-from evidence_site.model.artifact import Evidence
+from evidence_site.frozen import releases, signing
+from evidence_site.model.archive import Release, ShippedFile
 from evidence_site.model.assessment import Assessment
-from evidence_site.model.claims import GUARANTEED
-from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH, SIGN_OFFS_FOLDER
+from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH, REVIEWS_FOLDER, SIGN_OFFS_FOLDER
 from evidence_site.model.deciding import RULES_VERSION
-from evidence_site.model.states import State, totals_of
+from evidence_site.model.errors import Missing, Refused
+from evidence_site.model.text import folder_name
 from evidence_site.project.checkout import Checkout
 from evidence_site.project.clock import now
 from evidence_site.project.git import Git
@@ -45,6 +47,11 @@ class AtItsCommit(NamedTuple):
     judge: Judge
     artifact: Artifact
     assessment: Assessment
+    components: Mapping[str, Component]
+
+
+# The export and the matrix, by their names in a release.
+Render = Callable[[AtItsCommit, Release], dict[str, bytes]]
 
 
 @contextmanager
@@ -53,7 +60,27 @@ def at_its_commit(git: Git, artifact: Artifact, day: date, *, lasting: bool) -> 
     with checked_out(git, artifact.manifest.commit, own_history_only=lasting) as scratch:
         choice = Choice(artifact, doubts=artifact.doubts)
         judge = judge_for(Workspace(Checkout(scratch)).as_of(day), choice)
-        yield AtItsCommit(judge, artifact, assessment_of(judge, choice))
+        components = components_of(judge, choice)
+        yield AtItsCommit(judge, artifact, assessment_of(judge, choice, components), components)
+
+
+def with_its_components(workspace: Workspace, choice: Choice) -> Artifact:
+    """The chosen artifact, carrying the runs that speak for the components, wherever those were found."""
+    assert choice.artifact is not None
+    found = components_of(judge_for(workspace, choice), choice) if workspace.config.components else {}
+    artifact = choice.artifact.carrying({name: one.artifact for name, one in found.items() if one.artifact})
+    return replace(artifact, doubts=choice.doubts)
+
+
+def shipped_file(file: Path) -> tuple[ShippedFile, bytes | None]:
+    if not file.is_file():
+        raise Missing(f"{file}: no such file to attach.")
+    if not file.name.isprintable() or "\\" in file.name:
+        raise Refused(f"{file.name!r} cannot be a name in a list of digests. Rename it.")
+    with file.open("rb") as stream:
+        digest, size = hashlib.file_digest(stream, "sha256").hexdigest(), file.stat().st_size
+    data = file.read_bytes() if size <= releases.SHIPPED_BYTES else None
+    return ShippedFile(name=file.name, sha256=digest, bytes=size, included=data is not None), data
 
 
 def needs_more_history(judged: AtItsCommit) -> bool:
@@ -64,44 +91,39 @@ def needs_more_history(judged: AtItsCommit) -> bool:
 
 
 def terms_of(workspace: Workspace) -> dict[str, bytes]:
-    """The claims as they are committed, with the settings, subjects, baseline and sign-offs."""
+    """The claims as they are committed, with the settings, subjects, baseline, sign-offs and reviews."""
     committed = workspace.checkout.committed
     named = {CONFIG_PATH, workspace.config.baseline, *committed.files.within(SIGN_OFFS_FOLDER)}
+    named.update(committed.files.within(REVIEWS_FOLDER))
     named.update(place.file for place in workspace.claims.places.values())
     for pattern in workspace.config.subjects or [DEFAULT_SUBJECTS_PATH]:
         named.update(committed.files.matching(pattern))
     return {releases.REPOSITORY_FOLDER + path: data for path in named if (data := committed.read(path)) is not None}
 
 
-def summary_of(evidence: Evidence) -> dict[str, Any]:
-    """What `release.json` repeats, so that a list of releases need not read each report."""
-    claims = evidence.report.claims
-    guarantees = [claim for claim in claims if claim.status == GUARANTEED]
-    return {
-        "commit": evidence.published_commit,
-        "state": evidence.state,
-        "guarantees": totals_of(claim.state for claim in guarantees),
-        "qualified_guarantees": sum(claim.state is State.PROVEN and not claim.green for claim in guarantees),
-        "claims": releases.frozen_claims(claims),
-    }
-
-
-def freeze(name: str, judged: AtItsCommit, rendered: dict[str, bytes], key: Path | None) -> tuple[Release, bytes]:
-    """The release and its zip. `rendered` are the export and the matrix."""
-    workspace = judged.judge.workspace
+def freeze(
+    name: str, judged: AtItsCommit, render: Render, key: Path | None, red_runs: list[str], attached: Sequence[Path]
+) -> tuple[Release, bytes]:
+    """The release and its zip."""
+    workspace, shipped = judged.judge.workspace, [*map(shipped_file, attached)]
+    if len({folder_name(file.name) for file in attached}) < len(attached):
+        raise Refused("Two attached files have one name. Rename one.")
     release = Release(
         name=name,
         frozen_at=now(),
         as_of=workspace.today,
         rules=RULES_VERSION,
         signed=key is not None,
-        **summary_of(judged.assessment.evidence),
+        red_runs=red_runs,
+        shipped=[file for file, _ in shipped],
+        **releases.summary_of(judged.assessment.evidence),
     )
     files = {
         releases.ABOUT: _ABOUT.format(name=name, commit=release.commit).encode(),
         releases.SUMMARY: release.to_json().encode(),
         releases.EVIDENCE: judged.assessment.evidence.to_json().encode(),
-        **rendered,
+        **render(judged, release),
+        **{releases.SHIPPED_FOLDER + file.name: data for file, data in shipped if data is not None},
         **{releases.ARTIFACT_FOLDER + file: data for file, data in judged.artifact.folder_files.items()},
         **terms_of(workspace),
     }

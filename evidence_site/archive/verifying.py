@@ -1,28 +1,17 @@
-"""Checks a release: its digests, its signature, its files against each other, and its verdicts against the commit."""
+"""Checks a release: its files, and then its verdicts against the commit."""
 
-import csv
-import io
-from collections.abc import Callable, Iterator, Mapping
-
-from evidence_site.archive import releases, signing
-from evidence_site.archive.entries import parse
-from evidence_site.archive.freezing import AtItsCommit, at_its_commit, needs_more_history, summary_of, terms_of
+from evidence_site.archive.freezing import AtItsCommit, Render, at_its_commit, needs_more_history, terms_of
 from evidence_site.ci.choosing import DEEPEN
-from evidence_site.ci.unpacking import artifact_of
+from evidence_site.frozen import releases
+from evidence_site.frozen.checking import Files, FrozenEvidence, check_files
 from evidence_site.model.archive import Release, Signature, Verification
 from evidence_site.model.artifact import Evidence
 from evidence_site.model.deciding import RULES_VERSION
-from evidence_site.model.errors import EvidenceError, Refused
+from evidence_site.model.errors import EvidenceError
 from evidence_site.model.ledger import Execution
-from evidence_site.model.text import decode
-from evidence_site.model.words import count, cut, short
+from evidence_site.model.words import cut, short
 from evidence_site.project.git import Git
 
-Files = Mapping[str, bytes]
-# The export and the matrix, by their names in a release.
-Render = Callable[[AtItsCommit], dict[str, bytes]]
-
-_REQUIRED = (releases.SUMMARY, releases.EVIDENCE, releases.EXPORT, releases.MATRIX)
 # What a verdict is, as against the sentences that explain it, which any version may word anew.
 _OF_THE_RUN = ("state", "current", "available", "commit", "absent", "failures", "totals", "coverage", "basis")
 _OF_A_CLAIM = ("claim", "status", "state", "current", "flaky", "source", "implementation", "test", "fields")
@@ -30,35 +19,18 @@ _OF_AN_EXECUTION = {"outcome", "commit", "working_tree", "at", "origin", "counts
 
 
 def verify(files: Files, signers: str | None, git: Git | None, render: Render) -> Verification:
-    found = Verification(mismatches=releases.digest_faults(files))
-    if not found.mismatches:
-        found.checked.append(
-            f"All {count(len(files.keys() - {releases.SUMS, releases.SIGNATURE}), 'file')} "
-            f"have their digests in {releases.SUMS}, and none is missing or added."
-        )
-    found.mismatches += [f"{name} is missing." for name in _REQUIRED if name not in files and not found.mismatches]
-    if not found.mismatches:
-        try:
-            _check_contents(found, files, signers, git, render)
-        except EvidenceError as error:
-            found.mismatches.append(str(error))
+    found, frozen = check_files(files, signers)
+    try:
+        if frozen:
+            _derive_again(found, frozen, files, git, render)
+    except EvidenceError as error:
+        found.mismatches.append(str(error))
     found.passed = not found.mismatches
     return found
 
 
-def _check_contents(found: Verification, files: Files, signers: str | None, git: Git | None, render: Render) -> None:
-    release = parse(Release, files[releases.SUMMARY], releases.SUMMARY)
-    found.name, found.commit = release.name, release.commit
-    found.state, found.guarantees = release.state, release.guarantees
-    found.qualified_guarantees = release.qualified_guarantees
-    _check_signature(found, release, files, signers)
-
-    evidence = parse(Evidence, files[releases.EVIDENCE], releases.EVIDENCE)
-    artifact = artifact_of(_below(releases.ARTIFACT_FOLDER, files))
-    if {artifact.manifest.commit, evidence.published_commit} != {release.commit}:
-        raise Refused(f"The artifact, {releases.EVIDENCE} and {releases.SUMMARY} are not all of one commit.")
-    found.mismatches += _disagreements(release, evidence, files[releases.MATRIX])
-
+def _derive_again(found: Verification, frozen: FrozenEvidence, files: Files, git: Git | None, render: Render) -> None:
+    release, evidence, artifact = frozen
     if git is None:
         found.not_checked.append("The verdicts were not derived again. For that, run this in the repository.")
     elif not git.known_commits([release.commit]):
@@ -68,50 +40,13 @@ def _check_contents(found: Verification, files: Files, signers: str | None, git:
         )
     else:
         with at_its_commit(git, artifact, release.as_of, lasting=True) as judged:
-            if needs_more_history(judged):
+            known = {one.name for one in evidence.report.components or () if not one.problem}
+            if absent := [c.verdict for name, c in judged.components.items() if c.verdict.problem and name in known]:
+                found.not_checked.append(f"The verdicts were not derived again. {absent[0].problem}")
+            elif needs_more_history(judged):
                 found.not_checked.append(f"The verdicts were not derived again. {DEEPEN}")
             else:
                 _check_against_commit(found, release, evidence, files, judged, render)
-
-
-def _check_signature(found: Verification, release: Release, files: Files, signers: str | None) -> None:
-    sums, signature = files[releases.SUMS], files.get(releases.SIGNATURE)
-    if signature is None:
-        if release.signed:
-            found.mismatches.append(f"{releases.SIGNATURE} is missing: the release was signed.")
-        elif signers is not None:
-            found.mismatches.append("It is not signed, and --signers asks for a signature.")
-        else:
-            found.not_checked.append("Who made it: it is not signed, and whoever alters it can redo its digests.")
-        return
-    found.signature = Signature.BAD
-    if not release.signed:
-        found.mismatches.append(f"{releases.SIGNATURE} was added: the release was not signed.")
-    elif not signing.fits(sums, signature):
-        found.mismatches.append(f"{releases.SIGNATURE} is no signature of this {releases.SUMS}.")
-    elif signers is None:
-        found.signature = Signature.UNATTRIBUTED
-        found.not_checked.append("Who made it: it is signed, but any key can sign. Give `--signers FILE`.")
-    elif signer := signing.signer_of(sums, signature, signers):
-        found.signature, found.signer = Signature.ALLOWED, signer
-        found.checked.append(f"It is signed by {signer}.")
-    else:
-        found.signature = Signature.UNATTRIBUTED
-        found.mismatches.append("It is signed with a key that the file of signers does not allow.")
-
-
-def _disagreements(release: Release, evidence: Evidence, matrix: bytes) -> Iterator[str]:
-    summary = summary_of(evidence)
-    for claim in summary["claims"] if release.rules == 1 else ():
-        claim.withheld = None
-    if any(getattr(release, key) != value for key, value in summary.items()):
-        yield f"{releases.SUMMARY} and {releases.EVIDENCE} give different verdicts."
-    # No cell is longer than its file.
-    csv.field_size_limit(max(len(matrix), csv.field_size_limit()))
-    rows = csv.DictReader(io.StringIO(decode(matrix, "", errors="replace"), newline=""))
-    listed = [(row.get("id"), row.get("state"), row.get("current")) for row in rows]
-    if listed != [(claim.id, claim.state, str(claim.current).lower()) for claim in evidence.report.claims]:
-        yield f"{releases.MATRIX} and {releases.EVIDENCE} give different verdicts."
 
 
 def _check_against_commit(
@@ -138,7 +73,7 @@ def _check_against_commit(
         day = release.as_of
         found.checked.append(f"Derived again from the artifact at {commit}, as of {day}, the verdicts are the same.")
     if not found.mismatches:
-        others = [name for name, data in render(judged).items() if files[name] != data]
+        others = [name for name, data in render(judged, release).items() if files[name] != data]
         others += (
             [releases.EVIDENCE] if files[releases.EVIDENCE] != judged.assessment.evidence.to_json().encode() else []
         )
@@ -159,7 +94,9 @@ def _verdicts(evidence: Evidence) -> dict[str, object]:
     facts["The list of failing tests that no claim names"] = report.unclaimed_failures
     facts["The list of claims"] = [claim.id for claim in report.claims]
     facts |= {f"The state of {key}": subject.state for key, subject in evidence.subjects.items()}
-    for claim in report.claims:
+    facts |= {f"The commit of the component {one.name}": one.commit for one in report.components or ()}
+    facts["The number of open requirements"] = report.open_requirements
+    for claim in report.all_claims:
         facts |= {f"`{key}` of {claim.id}": getattr(claim, key) for key in _OF_A_CLAIM}
         facts[f"What stands beside {claim.id}"] = [(remark.kind, remark.withholds_green) for remark in claim.remarks]
         facts[f"The strength of {claim.id}"] = claim.strength and claim.strength.kind
@@ -170,10 +107,6 @@ def _verdicts(evidence: Evidence) -> dict[str, object]:
 
 def _run(execution: Execution | None) -> object:
     return execution and execution.model_dump(include=_OF_AN_EXECUTION, mode="json", exclude_none=True)
-
-
-def _below(folder: str, files: Files) -> dict[str, bytes]:
-    return {name.removeprefix(folder): data for name, data in files.items() if name.startswith(folder)}
 
 
 def _shown(value: object) -> str:

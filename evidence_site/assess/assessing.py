@@ -1,6 +1,7 @@
 """From a repository and perhaps a CI run to the finished assessment."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from evidence_site.assess.claims import ClaimJudge
 from evidence_site.assess.judge import Judge
@@ -19,6 +20,9 @@ from evidence_site.model.specs import Level, standings_of
 from evidence_site.model.states import State, Tree, totals_of, weakest_tree
 from evidence_site.project.baseline import read_baseline
 
+if TYPE_CHECKING:
+    from evidence_site.assess.components import Component
+
 
 def assess(
     workspace: Workspace, choice: Choice | None = None, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN
@@ -35,13 +39,29 @@ def judge_for(
     return Judge.of(workspace, presented or ("HEAD" if choice else None), tree_at_best)
 
 
-def assessment_of(judge: Judge, choice: Choice | None = None) -> Assessment:
-    workspace, claims = judge.workspace, ClaimJudge(judge, {})
+def components_of(judge: Judge, choice: Choice | None) -> dict[str, "Component"]:
+    if not judge.workspace.config.components:
+        return {}
+    from evidence_site.assess.components import assess_components
+
+    return assess_components(
+        judge, choice, lambda inner, its: (one := judge_for(inner, its, "HEAD"), assessment_of(one, its))
+    )
+
+
+def assessment_of(
+    judge: Judge, choice: Choice | None = None, components: Mapping[str, "Component"] | None = None
+) -> Assessment:
+    """`components` are those of `components_of`, for a caller that needs them too."""
+    workspace, parts = judge.workspace, [*(components or components_of(judge, choice)).values()]
+    claims = ClaimJudge(judge, {claim.id: claim for part in parts for claim in part.verdict.claims})
+    doubts = [doubt for part in parts for doubt in part.doubts]
     specs = judge_specs(workspace, judge.comparer.inputs, claims.verdicts)
     report = _report(judge, claims)
     if required := [one for spec in specs for one in spec.requirements if one.level is Level.MUST]:
         report.requirements = standings_of(required)
-    evidence = evidence_of(judge, choice, report)
+    report.components = [part.verdict for part in parts] or None
+    evidence = evidence_of(judge, choice, report, [*doubts, *(why for part in parts for why in part.unconfirmed)])
     evidence.subjects = SubjectJudge(judge, claims).verdicts
     baseline = problem = None
     try:
@@ -62,13 +82,14 @@ def assessment_of(judge: Judge, choice: Choice | None = None) -> Assessment:
         baseline=baseline,
         baseline_problem=problem,
         absent=[*judge.records.absent],
-        doubts=choice.doubts if choice else [],
+        doubts=[*(choice.doubts if choice else ()), *doubts],
     )
 
 
 def tracked_report(judge: Judge) -> Report:
     """The report alone, which is all that an artifact keeps of the ledger that its run found."""
-    return _report(judge, ClaimJudge(judge, {}))
+    parts = components_of(judge, None).values()
+    return _report(judge, ClaimJudge(judge, {claim.id: claim for part in parts for claim in part.verdict.claims}))
 
 
 def _report(judge: Judge, judged: ClaimJudge) -> Report:

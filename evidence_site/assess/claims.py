@@ -53,6 +53,8 @@ class ClaimJudge:
         for claim_id, typed in claims.by_id.items():
             for child in typed.rests_on:
                 self._supports[child].append(claim_id)
+        for claim in of_components.values():
+            claim.supports = [*claim.supports, *self._supports.get(claim.id, ())]
         for claim_id in claims.parts_first:
             self.verdicts[claim_id] = self._verdict(claims.by_id[claim_id])
 

@@ -1,6 +1,6 @@
 """What an artifact says about the published commit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from evidence_site.assess.judge import Judge
@@ -21,9 +21,10 @@ from evidence_site.project.files import parse_json
 _NOT_ASKED = "No CI artifact was asked for. Build with `--from DIR` or `--fetch` to publish a run."
 
 
-def evidence_of(judge: Judge, choice: Choice | None, report: Report) -> Evidence:
+def evidence_of(judge: Judge, choice: Choice | None, report: Report, of_components: Sequence[str] = ()) -> Evidence:
+    """`of_components` says why their evidence cannot be confirmed."""
     if choice and choice.artifact:
-        return _available(judge.workspace, choice.artifact, choice, report)
+        return _available(judge.workspace, choice.artifact, choice, report, of_components)
     return _unavailable(judge, choice, report)
 
 
@@ -44,12 +45,14 @@ def _unavailable(judge: Judge, choice: Choice | None, report: Report) -> Evidenc
     )
 
 
-def _available(workspace: Workspace, artifact: Artifact, choice: Choice, report: Report) -> Evidence:
+def _available(
+    workspace: Workspace, artifact: Artifact, choice: Choice, report: Report, of_components: Sequence[str]
+) -> Evidence:
     manifest, failures = artifact.manifest, artifact.failures
     head, commit = workspace.checkout.require_head(), manifest.commit
     behind = workspace.git.commits_between(commit, head)
     changed = sum(len(paths) for _, paths in workspace.git.differences([commit], head))
-    unconfirmed = [*choice.doubts, *_unconfirmed(workspace, artifact)]
+    unconfirmed = [*choice.doubts, *_unconfirmed(workspace, artifact), *of_components]
     # A failed case fails its file's row too, so these are named once and not counted.
     by_case = {split_test(failure)[0] for failure in failures if split_test(failure)[1]}
     narrowest = [failure for failure in failures if failure not in by_case]
@@ -110,7 +113,9 @@ def _unconfirmed(workspace: Workspace, artifact: Artifact) -> Iterator[str]:
         yield f"The published tree is dirty: {few(list(workspace.dirty_paths))}."
     if not _carries_report(artifact):
         yield "The artifact does not carry a report that was derived without error."
-    nothing_needed = any(stamp.left_out for stamp in stamps)
+    # A product may rest on its components alone.
+    has_no_tests = bool(workspace.config.components) and not workspace.expected_producers
+    nothing_needed = has_no_tests or any(stamp.left_out for stamp in stamps)
     if len(artifact.rows) < max(manifest.totals.executions, 0 if nothing_needed else 1):
         yield "The artifact does not carry the run's results."
     yield from (sentence for _, sentence in absences(artifact))

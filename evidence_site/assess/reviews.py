@@ -14,6 +14,7 @@ from evidence_site.model.base import short_digest
 from evidence_site.model.claims import Claim
 from evidence_site.model.config import REVIEWS_FOLDER
 from evidence_site.model.errors import Refused
+from evidence_site.model.platforms import portable_path
 from evidence_site.model.reviews import Review, WhatWasRead
 from evidence_site.model.text import decode
 from evidence_site.model.verdicts import ReviewSummary
@@ -121,7 +122,7 @@ class Reviews:
 
 
 def review_path(claim_id: str) -> str:
-    return f"{REVIEWS_FOLDER}/{claim_id}.json"
+    return f"{REVIEWS_FOLDER}/{portable_path(claim_id)}.json"
 
 
 def _digest(*lines: str) -> str:

@@ -1,7 +1,9 @@
 """One repository with its configuration, claims, runners and subjects, each read when first needed."""
 
 import re
+import weakref
 from collections.abc import Iterable
+from contextlib import ExitStack
 from copy import copy
 from datetime import date
 from functools import cache, cached_property
@@ -13,12 +15,13 @@ from evidence_site.catalog.links import ClaimLinks, may_link
 from evidence_site.catalog.routes import claim_routes
 from evidence_site.catalog.subject_graph import build_subjects
 from evidence_site.model.config import SITE_DATA_PATH, STATE_FOLDER
-from evidence_site.model.errors import Problem, Problems, Refused
+from evidence_site.model.errors import Missing, Problem, Problems, Refused
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import PathSet
 from evidence_site.model.states import Tree
 from evidence_site.model.subjects import Route, Subject, SubjectFinding
 from evidence_site.model.text import decode
+from evidence_site.model.words import short
 from evidence_site.project.checkout import Checkout, Snapshot
 from evidence_site.project.claims import Claims, load_claims
 from evidence_site.project.clock import today
@@ -26,7 +29,8 @@ from evidence_site.project.config import load_config
 from evidence_site.project.documents import is_document
 from evidence_site.project.files import SCRATCH_SUFFIX
 from evidence_site.project.generated import generated_among
-from evidence_site.project.git import Git
+from evidence_site.project.git import SUBMODULE_MODE, Git
+from evidence_site.project.git_scratch import checked_out
 from evidence_site.project.started import as_written
 from evidence_site.runners.registry import Runners
 
@@ -222,3 +226,18 @@ class Workspace:
     @property
     def tree(self) -> Tree:
         return Tree.DIRTY if self.dirty_paths else Tree.CLEAN
+
+    def component(self, path: str) -> "Workspace":
+        """A submodule at the commit that HEAD pins. Raises Missing or Refused."""
+        entry, folder = self.checkout.committed.entries.get(path), self.root / path
+        if entry is None or entry.mode != SUBMODULE_MODE:
+            raise Missing(f"{path} is no submodule of this commit.")
+        if not (folder / ".git").exists() or not (git := Git(folder)).known_commits([entry.blob]):
+            raise Missing(
+                f"{path} is not checked out at {short(entry.blob)}. Run `git submodule update --init --recursive`."
+            )
+        if git.resolve("HEAD") != entry.blob:
+            scratch = ExitStack()
+            git = scratch.enter_context(checked_out(git, entry.blob, own_history_only=False))
+            weakref.finalize(self.checkout, scratch.close)
+        return Workspace(Checkout(git)).as_of(self.today)

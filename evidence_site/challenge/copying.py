@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -90,7 +91,7 @@ class Copy:
         for entry in folder.iterdir():
             path, target = entry.relative_to(self._source).as_posix(), copy / entry.name
             if entry.is_symlink():
-                target.symlink_to(self._counterpart(entry))
+                _link(target, self._counterpart(entry), entry)
             elif entry.name == "node_modules" and entry.is_dir() and path not in self._folders:
                 self._link_packages(entry, target)
             elif path in self._folders:
@@ -102,7 +103,7 @@ class Copy:
 
     def _take_ignored(self, entry: Path, target: Path, *, is_measured: bool) -> None:
         if any((entry / mark).exists() for mark in _ENVIRONMENT_MARKS):
-            target.symlink_to(entry)
+            _link(target, entry, entry)
         elif any((entry / mark).exists() for mark in _CACHE_MARKS):
             return
         elif not is_measured and _is_too_large(entry):
@@ -119,7 +120,7 @@ class Copy:
             if entry.name.startswith("@") and entry.is_dir() and not entry.is_symlink():
                 self._link_packages(entry, copy / entry.name)
             elif entry.name not in _PACKAGE_CACHES:
-                (copy / entry.name).symlink_to(self._counterpart(entry))
+                _link(copy / entry.name, self._counterpart(entry), entry)
 
     def _measure(self) -> dict[str, tuple[int, int] | None]:
         """What lies in the repository's own folders. Only its own files have a time and a size."""
@@ -187,3 +188,18 @@ def _remove(path: Path) -> None:
 def _is_too_large(entry: Path) -> bool:
     sizes = (path.lstat().st_size for path in chain([entry], entry.rglob("*")))
     return any(total > MOST_IGNORED_BYTES for total in accumulate(sizes))
+
+
+def _link(link: Path, target: Path, original: Path) -> None:
+    """Windows lets few users make links. Anyone may make a junction, or a copy."""
+    try:
+        link.symlink_to(target, target_is_directory=original.is_dir())
+    except OSError:
+        if not original.is_dir():
+            shutil.copy2(original, link)
+        elif sys.platform == "win32" and (link.parent / target).exists():
+            import _winapi
+
+            _winapi.CreateJunction(str(link.parent / target), str(link))
+        else:
+            shutil.copytree(original, link)

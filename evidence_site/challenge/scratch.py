@@ -58,7 +58,9 @@ def _clear_abandoned() -> None:
     """Those whose guard was killed too. A living run holds its folder's lock."""
     for mark in Path(tempfile.gettempdir()).resolve().glob(f"{_PREFIX}*/in-use"):
         with suppress(OSError):
-            is_ours = not mark.parent.is_symlink() and (os.name == "nt" or mark.parent.stat().st_uid == os.getuid())
+            is_ours = not mark.parent.is_symlink() and (
+                sys.platform == "win32" or mark.parent.stat().st_uid == os.getuid()
+            )
             if is_ours:
                 with FileLock(mark.with_name("lock"), blocking=False):
                     guard.clear(mark.parent)

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -20,6 +21,8 @@ from evidence_site.runners.pipeline import launching
 from evidence_site.runners.pipeline.reading import read
 from evidence_site.runners.runner import Launch, ReportFile
 
+# On macOS, the system's libraries crash in a fork that does not go on to another program.
+_CAN_FORK = sys.platform == "linux"
 _SOCKET_VARIABLE = "EVIDENCE_SITE_FORKS"
 
 
@@ -31,11 +34,7 @@ class Warm:
     def __init__(self, launch: Launch, environment: Mapping[str, str], patience: float) -> None:
         """Raises NotWarm."""
         runner = launch.runner
-        if (
-            not (hasattr(os, "fork") and isinstance(runner.preset, PythonRunner))
-            or runner.has_own_command
-            or runner.build
-        ):
+        if not (_CAN_FORK and isinstance(runner.preset, PythonRunner)) or runner.has_own_command or runner.build:
             raise NotWarm
         self._launch, self._preset = launch, runner.preset
         launch.scratch.mkdir()
@@ -109,7 +108,7 @@ class Warm:
     def close(self) -> None:
         if hasattr(self, "_connection"):
             self._connection.close()
-        if self.is_alive:
+        if sys.platform != "win32" and self.is_alive:
             with suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()

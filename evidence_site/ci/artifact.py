@@ -1,8 +1,9 @@
 """A CI artifact's folder. Nothing in it is trusted before it has been checked."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
@@ -43,6 +44,10 @@ DOUBTS = "doubts.json"
 FOLDER_NAMES = (*FILE_NAMES, DOUBTS)
 
 
+COMPONENTS = "components"
+_IN_COMPONENTS = re.compile(rf"^(?:{COMPONENTS}/\w[\w.-]*/)+")
+
+
 @dataclass(frozen=True)
 class Artifact:
     manifest: Manifest
@@ -53,6 +58,8 @@ class Artifact:
     files: dict[str, bytes]
     doubts: list[str] = field(default_factory=list)
     challenges: Challenges | None = None
+    # The artifacts of its components, as the files below components/NAME/.
+    component_files: dict[str, bytes] = field(default_factory=dict)
 
     @property
     def complete(self) -> bool:
@@ -66,7 +73,23 @@ class Artifact:
 
     @property
     def folder_files(self) -> dict[str, bytes]:
-        return self.files | ({DOUBTS: DoubtsFile(doubts=self.doubts).to_json().encode()} if self.doubts else {})
+        doubts = {DOUBTS: DoubtsFile(doubts=self.doubts).to_json().encode()} if self.doubts else {}
+        return self.files | doubts | self.component_files
+
+    def of_component(self, name: str) -> dict[str, bytes]:
+        folder = f"{COMPONENTS}/{name}/"
+        return {
+            path.removeprefix(folder): data for path, data in self.component_files.items() if path.startswith(folder)
+        }
+
+    def carrying(self, components: Mapping[str, "Artifact"]) -> "Artifact":
+        kept = {path: data for path, data in self.component_files.items() if path.split("/")[1] not in components}
+        added = {
+            f"{COMPONENTS}/{name}/{path}": data
+            for name, one in components.items()
+            for path, data in one.folder_files.items()
+        }
+        return replace(self, component_files=kept | added)
 
     @property
     def failures(self) -> list[str]:
@@ -75,11 +98,23 @@ class Artifact:
         return list(dict.fromkeys(named)) or ([f"{count(counted, 'test')} that it does not name"] if counted else [])
 
 
+def is_artifact_file(path: str) -> bool:
+    """By its path in the artifact's folder."""
+    return _IN_COMPONENTS.sub("", path) in FOLDER_NAMES
+
+
+def component_paths(folder: Path) -> list[str]:
+    paths = (file.relative_to(folder).as_posix() for file in (folder / COMPONENTS).rglob("*.*"))
+    return sorted(filter(is_artifact_file, paths))
+
+
 def is_artifact_folder(folder: Path) -> bool:
     """Whether it holds an artifact and nothing else, so that replacing it loses nothing of the user's."""
     manifest = folder / MANIFEST
     ours = manifest.is_file() and b'"produced_at"' in manifest.read_bytes()
-    return ours and all(path.name in FOLDER_NAMES for path in folder.iterdir())
+    return ours and all(
+        is_artifact_file(path.relative_to(folder).as_posix()) for path in folder.rglob("*") if not path.is_dir()
+    )
 
 
 def write_artifact(out: Path, manifest: Manifest, texts: Mapping[str, str]) -> None:
@@ -92,6 +127,7 @@ def write_artifact(out: Path, manifest: Manifest, texts: Mapping[str, str]) -> N
 def save_files(out: Path, files: Mapping[str, bytes]) -> None:
     with replacing_folder(out, is_artifact_folder) as folder:
         for name, data in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(data)
 
 
@@ -143,4 +179,5 @@ def read_artifact(folder: Path) -> Artifact:
     if manifest.digests is not None:
         _check_digests(manifest.digests, files)
     doubts = _parse(DoubtsFile, _read_file(folder, DOUBTS), DOUBTS).doubts if (folder / DOUBTS).exists() else []
-    return Artifact(manifest, record, rows, cases, files, doubts, challenges)
+    of_components = {path: _read_file(folder, path) for path in component_paths(folder)}
+    return Artifact(manifest, record, rows, cases, files, doubts, challenges, of_components)

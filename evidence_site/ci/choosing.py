@@ -7,12 +7,13 @@ from functools import partial
 from itertools import islice, takewhile
 from pathlib import Path
 
-from evidence_site.ci.artifact import FOLDER_NAMES, Artifact, read_artifact, read_manifest
+from evidence_site.ci.artifact import FOLDER_NAMES, Artifact, component_paths, read_artifact, read_manifest
 from evidence_site.ci.services.forge import ServiceError
-from evidence_site.model.artifact import CASES, MANIFEST, RECORD
+from evidence_site.model.artifact import CASES, MANIFEST, RECORD, Manifest
 from evidence_site.model.errors import EvidenceError, Refused
 from evidence_site.model.words import short
 from evidence_site.project.checkout import Checkout
+from evidence_site.project.git import Git
 
 NEAREST_COMMITS = 5
 DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
@@ -36,6 +37,8 @@ class Choice:
     passed_over: list[str] = field(default_factory=list)
     # Why a newer result than the chosen one may exist unseen. With any, the publication is at best `unknown`.
     doubts: list[str] = field(default_factory=list)
+    # Those of another history, which may be a component's.
+    others: list[Candidate] = field(default_factory=list)
 
 
 def choose(checkout: Checkout, candidates: Iterable[Candidate], unreadable: Sequence[str] = ()) -> Choice:
@@ -45,12 +48,17 @@ def choose(checkout: Checkout, candidates: Iterable[Candidate], unreadable: Sequ
     for candidate in candidates:
         by_commit[candidate.commit].append(candidate)
     ancestors = git.contained_in(head, git.known_commits(by_commit))
+    foreign = by_commit.keys() - ancestors
+    submodules = (checkout.root / path for path in (checkout.submodules if foreign else ()))
+    of_submodules = {one for path in submodules if (path / ".git").exists() for one in Git(path).known_commits(foreign)}
     strangers = (
         f"{by_commit[commit][0].label} is of {short(commit)}, which is not in this history."
-        for commit in sorted(by_commit.keys() - ancestors)
+        for commit in sorted(foreign - of_submodules)
     )
     groups = (by_commit[commit] for commit in git.nearest_first(head, ancestors))
-    return choose_in_order(checkout, groups, unreadable, strangers)
+    choice = choose_in_order(checkout, groups, unreadable, strangers)
+    choice.others = [candidate for commit in sorted(foreign) for candidate in by_commit[commit]]
+    return choice
 
 
 def choose_in_order(
@@ -106,7 +114,8 @@ def artifact_folders(folder: Path) -> list[Path]:
 
 
 def artifact_files(folders: Iterable[Path]) -> list[Path]:
-    return [found / name for folder in folders for found in artifact_folders(folder) for name in FOLDER_NAMES]
+    found = (one for folder in folders for one in artifact_folders(folder))
+    return [folder / name for folder in found for name in (*FOLDER_NAMES, *component_paths(folder))]
 
 
 def local_candidates(folders: Iterable[Path]) -> tuple[list[Candidate], list[str]]:
@@ -120,6 +129,9 @@ def local_candidates(folders: Iterable[Path]) -> tuple[list[Candidate], list[str
         except EvidenceError as error:
             passed_over.append(f"{label} is unreadable: {error}")
             continue
-        age = (manifest.produced_at, manifest.run.attempt if manifest.run else 1)
-        candidates.append(Candidate(label, manifest.commit, age, partial(read_artifact, folder)))
+        candidates.append(candidate_of(label, manifest, partial(read_artifact, folder)))
     return candidates, passed_over
+
+
+def candidate_of(label: str, manifest: Manifest, load: Callable[[], Artifact]) -> Candidate:
+    return Candidate(label, manifest.commit, (manifest.produced_at, manifest.run.attempt if manifest.run else 1), load)

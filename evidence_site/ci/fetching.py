@@ -15,7 +15,7 @@ from evidence_site.ci.services.github import GITHUB
 from evidence_site.ci.services.service import Search, Upload
 from evidence_site.ci.unpacking import unpack
 from evidence_site.model.artifact import LEDGER
-from evidence_site.model.errors import Missing
+from evidence_site.model.errors import EvidenceError, Missing
 from evidence_site.model.ledger import Execution, Ledger
 from evidence_site.project.files import write_atomically
 from evidence_site.project.ledger import ledger_json, locked, read_ledger
@@ -23,14 +23,40 @@ from evidence_site.project.ledger import ledger_json, locked, read_ledger
 Tell = Callable[[str], None]
 
 
-def fetch(workspace: Workspace, warn: Tell, progress: Tell) -> Choice:
+def fetch(workspace: Workspace, warn: Tell, progress: Tell, product: Remote | None = None) -> Choice:
+    """With the artifacts of its components. `product` is the remote of the repository that this is a component of."""
+    choice = _fetch_own(workspace, warn, progress, product)
+    if choice.artifact:
+        choice.artifact = with_components(choice.artifact, workspace, warn, progress, product)
+    return choice
+
+
+def with_components(
+    artifact: Artifact, workspace: Workspace, warn: Tell, progress: Tell, product: Remote | None = None
+) -> Artifact:
+    found, product = {}, product or Remote.parse(workspace.git.remote_url() or "")
+    for name, table in workspace.config.components.items():
+        try:
+            choice = fetch(workspace.component(table.path), warn, progress, product) if table.path else None
+        except EvidenceError as error:
+            choice = Choice(reason=str(error))
+        if choice and choice.artifact:
+            found[name] = replace(choice.artifact, doubts=choice.doubts)
+        elif choice:
+            warn(f"No artifact of the component {name} was fetched. {choice.reason}")
+    return artifact.carrying(found)
+
+
+def _fetch_own(workspace: Workspace, warn: Tell, progress: Tell, product: Remote | None) -> Choice:
     """A fault of the service is no error here: it is the reason why there is no artifact."""
     checkout, settings = workspace.checkout, workspace.config.ci
     checkout.require_head()
     try:
         remote = Remote.parse(workspace.git.remote_url() or "")
-        search = Search(checkout, remote, settings.artifact, _branch(workspace), settings.workflow, warn, progress)
-        service = _forge_for(remote).client(search)
+        search = Search(
+            checkout, remote, settings.artifact, _branch(workspace), settings.workflow, warn, progress, bool(product)
+        )
+        service = (_forge_of_component(remote, product) if product else _forge_for(remote)).client(search)
         with closing(service.api):
             choice = choose_in_order(checkout, (list(map(_candidate, group)) for group in service.uploads()))
     except ServiceError as error:
@@ -53,6 +79,19 @@ def _branch(workspace: Workspace) -> str:
     if not branch:
         raise ServiceError("No branch is checked out, so none is known to trust. Set `ci.branch` in evidence.toml.")
     return branch
+
+
+def _forge_of_component(remote: Remote, product: Remote) -> CiPlatform:
+    """The variables that name a service and hold its token are about the product's host, and go to no other."""
+    own = _forge_for(product)
+    if remote.host == product.host:
+        return own
+    for forge in current.FORGES:
+        if forge is not own and forge.hosts(remote.host) and not os.environ.get(forge.api_variable):
+            return forge
+    raise ServiceError(
+        f"It is on {remote.host or 'no host'}, for which there is no token. Give its artifact with --from."
+    )
 
 
 def _forge_for(remote: Remote) -> CiPlatform:

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
-from evidence_site.ci.artifact import FILE_NAMES, FOLDER_NAMES, Artifact, read_artifact
+from evidence_site.ci.artifact import COMPONENTS, FILE_NAMES, Artifact, is_artifact_file, read_artifact
 from evidence_site.model.artifact import MANIFEST
 from evidence_site.model.errors import Refused
 from evidence_site.model.limits import MIB
@@ -34,7 +34,8 @@ def unpack(data: bytes) -> Artifact:
 
 def artifact_of(files: Mapping[str, bytes]) -> Artifact:
     with tempfile.TemporaryDirectory(prefix="evidence-site-") as folder:
-        for name in files.keys() & FOLDER_NAMES:
+        for name in filter(is_artifact_file, files):
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_bytes(files[name])
         return read_artifact(Path(folder))
 
@@ -89,8 +90,11 @@ def _artifact_files(named: dict[str, bytes]) -> dict[str, bytes]:
     """GitHub's archive holds the folder's contents, and GitLab's holds the folder at its path in the project."""
     files = {PurePosixPath(name): content for name, content in named.items()}
     folders = [path.parent for path in files if path.name == MANIFEST]
-    if PurePosixPath() in folders:
-        folders = [PurePosixPath()]
+    folders = [PurePosixPath()] if PurePosixPath() in folders else folders
+    folders = [one for one in folders if not any(one.is_relative_to(other / COMPONENTS) for other in folders)]
     if len(folders) != 1:
         raise Refused(f"it holds {'more than one' if folders else 'no'} {MANIFEST}. {_ONLY_THE_ARTIFACT}")
-    return {name: files[folders[0] / name] for name in FILE_NAMES if folders[0] / name in files}
+    inside = {
+        str(path.relative_to(folders[0])): data for path, data in files.items() if path.is_relative_to(folders[0])
+    }
+    return {name: data for name, data in inside.items() if name in FILE_NAMES or name.startswith(f"{COMPONENTS}/")}

@@ -1,5 +1,7 @@
 """The options that several commands share, and opening the repository that they name."""
 
+import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -86,3 +88,23 @@ def editing() -> Iterator["Workspace"]:
 
     with locked(Workspace.open(repo_folder()).checkout):
         yield Workspace.open(repo_folder())
+
+
+def _set_run_url(context: click.Context, _: click.Parameter, url: str | None) -> None:
+    if url is None:
+        return
+    if not re.match(r"https?://[^\s/@]+(?:/\S*)?$", url):
+        raise click.BadParameter("give the build's http or https address, without a password.")
+    from evidence_site.ci.services.current import RUN_URL
+
+    os.environ[RUN_URL] = url
+    context.call_on_close(lambda: os.environ.pop(RUN_URL, None))
+
+
+run_url_option = click.option(
+    "--run-url",
+    metavar="URL",
+    expose_value=False,
+    callback=_set_run_url,
+    help="The build's page, on a CI that we do not know.",
+)

@@ -5,18 +5,18 @@ from pathlib import Path
 
 import click
 
-from evidence_site.archive.branch import append
 from evidence_site.archive.entries import ENTRIES, files_of, record_of
-from evidence_site.archive.freezing import at_its_commit
+from evidence_site.archive.freezing import at_its_commit, with_its_components
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact
-from evidence_site.ci.choosing import artifact_folders, local_candidates
+from evidence_site.ci.choosing import Choice, artifact_folders, choose, local_candidates
 from evidence_site.commands._options import FILE, examples, format_option, repo_folder, repo_option
 from evidence_site.commands._output import answer
 from evidence_site.model.archive import Archived
 from evidence_site.model.artifact import MANIFEST
 from evidence_site.model.errors import EvidenceError, Missing, Refused
 from evidence_site.model.words import few, short
+from evidence_site.project.archive_branch import append
 from evidence_site.render.archive_text import archived_lines
 
 push_option = click.option("--push", is_flag=True, help="Also push the archive's branch to the remote.")
@@ -41,8 +41,18 @@ def archive(folders: tuple[Path, ...], push: bool, output: str) -> None:
 def _archive(workspace: Workspace, folders: Sequence[Path], *, push: bool) -> Archived:
     """Every artifact in the folders gets an entry, judged at its own commit."""
     git, name, records = workspace.git, workspace.config.ci.archive, []
-    for artifact in read_artifacts(folders):
+    artifacts = read_artifacts(folders)
+    offered = choose(workspace.checkout, local_candidates(folders)[0]) if workspace.config.components else Choice()
+    for artifact in artifacts:
         commit = artifact.manifest.commit
+        if (
+            offered.artifact
+            and not git.known_commits([commit])
+            and not any(short(commit) in s for s in offered.passed_over)
+        ):
+            continue  # It is a component's.
+        if offered.artifact and commit == workspace.checkout.head:
+            artifact = with_its_components(workspace, Choice(artifact, doubts=artifact.doubts, others=offered.others))
         if not git.known_commits([commit]):
             fetch = "git fetch --unshallow" if git.is_shallow else f"git fetch {git.remote}"
             raise Missing(f"An artifact is of {short(commit)}, which this clone lacks. Run `{fetch}`, then try again.")

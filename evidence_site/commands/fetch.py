@@ -7,6 +7,7 @@ import click
 
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci import fetching
+from evidence_site.ci.artifact import read_artifact
 from evidence_site.ci.choosing import Choice
 from evidence_site.ci.fetching import existing_ledger, save_artifact, save_ledger
 from evidence_site.commands._options import FILE, examples, format_option, repo_folder, repo_option
@@ -16,20 +17,22 @@ from evidence_site.model.words import count, few, short
 from evidence_site.render.terminal import plain
 
 
-def fetched(workspace: Workspace) -> Choice:
-    def progress(step: str) -> None:
-        if sys.stderr.isatty():
-            note(step, err=True)
+def _progress(step: str) -> None:
+    if sys.stderr.isatty():
+        note(step, err=True)
 
-    return fetching.fetch(workspace, warn, progress)
+
+def fetched(workspace: Workspace) -> Choice:
+    return fetching.fetch(workspace, warn, _progress)
 
 
 @click.command(epilog=examples("fetch --out artifact", "fetch --out artifact --ledger-out .evidence/ledger.json"))
 @click.option("--out", required=True, type=FILE, metavar="DIR", help="Where the artifact goes.")
 @click.option("--ledger-out", type=FILE, metavar="FILE", help="Also put the run's rows into this ledger.")
+@click.option("--components", is_flag=True, help="Only add the components' artifacts to the one in DIR.")
 @format_option()
 @repo_option
-def fetch(out: Path, ledger_out: Path | None, output: str) -> None:
+def fetch(out: Path, ledger_out: Path | None, components: bool, output: str) -> None:
     """Download the CI artifact of HEAD, or of its nearest ancestor.
 
     It reads GITHUB_TOKEN or GH_TOKEN (else `gh auth token`), or GITLAB_TOKEN.
@@ -37,6 +40,12 @@ def fetch(out: Path, ledger_out: Path | None, output: str) -> None:
     if ledger_out and ledger_out.resolve().is_relative_to(out.resolve()):
         raise click.UsageError("--ledger-out is inside --out, which holds the artifact alone. Name another place.")
     workspace = Workspace.open(repo_folder())
+    if components:
+        whole = fetching.with_components(read_artifact(out), workspace, warn, _progress)
+        save_artifact(whole, whole.doubts, out)
+        names = [name for name in workspace.config.components if whole.of_component(name)]
+        answer(output, whole.manifest, [plain(f"{out} has the artifacts of: {few(names) or 'no component'}.")])
+        return
     if ledger_out:
         existing_ledger(workspace, ledger_out)
     choice = fetched(workspace)

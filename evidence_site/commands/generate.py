@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from evidence_site.assess.assessing import assessment_of, judge_for
+from evidence_site.assess.assessing import assessment_of, components_of, judge_for
+from evidence_site.assess.judge import Judge
 from evidence_site.assess.publication import check_not_run_limit
 from evidence_site.catalog.misnamed import misnamings
 from evidence_site.catalog.subject_index import index_drift, write_index
@@ -145,7 +146,8 @@ def generate_site(workspace: Workspace, request: SiteRequest, warn: Callable[[st
         if request.folders:
             choice = choose(workspace.checkout, *local_candidates(request.folders))
         judge = judge_for(workspace, choice, request.presented)
-        assessment = assessment_of(judge, choice)
+        components = components_of(judge, choice)
+        assessment = assessment_of(judge, choice, components)
         evidence = assessment.evidence
         unavailable = choice is not None and not evidence.available
         for remark in [f"the site is UNAVAILABLE. {evidence.reason}"] if unavailable else evidence.passed_over:
@@ -153,14 +155,15 @@ def generate_site(workspace: Workspace, request: SiteRequest, warn: Callable[[st
         check_not_run_limit(workspace, evidence.report)
 
         source = workspace.config.site.source if request.source is None else request.source
+        artifact = choice.artifact if choice else None
         site = site_of(
-            gather(judge, choice.artifact if choice else None, assessment, source=source, archive=True), prepared()
+            gather(judge, artifact, assessment, source=source, archive=True, components=components), prepared()
         )
     overview = write_site(site, workspace.root, out, workspace.root / SITE_DATA_PATH, export)
     for mistake in site.mistakes:
         warn(mistake)
     # In CI nobody would commit the index, and a later `--check` would pass on the rewritten file.
-    in_ci = bool(choice and current.provider())
+    in_ci = bool(choice and current.in_ci())
     if in_ci and index_drift(judge.workspace):
         warn(f"{workspace.config.site.index} is out of date. Run `evidence-site generate site` locally, and commit it.")
     return Generated(site.contents.evidence, overview, not in_ci and write_index(judge.workspace), unavailable)
@@ -188,6 +191,10 @@ def _refuse_to_replace(workspace: Workspace, out: Path, export: Path | None) -> 
 def check_site(workspace: Workspace) -> IndexCheck:
     problems = [*misnamings(workspace), *problems_in_breaks(workspace)]
     found, index = [*map(str, problems)], workspace.config.site.index
+    for name, component in components_of(Judge.of(workspace), None).items() if workspace.config.components else ():
+        found += (
+            f"{claim} is named, but the component {name} has no such claim." for claim in component.verdict.lacking
+        )
     if rule := workspace.git.rule_that_ignores(index):
         found.append(
             f'{rule} makes git ignore {index}, so CI never sees it. Set `index = "{INDEX_ELSEWHERE}"` under [site] '

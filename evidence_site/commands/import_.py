@@ -1,5 +1,6 @@
 """`import`: reads requirements as claims."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -9,8 +10,9 @@ from evidence_site.adopt.importing.columns import KEYS
 from evidence_site.adopt.importing.doorstop import read_doorstop
 from evidence_site.adopt.importing.merging import Merge
 from evidence_site.adopt.importing.reqif_files import read_reqif
-from evidence_site.adopt.importing.requirements import FILE_BYTES, Table, requirements_of
-from evidence_site.adopt.importing.spreadsheets import read_csv, read_xlsx
+from evidence_site.adopt.importing.requirements import FILE_BYTES, Condition, Requirements, Table, requirements_of
+from evidence_site.adopt.importing.spreadsheets import read_csv
+from evidence_site.adopt.importing.workbooks import read_xlsx
 from evidence_site.catalog.editing import claims_file_for, claims_so_far, save
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.commands._options import FILE, editing, examples, format_option, repo_option
@@ -33,23 +35,38 @@ _SHOWN = 10
 @click.argument("source", type=FILE, metavar="FILE_OR_FOLDER")
 @click.option("--into", type=FILE, metavar="CLAIMS_FILE", help="Where new claims go.  [default: the first of `claims`]")
 @click.option("--column", "pairs", multiple=True, metavar="KEY=HEADER", help="Which column holds id, claim, parent...")
+@click.option("--where", multiple=True, metavar="COLUMN=VALUE", help="Only these rows. COLUMN!=VALUE leaves rows out.")
+@click.option("--encoding", metavar="NAME", help="Of a CSV that is not UTF-8, such as cp1252.")
 @click.option("--status", default="planned", show_default=True, help="The status of new claims.")
 @click.option("--replaces", metavar="SOURCE", help="The source takes the place of this one, and rewords its claims.")
 @click.option("--check", is_flag=True, help="Write nothing; fail if the claims differ from the source.")
 @format_option()
 @repo_option
 def import_(
-    source: Path, into: Path | None, pairs: tuple[str, ...], status: str, replaces: str | None, check: bool, output: str
+    source: Path,
+    into: Path | None,
+    pairs: tuple[str, ...],
+    where: tuple[str, ...],
+    encoding: str | None,
+    status: str,
+    replaces: str | None,
+    check: bool,
+    output: str,
 ) -> None:
     """Read requirements from CSV, XLSX, ReqIF or a Doorstop tree as claims.
 
     Importing again updates their wording by id, and keeps the tests, status and comments that you added.
     """
     columns = dict(map(_column, pairs))
+    notes: list[str] = []
+    found = requirements_of(_read(source, columns, encoding, notes), columns, [*map(_condition, where)])
     with editing() as workspace:
-        result = import_requirements(workspace, source, into, columns, status, replaces=replaces, check=check)
-    for warning in result.warnings:
+        result = import_requirements(workspace, source, found, into, status, replaces=replaces, check=check)
+    result.warnings[:0] = dict.fromkeys(notes)
+    for warning in result.warnings[: 2 * _SHOWN]:
         warn(warning)
+    if more := len(result.warnings[2 * _SHOWN :]):
+        warn(f"and {more:,} more, which --format json lists.")
     answer(output, result, map(plain, _lines(result, check=check)))
     if check and result.differs:
         raise SystemExit(EXIT_FINDING)
@@ -62,6 +79,12 @@ def _column(pair: str) -> tuple[str, str]:
     if key.lower() not in KEYS and not key.startswith("x-"):
         raise click.UsageError(f"--column: {key!r} is no key. {suggest(key, KEYS)} Your own keys start with x-.")
     return key.lower(), header
+
+
+def _condition(typed: str) -> Condition:
+    if not (found := re.fullmatch(r"(.+?)(!?)=(.*)", typed, re.DOTALL)):
+        raise click.UsageError(f"--where {typed} names no value. Write it as COLUMN=VALUE, such as Level=1.")
+    return Condition(found[1].strip(), found[3].strip(), is_wanted=not found[2])
 
 
 def _lines(result: Imported, *, check: bool) -> Iterator[str]:
@@ -89,8 +112,8 @@ def _lines(result: Imported, *, check: bool) -> Iterator[str]:
 def import_requirements(
     workspace: Workspace,
     source: Path,
+    found: Requirements,
     into: Path | None,
-    columns: Mapping[str, str],
     status: str,
     *,
     replaces: str | None,
@@ -101,34 +124,38 @@ def import_requirements(
     claims = claims_so_far(workspace, target)
     if status.lower() not in claims.statuses:
         raise Refused(f"--status: {status!r} is unknown. {suggest(status, claims.statuses)}")
-    other_sheets: list[str] = []
-    found = requirements_of(_read(source, columns, other_sheets), columns)
     if not found.by_id:
-        raise Refused(f"{source}: it holds no requirement that has both an id and a wording. Check `--column`.")
+        raise Refused(
+            f"{source}: it holds no requirement that has both an id and a wording. Check `--column` and `--where`."
+        )
     # The claims are published, so a place on this machine stays out of them.
     name = checkout.relative(source) or source.resolve().name
     result = Imported(source=name, requirements=len(found.by_id), left_out=found.left_out)
-    if other_sheets:
-        result.warnings.append(f"these sheets are hidden or lack the columns, and were not read: {few(other_sheets)}.")
     if not any(matches(pattern, target) for pattern in workspace.config.claims):
         result.warnings.append(f"{target} is not read until you add it to `claims` in {CONFIG_PATH}.")
-    merge = Merge(checkout, workspace.config, claims, result)
+    merge = Merge(
+        checkout,
+        workspace.config,
+        claims,
+        result,
+        workspace.links.by_claim if claims.by_id and checkout.files.matching(target) else (),
+    )
     merge.take(found, target, status.lower(), replaces)
     result.written = save(checkout, merge.files.values(), write=not check)
     return result
 
 
-def _read(source: Path, columns: Mapping[str, str], other_sheets: list[str]) -> list[Table]:
+def _read(source: Path, columns: Mapping[str, str], encoding: str | None, notes: list[str]) -> list[Table]:
     if source.is_dir():
         return read_doorstop(source)
     data, name = read_bytes(source, FILE_BYTES), str(source)
     match source.suffix.lower():
         case ".xlsx" | ".xlsm":
-            return read_xlsx(data, name, columns, other_sheets)
+            return read_xlsx(data, name, columns, notes)
         case ".reqif" | ".reqifz" | ".xml":
-            return read_reqif(data, name)
+            return read_reqif(data, name, columns, notes)
         case ".csv" | ".tsv" | ".txt":
-            return read_csv(data, name, columns)
+            return read_csv(data, name, columns, encoding)
     raise Refused(
         f"{name}: not a kind that can be imported. Give a .csv, .xlsx, .reqif or .reqifz, or Doorstop's folder."
     )

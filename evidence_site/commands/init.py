@@ -12,7 +12,7 @@ from evidence_site.ci.services.forge import CiPlatform
 from evidence_site.ci.services.github import GITHUB
 from evidence_site.ci.services.gitlab import GITLAB
 from evidence_site.commands._options import Function, examples, repo_folder, repo_option
-from evidence_site.commands._output import note, warn
+from evidence_site.commands._output import note, say, warn
 from evidence_site.model.words import count
 
 
@@ -20,6 +20,9 @@ def workflow_options(function: Function) -> Function:
     options = [
         click.option("--github", is_flag=True, help="Also write a GitHub Actions workflow that publishes to Pages."),
         click.option("--gitlab", is_flag=True, help="Also write a GitLab pipeline that publishes to Pages."),
+        click.option(
+            "--join", is_flag=True, help="Write only the publishing jobs, for your own GitHub workflow to call."
+        ),
         click.option("--archive", is_flag=True, help="Give it a job that keeps history, and each tag as a release."),
         click.option(
             "--source", metavar="URL", help="The git URL that CI installs evidence-site from.  [default: this copy's]"
@@ -30,14 +33,20 @@ def workflow_options(function: Function) -> Function:
     return function
 
 
-def wishes_of(*, github: bool, gitlab: bool, archive: bool, source: str | None, usual: CiPlatform | None) -> Wishes:
+def wishes_of(
+    *, github: bool, gitlab: bool, join: bool, archive: bool, source: str | None, usual: CiPlatform | None
+) -> Wishes:
     if github and gitlab:
         raise click.UsageError("Use one of --github and --gitlab. Run `init` afterwards for the other.")
-    forge = GITHUB if github else GITLAB if gitlab else usual
+    if join and gitlab:
+        raise click.UsageError(
+            "--join is for GitHub. On GitLab, put your own steps into the test jobs that --gitlab writes."
+        )
+    forge = GITHUB if github or join else GITLAB if gitlab else usual
     if forge is None and (archive or source is not None):
         flag = "--archive" if archive else "--source"
         raise click.UsageError(f"{flag} is for the workflow. Add --github or --gitlab.")
-    return Wishes(forge, None if source is None else given_source(source), archive)
+    return Wishes(forge, None if source is None else given_source(source), archive, join=join)
 
 
 @click.command(
@@ -47,18 +56,19 @@ def wishes_of(*, github: bool, gitlab: bool, archive: bool, source: str | None, 
 )
 @workflow_options
 @repo_option
-def init(github: bool, gitlab: bool, archive: bool, source: str | None) -> None:
+def init(github: bool, gitlab: bool, join: bool, archive: bool, source: str | None) -> None:
     """Detect the runners, and write the config, first claims and CI workflow.
 
     It overwrites nothing of yours, so it can be run again.
     """
     usual = forge_in_use(repo_folder()) if archive else None
-    wishes = wishes_of(github=github, gitlab=gitlab, archive=archive, source=source, usual=usual)
+    wishes = wishes_of(github=github, gitlab=gitlab, join=join, archive=archive, source=source, usual=usual)
     adoption = initialize(repo_folder(), wishes)
     note("\n".join(done_lines(adoption)))
     for task in adoption.to_do:
         warn(task)
 
+    say(["", adoption.joining] if adoption.joining else [])
     note("\n".join(["", "Next:", *_next_lines(adoption)]))
 
 

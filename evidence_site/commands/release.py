@@ -1,26 +1,40 @@
 """`release`: freezes the evidence of a commit under a name."""
 
 import re
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
-from evidence_site.archive import releases
-from evidence_site.archive.branch import Branch, append
-from evidence_site.archive.freezing import AtItsCommit, at_its_commit, freeze, needs_more_history
+from evidence_site.archive.entries import read_entries
+from evidence_site.archive.freezing import (
+    AtItsCommit,
+    at_its_commit,
+    freeze,
+    needs_more_history,
+    shipped_file,
+    with_its_components,
+)
+from evidence_site.assess.by_hand import SignOffs
 from evidence_site.assess.run_records import judge_with_run
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.choosing import DEEPEN, artifact_files, choose, local_candidates
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option
-from evidence_site.commands._output import answer
+from evidence_site.commands._output import answer, warn
 from evidence_site.commands.archive import push_option, read_artifacts
-from evidence_site.model.archive import NAME_LENGTH, RELEASE_NAME, Release, slug_of
-from evidence_site.model.errors import Missing, Refused
+from evidence_site.frozen import releases, signing
+from evidence_site.frozen.checking import check_files, statement
+from evidence_site.model.archive import LETTERS, NAME_LENGTH, RELEASE_NAME, Release, slug_of
+from evidence_site.model.artifact import PublicationState
+from evidence_site.model.errors import EvidenceError, Missing, Refused
 from evidence_site.model.limits import MIB
+from evidence_site.model.states import State
 from evidence_site.model.words import few, short
-from evidence_site.project.files import write_atomically
+from evidence_site.project.archive_branch import Branch, append
+from evidence_site.project.clock import now
+from evidence_site.project.files import read_bytes, write_atomically
 from evidence_site.publish.gathering import gather
 from evidence_site.render.archive_text import release_lines
 from evidence_site.render.site.build import Site
@@ -28,81 +42,155 @@ from evidence_site.render.site.build import Site
 
 @click.command(epilog=examples("release v1.2 --from artifact --push", "release v1.2 --from artifact --out v1.2.zip"))
 @click.argument("name")
-@click.option("--from", "folder", required=True, type=FILE, metavar="DIR", help="The checked-out commit's CI artifact.")
+@click.option(
+    "--from", "folders", multiple=True, type=FILE, metavar="DIR", help="The checked-out commit's CI artifact."
+)
 @click.option("--out", type=FILE, metavar="FILE.zip", help="Also write the release to this new file.")
-@click.option("--sign", "key", type=FILE, metavar="KEY", help="Sign it with this SSH key.")
+@click.option("--sign", "key", type=FILE, metavar="KEY", help="Sign it with this SSH key, now or at any later time.")
+@click.option("--attach", multiple=True, type=FILE, help="Keep this file's digest, and a small file itself.")
 @push_option
 @format_option()
 @repo_option
-def release(name: str, folder: Path, out: Path | None, key: Path | None, push: bool, output: str) -> None:
+def release(
+    name: str,
+    folders: tuple[Path, ...],
+    out: Path | None,
+    key: Path | None,
+    attach: tuple[Path, ...],
+    push: bool,
+    output: str,
+) -> None:
     """Freeze the checked-out commit's evidence in the archive, under a name.
 
-    A red release is frozen as red, and no release is ever replaced.
+    A red release is frozen as red, and no release is ever replaced. Without --from, sign or write out a frozen one.
     """
     workspace = open_workspace()
-    frozen = _release(workspace, name, folder, out, key, push=push)
-    answer(output, frozen, release_lines(frozen, workspace.config.ci.archive, out, pushed=push))
-
-
-def _release(
-    workspace: Workspace, name: str, folder: Path, out: Path | None, key: Path | None, *, push: bool
-) -> Release:
-    git, branch_name = workspace.git, workspace.config.ci.archive
+    git, branch_name, path = workspace.git, workspace.config.ci.archive, releases.path_of(name)
     if not re.fullmatch(RELEASE_NAME, name) or len(name) > NAME_LENGTH:
         raise Refused(
             f"{name!r} is no name for a release. Use up to {NAME_LENGTH} letters, digits and ._-+@/ as in v1.2.0."
         )
-    if out and out.exists():
+    commit = workspace.checkout.require_head() if folders else None
+    stored = _frozen_already(Branch(git, branch_name), name, commit)
+    if not (stored or folders):
+        raise Missing(f"{branch_name} has no release {name}. To freeze one, give its artifact with --from DIR.")
+    if out and out.exists() and not (stored and _is_copy(out, stored[1])):
         raise Refused(f"{out} exists already, so it is left alone. Name another file.")
-    _require_unused(Branch(git, branch_name), name)
-    artifact = _artifact_of_head(workspace, folder)
+    frozen, data = (stored[0], None) if stored else _frozen(workspace, name, folders, key, attach)
+    if stored and (new := [file.name for file in attach if shipped_file(file)[0] not in frozen.shipped]):
+        warn(f"{few(new)} is not what {name} was frozen with, and a frozen release takes no more files.")
+
+    def addition(branch: Branch) -> dict[str, bytes]:
+        there = _frozen_already(branch, name, commit)
+        if there is None:
+            return {path: data or b""}
+        return _later_signature(name, there[1], key) if key else {}
+
+    # First, so that a name is never used up by a command that then cannot write its zip.
+    if out and data:
+        write_atomically(out, data, exclusive=True)
+    try:
+        message = f"{'Sign' if stored else 'Freeze'} release {name}, at {short(frozen.commit)}"
+        added = append(git, branch_name, addition, message, push=push)
+    except Refused:
+        if out and data:
+            out.unlink()
+        raise
+    if out and path not in added:
+        write_atomically(out, releases.stored_zip(Branch(git, branch_name), path))
+    if path not in added and (stored := _frozen_already(Branch(git, branch_name), name, commit)):
+        frozen = stored[0]
+    answer(
+        output, frozen, release_lines(frozen, branch_name, out, pushed=push, is_new=path in added, added=bool(added))
+    )
+
+
+def _frozen(
+    workspace: Workspace, name: str, folders: Sequence[Path], key: Path | None, attach: Sequence[Path]
+) -> tuple[Release, bytes]:
+    git, head = workspace.git, workspace.checkout.require_head()
+    if (tagged := git.resolve(f"refs/tags/{name}")) not in (None, head):
+        raise Refused(f"The tag {name} is {short(tagged or '')}, and {short(head)} is checked out. Check the tag out.")
+    artifact, others = _artifacts_of_head(workspace.disregarding(attach), folders)
     with at_its_commit(git, artifact, workspace.today, lasting=True) as judged:
         if needs_more_history(judged):
             raise Missing(f"A verdict rests on an earlier commit, so nothing was released. {DEEPEN}")
-        frozen, data = freeze(name, judged, export_and_matrix(judged), key)
+        frozen, data = freeze(name, judged, export_and_matrix, key, _red_runs(workspace, artifact, others), attach)
     if len(data) > releases.RELEASE_BYTES:
         raise Refused(f"The release is past the limit of {releases.RELEASE_BYTES // MIB} MiB. Attach smaller files.")
-
-    def addition(branch: Branch) -> dict[str, bytes]:
-        _require_unused(branch, name)
-        return {releases.path_of(name): data}
-
-    # First, so that a name is never used up by a command that then cannot write its zip.
-    if out:
-        write_atomically(out, data, exclusive=True)
-    try:
-        append(git, branch_name, addition, f"Freeze release {name}, at {short(frozen.commit)}", push=push)
-    except Refused:
-        if out:
-            out.unlink()
-        raise
-    return frozen
+    return frozen, data
 
 
-def _require_unused(branch: Branch, name: str) -> None:
+def _frozen_already(branch: Branch, name: str, commit: str | None) -> tuple[Release, dict[str, bytes]] | None:
+    """Refuses a name that is taken by anything but this commit's release."""
     # Names that differ only so would be one file on some disks.
     taken = {slug.casefold(): slug for slug in releases.names_in(branch)}.get(slug_of(name).casefold())
-    if taken:
+    if taken is None:
+        return None
+    files = releases.unzipped(releases.stored_zip(branch, releases.path_of(taken)))
+    found, frozen = check_files(files, None)
+    if frozen is None or found.mismatches:
+        raise Refused(f"{branch.name} has a release {taken} already, which does not verify: {found.mismatches[0]}")
+    if frozen.release.name != name or commit not in (None, frozen.release.commit):
         raise Refused(f"{branch.name} has a release {taken} already, and none is ever replaced. Use another name.")
+    return frozen.release, files
 
 
-def _artifact_of_head(workspace: Workspace, folder: Path) -> Artifact:
-    checkout = workspace.checkout
-    head = checkout.require_head()
-    workspace = workspace.disregarding(artifact_files([folder]))
-    candidates = [artifact.manifest.commit for artifact in read_artifacts([folder])]
-    if head not in candidates:
+def _is_copy(file: Path, files: dict[str, bytes]) -> bool:
+    """Whether writing over it loses nothing."""
+    with suppress(EvidenceError):
+        return releases.unzipped(read_bytes(file, releases.RELEASE_BYTES)).items() <= files.items()
+    return False
+
+
+def _later_signature(name: str, files: dict[str, bytes], key: Path) -> dict[str, bytes]:
+    signature = signing.sign(said := statement(files[releases.SUMS], now()), key)
+    signer = signing.key_name(signature)
+    if any(
+        signing.key_name(data) == signer
+        for path, data in files.items()
+        if path.endswith(".sig") and path not in releases.listed_files(files)
+    ):
+        return {}
+    return {(path := f"{releases.signatures_folder(name)}{signer}.txt"): said, f"{path}.sig": signature}
+
+
+def _artifacts_of_head(workspace: Workspace, folders: Sequence[Path]) -> tuple[Artifact, list[Artifact]]:
+    """The one that is frozen, and all that were given of this commit."""
+    checkout, head = workspace.checkout, workspace.checkout.require_head()
+    workspace, given = workspace.disregarding(artifact_files(folders)), read_artifacts(folders)
+    if head not in (commits := [artifact.manifest.commit for artifact in given]):
         raise Refused(
-            f"The artifact is of {few([short(commit) for commit in candidates])}, and {short(head)} is checked out. "
+            f"The artifact is of {few([*map(short, commits)])}, and {short(head)} is checked out. "
             "Check out that commit, or get this one's artifact."
         )
-    choice = choose(checkout, [found for found in local_candidates([folder])[0] if found.commit == head])
+    own = workspace.git.known_commits(commits) - {head}
+    choice = choose(checkout, [found for found in local_candidates(folders)[0] if found.commit not in own])
     assert choice.artifact is not None
     if dirty := list(judge_with_run(workspace, choice.artifact).workspace.dirty_paths):
         raise Refused(f"The tree is dirty ({few(dirty)}), and a release is of a commit. Commit that, or put it away.")
-    return replace(choice.artifact, doubts=choice.doubts)
+    committed, working = (SignOffs(workspace, snapshot).rows for snapshot in (checkout.committed, checkout))
+    if failed := [key.path for key, row in working.items() if row.outcome.failed and committed.get(key) != row]:
+        raise Refused(f"A failed sign-off of {few(failed)} is not committed, so the release would hide it. Commit it.")
+    return with_its_components(workspace, choice), [artifact for artifact in given if artifact.manifest.commit == head]
 
 
-def export_and_matrix(judged: AtItsCommit) -> dict[str, bytes]:
-    site = Site(gather(*judged, source=judged.judge.workspace.config.site.source))
+def _red_runs(workspace: Workspace, frozen: Artifact, given: Sequence[Artifact]) -> list[str]:
+    """Among those that were given, and those in the archive."""
+    runs = {one.manifest.produced_at: one.failures for one in given if one.failures and one.files != frozen.files}
+    for kept in read_entries(Branch(workspace.git, workspace.config.ci.archive), {frozen.manifest.commit}, []):
+        letters = zip(kept.roster.ids, kept.entry.states.lower(), strict=True)
+        failed = [claim for claim, letter in letters if letter == LETTERS[State.FAILING]]
+        # An entry of its own commit is stale only for a failure.
+        is_own = frozen.failures and kept.entry.produced_at == frozen.manifest.produced_at
+        if kept.entry.state is PublicationState.STALE and not is_own:
+            runs.setdefault(kept.entry.produced_at, failed or ["a test that no claim names"])
+    return [f"at {time}, in which {few(failed)} failed" for time, failed in sorted(runs.items())]
+
+
+def export_and_matrix(judged: AtItsCommit, frozen: Release) -> dict[str, bytes]:
+    judge, artifact, assessment, components = judged
+    data = gather(judge, artifact, assessment, source=judge.workspace.config.site.source, components=components)
+    data.frozen = frozen
+    site = Site(data)
     return {releases.EXPORT: site.export, releases.MATRIX: site.read("claims.csv") or b""}

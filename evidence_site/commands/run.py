@@ -10,7 +10,7 @@ import click
 
 from evidence_site.assess.judge import Judge
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option
+from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option, run_url_option
 from evidence_site.commands._output import answer, note, warn
 from evidence_site.commands._reports import job_option, ledger_option, origin_of, origin_option, receipt_option
 from evidence_site.model.errors import EXIT_FINDING, Missing, Refused
@@ -51,6 +51,7 @@ class _WithRunnerArguments(click.Command):
 @click.option("--needed", is_flag=True, help="Only the named tests whose verdicts are not current.")
 @click.option("--out", type=FILE, metavar="DIR", help="Leave reports and stamps here, and record nothing.")
 @job_option
+@run_url_option
 @receipt_option
 @click.option(
     "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="Stop a runner after this long."

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option
+from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option, run_url_option
 from evidence_site.commands._output import answer
 from evidence_site.commands._reports import job_option
 from evidence_site.model.words import short
@@ -22,6 +22,7 @@ from evidence_site.render.run_text import stamp_lines
 @click.option("--exclude", multiple=True, type=FILE, help="Untracked output of the run, which is no dirt.")
 @click.option("--exit-code", type=int, metavar="N", help="The runner's exit status.")
 @job_option
+@run_url_option
 @format_option()
 @repo_option
 def stamp(

@@ -47,14 +47,16 @@ class Started:
     "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="Stop a runner after this long."
 )
 @repo_option
-def start(github: bool, gitlab: bool, archive: bool, source: str | None, timeout: float | None) -> None:
+def start(github: bool, gitlab: bool, join: bool, archive: bool, source: str | None, timeout: float | None) -> None:
     """Go from a project with tests to a site: set up, run the tests once, draft claims, and build.
 
     It commits nothing. A project that has GitHub's or GitLab's CI gets a workflow for it.
     It exits 10 if tests failed, after building the site.
     """
     folder = repo_folder()
-    wishes = wishes_of(github=github, gitlab=gitlab, archive=archive, source=source, usual=forge_in_use(folder))
+    wishes = wishes_of(
+        github=github, gitlab=gitlab, join=join, archive=archive, source=source, usual=forge_in_use(folder)
+    )
     voice = Voice(partial(note, err=True), warn)
     started = _start(folder, wishes, RunOptions(timeout=timeout), voice, lambda done: note("\n".join(done_lines(done))))
     record = started.record
@@ -68,6 +70,7 @@ def start(github: bool, gitlab: bool, archive: bool, source: str | None, timeout
         note("\n" + TOO_FEW.format(started.adoption.document))
     for task in started.adoption.to_do:
         warn(task)
+    say(["", started.adoption.joining] if started.adoption.joining else [])
     note("\n".join(["", f"The site is at {started.site.overview}", "", "Next:", *_next_lines(started)]))
     if record and (record.failures or any(stamp.exit_code for stamp in record.provenance)):
         raise SystemExit(EXIT_FINDING)

@@ -4,15 +4,17 @@ from pathlib import Path
 
 import click
 
-from evidence_site.archive import releases, verifying
-from evidence_site.archive.branch import Branch
-from evidence_site.archive.signing import read_signers
+from evidence_site.archive import verifying
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.commands._options import FILE, examples, format_option, repo_folder, repo_option
 from evidence_site.commands._output import answer
 from evidence_site.commands.release import export_and_matrix
+from evidence_site.frozen import releases
+from evidence_site.frozen.signing import signers_in
+from evidence_site.model import limits
 from evidence_site.model.archive import Verification, slug_of
 from evidence_site.model.errors import EXIT_FINDING, Missing, Refused, UnknownId
+from evidence_site.project.archive_branch import Branch
 from evidence_site.project.files import read_bytes
 from evidence_site.project.git import Git
 from evidence_site.render.archive_text import verification_lines
@@ -36,7 +38,7 @@ def verify(name_or_zip: str, signers: Path | None, output: str) -> None:
 
 def _verify(folder: Path, name_or_zip: str, signers_file: Path | None) -> Verification:
     """A zip can be checked away from its repository."""
-    signers = read_signers(signers_file) if signers_file else None
+    signers = signers_in(read_bytes(signers_file, limits.TYPED_FILE_BYTES), str(signers_file)) if signers_file else None
     git: Git | None
     if Path(name_or_zip).is_file() or name_or_zip.lower().endswith(".zip"):
         data, name = read_bytes(Path(name_or_zip), releases.RELEASE_BYTES), None
@@ -65,4 +67,4 @@ def _stored_release(branch: Branch, name: str) -> bytes:
     if releases.path_of(name) not in branch.files:
         newer = f"\nFor newer ones, run `{branch.fetch_command}`." if branch.git.remote_url() else ""
         raise Missing(f"{UnknownId('release', name, releases.names_in(branch))}{newer}")
-    return branch.read(releases.path_of(name), releases.RELEASE_BYTES)
+    return releases.stored_zip(branch, releases.path_of(name))

@@ -11,6 +11,7 @@ from evidence_site.model.artifact import PublicationState
 from evidence_site.model.base import Document, Stored
 from evidence_site.model.ledger import CiRun
 from evidence_site.model.states import State
+from evidence_site.model.words import count, few, short
 
 LETTERS = dict(zip(State, "pisfnut", strict=True))
 # Proven, with something beside it that withholds the green, such as a test that cannot fail.
@@ -147,6 +148,13 @@ class FrozenClaim(Stored):
     withheld: bool | None = Field(default=None, description="A remark kept the state from supporting it.")
 
 
+class ShippedFile(Stored):
+    name: str
+    sha256: str
+    bytes: int
+    included: bool = Field(description="The file itself is in the release, below shipped/.")
+
+
 class Release(Stored):
     """`release.json`."""
 
@@ -161,6 +169,25 @@ class Release(Stored):
     guarantees: dict[State, int]
     qualified_guarantees: int = Field(description=_QUALIFIED_GUARANTEES)
     claims: list[FrozenClaim]
+    signed_off: dict[str, str] = Field(default_factory=dict, description="By claim: who checked it by hand, and when.")
+    reviewed: dict[str, str] = Field(default_factory=dict, description="By claim: who reviewed it, and when.")
+    open_requirements: int = 0
+    components: dict[str, str] = Field(default_factory=dict, description="The commit of each.")
+    red_runs: list[str] = Field(default_factory=list, description="Other runs of this commit in which a test failed.")
+    shipped: list[ShippedFile] = Field(default_factory=list)
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a reader must know beside the count of guarantees."""
+        said = {
+            "This commit also had a red run": self.red_runs,
+            "Signed off by hand": [f"{claim} ({who})" for claim, who in self.signed_off.items()],
+            "Reviewed": [f"{claim} ({who})" for claim, who in self.reviewed.items()],
+            "Left open": [count(self.open_requirements, "requirement")] * bool(self.open_requirements),
+            "Components": [f"{name} at {short(commit)}" for name, commit in self.components.items()],
+        }
+        shipped = (f"Shipped: {file.name}, with the SHA-256 {file.sha256}." for file in self.shipped)
+        return [*(f"{title}: {few(listed, 5)}." for title, listed in said.items() if listed), *shipped]
 
 
 class Signature(StrEnum):
@@ -181,6 +208,10 @@ class Verification(Document):
     qualified_guarantees: int | None = None
     signature: Signature = Signature.NONE
     signer: str | None = None
+    signers: list[str] = Field(
+        default_factory=list, description="All who are allowed and signed. `signer` is the first."
+    )
+    remarks: list[str] = Field(default_factory=list)
     checked: list[str] = Field(default_factory=list)
     not_checked: list[str] = Field(default_factory=list)
     rejudged: list[str] = Field(default_factory=list, description="What later rules judge differently.")

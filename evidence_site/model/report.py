@@ -56,6 +56,7 @@ class ComponentVerdict(Document):
     evidence: str = Field(description="Where its verdicts come from, in a few words.")
     problem: str | None = Field(default=None, description="Why nothing is known of its claims.")
     claims: list[ClaimVerdict] = Field(default_factory=list, description="Each id starts with `NAME/`.")
+    lacking: list[str] = Field(default_factory=list, description="Ids that are named here, and that it does not have.")
 
 
 class Report(Document):

@@ -143,6 +143,8 @@ class SiteData(Document):
     archive_branch: str = ""
     archived: ArchivedRuns | None = None
     releases: Releases = Field(default_factory=Releases)
+    # The release that this is the export of.
+    frozen: Release | None = None
     theme: ThemeFiles = Field(default_factory=ThemeFiles)
     schemas: list[str] = Field(default_factory=list)
     components: dict[str, "SiteData"] = Field(default_factory=dict)

@@ -11,6 +11,7 @@ from pydantic.json_schema import SkipJsonSchema
 from evidence_site.model.base import Document, Names, RepoPaths, TestPaths, UserWritten
 from evidence_site.model.claims import Keyword, Sentence, within_id_limit
 from evidence_site.model.ledger import TestKey
+from evidence_site.model.platforms import portable_path
 from evidence_site.model.states import Part, State
 
 
@@ -43,7 +44,7 @@ def page_folder(kind: Kind, subject_id: str) -> str | None:
     if kind not in SECTIONS:
         return None
     slug = subject_id if kind is Kind.CLAIM else re.sub(r"[\W_]", "-", subject_id)
-    return f"{SECTIONS[kind]}/{slug}"
+    return f"{SECTIONS[kind]}/{portable_path(slug)}"
 
 
 class Declaration(UserWritten):

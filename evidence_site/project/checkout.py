@@ -10,6 +10,7 @@ from evidence_site.model import limits
 from evidence_site.model.base import digest_of
 from evidence_site.model.errors import Missing, Refused
 from evidence_site.model.paths import PathSet
+from evidence_site.model.platforms import is_windows
 from evidence_site.project.files import read_bytes
 from evidence_site.project.git import ABSENT_MODE, SUBMODULE_MODE, SYMLINK_MODE, Git, IndexEntry, TreeEntry
 
@@ -160,7 +161,10 @@ class Checkout(Snapshot):
                 # Such as a link or a submodule. It equals nothing that was recorded.
                 entries[path] = TreeEntry(ABSENT_MODE, "")
             else:
-                entries[path] = TreeEntry("100755" if file.stat().st_mode & 0o100 else PLAIN_MODE, blobs[path])
+                # Windows has no such bit, and git keeps the one that was committed.
+                was = self.committed.entries.get(path)
+                is_program = bool(was and was.mode == "100755") if is_windows() else file.stat().st_mode & 0o100
+                entries[path] = TreeEntry("100755" if is_program else PLAIN_MODE, blobs[path])
         return entries
 
     def _is(self, path: str, entry: TreeEntry, blob: str | None) -> bool:
@@ -171,7 +175,7 @@ class Checkout(Snapshot):
             return file.is_symlink() and os.fsencode(file.readlink()) == self.git.read_blob(entry.blob, path)
         if blob != entry.blob:
             return False
-        return os.name == "nt" or bool(file.stat().st_mode & 0o100) == entry.mode.endswith("755")
+        return is_windows() or bool(file.stat().st_mode & 0o100) == entry.mode.endswith("755")
 
     @cached_property
     def _hashed(self) -> dict[str, str]:

@@ -123,3 +123,10 @@ def write_atomically(
         raise
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def parse_stored(model: type[Model], data: bytes, name: str) -> Model:
+    with suppress(ValidationError):
+        return model.model_validate_json(data, strict=True)
+    # The slower way says what is wrong.
+    return validate_stored(model, parse_json(decode(data, name), name), name)

@@ -26,7 +26,9 @@ ABSENT_MODE = "000000"
 
 _FULL_NAME = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _SETTINGS = (
-    f"core.excludesFile={os.devnull}",
+    # Git for Windows reads this as its own, and refuses `nul`.
+    "core.excludesFile=/dev/null",
+    "core.longpaths=true",
     "core.fsmonitor=false",
     "core.untrackedCache=false",
     "core.trustctime=true",

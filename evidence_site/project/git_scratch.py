@@ -12,7 +12,7 @@ from evidence_site.model.words import short
 from evidence_site.project.git import SUBMODULE_MODE, Git
 
 # Neither a hook nor a download of large files is started.
-_QUIET = {"core.hooksPath": os.devnull, "filter.lfs.smudge": "", "filter.lfs.process": "", "filter.lfs.required": "no"}
+_QUIET = {"core.hooksPath": "/dev/null", "filter.lfs.smudge": "", "filter.lfs.process": "", "filter.lfs.required": "no"}
 
 
 @contextmanager

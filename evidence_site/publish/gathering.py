@@ -2,11 +2,13 @@
 
 import json
 import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from evidence_site.assess.judge import Judge
 from evidence_site.catalog.schemas import MODELS, all_schemas
 from evidence_site.ci.artifact import Artifact
-from evidence_site.ci.services.current import FORGES
+from evidence_site.ci.services.current import RUN_WORDS
 from evidence_site.ci.services.links import website_of
 from evidence_site.model.artifact import CASES, LEDGER, MANIFEST, RECORD, CasesFile
 from evidence_site.model.assessment import Assessment
@@ -20,7 +22,7 @@ from evidence_site.model.redacting import (
     without_machine_paths,
 )
 from evidence_site.model.runs import CaseResult
-from evidence_site.model.site_data import PublishedRun, SiteData, Website
+from evidence_site.model.site_data import PublishedRun, SiteData, ThemeFiles, Website
 from evidence_site.model.text import decode
 from evidence_site.project.checkout import Checkout
 from evidence_site.project.files import parse_json
@@ -32,6 +34,9 @@ from evidence_site.render.site.build import Site
 from evidence_site.render.site.theme import COMPILED, compiled_templates
 from evidence_site.render.site.views import File
 
+if TYPE_CHECKING:
+    from evidence_site.assess.components import Component
+
 # An export comes from a branch and would run on the site's origin, so it has to open by forbidding scripts.
 _INERT = re.compile(
     rb'<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n<title>[^<]*</title>\n'
@@ -42,11 +47,18 @@ _CODE_OR_TRACE = re.compile(rb'<pre class="(?:code|message)')
 
 
 def gather(
-    judge: Judge, artifact: Artifact | None, assessment: Assessment, *, source: bool, archive: bool = False
+    judge: Judge,
+    artifact: Artifact | None,
+    assessment: Assessment,
+    *,
+    source: bool,
+    archive: bool = False,
+    components: Mapping[str, "Component"] | None = None,
+    is_component: bool = False,
 ) -> SiteData:
     """`source` publishes the text of tests, code and specifications. `archive` adds history and releases."""
     workspace, checkout = judge.workspace, judge.workspace.checkout
-    found = artifact.cases if artifact else LastRun.of(checkout).failures_behind(judge.rows)
+    found = artifact.cases if artifact else [] if is_component else LastRun.of(checkout).failures_behind(judge.rows)
     cases = [as_published(case, checkout.files, source=source) for case in found]
     presets = {runner.name: runner.preset for runner in workspace.runners}
     by_test = cases_by_test(cases, assessment.tests_by_key, presets)
@@ -56,14 +68,14 @@ def gather(
         assessment=assessment if source else _without_source(assessment),
         source=source,
         website=_website(checkout, workspace.config.site.repo_url, run),
-        run_words={forge.provider: forge.run_word for forge in FORGES},
+        run_words=RUN_WORDS,
         run=_published_run(artifact, cases, source=source) if artifact else None,
         cases={assessment.tests_by_key[key].identity: listed for key, listed in by_test.items()},
         uncommitted=[] if judge.records.at_head else sorted(workspace.uncommitted),
         changed_since={commit: [*changes.paths] for commit, changes in judge.comparer.changes.items()},
         deleted=sorted(path for path in changed if not judge.comparer.inputs.exists(workspace.inputs.file_of(path))),
         archive_branch=workspace.config.ci.archive,
-        theme=theme_files(workspace.root),
+        theme=ThemeFiles() if is_component else theme_files(workspace.root),
         schemas=[*MODELS],
     )
     if source:
@@ -73,6 +85,14 @@ def gather(
         data.exhibits = {claim.id: exhibitor.exhibit(claim) for claim in assessment.report.claims}
         shown = (spec.path for spec in assessment.specs if not spec.imported and exhibitor.may_show(spec.path))
         data.documents = {path: judge.comparer.inputs.document(path).pieces for path in shown}
+    for name, part in (components or {}).items():
+        if part.assessment and part.judge:
+            is_open = source and workspace.config.components[name].source
+            data.components[name] = gather(
+                part.judge, part.artifact, part.assessment, source=is_open, is_component=True
+            )
+        elif part.assessment:
+            data.components[name] = SiteData(assessment=_without_source(part.assessment))
     if archive:
         _add_archive(data, checkout, artifact)
     return data
@@ -84,7 +104,8 @@ def _without_source(assessment: Assessment) -> Assessment:
     def is_said_by_machine(run: Execution | None) -> bool:
         return bool(run and (run.reason or run.shadowed or run.skips))
 
-    if evidence.unconfirmed or evidence.passed_over or any(is_said_by_machine(t.execution) for t in assessment.tests):
+    may_name_places = evidence.unconfirmed or evidence.passed_over or evidence.report.components
+    if may_name_places or any(is_said_by_machine(test.execution) for test in assessment.tests):
         assessment = redacted_model(assessment)
     evidence = assessment.evidence.model_copy(update={"report": without_diffs(assessment.report)})
     specs = [spec if spec.imported else spec.only_counts() for spec in assessment.specs]
@@ -137,7 +158,7 @@ def _add_archive(data: SiteData, checkout: Checkout, artifact: Artifact | None) 
         return
     from evidence_site.archive.entries import record_of
     from evidence_site.archive.history import read_runs
-    from evidence_site.archive.releases import nearest_release, read_releases, since_release
+    from evidence_site.frozen.releases import nearest_release, read_releases, since_release
 
     data.archived = read_runs(
         git, data.archive_branch, checkout.head, record_of(evidence, artifact) if artifact else None

@@ -8,6 +8,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 
 from evidence_site.model.errors import Refused
+from evidence_site.model.platforms import without_length_limit
 from evidence_site.model.site_marks import CONTENT, FRONT_PAGE_MARK, SITE_FOLDER, STATIC, TEMPLATES
 from evidence_site.progress import with_progress
 from evidence_site.project.files import write_atomically
@@ -41,7 +42,7 @@ def write_site(site: Site, root: Path, out: Path, data: Path, export: Path | Non
             raise Refused(f"{target} is inside {name}, which the site is built from. Name another folder.")
 
     with replacing_folder(target, is_generated_site) as folder:
-        _write_all(site, folder)
+        _write_all(site, without_length_limit(folder))
         copies = {data: site.contents.evidence_json} | ({export: site.export} if export else {})
         # A kill around the swap then leaves a copy missing, and never one that is greener than the site.
         for copy in copies:

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -111,7 +112,7 @@ def _end_with_children(process: "subprocess.Popen[bytes]") -> None:
             for survivor in family:
                 with suppress(psutil.Error):
                     survivor.kill()
-            if hasattr(os, "killpg"):
+            if sys.platform != "win32":
                 with suppress(OSError):
                     os.killpg(process.pid, signal.SIGKILL)
             process.wait()

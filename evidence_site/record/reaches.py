@@ -44,6 +44,7 @@ class _Sorter:
     def __init__(self, checkout: Checkout, *, by_function: bool) -> None:
         self._checkout, self._files, self._by_function = checkout, set(checkout.files), by_function
         self._code_names = {PurePosixPath(path).name for path in self._files if path.endswith(_PYTHON)}
+        self._by_folded = {path.casefold(): path for path in self._files}
         self.loaded, self.opened = cache(self._loaded), cache(self._opened)
 
     def items(self, used: Used) -> Iterator[Item]:
@@ -68,6 +69,9 @@ class _Sorter:
     def _opened(self, path: str) -> list[Item]:
         if path in self._files:
             return [(Use.FILE, path), (Use.DATA, path)]
+        # Where the disk ignores letter case, the test may have spelled it otherwise.
+        if (tracked := self._by_folded.get(path.casefold())) and (self._checkout.root / path).exists():
+            return self._opened(tracked)
         inside = self._checkout.files.within(path)
         if not inside:
             return [] if (self._checkout.root / path).exists() else [(Use.ABSENT, path)]

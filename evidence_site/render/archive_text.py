@@ -101,10 +101,20 @@ def state_changes(changed: Iterable[StateChange]) -> dict[str, list[str]]:
     return found
 
 
-def release_lines(release: Release, branch: str, out: Path | None, *, pushed: bool) -> Iterator[str]:
-    signed = "signed" if release.signed else "not signed"
-    yield f"Froze {heading(release.name)} at {short(release.commit)}, {signed}, in {_where(branch, pushed=pushed)}."
+def release_lines(
+    release: Release, branch: str, out: Path | None, *, pushed: bool, is_new: bool, added: bool
+) -> Iterator[str]:
+    what, where = f"{heading(release.name)} at {short(release.commit)}", _where(branch, pushed=pushed)
+    if is_new:
+        yield f"Froze {what}, {'signed' if release.signed else 'not signed'}, in {where}."
+    else:
+        yield (
+            f"Added your signature to {what}, in {where}."
+            if added
+            else f"{what} is frozen already, and stays as it is."
+        )
     yield f"  {_run_of(release.state)} Guarantees: {totals_line(release.guarantees, release.qualified_guarantees)}"
+    yield from (f"  {plain(remark)}" for remark in release.remarks)
     if out:
         yield f"Wrote {plain(out)}."
 
@@ -115,6 +125,7 @@ def verification_lines(found: Verification) -> Iterator[str]:
     if found.passed and found.guarantees:
         guarantees = totals_line(found.guarantees, found.qualified_guarantees or 0)
         yield f"{_run_of(found.state)} Guarantees: {guarantees}"
+        yield from map(plain, found.remarks)
     sections = {
         "Mismatches": found.mismatches,
         "Re-judged by later rules, which is no mismatch": found.rejudged,

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from evidence_site.model.errors import Missing
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import ROOT, compile_glob, is_glob, is_within
+from evidence_site.model.platforms import runnable_suffixes
 from evidence_site.project.checkout import Snapshot
 
 if TYPE_CHECKING:
@@ -197,7 +198,9 @@ class Launch:
         """The project's own copy comes before one on PATH."""
         preset = self.runner.preset
         own = os.pathsep.join(str(folder / preset.program_folder) for folder in self.folders if preset.program_folder)
-        found = shutil.which(program, path=own) or shutil.which(self.folder / program if "/" in program else program)
+        names = [program + suffix for suffix in runnable_suffixes(program)]
+        places = [*((name, own) for name in names), *((str(self.folder / n) if "/" in n else n, None) for n in names)]
+        found = next(filter(None, (shutil.which(name, path=path) for name, path in places)), None)
         if found is None:
             raise Missing(
                 f"The {self.runner.name} runner needs `{program}`, which is not installed or not on PATH. "
@@ -209,7 +212,13 @@ class Launch:
         """Runs a short command in the runner's root. One that cannot start, or hangs, has status 1."""
         try:
             return subprocess.run(
-                words, cwd=self.folder, input="", capture_output=True, errors="replace", timeout=_ANSWER_SECONDS
+                [shutil.which(words[0]) or words[0], *words[1:]],
+                cwd=self.folder,
+                input="",
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=_ANSWER_SECONDS,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             return subprocess.CompletedProcess(words, 1, "", str(error))

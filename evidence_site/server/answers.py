@@ -7,7 +7,6 @@ import gc
 from pathlib import Path
 
 from evidence_site.adopt.quoting import CandidateTests
-from evidence_site.archive.branch import Branch
 from evidence_site.archive.history import history_answer
 from evidence_site.assess.assessing import assess
 from evidence_site.catalog.workspace import Workspace
@@ -16,6 +15,7 @@ from evidence_site.model.errors import Missing
 from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
 from evidence_site.model.specs import SpecAnswer
 from evidence_site.model.verdicts import SubjectVerdict
+from evidence_site.project.archive_branch import Branch
 
 
 class NoArchive(Missing):

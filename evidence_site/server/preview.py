@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from evidence_site.archive.branch import Branch
 from evidence_site.assess.assessing import assessment_of
 from evidence_site.assess.judge import Judge
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.config import CONFIG_PATH, STATE_FOLDER
 from evidence_site.model.site_marks import CONTENT, STATIC, TEMPLATES
+from evidence_site.project.archive_branch import Branch
 from evidence_site.publish.gathering import gather, site_of
 from evidence_site.render.site.build import Site
 from evidence_site.server.answers import fresh_workspace

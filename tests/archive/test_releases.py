@@ -11,7 +11,7 @@ import zipfile
 import pytest
 
 from evidence_site.archive import verifying
-from evidence_site.archive.releases import read_releases
+from evidence_site.frozen.releases import read_releases
 from evidence_site.project.git import Git
 from tests.archive.runs import BRANCH, artifact, rewrite
 from tests.support import Repo, claim, lockout_project

@@ -8,8 +8,8 @@ import zipfile
 
 import pytest
 
-from evidence_site.archive import releases
-from evidence_site.archive.branch import append
+from evidence_site.frozen import releases
+from evidence_site.project.archive_branch import append
 from evidence_site.project.git import Git
 from tests.site.pages import Site
 from tests.site.sample import REMOTE

@@ -18,7 +18,8 @@ _HEADERS = {
     ),
     "claim": (
         "reqiftext",
-        "claim requirement text statement description summary requirementtext requirementdescription objecttext",
+        "claim requirement text statement description summary requirementtext requirementdescription objecttext"
+        " reqdescription",
         "reqifdescription title name reqifname",
     ),
     "parent": ("parent parents parentid parentids parentrequirement derivedfrom", "links"),
@@ -41,6 +42,10 @@ def _candidates(key: str, headers: Sequence[str], given: Mapping[str, str]) -> l
     free = [header for header in headers if folded(header) not in taken]
     tiers = ([header for header in free if folded(header) in tier.split()] for tier in _HEADERS[key])
     return next(filter(None, tiers), [])
+
+
+def has_wording(headers: Sequence[str], given: Mapping[str, str]) -> bool:
+    return bool(_candidates("claim", headers, given) or _candidates("claim", headers, {}))
 
 
 def is_header_row(cells: Sequence[str], given: Mapping[str, str]) -> bool:

@@ -31,7 +31,8 @@ def read_doorstop(folder: Path) -> list[Table]:
             if file.suffix in suffixes and _ITEM.fullmatch(file.name) and file.name.lower().startswith(prefix):
                 fields = {key: "\n".join(_lines(value, key)) for key, value in _fields(file).items()}
                 level = [int(digits) for digits in re.findall(r"\d{1,9}", fields.get("level", ""))]
-                items.append(([number, level, file.stem], Record(str(file), {"uid": file.stem} | fields, file.stem)))
+                record = Record(str(file), {"uid": file.stem} | fields, file.stem, is_normative=True)
+                items.append(([number, level, file.stem], record))
             if len(items) > RECORDS:
                 raise too_many(str(folder))
     if not items:

@@ -1,112 +1,195 @@
-"""ReqIF, plain or zipped."""
+"""ReqIF, plain or zipped. Each type of object is a table, since each may keep its wording in another attribute."""
 
 import re
-from html.parser import HTMLParser
+import zipfile
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from evidence_site.adopt.importing.requirements import Record, Table, extra, open_zip
-from evidence_site.model.errors import EvidenceError, Refused
-from evidence_site.model.text import decode
+from evidence_site.adopt.importing.columns import has_wording
+from evidence_site.adopt.importing.requirements import (
+    ELEMENTS,
+    RECORDS,
+    Record,
+    Table,
+    extra,
+    open_zip,
+    raised_or_lowered,
+    too_many,
+)
+from evidence_site.model.errors import Refused
+from evidence_site.model.words import count, few
 
-_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*\?>")
 _TO_PARENT = re.compile("parent|deriv|refine|satisf|implement|realiz|realis", re.IGNORECASE)
-_BLOCKS = {"p", "div", "br", "li", "tr", "td", "th", "pre", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote"}
+_BLOCKS = {"p", "div", "br", "li", "tr", "pre", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "dt", "dd"}
+_STRUCK = ("del", "s", "strike")
+_NO_WORDING = "(no wording)"
 
 
-def read_reqif(data: bytes, name: str) -> list[Table]:
-    with extra("reqif", "ReqIF"):
-        from reqif.parser import ReqIFParser  # type: ignore[import-untyped]
-
-    records: dict[str, Record] = {}
-    try:
-        bundles = {place: ReqIFParser.parse_from_string(text) for place, text in _documents(data, name).items()}
-        for place, bundle in bundles.items():
-            records |= _records(bundle, place)
-        for bundle in bundles.values():
-            _link(bundle, records)
-    except EvidenceError:
-        raise
-    except Exception as error:  # The library reports a malformed file with whatever went wrong first.
-        raise Refused(f"{name}: it cannot be read as ReqIF ({error}). Export it again.") from None
-    if not records:
+def read_reqif(data: bytes, name: str, given: Mapping[str, str], notes: list[str]) -> list[Table]:
+    """What has no plain reading is added to `notes`."""
+    roots = {place: _parsed(content, place) for place, content in _documents(data, name).items()}
+    reader = _ReqIfReader(roots, notes)
+    if not reader.records:
         raise Refused(f"{name}: it holds no requirement.")
-    return [Table.of(name, list(records.values()))]
+    by_kind = defaultdict(list)
+    for record in reader.records.values():
+        by_kind[record.kind].append(record)
+    tables = [
+        Table.of(f"{name}, type {kind!r}" if by_kind.keys() - {kind} else name, found)
+        for kind, found in by_kind.items()
+    ]
+    unworded = []
+    for table in (table for table in tables if not has_wording(table.headers, given)):
+        rich = [header for header in table.headers if header in reader.rich_headers] or table.headers
+        if len(rich) == 1:
+            table.known["claim"] = rich[0]
+        else:
+            unworded.append(table)
+    for table in unworded if len(unworded) < len(tables) else ():
+        if "ReqIF.ChapterName" not in table.headers:
+            notes.append(f"{table.place}: none of {few(table.headers)} is known as its wording, so it is left out.")
+        table.headers.append(_NO_WORDING)
+        table.known["claim"] = _NO_WORDING
+    return tables
 
 
-def _documents(data: bytes, name: str) -> dict[str, str]:
-    files = {name: data}
-    if data.startswith(b"PK"):
-        with open_zip(data, name) as archive:
-            inside = sorted(entry for entry in archive.namelist() if entry.lower().endswith(".reqif"))
-            files = {f"{name}[{entry}]": archive.read(entry) for entry in inside if not entry.startswith("__MACOSX/")}
-    # The text is decoded already, whatever its declaration says.
-    texts = {place: _DECLARATION.sub("", decode(content, place)) for place, content in files.items()}
-    if place := next((place for place, text in texts.items() if "<!ENTITY" in text), None):
+def _documents(data: bytes, name: str) -> dict[str, bytes]:
+    if not data.startswith(b"PK"):
+        return {name: data}
+    with open_zip(data, name) as archive:
+        inside = sorted(entry for entry in archive.namelist() if entry.lower().endswith(".reqif"))
+        try:
+            return {f"{name}[{entry}]": archive.read(entry) for entry in inside if not entry.startswith("__MACOSX/")}
+        except (zipfile.BadZipFile, RuntimeError, NotImplementedError, zlib.error):
+            raise Refused(f"{name}: it is damaged, or has a password. Export it again.") from None
+
+
+def _parsed(data: bytes, place: str) -> Any:
+    with extra("reqif", "ReqIF"):
+        from lxml import etree
+    if data.count(b"<") > ELEMENTS:
+        raise Refused(f"{place}: it has more than the limit of {ELEMENTS:,} XML tags. Export it in parts.")
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
+    try:
+        root: Any = etree.fromstring(data.lstrip(b" \t\r\n"), parser)
+    except etree.XMLSyntaxError as error:
+        raise Refused(f"{place}: it cannot be read as ReqIF ({error.msg}). Export it again.") from None
+    if root.getroottree().docinfo.internalDTD is not None and any(
+        root.getroottree().docinfo.internalDTD.iterentities()
+    ):
         raise Refused(f"{place}: it declares XML entities, which ReqIF does not use. Export it again.")
-    return texts
+    if _tag(root) != "REQ-IF":
+        raise Refused(f"{place}: it cannot be read as ReqIF, since its root is {_tag(root)} and not REQ-IF.")
+    return root
 
 
-def _records(bundle: Any, place: str) -> dict[str, Record]:
-    """In the order of their documents, and then those that are in none."""
-    content = bundle.core_content.req_if_content
-    choices = {
-        value.identifier: value.long_name or value.key
-        for data_type in content.data_types or ()
-        for value in getattr(data_type, "values", None) or ()
-    }
-    types = {spec_type.identifier: spec_type for spec_type in content.spec_types or ()}
-    records = {}
-    for item in content.spec_objects or ():
-        spec_type, fields = types[item.spec_object_type], {}
-        for attribute in item.attributes:
-            header = spec_type.attribute_map[attribute.definition_ref].long_name or attribute.definition_ref
-            if isinstance(attribute.value, list):
-                fields[header] = ", ".join(choices.get(value) or value for value in attribute.value)
-            elif attribute.attribute_type.name == "XHTML":
-                fields[header] = _Text.of(attribute.value or "")
-            else:
-                fields[header] = attribute.value or ""
-        line = f":{item.xml_node.sourceline}" if item.xml_node is not None else ""
-        records[item.identifier] = Record(f"{place}{line}", fields, item.identifier, spec_type.long_name or "")
-    nodes = [node for spec in content.specifications or () for node in bundle.iterate_specification_hierarchy(spec)]
-    for node in nodes:
-        for child in node.children or ():
-            records[child.spec_object].parents.append(records[node.spec_object])
-    return {node.spec_object: records[node.spec_object] for node in nodes} | records
+def _tag(element: Any) -> str:
+    return str(element.tag).rpartition("}")[2]
 
 
-def _link(bundle: Any, records: dict[str, Record]) -> None:
-    content = bundle.core_content.req_if_content
-    names = {spec_type.identifier: spec_type.long_name or "" for spec_type in content.spec_types or ()}
-    for relation in content.spec_relations or ():
-        source, target = records.get(relation.source), records.get(relation.target)
-        kind = names.get(relation.relation_type_ref, "")
-        if source and target and "child" in kind.lower():
-            target.parents.append(source)
-        elif source and target and _TO_PARENT.search(kind):
-            source.parents.append(target)
+def _reference(element: Any, role: str) -> str:
+    return str(element.findtext(f"{{*}}{role}/*") or "").strip()
 
 
-class _Text(HTMLParser):
-    """The words of formatted text."""
+class _ReqIfReader:
+    def __init__(self, roots: Mapping[str, Any], notes: list[str]) -> None:
+        self._notes, self.rich_headers = notes, set[str]()
+        self.records: dict[str, Record] = {}
+        self._named = {
+            one.get("IDENTIFIER"): one for root in roots.values() for one in root.iterfind(".//*[@IDENTIFIER]")
+        }
+        for place, root in roots.items():
+            for item in root.iter("{*}SPEC-OBJECT"):
+                self.records[item.get("IDENTIFIER")] = self._record(item, place)
+                if len(self.records) > RECORDS:
+                    raise too_many(place)
+        order: dict[int, int] = {}
+        for place, root in roots.items():
+            for node in root.iter("{*}SPEC-HIERARCHY"):
+                if record := self._object(node, "OBJECT", place):
+                    order.setdefault(id(record), len(order))
+                    above = (
+                        self.records.get(_reference(one, "OBJECT")) for one in node.iterancestors("{*}SPEC-HIERARCHY")
+                    )
+                    record.parents += filter(None, [next(filter(None, above), None)])
+            self._link(root, place)
+        for record in self.records.values():
+            record.order = order.get(id(record), len(order))
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.pieces: list[str] = []
+    def _name(self, identifier: str) -> str:
+        """As people know it, if the file says."""
+        element = self._named.get(identifier)
+        return str((element is not None and element.get("LONG-NAME")) or identifier)
 
-    @classmethod
-    def of(cls, xhtml: str) -> str:
-        parser = cls()
-        parser.feed(xhtml)
-        parser.close()
-        return "\n".join(filter(str.strip, "".join(parser.pieces).splitlines()))
+    def _object(self, element: Any, role: str, place: str) -> Record | None:
+        if (record := self.records.get(wanted := _reference(element, role))) is None:
+            self._notes.append(
+                f"{place}:{element.sourceline}: it refers to {wanted}, which is not there, so that link is left out."
+            )
+        return record
 
-    def handle_data(self, data: str) -> None:
-        self.pieces.append(data)
+    def _record(self, item: Any, file: str) -> Record:
+        kind, place = self._named.get(_reference(item, "TYPE")), f"{file}:{item.sourceline}"
+        fields: dict[str, str] = {}
+        for declared in [] if kind is None else kind.iterfind("{*}SPEC-ATTRIBUTES/*"):
+            default, header = (
+                declared.find("{*}DEFAULT-VALUE/*"),
+                declared.get("LONG-NAME") or declared.get("IDENTIFIER"),
+            )
+            fields[header] = "" if default is None else self._value(default, place)
+            self.rich_headers.update([header] if _tag(declared).endswith("XHTML") else [])
+        for value in item.iterfind("{*}VALUES/*"):
+            fields[self._name(_reference(value, "DEFINITION"))] = self._value(value, place)
+        return Record(place, fields, item.get("IDENTIFIER") or "", self._name(_reference(item, "TYPE")))
 
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.handle_endtag(tag)
+    def _value(self, value: Any, place: str) -> str:
+        if (rich := value.find("{*}THE-VALUE")) is not None:
+            return "\n".join(filter(str.strip, "".join(self._words(rich, place)).splitlines()))
+        chosen = (self._name((one.text or "").strip()) for one in value.iterfind("{*}VALUES/*"))
+        return str(value.get("THE-VALUE") or ", ".join(chosen))
 
-    def handle_endtag(self, tag: str) -> None:
-        if tag.rpartition(":")[2] in _BLOCKS:
-            self.pieces.append("\n")
+    def _words(self, element: Any, place: str) -> Iterator[str]:
+        tag, style = _tag(element), element.get("style", "").replace(" ", "")
+        if tag in _STRUCK or "line-through" in style or "display:none" in style:
+            return
+        if tag in ("table", "img", "object"):
+            how = (
+                "a table is imported as rows with | between the cells"
+                if tag == "table"
+                else "an image or object is not imported"
+            )
+            self._notes.append(f"{place}: {how}.")
+        if tag in ("img", "object"):
+            yield f" [not imported: {element.get('alt') or element.get('name') or 'an image or object'}] "
+            return
+        inner = [re.sub(r"\s+", " ", element.text or "")]
+        for child in element:
+            inner += (*self._words(child, place), re.sub(r"\s+", " ", child.tail or ""))
+        text = "".join(inner)
+        if tag in ("td", "th"):
+            yield " ".join(text.split()) + (" | " if element.getnext() is not None else ";")
+        elif tag in ("sup", "sub") or "vertical-align:su" in style:
+            yield raised_or_lowered(text, is_raised=tag == "sup" or "vertical-align:super" in style)
+        else:
+            yield f"\n{text}\n" if tag in _BLOCKS else text
+
+    def _link(self, root: Any, place: str) -> None:
+        others: Counter[str] = Counter()
+        for relation in root.iter("{*}SPEC-RELATION"):
+            source, target = (self._object(relation, role, place) for role in ("SOURCE", "TARGET"))
+            kind = self._name(_reference(relation, "TYPE"))
+            if source and target and "child" in kind.lower():
+                target.parents.append(source)
+            elif source and target and _TO_PARENT.search(kind):
+                # "Satisfied by" runs the other way.
+                child, parent = (target, source) if re.search(r"(?i)by\W*$", kind) else (source, target)
+                child.parents.append(parent)
+            elif source and target:
+                others[kind] += 1
+                source.links.append((kind, target))
+        self._notes += (
+            f"{place}: {count(n, 'link')} of the kind {kind!r} became a key, and no `rests_on`."
+            for kind, n in others.items()
+        )

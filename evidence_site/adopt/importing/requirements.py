@@ -2,26 +2,32 @@
 
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from io import BytesIO
+from typing import NamedTuple
 from unicodedata import category, normalize
 
 from evidence_site.adopt.importing.columns import CLAIM_KEYS, find_columns, folded
 from evidence_site.model import limits
-from evidence_site.model.errors import Missing, Refused
+from evidence_site.model.claims import IMPORTED_FROM
+from evidence_site.model.errors import Missing, Refused, suggest
 from evidence_site.model.text import folder_name
 
 FILE_BYTES = 64 * limits.MIB
-UNPACKED_BYTES = 256 * limits.MIB
+UNPACKED_BYTES = 128 * limits.MIB
 RECORDS = 50_000
+ELEMENTS = 2_000_000
+IMPORTED_KEYS = "x-imported-keys"
 
 _NOT_A_REQUIREMENT = {"heading", "header", "section", "chapter", "folder", "information", "info", "text", "comment"}
 # Doorstop's, in its files and in its spreadsheets: a false one says that the item is no requirement.
 _SWITCHES = ("normative", "active")
-_FALSE = {"false", "no", "0"}
-_ITS_OWN_BOOKKEEPING = (*_SWITCHES, "reviewed")
+_FALSE = {"false", "no", "0", "off", "n"}
+_DELETED = "reqifforeigndeleted"
+_NO_PARENT = {"", "na", "none", "null", "nil", "tbd", "root"}
+_ITS_OWN_BOOKKEEPING = (*_SWITCHES, _DELETED, "reviewed")
 _LIST_SEPARATOR = re.compile(r"[,;\n]")
 
 
@@ -35,6 +41,12 @@ class Record:
     name: str = ""
     kind: str = ""
     parents: list["Record"] = field(default_factory=list)
+    # Each with its kind.
+    links: list[tuple[str, "Record"]] = field(default_factory=list)
+    # Its place among the records of all tables, where those are the types of one document.
+    order: int = 0
+    # The format says that it is a requirement, whatever its type is called.
+    is_normative: bool = False
 
 
 @dataclass
@@ -65,37 +77,64 @@ class Requirement:
 @dataclass
 class Requirements:
     by_id: dict[str, Requirement] = field(default_factory=dict)
-    # Of headings too, for the features that they become.
+    # Of headings, for the features that they become.
     titles: dict[str, str] = field(default_factory=dict)
+    # The ids of what is switched off or not chosen.
+    passed_over: set[str] = field(default_factory=set)
+    has_links: bool = False
     # The id or place of each heading, and of whatever else has no wording or is switched off.
     left_out: list[str] = field(default_factory=list)
 
 
-def requirements_of(tables: Iterable[Table], given: Mapping[str, str]) -> Requirements:
-    found, seen = Requirements(), dict[str, str]()
+class Condition(NamedTuple):
+    """`--where`."""
+
+    header: str
+    value: str
+    is_wanted: bool
+
+
+def requirements_of(tables: Sequence[Table], given: Mapping[str, str], where: Sequence[Condition] = ()) -> Requirements:
+    found, seen, placed = Requirements(), dict[str, str](), []
+    headers = [header for table in tables for header in table.headers]
+    for named in (*given.values(), *(condition.header for condition in where)):
+        if folded(named) not in map(folded, headers):
+            raise Refused(f"{tables[0].place}: no column is headed {named!r}. {suggest(named, headers)}")
     for table in tables:
+        own = {key: header for key, header in given.items() if folded(header) in map(folded, table.headers)}
         needs_id = not all(record.name for record in table.records)
-        columns = find_columns(table.headers, {**table.known, **given}, table.place, needs_id=needs_id)
-        keys = _attribute_keys(table, columns)
-        for record in table.records:
-            text, record_id = _cell(record, columns, "claim"), _id_of(record, columns)
+        columns = find_columns(table.headers, {**table.known, **own}, table.place, needs_id=needs_id)
+        placed += [(record, columns, keys) for keys in [_attribute_keys(table, columns)] for record in table.records]
+        found.has_links |= "parent" in columns or any(record.parents for record in table.records)
+    placed.sort(key=lambda one: one[0].order)
+    ids = {id(record): _id_of(record, columns) for record, columns, _ in placed}
+    for record, columns, keys in placed:
+        text, record_id = _cell(record, columns, "claim"), ids[id(record)]
+        is_requirement = _is_requirement(record, columns)
+        if _is_switched_off(record) or (is_requirement and not _meets(record, where)):
+            found.passed_over.add(record_id)
+            found.left_out += [record_id or record.place] if _is_switched_off(record) else []
+            continue
+        if not is_requirement:
             found.titles.setdefault(record_id, _cell(record, columns, "title") or text)
-            if not _is_requirement(record, columns):
-                found.left_out.append(record_id or record.place)
-                continue
-            if not record_id:
-                raise Refused(f"{record.place}: this requirement has no id. Give it one; nothing was written.")
-            if other := seen.get(folder_name(record_id)):
-                raise Refused(
-                    f"{record.place}: the id {record_id!r} is also that of {other}. "
-                    "Give each requirement its own; nothing was written."
-                )
-            seen[folder_name(record_id)] = record.place
-            attributes = {key: _clean(record.fields.get(header, "")) for header, key in keys.items()}
-            parents, typed = _parents(record, columns), _claim_keys(record, columns)
-            found.by_id[record_id] = Requirement(record_id, text, record.place, parents, attributes, typed)
-        if len(seen) > RECORDS:
-            raise too_many(table.place)
+            found.left_out.append(record_id or record.place)
+            continue
+        if not record_id:
+            raise Refused(f"{record.place}: this requirement has no id. Give it one; nothing was written.")
+        if other := seen.get(folder_name(record_id)):
+            raise Refused(
+                f"{record.place}: the id {record_id!r} is also that of {other}. "
+                "Give each requirement its own; nothing was written."
+            )
+        seen[folder_name(record_id)] = record.place
+        attributes = {key: _clean(record.fields.get(header, "")) for header, key in keys.items()}
+        for kind, target in record.links:
+            key = _key_of(kind)
+            attributes[key] = ", ".join(filter(None, [attributes.get(key), ids.get(id(target))]))
+        parents, typed = _parents(record, columns, ids), _claim_keys(record, columns)
+        found.by_id[record_id] = Requirement(record_id, text, record.place, parents, attributes, typed)
+    if len(seen) > RECORDS:
+        raise too_many(tables[0].place)
     return found
 
 
@@ -124,10 +163,28 @@ def _id_of(record: Record, columns: dict[str, str]) -> str:
     return _as_id(_cell(record, columns, "id") or heading or record.name)
 
 
+def _is_switched_off(record: Record) -> bool:
+    values = {folded(header): folded(value) for header, value in record.fields.items()}
+    return values.get("active") in _FALSE or values.get(_DELETED) in ("true", "1")
+
+
+def _meets(record: Record, where: Sequence[Condition]) -> bool:
+    """Of several values that are wanted in one column, any will do."""
+    cells = {folded(header): _clean(value).casefold() for header, value in record.fields.items()}
+
+    def fits(condition: Condition) -> bool:
+        cell = cells.get(folded(condition.header), "")
+        return condition.value.casefold() in (cell, *_items(cell))
+
+    wanted = [condition for condition in where if condition.is_wanted]
+    has_each = all(any(fits(one) for one in wanted if folded(one.header) == folded(other.header)) for other in wanted)
+    return has_each and not any(fits(condition) for condition in where if not condition.is_wanted)
+
+
 def _is_requirement(record: Record, columns: dict[str, str]) -> bool:
-    if any(folded(header) in _SWITCHES and folded(value) in _FALSE for header, value in record.fields.items()):
+    if any(folded(header) == "normative" and folded(value) in _FALSE for header, value in record.fields.items()):
         return False
-    if {folded(record.kind), folded(_cell(record, columns, "type"))} & _NOT_A_REQUIREMENT:
+    if not record.is_normative and {folded(record.kind), folded(_cell(record, columns, "type"))} & _NOT_A_REQUIREMENT:
         return False
     # A spreadsheet's heading is a row with one filled cell.
     alone = not record.name and sum(1 for value in record.fields.values() if value.strip()) == 1
@@ -138,12 +195,15 @@ def _items(text: str) -> list[str]:
     return [item.strip() for item in _LIST_SEPARATOR.split(_clean(text)) if item.strip()]
 
 
-def _parents(record: Record, columns: dict[str, str]) -> list[str]:
+def _parents(record: Record, columns: dict[str, str], known: Mapping[int, str]) -> list[str]:
     typed = _items(record.fields.get(columns["parent"], "")) if "parent" in columns else []
     if folded(columns.get("parent", "")) == "links":
         # Doorstop follows each with a fingerprint.
         typed = [link.partition(":")[0] for link in typed]
-    ids = [*map(_as_id, typed), *(_id_of(parent, columns) for parent in record.parents)]
+    ids = [
+        *(_as_id(one) for one in typed if folded(one) not in _NO_PARENT),
+        *(known.get(id(p)) for p in record.parents),
+    ]
     return list(dict.fromkeys(filter(None, ids)))
 
 
@@ -158,14 +218,27 @@ def _claim_keys(record: Record, columns: dict[str, str]) -> dict[str, str | list
     return typed
 
 
+def _key_of(header: str) -> str:
+    words = re.sub(r"[\W_]+", "-", header.removeprefix("ReqIF.").lower()).strip("-")
+    return f"x-{words.removeprefix('x-') or 'column'}"
+
+
+def raised_or_lowered(text: str, *, is_raised: bool) -> str:
+    """As people type it in plain text: 10^6, and CO_2."""
+    core = text.strip()
+    if not core or (is_raised and core in ("st", "nd", "rd", "th", "\xae", "\u2122")):
+        return text
+    marked = core if re.fullmatch(r"[-\u2212]?\w+", core) else f"({core})"
+    return text.replace(core, ("^" if is_raised else "_") + marked)
+
+
 def _attribute_keys(table: Table, columns: dict[str, str]) -> dict[str, str]:
     used = {header for key, header in columns.items() if key not in ("title", "type")}
     keys = {header: key for key, header in columns.items() if key.startswith("x-")}
     for header in table.headers:
         if header and header not in used and folded(header) not in _ITS_OWN_BOOKKEEPING:
-            stem = "x-" + (re.sub(r"[\W_]+", "-", header.removeprefix("ReqIF.").lower()).strip("-") or "column")
-            stem = stem.replace("x-x-", "x-", 1)
-            taken = {*keys.values(), "x-imported-from"}
+            stem = _key_of(header)
+            taken = {*keys.values(), IMPORTED_FROM, IMPORTED_KEYS}
             keys[header] = next(k for n in range(1, RECORDS) if (k := f"{stem}-{n}" if n > 1 else stem) not in taken)
     return keys
 

@@ -1,6 +1,8 @@
 """Which forge's CI this process runs in, if any."""
 
 import os
+import re
+from collections import defaultdict
 
 from evidence_site.ci.services.forge import CiPlatform
 from evidence_site.ci.services.github import GITHUB
@@ -10,19 +12,48 @@ from evidence_site.model.states import Origin
 
 FORGES: tuple[CiPlatform, ...] = (GITHUB, GITLAB)
 
+RUN_URL, ANY_OTHER = "EVIDENCE_SITE_RUN_URL", "other"
+# Services that only run tests: the variable that shows it, and a build's number, address and job.
+_OTHERS = {
+    "jenkins": ("JENKINS_URL", "{BUILD_NUMBER}", "{BUILD_URL}", "{JOB_NAME}"),
+    "circleci": ("CIRCLECI", "{CIRCLE_BUILD_NUM}", "{CIRCLE_BUILD_URL}", "{CIRCLE_JOB}"),
+    "buildkite": ("BUILDKITE", "{BUILDKITE_BUILD_NUMBER}", "{BUILDKITE_BUILD_URL}", "{BUILDKITE_LABEL}"),
+    "azure_pipelines": (
+        "TF_BUILD",
+        "{BUILD_BUILDID}",
+        "{SYSTEM_COLLECTIONURI}{SYSTEM_TEAMPROJECT}/_build/results?buildId={BUILD_BUILDID}",
+        "{SYSTEM_JOBNAME}",
+    ),
+}
+RUN_WORDS = {forge.provider: forge.run_word for forge in FORGES} | dict.fromkeys([*_OTHERS, ANY_OTHER], "build")
+
 
 def provider() -> CiPlatform | None:
     return next((forge for forge in FORGES if os.environ.get(forge.ci_variable) == "true"), None)
 
 
 def default_origin() -> Origin:
-    return Origin.CI if provider() else Origin.LOCAL
+    return Origin.CI if in_ci() else Origin.LOCAL
+
+
+def in_ci() -> bool:
+    return bool(provider() or _other_run())
 
 
 def current_run() -> CiRun | None:
     forge = provider()
     fields = {key: value for key, value in forge.run_fields().items() if value is not None} if forge else {}
-    return CiRun.model_validate({"provider": forge.provider, **fields}) if forge and fields.get("id") else None
+    run = CiRun.model_validate({"provider": forge.provider, **fields}) if forge and fields.get("id") else _other_run()
+    return run and run.model_copy(update={"url": os.environ.get(RUN_URL) or run.url})
+
+
+def _other_run() -> CiRun | None:
+    for name, (sign, *templates) in _OTHERS.items():
+        if os.environ.get(sign):
+            number, url, job = (template.format_map(defaultdict(str, os.environ)) for template in templates)
+            return CiRun(provider=name, id=number or "?", url=url.replace(" ", "%20"), job=job)
+    url = os.environ.get(RUN_URL, "")
+    return CiRun(provider=ANY_OTHER, id=re.split(r"[/=]", url.rstrip("/"))[-1], url=url) if url else None
 
 
 def forge_of(run: CiRun | None) -> CiPlatform | None:

@@ -1,5 +1,6 @@
 """What the clients of the CI services have in common."""
 
+import os
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -24,6 +25,11 @@ class Search:
     # Told of each wait, and of each step.
     warn: Callable[[str], None]
     progress: Callable[[str], None]
+    # The CI's own variables then name another repository.
+    is_component: bool = False
+
+    def repository(self, variable: str) -> str:
+        return (not self.is_component and os.environ.get(variable)) or self.remote.path
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,10 @@
 import ipaddress
 import re
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from time import sleep
@@ -216,7 +218,7 @@ class Api:
         from_api = True
         for _ in range(REDIRECTS + 1):
             from_api = from_api and self._is_api(url)
-            reply = self._send(url, limit, from_api)
+            reply = _in_time(self._send, url, limit, from_api)
             if not reply.response.has_redirect_location:
                 break
             url = checked_address(reply.response.headers["location"], url)
@@ -268,16 +270,30 @@ class Api:
         return _QUERY.sub("", text.replace(self._access.token, "***"))
 
 
+def _in_time(ask: Callable[..., _Reply], *arguments: object) -> _Reply:
+    """The client limits only each wait for a byte, so headers or a body that trickle in would never end."""
+    answer: Future[_Reply] = Future()
+
+    def work() -> None:
+        try:
+            answer.set_result(ask(*arguments))
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    if not wait([answer], RESPONSE_SECONDS).done:
+        raise ServiceError(f"An answer took longer than the limit of {RESPONSE_SECONDS:g} s. Try again.")
+    return answer.result()
+
+
 def _read(response: httpx.Response, limit: int) -> bytes:
     """Stops just past the limit, so that the caller sees that it was passed."""
-    deadline, body = time.monotonic() + RESPONSE_SECONDS, bytearray()
+    body = bytearray()
     announced = response.headers.get("content-length", "")
     length = int(announced) if announced.isdecimal() else 0
     hidden = length < _PROGRESS_FROM_BYTES or not sys.stderr.isatty()
     with click.progressbar(length=length, label="Downloading", hidden=hidden, file=sys.stderr) as bar:
         for chunk in response.iter_bytes():
-            if time.monotonic() > deadline:
-                raise ServiceError(f"An answer took longer than the limit of {RESPONSE_SECONDS:g} s. Try again.")
             body += chunk
             bar.update(len(chunk))
             if len(body) > limit:

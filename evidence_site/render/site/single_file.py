@@ -28,6 +28,7 @@ def single_page(contents: Contents, theme: Theme, prose: Prose) -> str:
         "root": IN_EXPORT,
         "style": Markup(style),
         "style_digest": base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        "frozen": contents.data.frozen,
         "overview": overview_context(contents),
         "attention": [contents.explained(claim_id) for claim_id in contents.needing_attention],
         "others_failing": [contents.explained(claim_id) for claim_id in contents.others_failing],

@@ -2,11 +2,11 @@
 
 import posixpath
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
 from evidence_site.model.paths import ROOT
+from evidence_site.model.platforms import command_line
 from evidence_site.project.checkout import Snapshot
 from evidence_site.runners.runner import Runner, fill
 
@@ -16,13 +16,13 @@ def rerun_command(runner: Runner, path: str, case: str, sources: Snapshot) -> st
         template = runner.reproduce if case else _without(runner.reproduce, "{case}")
         commands = [fill(template, runner.placeholders(path, case))]
     elif runner.preset.by_hand:
-        return shlex.join(["evidence-site", "sign-off", path, "--outcome", "pass"])
+        return command_line(["evidence-site", "sign-off", path, "--outcome", "pass"])
     elif words := _usual_words(runner, path, case, sources):
         commands = [list(runner.build), words] if runner.build else [words]
     else:
-        return shlex.join(["evidence-site", "run", runner.name])
-    command = " && ".join(map(shlex.join, commands))
-    return command if runner.root == ROOT else f"(cd {shlex.quote('./' + runner.root)} && {command})"
+        return command_line(["evidence-site", "run", runner.name])
+    command = " && ".join(map(command_line, commands))
+    return command if runner.root == ROOT else f"(cd {command_line(['./' + runner.root])} && {command})"
 
 
 def _usual_words(runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 WORKFLOW = ".github/workflows/evidence.yml"
 
 _DEPLOYS = re.compile(r"deploy-pages|upload-pages-artifact|pages-deploy|gh-pages|gh-deploy|ghp-import|mike deploy")
+_TESTS = re.compile(
+    r"pytest|\b[tn]ox\b|unittest|vitest|jest|(?:make|npm|pnpm|yarn|go|cargo|dotnet|mvn|gradlew|run) test"
+)
 # Pages can also build a site straight from a branch, with no workflow.
 _SITE_FILES = ("CNAME", "docs/CNAME", "_config.yml", "docs/_config.yml", ".nojekyll", "docs/.nojekyll")
 _ADD_TO_SITE = """\
@@ -73,6 +76,11 @@ class GitHub(CiPlatform):
         signs += (path for path in _SITE_FILES if path in checkout.files)
         signs += ["The branch gh-pages"] if checkout.git.branch_tips("gh-pages") else []
         placement = Placement(WORKFLOW, signs[0] if signs else None)
+        for path, text in texts.items():
+            jobs = re.split(r"(?m)^  (?=[\w-]+:\s*$)", text.partition("\njobs:")[2])[1:]
+            if job := next(filter(_TESTS.search, jobs), None):
+                placement.values |= {"tests_in": path, "test_job": job.partition(":")[0]}
+                break
         added = any("generate site" in text for text in texts.values())
         if signs and not added:
             placement.to_do.append(_ADD_TO_SITE.format(other_site=signs[0], workflow=WORKFLOW, branch=branch))

@@ -111,7 +111,7 @@ def _age(moment: datetime | None) -> tuple[str, int]:
 
 class GitHubClient(Service):
     def __init__(self, search: Search) -> None:
-        repository = os.environ.get("GITHUB_REPOSITORY") or search.remote.path
+        repository = search.repository("GITHUB_REPOSITORY")
         if not re.fullmatch(r"[\w-]+/(?!\.+$)[\w.-]+", repository, re.ASCII):
             raise ServiceError("The repository's name on GitHub is not known. Set GITHUB_REPOSITORY to OWNER/NAME.")
         api = api_url(search.remote.host)

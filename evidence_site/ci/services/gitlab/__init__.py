@@ -22,7 +22,8 @@ class GitLab(CiPlatform):
     ci_files = ".gitlab-ci.yml"
     archive_step = (
         "In Settings > CI/CD > Variables, add EVIDENCE_ARCHIVE_TOKEN, masked and for the environment evidence-archive "
-        "alone: an access token with `write_repository`. Until then the site has no history."
+        "alone: an access token with `write_repository`. Until then the site has no history. A protected variable "
+        "reaches a tag's job only if the tag is protected too, under Settings > Repository."
     )
 
     def hosts(self, host: str) -> bool:

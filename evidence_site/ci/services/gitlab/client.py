@@ -44,7 +44,7 @@ class _ListedJob(BaseModel):
 
 class GitLabClient(Service):
     def __init__(self, search: Search) -> None:
-        project = os.environ.get("CI_PROJECT_ID") or search.remote.path
+        project = search.repository("CI_PROJECT_ID")
         if not project:
             raise ServiceError("The project on GitLab is not known. Set CI_PROJECT_ID to its number or path.")
         token = os.environ.get("GITLAB_TOKEN", "").strip()

@@ -62,6 +62,8 @@ class Places:
             return self._originals[top] + slash + rest if top in self._originals else None
         if not path.startswith(self.root):
             path = self._real_folder(path)
+        if sep != "/" and join(path, "").lower().startswith(self.root.lower()):
+            path = self.root + path[len(self.root) :]
         if not join(path, "").startswith(self.root) or path.startswith(self._environments) or "__pycache__" in path:
             return None
         return path[len(self.root) :].replace(sep, "/") or "."

@@ -2,11 +2,11 @@
 
 import hashlib
 import io
+import re
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-from evidence_site.archive.branch import RELEASES, Branch
-from evidence_site.archive.entries import parse
 from evidence_site.ci.unpacking import read_zip
 from evidence_site.model.archive import CommitRange, FrozenClaim, Release, slug_of
 from evidence_site.model.artifact import Evidence
@@ -14,7 +14,10 @@ from evidence_site.model.comparing import compare, summaries_of
 from evidence_site.model.errors import Refused
 from evidence_site.model.limits import MIB
 from evidence_site.model.site_data import Releases, SinceRelease, StoredRelease
+from evidence_site.model.states import State, totals_of
 from evidence_site.model.verdicts import ClaimVerdict
+from evidence_site.project.archive_branch import RELEASES, Branch
+from evidence_site.project.files import parse_stored
 from evidence_site.project.git import Git
 
 SUMMARY, EVIDENCE, EXPORT, MATRIX = "release.json", "evidence.json", "evidence.html", "claims.csv"
@@ -23,8 +26,14 @@ SUMS, SIGNATURE = "SHA256SUMS", "SHA256SUMS.sig"
 ARTIFACT_FOLDER = "artifact/"
 # The claims and sign-offs lie below this as they do in the repository.
 REPOSITORY_FOLDER = "repository/"
+SHIPPED_FOLDER = "shipped/"
+SHIPPED_BYTES = 5 * MIB
+# Those that were added after the freezing, in the zip and on the archive's branch. No digest covers them.
+SIGNATURES_FOLDER = "signatures/"
 RELEASE_BYTES = 100 * MIB
 RELEASE_FILES = 50_000
+
+_LATER = re.compile(rf"{SIGNATURES_FOLDER}[0-9a-f]{{16}}\.txt(?:\.sig)?")
 
 
 def path_of(name: str) -> str:
@@ -55,10 +64,31 @@ def unzipped(data: bytes) -> dict[str, bytes]:
     return read_zip(data, RELEASE_FILES, "Get the release again from whoever made it.")
 
 
+def below(folder: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {name.removeprefix(folder): data for name, data in files.items() if name.startswith(folder)}
+
+
+def listed_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {name: data for name, data in files.items() if name not in (SUMS, SIGNATURE) and not _LATER.fullmatch(name)}
+
+
+def signatures_folder(name: str) -> str:
+    return f"{SIGNATURES_FOLDER}{slug_of(name)}/"
+
+
+def stored_zip(branch: Branch, path: str) -> bytes:
+    """With the signatures that were added since."""
+    data, folder = branch.read(path, RELEASE_BYTES), signatures_folder(path.removeprefix(RELEASES).removesuffix(".zip"))
+    later = {
+        SIGNATURES_FOLDER + p.removeprefix(folder): branch.read(p, MIB) for p in branch.files if p.startswith(folder)
+    }
+    return zipped(unzipped(data) | later) if later else data
+
+
 def digest_faults(files: Mapping[str, bytes]) -> list[str]:
     if SUMS not in files:
         return [f"{SUMS} is missing."]
-    content = {name: data for name, data in files.items() if name not in (SUMS, SIGNATURE)}
+    content = listed_files(files)
     expected = sums_of(content)
     if files[SUMS] == expected:
         return []
@@ -76,16 +106,16 @@ def read_releases(git: Git, name: str) -> Releases:
     branch, found = Branch(git, name), Releases()
     for path in (path for path in branch.files if path.startswith(RELEASES)):
         try:
-            data = branch.read(path, RELEASE_BYTES)
+            data = stored_zip(branch, path)
             files = unzipped(data)
             if faults := digest_faults(files) or [f"{n} is missing." for n in (SUMMARY, EXPORT) if n not in files]:
                 raise Refused(faults[0])
-            release = parse(Release, files[SUMMARY], SUMMARY)
+            release = parse_stored(Release, files[SUMMARY], SUMMARY)
             if path != path_of(release.name):
                 raise Refused(f"it calls itself {release.name}.")
             if release.rules == 1 and EVIDENCE in files:
                 # Its summary did not yet say which claims a remark withheld.
-                release.claims = frozen_claims(parse(Evidence, files[EVIDENCE], EVIDENCE).report.claims)
+                release.claims = frozen_claims(parse_stored(Evidence, files[EVIDENCE], EVIDENCE).report.claims)
             found.newest_first.append(StoredRelease(release=release, zip=data, export=files[EXPORT]))
         except Refused as error:
             found.warnings.append(f"The release {path} of {branch.name} is unreadable: {error}")
@@ -119,3 +149,21 @@ def frozen_claims(claims: Iterable[ClaimVerdict]) -> list[FrozenClaim]:
     return [
         FrozenClaim(id=c.id, claim=c.claim, status=c.status, state=c.state, withheld=c.withheld or None) for c in claims
     ]
+
+
+def summary_of(evidence: Evidence) -> dict[str, Any]:
+    """What `release.json` repeats, so that a list of releases need not read each report."""
+    report = evidence.report
+    guarantees = [claim for claim in report.claims if claim.guaranteed]
+    signed = ((claim.id, route.sign_off) for claim in report.claims for route in claim.routes if route.sign_off)
+    return {
+        "commit": evidence.published_commit,
+        "state": evidence.state,
+        "guarantees": totals_of(claim.state for claim in guarantees),
+        "qualified_guarantees": sum(claim.state is State.PROVEN and not claim.green for claim in guarantees),
+        "claims": frozen_claims(report.claims),
+        "signed_off": {claim: f"{one.by}, {one.on}" for claim, one in signed},
+        "reviewed": {c.id: f"{c.review.by}, {c.review.on}" for c in report.claims if c.review and c.review.holds},
+        "open_requirements": report.open_requirements,
+        "components": {one.name: one.commit or "" for one in report.components or ()},
+    }

@@ -1,14 +1,16 @@
 """Signatures, made and checked by `ssh-keygen -Y`."""
 
+import base64
+import os
+import re
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
-from evidence_site.model import limits
+from evidence_site.model.base import short_digest
 from evidence_site.model.errors import Missing, Refused
 from evidence_site.model.text import decode
-from evidence_site.project.files import read_bytes
 
 # OpenSSH's own for signed files.
 NAMESPACE = "file"
@@ -17,8 +19,12 @@ NAMESPACE = "file"
 def _ssh_keygen(action: str, *words: str | Path, data: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     program = shutil.which("ssh-keygen")
     if program is None:
-        raise Missing("ssh-keygen is not on PATH, and a signature needs it. Install OpenSSH 8.2 or later.")
-    return subprocess.run([program, "-Y", action, *words], input=data, capture_output=True, check=False)
+        raise Missing("ssh-keygen is not on PATH, and a signature needs it. Install OpenSSH 8.9 or later.")
+    # A time in a file of signers then means the same on every machine.
+    environment = os.environ | {"TZ": "UTC"}
+    return subprocess.run(
+        [program, "-Y", action, *words], input=data, capture_output=True, check=False, env=environment
+    )
 
 
 def sign(data: bytes, key: Path) -> bytes:
@@ -31,12 +37,18 @@ def sign(data: bytes, key: Path) -> bytes:
     return done.stdout
 
 
-def read_signers(file: Path) -> str:
+def key_name(signature: bytes) -> str:
+    """The same for all signatures of one key."""
+    blob = base64.b64decode(b"".join(signature.splitlines()[1:-1]))
+    return short_digest(blob[14 : 14 + int.from_bytes(blob[10:14])])
+
+
+def signers_in(data: bytes, file: str) -> str:
     """An `allowed_signers` file, as ssh-keygen can read it."""
-    text = decode(read_bytes(file, limits.TYPED_FILE_BYTES), str(file))
+    text = decode(data, file)
     lines = [line.strip() for line in text.splitlines()]
     listed = [line for line in lines if line and not line.startswith("#")]
-    if not listed or listed[0].startswith(("ssh-", "ecdsa-", "sk-", "-----")):
+    if not listed or re.match(r"-----|\S+\s+AAAA", listed[0]):
         raise Refused(f"{file}: it names no signer. Each line is a name, then a public key: NAME ssh-ed25519 KEY")
     return "\n".join(lines) + "\n"
 
@@ -51,14 +63,17 @@ def fits(data: bytes, signature: bytes) -> bool:
         return whole and not _ssh_keygen("check-novalidate", "-n", NAMESPACE, "-s", file, data=data).returncode
 
 
-def signer_of(data: bytes, signature: bytes, signers: str) -> str | None:
-    """The name under which `signers` allows this signature."""
+def signer_of(data: bytes, signature: bytes, signers: str, time: str) -> str | None:
+    """The name under which `signers` allows this signature at that time."""
     with tempfile.TemporaryDirectory(prefix="evidence-site-") as folder:
         file, allowed = Path(folder, "signature"), Path(folder, "signers")
         file.write_bytes(signature)
         allowed.write_bytes(signers.encode())
-        files = ("-s", file, "-f", allowed)
-        for name in _ssh_keygen("find-principals", *files).stdout.decode(errors="replace").splitlines():
+        files = ("-s", file, "-f", allowed, f"-Overify-time={re.sub(r'[^0-9]', '', time)}")
+        # `find-principals` stops at a key's first line, which may be another namespace's or have expired.
+        listed = (line.split()[0].strip('"') for line in signers.splitlines() if line and not line.startswith("#"))
+        found = _ssh_keygen("find-principals", *files).stdout.decode(errors="replace").split("\n")
+        for name in dict.fromkeys(name for names in (*found, *listed) for name in names.split(",") if name):
             if not _ssh_keygen("verify", *files, "-n", NAMESPACE, "-I", name, data=data).returncode:
                 return name
     return None

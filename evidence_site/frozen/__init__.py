@@ -1,0 +1,1 @@
+"""A frozen release as files: packed, signed and checked, without judging anything."""
