@@ -5,10 +5,13 @@ BIN := .venv/bin
 INSTALL ?= $(BIN)/python -m pip install
 IN_PARALLEL := -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: test site demo lint setup
+.PHONY: test quick site demo lint setup
 
 test: setup
 	$(BIN)/pytest $(IN_PARALLEL) $(PYTEST_OPTIONS)
+
+quick: setup
+	$(BIN)/pytest -m quick --quiet
 
 # A red run is evidence too, so the site is built even when tests fail.
 site: setup

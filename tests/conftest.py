@@ -1,15 +1,19 @@
 import gc
+import inspect
 import os
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from evidence_site.runners.pipeline import launching
 from tests.support import Repo, lockout_project
 
+_NO_PARAMETERS = SimpleNamespace(params={})
 _AMBIENT = ("GITHUB_", "GH_", "GITLAB_", "CI_", "GIT_", "RUNNER_", "ACTIONS_", "PYTEST_", "COV_")
+_AMBIENT += ("JENKINS_", "CIRCLE", "BUILDKITE", "TF_BUILD", "EVIDENCE_SITE_RUN_URL")
 _AMBIENT_NAMES = ("CI", "VIRTUAL_ENV", "NO_COLOR", "FORCE_COLOR", "PYTHONPATH")
 
 
@@ -56,6 +60,16 @@ def each_version_is_asked_once():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(launching, "toolchain", toolchain)
         yield
+
+
+def pytest_collection_modifyitems(items):
+    """`make quick` takes the tests that ask for no fixture of ours, and so for no repository, server or browser."""
+    for item in items:
+        asked = (
+            inspect.signature(item.function).parameters.keys() - getattr(item, "callspec", _NO_PARAMETERS).params.keys()
+        )
+        if not (asked & set(item.fixturenames)) - {"monkeypatch", "capsys"}:
+            item.add_marker(pytest.mark.quick)
 
 
 @pytest.fixture

@@ -92,6 +92,8 @@ def upgraded(released, tmp_path):
 def keys(value, path=""):
     """Each key's path, and the type of each value that is not null."""
     if isinstance(value, dict):
+        # A recording is named by a digest of what it holds.
+        value = {"DIGEST" if path.endswith(".recordings") else key: inner for key, inner in value.items()}
         return {found for key, inner in value.items() for found in (f"{path}.{key}", *keys(inner, f"{path}.{key}"))}
     if isinstance(value, list):
         return {f"{path}: list", *(found for inner in value for found in keys(inner, f"{path}[]"))}

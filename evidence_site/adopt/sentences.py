@@ -74,7 +74,14 @@ def wording_of(titles: Sequence[str], docstring: str, file_stem: str) -> Wording
         is_written = text != title or (groups and " " in titles[-1])
         opens_with_verb = words and (words[0] in _VERBS - _IMPERATIVE or (is_written and _ENDS_IN_S.search(words[0])))
         has_verb = opens_with_verb or not (_VERBS - _IMPERATIVE).isdisjoint(words[1:-1])
-        if has_verb and len(words) > 2 and _CHORES.isdisjoint(words) and not _PRIVATE.search(" ".join([*titles, text])):
+        # A docstring is prose, in which any word after the subject may be the verb.
+        has_verb = has_verb or (text != title and any(w in _VERBS or _ENDS_IN_S.search(w) for w in words[1:]))
+        if (
+            has_verb
+            and len(words) > (1 if is_written else 2)
+            and _CHORES.isdisjoint(words)
+            and not _PRIVATE.search(" ".join([*titles, text]))
+        ):
             sentence = _about(subject, text) if opens_with_verb else _capitalised(text)
             return Wording(
                 sentence, _id_words(subject, title or text), score_of(text) + (text != title), is_sentence=True

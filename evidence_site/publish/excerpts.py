@@ -71,7 +71,7 @@ class Sources:
         """The test, and what it leans on in its own file."""
         file = self._test_file(path) if case and self._lines(path) else None
         if file is None or file.outline is None:
-            return [self.span(path)], []
+            return self.named(path), []
         own, helpers = (
             [self.span(path, *lines[1:], lines.name) for lines in found] for found in file.text_of(case, separators)
         )
@@ -81,7 +81,11 @@ class Sources:
     def _named(self, pattern: str) -> list[Excerpt]:
         """A file, `FILE::SYMBOL` or `FILE#section`. A folder or glob gives only its link."""
         part = self._inputs.part(pattern)
-        if (path := self._inputs.file_of(pattern)) and is_document(path) and self.may_show(path):
+        if (
+            (path := self._inputs.file_of(pattern))
+            and is_document(path)
+            and (self.may_show(path) if part else self._lines(path))
+        ):
             return [self._passage(part or FilePart(path, "", is_section=True))]
         if part is None:
             return [self.span(pattern)]
@@ -99,7 +103,9 @@ class Sources:
         document = self._inputs.document(part.path)
         found = part.places(document)
         if len(found) != 1 or not found[0]:
-            return Excerpt(path=part.path, remark="The file has no such passage now.")
+            return Excerpt(
+                path=part.path, remark="The file has no such passage now." if part.name or part.quote else ""
+            )
         shown, left_out = found[0][:_PASSAGE_SENTENCES], len(found[0][_PASSAGE_SENTENCES:])
         return Excerpt(
             path=part.path,

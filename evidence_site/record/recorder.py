@@ -73,8 +73,11 @@ class Recording:
         self.workspace = workspace
         commit = workspace.checkout.require_head()
         stamped_run = next((job.stamp.run for job in jobs if job.stamp and job.stamp.run), None)
-        is_named = current.in_ci() or (stamped_run and stamped_run.provider == current.ANY_OTHER)
-        run = (current.current_run() or stamped_run) if origin is Origin.CI and is_named else None
+        # Only the stamp knows a build that `--run-url` named.
+        is_named = (origin is Origin.CI and current.in_ci()) or (
+            stamped_run and stamped_run.provider == current.ANY_OTHER
+        )
+        run = (current.current_run() or stamped_run) if is_named else None
         self.context = RecordingContext(commit, now(), origin, run)
         self.jobs: list[Job] = []
         self.finished_jobs: list[FinishedJob] = []

@@ -163,9 +163,12 @@ def _mask(run: _Run, observed: Observed | None, secrets: Secrets) -> None:
     if run.crash:
         run.crash.reason = secrets.masked(run.crash.reason)
     if observed:
+        renamed: dict[tuple[str, str], tuple[str, str]] = {}
         for path, cases in observed.cases.items():
             names = json.loads(secrets.masked(json.dumps([*cases], ensure_ascii=False)))
             observed.cases[path] = dict(zip(names, cases.values(), strict=True))
+            renamed |= {(path, case): (path, name) for case, name in zip(cases, names, strict=True)}
+        observed.order = [renamed[test] for test in observed.order]
 
 
 def try_tests(
@@ -188,6 +191,10 @@ def _launch(
     runner = workspace.runners.named(name)
     named = tuple(key for key in workspace.named_tests if key.runner == name)
     chosen = None if tests is None else tuple(tests)
+    of_components = (path for folder in runner.foreign for path in workspace.checkout.files.within(folder))
+    if chosen is None and any(map(runner.is_test_file, of_components)):
+        # Left to find its tests, the runner would run a component's too.
+        chosen = tuple(TestKey(name, path) for path in workspace.runners.files_of(runner))
     return Launch(
         runner, workspace.checkout, workspace.root, scratch / name, options.arguments, chosen, named, runner.reach
     )

@@ -3,6 +3,7 @@
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import PurePosixPath
 
@@ -35,7 +36,9 @@ class Runners:
         has_procedures = any(map(sources.files.matching, presets.load(presets.BY_HAND).hosts))
         if has_procedures and presets.BY_HAND not in active:
             tables = {**tables, presets.BY_HAND: RunnerConfig()}
-        self.by_name = {name: _build(name, table, cache(partial(self._hosts, name))) for name, table in tables.items()}
+        foreign = tuple(table.path for table in config_file.config.components.values() if table.path)
+        built = (_build(name, table, cache(partial(self._hosts, name))) for name, table in tables.items())
+        self.by_name = {runner.name: replace(runner, foreign=foreign) for runner in built}
 
     def __iter__(self) -> Iterator[Runner]:
         return iter(self.by_name.values())

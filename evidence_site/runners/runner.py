@@ -55,6 +55,8 @@ class Runner:
     build: tuple[str, ...] | None = None
     generated: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
+    # The folders of components, whose tests are their own.
+    foreign: tuple[str, ...] = ()
     environment: tuple[str, ...] = ()
     loaded_unasked: tuple[str, ...] = ()
     reach: bool = True
@@ -65,7 +67,7 @@ class Runner:
         return _is_test_file(path, self.root, self.tests)
 
     def owns(self, path: str) -> bool:
-        return self.is_test_file(path) or self.hosts(path)
+        return (self.is_test_file(path) or self.hosts(path)) and not any(is_within(path, one) for one in self.foreign)
 
     def files(self, sources: Snapshot) -> list[str]:
         hosts = map(self.from_root, self.preset.hosts if self.preset.finds_hosted else ())

@@ -1,6 +1,5 @@
 """`draft` and `start`."""
 
-import json
 import re
 import subprocess
 
@@ -52,14 +51,26 @@ def claims(repo):
         (["test_keeps_the_order"], "Regression test for https://code.invalid/1", "Login keeps the order"),
         (["SignerTestCase", "test_rejects_an_old_HMAC"], "", "Signer rejects an old HMAC"),
         (["verify()", "when expired", "should throw"], "", "verify(), when expired, should throw"),
-        (["TestParseEmptyInput"], "", "Parse handles empty input"),
-        (["test_größe"], "", "Login: größe works as the test expects"),
-        (["test_"], "", "Login works as its tests expect"),
-        ([], "", "Login works as its tests expect"),
     ],
 )
 def test_a_sentence_comes_from_the_docstring_the_titles_or_the_name(titles, docstring, sentence):
     assert wording_of(titles, docstring, "test_login").sentence == sentence
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "TestParseEmptyInput",
+        "test_größe",
+        "test_",
+        "test_reject_garbage_after_request_line",
+        "test__parse_rejects_junk",
+    ],
+)
+def test_a_name_that_is_no_sentence_about_public_behaviour_gets_no_filler(name):
+    wording = wording_of([name], "", "test_io")
+    assert not wording.is_sentence
+    assert "expect" not in wording.sentence
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +87,7 @@ def test_start_runs_the_tests_once_commits_nothing_and_proves_its_drafts(started
     assert (repo.outside / "runs").read_text() == "run "
     assert repo.git("rev-list", "--count", "--all") == "1"
     assert repo.git("diff", "--cached") == ""
-    assert list(repo.states().values()) == ["proven"] * 3
+    assert list(repo.states().values()) == ["proven"] * 2
     assert {entry["status"] for entry in claims(repo).values()} == {"planned"}
     assert claims(repo)["tests/test_cart.py::test_total"]["claim"] == "An empty cart costs nothing"
     assert claims(repo)[REMOVE]["implementation"] == "src/cart.py::remove"
@@ -91,22 +102,24 @@ def test_a_repository_with_ci_rests_on_it(started):
     assert (repo.root / ".github/workflows/evidence.yml").is_file()
 
 
-def test_editors_are_pointed_at_the_schemas(started):
-    repo, _ = started
-    for file, key in ((repo.root / CLAIMS, "claims"), (repo.root / "evidence.toml", "runners")):
-        schema = file.parent / re.split("[= ]", file.read_text().partition("\n")[0])[-1]
-        assert key in json.loads(schema.read_bytes())["properties"]
+def test_start_has_the_user_commit_no_generated_schema_and_points_to_the_documents(started):
+    repo, done = started
+    assert "schema" not in repo.git("status", "--porcelain", "--untracked-files=all")
+    assert "start from the documents" in done.out
+    assert "1. evidence-site draft README.md" in done.out
 
 
-def test_the_steps_that_start_prints_turn_the_gate_on(repo):
-    repo.commit(SHOP)
-    steps = re.findall(r"^  \d\. (?:To publish from CI: )?(.+)", repo.cli("start").out, re.MULTILINE)
-    repo.write(CLAIMS, repo.read(CLAIMS).replace("status: planned", "status: guaranteed"))
-    assert "proven" not in repo.states().values()
-    script = "\n".join(f"{step} || exit" for step in steps[1:-1])
-    subprocess.run(["sh", "-c", script], cwd=repo.root, check=True, capture_output=True)
-    assert repo.ask("check")["guarded"] == 3
-    assert LEDGER in repo.git("ls-files")
+def test_the_steps_that_start_prints_lead_to_a_quoted_guarantee(repo):
+    repo.commit(SHOP | {"README.md": "# Shop\n\nThe cart never keeps an item that was removed. Please say hello.\n"})
+    steps = re.findall(r"^  \d\. (.+)", repo.cli("start").out, re.MULTILINE)
+    subprocess.run(["sh", "-c", steps[0]], cwd=repo.root, check=True, capture_output=True)
+    text = repo.read(CLAIMS).replace(f"# test: {REMOVE}", f"test: {REMOVE}")
+    repo.write(CLAIMS, text.replace("status: planned", "status: guaranteed"))
+    subprocess.run(["sh", "-c", steps[2]], cwd=repo.root, check=True, capture_output=True)
+    repo.cli("run")
+    assert repo.ask("check", "--strict")["guarded"] == 3
+    [quoted] = repo.ask("spec")["specs"][0]["quoted"]
+    assert (quoted["text"], quoted["green"]) == ("The cart never keeps an item that was removed.", True)
 
 
 def test_start_drafts_no_failing_test_and_hides_no_edit_of_the_users(repo):
@@ -125,7 +138,7 @@ def test_start_with_no_tests_or_no_commit_offers_nothing_that_cannot_work(repo):
     assert "No tests were found" in printed
     repo.commit(SHOP | {"evidence.toml": repo.read("evidence.toml") + "[runners.pytest]\n"})
     follow(repo, printed)
-    assert list(repo.states().values()) == ["proven"] * 3
+    assert list(repo.states().values()) == ["proven"] * 2
 
 
 @pytest.mark.parametrize("command", ['["no-such-program"]', '["pytest", "--no-such-option"]'])
@@ -135,7 +148,7 @@ def test_start_can_be_run_again_once_the_runner_starts(repo, command):
     assert done.code in (10, 12)
     repo.commit({"evidence.toml": "[runners.pytest]\n"})
     follow(repo, (done.out if done.code == 10 else done.err).splitlines()[-1])
-    assert list(repo.states().values()) == ["proven"] * 3
+    assert list(repo.states().values()) == ["proven"] * 2
 
 
 def test_draft_keeps_the_file_and_takes_the_best_worded_that_none_names(repo):
@@ -149,7 +162,8 @@ def test_draft_keeps_the_file_and_takes_the_best_worded_that_none_names(repo):
         ("cart-total", ["src/cart.py::total"]),
     ]
     assert added["unnamed"] == 1
-    printed = repo.cli("draft").out
+    assert "Nothing was written" in repo.cli("draft").out
+    printed = repo.cli("draft", "tests/test_other.py::test_smoke").out
     repo.commit()
     follow(repo, printed)
     assert repo.state("other-smoke") == "proven"
@@ -166,7 +180,7 @@ def test_draft_spreads_over_the_files(project):
 
 @pytest.mark.parametrize(
     ("place", "number"),
-    [("tests/", 4), ("./tests/test_cart.py", 3), ("tests\\test_cart.py::TestRemove", 1), (f"pytest:{REMOVE}", 1)],
+    [("tests/", 3), ("./tests/test_cart.py", 3), ("tests\\test_cart.py::TestRemove", 1), (f"pytest:{REMOVE}", 1)],
 )
 def test_draft_takes_folders_files_groups_and_cases(repo, place, number):
     repo.claims(claim(test=None))

@@ -18,7 +18,8 @@ READ = [
 
 
 def claims(repo):
-    return yaml.safe_load(repo.read(CLAIMS))["claims"]
+    entries = yaml.safe_load(repo.read(CLAIMS))["claims"]
+    return [{key: value for key, value in entry.items() if key != "x-imported-keys"} for entry in entries]
 
 
 def wording(repo):
@@ -99,7 +100,8 @@ def test_a_second_import_rewords_and_keeps_what_people_added(project, line_end):
     assert project.git("status", "--porcelain") == "?? r.csv"
 
     assert "no longer in the source, and kept (1): old" in imported(project, sheet).out
-    added = "\n-   id: new\n    claim: Arrives\n    status: planned\n    x-risk: low\n    x-imported-from: r.csv\n"
+    added = "\n-   id: new\n    claim: Arrives\n    status: planned\n    x-risk: low\n"
+    added += "    x-imported-keys: x-risk\n    x-imported-from: r.csv\n"
     expected = TYPED.replace("claim: Locks", "claim: Waits").replace("    x-risk: high\n", "") + added
     assert (project.root / CLAIMS).read_bytes() == expected.replace("\n", line_end).encode()
 
@@ -113,11 +115,12 @@ def test_the_file_that_init_writes_can_be_imported_into(repo):
     repo.cli("generate", "site", "--check")
 
 
-def test_a_moved_link_moves_the_member_and_keeps_those_that_people_added(project):
-    imported(project, "id,text,parent\na,A,\nb,B,a\nc,C,a\n")
-    project.write(SUBJECTS, project.read(SUBJECTS).replace("[b, c]", "[b, lockout, c]"))
+def test_a_moved_link_moves_the_child_and_keeps_those_that_people_added(project):
+    imported(project, "id,text,parent\na,A,N/A\nb,B,a\nc,C,a\n")
+    project.write(CLAIMS, project.read(CLAIMS).replace("[b, c]", "[b, lockout, c]"))
     imported(project, "id,text,parent\na,A,\nb,B,a\nc,C,b\n")
-    assert features(project) == {"a": ["b", "lockout"], "b": ["c"]}
+    assert {c["id"]: c["rests_on"] for c in claims(project) if "rests_on" in c} == {"a": ["b", "lockout"], "b": ["c"]}
+    assert not (project.root / SUBJECTS).exists()
 
 
 @pytest.mark.parametrize(
@@ -261,5 +264,6 @@ def test_reqif(repo, name):
     imported(repo, packed.getvalue() if name.endswith("z") else reqif(), name=name)
     assert list(wording(repo).items()) == [("R-1", "Locks if n > 5"), ("R-2", "Counts tries")]
     assert claims(repo)[0]["x-risk"] == "high"
-    assert features(repo) == {"signing-in": ["R-1"], "R-1": ["R-2"]}
+    assert features(repo) == {"signing-in": ["R-1"]}
+    assert claims(repo)[0]["rests_on"] == ["R-2"]
     assert_settled(repo, name)

@@ -248,13 +248,15 @@ def test_what_release_refuses(project):
     assert taken.read_text() == "mine"
 
 
-def test_a_name_that_another_clone_has_pushed_is_taken(project, origin):
+def test_a_name_that_another_clone_has_pushed_stays_as_it_is_and_is_taken_for_other_commits(project, origin):
     clone, folder = origin.clone("clone"), artifact(project)
-    project.cli("release", "v1", "--from", folder, "--push")
+    project.cli("release", "v1", "--from", folder, "--push", "--out", project.outside / "first.zip")
     out = clone.outside / "v1.zip"
-    assert "already" in clone.cli("release", "v1", "--from", folder, "--push", "--out", out, expect=10).err
-    assert not out.exists()
+    assert "frozen already" in clone.cli("release", "v1", "--from", folder, "--push", "--out", out).out
+    assert out.read_bytes() == (project.outside / "first.zip").read_bytes()
     clone.cli("verify", "v1")
+    clone.commit({"other.txt": ""})
+    assert "already" in clone.cli("release", "v1", "--from", artifact(clone), expect=10).err
 
 
 def test_a_local_release_of_a_name_that_was_pushed_meanwhile_is_kept_aside(project, origin):

@@ -8,6 +8,7 @@ from tests.support import LOCKOUT, claim
 @pytest.fixture
 def branch(project):
     """A guarantee proven and guarded on a branch."""
+    project.commit({"evidence.toml": '[runners.pytest]\nsources = ["src", "tests"]\n'})
     project.git("checkout", "--quiet", "-b", "topic")
     project.commit({"src/auth.py": "LIMIT = 5  # attempts\n"})
     project.record_junit()
@@ -88,8 +89,8 @@ def test_a_failure_on_the_new_history_withholds_what_content_would_grant(branch)
     [
         ("", "src/other.py", False),
         ("", "Makefile", False),
-        ("", "NOTES.md", True),
-        ("", "LICENSE-MIT", True),
+        ("", "NOTES.md", False),
+        ("", "LICENSE-MIT", False),
         ("", "src/license.py", False),
         ("sources = []", "src/other.py", True),
         ("sources = []", "uv.lock", True),

@@ -165,7 +165,7 @@ def test_a_test_that_never_runs_the_code_misses_it(observed):
     assert strengths == {"lockout": "unchallenged", "data": "unchallenged", "idle": "misses", "bare": "unchallenged"}
     assert "△ proven" in observed.cli("claim", "idle").out
     assert observed.ask("check", "--if-baseline", expect=10)["broken"] == ["idle"]
-    assert len(observed.ask("check", "--strict", "--strong", expect=10)["unsupported"]) == 4
+    assert observed.ask("check", "--strict", "--strong", expect=10)["unsupported"] == ["lockout", "data", "idle"]
 
 
 @pytest.mark.parametrize(

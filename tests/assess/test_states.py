@@ -22,7 +22,7 @@ def test_a_claim_moves_through_the_states(project):
 
     project.commit({"README.md": "unrelated"})
     verdict = project.verdict()
-    assert (verdict["state"], verdict["current"], verdict["changed"]) == ("inputs_unchanged", True, [])
+    assert (verdict["state"], verdict["current"], verdict["changed"]) == ("inputs_unchanged", False, [])
 
     project.commit({"src/auth.py": "LIMIT = 6\n"})
     verdict = project.verdict()

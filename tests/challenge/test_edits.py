@@ -26,15 +26,15 @@ def added_lines(path, source):
         (
             "a.py",
             "def f(s):\n    assert s < 1\n    print(f'{s < 1}', (s) < 2 <= 3)\n",
-            ["return", "print(f'{s < 1}', (s) <= 2 <= 3)", "print(f'{s < 1}', (s) < 2 < 3)"],
+            ["return", "pass", "print(f'{s < 1}', (s) <= 2 <= 3)", "print(f'{s < 1}', (s) < 2 < 3)"],
         ),
-        ("a.py", "def f():\n    @wraps\n    def g(): ...\n    return g\n", ["return None", "return []"]),
+        ("a.py", "def f():\n    @wraps\n    def g(): ...\n    return g\n", ['return "broken"', "return []"]),
         ("a.py", "def f(): ...\ndef g(): pass\ndef h(): raise NotImplementedError()\n", []),
         ("a.py", "def f(:\n", []),
         ("a.py", "def f(n):\n    g((n) * 2, n ** 2, n + 'a')\n", ["return", "g((n) + 2, n ** 2, n + 'a')"]),
         ("a.js", "function f(n) {\n  g(n - 1, n + 'a')\n}\n", ["return;", "g(n + 1, n + 'a')"]),
         ("a.js", "function f(n) {\n  return n >= 5\n}\n", ["return false;", "return true;", "return n > 5"]),
-        ("a.js", "const f = (n) => g(n)\n", ["const f = (n) => undefined", "const f = (n) => []"]),
+        ("a.js", "const f = (n) => g(n)\n", ['const f = (n) => "broken"', "const f = (n) => []"]),
         ("a.js", "class A {\n  m(n) {\n    if (n) g()\n  }\n}\n", ["return;", "if (!(n)) g()"]),
         ("a.ts", "function f(): number {\n  return g<T>()\n}\n", ["return 0 as any;", "return 1 as any;"]),
         (
@@ -62,7 +62,7 @@ def test_a_file_keeps_its_encoding_and_its_line_ends(encoding, ending):
     text = ending.join([mark, "def f(s):", "\treturn 'é' if 'ü' < s else 'ö'", ""])
     *_, boundary = found = breaks_of("a.py", text.encode(encoding))
     assert boundary.broken == text.replace("<", "<=").encode(encoding)
-    assert found[0].broken == text.replace("\treturn", f"\treturn None{ending}\treturn").encode(encoding)
+    assert found[0].broken == text.replace("\treturn", f'\treturn "broken"{ending}\treturn').encode(encoding)
     assert boundary.as_tried().line == 3
 
 

@@ -10,13 +10,13 @@ function pair() {
   return [1, 2];
 }
 function first() {
-  assert.ok(pair()?.length);
+  assert.ok(pair()[0] === 1);
 }
 module.exports = { pair, first };
 """
 CASES = """
 it('own statement', () => {
-  CHECK(rules.pair().length >= 0);
+  CHECK(rules.pair()[0].toFixed());
 });
 it('calls', () => {
   rules.pair().length;
@@ -70,7 +70,7 @@ GO_CODE = """package a
 import "log"
 func Pair() []int { return []int{1, 2} }
 func MustPair() {
-	if Pair() == nil {
+	if len(Pair()) == 0 {
 		log.Fatal("no pair")
 	}
 }

@@ -26,7 +26,7 @@ def parts(text):
 
 def first(text):
     found = parts(text)
-    assert found
+    assert found[:1] == ["a"]
     return found[0]
 
 def pair():
@@ -81,7 +81,7 @@ def test_first(): rules.first("a b")
 def test_unpacks(): a, b = rules.pair()
 def test_own_statement():
     assert (
-        len(rules.pair()) >= 0
+        rules.pair()[0] != 5
     )
 def test_table(): assert rules.TABLE == {"a": 1}
 def test_spins(): assert rules.spin(0) == "done"
@@ -178,7 +178,7 @@ def challenged(tmp_path_factory):
         ("child_class", "notices", 2, 2),
         ("constant", "notices", 1, 1),
         ("empty_beside_constants", "hollow", 0, 1),
-        ("tidies", "hollow", 0, 3),
+        ("tidies", "hollow", 0, 4),
         ("data", "hollow", 0, 2),
     ],
 )

@@ -90,11 +90,8 @@ def test_a_new_project_is_proven_and_published_by_the_printed_steps(repo):
     repo.cli("generate", "site", "--check")
     repo.cli("run")
     repo.cli("generate", "site")
-    assert repo.states() == {"locks-after-five": "proven", "unlocks": "proven"}
-    assert [(entry["claim"], entry["status"]) for entry in drafted(repo)] == [
-        ("Locks after five", "planned"),
-        ("Unlocks", "planned"),
-    ]
+    assert repo.states() == {"locks-after-five": "proven"}
+    assert [(entry["claim"], entry["status"]) for entry in drafted(repo)] == [("Login locks after five", "planned")]
     assert (repo.root / "site/public/evidence/index.html").is_file()
     assert repo.git("status", "--porcelain", "--untracked-files=all") == "?? .evidence/ledger.json"
 
@@ -137,14 +134,17 @@ def test_an_existing_gitlab_pipeline_gets_a_file_to_include(project):
     assert not project.cli("init", "--gitlab").err
 
 
-def test_every_runner_is_detected_and_owns_its_drafted_test(repo):
+def test_every_runner_is_detected_and_owns_its_tests(repo):
     repo.commit(EVERY_RUNNER)
     repo.cli("init")
     expected = {"pytest", "suite", "bats", "go", "crate", "vitest", "playwright", "maven", "dotnet", "rspec", "phpunit"}
     assert runners(repo).keys() == expected
-    tests = {verdict["test"].partition(":")[0]: verdict["test_path"] for verdict in repo.ask("show")["claims"]}
-    assert tests.keys() == expected
-    assert tests["vitest"].startswith("it's web/src/") and tests["playwright"].startswith("it's web/e2e/")
+    named = [path for path in EVERY_RUNNER if path.startswith("it's web/") and "/" in path[9:]]
+    repo.claims(*(claim(f"c{n}", source=None, implementation=None, test=path) for n, path in enumerate(named)))
+    owners = {verdict["test_path"]: verdict["routes"][0].get("runner") for verdict in repo.ask("show")["claims"]}
+    assert {runner for path, runner in owners.items() if "/e2e/" in path} == {"playwright"}
+    assert {runner for path, runner in owners.items() if "/src/" in path} == {"vitest"}
+    repo.cli("generate", "site")
     repo.cli("generate", "site", "--check")
 
 
@@ -183,14 +183,18 @@ def test_the_printed_steps_work(repo, files):
 
 
 def test_odd_test_names_make_valid_claims(repo):
-    repo.commit({"tests/test_a: #b.py": "def test_1():\n    pass\n", "tests/test_b.py": "def test_1():\n    pass\n"})
-    repo.commit({"tests/test_broken.py": "def (", "tests/test_c.py": "def test_größe_上限():\n    pass\n"})
+    test = "def test_{}():\n    pass\n".format
+    repo.commit(
+        {"tests/test_a: #b.py": test("rejects_an_empty_name"), "tests/test_b.py": test("rejects_an_empty_name")}
+    )
+    repo.commit({"tests/test_broken.py": "def (", "tests/test_c.py": test("größe_rejects_上限_zeichen")})
     assert not repo.cli("init").err
-    assert [verdict["test_path"] for verdict in repo.ask("show")["claims"]] == [
-        "tests/test_a: #b.py::test_1",
-        "tests/test_b.py::test_1",
-        "tests/test_c.py::test_größe_上限",
-    ]
+    assert {verdict["test_path"] for verdict in repo.ask("show")["claims"]} == {
+        "tests/test_a: #b.py::test_rejects_an_empty_name",
+        "tests/test_b.py::test_rejects_an_empty_name",
+        "tests/test_c.py::test_größe_rejects_上限_zeichen",
+    }
+    repo.cli("generate", "site", "--check")
 
 
 def test_installed_dependencies_are_ignored_and_give_no_claims(repo):
@@ -297,10 +301,14 @@ def test_the_archive_is_added_to_a_workflow_that_nobody_has_edited(project, serv
     assert project.read(path) == extended
 
 
-def test_a_go_test_is_drafted_by_its_name(repo):
-    repo.commit({path: text for path, text in EVERY_RUNNER.items() if path.startswith("go/")})
-    repo.cli("init")
-    assert [(entry["claim"], entry["test"]) for entry in drafted(repo)] == [("Locks", "go/login_test.go::TestLocks")]
+def test_a_test_is_drafted_only_if_its_name_makes_a_sentence(repo):
+    repo.commit({path: text for path, text in EVERY_RUNNER.items() if path.startswith("go/")} | {"README.md": "# A"})
+    repo.commit({"go/door_test.go": 'package login\nimport "testing"\nfunc TestDoorLocksAtNight(t *testing.T) {}\n'})
+    assert "start from the documents: evidence-site draft README.md" in repo.cli("init").out
+    assert [(entry["claim"], entry["test"]) for entry in drafted(repo)] == [
+        ("Door locks at night", "go/door_test.go::TestDoorLocksAtNight")
+    ]
+    assert 'specs = ["README.md"]' in repo.read("evidence.toml")
 
 
 def test_setup_node_does_not_look_for_a_lock_file_to_cache(repo):

@@ -25,6 +25,10 @@ def test_a_javascript_test_reaches_what_it_loads(repo, install, runner):
         f"test/{n}.test.js": f"{HEADERS[runner]}{importing(runner, p)}test('t', () => {{}});" for n, p in tests.items()
     }
     files |= {"src/a.js": importing(runner, "./deep.js"), "src/deep.js": "", "src/b.js": "//", "src/unused.js": "//"}
+    if runner != "mocha":
+        starting = "import { spawnSync } from" if runner == "vitest" else "const { spawnSync } = require("
+        starting += " 'node:child_process';" if runner == "vitest" else "'node:child_process');"
+        files["test/child.test.js"] = f"{HEADERS[runner]}{starting}test('t', () => {{ spawnSync('true'); }});"
     graph = observed(set_up(repo, runner, files | {"package.json": "{}"}), runner)
     reached = graph.files["test/a.test.js"].loaded | graph.shared.loaded
     assert reached >= {"test/a.test.js", "src/a.js", "src/deep.js"}

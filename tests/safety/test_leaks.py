@@ -81,7 +81,7 @@ def test_a_secret_planted_in_each_private_place_is_in_no_byte_of_a_default_site(
     site = Site(project, "--from", artifact)
     assert holding(site.out, "PRIVATE-", "made-up-secret", project.root) == []
     assert "ValueError: refused MASKED_API_TOKEN" in site["claims/lockout"].text
-    assert "src/auth.py:3" in site["claims/lockout"].text
+    assert "tests/test_login.py:13" in site["claims/lockout"].text
     assert (site.folder / "run/artifact/cases.json").exists() or list(site.folder.rglob("cases.json"))
     # Masking merges no cases, and loses no link.
     keys = next(one for one in site.evidence["report"]["claims"] if one["id"] == "keys")

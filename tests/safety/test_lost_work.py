@@ -80,7 +80,7 @@ def test_a_clone_without_old_files_archives_and_verifies_as_a_whole_one_does(pro
     project.git("branch", "--delete", "--force", BRANCH)
     partial = project.clone("partial", "--filter=blob:none")
     partial.cli("archive", "--from", folder)
-    [run] = partial.ask("history", "lockout")["claim"]["runs"]
+    [run] = partial.ask("history", "lockout")["entries"]
     assert (run["commit"], run["state"]) == (commit, "proven")
     project.clone("another", "--filter=blob:none").cli("verify", project.outside / "v1.zip")
 

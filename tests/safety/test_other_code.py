@@ -27,7 +27,9 @@ def test_ignored_code_proves_nothing_unless_it_was_just_built_or_is_listed(proje
 
 def test_init_makes_a_build_of_a_pretest_script(repo):
     package = {"scripts": {"pretest": "cp src/a.js dist/", "test": "node --test"}}
-    repo.commit({"package.json": json.dumps(package), "test/a.test.js": 'import test from "node:test";\n'})
+    repo.commit(
+        {"package.json": json.dumps(package), "test/a.test.js": 'import test from "node:test";\ntest("a", () => {});\n'}
+    )
     repo.cli("init")
     assert 'build = ["npm", "run", "pretest"]' in repo.read("evidence.toml")
 
@@ -118,4 +120,5 @@ def test_a_typed_google_test_fails_if_one_of_its_types_does(repo):
         for name in ("Grows", "Shrinks")
     )
     record(repo, "gtest", f"<testsuites><testsuite>{cases}</testsuite></testsuites>", 1)
-    assert repo.states() == {"c0": "failing", "c1": "proven"}, seen(repo)
+    # Neither this report nor the source says how many types there are, so a pass is not known to be whole.
+    assert repo.states() == {"c0": "failing", "c1": "not_run"}, seen(repo)

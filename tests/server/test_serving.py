@@ -204,7 +204,7 @@ def test_serve_listens_on_loopback_and_leaves_nothing_behind(proven, tmp_path):
 def test_mcp_tools_are_read_only_and_derive_on_every_call(proven):
     async def use(client):
         tools = (await client.list_tools()).tools
-        assert [tool.annotations.read_only_hint for tool in tools] == [True] * 5
+        assert [tool.annotations.read_only_hint for tool in tools] == [True] * 6
         for source, state in {"LIMIT = 5\n": "proven", "LIMIT = 6\n": "stale"}.items():
             proven.write("src/auth.py", source)
             assert (await client.call_tool("evidence_claim", {"id": "lockout"})).structured_content["state"] == state

@@ -1,13 +1,27 @@
 """For random repositories and artifacts, every surface gives one answer."""
 
+import asyncio
 import json
 import random
 import re
+import shutil
+from contextlib import contextmanager
 
+import httpx
 import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from evidence_site.assess.asking import Asked
+from evidence_site.assess.assessing import assessment_of
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.model.site_data import SiteData
 from evidence_site.model.states import State
+from evidence_site.publish.gathering import gather
+from evidence_site.render.site import build
 from evidence_site.render.site.badges import COLOURS
+from evidence_site.server.mcp_server import build_server
 from tests.site.pages import Site
 from tests.support import Repo, claim, junit
 
@@ -50,6 +64,7 @@ def random_repository(folder, seed, verdicts):
     files = {f"tests/test_{name}.py": "def test_it(n):\n    pass\n" for name in NAMES}
     files |= {f"src/{name}.py": "" for name in NAMES}
     config = f'site.verdicts = "{verdicts}"\nrunners.pytest.shards = {2 if seed % 4 == 3 else 1}\n'
+    files["docs/SUBJECTS.yaml"] = "features:\n" + "".join(f"- {{id: f{n}, claims: [{n}]}}\n" for n in NAMES)
     repo.commit({**files, "docs/security.md": "", "evidence.toml": config, BASELINE: random_baseline(rng)})
     repo.cli("record", *repo.stamped(random_report(rng)))
     repo.commit(random_edit(rng) if rng.random() < 0.6 else {})
@@ -130,3 +145,67 @@ def test_check_the_gate_page_the_json_the_csv_and_the_export_agree(worlds):
     assert {gate["passed"] for gate in gates} == {True, False}
     assert [key for key in (*SECTIONS.values(), "absent") if not any(gate[key] for gate in gates)] == []
     assert any(worlds[seed, "run"][0]["unsupported"] != worlds[seed, "tracked"][0]["unsupported"] for seed in SEEDS)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=6)
+@given(
+    seed=st.integers(100, 10_000), remark=st.sampled_from([{}, {"reworded_from": "Other words"}]), doubts=st.booleans()
+)
+def test_subjects_proves_badges_history_http_and_mcp_agree(tmp_path_factory, seed, remark, doubts):
+    repo, artifact = random_repository(tmp_path_factory.mktemp("agreement") / "repo", seed, "run")
+    repo.claims(*(one | remark for one in yaml.safe_load(repo.read("docs/CLAIMS.yaml"))["claims"]))
+    repo.commit()
+    stamped = repo.stamped(random_report(random.Random(seed)))
+    repo.cli("record", *stamped)
+    repo.cli("collect", "--out", artifact, *stamped)
+    if doubts:
+        (artifact / "doubts.json").write_text('{"doubts": ["A newer run cannot be read."]}')
+    repo.cli("archive", "--from", artifact)
+    site, gate = Site(repo, "--from", artifact), repo.ask("check", "--from", artifact, "--if-baseline", expect=None)
+    assert not (doubts and (gate["passed"] or site.evidence["current"]))
+    for verdict in gate["report"]["claims"]:
+        assert_one_verdict(verdict, site)
+        feature = site.evidence["subjects"][f"feature:f{verdict['id']}"]
+        assert (feature["members"][0]["state"], feature["green"]) == (verdict["state"], verdict["green"])
+        [kept] = repo.ask("history", verdict["id"])["entries"]
+        assert (kept["state"] == "proven" and not kept.get("qualified")) == verdict["green"]
+    with serving(repo) as get:
+        for verdict in repo.ask("show")["claims"]:
+            name = verdict["id"]
+            others = [repo.ask("subject", f"claim:{name}"), get(f"claim?id={name}"), over_mcp(repo, name)]
+            if verdict.get("test"):
+                others += (
+                    one for one in repo.ask("proves", verdict["test"])["claims"] if one["key"] == f"claim:{name}"
+                )
+            assert {(one["state"], one["green"]) for one in others} == {(verdict["state"], verdict["green"])}
+
+
+@contextmanager
+def serving(repo):
+    process = repo.spawn("serve", "--port", "0")
+    try:
+        address = next(filter(None, (re.search(r"http://[\w.]+:\d+", line) for line in process.stdout)))[0]
+        yield lambda question: httpx.get(f"{address}/api/v1/evidence/{question}", trust_env=False).json()
+    finally:
+        process.kill()
+        process.communicate()
+
+
+def over_mcp(repo, name):
+    return asyncio.run(build_server(repo.root).call_tool("evidence_claim", {"id": name})).structured_content
+
+
+def test_a_site_renders_to_the_same_bytes_from_saved_data_with_no_repository(tmp_path):
+    repo, artifact = random_repository(tmp_path / "repo", 1, "run")
+    repo.commit({"docs/security.md": "# A\n\nIt MUST lock.\n", "evidence.toml": 'specs = ["docs/security.md"]\n'})
+    repo.cli("archive", "--from", artifact)
+    judge, choice = Asked(artifacts=[artifact]).judge(Workspace.open(repo.root))
+    data = gather(judge, choice.artifact, assessment_of(judge, choice), source=True, archive=True)
+
+    def files(site):
+        return {output.path: site.render(output) for part in site.parts.values() for output in part()}
+
+    saved, built = data.model_dump_json(), files(build.Site(data))
+    shutil.rmtree(repo.root)
+    assert len(built) > 50
+    assert files(build.Site(SiteData.model_validate_json(saved))) == built

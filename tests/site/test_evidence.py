@@ -34,7 +34,7 @@ def test_a_claims_page_shows_its_passage_its_test_and_the_functions_that_ran_in_
 
 
 def test_markup_in_source_passages_diffs_and_notes_stays_text(judged):
-    shown = {"lockout": 3, "hollow": 2, "drill": 1}
+    shown = {"lockout": 2, "hollow": 2, "drill": 0}
     assert {name: judged[f"claims/{name}"].text.count(TAG) for name in shown} == shown
     assert "It took <b>an hour</b>" in judged["claims/drill"].text
     assert [page.path for page in judged.pages if "<script>" in page.source or "<b>an hour" in page.source] == []

@@ -79,6 +79,7 @@ def test_an_earlier_failure_is_not_said_to_be_of_this_commit(project):
 
 
 def test_no_claim_is_called_current_on_a_site_that_is_not(project):
+    project.commit({"evidence.toml": '[runners.pytest]\nsources = ["src", "tests"]\n'})
     artifact = project.artifact()
     project.commit({"README.md": "Unrelated\n"})
     site = Site(project, "--from", artifact)

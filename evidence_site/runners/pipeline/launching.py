@@ -7,6 +7,7 @@ from pathlib import Path
 
 from evidence_site.model.cases import WHOLE_FILE, Case, ParsedReport
 from evidence_site.model.errors import Missing
+from evidence_site.model.platforms import is_windows
 from evidence_site.model.runs import Toolchain
 from evidence_site.model.states import Outcome
 from evidence_site.model.words import cut
@@ -28,7 +29,7 @@ def plan(launch: Launch) -> list[Invocation]:
         # Out of the installed package, where a runner may refuse to load it or take it for the project's own.
         shutil.copy(preset.beside(preset.reporter), launch.scratch)
     invocations = _as_written(launch) if runner.has_own_command else preset.invocations(launch)
-    return [preset.prepared(launch, invocation) for invocation in invocations]
+    return [_startable(launch, preset.prepared(launch, invocation)) for invocation in invocations]
 
 
 def builds(launch: Launch) -> list[Invocation]:
@@ -41,7 +42,13 @@ def builds(launch: Launch) -> list[Invocation]:
             "Leave that out, or give the runner a `build` in evidence.toml"
         )
     commands = preset.building(launch) if given is None else filter(None, [given])
-    return [Invocation(words, launch.scratch / "build.log", capture="both") for words in commands]
+    return [_startable(launch, Invocation(words, launch.scratch / "build.log", capture="both")) for words in commands]
+
+
+def _startable(launch: Launch, invocation: Invocation) -> Invocation:
+    """Without a shell, Windows does not find `npm.cmd` by the name `npm`."""
+    program, *rest = invocation.words
+    return replace(invocation, words=[launch.find(program), *rest]) if is_windows() else invocation
 
 
 def _as_written(launch: Launch) -> list[Invocation]:

@@ -1,0 +1,186 @@
+"""Documents as sentences. These need no repository."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from evidence_site.catalog.parts import FilePart
+from evidence_site.model import limits
+from evidence_site.model.errors import Refused
+from evidence_site.project.documents import document_of
+
+MARKDOWN = """# Doors
+
+The key words "MUST", "SHOULD" and "MAY" are to be interpreted as in RFC 2119.
+
+A door **MUST** lock, e.g. at
+night. It [SHOULD][creak] not creak.
+
+<!-- A door MUST fly. -->
+<script>alert("MUST run")</script>
+
+```
+A door MUST compile.
+```
+
+## Parts
+
+- The key MAY be “cut” twice
+- [bad](javascript:alert(1)) <b onclick="x()">bold</b>
+
+| Part | Rule |
+|---|---|
+| Hinge | It shall turn. |
+
+## License
+
+IN NO EVENT SHALL WE PAY.
+
+[creak]: https://doors.invalid/creak
+"""
+RST = """=====
+Doors
+=====
+
+.. include:: /etc/passwd
+.. raw:: html
+
+   <script>MUST run</script>
+
+.. A door MUST fly.
+
+A :class:`~house.Door` **MUST** lock, as :ref:`the law <law>` says.
+
+.. _parts-label:
+
+Parts
+-----
+
+.. py:function:: turn(key)
+   :noindex:
+
+   It SHOULD not creak.
+
+.. code-block:: python
+   :emphasize-lines: 1
+
+   assert "MUST compile"
+
+.. note:: The key MAY be cut.
+"""
+RFC = """
+1.  Doors
+
+   A door is a thing.  A door MUST lock when it is non-
+   empty and
+
+Smith                        Standards Track                    [Page 1]
+\f
+RFC 9999                         Doors                         July 2014
+
+   the night has come.
+
+1.1.  Keys
+
+   o  A key MAY be cut.
+
+      +-------+
+      | MUST  |
+      +-------+
+
+Appendix A.  More
+
+   That is all.
+"""
+
+
+def requirements(path, text):
+    found = document_of(path, text.encode()).statements
+    return [(one.section, one.level, one.text) for one in found if one.level]
+
+
+def html_of(path, text):
+    return "".join(piece.html for piece in document_of(path, text.encode()).pieces)
+
+
+def test_markdown_has_requirements_only_in_its_visible_prose():
+    assert requirements("a.md", MARKDOWN) == [
+        ("doors", "must", "A door MUST lock, e.g. at night."),
+        ("doors", "should", "It SHOULD not creak."),
+        ("parts", "may", "The key MAY be “cut” twice"),
+        ("parts", "must", "It shall turn."),
+    ]
+    html = html_of("a.md", MARKDOWN)
+    assert '<a href="https://doors.invalid/creak">SHOULD</a>' in html
+    assert [text for text in ("fly", "<script", "onclick", 'href="javascript') if text in html] == []
+
+
+def test_sphinx_roles_keep_their_text_and_nothing_is_included():
+    assert requirements("a.rst", RST) == [
+        ("doors", "must", "A Door MUST lock, as the law says."),
+        ("parts", "should", "It SHOULD not creak."),
+        ("parts", "may", "The key MAY be cut."),
+    ]
+    assert [text for text in ("root:", "<script", "fly", "noindex") if text in html_of("a.rst", RST)] == []
+    assert FilePart.of("a.rst#parts-label").text(RST.encode()).startswith(b"Parts\n-----")
+
+
+def test_an_rfc_reads_on_across_its_page_breaks():
+    assert requirements("rfc.txt", RFC) == [
+        ("section-1", "must", "A door MUST lock when it is non-empty and the night has come."),
+        ("section-1.1", "may", "A key MAY be cut."),
+    ]
+    assert FilePart.of("rfc.txt#appendix-A").text(RFC.encode()).endswith(b"That is all.")
+
+
+@pytest.mark.parametrize(
+    ("quote", "section", "times"),
+    [
+        ("A door MUST lock, e.g. at night.", "", 1),
+        ("A door **MUST**\n  lock, e.g. at night", "doors", 1),
+        ("A door MUST lock, e.g. at night. It SHOULD not creak.", "", 1),
+        ("The key MAY be 'cut' twice", "parts", 1),
+        ("It shall turn.", "doors", 1),
+        ("It SHOULD not creak.", "parts", 0),
+        ("A door MUST lock", "", 0),
+        ("door MUST lock, e.g. at night.", "", 0),
+        ("A door must lock, e.g. at night.", "", 0),
+        ("A door MUST fly.", "", 0),
+    ],
+)
+def test_a_quote_is_whole_sentences_of_the_visible_text(quote, section, times):
+    assert len(FilePart("a.md", section, True, quote).places(document_of("a.md", MARKDOWN.encode()))) == times
+
+
+def test_a_document_past_the_limit_is_refused_by_name():
+    with pytest.raises(Refused, match=r"big\.txt is larger than the limit"):
+        document_of("big.txt", b"x" * (limits.SPEC_BYTES + 1))
+
+
+PIECES = [
+    "# ",
+    "\n",
+    "\n\n",
+    "   ",
+    "- ",
+    "`",
+    "*",
+    "<b>",
+    "<",
+    "|",
+    "MUST. ",
+    "A b",
+    ".. x:: ",
+    ":r:`",
+    "====",
+    "1.  ",
+    "> ",
+]
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.sampled_from(["a.md", "a.rst", "a.txt"]), st.lists(st.sampled_from(PIECES), max_size=25))
+def test_any_text_is_read_into_balanced_html_with_no_tag_of_its_own(path, pieces):
+    html = html_of(path, "".join(pieces))
+    assert html.count("<") == 2 * html.count("</")
+    assert "<b>" not in html

@@ -1,0 +1,99 @@
+"""Windows and macOS by simulation, and the CI services that only run tests."""
+
+import io
+import os
+import sys
+
+import pytest
+
+from evidence_site.challenge import copying
+from evidence_site.model import platforms
+from tests.site.pages import Site
+from tests.support import claim, junit
+
+
+@pytest.fixture
+def windows(monkeypatch):
+    for module in [one for name, one in sys.modules.items() if name.startswith("evidence_site")]:
+        if hasattr(module, "is_windows"):
+            monkeypatch.setattr(module, "is_windows", lambda: True)
+
+
+def test_on_windows_a_script_of_the_bare_name_is_passed_over_and_commands_have_its_quotes(windows):
+    assert "" not in platforms.runnable_suffixes("./gradlew")
+    assert platforms.runnable_suffixes("npx.CMD") == ("",)
+    assert platforms.command_line(["go", "-run", "^(A|B)$", "a b"]) == 'go -run "^(A|B)$" "a b"'
+    assert str(platforms.without_length_limit(platforms.Path("site"))).startswith("\\\\?\\")
+
+
+def test_on_windows_the_batch_file_is_the_one_that_starts(project, windows):
+    for name, said in (("wrapper", "not ok"), ("wrapper.bat", "ok")):
+        project.write(name, f"#!/bin/sh\necho 1..1; echo {said} 1\n")
+        (project.root / name).chmod(0o755)
+    project.claims(claim(test="a.t"))
+    project.commit(
+        {
+            "a.t": "",
+            "evidence.toml": '[runners.own]\ntests = ["*.t"]\nformat = "tap"\ncommand = ["./wrapper", "{path}"]\n',
+        }
+    )
+    project.cli("run")
+    assert project.state() == "proven"
+
+
+def test_no_folder_has_the_name_of_a_device(project):
+    project.claims(claim("aux"), claim("con.1"), claim("auxiliary"))
+    site = Site(project)
+    assert {folder.name for folder in (site.folder / "claims").iterdir()} == {"~aux", "~con.1", "auxiliary"}
+    assert "aux" in site["lists/claims.html"].follow("~aux").text
+
+
+def test_redirected_output_is_utf_8_whatever_the_code_page(project):
+    out, _ = project.spawn("show", env={"PYTHONIOENCODING": "cp1252"}).communicate()
+    assert "○" in (out.decode() if isinstance(out, bytes) else out)
+
+
+def test_a_copy_is_made_where_links_cannot_be(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise io.UnsupportedOperation
+
+    (tmp_path / "real").mkdir()
+    (tmp_path / "real/a").write_text("a")
+    monkeypatch.setattr(os, "symlink", refuse)
+    copying._link(tmp_path / "copy", tmp_path / "real", tmp_path / "real")
+    assert (tmp_path / "copy/a").read_text() == "a"
+
+
+@pytest.mark.parametrize(
+    ("variables", "options", "url"),
+    [
+        ({"JENKINS_URL": "x", "BUILD_NUMBER": "7", "BUILD_URL": "https://ci.invalid/7"}, (), "https://ci.invalid/7"),
+        (
+            {"CIRCLECI": "true", "CIRCLE_BUILD_NUM": "7", "CIRCLE_BUILD_URL": "https://ci.invalid/7"},
+            (),
+            "https://ci.invalid/7",
+        ),
+        (
+            {"BUILDKITE": "true", "BUILDKITE_BUILD_NUMBER": "7", "BUILDKITE_BUILD_URL": "https://ci.invalid/7"},
+            (),
+            "https://ci.invalid/7",
+        ),
+        (
+            {
+                "TF_BUILD": "True",
+                "BUILD_BUILDID": "7",
+                "SYSTEM_COLLECTIONURI": "https://ci.invalid/",
+                "SYSTEM_TEAMPROJECT": "a b",
+            },
+            (),
+            "https://ci.invalid/a%20b/_build/results?buildId=7",
+        ),
+        ({}, ("--run-url", "https://ci.invalid/builds/7"), "https://ci.invalid/builds/7"),
+    ],
+)
+def test_a_run_on_another_ci_names_its_build_and_links_to_it(project, variables, options, url):
+    stamped = project.stamped(junit({"tests/test_login.py::test_lockout": "pass"}), *options, env=variables)
+    project.cli("collect", "--out", project.outside / "run", *stamped, env=variables)
+    overview = Site(project, "--from", project.outside / "run")["index.html"]
+    assert "CI build 7" in overview.text
+    assert url in overview.links
