@@ -42,7 +42,8 @@ def measure(commands, folder):
         with tempfile.TemporaryFile("w+") as errors:
             process = subprocess.Popen(words, cwd=folder, env=ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=errors)
             _, status, usage = os.wait4(process.pid, 0)
-            if status:
+            # 10 is a finding, such as a failing guarantee.
+            if os.waitstatus_to_exitcode(status) not in (0, 10):
                 errors.seek(0)
                 raise SystemExit(f"{words} failed in {folder}:\n{errors.read()}")
         peak, cpu = max(peak, usage.ru_maxrss), cpu + usage.ru_utime + usage.ru_stime

@@ -1,4 +1,4 @@
-"""`record` plus `generate site`, beside other tools on one workload. docs/speed.md has the method."""
+"""What CI runs, beside the last release, and a local build, beside other tools. docs/speed.md has the method."""
 
 import argparse
 import os
@@ -17,7 +17,10 @@ from measuring import ENVIRONMENT, OURS, RECORD, REPORT, WORKLOAD, call, measure
 from peers_project import project, with_everything
 
 ROOT = Path(__file__).resolve().parents[1]
-FIRST_RELEASE = "a9357d4"
+LAST_RELEASE = "765ef30"
+IN_CI = [[OURS, "collect", "--out", "../artifact", f"pytest={REPORT}", "--provenance", "../stamp.json"]]
+IN_CI += [[OURS, "generate", "site", "--from", "../artifact", "--out", "../site"]]
+GATE = [[OURS, "check", "--strict", "--from", "../artifact"]]
 BUILD = [RECORD, [OURS, "generate", "site"]]
 # The local ledger takes the same work, and leaves the rows that have a reach in place.
 FULL_BUILD = [[*RECORD, "--ledger", "local"], [OURS, "generate", "site", "--source"]]
@@ -60,12 +63,19 @@ def installed(peer):
     return folder / "bin"
 
 
-def first_release(scratch):
-    """Its commands, with our libraries."""
-    call("git", "archive", "--prefix=first/", "--output", scratch / "first.tar", FIRST_RELEASE, folder=ROOT)
+def last_release(scratch):
+    """What starts a command as its own, with our libraries."""
+    call("git", "archive", "--prefix=first/", "--output", scratch / "first.tar", LAST_RELEASE, folder=ROOT)
     shutil.unpack_archive(scratch / "first.tar", scratch)
     call(sys.executable, "-m", "compileall", "-q", scratch / "first/evidence_site")
-    return [["env", f"PYTHONPATH={scratch / 'first'}", *words] for words in BUILD]
+    return ["env", f"PYTHONPATH={scratch / 'first'}"]
+
+
+def in_ci(prefix, untimed, timed, folder):
+    stamp = [OURS, "stamp", "--producer", "pytest", "--report", REPORT, "--out", "../stamp.json"]
+    for words in (stamp, *untimed):
+        call(*prefix, *words, folder=folder)
+    return measure([[*prefix, *words] for words in timed], folder)
 
 
 def cold(commands, pristine, measured=measure):
@@ -139,7 +149,10 @@ def main():
             peers[peer] = builder(commands, partial(workload, peer))
             compare(peer, peers[peer], ours)
         if "release" in only:
-            compare(f"our release {FIRST_RELEASE}", builder(first_release(scratch), plain), ours, CLOSE_ROUNDS)
+            prefix = last_release(scratch)
+            for what, untimed, timed in (("collect and generate", [], IN_CI), ("check", IN_CI[:1], GATE)):
+                then, now = (partial(builder(timed, plain), partial(in_ci, start, untimed)) for start in (prefix, []))
+                compare(f"{what} --from, in {LAST_RELEASE}", then, now, CLOSE_ROUNDS)
         if "one-core" in only and shutil.which("taskset"):
             confined = [["taskset", "--cpu-list", "0", *words] for words in BUILD]
             compare("ours on one core", builder(confined, plain), ours, ROUNDS)

@@ -1,180 +1,127 @@
-"""Which tests `run --needed` selects after an edit that breaks something, beside pytest-testmon.
+"""Whether a test that an edit breaks is ever still `current`, and what share of the tests `run --needed` selects.
 
-    python benchmarks/selection.py PROJECT ENVIRONMENT [--edits N]
+    python benchmarks/selection.py PROJECT RUNNER [--edits N]
 
-PROJECT is a git checkout, which is cloned and left alone. ENVIRONMENT is a virtual environment with pytest,
-pytest-testmon and what the project needs, but not the project. docs/speed.md has the method.
+PROJECT is a clean git checkout in which the runner works, with what it needs installed. It is edited in place and put
+back, so use a clone. Each test gets a claim that names only its own file. docs/reach.md has the results.
 """
 
 import argparse
-import ast
-import os
+import json
 import random
-import resource
-import shutil
+import re
+import shlex
 import subprocess
-import tempfile
 from collections import Counter
 from pathlib import Path
 
 import yaml
 from measuring import ENVIRONMENT, OURS, call
 
-from evidence_site.assess.implementations import suggest_implementation
+from evidence_site.adopt.drafts import unnamed_tests
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.commands.run import Voice, select
-from evidence_site.model.paths import join_test, split_test
-from evidence_site.record.last_run import LastRun
+from evidence_site.challenge.generated import Breakable, is_breakable
+from evidence_site.model.paths import join_test
 
-CPU_SECONDS, MEMORY = 12, 2 * 1024**3
-QUIET = Voice(lambda message: None, lambda message: None)
-
-
-def limit():
-    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+LEDGER = ".evidence/ledger.json"
+SECONDS = 60
+DATA_EDITS = 10
 
 
-def replacement(node):
-    match node:
-        case ast.Constant(value=bool()):
-            return str(not node.value)
-        case ast.Constant(value=int()):
-            return str(node.value + 1)
-        case ast.Constant(value=str() | bytes()) if node.lineno == node.end_lineno and len(node.value) < 30:
-            return repr(node.value * 2 or "x")
-        case ast.Compare():
-            return f"(not {ast.unparse(node)})"
-        case ast.Return(value=value) if value:
-            return "return None"
-        case ast.Raise() | ast.Expr(value=ast.Call()) | ast.AugAssign():
-            return "pass"
-        case ast.Assign(targets=[target]):
-            return f"{ast.unparse(target)} = None"
+def ours(folder, *words):
+    return subprocess.run([OURS, *words], cwd=folder, env=ENVIRONMENT, capture_output=True, check=False).stdout
 
 
-def edits_of(path, source):
-    """Each edit's kind, and the file with it made."""
-    tree, lines = ast.parse(source), source.splitlines(keepends=True)
-    starts = [0]
-    for line in lines:
-        starts.append(starts[-1] + len(line))
-    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
-    in_bodies = {node for function in functions for statement in function.body for node in ast.walk(statement)}
-    for node in ast.walk(tree):
-        if new := replacement(node):
-            start, end = starts[node.lineno - 1] + node.col_offset, starts[node.end_lineno - 1] + node.end_col_offset
-            kind = "in a function's body" if node in in_bodies else "outside any body"
-            yield kind, path, node.lineno, source[:start] + new.encode() + source[end:]
-        for decorator in getattr(node, "decorator_list", ()):
-            without = source[: starts[decorator.lineno - 1]] + source[starts[decorator.end_lineno] :]
-            yield "outside any body", path, decorator.lineno, without
+def verdicts(folder):
+    return {claim["test_path"]: claim for claim in json.loads(ours(folder, "show", "--format", "json"))["claims"]}
 
 
-class Project:
-    def __init__(self, folder, pytest):
-        self.folder, self._pytest = folder, pytest
+def claim_each_test(folder, runner):
+    (folder / "docs").mkdir(exist_ok=True)
+    (folder / "docs/CLAIMS.yaml").write_text("claims: []\n")
+    if not (folder / "evidence.toml").exists():
+        (folder / "evidence.toml").write_text(f"[runners.{runner}]\n")
+    keys = unnamed_tests(Workspace.open(folder), ())
+    same = {"claim": "It passes", "status": "guaranteed", "allow_skips": True}
+    claims = [
+        {"id": f"c{n}", "test": join_test(k.path, k.case), "implementation": k.path, **same} for n, k in enumerate(keys)
+    ]
+    (folder / "docs/CLAIMS.yaml").write_text(yaml.safe_dump({"claims": claims}))
+    call("git", "add", "--all", folder=folder)
+    call("git", "commit", "--quiet", "--allow-empty", "--message", "Claims", folder=folder)
+    ours(folder, "run")
 
-    def pytest(self, *words):
-        """What it printed, or None if it hung."""
-        words = [self._pytest, "-q", "-p", "no:cacheprovider", "--continue-on-collection-errors", *words]
-        done = subprocess.run(words, cwd=self.folder, env=ENVIRONMENT, capture_output=True, preexec_fn=limit)
-        return None if done.returncode < 0 else done.stdout.decode(errors="replace")
 
-    def passing(self):
-        """Each test function, with how many of its cases pass."""
-        printed = self.pytest("-rp", "--tb=no")
-        lines = (line.removeprefix("PASSED ") for line in (printed or "").splitlines() if line.startswith("PASSED "))
-        return None if printed is None else Counter(line.partition("[")[0] for line in lines)
-
-    def claim_each(self, tests):
-        """Each claim names the function that is most particular to its test."""
-        claims = self.folder / "docs/CLAIMS.yaml"
-        claims.parent.mkdir(exist_ok=True)
-        claims.write_text("claims: []\n")
-        self.record("pytest")
-        workspace = Workspace.open(self.folder)
-        table, entries = LastRun.of(workspace.checkout).table("pytest"), []
-        for number, test in enumerate(tests):
-            cases = (name for name in table.tests if name.partition("[")[0] == test)
-            about = suggest_implementation(workspace.runners, test, table.of(next(cases)))[:1]
-            keys = {"implementation": about or split_test(test)[0], "test": test, "allow_skips": True}
-            entries.append({"id": f"c{number}", "claim": test, "status": "guaranteed", **keys})
-        claims.write_text(yaml.safe_dump({"claims": entries}))
-        self.record()
-
-    def record(self, *runners):
-        call("git", "add", "--all", folder=self.folder)
-        call("git", "commit", "--quiet", "--message", "Claims", folder=self.folder)
-        subprocess.run([OURS, "run", *runners], cwd=self.folder, env=ENVIRONMENT, capture_output=True)
-
-    def needed(self):
-        selection = select(Workspace.open(self.folder), (), QUIET, needed=True)
-        return {join_test(key.path, key.case) for keys in selection.tests.values() for key in keys}
-
-    def by_testmon(self, tests, saved):
-        data = Path(ENVIRONMENT["TESTMON_DATAFILE"])
-        shutil.rmtree(data.parent)
-        shutil.copytree(saved, data.parent)
-        printed = self.pytest("--testmon-nocollect", "--collect-only") or ""
-        # It wanted to run a file that then failed to load.
-        broken = {line.split()[1] for line in printed.splitlines() if line.startswith("ERROR ")}
-        listed = {line.partition("[")[0] for line in printed.splitlines()}
-        return {test for test in tests if test in listed or split_test(test)[0] in broken or not printed}
+def edits(workspace, rng):
+    """Each edit's kind and file, and what the file then holds. Files take turns, so that small ones are edited too."""
+    by_file = []
+    for path in workspace.checkout.tracked:
+        source = workspace.checkout.read(path) or b""
+        if re.search(r"(?:^|/)\.|CLAIMS|evidence\.toml|lock", path) or any(
+            r.is_test_file(path) for r in workspace.runners
+        ):
+            continue
+        if is_breakable(path):
+            file = Breakable(path, source)
+            breaks = [
+                *(one for function in file.functions([""]) for one in file.breaks_in(function)),
+                *file.breaks_of_constants([""]),
+            ]
+            found = [("code" if one.function else "constant", path, one.broken) for one in breaks]
+        else:
+            words = [*re.finditer(rb"\w+", source)] if re.search("test|fixture|template|resource", path) else []
+            found = [
+                ("data", path, source[: word.start()] + b"9x" + source[word.end() :]) for word in words[:DATA_EDITS]
+            ]
+        rng.shuffle(found)
+        by_file += [((place + rng.random()) / len(found) ** 0.5, edit) for place, edit in enumerate(found)]
+    return [edit for _, edit in sorted(by_file)]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("project", type=Path)
-    parser.add_argument("environment", type=Path)
-    parser.add_argument("--edits", type=int, default=200, help="How many that break a test.")
+    parser.add_argument("runner")
+    parser.add_argument("--edits", type=int, default=100, help="How many that break a test.")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        folder, data, saved = (Path(name, part) for part in ("project", "testmon", "saved"))
-        call("git", "clone", "--quiet", options.project, folder)
-        data.mkdir()
-        settings = {"VIRTUAL_ENV": str(options.environment.absolute()), "PYTHONDONTWRITEBYTECODE": "1"}
-        settings |= {"PYTHONPATH": f"{folder}{os.pathsep}{folder / 'src'}", "TESTMON_DATAFILE": str(data / "data")}
-        for environment in (ENVIRONMENT, os.environ):
-            environment.update(settings)
-        project = Project(folder, options.environment.absolute() / "bin/pytest")
-        before = Counter({test: n for test, n in project.passing().items() if "." not in split_test(test)[1]})
-        project.claim_each(before)
-        if unsettled := project.needed():
-            raise SystemExit(f"Not current without any edit: {sorted(unsettled)}")
-        project.pytest("--testmon")
-        shutil.copytree(data, saved)
-        compare(project, before, saved, options.edits)
-
-
-def compare(project, before, saved, wanted):
-    table = LastRun.of(Workspace.open(project.folder).checkout).table("pytest")
-    code = {name for use, name in table.places if use == "file" and name.endswith(".py")}
-    code = sorted(path for path in code if not Path(path).name.startswith("test_"))
-    edits = [edit for path in code for edit in edits_of(path, (project.folder / path).read_bytes())]
-    random.Random(0).shuffle(edits)
-    kinds, missed, selected, broke = Counter(), Counter(), Counter(), 0
-    for kind, path, line, edited in edits:
-        file = project.folder / path
-        original = file.read_bytes()
-        file.write_bytes(edited)
-        after = project.passing()
-        if broken := set() if after is None else set(before - after):
+    folder, kinds, missed, selected, broke = options.project, Counter(), 0, 0, 0
+    claim_each_test(folder, options.runner)
+    passing = {test for test, verdict in verdicts(folder).items() if verdict["state"] == "proven"}
+    ledger = (folder / LEDGER).read_bytes()
+    for kind, path, edited in edits(Workspace.open(folder), random.Random(0)):
+        original = (folder / path).read_bytes()
+        try:
+            (folder / path).write_bytes(edited)
+            current = {test for test, verdict in verdicts(folder).items() if verdict["current"]} & passing
+            ours(folder, "run", "--timeout", str(SECONDS))
+            broken = {test for test, verdict in verdicts(folder).items() if verdict["state"] == "failing"} & passing
+            if broken & current:
+                # A hang or a crash takes other tests with it, so those are tried alone.
+                broken -= {test for test in broken & current if passes_alone(folder, test)}
+        finally:
+            (folder / path).write_bytes(original)
+            (folder / LEDGER).write_bytes(ledger)
+        if broken & current:
+            print(f"Missed {len(broken & current)} after an edit of {path}: {min(broken & current)}", flush=True)
+        if broken:
             kinds[kind] += 1
-            broke += len(broken)
-            for tool, chosen in (("evidence-site", project.needed()), ("testmon", project.by_testmon(before, saved))):
-                missed[tool] += len(broken - chosen)
-                selected[tool] += len(chosen)
-                if broken - chosen:
-                    print(
-                        f"{tool} missed {len(broken - chosen)} after {path}:{line}: {min(broken - chosen)}", flush=True
-                    )
-        file.write_bytes(original)
-        if kinds.total() == wanted:
+            missed, selected, broke = (
+                missed + len(broken & current),
+                selected + len(passing - current),
+                broke + len(broken),
+            )
+        if kinds.total() == options.edits:
             break
-    print(f"{len(before)} claims; {kinds.total()} breaking edits {dict(kinds)}; {broke:,} broken tests in all")
-    for tool, number in selected.items():
-        print(f"{tool:<15}missed {missed[tool]:>5,}   selected {number / kinds.total() / len(before):.1%}")
+    share = selected / kinds.total() / len(passing)
+    print(
+        f"{len(passing)} tests; {kinds.total()} edits {dict(kinds)}; {missed} of {broke:,} missed; {share:.0%} selected"
+    )
+
+
+def passes_alone(folder, test):
+    command = json.loads(ours(folder, "proves", test, "--format", "json"))["reproduce"]
+    words = ["timeout", str(SECONDS), *shlex.split(command)]
+    return not subprocess.run(words, cwd=folder, env=ENVIRONMENT, capture_output=True, check=False).returncode
 
 
 if __name__ == "__main__":

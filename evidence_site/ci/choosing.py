@@ -37,7 +37,7 @@ class Choice:
     passed_over: list[str] = field(default_factory=list)
     # Why a newer result than the chosen one may exist unseen. With any, the publication is at best `unknown`.
     doubts: list[str] = field(default_factory=list)
-    # Those of another history, which may be a component's.
+    # All that were offered, as some may be a component's.
     others: list[Candidate] = field(default_factory=list)
 
 
@@ -57,7 +57,7 @@ def choose(checkout: Checkout, candidates: Iterable[Candidate], unreadable: Sequ
     )
     groups = (by_commit[commit] for commit in git.nearest_first(head, ancestors))
     choice = choose_in_order(checkout, groups, unreadable, strangers)
-    choice.others = [candidate for commit in sorted(foreign) for candidate in by_commit[commit]]
+    choice.others = [candidate for group in by_commit.values() for candidate in group]
     return choice
 
 

@@ -40,6 +40,11 @@ class Started:
     record: RunRecord | None
     site: Generated
 
+    @property
+    def has_failed(self) -> bool:
+        record = self.record
+        return bool(record and (record.failures or any(stamp.exit_code for stamp in record.provenance)))
+
 
 @click.command(epilog=examples("start", "start --github --archive"))
 @workflow_options
@@ -72,7 +77,7 @@ def start(github: bool, gitlab: bool, join: bool, archive: bool, source: str | N
         warn(task)
     say(["", started.adoption.joining] if started.adoption.joining else [])
     note("\n".join(["", f"The site is at {started.site.overview}", "", "Next:", *_next_lines(started)]))
-    if record and (record.failures or any(stamp.exit_code for stamp in record.provenance)):
+    if started.has_failed:
         raise SystemExit(EXIT_FINDING)
 
 
@@ -81,6 +86,9 @@ def _next_lines(started: Started) -> Iterator[str]:
     if not adoption.runners:
         yield "  Once there are tests, give their runner a table in evidence.toml, and run `evidence-site start` again."
         return
+    if started.has_failed and not started.site.evidence.report.claims:
+        yield "  Tests failed, and no claim was drafted. Mend that, then run `evidence-site start` again."
+        return
     steps = [
         f"evidence-site draft {adoption.document}",
         f"In {adoption.claims_path}, give each claim that you promise its `test`, and `status: guaranteed`.",
@@ -88,7 +96,7 @@ def _next_lines(started: Started) -> Iterator[str]:
         adoption.publish,
     ]
     yield from (f"  {number}. {step}" for number, step in enumerate(steps, 1))
-    yield "To see the verdicts here first, after the commit: evidence-site run && evidence-site serve"
+    yield "To see the verdicts here first, commit, and use `evidence-site run` and then `evidence-site serve`."
     if adoption.ledger_ignored:
         yield "The evidence rests on CI's runs, so git ignores the ledger, the file of your local results."
 

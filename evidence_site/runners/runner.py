@@ -67,7 +67,10 @@ class Runner:
         return _is_test_file(path, self.root, self.tests)
 
     def owns(self, path: str) -> bool:
-        return (self.is_test_file(path) or self.hosts(path)) and not any(is_within(path, one) for one in self.foreign)
+        return (self.is_test_file(path) or self.hosts(path)) and not self.is_foreign(path)
+
+    def is_foreign(self, path: str) -> bool:
+        return bool(self.foreign) and any(is_within(path, folder) for folder in self.foreign)
 
     def files(self, sources: Snapshot) -> list[str]:
         hosts = map(self.from_root, self.preset.hosts if self.preset.finds_hosted else ())

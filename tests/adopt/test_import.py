@@ -55,10 +55,9 @@ def assert_settled(repo, source):
 )
 def test_a_sheet_reads_the_same_however_it_was_saved(repo, saved):
     imported(repo, saved)
-    assert claims(repo) == READ
-    assert features(repo) == {"010": ["no"]}
+    assert claims(repo) == [READ[0] | {"rests_on": ["no"]}, *READ[1:]]
     assert_settled(repo, "r.csv")
-    assert repo.ask("subject", "feature:010")["state"] == "no_test"
+    assert repo.ask("subject", "claim:010")["state"] == "no_test"
 
 
 TYPED = """\
@@ -102,7 +101,8 @@ def test_a_second_import_rewords_and_keeps_what_people_added(project, line_end):
     assert "no longer in the source, and kept (1): old" in imported(project, sheet).out
     added = "\n-   id: new\n    claim: Arrives\n    status: planned\n    x-risk: low\n"
     added += "    x-imported-keys: x-risk\n    x-imported-from: r.csv\n"
-    expected = TYPED.replace("claim: Locks", "claim: Waits").replace("    x-risk: high\n", "") + added
+    expected = TYPED.replace("claim: Locks", "claim: Waits").replace("    x-risk: high\n", "")
+    expected = expected.replace("    x-owner", "    reworded_from: Locks\n    x-owner") + added
     assert (project.root / CLAIMS).read_bytes() == expected.replace("\n", line_end).encode()
 
 
@@ -207,7 +207,8 @@ def test_a_doorstop_tree(repo):
     assert repo.ask("import", "reqs")["left_out"] == ["SYS001", "SYS011"]
     assert wording(repo) == {"SYS010": "Locks after five tries.", "LOW-count": "Counts tries."}
     assert [key for key in claims(repo)[0] if key.startswith("x-")] == ["x-level", "x-risk", "x-imported-from"]
-    assert features(repo) == {"SYS010": ["LOW-count"], "SYS001": ["LOW-count"]}
+    assert features(repo) == {"SYS001": ["LOW-count"]}
+    assert claims(repo)[0]["rests_on"] == ["LOW-count"]
     assert_settled(repo, "reqs")
 
 

@@ -50,7 +50,7 @@ def test_a_probed_path_counts(repo, probe):
 SCRIPTS = {
     "node": "const { test } = require('node:test'), library = require('library');",
     "jest": "const library = require('library');",
-    "vitest": "import { test } from 'vitest'; import library from 'library';",
+    "vitest": "import { test } from 'vitest'; import library from '../node_modules/library/index.js';",
 }
 
 
@@ -105,7 +105,7 @@ def test_any_change_keeps_a_sign_off_from_being_current(project):
 PYTHON_BODIES = {
     "idle": ("m.f()", True),
     "loop": ("for n in []:\n        assert m.f()", True),
-    "early": ("if m.f():\n        return\n    assert 0 > 1", True),
+    "early": ("if m.f():\n        return\n    assert m.f() > 1", True),
     "looped": ("for n in [1]:\n        assert (\n            m.f()\n        )", False),
     "raises": ("with pytest.raises(TypeError):\n        m.f(1)", False),
     "mock": ("spy = mock.Mock(); spy(m.f())\n    spy.assert_called()", False),

@@ -48,7 +48,8 @@ class Placer:
             named = [case for case in by_spelling[spelled] if case.name and not _is_named_after(case, path)]
             return not (outline and outline.tests and named) or any(self.declares(path, case) for case in named)
 
-        locator = Locator(self.sources.files if by_spelling else (), (self.runner.root, ROOT), self.file.checkout)
+        own = [p for p in self.sources.files if not self.runner.is_foreign(p)] if by_spelling else ()
+        locator = Locator(own, (self.runner.root, ROOT), self.file.checkout)
         for spelled, paths in locator.locate(by_spelling, bears_out, from_any_folder=self.from_any_folder).items():
             paths = [*filter(self.runner.owns, paths)] or paths
             for case in by_spelling[spelled]:

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections import Counter, defaultdict
+from itertools import filterfalse
 from typing import NamedTuple
 
 from evidence_site.model.paths import ROOT, is_within
@@ -89,7 +90,7 @@ def _declared_in(fit: Fit, runner: Runner, sources: Snapshot) -> dict[str, Pytho
 def _index(runner: Runner, sources: Snapshot) -> dict[str, list[tuple[str, str]]]:
     """Each dotted name that a Python file has from some folder above it: (that folder, the file)."""
     index = defaultdict(list)
-    for path in sources.files.matching(runner.root):
+    for path in filterfalse(runner.is_foreign, sources.files.matching(runner.root)):
         if path.endswith((".py", ".md", ".rst", ".txt")) or runner.is_test_file(path):
             parts = path.removesuffix(".py").split("/")
             for start in range(len(parts)):

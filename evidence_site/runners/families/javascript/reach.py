@@ -13,7 +13,7 @@ from evidence_site.runners.api import Launch, Observed, Used
 # A runner's own packages. They read modules and list folders to load tests, and start workers that are watched too.
 _RUNNERS = ("node", "vitest", "@vitest", "vite-node", "tinypool", "mocha", "workerpool", "jest", "@jest", "fb-watchman")
 _RESOLVERS = ("unrs-resolver", "@unrs", "fsevents")
-# What these do in a test's own process is the test's work. Elsewhere they prepare its modules.
+# These find the tests and prepare their modules. Once a test's own code has begun, what they do is its work.
 _BUILDERS = ("vite", "esbuild", "rollup", "@rollup", "rolldown", "@rolldown", "fdir", "fast-glob", "@nodelib")
 # Node imports these without a script, and reads them unseen.
 _UNSEEN = (".json", ".wasm")
@@ -41,17 +41,20 @@ def observed_graph(launch: Launch) -> Observed:
         owners = (
             [observed.files[tests[0]]] if len(tests) == 1 else [observed.served[t] for t in tests or observed.files]
         )
+        contexts, is_preparing = {doer for kind, doer, path in entries if kind == "loaded" and path in tests}, True
         for kind, package, path in entries:
+            is_preparing &= not (kind == "loaded" and package in contexts)
             is_runner = package.startswith("jest-") or package in (
                 *_RUNNERS,
                 *_RESOLVERS,
-                *(() if tests else _BUILDERS),
+                *(_BUILDERS if is_preparing else ()),
             )
             if kind == "loaded" or (is_runner and (kind != "read" or path in modules)):
                 continue
+            is_listing = kind == "listed" or (kind == "probed" and (launch.checkout / path).is_dir())
             for used in owners:
                 used.escaped |= kind == "started"
-                (used.listed if kind == "listed" else used.opened).update(filter(None, [path]))
+                (used.listed if is_listing else used.opened).update(filter(None, [path]))
     return observed
 
 

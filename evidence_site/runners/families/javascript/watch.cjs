@@ -123,7 +123,9 @@ function watchScripts() {
 
 if (folder && root) {
   try {
-    watchScripts();
+    // The process that only starts the tests of `node --test` has no inspector, and runs none of their code.
+    const options = process.execArgv.join(' ');
+    if (!process.execArgv.includes('--test') || /isolation|global-setup/.test(options)) watchScripts();
     watchFiles();
     watchPrograms();
     syncBuiltinESMExports();
