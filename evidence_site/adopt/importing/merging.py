@@ -59,6 +59,8 @@ class Merge:
         # A source that holds another's claims is its next revision, and what it lacks has left.
         former += filter(None, map(origins.get, found.by_id))
         gone = [claim_id for claim_id in origins if claim_id not in found.by_id and origins[claim_id] in former]
+        for claim_id in (one for one in gone if replaces and origins[one] == replaces):
+            self.file(self.claims.places[claim_id].file).update("claims", claim_id, {IMPORTED_FROM: source})
         self.result.gone = [claim_id for claim_id in gone if self.claims.by_id[claim_id].status != REJECTED]
         self._take_features(
             found, {k: v for k, v in children.items() if k not in found.by_id and k not in self.claims.by_id}
@@ -101,7 +103,8 @@ class Merge:
         typed = self.claims.attributes[claim.id]
         imported = str(typed.get(IMPORTED_KEYS, "")).split()
         left = {key: "" for key in imported if key.startswith("x-")}
-        wanted = left | requirement.attributes | {IMPORTED_FROM: self.result.source}
+        is_ours = is_of_source or not typed.get(IMPORTED_FROM)
+        wanted = left | requirement.attributes | ({IMPORTED_FROM: self.result.source} if is_ours else {})
         changes: dict[str, Value | None] = {k: v or None for k, v in wanted.items() if typed.get(k, "") != v}
         for key, value in requirement.claim_keys.items():
             if as_list(value) == as_list(getattr(claim, key)) or key in imported or not getattr(claim, key):

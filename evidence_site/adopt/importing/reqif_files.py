@@ -43,7 +43,7 @@ def read_reqif(data: bytes, name: str, given: Mapping[str, str], notes: list[str
     unworded = []
     for table in (table for table in tables if not has_wording(table.headers, given)):
         rich = [header for header in table.headers if header in reader.rich_headers] or table.headers
-        if len(rich) == 1:
+        if len(rich) == 1 and rich[0]:
             table.known["claim"] = rich[0]
         else:
             unworded.append(table)

@@ -9,6 +9,7 @@ from .places import LIBRARY, Places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import CodeType, FrameType
 
 # A call checks something if a word of its name starts with one of these.
@@ -24,7 +25,7 @@ _SIGNS = str.maketrans(dict.fromkeys("[]{},:=+-*/<>!@)\"'", " ") | {"(": "( "})
 class Checking:
     """One function's checks, as its text shows them."""
 
-    def __init__(self, code: CodeType, source: list[str]) -> None:
+    def __init__(self, code: CodeType, source: list[str], is_heard: Callable[[str], bool]) -> None:
         # The lines on which one runs. `on_entry` says that the function checks whichever way it goes.
         self.lines: set[int] = set()
         self.on_entry = self.asserts = self.returns = self.is_straight = False
@@ -38,7 +39,9 @@ class Checking:
                 # A decorator, such as `raises`, checks the whole call.
                 is_header = text.startswith(("def ", "async def ")) or code.co_name[0] == "<"
                 header = depth if is_header else None
-                self.on_entry |= _checks(text.partition(":")[2] if text.startswith(("def ", "async ")) else text)
+                self.on_entry |= _checks(
+                    text.partition(":")[2] if text.startswith(("def ", "async ")) else text, is_heard
+                )
                 continue
             if number > last and depth <= header:
                 break
@@ -46,7 +49,7 @@ class Checking:
             if statement is not None and (depth > statement or text[0] in ")]}"):
                 self.lines.add(number)
                 continue
-            statement = depth if _checks(text) else None
+            statement = depth if not text.startswith("def ") and _checks(text, is_heard) else None
             self.lines.update([] if statement is None else [number])
             self.is_straight |= statement == body and not self.returns
             self.asserts |= text.startswith(("assert ", "assert(")) or "AssertionError" in text
@@ -103,7 +106,7 @@ class Checks:
         elif code.co_varnames[:1] not in (("self",), ("cls",)) and self._is_test_code(frame.f_back):
             # A helper, wherever it is kept. What asserts and returns a value is the code under test.
             checking = self._checking(frame)
-            if checking.asserts and not checking.returns:
+            if (checking.asserts or _is_checking(code.co_name)) and not checking.returns:
                 self.found()
 
     def found(self) -> None:
@@ -114,13 +117,19 @@ class Checks:
         path = frame and not frame.f_code.co_filename.startswith("<") and self.places.source_of(frame)
         return bool(path) and (path == self.path or _is_test_path(str(path)))
 
+    def _is_heard(self, name: str, frame: FrameType) -> bool:
+        found = frame.f_globals.get(name)
+        inner = (one for one in frame.f_code.co_consts if isinstance(one, type(frame.f_code)) and one.co_name == name)
+        code = next(inner, found.__code__ if isinstance(found, type(_checks)) else None)
+        return code is not None and self.places.in_repository(code.co_filename) is not None
+
     def _checking(self, frame: FrameType) -> Checking:
         code, file = frame.f_code, frame.f_code.co_filename
         if address(code) not in self.functions:
             if file not in self.sources:
                 path = self.places.source_of(frame)
                 self.sources[file] = _lines(self.places.root + path if path else file)
-            checking = Checking(code, self.sources[file])
+            checking = Checking(code, self.sources[file], lambda name: self._is_heard(name, frame))
             checking.on_entry |= not self.sources[file]
             self.functions[address(code)] = code, checking
         return self.functions[address(code)][1]
@@ -145,7 +154,12 @@ def _is_test_path(path: str) -> bool:
     return not _TEST_WORDS.isdisjoint(path.lower().translate(_BREAKS).split())
 
 
-def _checks(line: str) -> bool:
+def _checks(line: str, is_heard: Callable[[str], bool]) -> bool:
+    """A function of the repository is looked into when it is called, so its name need not speak for it."""
     words = line.translate(_SIGNS).split()
-    names = " ".join(word for word in words if word.endswith("(")).lower().translate(_BREAKS).split()
-    return "assert" in words or "check=True" in line or any(name.startswith(_CHECKING) for name in names)
+    called = (word[:-1] for word in words if word.endswith("("))
+    return "assert" in words or "check=True" in line or any(_is_checking(n) and not is_heard(n) for n in called)
+
+
+def _is_checking(name: str) -> bool:
+    return any(word.startswith(_CHECKING) for word in name.lower().translate(_BREAKS).split())
