@@ -16,11 +16,14 @@ from evidence_site.model.paths import CASE_MARK, PathSet
 from evidence_site.model.strength import CHALLENGES_PATH, Challenge, Challenges, Strength, StrengthKind
 from evidence_site.project.challenges import parse_challenges
 from evidence_site.project.outlines import essence_of, has_outline
+from evidence_site.project.outlines.python import Python
 
 _HOLLOW_FIRST = (StrengthKind.MISSES, StrengthKind.HOLLOW, StrengthKind.NOTICES, StrengthKind.UNCHALLENGED)
 
 # No test runs a document. One that a test reads is in its reach.
 _PROSE = re.compile(r".*\.(?:md|markdown|rst)|(?:.*/)?(?:licen[cs]e|copying|notice)(?:-[\w.-]+?)??(?:\.txt)?", re.I)
+
+_SPECIAL = re.compile(r"(?<!__init)__$")
 
 
 class Strengths:
@@ -115,8 +118,15 @@ class Strengths:
             return self._name_of(path)
         symbols = None if ran is None else symbols_in(path, source)
         # Python calls a special method for its being there.
-        idle = (f for f in (symbols.functions if symbols else ()) if f.name not in (ran or "").split())
-        return short_digest(essence_of(path, source).without(f.whole for f in idle if not f.name.endswith("__")))
+        functions = (f for f in (symbols.functions if symbols else ()) if not _SPECIAL.search(f.name))
+        idle = [function.whole for function in functions if function.name not in (ran or "").split()]
+        if not symbols or path.endswith("__init__.py"):
+            return short_digest(essence_of(path, source).without(idle))
+        # An import counts only if what ran uses its name.
+        imports = [*Python(path, symbols.source).imports()]
+        essence = essence_of(path, source).without([*idle, *(span for span, _, _ in imports)])
+        used = {name.decode(errors="replace") for name in re.findall(rb"\w+", essence)} | {"*", *(ran or "").split()}
+        return short_digest(essence + ascii(sorted(meant for _, name, meant in imports if name in used)).encode())
 
     @cached_property
     def _files(self) -> PathSet:

@@ -94,4 +94,6 @@ def _cases(key: TestKey, source: bytes, essence: bytes) -> int:
                 break
             rows += not depth and token not in (b"[", b"]", b"{", b"}")
             depth += token.startswith(b"\1") - (token == b"\2")
-    return max(sum(name.startswith(key.case) for name in names), 1) + max(rows - 1, 0)
+    return max(sum(not key.case or name.startswith((f"{key.case}::", f"{key.case} > ")) for name in names), 1) + max(
+        rows - 1, 0
+    )

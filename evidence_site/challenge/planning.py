@@ -123,7 +123,8 @@ class Planner:
                 code = {
                     path for path in files if reach.complete and path.endswith(".py") and not reach.has(Use.DATA, path)
                 }
-                whole.update({*files} - code, reach.names(Use.ABSENT))
+                # Every import looks in vain for a module of the project's, which makes hundreds of such paths.
+                whole.update({*files} - code, (path for path in reach.names(Use.ABSENT) if not path.endswith(".py")))
                 whole.update(f"{folder}/" for folder in reach.names(Use.LISTED) if folder != ROOT)
                 ran |= {path: set() for path in code - ran.keys()}
                 for path, function in map(split_test, reach.names(Use.FUNCTION)):

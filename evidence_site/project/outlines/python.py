@@ -96,6 +96,13 @@ class Python(Source):
     def definitions(self) -> Iterator[tuple[str, Definition]]:
         return _definitions(self.module, "") if self.module else iter(())
 
+    def imports(self) -> Iterator[tuple[Span, str, str]]:
+        """Of the module's own statements: where each stands, a name that it binds, and what that stands for."""
+        for node in self.module.body if self.module else ():
+            for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+                origin = f"{'.' * node.level}{node.module}" if isinstance(node, ast.ImportFrom) else ""
+                yield self.span_of(node), alias.asname or alias.name.partition(".")[0], f"{origin} {ast.unparse(alias)}"
+
     def symbols(self) -> Symbols | None:
         if self.module is None:
             return None

@@ -36,7 +36,10 @@ class Places:
         self.root = join(self._real_folder(root), "")
         # The repository's top-level packages and modules by name, to know an installed copy of one.
         self._originals = {path.rpartition("/")[2]: path for path in importable}
-        inside = (join(self._real_folder(path), "") for path in (dirname(folder), sys.prefix, sys.base_prefix))
+        # In the copy that `challenge` makes, the environment is a link.
+        prefixes = (dirname(folder), sys.prefix, sys.base_prefix)
+        linked = (self.root + name for name in os.listdir(self.root) if os.path.exists(f"{self.root}{name}/pyvenv.cfg"))
+        inside = (join(path, "") for path in (*map(self._real_folder, prefixes), *linked))
         self._environments = tuple(path for path in inside if path.startswith(self.root) and path != self.root)
 
     def _real_folder(self, folder: str, links: int = 0) -> str:
