@@ -1,0 +1,44 @@
+"""Holds the reading of specifications to real ones, which lie outside this repository."""
+
+import csv
+import sys
+from pathlib import Path
+
+from evidence_site.project.documents import document_of
+from evidence_site.project.documents.parsed import spelling
+
+SAMPLES = Path(__file__).resolve().parents[2] / "shared/samples/specs"
+
+
+def requirements(name):
+    return [one for one in document_of(name, (SAMPLES / name).read_bytes()).statements if one.level]
+
+
+def faults():
+    with (SAMPLES / "rfc9114.tsv").open(encoding="utf-8", newline="") as file:
+        duvet = [*csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)]
+    ours = requirements("rfc9114.txt")
+    spelled = {(one.section, spelling(one.text)) for one in ours}
+    found = sum((row["section"], spelling(row["sentence"])) in spelled for row in duvet)
+    print(f"RFC 9114: {found} of Duvet's {len(duvet)} requirements, and {len(ours)} in all.")
+    if found < 0.98 * len(duvet) or abs(len(ours) - len(duvet)) > 0.05 * len(duvet):
+        yield "RFC 9114 is not read as Duvet reads it."
+    for name, number, section in (
+        ("semver.md", 27, "semantic-versioning-specification-semver"),
+        ("rfc7301.txt", 11, "section-3.1"),
+    ):
+        read = requirements(name)
+        if (len(read), read[0].section) != (number, section):
+            yield f"{name} has {len(read)} requirements from {read[0].section} on, and not {number} from {section} on."
+    paged = document_of("rfc7301.txt", (SAMPLES / "rfc7301.txt").read_bytes())
+    if any("[Page" in one.text or "Friedl, et al." in one.text for one in paged.statements):
+        yield "A page's header or footer of RFC 7301 is read as text."
+    if any(
+        one.is_prose and one.level and not (one.text[0].isupper() and one.text[-1] in ".:") for one in paged.statements
+    ):
+        yield "A requirement of RFC 7301 is cut at a page break."
+
+
+if SAMPLES.is_dir():
+    sys.exit("\n".join(faults()) or None)
+print("Not checked: the sample specifications are not here.")
