@@ -2,6 +2,7 @@
 
 CONFIG = """\
 title = "Acme Accounts"
+specs = ["docs/security.md", "docs/billing.md"]
 
 [site]
 source = true
@@ -28,6 +29,7 @@ version: 1
 claims:
   - id: lockout
     claim: Five wrong passwords lock the account
+    quote: Five wrong passwords in a row MUST lock an account.
     source: docs/security.md#lockout
     implementation: src/login.py
     test: tests/test_login.py::test_lockout
@@ -38,6 +40,7 @@ claims:
     note: The count is **per account**, so changing address does not reset it.
   - id: lock-is-final
     claim: The right password does not open a locked account
+    quote: It MUST stay locked, whatever is typed, until support unlocks it.
     source: docs/security.md#lockout
     implementation: src/login.py
     test: tests/test_login.py::test_lockout
@@ -45,6 +48,7 @@ claims:
     tags: [security]
   - id: passwords-hashed
     claim: A password is stored only as a salted hash
+    quote: A password MUST be stored only as a salted hash.
     source: docs/security.md#passwords
     implementation: src/login.py::hashed
     x-risk: high
@@ -53,6 +57,8 @@ claims:
     tags: [security, privacy]
   - id: session-expiry
     claim: A session ends after 30 idle minutes
+    quote: It MUST end after 30 idle minutes, so that a computer which is left open in a library
+      does little harm.
     source: docs/security.md#sessions
     implementation: src/sessions.py
     test: tests/test_sessions.py::test_idle_session_ends
@@ -60,11 +66,19 @@ claims:
     tags: [security]
   - id: session-tokens
     claim: No two sessions share a token
+    quote: Each session MUST have a random token of its own.
+    reworded_from: No two sessions of one user share a token
     source: docs/security.md#sessions
     implementation: src/sessions.py
     test: tests/test_sessions.py::test_tokens_differ
     status: guaranteed
     tags: [security]
+  - id: bound-sessions
+    source: docs/security.md#sessions
+    quote: A session MAY be tied to one address.
+    status: rejected
+    note: Phones change their address too often.
+
   - id: invoice-rounding
     claim: Tax is rounded half up, to the cent
     source: docs/billing.md#tax
@@ -308,15 +322,18 @@ SECURITY = """\
 
 ## Lockout
 
-Five wrong passwords in a row lock an account. It stays locked, whatever is typed, until support unlocks it.
+Five wrong passwords in a row MUST lock an account. It MUST stay locked, whatever is typed, until support unlocks it.
+Its owner SHOULD get a mail about it.
 
 ## Passwords
 
-A password is never stored. We keep a salted PBKDF2 hash of it.
+A password MUST be stored only as a salted hash. We use PBKDF2 for that. A new password MUST be checked against a list
+of leaked ones.
 
 ## Sessions
 
-Each session has a random token of its own, and ends after 30 idle minutes.
+Each session MUST have a random token of its own. It MUST end after 30 idle minutes, so that a computer which is left
+open in a library does little harm. A session MAY be tied to one address.
 """
 
 TERMS = """\

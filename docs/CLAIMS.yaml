@@ -3,6 +3,8 @@ claims:
   - id: only-knowledge-is-proof
     claim: A claim is proven only by a pass on a clean checkout of exactly the presented code
     source: docs/states.md
+    quote: >-
+      The test passed on a clean checkout of exactly this code
     implementation:
       - evidence_site/model/deciding.py::_compared
       - evidence_site/model/deciding.py::_doubt_about_trees
@@ -20,6 +22,8 @@ claims:
   - id: edited-test-is-stale
     claim: A test that was edited since it ran no longer supports its claim
     source: docs/states.md
+    quote: >-
+      No input changed, but the test, or an input that was edited in the run, is not the text that ran
     implementation: evidence_site/assess/facts.py::FactFinder.digest_matches
     test: tests/assess/test_states.py::test_a_test_edited_since_it_ran_is_stale
     breaks:
@@ -63,6 +67,9 @@ claims:
   - id: outside-failure-withholds
     claim: A record from outside the judged ledger can withhold a good state, and never grants one
     source: docs/states.md
+    quote: >-
+      A record from outside the judged ledger, such as an uncommitted row, can withhold a good state and never grant
+      one.
     implementation:
       - evidence_site/model/deciding.py::decide
       - evidence_site/assess/facts.py::FactFinder._later_failure
@@ -79,7 +86,9 @@ claims:
 
   - id: skips-are-no-proof
     claim: A named test with a skipped or expected-to-fail part supports no claim that does not allow it
-    source: docs/claims.md#skipped-cases
+    source: docs/claims.md
+    quote: >-
+      A named test with a skipped part is not_run.
     implementation: evidence_site/assess/facts.py::FactFinder._refused_skips
     test: tests/assess/test_skips.py::test_which_skips_a_claim_allows
     breaks:
@@ -91,9 +100,11 @@ claims:
 
   - id: observed-files-count
     claim: A change to code or data that a test was seen to use makes its claim stale, named or not
-    source: docs/reach.md#which-changes-count
+    source: docs/reach.md
+    quote: >-
+      A change there makes the claim stale, as a change to a named file does.
     implementation:
-      - evidence_site/assess/changes.py::Comparer._observed
+      - evidence_site/assess/changes.py::Comparer.observed
       - evidence_site/assess/changes.py::Comparer._spares
     test: tests/assess/test_reach.py::test_an_edit_counts_by_what_the_test_used
     status: guaranteed
@@ -101,15 +112,20 @@ claims:
 
   - id: unseen-is-not-current
     claim: A changed source that nothing can rule out keeps a claim from being current
-    source: docs/reach.md#what-was-not-seen
-    implementation: evidence_site/assess/sources.py::Suspects.uncleared
+    source: docs/reach.md
+    quote: >-
+      It is current, and so needs no run, only if the change can be ruled out:
+    implementation: evidence_site/assess/sources.py::UnclearedChanges.uncleared
     test: tests/assess/test_content.py::test_without_a_reach_any_changed_source_is_not_current
     status: guaranteed
     tags: [verdicts]
 
   - id: outlives-a-squash
     claim: Evidence outlives a squash that keeps its content, and is then never proven
-    source: docs/reach.md#after-a-squash-or-rebase
+    source: docs/reach.md
+    quote: >-
+      When its commit is gone or in another history, content decides in its place. The claim is then at best
+      inputs_unchanged.
     implementation: evidence_site/model/deciding.py::_by_content
     test:
       - tests/assess/test_content.py::test_a_squash_with_the_same_tree_is_current_and_never_proven
@@ -119,8 +135,10 @@ claims:
 
   - id: link-survives-rename
     claim: A test that names its claim in a comment stays attached through a rename and a move
-    source: docs/claims.md#linking-from-the-test
-    implementation: evidence_site/catalog/links.py::Links._links_in
+    source: docs/claims.md
+    quote: >-
+      A comment can name the claim in place of a test key. The link then survives a rename or a move.
+    implementation: evidence_site/catalog/links.py::ClaimLinks
     test: tests/assess/test_links.py::test_a_link_survives_a_rename_and_a_move_with_no_edit
     status: guaranteed
     tags: [verdicts]
@@ -135,11 +153,13 @@ claims:
 
   - id: left-out-is-lost
     claim: A guarantee whose test CI left out fails the gate, whatever an older row says
-    source: docs/states.md#the-state-of-a-publication
-    implementation: evidence_site/assess/run_grounds.py::not_run_whole
+    source: docs/gate.md
+    quote: >-
+      its test failed, was skipped or left out, or a remark withholds it
+    implementation: evidence_site/assess/run_records.py::not_run_whole
     test: tests/assess/test_whole_runs.py::test_a_guarantees_test_that_the_run_left_out_is_lost
     breaks:
-      - file: evidence_site/assess/run_grounds.py
+      - file: evidence_site/assess/run_records.py
         replace: "and key not in accounted"
         with: "and not accounted"
     status: guaranteed
@@ -148,6 +168,9 @@ claims:
   - id: filter-proves-no-file
     claim: A filtered run proves the cases that it ran, and never the whole file
     source: docs/states.md
+    quote: >-
+      A filtered or interrupted run proves the cases that it ran to the end, and never the whole file or a case with
+      only some of its parameters.
     implementation:
       - evidence_site/record/file_results.py::FileResults._why_partial
       - evidence_site/record/file_results.py::Tested.settled
@@ -198,6 +221,8 @@ claims:
   - id: stop-ends-children
     claim: Ctrl-C or a timeout ends the runner's children too, and proves nothing unfinished
     source: docs/limits.md
+    quote: >-
+      Ctrl-C ends the runner and its children, and records nothing.
     implementation: evidence_site/record/processes.py::_end_with_children
     test: tests/record/test_run_pytest.py::TestStopping
     breaks:
@@ -209,15 +234,17 @@ claims:
 
   - id: red-is-published-red
     claim: A run with a failure is never published as current
-    source: docs/states.md
+    source: docs/ci.md
+    quote: >-
+      A red run is published as red.
     implementation:
       - evidence_site/ci/artifact.py::Artifact.failures
-      - evidence_site/assess/publishing.py::_available
+      - evidence_site/assess/publication.py::_available
     test:
       - tests/assess/test_publishing.py::test_a_red_run_is_published_as_red
       - tests/assess/test_publishing.py::test_a_failure_that_has_no_row_is_still_red
     breaks:
-      - file: evidence_site/assess/publishing.py
+      - file: evidence_site/assess/publication.py
         replace: "    elif failures:"
         with: "    elif failures and unconfirmed:"
     status: guaranteed
@@ -226,6 +253,8 @@ claims:
   - id: artifact-by-history
     claim: The published artifact is chosen by history, and an older green never hides a nearer failure
     source: docs/states.md
+    quote: >-
+      Among several artifacts the nearest by history is chosen, and at one commit the newest.
     implementation: evidence_site/ci/choosing.py::choose_in_order
     test:
       - tests/assess/test_publishing.py::TestChoice::test_by_history_and_not_by_the_clock
@@ -248,21 +277,22 @@ claims:
   - id: gate-ratchets
     claim: The gate fails when a supported guarantee is lost or withdrawn, and passes on known debt
     source: docs/gate.md
+    quote: >-
+      Run evidence-site check in CI, and you never lose a guarantee unnoticed, even if you start with gaps.
     implementation: evidence_site/model/gate.py::hold
     test: tests/assess/test_gate.py::test_adoption
     breaks:
       - file: evidence_site/model/gate.py
-        replace: "else lost or withdrawn"
-        with: "else lost"
-      - file: evidence_site/model/gate.py
-        replace: "else lost or withdrawn"
-        with: "else withdrawn"
+        replace: "else weaker or broken"
+        with: "else broken"
     status: guaranteed
     tags: [gate]
 
   - id: subject-never-stronger
     claim: No subject is stronger than a part of it that can carry proof
     source: docs/subjects.md
+    quote: >-
+      A subject is failing if any part fails, and otherwise as weak as its weakest part that can carry proof.
     implementation: evidence_site/model/states.py::aggregate
     test: tests/assess/test_subjects.py::test_no_subject_is_stronger_than_a_part_that_can_carry_proof
     status: guaranteed
@@ -271,6 +301,8 @@ claims:
   - id: weakening-stands-out
     claim: A branch that weakens a guarantee, or points it at another test, is called out first
     source: docs/gate.md
+    quote: >-
+      It leads with the guarantees that got weaker:
     implementation: evidence_site/assess/branch.py::_weakenings
     test:
       - tests/assess/test_diff.py::test_the_merge_base_against_the_working_tree
@@ -289,6 +321,8 @@ claims:
   - id: no-row-lost
     claim: Sixteen recordings at once lose no row
     source: docs/limits.md
+    quote: >-
+      Recordings at the same time lose no row.
     implementation: evidence_site/project/ledger.py::locked
     test: tests/project/test_ledger.py::test_sixteen_recordings_at_once_lose_no_row
     status: guaranteed
@@ -296,7 +330,9 @@ claims:
 
   - id: kill-leaves-old-whole
     claim: A kill, a full disk or a read-only folder leaves the old ledger, artifact or site whole
-    source: docs/limits.md
+    source: docs/troubleshooting.md
+    quote: >-
+      After a kill, a full disk or a read-only folder, the old ledger, artifact or site is whole.
     implementation:
       - evidence_site/project/files.py::write_atomically
       - evidence_site/project/folders.py::replacing_folder
@@ -307,6 +343,8 @@ claims:
   - id: limits-refuse
     claim: Input past a stated limit is refused within capped memory and processor time
     source: docs/limits.md
+    quote: >-
+      Past one of these, input is refused by name.
     implementation:
       - evidence_site/project/files.py::read_bytes
       - evidence_site/project/files.py::check_depth
@@ -325,9 +363,11 @@ claims:
   - id: newer-red-is-found
     claim: An older green artifact never hides a newer red one on a later page
     source: docs/ci.md
+    quote: >-
+      At one commit the newest wins.
     implementation:
       - evidence_site/ci/services/transport.py::Api._next_page
-      - evidence_site/ci/services/github/client.py::Client._listing
+      - evidence_site/ci/services/github/client.py::GitHubClient._listing
     test: tests/ci/test_choice.py::test_an_older_green_on_the_first_page_does_not_hide_a_newer_red
     status: guaranteed
     tags: [publishing]
@@ -335,9 +375,11 @@ claims:
   - id: forks-not-trusted
     claim: A fork's artifact is never trusted
     source: docs/ci.md
+    quote: >-
+      Only artifacts of this repository's own runs on ci.branch count: never a fork's or a pull request's.
     implementation:
-      - evidence_site/ci/services/github/client.py::Client._eligible
-      - evidence_site/ci/services/github/client.py::Client._distrust
+      - evidence_site/ci/services/github/client.py::GitHubClient._eligible
+      - evidence_site/ci/services/github/client.py::GitHubClient._distrust
     test: tests/ci/test_choice.py::test_a_forks_main_branch_is_not_ours
     status: guaranteed
     tags: [publishing]
@@ -345,6 +387,8 @@ claims:
   - id: token-stays-with-api
     claim: The token goes to the API's host alone
     source: docs/ci.md
+    quote: >-
+      The token goes to the API's host alone, and neither it nor a signed download address is printed or published.
     implementation: evidence_site/ci/services/transport.py::Api._is_api
     test: tests/ci/test_transport.py::test_the_token_goes_to_the_api_alone
     breaks:
@@ -356,7 +400,9 @@ claims:
 
   - id: missing-shard-withholds
     claim: A missing shard is reported, and withholds current
-    source: docs/ci.md
+    source: docs/states.md
+    quote: >-
+      Under each, an absent job leaves its runner's tests not_run.
     implementation: evidence_site/record/recorder.py::Recording._absent
     test: tests/ci/test_shards.py::test_a_missing_shard_is_reported_and_withholds_current
     status: guaranteed
@@ -365,6 +411,8 @@ claims:
   - id: init-overwrites-nothing
     claim: init overwrites nothing
     source: docs/ci.md
+    quote: >-
+      init overwrites nothing of yours, so it can be run again.
     implementation: evidence_site/adopt/initializing.py::_exists
     test: tests/ci/test_init.py::test_nothing_is_overwritten
     status: guaranteed
@@ -373,20 +421,24 @@ claims:
   - id: surfaces-agree
     claim: The command line, HTTP, MCP and evidence.json give the same verdicts
     source: docs/api.md
+    quote: >-
+      serve and mcp answer the same questions as the command line, with the same JSON.
     implementation:
       - evidence_site/server/answers.py::report
       - evidence_site/server/answers.py::claim
     test: tests/server/test_serving.py::test_cli_http_mcp_and_evidence_json_give_the_same_verdicts
     breaks:
       - file: evidence_site/server/answers.py
-        replace: "asking.show(fresh_workspace(root))"
-        with: "asking.show(fresh_workspace(root), only_findings=True)"
+        replace: "assess(fresh_workspace(root)).report"
+        with: "assess(fresh_workspace(root)).report.model_copy(update={'claims': []})"
     status: guaranteed
     tags: [site]
 
   - id: only-proven-is-green
     claim: A claim's badge says its state, and only proven is green
     source: docs/site.md
+    quote: >-
+      Only proven is a green tick.
     implementation: evidence_site/render/site/badges.py::claim_badge
     test: tests/site/test_downloads.py::test_a_claims_badge_says_its_state_and_only_proven_is_green
     breaks:
@@ -414,6 +466,8 @@ claims:
   - id: nothing-from-outside
     claim: No page loads anything from outside, and its policy says so
     source: docs/site.md
+    quote: >-
+      They load nothing from another site, and their Content-Security-Policy forbids it.
     implementation: templates/
     test: tests/site/test_text_stays_text.py::test_no_page_loads_anything_from_outside_and_its_policy_says_so
     breaks:
@@ -426,6 +480,8 @@ claims:
   - id: same-bytes
     claim: Two builds of the same inputs are byte for byte the same
     source: docs/site.md
+    quote: >-
+      The same inputs give the same bytes.
     implementation:
       - evidence_site/render/site/theme.py::versioned
       - evidence_site/render/site/build.py::Site.render
@@ -440,6 +496,8 @@ claims:
   - id: any-runner-filter
     claim: Another language's filtered report proves its case, and never the file
     source: docs/runners.md
+    quote: >-
+      A run that was filtered or stopped early proves the cases that it finished, and never their file or group.
     implementation: evidence_site/record/file_results.py::FileResults._lacking
     test: tests/runners/test_recorded_samples.py::test_a_filtered_report_proves_its_case_and_never_the_file
     status: guaranteed
@@ -479,7 +537,9 @@ claims:
 
   - id: budget-is-never-hollow
     claim: With breaks left untried, a claim is hollow only if it missed one that it lists
-    source: docs/challenge.md#bound-the-work
+    source: docs/challenge.md
+    quote: >-
+      One whose breaks were left out says so, and is never hollow for that
     implementation: evidence_site/challenge/tallies.py::Tally._why_unknown
     test: tests/challenge/test_tallies.py::test_with_breaks_left_out_only_what_is_certain_is_said
     status: guaranteed
@@ -487,7 +547,10 @@ claims:
 
   - id: crash-is-not-noticing
     claim: A crash in the broken code never counts as a test noticing a generated break
-    source: docs/challenge.md#read-the-result
+    source: docs/challenge.md
+    quote: >-
+      A generated break counts as noticed only when one of the test's own checks fails: an assertion, an expected
+      exception that did not come, or an error raised by the assert statement itself.
     implementation: evidence_site/challenge/tallies.py::Tally.take
     test: tests/challenge/test_tallies.py::test_only_a_failed_check_notices_a_generated_break
     status: guaranteed
@@ -495,8 +558,11 @@ claims:
 
   - id: strength-lapses
     claim: A challenge's result lapses when the test, what it uses or the implementation changes
-    source: docs/challenge.md#when-a-result-lapses
-    implementation: evidence_site/assess/strengths.py::Strengths._holds
+    source: docs/challenge.md
+    quote: >-
+      Any other result lapses when the claim's tests, implementation or breaks change, or the code and data that its
+      tests used.
+    implementation: evidence_site/assess/strengths.py::Strengths.is_fresh
     test: tests/challenge/test_results.py::test_a_result_lapses_with_what_the_test_uses_and_returns_when_that_does
     status: guaranteed
     tags: [strength]
@@ -504,6 +570,8 @@ claims:
   - id: release-cannot-be-made-greener
     claim: A release whose verdicts were made greener fails `verify`, even with its digests redone
     source: docs/history.md
+    quote: >-
+      The claims are the commit's, and the verdicts come out the same when derived again as of the release's day
     implementation:
       - evidence_site/archive/verifying.py::_check_against_commit
       - evidence_site/archive/verifying.py::_verdicts
@@ -518,7 +586,9 @@ claims:
   - id: gap-is-no-pass
     claim: A commit with no archived run is a gap in a claim's history, never a pass
     source: docs/history.md
-    implementation: evidence_site/archive/history.py::History.strip
+    quote: >-
+      A commit with no entry is a gap, never a pass.
+    implementation: evidence_site/model/history.py::History.strip
     test: tests/archive/test_history.py::test_a_commit_with_no_entry_is_a_gap_in_the_strip
     status: guaranteed
     tags: [history]
@@ -526,6 +596,8 @@ claims:
   - id: unseen-run-withholds-current
     claim: An older green run is never published as current while a newer run of its commit cannot be read
     source: docs/ci.md
+    quote: >-
+      It may have been the red one, so what is chosen in its place is at best unknown.
     implementation: evidence_site/ci/choosing.py::choose_in_order
     test: tests/ci/test_doubts.py::test_a_newer_run_whose_artifact_cannot_be_read
     status: guaranteed
@@ -534,6 +606,8 @@ claims:
   - id: import-keeps-your-edits
     claim: Importing again updates the wording, and keeps the tests, status and comments that people added
     source: docs/importing.md
+    quote: >-
+      It updates each claim's wording and attributes by id, and keeps the tests, status and comments that you added.
     implementation: evidence_site/adopt/importing/merging.py::Merge._update
     test: tests/adopt/test_import.py::test_a_second_import_rewords_and_keeps_what_people_added
     status: guaranteed
@@ -546,38 +620,44 @@ claims:
     test: tests/site/test_agreement.py
     breaks:
       - file: evidence_site/render/site/gate_page.py
-        replace: "result.lost),"
-        with: "[]),"
+        replace: "[*map(row, one.claims)]"
+        with: "[]"
     status: guaranteed
     tags: [site]
 
   - id: source-withheld
     claim: With source off, no line of a test, of code or of a specification is published, outside failure messages
     source: docs/site.md
+    quote: >-
+      Without it, the pages and downloads name files, functions and tests, but hold none of their text.
     implementation: evidence_site/model/strength.py::Strength.without_source
     test: tests/site/test_evidence.py::test_with_source_off_no_line_of_it_is_in_any_file
     breaks:
-      - file: evidence_site/render/site/contents.py
-        replace: "if not source:"
-        with: "if False:"
+      - file: evidence_site/publish/gathering.py
+        replace: "assessment if source else _without_source(assessment)"
+        with: "assessment"
     status: guaranteed
     tags: [site]
 
   - id: hollow-never-green
     claim: A pass on a test that shows nothing is green on no page and no badge
     source: docs/site.md
-    implementation: evidence_site/render/site/looks.py::_look
+    quote: >-
+      A pass that a remark withholds is green on no page and no badge.
+    implementation: evidence_site/render/site/chips.py::chip_of
     test: tests/site/test_evidence.py::test_a_pass_that_shows_nothing_is_green_nowhere
     breaks:
-      - file: evidence_site/render/site/looks.py
-        replace: "if remark.withholds_green}"
-        with: "if False}"
+      - file: evidence_site/render/site/chips.py
+        replace: "if verdict.withheld:"
+        with: "if False:"
     status: guaranteed
     tags: [strength]
 
   - id: export-replaces-nothing
     claim: The one-file export replaces an earlier export and no other file
     source: docs/site.md
+    quote: >-
+      It replaces an earlier export, and no other file.
     implementation: evidence_site/commands/generate.py::_refuse_to_replace
     test: tests/site/test_outputs.py::test_the_export_replaces_no_file_of_the_users
     status: guaranteed
@@ -585,7 +665,11 @@ claims:
 
   - id: shadowed-copy-proves-nothing
     claim: A test that imported a differing copy of the code does not prove it
-    source: docs/runners.md
+    source: docs/states.md
+    quote: >-
+      If Python imported one of the repository's packages from a copy that differs, or Maven took one of its modules
+      from the local repository, the run is not of this code: claims with an input in that package, or with no
+      implementation, are not_run.
     implementation: evidence_site/runners/families/python/copies.py::differing_file
     test: tests/runners/test_python.py::TestCopies::test_nor_is_code_from_another_worktree
     status: guaranteed
@@ -604,6 +688,9 @@ claims:
   - id: unparsed-file-is-not-proven
     claim: A test file that cannot be parsed proves its cases, and never itself
     source: docs/runners.md
+    quote: >-
+      A test file that our parser cannot read, such as C with a macro in a function's signature, proves single cases and
+      never itself as a whole.
     implementation: evidence_site/runners/pipeline/correcting.py::Corrector._doubt
     test: tests/runners/test_names.py::test_a_file_that_does_not_parse_proves_its_cases_and_never_itself
     status: guaranteed
@@ -611,11 +698,54 @@ claims:
 
   - id: broken-observer-changes-nothing
     claim: An observer that breaks costs the reach, and never an outcome
-    source: docs/runners.md
+    source: docs/reach.md
+    quote: >-
+      The observer needs nothing installed in your project, and never changes an outcome.
     implementation: evidence_site/record/running.py::_observed
     test: tests/runners/test_python.py::test_a_broken_observer_costs_the_reach_and_nothing_else
     status: guaranteed
     tags: [recording]
+
+  - id: quote-alone-counts
+    source: docs/promises.md
+    quote: >-
+      An edit elsewhere in the document is no change to a quote. A quote that is not there withholds the green until you
+      edit it.
+    implementation: evidence_site/catalog/parts.py
+    test: tests/promises/test_specs.py::test_only_a_change_to_the_quoted_words_is_a_change
+    status: guaranteed
+
+  - id: open-must-withholds
+    source: docs/promises.md
+    quote: >-
+      While a must is open, neither the headline nor the site's badge is green, and check --complete fails.
+    implementation: evidence_site/assess/specs.py
+    test: tests/promises/test_specs.py::test_each_requirement_is_covered_waived_or_open_and_an_open_must_withholds_the_headline
+    status: guaranteed
+
+  - id: no-guessed-link
+    source: docs/promises.md
+    quote: >-
+      It never links one, because a guessed link would be a false green.
+    implementation: evidence_site/adopt/quoting.py
+    test: tests/promises/test_specs.py::test_draft_quotes_what_is_open_and_links_no_test
+    status: guaranteed
+
+  - id: no-checks-withholds
+    source: docs/challenge.md
+    quote: >-
+      A claim none of whose tests ran one gets the remark no_checks, which withholds the green.
+    implementation: evidence_site/assess/claims.py
+    test: tests/promises/test_watched.py::test_a_python_test_in_which_no_check_ran_is_not_green
+    status: guaranteed
+
+  - id: absent-component-proves-nothing
+    source: docs/components.md
+    quote: >-
+      A component that is not checked out or does not verify leaves its claims not_run, and the publication unknown.
+    implementation: evidence_site/assess/components.py
+    test: tests/promises/test_components.py::test_a_component_that_is_not_there_stops_no_build_and_proves_nothing
+    status: guaranteed
 
   - id: tamper-proof-ledger
     claim: The ledger cannot be forged

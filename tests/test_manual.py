@@ -13,6 +13,7 @@ def test_the_commands_of_getting_started(project):
     project.git("rm", "--quiet", "docs/CLAIMS.yaml")
     project.commit()
     printed = ""
+    project.commit({"README.md": "# Accounts\n\nFive wrong passwords in a row lock the account.\n"})
     for block in MarkdownIt().parse((ROOT / "docs/getting-started.md").read_text(encoding="utf-8")):
         if block.info == "yaml":
             project.write("docs/CLAIMS.yaml", block.content)
@@ -21,7 +22,7 @@ def test_the_commands_of_getting_started(project):
             assert done.returncode == 0, block.content + done.stdout + done.stderr
             printed += done.stdout
     assert "The gate passes" in printed
-    assert (project.state(), project.git("status", "--porcelain")) == ("proven", "")
+    assert project.verdict()["green"]
     assert "lockout" in project.read("site/public/evidence/index.html")
 
 

@@ -6,15 +6,16 @@ on:
   push:
     branches: ["main"]
   pull_request:
+  merge_group:
   workflow_dispatch:
 
 permissions:
   contents: read
 
-# One run at a time for each branch.
+# A pull request's newer run takes the place of its older one. Any other run has a group of its own, and is never dropped.
 concurrency:
-  group: evidence-${{ github.ref }}
-  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+  group: evidence-${{ github.event_name == 'pull_request' && github.ref || github.run_id }}
+  cancel-in-progress: true
 
 env:
   # A git URL at a pinned commit: git+https://HOST/OWNER/evidence-site@COMMIT
@@ -56,7 +57,12 @@ jobs:
           echo "$PWD/.venv/bin" >> "$GITHUB_PATH"
       - name: Run the tests
         run: evidence-site run pytest --out "$RUNNER_TEMP/results" --job "$LABEL"
-      # What it finds is advice, unless the gate below has --strong.
+      # The gate below fails on a guarantee that these find to be hollow.
+      - name: Try the written breaks of the guarantees that this touches
+        if: ${{ !cancelled() && github.event_name == 'pull_request' && strategy.job-index == 0 }}
+        run: >-
+          evidence-site challenge --runner pytest --out "$RUNNER_TEMP/results"
+          --touched "origin/$GITHUB_BASE_REF" || [ $? = 10 ]
       - name: Show that the tests can fail
         if: ${{ !cancelled() && env.EVIDENCE_CHALLENGE_SECONDS != '0' && strategy.job-index == 0 }}
         run: >-
@@ -127,7 +133,7 @@ jobs:
         with:
           name: "evidence"
           path: ${{ runner.temp }}/artifact
-      - name: Hold the guarantees to the baseline
+      - name: Hold the guarantees
         run: evidence-site check --if-baseline --from "$RUNNER_TEMP/artifact"
       - name: Check the subject index and the claims' paths
         if: ${{ !cancelled() }}
@@ -148,6 +154,7 @@ jobs:
       contents: read # to see the branch's tip
       pages: write # to deploy
       id-token: write # to show Pages which run deploys
+    concurrency: evidence-deploy
     environment:
       name: github-pages
       url: ${{ steps.deployment.outputs.page_url }}

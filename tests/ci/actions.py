@@ -104,7 +104,7 @@ class WorkflowRun:
         event = {"pull_request": {"head": {"sha": self.pull_request}}} if self.pull_request else {}
         (folder / "event.json").write_text(json.dumps(event))
         machine.environment |= {f"GITHUB_{key.upper()}": value for key, value in context["github"].items()}
-        context["github"] = context["github"] | {"event": {"repository": {"visibility": self.visibility}}}
+        context["github"] = context["github"] | {"job": name, "event": {"repository": {"visibility": self.visibility}}}
         machine.environment |= {"GITHUB_JOB": name, "GITHUB_EVENT_PATH": str(folder / "event.json")}
         machine.environment["RUNNER_TEMP"] = str(folder / "temp")
         variables = expand(self.workflow.get("env", {}) | job.get("env", {}), context)

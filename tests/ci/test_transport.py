@@ -3,6 +3,7 @@
 import os
 import pty
 import socket
+import threading
 import time
 
 import pytest
@@ -263,3 +264,11 @@ def test_progress_shows_on_a_terminal_and_not_in_a_pipe(project, github):
     os.close(screen)
     os.close(terminal)
     assert "Downloading artifact 9000" in shown and "100%" in shown
+
+
+def test_headers_that_trickle_in_end_at_the_time_limit(monkeypatch):
+    monkeypatch.setattr(transport, "RESPONSE_SECONDS", 0.2)
+    finished = threading.Event()
+    with pytest.raises(ServiceError, match="longer than the limit"):
+        transport._in_time(finished.wait)
+    finished.set()

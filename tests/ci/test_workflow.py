@@ -204,3 +204,24 @@ def test_gitlab_archives_and_deploys_a_red_commit_as_red(acme, source, cache, tm
     assert [entry["state"] for entry in acme.ask("history", "lockout")["entries"]] == ["failing"]
     assert not shows_source(site)
     assert "Retrying this job does not rebuild" in pipeline["evidence-test-pytest"]["after_script"][0]
+
+
+def test_a_joined_workflow_publishes_what_the_projects_own_matrix_ran(acme, source, new_run):
+    theirs = (
+        "name: CI\non: push\njobs:\n  unit:\n    runs-on: ubuntu-latest\n    strategy:\n      matrix: {shard: [1, 2]}\n"
+    )
+    theirs += "    steps:\n      - uses: actions/checkout@v7\n"
+    config = '[runners.pytest]\nshards = 2\ncommand = ["make", "test"]\n'
+    makefile = "test:\n\tuv venv -q && uv pip install -q -e . pytest && .venv/bin/pytest\n"
+    files = {"evidence.toml": config, "Makefile": makefile, ".gitignore": ".venv\n*.egg-info\n"}
+    acme.commit(files | {".github/workflows/ci.yml": f"{theirs}      - run: make test\n"})
+    printed = acme.cli("init", "--join", "--source", source).out
+    added = "".join(re.findall(r"(?m)^  (?:    |evidence:|  [a-z]+:).*\n", printed))
+    acme.commit({".github/workflows/ci.yml": theirs + added})
+    subprocess.run([require("actionlint")], cwd=acme.root, check=True)
+
+    run, jobs = new_run(), yaml.safe_load(theirs + added)["jobs"]
+    assert (jobs["evidence"]["needs"], [*run.workflow["jobs"]]) == (["unit"], ["site", "gate", "deploy"])
+    run.workflow["jobs"] = {"unit": jobs["unit"], **run.workflow["jobs"]}
+    assert set(run.start().results.values()) == {"success"}, run.log
+    assert (run.evidence["state"], states(run.evidence)) == ("current", {"lockout": "proven", "reset": "proven"})

@@ -6,9 +6,14 @@ import zipfile
 
 import pytest
 
+from evidence_site.ci import fetching
+from evidence_site.ci.artifact import read_artifact
+from evidence_site.ci.choosing import Choice
+from evidence_site.ci.services.forge import Remote
 from tests.archive.runs import artifact
 from tests.site.pages import Site
 from tests.support import Repo, claim, lockout_project
+from tests.tools import require
 
 ALLOW_FILE = ("-c", "protocol.file.allow=always")
 
@@ -168,3 +173,23 @@ def test_retiring_a_key_leaves_its_earlier_releases_good(project, monkeypatch):
     project.cli("release", "v1", "--from", artifact(project), "--sign", key)
     (project.outside / "signers").write_text(f'qa valid-before="20210101" {public}')
     assert "signer's own word" in project.cli("verify", "v1", "--signers", project.outside / "signers").out
+
+
+def test_a_components_evidence_is_fetched_with_a_token_that_goes_to_its_own_service_only(product, part, monkeypatch):
+    asked, run = [], read_artifact(artifact(part))
+
+    def fetch_own(workspace, warn, progress, of):
+        asked.append(fetching._forge_of_component(Remote.parse(workspace.git.remote_url()), of).name)
+        return Choice(run)
+
+    monkeypatch.setattr(fetching, "_fetch_own", fetch_own)
+    product.git("remote", "add", "origin", "https://github.com/acme/product")
+    folder = artifact(product)
+    product.git("-C", "fw", "remote", "set-url", "origin", "https://github.elsewhere.invalid/acme/fw")
+    assert "no token" in product.cli("fetch", "--components", "--out", folder).err
+    product.git("-C", "fw", "remote", "set-url", "origin", "https://github.com/acme/fw")
+    product.cli("fetch", "--components", "--out", folder)
+    assert (asked, product.state("SYS-1", "--from", folder)) == (["github"], "proven")
+    product.cli("init", "--github", "--source", ".")
+    assert "fetch --components" in product.read(".github/workflows/evidence.yml")
+    subprocess.run([require("actionlint")], cwd=product.root, check=True)

@@ -280,8 +280,9 @@ def _in_time(ask: Callable[..., _Reply], *arguments: object) -> _Reply:
         except Exception as error:
             answer.set_exception(error)
 
+    deadline = time.monotonic() + RESPONSE_SECONDS
     threading.Thread(target=work, daemon=True).start()
-    if not wait([answer], RESPONSE_SECONDS).done:
+    if not wait([answer], RESPONSE_SECONDS).done or time.monotonic() > deadline:
         raise ServiceError(f"An answer took longer than the limit of {RESPONSE_SECONDS:g} s. Try again.")
     return answer.result()
 

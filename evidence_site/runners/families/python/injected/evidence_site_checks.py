@@ -41,6 +41,8 @@ def _is_check(error: BaseException, root: str, test_file: os.PathLike[str]) -> b
     own = [(os.path.realpath(file), line) for file, line in places if not _is_library(file)]
     if not own:
         return is_assertion
+    if any(file == os.path.realpath(test_file) and _expects_an_error(file, line) for file, line in own):
+        return True
     file, line = own[-1]
     is_helper = is_test_code(os.path.relpath(file, root)) and file != os.environ.get("EVIDENCE_SITE_BROKEN")
     return (is_helper or file == os.path.realpath(test_file)) and (is_assertion or _is_asserting(file, line))
@@ -48,6 +50,19 @@ def _is_check(error: BaseException, root: str, test_file: os.PathLike[str]) -> b
 
 def _is_library(file: str) -> bool:
     return file.startswith(("<", _STANDARD_LIBRARY)) or "-packages" + os.sep in file
+
+
+def _expects_an_error(file: str, line: int) -> bool:
+    """Another exception than the expected one fails that check as surely as none does."""
+    blocks = (node for node in ast.walk(_tree(file)) if isinstance(node, ast.With))
+    around = (node for node in blocks if node.body[0].lineno <= line <= (node.end_lineno or 0))
+    called = (getattr(item.context_expr, "func", None) for node in around for item in node.items)
+    return any("raises" in getattr(one, "attr", getattr(one, "id", "")).lower() for one in called)
+
+
+@functools.lru_cache(None)
+def _tree(file: str) -> ast.Module:
+    return ast.parse("".join(linecache.getlines(file)))
 
 
 def _is_asserting(file: str, line: int) -> bool:
@@ -60,7 +75,7 @@ def _is_asserting(file: str, line: int) -> bool:
 def _statements(file: str) -> list[tuple[int, int, bool]]:
     """The lines of each that holds no other, and whether it asserts."""
     found = []
-    for node in ast.walk(ast.parse("".join(linecache.getlines(file)))):
+    for node in ast.walk(_tree(file)):
         if isinstance(node, ast.stmt) and not hasattr(node, "body"):
             called = getattr(getattr(node, "value", None), "func", None)
             name = getattr(called, "attr", getattr(called, "id", ""))
