@@ -89,7 +89,7 @@ def draft_from_documents(workspace: Workspace, parts: Sequence[FilePart], limit:
 
 
 def _unquoted(workspace: Workspace, part: FilePart) -> Iterator[tuple[str, Statement]]:
-    """Its requirements, or in a document that has none, what reads as a promise."""
+    """The document's requirements, or if it has none, what reads as a promise."""
     document = workspace.inputs.document(part.path)
     if part.name and part.name.lower() not in document.by_anchor:
         raise UnknownId(f"section of {part.path}", part.name, document.by_anchor)

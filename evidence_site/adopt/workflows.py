@@ -32,6 +32,9 @@ class _Job:
     toolchain: Setup
 
 
+_ANY_TESTS = _Job("all", "", 1, Setup())
+
+
 def forge_in_use(folder: Path) -> CiPlatform | None:
     """The one whose CI the repository has files for. Of two, the one that hosts it."""
     checkout = Checkout(Git.discover(folder))
@@ -58,7 +61,7 @@ class Workflow:
         self.forge, self._archive = forge, config.ci.archive
         self.placement: Placement = forge.place_workflow(sources.checkout, branch)
         self._values: dict[str, Any] = {
-            "jobs": [] if join else list(_jobs(runners, sources)),
+            "jobs": [] if join else list(_jobs(runners, sources)) or ([] if config.components else [_ANY_TESTS]),
             "join": join,
             "components": any(table.path for table in config.components.values()),
             "branch": _plain_branch(branch, "ci.branch"),
@@ -113,5 +116,3 @@ def _jobs(runners: Runners, sources: ProjectFiles) -> Iterator[_Job]:
             _literal(command)
         names.append(unused_name(runner.name, names))
         yield _Job(names[-1], runner.name, runner.shards, toolchain)
-    if not names:
-        yield _Job("all", "", 1, Setup())

@@ -51,7 +51,7 @@ def _prefix(commit: str) -> str:
 
 
 def _run_name(artifact: Artifact) -> str:
-    """Its stamps tell a rerun from a second `collect` of the same results, which the run's id does not on GitLab."""
+    """The stamps tell a rerun from a second `collect` of the same results, which the run's id does not on GitLab."""
     run, stamps = artifact.manifest.run, artifact.record.provenance if artifact.record else []
     measured = sorted(
         f"{stamp.producer} {stamp.job} {stamp.measured_at} {[report.digest for report in stamp.all_reports]}"

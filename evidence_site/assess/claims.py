@@ -124,7 +124,7 @@ class ClaimJudge:
         )
         if claim.status == REJECTED:
             verdict.remedy = None
-        elif review.why and review.why.startswith("Its quote"):
+        elif review.is_misquoted:
             verdict.remedy = "make its `quote` say what the document says; `evidence-site review` shows both"
         elif verdict.withheld:
             cures = (_CURES[remark.kind].format(claim.id) for remark in withholding if remark.kind in _CURES)

@@ -104,7 +104,9 @@ def _unconfirmed(workspace: Workspace, artifact: Artifact) -> Iterator[str]:
     stamps = record.provenance if record else []
     trees = [*(row.working_tree for row in artifact.rows), *(stamp.working_tree for stamp in stamps)]
     run_tree = weakest_tree([manifest.working_tree, *trees])
-    if run_tree is not Tree.CLEAN:
+    # A product may rest on its components alone.
+    has_no_tests = bool(workspace.config.components) and not (workspace.expected_producers or artifact.rows)
+    if run_tree is not Tree.CLEAN and not has_no_tests:
         dirty = sorted({path for stamp in stamps for path in stamp.dirty or ()})
         yield f"The tree that the tests ran on was {run_tree}" + (f": {few(dirty)}." if dirty else ".")
     if manifest.report_tree is not Tree.CLEAN:
@@ -113,8 +115,6 @@ def _unconfirmed(workspace: Workspace, artifact: Artifact) -> Iterator[str]:
         yield f"The published tree is dirty: {few(list(workspace.dirty_paths))}."
     if not _carries_report(artifact):
         yield "The artifact does not carry a report that was derived without error."
-    # A product may rest on its components alone.
-    has_no_tests = bool(workspace.config.components) and not workspace.expected_producers
     nothing_needed = has_no_tests or any(stamp.left_out for stamp in stamps)
     if len(artifact.rows) < max(manifest.totals.executions, 0 if nothing_needed else 1):
         yield "The artifact does not carry the run's results."

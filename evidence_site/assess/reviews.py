@@ -29,6 +29,8 @@ class Reviewed(NamedTuple):
     summary: ReviewSummary | None
     # Why it needs a review, if it does.
     why: str | None
+    # No review settles this.
+    is_misquoted: bool = False
 
 
 class Reviews:
@@ -65,7 +67,7 @@ class Reviews:
             ]
         summary = ReviewSummary(by=review.by, on=review.on, note=review.note, holds=not changed) if review else None
         if fault := next(filter(None, (quoted.fault for quoted in quotes_of(claim, self._inputs))), None):
-            return Reviewed(summary, fault)
+            return Reviewed(summary, fault, is_misquoted=True)
         if review:
             return Reviewed(
                 summary, f"Its {' and '.join(changed)} changed since {review.by} reviewed it." if changed else None

@@ -88,7 +88,7 @@ class Strengths:
         return self._tests.digest(route.key for route in self._workspace.routes[claim.id])
 
     def content_of(self, scope: Sequence[str], unwatched: Collection[str] = ()) -> str:
-        """It reads no file, so it is asked first."""
+        """This digest reads no file, so it is asked first."""
         named = [(path, self._name_of(path)) for path in sorted(self._parts(scope, unwatched))]
         return short_digest(ascii(named + self._listings(scope)).encode())
 

@@ -89,7 +89,7 @@ class TestFile:
         return by_name, set_up
 
     def _end_of_statement(self, first: int) -> int:
-        """Its last line: those that follow are indented more, or close a bracket."""
+        """The statement's last line: those that follow are indented more, or close a bracket."""
         indent, last = len(self.lines[first - 1]) - len(self.lines[first - 1].lstrip()), first
         for number in range(first, len(self.lines)):
             line = self.lines[number]

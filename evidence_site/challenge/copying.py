@@ -77,7 +77,7 @@ class Copy:
         return re.compile(rf"""(?<![\w.-])(?:{either})((?:[/\\][^\s:;,"']*)?)(?![\w.-])""")
 
     def changed_in_checkout(self) -> list[str]:
-        """Its own files that differ from when it was copied. A test may have found its way there."""
+        """The checkout's files that differ from when it was copied. A test may have found its way there."""
         return sorted(path for path, before in self._original.items() if _measured(self._source / path) != before)
 
     def _counterpart(self, path: Path) -> Path:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import click
 
 from evidence_site.assess.reviews import Reviews, review_path
-from evidence_site.catalog.quotes import quotes_of
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.commands._options import examples, format_option, open_workspace, repo_option
 from evidence_site.commands._output import answer
@@ -32,8 +31,9 @@ def review(ids: tuple[str, ...], everything: bool, remark: str | None, output: s
     reviews, by_id = Reviews(workspace, workspace.inputs), workspace.claims.by_id
     if unknown := [name for name in ids if name not in by_id]:
         raise UnknownId("claim", unknown[0], by_id)
-    reasons = {name: why for name, claim in by_id.items() if (why := reviews.of(claim).why)}
-    misquoted = {name for name in {*ids, *reasons} if any(q.fault for q in quotes_of(by_id[name], workspace.inputs))}
+    judged = {name: reviews.of(claim) for name, claim in by_id.items()}
+    reasons = {name: one.why for name, one in judged.items() if one.why}
+    misquoted = {name for name, one in judged.items() if one.is_misquoted}
     if refused := [name for name in ids if name in misquoted]:
         raise Refused(f"{refused[0]}: {reasons[refused[0]]} Edit the quote first. Nothing was written.")
     chosen = dict.fromkeys([*ids, *(name for name in reasons if everything and name not in misquoted)])

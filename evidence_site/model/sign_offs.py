@@ -21,7 +21,7 @@ def _as_days(typed: Any) -> int:
 
 
 class Procedure(UserWritten):
-    """Its front matter, which may also hold keys for other tools."""
+    """A procedure's front matter, which may also hold keys for other tools."""
 
     model_config = ConfigDict(extra="ignore")
 

@@ -17,7 +17,7 @@ _QUIET = {"core.hooksPath": "/dev/null", "filter.lfs.smudge": "", "filter.lfs.pr
 
 @contextmanager
 def checked_out(git: Git, commit: str, *, own_history_only: bool) -> Iterator[Git]:
-    """It borrows the clone's objects and changes nothing there, where a worktree would be listed after a kill."""
+    """Borrows the clone's objects and changes nothing there, where a worktree would be listed after a kill."""
     with tempfile.TemporaryDirectory(prefix="evidence-site-", ignore_cleanup_errors=True) as folder:
         # Without a remote, the folder's name is the site's title.
         root = Path(folder).resolve() / git.root.name

@@ -62,7 +62,7 @@ def file_sign_off(
 
 
 def _procedure(workspace: Workspace, typed: Path) -> TestKey:
-    """It may be named from the current folder or from the repository's root."""
+    """A procedure may be named from the current folder or from the repository's root."""
     runners = workspace.runners
     known = {path: runner.name for runner in runners if runner.preset.by_hand for path in runners.files_of(runner)}
     for path in (workspace.checkout.relative(typed), workspace.checkout.relative(workspace.root / typed)):

@@ -38,7 +38,7 @@ def record_lines(record: RunRecord, verb: str = "Recorded") -> Iterator[str]:
     outcomes = ", ".join(f"{number:,} {word}" for word, number in record.totals.outcomes.items())
     executions = count(record.totals.executions, "execution") + (f" ({outcomes})" if outcomes else "")
     yield heading(f"{verb} {executions} at {short(record.commit)}; the tree was {record.working_tree}.")
-    if record.working_tree is Tree.UNKNOWN and not record.provenance:
+    if record.executions and record.working_tree is Tree.UNKNOWN and not record.provenance:
         yield "  Without a stamp nothing can be `proven`. Use `evidence-site run`, or `stamp` and --provenance."
     yield from stamp_lines(record.provenance)
     reasons = {row.test: f" ({row.reason})" for row in record.executions if row.reason}

@@ -48,7 +48,7 @@ __all__ = [
 
 
 class Preset:
-    """Its globs are relative to the runner's root."""
+    """A preset's globs are relative to the runner's root."""
 
     # Which files are its
 

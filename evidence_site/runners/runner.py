@@ -40,7 +40,7 @@ class CannotStart(Exception):
 
 @dataclass(frozen=True)
 class Runner:
-    """Its globs are relative to the repository's root."""
+    """A configured runner, whose globs are relative to the repository's root."""
 
     name: str
     preset: "Preset"
@@ -231,7 +231,7 @@ class Launch:
 
 @lru_cache(maxsize=4096)
 def _is_test_file(path: str, root: str, tests: tuple[str, ...]) -> bool:
-    """It is asked again for each case that a claim names."""
+    """A file is asked about again for each case that a claim names."""
     return is_within(path, root) and matches_any(path, tests)
 
 

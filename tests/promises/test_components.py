@@ -193,3 +193,17 @@ def test_a_components_evidence_is_fetched_with_a_token_that_goes_to_its_own_serv
     product.cli("init", "--github", "--source", ".")
     assert "fetch --components" in product.read(".github/workflows/evidence.yml")
     subprocess.run([require("actionlint")], cwd=product.root, check=True)
+
+
+def test_a_product_with_no_tests_of_its_own_needs_no_test_job(product, part):
+    product.git("rm", "--quiet", "-r", "tests")
+    product.claims(resting("SYS-1", "fw/lockout"))
+    product.cli("init", "--github", "--source", ".")
+    product.cli("generate", "site")
+    product.commit()
+    assert "evidence-site run" not in product.read(".github/workflows/evidence.yml")
+    subprocess.run([require("actionlint")], cwd=product.root, check=True)
+    (results := product.outside / "results").mkdir()
+    product.cli("collect", "--out", product.outside / "run", results)
+    site = Site(product, "--from", product.outside / "run", "--from", artifact(part))
+    assert (site.evidence["state"], site.matrix["SYS-1"]["green"]) == ("current", "true")

@@ -14,6 +14,7 @@ from evidence_site.model import limits
 from evidence_site.model.claims import IMPORTED_FROM
 from evidence_site.model.errors import Missing, Refused, suggest
 from evidence_site.model.text import folder_name
+from evidence_site.runners.formats.common import without_colour
 
 FILE_BYTES = 64 * limits.MIB
 UNPACKED_BYTES = 128 * limits.MIB
@@ -144,7 +145,7 @@ def too_many(place: str) -> Refused:
 
 def _clean(text: str) -> str:
     """Without what cannot be seen, which comes along when text is pasted."""
-    lines = (" ".join(line.split()) for line in normalize("NFC", text).splitlines())
+    lines = (" ".join(line.split()) for line in normalize("NFC", without_colour(text)).splitlines())
     visible = (c for c in "\n".join(lines) if c == "\n" or (category(c) != "Cc" and c not in "\u200b\ufeff\xad"))
     return "".join(visible).strip()
 

@@ -17,6 +17,7 @@ Row = tuple[int, list[str]]
 _SEPARATORS = ",;\t|"
 # Titles and notes may stand above the header.
 _ROWS_ABOVE_HEADER = 50
+_ERROR = re.compile(r"#(?:REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!)")
 # How a spreadsheet is told to keep "007" as text.
 _KEPT_AS_TEXT = re.compile(r'="(.*)"|\'([\d=+@-].*)', re.DOTALL)
 
@@ -61,11 +62,17 @@ def _csv_rows(text: str, separator: str, name: str, *, strict: bool) -> Iterator
                     f"{name}:{line}: a quotation mark opens a cell that runs on over the next rows. "
                     "Put the whole cell in quotes, and double those inside it."
                 )
-            yield line, [(kept[1] or kept[2] or "") if (kept := _KEPT_AS_TEXT.fullmatch(c)) else c for c in cells]
+            yield line, [*map(_cell_of, cells)]
             line = reader.line_num + 1
     except csv.Error as error:
         if strict:
             raise Refused(f"{name}:{line}: this row cannot be read ({error}). Check its quotes.") from None
+
+
+def _cell_of(typed: str) -> str:
+    if _ERROR.fullmatch(typed):
+        return FaultyCell(f"shows the error {typed}. Mend it")
+    return (kept[1] or kept[2] or "") if (kept := _KEPT_AS_TEXT.fullmatch(typed)) else typed
 
 
 def filled_rows(rows: Iterator[Row], name: str) -> list[Row]:

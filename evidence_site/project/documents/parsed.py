@@ -94,7 +94,7 @@ class ParsedDocument:
         return re.sub(r'<a href="#[^"]*">', "<a>", html)
 
 
-class _Run(NamedTuple):
+class _TextRun(NamedTuple):
     text: str
     line: int
     # The inline elements around it, each as its opening tag.
@@ -108,7 +108,7 @@ class DocumentBuilder:
         self._document = ParsedDocument()
         self._open: list[str] = []
         self._inline: list[str] = []
-        self._runs: list[_Run] = []
+        self._runs: list[_TextRun] = []
         self._depths: list[int] = []
 
     def open(self, tag: str, start: int | None = None) -> None:
@@ -141,7 +141,7 @@ class DocumentBuilder:
 
     def text(self, text: str, line: int, tag: str = "") -> None:
         tags = (*self._inline, f"<{tag}>") if tag else tuple(self._inline)
-        self._runs += (_Run(part, line + n, tags) for n, part in enumerate(text.splitlines(keepends=True)))
+        self._runs += (_TextRun(part, line + n, tags) for n, part in enumerate(text.splitlines(keepends=True)))
 
     def code(self, text: str, line: int) -> None:
         self.open("pre")
@@ -182,8 +182,8 @@ class DocumentBuilder:
         self._document.pieces.append(Piece(html))
 
 
-def _cut(runs: list[_Run], ends: list[int]) -> Iterator[list[_Run]]:
-    parts, at, ends = list[_Run](), 0, ends[::-1]
+def _cut(runs: list[_TextRun], ends: list[int]) -> Iterator[list[_TextRun]]:
+    parts, at, ends = list[_TextRun](), 0, ends[::-1]
     for run in runs:
         text = run.text
         while ends and ends[-1] <= at + len(text):
@@ -198,6 +198,6 @@ def _cut(runs: list[_Run], ends: list[int]) -> Iterator[list[_Run]]:
     yield from [parts] if parts else ()
 
 
-def _html(run: _Run) -> str:
+def _html(run: _TextRun) -> str:
     closing = (f"</{tag[1:-1].partition(' ')[0]}>" for tag in run.tags[::-1])
     return "".join([*run.tags, escape(run.text, quote=False), *closing]) if run.text.strip() else run.text

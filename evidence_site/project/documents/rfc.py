@@ -94,7 +94,7 @@ def _is_heading(block: list[Line]) -> bool:
 
 
 def _heading(block: list[Line]) -> tuple[str, str, int]:
-    """Its anchor if it has a number, its title and its rank."""
+    """The heading's anchor if it has a number, its title and its rank."""
     title = " ".join(word for _, text in block for word in text.split())
     if not (found := _NUMBERED.fullmatch(title)):
         return "", title, 1

@@ -49,7 +49,7 @@ _UNSEEN = (nodes.comment, nodes.raw, nodes.system_message, nodes.substitution_de
 
 
 class _AnyDirective(Directive):
-    """Its argument and options arrive as the first lines of its content."""
+    """A directive's argument and options arrive as the first lines of its content."""
 
     has_content = True
 
@@ -83,10 +83,10 @@ def read(text: str, builder: DocumentBuilder) -> None:
             directives.register_directive(name, _AnyDirective)
     for name in {name.lower() for name in re.findall(r":([\w.+-][\w:.+-]{0,60}):`", text)} - en.roles.keys():
         roles.register_local_role(name, cast(Any, _any_role))
-    _Walker(text.split("\n"), builder).walk(publish_doctree(text, settings_overrides=_SETTINGS), 0)
+    _DoctreeWalker(text.split("\n"), builder).walk(publish_doctree(text, settings_overrides=_SETTINGS), 0)
 
 
-class _Walker:
+class _DoctreeWalker:
     def __init__(self, lines: list[str], builder: DocumentBuilder) -> None:
         self._lines, self._builder, self._line = lines, builder, 1
 

@@ -100,7 +100,7 @@ class Links:
         return self._files[pattern]
 
     def _pattern_address(self, pattern: str) -> str | None:
-        """It may also name a function, as `path::name`, or a section, as `path#heading`."""
+        """The pattern may also name a function, as `path::name`, or a section, as `path#heading`."""
         if address := self._file_address(fixed_part(split_test(pattern)[0])):
             return address
         path, _, heading = pattern.rpartition("#")

@@ -43,7 +43,7 @@ def run_view(contents: Contents, execution: Execution) -> RunView:
 
 
 class RouteView:
-    """Its properties are worked out only for the pages that show them."""
+    """A route on a page. The properties are worked out only for the pages that show them."""
 
     def __init__(self, contents: Contents, verdict: RouteVerdict) -> None:
         self._contents = contents

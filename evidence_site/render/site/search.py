@@ -45,7 +45,7 @@ def _values(claim: ClaimVerdict) -> dict[str, list[str]]:
 
 
 def _words(contents: Contents, claim: ClaimVerdict) -> str:
-    """Its paths, and its tests and their cases as the pages print them."""
+    """The claim's paths, and its tests and their cases as the pages print them."""
     home, words = contents.home_of(claim.id)[0], []
     for route in claim.routes:
         path = join_test(route.path or "", route.case or "")

@@ -75,7 +75,7 @@ def some(items: Sequence[Item], length: int = PREVIEW_LENGTH) -> Some[Item]:
 
 @dataclass(frozen=True, slots=True)
 class Pager:
-    """Its addresses are beside the page. In `pages`, a gap has no text."""
+    """The pager's addresses are beside the page. In `pages`, a gap has no text."""
 
     first: int
     last: int

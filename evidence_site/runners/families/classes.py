@@ -36,7 +36,7 @@ class ClassRunner(Preset):
                 case.fits = self._declaring(by_class[_INNER.split(case.classname)[0]], case, sources)
 
     def _classes_in(self, path: str, sources: Snapshot) -> tuple[list[str], list[str]]:
-        """Its namespaces, and the classes that are in no other. Groovy and Scala have no outline."""
+        """The file's namespaces, and the classes that are in no other. Groovy and Scala have no outline."""
         outline = self.outline(path, sources)
         if outline and outline.parsed:
             return list(dict.fromkeys(outline.namespaces)) or [""], outline.classes or [stem_of(path)]

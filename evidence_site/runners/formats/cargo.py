@@ -48,7 +48,7 @@ class Target:
 
 @dataclass
 class CargoReport(ParsedReport):
-    """Its cases have no meaning without their targets, so they are only there."""
+    """Cargo's cases have no meaning without their targets, so they are only there."""
 
     targets: list[Target] = field(default_factory=list)
     # The folder of the one package that it is about, where `run` noted that.

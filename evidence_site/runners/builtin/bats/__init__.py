@@ -50,7 +50,7 @@ class Bats(Preset):
         return [replace(invocation, path=launch.runner.from_root(paths[0]) if paths else "", shown=_as_text)]
 
     def annotate(self, report: ParsedReport, launch: Launch, invocation: Invocation) -> bool:
-        """It names files from the folder of the first that it was given."""
+        """Bats names files from the folder of the first that it was given."""
         folder = posixpath.dirname(launch.runner.local(invocation.path))
         for case in report.cases if report.format == "junit" else ():
             case.file = case.file and posixpath.join(folder, case.file)
@@ -59,7 +59,7 @@ class Bats(Preset):
         return report.format == "junit"
 
     def _deaths(self, report: ParsedReport, launch: Launch) -> list[Case]:
-        """It says nothing of a file whose process died, and another file's failure would explain its status."""
+        """Bats says nothing of a file whose process died, and another file's failure would explain its status."""
         heard = {posixpath.basename(case.file) for case in report.cases}
         silent = (p for p in launch.paths or launch.runner.files(launch.sources) if posixpath.basename(p) not in heard)
         return [
@@ -85,7 +85,7 @@ class Bats(Preset):
 
 
 def _as_text(line: bytes) -> bytes:
-    """Its JUnit formatter replaces its usual output, so the file names and the failures are shown from that."""
+    """Bats's JUnit formatter replaces its usual output, so the file names and the failures are shown from that."""
     if suite := re.match(rb'<testsuite name="(.*?)" tests="(\d+)" failures="(\d+)"', line):
         return b"%s: %s tests, %s failed\n" % suite.groups()
     text = re.sub(rb"<[^>]*>", b"", line)

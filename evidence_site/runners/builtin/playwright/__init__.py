@@ -81,7 +81,7 @@ class Playwright(JavaScriptRunner):
 
 
 def _file_pattern(runner: Runner, path: str, sources: Snapshot) -> str:
-    """It takes a regular expression, and searches each file's absolute path for it."""
+    """Playwright takes a regular expression, and searches each file's absolute path for it."""
     local = runner.local(path)
     longer = [other.removesuffix(local) for other in map(runner.local, runner.files(sources)) if other.endswith(local)]
     unlike = "".join(f"(?<!{escape(start)})" for start in longer if start)

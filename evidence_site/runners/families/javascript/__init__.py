@@ -176,7 +176,7 @@ def _projects(family: tuple[JavaScriptRunner, ...], sources: Snapshot) -> dict[P
 
 
 def _manifest(package: Folder) -> dict[str, Any]:
-    """Its package.json, with the tables that we read always there."""
+    """The folder's package.json, with the tables that we read always there."""
     try:
         manifest = dict(json.loads(package.text("package.json")))
         return manifest | {key: dict(manifest.get(key, {})) for key in _TABLES}

@@ -20,11 +20,13 @@ from evidence_site_checks import is_check
 from evidence_site_launch import RunRequest
 
 _FIXTURE = re.compile(r"(\w+) \((.*)\)")
+_WORKERS = "EVIDENCE_SITE_WORKERS"
 _call_suite, _run_test = unittest.BaseTestSuite.__call__, unittest.TestCase.run
 _launch = RunRequest()
 _observer: Any = sys.modules.get("evidence_site_observer")
 # The suites and tests that are running. A test may run others, which are its own affair.
-_suites: list[Any] = []
+# A worker runs only parts of its parent's suite, and reports nothing itself.
+_suites: list[Any] = [None] if _WORKERS in os.environ else []
 _tests: list[Any] = []
 
 
@@ -35,6 +37,9 @@ def call_suite(suite: Any, result: Any, *arguments: Any, **options: Any) -> Any:
     _launch.before_choosing()
     recorder = UnittestRecorder(suite, result) if _launch.reports else None
     _suites.append(suite)
+    if _observer and hasattr(suite, "subsuites"):
+        # Django's workers that are not forked from this process start without our hooks.
+        os.environ[_WORKERS] = __name__
     try:
         returned = _call_suite(suite, result, *arguments, **options)
     finally:

@@ -26,7 +26,7 @@ _LONGEST_NAME = 200
 
 
 def words_of(code: CodeType) -> set[str]:
-    """Its names and the parts of its dotted strings. Importing a loaded module leaves no trace but these."""
+    """The code's names and the parts of its dotted strings. Importing a loaded module leaves no trace but these."""
     constants = [item for value in code.co_consts for item in (value if isinstance(value, tuple) else (value,))]
     texts = [*code.co_names, *(text for text in constants if isinstance(text, str) and len(text) < _LONGEST_NAME)]
     words = {word for text in texts for word in text.replace(":", ".").split(".") if word.isidentifier()}
@@ -54,7 +54,7 @@ def is_caching_wrapper(code: CodeType) -> bool:
 
 
 def keeps_results(code: CodeType) -> bool:
-    """It sets a global, fills a table that outlives the call, or is a getter that fills in what it returns."""
+    """Whether it sets a global, fills a table that outlives the call, or is a getter that fills in its result."""
     operations = code.co_code[::2]
     if opmap["STORE_GLOBAL"] in operations:
         return True

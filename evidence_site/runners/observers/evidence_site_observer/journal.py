@@ -9,6 +9,7 @@ from os import access, close, getpid, getppid, kill, listdir, write
 from os import open as open_file
 
 FOLDER_VARIABLE = "EVIDENCE_SITE_OBSERVER"
+_PARENT_VARIABLE = "EVIDENCE_SITE_PARENT"
 SETTINGS = "settings"
 SEPARATOR, NEWLINE = "\0", "\1"
 
@@ -25,14 +26,15 @@ _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
 class Journal:
     def __init__(self, folder: str) -> None:
-        self.folder, self.path = folder, f"{folder}/{getppid()}-{getpid()}.log"
+        self.folder, self.path = folder, f"{folder}/{_parent()}-{getpid()}.log"
         self.waiting: list[tuple[str, str]] = []
         # A process that runs no tests may be killed at any moment, so it writes each thing at once.
         self.is_runner = False
 
     def begin(self) -> None:
         """Also in a forked copy of the process, which keeps a log of its own."""
-        Journal.__init__(self, self.folder)
+        if not self.path.endswith(f"-{getpid()}.log"):
+            Journal.__init__(self, self.folder)
         # The owner of each child process that has not yet begun its log.
         self.unanswered: list[str] = []
         # After an `exec`, the log and the children are those of the program that this one replaced.
@@ -97,6 +99,14 @@ class Journal:
             # Workers may take their time to start. Any other child that has no log by now has escaped.
             self.unanswered = [owner for owner in self.unanswered if owner == SHARED]
         self.living = [child for child in self.living if _is_running(child)]
+
+
+def _parent() -> str:
+    """On Windows a virtual environment's launcher stands between two Pythons, so each tells its children its id."""
+    if os.name != "nt":
+        return str(getppid())
+    parent, os.environ[_PARENT_VARIABLE] = os.environ.get(_PARENT_VARIABLE, "0"), str(getpid())
+    return parent
 
 
 def _is_running(log: str) -> bool:

@@ -19,6 +19,8 @@ REPORTER = "EVIDENCE_SITE_REPORTER"
 # Set from then on, which tells the tests' processes from those of tox or pip.
 TESTING = "EVIDENCE_SITE_TESTING"
 
+WORKERS = "EVIDENCE_SITE_WORKERS"
+
 
 class AfterImport:
     """A finder that lets the others find the runner's module, and loads the reporter once that is loaded."""
@@ -70,6 +72,10 @@ if os.environ.get("EVIDENCE_SITE_COPY"):
     importlib.import_module("evidence_site_challenge").start()
 if os.environ.get(REPORTER):
     sys.meta_path.insert(0, AfterImport(*os.environ[REPORTER].split(":")))
+if os.environ.get(WORKERS) and "from multiprocessing" in " ".join(getattr(sys, "orig_argv", ())):
+    sys.meta_path.insert(0, AfterImport("unittest", os.environ[WORKERS], ""))
+else:
+    os.environ.pop(WORKERS, None)
 # Imported now, because a test may replace `sys.path`.
 importlib.import_module("evidence_site_launch")
 atexit.register(note_imports)
