@@ -8,7 +8,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 Answer = TypeVar("Answer")
 
@@ -38,7 +38,7 @@ def meanwhile(work: Callable[[], Answer]) -> Iterator[Callable[[], Answer | None
             file.seek(0)
             return None if fork.exitcode else cast(Answer, pickle.load(file))
 
-        fork = multiprocessing.get_context("fork").Process(target=in_the_fork)
+        fork = cast(Any, multiprocessing.get_context("fork")).Process(target=in_the_fork)
         fork.start()
         try:
             yield answer

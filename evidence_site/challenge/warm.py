@@ -60,6 +60,8 @@ class Warm:
         self.overhead = time.monotonic() - start
 
     def _connect(self, address: str, deadline: float) -> socket.socket:
+        if sys.platform == "win32":
+            raise NotImplementedError
         while self._process.poll() is None and time.monotonic() < deadline:
             connection = socket.socket(socket.AF_UNIX)
             try:

@@ -9,7 +9,7 @@ from heapq import heappop, heappush
 from itertools import pairwise
 from pathlib import Path
 from subprocess import PIPE
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, cast
 
 from evidence_site.model import limits
 from evidence_site.model.errors import Missing, Refused
@@ -88,7 +88,7 @@ class Git:
             stdin.seek(0)
             result: tuple[int, bytes, str] = self._git.execute(
                 self._command(*arguments),
-                istream=stdin,
+                istream=cast(BinaryIO, stdin),
                 env=_ENVIRONMENT,
                 with_extended_output=True,
                 with_exceptions=False,

@@ -100,6 +100,8 @@ def _note_call(frame: FrameType, event: str, argument: object) -> None:
 
 def fork_for_each_break(address: str) -> dict[str, list[str]]:
     """Returns only in a fork, with the tests that it is to run."""
+    if sys.platform == "win32":
+        raise NotImplementedError
     import functools
     import gc
     import json
@@ -170,6 +172,8 @@ def _inside(code: CodeType) -> Iterator[CodeType]:
 
 def _wait(child: int, seconds: float) -> bytes:
     """Whatever it started ends with it."""
+    if sys.platform == "win32":
+        raise NotImplementedError
     import contextlib
     import signal
     import time
