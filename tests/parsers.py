@@ -128,7 +128,7 @@ JUNIT_PRESETS = ("node", "jest", "vitest", "mocha", "playwright", "go", "nextest
 STORED = "tests/samples/stored/*"
 PARSERS = {
     "claims": Parser(claims(None), "docs/CLAIMS.yaml"),
-    "majordomus": Parser(claims("majordomus"), "docs/CLAIMS.yaml"),
+    "majordomus": Parser(claims("majordomus"), "tests/samples/stored/1/*/docs/CLAIMS.yaml"),
     "config": Parser(config, "**/evidence.toml"),
     "subjects": Parser(subjects, "docs/SUBJECTS.yaml"),
     "headers": Parser(headers, "tests/assess/test_diff.py"),

@@ -92,7 +92,7 @@ def _next_lines(started: Started) -> Iterator[str]:
     steps = [
         f"evidence-site draft {adoption.document}",
         f"In {adoption.claims_path}, give each claim that you promise its `test`, and `status: guaranteed`.",
-        'git add -A && git commit -m "Add evidence-site"',
+        'evidence-site generate site && git add -A && git commit -m "Add evidence-site"',
         adoption.publish,
     ]
     yield from (f"  {number}. {step}" for number, step in enumerate(steps, 1))

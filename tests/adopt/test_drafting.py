@@ -116,6 +116,7 @@ def test_the_steps_that_start_prints_lead_to_a_quoted_guarantee(repo):
     text = repo.read(CLAIMS).replace(f"# test: {REMOVE}", f"test: {REMOVE}")
     repo.write(CLAIMS, text.replace("status: planned", "status: guaranteed"))
     subprocess.run(["sh", "-c", steps[2]], cwd=repo.root, check=True, capture_output=True)
+    repo.cli("generate", "site", "--check")
     repo.cli("run")
     assert repo.ask("check", "--strict")["guarded"] == 3
     [quoted] = repo.ask("spec")["specs"][0]["quoted"]

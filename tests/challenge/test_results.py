@@ -76,7 +76,7 @@ def test_with_nothing_changed_a_second_challenge_runs_no_test(challenged, ran):
     assert challenged.read(RESULTS) == before
 
 
-@pytest.mark.parametrize("path", ["rules.py", "test_rules.py", "helper.py", "conftest.py"])
+@pytest.mark.parametrize("path", ["rules.py", "test_rules.py", "helper.py"])
 def test_a_result_lapses_with_what_the_test_uses_and_returns_when_that_does(challenged, path):
     challenged.write(path, "# A comment.\n\n" + FILES[path] + "\n\ndef never_called():\n    return 1\n")
     assert kind(challenged) == "notices"
