@@ -72,10 +72,11 @@ def last_release(scratch):
 
 
 def in_ci(prefix, untimed, timed, folder):
+    prefix = [*prefix, sys.executable, "-m", "evidence_site"]
     stamp = [OURS, "stamp", "--producer", "pytest", "--report", REPORT, "--out", "../stamp.json"]
     for words in (stamp, *untimed):
-        call(*prefix, *words, folder=folder)
-    return measure([[*prefix, *words] for words in timed], folder)
+        call(*prefix, *words[1:], folder=folder)
+    return measure([[*prefix, *words[1:]] for words in timed], folder)
 
 
 def cold(commands, pristine, measured=measure):
