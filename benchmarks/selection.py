@@ -3,7 +3,7 @@
     python benchmarks/selection.py PROJECT RUNNER [--edits N]
 
 PROJECT is a clean git checkout in which the runner works, with what it needs installed. It is edited in place and put
-back, so use a clone. Each test gets a claim that names only its own file. docs/reach.md has the results.
+back, so use a clone. Each test gets a claim that names only its own file. docs/speed.md has the results.
 """
 
 import argparse
