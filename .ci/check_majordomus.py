@@ -46,7 +46,7 @@ def main():
     expect("ledger rows", len(ledger.by_key()), 8)
     expect("the ledger, rewritten", json.loads(ledger_json(ledger)), json.loads(samples.read(config.ledger)))
 
-    expect("baseline", sorted(read_baseline(samples, config.baseline).values()), [False] * 6 + [True] * 5)
+    expect("baseline", sorted(read_baseline(samples, config.baseline).values()), [""] * 6 + ["+"] * 5)
     limit = samples.read(majordomus.NOT_RUN_LIMIT_PATH).split()[-1]
     expect("max_not_run", config.site.max_not_run, int(limit))
     expect("subjects", len(SubjectIndex.model_validate_json(samples.read("evidence-subjects.json")).subjects), 12)
