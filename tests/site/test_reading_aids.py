@@ -1,5 +1,7 @@
 """In a browser: a specification's page, and what a reviewer needs on a claim's page and in the search."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -144,3 +146,23 @@ def test_a_phone_without_javascript_starts_with_the_headline_in_plain_words(open
     for path in ("index.html", "gate/index.html", "claims/aged/index.html"):
         text = open_page(path).locator("body").inner_text()
         assert [words for words in ("· stale", "new debt,", "Row ", "2 failed") if words in text] == []
+
+
+def test_the_preview_follows_a_link_to_the_features_and_warns_of_what_a_build_warns_of(project, browser):
+    page = (
+        "---\ntitle: [\n---\n[All features](lists/features.html), [gone](nowhere.md) and ![a map](../static/map.svg)\n"
+    )
+    project.commit(
+        {"docs/SUBJECTS.yaml": "features: [{id: login, claims: [lockout]}]\n", "site/content/scope.md": page}
+    )
+    server = project.spawn("serve", "--port", "0")
+    try:
+        tab = browser.new_page()
+        tab.goto(re.search(r"http://\S+", server.stdout.readline())[0] + "pages/scope/")
+        tab.get_by_role("link", name="All features").click()
+        expect(tab.locator("h1")).to_have_text("Features")
+        tab.close()
+    finally:
+        server.terminate()
+        warned = server.communicate()[1]
+    assert [said for said in ("nowhere.md", "map.svg", "title is not used") if said not in warned] == []
