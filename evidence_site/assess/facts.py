@@ -9,6 +9,7 @@ from evidence_site.assess.by_hand import SignOffs
 from evidence_site.assess.changes import ChangedPaths, Comparer
 from evidence_site.assess.records import JudgedRecords
 from evidence_site.assess.sources import UnclearedChanges
+from evidence_site.catalog.parts import stored_name
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH
 from evidence_site.model.deciding import Content, Facts, Reason, Withheld
@@ -127,7 +128,7 @@ class FactFinder:
         if run.working_tree is not Tree.DIRTY:
             return ()
         if self.recordings.is_damaged(run):
-            return route.inputs
+            return tuple(map(stored_name, route.inputs))
         used = [*reach.names(Use.FILE), *reach.names(Use.ABSENT)] if reach else []
         return tuple(self.comparer.inputs.touched([*route.inputs, *used], PathSet(self.recordings.facts_of(run).dirty)))
 
@@ -142,7 +143,9 @@ class FactFinder:
         if reach and not same_tree:
             asked += reach.names(Use.FILE)
             differing += comparer.sought_otherwise(reach)
-        differing += (pattern for pattern in asked if recording.digests.get(pattern) != contents.of(pattern))
+        differing += (
+            pattern for pattern in asked if recording.digests.get(stored_name(pattern)) != contents.of(pattern)
+        )
         return Content(same_tree, tuple(sorted({*map(comparer.inputs.file_of, differing)})))
 
     @cached_property

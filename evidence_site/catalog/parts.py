@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from evidence_site.model.base import short_digest
 from evidence_site.model.claims import DOCUMENT, Claim
 from evidence_site.model.paths import CASE_MARK, is_glob
 from evidence_site.project.documents import document_of, parse_document
@@ -80,6 +81,12 @@ def source_inputs(claim: Claim) -> list[str]:
         return [*claim.source]
     [source] = claim.source
     return [f"{source}{'' if FilePart.of(source) else '#'}{_QUOTE_MARK}{quote(one, safe=' ,')}" for one in claim.quote]
+
+
+def stored_name(pattern: str) -> str:
+    """An input as a recording names it. Recordings are published, and a quote is source."""
+    place, mark, quoted = pattern.partition(_QUOTE_MARK)
+    return place + mark + short_digest(quoted.encode()) if mark else pattern
 
 
 @lru_cache(_PARSED_FILES)

@@ -168,7 +168,8 @@ class ClaimVerdict(Verdict):
     strong: bool = Field(default=False, description="Its tests, and all below it, were seen to notice broken code.")
     challengeable: bool = Field(default=False, description="`challenge` could tell its strength, which is not known.")
     suggested_implementation: list[str] | None = Field(default=None, description="From its reach, if it names none.")
-    quote: list[str] | None = Field(default=None, description="The passages of its source that it quotes.")
+    # For the terminal alone. JSON is published, and a quote is source.
+    quote: list[str] | None = Field(default=None, exclude=True)
     review: ReviewSummary | None = None
 
     @property

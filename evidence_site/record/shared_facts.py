@@ -6,6 +6,7 @@ from typing import Any
 
 from evidence_site.catalog.contents import ContentDigests
 from evidence_site.catalog.inputs import Inputs
+from evidence_site.catalog.parts import stored_name
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.base import short_digest
 from evidence_site.model.paths import join_test
@@ -49,7 +50,9 @@ def _facts(workspace: Workspace, jobs: Sequence[FinishedJob], rows: Sequence[New
         inputs = {pattern for key in clean for route in workspace.named_tests.get(key, ()) for pattern in route.inputs}
         contents = contents_at_head(workspace, facts.as_written)
         facts.tree = contents.tree
-        facts.digests = {p: contents.of(p) for p in sorted({*inputs, *(table.paths[Use.FILE] if table else ())})}
+        facts.digests = {
+            stored_name(p): contents.of(p) for p in sorted({*inputs, *(table.paths[Use.FILE] if table else ())})
+        }
     return facts
 
 

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
+from evidence_site.catalog.parts import stored_name
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model import limits
 from evidence_site.model.base import digest_of
@@ -52,7 +53,7 @@ def file_sign_off(
         valid_days=read_procedure(checkout, key.path).valid_for,
         digest=checkout.committed.digest(key.path) or "",
         tree=contents.tree,
-        digests={pattern: contents.of(pattern) for pattern in sorted(inputs)},
+        digests={stored_name(pattern): contents.of(pattern) for pattern in sorted(inputs)},
         claims={claim: workspace.claims.by_id[claim].claim for claim in supported},
         attachments=[Attachment(path=path, digest=digest_of(data)) for path, data in attached.items()],
         follows=[posixpath.basename(path) for path, _ in latest_sign_offs(checkout).get(key.path, ())],

@@ -147,3 +147,18 @@ def test_a_claim_that_an_import_rewords_needs_a_review_that_no_run_gives(project
     assert project.ask("review")["needed"][0]["diff"] == ["- Limits tries", "+ Validates input"]
     project.cli("review", "lockout")
     assert project.verdict()["green"]
+
+
+def test_without_source_a_quote_is_published_only_as_the_claims_sentence(specified):
+    specified.claims(quoting(claim="Guessing is stopped"))
+    specified.commit()
+    site = Site(specified, "--from", specified.artifact())
+    assert site.matrix["lockout"]["green"] == "true"
+    assert QUOTE in specified.cli("claim", "lockout").out
+    assert [file.name for file in site.out.rglob("*") if file.is_file() and b"misses MUST" in file.read_bytes()] == []
+
+
+def test_a_quoted_claims_evidence_outlives_its_commit(specified):
+    specified.git("checkout", "--quiet", "--orphan", "squashed")
+    specified.commit({"other.txt": ""})
+    assert specified.clone("fresh", "--single-branch", "--no-local").state() == "inputs_unchanged"
