@@ -70,13 +70,12 @@ def _of_submodule(
 ) -> Component:
     workspace, others = product.component(table.path or ""), [*offered.others] if offered else []
     carried = offered.artifact.of_component(name) if offered and offered.artifact else {}
-    choice, source = choose(workspace.checkout, [*others, *_candidate("The fetched artifact", carried)]), "a CI run"
-    if choice.artifact is None or choice.artifact.manifest.commit != workspace.checkout.head:
-        frozen = choose(workspace.checkout, _own_releases(workspace))
-        choice, source = (replace(frozen, others=others), "its release") if frozen.artifact else (choice, source)
-    if choice.artifact is None and workspace.git.known_commits(one.commit for one in others) & {
-        workspace.checkout.head
-    }:
+    candidates = [*others, *_candidate("The fetched artifact", carried)]
+    # A run of the pinned commit that cannot be read may be the red one, so nothing older takes its place unremarked.
+    has_pinned_run = any(one.commit == workspace.checkout.head for one in candidates)
+    released = [] if has_pinned_run else [*_own_releases(workspace)]
+    choice, source = choose(workspace.checkout, [*candidates, *released]), "its release" if released else "a CI run"
+    if has_pinned_run and choice.artifact is None:
         raise Refused(choice.reason or "")
     judge, assessment = assess(workspace, choice)
     artifact, evidence = choice.artifact and replace(choice.artifact, doubts=choice.doubts), assessment.evidence

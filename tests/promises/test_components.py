@@ -207,3 +207,15 @@ def test_a_product_with_no_tests_of_its_own_needs_no_test_job(product, part):
     product.cli("collect", "--out", product.outside / "run", results)
     site = Site(product, "--from", product.outside / "run", "--from", artifact(part))
     assert (site.evidence["state"], site.matrix["SYS-1"]["green"]) == ("current", "true")
+
+
+def test_a_components_green_release_does_not_stand_in_for_a_run_that_cannot_be_read(product, part):
+    # So that the pinned commit is in the component's history alone.
+    part.commit({"only-here.txt": ""})
+    part.cli("release", "v1", "--from", artifact(part))
+    product.git("-C", "fw", "pull", "--quiet")
+    product.commit()
+    own, red = artifact(product), artifact(part, "fail")
+    assert product.state("SW-1", "--from", own) == "proven"
+    (red / "record.json").write_text("{")
+    assert product.state("SW-1", "--from", own, "--from", red) == "not_run"
