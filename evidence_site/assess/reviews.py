@@ -89,7 +89,7 @@ class Reviews:
             "sentence": [claim.claim],
             "source": source,
             "allowances": allowances,
-            "rests_on": sorted(claim.rests_on),
+            "rests_on": [f"{child}," for child in sorted(claim.rests_on)],
         }
         digests = {part: _digest(*lines) for part, lines in texts.items()}
         texts["tests"] = [line for key in keys for line in self._tests.of(key).text.split("\n")]
