@@ -33,10 +33,6 @@ class StateChip(NamedTuple):
         return STATES[self.state]
 
     @property
-    def is_doubted(self) -> bool:
-        return self.tone == DOUBTED
-
-    @property
     def listed_as(self) -> str:
         return WITHHELD if self.tone and self.state is State.PROVEN else self.state.value
 
