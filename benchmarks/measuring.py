@@ -42,8 +42,7 @@ def measure(commands, folder):
         with tempfile.TemporaryFile("w+") as errors:
             process = subprocess.Popen(words, cwd=folder, env=ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=errors)
             _, status, usage = os.wait4(process.pid, 0)
-            # 10 is a finding, such as a failing guarantee.
-            if os.waitstatus_to_exitcode(status) not in (0, 10):
+            if os.waitstatus_to_exitcode(status):
                 errors.seek(0)
                 raise SystemExit(f"{words} failed in {folder}:\n{errors.read()}")
         peak, cpu = max(peak, usage.ru_maxrss), cpu + usage.ru_utime + usage.ru_stime
@@ -80,4 +79,7 @@ def committed(folder):
     call("git", "config", "gc.auto", "0", folder=folder)
     call("git", "add", "--all", folder=folder)
     call("git", "commit", "--quiet", "--message", "Workload", folder=folder)
+    # A report that is older than the code is not about it, and would leave every claim stale.
+    if (folder / REPORT).exists():
+        (folder / REPORT).touch()
     return folder

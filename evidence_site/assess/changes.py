@@ -1,6 +1,6 @@
 """What differs between recorded commits and the presented revision. Git is asked once for each commit."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import islice
@@ -40,6 +40,7 @@ class Comparer:
         self._at_head = at_head
         self._with_written: dict[tuple[object, ...], ChangedPaths] = {}
         self._inputs_at = cache(Inputs)
+        self.why_cannot_vouch = cache(self._why_cannot_vouch)
         self.presented: Snapshot = workspace.checkout.committed if at_head else workspace.checkout
         self.inputs = Inputs(self.presented) if at_head else workspace.inputs
 
@@ -104,7 +105,7 @@ class Comparer:
             observed=tuple(sorted(observed)),
         )
 
-    def why_cannot_vouch(self, inputs: Collection[str]) -> str | None:
+    def _why_cannot_vouch(self, inputs: tuple[str, ...]) -> str | None:
         missing = next((pattern for pattern in inputs if not self.inputs.exists(pattern)), None)
         if missing and (part := self.inputs.part(missing)) and part.quote:
             return f"what it quotes is not in {part.path}"

@@ -1,7 +1,6 @@
 """From a test as it was typed to the runner that owns it and the inputs that vouch for it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from evidence_site.catalog.links import ClaimLink
 from evidence_site.catalog.parts import source_inputs
@@ -49,9 +48,9 @@ def claim_routes(claim: Claim, runners: Runners, config: Config, links: Sequence
     def route(test: str, link: ClaimLink | None = None) -> Route:
         found = route_to(test, "claim", runners, config, inputs, cannot_vouch, wording=claim.claim)
         if claim.allow_skips is not None:
-            found = replace(found, allowed_skips=claim.allow_skips)
+            found = found._replace(allowed_skips=claim.allow_skips)
         fault = (link and link.fault) or why_hidden(found.path or "", found.case, runners.sources)
-        return replace(found, linked_at=link.line if link else None, unlinked=fault) if link or fault else found
+        return found._replace(linked_at=link.line if link else None, unlinked=fault) if link or fault else found
 
     linked = {(link.test, link.fault): link for link in links if link.fault or link.test not in claim.test}
     routes = [*map(route, claim.test), *(route(link.test, link) for link in linked.values())]

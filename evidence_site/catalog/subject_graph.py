@@ -1,7 +1,6 @@
 """Joins claims, declared subjects and test headers into one graph. Members form no cycle, by their kinds."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from evidence_site.catalog.headers import Mention, mentions
 from evidence_site.catalog.routes import route_to
@@ -127,7 +126,7 @@ class _Graph:
             return route
         message = f"Its example, {route.path}, is not a file that git sees."
         subject.findings.append(SubjectFinding(code="unresolved_reference", subject=subject.key, message=message))
-        return replace(route, misnamed=True)
+        return route._replace(misnamed=True)
 
     def _fill_rule(self, subject: Subject, rule: Rule, lacks: Iterable[str]) -> None:
         subject.blocking = rule.rule_class == "blocking"

@@ -7,6 +7,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from evidence_site.model.paths import join_test, normalise, split_test
 
+_NOTHING = ("", "-", "~", "null")
+
 
 class Document(BaseModel):
     """Part of a JSON file or answer that the product writes."""
@@ -31,10 +33,11 @@ class UserWritten(BaseModel):
 
 
 def as_list(value: Any) -> list[str]:
-    values = value if isinstance(value, list | tuple) else [value]
-    if not all(isinstance(item, str) for item in values):
+    if isinstance(value, str):
+        return [] if value.strip() in _NOTHING else [value.strip()]
+    if not isinstance(value, list | tuple) or not all(isinstance(item, str) for item in value):
         raise ValueError("expected text or a list of texts. Put quotes around a value that holds ': '")
-    return list(dict.fromkeys(item.strip() for item in values if item.strip() not in ("", "-", "~", "null")))
+    return list(dict.fromkeys(item.strip() for item in value if item.strip() not in _NOTHING))
 
 
 def _as_path(value: Any) -> str:

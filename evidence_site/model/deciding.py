@@ -1,6 +1,5 @@
 """The one function that decides a test's state. docs/states.md shows it as a table of 14 rows."""
 
-from dataclasses import dataclass, replace
 from enum import Enum
 from typing import NamedTuple
 
@@ -61,8 +60,7 @@ class Withheld(NamedTuple):
     detail: str
 
 
-@dataclass(frozen=True, slots=True)
-class Difference:
+class Difference(NamedTuple):
     """What differs between an execution's commit and the presented revision, as one route sees it."""
 
     contained: bool
@@ -81,8 +79,7 @@ class Content(NamedTuple):
     differing: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Facts:
+class Facts(NamedTuple):
     """Everything that a state depends on. By default there is no test, no run and no comparison."""
 
     test: str | None = None
@@ -104,8 +101,7 @@ class Facts:
     by_hand: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Decision:
+class Decision(NamedTuple):
     reason: Reason
     detail: str
     changed: tuple[str, ...] = ()
@@ -124,7 +120,7 @@ def decide(facts: Facts) -> Decision:
         # The monotone rule: a record from outside the ledger can withhold a good state, never grant one.
         run = f"{failure.origin} run" + (f" {failure.run.id}" if failure.run else "")
         detail = f"The {run} of {failure.at} {_FAILURES[failure.outcome]} at {short(failure.commit)}."
-        return replace(verdict, detail=detail, current=False, capped_by=failure)
+        return verdict._replace(detail=detail, current=False, capped_by=failure)
     return verdict
 
 
@@ -188,8 +184,8 @@ def _by_content(facts: Facts, test: str, run: Execution) -> Decision | None:
     if facts.difference:
         verdict = _compared(facts, test, run, facts.difference)
         if verdict.reason is Reason.NO_INPUT_CHANGED:
-            return replace(
-                verdict, reason=Reason.SAME_CONTENT, detail=f"{gone} of its inputs matches. {verdict.detail}"
+            return verdict._replace(
+                reason=Reason.SAME_CONTENT, detail=f"{gone} of its inputs matches. {verdict.detail}"
             )
     elif facts.cannot_vouch is None and not content.differing:
         detail = f"{gone} of its inputs matches. What else changed is not known."

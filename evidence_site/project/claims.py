@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
+from typing import Any, NamedTuple
 
 from evidence_site.model import limits
 from evidence_site.model.claims import COMPONENT_MARK, STATUS_MEANINGS, Claim, ClaimsFile
@@ -17,8 +17,7 @@ from evidence_site.project.checkout import Snapshot
 from evidence_site.project.typed_files import Mapping, TypedFile, read_yaml
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+class Place(NamedTuple):
     file: str
     line: int
 

@@ -17,7 +17,6 @@ from evidence_site.project.files import conflict_line
 Model = TypeVar("Model", bound=BaseModel)
 Location = Sequence[int | str]
 
-_LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 _KEY_AND_VALUE = re.compile(r"(\s*(?:- +)?)([\w-]+): +(\S.*)")
 _NEEDS_QUOTES = re.compile(r"-( .*)?|[`@%*&!,?].*|[^'\"\[{|>].*:( .*)?|(['\"\[{]).*[^'\"\]}]|\"[^\"]*\\.*")
 _SENTENCE_KEYS = ("claim", "note", "title", "meaning", "description", "reviewed_because", "test")
@@ -82,7 +81,7 @@ def read_yaml(text: str, name: str) -> TypedFile:
     """Every value is text as typed. A line that only lacks quotes is reported, and reading goes on."""
     if line := conflict_line(text):
         raise TypedFile(name).stop(line, "this is a merge conflict marker. Resolve the conflict.")
-    lines = _LINE_BREAK.split(text)
+    lines = [*text.splitlines(), ""]
     repaired: list[Problem] = []
     while True:
         file = TypedFile(name, problems=list(repaired))
@@ -159,6 +158,8 @@ class _Builder:
     def node(self, event: Any, depth: int) -> Any:
         before = self.values
         self.values += 1
+        if type(event) is yaml.ScalarEvent and not event.anchor and before < limits.YAML_VALUES:
+            return event.value
         mark = event.start_mark
         if isinstance(event, yaml.ScalarEvent):
             value: Any = event.value

@@ -1,7 +1,6 @@
 """The table of states as a pure function: each row, and every combination of facts."""
 
 import itertools
-from dataclasses import replace
 
 import pytest
 
@@ -32,7 +31,7 @@ ROWS = [
     (5, {"execution": execution("error")}, "failing", "error"),
     (6, {"difference": None}, "stale", "run --needed"),
     (6, {"difference": None, "shallow": True}, "stale", "git fetch --unshallow"),
-    (7, {"difference": replace(SAME, contained=False)}, "stale", "abababab"),
+    (7, {"difference": SAME._replace(contained=False)}, "stale", "abababab"),
     (8, {"digest_matches": False}, "stale", "t.py"),
     (9, {"difference": RELATED, "digest_matches": False}, "stale", "src/a.py"),
     (10, {"cannot_vouch": "it has no inputs"}, "proven", "nothing has changed"),
@@ -46,7 +45,7 @@ ROWS = [
 
 @pytest.mark.parametrize(("row", "facts", "state", "said"), ROWS, ids=[f"row{row[0]}" for row in ROWS])
 def test_each_row(row, facts, state, said):
-    verdict = decide(replace(PROOF, **facts))
+    verdict = decide(PROOF._replace(**facts))
     assert verdict.reason.row == row
     assert verdict.state == state
     assert said in verdict.detail
@@ -58,7 +57,7 @@ def test_only_complete_knowledge_is_proof():
         "test": [None, "t.py"],
         "owned": [False, True],
         "execution": [None, *(execution(outcome, tree) for outcome in Outcome for tree in Tree)],
-        "difference": [None, SAME, UNRELATED, RELATED, replace(SAME, contained=False)],
+        "difference": [None, SAME, UNRELATED, RELATED, SAME._replace(contained=False)],
         "digest_matches": [False, True],
         "cannot_vouch": [None, "no inputs"],
         "presented_tree": list(Tree),
@@ -79,16 +78,16 @@ def test_only_complete_knowledge_is_proof():
 
 def test_facts_that_were_never_gathered_prove_nothing():
     for name in ("owned", "difference", "digest_matches", "presented_tree"):
-        assert decide(replace(PROOF, **{name: getattr(Facts(), name)})).state != "proven"
-    assert decide(replace(PROOF, difference=UNRELATED, cannot_vouch=Facts().cannot_vouch)).state == "stale"
+        assert decide(PROOF._replace(**{name: getattr(Facts(), name)})).state != "proven"
+    assert decide(PROOF._replace(difference=UNRELATED, cannot_vouch=Facts().cannot_vouch)).state == "stale"
 
 
 def test_a_later_failure_withholds_a_good_state_and_changes_no_other():
     failure = execution("fail", run={"provider": "github_actions", "id": "4242"})
-    capped = decide(replace(PROOF, later_failure=failure))
+    capped = decide(PROOF._replace(later_failure=failure))
     assert (capped.state, "4242" in capped.detail) == ("stale", True)
-    assert decide(replace(PROOF, execution=failure, later_failure=failure)).state == "failing"
-    assert decide(replace(PROOF, execution=None, later_failure=failure)).state == "not_run"
+    assert decide(PROOF._replace(execution=failure, later_failure=failure)).state == "failing"
+    assert decide(PROOF._replace(execution=None, later_failure=failure)).state == "not_run"
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from dataclasses import replace
 from evidence_site.model.paths import ROOT
 from evidence_site.model.platforms import command_line
 from evidence_site.project.checkout import Snapshot
+from evidence_site.runners.memos import per_snapshot
 from evidence_site.runners.runner import Runner, fill
 
 
@@ -26,17 +27,28 @@ def rerun_command(runner: Runner, path: str, case: str, sources: Snapshot) -> st
 
 
 def _usual_words(runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
-    preset = runner.preset
-    if runner.command and runner.has_own_command:
-        # More words are safe only after a command that plainly ends in the preset's own program.
-        kept = [word for word in _without(runner.command, "{report}") if not re.search(r"\{\w+\}", word)]
-        names = [*map(posixpath.basename, kept)]
-        usual = [*map(posixpath.basename, preset.command)]
-        if not usual or not set(usual[:2]) <= set(names) or "--" in names[names.index(usual[0]) :]:
-            return []
-        runner = replace(runner, command=tuple(kept))
-    choosing = preset.rerun(runner, path, case, sources)
-    return [*preset.typed_command(runner, path, sources), *choosing] if choosing else []
+    plain = _plain(runner, sources)
+    if plain and (choosing := plain.preset.rerun(plain, path, case, sources)):
+        return [*_start(plain, path, sources), *choosing]
+    return []
+
+
+@per_snapshot()
+def _start(runner: Runner, path: str, sources: Snapshot) -> Sequence[str]:
+    return runner.preset.typed_command(runner, path, sources)
+
+
+@per_snapshot()
+def _plain(runner: Runner, _: Snapshot) -> Runner | None:
+    """Without placeholders. More words are safe only after a command that plainly ends in the preset's own program."""
+    if not (runner.command and runner.has_own_command):
+        return runner
+    kept = [word for word in _without(runner.command, "{report}") if not re.search(r"\{\w+\}", word)]
+    names = [*map(posixpath.basename, kept)]
+    usual = [*map(posixpath.basename, runner.preset.command)]
+    if not usual or not set(usual[:2]) <= set(names) or "--" in names[names.index(usual[0]) :]:
+        return None
+    return replace(runner, command=tuple(kept))
 
 
 def _without(template: Sequence[str], placeholder: str) -> list[str]:
