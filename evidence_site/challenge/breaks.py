@@ -26,7 +26,14 @@ class Change(IntEnum):
     BOUNDARY = 4
     # It keeps a result's shape, so a check can fail where all the others crash.
     ARITHMETIC = 5
-    CONSTANT = 6
+    # For a test that only checks that its input is left as it was.
+    ARGUMENT = 6
+    CONSTANT = 7
+
+    @property
+    def is_long_shot(self) -> bool:
+        """Most of these change nothing that the claim is about, so surviving one says little."""
+        return self >= Change.ARGUMENT
 
 
 _WORDS = {
@@ -36,6 +43,7 @@ _WORDS = {
     Change.DELETED: "delete a guard or a statement",
     Change.NEGATED: "negate a condition",
     Change.BOUNDARY: "move a comparison's boundary",
+    Change.ARGUMENT: "reorder a list that it was given",
     Change.ARITHMETIC: "swap an arithmetic operator",
 }
 
@@ -92,9 +100,9 @@ class Break:
         return "\n".join(cut(line, _DIFF_WIDTH) for line in lines[:_DIFF_LINES])
 
 
-def returning(source: bytes, first_statement: int, statement: str, *, separator: str = "; ") -> Edit:
+def put_first(change: Change, source: bytes, first_statement: int, statement: str, *, separator: str = "; ") -> Edit:
     """The body stays behind it, so imports stay used and a generator stays one."""
     before = source[source.rfind(b"\n", 0, first_statement) + 1 : first_statement]
     ending = re.compile(rb"\r?\n").search(source, first_statement)
     gap = separator.encode() if before.strip() else (ending[0] if ending else b"\n") + before
-    return Edit(Change.EMPTIED, first_statement, first_statement, statement.encode() + gap)
+    return Edit(change, first_statement, first_statement, statement.encode() + gap)

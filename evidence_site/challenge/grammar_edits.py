@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from evidence_site.challenge.breaks import MOVED_BOUNDARY, SWAPPED_OPERATOR, Change, Edit, returning
+from evidence_site.challenge.breaks import MOVED_BOUNDARY, SWAPPED_OPERATOR, Change, Edit, put_first
 from evidence_site.project.outlines.go import GoSource
 from evidence_site.project.outlines.grammar import Grammar
 from evidence_site.project.outlines.javascript import JavaScript
@@ -39,11 +39,18 @@ class GrammarEdits(Grammar):
     @abstractmethod
     def emptyings(self, function: Node, body: Node) -> Iterator[Edit]: ...
 
+    @abstractmethod
+    def reordering(self, function: Node) -> Iterator[str]:
+        """Statements that each reorder a list that the function was given."""
+
     def edits_in(self, function: Symbol) -> Iterator[Edit]:
         body = function.body and self.root.named_descendant_for_byte_range(function.body.start, function.body.end)
         if not body or not body.parent:
             return
         yield from self.emptyings(body.parent, body)
+        for first in _statements_in(body)[:1] if body.type in _BLOCKS else ():
+            for statement in self.reordering(body.parent):
+                yield put_first(Change.ARGUMENT, self.source, first.start_byte, statement)
         for node in descendants(body, "if_statement", "expression_statement"):
             is_listed = node.parent and node.parent.type in _BLOCKS and node.parent.named_child_count > 1
             is_guard = not node.child_by_field_name("alternative") and _LEAVES.search(node.text or b"")
@@ -82,10 +89,15 @@ class GrammarEdits(Grammar):
     def _returning(self, statements: list[Node], returns: list[str], separator: str) -> Iterator[Edit]:
         for statement in dict.fromkeys(returns) if statements else ():
             if statement.rstrip(";") != text_of(statements[0]).rstrip(";"):
-                yield returning(self.source, statements[0].start_byte, statement, separator=separator)
+                yield put_first(Change.EMPTIED, self.source, statements[0].start_byte, statement, separator=separator)
 
 
 class JavaScriptEdits(JavaScript, GrammarEdits):
+    def reordering(self, function: Node) -> Iterator[str]:
+        given = (one.child_by_field_name("pattern") or one for one in children(field_of(function, "parameters")))
+        if names := ", ".join(text_of(one) for one in given if one.type == "identifier"):
+            yield f"for (const one of [{names}]) if (Array.isArray(one)) one.reverse();"
+
     def emptyings(self, function: Node, body: Node) -> Iterator[Edit]:
         is_block = body.type == "statement_block"
         returned = [value for node in descendants(body, "return_statement") for value in children(node)]
@@ -104,6 +116,13 @@ class JavaScriptEdits(JavaScript, GrammarEdits):
 
 
 class GoEdits(GoSource, GrammarEdits):
+    def reordering(self, function: Node) -> Iterator[str]:
+        for given in children(field_of(function, "parameters")):
+            # A named type may be a slice. If it is none, the break does not build, and is not counted.
+            if re.match(r"\[\]|[A-Z]", text_of(field_of(given, "type"))):
+                for name in map(text_of, given.children_by_field_name("name")):
+                    yield f"if len({name}) > 1 {{ {name}[0], {name}[1] = {name}[1], {name}[0] }}"
+
     def emptyings(self, function: Node, body: Node) -> Iterator[Edit]:
         result = function.child_by_field_name("result")
         types = [result] if result else []
@@ -114,12 +133,11 @@ class GoEdits(GoSource, GrammarEdits):
         returns = [f"return {', '.join(pair[which] for pair in values)}".strip() for which in (0, 1)]
         if types and text_of(types[-1]) == "error":
             returns.append(returns[0].removesuffix("nil") + _GO_ERROR)
-        statements = [
-            statement
-            for child in children(body)
-            for statement in (children(child) if child.type == "statement_list" else [child])
-        ]
-        return self._returning(statements, returns, "; ")
+        return self._returning(_statements_in(body), returns, "; ")
+
+
+def _statements_in(body: Node) -> list[Node]:
+    return [one for child in children(body) for one in (children(child) if child.type == "statement_list" else [child])]
 
 
 def _go_values(name: str) -> tuple[str, str]:

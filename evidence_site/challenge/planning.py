@@ -99,7 +99,7 @@ class Planner:
             earlier: Counter[Change] = Counter()
             for one in self._breakable(path).breaks_in(function):
                 change = one.edit.change
-                tier = (change is not Change.EMPTIED) + (change is Change.ARITHMETIC)
+                tier = (change is not Change.EMPTIED) + (change >= Change.ARITHMETIC) + change.is_long_shot
                 ranked.append(((tier, earlier[change], place, change), one))
                 earlier[change] += 1
         of_functions = [one for _, one in sorted(ranked, key=lambda pair: pair[0])][:MOST_GENERATED]

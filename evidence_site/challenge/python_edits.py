@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
-from evidence_site.challenge.breaks import MOVED_BOUNDARY, SWAPPED_OPERATOR, Change, Edit, returning
+from evidence_site.challenge.breaks import MOVED_BOUNDARY, SWAPPED_OPERATOR, Change, Edit, put_first
 from evidence_site.project.outlines.python import Function, Python, is_generator, last_name, own_nodes, statements_of
 from evidence_site.project.outlines.symbols import Symbol
 
@@ -36,18 +36,30 @@ class PythonEdits(Python):
         statements = statements_of(node)
         if not statements or not function.body or _is_placeholder(statements[0]):
             return
-        first = self.span_of(statements[0]).start
-        if getattr(statements[0], "decorator_list", None):
-            first = self.source.index(b"@", function.body.start)
-        for statement in _returns(node):
-            if statement != ast.unparse(statements[0]).replace("'", '"'):
-                yield returning(self.source, first, statement)
+        yield from self._emptyings(node)
         for inner in (inner for statement in statements for inner in _walk(statement)):
+            if isinstance(inner, Function) and not _is_placeholder(inner.body[-1]):
+                yield from self._emptyings(inner)
             if isinstance(inner, ast.stmt) and self._is_deletable(inner) and statements != [inner]:
                 yield Edit(Change.DELETED, *self.span_of(inner)[:2], b"pass")
             yield from self._negations(inner)
             yield from self._boundaries(inner)
             yield from self._swaps(inner)
+        given = (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
+        if names := ", ".join(one.arg for one in given if one.arg not in ("self", "cls")):
+            reversing = f"[one.reverse() for one in [{names}] if isinstance(one, list)]"
+            yield put_first(Change.ARGUMENT, self.source, self._start_of(statements[0]), reversing)
+
+    def _emptyings(self, function: Function) -> Iterator[Edit]:
+        for first in statements_of(function)[:1]:
+            for statement in _returns(function):
+                if statement != ast.unparse(first).replace("'", '"'):
+                    yield put_first(Change.EMPTIED, self.source, self._start_of(first), statement)
+
+    def _start_of(self, statement: ast.stmt) -> int:
+        if decorators := getattr(statement, "decorator_list", None):
+            return self.source.rindex(b"@", 0, self.span_of(decorators[0]).start)
+        return self.span_of(statement).start
 
     def _is_deletable(self, node: ast.stmt) -> bool:
         """A guard, or a statement that is there for its effect. Deleting a plain assignment would only crash."""

@@ -11,7 +11,7 @@ from evidence_site.model.ledger import TestKey
 from evidence_site.model.strength import Strength, StrengthKind
 from evidence_site.model.words import count, few
 
-# Generated breaks past this many, and those of arithmetic and constants, are tried only until the tests notice one.
+# Generated breaks past this many, and those from arithmetic on, are tried only until the tests notice one.
 ALWAYS_TRIED = 20
 
 
@@ -71,9 +71,11 @@ class Tally:
         if self.settled or self.obstacle:
             return self.settled or Strength.unchallenged(self.obstacle or "")
         done = sorted(self.results.items(), key=lambda pair: (not pair[0].is_written, pair[0].file, pair[0].edit.start))
-        # Constants are many, and most are not the claim's. They count only where nothing else was tried, or noticed.
-        if any(one.edit.change is not Change.CONSTANT for one, _ in done):
-            done = [p for p in done if p[0].edit.change is not Change.CONSTANT or p[1] is TrialResult.CHECK_FAILED]
+        # A long shot counts only if it was noticed, or nothing else was tried.
+        if not all(one.edit.change.is_long_shot for one, _ in done):
+            done = [
+                pair for pair in done if not pair[0].edit.change.is_long_shot or pair[1] is TrialResult.CHECK_FAILED
+            ]
         survivors = [one for one, result in done if result is TrialResult.PASSED]
         unclear = [
             (one, result) for one, result in done if result not in (TrialResult.PASSED, TrialResult.CHECK_FAILED)

@@ -6,9 +6,10 @@ from evidence_site.challenge.generated import Breakable
 from evidence_site.project.outlines import symbols_of
 
 
-def breaks_of(path, source):
+def breaks_of(path, source, long_shots=False):
     file = Breakable(path, source if isinstance(source, bytes) else source.encode())
-    return [one for function in file.functions([""]) for one in file.breaks_in(function)]
+    found = (one for function in file.functions([""]) for one in file.breaks_in(function))
+    return [one for one in found if one.edit.change.is_long_shot == long_shots]
 
 
 def added_lines(path, source):
@@ -70,3 +71,24 @@ def test_constants_are_changed_only_in_the_symbol_that_is_named():
     file = Breakable("a.py", b"LIMIT = 5\nclass A:\n    on: bool = True\ndef f():\n    local = 1\n")
     assert [one.edit.text for one in file.breaks_of_constants([""])] == [b"6", b"False"]
     assert [one.edit.text for one in file.breaks_of_constants(["A"])] == [b"False"]
+
+
+def test_a_wrapper_inside_a_decorator_is_emptied_too():
+    source = "def checked(f):\n    def wrapper(n):\n        return f(n) > 1\n    return wrapper\n"
+    assert source.replace("return f", "return False\n        return f").encode() in {
+        one.broken for one in breaks_of("a.py", source)
+    }
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "statements"),
+    [
+        ("a.py", "class A:\n    def m(self):\n        g()\n", []),
+        ("a.ts", "function f(a: number[], { b }) {\n  g()\n}\n", [b"for (const one of [a])"]),
+        ("a.go", "package a\nfunc F(a []int, n int, d Data) {\n\tg()\n}\n", [b"if len(a) > 1", b"if len(d) > 1"]),
+    ],
+)
+def test_only_what_may_be_a_list_is_reordered(path, source, statements):
+    found = breaks_of(path, source, long_shots=True)
+    assert all(one.edit.text.startswith(start) for one, start in zip(found, statements, strict=True))
+    assert all(symbols_of(path, one.broken) for one in found)

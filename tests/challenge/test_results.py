@@ -232,3 +232,17 @@ def test_a_kill_leaves_the_checkout_as_it_was_and_nothing_behind(repo, temporary
         assert [*temporary.glob("evidence-site*")]
         repo.cli("challenge", "--budget", 0)
     soon(lambda: is_gone(test) and not [*temporary.glob("evidence-site*")])
+
+
+def test_a_test_that_only_checks_that_its_input_is_kept_is_not_hollow(repo):
+    repo.write("rank.py", "def lowest(scores):\n    return sorted(scores)[0]\n")
+    calling = "    scores = [2, 1]\n    rank.lowest(scores)\n"
+    repo.write(
+        "test_rank.py",
+        f"import rank\ndef test_kept():\n{calling}    assert scores == [2, 1]\ndef test_calls():\n{calling}",
+    )
+    repo.claims(*(guarantee(name, "rank.py", f"test_rank.py::test_{name}") for name in ("kept", "calls")))
+    repo.commit()
+    found = strengths(repo, expect=10)
+    assert (found["kept"]["kind"], found["calls"]["kind"]) == ("notices", "hollow")
+    assert {one["change"] for one in found["calls"]["survivors"]} == {"return at once"}
