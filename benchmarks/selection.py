@@ -12,6 +12,7 @@ import random
 import re
 import shlex
 import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -24,7 +25,7 @@ from evidence_site.challenge.generated import Breakable, is_breakable
 from evidence_site.model.paths import join_test
 
 LEDGER = ".evidence/ledger.json"
-SECONDS = 60
+SECONDS = 30
 DATA_EDITS = 10
 
 
@@ -89,7 +90,6 @@ def main():
     passing = {test for test, verdict in verdicts(folder).items() if verdict["state"] == "proven"}
     ledger = (folder / LEDGER).read_bytes()
     for kind, path, edited in edits(Workspace.open(folder), random.Random(0)):
-        original = (folder / path).read_bytes()
         try:
             (folder / path).write_bytes(edited)
             current = {test for test, verdict in verdicts(folder).items() if verdict["current"]} & passing
@@ -99,12 +99,15 @@ def main():
                 # A hang or a crash takes other tests with it, so those are tried alone.
                 broken -= {test for test in broken & current if passes_alone(folder, test)}
         finally:
-            (folder / path).write_bytes(original)
+            # Broken code leaves files behind, or removes some.
+            call("git", "checkout", "--quiet", "--", ".", folder=folder)
+            call("git", "clean", "-dfq", "--exclude", ".evidence", folder=folder)
             (folder / LEDGER).write_bytes(ledger)
         if broken & current:
             print(f"Missed {len(broken & current)} after an edit of {path}: {min(broken & current)}", flush=True)
         if broken:
             kinds[kind] += 1
+            print(f"{kinds.total()}: {kind} in {path} broke {len(broken)}", file=sys.stderr)
             missed, selected, broke = (
                 missed + len(broken & current),
                 selected + len(passing - current),

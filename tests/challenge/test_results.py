@@ -86,6 +86,17 @@ def test_a_result_lapses_with_what_the_test_uses_and_returns_when_that_does(chal
     assert kind(challenged) == "notices"
 
 
+@pytest.mark.parametrize("block", ["if os.name != 'nt':\n    {}\n", "try:\n    {}\nexcept ImportError:\n    pass\n"])
+def test_a_guarded_import_counts_only_if_the_test_uses_its_name(challenged, block):
+    for statement, expected in [
+        ("import csv", "notices"),
+        ("import csv as rules", "unchallenged"),
+        ("a = 1", "unchallenged"),
+    ]:
+        challenged.write("test_rules.py", FILES["test_rules.py"] + block.format(statement))
+        assert kind(challenged) == expected
+
+
 def test_a_result_outlives_other_changes_a_new_name_and_its_commit(challenged):
     challenged.claims({**LOCKS, "id": "renamed", "claim": "Other words"})
     challenged.write("other.py", "# edited\n")

@@ -98,10 +98,12 @@ class Python(Source):
 
     def imports(self) -> Iterator[tuple[Span, str, str]]:
         """Of the module's own statements: where each stands, a name that it binds, and what that stands for."""
-        for node in self.module.body if self.module else ():
-            for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
-                origin = f"{'.' * node.level}{node.module}" if isinstance(node, ast.ImportFrom) else ""
-                yield self.span_of(node), alias.asname or alias.name.partition(".")[0], f"{origin} {ast.unparse(alias)}"
+        for statement in filter(_only_imports, self.module.body if self.module else ()):
+            for node in ast.walk(statement):
+                for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+                    origin = f"{'.' * node.level}{node.module}" if isinstance(node, ast.ImportFrom) else ""
+                    meant = f"{origin} {ast.unparse(alias)}" if node is statement else ast.unparse(statement)
+                    yield self.span_of(statement), alias.asname or alias.name.partition(".")[0], meant
 
     def symbols(self) -> Symbols | None:
         if self.module is None:
@@ -201,3 +203,13 @@ def _declares(node: ast.stmt) -> bool:
         return ast.unparse(node.test) not in ("__name__ == '__main__'", "TYPE_CHECKING", "typing.TYPE_CHECKING")
     is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
     return not is_docstring and not isinstance(node, ast.Import | ast.ImportFrom | ast.Pass)
+
+
+def _only_imports(node: ast.stmt) -> bool:
+    """An import, or an `if` or `try` that only chooses among imports."""
+    if isinstance(node, ast.If) and not any(isinstance(part, ast.Call | ast.NamedExpr) for part in ast.walk(node.test)):
+        return all(map(_only_imports, (*node.body, *node.orelse)))
+    if isinstance(node, ast.Try):
+        handling = (inner for handler in node.handlers for inner in handler.body)
+        return all(map(_only_imports, (*node.body, *handling, *node.orelse, *node.finalbody)))
+    return isinstance(node, ast.Import | ast.ImportFrom | ast.Pass)
