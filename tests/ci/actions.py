@@ -49,6 +49,8 @@ class WorkflowRun:
         self.workflow = yaml.safe_load(origin.git("show", f"{self.commit}:.github/workflows/evidence.yml"))
         self.attempt, self.artifacts, self.jobs, self.deployed = 0, {}, {}, None
         self.summary = self.log = ""
+        # For a product: where its origin is said to be, its private components' token, and the service's variables.
+        self.address, self.secrets, self.environment = origin.root.as_uri(), {}, {}
 
     @property
     def results(self):
@@ -68,7 +70,7 @@ class WorkflowRun:
             if jobs and name not in jobs:
                 continue
             needs = job.get("needs", [])
-            context = {"github": self._github(), "needs": self.jobs}
+            context = {"github": self._github(), "needs": self.jobs, "secrets": self.secrets}
             needed = [self.results[need] for need in ([needs] if isinstance(needs, str) else needs)]
             if not should_run(job, context, set(needed) <= {"success"}):
                 self.jobs[name] = {"result": "skipped"}
@@ -100,7 +102,8 @@ class WorkflowRun:
 
     def _job(self, name, job, context):
         folder = self.folder / f"{self.attempt}-{name}-{context['matrix']['shard']}"
-        machine = Machine(folder, self.origin.root, self.commit, self.cache)
+        machine = Machine(folder, self.address, self.commit, self.cache)
+        machine.environment |= self.environment
         event = {"pull_request": {"head": {"sha": self.pull_request}}} if self.pull_request else {}
         (folder / "event.json").write_text(json.dumps(event))
         machine.environment |= {f"GITHUB_{key.upper()}": value for key, value in context["github"].items()}
@@ -133,7 +136,10 @@ class WorkflowRun:
         given = expand(step.get("with"), context)
         match step["uses"].partition("@")[0]:
             case "actions/checkout":
-                machine.check_out(whole_history=given.get("fetch-depth") == "0", ref=given.get("ref"))
+                submodules, whole_history = "submodules" in given, given.get("fetch-depth") == "0"
+                if submodules and given.get("token") != self.secrets.get("EVIDENCE_COMPONENTS_TOKEN"):
+                    return False
+                machine.check_out(whole_history=whole_history, ref=given.get("ref"), submodules=submodules)
             case "astral-sh/setup-uv":
                 (machine.folder / "bin/uv").symlink_to(self.uv)
             case "actions/upload-artifact" | "actions/upload-pages-artifact":

@@ -1,10 +1,19 @@
+import compileall
 import os
+import re
+import shutil
 import socket
+from pathlib import Path
 
 import pytest
 
 from evidence_site.ci.services import transport
+from tests.ci.machines import Machine
 from tests.ci.stand_ins import GitHub, GitLab
+from tests.support import Repo
+from tests.tools import require
+
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture(autouse=True)
@@ -58,3 +67,23 @@ def gitlab(monkeypatch):
 @pytest.fixture(params=["github", "gitlab"])
 def service(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def source(tmp_path_factory):
+    """This checkout's code, in a git repository of its own."""
+    copy = Repo.create(tmp_path_factory.mktemp("source") / "evidence-site")
+    for name in ("evidence_site", "templates", "static"):
+        shutil.copytree(ROOT / name, copy.root / name, ignore=shutil.ignore_patterns("__pycache__"))
+    copy.commit({name: (ROOT / name).read_bytes() for name in ("pyproject.toml", "README.md")})
+    return copy.root.as_uri()
+
+
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory, source):
+    """uv's, with bytecode in it. Each job would otherwise compile the same libraries again."""
+    folder = tmp_path_factory.mktemp("downloads")
+    machine = Machine(tmp_path_factory.mktemp("first"), None, None, folder, [require("uv")])
+    assert machine.shell(f"uv tool install 'evidence-site @ git+{source}'", {}) == 0, machine.log
+    compileall.compile_dir(folder / "archive-v0", quiet=2, rx=re.compile("pygments/lexers/(?!python|_)"))
+    return folder

@@ -33,12 +33,15 @@ class Machine:
         done = subprocess.run(["git", *words], cwd=self.checkout, check=True, capture_output=True, text=True)
         return done.stdout.strip()
 
-    def check_out(self, *, whole_history, ref=None):
-        self.git("init", "--quiet")
-        self.git("remote", "add", "origin", self._origin.as_uri())
+    def check_out(self, *, whole_history, ref=None, submodules=False):
+        if not (self.checkout / ".git").exists():
+            self.git("init", "--quiet")
+            self.git("remote", "add", "origin", self._origin)
         branches = ["+refs/heads/*:refs/remotes/origin/*"] if whole_history else ["--depth=1"]
         self.git("fetch", "--quiet", "origin", ref or self._commit, *branches)
         self.git("checkout", "--quiet", "--detach", "FETCH_HEAD")
+        if submodules:
+            self.git("submodule", "update", "--init", "--recursive")
 
     def shell(self, script, environment, folder="."):
         done = subprocess.run(

@@ -134,8 +134,9 @@ def _moment(order):
 class GitHub(Service):
     token_variable, api_variable = "GITHUB_TOKEN", "GITHUB_API_URL"
 
-    def __init__(self):
-        self.artifacts, self.runs = [], {}
+    def __init__(self, name="app", beside=()):
+        """It also answers for the repositories `beside` it."""
+        self.artifacts, self.runs, self.name, self._beside = [], {}, name, beside
 
     @property
     def environment(self):
@@ -177,7 +178,9 @@ class GitHub(Service):
             return Reply(401, {"message": "Bad credentials"})
         if request.headers.get("x-github-api-version") != "2022-11-28" or "user-agent" not in request.headers:
             return Reply(400, {"message": "Bad request"})
-        route = re.sub(r"^/api/v3/(repos/acme/app|repositories/1)/actions", "", request.path)
+        if other := next((one for one in self._beside if f"/repos/acme/{one.name}/" in request.path), None):
+            return other._answer(request)
+        route = re.sub(rf"^/api/v3/(repos/acme/{self.name}|repositories/1)/actions", "", request.path)
         if found := re.fullmatch(r"(?:/runs/(\d+))?/artifacts", route):
             named = [entry for entry in self.artifacts if entry["name"] == request.query.get("name", entry["name"])]
             listed = [entry for entry in named if not found[1] or entry["workflow_run"]["id"] == int(found[1])]

@@ -1,6 +1,5 @@
 """The workflows that `init` writes, executed. They install evidence-site and the project's dependencies for real."""
 
-import compileall
 import json
 import re
 import shutil
@@ -12,7 +11,7 @@ import yaml
 
 from tests.ci.actions import WorkflowRun
 from tests.ci.machines import Machine
-from tests.support import Repo, claim
+from tests.support import claim
 from tests.tools import require
 
 ROOT = Path(__file__).parents[2]
@@ -29,26 +28,6 @@ name = "acme"
 version = "1"
 dependencies = ["six"]
 """
-
-
-@pytest.fixture(scope="session")
-def source(tmp_path_factory):
-    """This checkout's code, in a git repository of its own."""
-    copy = Repo.create(tmp_path_factory.mktemp("source") / "evidence-site")
-    for name in ("evidence_site", "templates", "static"):
-        shutil.copytree(ROOT / name, copy.root / name, ignore=shutil.ignore_patterns("__pycache__"))
-    copy.commit({name: (ROOT / name).read_bytes() for name in ("pyproject.toml", "README.md")})
-    return copy.root.as_uri()
-
-
-@pytest.fixture(scope="session")
-def cache(tmp_path_factory, source):
-    """uv's, with bytecode in it. Each job would otherwise compile the same libraries again."""
-    folder = tmp_path_factory.mktemp("downloads")
-    machine = Machine(tmp_path_factory.mktemp("first"), None, None, folder, [require("uv")])
-    assert machine.shell(f"uv tool install 'evidence-site @ git+{source}'", {}) == 0, machine.log
-    compileall.compile_dir(folder / "archive-v0", quiet=2, rx=re.compile("pygments/lexers/(?!python|_)"))
-    return folder
 
 
 @pytest.fixture
@@ -185,7 +164,7 @@ def test_gitlab_archives_and_deploys_a_red_commit_as_red(acme, source, cache, tm
     for name in ("evidence-test-pytest", "evidence", "evidence-gate", "evidence-archive", "pages"):
         job = pipeline[pipeline[name]["extends"]] | pipeline[name]
         assert {rule["when"] for rule in job["rules"]} == {"always"}
-        machine = machines[name] = Machine(tmp_path / name, acme.root, commit, cache, [require("uv")])
+        machine = machines[name] = Machine(tmp_path / name, acme.root.as_uri(), commit, cache, [require("uv")])
         machine.check_out(whole_history=job["variables"]["GIT_DEPTH"] == "0")
         for need in (need for need in job["needs"] if isinstance(need, str)):
             for path in pipeline[need]["artifacts"]["paths"]:
