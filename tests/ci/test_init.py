@@ -442,3 +442,11 @@ def test_zizmor_finds_nothing_but_the_tags(adopted):
 def test_the_pipeline_fits_gitlabs_schema(adopted):
     done = check(adopted, "check-jsonschema", "--builtin-schema", "vendor.gitlab-ci", ".gitlab-ci.yml")
     assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize(("runner", "installed"), [("virtualenv", "tox\n"), ("uv-venv-lock-runner", "tox tox-uv\n")])
+def test_the_workflow_installs_the_plugin_that_tox_is_set_to_use(project, runner, installed):
+    project.write("evidence.toml", '[runners.pytest]\ncommand = ["tox", "-e", "py", "--"]\n')
+    project.commit({"tox.ini": f"[testenv]\nrunner = {runner}\ncommands = pytest\n"})
+    project.cli("init", "--github", "--source", ".")
+    assert f"uv pip install {installed}" in project.read(".github/workflows/evidence.yml")

@@ -66,16 +66,17 @@ class PythonRunner(Preset):
     def setup(self, runner: Runner, root: Folder) -> Setup:
         program = (runner.command or [""])[0]
         if program in _MANAGERS:
-            return Setup(["uv venv", f"uv pip install {program}"], root.path, ".venv/bin")
+            # tox does not install the plugin behind a `runner` that its settings name.
+            plugin = " tox-uv" if program == "tox" and any("uv-venv" in text for text in _tox_settings(root)) else ""
+            return Setup(["uv venv", f"uv pip install {program}{plugin}"], root.path, ".venv/bin")
         return python_setup(root, "poetry" if program == "poetry" else self.package)
 
     def through_tox(self, root: Folder, word: str) -> tuple[str, ...]:
         """A command, where tox is all that this project has to make an environment for its tests."""
-        settings = [root.text("tox.ini"), root.text("tox.toml"), str(root.table("pyproject.toml", "tool", "tox"))]
         has_own = isinstance(checkout := getattr(root.sources, "checkout", root.sources), Checkout) and any(
             (checkout.root / root.path / name / "pyvenv.cfg").exists() for name in _ENVIRONMENTS
         )
-        is_used = any(re.search(rf"commands\b.*?(?:{word})", text, re.DOTALL) for text in settings)
+        is_used = any(re.search(rf"commands\b.*?(?:{word})", text, re.DOTALL) for text in _tox_settings(root))
         return ("tox", "-e", "py", "--") if is_used and not has_own and shutil.which("tox") else ()
 
     def program(self, launch: Launch) -> list[str]:
@@ -222,3 +223,7 @@ def _as_typed(program: str, runner: Runner, sources: Checkout) -> str:
 
 def _shown(place: Path, launch: Launch) -> str:
     return str(place.relative_to(launch.checkout) if place.is_relative_to(launch.checkout) else place)
+
+
+def _tox_settings(root: Folder) -> list[str]:
+    return [root.text("tox.ini"), root.text("tox.toml"), str(root.table("pyproject.toml", "tool", "tox"))]
