@@ -24,7 +24,9 @@ COMPONENT_MARK = "/"
 IMPORTED_FROM = "x-imported-from"
 ID = re.compile(r"\w[\w.-]*")
 
-DOCUMENT = r".+?\.(?:md|markdown|mdx|rst|txt)"
+# The kind of document that each suffix stands for.
+DOCUMENT_KINDS = {"md": "markdown", "markdown": "markdown", "mdx": "markdown", "rst": "rst", "txt": "rfc"}
+DOCUMENT = rf".+?\.(?:{'|'.join(DOCUMENT_KINDS)})"
 
 
 def within_id_limit(text: str) -> str:

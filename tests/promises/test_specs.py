@@ -162,3 +162,15 @@ def test_a_quoted_claims_evidence_outlives_its_commit(specified):
     specified.git("checkout", "--quiet", "--orphan", "squashed")
     specified.commit({"other.txt": ""})
     assert specified.clone("fresh", "--single-branch", "--no-local").state() == "inputs_unchanged"
+
+
+def test_a_review_lapses_when_the_claim_rests_on_others(specified):
+    def resting_on(*children):
+        specified.claims(claim(rests_on=[*children]), *map(claim, ("a", "b", "ab", "bc", "c")))
+        specified.commit()
+
+    resting_on("a", "bc")
+    specified.cli("review", "lockout")
+    assert specified.verdict()["review"]["holds"]
+    resting_on("ab", "c")
+    assert not specified.verdict()["review"]["holds"]

@@ -6,8 +6,9 @@ from xml.sax.saxutils import quoteattr
 
 import pytest
 
+from tests.archive import runs as made
 from tests.site.pages import Site
-from tests.support import LOCKOUT, claim
+from tests.support import LOCKOUT, Repo, claim, lockout_project
 
 TOKEN = "made-up-secret-4711"
 FAILING = """import os
@@ -86,6 +87,37 @@ def test_a_secret_planted_in_each_private_place_is_in_no_byte_of_a_default_site(
     # Masking merges no cases, and loses no link.
     keys = next(one for one in site.evidence["report"]["claims"] if one["id"] == "keys")
     assert (keys["state"], keys["execution"]["counts"]["passed"]) == ("failing", 1)
+
+
+def test_nor_is_one_in_a_quote_a_review_or_a_component(project):
+    part = Repo.create(project.outside / "part")
+    lockout_project(part)
+    part.claims(claim(quote="It locks PRIVATE-quote.", **{"x-customer": "PRIVATE-key"}))
+    part.commit({"docs/security.md": "It locks PRIVATE-quote.\n", "src/auth.py": CODE, "tests/test_login.py": FAILING})
+    part.cli("run", "--out", part.outside / "results", env=SECRETS, expect=10)
+    part.cli("collect", "--out", part.outside / "artifact", part.outside / "results")
+
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", part.root, "fw")
+    project.claims(
+        claim(quote="It MUST lock PRIVATE-quote.", rests_on="fw/lockout"),
+        claim("misquoted", quote="It MUST lock PRIVATE-old."),
+    )
+    project.commit(
+        {
+            "evidence.toml": 'specs = ["docs/security.md"]\n[components.fw]\npath = "fw"\n',
+            "docs/security.md": "It MUST lock PRIVATE-quote. It MUST log PRIVATE-open.\n",
+            "tests/test_login.py": "def test_lockout():\n    assert 'PRIVATE-reviewed'\n",
+        }
+    )
+    project.cli("review", "lockout")
+    project.commit({"tests/test_login.py": "def test_lockout():\n    assert 'PRIVATE-edited'\n"})
+    assert holding(project.root / ".evidence", "PRIVATE-reviewed")
+    runs = ("--from", made.artifact(project), "--from", part.outside / "artifact")
+    project.cli("release", "v1", *runs)
+
+    site = Site(project, *runs)
+    assert "ValueError: refused" in site["claims/fw/lockout"].text
+    assert holding(site.out, "PRIVATE-", "made-up-secret", project.root, part.root) == []
 
 
 @pytest.mark.parametrize("secret", [TOKEN, "a<b&\"c'd\\e-secret"])

@@ -6,15 +6,14 @@ from functools import lru_cache
 from pkgutil import resolve_name
 
 from evidence_site.model import limits
+from evidence_site.model.claims import DOCUMENT_KINDS
 from evidence_site.model.errors import Refused
 from evidence_site.model.text import decode
 from evidence_site.project.documents.parsed import DocumentBuilder, ParsedDocument
 
-_READERS = {".md": "markdown", ".markdown": "markdown", ".mdx": "markdown", ".rst": "rst", ".txt": "rfc"}
-
 
 def is_document(path: str) -> bool:
-    return posixpath.splitext(path)[1].lower() in _READERS
+    return _suffix(path) in DOCUMENT_KINDS
 
 
 @lru_cache(128)
@@ -30,7 +29,11 @@ def document_of(path: str, content: bytes) -> ParsedDocument:
 def parse_document(path: str, text: str) -> ParsedDocument:
     text, builder = re.sub("\r\n?", "\n", text), DocumentBuilder()
     try:
-        resolve_name(f"{__name__}.{_READERS[posixpath.splitext(path)[1].lower()]}:read")(text, builder)
+        resolve_name(f"{__name__}.{DOCUMENT_KINDS[_suffix(path)]}:read")(text, builder)
     except RecursionError:
         raise Refused(f"{path} is nested too deeply to be read.") from None
     return builder.finished(text.split("\n"))
+
+
+def _suffix(path: str) -> str:
+    return posixpath.splitext(path)[1][1:].lower()
