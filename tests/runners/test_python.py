@@ -53,6 +53,16 @@ class TestCopies:
         repo.cli("run", env={"PYTHONPATH": str(repo.outside / "other/src")})
         assert repo.state() == "not_run"
 
+    def test_the_same_code_from_another_worktree_is_proven_and_rules_no_change_out(self, repo):
+        package_project(repo, files={"src/shop/other.py": ""})
+        repo.claims(claim(source=None, implementation="src/shop/__init__.py"))
+        repo.commit()
+        repo.git("worktree", "add", "--quiet", str(repo.outside / "other"))
+        repo.cli("run", env={"PYTHONPATH": str(repo.outside / "other/src")})
+        assert repo.verdict()["green"]
+        repo.commit({"src/shop/other.py": "EDITED = True\n"})
+        assert not repo.verdict()["current"]
+
 
 PYPROJECT = "[project]\nname = 'shop'\nversion = '1'\n"
 TOX = "[testenv]\nskip_install = true\nsetenv = PYTHONPATH = {env:OURS}\ncommands = python -m pytest {posargs}\n"

@@ -1,6 +1,6 @@
 """Tells what JUnit cannot: what pytest found before any filter, and which tests ran to their end.
 
-It runs in the tested project's Python, which may be older than ours, and needs only pytest.
+It runs in the tested project's Python, which may be older than ours, and needs only pytest. PYTEST_DONT_REWRITE
 """
 
 from __future__ import annotations

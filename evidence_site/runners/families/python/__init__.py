@@ -161,7 +161,10 @@ class PythonRunner(Preset):
     def observe(self, launch: Launch) -> Observed:
         from evidence_site.runners.observers import python as observer
 
-        return observer.read(launch.scratch / "observed", launch.checkout)
+        observed = observer.read(launch.scratch / "observed", launch.checkout)
+        # The observer knows an installed copy for the project's code, but not one in another checkout.
+        observed.shared.escaped |= any("-packages/" not in copy.place.as_posix() for copy in copies_imported(launch))
+        return observed
 
     def shadowed(self, launch: Launch) -> dict[str, str]:
         copies = list(copies_imported(launch))
