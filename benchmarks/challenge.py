@@ -31,6 +31,16 @@ class WithoutAssertions(ast.NodeTransformer):
     def visit_Raise(self, node):
         return ast.Pass() if ast.unparse(node).startswith("raise AssertionError") else node
 
+    def visit_With(self, node):
+        [expected, *others] = node.items
+        if others or not expected.optional_vars or not ast.unparse(expected).startswith("pytest.raises("):
+            return self.generic_visit(node)
+        # What follows still reads the exception.
+        kind, name = ast.unparse(expected.context_expr.args[0]), ast.unparse(expected.optional_vars)
+        [caught] = ast.parse(f"try: pass\nexcept {kind}: {name} = pytest.ExceptionInfo.from_current()").body
+        caught.body = self.generic_visit(node).body
+        return caught
+
     def visit_Call(self, node):
         self.generic_visit(node)
         if ast.unparse(node.func) != "pytest.raises":

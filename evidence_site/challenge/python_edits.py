@@ -107,9 +107,7 @@ class PythonEdits(Python):
 
 
 def _is_placeholder(statement: ast.stmt) -> bool:
-    return ast.unparse(statement).startswith(("pass\n", "...", "raise NotImplementedError")) or isinstance(
-        statement, ast.Pass
-    )
+    return isinstance(statement, ast.Pass) or ast.unparse(statement) == "..."
 
 
 def _other_than(value: float | str | bytes) -> object:

@@ -30,7 +30,11 @@ def added_lines(path, source):
             ["return", "pass", "print(f'{s < 1}', (s) <= 2 <= 3)", "print(f'{s < 1}', (s) < 2 < 3)"],
         ),
         ("a.py", "def f():\n    @wraps\n    def g(): ...\n    return g\n", ['return "broken"', "return []"]),
-        ("a.py", "def f(): ...\ndef g(): pass\ndef h(): raise NotImplementedError()\n", []),
+        (
+            "a.py",
+            "def f(): ...\ndef g(): pass\ndef h(): raise NotImplementedError()\n",
+            ["def h(): return; raise NotImplementedError()"],
+        ),
         ("a.py", "def f(:\n", []),
         ("a.py", "def f(n):\n    g((n) * 2, n ** 2, n + 'a')\n", ["return", "g((n) + 2, n ** 2, n + 'a')"]),
         ("a.js", "function f(n) {\n  g(n - 1, n + 'a')\n}\n", ["return;", "g(n + 1, n + 'a')"]),
