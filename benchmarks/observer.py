@@ -56,6 +56,8 @@ def main():
     options = parser.parse_intermixed_args()
     programs = options.environment.absolute() / "bin"
     os.environ["VIRTUAL_ENV"] = str(programs.parent)
+    # Compiling pytest in every round would make each way look equally slow.
+    subprocess.run([programs / "python", "-m", "compileall", "-qq", programs.parent], check=False)
     workspace, rounds = Workspace.open(options.project), []
     for _ in range(options.rounds):
         with tempfile.TemporaryDirectory() as scratch:

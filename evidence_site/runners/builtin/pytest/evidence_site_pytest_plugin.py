@@ -114,8 +114,8 @@ class Recorder:
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.nodeid not in self.running:
             file, _, name = report.nodeid.partition("::")
-            file = self.local(Path(str(self.config.rootdir), file))
-            file, name = getattr(report, "evidence_place", (file, name))
+            place = getattr(report, "evidence_place", None)
+            file, name = place or (self.local(Path(str(self.config.rootdir), file)), name)
             self.running[report.nodeid] = {"file": file, "name": name, "outcome": None, "seconds": 0.0}
         case = self.running[report.nodeid]
         case["seconds"] += getattr(report, "duration", 0)

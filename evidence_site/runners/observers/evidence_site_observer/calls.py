@@ -61,7 +61,7 @@ class Monitoring(Calls):
     def start(self) -> None:
         self.monitoring = monitoring = vars(sys)["monitoring"]
         self.events = monitoring.events.PY_START | monitoring.events.PY_RESUME
-        self.hot: list[CodeType] = []
+        self.hot: dict[int, CodeType] = {}
         heard, hot, on_call, disable = self.heard, self.hot, self.on_call, monitoring.DISABLE
 
         def find(code: CodeType, offset: int) -> object:
@@ -79,7 +79,7 @@ class Monitoring(Calls):
             elif calls < _HOT:
                 heard[key] = calls + 1
             else:
-                hot.append(code)
+                hot[key] = code
                 return disable
             return None
 
@@ -94,7 +94,7 @@ class Monitoring(Calls):
         # `restart_events` would do this for every function in the process, and for other tools too.
         self.heard.clear()
         while self.hot:
-            code = self.hot.pop()
+            _, code = self.hot.popitem()
             self.monitoring.set_local_events(_COUNTER, code, 0)
             self.monitoring.set_local_events(_COUNTER, code, self.events)
 

@@ -67,6 +67,7 @@ class Checks:
         self.sources: dict[str, list[str]] = {}
         self.functions: dict[int, tuple[CodeType, Checking]] = {}
         self.adopted: dict[int, CodeType] = {}
+        self.test_paths: dict[str, bool] = {}
 
     def begin(self, path: str, case: str) -> None:
         self.path, self.name = path, case.partition("[")[0].rpartition("::")[2]
@@ -94,7 +95,7 @@ class Checks:
             self.found()
         elif not path or code.co_name == "<module>":
             return
-        elif path == self.path or _is_test_path(path):
+        elif self._holds_test_code(path):
             self.has_begun |= code.co_name == self.name
             checking = self._checking(frame)
             if (
@@ -114,8 +115,13 @@ class Checks:
         self.calls.leave_lines()
 
     def _is_test_code(self, frame: FrameType | None) -> bool:
-        path = frame and not frame.f_code.co_filename.startswith("<") and self.places.source_of(frame)
-        return bool(path) and (path == self.path or _is_test_path(str(path)))
+        path = self.places.source_of(frame) if frame and not frame.f_code.co_filename.startswith("<") else None
+        return path is not None and self._holds_test_code(path)
+
+    def _holds_test_code(self, path: str) -> bool:
+        if path not in self.test_paths:
+            self.test_paths[path] = not _TEST_WORDS.isdisjoint(path.lower().translate(_BREAKS).split())
+        return path == self.path or self.test_paths[path]
 
     def _is_heard(self, name: str, frame: FrameType) -> bool:
         found = frame.f_globals.get(name)
@@ -148,10 +154,6 @@ def _last_line(code: CodeType) -> int:
     if not hasattr(code, "co_lines"):
         return code.co_firstlineno + sum(step - 256 * (step > 127) for step in code.co_lnotab[1::2])
     return max((line or 0 for _, _, line in code.co_lines()), default=0)
-
-
-def _is_test_path(path: str) -> bool:
-    return not _TEST_WORDS.isdisjoint(path.lower().translate(_BREAKS).split())
 
 
 def _checks(line: str, is_heard: Callable[[str], bool]) -> bool:

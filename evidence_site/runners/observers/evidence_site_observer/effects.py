@@ -133,6 +133,9 @@ class Effects:
         self.used(frame, log.OPENED, target)
 
     def used(self, frame: FrameType, kind: str, given: object) -> None:
+        # pytest looks at thousands of paths, and for that only the caller need be known.
+        if kind == log.PROBED and self.places.caller(frame)[0] == TOOL:
+            return
         text = _as_text(given)
         path = self.places.in_repository(text) if text else None
         if path is None:

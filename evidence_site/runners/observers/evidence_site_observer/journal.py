@@ -56,9 +56,11 @@ class Journal:
             self.flush()
 
     def flush(self) -> None:
+        if not self.waiting:
+            return
         waiting, self.waiting = self.waiting, []
         lines: dict[str, list[str]] = {}
-        for owner, item in waiting:
+        for owner, item in dict.fromkeys(waiting):
             lines.setdefault(owner, [owner]).append(item)
         if not self._write("".join(SEPARATOR.join(line).replace("\n", NEWLINE) + "\n" for line in lines.values())):
             self.waiting[:0] = waiting

@@ -32,6 +32,7 @@ class Places:
         with open(join(folder, SETTINGS), "rb") as settings:
             root, *importable = settings.read().decode("utf-8", "surrogatepass").split(SEPARATOR)
         self._real: dict[str, str] = {}
+        self._local: dict[str, str | None] = {}
         self._whose: dict[str, str] = {}
         self.root = join(self._real_folder(root), "")
         # The repository's top-level packages and modules by name, to know an installed copy of one.
@@ -56,10 +57,16 @@ class Places:
 
     def in_repository(self, path: str) -> str | None:
         """From its root, which is ".". A file in an installed copy of the project stands for its original."""
+        if path in self._local:
+            return self._local[path]
         try:
-            path = normpath(path if isabs(path) else join(getcwd(), path))
+            whole = path if isabs(path) else join(getcwd(), path)
         except OSError:
             return None
+        local = self._local[whole] = self._below_root(normpath(whole))
+        return local
+
+    def _below_root(self, path: str) -> str | None:
         if _INSTALLED in path:
             top, slash, rest = path.rpartition(_INSTALLED)[2].replace(sep, "/").partition("/")
             return self._originals[top] + slash + rest if top in self._originals else None
@@ -98,7 +105,7 @@ class Places:
     def source_of(self, frame: FrameType) -> str | None:
         """pytest's cached bytecode names the place where it was compiled, though the folder has moved since."""
         named, loaded = frame.f_code.co_filename, frame.f_globals.get("__file__")
-        has_moved = isinstance(loaded, str) and split(loaded)[1] == split(named)[1]
+        has_moved = loaded != named and isinstance(loaded, str) and split(loaded)[1] == split(named)[1]
         return self.in_repository(str(loaded) if has_moved else named)
 
     def caller(self, frame: FrameType | None) -> tuple[str, set[str]]:

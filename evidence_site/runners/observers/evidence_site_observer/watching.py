@@ -59,6 +59,8 @@ class Watcher:
         self.cached: dict[int, CodeType] = {}
         # The threads on whose stacks an owner may be.
         self.beneath_owner: set[int] = set()
+        # The namespaces in which owners ran. Reading a frame's code sets off the audit hook, so these are asked first.
+        self.owners_globals: set[int] = set()
         self.keeper_calls: dict[str, int] = {}
         self.overflowing: list[str] = []
         self.last_file = ""
@@ -194,7 +196,8 @@ class Watcher:
 
     def on_call(self, code: CodeType, frame: FrameType | None) -> None:
         try:
-            known = self.known.get(address(code))
+            key = address(code)
+            known = self.known.get(key)
             if self.checks.waiting:
                 self.checks.entered(frame or _getframe(2), known.path if known else "")
             if known is None:
@@ -206,13 +209,14 @@ class Watcher:
                 self._note(keeper, known)
             if known.owner:
                 self.beneath_owner.add(get_ident())
+                self.owners_globals.add(address((frame or _getframe(2)).f_globals))
                 calls = self.keeper_calls[known.owner] = self.keeper_calls.get(known.owner, 0) + 1
                 if calls <= _MOST_KEEPER_CALLS:
                     self.overflowing += [known.owner] if calls == _MOST_KEEPER_CALLS else []
                     # What was heard so far went to other owners.
                     self.calls.hear_again()
                     return
-            self.calls.heard[address(code)] = 1
+            self.calls.heard[key] = 1
         except Exception as error:
             self.fail(error)
 
@@ -226,10 +230,12 @@ class Watcher:
 
     def owner_of(self, frame: FrameType | None) -> str:
         if get_ident() in self.beneath_owner:
+            namespaces = self.owners_globals
             while frame is not None:
-                known = self.known.get(address(frame.f_code))
-                if known and known.owner:
-                    return known.owner
+                if address(frame.f_globals) in namespaces:
+                    known = self.known.get(address(frame.f_code))
+                    if known and known.owner:
+                        return known.owner
                 frame = frame.f_back
             self.beneath_owner.discard(get_ident())
         return self.contexts[-1]

@@ -36,8 +36,10 @@ class RunRequest:
         return os.path.relpath(os.path.join(os.path.realpath(folder), name), self.root).replace(os.sep, "/")
 
     def is_needed(self, file: str, name: str) -> bool:
+        if not self.needed:
+            return True
         covering = {"", name, *(name[:end] for end, mark in enumerate(name) if mark in "[:")}
-        return not self.needed or not covering.isdisjoint(self.needed.get(file, ()))
+        return not covering.isdisjoint(self.needed.get(file, ()))
 
     def before_choosing(self) -> None:
         """The tests are collected. For `challenge`, what follows happens once for each break, in a fork."""

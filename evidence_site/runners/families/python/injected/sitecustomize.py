@@ -76,6 +76,8 @@ if os.environ.get(WORKERS) and "from multiprocessing" in " ".join(getattr(sys, "
     sys.meta_path.insert(0, AfterImport("unittest", os.environ[WORKERS], ""))
 else:
     os.environ.pop(WORKERS, None)
+# Our modules lie in the run's own folder, where their bytecode saves each child process from compiling them again.
+writes_none, sys.dont_write_bytecode = sys.dont_write_bytecode, False
 # Imported now, because a test may replace `sys.path`.
 importlib.import_module("evidence_site_launch")
 atexit.register(note_imports)
@@ -84,4 +86,5 @@ if os.path.isdir(os.path.join(FOLDER, "evidence_site_observer")) and sys.version
         importlib.import_module("evidence_site_observer").start()
     except Exception:  # It then leaves no log, which `run` reports.
         pass
+sys.dont_write_bytecode = writes_none
 run_the_projects_own()
