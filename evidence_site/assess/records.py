@@ -35,7 +35,7 @@ def tracked_records(
     if presented is None:
         return JudgedRecords(working, tree_at_best=tree_at_best)
     head = checkout.require_head()
-    if workspace.git.resolve(presented) != head:
+    if presented != "HEAD" and workspace.git.resolve(presented) != head:
         raise Refused(
             f"--presented {presented} is not the checked-out commit, {short(head)}. "
             "Check it out, then use `--presented HEAD`."

@@ -62,6 +62,8 @@ class Git:
         self.root = root
         self._git = gitpython.Git(root)
         self._contains: dict[tuple[str, str], bool] = {}
+        # Those that git has shown to be in this clone.
+        self._commits: set[str] = set()
         self._object_readers: dict[int, Any] = {}
 
     @classmethod
@@ -110,7 +112,9 @@ class Git:
     # Revisions
 
     def resolve(self, revision: str) -> str | None:
-        return self._answer("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        commit = self._answer("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        self._commits.update(filter(None, [commit]))
+        return commit
 
     @cached_property
     def is_shallow(self) -> bool:
@@ -140,15 +144,16 @@ class Git:
     def known_commits(self, names: Iterable[str]) -> set[str]:
         """Those that are the full name of a commit in this clone. Any other text never reaches git."""
         wanted = {name for name in names if _FULL_NAME.fullmatch(name)}
-        if not wanted:
-            return set()
-        answers = self._run("cat-file", "--batch-check=%(objectname) %(objecttype)", lines=wanted)
-        found = (line.split() for line in answers.decode().splitlines())
-        return {name for name, kind in found if kind == "commit"} & wanted
+        if unknown := wanted - self._commits:
+            answers = self._run("cat-file", "--batch-check=%(objectname) %(objecttype)", lines=unknown)
+            found = (line.split() for line in answers.decode().splitlines())
+            self._commits.update(name for name, kind in found if kind == "commit")
+        return wanted & self._commits
 
     def contained_in(self, tip: str, commits: Collection[str]) -> set[str]:
         """Which of these known commits are `tip` or its ancestors."""
-        beyond = self._run("rev-list", "--stdin", lines=[*commits, f"^{tip}"]).decode().split()
+        others = set(commits) - {tip}
+        beyond = self._run("rev-list", "--stdin", lines=[*others, f"^{tip}"]).decode().split() if others else ()
         return set(commits).difference(beyond)
 
     def contains(self, tip: str, commit: str) -> bool:
@@ -185,7 +190,7 @@ class Git:
         yield from (commit for _, commit in sorted(measured))
 
     def commits_between(self, ancestor: str, tip: str) -> int:
-        return int(self._run("rev-list", "--count", f"{ancestor}..{tip}", "--"))
+        return 0 if ancestor == tip else int(self._run("rev-list", "--count", f"{ancestor}..{tip}", "--"))
 
     def merge_base(self, one: str, other: str) -> str | None:
         return self._answer("merge-base", one, other)
