@@ -137,20 +137,13 @@ class ClaimJudge:
 
     def _remarks(self, claim: Claim, routes: Sequence[RouteVerdict], strength: Strength) -> list[Remark]:
         remarks = strength_remarks(strength)
-        if (
-            self._hollow_tests
-            and not remarks
-            and routes
-            and claim.challenge
-            and all(route.key in self._hollow_tests for route in routes)
-        ):
+        if not remarks and routes and claim.challenge and all(route.key in self._hollow_tests for route in routes):
             remarks = self.test_remarks(routes[0].key)
         # A written break that was noticed shows that a crash is the check.
         is_settled = claim.allow_no_checks or (claim.breaks and strength.kind is StrengthKind.NOTICES)
         if routes and not is_settled and all(route.execution and route.execution.no_checks for route in routes):
             remarks.append(NO_CHECK_RAN)
-        if any(route.remarks for route in routes):
-            remarks += run_remarks((route.execution for route in routes), (route.sign_off for route in routes))
+        remarks += run_remarks((route.execution for route in routes), (route.sign_off for route in routes))
         return [*remarks, ONLY_PLANNED] if claim.status == PLANNED else remarks
 
     def _suggestion(self, routes: Sequence[Route]) -> list[str] | None:

@@ -23,8 +23,6 @@ _TEST_SUPPORT = re.compile(r"(?:^|/)(?:(?:__)?(?:tests?|testing|testdata|specs?|
 
 def misses(inputs: Inputs, implementation: Sequence[str], reaches: Sequence[Reach | None]) -> Strength | None:
     """Only where it is certain that no test ran or opened any of it."""
-    if not all(reaches):
-        return None
     seen = [reach for reach in reaches if reach and reach.complete and not reach.has(Use.BUILT)]
     if not seen or len(seen) < len(reaches) or not implementation:
         return None

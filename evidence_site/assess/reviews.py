@@ -66,7 +66,7 @@ class Reviews:
                 part for part, digest in self.read(claim).digests.items() if review.read.digests.get(part) != digest
             ]
         summary = ReviewSummary(by=review.by, on=review.on, note=review.note, holds=not changed) if review else None
-        if claim.quote and (fault := next((q.fault for q in quotes_of(claim, self._inputs) if q.fault), None)):
+        if fault := next(filter(None, (quoted.fault for quoted in quotes_of(claim, self._inputs))), None):
             return Reviewed(summary, fault, is_misquoted=True)
         if review:
             return Reviewed(

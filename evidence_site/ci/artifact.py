@@ -169,9 +169,7 @@ def read_artifact(folder: Path) -> Artifact:
     manifest = read_manifest(folder)
     files = {name: _read_file(folder, name) for name in FILE_NAMES if (folder / name).exists()}
     record = _parse(RecordFile, files[RECORD], RECORD).run_record if RECORD in files else None
-    # Beside a record no verdict rests on the ledger, and its digest shows that it is as `collect` wrote it.
-    is_known = record and LEDGER in files and (manifest.digests or {}).get(LEDGER) == digest_of(files[LEDGER])
-    ledger = _parse(Ledger, files[LEDGER], LEDGER) if LEDGER in files and not is_known else Ledger.empty()
+    ledger = _parse(Ledger, files[LEDGER], LEDGER) if LEDGER in files else Ledger.empty()
     rows = record.executions if record else [row for row in ledger.executions if row.commit == manifest.commit]
     if any(row.commit != manifest.commit for row in rows) or (record and record.commit != manifest.commit):
         raise Refused(f"{RECORD}: it is about another commit than {MANIFEST}.")

@@ -7,8 +7,6 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from evidence_site.model.paths import join_test, normalise, split_test
 
-_NOTHING = ("", "-", "~", "null")
-
 
 class Document(BaseModel):
     """Part of a JSON file or answer that the product writes."""
@@ -33,11 +31,10 @@ class UserWritten(BaseModel):
 
 
 def as_list(value: Any) -> list[str]:
-    if isinstance(value, str):
-        return [] if value.strip() in _NOTHING else [value.strip()]
-    if not isinstance(value, list | tuple) or not all(isinstance(item, str) for item in value):
+    values = value if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(item, str) for item in values):
         raise ValueError("expected text or a list of texts. Put quotes around a value that holds ': '")
-    return list(dict.fromkeys(item.strip() for item in value if item.strip() not in _NOTHING))
+    return list(dict.fromkeys(item.strip() for item in values if item.strip() not in ("", "-", "~", "null")))
 
 
 def _as_path(value: Any) -> str:

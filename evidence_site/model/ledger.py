@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import BeforeValidator, Field
 
 from evidence_site.model.base import Stored
-from evidence_site.model.paths import CASE_MARK
+from evidence_site.model.paths import split_test
 from evidence_site.model.states import Declined, Origin, Outcome, Tree
 from evidence_site.model.words import few
 
@@ -101,7 +101,7 @@ class Execution(Stored):
 
     @property
     def key(self) -> TestKey:
-        return TestKey(self.runner, self.source, self.test.partition(CASE_MARK)[2])
+        return TestKey(self.runner, self.source, split_test(self.test)[1])
 
 
 class Ledger(Stored):

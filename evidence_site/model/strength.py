@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterable
 from enum import StrEnum
-from functools import lru_cache
 from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, model_validator
@@ -59,10 +58,15 @@ class Strength(Stored):
     left_out: NonNegativeInt = Field(default=0, description="Breaks that a budget or an interrupt left untried.")
     why: str | None = Field(default=None, description="Why it is `unchallenged`, or what it `misses`.")
 
-    @staticmethod
-    @lru_cache
-    def unchallenged(why: str) -> "Strength":
-        return Strength(kind=StrengthKind.UNCHALLENGED, why=why)
+    @model_validator(mode="after")
+    def _counts_support_it(self) -> Self:
+        if self.kind is StrengthKind.NOTICES and not 0 < self.noticed <= self.tried:
+            raise ValueError("`notices` needs at least one noticed break, and no more than were tried")
+        return self
+
+    @classmethod
+    def unchallenged(cls, why: str) -> "Strength":
+        return cls(kind=StrengthKind.UNCHALLENGED, why=why)
 
     @property
     def is_weak(self) -> bool:
@@ -112,12 +116,6 @@ class Challenge(Stored):
     unfinished: list[str] | None = Field(
         default=None, description="Present if the next `challenge` takes it up again: the breaks noticed so far."
     )
-
-    @model_validator(mode="after")
-    def _counts_support_it(self) -> Self:
-        if self.strength.kind is StrengthKind.NOTICES and not 0 < self.strength.noticed <= self.strength.tried:
-            raise ValueError("`notices` needs at least one noticed break, and no more than were tried")
-        return self
 
 
 def _new_line(found: re.Match[str]) -> str:

@@ -17,6 +17,7 @@ from evidence_site.project.files import conflict_line
 Model = TypeVar("Model", bound=BaseModel)
 Location = Sequence[int | str]
 
+_LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 _KEY_AND_VALUE = re.compile(r"(\s*(?:- +)?)([\w-]+): +(\S.*)")
 _NEEDS_QUOTES = re.compile(r"-( .*)?|[`@%*&!,?].*|[^'\"\[{|>].*:( .*)?|(['\"\[{]).*[^'\"\]}]|\"[^\"]*\\.*")
 _SENTENCE_KEYS = ("claim", "note", "title", "meaning", "description", "reviewed_because", "test")
@@ -81,7 +82,7 @@ def read_yaml(text: str, name: str) -> TypedFile:
     """Every value is text as typed. A line that only lacks quotes is reported, and reading goes on."""
     if line := conflict_line(text):
         raise TypedFile(name).stop(line, "this is a merge conflict marker. Resolve the conflict.")
-    lines = [*text.splitlines(), ""]
+    lines = _LINE_BREAK.split(text)
     repaired: list[Problem] = []
     while True:
         file = TypedFile(name, problems=list(repaired))
@@ -158,8 +159,6 @@ class _Builder:
     def node(self, event: Any, depth: int) -> Any:
         before = self.values
         self.values += 1
-        if type(event) is yaml.ScalarEvent and not event.anchor and before < limits.YAML_VALUES:
-            return event.value
         mark = event.start_mark
         if isinstance(event, yaml.ScalarEvent):
             value: Any = event.value

@@ -13,7 +13,7 @@ def per_snapshot(most: int | None = None) -> Callable[[_Function], _Function]:
     def decorate(function: _Function) -> _Function:
         @wraps(function)
         def remembering(*arguments: Any) -> Any:
-            memos = arguments[-1].__dict__.setdefault("_memos", {})
+            memos = vars(arguments[-1]).setdefault("_memos", {})
             if function not in memos:
                 memos[function] = lru_cache(most)(function)
             return memos[function](*arguments)

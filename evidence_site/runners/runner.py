@@ -38,7 +38,7 @@ class CannotStart(Exception):
     """Gives the cause and the cure. Unlike a runner that is `Missing`, it is recorded, so no older pass stands."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Runner:
     """A configured runner, whose globs are relative to the repository's root."""
 
@@ -61,7 +61,7 @@ class Runner:
     loaded_unasked: tuple[str, ...] = ()
     reach: bool = True
     # Whether a file outside `tests` holds tests of this runner beside its other contents.
-    hosts: Callable[[str], bool] = field(default=lambda path: False)
+    hosts: Callable[[str], bool] = field(default=lambda path: False, compare=False)
 
     def is_test_file(self, path: str) -> bool:
         return _is_test_file(path, self.root, self.tests)

@@ -98,7 +98,7 @@ class Pytest(PythonRunner):
         ]
 
     def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
-        folder, _, name = runner.argument(path).rpartition("/")
+        folder, name = posixpath.split(runner.argument(path))
         keeps_ids = not case.isascii() and not settings_at(runner.root, sources).escapes_ids
         test = join_test(
             f"./{name}" if "[" in folder else runner.argument(path), case if keeps_ids else self.as_reported(case)
