@@ -92,9 +92,9 @@ def upgraded(released, tmp_path):
 def keys(value, path=""):
     """Each key's path, and the type of each value that is not null."""
     if isinstance(value, dict):
-        # A recording is named by a digest of what it holds.
-        value = {"DIGEST" if path.endswith(".recordings") else key: inner for key, inner in value.items()}
-        return {found for key, inner in value.items() for found in (f"{path}.{key}", *keys(inner, f"{path}.{key}"))}
+        # A recording is named by a digest of what it holds, so all recordings share one path. The keys of each count.
+        entries = [("DIGEST" if path.endswith(".recordings") else key, inner) for key, inner in value.items()]
+        return {found for key, inner in entries for found in (f"{path}.{key}", *keys(inner, f"{path}.{key}"))}
     if isinstance(value, list):
         return {f"{path}: list", *(found for inner in value for found in keys(inner, f"{path}[]"))}
     return set() if value is None else {f"{path}: {'number' if type(value) in (int, float) else type(value).__name__}"}
@@ -102,6 +102,12 @@ def keys(value, path=""):
 
 def states(report):
     return {claim["id"]: claim["state"] for claim in report["claims"]}
+
+
+def test_the_keys_of_recordings_do_not_depend_on_their_order():
+    recordings = [("a1", {"run": "x"}), ("b2", {"at": 1})]
+    forwards, backwards = (keys({"recordings": dict(order)}) for order in (recordings, recordings[::-1]))
+    assert forwards == backwards >= {".recordings.DIGEST.run: str", ".recordings.DIGEST.at: number"}
 
 
 # Programs that were written against it
