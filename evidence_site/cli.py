@@ -15,7 +15,7 @@ from evidence_site import __version__
 from evidence_site.commands import BY_TASK, load
 from evidence_site.commands._options import examples, repo_option
 from evidence_site.commands._output import note
-from evidence_site.model.errors import EXIT_FINDING, EvidenceError, suggest
+from evidence_site.model.errors import EXIT_FINDING, BrokenInstall, EvidenceError, suggest
 
 _EXIT_INTERRUPTED = 130
 _NEXT_STEPS = {
@@ -31,7 +31,7 @@ class _Commands(click.Group):
             ctx.color = False
         try:
             return super().invoke(ctx)
-        except EvidenceError as error:
+        except (EvidenceError, BrokenInstall) as error:
             message, status = f"error: {error}", error.exit_code
         except BrokenPipeError:
             raise

@@ -22,6 +22,22 @@ class Missing(EvidenceError):
     exit_code = EXIT_MISSING
 
 
+class BrokenInstall(Exception):
+    """A parser that evidence-site depends on cannot be loaded.
+
+    It is no `EvidenceError`, because code that passes over one bad input must not pass over this: the same repository
+    would then get other verdicts than on a sound machine.
+    """
+
+    exit_code = EXIT_MISSING
+
+    def __init__(self, package: str, error: Exception) -> None:
+        super().__init__(
+            f"The parser {package.replace('_', '-')} cannot be loaded ({error}), so this installation of "
+            "evidence-site is broken. Install evidence-site again, with its dependencies."
+        )
+
+
 class UnknownId(Missing):
     def __init__(self, what: str, given: str, known: Iterable[str]) -> None:
         self.nearest = nearest(given, known, cutoff=0.3)

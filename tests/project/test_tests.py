@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from evidence_site.model.errors import BrokenInstall
 from evidence_site.project.outlines import outline_of
 from evidence_site.project.outlines.outline import Mark
 from evidence_site.project.outlines.rust import DocTest, Rust, module_files
@@ -161,11 +162,11 @@ def test_a_file_that_does_not_parse_says_so(path):
     assert not outline_of(path, b"<?php class { ( if ] TEST(").parsed
 
 
-def test_a_missing_grammar_is_like_a_file_that_does_not_parse(monkeypatch):
-    monkeypatch.delitem(sys.modules, "evidence_site.project.outlines.java", raising=False)
-    monkeypatch.delattr("evidence_site.project.outlines.java", raising=False)
-    monkeypatch.setitem(sys.modules, "tree_sitter_java", None)
-    assert not outline_of("A.java", b"class A {}").parsed
+@pytest.mark.parametrize(("path", "package"), [("A.java", "tree_sitter_java"), ("a.ts", "tree_sitter_typescript")])
+def test_a_grammar_that_cannot_be_imported_is_an_error(monkeypatch, path, package):
+    monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(BrokenInstall, match=f"{package.replace('_', '-')} cannot be loaded"):
+        outline_of(path, b"class A {}")
 
 
 def test_a_language_with_no_outline_has_none():

@@ -1,6 +1,7 @@
 """Rust's unit and doc tests, CMake projects, and the `build` that keeps an old binary from proving anything."""
 
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -72,6 +73,30 @@ include(GoogleTest)
 add_executable(doors tests/door_test.cc)
 target_link_libraries(doors GTest::gtest_main)
 """
+
+
+def test_googletest_instances_count_as_parameters_under_a_users_own_runner(repo, install):
+    install("c++")
+    if not Path("/usr/include/gtest").is_dir():
+        leave_out("GoogleTest is not installed")
+    program, report = repo.outside / "doors", repo.outside / "doors.xml"
+    command = json.dumps([str(program), "--gtest_output=xml:{report}"])
+    config = f'[runners.own]\ntests = ["*.cc"]\nformat = "junit"\ncommand = {command}\n'
+    names = ["Sized.Fits", "Typed.Holds", "Small/Sized.Fits/1", "Typed/1.Holds", "Door.Jams"]
+    set_up(repo, config, {"door_test.cc": GOOGLETEST}, [f"door_test.cc::{name}" for name in names])
+    subprocess.run(["c++", "door_test.cc", "-lgtest_main", "-lgtest", "-o", program], cwd=repo.root, check=True)
+
+    def states_after_recording(pattern):
+        (repo.root / ".evidence/ledger.json").unlink(missing_ok=True)
+        words = [program, f"--gtest_filter={pattern}", f"--gtest_output=xml:{report}"]
+        subprocess.run(words, check=True)
+        record(repo, "own", report.read_text(), 0)
+        return list(repo.states().values())
+
+    repo.cli("run", expect=10)
+    assert list(repo.states().values()) == ["proven", "proven", "proven", "proven", "failing"]
+    assert states_after_recording("-*Jams") == ["proven", "proven", "proven", "proven", "not_run"]
+    assert states_after_recording("*/1*") == ["not_run", "not_run", "proven", "proven", "not_run"]
 
 
 def test_googletest_by_program_and_by_discovered_case(repo, install):

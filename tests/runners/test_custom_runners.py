@@ -50,6 +50,43 @@ def test_a_script_that_dies_takes_down_its_own_green_and_no_other(repo, script):
     assert repo.states() == {"c0": "failing", "c1": "proven"}
 
 
+@pytest.mark.parametrize(
+    ("listing", "instances", "state"),
+    [
+        ("TYPED_TEST_SUITE(Box, Elsewhere);", ["Box/0"], "proven"),
+        ("TYPED_TEST_SUITE(Box, testing::Types<int, Pair<a, b>>);", ["Box/int", "Box/pair"], "proven"),
+        ("typedef ::testing::Types<int, char> Kinds; TYPED_TEST_SUITE(Box, Kinds);", ["Box/0"], "not_run"),
+        ("INSTANTIATE_TYPED_TEST_SUITE_P(A,Box,X); INSTANTIATE_TYPED_TEST_SUITE_P(B,Box,X);", ["A/Box/0"], "not_run"),
+        ("// TYPED_TEST_SUITE(Box, testing::Types<int, char>);", ["Box/0"], "proven"),
+    ],
+)
+def test_a_typed_googletest_needs_every_type_that_its_source_lists(repo, listing, instances, state):
+    files = {"Box.cc": f"{listing}\nTYPED_TEST(Box, Grows) {{}}\n", "other.cc": "TEST(Bag, Grows) {}\n"}
+    set_up(repo, '[runners.own]\ntests = ["*.cc"]\nformat = "junit"\n', files, ["Box.cc::Box.Grows"])
+    cases = "".join(f'<testcase classname="{instance}" name="Grows"/>' for instance in instances)
+    record(repo, "own", f"<testsuite>{cases}</testsuite>", 0)
+    assert repo.state("c0") == state
+
+
+def test_a_missing_grammar_stops_a_recording_and_says_what_to_do(repo, monkeypatch):
+    set_up(repo, "jest", {"a.test.js": "test('a', () => {})\n"}, ["a.test.js"])
+    stamped = repo.stamped('<testsuite><testcase name="a" file="a.test.js"/></testsuite>', runner="jest")
+    monkeypatch.setitem(sys.modules, "tree_sitter_typescript", None)
+    assert "Install evidence-site again" in repo.cli("record", *stamped, expect=12).err
+    repo.cli("collect", "--out", repo.outside / "artifact", *stamped, expect=12)
+    assert not (repo.root / ".evidence/ledger.json").exists()
+
+
+def test_a_pytest_outcome_that_a_plugin_invented_is_no_pass(repo):
+    plugin = (
+        "import pytest\n@pytest.hookimpl(hookwrapper=True, trylast=True)\ndef pytest_runtest_makereport(call):\n"
+        "    report = (yield).get_result()\n    if call.when == 'call':\n        report.outcome = 'ignored'\n"
+    )
+    set_up(repo, "pytest", {"conftest.py": plugin, "test_a.py": "def test_a():\n    assert 1 == 2\n"}, ["test_a.py"])
+    repo.cli("run", expect=10)
+    assert "'ignored'" in repo.verdict("c0")["detail"]
+
+
 def test_a_report_that_cannot_show_a_whole_file_proves_its_cases_and_says_what_would_settle_it(repo):
     set_up(repo, JUNIT_RUNNER, {"checks/login.ex": ""}, ["checks/login.ex", "checks/login.ex::locks"])
     record(repo, "checks", '<testsuite><testcase name="locks" file="checks/login.ex:7"/></testsuite>', 0)

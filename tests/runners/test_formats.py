@@ -7,7 +7,7 @@ import pytest
 from evidence_site.model import limits
 from evidence_site.model.errors import Refused
 from evidence_site.runners.formats.any_format import READERS, format_of
-from tests.runners.support import SAMPLES, record, sample_project
+from tests.runners.support import SAMPLES, record, sample_project, set_up
 
 TRX = (SAMPLES / "dotnet/minimal.trx").read_text(encoding="utf-8")
 ONE_OF_EACH = {
@@ -103,6 +103,15 @@ def test_a_duration_is_read_in_any_locale(typed, seconds):
         ('status="notrun">', "skip", False),
         ('status="run" result="skipped">', "skip", False),
         ('status="Failed">', "fail", False),
+        ('status="run" result="completed">', "pass", False),
+        ('status="PASSED">', "pass", False),
+        ('status="">', "pass", False),
+        ('status="untested">', "skip", False),
+        ('status="no asserts">', "skip", False),
+        ('status="undefined">', "error", False),
+        ('status="run" result="interrupted">', "error", False),
+        ('status="undefined"><flakyFailure/>', "error", False),
+        ('status="undefined"><skipped/>', "skip", False),
         ('status="run"><error/>', "error", False),
         ("><skipped/><failure/>", "fail", False),
         ("><flakyFailure><system-out>x</system-out></flakyFailure>", "pass", True),
@@ -150,6 +159,32 @@ def test_trx_gives_the_class_the_duration_and_a_failed_summary():
     report = read(TRX.replace("Completed", "Failed"))
     assert (report.cases[0].classname, report.cases[0].seconds) == ("Acme.LoginTests", 62.5)
     assert report.failure
+
+
+def test_an_unknown_junit_status_is_named_and_proves_nothing(repo):
+    set_up(
+        repo,
+        '[runners.own]\ntests = ["door.gd"]\nformat = "junit"\n',
+        {"door.gd": ""},
+        ["door.gd::a", "door.gd::b", "door.gd::c"],
+    )
+    statuses = {"a": "pass", "b": "untested", "c": "wobbly"}
+    record(repo, "own", junit(*(f'<testcase name="{name}" status="{word}"/>' for name, word in statuses.items())), 0)
+    assert repo.states() == {"c0": "proven", "c1": "not_run", "c2": "failing"}
+    assert "'wobbly'" in repo.verdict("c2")["detail"]
+
+
+def test_an_unknown_status_of_a_jest_file_is_an_error():
+    file = {"name": "a.test.js", "status": "crashed", "assertionResults": [{"title": "a", "status": "passed"}]}
+    assert results(json.dumps({"testResults": [file]})) == [("a", "pass"), ("", "error")]
+
+
+def test_a_go_package_that_printed_fail_has_failed_even_if_its_last_event_is_missing(repo):
+    files = {"go.mod": "module m\n", "a_test.go": "package m\nfunc TestA(t *testing.T) {}\n"}
+    set_up(repo, "go", files, ["a_test.go::TestA"])
+    events = [{"Action": "pass", "Test": "TestA"}, {"Action": "output", "Output": "FAIL\tm\t0.1s\n"}]
+    record(repo, "go", "".join(json.dumps({**event, "Package": "m"}) + "\n" for event in events))
+    assert repo.state("c0") == "failing"
 
 
 @pytest.mark.parametrize(("status", "outcome"), [("pending", "skip"), ("other", "error"), ("PASSED", "pass")])

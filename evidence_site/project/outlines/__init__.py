@@ -10,6 +10,7 @@ from pkgutil import resolve_name
 from typing import TypeVar
 
 from evidence_site.model import limits
+from evidence_site.model.errors import BrokenInstall
 from evidence_site.project.outlines.comments import Comment, attached
 from evidence_site.project.outlines.essence import Essence
 from evidence_site.project.outlines.outline import Outline
@@ -72,5 +73,7 @@ def _ask(path: str, source: bytes, question: Callable[[Source], _Answer | None])
     try:
         language = resolve_name(f"{__name__}.{_LANGUAGES[posixpath.splitext(path)[1]]}")
         return question(language(path, source))
-    except (ImportError, RecursionError, TimeoutError):
+    except ImportError as error:
+        raise BrokenInstall(error.name or "tree_sitter", error) from error
+    except (RecursionError, TimeoutError):
         return None

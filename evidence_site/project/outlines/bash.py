@@ -3,7 +3,6 @@
 import re
 from functools import cached_property
 
-import tree_sitter_bash
 from tree_sitter import Node
 
 from evidence_site.project.outlines.grammar import Grammar, parse
@@ -18,11 +17,9 @@ _HOLE = re.compile(r"\$\{.*?\}|\$\(.*\)|\$\w+|`.*?`|\\.")
 
 
 class Bash(Grammar):
+    grammar = "tree_sitter_bash:language"
     functions = ("function_definition",)
     declarations = ("variable_assignment", "command")
-
-    def language(self) -> object:
-        return tree_sitter_bash.language()
 
     @cached_property
     def root(self) -> Node:

@@ -2,7 +2,6 @@
 
 from functools import cached_property
 
-import tree_sitter_cpp
 from tree_sitter import Node
 
 from evidence_site.project.outlines.grammar import Grammar
@@ -19,12 +18,10 @@ _CONDITIONS = ("preproc_if", "preproc_ifdef", "if_statement", "switch_statement"
 
 
 class Cpp(Grammar):
+    grammar = "tree_sitter_cpp:language"
     functions = ("function_definition",)
     types = ("class_specifier", "struct_specifier", "union_specifier", "enum_specifier", "namespace_definition")
     declarations = ("init_declarator", "preproc_def", "preproc_function_def", "enumerator", "field_declaration")
-
-    def language(self) -> object:
-        return tree_sitter_cpp.language()
 
     def name_of(self, node: Node) -> str:
         if node.type != "function_definition":

@@ -2,7 +2,6 @@
 
 from functools import cached_property
 
-import tree_sitter_c_sharp
 from tree_sitter import Node
 
 from evidence_site.project.outlines.classes import ClassGrammar, Traits
@@ -14,6 +13,7 @@ _REPEATED = {"TestCase", "TestCaseSource", "DataRow", "DynamicData", "Values", "
 
 
 class CSharp(ClassGrammar):
+    grammar = "tree_sitter_c_sharp:language"
     functions = ("method_declaration", "constructor_declaration", "local_function_statement")
     types = (
         "class_declaration",
@@ -24,9 +24,6 @@ class CSharp(ClassGrammar):
     )
     declarations = ("field_declaration", "property_declaration", "enum_member_declaration")
     namespaces = ("namespace_declaration", "file_scoped_namespace_declaration")
-
-    def language(self) -> object:
-        return tree_sitter_c_sharp.language()
 
     def traits_of(self, node: Node) -> Traits:
         heads = children(node, "attribute_list", "parameter_list")

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-import tree_sitter_go
 from tree_sitter import Node
 
 from evidence_site.project.outlines.grammar import Grammar
@@ -19,13 +18,11 @@ _STRINGS = ("interpreted_string_literal", "raw_string_literal")
 
 
 class GoSource(Grammar):
+    grammar = "tree_sitter_go:language"
     functions = ("function_declaration", "method_declaration")
     types = ("type_spec",)
     declarations = ("const_declaration", "var_declaration", "type_declaration")
     preamble = ("package_clause",)
-
-    def language(self) -> object:
-        return tree_sitter_go.language()
 
     def name_of(self, node: Node) -> str:
         receiver = node.child_by_field_name("receiver")

@@ -5,10 +5,12 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from pkgutil import resolve_name
 
 from tree_sitter import Language, Node, Parser
 
 from evidence_site.model import limits
+from evidence_site.model.errors import BrokenInstall
 from evidence_site.project.outlines.outline import Outline
 from evidence_site.project.outlines.source import Source
 from evidence_site.project.outlines.symbols import Span, Symbol, Symbols
@@ -18,9 +20,20 @@ _SECONDS, _SECONDS_A_MIB = 1, 5
 _CHUNK = 1024
 
 
-def parse(language: object, source: bytes) -> Node:
+def load_grammar(reference: str) -> Language:
+    """Load the tree-sitter grammar that a `package:function` reference names. Raise `BrokenInstall` if it fails."""
+    try:
+        language = Language(resolve_name(reference)())
+        # Only a parser checks that the grammar was built for this version of tree-sitter.
+        Parser(language)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise BrokenInstall(reference.partition(":")[0], error) from error
+    return language
+
+
+def parse(language: Language, source: bytes) -> Node:
     """Some broken files take a grammar minutes, so its input is cut off when its time is up."""
-    parser = Parser(Language(language))
+    parser = Parser(language)
     deadline = time.thread_time() + _SECONDS + _SECONDS_A_MIB * len(source) / limits.MIB
     tree = parser.parse(lambda start, _: source[start : start + _CHUNK] if time.thread_time() < deadline else b"")
     if time.thread_time() >= deadline:
@@ -32,6 +45,8 @@ def parse(language: object, source: bytes) -> Node:
 class Grammar(Source):
     """A language names the kinds of node in its grammar, and finds the tests."""
 
+    # The function that returns the grammar, as `package:function`.
+    grammar: str
     functions: tuple[str, ...]
     # Classes, and whatever else has a name that qualifies those inside it.
     types: tuple[str, ...] = ()
@@ -40,8 +55,8 @@ class Grammar(Source):
     # What may stand before the first import.
     preamble: tuple[str, ...] = ()
 
-    @abstractmethod
-    def language(self) -> object: ...
+    def language(self) -> Language:
+        return load_grammar(self.grammar)
 
     @abstractmethod
     def tests(self) -> Outline: ...

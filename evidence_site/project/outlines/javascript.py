@@ -7,10 +7,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-import tree_sitter_typescript
-from tree_sitter import Node
+from tree_sitter import Language, Node
 
-from evidence_site.project.outlines.grammar import Grammar
+from evidence_site.project.outlines.grammar import Grammar, load_grammar
 from evidence_site.project.outlines.outline import Declared, Mark, Outline, Title
 from evidence_site.project.outlines.symbols import Symbol, Symbols
 from evidence_site.project.outlines.syntax import children, descendants, field_of, lines_of, span_of, text_of
@@ -52,10 +51,10 @@ class JavaScript(Grammar):
     declarations = ("number", "array", "regex", "pair", "enum_declaration", "public_field_definition", "decorator")
     preamble = ("hash_bang_line",)
 
-    def language(self) -> object:
+    def language(self) -> Language:
         """The TSX grammar reads JavaScript and JSX too. Only `<Type>value` needs the other."""
-        grammars = tree_sitter_typescript
-        return grammars.language_typescript() if self.path.endswith("ts") else grammars.language_tsx()
+        dialect = "typescript" if self.path.endswith("ts") else "tsx"
+        return load_grammar(f"tree_sitter_typescript:language_{dialect}")
 
     def name_of(self, node: Node) -> str:
         """A function or class that is given to a variable or a property goes by that name."""

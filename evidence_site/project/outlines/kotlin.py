@@ -3,7 +3,6 @@
 import re
 from functools import cached_property
 
-import tree_sitter_kotlin
 from tree_sitter import Node
 
 from evidence_site.project.outlines.grammar import parse
@@ -14,14 +13,12 @@ _BEFORE_CLOSING_BRACE = re.compile(rb'(?<=[\w})"]) (?=\})')
 
 
 class Kotlin(JvmGrammar):
+    grammar = "tree_sitter_kotlin:language"
     functions = ("function_declaration",)
     types = ("class_declaration", "object_declaration")
     declarations = ("property_declaration", "enum_entry", "class_parameter", "anonymous_initializer")
     namespaces = ("package_header",)
     preamble = ("package_header", "file_annotation", "shebang")
-
-    def language(self) -> object:
-        return tree_sitter_kotlin.language()
 
     @cached_property
     def root(self) -> Node:

@@ -110,7 +110,7 @@ class Outline:
     exclusive: bool = False
     # A hook that runs after the tests may fail where some reports do not show it.
     has_closing_hook: bool = False
-    # False if the file did not parse or its grammar is missing. It may then hold any tests besides those declared.
+    # False if the file did not parse. It may then hold any tests besides those declared.
     parsed: bool = True
     # The class that the file is named for, which is left out of its tests' names.
     itself: Declared | None = None

@@ -2,7 +2,6 @@
 
 import re
 
-import tree_sitter_php
 from tree_sitter import Node
 
 from evidence_site.project.outlines.classes import ClassGrammar, Traits
@@ -10,15 +9,13 @@ from evidence_site.project.outlines.syntax import children, descendants, text_of
 
 
 class Php(ClassGrammar):
+    grammar = "tree_sitter_php:language_php"
     joiner = "::"
     functions = ("method_declaration", "function_definition")
     types = ("class_declaration", "trait_declaration", "interface_declaration", "enum_declaration")
     declarations = ("const_declaration", "property_declaration", "enum_case", "expression_statement")
     namespaces = ("namespace_definition",)
     preamble = ("php_tag", "declare_statement", "namespace_definition")
-
-    def language(self) -> object:
-        return tree_sitter_php.language_php()
 
     def traits_of(self, node: Node) -> Traits:
         attributes = [

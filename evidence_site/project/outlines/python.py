@@ -54,11 +54,9 @@ class Python(Source):
 
     @cached_property
     def root(self) -> "Node":
-        import tree_sitter_python
+        from evidence_site.project.outlines.grammar import load_grammar, parse
 
-        from evidence_site.project.outlines.grammar import parse
-
-        return parse(tree_sitter_python.language(), self.source)
+        return parse(load_grammar("tree_sitter_python:language"), self.source)
 
     @cached_property
     def _lines(self) -> list[bytes]:

@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-import tree_sitter_ruby
 from tree_sitter import Node
 
 from evidence_site.project.outlines.grammar import Grammar
@@ -18,12 +17,10 @@ _TRANSPARENT = ("program", "do_block", "block", "body_statement", "block_body")
 
 
 class Ruby(Grammar):
+    grammar = "tree_sitter_ruby:language"
     functions = ("method", "singleton_method")
     types = ("class", "module")
     declarations = ("assignment",)
-
-    def language(self) -> object:
-        return tree_sitter_ruby.language()
 
     def tests(self) -> Outline:
         found = Outline(flat_joiner=" ?")

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-import tree_sitter_rust
 from tree_sitter import Node
 
 from evidence_site.project.outlines.grammar import Grammar
@@ -40,6 +39,7 @@ class DocTest(NamedTuple):
 
 
 class Rust(Grammar):
+    grammar = "tree_sitter_rust:language"
     functions = ("function_item", "function_signature_item")
     types = (
         *("mod_item", "impl_item", "trait_item", "struct_item", "enum_item", "union_item"),
@@ -47,9 +47,6 @@ class Rust(Grammar):
     )
     declarations = ("const_item", "static_item", "struct_item", "enum_item", "macro_definition", "macro_invocation")
     preamble = ("inner_attribute_item", "shebang")
-
-    def language(self) -> object:
-        return tree_sitter_rust.language()
 
     def name_of(self, node: Node) -> str:
         if node.type == "impl_item":

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from evidence_site.model.errors import Refused
 from evidence_site.model.text import decode
+from evidence_site.model.words import cut
 from evidence_site.project.files import Model, check_depth, parse_json
 
 _COLOUR = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\(B)")
@@ -84,6 +85,11 @@ def read_document(model: type[Model], data: bytes, name: str, what: str) -> Mode
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"])) or "the top level"
         raise Refused(f"{name}:1: this is not {what} ({where}: {first['msg']}). Give the right file.") from None
+
+
+def unknown_status_reason(status: str) -> str:
+    """Explain why a result whose status we do not know counts as an error."""
+    return f"its report gives it the status {cut(status, 40)!r}, which is not known to mean that it passed"
 
 
 def no_results(name: str) -> Refused:

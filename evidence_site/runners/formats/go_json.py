@@ -109,6 +109,9 @@ class _GoReader:
             package.summed_up, package.cached = True, summary[3].startswith("(cached)")
             package.build_failed = summary[3].endswith("failed]")
             package.cut_short = test or None
+            if summary[1] == "FAIL":
+                # The event that says so may be missing, if the report ends here.
+                package.outcome = Outcome.FAIL
             return
         package.timed_out = package.timed_out or output.startswith("panic: test timed out")
         if test not in package.tests:

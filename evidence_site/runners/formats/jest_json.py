@@ -7,7 +7,13 @@ from pydantic import Field
 from evidence_site.model.base import Document
 from evidence_site.model.cases import WHOLE_FILE, Case, ParsedReport
 from evidence_site.model.states import Declined, Outcome
-from evidence_site.runners.formats.common import counts_some, read_document, seconds_from, without_colour
+from evidence_site.runners.formats.common import (
+    counts_some,
+    read_document,
+    seconds_from,
+    unknown_status_reason,
+    without_colour,
+)
 
 _OUTCOMES = {
     "passed": Outcome.PASS,
@@ -15,6 +21,8 @@ _OUTCOMES = {
     **dict.fromkeys(("pending", "skipped", "todo", "disabled"), Outcome.SKIP),
 }
 
+# A file's status says that it did not fail. Whether its tests passed is in their own results.
+_FILE_DID_NOT_FAIL = ("", "passed", "focused", "skipped", "pending")
 # A rejected promise, a count of assertions and node's `assert` leave no matcher's result.
 _ASSERTED = re.compile(r"(?:\w*Error: )?(?:expect[.(]|assert)|\w*AssertionError")
 
@@ -53,9 +61,10 @@ def read_jest_json(data: bytes, name: str) -> ParsedReport:
     for file in run.files:
         cases = [_case(file.name, assertion, from_jest=run.interrupted is not None) for assertion in file.assertions]
         report.cases += cases
-        if file.status == "failed" and not any(case.outcome.failed for case in cases):
+        if file.status not in _FILE_DID_NOT_FAIL and not any(case.outcome.failed for case in cases):
+            reason = "" if file.status == "failed" else unknown_status_reason(file.status)
             message = without_colour(file.message or "").strip()
-            report.cases.append(Case(WHOLE_FILE, Outcome.ERROR, message=message, file=file.name))
+            report.cases.append(Case(WHOLE_FILE, Outcome.ERROR, message=message, reason=reason, file=file.name))
     if not run.success or counts_some(run.failed_tests) or counts_some(run.failed_files):
         report.note_failed_run("its report says that the run failed")
     return report

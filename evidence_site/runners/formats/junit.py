@@ -6,7 +6,13 @@ from evidence_site.model import limits
 from evidence_site.model.cases import Case, ParsedReport
 from evidence_site.model.errors import Refused
 from evidence_site.model.states import Declined, Outcome
-from evidence_site.runners.formats.common import counts_some, joined, seconds_from, without_colour
+from evidence_site.runners.formats.common import (
+    counts_some,
+    joined,
+    seconds_from,
+    unknown_status_reason,
+    without_colour,
+)
 from evidence_site.runners.formats.xml_stream import stream_xml
 
 # Keys of `Case.details`. A property is there as "property NAME".
@@ -19,8 +25,12 @@ _FAILED_RETRIES = ("rerunFailure", "rerunError")
 _WORST_FIRST = (Outcome.TIMEOUT, Outcome.ERROR, Outcome.FAIL, Outcome.SKIP)
 _DECLINED = {"todo": Declined.TODO, "pytest.xfail": Declined.EXPECTED_TO_FAIL}
 _SUITES = ("testsuites", "testsuite")
-# What `status` and `result` say in the dialects that may write no child element.
+# What `status` and `result` say in the dialects that may write no child element. Any other word is an error.
 _STATUSES = {
+    # GoogleTest, CTest and Bazel write `run` or `completed`, and add a child element if the test failed.
+    **dict.fromkeys(("", "ok", "pass", "passed", "success", "run", "completed"), Outcome.PASS),
+    # behave writes the first for a scenario that never ran, and GUT the second for a test that checked nothing.
+    **dict.fromkeys(("untested", "no asserts"), Outcome.SKIP),
     **dict.fromkeys(("notrun", "disabled", "skip", "skipped", "suppressed", "ignored", "pending"), Outcome.SKIP),
     **dict.fromkeys(("fail", "failed", "failure"), Outcome.FAIL),
     "error": Outcome.ERROR,
@@ -54,6 +64,7 @@ class _JUnitReader:
         self.failures_shown = 0
         self.case: Case | None = None
         self.results: list[Outcome] = []
+        self.unknown_status = ""
         # The open child of the case whose text is wanted, or a retry, inside which none is.
         self.inside = ""
 
@@ -87,7 +98,7 @@ class _JUnitReader:
         self.report.headers.append(attributes)
 
     def start_case(self, attributes: dict[str, str]) -> None:
-        self.results, self.inside = [], ""
+        self.results, self.inside, self.unknown_status = [], "", ""
         self.case = Case(
             name=attributes.get("name", ""),
             outcome=Outcome.PASS,
@@ -97,9 +108,12 @@ class _JUnitReader:
             suites=self.suites,
             details=self.shared[-1],
         )
-        if "status" in attributes or "result" in attributes:
-            said = (_STATUSES.get(attributes.get(key, "").lower(), Outcome.PASS) for key in ("status", "result"))
-            self.results = [outcome for outcome in said if outcome is not Outcome.PASS]
+        for key in ("status", "result"):
+            status = attributes.get(key, "").strip().lower()
+            if status not in _STATUSES:
+                self.unknown_status = status
+            elif _STATUSES[status] is not Outcome.PASS:
+                self.results.append(_STATUSES[status])
         self.report.cases.append(self.case)
 
     def start_child(self, case: Case, tag: str, attributes: dict[str, str]) -> None:
@@ -125,6 +139,9 @@ class _JUnitReader:
             if self.results:
                 self.case.outcome, self.case.flaky = _worst(self.results), False
                 self.case.message = without_colour(self.case.message).strip()
+            elif self.unknown_status:
+                self.case.outcome, self.case.flaky = Outcome.ERROR, False
+                self.case.reason = unknown_status_reason(self.unknown_status)
             # Totals may count the attempts of a test that passed in the end.
             self.failures_shown += self.case.outcome.failed or self.case.flaky
             self.case = None

@@ -26,7 +26,7 @@ def cases_of_programs(programs: list[Case], file: ReportFile) -> list[Case]:
     cases: list[Case] = []
     for program, (status, output) in zip(programs, _outputs(file), strict=True):
         inside = _googletest_cases(output) + _unity_cases(output)
-        own = Case(program.name, program.outcome, program.seconds, program.message)
+        own = Case(program.name, program.outcome, program.seconds, program.message, reason=program.reason)
         if status == "disabled":
             own.message = "Disabled"
         elif status == "notrun" and not own.message.startswith("SKIP_"):

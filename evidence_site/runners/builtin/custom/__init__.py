@@ -1,6 +1,5 @@
 """A runner that the user defines in evidence.toml, and any preset's report in a `format` that is not its own."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -9,17 +8,17 @@ from evidence_site.runners.api import (
     NESTING,
     WHOLE_FILE,
     Case,
+    Expected,
     Outcome,
     ParsedReport,
     Preset,
     ReportFile,
     Runner,
     Snapshot,
+    escape,
 )
+from evidence_site.runners.builtin.custom import googletest
 from evidence_site.runners.runner import stem_of
-
-# GoogleTest runs a TYPED_TEST once for each type, in a suite such as `Box/0`.
-_TYPED_SUITE = re.compile(r"(?:\w+/)?(\w+)/(\d+)")
 
 
 class Custom(Preset):
@@ -38,7 +37,10 @@ class Custom(Preset):
 
     def locate(self, report: ParsedReport, runner: Runner, sources: Snapshot) -> None:
         """By whatever in the report spells a file: its path, its dotted path, or its stem."""
-        files, cases = runner.files(sources), [case for case in (*report.cases, *report.parents) if not case.file]
+        files = runner.files(sources)
+        if report.format == "junit":
+            _match_googletest_sources(report, files, sources)
+        cases = [case for case in (*report.cases, *report.parents) if not case.file and case.fits is None]
         spellings: dict[str, set[str]] = defaultdict(set)
         for path in files:
             for spelled in (path, path.rpartition(".")[0]):
@@ -61,16 +63,48 @@ class Custom(Preset):
             return rest
         if _is_file(first, path) and not case.file and case.classname in ("", case.name):
             return WHOLE_FILE  # A script, or a test program that its runner knows only by name.
+        is_cpp = path.endswith(googletest.SOURCE_SUFFIXES)
+        if is_cpp and (parts := googletest.parse_name(case)) and parts.instance:
+            return f"{parts.suite}.{parts.test}[{parts.instance}]"
         # Two classes of one file may each have a test of this name.
         owner = without_parameters(case.classname).rpartition(".")[2]
-        if typed := _TYPED_SUITE.fullmatch(owner):
-            return f"{typed[1]}.{case.name}[{typed[2]}]"
         is_named = _is_file(owner, path) or _is_file(case.classname, path) or case.classname == case.name
         return f"{owner}.{case.name}" if owner and case.name and not is_named else case.name
 
     def spellings(self, path: str, name: str) -> Iterator[str]:
         yield from super().spellings(path, name)
         yield from super().spellings(path, name.partition(".")[2])
+        yield from googletest.printed_names(name)
+
+
+def _match_googletest_sources(report: ParsedReport, files: list[str], sources: Snapshot) -> None:
+    """If this is GoogleTest's report, note which tests each C++ file should have a result for.
+
+    Cases with no file, as GoogleTest wrote them before 1.12, are placed in the files that declare them.
+    """
+    reported: dict[str, list[Case]] = defaultdict(list)
+    cpp_files = [path for path in files if path.endswith(googletest.SOURCE_SUFFIXES)]
+    if not cpp_files:
+        return
+    for case in report.cases:
+        if parts := googletest.parse_name(case):
+            reported[f"{parts.suite}.{parts.test}"].append(case)
+    for path in cpp_files:
+        declared = googletest.declared_tests(path, sources)
+        cases = [case for test in declared for case in reported.get(test.name, ())]
+        if cases:
+            report.expected[path] = [_allow_bare_name(test, path) for test in declared]
+        for case in cases:
+            if not case.file:
+                case.fits = [*(case.fits or ()), path]
+
+
+def _allow_bare_name(test: Expected, path: str) -> Expected:
+    """Let a test match without its suite where the file is named after that suite, as `name_in` then drops it."""
+    suite, _, name = test.name.partition(".")
+    if not _is_file(suite, path):
+        return test
+    return test._replace(spelled=rf"(?:{escape(suite)}\.)?{escape(name)}(?:\[.*)?")
 
 
 def _is_file(word: str, path: str) -> bool:

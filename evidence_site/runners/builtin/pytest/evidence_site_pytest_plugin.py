@@ -173,13 +173,16 @@ class Examples:
 
 
 def note_result(case: dict[str, Any], report: Any) -> None:
-    if report.outcome == "rerun":
+    # pytest-rerunfailures and pytest-retry each have a word for an attempt that failed and is repeated.
+    if report.outcome in ("rerun", "retried"):
         case.update(outcome=None, flaky=True)
     elif case["outcome"] in ("fail", "error"):
         return
     elif report.failed:
         case.update(outcome="fail" if report.when == "call" else "error", **why(report))
         case["check_failed"] = getattr(report, "evidence_check", None)
+    elif not (report.passed or report.skipped):
+        case.update(outcome="error", reason=f"a plugin gave it the unknown outcome {str(report.outcome)[:40]!r}")
     elif hasattr(report, "context"):
         # As for a file: one subtest that passed is a pass, and skips alone are not.
         case["subtest_passed"] = case.get("subtest_passed") or report.passed
