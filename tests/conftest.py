@@ -62,6 +62,17 @@ def each_version_is_asked_once():
         yield
 
 
+def pytest_terminal_summary(terminalreporter, config):
+    """Repeat the seed beside the failures. pytest-randomly prints it in the header, which `--quiet` leaves out."""
+    if isinstance(seed := config.getoption("randomly_seed", None), int):
+        terminalreporter.write_line(f"The tests ran in random order. To repeat it: --randomly-seed={seed}")
+
+
+def pytest_runtest_setup(item):
+    if sys.platform == "win32" and item.get_closest_marker("posix"):
+        pytest.skip("it needs a POSIX system")
+
+
 def pytest_collection_modifyitems(items):
     """`make quick` takes the tests that ask for no fixture of ours, and so for no repository, server or browser."""
     for item in items:

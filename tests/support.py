@@ -147,6 +147,9 @@ class Repo:
 
 
 def _git_only_path(parent):
+    if sys.platform == "win32":
+        # git.exe finds the rest of Git by its own place, so it cannot be linked to.
+        return str(Path(shutil.which("git")).parent)
     folder = parent / "git-only"
     if not folder.exists():
         folder.mkdir()

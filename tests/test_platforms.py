@@ -1,15 +1,23 @@
 """Windows and macOS by simulation, and the CI services that only run tests."""
 
+import ast
 import io
 import os
+import re
+import shutil
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from evidence_site.challenge import copying
+from evidence_site.ci.services import current
 from evidence_site.model import platforms
 from tests.site.pages import Site
 from tests.support import claim, junit
+
+ROOT = Path(__file__).resolve().parents[1]
 
 
 @pytest.fixture
@@ -97,3 +105,41 @@ def test_a_run_on_another_ci_names_its_build_and_links_to_it(project, variables,
     overview = Site(project, "--from", project.outside / "run")["index.html"]
     assert "CI build 7" in overview.text
     assert url in overview.links
+
+
+def test_the_address_of_jenkins_on_a_developers_machine_is_not_ci(project, monkeypatch):
+    monkeypatch.delenv("BUILD_NUMBER", raising=False)
+    monkeypatch.setenv("JENKINS_URL", "https://ci.invalid/")
+    record = project.record_junit()
+    assert (record["origin"], record.get("run")) == ("local", None)
+
+
+def test_a_job_on_azure_pipelines_goes_by_its_display_name(monkeypatch):
+    variables = {"TF_BUILD": "True", "SYSTEM_JOBNAME": "__default", "SYSTEM_JOBDISPLAYNAME": "Unit tests"}
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert current.current_run().job == "Unit tests"
+
+
+def test_the_windows_job_skips_each_of_its_tests_that_needs_posix():
+    needs_posix = re.compile(r"symlink_to|os\.symlink|/bin/sh|\['(?:ba)?sh',|send_signal|preexec_fn")
+    selected = re.findall(r"tests/\S+", (ROOT / ".github/workflows/platforms.yml").read_text())
+    files = [file for path in selected for file in [*(ROOT / path).rglob("test_*.py")] or [ROOT / path]]
+    sources = {
+        f"{file.name}::{node.name}": ast.unparse(node)
+        for file in files
+        for node in ast.parse(file.read_bytes()).body
+        if isinstance(node, ast.FunctionDef | ast.ClassDef)
+    }
+    posix_only = {name for name, source in sources.items() if needs_posix.search(source)}
+    assert posix_only
+    assert {name for name in posix_only if "mark.posix" not in sources[name]} == set()
+
+
+@pytest.mark.posix
+def test_the_ci_script_says_at_once_that_it_needs_micromamba(tmp_path):
+    (tmp_path / ".ci").mkdir()
+    script = shutil.copy(ROOT / ".ci/run", tmp_path / ".ci")
+    (tmp_path / "dirname").symlink_to(shutil.which("dirname"))
+    done = subprocess.run([shutil.which("bash"), script], env={"PATH": str(tmp_path)}, capture_output=True, text=True)
+    assert (done.returncode, "needs micromamba on PATH" in done.stderr) == (12, True)

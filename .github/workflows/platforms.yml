@@ -1,4 +1,5 @@
 # The tests that need no other language's tools, on the systems that the main workflow leaves out.
+# Windows skips those that are marked `posix`.
 name: Platforms
 
 on:

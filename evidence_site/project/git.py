@@ -125,11 +125,13 @@ class Git:
         return self._answer("config", "--bool", "core.sparseCheckout") == "true"
 
     @cached_property
-    def partial_clone_settings(self) -> dict[str, str]:
-        """What tells git where to fetch the objects that a `--filter` left out. Empty in any other clone."""
-        listed = _fields(self._try("config", "--local", "-z", "--get-regexp", r"^(remote|http|credential|url)\.")[1])
-        settings = {key: value for key, _, value in (setting.partition("\n") for setting in listed)}
-        return settings if any(key.endswith(".promisor") for key in settings) else {}
+    def partial_clone_settings(self) -> list[tuple[str, str]]:
+        """The config keys and values that git needs to fetch what `clone --filter` left out. Empty in other clones."""
+        # `--local` alone skips included files, and actions/checkout keeps its credentials in one.
+        options = ("--local", "--includes", "-z", "--get-regexp", r"^(remote|http|credential|url)\.")
+        listed = _fields(self._try("config", *options)[1])
+        settings = [(key, value) for key, _, value in (setting.partition("\n") for setting in listed)]
+        return settings if any(key.endswith(".promisor") for key, _ in settings) else []
 
     def rule_that_ignores(self, path: str) -> str | None:
         """As `FILE:LINE (PATTERN)`."""

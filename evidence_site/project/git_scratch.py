@@ -40,10 +40,11 @@ class _Copier(Git):
         (root / ".git/objects/info/alternates").write_bytes(os.fsencode(self._git_path("objects")) + b"\n")
         if self.is_shallow:
             shutil.copyfile(self._git_path("shallow"), root / ".git/shallow")
-        remote = self.remote_url()
-        settings = self.partial_clone_settings | _QUIET | ({"remote.origin.url": remote} if remote else {})
-        for key, value in settings.items():
-            copy._run("config", "--", key, value)
+        for key, value in [*self.partial_clone_settings, *_QUIET.items()]:
+            # A key such as `http.extraHeader` may have several values.
+            copy._run("config", "--add", "--", key, value)
+        if remote := self.remote_url():
+            copy._run("config", "--replace-all", "--", "remote.origin.url", remote)
         status, _, error = copy._try("checkout", "--quiet", "--detach", "--no-recurse-submodules", commit)
         # Git may leave out a file that it cannot read, and still exit with 0.
         if status or " D" in copy.status().values():

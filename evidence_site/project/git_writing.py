@@ -47,7 +47,8 @@ class BranchWriter(Git):
             before = lines.get(name.encode())
             tree = self.tree_with(before.split()[2].decode() if before else None, files)
             lines[name.encode()] = f"040000 tree {tree}\t{name}".encode()
-        return self._name("mktree", "-z", data=b"".join(line + b"\0" for line in lines.values()))
+        # A partial clone has not downloaded the files of earlier entries, and does not need them.
+        return self._name("mktree", "-z", "--missing", data=b"".join(line + b"\0" for line in lines.values()))
 
     def write_commit(self, tree: str, parents: list[str], message: str) -> str:
         options = (word for parent in parents for word in ("-p", parent))

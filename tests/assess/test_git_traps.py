@@ -91,6 +91,7 @@ def test_a_replaced_commit_is_seen_as_it_is(proven):
         ({"app/vendor": "../src"}, "app/**/*.py"),
     ],
 )
+@pytest.mark.posix
 def test_a_link_changes_when_its_target_does(project, links, named):
     project.write("app/main.py", "")
     for link, target in links.items():
@@ -104,6 +105,7 @@ def test_a_link_changes_when_its_target_does(project, links, named):
     )
 
 
+@pytest.mark.posix
 def test_a_link_out_of_the_repository_is_never_supported(project):
     (project.root / "link.py").symlink_to(project.outside / "auth.py")
     project.claims(claim(implementation="link.py"))

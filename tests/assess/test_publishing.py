@@ -121,7 +121,9 @@ def test_each_condition_of_current(project, spoil, said):
         (lambda folder: edit_manifest(folder, schema=2), "schema 2"),
         (lambda folder: edit_manifest(folder, totals={"executions": "2"}), "does not fit its schema"),
         (lambda folder: edit_manifest(folder, commit="f" * 40), "not in this history"),
-        (lambda folder: (folder / "coverage.txt").symlink_to("report.txt"), "a link"),
+        pytest.param(
+            lambda folder: (folder / "coverage.txt").symlink_to("report.txt"), "a link", marks=pytest.mark.posix
+        ),
     ],
 )
 def test_an_unreadable_artifact_is_unavailable_with_the_reason(project, spoil, said):

@@ -1,5 +1,7 @@
+import sys
 import sysconfig
 import venv
+from pathlib import Path
 
 from tests.support import claim
 
@@ -18,8 +20,8 @@ def strengths(repo, *options, expect=0):
 
 def own_environment(repo, runner="pytest"):
     """An ignored `.venv` that borrows our packages. Returns the folder for its own."""
-    venv.create(repo.root / ".venv", symlinks=True)
-    [packages] = (repo.root / ".venv").glob("lib/*/site-packages")
+    venv.create(repo.root / ".venv", symlinks=sys.platform != "win32")
+    packages = Path(sysconfig.get_path("purelib", "venv", {"base": repo.root / ".venv"}))
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     repo.write(".gitignore", ".venv/\n__pycache__/\n")
     repo.write("evidence.toml", f'[runners.{runner}]\ncommand = ["python", "-m", "{runner}"]\n')

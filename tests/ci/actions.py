@@ -136,7 +136,7 @@ class WorkflowRun:
         given = expand(step.get("with"), context)
         match step["uses"].partition("@")[0]:
             case "actions/checkout":
-                submodules, whole_history = "submodules" in given, given.get("fetch-depth") == "0"
+                submodules, whole_history = given.get("submodules") == "recursive", given.get("fetch-depth") == "0"
                 if submodules and given.get("token") != self.secrets.get("EVIDENCE_COMPONENTS_TOKEN"):
                     return False
                 machine.check_out(whole_history=whole_history, ref=given.get("ref"), submodules=submodules)

@@ -4,10 +4,11 @@ import csv
 import subprocess
 
 import pytest
+import yaml
 
 from tests.ci.actions import WorkflowRun
 from tests.ci.stand_ins import TOKEN, GitHub
-from tests.support import Repo, claim
+from tests.support import Repo, claim, lockout_project
 from tests.tools import require
 
 SERVER = "https://code.invalid/acme"
@@ -76,9 +77,9 @@ def product_over(folder, links, source):
     return product
 
 
-def through_workflow(product, service, cache, **options):
+def through_workflow(product, service, cache, token=TOKEN, **options):
     run = WorkflowRun(product, product.outside / f"run-{product.head}-{len(options)}", cache, require("uv"), **options)
-    run.address, run.secrets = f"{SERVER}/app", {"EVIDENCE_COMPONENTS_TOKEN": TOKEN}
+    run.address, run.secrets = f"{SERVER}/app", {"EVIDENCE_COMPONENTS_TOKEN": token} if token else {}
     run.environment = {"GITHUB_API_URL": service.environment["GITHUB_API_URL"]}
     return run.start()
 
@@ -127,3 +128,33 @@ def test_three_repositories_give_one_site_one_matrix_and_one_signed_release(serv
     pages = run.deployed / "evidence/claims"
     assert "claims/lock/works/index.html" in (pages / "SYS-1/index.html").read_text(encoding="utf-8")
     assert "test_limit" in (pages / "lock/works/index.html").read_text(encoding="utf-8")
+
+
+def test_without_the_secret_a_private_component_is_unavailable_and_a_public_one_counts(server, services, source, cache):
+    """A pull request from a fork or from Dependabot gets no secret."""
+    for name in PARTS:
+        part = Repo.create(server / name)
+        part.commit({"name.txt": name})
+        lockout_project(part).record_junit()
+        part.commit()
+    product = product_over(server, {"U-1": "lock/lockout", "U-2": "timer/lockout"}, source)
+    subprocess.run([require("actionlint")], cwd=product.root, check=True)
+    (server / "lock").rename(server / "out-of-reach")
+    run = through_workflow(product, services["app"], cache, token=None)
+    assert [run.results[job] for job in ("collect", "site", "deploy")] == ["success"] * 3, run.log
+    states = states_in_matrix(run)
+    assert (run.evidence["state"], states["SYS-1"], states["SYS-2"]) == ("unknown", "not_run", "proven")
+
+
+def test_gitlab_clones_submodules_over_https(project, server):
+    Repo.create(server / "lock").commit()
+    project.git("submodule", "add", "--quiet", f"{SERVER}/lock", "lock")
+    project.cli("init", "--gitlab", "--source", ".")
+    variables = yaml.safe_load(project.read(".gitlab-ci.yml"))[".evidence-site"]["variables"]
+    assert (variables["GIT_SUBMODULE_STRATEGY"], variables["GIT_SUBMODULE_FORCE_HTTPS"]) == ("recursive", "true")
+
+
+@pytest.mark.parametrize("options", [(), ("--archive",)])
+def test_a_joined_workflow_that_freezes_releases_asks_to_be_called_on_tags(project, options):
+    printed = project.cli("init", "--join", "--source", ".", *options).out
+    assert ('    tags: ["**"]\n' in printed) == bool(options)

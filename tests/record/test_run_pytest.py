@@ -220,6 +220,7 @@ def test_needed_runs_only_what_is_not_current(project):
 
 
 @pytest.mark.parametrize("folder", ["sub dir", "[id]"])
+@pytest.mark.posix
 def test_needed_and_the_rerun_command_run_exactly_their_case(project, folder):
     source = "import pytest\n@pytest.mark.parametrize('n', [\"a 'b' [c] $d\", 'e'])\ndef test_a(n): assert n != 'e'\n"
     project.claims(claim(test=f"tests/{folder}/test_it.py::test_a[a 'b' [c] $d]"))
@@ -232,6 +233,7 @@ def test_needed_and_the_rerun_command_run_exactly_their_case(project, folder):
     assert " 1 passed in " in done.stdout
 
 
+@pytest.mark.posix
 def test_a_runner_with_its_own_root_and_environment(repo):
     repo.claims(claim(source=None, implementation="api/app.py", test="api/tests/test_app.py::test_env"))
     wrapper = repo.write("api/.venv/bin/pytest", f'#!/bin/sh\nOWN=1 exec "{sys.executable}" -m pytest "$@"\n')
@@ -269,6 +271,7 @@ def test_a_runner_that_is_not_installed_changes_no_row(proven):
     assert proven.rows() == before
 
 
+@pytest.mark.posix
 class TestStopping:
     HANGS = """
 import os, subprocess, time

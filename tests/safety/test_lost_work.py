@@ -85,6 +85,29 @@ def test_a_clone_without_old_files_archives_and_verifies_as_a_whole_one_does(pro
     project.clone("another", "--filter=blob:none").cli("verify", project.outside / "v1.zip")
 
 
+def test_a_clone_without_old_files_adds_to_an_archive_that_has_entries(project):
+    project.git("config", "uploadpack.allowFilter", "true")
+    project.cli("archive", "--from", artifact(project))
+    project.commit({"README.md": "Later\n"})
+    folder, partial = artifact(project), project.clone("partial", "--filter=blob:none")
+    partial.cli("archive", "--from", folder, "--push")
+    assert [run["state"] for run in project.ask("history", "lockout")["entries"]] == ["proven", "proven"]
+    project.git("fsck", "--strict")
+
+
+def test_a_clone_without_old_files_fetches_them_with_the_settings_of_an_included_file(project):
+    """That is where actions/checkout keeps its credentials."""
+    project.git("config", "uploadpack.allowFilter", "true")
+    folder = artifact(project)
+    project.commit({"src/auth.py": "LIMIT = 6\n"})
+    partial, included = project.clone("partial", "--filter=blob:none"), project.outside / "credentials"
+    nowhere = (project.outside / "nowhere").as_uri()
+    included.write_text(f'[url "{project.root.as_uri()}"]\ninsteadOf = {nowhere}\ninsteadOf = {nowhere}-else\n')
+    partial.git("config", f"includeIf.gitdir:{partial.root.resolve().as_posix()}/.git.path", str(included))
+    partial.git("remote", "set-url", "origin", nowhere)
+    assert partial.ask("archive", "--from", folder)["added"] == 1
+
+
 def test_a_terminated_archive_leaves_no_checkout_behind(project, temporary):
     folder, hold = artifact(project), project.outside / "hold"
     hold.mkdir()

@@ -3,6 +3,7 @@
 import os
 import re
 from collections import defaultdict
+from typing import NamedTuple
 
 from evidence_site.ci.services.forge import CiPlatform
 from evidence_site.ci.services.github import GITHUB
@@ -13,16 +14,32 @@ from evidence_site.model.states import Origin
 FORGES: tuple[CiPlatform, ...] = (GITHUB, GITLAB)
 
 RUN_URL, ANY_OTHER = "EVIDENCE_SITE_RUN_URL", "other"
-# Services that only run tests: the variable that shows it, and a build's number, address and job.
+
+
+class _BuildService(NamedTuple):
+    """A CI service that runs tests, but from which no artifact is fetched."""
+
+    # All of these variables are set inside one of its builds.
+    signs: tuple[str, ...]
+    # Templates over the environment's variables.
+    number: str
+    url: str
+    job: str
+
+
 _OTHERS = {
-    "jenkins": ("JENKINS_URL", "{BUILD_NUMBER}", "{BUILD_URL}", "{JOB_NAME}"),
-    "circleci": ("CIRCLECI", "{CIRCLE_BUILD_NUM}", "{CIRCLE_BUILD_URL}", "{CIRCLE_JOB}"),
-    "buildkite": ("BUILDKITE", "{BUILDKITE_BUILD_NUMBER}", "{BUILDKITE_BUILD_URL}", "{BUILDKITE_LABEL}"),
-    "azure_pipelines": (
-        "TF_BUILD",
+    # Developers set JENKINS_URL on their own machines too, for Jenkins's command-line client.
+    "jenkins": _BuildService(("JENKINS_URL", "BUILD_NUMBER"), "{BUILD_NUMBER}", "{BUILD_URL}", "{JOB_NAME}"),
+    "circleci": _BuildService(("CIRCLECI",), "{CIRCLE_BUILD_NUM}", "{CIRCLE_BUILD_URL}", "{CIRCLE_JOB}"),
+    "buildkite": _BuildService(
+        ("BUILDKITE",), "{BUILDKITE_BUILD_NUMBER}", "{BUILDKITE_BUILD_URL}", "{BUILDKITE_LABEL}"
+    ),
+    "azure_pipelines": _BuildService(
+        ("TF_BUILD",),
         "{BUILD_BUILDID}",
         "{SYSTEM_COLLECTIONURI}{SYSTEM_TEAMPROJECT}/_build/results?buildId={BUILD_BUILDID}",
-        "{SYSTEM_JOBNAME}",
+        # SYSTEM_JOBNAME is `__default` in a job without a matrix.
+        "{SYSTEM_JOBDISPLAYNAME}",
     ),
 }
 RUN_WORDS = {forge.provider: forge.run_word for forge in FORGES} | dict.fromkeys([*_OTHERS, ANY_OTHER], "build")
@@ -48,8 +65,8 @@ def current_run() -> CiRun | None:
 
 
 def _other_run() -> CiRun | None:
-    for name, (sign, *templates) in _OTHERS.items():
-        if os.environ.get(sign):
+    for name, (signs, *templates) in _OTHERS.items():
+        if all(map(os.environ.get, signs)):
             number, url, job = (template.format_map(defaultdict(str, os.environ)) for template in templates)
             return CiRun(provider=name, id=number or "?", url=url.replace(" ", "%20"), job=job)
     url = os.environ.get(RUN_URL, "")
