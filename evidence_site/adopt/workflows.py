@@ -10,7 +10,8 @@ from evidence_site.adopt.detecting import ProjectFiles, unused_name
 from evidence_site.adopt.rendering import render
 from evidence_site.adopt.source import step_for
 from evidence_site.ci.services.current import FORGES
-from evidence_site.ci.services.forge import CiPlatform, Placement, Remote
+from evidence_site.ci.services.forge import CiPlatform, Placement
+from evidence_site.ci.services.remote import Remote
 from evidence_site.model.config import CONFIG_PATH, Config
 from evidence_site.model.errors import Refused
 from evidence_site.project.checkout import Checkout

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice, takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from evidence_site.ci.artifact import FOLDER_NAMES, Artifact, component_paths, read_artifact, read_manifest
-from evidence_site.ci.services.forge import ServiceError
+from evidence_site.ci.services.remote import Expired, ServiceError
 from evidence_site.model.artifact import CASES, MANIFEST, RECORD, Manifest
 from evidence_site.model.errors import EvidenceError, Refused
 from evidence_site.model.words import short
@@ -39,6 +40,22 @@ class Choice:
     doubts: list[str] = field(default_factory=list)
     # All that were offered, as some may be a component's.
     others: list[Candidate] = field(default_factory=list)
+    # Those that were tried and could not be read.
+    unread: list["Unread"] = field(default_factory=list)
+
+
+class Unread(NamedTuple):
+    """A candidate that could not be loaded, with the error. As text, it is a sentence that says so."""
+
+    candidate: Candidate
+    error: EvidenceError
+
+    @property
+    def expired(self) -> bool:
+        return isinstance(self.error, Expired)
+
+    def __str__(self) -> str:
+        return f"{self.candidate.label} is unreadable: {self.error}"
 
 
 def choose(checkout: Checkout, candidates: Iterable[Candidate], unreadable: Sequence[str] = ()) -> Choice:
@@ -65,25 +82,31 @@ def choose_in_order(
     checkout: Checkout, groups: Iterable[list[Candidate]], unreadable: Sequence[str] = (), strangers: Iterable[str] = ()
 ) -> Choice:
     """Each group is the candidates of one commit, the nearest first. None is taken before it is needed."""
-    choice, unread = Choice(), list(unreadable)
-    readable = ((group, found) for group in groups if (found := _newest_readable(group, unread)))
+    choice = Choice()
+    readable = ((group, found) for group in groups if (found := _newest_readable(group, choice.unread)))
     nearer_reruns: list[Candidate] = []
     for group, artifact in islice(readable, NEAREST_COMMITS):
         # A complete run beats a nearer incomplete one, but never hides a nearer failure.
         if choice.artifact is None or (artifact.complete and not any(map(_recorded_a_failure, nearer_reruns))):
             choice.artifact = artifact
-            choice.doubts = [f"A newer result may be a failure. {cause}" for cause in unread] + artifact.doubts
+            choice.doubts = [*map(doubt_from, (*unreadable, *choice.unread)), *artifact.doubts]
         if artifact.complete or artifact.failures:
             break
         nearer_reruns += group if len(group) > 1 else []
-    choice.passed_over = [*unread, *strangers]
+    choice.passed_over = [*unreadable, *map(str, choice.unread), *strangers]
     if choice.artifact is None:
         causes = choice.passed_over[:NEAREST_COMMITS] + ([DEEPEN] if checkout.git.is_shallow else [])
         choice.reason = " ".join(["No readable artifact is of this commit or its ancestors.", *causes])
     return choice
 
 
-def _newest_readable(candidates: list[Candidate], passed_over: list[str]) -> Artifact | None:
+def doubt_from(cause: Unread | str) -> str:
+    """Return the warning that a run which could not be read may have failed."""
+    return f"A newer result may be a failure. {cause}"
+
+
+def _newest_readable(candidates: list[Candidate], unread: list[Unread]) -> Artifact | None:
+    """Load the newest readable artifact among one commit's. Those that fail to load are added to `unread`."""
     newest_first = sorted(candidates, key=lambda candidate: candidate.age, reverse=True)
     readable: list[tuple[Candidate, Artifact]] = []
     for candidate in takewhile(lambda later: not readable or later.age == readable[0][0].age, newest_first):
@@ -95,7 +118,7 @@ def _newest_readable(candidates: list[Candidate], passed_over: list[str]) -> Art
         except ServiceError:
             raise
         except EvidenceError as error:
-            passed_over.append(f"{candidate.label} is unreadable: {error}")
+            unread.append(Unread(candidate, error))
     # Where the clock cannot tell which is newer, the weaker one stands.
     return min((artifact for _, artifact in readable), key=lambda a: (not a.failures, a.complete), default=None)
 

@@ -1,4 +1,4 @@
-"""Asks the repository's CI service for the artifact that speaks for HEAD, and saves it."""
+"""Downloads the CI artifact of HEAD, or of its nearest ancestor, from the repository's CI service, and saves it."""
 
 import os
 from collections.abc import Callable
@@ -6,61 +6,43 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact, save_files
 from evidence_site.ci.choosing import DEEPEN, Candidate, Choice, choose_in_order
 from evidence_site.ci.services import current
-from evidence_site.ci.services.forge import CiPlatform, Remote, ServiceError
+from evidence_site.ci.services.forge import CiPlatform
 from evidence_site.ci.services.github import GITHUB
+from evidence_site.ci.services.remote import Remote, ServiceError
 from evidence_site.ci.services.service import Search, Upload
 from evidence_site.ci.unpacking import unpack
 from evidence_site.model.artifact import LEDGER
-from evidence_site.model.errors import EvidenceError, Missing
+from evidence_site.model.config import CiConfig
+from evidence_site.model.errors import Missing
 from evidence_site.model.ledger import Execution, Ledger
+from evidence_site.project.checkout import Checkout
 from evidence_site.project.files import write_atomically
+from evidence_site.project.git import Git
 from evidence_site.project.ledger import ledger_json, locked, read_ledger
 
 Tell = Callable[[str], None]
 
 
-def fetch(workspace: Workspace, warn: Tell, progress: Tell, product: Remote | None = None) -> Choice:
-    """With the artifacts of its components. `product` is the remote of the repository that this is a component of."""
-    choice = _fetch_own(workspace, warn, progress, product)
-    if choice.artifact:
-        choice.artifact = with_components(choice.artifact, workspace, warn, progress, product)
-    return choice
+def fetch(checkout: Checkout, settings: CiConfig, warn: Tell, progress: Tell, product: Remote | None = None) -> Choice:
+    """Download the best CI artifact for the checked-out commit.
 
-
-def with_components(
-    artifact: Artifact, workspace: Workspace, warn: Tell, progress: Tell, product: Remote | None = None
-) -> Artifact:
-    found, product = {}, product or Remote.parse(workspace.git.remote_url() or "")
-    for name, table in workspace.config.components.items():
-        try:
-            choice = fetch(workspace.component(table.path), warn, progress, product) if table.path else None
-        except EvidenceError as error:
-            choice = Choice(reason=str(error))
-        if choice and choice.artifact:
-            found[name] = replace(choice.artifact, doubts=choice.doubts)
-        elif choice:
-            warn(f"No artifact of the component {name} was fetched. {choice.reason}")
-    return artifact.carrying(found)
-
-
-def _fetch_own(workspace: Workspace, warn: Tell, progress: Tell, product: Remote | None) -> Choice:
-    """A fault of the service is no error here: it is the reason why there is no artifact."""
-    checkout, settings = workspace.checkout, workspace.config.ci
+    If the service cannot be asked, the choice has no artifact and says why. For a component, `product` is the remote
+    of the repository that includes it.
+    """
+    git = checkout.git
     checkout.require_head()
     try:
-        remote = Remote.parse(workspace.git.remote_url() or "")
-        search = Search(
-            checkout, remote, settings.artifact, _branch(workspace), settings.workflow, warn, progress, bool(product)
-        )
+        remote = Remote.parse(git.remote_url() or "")
+        branch = _trusted_branch(git, settings)
+        search = Search(checkout, remote, settings.artifact, branch, settings.workflow, warn, progress, bool(product))
         service = (_forge_of_component(remote, product) if product else _forge_for(remote)).client(search)
         with closing(service.api):
             choice = choose_in_order(checkout, (list(map(_candidate, group)) for group in service.uploads()))
     except ServiceError as error:
-        return Choice(reason=f"{error} {DEEPEN}" if workspace.git.is_shallow else str(error))
+        return Choice(reason=f"{error} {DEEPEN}" if git.is_shallow else str(error))
     if choice.artifact is None:
         left_out = "; ".join(f"{number:,} {why}" for why, number in sorted(service.left_out.items()) if number)
         found = f" Passed over: {left_out}." if left_out else ""
@@ -73,9 +55,10 @@ def _candidate(upload: Upload) -> Candidate:
     return Candidate(upload.label, upload.commit, upload.age, lambda: unpack(upload.download()))
 
 
-def _branch(workspace: Workspace) -> str:
-    git, forge = workspace.git, current.provider()
-    branch = workspace.config.ci.branch or git.default_branch() or (forge and forge.default_branch()) or git.branch()
+def _trusted_branch(git: Git, settings: CiConfig) -> str:
+    """Return the name of the only branch whose CI runs count: the configured one, or else the default branch."""
+    forge = current.provider()
+    branch = settings.branch or git.default_branch() or (forge and forge.default_branch()) or git.branch()
     if not branch:
         raise ServiceError("No branch is checked out, so none is known to trust. Set `ci.branch` in evidence.toml.")
     return branch
@@ -111,25 +94,32 @@ def _forge_for(remote: Remote) -> CiPlatform:
 
 
 def save_artifact(artifact: Artifact, doubts: list[str], out: Path) -> None:
+    """Write the artifact to the folder `out`, with the reasons why a newer run may have failed unseen."""
     save_files(out, replace(artifact, doubts=doubts).folder_files)
 
 
-def existing_ledger(workspace: Workspace, file: Path) -> Ledger | None:
-    """Raises Refused for a file that is something else, so that it is never overwritten."""
-    ledger = read_ledger(workspace.checkout, str(file.absolute()))
+def existing_ledger(checkout: Checkout, file: Path) -> Ledger | None:
+    """Read the ledger in `file`, or return None if it is missing or empty.
+
+    Raises Refused if the file is not a ledger, so that it is never overwritten.
+    """
+    ledger = read_ledger(checkout, str(file.absolute()))
     return ledger if ledger and ledger.executions else None
 
 
-def save_ledger(workspace: Workspace, artifact: Artifact, file: Path) -> None:
-    """A new file gets the artifact's ledger. One that exists gets the run's rows, and loses no later result."""
+def save_ledger(checkout: Checkout, artifact: Artifact, file: Path) -> None:
+    """Write the artifact's test results to the ledger in `file`.
+
+    An existing ledger keeps its results from later commits, and its failures from the same commit.
+    """
 
     def outlasts_run(row: Execution) -> bool:
         if row.commit == artifact.manifest.commit:
             return row.outcome.failed
-        return workspace.git.contains(row.commit, artifact.manifest.commit)
+        return checkout.git.contains(row.commit, artifact.manifest.commit)
 
-    with locked(workspace.checkout):
-        if ledger := existing_ledger(workspace, file):
+    with locked(checkout):
+        if ledger := existing_ledger(checkout, file):
             kept = ledger.by_key()
             rows = [row for row in artifact.rows if row.key not in kept or not outlasts_run(kept[row.key])]
             recordings = artifact.record.recordings if artifact.record else None

@@ -1,18 +1,21 @@
 """`fetch`: downloads a CI artifact."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from evidence_site.archive.kept_runs import kept_run
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci import fetching
-from evidence_site.ci.artifact import read_artifact
-from evidence_site.ci.choosing import Choice
+from evidence_site.ci.artifact import Artifact, read_artifact
+from evidence_site.ci.choosing import Choice, doubt_from
 from evidence_site.ci.fetching import existing_ledger, save_artifact, save_ledger
+from evidence_site.ci.services.remote import Remote
 from evidence_site.commands._options import FILE, examples, format_option, repo_folder, repo_option
 from evidence_site.commands._output import answer, note, warn
-from evidence_site.model.errors import Missing
+from evidence_site.model.errors import EvidenceError, Missing
 from evidence_site.model.words import count, few, short
 from evidence_site.render.terminal import plain
 
@@ -23,7 +26,54 @@ def _progress(step: str) -> None:
 
 
 def fetched(workspace: Workspace) -> Choice:
-    return fetching.fetch(workspace, warn, _progress)
+    """Download the best artifact for the checked-out commit, with the artifacts of the components inside it."""
+    choice = fetching.fetch(workspace.checkout, workspace.config.ci, warn, _progress)
+    if choice.artifact:
+        choice.artifact = _with_components(replace(choice.artifact, doubts=choice.doubts), workspace)
+        choice.doubts = choice.artifact.doubts
+    return choice
+
+
+def _with_components(artifact: Artifact, workspace: Workspace, product: Remote | None = None) -> Artifact:
+    """Return the artifact with that of each submodule component inside it, and warn of those that have none.
+
+    `product` is the remote of the outermost repository, for which the tokens in the environment are meant.
+    """
+    product = product or Remote.parse(workspace.git.remote_url() or "")
+    found, doubts = {}, [*artifact.doubts]
+    for name, table in workspace.config.components.items():
+        if not table.path:
+            continue
+        try:
+            component = workspace.component(table.path)
+            choice = _component_run(name, component, product)
+        except EvidenceError as error:
+            choice = Choice(reason=str(error))
+        if choice.artifact:
+            found[name] = _with_components(replace(choice.artifact, doubts=choice.doubts), component, product)
+        else:
+            warn(f"No artifact of the component {name} was fetched. {choice.reason}")
+            doubts += (f"In the component {name}: {doubt}" for doubt in choice.doubts)
+    return replace(artifact.carrying(found), doubts=list(dict.fromkeys(doubts)))
+
+
+def _component_run(name: str, component: Workspace, product: Remote) -> Choice:
+    """Find a run of the pinned commit on the CI service or in the component's archive, or else an ancestor's run."""
+    pinned, settings = component.checkout.require_head(), component.config.ci
+    choice = fetching.fetch(component.checkout, settings, warn, _progress, product)
+    if choice.artifact and choice.artifact.manifest.commit == pinned:
+        return choice
+    kept = kept_run(component.git, settings.archive, pinned)
+    if kept.artifact:
+        note(f"The component {name} has no artifact of {short(pinned)}, so the run in its release is used.", err=True)
+        # Every artifact expires. One that is damaged or missing may be of a later run that failed.
+        damaged = (unread for unread in choice.unread if unread.candidate.commit == pinned and not unread.expired)
+        kept.doubts += map(doubt_from, damaged)
+        return kept
+    lacks = f"{kept.reason} Run its CI on {short(pinned)}, and keep that run with `evidence-site release`."
+    if choice.artifact:
+        warn(f"The component {name} has no artifact of {short(pinned)}, so an earlier commit's is used. {lacks}")
+    return replace(choice, reason=f"{choice.reason} {lacks}", doubts=choice.doubts + kept.doubts)
 
 
 @click.command(epilog=examples("fetch --out artifact", "fetch --out artifact --ledger-out .evidence/ledger.json"))
@@ -41,13 +91,13 @@ def fetch(out: Path, ledger_out: Path | None, components: bool, output: str) -> 
         raise click.UsageError("--ledger-out is inside --out, which holds the artifact alone. Name another place.")
     workspace = Workspace.open(repo_folder())
     if components:
-        whole = fetching.with_components(read_artifact(out), workspace, warn, _progress)
+        whole = _with_components(read_artifact(out), workspace)
         save_artifact(whole, whole.doubts, out)
         names = [name for name in workspace.config.components if whole.of_component(name)]
         answer(output, whole.manifest, [plain(f"{out} has the artifacts of: {few(names) or 'no component'}.")])
         return
     if ledger_out:
-        existing_ledger(workspace, ledger_out)
+        existing_ledger(workspace.checkout, ledger_out)
     choice = fetched(workspace)
     if choice.artifact is None:
         raise Missing(choice.reason)
@@ -61,7 +111,7 @@ def fetch(out: Path, ledger_out: Path | None, components: bool, output: str) -> 
             "read. Run CI again, then fetch again."
         )
     if ledger_out:
-        save_ledger(workspace, artifact, ledger_out)
+        save_ledger(workspace.checkout, artifact, ledger_out)
 
     behind = workspace.git.commits_between(manifest.commit, workspace.checkout.require_head())
     distance = f"{count(behind, 'commit')} before HEAD" if behind else "which is HEAD"

@@ -9,8 +9,8 @@ import time
 import pytest
 
 from evidence_site.ci.services import transport
-from evidence_site.ci.services.forge import Remote, ServiceError
 from evidence_site.ci.services.github import client as github_client
+from evidence_site.ci.services.remote import Remote, ServiceError
 from tests.ci.runs import fetched, fetches_red, green, published, red, refusal
 from tests.ci.stand_ins import SIGNATURE, TOKEN, Reply, files_in, zipped
 

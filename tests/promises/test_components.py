@@ -9,7 +9,7 @@ import pytest
 from evidence_site.ci import fetching
 from evidence_site.ci.artifact import read_artifact
 from evidence_site.ci.choosing import Choice
-from evidence_site.ci.services.forge import Remote
+from evidence_site.ci.services.remote import Remote
 from tests.archive.runs import artifact
 from tests.site.pages import Site
 from tests.support import Repo, claim, lockout_project
@@ -178,11 +178,12 @@ def test_retiring_a_key_leaves_its_earlier_releases_good(project, monkeypatch):
 def test_a_components_evidence_is_fetched_with_a_token_that_goes_to_its_own_service_only(product, part, monkeypatch):
     asked, run = [], read_artifact(artifact(part))
 
-    def fetch_own(workspace, warn, progress, of):
-        asked.append(fetching._forge_of_component(Remote.parse(workspace.git.remote_url()), of).name)
+    def fetch(checkout, settings, warn, progress, of):
+        asked.append(fetching._forge_of_component(Remote.parse(checkout.git.remote_url()), of).name)
         return Choice(run)
 
-    monkeypatch.setattr(fetching, "_fetch_own", fetch_own)
+    monkeypatch.setattr(fetching, "fetch", fetch)
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
     product.git("remote", "add", "origin", "https://github.com/acme/product")
     folder = artifact(product)
     product.git("-C", "fw", "remote", "set-url", "origin", "https://github.elsewhere.invalid/acme/fw")

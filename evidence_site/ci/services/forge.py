@@ -3,43 +3,13 @@
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING
 
-from evidence_site.model.errors import Missing
 from evidence_site.model.text import decode
 from evidence_site.project.checkout import Checkout
 
 if TYPE_CHECKING:
     from evidence_site.ci.services.service import Search, Service
-
-
-class ServiceError(Missing):
-    """The CI service cannot be asked. An older artifact is no way out, because a newer one may be red."""
-
-
-class Remote(NamedTuple):
-    host: str = ""
-    # Such as "acme/app".
-    path: str = ""
-    # The scheme, host and port of its web pages.
-    origin: str = ""
-
-    @classmethod
-    def parse(cls, url: str) -> "Remote":
-        """From https, ssh or `user@host:path`. Empty for a remote that is a folder."""
-        # Up to the last `@`, because a password may hold any character.
-        url = re.sub(r"(?<=://).*@", "", url.strip())
-        try:
-            parts = urlsplit(url if "://" in url or ":" not in url else "ssh://" + url.replace(":", "/", 1))
-        except ValueError:
-            return cls()
-        if not parts.hostname or parts.scheme not in ("http", "https", "ssh", "git"):
-            return cls()
-        path = parts.path.strip("/").removesuffix(".git")
-        if parts.scheme.startswith("http"):
-            return cls(parts.hostname, path, f"{parts.scheme}://{parts.netloc}")
-        return cls(parts.hostname, path, "https://" + re.sub(r"^(?:alt)?ssh\.", "", parts.hostname))
 
 
 @dataclass

@@ -1,8 +1,8 @@
 """Where a repository's commits and files can be read on the web."""
 
 from evidence_site.ci.services.current import FORGES, forge_of
-from evidence_site.ci.services.forge import Remote
 from evidence_site.ci.services.github import GITHUB
+from evidence_site.ci.services.remote import Remote
 from evidence_site.model.ledger import CiRun
 from evidence_site.model.site_data import Website
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NoReturn
 
-from evidence_site.ci.services.forge import Remote, ServiceError
+from evidence_site.ci.services.remote import Remote, ServiceError
 from evidence_site.ci.services.transport import Access, Api
 from evidence_site.model.errors import Refused
 from evidence_site.project.checkout import Checkout

@@ -18,7 +18,7 @@ import tenacity
 from pydantic import TypeAdapter, ValidationError
 
 from evidence_site import __version__
-from evidence_site.ci.services.forge import ServiceError
+from evidence_site.ci.services.remote import Expired, ServiceError
 from evidence_site.model.errors import Refused
 from evidence_site.model.limits import MIB
 from evidence_site.model.words import cut
@@ -150,7 +150,7 @@ class Api:
         except _CutShort:
             raise Refused(f"its download was truncated {ATTEMPTS} times. Try again, or run CI again.") from None
         if reply.response.status_code in (404, 410):
-            raise Refused("it has expired or was deleted. Run CI again on this commit.")
+            raise Expired("it has expired or was deleted. Run CI again on this commit.")
         self._require_success(reply)
         check_archive_size(len(reply.body))
         return reply.body

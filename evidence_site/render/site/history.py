@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from evidence_site.model.archive import Changes, Point
+from evidence_site.model.claims import COMPONENT_MARK
 from evidence_site.model.history import CommitMark, History
 from evidence_site.model.states import State
 from evidence_site.model.verdicts import ClaimVerdict
@@ -62,7 +63,8 @@ class ChangesView:
 
 def past_of(contents: Contents, claim: ClaimVerdict) -> Past | None:
     history, links = contents.history, contents.links
-    if history is None:
+    # The archive has no column for a component's claim, and an unavailable component has no pages of its own.
+    if history is None or COMPONENT_MARK in claim.id:
         return None
 
     def dated(point: Point | None) -> Dated | None:

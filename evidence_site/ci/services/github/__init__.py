@@ -67,7 +67,7 @@ class GitHub(CiPlatform):
     def client(self, search: "Search") -> "Service":
         from evidence_site.ci.services.github.client import GitHubClient
 
-        return GitHubClient(search)
+        return GitHubClient(search, self.hosts)
 
     def place_workflow(self, checkout: Checkout, branch: str) -> Placement:
         others = (path for path in checkout.files.matching(".github/**/*.y*ml") if path != WORKFLOW)

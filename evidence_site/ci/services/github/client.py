@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -13,8 +13,7 @@ from functools import partial
 
 from pydantic import AwareDatetime, BaseModel
 
-from evidence_site.ci.services.forge import ServiceError
-from evidence_site.ci.services.github import GITHUB
+from evidence_site.ci.services.remote import Expired, ServiceError
 from evidence_site.ci.services.service import DOWNLOADS, Search, Service, Upload
 from evidence_site.ci.services.transport import Access, NotFound, check_archive_size, checked_address
 from evidence_site.model.base import digest_of
@@ -89,12 +88,13 @@ def api_url(remote_host: str) -> str:
     return os.environ.get("GITHUB_API_URL") or default
 
 
-def _token(api: str) -> str:
+def _token(api: str, is_github: Callable[[str], bool]) -> str:
+    """Return the token from the environment, or else the one that the `gh` program has for the API's host."""
     for variable in ("GITHUB_TOKEN", "GH_TOKEN"):
         if token := os.environ.get(variable, "").strip():
             return token
     host = checked_address(api).host
-    if GITHUB.hosts(host.removeprefix("api.")):
+    if is_github(host.removeprefix("api.")):
         host = host.removeprefix("api.")
     if program := shutil.which("gh"):
         with suppress(OSError, subprocess.SubprocessError):
@@ -110,12 +110,12 @@ def _age(moment: datetime | None) -> tuple[str, int]:
 
 
 class GitHubClient(Service):
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: Search, is_github: Callable[[str], bool]) -> None:
         repository = search.repository("GITHUB_REPOSITORY")
         if not re.fullmatch(r"[\w-]+/(?!\.+$)[\w.-]+", repository, re.ASCII):
             raise ServiceError("The repository's name on GitHub is not known. Set GITHUB_REPOSITORY to OWNER/NAME.")
         api = api_url(search.remote.host)
-        token = _token(api)
+        token = _token(api, is_github)
         headers = {
             "Authorization": f"Bearer {token}",
             "Accept": "application/vnd.github+json",
@@ -236,7 +236,7 @@ class GitHubClient(Service):
 
     def _load(self, artifact: _Listed) -> bytes:
         if artifact.expired:
-            raise Refused("it has expired. Run CI again on this commit.")
+            raise Expired("it has expired. Run CI again on this commit.")
         check_archive_size(artifact.size_in_bytes)
         data = self.download(artifact.label, f"{self._actions}/artifacts/{artifact.id}/zip")
         if artifact.digest and digest_of(data) != artifact.digest.lower():

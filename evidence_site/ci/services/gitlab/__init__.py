@@ -47,7 +47,7 @@ class GitLab(CiPlatform):
     def client(self, search: "Search") -> "Service":
         from evidence_site.ci.services.gitlab.client import GitLabClient
 
-        return GitLabClient(search)
+        return GitLabClient(search, HOST)
 
     def place_workflow(self, checkout: Checkout, branch: str) -> Placement:
         from evidence_site.ci.services.gitlab.pipeline import place

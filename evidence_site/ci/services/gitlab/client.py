@@ -8,8 +8,7 @@ from urllib.parse import quote, unquote
 
 from pydantic import BaseModel
 
-from evidence_site.ci.services.forge import ServiceError
-from evidence_site.ci.services.gitlab import HOST
+from evidence_site.ci.services.remote import ServiceError
 from evidence_site.ci.services.service import DOWNLOADS, Search, Service, Upload
 from evidence_site.ci.services.transport import Access
 from evidence_site.model.words import short
@@ -43,14 +42,14 @@ class _ListedJob(BaseModel):
 
 
 class GitLabClient(Service):
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: Search, default_host: str) -> None:
         project = search.repository("CI_PROJECT_ID")
         if not project:
             raise ServiceError("The project on GitLab is not known. Set CI_PROJECT_ID to its number or path.")
         token = os.environ.get("GITLAB_TOKEN", "").strip()
         if not token:
             raise ServiceError(f"There is no token. {_TOKEN_REMEDY}")
-        api = os.environ.get("CI_API_V4_URL") or f"https://{HOST}/api/v4"
+        api = os.environ.get("CI_API_V4_URL") or f"https://{default_host}/api/v4"
         super().__init__(search, Access("GitLab", api, token, {"PRIVATE-TOKEN": token}, _TOKEN_REMEDY, _ADDRESS_REMEDY))
         self._project = f"projects/{quote(unquote(project), safe='')}"
 
