@@ -57,7 +57,8 @@ def detect_runners(sources: Snapshot) -> dict[str, RunnerConfig]:
 
     runners = Runners(ConfigFile(Config(runners=tables), ""), sources)
     rivals: dict[str, list[Runner]] = {}
-    for runner in runners:
+    # A runner that is on without a table, such as the one for checks by hand, needs none written.
+    for runner in map(runners.named, tables):
         for path in runners.files_of(runner):
             rivals.setdefault(path, []).append(runner)
     # The runner that a file is written for, else the innermost one.

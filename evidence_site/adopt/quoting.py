@@ -15,7 +15,7 @@ from evidence_site.catalog.quotes import quotes_of
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.claims import PLANNED
 from evidence_site.model.drafted import Drafted, DraftedClaim
-from evidence_site.model.errors import UnknownId
+from evidence_site.model.errors import Refused, UnknownId
 from evidence_site.model.paths import join_test
 from evidence_site.model.specs import Level
 from evidence_site.project.documents import is_document
@@ -91,6 +91,8 @@ def draft_from_documents(workspace: Workspace, parts: Sequence[FilePart], limit:
 def _unquoted(workspace: Workspace, part: FilePart) -> Iterator[tuple[str, Statement]]:
     """The document's requirements, or if it has none, what reads as a promise."""
     document = workspace.inputs.document(part.path)
+    if document.problem:
+        raise Refused(document.problem)
     if part.name and part.name.lower() not in document.by_anchor:
         raise UnknownId(f"section of {part.path}", part.name, document.by_anchor)
     quotes = (one for claim in workspace.claims.by_id.values() for one in quotes_of(claim, workspace.inputs))

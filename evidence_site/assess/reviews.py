@@ -4,6 +4,7 @@ import difflib
 from functools import cached_property
 from typing import NamedTuple
 
+from evidence_site.catalog.imports import Imports
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import source_inputs
 from evidence_site.catalog.quotes import quotes_of
@@ -23,6 +24,8 @@ from evidence_site.project.documents.parsed import spelling
 from evidence_site.project.files import parse_json, validate_stored
 
 _SHOWN_LINES = 400
+# The part of a review by which a person accepts what an imported source leaves in doubt.
+_DOUBTS = "doubts"
 
 
 class Reviewed(NamedTuple):
@@ -36,6 +39,7 @@ class Reviewed(NamedTuple):
 class Reviews:
     def __init__(self, workspace: Workspace, inputs: Inputs) -> None:
         self._workspace, self._inputs, self._snapshot = workspace, inputs, inputs.snapshot
+        self.imports = Imports(inputs.snapshot, workspace.claims)
         self._tests = TestSources(inputs.snapshot, workspace.runners)
         paths = (path for path in self._snapshot.files.within(REVIEWS_FOLDER) if path.endswith(".json"))
         # None for one that cannot be read. That must withhold, and never stop a build.
@@ -68,6 +72,9 @@ class Reviews:
         summary = ReviewSummary(by=review.by, on=review.on, note=review.note, holds=not changed) if review else None
         if fault := next(filter(None, (quoted.fault for quoted in quotes_of(claim, self._inputs))), None):
             return Reviewed(summary, fault, is_misquoted=True)
+        doubts = self.imports.doubts.get(claim.id)
+        if doubts and (not review or _DOUBTS in changed):
+            return Reviewed(summary, " ".join(doubts))
         if review:
             return Reviewed(
                 summary, f"Its {' and '.join(changed)} changed since {review.by} reviewed it." if changed else None
@@ -91,6 +98,8 @@ class Reviews:
             "allowances": allowances,
             "rests_on": [f"{child}," for child in sorted(claim.rests_on)],
         }
+        if doubts := self.imports.doubts.get(claim.id):
+            texts[_DOUBTS] = doubts
         digests = {part: _digest(*lines) for part, lines in texts.items()}
         texts["tests"] = [line for key in keys for line in self._tests.of(key).text.split("\n")]
         digests["tests"] = self._tests.digest(keys)
@@ -104,8 +113,7 @@ class Reviews:
             return inputs.text_of(pattern).decode(errors="replace").split("\n")
         lines: list[str] = []
         for path in inputs.touched([pattern], self._snapshot.files):
-            if is_document(path):
-                document = inputs.document(path)
+            if is_document(path) and not (document := inputs.document(path)).problem:
                 lines += (document.statements[place].text for place in document.places_in(part.name if part else ""))
             else:
                 lines.append(short_digest((self._snapshot.read(path) or b"").replace(b"\r\n", b"\n")))

@@ -1,72 +1,109 @@
-"""What the claims make of each requirement: covered, waived or open."""
+"""Works out whether each requirement of the specifications and imported sources is covered, waived or open."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from evidence_site.catalog.imports import OUT_OF_STEP, ImportedSource, Imports
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import FilePart
-from evidence_site.catalog.quotes import quotes_of
+from evidence_site.catalog.quotes import quotes_of, specifications
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.model.claims import IMPORTED_FROM, REJECTED
-from evidence_site.model.specs import Level, Promise, SpecSection, SpecVerdict, Standing, standings_of
+from evidence_site.model.claims import Claim
+from evidence_site.model.remarks import NEEDS_REVIEW
+from evidence_site.model.specs import Level, Promise, SpecSection, SpecVerdict, Standing, is_waiver, standings_of
 from evidence_site.model.states import Part, aggregate
 from evidence_site.model.verdicts import ClaimVerdict, Verdict
 
 
 def judge_specs(workspace: Workspace, inputs: Inputs, verdicts: Mapping[str, ClaimVerdict]) -> list[SpecVerdict]:
-    quoting: dict[str, dict[int, list[ClaimVerdict]]] = {path: defaultdict(list) for path in workspace.spec_paths()}
-    naming: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-    imported: dict[str, list[ClaimVerdict]] = defaultdict(list)
-    for claim in workspace.claims.by_id.values():
-        if isinstance(origin := workspace.claims.attributes[claim.id].get(IMPORTED_FROM), str):
-            imported[origin].append(verdicts[claim.id])
-        for quoted in (one for one in quotes_of(claim, inputs) if one.part.path in quoting):
-            for place in quoted.places:
-                quoting[quoted.part.path][place].append(verdicts[claim.id])
-                naming[quoted.part.path, quoted.document.statements[place].section or ""][claim.id] = None
-        for part in filter(None, map(FilePart.of, claim.source if quoting and not claim.quote else ())):
-            if part.path in quoting and (heading := inputs.document(part.path).by_anchor.get(part.name.lower())):
-                naming[part.path, heading.anchor][claim.id] = None
+    """Judge each document that `specs` names, and then each source that claims were imported from."""
+    patterns, claims = workspace.config.specs, workspace.claims
+    problems = specifications(patterns, inputs)
+    by_document: dict[str, list[Claim]] = defaultdict(list)
+    if problems:
+        for claim in claims.by_id.values():
+            for path in dict.fromkeys(map(inputs.file_of, claim.source)):
+                by_document[path].append(claim)
     specs = []
-    for path, claims in quoting.items():
-        promises = [*_promises(path, inputs, claims)]
-        sections = [
-            SpecSection(anchor=one.anchor, title=one.title, depth=one.depth, claims=[*naming[path, one.anchor]])
-            for one in inputs.document(path).headings
-        ]
-        required, others = [one for one in promises if one.level], [one for one in promises if not one.level]
-        specs.append(
-            SpecVerdict(
-                path=path, totals=standings_of(required), requirements=required, quoted=others, sections=sections
-            )
-        )
-    for path, of_file in imported.items():
-        required = [_promise(claim.claim, Level.MUST, [claim]) for claim in of_file]
-        specs.append(SpecVerdict(path=path, imported=True, totals=standings_of(required), requirements=required))
-    return specs
+    for path, problem in problems.items():
+        if problem:
+            unknown = [_open_must(problem)]
+            specs.append(SpecVerdict(path=path, problem=problem, totals=standings_of(unknown), requirements=unknown))
+        else:
+            specs.append(_judge_document(path, inputs, by_document[path], verdicts))
+    return specs + [_judge_source(source, verdicts) for source in Imports(inputs.snapshot, claims).sources]
 
 
-def _promises(path: str, inputs: Inputs, claims: Mapping[int, list[ClaimVerdict]]) -> Iterator[Promise]:
-    for place, statement in enumerate(inputs.document(path).statements):
-        if statement.level or place in claims:
-            promise = _promise(statement.text, statement.level, claims.get(place, ()))
+def _judge_document(
+    path: str, inputs: Inputs, claims: Sequence[Claim], verdicts: Mapping[str, ClaimVerdict]
+) -> SpecVerdict:
+    """Judge one readable specification by the claims that name it as a source."""
+    document = inputs.document(path)
+    by_statement: dict[int, list[ClaimVerdict]] = defaultdict(list)
+    by_section: dict[str | None, dict[str, None]] = defaultdict(dict)
+    for claim in claims:
+        for quoted in quotes_of(claim, inputs):
+            for place in quoted.places:
+                by_statement[place].append(verdicts[claim.id])
+                by_section[document.statements[place].section or ""][claim.id] = None
+        for name in _sections_named(claim, path):
+            if heading := document.by_anchor.get(name.lower()):
+                by_section[heading.anchor][claim.id] = None
+    promises = []
+    for place, statement in enumerate(document.statements):
+        if statement.level or place in by_statement:
+            promise = _promise(statement.text, statement.level, by_statement.get(place, ()))
             promise.section, promise.line, promise.sentence = statement.section, statement.line, place
-            yield promise
+            promises.append(promise)
+    required = [promise for promise in promises if promise.level]
+    return SpecVerdict(
+        path=path,
+        totals=standings_of(required),
+        requirements=required,
+        quoted=[promise for promise in promises if not promise.level],
+        sections=[
+            SpecSection(anchor=one.anchor, title=one.title, depth=one.depth, claims=[*by_section[one.anchor]])
+            for one in document.headings
+        ],
+    )
+
+
+def _sections_named(claim: Claim, path: str) -> Iterator[str]:
+    """Yield the sections of this document that a claim gives as its source without quoting from them."""
+    if not claim.quote:
+        yield from (part.name for part in map(FilePart.of, claim.source) if part and part.path == path)
+
+
+def _judge_source(source: ImportedSource, verdicts: Mapping[str, ClaimVerdict]) -> SpecVerdict:
+    """Judge an imported source, in which each claim that came from it is one `must` requirement."""
+    required = [_open_must(source.problem)] if source.problem else []
+    required += (_promise(verdicts[name].claim, Level.MUST, [verdicts[name]]) for name in source.claims)
+    required += (_open_must(f"{name} is in {source.path}, and has no claim.") for name in source.unclaimed)
+    return SpecVerdict(
+        path=source.path, imported=True, problem=source.problem, totals=standings_of(required), requirements=required
+    )
+
+
+def _open_must(text: str) -> Promise:
+    """Make an open requirement that stands in for requirements which we cannot see."""
+    return Promise(text=text, level=Level.MUST, standing=Standing.OPEN)
 
 
 def _promise(text: str, level: Level | None, claims: Sequence[ClaimVerdict]) -> Promise:
+    """Judge one sentence by the claims that quote it, or that were imported from it."""
     promise = Promise(text=text, level=level, standing=Standing.OPEN, claims=[*dict.fromkeys(c.id for c in claims)])
     if guarantees := [claim for claim in claims if claim.guaranteed]:
         remarks = {remark.text: remark for claim in guarantees for remark in claim.remarks}
-        whole = Verdict(
-            state=aggregate(Part(c.state, carries_proof=True) for c in guarantees), remarks=[*remarks.values()]
-        )
-        promise.standing, promise.state, promise.green, promise.remarks = (
-            Standing.COVERED,
-            whole.state,
-            whole.green,
-            whole.remarks,
-        )
-    elif any(claim.status in (REJECTED, "advisory") and (claim.note or "").strip() for claim in claims):
+        state = aggregate(Part(claim.state, carries_proof=True) for claim in guarantees)
+        whole = Verdict(state=state, remarks=[*remarks.values()])
+        promise.standing, promise.state = Standing.COVERED, whole.state
+        promise.green, promise.remarks = whole.green, whole.remarks
+    elif any(map(_waives, claims)):
         promise.standing = Standing.WAIVED
     return promise
+
+
+def _waives(claim: ClaimVerdict) -> bool:
+    """Whether a claim waives its requirement. A reason that may have been given for other words waives nothing."""
+    is_doubted = any(remark.kind in (NEEDS_REVIEW, OUT_OF_STEP) and not remark.parts for remark in claim.remarks)
+    return is_waiver(claim.status, claim.note) and not is_doubted

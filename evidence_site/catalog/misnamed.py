@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import count
 
-from evidence_site.catalog.quotes import quotes_of
+from evidence_site.catalog.imports import Imports
+from evidence_site.catalog.quotes import quotes_of, specifications
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.claims import Claim
 from evidence_site.model.errors import Problem, nearest
@@ -26,9 +27,9 @@ def misnamings(workspace: Workspace) -> list[Problem]:
                 nearest_lines = quoted.beside_nearest() if next(hints) < _HINTED_PATHS else []
                 message = "\n  ".join([f"{claim.id}: {quoted.fault} Edit the quote.", *nearest_lines])
                 problems.append(Problem(place.file, place.line, message))
-    unmatched = (pattern for pattern in workspace.config.specs if not workspace.spec_paths(pattern))
-    message = "`specs` names {}, which matches no .md, .rst or .txt file that git sees. Correct it."
-    return problems + [workspace.config_file.problem(("specs",), message.format(pattern)) for pattern in unmatched]
+    for problem in filter(None, specifications(workspace.config.specs, workspace.inputs).values()):
+        problems.append(workspace.config_file.problem(("specs",), problem))
+    return [*problems, *Imports(workspace.snapshot, workspace.claims).problems()]
 
 
 def _causes(workspace: Workspace, claim: Claim, hints: Iterator[int]) -> Iterator[tuple[str, str]]:
@@ -40,6 +41,8 @@ def _causes(workspace: Workspace, claim: Claim, hints: Iterator[int]) -> Iterato
         elif not inputs.exists(path):
             step = _next_step(workspace, path) if next(hints) < _HINTED_PATHS else "Correct it"
             yield path, f"which matches no file that git sees. {step}"
+        elif part and part.is_section and (problem := inputs.document(path).problem):
+            yield pattern, f"which cannot be read: {problem.rstrip('.')}"
         elif part and not inputs.exists(pattern):
             what = "section" if part.is_section else "function or class that can be read"
             alike = nearest(part.name, part.siblings(workspace.snapshot.read(path)), 0.3)

@@ -1,13 +1,17 @@
 """Where a claim's quotes stand in their document, and what is wrong with one that does not."""
 
 import difflib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import FilePart, source_inputs
 from evidence_site.model.claims import Claim
+from evidence_site.project.documents import is_document
 from evidence_site.project.documents.parsed import ParsedDocument, spelling
+
+# A folder or glob may also hold images and settings, but a file like these is a specification that we cannot read.
+_OTHER_DOCUMENTS = (".adoc", ".asciidoc", ".doc", ".docx", ".odt", ".org", ".pdf", ".rtf", ".sdoc", ".tex")
 
 
 class Quoted(NamedTuple):
@@ -22,6 +26,8 @@ class Quoted(NamedTuple):
 
     @property
     def fault(self) -> str | None:
+        if self.document.problem:
+            return self.document.problem
         if len(self.found) > 1:
             return f"Its quote stands {len(self.found)} times in {self._where}. Name the section, or quote more."
         if self.found:
@@ -53,3 +59,22 @@ def quotes_of(claim: Claim, inputs: Inputs) -> Iterator[Quoted]:
     for part in filter(None, map(FilePart.of, source_inputs(claim) if claim.quote else ())):
         document = inputs.document(part.path)
         yield Quoted(part, document, part.places(document))
+
+
+def specifications(patterns: Iterable[str], inputs: Inputs) -> dict[str, str | None]:
+    """Map each document that the `specs` setting names to why it cannot be read, or to None if it can.
+
+    A pattern that matches no document stands in the result itself, so that a renamed file does not vanish.
+    """
+    problems: dict[str, str | None] = {}
+    for pattern in patterns:
+        matched = sorted(inputs.snapshot.files.matching(pattern))
+        paths = [path for path in matched if is_document(path) or path.lower().endswith(_OTHER_DOCUMENTS)]
+        if not paths:
+            problems[pattern] = (
+                f"`specs` names {pattern}, which matches no .md, .rst or .txt file that git sees. Correct it."
+            )
+        for path in paths:
+            is_lost = path in inputs.snapshot.links and inputs.snapshot.read(path) is None
+            problems[path] = f"{path} is a link that leads to no file." if is_lost else inputs.document(path).problem
+    return problems

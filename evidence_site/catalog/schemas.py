@@ -20,7 +20,7 @@ from evidence_site.model.doubts import DoubtsFile
 from evidence_site.model.drafted import Drafted
 from evidence_site.model.errors import Refused, UnknownId
 from evidence_site.model.gate import GateResult
-from evidence_site.model.imports import Imported
+from evidence_site.model.imports import Imported, ImportRecord
 from evidence_site.model.ledger import Ledger
 from evidence_site.model.receipt import Receipt, ReceiptAnswer
 from evidence_site.model.recording import RecordingFacts
@@ -56,6 +56,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "receipt": Receipt,
     "sign-off": SignOff,
     "review": Review,
+    "import-record": ImportRecord,
     "subject-index": SubjectIndex,
     "evidence": Evidence,
     "report": Report,

@@ -10,19 +10,22 @@ from evidence_site.adopt.importing.columns import KEYS
 from evidence_site.adopt.importing.doorstop import read_doorstop
 from evidence_site.adopt.importing.merging import Merge
 from evidence_site.adopt.importing.reqif_files import read_reqif
-from evidence_site.adopt.importing.requirements import FILE_BYTES, Condition, Requirements, Table, requirements_of
+from evidence_site.adopt.importing.requirements import Condition, Requirements, requirements_of
 from evidence_site.adopt.importing.spreadsheets import read_csv
+from evidence_site.adopt.importing.tables import FILE_BYTES, Table
 from evidence_site.adopt.importing.workbooks import read_xlsx
 from evidence_site.catalog.editing import claims_file_for, claims_so_far, save
+from evidence_site.catalog.imports import record_path
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.commands._options import FILE, editing, examples, format_option, repo_option
 from evidence_site.commands._output import answer, warn
 from evidence_site.model.config import CONFIG_PATH
 from evidence_site.model.errors import EXIT_FINDING, Refused, suggest
-from evidence_site.model.imports import Imported
+from evidence_site.model.imports import Imported, ImportRecord
 from evidence_site.model.paths import matches
 from evidence_site.model.words import count, few
-from evidence_site.project.files import read_bytes
+from evidence_site.project.checkout import Checkout
+from evidence_site.project.files import read_bytes, write_atomically
 from evidence_site.render.terminal import plain
 
 _SHOWN = 10
@@ -94,6 +97,9 @@ def _lines(result: Imported, *, check: bool) -> Iterator[str]:
         "new": result.added,
         "reworded": result.reworded,
         "other keys changed": result.updated,
+        "links removed, as the source no longer has them": [
+            f"{parent} on {child}" for parent, children in result.unlinked.items() for child in children
+        ],
         "features new or changed": result.features,
         "left out as headings, empty or inactive": result.left_out,
     }
@@ -104,7 +110,7 @@ def _lines(result: Imported, *, check: bool) -> Iterator[str]:
     if result.written:
         yield f"Wrote {', '.join(result.written)}."
     elif check and result.differs:
-        yield "The claims differ from the source. Nothing was written."
+        yield "The claims, or the record of their last import, differ from the source. Nothing was written."
     else:
         yield "Nothing had to be written."
 
@@ -133,21 +139,31 @@ def import_requirements(
     result = Imported(source=name, requirements=len(found.by_id), left_out=found.left_out)
     if not any(matches(pattern, target) for pattern in workspace.config.claims):
         result.warnings.append(f"{target} is not read until you add it to `claims` in {CONFIG_PATH}.")
-    merge = Merge(
-        checkout,
-        workspace.config,
-        claims,
-        result,
-        workspace.links.by_claim if claims.by_id and checkout.files.matching(target) else (),
-    )
-    merge.take(found, target, status.lower(), replaces)
+    linked = workspace.links.by_claim if claims.by_id and checkout.files.matching(target) else ()
+    merge = Merge(checkout, workspace.config, claims, found, result, linked, replaces)
+    record = merge.apply(target, status.lower())
+    if checkout.relative(checkout.root / record_path(name)) is None:
+        raise Refused(f"{record_path(name)} would be written through a link that leaves the repository. Remove it.")
     result.written = save(checkout, merge.files.values(), write=not check)
+    # The record comes last. If the command is killed before this, the claims are seen to be out of step.
+    if result.record_changed and not check:
+        result.written.append(_write_record(checkout, record))
+    if replaces and replaces != name and not check:
+        (checkout.root / record_path(replaces)).unlink(missing_ok=True)
     return result
+
+
+def _write_record(checkout: Checkout, record: ImportRecord) -> str:
+    path = record_path(record.source)
+    write_atomically(checkout.root / path, record.to_json())
+    if checkout.git.rule_that_ignores(path):
+        warn(f"git ignores {path}. The imported claims are not green until it is committed.")
+    return path
 
 
 def _read(source: Path, columns: Mapping[str, str], encoding: str | None, notes: list[str]) -> list[Table]:
     if source.is_dir():
-        return read_doorstop(source)
+        return read_doorstop(source, notes)
     data, name = read_bytes(source, FILE_BYTES), str(source)
     match source.suffix.lower():
         case ".xlsx" | ".xlsm":

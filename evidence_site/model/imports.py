@@ -1,13 +1,15 @@
-"""What `import` did, or with `--check` would do."""
+"""The answer of the `import` command, and the record that it keeps of each source of requirements."""
 
 from typing import Literal
 
 from pydantic import Field
 
-from evidence_site.model.base import Document
+from evidence_site.model.base import Document, Stored, short_digest
 
 
 class Imported(Document):
+    """What `import` changed, or with `--check` would change."""
+
     version: Literal[1] = 1
     source: str
     requirements: int
@@ -17,9 +19,42 @@ class Imported(Document):
     gone: list[str] = Field(default_factory=list, description="Claims that are no longer in the source.")
     features: list[str] = Field(default_factory=list, description="Features that were added or changed.")
     left_out: list[str] = Field(default_factory=list, description="Headings, and items that are empty or inactive.")
+    unlinked: dict[str, list[str]] = Field(
+        default_factory=dict, description="For each parent, the children whose link the source has withdrawn."
+    )
+    record_changed: bool = Field(default=False, description="The record of the last import was missing or out of date.")
     written: list[str] = Field(default_factory=list)
     warnings: list[str] = Field(default_factory=list)
 
     @property
     def differs(self) -> bool:
-        return bool(self.added or self.reworded or self.updated or self.gone or self.features)
+        """Whether the repository was out of step with the source."""
+        return bool(self.added or self.reworded or self.updated or self.gone or self.features or self.record_changed)
+
+
+class ImportRecord(Stored):
+    """What one source of requirements said when it was last imported.
+
+    With it, a later change to the source or to its claims is noticed without reading the source again.
+    """
+
+    version: Literal[1] = 1
+    source: str
+    digest: str | None = Field(default=None, description="Of the source's files. Absent if git does not see them.")
+    requirements: dict[str, str] = Field(description="The digest of each requirement's wording, by its id.")
+    links: dict[str, list[str]] = Field(default_factory=dict, description="The children that it gives each parent.")
+    typed_links: dict[str, list[str]] = Field(
+        default_factory=dict, description="Those of `links` that a person had typed first. No import removes them."
+    )
+    unexplained_links: dict[str, list[str]] = Field(
+        default_factory=dict,
+        description="Links to its requirements that it does not state, and that are older than its first record.",
+    )
+    doubts: dict[str, list[str]] = Field(
+        default_factory=dict, description="For each claim, what the source leaves in doubt until a person reviews it."
+    )
+
+
+def wording_digest(sentence: str) -> str:
+    """Return a digest of a requirement's wording that ignores how it is wrapped."""
+    return short_digest(" ".join(sentence.split()).encode())

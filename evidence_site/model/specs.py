@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from evidence_site.model.base import Document
+from evidence_site.model.claims import REJECTED
 from evidence_site.model.errors import UnknownId
 from evidence_site.model.states import State
 from evidence_site.model.verdicts import Remark, Verdict
@@ -62,6 +63,9 @@ class SpecSection(Document):
 class SpecVerdict(Document):
     path: str
     imported: bool = Field(default=False, description="Its requirements are the claims that `import` made of it.")
+    problem: str | None = Field(
+        default=None, description="Why its requirements are not known. That counts as one open `must`."
+    )
     totals: dict[Standing, int]
     requirements: list[Promise]
     quoted: list[Promise] = Field(default_factory=list, description="Quoted sentences that are no requirement.")
@@ -73,7 +77,9 @@ class SpecVerdict(Document):
             [one.model_copy(update={"text": "", "section": None}) for one in found]
             for found in (self.requirements, self.quoted)
         )
-        return SpecVerdict(path=self.path, totals=self.totals, requirements=next(kept), quoted=next(kept))
+        return SpecVerdict(
+            path=self.path, problem=self.problem, totals=self.totals, requirements=next(kept), quoted=next(kept)
+        )
 
 
 class SpecAnswer(Document):
@@ -90,6 +96,11 @@ class SpecAnswer(Document):
             spec.requirements = [one for one in spec.requirements if one.standing is Standing.OPEN]
             spec.quoted, spec.sections = [], [section for section in spec.sections if not section.claims]
         return cls(specs=chosen)
+
+
+def is_waiver(status: str, note: str | None) -> bool:
+    """Whether a claim with this status and note declines a requirement, and says why."""
+    return status in (REJECTED, "advisory") and bool((note or "").strip())
 
 
 def standings_of(promises: Iterable[Promise]) -> dict[Standing, int]:

@@ -101,6 +101,8 @@ class Sources:
     def _passage(self, part: FilePart) -> Excerpt:
         """As it reads in its document, where its links are defined and its comments are hidden."""
         document = self._inputs.document(part.path)
+        if document.problem:
+            return Excerpt(path=part.path, remark=document.problem)
         found = part.places(document)
         if len(found) != 1 or not found[0]:
             return Excerpt(

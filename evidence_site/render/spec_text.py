@@ -12,6 +12,8 @@ def spec_lines(found: SpecAnswer, *, in_full: bool) -> Iterator[str]:
         yield 'No document is a specification yet. In evidence.toml, set: specs = ["README.md"]'
     for spec in found.specs:
         yield f"{heading(spec.path)}: {standings_text(spec)}"
+        if spec.problem and not in_full:
+            yield f"  {plain(spec.problem)}"
         for promise in sorted([*spec.requirements, *spec.quoted], key=lambda one: one.sentence or 0) if in_full else ():
             place = " ".join(
                 filter(None, [promise.level, f"line {promise.line}" if promise.line else "", *promise.claims])

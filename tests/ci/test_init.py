@@ -450,3 +450,10 @@ def test_the_workflow_installs_the_plugin_that_tox_is_set_to_use(project, runner
     project.commit({"tox.ini": f"[testenv]\nrunner = {runner}\ncommands = pytest\n"})
     project.cli("init", "--github", "--source", ".")
     assert f"uv pip install {installed}" in project.read(".github/workflows/evidence.yml")
+
+
+def test_a_procedure_under_checks_needs_no_table(repo):
+    repo.commit({"checks/button.md": "1. Press the button.\n", "tests/test_a.py": "def test_a():\n    assert 1\n"})
+    repo.cli("init")
+    assert "[runners.pytest]" in repo.read("evidence.toml")
+    assert "manual" not in repo.read("evidence.toml")

@@ -1,17 +1,20 @@
-"""Brings the claims and features in line with a source, and keeps what people added."""
+"""Updates the claims and features to match a source's requirements, and keeps what people added to them."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from evidence_site.adopt.importing.links import ParentLinks
 from evidence_site.adopt.importing.requirements import IMPORTED_KEYS, Requirement, Requirements
 from evidence_site.catalog.editing import EditedFile, Value
+from evidence_site.catalog.imports import read_records, source_digest, unexplained_links_doubt
 from evidence_site.model.base import as_list
-from evidence_site.model.claims import IMPORTED_FROM, REJECTED
+from evidence_site.model.claims import IMPORTED_FROM, REJECTED, Claim
 from evidence_site.model.config import DEFAULT_SUBJECTS_PATH, Config
 from evidence_site.model.errors import Refused, suggest
-from evidence_site.model.imports import Imported
+from evidence_site.model.imports import Imported, ImportRecord, wording_digest
 from evidence_site.model.paths import is_glob
+from evidence_site.model.specs import is_waiver
 from evidence_site.model.subjects import Feature
 from evidence_site.model.words import cut, few
 from evidence_site.project.checkout import Checkout
@@ -20,120 +23,171 @@ from evidence_site.project.subjects import load_subjects
 
 _TITLE_CHARACTERS = 100
 
+# New values for the keys of one entry. None removes the key.
+Changes = dict[str, Value | None]
+
 
 @dataclass
 class Merge:
+    """One import. It collects its edits in `files` and its summary in `result`, and writes nothing itself."""
+
     checkout: Checkout
     config: Config
     claims: Claims
+    found: Requirements
     result: Imported
     # The claims that a comment links to a test.
     linked: Collection[str]
+    # The source whose place this one takes.
+    replaces: str | None = None
     files: dict[str, EditedFile] = field(default_factory=dict)
 
-    def file(self, path: str) -> EditedFile:
+    def apply(self, into: str, status: str) -> ImportRecord:
+        """Prepare every edit, and return the new record of the source.
+
+        New claims get `status`, and go into the claims file `into`.
+        """
+        known = set(self._origins.values())
+        if self.replaces and self.replaces not in known:
+            hint = suggest(self.replaces, known)
+            raise Refused(f"--replaces: no claim was imported from {self.replaces!r}. {hint}")
+        for requirement in self.found.by_id.values():
+            if requirement.id in self.claims.by_id:
+                self._update(requirement)
+            else:
+                self._add(requirement, into, status)
+        self._update_other_parents()
+        self._note_departed_claims()
+        self._update_features()
+        record = self._record()
+        self.result.unlinked = self._links.removed
+        self.result.record_changed = record != self._records.get(record.source)
+        self._warn_of_doubts(record)
+        return record
+
+    def _file(self, path: str) -> EditedFile:
         if path not in self.files:
             self.files[path] = EditedFile(self.checkout, path)
         return self.files[path]
 
-    def take(self, found: Requirements, into: str, status: str, replaces: str | None) -> None:
-        source = self.result.source
-        origins = {claim_id: keys.get(IMPORTED_FROM) for claim_id, keys in self.claims.attributes.items()}
-        known = {origin for origin in origins.values() if isinstance(origin, str)}
-        if replaces and replaces not in known:
-            raise Refused(f"--replaces: no claim was imported from {replaces!r}. {suggest(replaces, known)}")
-        former = [source, replaces or source]
-        children = self._children(found)
-        for requirement in found.by_id.values():
-            below = children.get(requirement.id, [])
-            if requirement.id in self.claims.by_id:
-                self._update(
-                    requirement, origins[requirement.id] in former, self._rests_on(requirement.id, below, found)
-                )
-            else:
-                self._add(requirement, into, status, below)
-        for parent in children.keys() & self.claims.by_id.keys() - found.by_id.keys():
-            if (rests_on := self._rests_on(parent, children[parent], found)) != [*self.claims.by_id[parent].rests_on]:
-                self.file(self.claims.places[parent].file).update("claims", parent, {"rests_on": rests_on})
-                self.result.updated.append(parent)
-        # A source that holds another's claims is its next revision, and what it lacks has left.
-        former += filter(None, map(origins.get, found.by_id))
-        gone = [claim_id for claim_id in origins if claim_id not in found.by_id and origins[claim_id] in former]
-        for claim_id in (one for one in gone if replaces and origins[one] == replaces):
-            self.file(self.claims.places[claim_id].file).update("claims", claim_id, {IMPORTED_FROM: source})
-        self.result.gone = [claim_id for claim_id in gone if self.claims.by_id[claim_id].status != REJECTED]
-        self._take_features(
-            found, {k: v for k, v in children.items() if k not in found.by_id and k not in self.claims.by_id}
+    def _edit_claim(self, claim_id: str, changes: Changes) -> None:
+        self._file(self.claims.places[claim_id].file).update("claims", claim_id, changes)
+
+    @cached_property
+    def _origins(self) -> dict[str, str]:
+        """Map each imported claim to the source that it came from."""
+        origins = ((claim_id, keys.get(IMPORTED_FROM)) for claim_id, keys in self.claims.attributes.items())
+        return {claim_id: origin for claim_id, origin in origins if isinstance(origin, str)}
+
+    @cached_property
+    def _own_names(self) -> set[str]:
+        """The source's name, and that of the source which it replaces."""
+        return {self.result.source, self.replaces or self.result.source}
+
+    @cached_property
+    def _records(self) -> dict[str, ImportRecord]:
+        return read_records(self.checkout)
+
+    @cached_property
+    def _links(self) -> ParentLinks:
+        without_record = self._own_names - self._records.keys()
+        earlier = [record for source, record in self._records.items() if source in self._own_names]
+        existing = {*self.claims.by_id, *self._features}
+        stated = self.found.children_by_parent(existing)
+        if not self.found.has_links:
+            # What the source said before stands, for the requirements that it still has.
+            present = {*self.found.by_id, *existing.intersection(self.found.filtered)}
+            for parent, children in (link for record in earlier for link in record.links.items()):
+                if parent in existing or parent in present:
+                    stated[parent] = [child for child in children if child in present]
+        return ParentLinks(
+            stated,
+            earlier=earlier,
+            others=[record for source, record in self._records.items() if source not in self._own_names],
+            unrecorded={claim_id for claim_id, origin in self._origins.items() if origin in without_record},
+            has_links=self.found.has_links,
         )
 
-    def _children(self, found: Requirements) -> dict[str, list[str]]:
-        children: dict[str, list[str]] = {}
-        known = {*found.by_id, *found.titles, *self.claims.by_id, *self._features}
-        for requirement in found.by_id.values():
-            for parent in (one for one in requirement.parents if one in known or one not in found.passed_over):
-                if parent not in known:
-                    raise Refused(
-                        f"{requirement.place}: its parent {parent!r} is no requirement, heading or claim. "
-                        f"{suggest(parent, known)} Correct it, or import the parents first. Nothing was written."
-                    )
-                children.setdefault(parent, []).append(requirement.id)
-        return children
-
-    def _rests_on(self, parent: str, below: list[str], found: Requirements) -> list[str]:
-        """The source speaks only of links to its own requirements."""
-        typed = self.claims.by_id[parent].rests_on
-        kept = (child for child in typed if child in below or not (found.has_links and child in found.by_id))
-        return [*dict.fromkeys([*kept, *below])]
-
-    def _add(self, requirement: Requirement, into: str, status: str, below: list[str]) -> None:
+    def _add(self, requirement: Requirement, into: str, status: str) -> None:
         attributes = {key: value for key, value in requirement.attributes.items() if value}
-        typed = {
+        claim_keys = {key: value for key, value in requirement.claim_keys.items() if value}
+        entry = {
             "id": requirement.id,
             "claim": requirement.text,
-            **requirement.claim_keys,
-            "rests_on": below,
+            **claim_keys,
+            "rests_on": self._links.merge(requirement.id, ()),
             "status": status,
+            **attributes,
+            IMPORTED_KEYS: " ".join([*claim_keys, *attributes]),
+            IMPORTED_FROM: self.result.source,
         }
-        own = {IMPORTED_KEYS: " ".join([*requirement.claim_keys, *attributes]), IMPORTED_FROM: self.result.source}
-        self.file(into).append("claims", {key: value for key, value in (typed | attributes | own).items() if value})
+        self._file(into).append("claims", {key: value for key, value in entry.items() if value})
         self.result.added.append(requirement.id)
 
-    def _update(self, requirement: Requirement, is_of_source: bool, rests_on: list[str]) -> None:
-        claim, place = self.claims.by_id[requirement.id], self.claims.places[requirement.id]
-        typed = self.claims.attributes[claim.id]
-        imported = str(typed.get(IMPORTED_KEYS, "")).split()
-        left = {key: "" for key in imported if key.startswith("x-")}
-        is_ours = is_of_source or not typed.get(IMPORTED_FROM)
-        wanted = left | requirement.attributes | ({IMPORTED_FROM: self.result.source} if is_ours else {})
-        changes: dict[str, Value | None] = {k: v or None for k, v in wanted.items() if typed.get(k, "") != v}
+    def _update(self, requirement: Requirement) -> None:
+        claim = self.claims.by_id[requirement.id]
+        keys_before = str(self.claims.attributes[claim.id].get(IMPORTED_KEYS, "")).split()
+        # The keys whose values are the source's, and which a later import may therefore change.
+        keys = [key for key in keys_before if not key.startswith("x-")]
+        changes = self._attribute_changes(requirement, keys_before)
+        changes |= self._claim_key_changes(requirement, claim, keys)
+        changes |= self._link_changes(claim)
+        changes |= self._wording_changes(requirement, claim)
+        if changes:
+            (self.result.reworded if "claim" in changes else self.result.updated).append(claim.id)
+        keys += (key for key, value in requirement.attributes.items() if value)
+        if set(keys) != set(keys_before):
+            changes[IMPORTED_KEYS] = " ".join(dict.fromkeys(keys)) or None
+        if changes:
+            self._edit_claim(claim.id, changes)
+
+    def _attribute_changes(self, requirement: Requirement, imported_keys: list[str]) -> Changes:
+        """Return the changes to a claim's `x-` keys. One that an import set and the source now lacks is removed."""
+        typed = self.claims.attributes[requirement.id]
+        wanted = {key: "" for key in imported_keys if key.startswith("x-")} | requirement.attributes
+        if not typed.get(IMPORTED_FROM) or self._origins.get(requirement.id) in self._own_names:
+            wanted[IMPORTED_FROM] = self.result.source
+        return {key: value or None for key, value in wanted.items() if typed.get(key, "") != value}
+
+    def _claim_key_changes(self, requirement: Requirement, claim: Claim, imported_keys: list[str]) -> Changes:
+        """Return the changes to keys such as `test` and `note`, and bring `imported_keys` up to date.
+
+        A value that a person typed is kept.
+        """
+        changes: Changes = {}
         for key, value in requirement.claim_keys.items():
-            if as_list(value) == as_list(getattr(claim, key)) or key in imported or not getattr(claim, key):
-                imported.append(key)
-                changes |= {key: value} if as_list(value) != as_list(getattr(claim, key)) else {}
-            else:
+            current = as_list(getattr(claim, key))
+            is_same = as_list(value) == current
+            if value and (is_same or not current) and key not in imported_keys:
+                imported_keys.append(key)
+            if key in imported_keys:
+                if not is_same:
+                    changes[key] = value or None
+                if not value:
+                    imported_keys.remove(key)
+            elif value:
                 self.result.warnings.append(
                     f"{requirement.place}: {claim.id} keeps its own `{key}`, which is not the source's."
                 )
-        changes |= {"rests_on": rests_on or None} if rests_on != [*claim.rests_on] else {}
-        if " ".join(claim.claim.split()) != requirement.text:
-            if not is_of_source:
-                raise self._not_of_source(requirement)
-            changes["claim"] = requirement.text
-            if claim.test or claim.rests_on or claim.id in self.linked:
-                changes["reworded_from"] = claim.reworded_from or claim.claim
-        if changes:
-            (self.result.reworded if "claim" in changes else self.result.updated).append(claim.id)
-        keys = [
-            *(key for key in imported if not key.startswith("x-")),
-            *(k for k, v in requirement.attributes.items() if v),
-        ]
-        if {*keys} != {*str(typed.get(IMPORTED_KEYS, "")).split()}:
-            changes[IMPORTED_KEYS] = " ".join(dict.fromkeys(keys)) or None
-        if changes:
-            self.file(place.file).update("claims", claim.id, changes)
+        return changes
 
-    def _not_of_source(self, requirement: Requirement) -> Refused:
-        place, origin = self.claims.places[requirement.id], self.claims.attributes[requirement.id].get(IMPORTED_FROM)
+    def _link_changes(self, claim: Claim) -> Changes:
+        rests_on = self._links.merge(claim.id, claim.rests_on)
+        return {} if rests_on == list(claim.rests_on) else {"rests_on": rests_on or None}
+
+    def _wording_changes(self, requirement: Requirement, claim: Claim) -> Changes:
+        if " ".join(claim.claim.split()) == requirement.text:
+            return {}
+        if self._origins.get(claim.id) not in self._own_names:
+            raise self._id_clash(requirement)
+        # Its evidence, or the reason for waiving it, was chosen for the old wording.
+        if claim.test or claim.rests_on or claim.id in self.linked or is_waiver(claim.status, claim.note):
+            return {"claim": requirement.text, "reworded_from": claim.reworded_from or claim.claim}
+        return {"claim": requirement.text}
+
+    def _id_clash(self, requirement: Requirement) -> Refused:
+        """Make the error for a requirement whose id belongs to a claim from somewhere else."""
+        place, origin = self.claims.places[requirement.id], self._origins.get(requirement.id)
         cure = (
             f"If this source takes the place of {origin}, pass `--replaces {origin}`. Otherwise rename one"
             if origin
@@ -144,51 +198,97 @@ class Merge:
             f"which is worded differently and is not from this source. {cure}. Nothing was written."
         )
 
+    def _update_other_parents(self) -> None:
+        """Add and remove this source's links on claims that are not its own requirements."""
+        for claim in self.claims.by_id.values():
+            if claim.id not in self.found.by_id and (changes := self._link_changes(claim)):
+                self._edit_claim(claim.id, changes)
+                self.result.updated.append(claim.id)
+
+    def _note_departed_claims(self) -> None:
+        """List the claims that came from this source and are no longer in it. They are never deleted."""
+        # A source that holds another's claims is its next revision, and what it lacks has left.
+        revisions = self._own_names | {self._origins[name] for name in self.found.by_id if name in self._origins}
+        for claim_id, origin in self._origins.items():
+            if claim_id not in self.found.by_id and origin in revisions:
+                if origin == self.replaces:
+                    self._edit_claim(claim_id, {IMPORTED_FROM: self.result.source})
+                if self.claims.by_id[claim_id].status != REJECTED:
+                    self.result.gone.append(claim_id)
+
+    def _record(self) -> ImportRecord:
+        found, source = self.found, self.result.source
+        # A row that `--where` leaves out today may have been imported by an earlier command.
+        claimed = found.by_id | {name: one for name, one in found.filtered.items() if name in self.claims.by_id}
+        doubts: dict[str, list[str]] = {}
+        for claim_id, doubt in found.doubts(source, {*self.claims.by_id, *found.by_id}):
+            doubts.setdefault(claim_id, []).append(doubt)
+        return ImportRecord(
+            source=source,
+            digest=source_digest(self.checkout, source),
+            requirements={name: wording_digest(one.text) for name, one in claimed.items()},
+            links=self._links.stated,
+            typed_links=self._links.typed,
+            unexplained_links=self._links.unexplained,
+            doubts=doubts,
+        )
+
+    def _warn_of_doubts(self, record: ImportRecord) -> None:
+        warnings = self.result.warnings
+        for claim_id, doubts in record.doubts.items():
+            warnings.append(f"{claim_id} is not green without a review. {' '.join(doubts)}")
+        for parent, children in record.unexplained_links.items():
+            warnings.append(f"{parent}: {unexplained_links_doubt(record.source, children)}")
+        if record.digest is None:
+            warnings.append(f"git does not see {record.source}, so only `import --check` can notice that it changed.")
+
     @cached_property
     def _features(self) -> dict[str, tuple[Feature, str]]:
-        """Each with its file."""
+        """Map the id of each declared feature to the feature and the path of its file."""
         subjects = load_subjects(self.checkout, self.config)
         return {s.typed.id: (s.typed, s.place.file) for s in subjects if isinstance(s.typed, Feature)}
 
-    def _take_features(self, found: Requirements, children: dict[str, list[str]]) -> None:
-        declared = {name: one for name, one in self._features.items() if name not in found.by_id}
+    def _update_features(self) -> None:
+        """Make a feature of each heading that has requirements below it, and update the features that exist."""
         paths = (DEFAULT_SUBJECTS_PATH,) if self.config.subjects is None else self.config.subjects
-        home = next((path for path in paths if _is_yaml(path)), None)
-        homeless = []
-        for feature_id in dict.fromkeys([*children, *declared]):
-            feature, path = declared.get(feature_id, (None, home))
-            entry = self._feature_changes(found, feature_id, feature, children.get(feature_id, []), path)
-            if entry and path and _is_yaml(path):
-                if feature:
-                    self.file(path).update("features", feature_id, entry)
-                else:
-                    self.file(path).append("features", {"id": feature_id, **entry, IMPORTED_FROM: self.result.source})
-                self.result.features.append(feature_id)
-            elif entry:
-                homeless.append(feature_id)
-        if homeless:
+        default_path = next((path for path in paths if _is_yaml(path)), None)
+        headings = [parent for parent in self._links.stated if parent not in self.claims.by_id]
+        unwritten = []
+        for feature_id in dict.fromkeys([*headings, *self._features]):
+            if feature_id in self.found.by_id:
+                continue
+            feature, path = self._features.get(feature_id, (None, default_path))
+            if not (entry := self._feature_changes(feature_id, feature, path)):
+                continue
+            if not path or not _is_yaml(path):
+                unwritten.append(feature_id)
+                continue
+            if feature:
+                self._file(path).update("features", feature_id, entry)
+            else:
+                self._file(path).append("features", {"id": feature_id, **entry, IMPORTED_FROM: self.result.source})
+            self.result.features.append(feature_id)
+        if unwritten:
             self.result.warnings.append(
-                f"the parent links to {few(homeless)} are not written, as a feature is written only to a YAML file "
+                f"the parent links to {few(unwritten)} are not written, as a feature is written only to a YAML file "
                 "that `subjects` in evidence.toml names."
             )
 
-    def _feature_changes(
-        self, found: Requirements, feature_id: str, feature: Feature | None, members: list[str], path: str | None
-    ) -> dict[str, Value]:
-        title = cut(found.titles.get(feature_id, ""), _TITLE_CHARACTERS)
-        if feature is None:
-            return {"title": title, "claims": members} if title else {"claims": members}
+    def _feature_changes(self, feature_id: str, feature: Feature | None, path: str | None) -> dict[str, Value]:
+        title = cut(self.found.titles.get(feature_id, ""), _TITLE_CHARACTERS)
         changes: dict[str, Value] = {}
-        claims = list(feature.claims)
-        # In a feature that people declared, their own choice of members and title stands.
-        if path and self._is_imported(path, feature_id):
-            claims = [claim for claim in claims if claim in members or claim not in found.by_id]
-            changes |= {"title": title} if title and title != feature.title else {}
-        claims = list(dict.fromkeys([*claims, *members]))
-        return changes | ({"claims": claims} if claims != list(feature.claims) else {})
+        # A feature that people declared keeps their title.
+        if title and (not feature or (title != feature.title and path and self._is_imported(path, feature_id))):
+            changes["title"] = title
+        # Where a claim has the same id, the source's links are that claim's.
+        if feature_id not in self.claims.by_id:
+            before = list(feature.claims) if feature else []
+            if (members := self._links.merge(feature_id, before)) != before:
+                changes["claims"] = members
+        return changes
 
     def _is_imported(self, path: str, feature_id: str) -> bool:
-        return _is_yaml(path) and IMPORTED_FROM in self.file(path).own_keys("features").get(feature_id, ())
+        return _is_yaml(path) and IMPORTED_FROM in self._file(path).own_keys("features").get(feature_id, ())
 
 
 def _is_yaml(path: str) -> bool:

@@ -8,15 +8,15 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from evidence_site.adopt.importing.columns import has_wording
-from evidence_site.adopt.importing.requirements import (
+from evidence_site.adopt.importing.tables import (
     ELEMENTS,
     RECORDS,
     Record,
     Table,
-    extra,
+    needs_extra,
     open_zip,
     raised_or_lowered,
-    too_many,
+    too_many_records,
 )
 from evidence_site.model.errors import Refused
 from evidence_site.model.words import count, few
@@ -25,6 +25,7 @@ _TO_PARENT = re.compile("parent|deriv|refine|satisf|implement|realiz|realis", re
 _BLOCKS = {"p", "div", "br", "li", "tr", "pre", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "dt", "dd"}
 _STRUCK = ("del", "s", "strike")
 _NO_WORDING = "(no wording)"
+_PYTHON_ESCAPE = re.compile(r"\\(?:[\\nrt]|x[0-9a-f]{2}|u(?!d[89a-f])[0-9a-f]{4}|U(?:000[0-9a-f]|0010)[0-9a-f]{4})")
 
 
 def read_reqif(data: bytes, name: str, given: Mapping[str, str], notes: list[str]) -> list[Table]:
@@ -67,7 +68,7 @@ def _documents(data: bytes, name: str) -> dict[str, bytes]:
 
 
 def _parsed(data: bytes, place: str) -> Any:
-    with extra("reqif", "ReqIF"):
+    with needs_extra("reqif", "ReqIF"):
         from lxml import etree
     if data.count(b"<") > ELEMENTS:
         raise Refused(f"{place}: it has more than the limit of {ELEMENTS:,} XML tags. Export it in parts.")
@@ -83,6 +84,11 @@ def _parsed(data: bytes, place: str) -> Any:
     if _tag(root) != "REQ-IF":
         raise Refused(f"{place}: it cannot be read as ReqIF, since its root is {_tag(root)} and not REQ-IF.")
     return root
+
+
+def _unescaped(text: str) -> str:
+    """Replace Python's backslash escapes by the characters that they stand for."""
+    return _PYTHON_ESCAPE.sub(lambda escape: escape[0].encode().decode("unicode_escape"), text)
 
 
 def _tag(element: Any) -> str:
@@ -101,10 +107,12 @@ class _ReqIfReader:
             one.get("IDENTIFIER"): one for root in roots.values() for one in root.iterfind(".//*[@IDENTIFIER]")
         }
         for place, root in roots.items():
+            # StrictDoc writes a plain string with Python's escapes. From any other tool, a backslash is a backslash.
+            self._has_escapes = (root.findtext("{*}THE-HEADER/*/{*}REQ-IF-TOOL-ID") or "").strip() == "strictdoc"
             for item in root.iter("{*}SPEC-OBJECT"):
                 self.records[item.get("IDENTIFIER")] = self._record(item, place)
                 if len(self.records) > RECORDS:
-                    raise too_many(place)
+                    raise too_many_records(place)
         order: dict[int, int] = {}
         for place, root in roots.items():
             for node in root.iter("{*}SPEC-HIERARCHY"):
@@ -147,8 +155,9 @@ class _ReqIfReader:
     def _value(self, value: Any, place: str) -> str:
         if (rich := value.find("{*}THE-VALUE")) is not None:
             return "\n".join(filter(str.strip, "".join(self._words(rich, place)).splitlines()))
-        chosen = (self._name((one.text or "").strip()) for one in value.iterfind("{*}VALUES/*"))
-        return str(value.get("THE-VALUE") or ", ".join(chosen))
+        if plain := str(value.get("THE-VALUE") or ""):
+            return _unescaped(plain) if self._has_escapes else plain
+        return ", ".join(self._name((one.text or "").strip()) for one in value.iterfind("{*}VALUES/*"))
 
     def _words(self, element: Any, place: str) -> Iterator[str]:
         tag, style = _tag(element), element.get("style", "").replace(" ", "")

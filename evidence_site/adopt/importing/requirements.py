@@ -1,25 +1,18 @@
-"""What every kind of source is read into, and how that becomes requirements."""
+"""Turns the tables of a source into requirements, with their ids, wording, attributes and parents."""
 
 import re
-import zipfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from io import BytesIO
 from typing import NamedTuple
 from unicodedata import category, normalize
 
 from evidence_site.adopt.importing.columns import CLAIM_KEYS, find_columns, folded
-from evidence_site.model import limits
+from evidence_site.adopt.importing.tables import RECORDS, REQUIREMENTS, Record, Table, too_many_records
 from evidence_site.model.claims import IMPORTED_FROM
-from evidence_site.model.errors import Missing, Refused, suggest
+from evidence_site.model.errors import Refused, suggest
 from evidence_site.model.text import folder_name
 from evidence_site.runners.formats.common import without_colour
 
-FILE_BYTES = 64 * limits.MIB
-UNPACKED_BYTES = 128 * limits.MIB
-RECORDS = 50_000
-ELEMENTS = 2_000_000
 IMPORTED_KEYS = "x-imported-keys"
 
 _NOT_A_REQUIREMENT = {"heading", "header", "section", "chapter", "folder", "information", "info", "text", "comment"}
@@ -33,114 +26,184 @@ _LIST_SEPARATOR = re.compile(r"[,;\n]")
 
 
 @dataclass
-class Record:
-    """A row, an item or an object."""
-
-    place: str
-    fields: dict[str, str]
-    # What the format itself says, outside the fields.
-    name: str = ""
-    kind: str = ""
-    parents: list["Record"] = field(default_factory=list)
-    # Each with its kind.
-    links: list[tuple[str, "Record"]] = field(default_factory=list)
-    # Its place among the records of all tables, where those are the types of one document.
-    order: int = 0
-    # The format says that it is a requirement, whatever its type is called.
-    is_normative: bool = False
-
-
-@dataclass
-class Table:
-    place: str
-    headers: list[str]
-    records: list[Record]
-    # The headers that the format itself gives a meaning.
-    known: dict[str, str] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, place: str, records: list[Record], **known: str) -> "Table":
-        headers = [*known.values(), *(header for record in records for header in record.fields)]
-        return cls(place, list(dict.fromkeys(headers)), records, known)
-
-
-@dataclass
 class Requirement:
+    """One requirement as its source states it."""
+
     id: str
     text: str
     place: str
-    parents: list[str]
-    # As `x-` keys. An empty one is a column that this requirement leaves blank.
+    # The id of each parent, with the fingerprint that Doorstop keeps beside the link, or "".
+    parents: dict[str, str]
+    # The `x-` keys, and then keys such as `test`. An empty value is a column that this requirement leaves blank.
     attributes: dict[str, str]
     claim_keys: dict[str, str | list[str]]
+    has_unreviewed_changes: bool
 
 
 @dataclass
 class Requirements:
+    """All that was read from one source, sorted into what is imported and what is not."""
+
     by_id: dict[str, Requirement] = field(default_factory=dict)
-    # Of headings, for the features that they become.
+    # Those that `--where` leaves out, and those that have an id but no wording yet.
+    filtered: dict[str, Requirement] = field(default_factory=dict)
+    unworded: dict[str, Requirement] = field(default_factory=dict)
+    # The title of each heading, for the feature that it becomes, and the parents that it has itself.
     titles: dict[str, str] = field(default_factory=dict)
-    # The ids of what is switched off or not chosen.
+    heading_parents: dict[str, list[str]] = field(default_factory=dict)
+    # The ids of what is inactive, deleted, or left out by `--where`.
     passed_over: set[str] = field(default_factory=set)
+    # False for a sheet without a parent column, which says nothing about links.
     has_links: bool = False
-    # The id or place of each heading, and of whatever else has no wording or is switched off.
+    # The id or place of each heading, and of whatever else has no wording or is inactive.
     left_out: list[str] = field(default_factory=list)
+    # Doorstop's digest of each item, by id.
+    fingerprints: dict[str, str] = field(default_factory=dict)
+
+    def children_by_parent(self, existing: Collection[str]) -> dict[str, list[str]]:
+        """Map each parent to the ids of its children, and refuse a parent that is unknown.
+
+        `existing` are the ids of the claims and features that the repository has already.
+        """
+        children: dict[str, list[str]] = {}
+        known = {*self.by_id, *self.titles, *existing}
+        imported_earlier = [one for one in self.filtered.values() if one.id in existing]
+        for requirement in (*self.by_id.values(), *imported_earlier):
+            for parent in self._parents_of(requirement):
+                if parent in known:
+                    children.setdefault(parent, []).append(requirement.id)
+                elif parent in requirement.parents and parent not in self.passed_over and requirement.id in self.by_id:
+                    raise Refused(
+                        f"{requirement.place}: its parent {parent!r} is no requirement, heading or claim. "
+                        f"{suggest(parent, known)} Correct it, or import the parents first. Nothing was written."
+                    )
+        return children
+
+    def _parents_of(self, requirement: Requirement) -> list[str]:
+        """List a requirement's own parents, and those that it has by way of a heading between them."""
+        reached = list(requirement.parents)
+        for parent in reached:
+            reached += (above for above in self.heading_parents.get(parent, ()) if above not in reached)
+        return [parent for parent in reached if parent in requirement.parents or parent not in self.titles]
+
+    def doubts(self, source: str, claims: Collection[str]) -> Iterator[tuple[str, str]]:
+        """Yield each of these claims that the source leaves in doubt, with a sentence that says why."""
+        for why, children in (("is left out by --where", self.filtered), ("has no wording", self.unworded)):
+            for name, child in children.items():
+                if name not in claims:
+                    doubt = f"Its child {name} in {source} {why}, so it was not imported."
+                    yield from ((parent, doubt) for parent in self._parents_of(child) if parent in claims)
+        for one in (*self.by_id.values(), *self.filtered.values()):
+            if one.id not in claims:
+                continue
+            if one.has_unreviewed_changes:
+                yield one.id, "Doorstop says that it has unreviewed changes."
+            for parent, fingerprint in one.parents.items():
+                if not fingerprint or parent not in claims or self.fingerprints.get(parent) == fingerprint:
+                    continue
+                if parent in self.fingerprints:
+                    yield parent, f"Doorstop's link from {one.id} is suspect: {parent} changed after it was made."
+                else:
+                    yield parent, f"Doorstop's link from {one.id} may be suspect: {source} lacks its item {parent}."
 
 
 class Condition(NamedTuple):
-    """`--where`."""
+    """One `--where` option: a value that a column must have, or must not have."""
 
     header: str
     value: str
     is_wanted: bool
 
 
+class _Row(NamedTuple):
+    """A record, with the meaning of its table's columns."""
+
+    record: Record
+    # The header of each key that has one, and the `x-` key of each other header.
+    columns: dict[str, str]
+    attribute_keys: dict[str, str]
+
+
 def requirements_of(tables: Sequence[Table], given: Mapping[str, str], where: Sequence[Condition] = ()) -> Requirements:
-    found, seen, placed = Requirements(), dict[str, str](), []
+    """Sort a source's records into requirements, headings and what is left out.
+
+    `given` maps a key such as `claim` to the header that the user named for it with `--column`.
+    """
     headers = [header for table in tables for header in table.headers]
     for named in (*given.values(), *(condition.header for condition in where)):
         if folded(named) not in map(folded, headers):
             raise Refused(f"{tables[0].place}: no column is headed {named!r}. {suggest(named, headers)}")
-    for table in tables:
-        own = {key: header for key, header in given.items() if folded(header) in map(folded, table.headers)}
-        needs_id = not all(record.name for record in table.records)
-        columns = find_columns(table.headers, {**table.known, **own}, table.place, needs_id=needs_id)
-        placed += [(record, columns, keys) for keys in [_attribute_keys(table, columns)] for record in table.records]
-        found.has_links |= "parent" in columns or any(record.parents for record in table.records)
-    placed.sort(key=lambda one: one[0].order)
-    ids = {id(record): _id_of(record, columns) for record, columns, _ in placed}
-    for record, columns, keys in placed:
-        text, record_id = _cell(record, columns, "claim"), ids[id(record)]
-        is_requirement = _is_requirement(record, columns)
-        if _is_switched_off(record) or (is_requirement and not _meets(record, where)):
-            found.passed_over.add(record_id)
-            found.left_out += [record_id or record.place] if _is_switched_off(record) else []
-            continue
-        if not is_requirement:
-            found.titles.setdefault(record_id, _cell(record, columns, "title") or text)
-            found.left_out.append(record_id or record.place)
-            continue
-        if not record_id:
-            raise Refused(f"{record.place}: this requirement has no id. Give it one; nothing was written.")
-        if other := seen.get(folder_name(record_id)):
-            raise Refused(
-                f"{record.place}: the id {record_id!r} is also that of {other}. "
-                "Give each requirement its own; nothing was written."
-            )
-        seen[folder_name(record_id)] = record.place
-        attributes = {key: _clean(record.fields.get(header, "")) for header, key in keys.items()}
-        for kind, target in record.links:
-            key = _key_of(kind)
-            attributes[key] = ", ".join(filter(None, [attributes.get(key), ids.get(id(target))]))
-        parents, typed = _parents(record, columns, ids), _claim_keys(record, columns)
-        found.by_id[record_id] = Requirement(record_id, text, record.place, parents, attributes, typed)
-    if len(seen) > RECORDS:
-        raise too_many(tables[0].place)
+    rows = sorted((row for table in tables for row in _rows_of(table, given)), key=lambda row: row.record.order)
+    found = Requirements(has_links=any("parent" in row.columns or row.record.name for row in rows))
+    ids = {id(row.record): _id_of(row.record, row.columns) for row in rows}
+    places: dict[str, str] = {}
+    for row in rows:
+        requirement = _requirement(row, ids)
+        if row.record.fingerprint:
+            found.fingerprints[requirement.id] = row.record.fingerprint
+        if _is_switched_off(row.record):
+            found.passed_over.add(requirement.id)
+            found.left_out.append(requirement.id or requirement.place)
+        elif not _is_requirement(row.record, row.columns):
+            _add_heading(found, row, requirement)
+        elif not _meets(row.record, where):
+            found.passed_over.add(requirement.id)
+            found.filtered[requirement.id or requirement.place] = requirement
+        else:
+            _check_id(requirement, places)
+            found.by_id[requirement.id] = requirement
+    if len(found.by_id) > REQUIREMENTS:
+        raise too_many_records(tables[0].place)
+    found.filtered = {name: one for name, one in found.filtered.items() if name not in found.by_id}
     return found
 
 
-def too_many(place: str) -> Refused:
-    return Refused(f"{place}: more than the limit of {RECORDS:,} requirements. Split it into several.")
+def _rows_of(table: Table, given: Mapping[str, str]) -> list[_Row]:
+    own = {key: header for key, header in given.items() if folded(header) in map(folded, table.headers)}
+    needs_id = not all(record.name for record in table.records)
+    columns = find_columns(table.headers, {**table.known, **own}, table.place, needs_id=needs_id)
+    attribute_keys = _attribute_keys(table, columns)
+    return [_Row(record, columns, attribute_keys) for record in table.records]
+
+
+def _requirement(row: _Row, ids: Mapping[int, str]) -> Requirement:
+    """Read one record as a requirement. `ids` has the id of every record, keyed by the record's identity."""
+    record, columns, attribute_keys = row
+    attributes = {key: _clean(record.fields.get(header, "")) for header, key in attribute_keys.items()}
+    for kind, target in record.links:
+        key = _key_of(kind)
+        attributes[key] = ", ".join(filter(None, [attributes.get(key), ids.get(id(target))]))
+    return Requirement(
+        id=ids[id(record)],
+        text=_cell(record, columns, "claim"),
+        place=record.place,
+        parents=_parents(record, columns, ids),
+        attributes=attributes,
+        claim_keys=_claim_keys(record, columns),
+        has_unreviewed_changes=record.has_unreviewed_changes,
+    )
+
+
+def _add_heading(found: Requirements, row: _Row, heading: Requirement) -> None:
+    """Note a record that is no requirement: a heading, a piece of information, or a row that has no wording."""
+    title = _cell(row.record, row.columns, "title") or heading.text
+    found.titles.setdefault(heading.id, title)
+    found.heading_parents.setdefault(heading.id, list(heading.parents))
+    found.left_out.append(heading.id or heading.place)
+    if heading.id and not title and not _is_marked_as_no_requirement(row.record, row.columns):
+        found.unworded[heading.id] = heading
+
+
+def _check_id(requirement: Requirement, places: dict[str, str]) -> None:
+    """Refuse a requirement whose id is missing or taken, and add its id to `places`."""
+    if not requirement.id:
+        raise Refused(f"{requirement.place}: this requirement has no id. Give it one; nothing was written.")
+    if other := places.get(folder_name(requirement.id)):
+        raise Refused(
+            f"{requirement.place}: the id {requirement.id!r} is also that of {other}. "
+            "Give each requirement its own; nothing was written."
+        )
+    places[folder_name(requirement.id)] = requirement.place
 
 
 def _clean(text: str) -> str:
@@ -182,10 +245,15 @@ def _meets(record: Record, where: Sequence[Condition]) -> bool:
     return has_each and not any(fits(condition) for condition in where if not condition.is_wanted)
 
 
-def _is_requirement(record: Record, columns: dict[str, str]) -> bool:
+def _is_marked_as_no_requirement(record: Record, columns: dict[str, str]) -> bool:
     if any(folded(header) == "normative" and folded(value) in _FALSE for header, value in record.fields.items()):
-        return False
-    if not record.is_normative and {folded(record.kind), folded(_cell(record, columns, "type"))} & _NOT_A_REQUIREMENT:
+        return True
+    kinds = {folded(record.kind), folded(_cell(record, columns, "type"))}
+    return not record.is_normative and bool(kinds & _NOT_A_REQUIREMENT)
+
+
+def _is_requirement(record: Record, columns: dict[str, str]) -> bool:
+    if _is_marked_as_no_requirement(record, columns):
         return False
     # A spreadsheet's heading is a row with one filled cell.
     alone = not record.name and sum(1 for value in record.fields.values() if value.strip()) == 1
@@ -196,41 +264,38 @@ def _items(text: str) -> list[str]:
     return [item.strip() for item in _LIST_SEPARATOR.split(_clean(text)) if item.strip()]
 
 
-def _parents(record: Record, columns: dict[str, str], known: Mapping[int, str]) -> list[str]:
-    typed = _items(record.fields.get(columns["parent"], "")) if "parent" in columns else []
-    if folded(columns.get("parent", "")) == "links":
-        # Doorstop follows each with a fingerprint.
-        typed = [link.partition(":")[0] for link in typed]
-    ids = [
-        *(_as_id(one) for one in typed if folded(one) not in _NO_PARENT),
-        *(known.get(id(p)) for p in record.parents),
-    ]
-    return list(dict.fromkeys(filter(None, ids)))
+def _parents(record: Record, columns: dict[str, str], ids: Mapping[int, str]) -> dict[str, str]:
+    """Map the id of each parent of a record to the fingerprint that Doorstop keeps beside that link, or to ""."""
+    parents = {}
+    if header := columns.get("parent"):
+        for link in _items(record.fields.get(header, "")):
+            name, _, fingerprint = link.partition(":") if folded(header) == "links" else (link, "", "")
+            if folded(name) not in _NO_PARENT:
+                parents[_as_id(name)] = fingerprint.strip()
+    for parent in record.parents:
+        parents.setdefault(ids.get(id(parent), ""), "")
+    return {name: fingerprint for name, fingerprint in parents.items() if name}
 
 
 def _claim_keys(record: Record, columns: dict[str, str]) -> dict[str, str | list[str]]:
-    typed: dict[str, str | list[str]] = {}
+    """Read the values of the claim's own keys, such as `test` and `tags`, for which the user named a column."""
+    values: dict[str, str | list[str]] = {}
     for key in (key for key in CLAIM_KEYS if key in columns):
         text = _clean(record.fields.get(columns[key], ""))
-        # A case's name may hold a comma.
-        items = text.splitlines() if key == "test" else [text] if key in ("note", "responsibility") else _items(text)
-        if text and items:
-            typed[key] = items if len(items) > 1 else items[0]
-    return typed
+        if key == "test":
+            # A case's name may hold a comma.
+            items = text.splitlines()
+        elif key in ("note", "responsibility"):
+            items = [text]
+        else:
+            items = _items(text)
+        values[key] = items if len(items) > 1 else "".join(items)
+    return values
 
 
 def _key_of(header: str) -> str:
     words = re.sub(r"[\W_]+", "-", header.removeprefix("ReqIF.").lower()).strip("-")
     return f"x-{words.removeprefix('x-') or 'column'}"
-
-
-def raised_or_lowered(text: str, *, is_raised: bool) -> str:
-    """As people type it in plain text: 10^6, and CO_2."""
-    core = text.strip()
-    if not core or (is_raised and core in ("st", "nd", "rd", "th", "\xae", "\u2122")):
-        return text
-    marked = core if re.fullmatch(r"[-\u2212]?\w+", core) else f"({core})"
-    return text.replace(core, ("^" if is_raised else "_") + marked)
 
 
 def _attribute_keys(table: Table, columns: dict[str, str]) -> dict[str, str]:
@@ -242,25 +307,3 @@ def _attribute_keys(table: Table, columns: dict[str, str]) -> dict[str, str]:
             taken = {*keys.values(), IMPORTED_FROM, IMPORTED_KEYS}
             keys[header] = next(k for n in range(1, RECORDS) if (k := f"{stem}-{n}" if n > 1 else stem) not in taken)
     return keys
-
-
-@contextmanager
-def extra(name: str, what: str) -> Iterator[None]:
-    """Around the import of a library that only this kind of source needs."""
-    try:
-        yield
-    except ImportError:
-        raise Missing(
-            f"Reading {what} needs the extra `{name}`. Install evidence-site again with it, "
-            f"such as with `pipx install --force '.[{name}]'` in its clone."
-        ) from None
-
-
-def open_zip(data: bytes, name: str) -> zipfile.ZipFile:
-    try:
-        archive = zipfile.ZipFile(BytesIO(data))
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        raise Refused(f"{name}: it is damaged, has a password, or is of an older format. Save it again.") from None
-    if sum(entry.file_size for entry in archive.infolist()) > UNPACKED_BYTES:
-        raise Refused(f"{name}: it unpacks to more than the limit of {UNPACKED_BYTES // limits.MIB} MiB. Split it.")
-    return archive

@@ -7,7 +7,7 @@ from io import StringIO
 from itertools import islice
 
 from evidence_site.adopt.importing.columns import find_columns, folded, is_header_row
-from evidence_site.adopt.importing.requirements import RECORDS, Record, Table, too_many
+from evidence_site.adopt.importing.tables import RECORDS, Record, Table, too_many_records
 from evidence_site.model.errors import Refused
 from evidence_site.model.text import decode
 
@@ -78,7 +78,7 @@ def _cell_of(typed: str) -> str:
 def filled_rows(rows: Iterator[Row], name: str) -> list[Row]:
     filled = list(islice((row for row in rows if any(cell.strip() for cell in row[1])), RECORDS + 1))
     if len(filled) > RECORDS:
-        raise too_many(name)
+        raise too_many_records(name)
     return filled
 
 

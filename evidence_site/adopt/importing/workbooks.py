@@ -7,7 +7,6 @@ from datetime import date, datetime, time
 from io import BytesIO
 from typing import Any
 
-from evidence_site.adopt.importing.requirements import ELEMENTS, Table, extra, open_zip, raised_or_lowered
 from evidence_site.adopt.importing.spreadsheets import (
     DateCell,
     FaultyCell,
@@ -17,6 +16,7 @@ from evidence_site.adopt.importing.spreadsheets import (
     header_at,
     table_of_rows,
 )
+from evidence_site.adopt.importing.tables import ELEMENTS, Table, needs_extra, open_zip, raised_or_lowered
 from evidence_site.model.errors import EvidenceError, Refused
 from evidence_site.model.words import few
 
@@ -26,7 +26,7 @@ _DIGITS = re.compile(r'(?:"([^"]*)")?(?:#,##)?(0+)(?:\.(0+))?((?:\\? )?%)?(?:\\?
 
 def read_xlsx(data: bytes, name: str, given: Mapping[str, str], notes: list[str]) -> list[Table]:
     """Every visible sheet that has the columns. `notes` names the others."""
-    with extra("xlsx", "a workbook"):
+    with needs_extra("xlsx", "a workbook"):
         import openpyxl
     with open_zip(data, name) as archive:
         has_pictures = any("/media/" in entry for entry in archive.namelist())
@@ -55,6 +55,8 @@ def _rows(sheet: Any, place: str) -> Iterator[Row]:
     """The sheet's own `iter_rows` makes a cell for every gap, and tells neither formulas nor merged cells."""
     from openpyxl.cell.read_only import ReadOnlyCell
     from openpyxl.utils import range_boundaries
+
+    # No public reader streams a sheet with its formulas and merged cells, so pyproject.toml bounds the version.
     from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
     class Parser(WorkSheetParser):

@@ -11,6 +11,8 @@ from evidence_site.model.errors import Refused
 from evidence_site.model.text import decode
 from evidence_site.project.documents.parsed import DocumentBuilder, ParsedDocument
 
+_LFS_POINTER = b"version https://git-lfs."
+
 
 def is_document(path: str) -> bool:
     return _suffix(path) in DOCUMENT_KINDS
@@ -18,12 +20,23 @@ def is_document(path: str) -> bool:
 
 @lru_cache(128)
 def document_of(path: str, content: bytes) -> ParsedDocument:
-    """Nothing that it refers to is read, run or fetched."""
+    """Parse the bytes of a document. Nothing that it refers to is read, run or fetched.
+
+    One that cannot be read comes back empty and with a `problem`, as it may be an old version that nobody can mend.
+    """
+    if not is_document(path):
+        return ParsedDocument(problem=f"{path} cannot be read as a document. Convert it to .md, .rst or .txt.")
+    if content.startswith(_LFS_POINTER):
+        return ParsedDocument(problem=f"{path} is only a pointer to a file in Git LFS. Keep the document in git.")
     if len(content) > limits.SPEC_BYTES:
         raise Refused(
             f"{path} is larger than the limit of {limits.SPEC_BYTES // limits.MIB} MiB for a document. Split it."
         )
-    return parse_document(path, decode(content, path, errors="backslashreplace"))
+    try:
+        text = decode(content, path)
+    except Refused as error:
+        return ParsedDocument(problem=str(error))
+    return parse_document(path, text)
 
 
 def parse_document(path: str, text: str) -> ParsedDocument:

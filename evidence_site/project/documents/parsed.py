@@ -52,6 +52,8 @@ class ParsedDocument:
     headings: list[Heading] = field(default_factory=list)
     # Where each outermost block starts among the pieces.
     blocks: list[int] = field(default_factory=list)
+    # Why the file could not be read. The document is then empty.
+    problem: str | None = None
 
     @cached_property
     def by_anchor(self) -> dict[str, Heading]:

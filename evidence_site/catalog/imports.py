@@ -1,0 +1,192 @@
+"""Checks imported claims against the record of their last import, and that record against the source's files."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from evidence_site.model import limits
+from evidence_site.model.base import short_digest
+from evidence_site.model.claims import IMPORTED_FROM, REJECTED
+from evidence_site.model.config import STATE_FOLDER
+from evidence_site.model.errors import Problem, Refused
+from evidence_site.model.imports import ImportRecord, wording_digest
+from evidence_site.model.platforms import command_line, portable_path
+from evidence_site.model.verdicts import Remark
+from evidence_site.model.words import few
+from evidence_site.project.checkout import Checkout, Commit, Snapshot
+from evidence_site.project.claims import Claims
+from evidence_site.project.files import parse_stored
+from evidence_site.project.git import TreeEntry
+
+IMPORTS_FOLDER = f"{STATE_FOLDER}/imports"
+OUT_OF_STEP = "out_of_step"
+DOORSTOP_SETTINGS = ".doorstop.yml"
+# A prefix, and then a number or, after a separator, a name.
+DOORSTOP_ITEM = re.compile(r"([\w.-]*\d|[\w.-]+[-_.]\w+)\.(?:ya?ml|md)")
+
+
+def record_path(source: str) -> str:
+    """Return the path of the file that records the last import of this source."""
+    name = re.sub(r"[^a-z0-9]+", "-", source.lower())[-60:].strip("-") or "root"
+    return portable_path(f"{IMPORTS_FOLDER}/{name}-{short_digest(source.encode(errors='replace'))[:6]}.json")
+
+
+def read_records(snapshot: Snapshot) -> dict[str, ImportRecord]:
+    """Read the import records, keyed by source. A damaged one counts as missing, so the next import replaces it."""
+    records = {}
+    for path in snapshot.files.within(IMPORTS_FOLDER):
+        try:
+            record = parse_stored(ImportRecord, snapshot.read(path, limits.TYPED_FILE_BYTES) or b"", path)
+        except Refused:
+            continue
+        if path == record_path(record.source):
+            records[record.source] = record
+    return records
+
+
+def source_digest(snapshot: Snapshot, source: str) -> str | None:
+    """Return a digest of the file or Doorstop tree at `source`, or None if git sees none there.
+
+    It is made from git's own object names, so neither converted line ends nor Git LFS change it.
+    """
+    paths = [source] if source in snapshot.files and source not in snapshot.submodules else []
+    paths = paths or _doorstop_files(snapshot, source)
+    if not paths:
+        return None
+    entries: dict[str, TreeEntry] = {}
+    if isinstance(snapshot, Commit):
+        entries = snapshot.entries
+    elif isinstance(snapshot, Checkout):
+        entries = snapshot.entries_with(snapshot.changes.intersection(paths))
+    lines = []
+    for path in paths:
+        if path in entries and entries[path].mode.startswith("100"):
+            content = entries[path].blob
+        else:
+            # A symbolic link, or a file inside a submodule.
+            content = short_digest((snapshot.read(path) or b"").replace(b"\r\n", b"\n"))
+        lines.append(f"{path}\0{content}\0")
+    return short_digest("".join(lines).encode(errors="replace"))
+
+
+def _doorstop_files(snapshot: Snapshot, folder: str) -> list[str]:
+    """List the files below a folder that can be Doorstop's settings or items."""
+    paths = snapshot.files.within(folder)
+    names = {path: posixpath.basename(path) for path in paths}
+    documents = tuple(path.removesuffix(DOORSTOP_SETTINGS) for path in paths if names[path] == DOORSTOP_SETTINGS)
+    return [
+        path
+        for path, name in names.items()
+        if name.startswith(".doorstop.") or (path.startswith(documents) and DOORSTOP_ITEM.fullmatch(name))
+    ]
+
+
+class ImportedSource(NamedTuple):
+    """One source of requirements, with the ids of the claims that came from it."""
+
+    path: str
+    claims: list[str]
+    # Why we cannot tell that these claims are all of its requirements, as it words them today.
+    problem: str | None
+    # The ids of its requirements whose claims have been deleted.
+    unclaimed: list[str]
+
+
+class Imports:
+    """Finds where the claims are out of step with the sources that they were imported from."""
+
+    def __init__(self, snapshot: Snapshot, claims: Claims) -> None:
+        self._claims = claims
+        self.sources: list[ImportedSource] = []
+        # For each claim, why it is out of step with its source. No review settles that.
+        self.faults: dict[str, str] = {}
+        # For each claim, what its source leaves in doubt. A review settles that.
+        self.doubts: dict[str, list[str]] = {}
+        by_source: dict[str, list[str]] = defaultdict(list)
+        for claim_id, attributes in claims.attributes.items():
+            if isinstance(origin := attributes.get(IMPORTED_FROM), str) and origin:
+                by_source[origin].append(claim_id)
+        records = read_records(snapshot)
+        for source in dict.fromkeys([*by_source, *records]):
+            digest = source_digest(snapshot, source)
+            # A record that has outlived both its source and its claims is about nothing.
+            if digest or source in by_source:
+                self._check(source, by_source.get(source, []), records.get(source), digest)
+
+    def remarks_on(self, claim_id: str) -> list[Remark]:
+        """Return the remark that withholds a claim's green while it is out of step with its source, if it is."""
+        if claim_id not in self.faults:
+            return []
+        detail = self.faults[claim_id]
+        return [Remark(kind=OUT_OF_STEP, text="out of step with its source", detail=detail, withholds_green=True)]
+
+    def problems(self) -> Iterator[Problem]:
+        """Yield all that is out of step, for `generate site --check`. A changed source is named only once."""
+        of_sources = {source.problem for source in self.sources}
+        for source in self.sources:
+            place = self._claims.places[source.claims[0]] if source.claims else (record_path(source.path), 1)
+            if source.problem:
+                yield Problem(*place, source.problem)
+            elif source.unclaimed:
+                message = f"{source.path} has {few(source.unclaimed)}, and the claims do not."
+                yield Problem(*place, f"{message} {_import_again(source.path)}")
+        for claim_id, fault in self.faults.items():
+            if fault not in of_sources:
+                yield Problem(*self._claims.places[claim_id], f"{claim_id}: {fault}")
+
+    def _check(self, source: str, claim_ids: list[str], record: ImportRecord | None, digest: str | None) -> None:
+        problem = _source_problem(source, record, digest)
+        unclaimed = [name for name in record.requirements if name not in self._claims.by_id] if record else []
+        self.sources.append(ImportedSource(source, claim_ids, problem, unclaimed))
+        if record:
+            self.faults |= self._differences(record, claim_ids)
+            for claim_id, doubt in self._doubts_in(record):
+                self.doubts.setdefault(claim_id, []).append(doubt)
+        if problem:
+            # Its parents in other sources are affected too, but they rest on these claims.
+            affected = [*claim_ids, *record.requirements] if record else claim_ids
+            self.faults |= dict.fromkeys(affected, problem)
+
+    def _differences(self, record: ImportRecord, claim_ids: list[str]) -> Iterator[tuple[str, str]]:
+        """Yield each claim that no longer says what the record says, with a sentence about it."""
+        by_id, source = self._claims.by_id, record.source
+        for claim_id in claim_ids:
+            if claim_id not in record.requirements and by_id[claim_id].status != REJECTED:
+                yield claim_id, f"It is no longer in {source}. Delete it, or set its status to rejected."
+        for claim_id, wording in record.requirements.items():
+            if claim_id in by_id and wording_digest(by_id[claim_id].claim) != wording:
+                yield claim_id, f"{source} words it differently. {_import_again(source)}"
+        for parent, children in record.links.items():
+            if parent in by_id and (lacking := sorted(set(children).difference(by_id[parent].rests_on))):
+                yield parent, f"{source} says that it rests on {few(lacking)}, and it does not. {_import_again(source)}"
+
+    def _doubts_in(self, record: ImportRecord) -> Iterator[tuple[str, str]]:
+        for claim_id, doubts in record.doubts.items():
+            yield from ((claim_id, doubt) for doubt in doubts)
+        for parent, children in record.unexplained_links.items():
+            claim = self._claims.by_id.get(parent)
+            if claim and (remaining := [child for child in children if child in claim.rests_on]):
+                yield parent, unexplained_links_doubt(record.source, remaining)
+
+
+def unexplained_links_doubt(source: str, children: list[str]) -> str:
+    """Word the doubt about links that a person may have typed, or that an early import may have left behind."""
+    return f"It rests on {', '.join(children)}, which {source} does not say. Remove that link unless a person added it."
+
+
+def _source_problem(source: str, record: ImportRecord | None, digest: str | None) -> str | None:
+    if record is None:
+        return f"There is no readable record of what {source} said when it was imported. {_import_again(source)}"
+    if digest == record.digest:
+        return None
+    if digest is None:
+        replacing = command_line(["evidence-site", "import", "NEW_PATH", "--replaces", source])
+        return f"{source} is no longer in the repository. Put it back, or run `{replacing}`."
+    return f"{source} has changed since it was imported. {_import_again(source)}"
+
+
+def _import_again(source: str) -> str:
+    command = command_line(["evidence-site", "import", source])
+    return f"Run `{command}` with the options that you use for it, and commit what it writes."
