@@ -24,9 +24,10 @@ from evidence_site.project.ledger import ledger_json, read_ledger
 from evidence_site.project.subjects import load_subjects
 from evidence_site.runners import presets
 from evidence_site.runners.coverage.merging import CoverageReader
+from evidence_site.runners.invocation import ReportFile
 from evidence_site.runners.pipeline.reading import read as read_report
 from evidence_site.runners.registry import Runners
-from evidence_site.runners.runner import ReportFile, Runner
+from evidence_site.runners.runner import Runner
 
 # The fuzzer follows only what is imported here, and the presets import their readers on first use.
 for module in walk_packages(evidence_site.runners.__path__, "evidence_site.runners."):

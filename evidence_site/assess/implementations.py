@@ -18,7 +18,6 @@ from evidence_site.runners.registry import Runners
 _SUGGESTED = 3
 _GROUP_MARK = re.compile("::| > ")
 _ABOUT_FOLDERS = (Use.LISTED, Use.FOLDER)
-_TEST_SUPPORT = re.compile(r"(?:^|/)(?:(?:__)?(?:tests?|testing|testdata|specs?|fixtures|mocks)(?:__)?/|conftest\.py$)")
 
 
 def misses(inputs: Inputs, implementation: Sequence[str], reaches: Sequence[Reach | None]) -> Strength | None:
@@ -58,8 +57,7 @@ def suggest_implementation(runners: Runners, test: str, reach: Reach) -> list[st
 
     def is_code(name: str) -> bool:
         path = split_test(name)[0]
-        is_test = _TEST_SUPPORT.search(path) or any(runner.is_test_file(path) for runner in runners)
-        return path.endswith(".py") and not is_test
+        return path.endswith(".py") and not any(runner.is_test_side(path) for runner in runners)
 
     ranked = [*filter(is_code, reach.particular_first(use))]
     if not ranked and use is Use.FUNCTION:

@@ -8,7 +8,6 @@ from evidence_site.model.cases import Case
 from evidence_site.project.checkout import Snapshot
 from evidence_site.project.outlines.javascript import JavaScript
 from evidence_site.project.outlines.syntax import descendants, span_of, text_of
-from evidence_site.runners.families.python.injected.evidence_site_checks import is_test_code
 from evidence_site.runners.runner import Runner
 
 _FRAME = re.compile(r"^ +at (?:async )?(?:.* \()?(?:file://)?(.+\.[cm]?[jt]sx?)(?:\?\S*)?:(\d+):\d+\)?$", re.MULTILINE)
@@ -21,7 +20,7 @@ def is_check(case: Case, broken: str, runner: Runner, sources: Snapshot, copy: P
         place = copy / runner.root / unquote(file)
         path = place.resolve().relative_to(copy).as_posix() if place.resolve().is_relative_to(copy) else ""
         if path in sources.files and "node_modules" not in path:
-            is_of_tests = path != broken and (runner.is_test_file(path) or is_test_code(path))
+            is_of_tests = path != broken and runner.is_test_side(path)
             return is_of_tests and (bool(case.check_failed) or _is_assertion(path, int(line), sources))
     return bool(case.check_failed)
 

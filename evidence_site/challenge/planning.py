@@ -1,6 +1,5 @@
 """Which breaks to try for a claim, in which order, and which files its result depends on."""
 
-import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -14,11 +13,10 @@ from evidence_site.challenge.generated import Breakable, is_breakable
 from evidence_site.challenge.written import break_of
 from evidence_site.model.claims import Claim
 from evidence_site.model.ledger import TestKey
-from evidence_site.model.paths import CASE_MARK, ROOT, join_test, split_test
+from evidence_site.model.paths import CASE_MARK, ROOT, fixed_part, join_test, split_test
 from evidence_site.model.reach import Reach, Use
 from evidence_site.project.outlines import has_outline
 from evidence_site.project.outlines.symbols import Symbol
-from evidence_site.runners.families.python.injected.evidence_site_checks import is_test_code
 from evidence_site.runners.runner import matches_any
 
 MOST_GENERATED = 200
@@ -69,7 +67,10 @@ class Planner:
             for path in filter(is_breakable, inputs.touched([pattern], self._checkout.files)):
                 # A folder may hold its own tests.
                 is_test = any(runner.is_test_file(path) for runner in self._workspace.runners)
-                is_helper = not part and path != pattern and is_test_code(posixpath.relpath(path, pattern))
+                is_named_itself = bool(part) or path == pattern
+                is_helper = not is_named_itself and any(
+                    runner.is_test_side(path, code_folder=fixed_part(pattern)) for runner in self._workspace.runners
+                )
                 if not (is_test or is_helper or path in self._checkout.links or path in self._checkout.outside_sparse):
                     found[path].append(part.name if part else "")
         return found

@@ -17,9 +17,10 @@ from evidence_site.model.cases import Case
 from evidence_site.model.errors import EvidenceError
 from evidence_site.model.ledger import TestKey
 from evidence_site.runners.families.python import PythonRunner
+from evidence_site.runners.invocation import ReportFile
 from evidence_site.runners.pipeline import launching
 from evidence_site.runners.pipeline.reading import read
-from evidence_site.runners.runner import Launch, ReportFile
+from evidence_site.runners.runner import Launch
 
 # On macOS, the system's libraries crash in a fork that does not go on to another program.
 _CAN_FORK = sys.platform == "linux"

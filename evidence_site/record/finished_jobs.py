@@ -16,8 +16,9 @@ from evidence_site.model.states import Outcome, Tree, combine_outcomes
 from evidence_site.project.checkout import Snapshot
 from evidence_site.record.jobs import Job
 from evidence_site.record.secrets import Secrets, with_masks
+from evidence_site.runners.invocation import ReportFile
 from evidence_site.runners.pipeline.reading import read
-from evidence_site.runners.runner import ReportFile, Runner
+from evidence_site.runners.runner import Runner
 
 # Shells report death by a signal as 128 plus its number, and Python as the negative number.
 _ENDED_BY_A_SIGNAL = (*range(-31, 0), *range(129, 160))

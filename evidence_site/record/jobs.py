@@ -17,8 +17,8 @@ from evidence_site.model.runs import Crash, Stamp
 from evidence_site.model.states import Origin, Outcome, Tree
 from evidence_site.model.words import short
 from evidence_site.project.files import read_json, validate_stored
+from evidence_site.runners.invocation import ReportFile
 from evidence_site.runners.pipeline.reading import read
-from evidence_site.runners.runner import ReportFile
 
 UNKNOWN_PRODUCER = "unknown"
 _TREE_FILE_SUFFIX = "-tree.json"

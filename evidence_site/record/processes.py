@@ -13,7 +13,7 @@ from typing import IO, Any
 
 import psutil
 
-from evidence_site.runners.runner import Invocation
+from evidence_site.runners.invocation import Invocation
 
 STDOUT, STDERR = 1, 2
 _GRACE_SECONDS = 3

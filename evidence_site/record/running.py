@@ -22,10 +22,11 @@ from evidence_site.record.jobs import Job
 from evidence_site.record.processes import STDOUT, Unsaved, execute
 from evidence_site.record.secrets import Secrets, with_masks
 from evidence_site.record.stamping import dirty_test_digests, measure_packages, new_stamp, read_report
+from evidence_site.runners.invocation import SUFFIXES, CannotStart, Invocation, ReportFile
 from evidence_site.runners.pipeline import launching
 from evidence_site.runners.pipeline.explaining import error_line
 from evidence_site.runners.pipeline.reading import read
-from evidence_site.runners.runner import SUFFIXES, CannotStart, Invocation, Launch, ReportFile
+from evidence_site.runners.runner import Launch
 
 
 @dataclass(frozen=True)

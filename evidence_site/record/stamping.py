@@ -17,8 +17,9 @@ from evidence_site.model.states import Tree
 from evidence_site.project.clock import now
 from evidence_site.project.files import read_bytes
 from evidence_site.record.secrets import Secrets
+from evidence_site.runners.invocation import ReportFile
 from evidence_site.runners.pipeline.launching import toolchain
-from evidence_site.runners.runner import Launch, ReportFile, Runner
+from evidence_site.runners.runner import Launch, Runner
 
 
 def read_report(path: Path) -> ReportFile:

@@ -15,8 +15,9 @@ from evidence_site.model.paths import ROOT, fixed_part, is_within, join_test
 from evidence_site.project.checkout import Snapshot
 from evidence_site.project.config import ConfigFile
 from evidence_site.runners import presets
+from evidence_site.runners.invocation import SUFFIXES
 from evidence_site.runners.pipeline.rerunning import rerun_command
-from evidence_site.runners.runner import SUFFIXES, Runner, matches_any, stem_of
+from evidence_site.runners.runner import Runner, matches_any, stem_of
 
 _NAMED_BY_PRESET = ("go-json", "trx")
 
@@ -132,9 +133,22 @@ def _build(name: str, table: RunnerConfig, hosts: Callable[[str], bool]) -> Runn
         sources=below(None, preset.sources) if table.sources is None else either(table.sources),
         environment=around(preset.environment) if table.environment is None else either(table.environment),
         loaded_unasked=around(preset.loaded_unasked),
+        support=tuple(_preset_support(preset.support, table.root)),
         reach=table.reach,
         hosts=hosts,
     )
+
+
+def _preset_support(patterns: tuple[str, ...], root: str) -> Iterator[str]:
+    """Yield a preset's `support` globs from the repository's root.
+
+    A file that may stand at any depth, as `conftest.py` may, also counts in the folders above the runner's root.
+    """
+    for pattern in patterns:
+        yield posixpath.normpath(f"{root}/{pattern}")
+        name = pattern.removeprefix("**/")
+        if name != pattern and "/" not in name:
+            yield from (posixpath.normpath(f"{folder}/{name}") for folder in PurePosixPath(root).parents)
 
 
 def _below(root: str, pattern: str) -> str:

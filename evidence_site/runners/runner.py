@@ -1,41 +1,36 @@
-"""A runner, which is a preset with the user's settings, and what passes between it and `run`."""
+"""The three types at the centre of every test run, which refer to one another.
+
+A `Preset` is the code that knows one test tool. A `Runner` is a preset with one repository's settings. A `Launch` is
+one request to run a runner's tests.
+"""
 
 import os
 import posixpath
 import re
 import shutil
 import subprocess
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
 
+from evidence_site.model.cases import Case, Expected, ParsedReport, covering_names, resolve
 from evidence_site.model.errors import Missing
 from evidence_site.model.ledger import TestKey
+from evidence_site.model.observed import Observed
 from evidence_site.model.paths import ROOT, compile_glob, is_glob, is_within
 from evidence_site.model.platforms import runnable_suffixes
 from evidence_site.project.checkout import Snapshot
+from evidence_site.project.outlines import outline_of
+from evidence_site.project.outlines.outline import NESTING, Outline
+from evidence_site.runners.conventions import is_named_like_test_support
+from evidence_site.runners.invocation import SUFFIXES, Invocation, ReportFile, fill
+from evidence_site.runners.memos import per_snapshot
+from evidence_site.runners.preset_attributes import PresetAttributes
+from evidence_site.runners.projects import Detected, Folder, Setup, project_roots
 
-if TYPE_CHECKING:
-    from evidence_site.runners.api import Preset
-
-# Some runners choose the format by the name of the file.
-SUFFIXES = {
-    "junit": ".xml",
-    "trx": ".trx",
-    "go-json": ".jsonl",
-    "tap": ".tap",
-    **dict.fromkeys(("ctrf", "jest-json", "vitest-json", "cases"), ".json"),
-    "tsv": ".tsv",
-    "cargo": ".txt",
-}
-_PLACEHOLDER = re.compile(r"\{(report|reporter|reporter_url|scratch|path|stem|case)\}")
 _ANSWER_SECONDS = 60
-
-
-class CannotStart(Exception):
-    """Gives the cause and the cure. Unlike a runner that is `Missing`, it is recorded, so no older pass stands."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +50,8 @@ class Runner:
     build: tuple[str, ...] | None = None
     generated: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
+    # Globs of the files on its test side, besides its tests and what the shared conventions find.
+    support: tuple[str, ...] = ()
     # The folders of components, whose tests are their own.
     foreign: tuple[str, ...] = ()
     environment: tuple[str, ...] = ()
@@ -68,6 +65,29 @@ class Runner:
 
     def owns(self, path: str) -> bool:
         return (self.is_test_file(path) or self.hosts(path)) and not self.is_foreign(path)
+
+    def is_test_side(self, path: str, *, code_folder: str = ROOT) -> bool:
+        """Return whether a file is one of this runner's tests, or a helper, fixture, snapshot or setting of theirs.
+
+        This is the product's one definition of test code. It goes by the path alone, so it holds for a deleted file
+        too. A file that holds both code and tests, such as a Rust module, is code. `code_folder` is a folder that is
+        known to be code, so that its own name, such as `src/testing`, says nothing about the files in it.
+        """
+        if self.is_foreign(path):
+            return False
+        if self.is_test_file(path) or matches_any(path, self.support):
+            return True
+        if self.preset.by_hand:
+            return is_within(path, self.root) and matches_any(self.local(path), self.preset.hosts)
+        if not is_within(path, self.root):
+            return False
+        if code_folder != ROOT and is_within(path, code_folder) and is_within(code_folder, self.root):
+            return is_named_like_test_support(path.removeprefix(f"{code_folder}/"))
+        return is_named_like_test_support(self.local(path))
+
+    def test_side(self, sources: Snapshot) -> list[str]:
+        """Return the paths of all the files in a snapshot that are on this runner's test side."""
+        return [path for path in sources.files if self.is_test_side(path)]
 
     def is_foreign(self, path: str) -> bool:
         return bool(self.foreign) and any(is_within(path, folder) for folder in self.foreign)
@@ -97,45 +117,6 @@ class Runner:
 
     def placeholders(self, path: str, case: str = "") -> dict[str, str]:
         return {"path": self.argument(path), "stem": stem_of(path), "case": case}
-
-
-@dataclass(frozen=True)
-class ReportFile:
-    name: str
-    data: bytes
-    # `run` started the runner and gave it no extra arguments, so nothing of ours filtered it.
-    unfiltered: bool = False
-    # `run` started the runner with an option that is known to filter.
-    filtered: bool = False
-    # `run` saw the runner end, so a report with no cases is not one that was cut short.
-    from_run: bool = False
-    exit_code: int | None = None
-    # Where the repository is on this machine, for the absolute paths of a run made here.
-    checkout: str = ""
-
-
-@dataclass(frozen=True)
-class Invocation:
-    """One process to start. It never goes through a shell."""
-
-    words: Sequence[str]
-    # Where its report will be: a file, or a folder whose files are all reports.
-    report: Path
-    environment: dict[str, str] = field(default_factory=dict)
-    # What it prints is saved as the report: "stdout", "stderr", or "both" merged.
-    capture: str | None = None
-    # Globs, from the runner's root, of reports that go where the runner likes. Only fresh ones count.
-    leaves: Sequence[str] = ()
-    # The test file that it was started on, for a report that does not say.
-    path: str = ""
-    # What to show in place of a captured line that is not meant for people.
-    shown: Callable[[bytes], bytes] | None = None
-    # Where what is captured goes, if it is not the report.
-    log: Path | None = None
-    # Its report goes through `Preset.annotate`, as does that of one with a `path`.
-    annotated: bool = False
-    # Put above its report, to say what only this run knows.
-    heading: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -229,6 +210,185 @@ class Launch:
             return subprocess.CompletedProcess(words, 1, "", str(error))
 
 
+class Preset(PresetAttributes):
+    """The code that knows one test tool. A subclass sets attributes, and overrides hooks where data is not enough."""
+
+    # Hooks for `init`
+
+    def detect(self, sources: Snapshot) -> list[Detected]:
+        """Where the repository uses this runner."""
+        return [*map(Detected, project_roots(sources, self.markers, self.tests))]
+
+    def setup(self, runner: Runner, root: Folder) -> Setup:
+        return Setup()
+
+    def holds_tests(self, path: str, sources: Snapshot) -> bool:
+        """Of a file that fits `hosts`."""
+        return False
+
+    # Hooks for `run`
+
+    def program(self, launch: Launch) -> list[str]:
+        """The words that start it. Raises Missing if it is not installed, or CannotStart."""
+        if launch.runner.command:
+            return list(launch.runner.command)
+        first, *rest = self.usual_command(launch.runner, launch.sources)
+        return [launch.find(first), *rest]
+
+    def usual_command(self, runner: Runner, sources: Snapshot) -> Sequence[str]:
+        """`command`, unless the project has a way of its own, such as a wrapper script."""
+        return self.command
+
+    def building(self, launch: Launch) -> list[Sequence[str]]:
+        """Commands that run first, unless the user gives a `build`."""
+        return []
+
+    def targets(self, launch: Launch) -> list[str]:
+        """The words that choose the files to run."""
+        return [*map(launch.runner.argument, launch.paths)]
+
+    def invocations(self, launch: Launch) -> list[Invocation]:
+        """Not asked if the user's `command` sees to its own report."""
+        return [self.invocation(launch, [*launch.arguments, *self.targets(launch)])]
+
+    def prepared(self, launch: Launch, invocation: Invocation) -> Invocation:
+        """Each invocation just before it starts, the user's own too."""
+        return invocation
+
+    def filters(self, launch: Launch) -> bool | None:
+        """Whether the run may leave out tests of the files that it runs. None if in doubt."""
+        known = any(word.partition("=")[0] in self.filter_options for word in launch.words)
+        return known or (None if launch.arguments else False)
+
+    def narrowed_to(self, launch: Launch) -> list[str] | None:
+        return launch.narrowed_to
+
+    def why_unstarted(self, launch: Launch, status: int) -> str | None:
+        """Of a process that left no report: the cause and the cure, if it never got as far as the tests."""
+        return None
+
+    def annotate(self, report: ParsedReport, launch: Launch, invocation: Invocation) -> bool:
+        """Adds what only this run can know, for a reader who did not see it. True if the report was changed."""
+        return False
+
+    def observe(self, launch: Launch) -> Observed | None:
+        """After a run with `launch.observing`: what its tests used."""
+        return None
+
+    def may_check_uncounted(self, path: str, text: bytes, sources: Snapshot) -> bool:
+        """Whether a test may check in a way that its runner does not count. `text` is its own and its helpers'."""
+        return False
+
+    def shadowed(self, launch: Launch) -> dict[str, str]:
+        """After a run: the code that it took from a differing copy, each with the place and the cure."""
+        return {}
+
+    def packages(self, launch: Launch) -> list[bytes]:
+        """Whatever names the installed packages."""
+        files = (file for folder in launch.folders for pattern in self.installed for file in folder.glob(pattern))
+        return [file.read_bytes() for file in files if file.is_file()]
+
+    # Hooks for reading a report, in the order of their calls
+
+    def interpret(self, report: ParsedReport, file: ReportFile) -> None:
+        """Gives each case the `file` that the report means, and the `name` that a claim would write."""
+        for case in (*report.cases, *report.parents) if report.format not in ("junit", "trx", "tsv") else ():
+            titles = [*case.suites, case.name]
+            if case.file and case.suites and f"/{case.file}".replace("\\", "/").endswith(f"/{titles[0]}"):
+                del titles[0]
+            case.name, case.suites = NESTING.join(titles), ()
+
+    def locate(self, report: ParsedReport, runner: Runner, sources: Snapshot) -> None:
+        """Sets `fits` on the cases that neither their `file` nor their name in the source would place."""
+
+    def name_in(self, path: str, case: Case, sources: Snapshot) -> str:
+        """The case's name, once its file is known."""
+        return case.name
+
+    def doubt(self, cases: list[Case], outline: Outline, report: ParsedReport, file: ReportFile) -> str | None:
+        """Why this report cannot show that the file with these cases passed as a whole."""
+        return None
+
+    # Hooks for naming tests
+
+    def outline(self, path: str, sources: Snapshot) -> Outline | None:
+        """What its reports are checked against."""
+        return outline_at(path, sources) if self.outlined else None
+
+    def declared(self, runner: Runner, path: str, sources: Snapshot) -> list[Expected] | None:
+        """The tests in a file's source, or None if that cannot tell. One that need not run has `at_least` 0."""
+        outline = self.outline(path, sources)
+        return tests_of(outline) if outline else None
+
+    def certain_names(self, runner: Runner, path: str, sources: Snapshot) -> list[str] | None:
+        """All the tests in a file, or None unless its source shows that it can have no other."""
+        outline = self.outline(path, sources)
+        if not (outline and outline.parsed and self.declares_unseen and all(d.literal for d in outline.declared)):
+            return None
+        has_more = re.search(self.declares_unseen, sources.read(path) or b"", re.MULTILINE)
+        return None if has_more else [*map(outline.name_of, outline.tests)]
+
+    def spellings(self, path: str, name: str) -> Iterator[str]:
+        """Other ways in which a claim may name this case or group, if they fit no other."""
+        titles = name.split(NESTING) if NESTING in self.separators else []
+        for start in range(len(titles)):
+            for joiner in (NESTING, " ", " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ", "::"):
+                yield joiner.join(titles[start:])
+
+    def typed_command(self, runner: Runner, path: str, sources: Snapshot) -> Sequence[str]:
+        """How a person starts it, from the runner's root, to run this file."""
+        return runner.command or self.usual_command(runner, sources)
+
+    def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
+        """The words after those that run exactly this file or case. Empty if there are none."""
+        return fill(self.rerun_case if case and self.rerun_case else self.rerun_file, runner.placeholders(path, case))
+
+    # For the hooks to call
+
+    @property
+    def report_suffix(self) -> str:
+        return SUFFIXES[self.formats[0]]
+
+    def invocation(self, launch: Launch, words: Sequence[str], number: int = 0) -> Invocation:
+        """The program and `reporting`, and then these words."""
+        report = launch.scratch / f"report-{number}{SUFFIXES[self.writes or self.formats[0]]}"
+        reporter = launch.scratch / self.reporter
+        values = {"report": report, "reporter": reporter, "reporter_url": reporter.as_uri(), "scratch": launch.scratch}
+        reporting = fill(self.reporting, {name: str(value) for name, value in values.items()})
+        environment = {"EVIDENCE_SITE_REPORT": str(report)}
+        return Invocation([*self.program(launch), *reporting, *words], report, environment, self.capture)
+
+    def beside(self, name: str) -> Path:
+        return Path(sys.modules[type(self).__module__].__file__ or "").absolute().parent / name
+
+    def names_for(self, path: str, name: str) -> Iterator[str]:
+        """Everything after `::` by which a claim might mean this case."""
+        for covering in covering_names(name, self.separators):
+            yield covering
+            yield from self.spellings(path, covering) if covering else ()
+
+    def real_name(self, path: str, typed: str, sources: Snapshot) -> str:
+        """What the source calls the case that a claim names."""
+        outline = self.outline(path, sources)
+        names = outline.by_name if outline else ()
+        real = {parent for name in names for parent in covering_names(name, self.separators)}
+        return resolve([typed], real, lambda name: self.spellings(path, name))[typed]
+
+
+@per_snapshot()
+def outline_at(path: str, sources: Snapshot) -> Outline | None:
+    source = sources.read(path) if path in sources.files else None
+    return None if source is None else outline_of(path, source)
+
+
+def tests_of(outline: Outline) -> list[Expected] | None:
+    if not (outline.parsed and outline.tests):
+        return None
+    expected = outline.expected(unfiltered=False)
+    rest = {outline.name_of(test) for test in outline.tests if test.literal} - {test.name for test in expected}
+    return [*expected, *(Expected(name, 0) for name in sorted(rest))]
+
+
 @lru_cache(maxsize=4096)
 def _is_test_file(path: str, root: str, tests: tuple[str, ...]) -> bool:
     """A file is asked about again for each case that a claim names."""
@@ -244,8 +404,3 @@ def matches_any(path: str, patterns: Sequence[str]) -> bool:
 
 def stem_of(path: str) -> str:
     return PurePosixPath(path).stem
-
-
-def fill(template: Sequence[str], values: dict[str, str]) -> list[str]:
-    """One pass, so a value that looks like a placeholder stays text."""
-    return [_PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), word) for word in template]

@@ -12,7 +12,8 @@ from evidence_site.record import finished_jobs
 from evidence_site.record.finished_jobs import read_job
 from evidence_site.record.jobs import Job
 from evidence_site.runners.api import Preset
-from evidence_site.runners.runner import ReportFile, Runner
+from evidence_site.runners.invocation import ReportFile
+from evidence_site.runners.runner import Runner
 
 
 class Canned(Preset):

@@ -12,7 +12,7 @@ from typing import TypeVar
 from evidence_site.model import limits
 from evidence_site.model.errors import BrokenInstall
 from evidence_site.project.outlines.comments import Comment, attached
-from evidence_site.project.outlines.essence import Essence
+from evidence_site.project.outlines.normalised_tokens import NormalisedTokens
 from evidence_site.project.outlines.outline import Outline
 from evidence_site.project.outlines.source import Source
 from evidence_site.project.outlines.symbols import Symbols
@@ -55,10 +55,10 @@ def comments_of(path: str, source: bytes) -> list[Comment] | None:
 
 
 @lru_cache(64)
-def essence_of(path: str, source: bytes) -> Essence:
+def essence_of(path: str, source: bytes) -> NormalisedTokens:
     """Line ends are evened out, as a checkout's may differ from the commit's."""
     source = source.replace(b"\r\n", b"\n")
-    return _ask(path, source, lambda file: Essence(source, file.root)) or Essence(source, None)
+    return _ask(path, source, lambda file: NormalisedTokens(source, file.root)) or NormalisedTokens(source, None)
 
 
 def changed_functions(path: str, before: bytes, after: bytes) -> set[str] | None:

@@ -13,8 +13,8 @@ from evidence_site.project.checkout import Snapshot
 from evidence_site.project.files import parse_json, validate_stored
 from evidence_site.runners.coverage.formats import Hits, Measured, note, read_cobertura, read_coverage_py, read_lcov
 from evidence_site.runners.formats.common import report_text
+from evidence_site.runners.invocation import ReportFile
 from evidence_site.runners.pipeline.paths import Locator, tidy
-from evidence_site.runners.runner import ReportFile
 
 
 class CoverageReader:

@@ -11,6 +11,7 @@ _WHOLE_CLASS = ("initializationError", "classMethod", "executionError")
 
 class JvmRunner(ClassRunner):
     tests = tuple(f"**/src/test/**/*.{extension}" for extension in ("java", "kt", "groovy", "scala"))
+    support = ("**/src/testFixtures/**", "**/src/*Test/**", "**/src/it/**", "**/testng.xml")
     formats = ("junit",)
     # The script with which a project pins the version of its build tool.
     wrapper: str

@@ -22,11 +22,16 @@ def install(import_folder: Path) -> None:
     shutil.copytree(package, import_folder / Path(package).name, ignore=ignored, dirs_exist_ok=True)
 
 
-def prepare(log_folder: Path, root: Path, tracked: Iterable[str]) -> dict[str, str]:
+def prepare(log_folder: Path, root: Path, tracked: Iterable[str], test_side: Iterable[str] = ()) -> dict[str, str]:
     """Returns the environment variables that switch it on."""
     tracked = list(tracked)
     log_folder.mkdir(parents=True, exist_ok=True)
-    for name, paths in {journal.SETTINGS: [str(root.resolve()), *_importable(tracked)], _TRACKED: tracked}.items():
+    lists = {
+        journal.SETTINGS: [str(root.resolve()), *_importable(tracked)],
+        journal.TEST_SIDE: list(test_side),
+        _TRACKED: tracked,
+    }
+    for name, paths in lists.items():
         (log_folder / name).write_bytes(journal.SEPARATOR.join(paths).encode("utf-8", "surrogatepass"))
     return {journal.FOLDER_VARIABLE: str(log_folder.resolve())}
 

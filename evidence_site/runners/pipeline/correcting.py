@@ -7,7 +7,7 @@ from evidence_site.model.cases import WHOLE_FILE, Case, Expected, ParsedReport, 
 from evidence_site.model.states import Declined, Outcome
 from evidence_site.project.outlines.outline import Mark, Outline
 from evidence_site.runners.api import Preset
-from evidence_site.runners.runner import ReportFile
+from evidence_site.runners.invocation import ReportFile
 
 _DECLINED = {Mark.TODO: Declined.TODO, Mark.SKIP: Declined.SKIPPED}
 _UNPARSED = "its source does not parse, so it may hold tests that the report lacks. Name cases as FILE::CASE"

@@ -12,8 +12,9 @@ from evidence_site.model.runs import Toolchain
 from evidence_site.model.states import Outcome
 from evidence_site.model.words import cut
 from evidence_site.runners.formats.own_cases import write_cases_report
+from evidence_site.runners.invocation import SUFFIXES, CannotStart, Invocation, ReportFile, fill
 from evidence_site.runners.pipeline.reading import parse
-from evidence_site.runners.runner import SUFFIXES, CannotStart, Invocation, Launch, ReportFile, fill
+from evidence_site.runners.runner import Launch
 
 _SIGNING = "Record one with `evidence-site sign-off PROCEDURE --outcome pass`."
 

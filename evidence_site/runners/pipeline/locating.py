@@ -11,8 +11,9 @@ from evidence_site.model.words import few
 from evidence_site.project.checkout import Snapshot
 from evidence_site.runners.api import Preset
 from evidence_site.runners.formats.junit import SUITE_NUMBER
+from evidence_site.runners.invocation import ReportFile
 from evidence_site.runners.pipeline.paths import Locator, tidy
-from evidence_site.runners.runner import ReportFile, Runner
+from evidence_site.runners.runner import Runner
 
 
 class Placer:

@@ -6,10 +6,11 @@ from evidence_site.runners import presets
 from evidence_site.runners.api import Preset
 from evidence_site.runners.formats.any_format import read_any
 from evidence_site.runners.formats.common import no_results
+from evidence_site.runners.invocation import ReportFile
 from evidence_site.runners.pipeline.correcting import Corrector
 from evidence_site.runners.pipeline.explaining import explain
 from evidence_site.runners.pipeline.locating import Placer
-from evidence_site.runners.runner import ReportFile, Runner
+from evidence_site.runners.runner import Runner
 
 _SAME_FORMAT = {"vitest-json": "jest-json"}
 

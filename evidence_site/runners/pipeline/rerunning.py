@@ -8,8 +8,9 @@ from dataclasses import replace
 from evidence_site.model.paths import ROOT
 from evidence_site.model.platforms import command_line
 from evidence_site.project.checkout import Snapshot
+from evidence_site.runners.invocation import fill
 from evidence_site.runners.memos import per_snapshot
-from evidence_site.runners.runner import Runner, fill
+from evidence_site.runners.runner import Runner
 
 
 def rerun_command(runner: Runner, path: str, case: str, sources: Snapshot) -> str:

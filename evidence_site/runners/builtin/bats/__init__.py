@@ -27,6 +27,7 @@ _FILE_HOOK = re.compile(r"(?:setup|teardown)_(?:file|suite)(?: failed)?|bats-gat
 
 class Bats(Preset):
     tests = ("**/*.bats",)
+    support = ("**/setup_suite.bash",)
     formats = ("junit", "tap")
     loaded_unasked = ("setup_suite.bash",)
     leftovers_beside = (("package.json", "node_modules/"),)

@@ -30,6 +30,7 @@ _WHOLE_OUTPUT = str(64 * 1024 * 1024)
 
 class Ctest(Preset):
     tests = tuple(f"**/{stem}.{extension}" for stem in _STEMS for extension in ("c", "cc", "cpp", "cxx"))
+    support = ("**/CTestConfig.cmake", "**/CTestCustom.cmake*")
     markers = (_MANIFEST,)
     environment = (_MANIFEST, "*.cmake", "CMakePresets.json", "conanfile.*", "vcpkg.json")
     formats = ("junit",)

@@ -26,6 +26,7 @@ _CLEANUP = re.compile(r"\[Test (?:Class|Collection|Assembly) Cleanup Failure \((
 
 class Dotnet(ClassRunner):
     tests = ("**/*Tests.cs", "**/*Test.cs", "**/*Tests/**/*.cs", "**/*.Test/**/*.cs")
+    support = ("**/*Tests/**", "**/*.runsettings", "**/xunit.runner.json", "**/testconfig.json")
     markers = ("*.sln", "*.slnx", "*.csproj")
     environment = (
         *markers,

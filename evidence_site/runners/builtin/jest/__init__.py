@@ -10,6 +10,7 @@ _HOOK_FAILED = "Test execution failure: could be caused by test hooks"
 class Jest(JavaScriptRunner):
     tests = with_extensions("**/*.test", "**/*.spec", "**/__tests__/**/*")
     package, imported, settings, rank = "jest", "@jest/globals", "jest.config.*", 2
+    support = (*JavaScriptRunner.support, f"**/{settings}", "**/jest.setup.*", "**/jest-setup.*")
     environment = (*JavaScriptRunner.environment, settings)
     loaded_unasked = ("__mocks__/**", "*.snap")
     leftovers_beside = (("package.json", "coverage/"),)

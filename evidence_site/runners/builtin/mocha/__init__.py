@@ -14,6 +14,7 @@ _SPEC_SETTING = re.compile(rb"\bspec[\"']?\s*:")
 class Mocha(JavaScriptRunner):
     tests = with_extensions("test/*", "**/*.test", "**/*.spec", extensions=("js", "mjs", "cjs", "ts"))
     package, settings, rank = "mocha", ".mocharc.*", 3
+    support = (*JavaScriptRunner.support, f"**/{settings}")
     environment = (*JavaScriptRunner.environment, settings)
     leftovers = (*JavaScriptRunner.leftovers, ".nyc_output/")
     flat_formats = ("junit", "tap", "ctrf")

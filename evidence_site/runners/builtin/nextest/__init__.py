@@ -5,11 +5,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from evidence_site.runners.api import Detected, Folder, Invocation, Launch, Runner, Setup, Snapshot, escape
-from evidence_site.runners.families.rust import RustRunner, examples_in, is_example, is_integration_test
+from evidence_site.runners.families.rust import (
+    NEXTEST_SETTINGS,
+    RustRunner,
+    examples_in,
+    is_example,
+    is_integration_test,
+)
 from evidence_site.runners.runner import stem_of
 
 
 class Nextest(RustRunner):
+    support = (*RustRunner.support, NEXTEST_SETTINGS)
     formats = ("junit", "cargo")
     command = ("cargo", "nextest", "run")
     reporting = ("--no-fail-fast", "--tool-config-file=evidence-site:{scratch}/nextest.toml")

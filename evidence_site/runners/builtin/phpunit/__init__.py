@@ -27,6 +27,7 @@ _DATA_SET = " with data set "
 
 class Phpunit(Preset):
     tests = ("**/*Test.php",)
+    support = tuple(f"**/{name}" for name in _SETTINGS)
     markers = (*_SETTINGS, "composer.json")
     environment = (*markers, "composer.lock")
     installed = ("vendor/composer/installed.json",)

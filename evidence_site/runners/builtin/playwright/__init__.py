@@ -27,6 +27,14 @@ class Playwright(JavaScriptRunner):
     watchable = False
     tests = with_extensions("**/*.spec", "**/*.test")
     package, imported, settings, rank = "@playwright/test", "@playwright/test", "playwright.config.*", 4
+    support = (
+        *JavaScriptRunner.support,
+        f"**/{settings}",
+        "e2e/**",
+        "**/*-snapshots/**",
+        "**/global-setup.*",
+        "**/global-teardown.*",
+    )
     environment = (*JavaScriptRunner.environment, settings)
     leftovers = (*JavaScriptRunner.leftovers, "test-results/", "playwright-report/", "blob-report/")
     command = ("playwright", "test")

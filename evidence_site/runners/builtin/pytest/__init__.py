@@ -19,6 +19,7 @@ _ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U[0-9a-f]{8}|\\)")
 class Pytest(PythonRunner):
     tests = ("**/test_*.py", "**/*_test.py")
     hosts = ("**/*.py", "**/*.md", "**/*.rst", "**/*.txt")
+    support = ("**/conftest.py", "**/pytest.ini", "**/.pytest.ini", "**/pytest.toml", "**/.pytest.toml")
     environment = (*PythonRunner.environment, "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
     loaded_unasked = (*PythonRunner.loaded_unasked, "conftest.py")
     leftovers = (*PythonRunner.leftovers, ".pytest_cache/")

@@ -109,7 +109,8 @@ class Recorder:
         if call.when == "teardown" and (observer := sys.modules.get("evidence_site_observer")):
             report.evidence_no_checks = observer.ran_no_check()
         if report.failed and call.excinfo:
-            report.evidence_check = is_check(call.excinfo.value, self.launch.root, self.start / self.place(item)[0])
+            test_file = self.start / self.place(item)[0]
+            report.evidence_check = is_check(call.excinfo.value, self.launch.test_side, test_file)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.nodeid not in self.running:

@@ -9,6 +9,15 @@ from evidence_site.runners.api import NESTING, Detected, Folder, Preset, Runner,
 
 class Rspec(Preset):
     tests = ("**/*_spec.rb",)
+    support = (
+        "spec/**/*.rb",
+        "**/spec/support/**",
+        "**/spec/factories/**",
+        "**/spec/cassettes/**",
+        "**/*spec_helper.rb",
+        "**/rails_helper.rb",
+        "**/.rspec",
+    )
     markers = (".rspec", "Gemfile")
     environment = (*markers, "Gemfile.lock", "*.gemspec", ".ruby-version")
     leftovers = (".rspec_status",)

@@ -9,6 +9,13 @@ _UNHANDLED = "vitest unhandled errors"
 class Vitest(JavaScriptRunner):
     tests = with_extensions("**/*.test", "**/*.spec")
     package, imported, settings, rank = "vitest", "vitest", "vitest.config.*", 1
+    support = (
+        *JavaScriptRunner.support,
+        f"**/{settings}",
+        "**/vitest.workspace.*",
+        "**/vitest.setup.*",
+        "**/vitest-setup.*",
+    )
     environment = (*JavaScriptRunner.environment, settings, "vite.config.*", "vitest.workspace.*", ".env*")
     loaded_unasked = ("__mocks__/**", "*.snap")
     leftovers_beside = (("package.json", "coverage/"),)

@@ -79,6 +79,7 @@ class JavaScriptRunner(Preset):
         *("package.json", *_INSTALLS, "pnpm-workspace.yaml", ".npmrc", ".nvmrc", ".node-version"),
         *("tsconfig*.json", "babel.config.*", ".babelrc*", ".swcrc"),
     )
+    support: tuple[str, ...] = (*with_extensions("spec/**/*", "specs/**/*", "**/*.spec"), "**/setupTests.*")
     installed = tuple(
         f"node_modules/{name}"
         for name in (".package-lock.json", ".pnpm/lock.yaml", ".yarn-state.yml", ".yarn-integrity")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import posixpath
 import re
 import shutil
 from collections.abc import Sequence
@@ -126,6 +127,7 @@ class PythonRunner(Preset):
         named = {test.path for test in launch.tests or launch.named}
         hosted = sorted(runner.local(path) for path in named if not runner.is_test_file(path))
         asked = {"root": str(launch.folder), "needed": needed, "hosted": hosted, "observing": launch.observing}
+        asked["test_side"] = [posixpath.relpath(path, runner.root) for path in _python_test_side(launch)]
         (launch.scratch / "launch.json").write_text(json.dumps(asked), encoding="utf-8")
         return folder
 
@@ -156,7 +158,9 @@ class PythonRunner(Preset):
         from evidence_site.runners.observers import python as observer
 
         observer.install(import_folder)
-        return observer.prepare(launch.scratch / "observed", launch.checkout, launch.sources.files)
+        return observer.prepare(
+            launch.scratch / "observed", launch.checkout, launch.sources.files, _python_test_side(launch)
+        )
 
     def observe(self, launch: Launch) -> Observed:
         from evidence_site.runners.observers import python as observer
@@ -205,6 +209,11 @@ class PythonRunner(Preset):
         for path in () if report.lists_all else ran & report.expected.keys():
             declared = self.declared(runner, path, sources) or ()
             report.expected[path] += (Expected(test.name) for test in declared if not test.spelled)
+
+
+def _python_test_side(launch: Launch) -> list[str]:
+    """Return the Python files on the runner's test side, for the code that runs inside the tested project."""
+    return [path for path in launch.sources.files if path.endswith(".py") and launch.runner.is_test_side(path)]
 
 
 def _environments(folders: Sequence[Path]) -> list[Path]:

@@ -98,7 +98,7 @@ class UnittestRecorder:
         trace = "".join(traceback.format_exception(*error))
         is_asserted = issubclass(error[0], getattr(test, "failureException", None) or AssertionError)
         outcome = "fail" if is_asserted else "error"
-        checked = is_check(error[1], _launch.root, Path(_launch.root, place_of(test, trace)[0]))
+        checked = is_check(error[1], _launch.test_side, Path(_launch.root, place_of(test, trace)[0]))
         self.note(test, outcome, trace, message=without_own_frames(trace), check_failed=checked)
 
     def startTest(self, test: Any) -> None:

@@ -15,6 +15,7 @@ _LISTING_FILES = ("pyproject.toml", "setup.cfg", "setup.py", "tox.*", "noxfile.p
 
 class UnittestBased(PythonRunner):
     tests = ("**/test*.py",)
+    support = ("**/runtests.py",)
     formats = ("cases",)
     module = "unittest"
     plugin = Path(__file__).with_name("evidence_site_unittest.py")

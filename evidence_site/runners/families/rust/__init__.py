@@ -120,6 +120,7 @@ def _module_of(path: str, sources: Snapshot) -> tuple[str, str]:
 class RustRunner(Preset):
     tests = ("**/tests/*.rs",)
     hosts = ("**/*.rs",)
+    support: tuple[str, ...] = ("**/proptest-regressions/**",)
     finds_hosted = True
     environment = (MANIFEST, "Cargo.lock", "rust-toolchain*", ".cargo/config*", "build.rs", NEXTEST_SETTINGS)
     leftovers_beside = ((MANIFEST, "target/"),)

@@ -17,7 +17,6 @@ _CHECKING = (
     *("assert", "check", "verif", "validate", "ensure", "expect", "should", "raise", "warns", "deprecated"),
     *("snapshot", "approv", "fnmatch", "simplefilter", "filterwarnings"),
 )
-_TEST_WORDS = {"test", "tests", "testing", "conftest"}
 _BREAKS = str.maketrans("/_.-", "    ")
 _SIGNS = str.maketrans(dict.fromkeys("[]{},:=+-*/<>!@)\"'", " ") | {"(": "( "})
 
@@ -67,7 +66,6 @@ class Checks:
         self.sources: dict[str, list[str]] = {}
         self.functions: dict[int, tuple[CodeType, Checking]] = {}
         self.adopted: dict[int, CodeType] = {}
-        self.test_paths: dict[str, bool] = {}
 
     def begin(self, path: str, case: str) -> None:
         self.path, self.name = path, case.partition("[")[0].rpartition("::")[2]
@@ -119,9 +117,7 @@ class Checks:
         return path is not None and self._holds_test_code(path)
 
     def _holds_test_code(self, path: str) -> bool:
-        if path not in self.test_paths:
-            self.test_paths[path] = not _TEST_WORDS.isdisjoint(path.lower().translate(_BREAKS).split())
-        return path == self.path or self.test_paths[path]
+        return path == self.path or path in self.places.test_side
 
     def _is_heard(self, name: str, frame: FrameType) -> bool:
         found = frame.f_globals.get(name)

@@ -15,10 +15,26 @@ from .places import LIBRARY, PROJECT, TOOL
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from types import FrameType
-    from typing import Any
+    from types import CodeType, FrameType
+    from typing import Any, Protocol
 
-    from .watching import Watcher
+    from .calls import Calls
+    from .places import Places
+
+    class Attributor(Protocol):
+        """What `Effects` needs from the object that knows which test or module is at work."""
+
+        places: Places
+        journal: log.Journal
+        calls: Calls
+
+        def has_seen_project_code(self) -> bool: ...
+        def owner_of(self, frame: FrameType | None) -> str: ...
+        def note(self, frame: FrameType | None, item: str) -> None: ...
+        def mark_cached(self, code: CodeType) -> None: ...
+        def begin_interval(self) -> None: ...
+        def fail(self, error: Exception) -> None: ...
+
 
 # Parts of the standard library that read sources and list folders to import, to find tests or to show a traceback.
 _MACHINERY = {
@@ -59,7 +75,7 @@ class Probe:
 
 
 class Effects:
-    def __init__(self, watcher: Watcher) -> None:
+    def __init__(self, watcher: Attributor) -> None:
         self.watcher, self.places, self.journal = watcher, watcher.places, watcher.journal
         # Functions of the standard library that do something for which Python has no audit event.
         self.watched: dict[tuple[str, str], Callable[[FrameType, Any], None]] = {
@@ -160,7 +176,7 @@ class Effects:
     # Imports and caches
 
     def imported(self, frame: FrameType, name: object) -> None:
-        if isinstance(name, str) and self.watcher.known:
+        if isinstance(name, str) and self.watcher.has_seen_project_code():
             self.watcher.note(frame, log.IMPORTED + name)
 
     def wrapped(self, frame: FrameType, wrapper: object) -> None:

@@ -10,7 +10,8 @@ from os import open as open_file
 
 FOLDER_VARIABLE = "EVIDENCE_SITE_OBSERVER"
 _PARENT_VARIABLE = "EVIDENCE_SITE_PARENT"
-SETTINGS = "settings"
+# Lists of paths that `run` leaves in the log folder.
+SETTINGS, TEST_SIDE = "settings", "test-side"
 SEPARATOR, NEWLINE = "\0", "\1"
 
 # Owners. A module owns what ran while it was imported, and a keeper is a function whose results may be kept.

@@ -10,7 +10,7 @@ from io import open
 from os import getcwd, readlink, sep
 from os.path import dirname, isabs, join, normpath, split
 
-from .journal import SEPARATOR, SETTINGS
+from .journal import SEPARATOR, SETTINGS, TEST_SIDE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,10 +27,16 @@ _STANDARD_LIBRARY = dirname(os.__file__) + sep
 _MOST_LINKS = 40
 
 
+def _read_list(path: str) -> list[str]:
+    with open(path, "rb") as file:
+        return file.read().decode("utf-8", "surrogatepass").split(SEPARATOR)
+
+
 class Places:
     def __init__(self, folder: str) -> None:
-        with open(join(folder, SETTINGS), "rb") as settings:
-            root, *importable = settings.read().decode("utf-8", "surrogatepass").split(SEPARATOR)
+        root, *importable = _read_list(join(folder, SETTINGS))
+        # The repository's paths of the tests and their helpers.
+        self.test_side = set(_read_list(join(folder, TEST_SIDE)))
         self._real: dict[str, str] = {}
         self._local: dict[str, str | None] = {}
         self._whose: dict[str, str] = {}

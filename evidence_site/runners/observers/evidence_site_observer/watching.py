@@ -10,7 +10,7 @@ from sys import _current_frames, _getframe
 
 from . import bytecode
 from . import journal as log
-from .calls import Monitoring, Profiling, address
+from .calls import Calls, Monitoring, Profiling, address
 from .checks import Checks
 from .effects import Effects
 from .places import LIBRARY, PROJECT, STANDARD, Places
@@ -51,7 +51,7 @@ class Watcher:
         self.journal = log.Journal(folder)
         self.journal.begin()
         self.places = Places(folder)
-        self.calls = (Monitoring if hasattr(sys, "monitoring") else Profiling)(self.is_wanted, self.on_call)
+        self.calls: Calls = (Monitoring if hasattr(sys, "monitoring") else Profiling)(self.is_wanted, self.on_call)
         self.effects = Effects(self)
         self.checks = Checks(self.places, self.calls)
         self.contexts = [log.SHARED]
@@ -186,6 +186,9 @@ class Watcher:
             if is_descriptor or self.places.whose(caller) in (LIBRARY, STANDARD):
                 known.cache()
         return known
+
+    def has_seen_project_code(self) -> bool:
+        return bool(self.known)
 
     def mark_cached(self, code: CodeType) -> None:
         self.cached[address(code)] = code

@@ -6,33 +6,24 @@ import ast
 import functools
 import linecache
 import os
-import re
 import traceback
 
-_TEST_CODE = re.compile(
-    r"(?:^|[/\\_.-])(?:tests?|testing|conftest)(?:[/\\_.-]|$)|\.spec\.|^specs?/.*\.[cm]?[jt]s$", re.IGNORECASE
-)
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
 
-def is_test_code(path: str) -> bool:
-    """By its path in the repository: a test, or one of the tests' helpers."""
-    return bool(_TEST_CODE.search(path))
-
-
-def is_check(error: BaseException, root: str, test_file: os.PathLike[str]) -> bool:
+def is_check(error: BaseException, test_side: set[str], test_file: os.PathLike[str]) -> bool:
     """An assertion, an expected exception that did not come, or whatever the test's own assert statement raised."""
     try:
-        return _is_check(error, root, test_file)
+        return _is_check(error, test_side, test_file)
     except Exception:  # The source may be gone, or the test may have replaced something that is used here.
         return False
 
 
-def _is_check(error: BaseException, root: str, test_file: os.PathLike[str]) -> bool:
+def _is_check(error: BaseException, test_side: set[str], test_file: os.PathLike[str]) -> bool:
     kinds = {kind.__name__ for kind in type(error).__mro__}
     if kinds & {"BaseExceptionGroup", "MultipleDoctestFailures"}:
         parts = getattr(error, "exceptions", None) or getattr(error, "failures", ())
-        return any(is_check(part, root, test_file) for part in parts)
+        return any(is_check(part, test_side, test_file) for part in parts)
     if "DocTestFailure" in kinds:
         return True
     # pytest-timeout stops a test with the exception that `pytest.fail` raises.
@@ -44,7 +35,7 @@ def _is_check(error: BaseException, root: str, test_file: os.PathLike[str]) -> b
     if any(file == os.path.realpath(test_file) and _expects_an_error(file, line) for file, line in own):
         return True
     file, line = own[-1]
-    is_helper = is_test_code(os.path.relpath(file, root)) and file != os.environ.get("EVIDENCE_SITE_BROKEN")
+    is_helper = file in test_side and file != os.environ.get("EVIDENCE_SITE_BROKEN")
     return (is_helper or file == os.path.realpath(test_file)) and (is_assertion or _is_asserting(file, line))
 
 

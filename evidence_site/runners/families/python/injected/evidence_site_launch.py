@@ -30,6 +30,8 @@ class RunRequest:
         # Files that are no test files, whose examples a claim names.
         self.hosted: list[str] = asked["hosted"]
         self.observing: bool = asked["observing"]
+        # The real paths of the tests and their helpers.
+        self.test_side = {os.path.normpath(os.path.join(self.root, path)) for path in asked["test_side"]}
 
     def local(self, path: Any) -> str:
         folder, name = os.path.split(os.path.abspath(path))

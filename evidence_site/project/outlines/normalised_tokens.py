@@ -22,7 +22,7 @@ class Token(NamedTuple):
     span: Span
 
 
-class Essence:
+class NormalisedTokens:
     """Of a file that cannot be parsed, or is no code, every line counts as it is."""
 
     def __init__(self, source: bytes, root: "Node | None") -> None:
