@@ -94,8 +94,10 @@ class Artifact:
     @property
     def failures(self) -> list[str]:
         named = [row.test for row in self.rows if row.outcome.failed] + (self.record.failures if self.record else [])
+        if named:
+            return list(dict.fromkeys(named))
         counted = sum(n for word, n in self.manifest.totals.outcomes.items() if Outcome.read(word).failed)
-        return list(dict.fromkeys(named)) or ([f"{count(counted, 'test')} that it does not name"] if counted else [])
+        return [f"{count(counted, 'test')} that it does not name"] if counted else []
 
 
 def is_artifact_file(path: str) -> bool:

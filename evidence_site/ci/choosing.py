@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice, takewhile
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,20 +66,26 @@ def choose(checkout: Checkout, candidates: Iterable[Candidate], unreadable: Sequ
         by_commit[candidate.commit].append(candidate)
     ancestors = git.contained_in(head, git.known_commits(by_commit))
     foreign = by_commit.keys() - ancestors
-    submodules = (checkout.root / path for path in (checkout.submodules if foreign else ()))
-    of_submodules = {one for path in submodules if (path / ".git").exists() for one in Git(path).known_commits(foreign)}
-    strangers = (
+    if foreign:
+        foreign -= _commits_of_submodules(checkout, foreign)
+    unrelated = (
         f"{by_commit[commit][0].label} is of {short(commit)}, which is not in this history."
-        for commit in sorted(foreign - of_submodules)
+        for commit in sorted(foreign)
     )
     groups = (by_commit[commit] for commit in git.nearest_first(head, ancestors))
-    choice = choose_in_order(checkout, groups, unreadable, strangers)
+    choice = choose_in_order(checkout, groups, unreadable, unrelated)
     choice.others = [candidate for group in by_commit.values() for candidate in group]
     return choice
 
 
+def _commits_of_submodules(checkout: Checkout, commits: set[str]) -> set[str]:
+    """Return those of the commits that one of the checked-out submodules has."""
+    folders = (checkout.root / path for path in checkout.submodules)
+    return {commit for folder in folders if (folder / ".git").exists() for commit in Git(folder).known_commits(commits)}
+
+
 def choose_in_order(
-    checkout: Checkout, groups: Iterable[list[Candidate]], unreadable: Sequence[str] = (), strangers: Iterable[str] = ()
+    checkout: Checkout, groups: Iterable[list[Candidate]], unreadable: Sequence[str] = (), unrelated: Iterable[str] = ()
 ) -> Choice:
     """Each group is the candidates of one commit, the nearest first. None is taken before it is needed."""
     choice = Choice()
@@ -92,10 +98,13 @@ def choose_in_order(
             choice.doubts = [*map(doubt_from, (*unreadable, *choice.unread)), *artifact.doubts]
         if artifact.complete or artifact.failures:
             break
-        nearer_reruns += group if len(group) > 1 else []
-    choice.passed_over = [*unreadable, *map(str, choice.unread), *strangers]
+        if len(group) > 1:
+            nearer_reruns += group
+    choice.passed_over = [*unreadable, *map(str, choice.unread), *unrelated]
     if choice.artifact is None:
-        causes = choice.passed_over[:NEAREST_COMMITS] + ([DEEPEN] if checkout.git.is_shallow else [])
+        causes = choice.passed_over[:NEAREST_COMMITS]
+        if checkout.git.is_shallow:
+            causes.append(DEEPEN)
         choice.reason = " ".join(["No readable artifact is of this commit or its ancestors.", *causes])
     return choice
 
@@ -109,7 +118,9 @@ def _newest_readable(candidates: list[Candidate], unread: list[Unread]) -> Artif
     """Load the newest readable artifact among one commit's. Those that fail to load are added to `unread`."""
     newest_first = sorted(candidates, key=lambda candidate: candidate.age, reverse=True)
     readable: list[tuple[Candidate, Artifact]] = []
-    for candidate in takewhile(lambda later: not readable or later.age == readable[0][0].age, newest_first):
+    for candidate in newest_first:
+        if readable and candidate.age != readable[0][0].age:
+            break
         try:
             artifact = candidate.load()
             if artifact.manifest.commit != candidate.commit:

@@ -65,7 +65,10 @@ def _fault_among(entries: list[zipfile.ZipInfo], packed_size: int) -> str | None
     seen = set()
     for entry in entries:
         path = PurePosixPath(entry.filename)
-        if fault := _fault_of(entry) or ("is there twice" if path in seen else None):
+        fault = _fault_of(entry)
+        if not fault and path in seen:
+            fault = "is there twice"
+        if fault:
             return f"its entry {cut(entry.filename, 80)!r} {fault}"
         seen.add(path)
     size = sum(entry.file_size for entry in entries)
@@ -90,7 +93,8 @@ def _artifact_files(named: dict[str, bytes]) -> dict[str, bytes]:
     """GitHub's archive holds the folder's contents, and GitLab's holds the folder at its path in the project."""
     files = {PurePosixPath(name): content for name, content in named.items()}
     folders = [path.parent for path in files if path.name == MANIFEST]
-    folders = [PurePosixPath()] if PurePosixPath() in folders else folders
+    if PurePosixPath() in folders:
+        folders = [PurePosixPath()]
     folders = [one for one in folders if not any(one.is_relative_to(other / COMPONENTS) for other in folders)]
     if len(folders) != 1:
         raise Refused(f"it holds {'more than one' if folders else 'no'} {MANIFEST}. {_ONLY_THE_ARTIFACT}")

@@ -58,10 +58,17 @@ def in_ci() -> bool:
 
 
 def current_run() -> CiRun | None:
-    forge = provider()
-    fields = {key: value for key, value in forge.run_fields().items() if value is not None} if forge else {}
-    run = CiRun.model_validate({"provider": forge.provider, **fields}) if forge and fields.get("id") else _other_run()
+    run = _forge_run() or _other_run()
     return run and run.model_copy(update={"url": os.environ.get(RUN_URL) or run.url})
+
+
+def _forge_run() -> CiRun | None:
+    """Describe the GitHub Actions run or GitLab pipeline that this process is part of, if there is one."""
+    forge = provider()
+    if forge is None:
+        return None
+    fields = {key: value for key, value in forge.run_fields().items() if value is not None}
+    return CiRun.model_validate({"provider": forge.provider, **fields}) if fields.get("id") else None
 
 
 def _other_run() -> CiRun | None:

@@ -74,7 +74,8 @@ class GitHub(CiPlatform):
         texts = {path: uncommented(checkout.read(path)) for path in others}
         signs = [path for path, text in texts.items() if _DEPLOYS.search(text)]
         signs += (path for path in _SITE_FILES if path in checkout.files)
-        signs += ["The branch gh-pages"] if checkout.git.branch_tips("gh-pages") else []
+        if checkout.git.branch_tips("gh-pages"):
+            signs.append("The branch gh-pages")
         placement = Placement(WORKFLOW, signs[0] if signs else None)
         for path, text in texts.items():
             jobs = re.split(r"(?m)^  (?=[\w-]+:\s*$)", text.partition("\njobs:")[2])[1:]

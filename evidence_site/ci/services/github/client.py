@@ -169,9 +169,11 @@ class GitHubClient(Service):
     def _all_of_head(self, seen: Iterable[_Listed]) -> dict[int, _Listed]:
         """The artifacts of every run of the published commit, or none if that cannot be vouched for."""
         runs = self._runs_of(self._head)
+        if len(runs) > RUNS_ASKED:
+            return {}
         found: dict[int, _Listed] = {}
         try:
-            for run in runs if len(runs) <= RUNS_ASKED else ():
+            for run in runs:
                 for page, _ in self._listing(f"{self._actions}/runs/{run}/artifacts"):
                     found |= {key: entry for key, entry in page.items() if entry.origin.head_sha == self._head}
         except NotFound:

@@ -51,7 +51,9 @@ def _with_includes(checkout: Checkout) -> dict[str, str]:
     texts, waiting = {}, [PIPELINE]
     for path in waiting:
         texts[path] = uncommented(checkout.read(path))
-        patterns = _YAML_PATH.findall(texts[path]) if "include" in texts[path] else []
+        if "include" not in texts[path]:
+            continue
+        patterns = _YAML_PATH.findall(texts[path])
         named = {found for pattern in patterns for found in checkout.files.matching(pattern.removeprefix("/"))}
         waiting += sorted(named - {*waiting, INCLUDED})
     return texts
@@ -68,8 +70,9 @@ def _top_level(text: str) -> dict[str, Any]:
 def _stage(settings: dict[str, Any], texts: dict[str, str]) -> str:
     """A job in a stage that the pipeline lacks makes the whole of it invalid."""
     declared = settings.get("stages")
-    stages = [name for name in declared if isinstance(name, str) and name != ".post"] if declared else []
-    if stages and isinstance(declared, list):
-        return "test" if "test" in stages else stages[-1]
+    if isinstance(declared, list):
+        stages = [name for name in declared if isinstance(name, str) and name != ".post"]
+        if stages:
+            return "test" if "test" in stages else stages[-1]
     # Every pipeline has ".post", whatever stages a file from elsewhere declares.
     return ".post" if any(map(_UNSEEN_STAGES.search, texts.values())) else "test"
