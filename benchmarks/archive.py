@@ -12,11 +12,11 @@ from pathlib import Path
 
 from measuring import ENVIRONMENT, OURS, call
 
-from evidence_site.archive.entries import files_of, record_of
 from evidence_site.assess.assessing import assess
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import read_artifact
 from evidence_site.ci.choosing import Choice
+from evidence_site.frozen.entries import files_of, record_of
 from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.ledger import CiRun
 from evidence_site.model.states import State

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from measuring import OURS, RECORD, REPORT, call, committed
 
-from evidence_site.archive.entries import files_of, record_of
 from evidence_site.assess.assessing import assess
 from evidence_site.assess.strengths import Strengths
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import read_artifact
 from evidence_site.ci.choosing import Choice
+from evidence_site.frozen.entries import files_of, record_of
 from evidence_site.model.states import State
 from evidence_site.model.strength import CHALLENGES_PATH, Challenge, Challenges, Strength, StrengthKind, TriedBreak
 from evidence_site.project.archive_branch import append
@@ -61,7 +61,7 @@ def with_everything(make, size, folder):
 
 def add_strength(folder):
     workspace, scopes, results = Workspace.open(folder), {}, []
-    strengths, contents = Strengths(workspace), {}
+    strengths, contents = Strengths(workspace.declarations, workspace.edits), {}
     for number, claim in enumerate(workspace.claims.by_id.values()):
         (file,) = claim.implementation
         if file not in scopes:

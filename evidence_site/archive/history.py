@@ -1,8 +1,8 @@
 """Reads the entries along HEAD's first parents from the archive's branch."""
 
-from evidence_site.archive.entries import Recorded, read_entries, with_place_among
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.choosing import DEEPEN
+from evidence_site.frozen.entries import Recorded, read_entries, with_place_among
 from evidence_site.model.archive import HistoryAnswer
 from evidence_site.model.history import ArchivedRuns, History
 from evidence_site.project.archive_branch import Branch

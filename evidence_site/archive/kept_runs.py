@@ -1,9 +1,9 @@
 """Finds a commit's CI run on the archive's branch, for when the CI service no longer has its artifact."""
 
-from evidence_site.archive.entries import read_entries
 from evidence_site.ci.choosing import Choice, doubt_from
 from evidence_site.ci.unpacking import artifact_of
 from evidence_site.frozen import releases
+from evidence_site.frozen.entries import read_entries
 from evidence_site.model.archive import Entry
 from evidence_site.model.artifact import PublicationState
 from evidence_site.model.words import short

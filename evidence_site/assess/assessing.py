@@ -1,11 +1,11 @@
 """From a repository and perhaps a CI run to the finished assessment."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from evidence_site.assess.claims import ClaimJudge
 from evidence_site.assess.judge import Judge
-from evidence_site.assess.publication import evidence_of
+from evidence_site.assess.publication import OfComponents, evidence_of
 from evidence_site.assess.run_records import judge_with_run
 from evidence_site.assess.specs import judge_specs
 from evidence_site.assess.subjects import SubjectJudge
@@ -54,15 +54,23 @@ def assessment_of(
 ) -> Assessment:
     """`components` are those of `components_of`, for a caller that needs them too."""
     workspace, parts = judge.workspace, [*(components or components_of(judge, choice)).values()]
-    claims = ClaimJudge(judge, {claim.id: claim for part in parts for claim in part.verdict.claims})
+    claims = _claim_judge(judge, parts)
     doubts = [doubt for part in parts for doubt in part.doubts]
     specs = judge_specs(workspace, judge.comparer.inputs, claims.verdicts)
-    report = _report(judge, claims)
-    if required := [one for spec in specs for one in spec.requirements if one.level is Level.MUST]:
-        report.requirements = standings_of(required)
-    report.components = [part.verdict for part in parts] or None
-    evidence = evidence_of(judge, choice, report, [*doubts, *(why for part in parts for why in part.unconfirmed)])
-    evidence.subjects = SubjectJudge(judge, claims).verdicts
+    required = [one for spec in specs for one in spec.requirements if one.level is Level.MUST]
+    own = _report(judge, claims)
+    report = own.model_copy(
+        update={
+            "requirements": standings_of(required) if required else None,
+            "components": [part.verdict for part in parts] or None,
+            "unclaimed_failures": [
+                *own.unclaimed_failures,
+                *(one for part in parts for one in part.unclaimed_failures),
+            ],
+        }
+    )
+    evidence = evidence_of(judge, choice, report, _wrong_with(parts))
+    evidence = evidence.model_copy(update={"subjects": SubjectJudge(workspace.subjects, judge, claims).verdicts})
     baseline = problem = None
     try:
         baseline = _baseline(judge)
@@ -75,7 +83,7 @@ def assessment_of(
         evidence=evidence,
         specs=specs,
         tests=[*_known_tests(judge)],
-        recordings=(judge.records.ledger and judge.records.ledger.recordings) or {},
+        reaches=judge.facts.recordings.packed_reaches(),
         statuses=workspace.claims.statuses,
         fields=workspace.config.site.fields,
         baseline_path=workspace.config.baseline,
@@ -88,8 +96,18 @@ def assessment_of(
 
 def tracked_report(judge: Judge) -> Report:
     """The report alone, which is all that an artifact keeps of the ledger that its run found."""
-    parts = components_of(judge, None).values()
-    return _report(judge, ClaimJudge(judge, {claim.id: claim for part in parts for claim in part.verdict.claims}))
+    return _report(judge, _claim_judge(judge, [*components_of(judge, None).values()]))
+
+
+def _claim_judge(judge: Judge, parts: Sequence["Component"]) -> ClaimJudge:
+    return ClaimJudge(judge.workspace.declarations, judge, [claim for part in parts for claim in part.verdict.claims])
+
+
+def _wrong_with(parts: Sequence["Component"]) -> OfComponents:
+    return OfComponents(
+        unconfirmed=[why for part in parts for why in (*part.doubts, *part.unconfirmed)],
+        failures=[failure for part in parts for failure in part.failures],
+    )
 
 
 def _report(judge: Judge, judged: ClaimJudge) -> Report:
@@ -153,4 +171,4 @@ def _baseline(judge: Judge) -> Baseline:
     is_committed, is_edited = path in checkout.committed.files, path in checkout.changes and path in checkout.files
     committed = read_baseline(checkout.committed, path) if is_committed else {}
     edited = read_baseline(checkout, path) if is_edited or not is_committed else {}
-    return committed | {claim: guard for claim, guard in edited.items() if guard is Guard.SUPPORTED}
+    return {**committed, **{claim: guard for claim, guard in edited.items() if guard is Guard.SUPPORTED}}

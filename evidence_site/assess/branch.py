@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 
 from evidence_site.assess.assessing import assessment_of
 from evidence_site.assess.changes import Comparer
@@ -115,13 +115,12 @@ def diff_branch(judge: Judge, choice: Choice | None, base: str) -> BranchDiff:
 class _Branch:
     def __init__(self, judge: Judge, merge_base: str, claims_before: Iterable[Claim]) -> None:
         workspace = judge.workspace
-        self._judge, self._comparer = judge, Comparer(workspace, [merge_base], at_head=False)
+        self._judge, self._comparer = judge, Comparer(workspace.config, workspace.edits, [merge_base], at_head=False)
         self._changes = self._comparer.changes[merge_base]
         self._then, self._claims_before = Inputs(self._changes.then), [*claims_before]
-        self.weakening = Weakening(self._then, workspace)
-        self._is_only_layout = cache(self.weakening.is_only_layout)
+        self.weakening = Weakening(self._then, workspace.inputs, workspace.runners)
         self._uncleared_changes = {
-            r.name: UnclearedChanges(workspace, self._comparer, self._changes, r) for r in workspace.runners
+            r.name: UnclearedChanges(workspace.config, self._comparer, self._changes, r) for r in workspace.runners
         }
 
     def fallen_strength(self, claim: ClaimVerdict, rows_before: dict[TestKey, Execution]) -> Iterator[str]:
@@ -134,7 +133,7 @@ class _Branch:
             and now.noticed * then.tried < then.noticed * now.tried
         ):
             yield from [f"its strength fell from “{then.text}” to “{now.text}”"] if now.noticed < then.noticed else ()
-        was_idle = all(route.key in rows_before and rows_before[route.key].no_checks for route in claim.routes)
+        was_idle = all((key := route.test_key) in rows_before and rows_before[key].no_checks for route in claim.routes)
         if not was_idle and any(remark.kind == NO_CHECKS and not remark.parts for remark in claim.remarks):
             yield "no check runs in its tests"
 
@@ -180,8 +179,7 @@ class _Branch:
             changed.update(difference.inputs)
             observed.update(difference.observed)
             uncleared.update(self._uncleared_changes[route.runner].uncleared(reach) if route.runner else ())
-        real = {path for path in changed | uncleared if not self._is_only_layout(path)}
-        return sorted(changed & real), sorted(observed & real), sorted(uncleared & real - changed)
+        return sorted(changed), sorted(observed), sorted(uncleared - changed)
 
 
 def _merge_base(workspace: Workspace, base: str) -> str:

@@ -6,9 +6,10 @@ from functools import cache, cached_property
 from itertools import islice
 
 from evidence_site.catalog.contents import ContentDigests
+from evidence_site.catalog.edits import Edits
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import symbols_in
-from evidence_site.catalog.workspace import Workspace
+from evidence_site.model.config import Config
 from evidence_site.model.deciding import Difference
 from evidence_site.model.paths import PathSet, join_test
 from evidence_site.model.reach import Reach, ReachTable, Use
@@ -33,30 +34,30 @@ class ChangedPaths:
 
 
 class Comparer:
-    def __init__(self, workspace: Workspace, commits: Iterable[str], *, at_head: bool) -> None:
+    def __init__(self, config: Config, edits: Edits, commits: Iterable[str], *, at_head: bool) -> None:
         """`at_head` presents the checked-out commit, and otherwise the working tree."""
-        self._workspace = workspace
+        self._config, self._edits, self._checkout = config, edits, edits.checkout
         self._commits = set(commits)
         self._at_head = at_head
         self._with_written: dict[tuple[object, ...], ChangedPaths] = {}
         self._inputs_at = cache(Inputs)
         self.why_cannot_vouch = cache(self._why_cannot_vouch)
-        self.presented: Snapshot = workspace.checkout.committed if at_head else workspace.checkout
-        self.inputs = Inputs(self.presented) if at_head else workspace.inputs
+        self.presented: Snapshot = self._checkout.committed if at_head else self._checkout
+        self.inputs = Inputs(self.presented)
 
     @cached_property
     def entries(self) -> dict[str, TreeEntry]:
-        workspace = self._workspace
-        return workspace.checkout.entries_with(() if self._at_head else [*workspace.uncommitted, *workspace.as_written])
+        edited = [] if self._at_head else [*self._edits.uncommitted, *self._edits.as_written]
+        return self._checkout.entries_with(edited)
 
     @cached_property
     def contents(self) -> ContentDigests:
-        return ContentDigests(self._workspace, self.entries, self.inputs)
+        return ContentDigests(self._config, self.entries, self.inputs)
 
     @cached_property
     def changes(self) -> dict[str, ChangedPaths]:
         """For each commit that git can compare."""
-        git, head = self._workspace.git, self._workspace.checkout.head
+        git, head = self._checkout.git, self._checkout.head
         known = git.known_commits(self._commits)
         if head is None or not known:
             return {}
@@ -67,12 +68,12 @@ class Comparer:
         }
 
     def _with_uncommitted(self, commit: str, up_to_head: dict[str, TreeEntry], *, contained: bool) -> ChangedPaths:
-        workspace, checkout = self._workspace, self._workspace.checkout
-        uncommitted = frozenset() if self._at_head else workspace.uncommitted
+        checkout = self._checkout
+        uncommitted = frozenset() if self._at_head else self._edits.uncommitted
         # An uncommitted edit may put back what a later commit changed.
         restored = checkout.same_as({path: up_to_head[path] for path in uncommitted & up_to_head.keys()})
         changed = PathSet((up_to_head.keys() | uncommitted) - restored)
-        bookkeeping = workspace.bookkeeping_among(changed)
+        bookkeeping = self._config.bookkeeping_among(changed)
         then = checkout.committed if commit == checkout.head else Commit(checkout, commit)
         return ChangedPaths(then, contained, changed.without(bookkeeping), bookkeeping)
 
@@ -85,7 +86,7 @@ class Comparer:
         if key not in self._with_written:
             same = {path for path, blob in as_written.items() if self.entries.get(path, TreeEntry("", "")).blob == blob}
             paths = PathSet({*changes.paths, *as_written} - same)
-            paths = paths.without(self._workspace.bookkeeping_among(paths))
+            paths = paths.without(self._config.bookkeeping_among(paths))
             self._with_written[key] = replace(changes, paths=paths, named={}, in_tables={}, bodies={})
         return self._with_written[key]
 
@@ -125,7 +126,9 @@ class Comparer:
 
     def _beside_symbols(self, changes: ChangedPaths, inputs: tuple[str, ...], reach: Reach | None) -> Iterable[str]:
         """The rest of a named function's file counts whole, unless it is known which functions the test ran."""
-        for part in map(self.inputs.part, inputs if changes.paths else ()):
+        if not changes.paths:
+            return
+        for part in map(self.inputs.part, inputs):
             is_changed = part and not part.is_section and part.path in changes.paths
             if part and is_changed and not (reach and reach.complete and self._spares(changes, part.path, reach)):
                 yield part.path

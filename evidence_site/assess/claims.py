@@ -1,7 +1,7 @@
-"""Each claim's verdict: its own tests, its remarks, and the claims that it rests on."""
+"""Judges each claim from its own tests, the remarks on it, and the claims that it rests on."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,10 @@ from evidence_site.assess.implementations import misses, suggest_implementation
 from evidence_site.assess.judge import Judge
 from evidence_site.assess.reviews import Reviews
 from evidence_site.assess.strengths import Strengths
+from evidence_site.assess.unwatched_code import UnwatchedCode
+from evidence_site.catalog.declarations import Declarations
+from evidence_site.catalog.imports import OUT_OF_STEP
+from evidence_site.model.aggregating import Aggregator
 from evidence_site.model.claims import PLANNED, REJECTED, Claim
 from evidence_site.model.deciding import Reason
 from evidence_site.model.ledger import TestKey
@@ -19,20 +23,23 @@ from evidence_site.model.remarks import (
     NO_CHECKS,
     ONLY_PLANNED,
     STRENGTH,
-    RisingRemarks,
+    WITHDRAWN,
+    needs_review,
     run_remarks,
     strength_remarks,
 )
-from evidence_site.model.states import Part, State, aggregate
+from evidence_site.model.states import State
 from evidence_site.model.strength import Strength, StrengthKind
 from evidence_site.model.subjects import Kind, Route
-from evidence_site.model.verdicts import ClaimVerdict, Remark, RouteVerdict
+from evidence_site.model.verdicts import ClaimVerdict, MemberVerdict, Remark, RouteVerdict, Verdict
+from evidence_site.model.words import few
 
 # A run spoke against the test: it failed, was skipped, or was left out.
 _BROKEN = {Reason.FAILED, Reason.UNSTARTED, Reason.SKIPPED, Reason.CASES_SKIPPED, Reason.PARTIAL, Reason.LEFT_OUT}
 _BROKEN |= {Reason.JOB_ABSENT, Reason.OFF_DISK, Reason.OTHER_COPY, Reason.UNLINKED}
 _BROKEN_WORDS = {reason.word for reason in _BROKEN}
-_CURES = {
+_REMEDIES = {
+    OUT_OF_STEP: "bring it in step with the source that it was imported from, as its remark says",
     STRENGTH: "make its tests check the code, commit, then run `evidence-site challenge {}`",
     NO_CHECKS: "give its test an assertion, or set `allow_no_checks: true` on the claim",
     NEEDS_REVIEW: "read it beside its tests, then run `evidence-site review {}`",
@@ -40,135 +47,217 @@ _CURES = {
 
 
 class ClaimJudge:
-    def __init__(self, judge: Judge, of_components: Mapping[str, ClaimVerdict]) -> None:
-        self._judge, self._workspace = judge, judge.workspace
-        self._strengths = Strengths(self._workspace, at_head=judge.records.at_head, carried=judge.records.challenges)
-        self._reviews = Reviews(self._workspace, judge.comparer.inputs)
-        self.rising = RisingRemarks()
-        self.verdicts = dict(of_components)
-        for claim in of_components.values():
-            self.rising.add(Kind.CLAIM.key(claim.id), claim.id, claim.remarks)
-        claims = self._workspace.claims
-        self._supports: dict[str, list[str]] = defaultdict(list)
-        for claim_id, typed in claims.by_id.items():
-            for child in typed.rests_on:
-                self._supports[child].append(claim_id)
-        for claim in of_components.values():
-            claim.supports = [*claim.supports, *self._supports.get(claim.id, ())]
-        for claim_id in claims.parts_first:
-            self.verdicts[claim_id] = self._verdict(claims.by_id[claim_id])
+    """Computes the verdict of every claim. The results are in `verdicts`, by id, with those of the components."""
 
-    def test_remarks(self, key: TestKey | None) -> list[Remark]:
-        """What is known about a test, which follows it into every subject that uses it."""
+    def __init__(self, declared: Declarations, judge: Judge, of_components: Sequence[ClaimVerdict]) -> None:
+        self._declared, self._judge = declared, judge
+        records, claims = judge.records, declared.claims
+        self._strengths = Strengths(declared, judge.edits, at_head=records.at_head, carried=records.challenges)
+        self._reviews = Reviews(declared, judge.comparer.inputs)
+        self._supports: dict[str, list[str]] = defaultdict(list)
+        for claim_id, claim in claims.by_id.items():
+            for child in claim.rests_on:
+                self._supports[child].append(claim_id)
+
+        self.aggregator = Aggregator()
+        self.verdicts: dict[str, ClaimVerdict] = {}
+        self._unwatched = UnwatchedCode(declared, judge.comparer.inputs, judge.edits, self.verdicts)
+        for verdict in of_components:
+            above = self._supports.get(verdict.id)
+            self._add(verdict.model_copy(update={"supports": [*verdict.supports, *above]}) if above else verdict)
+            self.aggregator.pass_up(verdict.key, verdict.id, verdict.remarks)
+        for claim_id in claims.parts_first:
+            self._add(self._verdict(claims.by_id[claim_id]))
+
+    def _add(self, verdict: ClaimVerdict) -> None:
+        self.verdicts[verdict.id] = verdict
+        if verdict.status == REJECTED:
+            self.aggregator.pass_up(verdict.key, verdict.id, [WITHDRAWN])
+
+    def test_remarks(self, key: TestKey | None, beside: Sequence[TestKey | None]) -> list[Remark]:
+        """Return the remarks that follow a test into a rule or command that uses it. `beside` are all of its tests."""
+        remarks = self._hollow_remarks(key)
+        if key in self._unchecked_tests or all(self._is_unchecked(other) for other in beside if other):
+            remarks += [NO_CHECK_RAN] if self._is_unchecked(key) else []
+        return remarks
+
+    def _is_unchecked(self, key: TestKey | None) -> bool:
+        """Return whether no assertion ran in the test, and no claim on it says that none is needed."""
+        row = self._judge.rows.get(key) if key else None
+        return bool(row and row.no_checks) and (key in self._unchecked_tests or key not in self._excused_tests)
+
+    @cached_property
+    def _unchecked_tests(self) -> set[TestKey | None]:
+        """The tests of the claims that have the remark `no_checks`."""
+        own = (self.verdicts[claim_id] for claim_id in self._declared.claims.by_id)
+        return {route.test_key for claim in own if NO_CHECK_RAN in claim.remarks for route in claim.routes}
+
+    @cached_property
+    def _excused_tests(self) -> set[TestKey | None]:
+        claims = self._declared.claims.by_id.values()
+        excused = (claim for claim in claims if _needs_no_checks(claim, self.verdicts[claim.id].strength))
+        return {route.key for claim in excused for route in self._declared.routes[claim.id]}
+
+    def _hollow_remarks(self, key: TestKey | None) -> list[Remark]:
         if key not in self._hollow_tests:
             return []
+        hollow = StrengthKind.HOLLOW.value
         detail = f"Its test did not notice the breaks that were tried for {self._hollow_tests[key]}."
-        return [Remark(kind=STRENGTH, text=StrengthKind.HOLLOW.value, detail=detail, withholds_green=True)]
+        return [Remark(kind=STRENGTH, cause=hollow, text=hollow, detail=detail, withholds_green=True)]
 
     @cached_property
     def _hollow_tests(self) -> dict[TestKey | None, str]:
-        """Each with a claim for which it noticed nothing. A test that noticed a break for any claim is not hollow."""
+        """Map each test that noticed no deliberate break, for any claim, to one claim for which it was tried."""
+        if not self._strengths.stored.results:
+            return {}
         found: dict[StrengthKind, dict[TestKey | None, str]] = defaultdict(dict)
-        for claim in self._workspace.claims.by_id.values() if self._strengths.stored.results else ():
-            routes = self._workspace.routes[claim.id]
+        for claim in self._declared.claims.by_id.values():
+            routes = self._declared.routes[claim.id]
             found[self._strengths.of(claim).kind] |= {route.key: claim.id for route in routes if route.key}
         hollow = found[StrengthKind.HOLLOW]
         return {key: claim for key, claim in hollow.items() if key not in found[StrengthKind.NOTICES]}
 
     def _verdict(self, claim: Claim) -> ClaimVerdict:
-        workspace = self._workspace
-        typed = [route for route in workspace.routes[claim.id] if route.path or not claim.rests_on]
-        routes = [*map(self._judge.route, typed)]
+        named = [route for route in self._declared.routes[claim.id] if route.path or not claim.rests_on]
+        routes = [self._judge.route(route) for route in named]
         children = [self.verdicts[child] for child in claim.rests_on]
-        state = aggregate(Part(part.state, carries_proof=True) for part in (*routes, *children))
         passes = all(route.state.supports for route in routes)
-        strength = self._strength(claim, typed if passes else [])
+        strength = self._strength(claim, named if passes else [])
         own, review = self._remarks(claim, routes, strength), self._reviews.of(claim)
+        own += self._reviews.imports.remarks_on(claim.id)
         if review.why:
-            own.append(Remark(kind=NEEDS_REVIEW, text="needs review", detail=review.why, withholds_green=True))
+            own.append(needs_review(review.why))
         if withholding := [remark for remark in own if remark.withholds_green]:
-            routes = [self._judge.route(route, withholding) for route in typed]
-        risen = self.rising.add(Kind.CLAIM.key(claim.id), claim.id, own, map(Kind.CLAIM.key, claim.rests_on))
-        place, attributes = workspace.claims.places[claim.id], workspace.claims.attributes[claim.id]
-        is_unknown = strength.kind is StrengthKind.UNCHALLENGED and passes and not any(r.by_hand for r in routes)
-        verdict = ClaimVerdict(
-            **_deciding(state, routes, children),
-            state=state,
-            current=all(part.current for part in (*routes, *children)),
-            remarks=[*own, *risen],
-            id=claim.id,
-            claim=claim.claim,
-            status=claim.status,
-            source=_as_typed(claim.source),
-            implementation=_as_typed(claim.implementation),
-            meaning=state.meaning,
-            changed=sorted({path for route in routes for path in route.changed}),
-            flaky=any(route.execution and route.execution.flaky for route in routes),
-            note=claim.note or None,
-            responsibility=claim.responsibility or None,
-            tags=list(claim.tags),
-            file=place.file,
-            line=place.line,
+            routes = [route.model_copy(update={"remarks": [*withholding, *route.remarks]}) for route in routes]
+
+        key, members = Kind.CLAIM.key(claim.id), [child.as_member(counts=True) for child in children]
+        whole, explained = self._combined(claim, routes, members, own)
+        self.aggregator.pass_up(key, claim.id, own)
+        explained["remedy"] = _remedy(claim, whole, explained.get("remedy"), review.remedy)
+        return ClaimVerdict(
+            **whole.as_part,
+            **explained,
+            **self._as_declared(claim),
+            **_what_is_known(claim, routes, children, strength),
+            key=key,
+            meaning=whole.state.meaning,
             routes=routes,
+            members=members,
             strength=strength,
-            fields={key: _as_text(attributes[key]) for key in workspace.config.site.fields if key in attributes}
-            or None,
-            rests_on=[*claim.rests_on],
-            quote=[*claim.quote] or None,
             review=review.summary,
-            supports=self._supports.get(claim.id, []),
-            broken=any(r.capped_by or r.reason in _BROKEN_WORDS for r in routes) or any(c.broken for c in children),
-            strong=(not routes or strength.kind is StrengthKind.NOTICES) and all(child.strong for child in children),
-            challengeable=is_unknown and claim.challenge and bool(routes and (claim.implementation or claim.breaks)),
-            suggested_implementation=None if claim.implementation else self._suggestion(typed),
+            suggested_implementation=None if claim.implementation else self._suggestion(named),
         )
-        if claim.status == REJECTED:
-            verdict.remedy = None
-        elif review.is_misquoted:
-            verdict.remedy = "make its `quote` say what the document says; `evidence-site review` shows both"
-        elif verdict.withheld:
-            cures = (_CURES[remark.kind].format(claim.id) for remark in withholding if remark.kind in _CURES)
-            verdict.remedy = next(cures, "settle the claims that it rests on" if not withholding else verdict.remedy)
-        return verdict
+
+    def _combined(
+        self, claim: Claim, routes: Sequence[RouteVerdict], members: Sequence[MemberVerdict], own: Sequence[Remark]
+    ) -> tuple[Verdict, dict[str, Any]]:
+        """Return the claim's verdict, and the fields that explain it."""
+        key = Kind.CLAIM.key(claim.id)
+        parts = [MemberVerdict(key="", state=one.state, current=one.current, carries_proof=True) for one in routes]
+        parts += members
+        whole = self.aggregator.whole(key, parts, own)
+        if not routes and whole.state.supports and (unwatched := self._unwatched.of(claim, whole.state)):
+            parts.append(MemberVerdict(key="", state=State.STALE, carries_proof=True))
+            return self.aggregator.whole(key, parts, own), {
+                "detail": f"Its implementation has {few(unwatched)}, and no test of what it rests on speaks for that.",
+                "remedy": "give it a test of its own, or remove its `implementation`",
+            }
+        return whole, _explanation(whole.state, routes, [self.verdicts[child] for child in claim.rests_on])
+
+    def _as_declared(self, claim: Claim) -> dict[str, Any]:
+        """Return the fields of a verdict that only repeat the claims file."""
+        place, attributes = self._declared.claims.places[claim.id], self._declared.claims.attributes[claim.id]
+        shown = {key: _as_text(attributes[key]) for key in self._declared.config.site.fields if key in attributes}
+        return {
+            "id": claim.id,
+            "claim": claim.claim,
+            "status": claim.status,
+            "source": _as_typed(claim.source),
+            "implementation": _as_typed(claim.implementation),
+            "note": claim.note or None,
+            "responsibility": claim.responsibility or None,
+            "tags": claim.tags,
+            "file": place.file,
+            "line": place.line,
+            "fields": shown or None,
+            "rests_on": claim.rests_on,
+            "supports": self._supports.get(claim.id, ()),
+            "quote": claim.quote or None,
+        }
 
     def _strength(self, claim: Claim, routes: Sequence[Route]) -> Strength:
-        reaches = [*map(self._judge.reach, routes)]
+        reaches = [self._judge.reach(route) for route in routes]
         return misses(self._judge.comparer.inputs, claim.implementation, reaches) or self._strengths.of(claim)
 
     def _remarks(self, claim: Claim, routes: Sequence[RouteVerdict], strength: Strength) -> list[Remark]:
         remarks = strength_remarks(strength)
-        if not remarks and routes and claim.challenge and all(route.key in self._hollow_tests for route in routes):
-            remarks = self.test_remarks(routes[0].key)
-        # A written break that was noticed shows that a crash is the check.
-        is_settled = claim.allow_no_checks or (claim.breaks and strength.kind is StrengthKind.NOTICES)
-        if routes and not is_settled and all(route.execution and route.execution.no_checks for route in routes):
+        if not remarks and routes and claim.challenge and all(one.test_key in self._hollow_tests for one in routes):
+            remarks = self._hollow_remarks(routes[0].test_key)
+        is_unchecked = all(route.execution and route.execution.no_checks for route in routes)
+        if routes and is_unchecked and not _needs_no_checks(claim, strength):
             remarks.append(NO_CHECK_RAN)
         remarks += run_remarks((route.execution for route in routes), (route.sign_off for route in routes))
-        return [*remarks, ONLY_PLANNED] if claim.status == PLANNED else remarks
+        if claim.status == PLANNED:
+            remarks.append(ONLY_PLANNED)
+        return remarks
 
     def _suggestion(self, routes: Sequence[Route]) -> list[str] | None:
         reaches = ((join_test(route.path or "", route.case), self._judge.reach(route)) for route in routes)
-        found = (suggest_implementation(self._workspace.runners, test, reach) for test, reach in reaches if reach)
+        found = (suggest_implementation(self._declared.runners, test, reach) for test, reach in reaches if reach)
         return list(dict.fromkeys(name for names in found for name in names)) or None
 
 
-def _deciding(state: State, routes: Sequence[RouteVerdict], children: Sequence[ClaimVerdict]) -> dict[str, Any]:
-    """The keys that a claim takes from the test, or the claim below it, that gives its state."""
+def _needs_no_checks(claim: Claim, strength: Strength) -> bool:
+    """Return whether the claim's tests may lack assertions: it says so, or they crashed on the breaks that it lists."""
+    return claim.allow_no_checks or (bool(claim.breaks) and strength.kind is StrengthKind.NOTICES)
+
+
+def _what_is_known(
+    claim: Claim, routes: Sequence[RouteVerdict], children: Sequence[ClaimVerdict], strength: Strength
+) -> dict[str, Any]:
+    """Return the fields of a verdict that sum up its tests and the claims below it, other than the state."""
+    is_broken = any(route.capped_by or route.reason in _BROKEN_WORDS for route in routes)
+    can_be_run = bool(routes) and all(route.state.supports and not route.by_hand for route in routes)
+    can_be_broken = claim.challenge and bool(claim.implementation or claim.breaks)
+    return {
+        "changed": sorted({path for route in routes for path in route.changed}),
+        "flaky": any(route.execution and route.execution.flaky for route in routes),
+        "broken": is_broken or any(child.broken for child in children),
+        "strong": (not routes or strength.kind is StrengthKind.NOTICES) and all(child.strong for child in children),
+        "challengeable": strength.kind is StrengthKind.UNCHALLENGED and can_be_run and can_be_broken,
+    }
+
+
+def _explanation(state: State, routes: Sequence[RouteVerdict], children: Sequence[ClaimVerdict]) -> dict[str, Any]:
+    """Return the fields that a claim takes from the test, or from the claim below it, that decided its state."""
     part = min((part for part in (*routes, *children) if part.state is state), key=lambda part: part.current)
     if isinstance(part, RouteVerdict):
-        path = part.path and join_test(part.path, part.case or "")
-        shared = {
+        return {
+            "test_path": part.path and join_test(part.path, part.case or ""),
+            "test": part.test,
             "execution": part.execution,
             "detail": part.detail,
             "reproduce": part.reproduce,
             "remedy": part.remedy,
         }
-        return {"test_path": path, "test": part.test, **shared}
     if isinstance(part, ClaimVerdict) and state is not State.PROVEN:
         cause = part.decided_by or part.id
         detail = part.detail if part.decided_by else f"It rests on {cause}, which is {state}. {part.detail}"
         return {"decided_by": cause, "detail": detail, "remedy": f"settle {cause}"}
-    return {"detail": "Every claim that it rests on is proven."}
+    return {"detail": "The tests of every claim that it rests on passed on exactly this code."}
+
+
+def _remedy(claim: Claim, whole: Verdict, of_state: str | None, of_review: str | None) -> str | None:
+    """Return what would make the claim green. `of_review` is for a doubt that a plain review does not settle."""
+    if claim.status == REJECTED:
+        return None
+    if of_review or not whole.withheld:
+        return of_review or of_state
+    own = [remark for remark in whole.remarks if remark.withholds_green and not remark.parts]
+    for remark in own:
+        if remark.kind in _REMEDIES:
+            return _REMEDIES[remark.kind].format(claim.id)
+    return of_state if own else "settle the claims that it rests on"
 
 
 def _as_text(value: object) -> str:
@@ -177,5 +266,5 @@ def _as_text(value: object) -> str:
     return ", ".join(map(_as_text, value)) if isinstance(value, list) else str(value)
 
 
-def _as_typed(paths: tuple[str, ...]) -> str | list[str] | None:
-    return paths[0] if len(paths) == 1 else list(paths) or None
+def _as_typed(paths: tuple[str, ...]) -> str | tuple[str, ...] | None:
+    return paths[0] if len(paths) == 1 else paths or None

@@ -1,11 +1,11 @@
-"""Other repositories whose claims this one's rest on. Each is assessed like any other, and nothing of it is run."""
+"""Judges the components: other repositories whose claims this one's rest on. Nothing of a component is ever run."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Any
 
 from evidence_site.assess.judge import Judge
+from evidence_site.assess.later_failures import LaterFailure, as_stale, failure_in_archive, failure_in_artifacts
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.choosing import Candidate, Choice, candidate_of, choose
@@ -13,79 +13,116 @@ from evidence_site.ci.unpacking import artifact_of
 from evidence_site.frozen import releases
 from evidence_site.frozen.checking import check_files
 from evidence_site.frozen.signing import signers_in
-from evidence_site.model.artifact import Evidence, PublicationState
+from evidence_site.model.artifact import PublicationState
 from evidence_site.model.assessment import Assessment
 from evidence_site.model.claims import COMPONENT_MARK, GUARANTEED
 from evidence_site.model.config import CONFIG_PATH, ComponentConfig
 from evidence_site.model.errors import EvidenceError, Missing, Refused
 from evidence_site.model.redacting import without_machine_paths
+from evidence_site.model.remarks import RELEASE
 from evidence_site.model.report import ComponentVerdict
 from evidence_site.model.states import State
+from evidence_site.model.subjects import Kind
 from evidence_site.model.verdicts import ClaimVerdict, Remark
 from evidence_site.model.words import few, short
 from evidence_site.project.archive_branch import Branch
+from evidence_site.project.checkout import Snapshot
 
 Assess = Callable[[Workspace, Choice | None], tuple[Judge, Assessment]]
 
 
 @dataclass
 class Component:
+    """One component after judging: its verdicts, the evidence that they came from, and what is wrong with it."""
+
     verdict: ComponentVerdict
     assessment: Assessment | None = None
-    # Of a submodule.
+    # These two are only known of a submodule.
     judge: Judge | None = None
     artifact: Artifact | None = None
-    # Why the product's publication cannot be confirmed, and why a newer run of it may have failed.
+    # Why the product's publication cannot be confirmed, and why a newer run of the component may have failed.
     unconfirmed: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+    later_failure: LaterFailure | None = None
+
+    @property
+    def failures(self) -> list[str]:
+        """All that failed in the component's run, each after the component's name."""
+        failed = self.assessment.evidence.failures if self.assessment else ()
+        return self._named([*failed, *self._later])
+
+    @property
+    def unclaimed_failures(self) -> list[str]:
+        """What failed in the component and is named by none of its claims, each after the component's name."""
+        failed = [*self.assessment.report.unclaimed_failures] if self.assessment else []
+        if self.later_failure and not self.later_failure.failing_claims:
+            failed += self._later
+        return self._named(failed)
+
+    @property
+    def _later(self) -> list[str]:
+        return [str(self.later_failure)] if self.later_failure else []
+
+    def _named(self, failures: list[str]) -> list[str]:
+        return [f"{self.verdict.name}: {failure}" for failure in failures]
 
 
 def assess_components(judge: Judge, choice: Choice | None, assess: Assess) -> dict[str, Component]:
+    """Judge every component that the settings name. One that cannot be read has claims that are all `not_run`."""
     workspace, found = judge.workspace, {}
     named = {key.removeprefix("claim:") for subject in workspace.subjects.values() for key in subject.members}
     for name, table in workspace.config.components.items():
         try:
-            component = (
-                _of_release(name, table, judge)
-                if table.release
-                else _of_submodule(name, table, workspace, choice, assess)
-            )
+            if table.release:
+                component = _of_release(name, table, judge.comparer.presented, choice, workspace.today)
+            else:
+                component = _of_submodule(name, workspace.component(table.path or ""), choice, assess)
         except (EvidenceError, OSError) as error:
             problem = without_machine_paths(" ".join(str(error).split()))
             component = Component(ComponentVerdict(name=name, evidence="none", problem=problem))
             component.unconfirmed.append(f"Nothing is known of the component {name}. {problem}")
-        verdict, claims = component.verdict, component.assessment.report.all_claims if component.assessment else []
-        verdict.claims = [_below(name, claim) for claim in claims]
-        lacking = sorted(
-            {one for one in named if one.startswith(name + COMPONENT_MARK)} - {c.id for c in verdict.claims}
-        )
-        verdict.claims += (_unknown(claim, verdict) for claim in lacking)
-        verdict.lacking = [] if verdict.problem else lacking
+        component.verdict = _with_claims(component, named)
         found[name] = component
     return found
 
 
-def _of_submodule(
-    name: str, table: ComponentConfig, product: Workspace, offered: Choice | None, assess: Assess
-) -> Component:
-    workspace, others = product.component(table.path or ""), [*offered.others] if offered else []
+def _with_claims(component: Component, named: set[str]) -> ComponentVerdict:
+    """Return the component's verdict with its claims, and a stand-in for each of the `named` ids that it lacks."""
+    verdict = component.verdict
+    claims = component.assessment.report.all_claims if component.assessment else []
+    if component.later_failure:
+        claims = [component.later_failure.applied_to(claim) for claim in claims]
+    claims = [_below(verdict.name, claim) for claim in claims]
+    asked = {claim_id for claim_id in named if claim_id.startswith(verdict.name + COMPONENT_MARK)}
+    lacking = sorted(asked - {claim.id for claim in claims})
+    claims += (_unknown(claim_id, verdict) for claim_id in lacking)
+    return verdict.model_copy(update={"claims": claims, "lacking": [] if verdict.problem else lacking})
+
+
+def _of_submodule(name: str, workspace: Workspace, offered: Choice | None, assess: Assess) -> Component:
+    head, archive = workspace.checkout.require_head(), Branch(workspace.git, workspace.config.ci.archive)
     carried = offered.artifact.of_component(name) if offered and offered.artifact else {}
-    candidates = [*others, *_candidate("The fetched artifact", carried)]
+    candidates = [*(offered.others if offered else ()), *_candidate("The fetched artifact", carried)]
     # A run of the pinned commit that cannot be read may be the red one, so nothing older takes its place unremarked.
-    has_pinned_run = any(one.commit == workspace.checkout.head for one in candidates)
-    released = [] if has_pinned_run else [*_own_releases(workspace)]
+    has_pinned_run = any(one.commit == head for one in candidates)
+    released = [] if has_pinned_run else [*_own_releases(archive, head)]
     choice, source = choose(workspace.checkout, [*candidates, *released]), "its release" if released else "a CI run"
     if has_pinned_run and choice.artifact is None:
         raise Refused(choice.reason or "")
     judge, assessment = assess(workspace, choice)
     artifact, evidence = choice.artifact and replace(choice.artifact, doubts=choice.doubts), assessment.evidence
     said = f"{source}, at {short(evidence.commit or '')}" if artifact else "its committed ledger"
-    component = Component(
-        ComponentVerdict(name=name, commit=workspace.checkout.head, evidence=said), assessment, judge, artifact
-    )
-    component.doubts = [f"In the component {name}: {doubt}" for doubt in assessment.doubts]
+    component = Component(ComponentVerdict(name=name, commit=head, evidence=said), assessment, judge, artifact)
+
+    doubts, judged_at = [*assessment.doubts], evidence.produced_at if evidence.commit == head else None
+    later = failure_in_archive(archive, head, judged_at or "", doubts)
+    is_the_judged_run = later and evidence.failures and later.produced_at == judged_at
+    component.later_failure = None if is_the_judged_run else later
+    component.doubts = [f"In the component {name}: {doubt}" for doubt in doubts]
     if evidence.state is PublicationState.UNKNOWN or any(one.problem for one in assessment.report.components or ()):
         component.unconfirmed.append(f"The run of the component {name} cannot be confirmed as whole and clean.")
+    elif artifact and evidence.commit != head:
+        component.unconfirmed.append(f"The run of the component {name} is of an earlier commit than the pinned one.")
     return component
 
 
@@ -94,18 +131,19 @@ def _candidate(label: str, files: dict[str, bytes]) -> Sequence[Candidate]:
     return [candidate_of(label, artifact.manifest, lambda: artifact)] if artifact else []
 
 
-def _own_releases(workspace: Workspace) -> Iterator[Candidate]:
-    """Those of the pinned commit. Only their runs are taken, and are judged anew."""
-    name = workspace.config.ci.archive
-    for stored in releases.read_releases(workspace.git, name).newest_first if Branch(workspace.git, name).tips else ():
-        if stored.release.commit == workspace.checkout.head and stored.zip:
+def _own_releases(archive: Branch, commit: str) -> Iterator[Candidate]:
+    """Yield the CI runs that a component froze in its releases of this commit. They are judged anew."""
+    if not archive.tips:
+        return
+    for stored in releases.read_releases(archive.git, archive.name).newest_first:
+        if stored.release.commit == commit and stored.zip:
             files = releases.below(releases.ARTIFACT_FOLDER, releases.unzipped(stored.zip))
             yield from _candidate(f"The release {stored.release.name}", files)
 
 
-def _of_release(name: str, table: ComponentConfig, judge: Judge) -> Component:
+def _of_release(name: str, table: ComponentConfig, files: Snapshot, offered: Choice | None, today: date) -> Component:
     def read(path: str) -> bytes:
-        if (data := judge.comparer.presented.read(path, releases.RELEASE_BYTES)) is None:
+        if (data := files.read(path, releases.RELEASE_BYTES)) is None:
             raise Missing(f"{path} is not a file that git sees.")
         return data
 
@@ -116,38 +154,48 @@ def _of_release(name: str, table: ComponentConfig, judge: Judge) -> Component:
     release, evidence = frozen.release, frozen.evidence
     signed = f"signed by {few(found.signers)}" if found.signers else "and nobody's signature was checked"
     detail = f"This is the verdict that was frozen on {release.as_of} in release {release.name} of {name}, {signed}."
-    remark = Remark(kind="release", text=f"from release {release.name}", detail=detail)
+    if release.red_runs:
+        detail += f" A test failed in another run of its commit: {few(release.red_runs)}."
+    remark = Remark(kind=RELEASE, text=f"from release {release.name}", detail=detail)
+    report = evidence.report.with_claims(lambda claim: _as_of(claim, today, remark))
     verdict = ComponentVerdict(name=name, commit=release.commit, evidence=f"its release {release.name}")
-    component = Component(verdict, Assessment(title=name, evidence=_as_of(evidence, judge.workspace.today, remark)))
+    component = Component(verdict, Assessment(title=name, evidence=evidence.model_copy(update={"report": report})))
+    if offered and not evidence.failures:
+        after = evidence.produced_at or ""
+        component.later_failure = failure_in_artifacts(offered.others, release.commit, after, report.all_claims)
     if release.state is PublicationState.UNKNOWN:
         component.unconfirmed.append(f"The run in the release of the component {name} was not whole and clean.")
     return component
 
 
-def _as_of(evidence: Evidence, today: date, remark: Remark) -> Evidence:
-    """Less what has expired since. The day rose with each remark to all that rests on it."""
-
-    def renewed(claim: ClaimVerdict) -> ClaimVerdict:
-        changes: dict[str, Any] = {"remarks": [*claim.remarks, remark]}
-        if claim.expires and claim.expires < today:
-            detail = f"A sign-off that it rests on expired after {claim.expires}."
-            changes |= {"state": State.STALE, "current": False, "meaning": State.STALE.meaning, "detail": detail}
-        return ClaimVerdict(**vars(claim) | changes)
-
-    for claims in (evidence.report.claims, *(one.claims for one in evidence.report.components or ())):
-        claims[:] = map(renewed, claims)
-    return evidence
+def _as_of(claim: ClaimVerdict, today: date, remark: Remark) -> ClaimVerdict:
+    """Return a frozen verdict with the remark that names its release, made stale if a sign-off has since expired."""
+    remarked = claim.model_copy(update={"remarks": [*claim.remarks, remark]})
+    if claim.expires and claim.expires < today:
+        return as_stale(remarked, f"A sign-off that it rests on expired after {claim.expires}.")
+    return remarked
 
 
 def _below(name: str, claim: ClaimVerdict) -> ClaimVerdict:
-    prefix = name + COMPONENT_MARK
-    links = {key: [prefix + other for other in getattr(claim, key)] for key in ("rests_on", "supports")}
-    own = {"id": prefix + claim.id, "decided_by": claim.decided_by and prefix + claim.decided_by}
-    return claim.model_copy(update=links | own | {"strength": claim.strength.without_source()})
+    """Return a component's verdict with the component's name before each id, as the product names its claims."""
+    prefix, kind = name + COMPONENT_MARK, Kind.CLAIM.key("")
+    members = [one.model_copy(update={"key": kind + prefix + one.key.removeprefix(kind)}) for one in claim.members]
+    return claim.model_copy(
+        update={
+            "id": prefix + claim.id,
+            "key": kind + prefix + claim.id,
+            "members": members,
+            "rests_on": [prefix + other for other in claim.rests_on],
+            "supports": [prefix + other for other in claim.supports],
+            "decided_by": claim.decided_by and prefix + claim.decided_by,
+            "strength": claim.strength.without_source(),
+        }
+    )
 
 
 def _unknown(claim_id: str, component: ComponentVerdict) -> ClaimVerdict:
     return ClaimVerdict(
+        key=Kind.CLAIM.key(claim_id),
         id=claim_id,
         claim=f"A claim of the component {component.name}",
         status=GUARANTEED,
@@ -159,5 +207,4 @@ def _unknown(claim_id: str, component: ComponentVerdict) -> ClaimVerdict:
         tags=[],
         file=CONFIG_PATH,
         line=1,
-        routes=[],
     )

@@ -3,15 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import date
 from functools import cache, cached_property
 
 from evidence_site.assess.by_hand import SignOffs
 from evidence_site.assess.changes import ChangedPaths, Comparer
 from evidence_site.assess.records import JudgedRecords
 from evidence_site.assess.sources import UnclearedChanges
+from evidence_site.catalog.declarations import Declarations
+from evidence_site.catalog.edits import Edits
 from evidence_site.catalog.parts import stored_name
-from evidence_site.catalog.workspace import Workspace
-from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH
 from evidence_site.model.deciding import Content, Facts, Reason, Withheld
 from evidence_site.model.ledger import Execution, Skips, TestKey
 from evidence_site.model.paths import PathSet, join_test
@@ -20,36 +21,40 @@ from evidence_site.model.recording import RecordingFacts, Recordings, not_on_dis
 from evidence_site.model.states import Outcome, Tree, weakest_tree
 from evidence_site.model.subjects import Route
 from evidence_site.model.words import count, few, short
+from evidence_site.project.change_detection import file_has_digest
 
 # A row that names its commit in any other way is damaged, and so may its digests be.
 _FULL_NAME = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 class FactFinder:
-    def __init__(self, workspace: Workspace, records: JudgedRecords) -> None:
-        self._workspace = workspace
-        self._records = records
-        checkout = workspace.checkout
-        self.sign_offs = SignOffs(workspace, checkout.committed if records.at_head else checkout)
+    def __init__(self, declared: Declarations, edits: Edits, records: JudgedRecords, today: date) -> None:
+        self._config, self._runners, self._edits, self._records = declared.config, declared.runners, edits, records
+        checkout = self._checkout = edits.checkout
+        self._by_hand = {runner.name for runner in self._runners if runner.preset.by_hand}
+        self.sign_offs = SignOffs(self._runners, checkout.committed if records.at_head else checkout, today)
         recorded = records.ledger.by_key() if records.ledger else {}
-        self.rows = {key: row for key, row in recorded.items() if key.runner not in workspace.by_hand}
+        self.rows = {key: row for key, row in recorded.items() if key.runner not in self._by_hand}
         self.rows |= self.sign_offs.rows
         self.recordings = Recordings(
             {**((records.ledger and records.ledger.recordings) or {}), **self.sign_offs.recordings}
         )
-        self.comparer = Comparer(workspace, (row.commit for row in self.rows.values()), at_head=records.at_head)
+        commits = (row.commit for row in self.rows.values())
+        self.comparer = Comparer(self._config, edits, commits, at_head=records.at_head)
         self._uncleared_changes = cache(self._uncleared_among)
         self._digest_matches: dict[tuple[str, str], bool] = {}
         self._outside_failures: dict[TestKey, list[Execution]] = defaultdict(list)
-        uncommitted = SignOffs(workspace, checkout).rows.values() if records.at_head and checkout.changes else ()
-        for row in (*records.outside, *uncommitted):
+        outside = [*records.outside]
+        if records.at_head and checkout.changes:
+            outside += SignOffs(self._runners, checkout, today).rows.values()
+        for row in outside:
             if row.outcome.failed and row.working_tree is Tree.CLEAN:
                 self._outside_failures[row.key].append(row)
 
     def about(self, route: Route) -> Facts:
         key = route.key
         run = self.rows.get(key) if key else None
-        withheld, by_hand = next(self._withheld(route, run), None), route.runner in self._workspace.by_hand
+        withheld, by_hand = next(self._withheld(route, run), None), route.runner in self._by_hand
         if withheld or run is None or run.outcome is not Outcome.PASS:
             return Facts(route.path, route.runner is not None, run, withheld=withheld, by_hand=by_hand)
         recording, reach = self.recordings.facts_of(run), self.recordings.reach_of(run)
@@ -60,7 +65,7 @@ class FactFinder:
             owned=True,
             execution=run,
             difference=self.comparer.difference(changes, route.inputs, reach) if changes else None,
-            shallow=changes is None and self._workspace.git.is_shallow,
+            shallow=changes is None and self._checkout.git.is_shallow,
             digest_matches=self.digest_matches(run),
             cannot_vouch=self._cannot_vouch(route, recording),
             presented_tree=self._presented_tree,
@@ -81,7 +86,7 @@ class FactFinder:
         return bool(self._uncleared_changes(changes, file_row.runner).uncleared(None))
 
     def _uncleared_among(self, changes: ChangedPaths, runner: str) -> UnclearedChanges:
-        return UnclearedChanges(self._workspace, self.comparer, changes, self._workspace.runners.by_name[runner])
+        return UnclearedChanges(self._config, self.comparer, changes, self._runners.by_name[runner])
 
     def _cannot_vouch(self, route: Route, recording: RecordingFacts) -> str | None:
         # Any of the changed files may have been in it.
@@ -100,11 +105,13 @@ class FactFinder:
             return
         if (key := route.key) and key in self._records.withheld:
             yield self._records.withheld[key]
-        if run is None:
-            return
+        if run:
+            yield from self._flaws_of_pass(route, run)
+
+    def _flaws_of_pass(self, route: Route, run: Execution) -> Iterator[Withheld]:
         if lapsed := self.sign_offs.lapsed(route):
             yield lapsed
-        if missing := inputs.overlapping(route.inputs, self.recordings.facts_of(run).off_disk):
+        if missing := self.comparer.inputs.overlapping(route.inputs, self.recordings.facts_of(run).off_disk):
             yield Withheld(Reason.OFF_DISK, f"In the run at {short(run.commit)}, {not_on_disk(missing)}.")
         if run.counts and run.counts.skipped and route.allowed_skips is not True:
             refused = self._refused_skips(route, run)
@@ -115,7 +122,7 @@ class FactFinder:
 
     def _refused_skips(self, route: Route, run: Execution) -> list[str]:
         allowed = set(route.allowed_skips) if isinstance(route.allowed_skips, tuple) else set()
-        preset = self._workspace.runners.by_name[run.runner].preset
+        preset = self._runners.by_name[run.runner].preset
 
         def is_allowed(case: str) -> bool:
             names = preset.names_for(run.source, case)
@@ -139,7 +146,7 @@ class FactFinder:
         contents, differing = comparer.contents, comparer.inputs.lost_links(route.inputs)
         same_tree = recording.tree == contents.tree
         # The tree's digest leaves out the bookkeeping, on which a claim that names it does depend.
-        asked = [*self._workspace.bookkeeping_among(PathSet(route.inputs))] if same_tree else [*route.inputs]
+        asked = [*self._config.bookkeeping_among(PathSet(route.inputs))] if same_tree else [*route.inputs]
         if reach and not same_tree:
             asked += reach.names(Use.FILE)
             differing += comparer.sought_otherwise(reach)
@@ -151,30 +158,27 @@ class FactFinder:
     @cached_property
     def _presented_tree(self) -> Tree:
         """The working tree's changes are in the comparison, so they do not count a second time here."""
-        measured = self._workspace.tree if self._records.at_head else Tree.CLEAN
+        measured = self._edits.tree if self._records.at_head else Tree.CLEAN
         return weakest_tree([measured, self._records.tree_at_best])
 
     @cached_property
     def _uncommitted_terms(self) -> str | None:
         """Claims are read from the working tree, and an edit there must not make a commit look better."""
-        workspace = self._workspace
-        naming = (CONFIG_PATH, *workspace.config.claims, *(workspace.config.subjects or [DEFAULT_SUBJECTS_PATH]))
-        edited = workspace.uncommitted_inputs(naming) if self._records.at_head else []
+        if not self._records.at_head:
+            return None
+        edited = self.comparer.inputs.touched(self._config.declaring_files, self._edits.dirty_paths)
         return next((f"{path} has uncommitted edits" for path in edited if path in self.comparer.presented.files), None)
 
     def digest_matches(self, execution: Execution) -> bool:
         """An unedited file matches as it is on disk and as it is in git, which differ in line ends only."""
-        path, checkout = execution.source, self._workspace.checkout
-        if (path, execution.digest) not in self._digest_matches:
-            forms = [self.comparer.presented] if path in checkout.changes else [checkout, checkout.committed]
-            self._digest_matches[path, execution.digest] = path in self.comparer.presented.files and any(
-                form.digest(path) == execution.digest for form in forms
-            )
-        return self._digest_matches[path, execution.digest]
+        asked = execution.source, execution.digest
+        if asked not in self._digest_matches:
+            self._digest_matches[asked] = file_has_digest(self._checkout, self.comparer.presented, *asked)
+        return self._digest_matches[asked]
 
     def _later_failure(self, execution: Execution, *, contained: bool) -> Execution | None:
         """Where only content speaks for a pass, no failure is known to be the earlier one."""
-        git, head = self._workspace.git, self._workspace.checkout.head or ""
+        git, head = self._checkout.git, self._checkout.head or ""
         for failure in self._outside_failures.get(execution.key, ()):
             if git.contains(head, failure.commit) and (not contained or git.contains(failure.commit, execution.commit)):
                 return failure

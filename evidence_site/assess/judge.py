@@ -1,6 +1,7 @@
 """Asks the table of states about each test."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from evidence_site.assess.facts import FactFinder
 from evidence_site.assess.records import JudgedRecords, tracked_records
@@ -8,8 +9,9 @@ from evidence_site.assess.remedies import remedy_for
 from evidence_site.catalog.misnamed import lacked_case
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model import limits
-from evidence_site.model.deciding import Decision, decide
+from evidence_site.model.deciding import Decision, Facts, decide
 from evidence_site.model.ledger import TestKey
+from evidence_site.model.paths import join_test
 from evidence_site.model.reach import Reach
 from evidence_site.model.remarks import run_remarks
 from evidence_site.model.states import State, Tree
@@ -22,7 +24,8 @@ class Judge:
     def __init__(self, workspace: Workspace, records: JudgedRecords) -> None:
         self.workspace = workspace
         self.records = records
-        self.facts = FactFinder(workspace, records)
+        self.edits = workspace.edits
+        self.facts = FactFinder(workspace.declarations, self.edits, records, workspace.today)
         self.rows = self.facts.rows
         self.comparer = self.facts.comparer
         # By test: the changed files that keep it from being current.
@@ -30,7 +33,7 @@ class Judge:
 
     @classmethod
     def of(cls, workspace: Workspace, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN) -> "Judge":
-        return cls(workspace, tracked_records(workspace, presented, tree_at_best))
+        return cls(workspace, tracked_records(workspace.checkout, workspace.config.ledger, presented, tree_at_best))
 
     def reach(self, route: Route) -> Reach | None:
         """What its test was seen to use."""
@@ -39,15 +42,14 @@ class Judge:
 
     def route(self, route: Route, remarks: Sequence[Remark] = ()) -> RouteVerdict:
         """`remarks` are what is known of the test apart from its run."""
-        key, facts = route.key, self.facts.about(route)
+        key, facts, runners = route.key, self.facts.about(route), self.workspace.runners
         verdict = decide(facts)
         misnaming = None if verdict.state is State.PROVEN else self.misnaming(route)
-        uncommitted = () if self.records.at_head else self.workspace.uncommitted
         if key and facts.uncleared:
             self.uncleared[key] = [*facts.uncleared[: limits.UNCLEARED_PATHS]]
         reach, sign_off = self.reach(route), self.facts.sign_offs.shown(key)
-        observed = facts.difference.observed if facts.difference and verdict.changed else ()
         return RouteVerdict(
+            key=f"test:{route.identity or join_test(route.path or '', route.case)}",
             via=route.via,
             test=route.identity,
             path=route.path,
@@ -57,10 +59,7 @@ class Judge:
             reason=verdict.reason.word,
             current=verdict.current,
             detail=" ".join(filter(None, [verdict.detail, misnaming or self._lost_links(route, verdict)])),
-            changed=list(verdict.changed),
-            changed_total=facts.difference.total if facts.difference else None,
-            uncommitted=[path for path in verdict.changed if path in uncommitted] or None,
-            observed=list(observed) or None,
+            **self._changes(facts, verdict),
             reach=ReachSummary.of(reach) if reach else None,
             remarks=[*remarks, *run_remarks([facts.execution], [sign_off])],
             runner=route.runner,
@@ -69,9 +68,22 @@ class Judge:
             sign_off=sign_off,
             execution=facts.execution,
             capped_by=verdict.capped_by,
-            reproduce=self.workspace.runners.rerun(key) if key else None,
-            remedy=remedy_for(self.workspace, route, verdict, misnamed=misnaming is not None),
+            reproduce=runners.rerun(key) if key else None,
+            remedy=remedy_for(
+                route, verdict, runners, self.comparer.inputs, self.edits.dirty_paths, misnamed=misnaming is not None
+            ),
         )
+
+    def _changes(self, facts: Facts, verdict: Decision) -> dict[str, Any]:
+        """Return the fields of a test's verdict that say which files changed since its run."""
+        uncommitted = () if self.records.at_head else self.edits.uncommitted
+        observed = facts.difference.observed if facts.difference and verdict.changed else ()
+        return {
+            "changed": verdict.changed,
+            "changed_total": facts.difference.total if facts.difference else None,
+            "uncommitted": [path for path in verdict.changed if path in uncommitted] or None,
+            "observed": observed or None,
+        }
 
     def misnaming(self, route: Route) -> str | None:
         """Why there is no such test to run."""

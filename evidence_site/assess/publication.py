@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from evidence_site.assess.judge import Judge
 from evidence_site.assess.run_records import absences, not_run_whole
@@ -12,6 +13,7 @@ from evidence_site.model.artifact import REPORT, Basis, Evidence, PublicationSta
 from evidence_site.model.errors import Refused
 from evidence_site.model.paths import split_test
 from evidence_site.model.report import Report
+from evidence_site.model.runs import Stamp
 from evidence_site.model.states import State, Tree, weakest_tree
 from evidence_site.model.text import decode
 from evidence_site.model.words import count, few, short
@@ -21,10 +23,17 @@ from evidence_site.project.files import parse_json
 _NOT_ASKED = "No CI artifact was asked for. Build with `--from DIR` or `--fetch` to publish a run."
 
 
-def evidence_of(judge: Judge, choice: Choice | None, report: Report, of_components: Sequence[str] = ()) -> Evidence:
-    """`of_components` says why their evidence cannot be confirmed."""
+class OfComponents(NamedTuple):
+    """What is wrong with the components' runs, which the product's publication carries as its own."""
+
+    unconfirmed: Sequence[str]
+    failures: Sequence[str]
+
+
+def evidence_of(judge: Judge, choice: Choice | None, report: Report, components: OfComponents) -> Evidence:
+    """Return the report together with the state of the CI run behind it: current, stale, unknown or unavailable."""
     if choice and choice.artifact:
-        return _available(judge.workspace, choice.artifact, choice, report, of_components)
+        return _available(judge.workspace, choice.artifact, choice, report, components)
     return _unavailable(judge, choice, report)
 
 
@@ -46,13 +55,13 @@ def _unavailable(judge: Judge, choice: Choice | None, report: Report) -> Evidenc
 
 
 def _available(
-    workspace: Workspace, artifact: Artifact, choice: Choice, report: Report, of_components: Sequence[str]
+    workspace: Workspace, artifact: Artifact, choice: Choice, report: Report, components: OfComponents
 ) -> Evidence:
-    manifest, failures = artifact.manifest, artifact.failures
+    manifest, failures = artifact.manifest, [*artifact.failures, *components.failures]
     head, commit = workspace.checkout.require_head(), manifest.commit
     behind = workspace.git.commits_between(commit, head)
     changed = sum(len(paths) for _, paths in workspace.git.differences([commit], head))
-    unconfirmed = [*choice.doubts, *_unconfirmed(workspace, artifact), *of_components]
+    unconfirmed = [*choice.doubts, *_unconfirmed(workspace, artifact), *components.unconfirmed]
     # A failed case fails its file's row too, so these are named once and not counted.
     by_case = {split_test(failure)[0] for failure in failures if split_test(failure)[1]}
     narrowest = [failure for failure in failures if failure not in by_case]
@@ -102,13 +111,10 @@ def _available(
 def _unconfirmed(workspace: Workspace, artifact: Artifact) -> Iterator[str]:
     manifest, record = artifact.manifest, artifact.record
     stamps = record.provenance if record else []
-    trees = [*(row.working_tree for row in artifact.rows), *(stamp.working_tree for stamp in stamps)]
-    run_tree = weakest_tree([manifest.working_tree, *trees])
     # A product may rest on its components alone.
     has_no_tests = bool(workspace.config.components) and not (workspace.expected_producers or artifact.rows)
-    if run_tree is not Tree.CLEAN and not has_no_tests:
-        dirty = sorted({path for stamp in stamps for path in stamp.dirty or ()})
-        yield f"The tree that the tests ran on was {run_tree}" + (f": {few(dirty)}." if dirty else ".")
+    if not has_no_tests:
+        yield from _doubts_about_tested_tree(artifact, stamps)
     if manifest.report_tree is not Tree.CLEAN:
         yield f"The tree on which the run was collected was {manifest.report_tree}."
     if workspace.dirty_paths:
@@ -124,6 +130,14 @@ def _unconfirmed(workspace: Workspace, artifact: Artifact) -> Iterator[str]:
     if (artifact.rows or nothing_needed) and (lacking := _guaranteed_and_not_run(workspace, artifact)):
         yield f"The run left out all or part of what guarantees rest on: {few(lacking)}."
     yield from (f"A report of {refusal.runner} was refused: {refusal.reason}" for refusal in manifest.refused)
+
+
+def _doubts_about_tested_tree(artifact: Artifact, stamps: Sequence[Stamp]) -> Iterator[str]:
+    trees = [*(row.working_tree for row in artifact.rows), *(stamp.working_tree for stamp in stamps)]
+    tree = weakest_tree([artifact.manifest.working_tree, *trees])
+    if tree is not Tree.CLEAN:
+        dirty = sorted({path for stamp in stamps for path in stamp.dirty or ()})
+        yield f"The tree that the tests ran on was {tree}" + (f": {few(dirty)}." if dirty else ".")
 
 
 def _guaranteed_and_not_run(workspace: Workspace, artifact: Artifact) -> list[str]:

@@ -22,6 +22,7 @@ from evidence_site.model.receipt import (
 )
 from evidence_site.model.states import Tree
 from evidence_site.model.words import count, few, short
+from evidence_site.project.change_detection import file_has_digest
 from evidence_site.project.checkout import Commit
 from evidence_site.record.receipts import unobserved
 
@@ -45,7 +46,7 @@ class _Comparison:
     def __init__(self, workspace: Workspace, receipt: Receipt) -> None:
         self.workspace = workspace
         self.receipt = receipt
-        self.comparer = Comparer(workspace, [receipt.commit], at_head=False)
+        self.comparer = Comparer(workspace.config, workspace.edits, [receipt.commit], at_head=False)
         self._by_digest: dict[tuple[str, ...], Difference] = {}
         self._recorded_files = PathSet(receipt.digests)
         self._then = Commit(workspace.checkout, receipt.commit)
@@ -92,27 +93,31 @@ class _Comparison:
         key = TestKey(case.runner, case.path, case.name)
         active = case.runner in self.workspace.runners.by_name
         inputs = tuple(sorted({*case.inputs, *(self.workspace.known_inputs(key) if active else ())}))
+        difference = self._difference(case, inputs)
+        if difference.inputs:
+            return Applicability.STALE, difference.inputs, f"Changed: {few(difference.inputs)}."
+        if difference.total and (cannot_vouch := self._cannot_vouch(key, inputs)):
+            moved = f"{count(difference.total, 'path')} changed"
+            if not difference.sample:
+                moved = f"Git cannot compare with {short(self.receipt.commit)}"
+            return Applicability.STALE, difference.sample, f"{moved}, and {cannot_vouch}."
+        return Applicability.APPLICABLE, (), "Its known inputs are as they were."
+
+    def _difference(self, case: ReceiptCase, inputs: tuple[str, ...]) -> Difference:
         table, changes = self._tables.get(case.runner), self.comparer.since(self.receipt.commit)
         reach = table.of(join_test(case.path, case.name)) if table else None
         if changes:
-            difference = self.comparer.difference(changes, inputs, reach)
-        else:
-            difference = self._digest_difference(
-                (*inputs, *reach.names(Use.FILE), *reach.names(Use.ABSENT)) if reach else inputs
-            )
-        if difference.inputs:
-            return Applicability.STALE, difference.inputs, f"Changed: {few(difference.inputs)}."
-        routes = [route for route in self.workspace.routes_covering(key) if route.inputs] if active else []
+            return self.comparer.difference(changes, inputs, reach)
+        return self._digest_difference((*inputs, *reach.names(Use.FILE), *reach.names(Use.ABSENT)) if reach else inputs)
+
+    def _cannot_vouch(self, key: TestKey, inputs: tuple[str, ...]) -> str | None:
+        """Return why unchanged inputs do not show that this case still applies, or None if they do."""
+        is_active = key.runner in self.workspace.runners.by_name
+        routes = [route for route in self.workspace.routes_covering(key) if route.inputs] if is_active else []
         reasons = [route.cannot_vouch for route in routes] or ["nothing names its inputs"]
-        if case.runner in self.receipt.reach and table is None:
+        if key.runner in self.receipt.reach and key.runner not in self._tables:
             reasons.append("what the test used was dropped")
-        cannot_vouch = next(filter(None, reasons), None) or self.comparer.why_cannot_vouch(inputs)
-        if difference.total and cannot_vouch:
-            moved = f"{count(difference.total, 'path')} changed" if difference.sample else (
-                f"Git cannot compare with {short(self.receipt.commit)}"
-            )  # fmt: skip
-            return Applicability.STALE, difference.sample, f"{moved}, and {cannot_vouch}."
-        return Applicability.APPLICABLE, (), "Its known inputs are as they were."
+        return next(filter(None, reasons), None) or self.comparer.why_cannot_vouch(inputs)
 
     def _was_removed(self, case: ReceiptCase) -> bool:
         """Whether its file declared it then and does not now, where the source can tell."""
@@ -131,12 +136,8 @@ class _Comparison:
         if inputs not in self._by_digest:
             checkout, finder = self.workspace.checkout, self.comparer.inputs
             paths = {*finder.touched(inputs, checkout.files), *finder.touched(inputs, self._recorded_files)}
-            changed = [
-                path
-                for path in paths
-                if (checkout if path in checkout.changes else checkout.committed).digest(path)
-                != self.receipt.digests.get(path, "")
-            ]
+            digests = self.receipt.digests
+            changed = [path for path in paths if not file_has_digest(checkout, checkout, path, digests.get(path, ""))]
             self._by_digest[inputs] = Difference(False, 1, (), tuple(sorted({*changed, *finder.lost_links(inputs)})))
         return self._by_digest[inputs]
 

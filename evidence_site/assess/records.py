@@ -1,20 +1,22 @@
-"""Which rows are judged, and for which revision."""
+"""Which recorded test results are judged, and against which revision."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.deciding import Withheld
 from evidence_site.model.errors import Refused
 from evidence_site.model.ledger import Execution, Ledger, TestKey
 from evidence_site.model.states import Tree
 from evidence_site.model.strength import Challenges
 from evidence_site.model.words import short
+from evidence_site.project.checkout import Checkout
 from evidence_site.project.ledger import read_ledger
 
 
 @dataclass(frozen=True)
 class JudgedRecords:
+    """The test results that verdicts are derived from, and whether they are judged for HEAD or the working tree."""
+
     ledger: Ledger | None
     at_head: bool = False
     tree_at_best: Tree = Tree.CLEAN
@@ -28,19 +30,20 @@ class JudgedRecords:
 
 
 def tracked_records(
-    workspace: Workspace, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN
+    checkout: Checkout, ledger_path: str, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN
 ) -> JudgedRecords:
-    checkout, path = workspace.checkout, workspace.config.ledger
-    working = read_ledger(checkout, path)
+    """Read the repository's own ledger: the one on disk, or the committed one if a commit is `presented`."""
+    working = read_ledger(checkout, ledger_path)
     if presented is None:
         return JudgedRecords(working, tree_at_best=tree_at_best)
     head = checkout.require_head()
-    if presented != "HEAD" and workspace.git.resolve(presented) != head:
+    if presented != "HEAD" and checkout.git.resolve(presented) != head:
         raise Refused(
             f"--presented {presented} is not the checked-out commit, {short(head)}. "
             "Check it out, then use `--presented HEAD`."
         )
-    committed = read_ledger(checkout.committed, path)
+    committed = read_ledger(checkout.committed, ledger_path)
     committed_rows = committed.by_key() if committed else {}
-    rows = [row for row in (working.executions if working else ()) if committed_rows.get(row.key) != row]
-    return JudgedRecords(committed, True, tree_at_best, rows, [row.test for row in rows])
+    working_rows = working.executions if working else []
+    uncommitted = [row for row in working_rows if committed_rows.get(row.key) != row]
+    return JudgedRecords(committed, True, tree_at_best, uncommitted, [row.test for row in uncommitted])

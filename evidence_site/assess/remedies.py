@@ -1,9 +1,11 @@
 """What would settle a verdict. None is offered that cannot work."""
 
-from evidence_site.catalog.workspace import Workspace
+from evidence_site.catalog.inputs import Inputs
 from evidence_site.model.deciding import Decision, Reason
+from evidence_site.model.paths import PathSet
 from evidence_site.model.states import State
 from evidence_site.model.subjects import Route
+from evidence_site.runners.registry import Runners
 
 RUN_NEEDED = "`evidence-site run --needed`"
 
@@ -22,25 +24,31 @@ _BY_REASON = {
 _ANY_CHANGE_COUNTS = (Reason.RUN_NOT_CLEAN, Reason.PRESENTED_NOT_CLEAN, Reason.NO_INPUT_CHANGED, Reason.CANNOT_VOUCH)
 
 
-def remedy_for(workspace: Workspace, route: Route, verdict: Decision, *, misnamed: bool) -> str | None:
-    """`misnamed` says that there is no such test to run."""
+def remedy_for(
+    route: Route, verdict: Decision, runners: Runners, inputs: Inputs, dirty_paths: PathSet, *, misnamed: bool
+) -> str | None:
+    """Return what to do so that a test is proven, or None if it is. `misnamed` says that there is no such test."""
     if verdict.state is State.PROVEN:
         return None
     if verdict.reason in (Reason.UNLINKED, Reason.MISTYPED):
         return "correct the comment in the test's file" if route.linked_at else "give each test a name of its own"
-    if route.runner in workspace.by_hand and route.key and not misnamed:
-        first = "fix it, commit, " if verdict.state is State.FAILING else "commit, " if workspace.dirty_paths else ""
-        return (
-            None
-            if verdict.current
-            else f"{first}carry out the procedure, then run `{workspace.runners.rerun(route.key)}`"
-        )
+    if route.key and runners.by_name[route.key.runner].preset.by_hand and not misnamed:
+        return _by_hand(verdict, runners.rerun(route.key), is_dirty=bool(dirty_paths))
     if misnamed and verdict.state.has_runnable_test:
         return f"correct the test's name, commit, then run {RUN_NEEDED}"
     if verdict.reason in _BY_REASON:
         return _BY_REASON[verdict.reason]
     if verdict.current:
         return f"run `evidence-site run {route.runner}` on a clean tree to prove it"
-    if workspace.dirty_paths and (verdict.reason in _ANY_CHANGE_COUNTS or workspace.uncommitted_inputs(route.inputs)):
+    if dirty_paths and (verdict.reason in _ANY_CHANGE_COUNTS or inputs.touched(route.inputs, dirty_paths)):
         return f"commit, then run {RUN_NEEDED}"
     return f"run {RUN_NEEDED}"
+
+
+def _by_hand(verdict: Decision, command: str, *, is_dirty: bool) -> str | None:
+    if verdict.current:
+        return None
+    steps = f"carry out the procedure, then run `{command}`"
+    if verdict.state is State.FAILING:
+        return f"fix it, commit, {steps}"
+    return f"commit, {steps}" if is_dirty else steps

@@ -4,12 +4,12 @@ import difflib
 from functools import cached_property
 from typing import NamedTuple
 
+from evidence_site.catalog.declarations import Declarations
 from evidence_site.catalog.imports import Imports
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import source_inputs
 from evidence_site.catalog.quotes import quotes_of
 from evidence_site.catalog.test_text import TestSources
-from evidence_site.catalog.workspace import Workspace
 from evidence_site.model import limits
 from evidence_site.model.base import short_digest
 from evidence_site.model.claims import Claim
@@ -35,12 +35,19 @@ class Reviewed(NamedTuple):
     # No review settles this.
     is_misquoted: bool = False
 
+    @property
+    def remedy(self) -> str | None:
+        """What to do, if a plain review does not settle it."""
+        if self.is_misquoted:
+            return "make its `quote` say what the document says; `evidence-site review` shows both"
+        return None
+
 
 class Reviews:
-    def __init__(self, workspace: Workspace, inputs: Inputs) -> None:
-        self._workspace, self._inputs, self._snapshot = workspace, inputs, inputs.snapshot
-        self.imports = Imports(inputs.snapshot, workspace.claims)
-        self._tests = TestSources(inputs.snapshot, workspace.runners)
+    def __init__(self, declared: Declarations, inputs: Inputs) -> None:
+        self._declared, self._inputs, self._snapshot = declared, inputs, inputs.snapshot
+        self.imports = Imports(inputs.snapshot, declared.claims)
+        self._tests = TestSources(inputs.snapshot, declared.runners)
         paths = (path for path in self._snapshot.files.within(REVIEWS_FOLDER) if path.endswith(".json"))
         # None for one that cannot be read. That must withhold, and never stop a build.
         self._stored = {path: self._read(path) for path in paths}
@@ -55,7 +62,7 @@ class Reviews:
     @cached_property
     def _orphans(self) -> dict[str, Review]:
         """Those whose claim has another id now, by its sentence."""
-        own = set(map(review_path, self._workspace.claims.by_id))
+        own = set(map(review_path, self._declared.claims.by_id))
         return {r.read.digests.get("sentence", ""): r for path, r in self._stored.items() if r and path not in own}
 
     def last(self, claim: Claim) -> Review | None:
@@ -83,11 +90,11 @@ class Reviews:
             return Reviewed(None, f"Its review, {review_path(claim.id)}, cannot be read.")
         if claim.reworded_from:
             return Reviewed(None, "An import changed its wording after its evidence was chosen.")
-        is_required = claim.guaranteed and self._workspace.config.review == "required"
+        is_required = claim.guaranteed and self._declared.config.review == "required"
         return Reviewed(None, "Nobody has reviewed it, and this project requires that." if is_required else None)
 
     def read(self, claim: Claim) -> WhatWasRead:
-        routes = self._workspace.routes[claim.id]
+        routes = self._declared.routes[claim.id]
         keys = [route.key for route in routes if route.key]
         source = [*claim.quote] or [line for pattern in source_inputs(claim) for line in self._passage(pattern)]
         allowances = [f"allow_skips: {claim.allow_skips}"] * bool(claim.allow_skips)

@@ -1,6 +1,6 @@
 """Which rows the verdicts rest on, once there is an artifact."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import replace
 
 from evidence_site.assess.judge import Judge
@@ -9,10 +9,11 @@ from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact
 from evidence_site.model.artifact import Basis
 from evidence_site.model.deciding import Reason, Withheld
-from evidence_site.model.ledger import Ledger, TestKey
+from evidence_site.model.ledger import Execution, Ledger, TestKey
 from evidence_site.model.paths import split_test
 from evidence_site.model.states import Tree
 from evidence_site.model.words import short
+from evidence_site.project.git import Git
 
 
 def judge_with_run(
@@ -24,22 +25,15 @@ def judge_with_run(
         from evidence_site.record.results_folder import results_behind
 
         workspace = workspace.disregarding(results_behind(record.provenance, workspace.checkout))
-    tracked = tracked_records(workspace, presented or "HEAD", tree_at_best)
+    tracked = tracked_records(workspace.checkout, workspace.config.ledger, presented or "HEAD", tree_at_best)
     ledger = tracked.ledger or Ledger.empty()
     committed = ledger.by_key()
-    later_commits = {row.commit for row in committed.values()} - {run_commit}
-    later_commits = {commit for commit in later_commits if workspace.git.contains(commit, run_commit)}
-    later = {key for key, row in committed.items() if row.commit in later_commits}
+    later = _recorded_after(workspace.git, committed, run_commit)
 
     absent = dict(absences(artifact))
-    withheld = {
-        key: Withheld(Reason.JOB_ABSENT, absent[key.runner])
-        for key in workspace.named_tests.keys() - later
-        if key.runner in absent and key.runner not in workspace.by_hand
-    }
-    tracked = replace(
-        tracked, absent=list(absent.values()), withheld=withheld, challenges=[*filter(None, [artifact.challenges])]
-    )
+    withheld = _of_absent_jobs(workspace.named_tests.keys() - later, absent, workspace.by_hand)
+    challenges = [artifact.challenges] if artifact.challenges else []
+    tracked = replace(tracked, absent=list(absent.values()), withheld=withheld, challenges=challenges)
     if Basis(workspace.config.site.verdicts) is Basis.TRACKED:
         return Judge(workspace, replace(tracked, outside=[*tracked.outside, *artifact.rows]))
 
@@ -56,6 +50,18 @@ def judge_with_run(
         withheld={key: Withheld(Reason.LEFT_OUT, why) for key, why in left_out.items()} | withheld,
     )
     return Judge(workspace, records)
+
+
+def _recorded_after(git: Git, committed: Mapping[TestKey, Execution], run_commit: str) -> set[TestKey]:
+    """Return the tests whose committed row is of a descendant of the run's commit, and so is newer than the run."""
+    commits = {row.commit for row in committed.values()} - {run_commit}
+    later = {commit for commit in commits if git.contains(commit, run_commit)}
+    return {key for key, row in committed.items() if row.commit in later}
+
+
+def _of_absent_jobs(tests: Set[TestKey], absent: Mapping[str, str], by_hand: Set[str]) -> dict[TestKey, Withheld]:
+    runners = absent.keys() - by_hand
+    return {key: Withheld(Reason.JOB_ABSENT, absent[key.runner]) for key in tests if key.runner in runners}
 
 
 def absences(artifact: Artifact) -> Iterator[tuple[str, str]]:

@@ -7,8 +7,7 @@ from pathlib import PurePosixPath
 
 from evidence_site.assess.changes import ChangedPaths, Comparer
 from evidence_site.catalog.inputs import Inputs
-from evidence_site.catalog.workspace import Workspace
-from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH, Config, RunnerConfig
+from evidence_site.model.config import CONFIG_PATH, Config, RunnerConfig
 from evidence_site.model.errors import Refused
 from evidence_site.model.paths import PathSet
 from evidence_site.model.reach import Reach, Use
@@ -18,19 +17,18 @@ from evidence_site.runners.runner import Runner
 _HOW_IT_RUNS = {"preset", "root", "command", "build", "format"}
 
 
-def sources_among(paths: PathSet, workspace: Workspace, runner: Runner, inputs: Inputs) -> list[str]:
+def sources_among(paths: PathSet, config: Config, runner: Runner, inputs: Inputs) -> list[str]:
     """Those that the runner's tests may depend on."""
-    config = workspace.config
-    own = {CONFIG_PATH, *inputs.touched((*config.claims, *(config.subjects or [DEFAULT_SUBJECTS_PATH])), paths)}
+    own = set(inputs.touched(config.declaring_files, paths))
     return [path for path in inputs.touched(runner.sources, paths) if path not in own]
 
 
 class UnclearedChanges:
     """What one set of changes means for the tests of one runner."""
 
-    def __init__(self, workspace: Workspace, comparer: Comparer, changes: ChangedPaths, runner: Runner) -> None:
-        self._workspace, self._comparer, self._changes, self._runner = workspace, comparer, changes, runner
-        self._settings = _settings(workspace.config, runner.name)
+    def __init__(self, config: Config, comparer: Comparer, changes: ChangedPaths, runner: Runner) -> None:
+        self._config, self._comparer, self._changes, self._runner = config, comparer, changes, runner
+        self._settings = _settings(config, runner.name)
 
     def uncleared(self, reach: Reach | None) -> tuple[str, ...]:
         if reach is None or not self._runner.sources:
@@ -62,7 +60,7 @@ class UnclearedChanges:
 
     @cached_property
     def _sources(self) -> list[str]:
-        return sources_among(self._changes.paths, self._workspace, self._runner, self._comparer.inputs)
+        return sources_among(self._changes.paths, self._config, self._runner, self._comparer.inputs)
 
     @cached_property
     def _environment(self) -> list[str]:

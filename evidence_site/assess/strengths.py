@@ -6,16 +6,17 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cache, cached_property
 
 from evidence_site.assess.sources import sources_among
+from evidence_site.catalog.declarations import Declarations
+from evidence_site.catalog.edits import Edits
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import symbols_in
-from evidence_site.catalog.test_text import TestSources
-from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.base import short_digest
 from evidence_site.model.claims import Claim
 from evidence_site.model.paths import CASE_MARK, PathSet
 from evidence_site.model.strength import CHALLENGES_PATH, Challenge, Challenges, Strength, StrengthKind
 from evidence_site.project.challenges import parse_challenges
-from evidence_site.project.outlines import essence_of, has_outline
+from evidence_site.project.change_detection import normalised_code
+from evidence_site.project.outlines import has_outline
 from evidence_site.project.outlines.python import Python
 
 _HOLLOW_FIRST = (StrengthKind.MISSES, StrengthKind.HOLLOW, StrengthKind.NOTICES, StrengthKind.UNCHALLENGED)
@@ -27,17 +28,18 @@ _SPECIAL = re.compile(r"(?<!__init)__$")
 
 
 class Strengths:
-    def __init__(self, workspace: Workspace, *, at_head: bool = False, carried: Iterable[Challenges] = ()) -> None:
+    def __init__(
+        self, declared: Declarations, edits: Edits, *, at_head: bool = False, carried: Iterable[Challenges] = ()
+    ) -> None:
         """`carried` are results from elsewhere, such as an artifact. They count beside the repository's own."""
-        checkout = workspace.checkout
-        self._workspace, self._at_head = workspace, at_head
+        checkout = self._checkout = edits.checkout
+        self._declared, self._own_files, self._at_head = declared, edits.own_files, at_head
         self._snapshot = checkout.committed if at_head else checkout
         self._inputs = Inputs(self._snapshot)
         own = parse_challenges(self._snapshot.read(CHALLENGES_PATH), CHALLENGES_PATH)
         self.stored = Challenges.merged([own, *carried])
-        self._tests = TestSources(self._snapshot, workspace.runners)
         self._digests = cache(lambda of, scope, unwatched: of(self.stored.scopes[scope], unwatched))
-        self._essence_of_file = cache(self._essence)
+        self._code_digest_of_file = cache(self._code_digest)
         self._by_question: dict[str, list[Challenge]] = defaultdict(list)
         self._by_claim: dict[str, list[Challenge]] = defaultdict(list)
         for result in self.stored.results:
@@ -46,7 +48,7 @@ class Strengths:
 
     def asked_by(self, claim: Claim) -> str:
         """Renaming or rewording a claim asks nothing new of its tests."""
-        tests = sorted({route.key for route in self._workspace.routes[claim.id] if route.key})
+        tests = sorted(self._declared.tests_of(claim.id))
         asked = [*map(tuple, tests)], claim.implementation, [(b.file, b.replace, b.with_) for b in claim.breaks]
         return short_digest(ascii(asked).encode())
 
@@ -64,10 +66,10 @@ class Strengths:
             return None
         asked = self._by_question.get(self.asked_by(claim), [])
         holding = [*filter(self.is_fresh, asked)]
-        # A fresh result disproves an older `hollow`. Nothing else does, short of a change to the tests.
+        # A fresh result disproves an older `hollow`. Nothing else does, and least of all an edit of the test.
         if all(result.strength.kind is StrengthKind.UNCHALLENGED for result in holding):
-            hollow = (r for r in (*asked, *self._by_claim.get(claim.id, ())) if r.strength.kind is StrengthKind.HOLLOW)
-            holding += (result for result in hollow if result.tests and result.tests == self.tests_of(claim))
+            earlier = (*asked, *self._by_claim.get(claim.id, ()))
+            holding += (result for result in earlier if result.strength.kind is StrengthKind.HOLLOW)
         return min(
             holding, key=lambda one: (_HOLLOW_FIRST.index(one.strength.kind), one.strength.left_out), default=None
         )
@@ -82,19 +84,16 @@ class Strengths:
         if result.essence is None:
             # It may be of a runner that had no `sources` then.
             return bool(self._digests(self.content_of, result.scope, ()) == result.content)
-        return bool(self._digests(self.essence_of, result.scope, unwatched) == result.essence)
-
-    def tests_of(self, claim: Claim) -> str:
-        return self._tests.digest(route.key for route in self._workspace.routes[claim.id])
+        return bool(self._digests(self.code_digest_of, result.scope, unwatched) == result.essence)
 
     def content_of(self, scope: Sequence[str], unwatched: Collection[str] = ()) -> str:
         """This digest reads no file, so it is asked first."""
         named = [(path, self._name_of(path)) for path in sorted(self._parts(scope, unwatched))]
         return short_digest(ascii(named + self._listings(scope)).encode())
 
-    def essence_of(self, scope: Sequence[str], unwatched: Collection[str] = ()) -> str:
+    def code_digest_of(self, scope: Sequence[str], unwatched: Collection[str] = ()) -> str:
         parts = [
-            (path, self._essence_of_file(path, ran)) for path, ran in sorted(self._parts(scope, unwatched).items())
+            (path, self._code_digest_of_file(path, ran)) for path, ran in sorted(self._parts(scope, unwatched).items())
         ]
         return short_digest(ascii(parts + self._listings(scope)).encode())
 
@@ -102,8 +101,8 @@ class Strengths:
         """Each file, with the names of the functions that ran. None is the whole file."""
         split = [entry.partition(CASE_MARK) for entry in scope if not entry.endswith("/")]
         whole = self._inputs.touched((path for path, mark, _ in split if not mark), self._files)
-        for runner in (runner for runner in self._workspace.runners if runner.name in unwatched):
-            sources = sources_among(self._files, self._workspace, runner, self._inputs)
+        for runner in (runner for runner in self._declared.runners if runner.name in unwatched):
+            sources = sources_among(self._files, self._declared.config, runner, self._inputs)
             whole += (path for path in sources if not _PROSE.fullmatch(path))
         return {path: ran for path, mark, ran in split if mark} | dict.fromkeys(whole)
 
@@ -112,7 +111,7 @@ class Strengths:
         inside = ((f, {path[len(f) :].partition("/")[0] for path in self._files.within(f[:-1])}) for f in folders)
         return [(folder, "/".join(sorted(names))) for folder, names in inside]
 
-    def _essence(self, path: str, ran: str | None) -> str | None:
+    def _code_digest(self, path: str, ran: str | None) -> str | None:
         source = self._snapshot.read(path) if has_outline(path) and path not in self._snapshot.links else None
         if source is None:
             return self._name_of(path)
@@ -121,27 +120,27 @@ class Strengths:
         functions = (f for f in (symbols.functions if symbols else ()) if not _SPECIAL.search(f.name))
         idle = [function.whole for function in functions if function.name not in (ran or "").split()]
         if not symbols or path.endswith("__init__.py"):
-            return short_digest(essence_of(path, source).without(idle))
+            return short_digest(normalised_code(path, source, idle))
         # An import counts only if what ran uses its name.
         imports = [*Python(path, symbols.source).imports()]
-        essence = essence_of(path, source).without([*idle, *(span for span, _, _ in imports)])
-        used = {name.decode(errors="replace") for name in re.findall(rb"\w+", essence)} | {"*", *(ran or "").split()}
-        return short_digest(essence + ascii(sorted(meant for _, name, meant in imports if name in used)).encode())
+        code = normalised_code(path, source, [*idle, *(span for span, _, _ in imports)])
+        used = {name.decode(errors="replace") for name in re.findall(rb"\w+", code)} | {"*", *(ran or "").split()}
+        return short_digest(code + ascii(sorted(meant for _, name, meant in imports if name in used)).encode())
 
     @cached_property
     def _files(self) -> PathSet:
-        files, workspace = self._snapshot.files, self._workspace
-        return files.without(workspace.bookkeeping_among(files) | workspace.own_files)
+        files = self._snapshot.files
+        return files.without(self._declared.config.bookkeeping_among(files) | self._own_files)
 
     @cached_property
     def _edited(self) -> dict[str, str]:
         """Git's name for the content of each file that differs from HEAD, so that committing it changes nothing."""
-        checkout = self._workspace.checkout
+        checkout = self._checkout
         changed = () if self._at_head else (path for path in checkout.changes if path in self._files)
         regular = [path for path in changed if (checkout.root / path).is_file() and path not in checkout.links]
         return checkout.git.hash_files(regular)
 
     def _name_of(self, path: str) -> str | None:
-        entry = self._workspace.checkout.committed.entries.get(path)
+        entry = self._checkout.committed.entries.get(path)
         named = self._snapshot.links.get(path) or self._edited.get(path) or (entry and entry.blob)
         return named or self._snapshot.digest(path)

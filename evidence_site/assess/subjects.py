@@ -1,20 +1,23 @@
-"""The verdict of each subject other than a claim: its own tests and its members' verdicts, aggregated."""
+"""Judges the subjects other than claims, such as features and rules, from their own tests and their members."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from functools import cache
 
 from evidence_site.assess.claims import ClaimJudge
 from evidence_site.assess.judge import Judge
-from evidence_site.model.states import Part, State, aggregate, totals_of
-from evidence_site.model.subjects import Kind
+from evidence_site.model.states import State, totals_of
+from evidence_site.model.subjects import Kind, Subject
 from evidence_site.model.verdicts import MemberVerdict, SubjectVerdict
 from evidence_site.model.words import few
 
 
 class SubjectJudge:
-    def __init__(self, judge: Judge, claims: ClaimJudge) -> None:
+    """Computes the verdict of every subject that is not a claim. The results are in `verdicts`, by key."""
+
+    def __init__(self, subjects: Mapping[str, Subject], judge: Judge, claims: ClaimJudge) -> None:
         self._judge, self._claims = judge, claims
-        self._subjects = {key: one for key, one in judge.workspace.subjects.items() if one.kind is not Kind.CLAIM}
+        self._subjects = {key: subject for key, subject in subjects.items() if subject.kind is not Kind.CLAIM}
         self._part_of: dict[str, list[str]] = defaultdict(list)
         for key, subject in sorted(self._subjects.items()):
             for member in subject.members:
@@ -33,27 +36,23 @@ class SubjectJudge:
         return MemberVerdict(**verdict.as_part, key=key, title=verdict.title, carries_proof=verdict.carries_proof)
 
     def _judged(self, key: str) -> SubjectVerdict:
-        subject, rising = self._subjects[key], self._claims.rising
-        routes = [self._judge.route(route, self._claims.test_remarks(route.key)) for route in subject.routes]
-        members = [*map(self._member, subject.members)]
-        parts: list[tuple[Part, str]] = []
+        subject, aggregator = self._subjects[key], self._claims.aggregator
+        keys = [route.key for route in subject.routes]
+        routes = [self._judge.route(route, self._claims.test_remarks(route.key, keys)) for route in subject.routes]
+        members = [self._member(member) for member in subject.members]
+        # The parts that are not members. Each has its explanation for a title.
+        own: list[MemberVerdict] = []
         for route, verdict in zip(subject.routes, routes, strict=True):
-            parts.append((Part(verdict.state, route.misnamed or verdict.state.has_runnable_test), verdict.detail))
-            rising.add(f"{key} {verdict.name}", verdict.name, verdict.remarks)
-        parts += ((Part(member.state, member.carries_proof), member.key) for member in members)
+            use, counts = f"{key} {verdict.name}", route.misnamed or verdict.state.has_runnable_test
+            own.append(MemberVerdict(**verdict.as_part, key=use, title=verdict.detail, carries_proof=counts))
+            aggregator.pass_up(use, verdict.name, verdict.remarks)
         if subject.standing:
-            parts.append((subject.standing.reads_as(blocking=subject.blocking), subject.standing_detail))
-
-        state = aggregate(part for part, _ in parts)
-        counted = [member for member in members if member.carries_proof]
-        deciding = [member.key for member in counted if member.state is state]
-        own = (why for part, why in parts if part.state is state and why not in subject.members)
-        nothing = "None of its members has a test that can count." if members else "It has no tests and no members."
-        below = [*(f"{key} {route.name}" for route in routes), *(member.key for member in counted)]
+            state, counts = subject.standing.reads_as(blocking=subject.blocking)
+            own.append(MemberVerdict(state=state, key="", title=subject.standing_detail, carries_proof=counts))
+        parts = [*own, *members]
+        whole = aggregator.whole(key, parts)
         return SubjectVerdict(
-            state=state,
-            current=state.supports and all(part.current for part in (*routes, *counted) if part.state.supports),
-            remarks=rising.add(key, key, (), below),
+            **whole.as_part,
             key=key,
             kind=subject.kind,
             id=subject.id,
@@ -62,13 +61,13 @@ class SubjectJudge:
             description=subject.description or None,
             file=subject.file,
             line=subject.line,
-            meaning=state.meaning,
-            detail=f"Decided by {few(deciding)}." if deciding else next(own, nothing),
-            carries_proof=any(part.carries_proof for part, _ in parts),
+            meaning=whole.state.meaning,
+            detail=_explanation(whole.state, own, members),
+            carries_proof=any(part.carries_proof for part in parts),
             rule_state=subject.standing,
             blocking=subject.blocking if subject.kind is Kind.RULE else None,
             alias_of=subject.alias_of,
-            totals=totals_of(part.state for part, _ in parts),
+            totals=totals_of(part.state for part in parts),
             members=members,
             routes=routes,
             mechanisms=subject.mechanisms,
@@ -77,3 +76,12 @@ class SubjectJudge:
             part_of=self._part_of.get(key, []),
             findings=subject.findings,
         )
+
+
+def _explanation(state: State, own: list[MemberVerdict], members: list[MemberVerdict]) -> str:
+    if deciding := [member.key for member in members if member.carries_proof and member.state is state]:
+        return f"Decided by {few(deciding)}."
+    for part in own:
+        if part.state is state and part.title:
+            return part.title
+    return "None of its members has a test that can count." if members else "It has no tests and no members."

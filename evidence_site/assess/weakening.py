@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import source_inputs
 from evidence_site.catalog.test_text import TestSources
-from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.claims import Claim
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import join_test
 from evidence_site.model.words import count, cut
 from evidence_site.project.documents import is_document
 from evidence_site.project.documents.parsed import spelling
-from evidence_site.project.outlines import essence_of, outline_of
+from evidence_site.project.outlines import outline_of
+from evidence_site.runners.registry import Runners
 
 # These are searched among a test's tokens, where a comment or a string cannot be one.
 _CHECK = re.compile(rb"\0(?:assert(?!Type)\w*|expect|raises|warns|require|should|(?:Error|Fatal)f?|fail)(?=\0)")
@@ -30,15 +30,9 @@ _TELLING_WORD = re.compile(r"\w{4,}|\d+")
 
 
 class Weakening:
-    def __init__(self, then: Inputs, workspace: Workspace) -> None:
-        self._then, self._now = then, workspace.inputs
-        self._before, self._after = (TestSources(one.snapshot, workspace.runners) for one in (then, workspace.inputs))
-
-    def is_only_layout(self, path: str) -> bool:
-        before, after = (inputs.snapshot.read(path) for inputs in (self._then, self._now))
-        if before is None or after is None or before == after:
-            return False
-        return essence_of(path, before).without() == essence_of(path, after).without()
+    def __init__(self, then: Inputs, now: Inputs, runners: Runners) -> None:
+        self._then, self._now = then, now
+        self._before, self._after = TestSources(then.snapshot, runners), TestSources(now.snapshot, runners)
 
     def of_tests(self, keys: Sequence[TestKey]) -> Iterator[str]:
         """Of those that the claim names before and after."""

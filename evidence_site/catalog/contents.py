@@ -4,25 +4,26 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from evidence_site.catalog.inputs import Inputs
-from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.base import short_digest
+from evidence_site.model.config import Config
 from evidence_site.model.paths import PathSet
+from evidence_site.project.change_detection import digest_of_entries
 from evidence_site.project.git import TreeEntry
 
 
 class ContentDigests:
     """They are made from git's own names for the files, so no file is read and line ends do not matter."""
 
-    def __init__(self, workspace: Workspace, entries: Mapping[str, TreeEntry], inputs: Inputs) -> None:
+    def __init__(self, config: Config, entries: Mapping[str, TreeEntry], inputs: Inputs) -> None:
         self._entries, self._inputs = entries, inputs
         paths = PathSet(entries)
-        self.bookkeeping = workspace.bookkeeping_among(paths)
+        self.bookkeeping = config.bookkeeping_among(paths)
         self._paths = paths.without(self.bookkeeping)
         self._known: dict[str, str] = {}
 
     @cached_property
     def tree(self) -> str:
-        return self._digest(list(self._paths))
+        return digest_of_entries(self._entries, self._paths)
 
     def of(self, pattern: str) -> str:
         """A symbol has its whole file's, as the rest of that file may matter to it."""
@@ -32,8 +33,5 @@ class ContentDigests:
                 self._known[pattern] = short_digest(self._inputs.text_of(pattern))
             else:
                 paths = [pattern] if pattern in self.bookkeeping else self._inputs.touched([pattern], self._paths)
-                self._known[pattern] = self._digest(paths)
+                self._known[pattern] = digest_of_entries(self._entries, paths)
         return self._known[pattern]
-
-    def _digest(self, paths: list[str]) -> str:
-        return short_digest("".join("\0".join((path, *self._entries[path], "")) for path in paths).encode())

@@ -8,13 +8,14 @@ from copy import copy
 from datetime import date
 from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
 
+from evidence_site.catalog.declarations import Declarations
+from evidence_site.catalog.edits import Edits
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.links import ClaimLinks, may_link
 from evidence_site.catalog.routes import claim_routes
 from evidence_site.catalog.subject_graph import build_subjects
-from evidence_site.model.config import SITE_DATA_PATH, STATE_FOLDER
+from evidence_site.model.config import SITE_DATA_PATH
 from evidence_site.model.errors import Missing, Problem, Problems, Refused
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import PathSet
@@ -37,13 +38,6 @@ from evidence_site.runners.registry import Runners
 
 def _has_label(text: str) -> bool:
     return "-covers:" in text or "-negative:" in text or may_link(text)
-
-
-class _Edits(NamedTuple):
-    own_files: frozenset[str]
-    as_written: dict[str, str]
-    uncommitted: frozenset[str]
-    dirty_paths: PathSet
 
 
 class Workspace:
@@ -126,6 +120,11 @@ class Workspace:
         return routes
 
     @cached_property
+    def declarations(self) -> Declarations:
+        """The settings, runners, claims and their tests, for code that needs no more than those."""
+        return Declarations(self.config, self.runners, self.claims, self.routes)
+
+    @cached_property
     def _graph(self) -> tuple[dict[str, Subject], list[SubjectFinding]]:
         return build_subjects(self.snapshot, self.config, self.claims, self.routes, self.runners, self._annotated_tests)
 
@@ -179,12 +178,17 @@ class Workspace:
 
     # What counts as a change
 
-    def _measure(self) -> _Edits:
+    def _measure(self) -> Edits:
         checkout, own = self.checkout, self._own_files()
         written = as_written(checkout) if checkout.changes else {}
         uncommitted = checkout.changes - own - written.keys()
         paths = PathSet(uncommitted)
-        return _Edits(own, written, uncommitted, paths.without(self.bookkeeping_among(paths)))
+        return Edits(checkout, own, written, uncommitted, paths.without(self.config.bookkeeping_among(paths)))
+
+    @property
+    def edits(self) -> Edits:
+        """How the working tree differs from HEAD."""
+        return self._edits()
 
     @property
     def own_files(self) -> frozenset[str]:
@@ -199,11 +203,6 @@ class Workspace:
         inputs = {path for pattern in patterns for path in self.inputs.touched((pattern,), own)}
         leftovers = (path for path in untracked if f"{SCRATCH_SUFFIX}/" in f"{path}/")
         return frozenset([*own, *leftovers]) - inputs
-
-    def bookkeeping_among(self, paths: PathSet) -> frozenset[str]:
-        """These files are about the tree, and would otherwise age the proof that they record."""
-        files = (self.config.ledger, self.config.baseline, self.config.site.index)
-        return frozenset([*filter(paths.__contains__, files), *paths.within(STATE_FOLDER)])
 
     @property
     def uncommitted(self) -> frozenset[str]:
@@ -225,7 +224,7 @@ class Workspace:
 
     @property
     def tree(self) -> Tree:
-        return Tree.DIRTY if self.dirty_paths else Tree.CLEAN
+        return self.edits.tree
 
     def component(self, path: str) -> "Workspace":
         """A submodule at the commit that HEAD pins. Raises Missing or Refused."""

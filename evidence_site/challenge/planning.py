@@ -138,7 +138,9 @@ class Planner:
 
     def _sources(self, name: str) -> set[str]:
         workspace = self._workspace
-        return {*sources_among(self._checkout.files, workspace, workspace.runners.by_name[name], workspace.inputs)}
+        return {
+            *sources_among(self._checkout.files, workspace.config, workspace.runners.by_name[name], workspace.inputs)
+        }
 
 
 def _may_use(reach: Reach | None, path: str) -> bool:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from evidence_site.archive.entries import ENTRIES, files_of, record_of
 from evidence_site.archive.freezing import at_its_commit, with_its_components
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.choosing import Choice, artifact_folders, choose, local_candidates
 from evidence_site.commands._options import FILE, examples, format_option, repo_folder, repo_option
 from evidence_site.commands._output import answer
+from evidence_site.frozen.entries import ENTRIES, files_of, record_of
 from evidence_site.model.archive import Archived
 from evidence_site.model.artifact import MANIFEST
 from evidence_site.model.errors import EvidenceError, Missing, Refused

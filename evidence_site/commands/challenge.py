@@ -112,7 +112,10 @@ def _challenge(
     if problems := problems_in_breaks(workspace, claims):
         raise Problems(problems)
 
-    planner, strengths = Planner(workspace), Strengths(workspace, carried=[_stored_in(file)])
+    planner, strengths = (
+        Planner(workspace),
+        Strengths(workspace.declarations, workspace.edits, carried=[_stored_in(file)]),
+    )
     # Measured now, so that a file that is edited during the run makes the results lapse.
     strengths.content_of(["."])
     results = ((claim.id, strengths.result_for(claim)) for claim in claims if not again)
@@ -128,9 +131,11 @@ def _challenge(
     interrupted = bool(running) and Campaign(workspace, planner, running, noticed, warn).run(bounds)
 
     reached = {name: tally for name, tally in tallies.items() if _replaces(tally, strengths.of(tally.claim))}
-    fresh = _results_of(list(reached.values()), strengths, Strengths(workspace.measured_again()))
+    fresh = _results_of(
+        list(reached.values()), strengths, Strengths(workspace.declarations, workspace.measured_again().edits)
+    )
     with locked(workspace.checkout):
-        _store(file, fresh, Strengths(workspace, carried=[_stored_in(file)]), workspace)
+        _store(file, fresh, Strengths(workspace.declarations, workspace.edits, carried=[_stored_in(file)]), workspace)
 
     def strength_of(claim: Claim) -> Strength:
         if claim.id in reached:
@@ -154,9 +159,14 @@ def _chosen(workspace: Workspace, ids: Sequence[str]) -> list[Claim]:
 
 
 def _replaces(tally: Tally, known: Strength) -> bool:
-    """Running out of time takes nothing from what was known, and a failure to run does not clear a `hollow`."""
-    is_unknown = tally.strength.kind is StrengthKind.UNCHALLENGED
-    return tally.scope is not None and not (known.is_weak and is_unknown and not tally.is_finished)
+    """Return whether a new result takes the place of the `known` one. Only a noticed break disproves `hollow`."""
+    found = tally.strength.kind
+    if tally.scope is None:
+        return False
+    if known.kind is StrengthKind.HOLLOW:
+        return found in (StrengthKind.HOLLOW, StrengthKind.NOTICES)
+    # Running out of time takes nothing from what was known.
+    return not (known.is_weak and found is StrengthKind.UNCHALLENGED and not tally.is_finished)
 
 
 def _stored_in(file: Path) -> Challenges:
@@ -178,8 +188,7 @@ def _results_of(tallies: Sequence[Tally], strengths: Strengths, afterwards: Stre
             scope=scope,
             unwatched=unwatched or None,
             content=content,
-            essence=strengths.essence_of(paths, unwatched) if is_unedited else None,
-            tests=strengths.tests_of(tally.claim) if is_unedited else None,
+            essence=strengths.code_digest_of(paths, unwatched) if is_unedited else None,
             strength=tally.strength,
             unfinished=None if tally.is_finished else sorted(one.key for one in tally.noticed if not tally.obstacle),
         )

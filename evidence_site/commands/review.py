@@ -28,7 +28,7 @@ def review(ids: tuple[str, ...], everything: bool, remark: str | None, output: s
     With no id, list what needs a review, each with what changed, and write nothing.
     """
     workspace = open_workspace()
-    reviews, by_id = Reviews(workspace, workspace.inputs), workspace.claims.by_id
+    reviews, by_id = Reviews(workspace.declarations, workspace.inputs), workspace.claims.by_id
     if unknown := [name for name in ids if name not in by_id]:
         raise UnknownId("claim", unknown[0], by_id)
     judged = {name: reviews.of(claim) for name, claim in by_id.items()}

@@ -7,6 +7,7 @@ from pydantic import Field, model_serializer
 
 from evidence_site.model.base import Document, Stored
 from evidence_site.model.coverage import Coverage
+from evidence_site.model.immutable import Immutable, Items, ReadOnlyDict, Table
 from evidence_site.model.ledger import CiRun
 from evidence_site.model.report import Report
 from evidence_site.model.runs import CaseResult, RunRecord, RunTotals, Stamp
@@ -82,7 +83,7 @@ class Basis(StrEnum):
     WORKING_TREE = "working_tree"
 
 
-class Evidence(EveryKey):
+class Evidence(EveryKey, Immutable):
     """`evidence.json`."""
 
     schema_version: Literal[1] = Field(default=1, alias="schema")
@@ -94,16 +95,18 @@ class Evidence(EveryKey):
     commit: str | None = None
     behind: int | None = None
     changed: int | None = None
-    unconfirmed: list[str] = Field(default_factory=list)
+    unconfirmed: Items[str] = ()
     reason: str | None = None
-    failures: list[str] = Field(default_factory=list)
-    passed_over: list[str] = Field(default_factory=list)
+    failures: Items[str] = ()
+    passed_over: Items[str] = ()
     produced_at: str | None = None
     run: CiRun | None = None
-    absent: list[str] = Field(default_factory=list)
+    absent: Items[str] = ()
     totals: RunTotals | None = None
     coverage: Coverage | None = None
     coverage_current: bool = False
     basis: Basis
     report: Report
-    subjects: dict[str, SubjectVerdict] = Field(default_factory=dict, description="All but the claims, by key.")
+    subjects: Table[str, SubjectVerdict] = Field(
+        default_factory=ReadOnlyDict, description="All but the claims, by key."
+    )

@@ -6,13 +6,13 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from evidence_site.model.artifact import Evidence
-from evidence_site.model.base import Document
 from evidence_site.model.claims import COMPONENT_MARK, STATUS_MEANINGS
 from evidence_site.model.errors import UnknownId
-from evidence_site.model.gate import NO_DEMANDS, Baseline, Demands, GateResult, hold
+from evidence_site.model.gate import NO_DEMANDS, Baseline, Demands, GateResult, Guard, hold
+from evidence_site.model.immutable import Immutable, Items, ReadOnlyDict, Table
 from evidence_site.model.ledger import Execution, TestKey
 from evidence_site.model.paths import normalise, split_test
 from evidence_site.model.reach import Reach
@@ -24,7 +24,7 @@ from evidence_site.model.subjects import Kind
 from evidence_site.model.verdicts import ClaimVerdict, ReachSummary, RouteVerdict, SubjectVerdict
 
 
-class KnownTest(Document):
+class KnownTest(Immutable):
     """A test that something names, that has a recorded run, or that is a file of a runner."""
 
     key: TestKey
@@ -34,26 +34,24 @@ class KnownTest(Document):
     execution: Execution | None = None
     digest_matches: bool | None = None
     named: bool = False
-    uncleared: list[str] | None = None
+    uncleared: Items[str] | None = None
 
 
-class Assessment(Document):
+class Assessment(Immutable):
     """All verdicts for one revision. It goes to JSON and back without loss."""
-
-    model_config = ConfigDict(frozen=True)
 
     title: str
     evidence: Evidence
-    specs: list[SpecVerdict] = Field(default_factory=list)
-    tests: list[KnownTest] = Field(default_factory=list)
-    recordings: dict[str, Any] = Field(default_factory=dict, description="With each test's reach, packed.")
-    statuses: dict[str, str] = Field(default_factory=lambda: dict(STATUS_MEANINGS))
+    specs: Items[SpecVerdict] = ()
+    tests: Items[KnownTest] = ()
+    reaches: Table[str, str] = Field(default_factory=ReadOnlyDict, description="By recording: what its tests used.")
+    statuses: Table[str, str] = Field(default_factory=lambda: ReadOnlyDict(STATUS_MEANINGS))
     fields: tuple[str, ...] = ()
     baseline_path: str = ""
-    baseline: Baseline | None = None
+    baseline: Table[str, Guard] | None = None
     baseline_problem: str | None = None
-    absent: list[str] = Field(default_factory=list, description="Why some of the run's results are not there.")
-    doubts: list[str] = Field(default_factory=list, description="Why a newer run than the judged one may have failed.")
+    absent: Items[str] = Field(default=(), description="Why some of the run's results are not there.")
+    doubts: Items[str] = Field(default=(), description="Why a newer run than the judged one may have failed.")
 
     @property
     def report(self) -> Report:
@@ -72,7 +70,7 @@ class Assessment(Document):
     def claims_by_test(self) -> dict[TestKey, list[str]]:
         naming = defaultdict(list)
         for claim in self.report.claims:
-            for key in filter(None, (route.key for route in claim.routes)):
+            for key in filter(None, (route.test_key for route in claim.routes)):
                 naming[key].append(claim.id)
         return dict(naming)
 
@@ -87,7 +85,7 @@ class Assessment(Document):
 
     @cached_property
     def _recordings(self) -> Recordings:
-        return Recordings(self.recordings)
+        return Recordings({name: {"reach": packed} for name, packed in self.reaches.items()})
 
     def reach_of(self, route: RouteVerdict) -> Reach | None:
         return self._recordings.reach_of(route.execution) if route.reach and route.execution else None
@@ -96,7 +94,7 @@ class Assessment(Document):
 
     def gate(self, baseline: Baseline | None, demands: Demands = NO_DEMANDS) -> GateResult:
         result = hold(self.report, baseline, demands, self.doubts)
-        result.absent = self.absent
+        result.absent = [*self.absent]
         return result
 
     def claim(self, claim_id: str, most_others: int | None = None) -> ClaimAnswer:
@@ -104,7 +102,7 @@ class Assessment(Document):
         if claim_id not in self.claims:
             raise UnknownId("claim", claim_id, self.claims)
         claim = self.claims[claim_id]
-        keys = (route.key for route in claim.routes if route.key and COMPONENT_MARK not in claim_id)
+        keys = (route.test_key for route in claim.routes if route.test_key and COMPONENT_MARK not in claim_id)
         sharing = (other for key in keys for other in islice(self.claims_by_test[key], most_others and most_others + 1))
         keys_in_full: dict[str, Any] = vars(claim) | {"routes": [*map(self._in_full, claim.routes)]}
         return ClaimAnswer(
@@ -115,7 +113,7 @@ class Assessment(Document):
 
     def _in_full(self, route: RouteVerdict) -> RouteVerdict:
         """With the lists that would make a report of thousands of claims too large."""
-        reach, test = self.reach_of(route), self.tests_by_key.get(route.key) if route.key else None
+        reach, test = self.reach_of(route), self.tests_by_key.get(route.test_key) if route.test_key else None
         added: dict[str, object] = {"reach": ReachSummary.of(reach, in_full=True)} if reach else {}
         if test and test.uncleared and route.state.supports:
             added["uncleared"] = test.uncleared
@@ -155,7 +153,6 @@ class Assessment(Document):
         if kind != Kind.CLAIM or name not in self.claims:
             raise UnknownId("subject", key, [*self.evidence.subjects, *map(Kind.CLAIM.key, self.claims)])
         claim = self.claims[name]
-        members = [self.claims[child].as_member(counts=True) for child in claim.rests_on if child in self.claims]
         return SubjectVerdict(
             **claim.as_part,
             key=key,
@@ -168,8 +165,8 @@ class Assessment(Document):
             meaning=claim.meaning,
             detail=claim.detail,
             carries_proof=claim.as_member().carries_proof,
-            totals=totals_of(part.state for part in (*claim.routes, *members)),
-            members=members,
+            totals=totals_of(part.state for part in (*claim.routes, *claim.members)),
+            members=claim.members,
             routes=claim.routes,
             part_of=[*self.part_of.get(key, ()), *map(Kind.CLAIM.key, claim.supports)],
         )

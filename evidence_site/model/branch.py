@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from evidence_site.model.base import Document
+from evidence_site.model.immutable import Items
 from evidence_site.model.specs import Standing
 from evidence_site.model.states import State
 from evidence_site.model.verdicts import Remark
@@ -15,7 +16,7 @@ class ClaimChange(Document):
     after: str | None = None
     status: str
     state: State | None = None
-    remarks: list[Remark] | None = None
+    remarks: Items[Remark] | None = None
     changed: list[str] = Field(description="Its inputs that the branch changes.")
     observed: list[str] | None = Field(default=None, description="Those of `changed` that only its reach names.")
     uncleared: list[str] | None = Field(default=None, description="Some other changes that its tests may depend on.")

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from evidence_site.model.base import Names, RepoPath, RepoPaths, UserWritten
+from evidence_site.model.paths import PathSet
 
 CONFIG_PATH = "evidence.toml"
 STATE_FOLDER = ".evidence"
@@ -91,6 +92,16 @@ class Config(UserWritten):
     ci: CiConfig = Field(default_factory=CiConfig)
     runners: dict[str, RunnerConfig] | None = None
     components: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], ComponentConfig] = Field(default_factory=dict)
+
+    def bookkeeping_among(self, paths: PathSet) -> frozenset[str]:
+        """Return those of `paths` that only record evidence, such as the ledger, so that they make nothing stale."""
+        files = (self.ledger, self.baseline, self.site.index)
+        return frozenset([*filter(paths.__contains__, files), *paths.within(STATE_FOLDER)])
+
+    @property
+    def declaring_files(self) -> tuple[str, ...]:
+        """The paths and globs of the files that declare the settings, the claims and the subjects."""
+        return (CONFIG_PATH, *self.claims, *(self.subjects or [DEFAULT_SUBJECTS_PATH]))
 
     @property
     def allows_skips(self) -> bool:

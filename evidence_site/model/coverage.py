@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from evidence_site.model.base import Stored
+from evidence_site.model.immutable import ImmutableStored, Items, ReadOnlyDict, Table
 from evidence_site.model.states import Tree
 
 
-class Ratio(Stored):
+class Ratio(ImmutableStored):
     covered: int
     total: int
     percent: float
@@ -18,7 +18,7 @@ class Ratio(Stored):
         return cls(covered=covered, total=total, percent=round(100 * covered / total, 2) if total else 100.0)
 
 
-class Dimensions(Stored):
+class Dimensions(ImmutableStored):
     lines: Ratio
     functions: Ratio | None = None
     regions: Ratio | None = None
@@ -34,14 +34,14 @@ class Dimensions(Stored):
         return cls(**sums)
 
 
-class Coverage(Stored):
+class Coverage(ImmutableStored):
     commit: str
     working_tree: Tree
     measurement: str | None = None
     crate: Dimensions = Field(description="The total over everything measured.")
     domain: Dimensions | None = None
-    files: dict[str, Dimensions] = Field(default_factory=dict)
-    floors: dict[str, float] = Field(default_factory=dict)
-    unmapped: list[str] | None = Field(
+    files: Table[str, Dimensions] = Field(default_factory=ReadOnlyDict)
+    floors: Table[str, float] = Field(default_factory=ReadOnlyDict)
+    unmapped: Items[str] | None = Field(
         default=None, description="Measured files that are no one file of the repository. They count in the total."
     )

@@ -8,7 +8,7 @@ from evidence_site.model.states import Declined, Outcome, State, Tree
 from evidence_site.model.words import changed_and_used, count, few, short
 
 # A release keeps it. Raise it when a change can give the same evidence another verdict.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 _DEEPEN = " This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
 _FAILURES = {Outcome.FAIL: "failed", Outcome.TIMEOUT: "timed out", Outcome.ERROR: "ended in an error"}
@@ -214,7 +214,7 @@ def _compared(facts: Facts, test: str, run: Execution, difference: Difference) -
     moved += f" ({few(difference.sample, total=difference.total)})"
     if facts.cannot_vouch is None:
         if facts.uncleared:
-            doubt += f" It is not current, as the test may depend on {few(facts.uncleared)}."
+            doubt += f" It needs a run, as the test may depend on {few(facts.uncleared)}."
         return Decision(Reason.NO_INPUT_CHANGED, f"{moved}, but no known input.{doubt}", current=not doubt)
     return Decision(Reason.CANNOT_VOUCH, f"{moved}, and the inputs cannot vouch for it: {facts.cannot_vouch}.")
 

@@ -1,6 +1,6 @@
 """The gate's rules. The gate reads the report, and has no opinion of its own about any claim."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
@@ -21,7 +21,7 @@ class Guard(StrEnum):
     DEBT = ""
 
 
-Baseline = dict[str, Guard]
+Baseline = Mapping[str, Guard]
 
 
 class GateResult(Document):

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import BeforeValidator, Field
 
 from evidence_site.model.base import Stored
+from evidence_site.model.immutable import ImmutableStored, Items, Table
 from evidence_site.model.paths import split_test
 from evidence_site.model.states import Declined, Origin, Outcome, Tree
 from evidence_site.model.words import few
@@ -24,7 +25,7 @@ class TestKey(NamedTuple):
     case: str = ""
 
 
-class CiRun(Stored):
+class CiRun(ImmutableStored):
     provider: str
     id: str
     attempt: int = 1
@@ -35,7 +36,7 @@ class CiRun(Stored):
     event: str | None = None
 
 
-class Counts(Stored):
+class Counts(ImmutableStored):
     passed: int = 0
     failed: int = 0
     skipped: int = 0
@@ -49,25 +50,25 @@ class Counts(Stored):
         return ", ".join(f"{number:,} {word}" for word, number in numbers.items() if number)
 
 
-class Skips(Stored):
+class Skips(ImmutableStored):
     """The cases that no job ran, for one reason."""
 
     kind: Declined
     reason: str | None = None
-    cases: list[str]
+    cases: Items[str]
 
     def __str__(self) -> str:
         names = few([name or "the file" for name in self.cases])
         return f"{names} ({self.kind}: {self.reason})" if self.reason else f"{names} ({self.kind})"
 
 
-class JobOutcome(Stored):
+class JobOutcome(ImmutableStored):
     job: str
     outcome: OutcomeWord
     working_tree: TreeWord
 
 
-class Execution(Stored):
+class Execution(ImmutableStored):
     test: str
     runner: str
     source: str
@@ -87,14 +88,14 @@ class Execution(Stored):
     flaky: bool | None = None
     no_checks: bool | None = Field(default=None, description="It passed, and no assertion ran in any of its cases.")
     reused: bool | None = None
-    jobs: list[JobOutcome] | None = None
-    unmatched: dict[str, list[str]] | None = Field(
+    jobs: Items[JobOutcome] | None = None
+    unmatched: Table[str, Items[str]] | None = Field(
         default=None, description="On a file's row: named cases that the file lacked, each with the nearest names."
     )
-    skips: list[Skips] | None = None
-    failed_cases: list[str] | None = Field(default=None, description="On a file's row: the first that failed.")
+    skips: Items[Skips] | None = None
+    failed_cases: Items[str] | None = Field(default=None, description="On a file's row: the first that failed.")
     unstarted: bool | None = Field(default=None, description="The error is that the runner could not start.")
-    shadowed: dict[str, str] | None = Field(
+    shadowed: Table[str, str] | None = Field(
         default=None, description="Packages that the run imported from a differing copy, each with the cure."
     )
     recording: str | None = Field(default=None, description="Its entry in `recordings`.")

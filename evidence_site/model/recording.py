@@ -49,6 +49,11 @@ class Recordings:
         table = self._of(row)[1]
         return table.of(join_test(row.source, row.key.case)) if table else None
 
+    def packed_reaches(self) -> dict[str, str]:
+        """Return, by the name of each recording that has one, the packed table of what its tests used."""
+        packed = {name: entry.get("reach") for name, entry in self._stored.items() if isinstance(entry, dict)}
+        return {name: text for name, text in packed.items() if isinstance(text, str)}
+
     def _of(self, row: Execution) -> tuple[RecordingFacts, ReachTable | None]:
         if row.recording not in self._read:
             self._read[row.recording] = _opened(self._stored.get(row.recording or ""))

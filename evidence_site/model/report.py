@@ -1,11 +1,12 @@
 """The report, and the answers about one claim or test. Every surface presents these."""
 
+from collections.abc import Callable
 from datetime import date
 from typing import Literal
 
 from pydantic import Field
 
-from evidence_site.model.base import Document
+from evidence_site.model.immutable import Immutable, Items, Table
 from evidence_site.model.ledger import Execution
 from evidence_site.model.specs import Standing
 from evidence_site.model.states import State, Tree
@@ -14,7 +15,7 @@ from evidence_site.model.verdicts import ClaimVerdict, MemberVerdict
 WORKING_TREE = "working_tree"
 
 
-class Finding(Document):
+class Finding(Immutable):
     """A guarantee that its evidence does not support."""
 
     claim: str
@@ -25,55 +26,55 @@ class Finding(Document):
     remedy: str | None = None
 
 
-class Presented(Document):
+class Presented(Immutable):
     revision: str
     tree: Tree
-    uncommitted: list[str] | None = None
+    uncommitted: Items[str] | None = None
 
 
-class LedgerSummary(Document):
+class LedgerSummary(Immutable):
     path: str
     present: bool
     exists: bool = Field(description="Tells an empty ledger from a missing one.")
     executions: int
     newest: str | None = None
-    commits: list[str]
+    commits: Items[str]
 
 
-class Examined(Document):
+class Examined(Immutable):
     """A claims file is read whole or refused, so a report is always complete."""
 
     examined: int
     complete: bool = True
-    excluded: list[str] = Field(default_factory=list)
+    excluded: Items[str] = ()
 
 
-class ComponentVerdict(Document):
+class ComponentVerdict(Immutable):
     """Another repository whose claims this one's may rest on."""
 
     name: str
     commit: str | None = None
     evidence: str = Field(description="Where its verdicts come from, in a few words.")
     problem: str | None = Field(default=None, description="Why nothing is known of its claims.")
-    claims: list[ClaimVerdict] = Field(default_factory=list, description="Each id starts with `NAME/`.")
-    lacking: list[str] = Field(default_factory=list, description="Ids that are named here, and that it does not have.")
+    claims: Items[ClaimVerdict] = Field(default=(), description="Each id starts with `NAME/`.")
+    lacking: Items[str] = Field(default=(), description="Ids that are named here, and that it does not have.")
 
 
-class Report(Document):
+class Report(Immutable):
     version: Literal[1] = 1
     head: str | None = None
     working_tree: Tree
     presented: Presented
     ledger: LedgerSummary
     subject: Examined
-    claims: list[ClaimVerdict]
-    totals: dict[State, int]
+    claims: Items[ClaimVerdict]
+    totals: Table[State, int]
     withheld: int = Field(default=0, description="How many of the `proven` claims are not green.")
-    findings: list[Finding]
-    requirements: dict[Standing, int] | None = Field(default=None, description="The specifications' `must`s.")
-    components: list[ComponentVerdict] | None = None
+    findings: Items[Finding]
+    requirements: Table[Standing, int] | None = Field(default=None, description="The specifications' `must`s.")
+    components: Items[ComponentVerdict] | None = None
     as_of: date | None = Field(default=None, description="The day that was judged, if anything can expire.")
-    unclaimed_failures: list[str] = Field(default_factory=list, description="Failing tests that no claim names.")
+    unclaimed_failures: Items[str] = Field(default=(), description="Failing tests that no claim names.")
 
     @property
     def open_requirements(self) -> int:
@@ -84,14 +85,19 @@ class Report(Document):
         """This repository's own, and then its components'."""
         return [*self.claims, *(claim for component in self.components or () for claim in component.claims)]
 
+    def with_claims(self, changed: Callable[[ClaimVerdict], ClaimVerdict]) -> "Report":
+        """Return a copy in which `changed` was applied to every claim, those of the components too."""
+        components = [one.model_copy(update={"claims": [*map(changed, one.claims)]}) for one in self.components or ()]
+        return self.model_copy(update={"claims": [*map(changed, self.claims)], "components": components or None})
+
 
 class ClaimAnswer(ClaimVerdict):
     version: Literal[1] = 1
-    executions: list[Execution]
-    also_proves: list[str]
+    executions: Items[Execution]
+    also_proves: Items[str]
 
 
-class TestAnswer(Document):
+class TestAnswer(Immutable):
     version: Literal[1] = 1
     test: str
     runner: str
@@ -100,6 +106,6 @@ class TestAnswer(Document):
     reproduce: str
     execution: Execution | None = None
     digest_matches: bool | None = None
-    proves: list[str] = Field(description="The claims that name it, whatever their states.")
-    states: dict[str, State] = Field(description="The state of each of those claims.")
-    claims: list[MemberVerdict] = Field(default_factory=list, description="The verdict of each of those claims.")
+    proves: Items[str] = Field(description="The claims that name it, whatever their states.")
+    states: Table[str, State] = Field(description="The state of each of those claims.")
+    claims: Items[MemberVerdict] = Field(default=(), description="The verdict of each of those claims.")

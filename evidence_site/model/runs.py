@@ -8,6 +8,7 @@ from pydantic import Field
 
 from evidence_site.model.base import Document, Stored
 from evidence_site.model.coverage import Coverage
+from evidence_site.model.immutable import ImmutableStored, ReadOnlyDict, Table
 from evidence_site.model.ledger import CiRun, Execution, StoredRecordings, TestKey
 from evidence_site.model.states import Declined, Origin, Outcome, Tree
 
@@ -112,10 +113,10 @@ class Dropped(Stored):
     reason: str
 
 
-class RunTotals(Stored):
+class RunTotals(ImmutableStored):
     executions: int = 0
-    outcomes: dict[str, int] = Field(default_factory=dict)
-    runners: dict[str, int] = Field(default_factory=dict)
+    outcomes: Table[str, int] = Field(default_factory=ReadOnlyDict)
+    runners: Table[str, int] = Field(default_factory=ReadOnlyDict)
 
     @classmethod
     def of(cls, rows: Sequence[Execution]) -> "RunTotals":

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, BeforeValidator, ConfigDict, Field
 
-from evidence_site.model.base import Document, Stored, UserWritten
+from evidence_site.model.base import Stored, UserWritten
+from evidence_site.model.immutable import Immutable, ImmutableStored, Items
 
 _DAYS = {"d": 1, "w": 7, "y": 365}
 _PERIOD = re.compile(r"([1-9][0-9]{0,3}) *(d|days?|w|weeks?|y|years?)", re.IGNORECASE)
@@ -28,7 +29,7 @@ class Procedure(UserWritten):
     valid_for: Annotated[int | None, BeforeValidator(_as_days)] = None
 
 
-class Attachment(Stored):
+class Attachment(ImmutableStored):
     path: str
     digest: str
 
@@ -50,7 +51,7 @@ class SignOff(Stored):
     follows: list[str] = Field(default_factory=list, description="The procedure's latest sign-offs before this one.")
 
 
-class SignedOff(Document):
+class SignedOff(Immutable):
     file: str
     by: str
     on: date
@@ -58,4 +59,4 @@ class SignedOff(Document):
     expired: bool = False
     expiring: bool = Field(default=False, description="It is in the last tenth of its time.")
     note: str | None = None
-    attachments: list[Attachment]
+    attachments: Items[Attachment]

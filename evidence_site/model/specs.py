@@ -1,7 +1,7 @@
 """A specification's requirements, and what the claims make of each."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
@@ -10,6 +10,7 @@ from pydantic import Field
 from evidence_site.model.base import Document
 from evidence_site.model.claims import REJECTED
 from evidence_site.model.errors import UnknownId
+from evidence_site.model.immutable import Items
 from evidence_site.model.states import State
 from evidence_site.model.verdicts import Remark, Verdict
 
@@ -44,7 +45,7 @@ class Promise(Document):
     standing: Standing
     state: State | None = None
     green: bool = False
-    remarks: list[Remark] = Field(default_factory=list)
+    remarks: Items[Remark] = ()
     claims: list[str] = Field(default_factory=list)
     candidates: list[str] | None = Field(default=None, description="Tests that share words with it. They are guesses.")
 
@@ -87,7 +88,7 @@ class SpecAnswer(Document):
     specs: list[SpecVerdict]
 
     @classmethod
-    def of(cls, specs: list[SpecVerdict], path: str | None = None, *, only_open: bool = False) -> "SpecAnswer":
+    def of(cls, specs: Sequence[SpecVerdict], path: str | None = None, *, only_open: bool = False) -> "SpecAnswer":
         """The path only picks among the known ones. The totals stay those of the whole."""
         if path and not any(spec.path == path for spec in specs):
             raise UnknownId("specification", path, [spec.path for spec in specs])

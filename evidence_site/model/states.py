@@ -49,7 +49,37 @@ _MEANINGS = {
 }
 
 
+class Word(StrEnum):
+    """The one word that people see for a verdict: its state, or `unconfirmed` for a pass that is in doubt."""
+
+    PROVEN = "proven"
+    INPUTS_UNCHANGED = "inputs_unchanged"
+    UNCONFIRMED = "unconfirmed"
+    STALE = "stale"
+    FAILING = "failing"
+    NOT_RUN = "not_run"
+    UNRUNNABLE = "unrunnable"
+    NO_TEST = "no_test"
+
+    @classmethod
+    def of(cls, state: State, *, withheld: bool) -> "Word":
+        """Return the word for a state. `withheld` says that a remark withholds the green."""
+        return cls.UNCONFIRMED if withheld and state.supports else _WORDS[state]
+
+    @property
+    def meaning(self) -> str:
+        """One sentence that explains the word."""
+        if self is Word.UNCONFIRMED:
+            return "The test passed, but something puts that pass in doubt, so it does not support the claim."
+        return State(self.value).meaning
+
+
+_WORDS = {state: Word(state.value) for state in State}
+
+
 class Outcome(StrEnum):
+    """How one run of one test ended."""
+
     PASS = "pass"
     FAIL = "fail"
     SKIP = "skip"
@@ -110,12 +140,14 @@ class Origin(StrEnum):
 
 
 class Part(NamedTuple):
+    """The state of one part of a whole, and whether that part counts towards the state of the whole."""
+
     state: State
     carries_proof: bool
 
 
 def aggregate(parts: Iterable[Part]) -> State:
-    """The state of a whole: a claim with several tests, or any subject."""
+    """Return the state of a whole: `failing` if any part fails, and otherwise that of the weakest part that counts."""
     parts = list(parts)
     if any(part.state is State.FAILING for part in parts):
         return State.FAILING
@@ -126,3 +158,9 @@ def aggregate(parts: Iterable[Part]) -> State:
 def totals_of(states: Iterable[State]) -> dict[State, int]:
     counted = Counter(states)
     return {state: counted[state] for state in State}
+
+
+def totals_by_word(words: Iterable[Word]) -> dict[Word, int]:
+    """Count how often each verdict occurs. Every word is a key, also one that never occurs."""
+    counted = Counter(words)
+    return {word: counted[word] for word in Word}

@@ -10,6 +10,7 @@ from pydantic import Field, NonNegativeInt, model_validator
 
 from evidence_site.model.base import Document, Stored
 from evidence_site.model.claims import GUARANTEED
+from evidence_site.model.immutable import ImmutableStored, Items
 from evidence_site.model.words import count
 
 CHALLENGES_NAME = "challenges.json"
@@ -37,7 +38,7 @@ _MEANINGS = {
 }
 
 
-class TriedBreak(Stored):
+class TriedBreak(ImmutableStored):
     """One deliberate fault in the code."""
 
     file: str
@@ -49,12 +50,12 @@ class TriedBreak(Stored):
     why: str | None = Field(default=None, description="Of an inconclusive one: what happened in place of a check.")
 
 
-class Strength(Stored):
+class Strength(ImmutableStored):
     kind: StrengthKind
     noticed: NonNegativeInt = 0
     tried: NonNegativeInt = Field(default=0, description="Those noticed and the survivors.")
-    survivors: list[TriedBreak] = Field(default_factory=list, description="Breaks with which the tests still passed.")
-    inconclusive: list[TriedBreak] = Field(default_factory=list, description="Breaks that showed nothing.")
+    survivors: Items[TriedBreak] = Field(default=(), description="Breaks with which the tests still passed.")
+    inconclusive: Items[TriedBreak] = Field(default=(), description="Breaks that showed nothing.")
     left_out: NonNegativeInt = Field(default=0, description="Breaks that a budget or an interrupt left untried.")
     why: str | None = Field(default=None, description="Why it is `unchallenged`, or what it `misses`.")
 
@@ -111,7 +112,6 @@ class Challenge(Stored):
     )
     content: str = Field(description="A digest of those files.")
     essence: str | None = Field(default=None, description="The same, of what ran, without comments and layout.")
-    tests: str | None = Field(default=None, description="A digest of its tests' own text, while which `hollow` stands.")
     strength: Strength
     unfinished: list[str] | None = Field(
         default=None, description="Present if the next `challenge` takes it up again: the breaks noticed so far."

@@ -10,6 +10,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from evidence_site.model.base import Document, Names, RepoPaths, TestPaths, UserWritten
 from evidence_site.model.claims import Keyword, Sentence, within_id_limit
+from evidence_site.model.immutable import Immutable
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.platforms import portable_path
 from evidence_site.model.states import Part, State
@@ -139,7 +140,7 @@ class Route(NamedTuple):
         return TestKey(self.runner, self.path, self.case) if self.runner and self.path else None
 
 
-class SubjectFinding(Document):
+class SubjectFinding(Immutable):
     code: str
     severity: Literal["warning", "error"] = "warning"
     subject: str

@@ -1,27 +1,29 @@
 """The nodes of an assessment: a claim, a subject, or one test's use by either. Each is a `Verdict`."""
 
 from datetime import date
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic.json_schema import SkipJsonSchema
 
-from evidence_site.model.base import Document
 from evidence_site.model.claims import GUARANTEED
+from evidence_site.model.immutable import Immutable, Items, Table
 from evidence_site.model.ledger import Execution, TestKey
 from evidence_site.model.paths import join_test
 from evidence_site.model.reach import Reach, Use
 from evidence_site.model.sign_offs import SignedOff
-from evidence_site.model.states import State
+from evidence_site.model.states import State, Word
 from evidence_site.model.strength import Strength, StrengthKind
 from evidence_site.model.subjects import Kind, RuleStanding, SubjectFinding
 
-WITHHELD_MEANING = "The test passed on exactly this code, but a remark beside it withholds the green."
+WITHHELD_MEANING = Word.UNCONFIRMED.meaning
 
 
-class Remark(Document):
-    """A fact that stands beside a state, wherever that is shown."""
+class Remark(Immutable):
+    """A fact that is shown beside a state, such as that a test was flaky or that a claim needs a review."""
 
     kind: str
+    cause: str | None = Field(default=None, description="What exactly, where a kind has several causes.")
     text: str = Field(description="A few words, for a list or a badge.")
     detail: str
     withholds_green: bool = False
@@ -29,69 +31,106 @@ class Remark(Document):
     parts: int | None = Field(default=None, description="If it rose from parts of a whole: from how many.")
 
 
-class Verdict(Document):
-    """A state, and what stands beside it. This is the one place that decides what is green."""
+class Verdict(Immutable):
+    """A state with the remarks on it. This is the one place that decides what is green, and which word is shown."""
 
     state: State
-    current: bool = False
+    verdict: Word = Field(
+        default=Word.NO_TEST, description="The state, or `unconfirmed` for a pass whose green a remark withholds."
+    )
+    current: bool = Field(default=False, description="It needs no run.")
     green: bool = Field(default=False, description="The state is `proven`, and no remark withholds it.")
-    remarks: list[Remark] = Field(default_factory=list)
+    remarks: Items[Remark] = ()
 
     def model_post_init(self, _: object) -> None:
-        self.__dict__["green"] = self.state is State.PROVEN and not self.withheld
+        """Derive `verdict` and `green`, whatever a file or a caller gave for them."""
+        word = Word.of(self.state, withheld=any(remark.withholds_green for remark in self.remarks))
+        self.__dict__.update(verdict=word, green=word is Word.PROVEN)
 
     @property
     def withheld(self) -> bool:
-        """Whether the state would support a guarantee, but for a remark."""
-        return bool(self.remarks) and self.state.supports and any(remark.withholds_green for remark in self.remarks)
+        """Whether the tests passed and a remark puts that pass in doubt, which makes the verdict `unconfirmed`."""
+        return self.verdict is Word.UNCONFIRMED
 
     @property
     def supported(self) -> bool:
+        """Whether the evidence is good enough for a guarantee to pass the CI gate."""
         return self.state.supports and not self.withheld
 
     @property
+    def label(self) -> str:
+        """The verdict's word, followed by the reason if it is `unconfirmed`, as in "unconfirmed: needs review"."""
+        if not self.withheld:
+            return self.verdict.value
+        reasons = dict.fromkeys(remark.text for remark in self.remarks if remark.withholds_green)
+        return f"{self.verdict}: {', '.join(reasons)}"
+
+    @property
     def expires(self) -> date | None:
-        """The last day on which a supporting state holds."""
+        """The last day on which a passing verdict holds, if it rests on a manual check that expires."""
         if not self.remarks or not self.state.supports:
             return None
         return min((remark.expires for remark in self.remarks if remark.expires), default=None)
 
     @property
     def as_part(self) -> dict[str, Any]:
-        """The keys that repeat this verdict in a whole's list of members."""
+        """The keyword arguments that give another node this same verdict."""
         return {"state": self.state, "current": self.current, "remarks": self.remarks}
 
 
-class ReachSummary(Document):
+class MemberVerdict(Verdict):
+    """A reference from a whole to one of its parts, which repeats that part's verdict."""
+
+    key: str
+    title: str | None = None
+    carries_proof: bool = Field(description="It counts towards the verdict of the whole.")
+    resolved: bool = Field(default=True, description="Something has this key.")
+
+
+class Node(Verdict):
+    """One node of the assessment's graph: a claim, a subject such as a feature, or a test's use by either."""
+
+    key: str = Field(default="", description="`KIND:ID`.")
+    routes: Items[Verdict] = Field(default=(), description="Its own tests.")
+    members: Items[MemberVerdict] = Field(default=(), description="The claims and subjects that it is made of.")
+
+
+class ReachSummary(Immutable):
     """What a test was seen to use. Only the answer about one claim has the lists."""
 
     complete: bool = Field(description="Reads, folder listings and child processes were all watched.")
     file_count: int
     function_count: int | None = Field(default=None, description="Absent where the runner sees only files.")
-    files: list[str] | None = None
-    functions: list[str] | None = Field(default=None, description="Null where the runner sees only files.")
-    listed: list[str] | None = Field(default=None, description="Folders whose entries it listed.")
+    files: Items[str] | None = None
+    functions: Items[str] | None = Field(default=None, description="Null where the runner sees only files.")
+    listed: Items[str] | None = Field(default=None, description="Folders whose entries it listed.")
 
     @classmethod
     def of(cls, reach: Reach, *, in_full: bool = False) -> "ReachSummary":
         by_function = reach.table.by_function
-        summary = cls(
+        lists = {}
+        if in_full:
+            lists = {"files": reach.names(Use.FILE), "listed": reach.names(Use.LISTED)}
+            if by_function:
+                lists["functions"] = reach.names(Use.FUNCTION)
+        return cls(
             complete=reach.complete,
             file_count=reach.count(Use.FILE),
             function_count=reach.count(Use.FUNCTION) if by_function else None,
+            **lists,
         )
-        if in_full:
-            summary.files, summary.listed = reach.names(Use.FILE), reach.names(Use.LISTED)
-            summary.functions = reach.names(Use.FUNCTION) if by_function else None
-        return summary
 
     @model_serializer(mode="wrap")
     def _with_null_functions(self, serialized: SerializerFunctionWrapHandler) -> Any:
         return serialized(self) if self.files is None else serialized(self) | {"functions": self.functions}
 
 
-class RouteVerdict(Verdict):
-    """One test of a claim or subject, judged."""
+class RouteVerdict(Node):
+    """The verdict on one test, as evidence for the one claim or subject that names it."""
+
+    # A test is a leaf of the graph.
+    routes: Annotated[SkipJsonSchema[tuple[()]], Field(exclude=True)] = ()
+    members: Annotated[SkipJsonSchema[tuple[()]], Field(exclude=True)] = ()
 
     via: str
     test: str | None = None
@@ -102,11 +141,11 @@ class RouteVerdict(Verdict):
     row: int = Field(description="The row of the table of states that decided.")
     reason: str = Field(description="Why, as a word. Later releases may add words.")
     detail: str
-    changed: list[str] = Field(description="Inputs that changed since the run.")
+    changed: Items[str] = Field(description="Inputs that changed since the run.")
     changed_total: int | None = Field(default=None, description="All paths that changed, inputs or not.")
-    uncommitted: list[str] | None = Field(default=None, description="Those of `changed` that are not committed.")
-    observed: list[str] | None = Field(default=None, description="Those of `changed` that only its reach names.")
-    uncleared: list[str] | None = Field(
+    uncommitted: Items[str] | None = Field(default=None, description="Those of `changed` that are not committed.")
+    observed: Items[str] | None = Field(default=None, description="Those of `changed` that only its reach names.")
+    uncleared: Items[str] | None = Field(
         default=None, description="In the answer about one claim: changed sources that keep it from being current."
     )
     reach: ReachSummary | None = None
@@ -118,7 +157,8 @@ class RouteVerdict(Verdict):
     remedy: str | None = Field(default=None, description="What would settle it; absent when it is proven.")
 
     @property
-    def key(self) -> TestKey | None:
+    def test_key(self) -> TestKey | None:
+        """The runner, file and case of the test, or None if no runner owns it."""
         return TestKey(self.runner, self.path, self.case or "") if self.runner and self.path else None
 
     @property
@@ -126,7 +166,7 @@ class RouteVerdict(Verdict):
         return self.test or join_test(self.path or "", self.case or "")
 
 
-class ReviewSummary(Document):
+class ReviewSummary(Immutable):
     """Who read a claim beside its tests, and found that they fit."""
 
     by: str
@@ -135,41 +175,44 @@ class ReviewSummary(Document):
     holds: bool = Field(description="Nothing that they read has changed since.")
 
 
-class ClaimVerdict(Verdict):
-    """`test`, `test_path`, `execution`, `detail` and `reproduce` are those of the route that decided."""
+class ClaimVerdict(Node):
+    """The verdict on one claim, with the claim's own fields.
+
+    `test`, `test_path`, `execution`, `detail` and `reproduce` are those of the test that decided its state.
+    """
 
     id: str
     claim: str
     status: str
-    source: str | list[str] | None = None
-    implementation: str | list[str] | None = None
+    source: str | Items[str] | None = None
+    implementation: str | Items[str] | None = None
     test_path: str | None = None
     test: str | None = None
     meaning: str
     execution: Execution | None = None
-    changed: list[str]
+    changed: Items[str]
     detail: str
     reproduce: str | None = None
     remedy: str | None = None
     flaky: bool
     note: str | None = None
     responsibility: str | None = None
-    tags: list[str]
+    tags: Items[str]
     file: str
     line: int
-    routes: list[RouteVerdict]
+    routes: Items[RouteVerdict] = ()
     strength: Strength = Field(default_factory=lambda: Strength(kind=StrengthKind.UNCHALLENGED))
-    fields: dict[str, str] | None = Field(default=None, description="Its `x-` keys that `site.fields` lists.")
+    fields: Table[str, str] | None = Field(default=None, description="Its `x-` keys that `site.fields` lists.")
 
-    rests_on: list[str] = Field(default_factory=list)
-    supports: list[str] = Field(default_factory=list, description="The claims that rest on it.")
+    rests_on: Items[str] = ()
+    supports: Items[str] = Field(default=(), description="The claims that rest on it.")
     decided_by: str | None = Field(default=None, description="The claim below it, at any depth, that gives its state.")
     broken: bool = Field(default=False, description="A test of it, or below it, failed, was skipped or was left out.")
     strong: bool = Field(default=False, description="Its tests, and all below it, were seen to notice broken code.")
     challengeable: bool = Field(default=False, description="`challenge` could tell its strength, which is not known.")
-    suggested_implementation: list[str] | None = Field(default=None, description="From its reach, if it names none.")
+    suggested_implementation: Items[str] | None = Field(default=None, description="From its reach, if it names none.")
     # For the terminal alone. JSON is published, and a quote is source.
-    quote: list[str] | None = Field(default=None, exclude=True)
+    quote: Items[str] | None = Field(default=None, exclude=True)
     review: ReviewSummary | None = None
 
     @property
@@ -178,14 +221,17 @@ class ClaimVerdict(Verdict):
 
     @property
     def sources(self) -> list[str]:
-        return [self.source] if isinstance(self.source, str) else self.source or []
+        return [self.source] if isinstance(self.source, str) else list(self.source or ())
 
     @property
     def implementations(self) -> list[str]:
-        return [self.implementation] if isinstance(self.implementation, str) else self.implementation or []
+        return [self.implementation] if isinstance(self.implementation, str) else list(self.implementation or ())
 
     def as_member(self, *, counts: bool = False) -> "MemberVerdict":
-        """A guarantee counts in a whole even with no test, so that untested ones cannot hide behind a proven one."""
+        """Return the reference by which a whole lists this claim. With `counts`, it counts whatever its status.
+
+        A guarantee counts even with no test, so that untested ones cannot hide behind a proven one.
+        """
         counts = counts or self.guaranteed or self.state.has_runnable_test
         return MemberVerdict(**self.as_part, key=Kind.CLAIM.key(self.id), title=self.claim, carries_proof=counts)
 
@@ -196,16 +242,10 @@ class ClaimVerdict(Verdict):
         return " ".join(doubts) if self.withheld else self.detail
 
 
-class MemberVerdict(Verdict):
-    key: str
-    title: str | None = None
-    carries_proof: bool
-    resolved: bool = True
+class SubjectVerdict(Node):
+    """The verdict on a feature, rule, command, capability or use case, made of its tests' and its members'."""
 
-
-class SubjectVerdict(Verdict):
     version: Literal[1] = 1
-    key: str
     kind: Kind
     id: str
     title: str | None = None
@@ -219,11 +259,10 @@ class SubjectVerdict(Verdict):
     rule_state: RuleStanding | None = None
     blocking: bool | None = Field(default=None, description="Of a rule.")
     alias_of: str | None = None
-    totals: dict[State, int]
-    members: list[MemberVerdict]
-    routes: list[RouteVerdict]
-    mechanisms: list[str] = Field(default_factory=list)
-    scenarios: list[str] = Field(default_factory=list)
-    programs: list[str] = Field(default_factory=list)
-    part_of: list[str]
-    findings: list[SubjectFinding] = Field(default_factory=list)
+    totals: Table[State, int]
+    routes: Items[RouteVerdict] = ()
+    mechanisms: Items[str] = ()
+    scenarios: Items[str] = ()
+    programs: Items[str] = ()
+    part_of: Items[str]
+    findings: Items[SubjectFinding] = ()

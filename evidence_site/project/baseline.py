@@ -16,7 +16,7 @@ def read_baseline(snapshot: Snapshot, path: str) -> Baseline:
     text = decode(data, path)
     if conflict := conflict_line(text):
         raise Problems([Problem(path, conflict, "this is a merge conflict marker. Keep the `+` lines of both sides.")])
-    baseline: Baseline = {}
+    baseline: dict[str, Guard] = {}
     problems = []
     for number, typed in enumerate(text.splitlines(), 1):
         line = typed.strip()

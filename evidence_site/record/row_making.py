@@ -33,7 +33,7 @@ class RecordingContext:
     run: CiRun | None
 
 
-@dataclass(frozen=True)
+@dataclass
 class NewRow:
     execution: Execution
     # From a partial run with no failure: it stands only where the test has no earlier row.
@@ -64,7 +64,7 @@ class RowMaker:
                 if tested := results.of(meant[name]) or results.ambiguous(name, spellings):
                     execution = self._execution(file._replace(case=name), tested, digest)
                     if name == WHOLE_FILE and (unmatched := results.unmatched(meant.values())):
-                        execution.unmatched = unmatched
+                        execution = execution.model_copy(update={"unmatched": unmatched})
                     yield NewRow(execution, not tested.settled, self._reaches(tested))
 
     def _reaches(self, tested: Tested) -> list[Reach | None]:

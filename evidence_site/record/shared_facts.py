@@ -30,7 +30,7 @@ def share_facts(workspace: Workspace, finished_jobs: Sequence[FinishedJob], rows
             name = short_digest(json.dumps(entry).encode())
             entries[name] = entry
             for row in own_rows:
-                row.execution.recording = name
+                row.execution = row.execution.model_copy(update={"recording": name})
     return entries
 
 
@@ -59,7 +59,7 @@ def _facts(workspace: Workspace, jobs: Sequence[FinishedJob], rows: Sequence[New
 def contents_at_head(workspace: Workspace, as_written: dict[str, str]) -> ContentDigests:
     committed = workspace.checkout.committed
     written = {path: TreeEntry(PLAIN_MODE, blob) for path, blob in as_written.items()}
-    return ContentDigests(workspace, committed.entries | written, Inputs(committed))
+    return ContentDigests(workspace.config, committed.entries | written, Inputs(committed))
 
 
 def merged_reach(

@@ -87,7 +87,7 @@ def _newer_than(reports: Sequence[Path], workspace: Workspace) -> set[str]:
     """Tracked files that were written after the oldest report, which so is not about them."""
     written = min((path.stat().st_mtime_ns for path in reports), default=None)
     tracked = workspace.checkout.tracked
-    files = {path: workspace.root / path for path in tracked.without(workspace.bookkeeping_among(tracked))}
+    files = {path: workspace.root / path for path in tracked.without(workspace.config.bookkeeping_among(tracked))}
     return {path for path, file in files.items() if written and file.is_file() and file.lstat().st_mtime_ns > written}
 
 

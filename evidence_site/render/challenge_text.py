@@ -38,7 +38,7 @@ def _claim_lines(one: ChallengedClaim, *, every_survivor: bool) -> Iterator[str]
     strength = one.strength
     yield f"  {heading(one.id)}  {plain(one.claim)}"
     yield f"    {plain(strength.detail)}"
-    shown = strength.survivors + strength.inconclusive if every_survivor else strength.survivors[:_SHOWN]
+    shown = [*strength.survivors, *strength.inconclusive] if every_survivor else strength.survivors[:_SHOWN]
     for tried in shown:
         outcome = f"Inconclusive, as {tried.why}" if tried.why else "Not noticed"
         place, *diff = survivor_lines(tried, 4)

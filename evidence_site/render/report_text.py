@@ -1,6 +1,6 @@
 """The report, a claim, a test and a subject, for a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.report import WORKING_TREE, ClaimAnswer, Report, TestAnswer
@@ -62,7 +62,7 @@ def summary_lines(report: Report) -> Iterator[str]:
         yield plain(unclaimed_sentence(report))
 
 
-def requirements_line(totals: dict[Standing, int]) -> str:
+def requirements_line(totals: Mapping[Standing, int]) -> str:
     return ", ".join(f"{number:,} {standing}" for standing, number in totals.items())
 
 

@@ -1,7 +1,7 @@
 """The pieces of terminal output. Users' text passes through `plain`, so it cannot drive the terminal."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import click
 
@@ -56,7 +56,7 @@ def beside(verdict: Verdict, *notes: str) -> str:
     return plain("".join(f" [{note}]" for note in dict.fromkeys([*notes, *(r.text for r in verdict.remarks)])))
 
 
-def totals_line(totals: dict[State, int], withheld: int = 0) -> str:
+def totals_line(totals: Mapping[State, int], withheld: int = 0) -> str:
     """`withheld` of the proven are not green, and are counted apart."""
     counts = [(state_label(State.PROVEN), totals.get(State.PROVEN, 0) - withheld)]
     counts.append((state_label(State.PROVEN, qualified=True), withheld))

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from evidence_site.archive import entries as entry_files
-from evidence_site.archive.entries import record_of
 from evidence_site.archive.history import read_runs
 from evidence_site.assess.assessing import assess
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import read_artifact
 from evidence_site.ci.choosing import Choice
+from evidence_site.frozen import entries as entry_files
+from evidence_site.frozen.entries import record_of
 from evidence_site.model.history import History
 from tests.archive.runs import archived, artifact, entries, rewrite
 from tests.support import Repo, claim, lockout_project

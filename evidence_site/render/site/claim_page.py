@@ -1,6 +1,6 @@
 """A claim's page, with its badge and its JSON."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -98,7 +98,7 @@ def claim_context(contents: Contents, claim: ClaimVerdict, heading_level: int) -
     }
 
 
-def _tree(contents: Contents, claim: ClaimVerdict, following: Callable[[ClaimVerdict], list[str]]) -> TreeRow:
+def _tree(contents: Contents, claim: ClaimVerdict, following: Callable[[ClaimVerdict], Sequence[str]]) -> TreeRow:
     """Level by level, the weakest first, until the page has enough. Each row's own page goes on from there."""
     top = TreeRow(contents.claim_rows[claim.id], [], 0)
     level, room = [top], _TREE_ROWS

@@ -165,7 +165,7 @@ class Contents:
         """A file's entry holds what names its cases too."""
         naming: dict[TestKey, dict[str, None]] = defaultdict(dict)
         for subject, route in self._routes:
-            if key := route.key:
+            if key := route.test_key:
                 naming[key][subject] = naming[TestKey(key.runner, key.path)][subject] = None
         return naming
 

@@ -58,7 +58,7 @@ class RouteView:
 
     @property
     def page(self) -> str | None:
-        return self._contents.test_page(self.verdict.key)
+        return self._contents.test_page(self.verdict.test_key)
 
     @property
     def in_run(self) -> bool:

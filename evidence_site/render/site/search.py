@@ -37,7 +37,7 @@ class Finder:
 
 def _values(claim: ClaimVerdict) -> dict[str, list[str]]:
     """For each filter."""
-    values = {"status": [claim.status], "tag": claim.tags}
+    values = {"status": [claim.status], "tag": [*claim.tags]}
     values["strength"] = [] if claim.strength.kind is StrengthKind.UNCHALLENGED else [claim.strength.kind]
     values["component"] = [*filter(None, claim.id.rpartition(COMPONENT_MARK)[:1])]
     values |= {name: [value] for name, value in (claim.fields or {}).items()}

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -120,7 +120,7 @@ class Segment:
     width: float
 
 
-def bar_of(totals: dict[State, int], looks: Iterable[StateChip]) -> list[Segment]:
+def bar_of(totals: Mapping[State, int], looks: Iterable[StateChip]) -> list[Segment]:
     """Those of `looks` that may not be green get segments of their own. One failure among thousands is still seen."""
     toned = Counter((look.state, look.tone) for look in looks if look.tone)
     counts: dict[StateChip, int] = {}
