@@ -1,1 +1,1 @@
-"""The CI artifact: writing it, finding it, and judging what it says about a commit."""
+"""The CI artifact, a folder with one run's test results: writing it, reading it, and finding the right one."""

@@ -1,4 +1,4 @@
-"""A CI artifact's folder. Nothing in it is trusted before it has been checked."""
+"""Reads and writes a CI artifact, the folder that holds one run's results. Each file is checked before use."""
 
 import re
 from collections.abc import Mapping
@@ -50,6 +50,8 @@ _IN_COMPONENTS = re.compile(rf"^(?:{COMPONENTS}/\w[\w.-]*/)+")
 
 @dataclass(frozen=True)
 class Artifact:
+    """The results of one CI run, loaded from an artifact's folder and checked, with the bytes of its files."""
+
     manifest: Manifest
     record: RunRecord | None
     # The run's own rows, without the tracked ones that its ledger also holds.
@@ -63,26 +65,31 @@ class Artifact:
 
     @property
     def complete(self) -> bool:
+        """Whether the results of every expected test runner arrived."""
         return not self.manifest.absent
 
     @property
     def day(self) -> date | None:
+        """The date on which the artifact was made, or None if its manifest has no valid one."""
         with suppress(ValueError):
             return date.fromisoformat(self.manifest.produced_at[:10])
         return None
 
     @property
     def folder_files(self) -> dict[str, bytes]:
+        """Every file to write when the artifact is saved, by its path in the folder."""
         doubts = {DOUBTS: DoubtsFile(doubts=self.doubts).to_json().encode()} if self.doubts else {}
         return self.files | doubts | self.component_files
 
     def of_component(self, name: str) -> dict[str, bytes]:
+        """Return the files of the named component's artifact, which this one carries. Empty if it has none."""
         folder = f"{COMPONENTS}/{name}/"
         return {
             path.removeprefix(folder): data for path, data in self.component_files.items() if path.startswith(folder)
         }
 
     def carrying(self, components: Mapping[str, "Artifact"]) -> "Artifact":
+        """Return a copy that holds these components' artifacts, in place of earlier ones of the same names."""
         kept = {path: data for path, data in self.component_files.items() if path.split("/")[1] not in components}
         added = {
             f"{COMPONENTS}/{name}/{path}": data
@@ -93,6 +100,7 @@ class Artifact:
 
     @property
     def failures(self) -> list[str]:
+        """The names of the tests that failed in the run, or only their number if the artifact has no names."""
         named = [row.test for row in self.rows if row.outcome.failed] + (self.record.failures if self.record else [])
         if named:
             return list(dict.fromkeys(named))
@@ -101,17 +109,18 @@ class Artifact:
 
 
 def is_artifact_file(path: str) -> bool:
-    """By its path in the artifact's folder."""
+    """Whether a path inside an artifact's folder is one of the files that an artifact may hold."""
     return _IN_COMPONENTS.sub("", path) in FOLDER_NAMES
 
 
 def component_paths(folder: Path) -> list[str]:
+    """List the files of the components' artifacts inside an artifact's folder, relative to that folder."""
     paths = (file.relative_to(folder).as_posix() for file in (folder / COMPONENTS).rglob("*.*"))
     return sorted(filter(is_artifact_file, paths))
 
 
 def is_artifact_folder(folder: Path) -> bool:
-    """Whether it holds an artifact and nothing else, so that replacing it loses nothing of the user's."""
+    """Whether the folder holds an artifact and nothing else, so that replacing it loses no file of the user's."""
     manifest = folder / MANIFEST
     ours = manifest.is_file() and b'"produced_at"' in manifest.read_bytes()
     return ours and all(
@@ -120,13 +129,14 @@ def is_artifact_folder(folder: Path) -> bool:
 
 
 def write_artifact(out: Path, manifest: Manifest, texts: Mapping[str, str]) -> None:
-    """`texts` are the other files, by name. The manifest gains their digests."""
+    """Write a new artifact to `out`: the files in `texts`, by name, and a manifest that gains their digests."""
     files = {name: text.encode() for name, text in sorted(texts.items())}
     manifest.digests = {name: digest_of(data) for name, data in files.items()}
     save_files(out, {**files, MANIFEST: manifest.to_json().encode()})
 
 
 def save_files(out: Path, files: Mapping[str, bytes]) -> None:
+    """Replace the folder `out` with these files, whole or not at all. A folder with other content is refused."""
     with replacing_folder(out, is_artifact_folder) as folder:
         for name, data in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -134,6 +144,7 @@ def save_files(out: Path, files: Mapping[str, bytes]) -> None:
 
 
 def _check_digests(digests: Mapping[str, str], files: Mapping[str, bytes]) -> None:
+    """Raise Refused if a file does not match its digest in the manifest, or a needed file is missing."""
     step = "Download the artifact again, or run CI again."
     for name in (name for name in FILE_NAMES if name != MANIFEST):
         if name in files and digests.get(name) != digest_of(files[name]):
@@ -151,7 +162,10 @@ def _read_file(folder: Path, name: str) -> bytes:
 
 
 def _parse(model: type[Model], data: bytes, name: str) -> Model:
-    """Validated once, and strictly, so that "1" is not taken for 1. The slower ways say what is wrong."""
+    """Parse JSON strictly into `model`, so that "1" is not taken for 1.
+
+    If that fails, slower checks are run to give a precise error.
+    """
     with suppress(ValidationError):
         return model.model_validate_json(data, strict=True)
     from evidence_site.catalog.schemas import check_against_schema
@@ -167,7 +181,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def read_artifact(folder: Path) -> Artifact:
-    """Raises Refused or Missing, with the file and the cause."""
+    """Load and check the artifact in a folder. Raises Refused or Missing, with the file and the cause."""
     manifest = read_manifest(folder)
     files = {name: _read_file(folder, name) for name in FILE_NAMES if (folder / name).exists()}
     record = _parse(RecordFile, files[RECORD], RECORD).run_record if RECORD in files else None

@@ -1,4 +1,4 @@
-"""Picks the artifact that speaks for a commit: by history, never by upload time."""
+"""Chooses which CI artifact to use for the checked-out commit: by git history, never by upload time."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -22,6 +22,8 @@ DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or check out with 
 
 @dataclass(frozen=True)
 class Candidate:
+    """An artifact that could be chosen. Its commit is known, and its content is loaded only on demand."""
+
     label: str
     commit: str
     # Compared among the candidates of one commit only. The greatest is the newest.
@@ -32,6 +34,8 @@ class Candidate:
 
 @dataclass
 class Choice:
+    """The result of choosing an artifact: the chosen one or why there is none, and what was passed over."""
+
     artifact: Artifact | None = None
     # Why there is none.
     reason: str | None = None
@@ -59,7 +63,10 @@ class Unread(NamedTuple):
 
 
 def choose(checkout: Checkout, candidates: Iterable[Candidate], unreadable: Sequence[str] = ()) -> Choice:
-    """`unreadable` tells of those whose commit and age are not known, any of which may be the newest."""
+    """Choose the artifact of HEAD, or of its nearest ancestor, from candidates of any commit.
+
+    `unreadable` has a sentence on each artifact whose commit and age are not known. Any of those may be the newest.
+    """
     git, head = checkout.git, checkout.require_head()
     by_commit = defaultdict(list)
     for candidate in candidates:
@@ -87,7 +94,10 @@ def _commits_of_submodules(checkout: Checkout, commits: set[str]) -> set[str]:
 def choose_in_order(
     checkout: Checkout, groups: Iterable[list[Candidate]], unreadable: Sequence[str] = (), unrelated: Iterable[str] = ()
 ) -> Choice:
-    """Each group is the candidates of one commit, the nearest first. None is taken before it is needed."""
+    """Choose an artifact from groups of candidates, one group for each commit, with the nearest commit first.
+
+    A group is not read before it is needed. `unrelated` has a sentence on each artifact from outside this history.
+    """
     choice = Choice()
     readable = ((group, found) for group in groups if (found := _newest_readable(group, choice.unread)))
     nearer_reruns: list[Candidate] = []
@@ -140,7 +150,7 @@ def _recorded_a_failure(candidate: Candidate) -> bool:
 
 
 def artifact_folders(folder: Path) -> list[Path]:
-    """The folder itself, or the artifacts that were downloaded side by side into it."""
+    """List the artifacts under `folder`: the folder itself, or subfolders that were downloaded side by side."""
     if (folder / MANIFEST).exists():
         return [folder]
     # One that has lost its manifest is still named.
@@ -148,12 +158,13 @@ def artifact_folders(folder: Path) -> list[Path]:
 
 
 def artifact_files(folders: Iterable[Path]) -> list[Path]:
+    """List the path of every file that the artifacts in these folders may hold, whether it exists or not."""
     found = (one for folder in folders for one in artifact_folders(folder))
     return [folder / name for folder in found for name in (*FOLDER_NAMES, *component_paths(folder))]
 
 
 def local_candidates(folders: Iterable[Path]) -> tuple[list[Candidate], list[str]]:
-    """The candidates in these folders, and a sentence on each that has no readable manifest."""
+    """Return the artifacts in these folders as candidates, and a sentence on each with an unreadable manifest."""
     candidates, passed_over = [], []
     for folder in (found for given in folders for found in artifact_folders(given)):
         # The site shows this, so it leaves out where the folder is on this machine.
@@ -168,4 +179,5 @@ def local_candidates(folders: Iterable[Path]) -> tuple[list[Candidate], list[str
 
 
 def candidate_of(label: str, manifest: Manifest, load: Callable[[], Artifact]) -> Candidate:
+    """Make a candidate with the commit and age that a manifest gives. `load` reads the whole artifact."""
     return Candidate(label, manifest.commit, (manifest.produced_at, manifest.run.attempt if manifest.run else 1), load)

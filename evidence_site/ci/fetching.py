@@ -65,7 +65,10 @@ def _trusted_branch(git: Git, settings: CiConfig) -> str:
 
 
 def _forge_of_component(remote: Remote, product: Remote) -> CiPlatform:
-    """The variables that name a service and hold its token are about the product's host, and go to no other."""
+    """Return the CI service that hosts a component, or raise ServiceError if no token is meant for its host.
+
+    The variables that name a service and hold its token are about the product's host, and go to no other.
+    """
     own = _forge_for(product)
     if remote.host == product.host:
         return own
@@ -78,7 +81,10 @@ def _forge_of_component(remote: Remote, product: Remote) -> CiPlatform:
 
 
 def _forge_for(remote: Remote) -> CiPlatform:
-    """No API is guessed for an unknown host, which would then be sent a token that was meant for another."""
+    """Return the CI service that hosts a repository, by the environment or by the remote's host.
+
+    No API is guessed for an unknown host, which would then be sent a token that was meant for another.
+    """
     forges = (current.provider(), *current.FORGES)
     addressed = (forge for forge in forges if forge and os.environ.get(forge.api_variable))
     if found := next(addressed, None) or next((forge for forge in current.FORGES if forge.hosts(remote.host)), None):

@@ -1,4 +1,4 @@
-"""Reads a zip archive, which is checked whole before anything is unpacked."""
+"""Unpacks zip archives from untrusted sources. An archive is checked whole before any entry is read."""
 
 import io
 import re
@@ -27,12 +27,14 @@ _ONLY_THE_ARTIFACT = "Upload only the folder that `evidence-site collect` wrote.
 
 
 def unpack(data: bytes) -> Artifact:
+    """Load and check the CI artifact in a downloaded zip archive."""
     if data and not data.startswith(b"PK"):
         raise Refused("it is not a zip archive. Upload the artifact's folder, and without `archive: false`.")
     return artifact_of(_artifact_files(read_zip(data, ENTRIES, _ONLY_THE_ARTIFACT)))
 
 
 def artifact_of(files: Mapping[str, bytes]) -> Artifact:
+    """Load and check a CI artifact from its files, given as bytes by path. Other files are ignored."""
     with tempfile.TemporaryDirectory(prefix="evidence-site-") as folder:
         for name in filter(is_artifact_file, files):
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
@@ -41,7 +43,10 @@ def artifact_of(files: Mapping[str, bytes]) -> Artifact:
 
 
 def read_zip(data: bytes, most_entries: int, remedy: str) -> dict[str, bytes]:
-    """Each file by its name in the archive."""
+    """Return the content of each file in a zip archive, by name. Raises Refused if it is unsafe or damaged.
+
+    `remedy` is a sentence for the user that ends the error's message.
+    """
     # Counted in the bytes, because reading a list of a million entries is itself slow.
     if data.count(_ENTRY_SIGNATURE) > most_entries:
         raise Refused(f"it has more than the limit of {most_entries:,} entries. {remedy}")
@@ -56,12 +61,13 @@ def read_zip(data: bytes, most_entries: int, remedy: str) -> dict[str, bytes]:
 
 
 def _content(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
-    """Reading by size keeps an entry that understates its size from filling the memory."""
+    """Read one entry, and stop just past its declared size, so that a false size cannot fill the memory."""
     with archive.open(entry) as stream:
         return stream.read(entry.file_size + 1)
 
 
 def _fault_among(entries: list[zipfile.ZipInfo], packed_size: int) -> str | None:
+    """Say why an archive is unsafe to unpack, such as a bad entry or an excessive size, or return None."""
     seen = set()
     for entry in entries:
         path = PurePosixPath(entry.filename)
@@ -80,6 +86,7 @@ def _fault_among(entries: list[zipfile.ZipInfo], packed_size: int) -> str | None
 
 
 def _fault_of(entry: zipfile.ZipInfo) -> str | None:
+    """Say why one zip entry is unsafe to unpack, or return None."""
     if _ESCAPING.search(entry.filename):
         return "leaves its folder"
     if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFDIR):
@@ -90,7 +97,10 @@ def _fault_of(entry: zipfile.ZipInfo) -> str | None:
 
 
 def _artifact_files(named: dict[str, bytes]) -> dict[str, bytes]:
-    """GitHub's archive holds the folder's contents, and GitLab's holds the folder at its path in the project."""
+    """Find the artifact's folder among a zip's files, and return its files by their paths inside it.
+
+    GitHub's zip holds the folder's contents, and GitLab's holds the folder at its path in the project.
+    """
     files = {PurePosixPath(name): content for name, content in named.items()}
     folders = [path.parent for path in files if path.name == MANIFEST]
     if PurePosixPath() in folders:

@@ -1,1 +1,1 @@
-"""What the checkout holds: git, the configuration, the claims and the ledger."""
+"""Reads and writes what a repository holds: git data, the configuration, the claims, the subjects and the ledger."""

@@ -1,4 +1,4 @@
-"""The archive's branch. It is written with plumbing, so the user's index, HEAD and files are never touched."""
+"""Reads and appends to the git branch that archives past results. The user's index, HEAD and files stay untouched."""
 
 import random
 import time
@@ -32,7 +32,7 @@ Addition = Callable[["Branch"], Mapping[str, bytes]]
 
 
 class Branch:
-    """The local branch and the remote's together, as this clone knows them now."""
+    """A read-only view of the archive, which merges the local branch with the last fetched state of the remote's."""
 
     def __init__(self, git: Git, name: str) -> None:
         self.git, self.name = git, name
@@ -44,10 +44,11 @@ class Branch:
 
     @cached_property
     def files(self) -> dict[str, plumbing.TreeEntry]:
-        """Where both have a path, the remote's stands."""
+        """Every file in the archive, by path. Where both branches have a path, the remote's version is used."""
         return {path: entry for tree in reversed(self._trees) for path, entry in tree.items()}
 
     def read(self, path: str, limit: int) -> bytes:
+        """Return the content of a file in the archive. Raises Refused if it is missing or over `limit` bytes."""
         entry = self.files.get(path)
         if entry is None or not entry.mode.startswith("100"):
             raise Refused(f"{path}: {'not a regular file' if entry else 'no such file'}.")
@@ -59,6 +60,7 @@ class Branch:
         return f"git fetch {remote} {self.name}:refs/remotes/{remote}/{self.name}"
 
     def missing(self) -> Missing:
+        """Build the error for a clone that has no archive branch, which says how to fetch or start one."""
         fetch = f"If the remote has it, run `{self.fetch_command}`.\n" if self.git.remote_url() else ""
         return Missing(
             f"This clone has no branch {self.name}. {fetch}"
@@ -66,7 +68,10 @@ class Branch:
         )
 
     def commit(self, addition: Addition, message: str) -> tuple[str, list[str]]:
-        """A commit that holds both tips and the addition, and the paths that are new in it. No ref is moved."""
+        """Write a commit that merges both branches and adds new files, and return it with the added paths.
+
+        No branch is moved, and no existing file is replaced.
+        """
         if any(MARKER not in tree for tree in self._trees):
             raise Refused(f"The branch {self.name} is no evidence archive. Set `ci.archive` to an unused name.")
         for path, entry in self._trees[-1].items() if self._trees else ():
@@ -88,7 +93,10 @@ class Branch:
 
 
 def append(git: Git, name: str, addition: Addition, message: str, *, push: bool) -> list[str]:
-    """Returns the paths that were new. What cannot be pushed is still kept in the local branch."""
+    """Commit new files to the archive's branch, push it if asked, and return the paths that were added.
+
+    If another push comes first, it fetches and tries again. What cannot be pushed stays in the local branch.
+    """
     from filelock import FileLock
 
     writer = BranchWriter(git.root)

@@ -1,4 +1,7 @@
-"""The gate's baseline: `+id` for a supported guarantee, `~id` where a remark withholds that, and `id` for any other."""
+"""Reads and writes the baseline, the committed list of guarantees that `check` compares today's verdicts with.
+
+A line is `+id` for a supported guarantee, `~id` for one that passes but is unconfirmed, and `id` for known debt.
+"""
 
 from evidence_site.model import limits
 from evidence_site.model.claims import ID
@@ -10,6 +13,7 @@ from evidence_site.project.files import conflict_line
 
 
 def read_baseline(snapshot: Snapshot, path: str) -> Baseline:
+    """Parse the baseline file. Raises Missing if there is none, and Problems for lines that are not valid."""
     data = snapshot.read(path, limits.TYPED_FILE_BYTES)
     if data is None:
         raise Missing(f"{path}: there is no baseline.")
@@ -38,6 +42,7 @@ def read_baseline(snapshot: Snapshot, path: str) -> Baseline:
 
 
 def baseline_text(baseline: Baseline) -> str:
+    """Format a baseline as the text of its file, grouped under explanatory comments."""
     headings = {
         Guard.SUPPORTED: "# Supported guarantees: the gate fails if one is lost or withdrawn.",
         Guard.REMARKED: "# Accepted with a remark, such as `hollow`: the gate fails if one no longer passes.",

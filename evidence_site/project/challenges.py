@@ -1,4 +1,4 @@
-"""Reads the results of `challenge`."""
+"""Parses the stored results of `challenge`, the command that runs mutation tests."""
 
 from evidence_site.model.errors import Refused
 from evidence_site.model.strength import Challenges
@@ -7,7 +7,7 @@ from evidence_site.project.files import conflict_line, parse_json, validate_stor
 
 
 def parse_challenges(data: bytes | None, name: str) -> Challenges:
-    """A missing file and an empty one both hold no results."""
+    """Parse a file of mutation-testing results. A missing or empty file gives no results."""
     text = decode(data or b"", name)
     if not text.strip():
         return Challenges(version=1)

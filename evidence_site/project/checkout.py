@@ -1,4 +1,4 @@
-"""The working tree and a commit, each as a set of files that can be read."""
+"""Presents the working tree and a commit through one interface, as a set of files that can be read."""
 
 import os
 from abc import ABC, abstractmethod
@@ -20,7 +20,7 @@ _SPARSE = "S"
 
 
 class Snapshot(ABC):
-    """The files that git sees at one revision."""
+    """The files of a repository at one revision: either a commit, or the working tree without its ignored files."""
 
     @property
     @abstractmethod
@@ -29,7 +29,7 @@ class Snapshot(ABC):
     @property
     @abstractmethod
     def links(self) -> dict[str, str]:
-        """Each symbolic link, and the text of its target."""
+        """Map the path of each symbolic link to the text of its target."""
 
     @property
     @abstractmethod
@@ -37,14 +37,17 @@ class Snapshot(ABC):
 
     @abstractmethod
     def read(self, path: str, limit: int = limits.STORED_FILE_BYTES) -> bytes | None:
-        """None where there is no such file."""
+        """Return a file's content, or None if there is no such file. Raises Refused if it is over `limit` bytes."""
 
     def digest(self, path: str) -> str | None:
+        """Return the SHA-256 digest of a file's content, or None if there is no such file."""
         data = self.read(path)
         return None if data is None else digest_of(data)
 
 
 class Commit(Snapshot):
+    """The files of one commit, read from git. Files inside submodules are read from the working tree."""
+
     def __init__(self, checkout: "Checkout", name: str | None) -> None:
         self._checkout = checkout
         self._git = checkout.git
@@ -78,7 +81,7 @@ class Commit(Snapshot):
 
 
 class Checkout(Snapshot):
-    """The working tree, measured once. Make a new one to measure again."""
+    """The working tree of a repository. Its state is read once and cached, so make a new one to see later edits."""
 
     def __init__(self, git: Git) -> None:
         self.git = git
@@ -89,12 +92,14 @@ class Checkout(Snapshot):
         return self.git.resolve("HEAD")
 
     def require_head(self) -> str:
+        """Return the hash of the checked-out commit. Raises Refused if the repository has no commit yet."""
         if self.head is None:
             raise Refused("The repository has no commit, and evidence is always about one. Commit first.")
         return self.head
 
     @cached_property
     def committed(self) -> Commit:
+        """The files as they are in HEAD, without uncommitted changes."""
         return Commit(self, self.head)
 
     @cached_property
@@ -120,7 +125,7 @@ class Checkout(Snapshot):
         return frozenset([*self._status, *self._hidden_edits(), *in_submodules])
 
     def _hidden_edits(self) -> list[str]:
-        """`assume-unchanged` and `skip-worktree` make git stop looking at a file."""
+        """List the edited files that `git status` omits, as they are marked `assume-unchanged` or `skip-worktree`."""
         unwatched = {
             entry.path: TreeEntry(entry.mode, entry.blob)
             for entry in self._index
@@ -137,7 +142,10 @@ class Checkout(Snapshot):
 
     @cached_property
     def off_disk(self) -> list[str]:
-        """What git tracks and no test can have seen, each as its outermost folder that is missing."""
+        """The tracked paths that are missing from the disk, because of a sparse checkout or an empty submodule.
+
+        A wholly missing folder is listed once, in place of its files.
+        """
         missing = {path for path in self.submodules if path not in self._populated and path not in self.untracked}
         for path in self.outside_sparse:
             folders = reversed(PurePosixPath(path).parents[:-1])
@@ -146,12 +154,12 @@ class Checkout(Snapshot):
         return sorted(missing)
 
     def same_as(self, entries: dict[str, TreeEntry]) -> set[str]:
-        """The paths whose working file is what its entry says."""
+        """Return the paths whose file on disk has the content and mode of its given git tree entry."""
         blobs = self._working_blobs([path for path, entry in entries.items() if entry.mode.startswith("100")])
         return {path for path, entry in entries.items() if self._is(path, entry, blobs.get(path))}
 
     def entries_with(self, paths: Collection[str]) -> dict[str, TreeEntry]:
-        """HEAD's entries, with these paths as they are on the disk."""
+        """Return HEAD's tree entries, with those of `paths` updated to match the files on disk."""
         entries, blobs = dict(self.committed.entries), self._working_blobs(paths)
         for path in paths:
             file = self.root / path
@@ -168,6 +176,7 @@ class Checkout(Snapshot):
         return entries
 
     def _is(self, path: str, entry: TreeEntry, blob: str | None) -> bool:
+        """Whether the file on disk matches a git tree entry. `blob` is the object id of its present content."""
         file = self.root / path
         if entry.mode == ABSENT_MODE:
             return not os.path.lexists(file)
@@ -182,6 +191,7 @@ class Checkout(Snapshot):
         return {}
 
     def _working_blobs(self, paths: Collection[str]) -> dict[str, str]:
+        """Hash these working files as git would, and return the object ids of all the files hashed so far."""
         files = {path: self.root / path for path in paths if path not in self._hashed}
         regular = [path for path, file in files.items() if file.is_file() and not file.is_symlink()]
         self._hashed.update(self.git.hash_files(regular))
@@ -189,12 +199,13 @@ class Checkout(Snapshot):
 
     @cached_property
     def submodules(self) -> list[str]:
-        """Git lists a repository that was never added as one path too, and does not look inside."""
+        """The paths of the submodules, and of untracked nested repositories, which git also lists as one path."""
         nested = [path for path in self.untracked if os.path.lexists(f"{self.root}/{path}/.git")]
         return [entry.path for entry in self._index if entry.mode == SUBMODULE_MODE] + nested
 
     @cached_property
     def _populated(self) -> dict[str, "Checkout"]:
+        """The working tree of each submodule that is checked out, by its path."""
         folders = {path: self.root / path for path in self.submodules if path not in self.untracked}
         return {path: Checkout(Git(folder)) for path, folder in folders.items() if (folder / ".git").exists()}
 
@@ -223,6 +234,6 @@ class Checkout(Snapshot):
             return self.committed.read(path, limit) if path in self.outside_sparse else None
 
     def relative(self, path: Path) -> str | None:
-        """A path from the command line as the repository spells it, or None if it lies outside."""
+        """Convert a file system path to one relative to the repository's root, or return None if it lies outside."""
         resolved = Path(os.path.realpath(path))
         return resolved.relative_to(self.root).as_posix() if resolved.is_relative_to(self.root) else None

@@ -1,4 +1,4 @@
-"""Reads the claims files, and reports all their mistakes in one go."""
+"""Loads and validates the claims files, and reports all their mistakes together."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -18,12 +18,16 @@ from evidence_site.project.typed_files import Mapping, TypedFile, read_yaml
 
 
 class Place(NamedTuple):
+    """A line in a file, where something is declared."""
+
     file: str
     line: int
 
 
 @dataclass
 class Claims:
+    """All of a repository's claims, by id, with where each is declared and the statuses that they may have."""
+
     by_id: dict[str, Claim] = field(default_factory=dict)
     places: dict[str, Place] = field(default_factory=dict)
     # Each claim's `x-` keys, as typed.
@@ -35,7 +39,10 @@ class Claims:
 
 
 def named_files(snapshot: Snapshot, patterns: Iterable[str], what: str) -> dict[str, str]:
-    """The text of each file that a setting names. A path that names nothing is an error."""
+    """Read every file that a setting's paths or globs match, and return the text of each by path.
+
+    Raises Missing if a pattern matches nothing. `what` is the setting's name, for that message.
+    """
     texts: dict[str, str] = {}
     for pattern in patterns:
         data = None if is_glob(pattern) else snapshot.read(pattern, limits.TYPED_FILE_BYTES)
@@ -52,6 +59,7 @@ def named_files(snapshot: Snapshot, patterns: Iterable[str], what: str) -> dict[
 
 
 def load_claims(snapshot: Snapshot, config: Config) -> Claims:
+    """Read all the configured claims files. Raises Problems, with the file and line of every mistake."""
     read = majordomus.read_lines if config.dialect else read_yaml
     claims = Claims()
     problems: list[Problem] = []
@@ -72,7 +80,7 @@ def load_claims(snapshot: Snapshot, config: Config) -> Claims:
 
 
 def _order(claims: Claims, files: list[TypedFile], config: Config) -> Iterator[Problem]:
-    """Sets `parts_first`, and yields each unknown id and a cycle."""
+    """Sort the claims into `claims.parts_first` by their `rests_on` links, and yield a problem for each bad link."""
     below = {claim.id: claim.rests_on for claim in claims.by_id.values() if claim.rests_on}
     entries = (entry for file in files for entry in _entries(file, "claims")) if below else ()
     lines = {entry["id"].strip(): entry.lines.get("rests_on", entry.line) for entry in entries}
@@ -101,6 +109,7 @@ def _order(claims: Claims, files: list[TypedFile], config: Config) -> Iterator[P
 
 
 def _add_file(claims: Claims, file: TypedFile) -> None:
+    """Validate one parsed claims file, and add its claims and statuses to `claims`."""
     if file.value == "":
         file.add(1, "the file is empty. Start it with `version: 1` and `claims: []`.")
         return
@@ -116,12 +125,16 @@ def _add_file(claims: Claims, file: TypedFile) -> None:
 
 
 def _entries(file: TypedFile, section: str) -> list[Mapping]:
+    """Return the mappings in a top-level list of a parsed file, even if the file is not valid."""
     listed = file.value.get(section) if isinstance(file.value, Mapping) else None
     return [entry for entry in listed if isinstance(entry, Mapping)] if isinstance(listed, list) else []
 
 
 def _check_across(files: list[TypedFile], claims: Claims) -> None:
-    """Works on the entries as typed, so these mistakes show beside any other."""
+    """Add a problem to its file for each unknown status, and for each id that clashes with one in any file.
+
+    It reads the unvalidated entries, so these mistakes are reported together with any others.
+    """
     declared = (entry.get("id") for file in files for entry in _entries(file, "statuses"))
     statuses = {*claims.statuses, *(status.strip().lower() for status in declared if isinstance(status, str))}
     seen: dict[str, tuple[str, str]] = {}

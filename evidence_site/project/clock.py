@@ -1,4 +1,4 @@
-"""The time, which the model never asks for."""
+"""Gives the current time and date. The `model` package has no clock, and is passed these values."""
 
 import os
 import time
@@ -9,11 +9,15 @@ _LAST_EPOCH = 250_000_000_000
 
 
 def now() -> str:
+    """Return the current UTC time in ISO 8601, to the second."""
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def today() -> date:
-    """SOURCE_DATE_EPOCH can bring an expiry nearer, and never put one off."""
+    """Return today's UTC date, or that of SOURCE_DATE_EPOCH if it is later.
+
+    The variable can thus make a sign-off expire sooner, and never later.
+    """
     epoch = os.environ.get("SOURCE_DATE_EPOCH", "").strip()
     return datetime.fromtimestamp(
         max(time.time(), min(int(epoch), _LAST_EPOCH) if epoch.isdecimal() else 0), UTC

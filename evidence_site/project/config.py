@@ -1,4 +1,4 @@
-"""Reads `evidence.toml`."""
+"""Loads and validates the configuration file, `evidence.toml`."""
 
 import re
 import tomllib
@@ -21,10 +21,13 @@ _KEY = re.compile(r"\s*([^=#\[]+?)\s*=")
 
 @dataclass(frozen=True)
 class ConfigFile:
+    """The validated configuration, with the file's text so that a later error can name a line."""
+
     config: Config
     text: str
 
     def problem(self, location: Location, message: str) -> Problem:
+        """Build an error message that points at the line of the setting with this path of keys."""
         return Problem(CONFIG_PATH, _line_of(self.text, location), message)
 
 
@@ -60,7 +63,7 @@ def _parse(text: str) -> dict[str, Any]:
 
 
 def _line_of(text: str, location: Location) -> int:
-    """tomllib keeps no positions, so this finds the line that spells most of the key."""
+    """Find the line of a TOML text that best matches a path of keys, as tomllib keeps no positions."""
     wanted = [step for step in location if isinstance(step, str)]
     table: list[str] = []
     best_depth, best_line = 0, 1

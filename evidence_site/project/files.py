@@ -1,4 +1,4 @@
-"""Reading files within a limit, and replacing them whole or not at all."""
+"""Reads files within a size limit, parses stored JSON, and writes files atomically."""
 
 import json
 import os
@@ -27,6 +27,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def read_bytes(path: Path, limit: int, name: str | None = None) -> bytes:
+    """Read a regular file of at most `limit` bytes, or raise an error that calls the file `name`."""
     name = name or str(path)
     if not path.exists():
         raise Missing(f"{name}: no such file. Check the path.")
@@ -42,12 +43,13 @@ def too_large(name: str, limit: int) -> Refused:
 
 
 def conflict_line(text: str) -> int | None:
-    """The line of the first merge conflict marker."""
+    """Return the line number of the first merge conflict marker in the text, or None."""
     marker = _CONFLICT.search(text) if "<<<<<<<" in text or ">>>>>>>" in text else None
     return text.count("\n", 0, marker.start()) + 1 if marker else None
 
 
 def parse_json(text: str, name: str) -> object:
+    """Parse JSON text. Raises Refused, with the file's `name` and the line, if it is malformed."""
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
@@ -58,7 +60,7 @@ def parse_json(text: str, name: str) -> object:
 
 
 def check_depth(document: object, name: str) -> None:
-    """Unknown keys are kept, so what lies under them has to be shallow enough to write again."""
+    """Raise Refused if parsed JSON is nested too deeply. Unknown keys are kept, and must be writable again."""
     level = [document]
     for _ in range(limits.REPORT_DEPTH):
         containers = (
@@ -70,7 +72,7 @@ def check_depth(document: object, name: str) -> None:
 
 
 def validate_stored(model: type[Model], document: object, name: str) -> Model:
-    """A parsed file of one of the product's own formats, all of which are at version 1."""
+    """Validate parsed JSON as one of the product's stored formats. Raises Refused for an unknown version."""
     check_depth(document, name)
     for key in ("version", "schema"):
         version = document.get(key) if isinstance(document, dict) else None
@@ -94,7 +96,7 @@ def _scratch_beside(path: Path) -> Path:
 
 
 def _retrying(move: Callable[[Path, Path], None], source: Path, target: Path) -> None:
-    """Windows refuses to replace a file while a virus scanner or an editor has it open."""
+    """Move a file, and on Windows retry briefly, as it refuses while a virus scanner or editor has the file open."""
     for pause in (0.05, 0.2, 0.5, 1) if sys.platform == "win32" else ():
         with suppress(PermissionError):
             return move(source, target)
@@ -105,7 +107,11 @@ def _retrying(move: Callable[[Path, Path], None], source: Path, target: Path) ->
 def write_atomically(
     path: Path, content: str | bytes, *, exclusive: bool = False, as_read: bytes | None = None
 ) -> None:
-    """With `exclusive`, an existing file raises FileExistsError. A file that is no longer `as_read` is refused."""
+    """Write a file whole or not at all, through a temporary file beside it.
+
+    With `exclusive`, an existing file raises FileExistsError. With `as_read`, it raises Refused if the file's content
+    is no longer those bytes.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = _scratch_beside(path)
     try:
@@ -126,6 +132,7 @@ def write_atomically(
 
 
 def parse_stored(model: type[Model], data: bytes, name: str) -> Model:
+    """Parse JSON bytes as one of the product's stored formats. Raises Refused with the cause if they are invalid."""
     with suppress(ValidationError):
         return model.model_validate_json(data, strict=True)
     # The slower way says what is wrong.

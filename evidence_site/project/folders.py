@@ -1,4 +1,4 @@
-"""Replacing a whole folder so that a reader, or a kill, finds either the old one or the new one."""
+"""Replaces a whole folder atomically, so that a reader finds either the old one or the new one, even after a kill."""
 
 import ctypes
 import os
@@ -19,7 +19,10 @@ _EXCHANGE = 2
 
 @contextmanager
 def replacing_folder(target: Path, is_ours: Callable[[Path], bool]) -> Iterator[Path]:
-    """Yield a folder to fill, which then takes the place of `target`. Someone else's is refused."""
+    """Yield an empty folder to fill, which replaces `target` when the block ends without an error.
+
+    Raises Refused if `target` has files and `is_ours` does not recognise them as written by this program.
+    """
     from filelock import FileLock
 
     if target.is_symlink() or target.is_file():
@@ -47,12 +50,13 @@ def replacing_folder(target: Path, is_ours: Callable[[Path], bool]) -> Iterator[
 
 
 def _lock_for(target: Path) -> Path:
-    """Away from the folder, where a lock file would be published or dirty the checkout."""
+    """Return the path of a folder's lock file. It lies in the temporary folder, so it is never published."""
     name = uuid.uuid5(uuid.NAMESPACE_URL, f"{Path.home()}:{target.as_uri()}").hex
     return Path(tempfile.gettempdir(), f"evidence-site-{name}.lock")
 
 
 def _swap_in(fresh: Path, target: Path) -> None:
+    """Put the folder `fresh` in the place of `target`, in one step where the system allows."""
     if not target.exists():
         fresh.rename(target)
     elif not _exchange(fresh, target):
@@ -68,7 +72,7 @@ def _swap_in(fresh: Path, target: Path) -> None:
 
 
 def _exchange(first: Path, second: Path) -> bool:
-    """Two renames leave a moment with no folder. Linux and macOS can trade both in one step."""
+    """Swap two folders in one system call, as Linux and macOS can, and return whether that worked."""
     one, other = os.fsencode(first), os.fsencode(second)
     library = None if sys.platform == "win32" else ctypes.CDLL(None)
     if call := getattr(library, "renameat2", None):

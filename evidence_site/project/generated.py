@@ -1,4 +1,4 @@
-"""How the site's own files are told from the user's: each bears a mark, wherever it was written."""
+"""Recognises the sites, exports and release zips that this program wrote, by the marker that each carries."""
 
 import os
 import posixpath
@@ -16,6 +16,7 @@ def is_generated_site(folder: Path) -> bool:
 
 
 def bears(file: Path, mark: str) -> bool:
+    """Whether the text `mark` occurs near the end of a file. False if the file cannot be read."""
     if not os.access(file, os.R_OK) or not file.is_file():
         return False
     with file.open("rb") as stream:
@@ -24,7 +25,7 @@ def bears(file: Path, mark: str) -> bool:
 
 
 def generated_among(root: Path, untracked: PathSet) -> Iterator[str]:
-    """Sites, their front pages, exports and releases, so that an earlier build never makes the tree dirty."""
+    """Yield the untracked paths that this program generated, so that an earlier build never counts as a change."""
     markers = (path for path in untracked if f"/{path}".endswith(f"/{SITE_FOLDER}/{SITE_MARKER}"))
     in_sites = {path for marker in markers for path in untracked.within(posixpath.dirname(marker))}
     yield from in_sites

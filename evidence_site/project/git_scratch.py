@@ -1,4 +1,4 @@
-"""A commit checked out away from the user's files, so that nothing uncommitted has a say in its verdicts."""
+"""Checks a commit out in a temporary folder, so that it can be judged without the user's uncommitted changes."""
 
 import os
 import shutil
@@ -17,7 +17,11 @@ _QUIET = {"core.hooksPath": "/dev/null", "filter.lfs.smudge": "", "filter.lfs.pr
 
 @contextmanager
 def checked_out(git: Git, commit: str, *, own_history_only: bool) -> Iterator[Git]:
-    """Borrows the clone's objects and changes nothing there, where a worktree would be listed after a kill."""
+    """Check a commit out in a temporary repository, which shares the clone's objects and is deleted afterwards.
+
+    With `own_history_only`, that repository knows only the commit and its ancestors. `git worktree` is not used, as it
+    would leave an entry in the user's clone if this process were killed.
+    """
     with tempfile.TemporaryDirectory(prefix="evidence-site-", ignore_cleanup_errors=True) as folder:
         # Without a remote, the folder's name is the site's title.
         root = Path(folder).resolve() / git.root.name
@@ -26,14 +30,17 @@ def checked_out(git: Git, commit: str, *, own_history_only: bool) -> Iterator[Gi
 
 
 class _OwnHistory(Git):
-    """Knows only the commits that every full clone with this one has. Others, such as a squashed branch's, get lost."""
+    """A repository that treats every commit outside HEAD's history as unknown, so all clones give the same answers."""
 
     def known_commits(self, names: Iterable[str]) -> set[str]:
         return self.contained_in("HEAD", super().known_commits(names))
 
 
 class _Copier(Git):
+    """A repository that can check one of its commits out into another folder."""
+
     def copy(self, commit: str, root: Path) -> None:
+        """Make a repository at `root` that borrows this one's objects, and check `commit` out there, with submodules."""
         root.mkdir(exist_ok=True)
         copy = _Copier(root)
         copy._run("init", "--quiet", "--template=", f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}")

@@ -1,4 +1,4 @@
-"""Reads and writes the ledger."""
+"""Reads and writes the ledger, the JSON file that holds the latest result of each test."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _DIGITS = re.compile("([0-9]+)")
 
 
 def read_ledger(snapshot: Snapshot, path: str) -> Ledger | None:
-    """None where there is no such file."""
+    """Load the ledger at `path`, or return None if there is no such file. Raises Refused if it is invalid."""
     data = snapshot.read(path)
     if data is None:
         return None
@@ -34,11 +34,15 @@ def read_ledger(snapshot: Snapshot, path: str) -> Ledger | None:
 
 
 def in_natural_order(rows: list[Execution]) -> list[Execution]:
+    """Sort ledger rows by test name, ignoring case and comparing numbers by value."""
     return sorted(rows, key=lambda row: _natural_key(row.test))
 
 
 def _natural_key(test: str) -> tuple[object, ...]:
-    """Majordomus's order, so that switching rewrites no line: numbers by value, more leading zeros first."""
+    """Return a sort key that compares numbers by value, and puts those with more leading zeros first.
+
+    Other tools that write this ledger format sort it so, and any other order would rewrite their lines.
+    """
     pieces = _DIGITS.split(test.lower())
     numbers = pieces[1::2]
     # Padded, numbers compare by value as text.
@@ -47,6 +51,7 @@ def _natural_key(test: str) -> tuple[object, ...]:
 
 
 def ledger_json(ledger: Ledger) -> str:
+    """Format a ledger as the text of its file, with the rows in a stable order."""
     ordered = ledger.model_copy(update={"executions": in_natural_order(ledger.executions)})
     # Leaving out what was never set, and not what is null, keeps other versions' keys as they were.
     return ordered.model_dump_json(indent=2, exclude_unset=True) + "\n"
@@ -54,7 +59,10 @@ def ledger_json(ledger: Ledger) -> str:
 
 @contextmanager
 def locked(checkout: Checkout) -> Iterator[None]:
-    """Held from reading the ledger to writing it. The system frees it if the process is killed."""
+    """Hold the repository's lock, so that no other command writes between reading a file and writing it back.
+
+    The system frees the lock if the process is killed.
+    """
     from filelock import FileLock
 
     with FileLock(checkout.git.folder / "evidence-site.lock"):

@@ -1,4 +1,4 @@
-"""The layout and syntax of a Majordomus repository, selected by `dialect = "majordomus"`."""
+"""The file layout and the YAML-like syntax of Majordomus, another tool whose repositories can be read as they are."""
 
 import json
 import re
@@ -20,10 +20,12 @@ _QUOTED = re.compile(r"""('.*?'|".*?")(?: +#.*)?""")
 
 
 def has_layout(snapshot: Snapshot) -> bool:
+    """Whether the repository has one of Majordomus's evidence files."""
     return any(path in snapshot.files for path in (LEDGER_PATH, BASELINE_PATH, NOT_RUN_LIMIT_PATH))
 
 
 def with_default_settings(settings: dict[str, Any], snapshot: Snapshot) -> dict[str, Any]:
+    """Return the raw settings of `evidence.toml`, with Majordomus's paths and rules for those that are not set."""
     site = settings.get("site", {})
     if isinstance(site, dict) and "max_not_run" not in site:
         site = {**site, "max_not_run": read_not_run_limit(snapshot)}
@@ -31,6 +33,7 @@ def with_default_settings(settings: dict[str, Any], snapshot: Snapshot) -> dict[
 
 
 def read_not_run_limit(snapshot: Snapshot) -> int | None:
+    """Read how many claims Majordomus lets a site show as not run, or return None if it sets no limit."""
     data = snapshot.read(NOT_RUN_LIMIT_PATH, limits.TYPED_FILE_BYTES)
     if data is None:
         return None
@@ -42,7 +45,7 @@ def read_not_run_limit(snapshot: Snapshot) -> int | None:
 
 
 def read_lines(text: str, name: str) -> TypedFile:
-    """Majordomus's syntax looks like YAML, but has one value a line and lets it hold `: ` unquoted."""
+    """Parse Majordomus's syntax, which looks like YAML but has one value a line and allows an unquoted `: ` in it."""
     file = TypedFile(name)
     lines = []
     for number, line in enumerate(re.split(r"\r\n|[\r\n]", text), 1):
@@ -66,7 +69,7 @@ def _is_item(content: str) -> bool:
 
 
 def _block(file: TypedFile, lines: list[tuple[int, int, str]], depth: int) -> Any:
-    """Takes a list or a mapping off the end of `lines`, which is in reverse order."""
+    """Parse one list or mapping, and remove its lines from the end of `lines`, which is in reverse order."""
     number, indent, content = lines[-1]
     if depth == limits.YAML_DEPTH:
         raise file.stop(number, f"nested past the limit of {limits.YAML_DEPTH} levels.")
@@ -97,6 +100,7 @@ def _block(file: TypedFile, lines: list[tuple[int, int, str]], depth: int) -> An
 
 
 def _value(file: TypedFile, typed: str, number: int, *, sentence: bool = False) -> str | list[str]:
+    """Parse the text after a key as a string or an inline list. A `sentence` is never a list, and may hold `#word`."""
     if typed.startswith(("&", "*", "|", ">")):
         file.add(number, f"a value cannot start with {typed[0]!r} in this dialect. Quote it, on one line.")
     wrapped = len(typed) > 1 and typed[0] == typed[-1] and typed[0] in "'\""

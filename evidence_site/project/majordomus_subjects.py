@@ -1,4 +1,4 @@
-"""The subjects of a Majordomus repository: its rule, feature and use-case files, and its registry."""
+"""Loads the subjects of a Majordomus repository, from its rule, feature and use-case files and its registry."""
 
 import re
 from collections.abc import Iterator
@@ -93,11 +93,13 @@ def _from_file(kind: Kind, path: str, snapshot: Snapshot) -> DeclaredSubject | N
 
 
 def _defines(validator: str, snapshot: Snapshot) -> bool:
+    """Whether one of the repository's shell libraries defines the validator function of this name."""
     function = re.compile(rb"\bmj_validate_%s *\(\)" % re.escape(validator.encode()))
     return any(function.search(snapshot.read(path) or b"") for path in snapshot.files.matching("lib/*.sh"))
 
 
 def _from_registry(snapshot: Snapshot) -> Iterator[DeclaredSubject]:
+    """Yield the capabilities and commands that Majordomus's generated registry lists."""
     data = snapshot.read(_REGISTRY_PATH)
     if data is None:
         return

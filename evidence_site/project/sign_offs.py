@@ -1,4 +1,4 @@
-"""Reads procedures and their sign-offs."""
+"""Reads manual test procedures, and the sign-offs in which people record that they carried one out."""
 
 import posixpath
 import re
@@ -16,11 +16,14 @@ from evidence_site.project.typed_files import Mapping, read_yaml
 
 
 class Filed(NamedTuple):
+    """A sign-off, with the path of the file that stores it."""
+
     path: str
     sign_off: SignOff
 
 
 def read_procedure(snapshot: Snapshot, path: str) -> Procedure:
+    """Read the settings in the front matter of a manual test procedure, such as how long a sign-off stays valid."""
     text = re.sub("\r\n?", "\n", decode(snapshot.read(path, limits.TYPED_FILE_BYTES) or b"", path))
     front = FRONT_MATTER.match(text)
     file = read_yaml(front[1] if front else "", path)
@@ -39,7 +42,10 @@ def read_procedure(snapshot: Snapshot, path: str) -> Procedure:
 
 
 def latest_sign_offs(snapshot: Snapshot) -> dict[str, list[Filed]]:
-    """For each procedure, those that no other follows. Two branches leave two. The one that counts comes first."""
+    """Map each procedure's path to its sign-offs that no later one supersedes.
+
+    Merging two branches can leave several. The one that counts comes first: a failure, or else the newest.
+    """
     filed = [_read(snapshot, path) for path in snapshot.files.within(SIGN_OFFS_FOLDER) if _is_sign_off(path)]
     followed = {(each.procedure, name) for _, each in filed for name in each.follows}
     latest = defaultdict(list)

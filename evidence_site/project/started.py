@@ -1,4 +1,4 @@
-"""The files that `start` wrote. While they are as it wrote them, at that commit, they are neither dirt nor changes."""
+"""Remembers the files that `start` wrote, so that they do not count as uncommitted changes until edited."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,13 +20,16 @@ def _file(checkout: Checkout) -> Path:
 
 
 def remember(checkout: Checkout, paths: Iterable[str]) -> None:
-    """Only for files that held no uncommitted edit of the user's. Open a new workspace afterwards."""
+    """Record the present content of files that `start` wrote, in the `.git` folder.
+
+    Pass only files that held no uncommitted edit of the user's, and open a new workspace afterwards.
+    """
     blobs = as_written(checkout) | checkout.git.hash_files(list(paths))
     write_atomically(_file(checkout), _Started(commit=checkout.require_head(), blobs=blobs).to_json())
 
 
 def as_written(checkout: Checkout) -> dict[str, str]:
-    """Each with git's name for its content."""
+    """Return the files that `start` wrote at this commit and that nobody has edited since, with their object ids."""
     try:
         started = _Started.model_validate_json(_file(checkout).read_bytes())
     except (FileNotFoundError, ValidationError):

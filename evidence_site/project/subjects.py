@@ -1,4 +1,4 @@
-"""Reads declared subjects, from YAML lists and from Markdown files with front matter."""
+"""Loads subjects (features, rules, commands, capabilities and use cases) from YAML and Markdown files."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ _LISTS = dict(zip(("features", "rules", "commands", "capabilities", "use_cases")
 
 @dataclass(frozen=True)
 class DeclaredSubject:
+    """A feature, rule or other subject as the user declared it, with the place of the declaration."""
+
     kind: Kind
     typed: Declaration
     place: Place
@@ -31,6 +33,7 @@ class DeclaredSubject:
 
 
 def load_subjects(snapshot: Snapshot, config: Config) -> list[DeclaredSubject]:
+    """Read all the configured subjects files. Raises Problems, with the file and line of every mistake."""
     patterns = config.subjects
     if patterns is None:
         patterns = (DEFAULT_SUBJECTS_PATH,) if snapshot.read(DEFAULT_SUBJECTS_PATH) is not None else ()
@@ -47,7 +50,10 @@ def load_subjects(snapshot: Snapshot, config: Config) -> list[DeclaredSubject]:
 
 
 def split_front_matter(text: str, name: str) -> tuple[str, str]:
-    """The front matter, with its opening line so that line numbers hold, and the body."""
+    """Split a Markdown file into its front matter and its body. Raises Problems if it has no front matter.
+
+    The front matter keeps its opening `---` line, so that line numbers stay right.
+    """
     parts = FRONT_MATTER.match(text)
     if not parts:
         message = "a subject's Markdown file starts with front matter between two `---` lines. Add it."
@@ -81,7 +87,7 @@ def _from_markdown(text: str, name: str) -> Iterator[DeclaredSubject]:
 
 
 def declare(kind: Kind, file: TypedFile, body: str, lacks: tuple[str, ...] = ()) -> DeclaredSubject:
-    """The one subject of a Markdown file."""
+    """Build a subject from a Markdown file's parsed front matter. The body is its default description."""
     file.value.setdefault("description", body)
     typed = file.validate(MODELS[kind])
     if typed is None or file.problems:

@@ -1,4 +1,4 @@
-"""Files that people type, read with the line of every value so that each mistake can name its own."""
+"""Loads YAML that people write, and keeps the line of every value so that each error can name its line."""
 
 import json
 import re
@@ -28,7 +28,7 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 class Mapping(dict[str, Any]):
-    """A mapping that remembers where it and its keys were typed."""
+    """A dictionary parsed from a file, which remembers its own line and that of each key."""
 
     __slots__ = ("line", "lines", "own")
 
@@ -42,18 +42,23 @@ class Mapping(dict[str, Any]):
 
 @dataclass
 class TypedFile:
+    """The parsed content of a user's file, with the errors and warnings found in it so far."""
+
     name: str
     value: Any = ""
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
 
     def add(self, line: int, message: str) -> None:
+        """Note an error at a line, and let reading go on."""
         self.problems.append(Problem(self.name, line, message))
 
     def stop(self, line: int, message: str) -> Problems:
+        """Build the exception for a fatal error at a line. It includes the errors that were noted earlier."""
         return Problems([*self.problems, Problem(self.name, line, message)])
 
     def put(self, mapping: Mapping, key: str, value: Any, line: int) -> None:
+        """Set a key in a mapping and remember its line. A repeated key is noted as an error, and not set."""
         if key in mapping.lines:
             self.add(line, f"{key!r} is repeated from line {mapping.lines[key]}. Keep one, or make it a list.")
         else:
@@ -61,6 +66,7 @@ class TypedFile:
         mapping.lines.setdefault(key, line)
 
     def line_of(self, location: Location) -> int:
+        """Return the line of the value that a path of keys and list indexes leads to."""
         value, line = self.value, 1
         for step in location:
             if isinstance(value, Mapping) and step in value:
@@ -71,6 +77,7 @@ class TypedFile:
         return line
 
     def validate(self, model: type[Model]) -> Model | None:
+        """Validate the content as a pydantic model. On failure, note each error with its line and return None."""
         try:
             return model.model_validate(self.value)
         except ValidationError as error:
@@ -79,7 +86,7 @@ class TypedFile:
 
 
 def read_yaml(text: str, name: str) -> TypedFile:
-    """Every value is text as typed. A line that only lacks quotes is reported, and reading goes on."""
+    """Parse YAML, keeping every scalar as a string. A value that only lacks quotes is noted, and parsing goes on."""
     if line := conflict_line(text):
         raise TypedFile(name).stop(line, "this is a merge conflict marker. Resolve the conflict.")
     lines = _LINE_BREAK.split(text)
@@ -104,6 +111,10 @@ def read_yaml(text: str, name: str) -> TypedFile:
 
 
 def _quote(lines: list[str], number: int) -> tuple[int, str] | None:
+    """Add the quotes that a line's value lacks, in place, and return the line's number and an error message.
+
+    Returns None if missing quotes are not what is wrong with the line.
+    """
     typed = _KEY_AND_VALUE.fullmatch(lines[number].rstrip())
     if not typed:
         return None
@@ -119,7 +130,10 @@ def _quote(lines: list[str], number: int) -> tuple[int, str] | None:
 
 
 def pasting_slip(lines: list[str], number: int) -> tuple[int, str] | None:
-    """What copying from a web page leaves at or just above a line that does not parse, counted from 1."""
+    """Find a code fence or no-break space, left by pasting, at or just above a line that fails to parse.
+
+    Returns that line's number, counted from 1, and an error message.
+    """
     for near in range(number, max(number - 2, 0), -1):
         if lines[near - 1].startswith("```"):
             return near, "this is a Markdown code fence. Remove it, and the one that closes it."
@@ -137,7 +151,7 @@ def _syntax_message(error: yaml.MarkedYAMLError, line: str) -> str:
 
 
 class _Builder:
-    """Builds from parser events, so depth and aliases are counted before they can cost anything."""
+    """Builds lists and mappings from PyYAML's parser events, and enforces the limits on depth and size as it goes."""
 
     def __init__(self, file: TypedFile, lines: list[str]) -> None:
         self.file = file
@@ -203,7 +217,7 @@ class _Builder:
         return mapping
 
     def check_whole(self, key: str, event: Any) -> None:
-        """YAML silently takes a leading `!word` or `&word`, and all after ` #`, out of an unquoted value."""
+        """Report an unquoted value that YAML silently shortens: by a leading `!word` or `&word`, or at ` #`."""
         if event.style:
             return
         if event.tag or (event.anchor and key == "claim"):
@@ -222,6 +236,7 @@ def _line(event: Any) -> int:
 def explain(
     error: ValidationError, model: type[BaseModel], name: str, line_of: Callable[[Location], int]
 ) -> list[Problem]:
+    """Turn pydantic's validation errors into plain messages, each with the file and line."""
     return [Problem(name, line_of(found["loc"]), _message(found, model)) for found in error.errors()]
 
 
@@ -248,6 +263,7 @@ def _message(found: ErrorDetails, model: type[BaseModel]) -> str:
 
 
 def _keys_at(model: type[BaseModel], location: Location) -> list[str]:
+    """List the keys that are allowed at a path inside a pydantic model."""
     for step in location:
         if step in model.model_fields:
             model = _model_in(model.model_fields[str(step)].annotation) or model
@@ -255,6 +271,7 @@ def _keys_at(model: type[BaseModel], location: Location) -> list[str]:
 
 
 def _model_in(annotation: Any) -> type[BaseModel] | None:
+    """Find the pydantic model inside a type annotation such as `list[Model] | None`."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return annotation
     return next(filter(None, map(_model_in, get_args(annotation))), None)

@@ -1,4 +1,4 @@
-"""Which forge's CI this process runs in, if any."""
+"""Detects from the environment whether this process runs in CI, and on which service."""
 
 import os
 import re
@@ -46,18 +46,22 @@ RUN_WORDS = {forge.provider: forge.run_word for forge in FORGES} | dict.fromkeys
 
 
 def provider() -> CiPlatform | None:
+    """Return GitHub or GitLab if this process runs in its CI, and otherwise None."""
     return next((forge for forge in FORGES if os.environ.get(forge.ci_variable) == "true"), None)
 
 
 def default_origin() -> Origin:
+    """Return the origin to record results under when the user gives none: `ci` inside CI, else `local`."""
     return Origin.CI if in_ci() else Origin.LOCAL
 
 
 def in_ci() -> bool:
+    """Whether this process runs on a known CI service, or `--run-url` has named a build."""
     return bool(provider() or _other_run())
 
 
 def current_run() -> CiRun | None:
+    """Describe the CI run that this process is part of, or return None outside CI."""
     run = _forge_run() or _other_run()
     return run and run.model_copy(update={"url": os.environ.get(RUN_URL) or run.url})
 
@@ -72,6 +76,7 @@ def _forge_run() -> CiRun | None:
 
 
 def _other_run() -> CiRun | None:
+    """Describe the current build on a service such as Jenkins, or the one that `--run-url` names, if any."""
     for name, (signs, *templates) in _OTHERS.items():
         if all(map(os.environ.get, signs)):
             number, url, job = (template.format_map(defaultdict(str, os.environ)) for template in templates)
@@ -81,4 +86,5 @@ def _other_run() -> CiRun | None:
 
 
 def forge_of(run: CiRun | None) -> CiPlatform | None:
+    """Return GitHub or GitLab if the run took place in its CI, and otherwise None."""
     return next((forge for forge in FORGES if run and run.provider == forge.provider), None)

@@ -1,4 +1,4 @@
-"""What the rest of the product asks of a forge."""
+"""The interface that each code hosting service (a forge, such as GitHub) implements."""
 
 import re
 from abc import ABC, abstractmethod
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class Placement:
-    """How the workflow fits in with the CI that a project has already."""
+    """Where to write the generated CI workflow, and how it fits in with the CI that the project has already."""
 
     path: str
     # What shows that the project has a Pages site of its own, which a deploy would replace.
@@ -25,6 +25,8 @@ class Placement:
 
 
 class CiPlatform(ABC):
+    """A code hosting service with its own CI, such as GitHub or GitLab."""
+
     # Its folder here, and its flag of `init`.
     name: str
     # As stored with each run.
@@ -43,15 +45,15 @@ class CiPlatform(ABC):
 
     @abstractmethod
     def hosts(self, host: str) -> bool:
-        """Whether this is certainly its host, which may then be sent a token."""
+        """Whether a host name certainly belongs to this service, so that it may be sent the service's token."""
 
     @abstractmethod
     def run_fields(self) -> dict[str, object]:
-        """The fields of a `CiRun`, inside its CI."""
+        """Read the fields of a `CiRun` from the environment of a job in this service's CI."""
 
     @abstractmethod
     def default_branch(self) -> str | None:
-        """Inside its CI, whose checkout does not record it in git."""
+        """Read the repository's default branch from a CI job's environment, as its clone does not record it."""
 
     @abstractmethod
     def client(self, search: "Search") -> "Service": ...
@@ -61,9 +63,9 @@ class CiPlatform(ABC):
 
     @abstractmethod
     def first_publication(self, branch: str) -> str:
-        """What the maintainer does to have the new workflow deploy."""
+        """Return the instruction that tells the maintainer how to get the site deployed for the first time."""
 
 
 def uncommented(data: bytes | None) -> str:
-    """A CI file's text, for searching."""
+    """Decode a CI configuration file and strip its `#` comments, so that a search finds only real settings."""
     return re.sub(r"(?m)(?:^|\s)#.*", "", decode(data or b"", "", errors="replace"))

@@ -12,10 +12,12 @@ class Expired(Refused):
 
 
 class ServiceError(Missing):
-    """The CI service cannot be asked. An older artifact is no way out, because a newer one may be red."""
+    """The CI service could not be queried. No older artifact is used instead, as a newer one may have failed."""
 
 
 class Remote(NamedTuple):
+    """The host and path of a repository, parsed from the URL of a git remote."""
+
     host: str = ""
     # Such as "acme/app".
     path: str = ""
@@ -24,7 +26,7 @@ class Remote(NamedTuple):
 
     @classmethod
     def parse(cls, url: str) -> "Remote":
-        """From https, ssh or `user@host:path`. Empty for a remote that is a folder."""
+        """Parse an https, ssh or `user@host:path` address. A local folder or an invalid URL gives empty fields."""
         # Up to the last `@`, because a password may hold any character.
         url = re.sub(r"(?<=://).*@", "", url.strip())
         try:

@@ -1,4 +1,4 @@
-"""What the clients of the CI services have in common."""
+"""The base class and shared types of the clients that search a CI service for artifacts."""
 
 import os
 from abc import ABC, abstractmethod
@@ -17,6 +17,8 @@ DOWNLOADS = 25
 
 @dataclass(frozen=True)
 class Search:
+    """What to look for on a CI service: which repository, branch, workflow and artifact name."""
+
     checkout: Checkout
     remote: Remote
     artifact: str
@@ -29,12 +31,13 @@ class Search:
     is_component: bool = False
 
     def repository(self, variable: str) -> str:
+        """Return the repository's name on the service, from the environment variable or else from the remote."""
         return (not self.is_component and os.environ.get(variable)) or self.remote.path
 
 
 @dataclass(frozen=True)
 class Upload:
-    """A run's artifact, or the place of one that a finished run should have left."""
+    """An artifact that a CI service lists, or a placeholder for one that a finished run should have left."""
 
     label: str
     commit: str
@@ -45,6 +48,8 @@ class Upload:
 
     @classmethod
     def lacking(cls, label: str, commit: str, age: tuple[str, int], cause: str) -> "Upload":
+        """Make a placeholder for a run's missing artifact. Downloading it raises Refused with `cause`."""
+
         def refuse() -> NoReturn:
             raise Refused(f"{cause}. Run CI again on this commit.")
 
@@ -52,6 +57,8 @@ class Upload:
 
 
 class Service(ABC):
+    """A client that lists and downloads one repository's artifacts on a CI service."""
+
     def __init__(self, search: Search, access: Access) -> None:
         self.search = search
         self.api = Api(access, search.warn)
@@ -61,13 +68,17 @@ class Service(ABC):
 
     @abstractmethod
     def uploads(self) -> Iterator[list[Upload]]:
-        """Those of the trusted runs of one commit at a time, the nearest first. Raises ServiceError."""
+        """Yield the artifacts of trusted runs, one list for each commit, nearest to HEAD first.
+
+        Raises ServiceError if the service cannot be queried.
+        """
 
     @abstractmethod
     def looked_for(self) -> str:
-        """One sentence, for when nothing was found."""
+        """Return a sentence that says what was searched for, to show when nothing was found."""
 
     def download(self, label: str, path: str) -> bytes:
+        """Download an artifact's zip from an API path. Raises ServiceError past the limit on downloads."""
         self._downloads += 1
         if self._downloads > DOWNLOADS:
             raise ServiceError(

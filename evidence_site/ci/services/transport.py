@@ -1,4 +1,4 @@
-"""HTTP for the CI services' APIs: bounded in time and size, and careful about where the token goes."""
+"""An HTTP client for the CI services' APIs. It limits time and size, and sends the token to the API's host only."""
 
 import ipaddress
 import re
@@ -42,11 +42,13 @@ Shape = TypeVar("Shape")
 
 
 class NotFound(ServiceError):
-    """A 404, which for some requests is an answer and no fault."""
+    """The API answered 404. Some callers expect that, and catch it."""
 
 
 @dataclass(frozen=True)
 class Access:
+    """The address and credentials of a CI service's API, with advice to show when they do not work."""
+
     service: str
     base_url: str
     token: str
@@ -65,7 +67,7 @@ class _Reply:
 
 
 class _PassingFault(Exception):
-    """Worth another try: after `wait` seconds, if the service named a time."""
+    """A temporary failure that is worth a retry, after `wait` seconds if the service named a time."""
 
     def __init__(self, message: str, wait: float | None = None) -> None:
         super().__init__(message)
@@ -73,10 +75,11 @@ class _PassingFault(Exception):
 
 
 class _CutShort(_PassingFault):
-    pass
+    """A response ended before its whole body had arrived."""
 
 
 def check_archive_size(size: int) -> None:
+    """Raise Refused if an artifact's zip of this many bytes is over the limit."""
     if size > ARCHIVE_BYTES:
         raise Refused(
             f"it is larger than the limit of {ARCHIVE_BYTES // MIB} MiB. "
@@ -92,6 +95,7 @@ def is_loopback(host: str) -> bool:
 
 
 def checked_address(text: str, relative_to: httpx.URL | None = None) -> httpx.URL:
+    """Parse a URL and strip its credentials. Raises ServiceError unless it is https, or http on loopback."""
     try:
         url = httpx.URL(text) if relative_to is None else relative_to.join(text)
     except (httpx.InvalidURL, ValueError):
@@ -104,6 +108,8 @@ def checked_address(text: str, relative_to: httpx.URL | None = None) -> httpx.UR
 
 
 class Api:
+    """A connection to one CI service's API, which retries temporary failures and waits out rate limits."""
+
     def __init__(self, access: Access, tell: Callable[[str], None]) -> None:
         if not re.fullmatch(r"[!-~]+", access.token):
             raise ServiceError(f"The token holds a space or a character that no token has. {access.token_remedy}")
@@ -127,10 +133,11 @@ class Api:
         self._client.close()
 
     def get(self, shape: type[Shape], path: str) -> Shape:
+        """Request an API path, and parse the JSON response as the type `shape`."""
         return self._parse(shape, self._answer(self._base.join(path)))
 
     def pages(self, shape: type[Shape], path: str, **query: str) -> Iterator[tuple[Shape, bool]]:
-        """Each page, and whether more follow. None is asked for before it is needed."""
+        """Yield each page of a paginated list, parsed as `shape`, and whether more follow. It is lazy."""
         url = self._base.join(path).copy_merge_params({**query, "per_page": "100"})
         for _ in range(PAGES):
             reply = self._answer(url)
@@ -144,7 +151,7 @@ class Api:
         )
 
     def download(self, path: str) -> bytes:
-        """Raises Refused if the fault lies with this one archive."""
+        """Download an artifact's zip. Raises Refused if this one is expired, truncated or too large."""
         try:
             reply = self._retried(self._base.join(path), ARCHIVE_BYTES)
         except _CutShort:
@@ -156,6 +163,7 @@ class Api:
         return reply.body
 
     def _answer(self, url: httpx.URL) -> _Reply:
+        """Request a URL with retries, and raise ServiceError unless the response is a success."""
         try:
             reply = self._retried(url, PAGE_BYTES)
         except _CutShort as fault:
@@ -185,7 +193,10 @@ class Api:
         return (url.scheme, url.host, url.port) == (self._base.scheme, self._base.host, self._base.port)
 
     def _retried(self, url: httpx.URL, limit: int) -> _Reply:
-        """Each try starts at the API again, because a signed address is good for a minute only."""
+        """Request a URL, and retry on temporary failures. At most about `limit` bytes are read.
+
+        Each try starts at the API again, because a signed download address is valid for a minute only.
+        """
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_PassingFault),
             stop=tenacity.stop_after_attempt(ATTEMPTS),
@@ -205,6 +216,7 @@ class Api:
         return ServiceError(f"{fault}, {ATTEMPTS} times. Check the network and the service, then try again.")
 
     def _before_waiting(self, state: tenacity.RetryCallState) -> None:
+        """Tell the user about the coming retry, or raise ServiceError if the total wait would pass its limit."""
         fault, seconds = _fault_of(state), state.upcoming_sleep
         self._waited += seconds
         if self._waited > WAITING_SECONDS:
@@ -214,6 +226,7 @@ class Api:
         self._tell(f"{fault}. Trying again in {seconds:g} s.")
 
     def _try(self, url: httpx.URL, limit: int) -> _Reply:
+        """Make one attempt at a request, following redirects. The token is dropped once one leaves the API's host."""
         # httpx would follow these itself, but it would hand GitLab's token header on to the storage host.
         from_api = True
         for _ in range(REDIRECTS + 1):
@@ -243,6 +256,7 @@ class Api:
             raise _PassingFault(f"Could not reach {url.host} ({self._without_secrets(cause)})") from None
 
     def _require_success(self, reply: _Reply) -> None:
+        """Raise ServiceError, with advice that fits the status, unless the response is a success."""
         access, status = self._access, reply.response.status_code
         if reply.response.is_success:
             return
@@ -271,7 +285,10 @@ class Api:
 
 
 def _in_time(ask: Callable[..., _Reply], *arguments: object) -> _Reply:
-    """The client limits only each wait for a byte, so headers or a body that trickle in would never end."""
+    """Call `ask` in a thread, and raise ServiceError if it has not returned within the limit for one response.
+
+    httpx limits only each wait for a byte, so a response that trickles in would never end.
+    """
     answer: Future[_Reply] = Future()
 
     def work() -> None:
@@ -288,7 +305,7 @@ def _in_time(ask: Callable[..., _Reply], *arguments: object) -> _Reply:
 
 
 def _read(response: httpx.Response, limit: int) -> bytes:
-    """Stops just past the limit, so that the caller sees that it was passed."""
+    """Read a response's body, with a progress bar. It stops just past `limit` bytes, so the caller sees the excess."""
     body = bytearray()
     announced = response.headers.get("content-length", "")
     length = int(announced) if announced.isdecimal() else 0
@@ -303,6 +320,7 @@ def _read(response: httpx.Response, limit: int) -> bytes:
 
 
 def _rate_limit_wait(reply: _Reply) -> float | None:
+    """Return the seconds to wait if the response says that a rate limit was hit, and otherwise None."""
     status, headers = reply.response.status_code, reply.response.headers
     if status not in (403, 429):
         return None
@@ -321,5 +339,6 @@ def _fault_of(state: tenacity.RetryCallState) -> _PassingFault:
 
 
 def _pause(state: tenacity.RetryCallState) -> float:
+    """Return the seconds to wait before a retry: what the service asked for, or else an exponential backoff."""
     wait = _fault_of(state).wait
     return tenacity.wait_exponential(_FIRST_PAUSE_SECONDS)(state) if wait is None else wait

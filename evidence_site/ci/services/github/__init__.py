@@ -1,4 +1,4 @@
-"""github.com, ghe.com and GitHub Enterprise Server."""
+"""Support for GitHub Actions, on github.com, ghe.com and GitHub Enterprise Server."""
 
 import json
 import os
@@ -60,7 +60,7 @@ class GitHub(CiPlatform):
         return _in_event("repository", "default_branch")
 
     def summary_file(self) -> Path | None:
-        """Where GitHub reads this step's job summary from."""
+        """Return the file to which a step appends its job summary, or None outside GitHub Actions."""
         path = os.environ.get("GITHUB_STEP_SUMMARY")
         return Path(path) if path else None
 
@@ -70,6 +70,7 @@ class GitHub(CiPlatform):
         return GitHubClient(search, self.hosts)
 
     def place_workflow(self, checkout: Checkout, branch: str) -> Placement:
+        """Inspect the project's workflows for a Pages deploy and a test job, which shape the generated workflow."""
         others = (path for path in checkout.files.matching(".github/**/*.y*ml") if path != WORKFLOW)
         texts = {path: uncommented(checkout.read(path)) for path in others}
         signs = [path for path, text in texts.items() if _DEPLOYS.search(text)]
@@ -92,7 +93,7 @@ class GitHub(CiPlatform):
 
 
 def _in_event(*keys: str) -> str | None:
-    """A value from the event that started the run."""
+    """Look up a text value, by nested keys, in the JSON event that started this GitHub Actions run."""
     try:
         value = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
         for key in keys:

@@ -1,4 +1,4 @@
-"""Finds artifacts on github.com and GitHub Enterprise."""
+"""Lists and downloads a repository's artifacts through GitHub's REST API."""
 
 import os
 import re
@@ -30,6 +30,8 @@ _ADDRESS_REMEDY = "Check GITHUB_API_URL and GITHUB_REPOSITORY, or the git remote
 
 
 class _Origin(BaseModel):
+    """The workflow run that uploaded an artifact, as GitHub's list of artifacts describes it."""
+
     id: int | None = None
     repository_id: int | None = None
     head_repository_id: int | None = None
@@ -38,6 +40,8 @@ class _Origin(BaseModel):
 
 
 class _Listed(BaseModel):
+    """One entry in GitHub's list of artifacts."""
+
     id: int
     name: str
     size_in_bytes: int = 0
@@ -64,6 +68,8 @@ class _Repository(BaseModel):
 
 
 class _ListedRun(BaseModel):
+    """One entry in GitHub's list of workflow runs."""
+
     id: int
     event: str
     path: str = ""
@@ -84,6 +90,7 @@ class _Runs(BaseModel):
 
 
 def api_url(remote_host: str) -> str:
+    """Return the base URL of GitHub's API: GITHUB_API_URL, or else the one that belongs to the remote's host."""
     default = f"https://api.{remote_host}" if remote_host.endswith(".ghe.com") else "https://api.github.com"
     return os.environ.get("GITHUB_API_URL") or default
 
@@ -106,10 +113,13 @@ def _token(api: str, is_github: Callable[[str], bool]) -> str:
 
 
 def _age(moment: datetime | None) -> tuple[str, int]:
+    """Turn an upload time into a key that sorts the newest last. A missing time sorts first."""
     return moment.astimezone(UTC).isoformat() if moment else "", 0
 
 
 class GitHubClient(Service):
+    """Finds a repository's artifacts on GitHub, and leaves out those of forks, pull requests and other branches."""
+
     def __init__(self, search: Search, is_github: Callable[[str], bool]) -> None:
         repository = search.repository("GITHUB_REPOSITORY")
         if not re.fullmatch(r"[\w-]+/(?!\.+$)[\w.-]+", repository, re.ASCII):
@@ -154,12 +164,16 @@ class GitHubClient(Service):
                 break
 
     def _listing(self, path: str) -> Iterator[tuple[dict[int, _Listed], bool]]:
-        """By id, because an upload in the meantime moves an entry on to the next page."""
+        """Yield each page of artifacts that have the wanted name, keyed by id, and whether more pages follow.
+
+        The id removes duplicates, as an upload in the meantime moves an entry on to the next page.
+        """
         name = self.search.artifact
         for page, more in self.api.pages(_Artifacts, path, name=name):
             yield {artifact.id: artifact for artifact in page.artifacts if artifact.name == name}, more
 
     def _runs_of(self, commit: str) -> dict[int | None, _ListedRun]:
+        """Return the workflow runs of a commit on the trusted branch, by id. The answer is cached."""
         if commit not in self._runs:
             pages = self.api.pages(_Runs, f"{self._actions}/runs", head_sha=commit, branch=self.search.branch)
             runs = (run for page, _ in pages for run in page.workflow_runs)
@@ -167,7 +181,10 @@ class GitHubClient(Service):
         return self._runs[commit]
 
     def _all_of_head(self, seen: Iterable[_Listed]) -> dict[int, _Listed]:
-        """The artifacts of every run of the published commit, or none if that cannot be vouched for."""
+        """Ask each run of HEAD for its artifacts, and return them by id, or none if the result may be incomplete.
+
+        `seen` are entries from the repository's whole list, against which the result is checked.
+        """
         runs = self._runs_of(self._head)
         if len(runs) > RUNS_ASKED:
             return {}
@@ -182,7 +199,10 @@ class GitHubClient(Service):
         return {} if any(entry.origin.head_sha == self._head and entry.id not in found for entry in ours) else found
 
     def _eligible(self, artifacts: Iterable[_Listed]) -> list[_Listed]:
-        """As far as the list tells. The rest takes the runs, and so waits for `_group`."""
+        """Keep the artifacts that the list shows to be from this repository's trusted branch, and count the rest.
+
+        A run's event and workflow take another request, so `_group` checks those.
+        """
         eligible = []
         for artifact in artifacts:
             origin = artifact.origin
@@ -197,6 +217,7 @@ class GitHubClient(Service):
         return eligible
 
     def _group(self, commit: str, artifacts: list[_Listed]) -> list[Upload]:
+        """Turn one commit's artifacts into uploads: those of trusted runs, and a placeholder for each lost result."""
         if not artifacts:
             return []
         runs, uploads = self._runs_of(commit), []
@@ -223,13 +244,14 @@ class GitHubClient(Service):
         return uploads if dated else [replace(upload, age=_age(None)) for upload in uploads]
 
     def _run(self, origin: _Origin) -> _ListedRun | None:
-        """GitHub lists no more than 1,000 runs of a commit."""
+        """Request one workflow run, or return None if it is gone. GitHub's list stops at 1,000 runs of a commit."""
         try:
             return self.api.get(_ListedRun, f"{self._actions}/runs/{origin.id}")
         except NotFound:
             return None
 
     def _distrust(self, run: _ListedRun, origin: _Origin) -> str | None:
+        """Say why a run's artifacts must not be used, such as that it came from a fork, or return None."""
         if run.head_repository and run.head_repository.id != origin.repository_id:
             return "from a fork"
         if run.event not in TRUSTED_EVENTS:
@@ -237,6 +259,7 @@ class GitHubClient(Service):
         return None if self.search.workflow in (None, run.workflow) else "from another workflow than `ci.workflow`"
 
     def _load(self, artifact: _Listed) -> bytes:
+        """Download an artifact's zip, and check it against the digest that GitHub lists."""
         if artifact.expired:
             raise Expired("it has expired. Run CI again on this commit.")
         check_archive_size(artifact.size_in_bytes)
@@ -248,7 +271,7 @@ class GitHubClient(Service):
 
 
 def _unseen_result(run: _ListedRun, artifacts: list[_Listed]) -> str | None:
-    """Why the latest result of this run of the evidence workflow is in no artifact that could be chosen."""
+    """Say why a finished run's latest result is missing from the usable artifacts, or return None if it is not."""
     if run.conclusion in (None, "skipped") or run.event.startswith("pull_request"):
         return None
     if run.event not in TRUSTED_EVENTS:

@@ -1,4 +1,4 @@
-"""gitlab.com and self-managed GitLab."""
+"""Support for GitLab CI, on gitlab.com and self-managed servers."""
 
 import os
 from typing import TYPE_CHECKING

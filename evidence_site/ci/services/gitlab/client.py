@@ -1,4 +1,4 @@
-"""Finds artifacts on GitLab, where one belongs to a job: `ci.artifact` is that job's name."""
+"""Lists and downloads artifacts through GitLab's API. There an artifact belongs to a job, which `ci.artifact` names."""
 
 import os
 from collections.abc import Iterator
@@ -42,6 +42,8 @@ class _ListedJob(BaseModel):
 
 
 class GitLabClient(Service):
+    """Finds a project's artifacts on GitLab, by asking for the pipelines of each commit from HEAD backwards."""
+
     def __init__(self, search: Search, default_host: str) -> None:
         project = search.repository("CI_PROJECT_ID")
         if not project:
@@ -73,6 +75,7 @@ class GitLabClient(Service):
             yield uploads
 
     def _pipelines(self, commit: str) -> Iterator[_Pipeline]:
+        """Yield a commit's pipelines on the trusted branch: the trusted ones, and other ones that failed."""
         for page, _ in self.api.pages(list[_Pipeline], f"{self._project}/pipelines", sha=commit):
             for pipeline in (pipeline for pipeline in page if pipeline.sha == commit):
                 if pipeline.source not in TRUSTED_SOURCES:
@@ -85,7 +88,10 @@ class GitLabClient(Service):
                     yield pipeline
 
     def _uploads_of(self, pipeline: _Pipeline) -> Iterator[Upload]:
-        """Job ids rise with time, and a retried job gets a new one."""
+        """Yield a pipeline's artifacts, and a placeholder for each job whose result no usable artifact holds.
+
+        Job ids rise with time, and a retried job gets a new one.
+        """
         path, commit = f"{self._project}/pipelines/{pipeline.id}/jobs", pipeline.sha
         # While a retry is under way, the try before it is still the newest result.
         pages = self.api.pages(list[_ListedJob], path, include_retried="true")

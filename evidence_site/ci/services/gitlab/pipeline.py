@@ -1,4 +1,4 @@
-"""Fits the evidence jobs into the pipeline that a project has already."""
+"""Decides how to add the generated jobs to a project's existing GitLab pipeline."""
 
 import os
 import re
@@ -26,6 +26,7 @@ To add evidence/ to that site, in the job that deploys it, whose stage has to be
 
 
 def place(checkout: Checkout) -> Placement:
+    """Decide whether the generated jobs become `.gitlab-ci.yml` or a file that it includes, and in which stage."""
     own = checkout.read(PIPELINE)
     ours_alone = own is None or b"EVIDENCE_SITE_SOURCE" in own
     if ours_alone and not os.path.lexists(checkout.root / INCLUDED):
@@ -47,7 +48,7 @@ def place(checkout: Checkout) -> Placement:
 
 
 def _with_includes(checkout: Checkout) -> dict[str, str]:
-    """The pipeline, then each YAML file that it names, at any depth."""
+    """Return the text of `.gitlab-ci.yml` and of each YAML file that it includes at any depth, by path."""
     texts, waiting = {}, [PIPELINE]
     for path in waiting:
         texts[path] = uncommented(checkout.read(path))
@@ -60,6 +61,7 @@ def _with_includes(checkout: Checkout) -> dict[str, str]:
 
 
 def _top_level(text: str) -> dict[str, Any]:
+    """Parse a GitLab CI file, and return its top-level keys and values. Invalid YAML gives none."""
     with suppress(yaml.YAMLError, RecursionError):
         # This loader takes GitLab's own tags, such as !reference.
         documents = [document for document in yaml.load_all(text, yaml.BaseLoader) if isinstance(document, dict)]
@@ -68,7 +70,7 @@ def _top_level(text: str) -> dict[str, Any]:
 
 
 def _stage(settings: dict[str, Any], texts: dict[str, str]) -> str:
-    """A job in a stage that the pipeline lacks makes the whole of it invalid."""
+    """Choose a stage for the generated jobs that the pipeline certainly has, as an unknown one makes it invalid."""
     declared = settings.get("stages")
     if isinstance(declared, list):
         stages = [name for name in declared if isinstance(name, str) and name != ".post"]
