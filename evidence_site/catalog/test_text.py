@@ -11,7 +11,7 @@ from evidence_site.model.base import short_digest
 from evidence_site.model.cases import covering_names
 from evidence_site.model.ledger import TestKey
 from evidence_site.project.checkout import Snapshot
-from evidence_site.project.outlines import essence_of, outline_of
+from evidence_site.project.outlines import normalised_tokens_of, outline_of
 from evidence_site.runners.registry import Runners
 
 _WORD = re.compile(r"\w+")
@@ -117,7 +117,7 @@ class TestSources:
     def _of(self, key: TestKey) -> TestSource:
         file, runner = self._file(key.path), self._runners.by_name.get(key.runner)
         own, helpers = file.text_of(key.case, runner.preset.separators) if key.case and runner else ([], [])
-        essence = essence_of(key.path, file.source)
+        essence = normalised_tokens_of(key.path, file.source)
         if not own:
             return TestSource("\n".join(file.lines), essence.without())
         name = re.split(r"::| > |/", key.case.partition("[")[0])[-1].encode()

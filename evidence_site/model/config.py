@@ -59,6 +59,7 @@ class RunnerConfig(UserWritten):
     reproduce: Words | None = None
     build: list[str] | None = None
     generated: RepoPaths = ()
+    support: RepoPaths = ()
     sources: RepoPaths | None = None
     environment: RepoPaths | None = None
     reach: Switch = True

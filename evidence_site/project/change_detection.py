@@ -13,7 +13,7 @@ from unicodedata import normalize
 from evidence_site.model.base import digest_of, short_digest
 from evidence_site.project.checkout import Checkout, Snapshot
 from evidence_site.project.git import TreeEntry
-from evidence_site.project.outlines import essence_of
+from evidence_site.project.outlines import normalised_tokens_of
 from evidence_site.project.outlines.symbols import Span
 
 _LFS_POINTER = b"version https://git-lfs"
@@ -65,7 +65,7 @@ def normalised_code(path: str, source: bytes, without: Iterable[Span] = ()) -> b
 
     A file that is not code in a language that we can parse is kept line by line.
     """
-    return essence_of(path, source).without(without)
+    return normalised_tokens_of(path, source).without(without)
 
 
 def same_code(path: str, before: bytes | None, after: bytes | None) -> bool:

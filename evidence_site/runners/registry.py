@@ -133,7 +133,7 @@ def _build(name: str, table: RunnerConfig, hosts: Callable[[str], bool]) -> Runn
         sources=below(None, preset.sources) if table.sources is None else either(table.sources),
         environment=around(preset.environment) if table.environment is None else either(table.environment),
         loaded_unasked=around(preset.loaded_unasked),
-        support=tuple(_preset_support(preset.support, table.root)),
+        support=(*_preset_support(preset.support, table.root), *either(table.support)),
         reach=table.reach,
         hosts=hosts,
     )

@@ -93,8 +93,10 @@ class Runner:
         return bool(self.foreign) and any(is_within(path, folder) for folder in self.foreign)
 
     def files(self, sources: Snapshot) -> list[str]:
-        hosts = map(self.from_root, self.preset.hosts if self.preset.finds_hosted else ())
-        near = {path for pattern in (*self.tests, *hosts) for path in sources.files.matching(pattern)}
+        patterns = list(self.tests)
+        if self.preset.finds_hosted:
+            patterns += map(self.from_root, self.preset.hosts)
+        near = {path for pattern in patterns for path in sources.files.matching(pattern)}
         return sorted(filter(self.owns, near))
 
     @property
@@ -292,7 +294,9 @@ class Preset(PresetAttributes):
 
     def interpret(self, report: ParsedReport, file: ReportFile) -> None:
         """Gives each case the `file` that the report means, and the `name` that a claim would write."""
-        for case in (*report.cases, *report.parents) if report.format not in ("junit", "trx", "tsv") else ():
+        if report.format in ("junit", "trx", "tsv"):
+            return
+        for case in (*report.cases, *report.parents):
             titles = [*case.suites, case.name]
             if case.file and case.suites and f"/{case.file}".replace("\\", "/").endswith(f"/{titles[0]}"):
                 del titles[0]
@@ -365,7 +369,8 @@ class Preset(PresetAttributes):
         """Everything after `::` by which a claim might mean this case."""
         for covering in covering_names(name, self.separators):
             yield covering
-            yield from self.spellings(path, covering) if covering else ()
+            if covering:
+                yield from self.spellings(path, covering)
 
     def real_name(self, path: str, typed: str, sources: Snapshot) -> str:
         """What the source calls the case that a claim names."""

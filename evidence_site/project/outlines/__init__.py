@@ -55,7 +55,7 @@ def comments_of(path: str, source: bytes) -> list[Comment] | None:
 
 
 @lru_cache(64)
-def essence_of(path: str, source: bytes) -> NormalisedTokens:
+def normalised_tokens_of(path: str, source: bytes) -> NormalisedTokens:
     """Line ends are evened out, as a checkout's may differ from the commit's."""
     source = source.replace(b"\r\n", b"\n")
     return _ask(path, source, lambda file: NormalisedTokens(source, file.root)) or NormalisedTokens(source, None)

@@ -1,11 +1,13 @@
 """A file's comments, each with the test that it stands above."""
 
 import codecs
+import re
 from typing import NamedTuple
 
 from evidence_site.model.cases import WHOLE_FILE
-from evidence_site.project.outlines.outline import Declared
+from evidence_site.project.outlines.outline import Declared, Outline
 from evidence_site.project.outlines.source import Source
+from evidence_site.project.outlines.symbols import Span
 
 
 class Comment(NamedTuple):
@@ -26,19 +28,10 @@ def attached(file: Source) -> list[Comment] | None:
     if not outline.parsed:
         return None
     spans = file.comments()
-    # What is left of each line when the comments are taken out.
-    code = bytearray(file.source)
-    for span in spans:
-        code[span.start : span.end] = bytes(
-            byte if byte == ord("\n") else ord(" ") for byte in code[span.start : span.end]
-        )
-    has_code = [False, *(bool(line.strip()) for line in code.removeprefix(codecs.BOM_UTF8).split(b"\n"))]
+    has_code = _lines_with_code(file.source, spans)
     only_comment = {n for span in spans for n in range(span.first_line, span.last_line + 1) if not has_code[n]}
 
-    starting: dict[int, Declared] = {}
-    for declared in filter(None, (outline.itself, *outline.declared)):
-        for line in range(declared.lines.first, declared.lines.title + 1):
-            starting.setdefault(line, declared)
+    starting = _tests_by_opening_line(outline)
     first_statement = file.first_statement_line() or len(has_code)
 
     comments: list[Comment] = []
@@ -58,6 +51,23 @@ def attached(file: Source) -> list[Comment] | None:
             for number, text in enumerate(lines, span.first_line)
         )
     return comments
+
+
+def _lines_with_code(source: bytes, comments: list[Span]) -> list[bool]:
+    """Return, indexed by line number from 1, whether each line holds anything besides comments."""
+    code = bytearray(source)
+    for span in comments:
+        code[span.start : span.end] = re.sub(rb"[^\n]", b" ", source[span.start : span.end])
+    return [False, *(bool(line.strip()) for line in code.removeprefix(codecs.BOM_UTF8).split(b"\n"))]
+
+
+def _tests_by_opening_line(outline: Outline) -> dict[int, Declared]:
+    """Map each line from a test's first decorator down to its title to that test, or to the outermost of several."""
+    tests: dict[int, Declared] = {}
+    for declared in filter(None, (outline.itself, *outline.declared)):
+        for line in range(declared.lines.first, declared.lines.title + 1):
+            tests.setdefault(line, declared)
+    return tests
 
 
 def unmarked(comment: str) -> list[str]:

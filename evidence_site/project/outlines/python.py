@@ -96,9 +96,13 @@ class Python(Source):
 
     def imports(self) -> Iterator[tuple[Span, str, str]]:
         """Of the module's own statements: where each stands, a name that it binds, and what that stands for."""
-        for statement in filter(_only_imports, self.module.body if self.module else ()):
+        if self.module is None:
+            return
+        for statement in filter(_only_imports, self.module.body):
             for node in ast.walk(statement):
-                for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+                if not isinstance(node, ast.Import | ast.ImportFrom):
+                    continue
+                for alias in node.names:
                     origin = f"{'.' * node.level}{node.module}" if isinstance(node, ast.ImportFrom) else ""
                     meant = f"{origin} {ast.unparse(alias)}" if node is statement else ast.unparse(statement)
                     yield self.span_of(statement), alias.asname or alias.name.partition(".")[0], meant
@@ -179,7 +183,8 @@ def _tests(parent: ast.AST, scope: Declared) -> Iterator[Declared]:
     """By the names that pytest and unittest look for. Their settings, and what is inherited, are not known here."""
     for node in ast.iter_child_nodes(parent):
         if not isinstance(node, Definition):
-            yield from () if isinstance(node, ast.expr) else _tests(node, scope.conditional())
+            if not isinstance(node, ast.expr):
+                yield from _tests(node, scope.conditional())
             continue
         declared = scope.at(_lines_of(node), ast.get_docstring(node) or "")
         declared = declared.child(Title(node.name), is_group=isinstance(node, ast.ClassDef))
@@ -187,7 +192,8 @@ def _tests(parent: ast.AST, scope: Declared) -> Iterator[Declared]:
             is_named = node.name.startswith("Test") or any("Test" in last_name(base) for base in node.bases)
             # Any other class may be a mixin, whose tests run under other names.
             members = list(_tests(node, declared if is_named else declared.conditional()))
-            yield from (declared, *members) if members or is_named else ()
+            if members or is_named:
+                yield from (declared, *members)
         elif node.name.startswith("test") and _NOT_TESTS.isdisjoint(map(last_name, node.decorator_list)):
             yield declared.repeated(None) if node.decorator_list else declared
 

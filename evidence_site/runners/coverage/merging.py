@@ -53,7 +53,8 @@ class CoverageReader:
         summary = validate_stored(Coverage, {"working_tree": tree, **document, "commit": self._commit}, name)
         (summary.model_extra or {}).pop("schema", None)
         self._summaries.append(summary)
-        self._trees += [summary.working_tree] if own_tree else []
+        if own_tree:
+            self._trees.append(summary.working_tree)
 
     def _add_measured(self, measured: Measured, name: str) -> None:
         if not any(hits.lines for hits in measured.files.values()):

@@ -31,13 +31,7 @@ class Uses:
         self.children: dict[str, list[str]] = defaultdict(list)
         # What modules, keepers and test files own is the same for every process. A fixture's key is its process's own.
         self.records: dict[Item, set[Item]] = defaultdict(set)
-        for number, process in logs.processes.items():
-            self.children[process.parent].append(number)
-            for owner, items in process.records.items():
-                if process.unanswered[owner] > 0 and (process.is_runner or owner != journal.SHARED):
-                    items.add(journal.ESCAPED)
-                if owner != journal.SHARED:
-                    self.records[owner] |= items
+        self._merge_processes()
         names = [owner for owner in self.records if isinstance(owner, str)]
         self.tests = [name for name in names if name.startswith(journal.TEST) and journal.ENDED in self.records[name]]
         self.test_files = {_place(test)[0] for test in self.tests}
@@ -45,21 +39,39 @@ class Uses:
 
         self.by_name: dict[str, set[str]] = defaultdict(set)
         self.by_last_word: dict[str, list[tuple[set[str], str]]] = defaultdict(list)
-        for path, module_names in logs.module_names.items():
-            for name in module_names - {"__main__", "None"}:
-                self.by_name[name].add(path)
-                self.by_last_word[name.rpartition(".")[2]].append((set(name.split(".")), path))
+        self._index_modules()
         self.setters: dict[str, list[LoggedCode]] = defaultdict(list)
         self.module_code: dict[str, list[LoggedCode]] = defaultdict(list)
-        for code, words in logs.words.items():
-            if code.name == _MODULE_CODE:
-                self.module_code[code.path].append(code)
-            elif SETS_GLOBAL in words:
-                self.setters[code.name].append(code)
+        self._index_code()
         self.registered = self._registrations()
         self.following = cache(self._following)
         self.functions_of = cache(self._functions_of)
         self.real = cache(self._real)
+
+    def _merge_processes(self) -> None:
+        """Pool the records of all processes by owner, and mark the owners of child processes that left no log."""
+        for number, process in self.logs.processes.items():
+            self.children[process.parent].append(number)
+            for owner, items in process.records.items():
+                if process.unanswered[owner] > 0 and (process.is_runner or owner != journal.SHARED):
+                    items.add(journal.ESCAPED)
+                if owner != journal.SHARED:
+                    self.records[owner] |= items
+
+    def _index_modules(self) -> None:
+        """Index the imported files by their dotted names, and by the last part of those."""
+        for path, module_names in self.logs.module_names.items():
+            for name in module_names - {"__main__", "None"}:
+                self.by_name[name].add(path)
+                self.by_last_word[name.rpartition(".")[2]].append((set(name.split(".")), path))
+
+    def _index_code(self) -> None:
+        """Index each module's top-level code by its file, and the functions that set a global by their names."""
+        for code, words in self.logs.words.items():
+            if code.name == _MODULE_CODE:
+                self.module_code[code.path].append(code)
+            elif SETS_GLOBAL in words:
+                self.setters[code.name].append(code)
 
     def observed(self) -> Observed:
         if not any(process.is_runner for process in self.logs.processes.values()):
@@ -83,8 +95,13 @@ class Uses:
         seen = set(owners)
         for owner in owners:
             for item in self.records.get(owner, ()):
-                is_code = isinstance(item, LoggedCode) and item.name != _MODULE_CODE
-                below = item[1:] if isinstance(item, str) and item[0] == journal.USES else item if is_code else owner
+                below: Item
+                if isinstance(item, LoggedCode) and item.name != _MODULE_CODE:
+                    below = item
+                elif isinstance(item, str) and item[0] == journal.USES:
+                    below = item[1:]
+                else:
+                    continue
                 if below not in seen:
                     seen.add(below)
                     owners.append(below)

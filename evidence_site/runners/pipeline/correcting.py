@@ -24,7 +24,8 @@ class Corrector:
 
     def correct(self, path: str, cases: list[Case], outline: Outline | None) -> None:
         for case in cases:
-            case.outcome = case.outcome if case.ran else Outcome.SKIP
+            if not case.ran:
+                case.outcome = Outcome.SKIP
         if outline:
             self._apply_marks(cases, outline)
             cases = self._without_groups(cases, outline)
@@ -85,7 +86,9 @@ class Corrector:
         if not any(case.ran and case.name for case in cases):
             return []
         skipped = [test for test in outline.tests if test.mark.never_runs]
-        names = {name for case in cases for name in self._covering(case.name)} if skipped else set()
+        if not skipped:
+            return []
+        names = {name for case in cases for name in self._covering(case.name)}
         listed = {test for name in names for test in outline.find(name)}
         return [
             Case(outline.name_of(test), Outcome.SKIP, path=path, declined=_DECLINED[test.mark])
@@ -96,35 +99,45 @@ class Corrector:
     def _settle_parents(self, cases: list[Case], outline: Outline | None) -> None:
         if all(case.outcome is Outcome.PASS and case.ran for case in cases):
             return
-        below: dict[str, list[Case]] = {case.name: [] for case in cases if case.name}
-        for case in cases:
-            for name in self._covering(case.name):
-                if name != case.name and name in below:
-                    below[name].append(case)
+        below = self._descendants_by_name(cases)
         for parent in sorted(cases, key=lambda case: -len(case.name)):
             children = below.get(parent.name, [])
             outcomes = {child.outcome if child.ran else Outcome.SKIP for child in children}
             if parent.outcome is Outcome.PASS and outcomes == {Outcome.SKIP} and self.preset.lists_passed_subtests:
                 parent.outcome, parent.message = Outcome.SKIP, "all its subtests were skipped"
             elif parent.outcome.failed and outline and _is_group(parent.name, outline):
-                for child in children if not any(outcome.failed for outcome in outcomes) else ():
-                    if child.outcome is Outcome.PASS:
-                        child.outcome, child.reason = Outcome.ERROR, f"a hook of {parent.name} failed"
+                _blame_group_hook(parent, children, outcomes)
+
+    def _descendants_by_name(self, cases: list[Case]) -> dict[str, list[Case]]:
+        """Map each case's name to the cases below it, such as its subtests or a group's members."""
+        below: dict[str, list[Case]] = {case.name: [] for case in cases if case.name}
+        for case in cases:
+            for name in self._covering(case.name):
+                if name != case.name and name in below:
+                    below[name].append(case)
+        return below
 
     def _expected(self, cases: list[Case], outline: Outline | None) -> list[Expected] | None:
         unrun = {case.name for case in cases if not case.ran and case.name}
         expected = [Expected(*counted) for counted in Counter(c.name for c in cases if c.name in unrun).items()]
         if self.report.lists_all:
-            # By number only, since a reporter's settings may change the names.
-            tests = outline.tests if outline and self.report.format != "cases" else []
-            declared_cases = sum(test.cases for test in tests if test.counted and not test.mark.never_runs)
-            return [*expected, Expected(WHOLE_FILE, declared_cases)] if len(cases) < declared_cases else expected
+            return expected + self._expected_total(cases, outline)
         if outline is None or not outline.tests:
             return expected if expected and self.file.unfiltered else None
         # A test that skipped itself never got as far as its subtests.
         skipped = {case.name for case in cases if case.ran and case.outcome is Outcome.SKIP and case.name}
         declared = outline.expected(unfiltered=self.file.unfiltered)
         return expected + [test for test in declared if skipped.isdisjoint(self._parents(test.name))]
+
+    def _expected_total(self, cases: list[Case], outline: Outline | None) -> list[Expected]:
+        """Return the number of cases that the source declares, if a report that should list them all has fewer.
+
+        Only the numbers are compared, since a reporter's settings may change the names.
+        """
+        if outline is None or self.report.format == "cases":
+            return []
+        declared = sum(test.cases for test in outline.tests if test.counted and not test.mark.never_runs)
+        return [Expected(WHOLE_FILE, declared)] if len(cases) < declared else []
 
     def _doubt(self, cases: list[Case], outline: Outline | None) -> str | None:
         if outline and not outline.parsed:
@@ -143,6 +156,15 @@ class Corrector:
 
     def _parents(self, name: str) -> list[str]:
         return self._covering(name)[2:]
+
+
+def _blame_group_hook(group: Case, members: list[Case], outcomes: set[Outcome]) -> None:
+    """Turn the passes in a failed group into errors, unless the failure of one of its members explains it."""
+    if any(outcome.failed for outcome in outcomes):
+        return
+    for member in members:
+        if member.outcome is Outcome.PASS:
+            member.outcome, member.reason = Outcome.ERROR, f"a hook of {group.name} failed"
 
 
 def _is_group(name: str, outline: Outline) -> bool:

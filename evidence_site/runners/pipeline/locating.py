@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 from evidence_site.model.cases import WHOLE_FILE, Case, ParsedReport, Reading, Stray, covering_names
@@ -9,11 +10,36 @@ from evidence_site.model.paths import ROOT, join_test
 from evidence_site.model.states import Outcome
 from evidence_site.model.words import few
 from evidence_site.project.checkout import Snapshot
+from evidence_site.project.outlines.outline import Outline
 from evidence_site.runners.api import Preset
 from evidence_site.runners.formats.junit import SUITE_NUMBER
 from evidence_site.runners.invocation import ReportFile
 from evidence_site.runners.pipeline.paths import Locator, tidy
 from evidence_site.runners.runner import Runner
+
+
+class _NameIndex:
+    """An index of test files by the names that they declare, so that not every file is searched for every case."""
+
+    def __init__(self, outlines: dict[str, Outline | None]) -> None:
+        self._by_name: dict[str, set[str]] = defaultdict(set)
+        # Files with titles that are filled in at run time, by the word that such a name starts with, if that is known.
+        self._by_first_word: dict[str, set[str]] = defaultdict(set)
+        for path, outline in outlines.items():
+            if outline is None:
+                self._by_first_word[""].add(path)
+                continue
+            for name in outline.by_flat_name:
+                self._by_name[name].add(path)
+            for word in outline.first_words_of_patterns():
+                self._by_first_word[word].add(path)
+
+    def candidates(self, name: str, separators: Sequence[str]) -> list[str]:
+        """Return the files that could declare a case of this name, or one of its parents."""
+        paths = self._by_first_word[""] | self._by_first_word[name.partition(" ")[0]]
+        for covering in covering_names(name, separators):
+            paths.update(self._by_name.get(covering, ()))
+        return sorted(paths)
 
 
 class Placer:
@@ -59,8 +85,9 @@ class Placer:
             for case, paths in zip(pathless, self.by_name(pathless), strict=True):
                 case.classname = case.classname if len(paths) == 1 else ""
                 self.credit(case, paths)
-        for path in self.by_path if self.lost_failure else ():
-            self.reading.doubts.setdefault(path, f"{self.lost_failure} failed, and may be one of its tests")
+        if self.lost_failure:
+            for path in self.by_path:
+                self.reading.doubts.setdefault(path, f"{self.lost_failure} failed, and may be one of its tests")
         self.reading.strays = list(dict.fromkeys(self.reading.strays))
         return self.by_path
 
@@ -106,15 +133,7 @@ class Placer:
 
     def by_name(self, cases: list[Case]) -> list[list[str]]:
         """With no path to go by: the files that declare it. Cases that share a file are found together."""
-        spelled_out: dict[str, set[str]] = defaultdict(set)
-        # Files with titles that are filled in at run time, by the word that such a name starts with, if that is known.
-        unpredictable: dict[str, set[str]] = defaultdict(set)
-        for path in self.runner.files(self.sources):
-            outline = self.preset.outline(path, self.sources)
-            for name in outline.by_flat_name if outline else ():
-                spelled_out[name].add(path)
-            for word in outline.first_words_of_patterns() if outline else [""]:
-                unpredictable[word].add(path)
+        index = _NameIndex({path: self.preset.outline(path, self.sources) for path in self.runner.files(self.sources)})
 
         together: dict[object, list[Case]] = defaultdict(list)
         for case in cases:
@@ -122,16 +141,19 @@ class Placer:
             together[suite if suite and self.preset.suite_is_file else id(case)].append(case)
         fitting: dict[int, list[str]] = {}
         for group in together.values():
-            shared: list[str] = []
-            for case in (case for case in group if case.name):
-                names = covering_names(case.name, self.preset.separators)
-                open_files = (unpredictable[word] for word in ("", case.name.partition(" ")[0]))
-                likely = shared or sorted(set().union(*open_files, *(spelled_out.get(name, ()) for name in names)))
-                shared = [path for path in likely if self.declares(path, case)] or shared
-            if self.preset.suite_is_file:
-                shared = [path for path in shared if self.is_all_of(path, group)] or shared
-            fitting |= {id(case): shared for case in group}
+            fitting |= dict.fromkeys(map(id, group), self._files_declaring_all(group, index))
         return [fitting[id(case)] for case in cases]
+
+    def _files_declaring_all(self, cases: list[Case], index: _NameIndex) -> list[str]:
+        """Return the files that may hold a group of cases which are known to share one file."""
+        paths: list[str] = []
+        for case in cases:
+            if case.name:
+                candidates = paths or index.candidates(case.name, self.preset.separators)
+                paths = [path for path in candidates if self.declares(path, case)] or paths
+        if self.preset.suite_is_file:
+            paths = [path for path in paths if self.is_all_of(path, cases)] or paths
+        return paths
 
     def is_all_of(self, path: str, cases: list[Case]) -> bool:
         outline = self.preset.outline(path, self.sources)

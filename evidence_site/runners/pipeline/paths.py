@@ -80,9 +80,10 @@ class Locator:
             if not _ABSOLUTE.match(path):
                 if f"/{folded}".endswith(f"/{path}"):
                     yield Frame("", "/".join(file.split("/")[: -path.count("/") - 1]) or ROOT), file
-                for folder in self._folders if path.startswith("../") else ():
-                    if posixpath.normpath(f"{fold(folder)}/{path}") == folded:
-                        yield Frame("", folder), file
+                if path.startswith("../"):
+                    for folder in self._folders:
+                        if posixpath.normpath(f"{fold(folder)}/{path}") == folded:
+                            yield Frame("", folder), file
                 continue
             for folder in self._mounted:
                 inner = folded if folder == ROOT else folded.removeprefix(f"{fold(folder)}/")

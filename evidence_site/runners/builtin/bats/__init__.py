@@ -52,12 +52,14 @@ class Bats(Preset):
 
     def annotate(self, report: ParsedReport, launch: Launch, invocation: Invocation) -> bool:
         """Bats names files from the folder of the first that it was given."""
+        if report.format != "junit":
+            return False
         folder = posixpath.dirname(launch.runner.local(invocation.path))
-        for case in report.cases if report.format == "junit" else ():
+        for case in report.cases:
             case.file = case.file and posixpath.join(folder, case.file)
-        if report.format == "junit" and not launch.words and not launch.runner.has_own_command:
+        if not launch.words and not launch.runner.has_own_command:
             report.cases += self._deaths(report, launch)
-        return report.format == "junit"
+        return True
 
     def _deaths(self, report: ParsedReport, launch: Launch) -> list[Case]:
         """Bats says nothing of a file whose process died, and another file's failure would explain its status."""

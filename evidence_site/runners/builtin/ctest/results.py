@@ -73,7 +73,7 @@ def _googletest_cases(output: str) -> list[Case]:
             cases.append(Case(_name(running), Outcome.ERROR, reason="the process ended in the middle of it"))
         elif said and said[2] == running and said[1] != "RUN":
             # A skip's first line is only its place.
-            message = "\n".join(lines[1:] if said[1] == "SKIPPED" else lines if said[1] == "FAILED" else ())
+            message = "\n".join({"OK": [], "SKIPPED": lines[1:], "FAILED": lines}[said[1]])
             cases[-1] = Case(_name(running), _OUTCOMES[said[1]], int(said[3] or 0) / 1000, message)
             running = ""
         elif running:
@@ -91,8 +91,9 @@ def _name(printed: str) -> str:
 
 
 def _unity_cases(output: str) -> list[Case]:
-    lines = _UNITY.finditer(output) if ":PASS" in output or ":FAIL" in output or ":IGNORE" in output else ()
+    if not any(word in output for word in (":PASS", ":FAIL", ":IGNORE")):
+        return []
     return [
         Case(line[1].replace("(", "/", 1).removesuffix(")"), _OUTCOMES[line[2]], message=line[3].strip())
-        for line in lines
+        for line in _UNITY.finditer(output)
     ]

@@ -53,10 +53,11 @@ class Go(Preset):
         runner = launch.runner
         names_packages = any(re.match(r"\.(/|$)", word) for word in launch.words)
         by_module: dict[str, set[str]] = {}
-        for path in () if names_packages else launch.paths or filter(_is_built, runner.files(launch.sources)):
-            module = module_of(path, runner, launch.sources)
-            # Unlike a list of packages, `./...` passes over those whose files are all for another platform.
-            by_module.setdefault(module, set()).add(_package(path, module) if launch.tests else "./...")
+        if not names_packages:
+            for path in launch.paths or filter(_is_built, runner.files(launch.sources)):
+                module = module_of(path, runner, launch.sources)
+                # Unlike a list of packages, `./...` passes over those whose files are all for another platform.
+                by_module.setdefault(module, set()).add(_package(path, module) if launch.tests else "./...")
         invocations = []
         for number, (module, packages) in enumerate((by_module or {runner.root: set()}).items()):
             invocation = self.invocation(
@@ -70,7 +71,9 @@ class Go(Preset):
     def _choosing(self, launch: Launch) -> list[str]:
         """A panic ends all the tests of its package."""
         names: set[str] = set()
-        for test in launch.tests or () if launch.exactly else ():
+        if not launch.exactly:
+            return []
+        for test in launch.tests or ():
             outline = None if test.case else self.outline(test.path, launch.sources)
             whole = (declared.titles[0].text for declared in outline.tests) if outline and outline.parsed else [".*"]
             names.update([escape(test.case.partition("/")[0])] if test.case else whole)

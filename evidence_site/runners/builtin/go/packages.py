@@ -27,12 +27,18 @@ def settle_packages(report: ParsedReport, name: str) -> None:
 
 
 def place_in_packages(report: ParsedReport, runner: Runner, sources: Snapshot) -> None:
+    if report.format not in ("go-json", "junit"):
+        return
     files_of = _files_by_package(runner, sources)
     declaring = cache(lambda package: _declaring(files_of[package], sources))
-    for case in report.cases if report.format in ("go-json", "junit") else ():
+    for case in report.cases:
         package, test = case.classname, case.name.partition("/")[0]
         case.fits = declaring(package)[test] if test else files_of[package]
-        case.file = "" if len(case.fits) == 1 else f"{package}.{test}" if files_of[package] else package
+        if len(case.fits) == 1:
+            case.file = ""
+        else:
+            # This is only shown, to say which result could not be placed.
+            case.file = f"{package}.{test}" if files_of[package] else package
 
 
 def _from_events(report: GoReport, name: str) -> dict[str, list[Case]]:
@@ -108,7 +114,8 @@ def _declaring(files: list[str], sources: Snapshot) -> dict[str, list[str]]:
     declaring = defaultdict(list)
     for path in files:
         outline = outline_at(path, sources)
-        for test in outline.tests if outline else ():
-            if len(test.titles) == 1:
-                declaring[test.titles[0].text].append(path)
+        if outline:
+            for test in outline.tests:
+                if len(test.titles) == 1:
+                    declaring[test.titles[0].text].append(path)
     return declaring

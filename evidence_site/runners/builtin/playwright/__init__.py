@@ -67,7 +67,9 @@ class Playwright(JavaScriptRunner):
 
     def interpret(self, report: ParsedReport, file: ReportFile) -> None:
         super().interpret(report, file)
-        for case in report.cases if report.format == "junit" else ():
+        if report.format != "junit":
+            return
+        for case in report.cases:
             details = case.details or {}
             case.file, case.name = case.classname, case.name.replace(_ITS_NESTING, NESTING)
             if case.outcome is Outcome.SKIP:

@@ -19,7 +19,8 @@ from evidence_site_launch import RunRequest, note_imports
 
 # A pytest that a test starts must not load it.
 _others = [name for name in os.environ.pop("PYTEST_PLUGINS", "").split(",") if name not in ("", __name__)]
-os.environ.update({"PYTEST_PLUGINS": ",".join(_others)} if _others else {})
+if _others:
+    os.environ["PYTEST_PLUGINS"] = ",".join(_others)
 
 
 def pytest_configure(config: Any) -> None:

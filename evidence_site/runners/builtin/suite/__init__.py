@@ -47,11 +47,13 @@ class Suite(Preset):
         return named if named and len(named) == len(launch.arguments) else None
 
     def locate(self, report: ParsedReport, runner: Runner, sources: Snapshot) -> None:
+        if report.format != "tsv":
+            return
         spellings = defaultdict(set)
         for path in runner.files(sources):
             for spelling in (stem_of(path), path.rpartition("/")[2], runner.local(path)):
                 spellings[normalize("NFC", spelling)].add(path)
-        for case in report.cases if report.format == "tsv" else ():
+        for case in report.cases:
             case.fits = sorted(spellings[normalize("NFC", case.name)])
             case.file, case.name = case.name, WHOLE_FILE if len(case.fits) == 1 else case.name
 

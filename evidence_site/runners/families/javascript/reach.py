@@ -41,21 +41,28 @@ def observed_graph(launch: Launch) -> Observed:
         owners = (
             [observed.files[tests[0]]] if len(tests) == 1 else [observed.served[t] for t in tests or observed.files]
         )
-        contexts, is_preparing = {doer for kind, doer, path in entries if kind == "loaded" and path in tests}, True
-        for kind, package, path in entries:
-            is_preparing &= not (kind == "loaded" and package in contexts)
-            is_runner = package.startswith("jest-") or package in (
-                *_RUNNERS,
-                *_RESOLVERS,
-                *(_BUILDERS if is_preparing else ()),
-            )
-            if kind == "loaded" or (is_runner and (kind != "read" or path in modules)):
-                continue
+        for kind, path in _effects_of_tests(entries, tests, modules):
             is_listing = kind == "listed" or (kind == "probed" and (launch.checkout / path).is_dir())
             for used in owners:
                 used.escaped |= kind == "started"
                 (used.listed if is_listing else used.opened).update(filter(None, [path]))
     return observed
+
+
+def _effects_of_tests(
+    entries: list[tuple[str, str, str]], tests: list[str], modules: set[str]
+) -> Iterator[tuple[str, str]]:
+    """Yield the kind and path of each read, listing and child process in a log, except the runner's own loading."""
+    test_contexts = {context for kind, context, path in entries if kind == "loaded" and path in tests}
+    tools = {*_RUNNERS, *_RESOLVERS, *_BUILDERS}
+    for kind, actor, path in entries:
+        if kind == "loaded":
+            if actor in test_contexts:
+                tools = {*_RUNNERS, *_RESOLVERS}
+            continue
+        is_tool = actor.startswith("jest-") or actor in tools
+        if not is_tool or (kind == "read" and path not in modules):
+            yield kind, path
 
 
 def _entries(file: Path, launch: Launch) -> Iterator[tuple[str, str, str]]:

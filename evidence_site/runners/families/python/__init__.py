@@ -205,8 +205,10 @@ class PythonRunner(Preset):
             )
         for file, names in report.collected.items():
             report.expected[runner.from_root(file)] = [*map(Expected, names)]
+        if report.lists_all:
+            return
         ran = {path for case in report.cases for path in case.fits or ()}
-        for path in () if report.lists_all else ran & report.expected.keys():
+        for path in ran & report.expected.keys():
             declared = self.declared(runner, path, sources) or ()
             report.expected[path] += (Expected(test.name) for test in declared if not test.spelled)
 

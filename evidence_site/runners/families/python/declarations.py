@@ -11,15 +11,14 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
+from evidence_site.project.outlines.python import Function, last_name
 from evidence_site.runners.api import Expected, Snapshot
 from evidence_site.runners.families.python.scopes import (
     Bound,
-    Function,
     Scope,
     argument,
     is_constant,
     items_of,
-    last_name,
     least_length,
     look_up,
     meaning_of,
@@ -86,16 +85,23 @@ def certain_names(settings: Settings, path: str, sources: Snapshot) -> list[str]
         return None
     module = module_at(path, sources)
     assert module is not None
-    walk = _Walk(sources, settings, module)
     classes = [node for node in module.names.values() if isinstance(node, ast.ClassDef)]
-    outside = {base for node in classes for base in walk.inherited(node, module, set())[1]}
-    is_imported = any("test" in name.lower() and not name.endswith(("TestCase", "pytest")) for name in module.imports)
-    if is_imported or not all(base.endswith("TestCase") or base in ("object", "ABC") for base in outside):
+    if _may_import_tests(module) or _may_inherit_unseen_tests(classes, _Walk(sources, settings, module)):
         return None
     # Whatever else looks like a test stands under a condition, is assigned, or is in a class that a decorator changes.
     spelled = {name.decode() for name in _LOOKS_LIKE_TEST.findall(source)}
     is_decorated = any("mark" not in ast.unparse(given) for node in classes for given in node.decorator_list)
     return None if is_decorated or spelled - {part for name in found for part in name.split("::")} else list(found)
+
+
+def _may_import_tests(module: Scope) -> bool:
+    return any("test" in name.lower() and not name.endswith(("TestCase", "pytest")) for name in module.imports)
+
+
+def _may_inherit_unseen_tests(classes: list[ast.ClassDef], walk: "_Walk") -> bool:
+    """Return whether one of the classes has a base outside the repository that may bring tests of its own."""
+    outside = {base for node in classes for base in walk.inherited(node, walk.module, set())[1]}
+    return not all(base.endswith("TestCase") or base in ("object", "ABC") for base in outside)
 
 
 @dataclass

@@ -31,8 +31,6 @@ def python_setup(root: Folder, needs: str) -> Setup:
 
 
 def _python_installs(project: Folder) -> Iterator[str]:
-    settings = project.table("pyproject.toml")
-    declared = project.table("pyproject.toml", "project")
     extras = [
         name for name in _TEST_NAMES if name in project.table("pyproject.toml", "project", "optional-dependencies")
     ]
@@ -51,12 +49,19 @@ def _python_installs(project: Folder) -> Iterator[str]:
         yield "uv tool run pipenv " + ("sync --dev" if project.has("Pipfile.lock") else "install --dev --skip-lock")
     if files := [name for name in _REQUIREMENTS if project.has(name)]:
         yield "uv pip install " + " ".join(f"-r {name}" for name in files)
-    # Editable, so that the tests import the checkout and no copy of it.
+    yield from _editable_install(project, extras)
+    if with_groups:
+        yield f"uv pip install{with_groups}"
+
+
+def _editable_install(project: Folder, extras: list[str]) -> Iterator[str]:
+    """Yield the command that installs the project itself, so that its tests import the checkout and no copy of it."""
+    settings = project.table("pyproject.toml")
+    declared = project.table("pyproject.toml", "project")
+    with_extras = "".join(f" --extra {name}" for name in extras)
     if project.has("setup.py") and not declared:
         yield "uv pip install -e '.[test,tests,dev]'"
     elif declared or "build-system" in settings:
         editable = "uv pip install -e " + (f"'.[{','.join(extras)}]'" if extras else ".")
         # With no build system it may be an application that cannot be installed, and needs only its dependencies.
         yield editable if "build-system" in settings else f"{editable} || uv pip install -r pyproject.toml{with_extras}"
-    if with_groups:
-        yield f"uv pip install{with_groups}"

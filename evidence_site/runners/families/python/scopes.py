@@ -5,10 +5,9 @@ import warnings
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from evidence_site.project.outlines.python import Function, last_name
 from evidence_site.runners.api import Snapshot
 from evidence_site.runners.memos import per_snapshot
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 _MOST_HOPS = 20
 
@@ -101,12 +100,6 @@ def _imported(dotted: str, level: int, importer: Scope, sources: Snapshot) -> Sc
     return (path and module_at(path, sources)) or Scope("")
 
 
-def last_name(node: ast.AST | None) -> str:
-    """`fixture` for each of `fixture`, `pytest.fixture` and `pytest.fixture(scope=...)`."""
-    node = node.func if isinstance(node, ast.Call) else node
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
-
-
 def argument(call: ast.AST | None, keyword: str, position: int | None = None) -> ast.expr | None:
     if not isinstance(call, ast.Call):
         return None
@@ -121,7 +114,9 @@ def is_constant(node: ast.AST | None, value: bool) -> bool:
 
 def items_of(node: ast.AST | None) -> list[ast.expr]:
     """A literal list's or tuple's items, or the one value."""
-    return node.elts if isinstance(node, ast.List | ast.Tuple) else [node] if isinstance(node, ast.expr) else []
+    if isinstance(node, ast.List | ast.Tuple):
+        return node.elts
+    return [node] if isinstance(node, ast.expr) else []
 
 
 def least_length(spelled: Bound, sources: Snapshot) -> int:

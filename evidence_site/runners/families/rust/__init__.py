@@ -65,9 +65,10 @@ class Package:
                 local = posixpath.relpath(path, self.folder.path)
                 roots[prefix + stem_of(local.removesuffix("/main.rs"))] = local
             listed = self.folder.table(MANIFEST).get(kind)
-            for target in listed if isinstance(listed, list) else ():
-                if isinstance(target, dict) and "path" in target:
-                    roots[f"{prefix}{target.get('name')}"] = str(target["path"])
+            if isinstance(listed, list):
+                for target in listed:
+                    if isinstance(target, dict) and "path" in target:
+                        roots[f"{prefix}{target.get('name')}"] = str(target["path"])
         return roots
 
     def builds(self, binary: str) -> bool:
@@ -165,32 +166,16 @@ class RustRunner(Preset):
                 case.outcome, case.reason = Outcome.ERROR, "the process exited in the middle of it"
 
     def locate(self, report: ParsedReport, runner: Runner, sources: Snapshot) -> None:
-        # A test file may also stand in a folder with no manifest.
-        marks = (
-            path for name in (MANIFEST, "tests/*.rs") for path in Folder(runner.root, sources).matching(f"**/{name}")
-        )
-        packages = list(dict.fromkeys(package_of(path, sources) for path in marks))
+        packages = _packages_below(Folder(runner.root, sources))
         targets = report.targets if isinstance(report, CargoReport) else []
         if isinstance(report, CargoReport) and report.package:
             packages = [package_at(report.package, sources)]
         for target in targets:
             _place_target(target, packages, report, sources)
-        for case in report.cases if report.format == "junit" else ():
-            name, _, kind = case.classname.partition("::")
-            roots = [p.folder.join(p.roots[kind]) for p in packages if p.name == name and kind in p.roots]
-            _place(case, roots, sources, is_unit=not kind or "/" in kind)
-
-        documented = [target.result for target in targets if target.kind == "doc"]
-        has_all_examples = bool(documented) and all(result and not result.filtered for result in documented)
-        is_filtered = any(target.result and target.result.filtered for target in targets)
-        for path in {
-            path for case in report.cases for path in case.fits or () if not is_integration_test(path, sources)
-        }:
-            outline = outline_at(path, sources) or Outline()
-            report.expected[path] = outline.expected(unfiltered=False)
-            report.expected[path] += [] if has_all_examples else examples_in(path, sources)
-            if is_filtered and not (outline.parsed and all(test.counted for test in outline.tests)):
-                report.doubts[path] = "some tests were filtered out, and the source does not show how many it has"
+        if report.format == "junit":
+            for case in report.cases:
+                _place_nextest_case(case, packages, sources)
+        _expect_unit_tests(report, targets, sources)
 
     def declared(self, runner: Runner, path: str, sources: Snapshot) -> list[Expected] | None:
         outline = outline_at(path, sources)
@@ -237,15 +222,50 @@ def _counted(target: Target) -> list[Case]:
     return [Case(WHOLE_FILE, Outcome.SKIP, message="it has no tests")] if has_none else cases
 
 
+def _packages_below(root: Folder) -> list[Package]:
+    """Return the packages in a folder. A test file with no manifest above it counts as one too."""
+    marks = (path for name in (MANIFEST, "tests/*.rs") for path in root.matching(f"**/{name}"))
+    return list(dict.fromkeys(package_of(path, root.sources) for path in marks))
+
+
+def _place_nextest_case(case: Case, packages: list[Package], sources: Snapshot) -> None:
+    """Find the file of a case from nextest's JUnit report, whose class is `package::target`."""
+    name, _, kind = case.classname.partition("::")
+    roots = [p.folder.join(p.roots[kind]) for p in packages if p.name == name and kind in p.roots]
+    _place(case, roots, sources, is_unit=not kind or "/" in kind)
+
+
+def _expect_unit_tests(report: ParsedReport, targets: list[Target], sources: Snapshot) -> None:
+    """Note which unit tests and doc tests each module in the report should have a result for."""
+    documented = [target.result for target in targets if target.kind == "doc"]
+    has_all_examples = bool(documented) and all(result and not result.filtered for result in documented)
+    is_filtered = any(target.result and target.result.filtered for target in targets)
+    for path in {path for case in report.cases for path in case.fits or ()}:
+        if is_integration_test(path, sources):
+            continue
+        outline = outline_at(path, sources) or Outline()
+        report.expected[path] = outline.expected(unfiltered=False)
+        if not has_all_examples:
+            report.expected[path] += examples_in(path, sources)
+        if is_filtered and not (outline.parsed and all(test.counted for test in outline.tests)):
+            report.doubts[path] = "some tests were filtered out, and the source does not show how many it has"
+
+
+def _root_files(target: Target, packages: list[Package], sources: Snapshot) -> list[str]:
+    """Return the files that may be the root of a test binary. Cargo names it from a package that it does not name."""
+    roots = sorted(root for package in packages if (root := package.folder.join(target.file)) in sources.files)
+    if len(roots) > 1 and target.kind == "integration":
+        return [root for root in roots if _may_declare(root, target.cases, sources)] or roots
+    return roots
+
+
 def _place_target(target: Target, packages: list[Package], report: ParsedReport, sources: Snapshot) -> None:
     packages = [package for package in packages if package.builds(target.binary)] or packages
     if target.kind == "doc":
         for case in target.cases:
             _place_example(case, packages, sources)
         return
-    roots = sorted(root for package in packages if (root := package.folder.join(target.file)) in sources.files)
-    if len(roots) > 1 and target.kind == "integration":
-        roots = [root for root in roots if _may_declare(root, target.cases, sources)] or roots
+    roots = _root_files(target, packages, sources)
     for case in target.cases:
         _place(case, roots, sources, is_unit=target.kind == "unit")
         if len(case.fits or ()) != 1:

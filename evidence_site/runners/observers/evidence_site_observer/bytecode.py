@@ -63,8 +63,14 @@ def keeps_results(code: CodeType) -> bool:
     outer_names = (*code.co_names, *code.co_freevars, *code.co_varnames[: code.co_argcount])
     if (fills_table and suggests_keeping(*outer_names)) or suggests_keeping(*code.co_freevars):
         return True
-    if not fills_table and not (sets_attribute and code.co_argcount == 1):
-        return False
+    if fills_table or (sets_attribute and code.co_argcount == 1):
+        return _stores_for_later(code)
+    return False
+
+
+def _stores_for_later(code: CodeType) -> bool:
+    """Return whether code writes into a global or enclosing table, or is a getter that returns what it just set."""
+    operations = code.co_code[::2]
     steps = [(opname[op], value) for op, value in zip(operations, code.co_code[1::2]) if opname[op] not in _PADDING]
     stored = {value for name, value in steps if name == "STORE_ATTR"} if code.co_argcount == 1 else set()
     for (table, _), (last, value), (name, _) in zip(steps, steps[1:], steps[2:]):

@@ -28,7 +28,10 @@ class Checking:
         # The lines on which one runs. `on_entry` says that the function checks whichever way it goes.
         self.lines: set[int] = set()
         self.on_entry = self.asserts = self.returns = self.is_straight = False
-        header = body = statement = None
+        # The indents of the function's `def`, of its body, and of the checking statement that is being read.
+        header: int | None = None
+        self._body: int | None = None
+        self._statement: int | None = None
         last = _last_line(code)
         for number, line in enumerate(source[code.co_firstlineno - 1 :], code.co_firstlineno):
             text, depth = line.strip(), len(line) - len(line.lstrip())
@@ -44,18 +47,25 @@ class Checking:
                 continue
             if number > last and depth <= header:
                 break
-            body = depth if body is None or header < depth < body else body
-            if statement is not None and (depth > statement or text[0] in ")]}"):
-                self.lines.add(number)
-                continue
-            statement = depth if not text.startswith("def ") and _checks(text, is_heard) else None
-            self.lines.update([] if statement is None else [number])
-            self.is_straight |= statement == body and not self.returns
-            self.asserts |= text.startswith(("assert ", "assert(")) or "AssertionError" in text
-            self.returns |= text.startswith(("return", "yield"))
-            # Such a line is reached only when its check fails.
-            is_failing = text.startswith(("assert False", "assert 0")) or "fail(" in text
-            self.on_entry |= is_failing or (text.startswith("raise") and depth != body)
+            if self._body is None or header < depth < self._body:
+                self._body = depth
+            self._read_body_line(number, text, depth, is_heard)
+
+    def _read_body_line(self, number: int, text: str, depth: int, is_heard: Callable[[str], bool]) -> None:
+        """Note whether one line of the function's body is part of a check, asserts or returns."""
+        if self._statement is not None and (depth > self._statement or text[0] in ")]}"):
+            self.lines.add(number)
+            return
+        self._statement = None
+        if not text.startswith("def ") and _checks(text, is_heard):
+            self._statement = depth
+            self.lines.add(number)
+        self.is_straight |= self._statement == self._body and not self.returns
+        self.asserts |= text.startswith(("assert ", "assert(")) or "AssertionError" in text
+        self.returns |= text.startswith(("return", "yield"))
+        # Such a line is reached only when its check fails.
+        is_failing = text.startswith(("assert False", "assert 0")) or "fail(" in text
+        self.on_entry |= is_failing or (text.startswith("raise") and depth != self._body)
 
 
 class Checks:

@@ -137,7 +137,9 @@ class Watcher:
         context = self.contexts[-1]
         try:
             self.journal.claim_children(context)
-            for item in (*items, log.ESCAPED) if self.calls.is_deaf() else items:
+            if self.calls.is_deaf():
+                items = (*items, log.ESCAPED)
+            for item in items:
                 self.journal.note(context, item)
             if sys.path != self.import_folders:
                 self.import_folders = list(sys.path)
@@ -215,7 +217,8 @@ class Watcher:
                 self.owners_globals.add(address((frame or _getframe(2)).f_globals))
                 calls = self.keeper_calls[known.owner] = self.keeper_calls.get(known.owner, 0) + 1
                 if calls <= _MOST_KEEPER_CALLS:
-                    self.overflowing += [known.owner] if calls == _MOST_KEEPER_CALLS else []
+                    if calls == _MOST_KEEPER_CALLS:
+                        self.overflowing.append(known.owner)
                     # What was heard so far went to other owners.
                     self.calls.hear_again()
                     return
