@@ -19,7 +19,7 @@ from pathlib import Path
 import yaml
 from measuring import ENVIRONMENT, OURS, call
 
-from evidence_site.adopt.drafts import unnamed_tests
+from evidence_site.adopt.drafts import unclaimed_tests
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.challenge.generated import Breakable, is_breakable
 from evidence_site.model.paths import join_test
@@ -42,7 +42,8 @@ def claim_each_test(folder, runner):
     (folder / "docs/CLAIMS.yaml").write_text("claims: []\n")
     if not (folder / "evidence.toml").exists():
         (folder / "evidence.toml").write_text(f"[runners.{runner}]\n")
-    keys = unnamed_tests(Workspace.open(folder), ())
+    workspace = Workspace.open(folder)
+    keys = unclaimed_tests(workspace.checkout, workspace.runners, workspace.routes_covering)
     same = {"claim": "It passes", "status": "guaranteed", "allow_skips": True}
     claims = [
         {"id": f"c{n}", "test": join_test(k.path, k.case), "implementation": k.path, **same} for n, k in enumerate(keys)

@@ -608,7 +608,7 @@ claims:
     source: docs/importing.md
     quote: >-
       It updates each claim's wording and attributes by id, and keeps the tests, status and comments that you added.
-    implementation: evidence_site/adopt/importing/merging.py::Merge._update
+    implementation: evidence_site/adopt/importing/merging.py::Merge
     test: tests/adopt/test_import.py::test_a_second_import_rewords_and_keeps_what_people_added
     status: guaranteed
     tags: [formats]
@@ -727,7 +727,7 @@ claims:
     source: docs/promises.md
     quote: >-
       It never links one, because a guessed link would be a false green.
-    implementation: evidence_site/adopt/quoting.py
+    implementation: evidence_site/adopt/from_documents.py
     test: tests/promises/test_specs.py::test_draft_quotes_what_is_open_and_links_no_test
     status: guaranteed
 

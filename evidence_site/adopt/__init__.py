@@ -1,1 +1,1 @@
-"""`init`: the files with which a repository starts."""
+"""Helps a project to start using evidence-site: it writes the first files, and drafts and imports claims."""

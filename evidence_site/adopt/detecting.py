@@ -1,4 +1,4 @@
-"""Which runners a repository uses, and where."""
+"""Detects which test runners a repository uses, and which files belong to each."""
 
 import posixpath
 import re
@@ -19,7 +19,10 @@ _INSTALLED = re.compile(r"(?:^|/)(?:node_modules|site-packages|\.tox|\.nox|vendo
 
 
 class ProjectFiles(Snapshot):
-    """The checkout, less the dependencies that are installed in it and not ignored yet. They have tests too."""
+    """The project's own files: the checkout without submodules and installed dependencies.
+
+    A dependency that git does not ignore yet has tests too, and they must not be taken for the project's.
+    """
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
@@ -43,7 +46,7 @@ class ProjectFiles(Snapshot):
 
 
 def detect_runners(sources: Snapshot) -> dict[str, RunnerConfig]:
-    """The `[runners]` tables, in which no file has two owners."""
+    """Return the `[runners]` tables for a new evidence.toml, chosen so that no file belongs to two runners."""
     tables: dict[str, RunnerConfig] = {}
     written_for: dict[str, Collection[str]] = {}
     for preset in presets.names():
@@ -76,14 +79,14 @@ def detect_runners(sources: Snapshot) -> dict[str, RunnerConfig]:
 
 
 def unused_name(wanted: str, taken: Collection[str]) -> str:
-    """Fit for an id, a CI job and an artifact."""
+    """Turn text into a short lower-case name that is not in `taken`, fit for a claim's id or a CI job."""
     stem = re.sub(r"[^a-z0-9]+", "-", wanted.lower()).strip("-")[:60].rstrip("-") or "test"
     numbered = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
     return next(name for name in numbered if name not in taken)
 
 
 def _narrowed(runner: Runner, own: list[str], sources: Snapshot) -> tuple[str, ...]:
-    """The widest patterns that take in its own files and no others, so that new tests are owned too."""
+    """Return the widest globs that match a runner's own test files and no others, so that new tests match too."""
     allowed, patterns, covered = set(own), [], set[str]()
     for path in own:
         if path in covered or not runner.is_test_file(path):

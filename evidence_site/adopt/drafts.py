@@ -1,21 +1,20 @@
-"""Planned claims, drawn from the project's own tests for its maintainer to reword."""
+"""Finds the tests that no claim names, and ranks them as candidates for drafted claims."""
 
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from heapq import heapify, heappop, heapreplace
 from itertools import islice
 from pathlib import Path
 
 from evidence_site.adopt.detecting import ProjectFiles, unused_name
-from evidence_site.adopt.sentences import Wording, wording_of, words_of
-from evidence_site.catalog.workspace import Workspace
+from evidence_site.adopt.wording import Wording, wording_of, words_of
 from evidence_site.model.errors import Refused, UnknownId
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import CASE_MARK, is_glob, is_within, join_test, split_test
-from evidence_site.project.checkout import Snapshot
+from evidence_site.project.checkout import Checkout, Snapshot
 from evidence_site.runners.api import NESTING, outline_at
 from evidence_site.runners.registry import Runners
 from evidence_site.runners.runner import Runner, stem_of
@@ -30,38 +29,46 @@ _GROUP_MARK = re.compile(f"{NESTING}|{CASE_MARK}")
 
 @dataclass(frozen=True)
 class Draft:
+    """A test, with the sentence that a claim about it would have."""
+
     key: TestKey
     wording: Wording
 
     @property
     def test(self) -> str:
+        """The test as a claim names it: FILE, or FILE::CASE."""
         return join_test(self.key.path, self.key.case)
 
-    def less_fit(self) -> "Draft":
-        """For one that is only taken when there is no other."""
+    def as_last_resort(self) -> "Draft":
+        """Return a copy with so low a score that it is chosen only when there is no other."""
         return Draft(self.key, self.wording._replace(score=self.wording.score - _LAST_RESORT))
 
-    def id_besides(self, taken: Collection[str]) -> str:
+    def unused_id(self, taken: Collection[str]) -> str:
+        """Make a claim id from the draft's first words that is not in `taken`."""
         return unused_name(" ".join(self.wording.words[:_ID_WORDS]), taken)
 
 
 def first_drafts(runners: Runners, sources: Snapshot) -> dict[str, Draft]:
-    """Those of `init`, by id. The best of each runner comes first, so that the first `run` starts them all."""
+    """Choose the few drafts that `init` writes, keyed by claim id.
+
+    The best of each runner comes first, so that the first `run` starts every runner.
+    """
     paths = ((r, path) for r in runners for path in islice(nameable_files(r, runners), _FILES_READ_AT_FIRST))
     found = (draft_of(TestKey(r.name, path, case), sources) for r, path in paths for case in cases_in(r, path, sources))
     drafts: dict[str, Draft] = {}
-    for draft in islice(best_spread(draft for draft in found if draft.wording.is_sentence), FEW_DRAFTS):
-        drafts[draft.id_besides(drafts)] = draft
+    for draft in islice(best_and_varied(draft for draft in found if draft.wording.is_sentence), FEW_DRAFTS):
+        drafts[draft.unused_id(drafts)] = draft
     return drafts
 
 
 def nameable_files(runner: Runner, runners: Runners) -> Iterator[str]:
+    """Yield the runner's test files that a claim can name: no other runner owns them, and their paths are plain."""
     own = (path for path in runners.files_of(runner) if sum(other.owns(path) for other in runners) == 1)
     return (path for path in own if _can_be_typed(path) and not is_glob(path) and CASE_MARK not in path)
 
 
 def cases_in(runner: Runner, path: str, sources: Snapshot) -> list[str]:
-    """Those that the source spells out, and does not mark as skipped."""
+    """List the test cases that a file's source names literally and does not mark as skipped."""
     try:
         declared = runner.preset.declared(runner, path, sources) or ()
     except Refused:
@@ -75,49 +82,64 @@ def _can_be_typed(name: str) -> bool:
     return name.isprintable() and name == name.strip() and "\\" not in name
 
 
-def unnamed_tests(workspace: Workspace, places: Sequence[str]) -> list[TestKey]:
-    """In these folders, files, groups and cases, or anywhere. A file is one test only where it names no case."""
-    runners, sources = workspace.runners, ProjectFiles(workspace.checkout)
-    wanted = {place: _place(workspace, place) for place in places}
+def unclaimed_tests(
+    checkout: Checkout, runners: Runners, claims_of: Callable[[TestKey], Collection[object]], places: Sequence[str] = ()
+) -> list[TestKey]:
+    """List the tests that no claim names, in these folders, files, groups and cases, or else anywhere.
+
+    `claims_of` returns whatever names a test. A file counts as one test only where its source spells out no case.
+    """
+    sources = ProjectFiles(checkout)
+    wanted = {place: _parse_place(checkout, runners, place) for place in places}
     keys: dict[TestKey, None] = {}
-    found: set[str] = set()
+    unmatched = dict(wanted)
     for runner in runners:
         for path in filter(sources.files.__contains__, nameable_files(runner, runners)):
             here = {place: case for place, (folder, case) in wanted.items() if is_within(path, folder)}
             if places and not here:
                 continue
-            for case in cases_in(runner, path, workspace.checkout) or _whole_file(runner, path, workspace.checkout):
+            for case in cases_in(runner, path, checkout) or _whole_file(runner, path, checkout):
                 names = {"", *runner.preset.names_for(path, case)}
-                fitting = {place for place, typed in here.items() if typed in names}
-                found |= fitting
+                fitting = [place for place, typed in here.items() if typed in names]
+                for place in fitting:
+                    unmatched.pop(place, None)
                 key = TestKey(runner.name, path, case)
-                if (fitting or not places) and not workspace.routes_covering(key):
+                if (fitting or not places) and not claims_of(key):
                     keys[key] = None
-    for place in (place for place in places if place not in found):
-        path = wanted[place][0]
-        owner = runners.owner(path) if path in sources.files else None
-        known = [join_test(path, case) for case in cases_in(owner, path, sources)] if owner else []
-        raise UnknownId("test or folder of tests", place, known or [p for r in runners for p in runners.files_of(r)])
+    if unmatched:
+        place, (path, _) = next(iter(unmatched.items()))
+        raise UnknownId("test or folder of tests", place, _tests_near(path, runners, sources))
     return list(keys)
 
 
+def _tests_near(path: str, runners: Runners, sources: Snapshot) -> list[str]:
+    """List what a mistyped test may have meant: the cases of its file, or else every test file."""
+    owner = runners.owner(path) if path in sources.files else None
+    cases = [join_test(path, case) for case in cases_in(owner, path, sources)] if owner else []
+    return cases or [file for runner in runners for file in runners.files_of(runner)]
+
+
 def _whole_file(runner: Runner, path: str, sources: Snapshot) -> list[str]:
-    """Not one whose source shows that it holds only helpers."""
+    """Return the case name "", which stands for the whole file, unless the file holds only helpers."""
     outline = runner.preset.outline(path, sources)
     return [] if outline and outline.parsed and not outline.tests else [""]
 
 
-def _place(workspace: Workspace, typed: str) -> tuple[str, str]:
-    """A path from the current folder or from the root, or a test's identity."""
+def _parse_place(checkout: Checkout, runners: Runners, typed: str) -> tuple[str, str]:
+    """Split a command-line argument into a path from the repository's root and a case name.
+
+    It may be a path from the current folder or from the root, and may start with a runner's name.
+    """
     path, case = split_test(typed)
     runner, _, rest = path.partition(":")
-    path = rest if runner in workspace.runners.by_name and rest else path
+    path = rest if runner in runners.by_name and rest else path
     path = path.replace("\\", "/")
-    from_here = workspace.checkout.relative(Path(path)) if Path(path).exists() else None
+    from_here = checkout.relative(Path(path)) if Path(path).exists() else None
     return from_here or posixpath.normpath(path), case
 
 
 def draft_of(key: TestKey, sources: Snapshot) -> Draft:
+    """Draft the sentence for a test from its docstring, its titles or its name."""
     outline = outline_at(key.path, sources)
     declared = next(iter(outline.by_name.get(key.case, ())), None) if outline else None
     titles = [title.text for title in declared.titles] if declared else _GROUP_MARK.split(key.case)
@@ -127,8 +149,11 @@ def draft_of(key: TestKey, sources: Snapshot) -> Draft:
     return Draft(key, wording_of(titles, declared.docstring if declared else "", stem))
 
 
-def best_spread(drafts: Iterable[Draft]) -> Iterator[Draft]:
-    """The best worded first, less a handicap for each that was taken from the same group, file or folder."""
+def best_and_varied(drafts: Iterable[Draft]) -> Iterator[Draft]:
+    """Yield the drafts from the best worded to the worst, holding back those that resemble an earlier one.
+
+    Each runner gets one before any gets a second.
+    """
     listed, taken = list(drafts), Counter[object]()
 
     def rank(index: int) -> tuple[bool, float, int]:
@@ -149,6 +174,7 @@ def best_spread(drafts: Iterable[Draft]) -> Iterator[Draft]:
 
 
 def _traits(draft: Draft) -> dict[object, float]:
+    """Return what a draft may share with others, such as its file, each with the penalty for sharing it."""
     runner, path, case = draft.key
     return {
         runner: 0,
@@ -161,5 +187,6 @@ def _traits(draft: Draft) -> dict[object, float]:
     }
 
 
-def first_document(workspace: Workspace) -> str:
-    return next(iter(workspace.spec_paths()), "README.md")
+def first_document(spec_paths: Sequence[str]) -> str:
+    """Return the document to suggest for drafting: the first specification, or else the README."""
+    return spec_paths[0] if spec_paths else "README.md"

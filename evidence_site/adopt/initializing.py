@@ -1,4 +1,4 @@
-"""Works out every file first, and then writes those that are not there yet."""
+"""Writes the files with which a repository starts: its config, claims, CI workflow and .gitignore lines."""
 
 import codecs
 import os
@@ -7,20 +7,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from evidence_site.adopt.detecting import ProjectFiles, detect_runners
-from evidence_site.adopt.drafts import first_document, first_drafts
-from evidence_site.adopt.ignoring import missing_lines
-from evidence_site.adopt.rendering import render
-from evidence_site.adopt.source import installed_source
+from evidence_site.adopt.drafts import first_drafts
+from evidence_site.adopt.file_templates import render
+from evidence_site.adopt.gitignore import missing_lines
+from evidence_site.adopt.install_source import installed_source
 from evidence_site.adopt.workflows import Workflow
-from evidence_site.catalog.subject_index import write_index
-from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.services.forge import CiPlatform
 from evidence_site.model import limits
 from evidence_site.model.config import CONFIG_PATH, INDEX_ELSEWHERE, SUBJECT_INDEX_PATH, Config, SiteConfig
-from evidence_site.model.errors import EvidenceError, Refused
+from evidence_site.model.errors import Refused
 from evidence_site.model.paths import is_glob
 from evidence_site.model.text import decode
 from evidence_site.project import majordomus
+from evidence_site.project.checkout import Checkout
 from evidence_site.project.config import ConfigFile
 from evidence_site.project.documents import is_document
 from evidence_site.project.files import write_atomically
@@ -34,7 +33,9 @@ _MOST_PAGES = 50
 
 
 @dataclass(frozen=True)
-class Wishes:
+class SetupOptions:
+    """What the user asked `init` or `start` to set up."""
+
     forge: CiPlatform | None = None
     # Where CI installs evidence-site from. None is where this copy came from.
     source: str | None = None
@@ -47,7 +48,9 @@ class Wishes:
 
 
 @dataclass
-class Adoption:
+class SetupResult:
+    """What setting up a repository wrote and kept, and what to tell the user to do next."""
+
     runners: list[str]
     branch: str
     written: list[str] = field(default_factory=list)
@@ -65,86 +68,86 @@ class Adoption:
     to_do: list[str] = field(default_factory=list)
 
 
-def initialize(folder: Path, wishes: Wishes) -> Adoption:
-    workspace = Workspace.open(folder)
-    sources, root = ProjectFiles(workspace.checkout), workspace.root
-    config = workspace.config if _exists(root / CONFIG_PATH) else _new_config(sources)
-    runners = Runners(ConfigFile(config, workspace.config_file.text), sources)
-    used = [runner for runner in runners if runners.files_of(runner)]
-    adoption = Adoption([runner.name for runner in used], config.ci.branch or _main_branch(workspace.git))
+def initialize(checkout: Checkout, config_file: ConfigFile, setup: SetupOptions) -> SetupResult:
+    """Write those of a repository's first files that are not there yet.
 
-    files = _first_files(adoption, root, config, wishes, runners, sources)
-    workflow = (
-        Workflow(wishes.forge, config, runners, sources, adoption.branch, join=wishes.join) if wishes.forge else None
-    )
+    Every file is worked out before any is written, so a mistake leaves nothing half done.
+    """
+    sources, root = ProjectFiles(checkout), checkout.root
+    config = config_file.config if _exists(root / CONFIG_PATH) else _new_config(sources)
+    runners = Runners(ConfigFile(config, config_file.text), sources)
+    used = [runner for runner in runners if runners.files_of(runner)]
+    result = SetupResult([runner.name for runner in used], config.ci.branch or _main_branch(checkout.git))
+
+    files = _first_files(result, root, config, setup, runners, sources)
+    workflow = Workflow(setup.forge, config, runners, sources, result.branch, join=setup.join) if setup.forge else None
     if workflow:
-        files[workflow.placement.path] = workflow.text(wishes.source or installed_source(), archive=wishes.archive)
+        files[workflow.placement.path] = workflow.text(setup.source or installed_source(), archive=setup.archive)
     for path in (*files, config.site.index):
-        if not _exists(root / path) and workspace.checkout.relative(root / path) is None:
+        if not _exists(root / path) and checkout.relative(root / path) is None:
             raise Refused(f"{path} would be written through a link that leaves the repository. Remove the link.")
 
     for path, text in files.items():
         if _exists(root / path):
-            adoption.kept.append(path)
+            result.kept.append(path)
         else:
             write_atomically(root / path, text, exclusive=True)
-            adoption.written.append(path)
+            result.written.append(path)
     if not config.dialect:
         # As git reads it, which is never as UTF-16.
         existing = (sources.read(IGNORE_FILE) or b"").removeprefix(codecs.BOM_UTF8).decode(errors="replace")
-        lines = missing_lines(existing, config, used, sources, ledger=wishes.ignore_ledger)
-        adoption.ledger_ignored = f"/{config.ledger}" in (*lines, *existing.splitlines())
-        _add_ignore_lines(adoption, root / IGNORE_FILE, lines)
-    _add_index(adoption, root)
+        lines = missing_lines(existing, config, used, sources, ledger=setup.ignore_ledger)
+        result.ledger_ignored = f"/{config.ledger}" in (*lines, *existing.splitlines())
+        _add_ignore_lines(result, root / IGNORE_FILE, lines)
     if workflow:
-        _finish_workflow(adoption, root, workflow, wishes)
-    return adoption
+        _finish_workflow(result, root, workflow, setup)
+    return result
 
 
 def _first_files(
-    adoption: Adoption, root: Path, config: Config, wishes: Wishes, runners: Runners, sources: ProjectFiles
+    result: SetupResult, root: Path, config: Config, setup: SetupOptions, runners: Runners, sources: ProjectFiles
 ) -> dict[str, str]:
-    branch = wishes.forge and adoption.branch
+    """Return the text of a new evidence.toml and a new claims file, keyed by path."""
+    branch = setup.forge and result.branch
     first = {CONFIG_PATH: render("evidence.toml", config=config, branch=branch, default_index=SUBJECT_INDEX_PATH)}
-    path = adoption.claims_path = config.claims[0]
+    path = result.claims_path = config.claims[0]
     if not is_glob(path):
-        drafts = {} if wishes.starting or _exists(root / path) else first_drafts(runners, sources)
-        adoption.drafts = len(drafts)
-        drafted = bool(drafts or (wishes.starting and adoption.runners))
+        drafts = {} if setup.starting or _exists(root / path) else first_drafts(runners, sources)
+        result.drafts = len(drafts)
+        drafted = bool(drafts or (setup.starting and result.runners))
         first[path] = render("claims.yaml", drafts=drafts, drafted=drafted)
     return first
 
 
-def _finish_workflow(adoption: Adoption, root: Path, workflow: Workflow, wishes: Wishes) -> None:
+def _finish_workflow(result: SetupResult, root: Path, workflow: Workflow, setup: SetupOptions) -> None:
+    """Add the archive job to an unedited workflow if that was asked for, and note what the user still has to do."""
     placement, forge = workflow.placement, workflow.forge
     file = root / placement.path
     as_read = file.read_bytes() if file.is_file() else b""
     text = decode(as_read, placement.path, errors="replace")
-    if wishes.archive and "evidence-site archive" not in text:
-        if not file.is_symlink() and (extended := workflow.with_archive(text, wishes.source)):
+    if setup.archive and "evidence-site archive" not in text:
+        if not file.is_symlink() and (extended := workflow.with_archive(text, setup.source)):
             write_atomically(file, text := extended, as_read=as_read)
-            adoption.kept.remove(placement.path)
-            adoption.written.append(placement.path)
+            result.kept.remove(placement.path)
+            result.written.append(placement.path)
         else:
-            adoption.to_do.append(
+            result.to_do.append(
                 f"{placement.path} is not as this version writes it, so the archive's job was not added. Move it away, "
                 f"run `evidence-site init --{forge.name} --archive`, and carry your edits over to the new one."
             )
-    adoption.publish = f"Push {adoption.branch}." if placement.other_site else forge.first_publication(adoption.branch)
-    if wishes.join and "workflow_call" not in text:
-        adoption.to_do.append(
-            f"{placement.path} runs the tests itself. Delete it, then run `evidence-site init --join`."
-        )
-    elif wishes.join:
-        adoption.joining = workflow.joining(wishes.source or installed_source(), archive=wishes.archive)
-    elif placement.path in adoption.written and (theirs := placement.values.get("tests_in")):
-        adoption.joining = (
+    result.publish = f"Push {result.branch}." if placement.other_site else forge.first_publication(result.branch)
+    if setup.join and "workflow_call" not in text:
+        result.to_do.append(f"{placement.path} runs the tests itself. Delete it, then run `evidence-site init --join`.")
+    elif setup.join:
+        result.joining = workflow.joining(setup.source or installed_source(), archive=setup.archive)
+    elif placement.path in result.written and (theirs := placement.values.get("tests_in")):
+        result.joining = (
             f"{theirs} runs the tests already. To use its runs, delete {placement.path} and run: "
             "evidence-site init --join"
         )
-    adoption.to_do += [*workflow.source_to_do(text), *placement.to_do]
-    if wishes.archive and placement.path in adoption.written and forge.archive_step:
-        adoption.to_do.append(forge.archive_step)
+    result.to_do += [*workflow.source_to_do(text), *placement.to_do]
+    if setup.archive and placement.path in result.written and forge.archive_step:
+        result.to_do.append(forge.archive_step)
 
 
 def _exists(path: Path) -> bool:
@@ -152,15 +155,16 @@ def _exists(path: Path) -> bool:
 
 
 def _new_config(sources: ProjectFiles) -> Config:
+    """Work out the settings for a repository that has no evidence.toml yet."""
     if majordomus.has_layout(sources):
-        return Config(dialect="majordomus")
+        return Config.model_validate({"dialect": majordomus.DIALECT})
     is_ignored = sources.checkout.git.rule_that_ignores(SUBJECT_INDEX_PATH)
     site = SiteConfig(index=INDEX_ELSEWHERE if is_ignored else SUBJECT_INDEX_PATH)
     return Config(runners=detect_runners(sources) or None, site=site, specs=_documents(sources))
 
 
 def _documents(sources: ProjectFiles) -> tuple[str, ...]:
-    """The README and the pages of the docs. A changelog promises nothing of today's code."""
+    """Choose the default `specs`: the README and the pages of the docs, but no changelog, licence or the like."""
     readmes = [path for path in sources.files.matching("*") if path.lower().startswith("readme.") and is_document(path)]
     pages = (f"{folder}/**/*.{suffix}" for folder in ("docs", "doc") for suffix in ("md", "rst"))
     found = {pattern: sorted(sources.files.matching(pattern)) for pattern in pages}
@@ -179,34 +183,24 @@ def _is_small(sources: ProjectFiles, path: str) -> bool:
 
 
 def _main_branch(git: Git) -> str:
-    """`init` is often run on a branch of its own, which is not the one to publish."""
+    """Guess the branch to publish from. `init` is often run on another, so the current branch comes last."""
     usual = (name for name in ("main", "master") if git.resolve(f"refs/heads/{name}"))
     return git.default_branch() or next(usual, None) or git.branch() or "main"
 
 
-def _add_ignore_lines(adoption: Adoption, file: Path, lines: list[str]) -> None:
+def _add_ignore_lines(result: SetupResult, file: Path, lines: list[str]) -> None:
+    """Append lines to the .gitignore at `file`, using the line ends that it has."""
     if not lines:
         return
     if file.is_symlink():
-        adoption.to_do.append(f"{IGNORE_FILE}: git reads no link. Put a file in its place, then run `init` again")
+        result.to_do.append(f"{IGNORE_FILE}: git reads no link. Put a file in its place, then run `init` again")
         return
     before = file.read_bytes() if file.exists() else b""
     line_end = "\r\n" if b"\r\n" in before else "\n"
-    gap = [] if not before else [""] if before.endswith(b"\n") else ["", ""]
+    gap = []
+    if before:
+        # An empty line, after ending the last one if that lacks its line end.
+        gap = [""] if before.endswith(b"\n") else ["", ""]
     added = line_end.join([*gap, "# evidence-site: any other untracked file counts as a change.", *lines, ""])
     write_atomically(file, before + added.encode(), as_read=before)
-    adoption.ignore_lines = lines
-
-
-def _add_index(adoption: Adoption, root: Path) -> None:
-    try:
-        workspace = Workspace.open(root)
-        adoption.runs_tests, adoption.document = bool(workspace.named_tests), first_document(workspace)
-        index = workspace.config.site.index
-        if _exists(root / index):
-            adoption.kept.append(index)
-        else:
-            write_index(workspace)
-            adoption.written.append(index)
-    except EvidenceError as error:
-        adoption.to_do.append(f"Mend this, then run `init` again:\n{error}")
+    result.ignore_lines = lines

@@ -1,4 +1,4 @@
-"""The CI workflow that `init` writes."""
+"""Generates the CI workflow file that `init` writes."""
 
 import re
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from evidence_site.adopt.detecting import ProjectFiles, unused_name
-from evidence_site.adopt.rendering import render
-from evidence_site.adopt.source import step_for
+from evidence_site.adopt.file_templates import render
+from evidence_site.adopt.install_source import remaining_step
 from evidence_site.ci.services.current import FORGES
 from evidence_site.ci.services.forge import CiPlatform, Placement
 from evidence_site.ci.services.remote import Remote
@@ -27,6 +27,8 @@ _OTHER_CI = (".circleci/config.yml", "Jenkinsfile", "azure-pipelines.yml", "bitb
 
 @dataclass(frozen=True)
 class _Job:
+    """One test job of a generated workflow."""
+
     name: str
     runner: str
     shards: int
@@ -36,8 +38,8 @@ class _Job:
 _ANY_TESTS = _Job("all", "", 1, Setup())
 
 
-def forge_in_use(folder: Path) -> CiPlatform | None:
-    """The one whose CI the repository has files for. Of two, the one that hosts it."""
+def platform_in_use(folder: Path) -> CiPlatform | None:
+    """Return the CI platform for which the repository has files. Of two, prefer the one that hosts it."""
     checkout = Checkout(Git.discover(folder))
     host = Remote.parse(checkout.git.remote_url() or "").host
     used = [forge for forge in FORGES if checkout.files.matching(forge.ci_files)]
@@ -45,10 +47,13 @@ def forge_in_use(folder: Path) -> CiPlatform | None:
 
 
 def has_ci(checkout: Checkout) -> bool:
+    """Whether the repository has the settings file of any CI service that we know of."""
     return any(map(checkout.files.matching, (*(forge.ci_files for forge in FORGES), *_OTHER_CI)))
 
 
 class Workflow:
+    """The workflow file for one CI platform, with a test job for each runner and the jobs that publish the site."""
+
     def __init__(
         self,
         forge: CiPlatform,
@@ -61,8 +66,11 @@ class Workflow:
     ) -> None:
         self.forge, self._archive = forge, config.ci.archive
         self.placement: Placement = forge.place_workflow(sources.checkout, branch)
+        jobs = [] if join else list(_jobs(runners, sources))
+        if not (jobs or join or config.components):
+            jobs = [_ANY_TESTS]
         self._values: dict[str, Any] = {
-            "jobs": [] if join else list(_jobs(runners, sources)) or ([] if config.components else [_ANY_TESTS]),
+            "jobs": jobs,
             "join": join,
             "components": any(table.path for table in config.components.values()),
             "branch": _plain_branch(branch, "ci.branch"),
@@ -74,36 +82,39 @@ class Workflow:
         }
 
     def text(self, source: str | None, *, archive: bool) -> str:
+        """Render the workflow file. It installs evidence-site from `source`."""
         branch = _plain_branch(self._archive, "ci.archive") if archive else None
         return render("workflow.yml", type(self.forge).__module__, source=source or "", archive=branch, **self._values)
 
     def joining(self, source: str | None, *, archive: bool) -> str:
-        """What to add to the project's own workflow."""
+        """Render the instructions for calling this workflow from the project's own one."""
         values = {"tests_in": "your workflow", "test_job": "TEST_JOB"} | self._values
         return render("join.txt", type(self.forge).__module__, source=source, archive=archive, **values)
 
     def with_archive(self, existing: str, source: str | None) -> str | None:
-        """None if someone has edited it, so that writing it anew would lose that."""
+        """Return an existing workflow with the archive job added, or None if that would lose someone's edits."""
         named = _SOURCE_LINE.search(existing)
         if not named or existing.replace("\r\n", "\n") != self.text(named[1], archive=False):
             return None
         return self.text(source or named[1], archive=True)
 
     def source_to_do(self, text: str) -> Iterator[str]:
-        """From the file as it is, so that a second `init` repeats whatever is still undone."""
+        """Yield a task for each line of a workflow's text whose install URL is missing or not pinned."""
         for found in _SOURCE_LINE.finditer(text):
-            if step := step_for(found[1]):
+            if step := remaining_step(found[1]):
                 line = text.count("\n", 0, found.start()) + 1
                 yield f"{self.placement.path}:{line}: {step}"
 
 
 def _plain_branch(branch: str, key: str) -> str:
+    """Return a branch's name, refusing one that a CI service would read as a pattern. `key` is its setting."""
     if not _PLAIN_BRANCH.fullmatch(branch):
         raise Refused(f"A workflow cannot name the branch {branch!r}. Set `{key}` in {CONFIG_PATH} to another.")
     return branch
 
 
 def _literal(name: str) -> str:
+    """Return a name unchanged, refusing one in which a CI service would expand a variable."""
     if "$" in name:
         raise Refused(f"A CI service would read the `$` in {name!r} as a variable. Rename it.")
     return name

@@ -19,7 +19,7 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 from evidence_site.catalog.subject_index import write_index
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model import limits
-from evidence_site.model.config import CONFIG_PATH
+from evidence_site.model.config import CONFIG_PATH, Config
 from evidence_site.model.errors import Problems, Refused
 from evidence_site.model.paths import PathSet, is_glob
 from evidence_site.model.text import decode
@@ -39,14 +39,17 @@ _LEFT_OUT = re.compile(r"^ *- +evidence-site-left-out-(\d+): x\n", re.MULTILINE)
 
 
 class _AsTyped(VersionedResolver):
-    """Resolves no number, date or boolean, so each is written back as it was typed."""
+    """A YAML resolver that takes every scalar for text, so that numbers and dates are written back as typed."""
 
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
         return BaseResolver.resolve(self, kind, value, implicit)
 
 
 class EditedFile:
-    """A YAML file of lists whose entries have ids. Nothing is parsed until something changes."""
+    """Pending edits to a YAML file whose top-level keys, its sections, hold lists of entries with ids.
+
+    Nothing is parsed until something changes, and nothing is written until `save`.
+    """
 
     def __init__(self, checkout: Checkout, path: str) -> None:
         self.path = path
@@ -65,21 +68,22 @@ class EditedFile:
         return bool(self._appended or self._updates)
 
     def own_keys(self, section: str) -> dict[str, dict[str, Any]]:
-        """The `x-` keys of each entry, before any edit."""
+        """Map the id of each entry of a section to its `x-` keys, as they were before any edit."""
         if section not in self._own_keys:
             entries = (read_yaml(self._before, self.path).value or {}).get(section) or ()
             self._own_keys[section] = {entry["id"].strip(): entry.own for entry in entries}
         return self._own_keys[section]
 
     def append(self, section: str, entry: Mapping[str, Value], comment: Sequence[str] = ()) -> None:
-        """The comment's lines stand above the last key."""
+        """Add an entry at the end of a section, with the lines of `comment` above its last key."""
         self._appended.append((section, entry, comment))
 
     def update(self, section: str, entry_id: str, changes: Mapping[str, Value | None]) -> None:
-        """None removes a key."""
+        """Set keys of an existing entry. A value of None removes its key."""
         self._updates.setdefault((section, entry_id), {}).update(changes)
 
     def content(self) -> bytes:
+        """Return the file's bytes with the edits applied, in the encoding and line ends that it had."""
         typed, left_out = self._shortened()
         document = self._load(typed)
         unedited = self._dump(document)
@@ -95,14 +99,17 @@ class EditedFile:
         return text.replace("\n", self._line_end).encode(self._encoding)
 
     def _shortened(self) -> tuple[str, list[str]]:
-        """The library that keeps comments is slow, so each run of entries that no edit touches becomes one line."""
+        """Replace each run of unedited entries by a placeholder line. Return that text, and the runs.
+
+        The library that keeps comments is slow, so it is given only what it has to edit.
+        """
         lines, left_out = [f"{line}\n" for line in self._before.split("\n")[:-1]], list[str]()
         typed = {} if _ANCHOR.search(self._before) else read_yaml(self._before, self.path).value
         lists = [(name, found) for name, found in (typed or {}).items() if isinstance(found, list)]
         for section, entries in lists[::-1]:
             pairs: list[tuple[Any, Any]] = [*pairwise(entry for entry in entries if isinstance(entry, dict))][::-1]
-            for is_idle, run in groupby(pairs, partial(self._is_idle, section)):
-                if is_idle:
+            for is_untouched, run in groupby(pairs, partial(self._is_untouched, section)):
+                if is_untouched:
                     found = [*run]
                     first, after = found[-1][0], found[0][1]
                     dash = lines[first.line - 1].partition("-")[0]
@@ -112,12 +119,14 @@ class EditedFile:
                     ]
         return "".join(lines), left_out
 
-    def _is_idle(self, section: str, pair: tuple[Any, Any]) -> bool:
+    def _is_untouched(self, section: str, pair: tuple[Any, Any]) -> bool:
+        """Whether the first of two neighbouring entries has no edit, and can be cut out by whole lines."""
         is_edited = (section, str(pair[0].get("id")).strip()) in self._updates
         return not is_edited and all(self._starts_item[entry.line - 1] for entry in pair)
 
     @cached_property
     def _starts_item(self) -> list[bool]:
+        """For each line of the file, whether it starts a list item."""
         return [bool(_FIRST_ITEM.match(line)) for line in self._before.split("\n")]
 
     def _add(self, document: Any, section: str, typed: Mapping[str, Value], comment: Sequence[str]) -> None:
@@ -134,6 +143,7 @@ class EditedFile:
 
     @cached_property
     def _yaml(self) -> YAML:
+        """A round-trip YAML reader and writer that indents lists as this file does."""
         yaml = YAML()
         yaml.Resolver, yaml.preserve_quotes, yaml.width = _AsTyped, True, limits.TYPED_FILE_BYTES
         item = _FIRST_ITEM.search(self._before)
@@ -157,6 +167,7 @@ class EditedFile:
 
 
 def _scalar(value: Value) -> object:
+    """Prepare a value for writing: a list goes on one line, and text that looks like another type gets quotes."""
     if isinstance(value, list):
         items = CommentedSeq(map(_scalar, value))
         items.fa.set_flow_style()
@@ -176,7 +187,7 @@ def _change(entry: CommentedMap, changes: Mapping[str, Value | None]) -> None:
 
 
 def _remove(entry: CommentedMap, key: str) -> None:
-    """The comments below a key are not about it, so they pass to the key above."""
+    """Remove a key from an entry, and move the comments below it to the key above, as they are not about it."""
     keys = list(entry)
     comments = entry.ca.items.pop(key, None)
     if comments and comments[2] and keys[0] != key:
@@ -189,7 +200,10 @@ def _remove(entry: CommentedMap, key: str) -> None:
 
 
 def _with_layout_of(typed: str, unedited: str, edited: str, name: str) -> str:
-    """The library joins wrapped lines and evens out spaces. Where no edit touched such lines, they are put back."""
+    """Put the user's own wrapping and spacing back into the edited text, wherever no edit touched it.
+
+    `typed` is the file as it was. `unedited` and `edited` are what the YAML library writes before and after the edits.
+    """
     before, plain, after = (text.splitlines(keepends=True) for text in (typed, unedited, edited))
     untouched = SequenceMatcher(None, plain, after).get_matching_blocks()
     for tag, start, end, typed_start, typed_end in reversed(SequenceMatcher(None, plain, before).get_opcodes()):
@@ -204,6 +218,8 @@ def _with_layout_of(typed: str, unedited: str, edited: str, name: str) -> str:
 
 
 def _meaning(text: str, name: str) -> object:
+    """Parse YAML into plain values, `x-` keys included, so that two layouts of it can be compared."""
+
     def whole(value: Any) -> object:
         if isinstance(value, dict):
             return {key: whole(item) for key, item in (value | getattr(value, "own", {})).items()}
@@ -213,7 +229,7 @@ def _meaning(text: str, name: str) -> object:
 
 
 class Proposed(Snapshot):
-    """The checkout as it would be with these files written."""
+    """A snapshot of the checkout as it would be with these files written, for checking edits before they are saved."""
 
     def __init__(self, checkout: Checkout, contents: dict[str, bytes]) -> None:
         self._checkout, self._contents = checkout, contents
@@ -234,32 +250,34 @@ class Proposed(Snapshot):
         return self._contents[path] if path in self._contents else self._checkout.read(path, limit)
 
 
-def claims_so_far(workspace: Workspace, target: str) -> Claims:
-    """A claims file that is not there yet has none."""
-    checkout, config = workspace.checkout, workspace.config
+def claims_so_far(checkout: Checkout, config: Config, target: str) -> Claims:
+    """Load the configured claims and those in the file `target`, passing over files that do not exist yet."""
     present = tuple(path for path in (*config.claims, target) if checkout.files.matching(path) or checkout.read(path))
     return load_claims(checkout, config.model_copy(update={"claims": present}))
 
 
-def claims_file_for(workspace: Workspace, into: Path | None) -> str:
-    """Where new claims go."""
-    patterns = workspace.config.claims
-    if workspace.config.dialect:
-        raise Refused("Majordomus's claims are in a syntax of its own, which is only read. Add claims by hand.")
+def claims_file_for(checkout: Checkout, config: Config, into: Path | None) -> str:
+    """Return the path of the file that new claims go into: `into`, or else the first configured one."""
+    patterns = config.claims
+    if config.dialect:
+        raise Refused(f"The {config.dialect} dialect has a syntax of its own, which is only read. Add claims by hand.")
     if into is None:
-        files = (path for path in patterns if not is_glob(path) and not (workspace.root / path).is_dir())
-        matching = (path for pattern in patterns for path in workspace.checkout.files.matching(pattern))
+        files = (path for path in patterns if not is_glob(path) and not (checkout.root / path).is_dir())
+        matching = (path for pattern in patterns for path in checkout.files.matching(pattern))
         if path := next(files, None) or next(matching, None):
             return path
         raise Refused(f"No file matches `claims` in {CONFIG_PATH}. Name one that would, with `--into FILE`.")
-    path = workspace.checkout.relative(into)
+    path = checkout.relative(into)
     if path is None:
         raise Refused(f"{into} lies outside the repository. Name a claims file inside it.")
     return path
 
 
 def save(checkout: Checkout, files: Iterable[EditedFile], *, write: bool = True) -> list[str]:
-    """Writes the files that changed, unless the repository could not be read with them. Returns their paths."""
+    """Write the edited files and refresh the subject index, and return the paths that were written.
+
+    Nothing is written if the result would have mistakes. With `write=False` it is only checked.
+    """
     edited = {file.path: file for file in files if file.changed}
     contents = {path: file.content() for path, file in edited.items()}
     if not contents:

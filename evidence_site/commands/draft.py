@@ -1,17 +1,21 @@
-"""`draft`: appends planned claims."""
+"""The `draft` command, which appends planned claims."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
 
-from evidence_site.adopt.drafting import draft_from_tests
-from evidence_site.adopt.drafts import FEW_DRAFTS, TOO_FEW, first_document
-from evidence_site.adopt.quoting import document_place, draft_from_documents
-from evidence_site.commands._options import FILE, editing, examples, format_option, open_workspace, repo_option
+from evidence_site.adopt.drafts import FEW_DRAFTS, TOO_FEW, first_document, unclaimed_tests
+from evidence_site.adopt.from_documents import CandidateTests, append_quoting_claims, document_place, unquoted_sentences
+from evidence_site.adopt.from_tests import Drafter
+from evidence_site.catalog.editing import EditedFile, claims_file_for, save
+from evidence_site.catalog.parts import FilePart
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.commands._options import FILE, editing, examples, format_option, repo_option
 from evidence_site.commands._output import answer
 from evidence_site.model.drafted import Drafted
 from evidence_site.model.words import count
+from evidence_site.project.ledger import read_ledger
 from evidence_site.render.terminal import plain
 
 
@@ -29,17 +33,35 @@ def draft(places: tuple[str, ...], limit: int, into: Path | None, output: str) -
     From a document it takes what is open or reads as a promise, with candidate tests in a comment. From tests it takes
     those whose own words make a sentence. It runs no test.
     """
-    with editing():
-        workspace = open_workspace()
-        documents = [*filter(None, (document_place(workspace, place) for place in places))]
+    with editing() as workspace:
+        spec_paths = workspace.spec_paths()
+        parsed = (document_place(workspace.checkout, workspace.runners, spec_paths, place) for place in places)
+        documents = [part for part in parsed if part]
         if documents and len(documents) < len(places):
             raise click.UsageError("Name documents or tests, and not both.")
         if documents:
-            drafted = draft_from_documents(workspace, documents, limit, into)
+            drafted = _draft_from_documents(workspace, documents, limit, into)
         else:
-            drafted = draft_from_tests(workspace, places, limit, into)
-    steps = _quoting_steps(drafted) if documents else _test_steps(drafted, first_document(workspace))
+            ledger = read_ledger(workspace.checkout, workspace.config.ledger)
+            drafted = drafter_for(workspace, places, into).draft(places, limit, ledger)
+    steps = _quoting_steps(drafted) if documents else _test_steps(drafted, first_document(spec_paths))
     answer(output, drafted, map(plain, [*_added_lines(drafted), *steps]))
+
+
+def drafter_for(workspace: Workspace, places: Sequence[str] = (), into: Path | None = None) -> Drafter:
+    """Prepare to draft claims for the unclaimed tests in these places, or else anywhere."""
+    checkout, runners = workspace.checkout, workspace.runners
+    unclaimed = unclaimed_tests(checkout, runners, workspace.routes_covering, places)
+    path = claims_file_for(checkout, workspace.config, into)
+    return Drafter(checkout, runners, workspace.inputs, workspace.claims.by_id, path, unclaimed)
+
+
+def _draft_from_documents(workspace: Workspace, parts: Sequence[FilePart], limit: int, into: Path | None) -> Drafted:
+    checkout, claims = workspace.checkout, workspace.claims.by_id
+    file = EditedFile(checkout, claims_file_for(checkout, workspace.config, into))
+    sentences = unquoted_sentences(parts, claims.values(), workspace.inputs)
+    added = append_quoting_claims(file, sentences[:limit], claims, CandidateTests(workspace.runners, checkout))
+    return Drafted(claims=added, unnamed=len(sentences) - len(added), written=save(checkout, [file]))
 
 
 def _added_lines(drafted: Drafted) -> Iterator[str]:
@@ -49,6 +71,7 @@ def _added_lines(drafted: Drafted) -> Iterator[str]:
 
 
 def _quoting_steps(drafted: Drafted) -> Iterator[str]:
+    """Yield the advice that follows drafting from documents."""
     if not drafted.claims:
         yield "Nothing there is open or reads as a promise that no claim quotes, so nothing was written."
         return
@@ -58,9 +81,11 @@ def _quoting_steps(drafted: Drafted) -> Iterator[str]:
 
 
 def _test_steps(drafted: Drafted, document: str) -> Iterator[str]:
+    """Yield the advice that follows drafting from tests. `document` is the one to suggest if few tests would do."""
     if drafted.unnamed:
         yield f"{count(drafted.unnamed, 'other test has', 'other tests have')} no claim."
-        yield from [TOO_FEW.format(document)] if len(drafted.claims) < FEW_DRAFTS else ()
+        if len(drafted.claims) < FEW_DRAFTS:
+            yield TOO_FEW.format(document)
     if not drafted.claims:
         yield (
             "Nothing was written."

@@ -1,4 +1,4 @@
-"""`import`: reads requirements as claims."""
+"""The `import` command, which turns the requirements of a sheet or another tool into claims."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -76,6 +76,7 @@ def import_(
 
 
 def _column(pair: str) -> tuple[str, str]:
+    """Parse the value of `--column` into a key and a header."""
     key, _, header = (part.strip() for part in pair.partition("="))
     if not header:
         raise click.UsageError(f"--column {pair} names no header. Write it as KEY=HEADER, such as claim=Wording.")
@@ -85,6 +86,7 @@ def _column(pair: str) -> tuple[str, str]:
 
 
 def _condition(typed: str) -> Condition:
+    """Parse the value of `--where`."""
     if not (found := re.fullmatch(r"(.+?)(!?)=(.*)", typed, re.DOTALL)):
         raise click.UsageError(f"--where {typed} names no value. Write it as COLUMN=VALUE, such as Level=1.")
     return Condition(found[1].strip(), found[3].strip(), is_wanted=not found[2])
@@ -125,9 +127,10 @@ def import_requirements(
     replaces: str | None,
     check: bool,
 ) -> Imported:
+    """Merge the requirements into the claims, and write the files and the import's record unless `check` is set."""
     checkout = workspace.checkout
-    target = claims_file_for(workspace, into)
-    claims = claims_so_far(workspace, target)
+    target = claims_file_for(checkout, workspace.config, into)
+    claims = claims_so_far(checkout, workspace.config, target)
     if status.lower() not in claims.statuses:
         raise Refused(f"--status: {status!r} is unknown. {suggest(status, claims.statuses)}")
     if not found.by_id:
@@ -162,6 +165,7 @@ def _write_record(checkout: Checkout, record: ImportRecord) -> str:
 
 
 def _read(source: Path, columns: Mapping[str, str], encoding: str | None, notes: list[str]) -> list[Table]:
+    """Read a source into tables, with the reader that its suffix calls for. A folder is a Doorstop tree."""
     if source.is_dir():
         return read_doorstop(source, notes)
     data, name = read_bytes(source, FILE_BYTES), str(source)

@@ -1,22 +1,28 @@
-"""`init`: sets a repository up."""
+"""The `init` command, which sets a repository up."""
 
+import os
 from collections.abc import Iterator
+from pathlib import Path
 
 import click
 
-from evidence_site.adopt.drafts import FEW_DRAFTS, TOO_FEW
-from evidence_site.adopt.initializing import Adoption, Wishes, initialize
-from evidence_site.adopt.source import given_source
-from evidence_site.adopt.workflows import forge_in_use
+from evidence_site.adopt.drafts import FEW_DRAFTS, TOO_FEW, first_document
+from evidence_site.adopt.initializing import SetupOptions, SetupResult, initialize
+from evidence_site.adopt.install_source import given_source
+from evidence_site.adopt.workflows import platform_in_use
+from evidence_site.catalog.subject_index import write_index
+from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.services.forge import CiPlatform
 from evidence_site.ci.services.github import GITHUB
 from evidence_site.ci.services.gitlab import GITLAB
 from evidence_site.commands._options import Function, examples, repo_folder, repo_option
 from evidence_site.commands._output import note, say, warn
+from evidence_site.model.errors import EvidenceError
 from evidence_site.model.words import count
 
 
 def workflow_options(function: Function) -> Function:
+    """Add the options about the CI workflow, which `init` and `start` share, to a command."""
     options = [
         click.option("--github", is_flag=True, help="Also write a GitHub Actions workflow that publishes to Pages."),
         click.option("--gitlab", is_flag=True, help="Also write a GitLab pipeline that publishes to Pages."),
@@ -33,9 +39,10 @@ def workflow_options(function: Function) -> Function:
     return function
 
 
-def wishes_of(
+def setup_options(
     *, github: bool, gitlab: bool, join: bool, archive: bool, source: str | None, usual: CiPlatform | None
-) -> Wishes:
+) -> SetupOptions:
+    """Check the workflow flags against each other. `usual` is the CI platform to use if no flag names one."""
     if github and gitlab:
         raise click.UsageError("Use one of --github and --gitlab. Run `init` afterwards for the other.")
     if join and gitlab:
@@ -46,7 +53,7 @@ def wishes_of(
     if forge is None and (archive or source is not None):
         flag = "--archive" if archive else "--source"
         raise click.UsageError(f"{flag} is for the workflow. Add --github or --gitlab.")
-    return Wishes(forge, None if source is None else given_source(source), archive, join=join)
+    return SetupOptions(forge, None if source is None else given_source(source), archive, join=join)
 
 
 @click.command(
@@ -61,38 +68,58 @@ def init(github: bool, gitlab: bool, join: bool, archive: bool, source: str | No
 
     It overwrites nothing of yours, so it can be run again.
     """
-    usual = forge_in_use(repo_folder()) if archive else None
-    wishes = wishes_of(github=github, gitlab=gitlab, join=join, archive=archive, source=source, usual=usual)
-    adoption = initialize(repo_folder(), wishes)
-    note("\n".join(done_lines(adoption)))
-    for task in adoption.to_do:
+    usual = platform_in_use(repo_folder()) if archive else None
+    setup = setup_options(github=github, gitlab=gitlab, join=join, archive=archive, source=source, usual=usual)
+    result = set_up(repo_folder(), setup)
+    note("\n".join(done_lines(result)))
+    for task in result.to_do:
         warn(task)
 
-    say(["", adoption.joining] if adoption.joining else [])
-    note("\n".join(["", "Next:", *_next_lines(adoption)]))
+    if result.joining:
+        say(["", result.joining])
+    note("\n".join(["", "Next:", *_next_lines(result)]))
 
 
-def _next_lines(adoption: Adoption) -> Iterator[str]:
+def set_up(folder: Path, setup: SetupOptions) -> SetupResult:
+    """Write the first files of the repository at `folder`, and then the subject index that follows from them."""
+    before = Workspace.open(folder)
+    result = initialize(before.checkout, before.config_file, setup)
+    try:
+        workspace = Workspace.open(folder)
+        result.runs_tests, result.document = bool(workspace.named_tests), first_document(workspace.spec_paths())
+        index = workspace.config.site.index
+        if os.path.lexists(workspace.root / index):
+            result.kept.append(index)
+        else:
+            write_index(workspace)
+            result.written.append(index)
+    except EvidenceError as error:
+        result.to_do.insert(0, f"Mend this, then run `init` again:\n{error}")
+    return result
+
+
+def _next_lines(result: SetupResult) -> Iterator[str]:
     yield '  1. git add -A && git commit -m "Add evidence-site"'
-    if adoption.runs_tests:
+    if result.runs_tests:
         yield "  2. evidence-site run && evidence-site generate site"
     else:
         yield "  2. evidence-site generate site"
-    yield f"  3. {adoption.publish}"
-    if not adoption.runners:
-        yield f"Once there are tests, give their runner a table in evidence.toml. Name them in {adoption.claims_path}."
-    elif adoption.claims_path in adoption.written and adoption.drafts < FEW_DRAFTS:
-        yield TOO_FEW.format(adoption.document)
+    yield f"  3. {result.publish}"
+    if not result.runners:
+        yield f"Once there are tests, give their runner a table in evidence.toml. Name them in {result.claims_path}."
+    elif result.claims_path in result.written and result.drafts < FEW_DRAFTS:
+        yield TOO_FEW.format(result.document)
     else:
-        first = "Reword the planned claims" if adoption.drafts else "Look over the claims"
-        yield f"{first} in {adoption.claims_path} whenever you like."
+        first = "Reword the planned claims" if result.drafts else "Look over the claims"
+        yield f"{first} in {result.claims_path} whenever you like."
 
 
-def done_lines(adoption: Adoption) -> Iterator[str]:
-    yield f"Runners: {', '.join(adoption.runners)}" if adoption.runners else "No tests were found, so no runner is set."
-    for path in adoption.written:
-        drafted = path == adoption.claims_path and adoption.drafts
-        yield f"  wrote {path}" + (f", with {count(adoption.drafts, 'planned claim')}" if drafted else "")
-    if adoption.ignore_lines:
-        yield f"  added {count(len(adoption.ignore_lines), 'line')} to .gitignore"
-    yield from (f"  kept {path} as it is" for path in adoption.kept)
+def done_lines(result: SetupResult) -> Iterator[str]:
+    """Yield the lines that tell the user which runners were found, and which files were written or kept."""
+    yield f"Runners: {', '.join(result.runners)}" if result.runners else "No tests were found, so no runner is set."
+    for path in result.written:
+        drafted = path == result.claims_path and result.drafts
+        yield f"  wrote {path}" + (f", with {count(result.drafts, 'planned claim')}" if drafted else "")
+    if result.ignore_lines:
+        yield f"  added {count(len(result.ignore_lines), 'line')} to .gitignore"
+    yield from (f"  kept {path} as it is" for path in result.kept)

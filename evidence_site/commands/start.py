@@ -1,4 +1,4 @@
-"""`start`: from a project with tests to a site, in one command."""
+"""The `start` command, which goes from a project with tests to a site in one step."""
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -8,20 +8,25 @@ from pathlib import Path
 
 import click
 
-from evidence_site.adopt.drafting import draft_from_run
 from evidence_site.adopt.drafts import FEW_DRAFTS, TOO_FEW
-from evidence_site.adopt.initializing import IGNORE_FILE, Adoption, Wishes, initialize
-from evidence_site.adopt.workflows import forge_in_use, has_ci
+from evidence_site.adopt.from_tests import STARTING_CLAIMS
+from evidence_site.adopt.initializing import IGNORE_FILE, SetupOptions, SetupResult
+from evidence_site.adopt.workflows import has_ci, platform_in_use
+from evidence_site.catalog.editing import EditedFile, Proposed
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.services.current import default_origin
 from evidence_site.commands._options import examples, repo_folder, repo_option
 from evidence_site.commands._output import note, say, warn
+from evidence_site.commands.draft import drafter_for
 from evidence_site.commands.generate import Generated, SiteRequest, generate_site
-from evidence_site.commands.init import done_lines, wishes_of, workflow_options
+from evidence_site.commands.init import done_lines, set_up, setup_options, workflow_options
 from evidence_site.commands.run import Voice, run_and_record
+from evidence_site.model.claims import PLANNED
 from evidence_site.model.drafted import Drafted
 from evidence_site.model.errors import EXIT_FINDING, EvidenceError, Missing
+from evidence_site.model.ledger import TestKey
 from evidence_site.model.runs import RunRecord
+from evidence_site.model.states import Outcome
 from evidence_site.model.words import count
 from evidence_site.project.started import remember
 from evidence_site.record.jobs import GivenReport, Job, pair
@@ -35,7 +40,9 @@ from evidence_site.render.run_text import record_lines
 
 @dataclass(frozen=True)
 class Started:
-    adoption: Adoption
+    """The result of each step of `start`. Nothing is drafted or recorded if no test ran."""
+
+    setup: SetupResult
     drafted: Drafted | None
     record: RunRecord | None
     site: Generated
@@ -59,11 +66,11 @@ def start(github: bool, gitlab: bool, join: bool, archive: bool, source: str | N
     It exits 10 if tests failed, after building the site.
     """
     folder = repo_folder()
-    wishes = wishes_of(
-        github=github, gitlab=gitlab, join=join, archive=archive, source=source, usual=forge_in_use(folder)
+    setup = setup_options(
+        github=github, gitlab=gitlab, join=join, archive=archive, source=source, usual=platform_in_use(folder)
     )
     voice = Voice(partial(note, err=True), warn)
-    started = _start(folder, wishes, RunOptions(timeout=timeout), voice, lambda done: note("\n".join(done_lines(done))))
+    started = _start(folder, setup, RunOptions(timeout=timeout), voice, lambda done: note("\n".join(done_lines(done))))
     record = started.record
     if record:
         say(["", *record_lines(record.model_copy(update={"absent": []}))])
@@ -72,66 +79,87 @@ def start(github: bool, gitlab: bool, join: bool, archive: bool, source: str | N
         note(f"\nDrafted {count(len(new), 'planned claim')} from tests that passed:")
         say(claim_line(claim) for claim in started.site.evidence.report.claims if claim.id in new)
     if started.drafted and len(started.site.evidence.report.claims) < FEW_DRAFTS:
-        note("\n" + TOO_FEW.format(started.adoption.document))
-    for task in started.adoption.to_do:
+        note("\n" + TOO_FEW.format(started.setup.document))
+    for task in started.setup.to_do:
         warn(task)
-    say(["", started.adoption.joining] if started.adoption.joining else [])
+    if started.setup.joining:
+        say(["", started.setup.joining])
     note("\n".join(["", f"The site is at {started.site.overview}", "", "Next:", *_next_lines(started)]))
     if started.has_failed:
         raise SystemExit(EXIT_FINDING)
 
 
 def _next_lines(started: Started) -> Iterator[str]:
-    adoption = started.adoption
-    if not adoption.runners:
+    result = started.setup
+    if not result.runners:
         yield "  Once there are tests, give their runner a table in evidence.toml, and run `evidence-site start` again."
         return
     if started.has_failed and not started.site.evidence.report.claims:
         yield "  Tests failed, and no claim was drafted. Mend that, then run `evidence-site start` again."
         return
     steps = [
-        f"evidence-site draft {adoption.document}",
-        f"In {adoption.claims_path}, give each claim that you promise its `test`, and `status: guaranteed`.",
+        f"evidence-site draft {result.document}",
+        f"In {result.claims_path}, give each claim that you promise its `test`, and `status: guaranteed`.",
         'evidence-site generate site && git add -A && git commit -m "Add evidence-site"',
-        adoption.publish,
+        result.publish,
     ]
     yield from (f"  {number}. {step}" for number, step in enumerate(steps, 1))
     yield "To see the verdicts here first, commit, and use `evidence-site run` and then `evidence-site serve`."
-    if adoption.ledger_ignored:
+    if result.ledger_ignored:
         yield "The evidence rests on CI's runs, so git ignores the ledger, the file of your local results."
 
 
 def _start(
-    folder: Path, wishes: Wishes, options: RunOptions, voice: Voice, adopted: Callable[[Adoption], None]
+    folder: Path, setup: SetupOptions, options: RunOptions, voice: Voice, on_set_up: Callable[[SetupResult], None]
 ) -> Started:
-    """`adopted` is told before the tests start."""
+    """Set up, run the tests, draft claims, record the run and build the site.
+
+    `on_set_up` is called before the tests start, so that the user need not wait to see what was written.
+    """
     before = Workspace.open(folder)
     checkout = before.checkout
     checkout.require_head()
     users_own = checkout.changes - before.as_written.keys()
 
     def written(paths: Iterable[str]) -> Workspace:
+        """Note these files as written by us, so that they do not make the tree dirty, and open the workspace again."""
         remember(Workspace.open(folder).checkout, (path for path in paths if path not in users_own))
         return Workspace.open(folder)
 
-    rests_on_ci = bool(wishes.forge) or has_ci(checkout)
-    adoption = initialize(folder, replace(wishes, starting=True, ignore_ledger=rests_on_ci))
-    workspace = written([*adoption.written, *([IGNORE_FILE] if adoption.ignore_lines else [])])
-    adopted(adoption)
+    rests_on_ci = bool(setup.forge) or has_ci(checkout)
+    result = set_up(folder, replace(setup, starting=True, ignore_ledger=rests_on_ci))
+    workspace = written([*result.written, IGNORE_FILE] if result.ignore_lines else result.written)
+    on_set_up(result)
 
     drafted = record = None
     if jobs := _run_once(workspace, options, voice):
-        drafted = draft_from_run(workspace, jobs)
+        drafted = _draft_first_claims(workspace, jobs)
         workspace = written(drafted.written if drafted else ())
         for stamp in (job.stamp for job in jobs if job.stamp):
             stamp.as_written = workspace.as_written or None
         record = Recording(workspace, jobs, default_origin()).store(Destination())
     site = generate_site(Workspace.open(folder), SiteRequest(source=True), voice.warn)
-    return Started(adoption, drafted, record, site)
+    return Started(result, drafted, record, site)
+
+
+def _draft_first_claims(workspace: Workspace, jobs: list[Job]) -> Drafted | None:
+    """Draft claims from the tests that just passed, unless someone has already made the claims their own."""
+    claims, checkout = workspace.claims.by_id.values(), workspace.checkout
+    wanted = STARTING_CLAIMS - len(claims)
+    if workspace.config.dialect or wanted <= 0 or any(claim.status != PLANNED for claim in claims):
+        return None
+
+    def passing(trial: EditedFile) -> set[TestKey]:
+        """Return the tests that would be recorded as passed, with no skip or retry, if this file were saved."""
+        proposed = Workspace(checkout, Proposed(checkout, {trial.path: trial.content()}))
+        rows = (row.execution for row in Recording(proposed, jobs, default_origin()).rows)
+        return {row.key for row in rows if row.outcome is Outcome.PASS and not (row.skips or row.flaky)}
+
+    return drafter_for(workspace).draft_from_run(jobs, wanted, passing)
 
 
 def _run_once(workspace: Workspace, options: RunOptions, voice: Voice) -> list[Job]:
-    """A runner that is not installed does not keep the others from starting."""
+    """Run every runner's tests and return their reports. A runner that is not installed does not stop the others."""
     runners = workspace.runners
     names = [runner.name for runner in runners if runners.files_of(runner) and not runner.preset.by_hand]
     origin, faults = default_origin(), list[EvidenceError]()

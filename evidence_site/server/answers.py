@@ -1,4 +1,4 @@
-"""The questions that HTTP and MCP answer, each from the checkout as it is at that moment.
+"""Answers the questions of the HTTP API and the MCP server, each from the checkout as it is at that moment.
 
 A client's text only picks among the ids that the repository declares. It is never a path to read.
 """
@@ -6,7 +6,7 @@ A client's text only picks among the ids that the repository declares. It is nev
 import gc
 from pathlib import Path
 
-from evidence_site.adopt.quoting import CandidateTests
+from evidence_site.adopt.from_documents import CandidateTests
 from evidence_site.archive.history import history_answer
 from evidence_site.assess.assessing import assess
 from evidence_site.catalog.workspace import Workspace
@@ -19,28 +19,33 @@ from evidence_site.project.archive_branch import Branch
 
 
 class NoArchive(Missing):
-    """The repository is in order, and has no history to ask about."""
+    """Raised when history is asked for and the repository has no archive branch. It is not a server error."""
 
 
 def fresh_workspace(root: Path) -> Workspace:
+    """Open the repository anew, so that the answer reflects its current files."""
     # Earlier workspaces keep their git processes until they are collected.
     gc.collect()
     return Workspace.open(root)
 
 
 def report(root: Path) -> Report:
+    """Return every claim's verdict, with the totals."""
     return assess(fresh_workspace(root)).report
 
 
 def claim(root: Path, claim_id: str) -> ClaimAnswer:
+    """Explain the verdict of one claim."""
     return assess(fresh_workspace(root)).claim(claim_id)
 
 
 def test(root: Path, identity: str) -> TestAnswer:
+    """Return a test's latest run and the claims that name it."""
     return assess(fresh_workspace(root)).test(identity)
 
 
 def history(root: Path, claim_id: str | None = None) -> HistoryAnswer:
+    """Return the archived history of one claim, or of all guarantees."""
     workspace = fresh_workspace(root)
     branch = Branch(workspace.git, workspace.config.ci.archive)
     if not branch.tips:
@@ -49,17 +54,20 @@ def history(root: Path, claim_id: str | None = None) -> HistoryAnswer:
 
 
 def subject(root: Path, key: str) -> SubjectVerdict:
+    """Return the verdict of a feature, rule or other subject, given as KIND:ID."""
     return assess(fresh_workspace(root)).subject(key)
 
 
 def spec(root: Path, path: str | None = None) -> SpecAnswer:
+    """Return the requirements of one specification, or of all."""
     return SpecAnswer.of(assess(fresh_workspace(root)).specs, path)
 
 
 def open_promises(root: Path, path: str | None = None) -> SpecAnswer:
-    """With the tests that share words with each."""
+    """Return the open requirements, each with the tests whose names share words with it."""
     workspace = fresh_workspace(root)
-    found, ranking = SpecAnswer.of(assess(workspace).specs, path, only_open=True), CandidateTests(workspace)
+    found = SpecAnswer.of(assess(workspace).specs, path, only_open=True)
+    ranking = CandidateTests(workspace.runners, workspace.snapshot)
     for promise in (promise for one in found.specs for promise in one.requirements):
         promise.candidates = ranking.for_sentence(promise.text)
     return found

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 import yaml
 
-from evidence_site.adopt.sentences import wording_of
+from evidence_site.adopt.wording import wording_of
 from tests.support import LEDGER, Repo, claim
 from tests.test_offered_commands import follow
 

@@ -39,6 +39,6 @@ def test_a_source_that_is_not_utf_8_is_named_and_can_be_mended_on_a_branch(proje
     base = project.commit({"docs/spec.md": LATIN_1})
     project.record_junit()
     assert project.verdict("quoted")["remarks"][0]["detail"] == NOT_UTF_8
-    assert NOT_UTF_8 in Site(project, "--source")["claims/lockout"].text
+    assert NOT_UTF_8 in Site(project, "--source")["claims/quoted"].text
     project.commit({"docs/spec.md": LATIN_1.decode("latin-1")})
     assert "quoted" in project.cli("diff", base).out

@@ -1,1 +1,1 @@
-"""`import`: requirements that are kept in another tool, as claims."""
+"""Imports requirements that are kept in a spreadsheet or another tool as claims."""

@@ -1,4 +1,4 @@
-"""Which column, or attribute, of a source holds what."""
+"""Finds which column, or attribute, of a source holds the id, the wording, the parent and so on."""
 
 import re
 import shlex
@@ -31,10 +31,12 @@ _REQUIRED = ("id", "claim")
 
 
 def folded(header: str) -> str:
+    """Normalise a header for comparing: lower case, with only its letters and digits."""
     return re.sub(r"[\W_]+", "", header).casefold()
 
 
 def _candidates(key: str, headers: Sequence[str], given: Mapping[str, str]) -> list[str]:
+    """List the headers that may hold a key: the one that the user named, or else the likeliest usual ones."""
     if key in given:
         exact = [header for header in headers if header == given[key]]
         return exact or [header for header in headers if folded(header) == folded(given[key])]
@@ -45,15 +47,20 @@ def _candidates(key: str, headers: Sequence[str], given: Mapping[str, str]) -> l
 
 
 def has_wording(headers: Sequence[str], given: Mapping[str, str]) -> bool:
+    """Whether one of these headers can be that of a requirement's text."""
     return bool(_candidates("claim", headers, given) or _candidates("claim", headers, {}))
 
 
 def is_header_row(cells: Sequence[str], given: Mapping[str, str]) -> bool:
+    """Whether a row has both a header for the id and one for the wording."""
     return all(_candidates(key, cells, given) for key in _REQUIRED)
 
 
 def find_columns(headers: Sequence[str], given: Mapping[str, str], place: str, *, needs_id: bool) -> dict[str, str]:
-    """The header of each key that has one."""
+    """Map each key, such as `id` or `claim`, to its header. Refuse a needed one that is missing or ambiguous.
+
+    `given` has the headers that the user named with `--column`.
+    """
     columns: dict[str, str] = {}
     named = [header for header in headers if header]
     for key in dict.fromkeys([*_HEADERS, *given]):

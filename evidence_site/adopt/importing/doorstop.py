@@ -98,6 +98,7 @@ def _links(typed: object) -> Iterator[tuple[str, str]]:
 
 
 def _fingerprint(*parts: str) -> str:
+    """Hash the parts of an item as Doorstop does for its links and reviews."""
     return urlsafe_b64encode(hashlib.sha256("".join(parts).encode(errors="replace")).digest()).decode()
 
 
@@ -140,7 +141,7 @@ def _extended_attributes(yaml_text: str, keys: Sequence[str]) -> list[str]:
 
 
 def _documents(top: Path) -> dict[Path, list[Path]]:
-    """Each document's files, less those of the documents inside it."""
+    """Map the folder of each Doorstop document to its files, leaving out those of documents nested inside it."""
     documents: dict[Path, list[Path]] = {}
     owners: dict[Path, Path | None] = {}
     for place, folders, names in os.walk(top):

@@ -38,18 +38,18 @@ class ParentLinks:
         kept = []
         for child in current:
             link = (parent, child)
-            if link in self._made_by_others:
-                pass
-            elif child in stated:
-                if link not in self._made_before and child not in self._unrecorded:
-                    self.typed.setdefault(parent, []).append(child)
-            elif link in self._made_before:
+            if link in self._made_before and child not in stated and link not in self._made_by_others:
                 self.removed.setdefault(parent, []).append(child)
                 continue
+            kept.append(child)
+            if link in self._made_before or link in self._made_by_others:
+                continue
+            if child in stated:
+                if child not in self._unrecorded:
+                    self.typed.setdefault(parent, []).append(child)
             elif link in self._unexplained_before or (self._has_links and child in self._unrecorded):
                 # Either keeping or removing it could turn the parent green wrongly, so a person has to decide.
                 self.unexplained.setdefault(parent, []).append(child)
-            kept.append(child)
         return list(dict.fromkeys([*kept, *stated]))
 
 

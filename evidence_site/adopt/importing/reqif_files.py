@@ -1,4 +1,4 @@
-"""ReqIF, plain or zipped. Each type of object is a table, since each may keep its wording in another attribute."""
+"""Reads requirements from a ReqIF file, plain or zipped."""
 
 import re
 import zipfile
@@ -29,7 +29,10 @@ _PYTHON_ESCAPE = re.compile(r"\\(?:[\\nrt]|x[0-9a-f]{2}|u(?!d[89a-f])[0-9a-f]{4}
 
 
 def read_reqif(data: bytes, name: str, given: Mapping[str, str], notes: list[str]) -> list[Table]:
-    """What has no plain reading is added to `notes`."""
+    """Read a ReqIF file as one table for each type of object. Warnings are added to `notes`.
+
+    The types are kept apart because each may have its wording in another attribute.
+    """
     roots = {place: _parsed(content, place) for place, content in _documents(data, name).items()}
     reader = _ReqIfReader(roots, notes)
     if not reader.records:
@@ -41,22 +44,33 @@ def read_reqif(data: bytes, name: str, given: Mapping[str, str], notes: list[str
         Table.of(f"{name}, type {kind!r}" if by_kind.keys() - {kind} else name, found)
         for kind, found in by_kind.items()
     ]
+    _choose_wording(tables, given, reader.rich_headers, notes)
+    return tables
+
+
+def _choose_wording(tables: list[Table], given: Mapping[str, str], rich_headers: set[str], notes: list[str]) -> None:
+    """Find the wording of each table that has no usual header for it: its only formatted attribute, or its only one."""
     unworded = []
-    for table in (table for table in tables if not has_wording(table.headers, given)):
-        rich = [header for header in table.headers if header in reader.rich_headers] or table.headers
+    for table in tables:
+        if has_wording(table.headers, given):
+            continue
+        rich = [header for header in table.headers if header in rich_headers] or table.headers
         if len(rich) == 1 and rich[0]:
             table.known["claim"] = rich[0]
         else:
             unworded.append(table)
-    for table in unworded if len(unworded) < len(tables) else ():
+    if len(unworded) == len(tables):
+        # Looking for their columns then gives the error that asks for `--column`.
+        return
+    for table in unworded:
         if "ReqIF.ChapterName" not in table.headers:
             notes.append(f"{table.place}: none of {few(table.headers)} is known as its wording, so it is left out.")
         table.headers.append(_NO_WORDING)
         table.known["claim"] = _NO_WORDING
-    return tables
 
 
 def _documents(data: bytes, name: str) -> dict[str, bytes]:
+    """Return the XML of each ReqIF document in a plain or zipped file, keyed by a name for messages."""
     if not data.startswith(b"PK"):
         return {name: data}
     with open_zip(data, name) as archive:
@@ -68,6 +82,7 @@ def _documents(data: bytes, name: str) -> dict[str, bytes]:
 
 
 def _parsed(data: bytes, place: str) -> Any:
+    """Parse ReqIF's XML and return its root, refusing entities and whatever is past the limits."""
     with needs_extra("reqif", "ReqIF"):
         from lxml import etree
     if data.count(b"<") > ELEMENTS:
@@ -96,10 +111,13 @@ def _tag(element: Any) -> str:
 
 
 def _reference(element: Any, role: str) -> str:
+    """Return the identifier that an element refers to in a child such as TYPE or TARGET."""
     return str(element.findtext(f"{{*}}{role}/*") or "").strip()
 
 
 class _ReqIfReader:
+    """Turns the objects of parsed ReqIF documents into records, with their order, parents and other links."""
+
     def __init__(self, roots: Mapping[str, Any], notes: list[str]) -> None:
         self._notes, self.rich_headers = notes, set[str]()
         self.records: dict[str, Record] = {}
@@ -121,17 +139,19 @@ class _ReqIfReader:
                     above = (
                         self.records.get(_reference(one, "OBJECT")) for one in node.iterancestors("{*}SPEC-HIERARCHY")
                     )
-                    record.parents += filter(None, [next(filter(None, above), None)])
+                    if parent := next(filter(None, above), None):
+                        record.parents.append(parent)
             self._link(root, place)
         for record in self.records.values():
             record.order = order.get(id(record), len(order))
 
     def _name(self, identifier: str) -> str:
-        """As people know it, if the file says."""
+        """Return the readable name of the element with this identifier, or else the identifier."""
         element = self._named.get(identifier)
         return str((element is not None and element.get("LONG-NAME")) or identifier)
 
     def _object(self, element: Any, role: str, place: str) -> Record | None:
+        """Return the record that an element refers to. If there is none, add a warning and return None."""
         if (record := self.records.get(wanted := _reference(element, role))) is None:
             self._notes.append(
                 f"{place}:{element.sourceline}: it refers to {wanted}, which is not there, so that link is left out."
@@ -141,18 +161,19 @@ class _ReqIfReader:
     def _record(self, item: Any, file: str) -> Record:
         kind, place = self._named.get(_reference(item, "TYPE")), f"{file}:{item.sourceline}"
         fields: dict[str, str] = {}
-        for declared in [] if kind is None else kind.iterfind("{*}SPEC-ATTRIBUTES/*"):
-            default, header = (
-                declared.find("{*}DEFAULT-VALUE/*"),
-                declared.get("LONG-NAME") or declared.get("IDENTIFIER"),
-            )
-            fields[header] = "" if default is None else self._value(default, place)
-            self.rich_headers.update([header] if _tag(declared).endswith("XHTML") else [])
+        if kind is not None:
+            for declared in kind.iterfind("{*}SPEC-ATTRIBUTES/*"):
+                header = declared.get("LONG-NAME") or declared.get("IDENTIFIER")
+                default = declared.find("{*}DEFAULT-VALUE/*")
+                fields[header] = "" if default is None else self._value(default, place)
+                if _tag(declared).endswith("XHTML"):
+                    self.rich_headers.add(header)
         for value in item.iterfind("{*}VALUES/*"):
             fields[self._name(_reference(value, "DEFINITION"))] = self._value(value, place)
         return Record(place, fields, item.get("IDENTIFIER") or "", self._name(_reference(item, "TYPE")))
 
     def _value(self, value: Any, place: str) -> str:
+        """Return an attribute's value as plain text, be it formatted text, a string or an enumeration."""
         if (rich := value.find("{*}THE-VALUE")) is not None:
             return "\n".join(filter(str.strip, "".join(self._words(rich, place)).splitlines()))
         if plain := str(value.get("THE-VALUE") or ""):
@@ -160,6 +181,7 @@ class _ReqIfReader:
         return ", ".join(self._name((one.text or "").strip()) for one in value.iterfind("{*}VALUES/*"))
 
     def _words(self, element: Any, place: str) -> Iterator[str]:
+        """Yield the text of an XHTML element as a person reads it, without what is hidden or struck out."""
         tag, style = _tag(element), element.get("style", "").replace(" ", "")
         if tag in _STRUCK or "line-through" in style or "display:none" in style:
             return
@@ -185,6 +207,7 @@ class _ReqIfReader:
             yield f"\n{text}\n" if tag in _BLOCKS else text
 
     def _link(self, root: Any, place: str) -> None:
+        """Add a document's relations to the records: as parents if their type says so, and otherwise as links."""
         others: Counter[str] = Counter()
         for relation in root.iter("{*}SPEC-RELATION"):
             source, target = (self._object(relation, role, place) for role in ("SOURCE", "TARGET"))

@@ -129,10 +129,7 @@ def requirements_of(tables: Sequence[Table], given: Mapping[str, str], where: Se
 
     `given` maps a key such as `claim` to the header that the user named for it with `--column`.
     """
-    headers = [header for table in tables for header in table.headers]
-    for named in (*given.values(), *(condition.header for condition in where)):
-        if folded(named) not in map(folded, headers):
-            raise Refused(f"{tables[0].place}: no column is headed {named!r}. {suggest(named, headers)}")
+    _check_headers(tables, [*given.values(), *(condition.header for condition in where)])
     rows = sorted((row for table in tables for row in _rows_of(table, given)), key=lambda row: row.record.order)
     found = Requirements(has_links=any("parent" in row.columns or row.record.name for row in rows))
     ids = {id(row.record): _id_of(row.record, row.columns) for row in rows}
@@ -156,6 +153,14 @@ def requirements_of(tables: Sequence[Table], given: Mapping[str, str], where: Se
         raise too_many_records(tables[0].place)
     found.filtered = {name: one for name, one in found.filtered.items() if name not in found.by_id}
     return found
+
+
+def _check_headers(tables: Sequence[Table], named: Sequence[str]) -> None:
+    """Refuse a header that the user named and that no table has."""
+    headers = [header for table in tables for header in table.headers]
+    for header in named:
+        if folded(header) not in map(folded, headers):
+            raise Refused(f"{tables[0].place}: no column is headed {header!r}. {suggest(header, headers)}")
 
 
 def _rows_of(table: Table, given: Mapping[str, str]) -> list[_Row]:
@@ -207,13 +212,14 @@ def _check_id(requirement: Requirement, places: dict[str, str]) -> None:
 
 
 def _clean(text: str) -> str:
-    """Without what cannot be seen, which comes along when text is pasted."""
+    """Normalise a cell's spaces, and remove the invisible characters that come along when text is pasted."""
     lines = (" ".join(line.split()) for line in normalize("NFC", without_colour(text)).splitlines())
     visible = (c for c in "\n".join(lines) if c == "\n" or (category(c) != "Cc" and c not in "\u200b\ufeff\xad"))
     return "".join(visible).strip()
 
 
 def _cell(record: Record, columns: dict[str, str], key: str) -> str:
+    """Return the record's value for a key such as `claim`, on one line, or "" if no column holds that key."""
     return " ".join(_clean(record.fields.get(columns[key], "")).split()) if key in columns else ""
 
 
@@ -222,18 +228,22 @@ def _as_id(text: str) -> str:
 
 
 def _id_of(record: Record, columns: dict[str, str]) -> str:
-    """A heading often has none, and its title outlasts the name that an export gives it."""
+    """Return the id for a record: its id cell, or else a heading's title, or else the name that its format gives it.
+
+    The title comes before that name, because each export may give new names.
+    """
     heading = "" if _cell(record, columns, "claim") else _cell(record, columns, "title")[:60].lower()
     return _as_id(_cell(record, columns, "id") or heading or record.name)
 
 
 def _is_switched_off(record: Record) -> bool:
+    """Whether the source marks a record as inactive or deleted."""
     values = {folded(header): folded(value) for header, value in record.fields.items()}
     return values.get("active") in _FALSE or values.get(_DELETED) in ("true", "1")
 
 
 def _meets(record: Record, where: Sequence[Condition]) -> bool:
-    """Of several values that are wanted in one column, any will do."""
+    """Whether a record meets every `--where` condition. Of several values wanted in one column, any will do."""
     cells = {folded(header): _clean(value).casefold() for header, value in record.fields.items()}
 
     def fits(condition: Condition) -> bool:
@@ -261,6 +271,7 @@ def _is_requirement(record: Record, columns: dict[str, str]) -> bool:
 
 
 def _items(text: str) -> list[str]:
+    """Split a cell that holds a list at its commas, semicolons and line ends."""
     return [item.strip() for item in _LIST_SEPARATOR.split(_clean(text)) if item.strip()]
 
 
@@ -294,11 +305,13 @@ def _claim_keys(record: Record, columns: dict[str, str]) -> dict[str, str | list
 
 
 def _key_of(header: str) -> str:
+    """Turn a column's header into an `x-` key, such as `x-risk-class` for "Risk class"."""
     words = re.sub(r"[\W_]+", "-", header.removeprefix("ReqIF.").lower()).strip("-")
     return f"x-{words.removeprefix('x-') or 'column'}"
 
 
 def _attribute_keys(table: Table, columns: dict[str, str]) -> dict[str, str]:
+    """Map each header that has no meaning of its own to a distinct `x-` key."""
     used = {header for key, header in columns.items() if key not in ("title", "type")}
     keys = {header: key for key, header in columns.items() if key.startswith("x-")}
     for header in table.headers:

@@ -1,4 +1,4 @@
-"""CSV, and the rows of any spreadsheet, as people save them."""
+"""Reads CSV files, and turns the rows of any spreadsheet into a table of records."""
 
 import csv
 import re
@@ -23,18 +23,19 @@ _KEPT_AS_TEXT = re.compile(r'="(.*)"|\'([\d=+@-].*)', re.DOTALL)
 
 
 class DateCell(str):
-    """The spreadsheet holds it as a date, whatever was typed into it."""
+    """The text of a cell that the spreadsheet holds as a date, whatever was typed into it."""
 
 
 class FaultyCell(str):
-    """Says why the cell has no reading."""
+    """Stands for a cell that cannot be read, such as `#REF!`. Its text is the reason."""
 
 
 class MergedCell(str):
-    """Repeats the cell above, with which it is merged."""
+    """The text of a cell that is merged with the one above it, and so repeats that one."""
 
 
 def read_csv(data: bytes, name: str, given: Mapping[str, str], encoding: str | None) -> list[Table]:
+    """Read a CSV or TSV file as one table, choosing the separator that gives it a header row."""
     try:
         text = data.decode(encoding).removeprefix("\ufeff") if encoding else decode(data, name)
     except LookupError:
@@ -53,6 +54,7 @@ def read_csv(data: bytes, name: str, given: Mapping[str, str], encoding: str | N
 
 
 def _csv_rows(text: str, separator: str, name: str, *, strict: bool) -> Iterator[Row]:
+    """Yield each row with its line number. A malformed row is refused if `strict`, and otherwise ends the rows."""
     reader = csv.reader(StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1
     try:
@@ -70,12 +72,14 @@ def _csv_rows(text: str, separator: str, name: str, *, strict: bool) -> Iterator
 
 
 def _cell_of(typed: str) -> str:
+    """Read one CSV cell: mark a spreadsheet's error value, and unwrap text such as `="007"`."""
     if _ERROR.fullmatch(typed):
         return FaultyCell(f"shows the error {typed}. Mend it")
     return (kept[1] or kept[2] or "") if (kept := _KEPT_AS_TEXT.fullmatch(typed)) else typed
 
 
 def filled_rows(rows: Iterator[Row], name: str) -> list[Row]:
+    """Return the rows that are not empty, refusing more than the limit."""
     filled = list(islice((row for row in rows if any(cell.strip() for cell in row[1])), RECORDS + 1))
     if len(filled) > RECORDS:
         raise too_many_records(name)
@@ -83,10 +87,12 @@ def filled_rows(rows: Iterator[Row], name: str) -> list[Row]:
 
 
 def header_at(rows: list[Row], given: Mapping[str, str]) -> int | None:
+    """Return the index of the header among the first rows, or None if none of them is one."""
     return next((at for at, (_, cells) in enumerate(rows[:_ROWS_ABOVE_HEADER]) if is_header_row(cells, given)), None)
 
 
 def table_of_rows(rows: list[Row], name: str, given: Mapping[str, str]) -> Table:
+    """Find the header among a sheet's rows, and make a record of each row below it."""
     if not rows:
         raise Refused(f"{name}: it is empty.")
     at = header_at(rows, given)
@@ -96,26 +102,42 @@ def table_of_rows(rows: list[Row], name: str, given: Mapping[str, str]) -> Table
         at = widths.index(max(widths))
     line, headers = rows[at][0], [" ".join(cell.split()) for cell in rows[at][1]]
     columns = find_columns([*dict.fromkeys(headers)], given, f"{name}:{line}", needs_id=True)
-    id_header, single = columns["id"], (columns["id"], columns["claim"])
-    if repeated := next((header for header in single if headers.count(header) > 1), None):
-        raise Refused(f"{name}:{line}: two columns are headed {repeated!r}. Rename one, then name it with `--column`.")
-    records = []
-    for number, cells in rows[at + 1 :]:
-        place = f"{name}:{number}"
-        if list(map(folded, filter(None, cells))) == list(map(folded, filter(None, headers))):
-            continue
-        if any(cell.strip() for cell in cells[len(headers) :]):
-            raise Refused(f"{place}: this row has more cells than the header. Quote its text, or add a header.")
-        fields: dict[str, str] = {}
-        for header, cell in ((h, c) for h, c in zip(headers, cells, strict=False) if h):
-            if isinstance(cell, FaultyCell):
-                raise Refused(f"{place}: the cell under {header!r} {cell}. Nothing was written.")
-            # Jira writes a column for each label.
-            is_repeat = isinstance(cell, MergedCell) and header in single
-            fields[header] = (
-                ", ".join(filter(None, [fields[header], cell])) if header in fields else "" if is_repeat else cell
+    for header in (columns["id"], columns["claim"]):
+        if headers.count(header) > 1:
+            raise Refused(
+                f"{name}:{line}: two columns are headed {header!r}. Rename one, then name it with `--column`."
             )
-        if isinstance(fields.get(id_header), DateCell):
-            raise Refused(f"{place}: the id became the date {fields[id_header]}. Make the column text, and retype it.")
-        records.append(Record(place, fields))
+    header_words = _folded_cells(headers)
+    records = [
+        _record(f"{name}:{number}", cells, headers, columns)
+        for number, cells in rows[at + 1 :]
+        # A long sheet may repeat its header on each page.
+        if _folded_cells(cells) != header_words
+    ]
     return Table(f"{name}:{line}", [*dict.fromkeys(headers)], records)
+
+
+def _folded_cells(cells: list[str]) -> list[str]:
+    return [folded(cell) for cell in cells if cell]
+
+
+def _record(place: str, cells: list[str], headers: list[str], columns: Mapping[str, str]) -> Record:
+    """Pair a row's cells with their headers, and refuse a row that cannot be read with certainty."""
+    if any(cell.strip() for cell in cells[len(headers) :]):
+        raise Refused(f"{place}: this row has more cells than the header. Quote its text, or add a header.")
+    fields: dict[str, str] = {}
+    for header, cell in zip(headers, cells, strict=False):
+        if not header:
+            continue
+        if isinstance(cell, FaultyCell):
+            raise Refused(f"{place}: the cell under {header!r} {cell}. Nothing was written.")
+        if header in fields:
+            # Jira writes a column for each label.
+            fields[header] = ", ".join(filter(None, [fields[header], cell]))
+        elif isinstance(cell, MergedCell) and header in (columns["id"], columns["claim"]):
+            fields[header] = ""
+        else:
+            fields[header] = cell
+    if isinstance(row_id := fields.get(columns["id"]), DateCell):
+        raise Refused(f"{place}: the id became the date {row_id}. Make the column text, and retype it.")
+    return Record(place, fields)

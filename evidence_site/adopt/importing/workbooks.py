@@ -1,4 +1,4 @@
-"""XLSX, with each cell as a person reads it."""
+"""Reads an Excel workbook, taking each cell as it is displayed."""
 
 import re
 import warnings
@@ -25,7 +25,7 @@ _DIGITS = re.compile(r'(?:"([^"]*)")?(?:#,##)?(0+)(?:\.(0+))?((?:\\? )?%)?(?:\\?
 
 
 def read_xlsx(data: bytes, name: str, given: Mapping[str, str], notes: list[str]) -> list[Table]:
-    """Every visible sheet that has the columns. `notes` names the others."""
+    """Read each visible sheet that has an id and a wording column as a table. A warning in `notes` names the others."""
     with needs_extra("xlsx", "a workbook"):
         import openpyxl
     with open_zip(data, name) as archive:
@@ -46,15 +46,18 @@ def read_xlsx(data: bytes, name: str, given: Mapping[str, str], notes: list[str]
     wanted = [title for title in visible if header_at(sheets[title], given) is not None]
     if skipped := [title for title in sheets if title not in wanted and sheets[title]]:
         notes.append(f"these sheets are hidden or lack the columns, and were not read: {few(skipped)}.")
-    notes += [f"{name}: its pictures are not imported."] if has_pictures else []
+    if has_pictures:
+        notes.append(f"{name}: its pictures are not imported.")
     wanted = wanted or [max(visible, key=lambda title: len(sheets[title]))]
     return [table_of_rows(sheets[title], f"{name}[{title}]", given) for title in wanted]
 
 
 def _rows(sheet: Any, place: str) -> Iterator[Row]:
-    """The sheet's own `iter_rows` makes a cell for every gap, and tells neither formulas nor merged cells."""
+    """Yield the number and the displayed cells of each row of a sheet that is not empty.
+
+    openpyxl's own `iter_rows` makes a cell for every gap, and tells neither formulas nor merged cells.
+    """
     from openpyxl.cell.read_only import ReadOnlyCell
-    from openpyxl.utils import range_boundaries
 
     # No public reader streams a sheet with its formulas and merged cells, so pyproject.toml bounds the version.
     from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
@@ -77,18 +80,31 @@ def _rows(sheet: Any, place: str) -> Iterator[Row]:
             )
             if shown := {cell.column: text for cell in used if (text := _as_shown(cell))}:
                 rows[number] = shown
-    for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
-        column, first, _, last = (bound or 0 for bound in range_boundaries(merged.ref))
-        for number in range(first + 1, min(last, max(rows, default=0)) + 1) if column in rows.get(first, ()) else ():
-            rows.get(number, {})[column] = MergedCell(rows[first][column])
+    if parser.merged_cells:
+        _fill_merged_cells(rows, [merged.ref for merged in parser.merged_cells.mergeCell])
     for number, shown in rows.items():
         if max(shown) > _COLUMNS:
             raise Refused(f"{place}:{number}: it has text beyond the limit of {_COLUMNS} columns. Delete that.")
         yield number, [shown.get(column, "") for column in range(1, max(shown) + 1)]
 
 
+def _fill_merged_cells(rows: dict[int, dict[int, str]], ranges: list[str]) -> None:
+    """Repeat the text of each merged range, such as "C3:C4", in the filled rows below its first."""
+    from openpyxl.utils import range_boundaries
+
+    last_row = max(rows, default=0)
+    for cells in ranges:
+        column, first, _, last = (bound or 0 for bound in range_boundaries(cells))
+        if column in rows.get(first, ()):
+            for number in range(first + 1, min(last, last_row) + 1):
+                rows.get(number, {})[column] = MergedCell(rows[first][column])
+
+
 def _as_shown(cell: Any) -> str:
-    """1.10, 007 and 99% are stored as 1.1, 7 and 0.99, and only their format tells."""
+    """Return a cell's text as Excel displays it.
+
+    1.10, 007 and 99% are stored as 1.1, 7 and 0.99, and only their number format tells them apart.
+    """
     value = cell.value
     if cell.data_type in ("e", "f"):
         cause = (
@@ -112,6 +128,7 @@ def _as_shown(cell: Any) -> str:
 
 
 def _run_as_shown(run: Any, cell_font: Any) -> str:
+    """Return a run of formatted text as plain text: empty if struck out, and marked if raised or lowered."""
     from openpyxl.utils.escape import unescape
 
     text, font = unescape(getattr(run, "text", run)), getattr(run, "font", cell_font)

@@ -1,4 +1,7 @@
-"""Where CI installs evidence-site from. It is on no package index, so a bare name would be a stranger's package."""
+"""Works out the URL from which a generated CI workflow installs evidence-site.
+
+It is on no package index, so a bare name would install a stranger's package.
+"""
 
 import json
 import re
@@ -19,7 +22,7 @@ _FORM = "git+https://HOST/OWNER/evidence-site@COMMIT"
 
 
 def installed_source() -> str | None:
-    """Where anyone can get the very code that is running, if the installer noted enough to tell."""
+    """Return a URL from which pip can install exactly the running code, or None if that is not known."""
     with suppress(metadata.PackageNotFoundError, ValueError, KeyError, EvidenceError):
         origin = json.loads(metadata.distribution("evidence-site").read_text("direct_url.json") or "{}")
         url, folder = urlsplit(origin["url"]), origin.get("subdirectory", "")
@@ -39,11 +42,12 @@ def installed_source() -> str | None:
 
 
 def _pinned(url: str, commit: str, folder: str) -> str:
+    """Make pip's URL for one commit of a git repository, and for a folder inside it if one is given."""
     return _as_git_url(f"{url.rstrip('/')}@{commit}" + (f"#subdirectory={folder}" if folder else ""))
 
 
 def _through_clone(folder: Path, commit: str | None) -> str | None:
-    """A clone on this machine is of no use to CI, but its remote is, if that has the commit."""
+    """Return pip's URL for the remote of a local clone, or None unless that remote has the installed commit."""
     checkout = Checkout(Git.discover(folder))
     inside = folder.resolve().relative_to(checkout.root)
     commit = commit or (checkout.head if _holds_this_code(checkout, inside) else None)
@@ -54,7 +58,10 @@ def _through_clone(folder: Path, commit: str | None) -> str | None:
 
 
 def _holds_this_code(checkout: Checkout, inside: Path) -> bool:
-    """The clone may have had edits when it was installed, or have moved on since."""
+    """Whether the clone's HEAD has the same code as the running installation.
+
+    The clone may have had edits when it was installed, or have moved on since.
+    """
     package, committed = Path(evidence_site.__file__).parent, checkout.committed
     for name in (package.name, "templates", "static"):
         # A wheel carries the last two inside the package.
@@ -70,7 +77,10 @@ def _holds_this_code(checkout: Checkout, inside: Path) -> bool:
 
 
 def given_source(given: str) -> str:
-    """A URL without its credentials, and pinned where the commit can be known here. A path stays as it is."""
+    """Check the value of `--source`, and return it as a URL for pip, without credentials.
+
+    It is pinned to a commit where that can be known here. A path stays as it is.
+    """
     given = given.strip()
     if not given.isprintable() or "$" in given:
         raise Refused(f"--source holds a `$` or a control character. Give it as {_FORM}")
@@ -90,6 +100,7 @@ def given_source(given: str) -> str:
 
 
 def _as_git_url(given: str) -> str:
+    """Rewrite a git address as a `git+` URL without credentials. An SSH address becomes HTTPS."""
     scp = _SCP_STYLE.fullmatch(given)
     try:
         parts = urlsplit(f"ssh://{scp[1]}/{scp[2]}" if scp else given.removeprefix("git+"))
@@ -104,8 +115,8 @@ def _as_git_url(given: str) -> str:
     return "git+" + urlunsplit((scheme, host, parts.path.rstrip("/"), "", parts.fragment))
 
 
-def step_for(source: str | None) -> str | None:
-    """What the maintainer still has to do to the workflow's source line."""
+def remaining_step(source: str | None) -> str | None:
+    """Say what the maintainer must still do to a workflow's install URL, or return None if it is complete."""
     if not source:
         return f"fill in where CI installs evidence-site from, as {_FORM}"
     if source.startswith("git+") and not _PINNED.fullmatch(source):

@@ -7,6 +7,7 @@ import jinja2
 
 
 def render(name: str, package: str | None = None, **values: object) -> str:
+    """Render the Jinja template NAME.jinja, from beside the module `package` or else from adopt/templates."""
     # The usual delimiters are GitHub's too.
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(package, "") if package else jinja2.PackageLoader(__package__),

@@ -1,4 +1,4 @@
-"""The lines that keep a run's leftovers from counting as changes.
+"""Chooses the .gitignore lines that keep what a test run leaves behind from counting as a change.
 
 They belong in the project's own .gitignore, because a user's global one is disregarded when a tree is measured.
 """
@@ -20,10 +20,14 @@ _SPECIAL = re.compile(r"[\[\]*?\\]")
 def missing_lines(
     existing: str, config: Config, runners: Iterable[Runner], sources: ProjectFiles, *, ledger: bool
 ) -> list[str]:
-    """None hides a folder that git tracks files in: a new file there has to count as a change."""
+    """Return the lines to add to a .gitignore whose text is `existing`. With `ledger`, ignore the ledger too.
+
+    No line hides a folder in which git tracks files, since a new file there has to count as a change.
+    """
     checkout = sources.checkout
     own = [_anchored(f"{config.site.out}/"), _anchored(SITE_DATA_PATH), "/.evidence/local/", "/.evidence/ci/"]
-    own += [_anchored(config.ledger)] if ledger else []
+    if ledger:
+        own.append(_anchored(config.ledger))
     leftovers = (line for runner in runners for line in _lines_for(runner, sources))
     personal = (line for line in _PERSONAL if _hides(line, checkout.untracked))
     # A line that starts with "!" is the user's decision about that name too.
@@ -34,6 +38,7 @@ def missing_lines(
 
 
 def _lines_for(runner: Runner, sources: ProjectFiles) -> Iterator[str]:
+    """Yield the .gitignore lines for the caches and build output that a runner leaves behind."""
     yield from runner.preset.leftovers
     lock = runner.preset.lock_file
     if lock and runner.from_root(lock) not in sources.files:
@@ -46,10 +51,12 @@ def _lines_for(runner: Runner, sources: ProjectFiles) -> Iterator[str]:
 
 
 def _anchored(path: str) -> str:
+    """Escape a path as a .gitignore line that matches only from the repository's root."""
     return "/" + _SPECIAL.sub(r"\\\g<0>", path)
 
 
 def _hides(line: str, paths: Iterable[str]) -> bool:
+    """Whether a .gitignore line matches any of these paths."""
     pattern = line.replace("\\", "").strip("/")
     glob = compile_glob(pattern if line.startswith("/") else f"**/{pattern}", with_contents=True)
     last_part = pattern.rpartition("/")[2].lstrip("*")

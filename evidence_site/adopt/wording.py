@@ -1,4 +1,4 @@
-"""A first wording for the claim that a test stands behind, from its docstring, its titles or its name."""
+"""Words a draft claim from its test's docstring, titles or name, and scores how well a text states a behaviour."""
 
 import re
 from collections.abc import Sequence
@@ -30,7 +30,8 @@ _CONDITIONS = frozenset("when if unless with without after before on for from on
 _CHORES = frozenset(
     "smoke example examples benchmark bench fuzz repr helper misc coverage works work correctly properly".split()  # noqa: SIM905
 )
-_IMPERATIVE = frozenset(("do", "dont", "not", "never", "always"))
+# Without those that open an order to the reader.
+_STATING_VERBS = _VERBS - {"do", "dont", "not", "never", "always"}
 _PROMISING = (_VERBS - {"is", "are", "has", "have", "do", "can", "should", "not", "uses", "takes"}) | {"guarantees"}
 _CHATTER = frozenset(
     ("we", "our", "i", "please", "see", "thanks", "contributing", "issue", "pull", "license", "licence")
@@ -42,6 +43,8 @@ _LONGEST = 160
 
 
 class Wording(NamedTuple):
+    """The sentence drafted for a test, with a score by which drafts are ranked."""
+
     sentence: str
     # For its id.
     words: list[str]
@@ -52,7 +55,7 @@ class Wording(NamedTuple):
 
 
 def words_of(name: str) -> list[str]:
-    """Less those at either end that only mark it as a test."""
+    """Split a name in camelCase or snake_case into words, dropping those such as "test" at either end."""
     words: list[str] = _WORD.findall(name)
     while words and words[0].lower() in _NOISE:
         del words[0]
@@ -62,48 +65,62 @@ def words_of(name: str) -> list[str]:
 
 
 def wording_of(titles: Sequence[str], docstring: str, file_stem: str) -> Wording:
-    """`titles` are those of the groups around the test, and then its own. A whole file has none."""
+    """Draft a sentence for a test from its docstring, or else from its title.
+
+    `titles` are those of the groups around the test, and then its own. A whole file has none.
+    """
     *groups, title = [_spelled_out(title) for title in titles] or [""]
     groups = [group for group in groups if group]
     while len(groups) > 2 and len(", ".join([*groups, title])) > _LONGEST:
         del groups[1]
     subject = ", ".join(groups) or _spelled_out(file_stem)
     for text in filter(None, (_first_sentence(docstring), title)):
+        is_docstring = text != title
+        # Prose, as in a docstring or in `it("trims spaces")`, and not a name such as `test_parts_list`.
+        is_prose = is_docstring or bool(groups and " " in titles[-1])
         words = _lower_words(text)
-        # `it("trims spaces")` starts with its verb, whatever that is. In `test_parts_list` no word is sure to be one.
-        is_written = text != title or (groups and " " in titles[-1])
-        opens_with_verb = words and (words[0] in _VERBS - _IMPERATIVE or (is_written and _ENDS_IN_S.search(words[0])))
-        has_verb = opens_with_verb or not (_VERBS - _IMPERATIVE).isdisjoint(words[1:-1])
-        # A docstring is prose, in which any word after the subject may be the verb.
-        has_verb = has_verb or (text != title and any(w in _VERBS or _ENDS_IN_S.search(w) for w in words[1:]))
-        if (
-            has_verb
-            and len(words) > (1 if is_written else 2)
-            and _CHORES.isdisjoint(words)
-            and not _PRIVATE.search(" ".join([*titles, text]))
-        ):
-            sentence = _about(subject, text) if opens_with_verb else _capitalised(text)
-            return Wording(
-                sentence, _id_words(subject, title or text), score_of(text) + (text != title), is_sentence=True
-            )
+        opens_with_verb = _opens_with_verb(words, is_prose=is_prose)
+        has_verb = opens_with_verb or _has_later_verb(words, is_docstring=is_docstring)
+        is_long_enough = len(words) > (1 if is_prose else 2)
+        if has_verb and is_long_enough and _is_about_public_behaviour(words, [*titles, text]):
+            sentence = _with_subject(subject, text) if opens_with_verb else _capitalised(text)
+            return Wording(sentence, _id_words(subject, title or text), score_of(text) + is_docstring, is_sentence=True)
     plain = title if words_of(title) else subject or "it"
     return Wording(_capitalised(plain), _id_words(subject, plain), 0)
 
 
-def _about(subject: str, text: str) -> str:
+def _opens_with_verb(words: Sequence[str], *, is_prose: bool) -> bool:
+    """Guess whether the first word is a verb. In prose any word that ends in "s" is taken for one."""
+    return bool(words) and (words[0] in _STATING_VERBS or (is_prose and bool(_ENDS_IN_S.search(words[0]))))
+
+
+def _has_later_verb(words: Sequence[str], *, is_docstring: bool) -> bool:
+    """Guess whether a verb follows the subject. In a docstring, any later word may be the verb."""
+    if is_docstring:
+        return any(word in _VERBS or _ENDS_IN_S.search(word) for word in words[1:])
+    return not _STATING_VERBS.isdisjoint(words[1:-1])
+
+
+def _is_about_public_behaviour(words: Sequence[str], texts: Sequence[str]) -> bool:
+    return _CHORES.isdisjoint(words) and not _PRIVATE.search(" ".join(texts))
+
+
+def _with_subject(subject: str, text: str) -> str:
+    """Make a sentence by putting a subject before a text that starts with its verb."""
     first, _, rest = text.partition(" ")
     lowered = f"{first.lower()} {rest}".strip() if first.istitle() else text
     return _capitalised(f"{subject}{',' if ', ' in subject else ''} {lowered}".strip())
 
 
 def reads_as_promise(sentence: str) -> bool:
-    """Of a sentence in a document: it says what the software does, and not what its reader or its makers should do."""
+    """Guess whether a sentence says what the software does, and not what its readers or makers should do."""
     words = _lower_words(sentence)
     is_whole = 5 <= len(words) <= 45 and sentence.endswith(".")
     return is_whole and not _PROMISING.isdisjoint(words[1:]) and _CHATTER.isdisjoint(words)
 
 
 def _id_words(subject: str, title: str) -> list[str]:
+    """Choose the words for a claim's id: those of the title, after the subject's if the title has too few."""
     words = [word for word in words_of(title) if word.lower() not in _FILLERS]
     return words if len(words) > 2 else list(dict.fromkeys([*_lower_words(subject)[-3:], *map(str.lower, words)]))
 
@@ -113,7 +130,7 @@ def _lower_words(text: str) -> list[str]:
 
 
 def _spelled_out(name: str) -> str:
-    """A title that someone wrote as words stays as it is."""
+    """Turn a test's name into plain words. A title that is already written as words is only tidied."""
     name = name.removesuffix("Case") if name.endswith("TestCase") else name
     if not re.fullmatch(r"\w+", name) or (name[0].islower() and not re.search("_|^test", name)):
         return " ".join(name.split()).rstrip(".:")
@@ -121,6 +138,7 @@ def _spelled_out(name: str) -> str:
 
 
 def _first_sentence(docstring: str) -> str:
+    """Return a docstring's first sentence without a preamble such as "Test that", or "" if it would make no claim."""
     paragraph = " ".join(re.split(r"\n\s*\n", docstring.strip())[0].split())
     sentence = _SENTENCE_END.split(paragraph)[0].rstrip(":").replace("``", "`")
     if preamble := _PREAMBLE.match(sentence):
@@ -131,15 +149,19 @@ def _first_sentence(docstring: str) -> str:
 
 
 def _capitalised(sentence: str) -> str:
-    """Unless it starts with a name from the code."""
+    """Capitalise the first letter of a sentence, unless it starts with a name from the code."""
     first = sentence.partition(" ")[0].rstrip(":,")
     return sentence[0].upper() + sentence[1:] if first.isalpha() and first.islower() else sentence
 
 
 def score_of(text: str) -> float:
+    """Score how much a text reads as a statement of behaviour. Higher is better, and only the order matters."""
     words = _lower_words(text)
     score = min(len(words), 7) / 2 - max(len(words) - 18, 0) / 4
-    score += 3 if _VERBS.intersection(words) and len(words) > 3 else 0
-    score += 1 if _CONDITIONS.intersection(words) else 0
-    score -= 4 if _CHORES.intersection(words) or _CITATION.search(text) else 0
+    if _VERBS.intersection(words) and len(words) > 3:
+        score += 3
+    if _CONDITIONS.intersection(words):
+        score += 1
+    if _CHORES.intersection(words) or _CITATION.search(text):
+        score -= 4
     return score - sum(word.isdigit() for word in words) / 2
