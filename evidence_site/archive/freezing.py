@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -19,7 +19,7 @@ from evidence_site.model.archive import Release, ShippedFile
 from evidence_site.model.assessment import Assessment
 from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH, REVIEWS_FOLDER, SIGN_OFFS_FOLDER
 from evidence_site.model.deciding import RULES_VERSION
-from evidence_site.model.errors import Missing, Refused
+from evidence_site.model.errors import EvidenceError, Missing, Refused
 from evidence_site.model.text import folder_name
 from evidence_site.project.checkout import Checkout
 from evidence_site.project.clock import now
@@ -101,6 +101,28 @@ def terms_of(workspace: Workspace) -> dict[str, bytes]:
     return {releases.REPOSITORY_FOLDER + path: data for path in named if (data := committed.read(path)) is not None}
 
 
+def component_terms(workspace: Workspace, *, is_open: bool = True) -> dict[str, bytes]:
+    """Return the committed files that the components' verdicts rest on, by their names in a release.
+
+    Of a component whose source is private, these are only its sign-offs and their attachments.
+    """
+    found: dict[str, bytes] = {}
+    for name, table in workspace.config.components.items():
+        files: dict[str, bytes] = {}
+        # A component that cannot be read has no verdict to rest on anything, and the release says so.
+        with suppress(EvidenceError):
+            if table.path:
+                inner = workspace.component(table.path)
+                files = terms_of(inner) | component_terms(inner, is_open=False)
+            elif packed := workspace.checkout.committed.read(table.release or "", releases.RELEASE_BYTES):
+                files = releases.unzipped(packed)
+        for path, data in files.items():
+            is_term = path.startswith(releases.REPOSITORY_FOLDER) and is_open and table.source
+            if is_term or f"{releases.REPOSITORY_FOLDER}{SIGN_OFFS_FOLDER}/" in path:
+                found[f"{releases.COMPONENTS_FOLDER}{name}/{path}"] = data
+    return found
+
+
 def freeze(
     name: str, judged: AtItsCommit, render: Render, key: Path | None, red_runs: list[str], attached: Sequence[Path]
 ) -> tuple[Release, bytes]:
@@ -126,6 +148,7 @@ def freeze(
         **{releases.SHIPPED_FOLDER + file.name: data for file, data in shipped if data is not None},
         **{releases.ARTIFACT_FOLDER + file: data for file, data in judged.artifact.folder_files.items()},
         **terms_of(workspace),
+        **component_terms(workspace),
     }
     files[releases.SUMS] = releases.sums_of(files)
     if key:

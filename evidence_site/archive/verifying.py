@@ -1,6 +1,13 @@
 """Checks a release: its files, and then its verdicts against the commit."""
 
-from evidence_site.archive.freezing import AtItsCommit, Render, at_its_commit, needs_more_history, terms_of
+from evidence_site.archive.freezing import (
+    AtItsCommit,
+    Render,
+    at_its_commit,
+    component_terms,
+    needs_more_history,
+    terms_of,
+)
 from evidence_site.ci.choosing import DEEPEN
 from evidence_site.frozen import releases
 from evidence_site.frozen.checking import Files, FrozenEvidence, check_files
@@ -53,7 +60,10 @@ def _check_against_commit(
     found: Verification, release: Release, evidence: Evidence, files: Files, judged: AtItsCommit, render: Render
 ) -> None:
     commit, terms = short(release.commit), terms_of(judged.judge.workspace)
-    kept = {name: data for name, data in files.items() if name.startswith(releases.REPOSITORY_FOLDER)}
+    if release.rules >= releases.RULES_WITH_COMPONENT_FILES:
+        terms |= component_terms(judged.judge.workspace)
+    folders = (releases.REPOSITORY_FOLDER, releases.COMPONENTS_FOLDER)
+    kept = {name: data for name, data in files.items() if name.startswith(folders)}
     altered = [name for name in sorted({*kept, *terms}) if kept.get(name) != terms.get(name)]
     found.mismatches += (f"{name} is not as it is in the commit {commit}." for name in altered)
 

@@ -17,6 +17,7 @@ from evidence_site.commands._options import FILE, examples, format_option, repo_
 from evidence_site.commands._output import answer, note, warn
 from evidence_site.model.errors import EvidenceError, Missing
 from evidence_site.model.words import count, few, short
+from evidence_site.publish.disclosure import Disclosure
 from evidence_site.render.terminal import plain
 
 
@@ -90,9 +91,11 @@ def fetch(out: Path, ledger_out: Path | None, components: bool, output: str) -> 
     if ledger_out and ledger_out.resolve().is_relative_to(out.resolve()):
         raise click.UsageError("--ledger-out is inside --out, which holds the artifact alone. Name another place.")
     workspace = Workspace.open(repo_folder())
+    # The artifact is uploaded where this repository's source can be read, which a component's may not be.
+    disclosure = Disclosure.of(workspace.config, workspace.checkout.files, source=True)
     if components:
         whole = _with_components(read_artifact(out), workspace)
-        save_artifact(whole, whole.doubts, out)
+        save_artifact(disclosure.artifact(whole), whole.doubts, out)
         names = [name for name in workspace.config.components if whole.of_component(name)]
         answer(output, whole.manifest, [plain(f"{out} has the artifacts of: {few(names) or 'no component'}.")])
         return
@@ -104,7 +107,7 @@ def fetch(out: Path, ledger_out: Path | None, components: bool, output: str) -> 
     for remark in choice.passed_over:
         warn(remark)
     artifact, manifest = choice.artifact, choice.artifact.manifest
-    save_artifact(artifact, choice.doubts, out)
+    save_artifact(disclosure.artifact(artifact), choice.doubts, out)
     if ledger_out and choice.doubts:
         raise Missing(
             f"{out} is written, but not {ledger_out}: a ledger holds the latest results, and a newer run cannot be "

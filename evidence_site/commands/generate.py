@@ -26,6 +26,7 @@ from evidence_site.model.site_marks import EXPORT_MARK, SITE_FOLDER
 from evidence_site.model.subjects import IndexCheck
 from evidence_site.project.files import read_bytes
 from evidence_site.project.generated import bears
+from evidence_site.publish.disclosure import Disclosure
 from evidence_site.publish.gathering import gather, prepare_site, site_of
 from evidence_site.publish.writing import write_site
 from evidence_site.record.output_paths import check_folder
@@ -156,9 +157,8 @@ def generate_site(workspace: Workspace, request: SiteRequest, warn: Callable[[st
 
         source = workspace.config.site.source if request.source is None else request.source
         artifact = choice.artifact if choice else None
-        site = site_of(
-            gather(judge, artifact, assessment, source=source, archive=True, components=components), prepared()
-        )
+        disclosure = Disclosure.of(workspace.config, workspace.checkout.files, source=source)
+        site = site_of(gather(judge, artifact, assessment, disclosure, archive=True, components=components), prepared())
     overview = write_site(site, workspace.root, out, workspace.root / SITE_DATA_PATH, export)
     for mistake in site.mistakes:
         warn(mistake)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -26,6 +27,7 @@ from evidence_site.model.paths import matches
 from evidence_site.model.words import count, few
 from evidence_site.project.checkout import Checkout
 from evidence_site.project.files import read_bytes, write_atomically
+from evidence_site.record.secrets import Secrets
 from evidence_site.render.terminal import plain
 
 _SHOWN = 10
@@ -64,6 +66,7 @@ def import_(
     notes: list[str] = []
     found = requirements_of(_read(source, columns, encoding, notes), columns, [*map(_condition, where)])
     with editing() as workspace:
+        _mask_secrets(found, Secrets(workspace.checkout), notes)
         result = import_requirements(workspace, source, found, into, status, replaces=replaces, check=check)
     result.warnings[:0] = dict.fromkeys(notes)
     for warning in result.warnings[: 2 * _SHOWN]:
@@ -73,6 +76,19 @@ def import_(
     answer(output, result, map(plain, _lines(result, check=check)))
     if check and result.differs:
         raise SystemExit(EXIT_FINDING)
+
+
+def _mask_secrets(found: Requirements, secrets: Secrets, notes: list[str]) -> None:
+    """Mask the secrets in the requirements' wording and attributes, which go into a committed file."""
+    texts = {name: "\n".join([one.text, *one.attributes.values()]) for name, one in found.by_id.items()}
+    # One search of the whole source is far quicker than one for each requirement.
+    if not secrets.masks_for("\n".join(texts.values()).encode(errors="replace")):
+        return
+    for name, one in found.by_id.items():
+        if secrets.masked(texts[name]) != texts[name]:
+            attributes = {key: secrets.masked(value) for key, value in one.attributes.items()}
+            found.by_id[name] = replace(one, text=secrets.masked(one.text), attributes=attributes)
+            notes.append(f"{name} holds a secret, which is masked in the claim. Take it out of the source.")
 
 
 def _column(pair: str) -> tuple[str, str]:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import click
 
-from evidence_site.archive.entries import read_entries
 from evidence_site.archive.freezing import (
     AtItsCommit,
     at_its_commit,
@@ -26,6 +25,7 @@ from evidence_site.commands._output import answer, warn
 from evidence_site.commands.archive import push_option, read_artifacts
 from evidence_site.frozen import releases, signing
 from evidence_site.frozen.checking import check_files, statement
+from evidence_site.frozen.entries import read_entries
 from evidence_site.model.archive import LETTERS, NAME_LENGTH, RELEASE_NAME, Release, slug_of
 from evidence_site.model.artifact import PublicationState
 from evidence_site.model.errors import EvidenceError, Missing, Refused
@@ -35,6 +35,7 @@ from evidence_site.model.words import few, short
 from evidence_site.project.archive_branch import Branch, append
 from evidence_site.project.clock import now
 from evidence_site.project.files import read_bytes, write_atomically
+from evidence_site.publish.disclosure import Disclosure
 from evidence_site.publish.gathering import gather
 from evidence_site.render.archive_text import release_lines
 from evidence_site.render.site.build import Site
@@ -112,10 +113,13 @@ def _frozen(
     if (tagged := git.resolve(f"refs/tags/{name}")) not in (None, head):
         raise Refused(f"The tag {name} is {short(tagged or '')}, and {short(head)} is checked out. Check the tag out.")
     artifact, others = _artifacts_of_head(workspace.disregarding(attach), folders)
+    red_runs = _red_runs(workspace, artifact, others)
+    # The archive's branch is as public as this repository's source, which a component's may not be.
+    artifact = Disclosure.of(workspace.config, workspace.checkout.files, source=True).artifact(artifact)
     with at_its_commit(git, artifact, workspace.today, lasting=True) as judged:
         if needs_more_history(judged):
             raise Missing(f"A verdict rests on an earlier commit, so nothing was released. {DEEPEN}")
-        frozen, data = freeze(name, judged, export_and_matrix, key, _red_runs(workspace, artifact, others), attach)
+        frozen, data = freeze(name, judged, export_and_matrix, key, red_runs, attach)
     if len(data) > releases.RELEASE_BYTES:
         raise Refused(f"The release is past the limit of {releases.RELEASE_BYTES // MIB} MiB. Attach smaller files.")
     return frozen, data
@@ -169,7 +173,9 @@ def _artifacts_of_head(workspace: Workspace, folders: Sequence[Path]) -> tuple[A
     assert choice.artifact is not None
     if dirty := list(judge_with_run(workspace, choice.artifact).workspace.dirty_paths):
         raise Refused(f"The tree is dirty ({few(dirty)}), and a release is of a commit. Commit that, or put it away.")
-    committed, working = (SignOffs(workspace, snapshot).rows for snapshot in (checkout.committed, checkout))
+    committed, working = (
+        SignOffs(workspace.runners, snapshot, workspace.today).rows for snapshot in (checkout.committed, checkout)
+    )
     if failed := [key.path for key, row in working.items() if row.outcome.failed and committed.get(key) != row]:
         raise Refused(f"A failed sign-off of {few(failed)} is not committed, so the release would hide it. Commit it.")
     return with_its_components(workspace, choice), [artifact for artifact in given if artifact.manifest.commit == head]
@@ -190,7 +196,9 @@ def _red_runs(workspace: Workspace, frozen: Artifact, given: Sequence[Artifact])
 
 def export_and_matrix(judged: AtItsCommit, frozen: Release) -> dict[str, bytes]:
     judge, artifact, assessment, components = judged
-    data = gather(judge, artifact, assessment, source=judge.workspace.config.site.source, components=components)
+    config = judge.workspace.config
+    disclosure = Disclosure.of(config, judge.workspace.checkout.files, source=config.site.source)
+    data = gather(judge, artifact, assessment, disclosure, components=components)
     data.frozen = frozen
     site = Site(data)
     return {releases.EXPORT: site.export, releases.MATRIX: site.read("claims.csv") or b""}

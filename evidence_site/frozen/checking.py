@@ -19,7 +19,7 @@ from evidence_site.project.files import parse_stored
 
 Files = Mapping[str, bytes]
 _REQUIRED = (releases.SUMMARY, releases.EVIDENCE, releases.EXPORT, releases.MATRIX)
-_SINCE_RULES_2 = ("signed_off", "reviewed", "open_requirements", "components")
+_SINCE_RULES_2 = ("reviewed", "open_requirements", "components")
 
 
 class FrozenEvidence(NamedTuple):
@@ -58,6 +58,9 @@ def _check_contents(found: Verification, files: Files, signers: str | None) -> F
     if {artifact.manifest.commit, evidence.published_commit} != {release.commit}:
         raise Refused(f"The artifact, {releases.EVIDENCE} and {releases.SUMMARY} are not all of one commit.")
     found.mismatches += _disagreements(release, evidence, files)
+    if release.rules < releases.RULES_WITH_COMPONENT_FILES:
+        release = releases.completed(release, evidence)
+        found.remarks = release.remarks
     return FrozenEvidence(release, evidence, artifact)
 
 
@@ -110,6 +113,8 @@ def _check_signatures(found: Verification, release: Release, files: Files, signe
 
 def _disagreements(release: Release, evidence: Evidence, files: Files) -> Iterator[str]:
     summary, matrix = releases.summary_of(evidence), files[releases.MATRIX]
+    if release.rules < releases.RULES_WITH_COMPONENT_FILES:
+        del summary["signed_off"], summary["void_sign_offs"]
     if release.rules == 1:
         summary = {key: value for key, value in summary.items() if key not in _SINCE_RULES_2}
         for claim in summary["claims"]:

@@ -26,6 +26,10 @@ SUMS, SIGNATURE = "SHA256SUMS", "SHA256SUMS.sig"
 ARTIFACT_FOLDER = "artifact/"
 # The claims and sign-offs lie below this as they do in the repository.
 REPOSITORY_FOLDER = "repository/"
+# Below this, each component has a folder that is laid out in the same way.
+COMPONENTS_FOLDER = "components/"
+# Releases of earlier rules have no such folder, and do not tell a sign-off that holds from one that does not.
+RULES_WITH_COMPONENT_FILES = 3
 SHIPPED_FOLDER = "shipped/"
 SHIPPED_BYTES = 5 * MIB
 # Those that were added after the freezing, in the zip and on the archive's branch. No digest covers them.
@@ -113,9 +117,8 @@ def read_releases(git: Git, name: str) -> Releases:
             release = parse_stored(Release, files[SUMMARY], SUMMARY)
             if path != path_of(release.name):
                 raise Refused(f"it calls itself {release.name}.")
-            if release.rules == 1 and EVIDENCE in files:
-                # Its summary did not yet say which claims a remark withheld.
-                release.claims = frozen_claims(parse_stored(Evidence, files[EVIDENCE], EVIDENCE).report.claims)
+            if release.rules < RULES_WITH_COMPONENT_FILES and EVIDENCE in files:
+                release = completed(release, parse_stored(Evidence, files[EVIDENCE], EVIDENCE))
             found.newest_first.append(StoredRelease(release=release, zip=data, export=files[EXPORT]))
         except Refused as error:
             found.warnings.append(f"The release {path} of {branch.name} is unreadable: {error}")
@@ -151,18 +154,40 @@ def frozen_claims(claims: Iterable[ClaimVerdict]) -> list[FrozenClaim]:
     ]
 
 
+def completed(release: Release, evidence: Evidence) -> Release:
+    """Return the summary of an earlier version's release, with what it did not yet say taken from its evidence."""
+    report = evidence.report
+    return release.model_copy(update={"claims": frozen_claims(report.claims), **_sign_offs(report.all_claims)})
+
+
+def _sign_offs(claims: Iterable[ClaimVerdict]) -> dict[str, dict[str, str]]:
+    """Sort the claims that were checked by hand into those whose sign-offs all hold, and the others."""
+    holding, void = {}, {}
+    for claim in claims:
+        for route in claim.routes:
+            if not route.sign_off:
+                continue
+            who = f"{route.sign_off.by}, {route.sign_off.on}"
+            if route.state is State.FAILING:
+                void[claim.id] = f"failed: {who}"
+            elif route.state.supports:
+                holding[claim.id] = who
+            else:
+                void.setdefault(claim.id, f"{'expired' if route.sign_off.expired else 'outdated'}: {who}")
+    return {"signed_off": {claim: who for claim, who in holding.items() if claim not in void}, "void_sign_offs": void}
+
+
 def summary_of(evidence: Evidence) -> dict[str, Any]:
     """What `release.json` repeats, so that a list of releases need not read each report."""
     report = evidence.report
     guarantees = [claim for claim in report.claims if claim.guaranteed]
-    signed = ((claim.id, route.sign_off) for claim in report.claims for route in claim.routes if route.sign_off)
     return {
         "commit": evidence.published_commit,
         "state": evidence.state,
         "guarantees": totals_of(claim.state for claim in guarantees),
         "qualified_guarantees": sum(claim.state is State.PROVEN and not claim.green for claim in guarantees),
         "claims": frozen_claims(report.claims),
-        "signed_off": {claim: f"{one.by}, {one.on}" for claim, one in signed},
+        **_sign_offs(report.all_claims),
         "reviewed": {c.id: f"{c.review.by}, {c.review.on}" for c in report.claims if c.review and c.review.holds},
         "open_requirements": report.open_requirements,
         "components": {one.name: one.commit or "" for one in report.components or ()},

@@ -16,7 +16,7 @@ from evidence_site.model.text import decode
 NAMESPACE = "file"
 
 
-def _ssh_keygen(action: str, *words: str | Path, data: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def _ssh_keygen(action: str, *words: str | Path, data: bytes | None = b"") -> subprocess.CompletedProcess[bytes]:
     program = shutil.which("ssh-keygen")
     if program is None:
         raise Missing("ssh-keygen is not on PATH, and a signature needs it. Install OpenSSH 8.9 or later.")
@@ -30,11 +30,15 @@ def _ssh_keygen(action: str, *words: str | Path, data: bytes = b"") -> subproces
 def sign(data: bytes, key: Path) -> bytes:
     if not key.exists():
         raise Missing(f"{key}: no such key. Name an SSH private key, or the public key of one that your agent holds.")
-    done = _ssh_keygen("sign", "-q", "-n", NAMESPACE, "-f", key.absolute(), data=data)
-    if done.returncode:
-        said = " ".join(done.stderr.decode(errors="replace").replace("@", "").split())
-        raise Refused(f"ssh-keygen could not sign with {key}, so nothing was released: {said}")
-    return done.stdout
+    with tempfile.TemporaryDirectory(prefix="evidence-site-") as folder:
+        # ssh-keygen asks for a passphrase only if its standard input is still the terminal.
+        file = Path(folder, "signed")
+        file.write_bytes(data)
+        done = _ssh_keygen("sign", "-q", "-n", NAMESPACE, "-f", key.absolute(), file, data=None)
+        if done.returncode:
+            said = " ".join(done.stderr.decode(errors="replace").replace("@", "").split())
+            raise Refused(f"ssh-keygen could not sign with {key}, so nothing was released: {said}")
+        return file.with_suffix(".sig").read_bytes().replace(b"\r\n", b"\n")
 
 
 def key_name(signature: bytes) -> str:

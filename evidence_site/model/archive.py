@@ -169,7 +169,10 @@ class Release(Stored):
     guarantees: dict[State, int]
     qualified_guarantees: int = Field(description=_QUALIFIED_GUARANTEES)
     claims: list[FrozenClaim]
-    signed_off: dict[str, str] = Field(default_factory=dict, description="By claim: who checked it by hand, and when.")
+    signed_off: dict[str, str] = Field(default_factory=dict, description="By claim: whose sign-off holds, and of when.")
+    void_sign_offs: dict[str, str] = Field(
+        default_factory=dict, description="By claim: a sign-off that failed, expired or is outdated."
+    )
     reviewed: dict[str, str] = Field(default_factory=dict, description="By claim: who reviewed it, and when.")
     open_requirements: int = 0
     components: dict[str, str] = Field(default_factory=dict, description="The commit of each.")
@@ -181,6 +184,7 @@ class Release(Stored):
         """What a reader must know beside the count of guarantees."""
         said = {
             "This commit also had a red run": self.red_runs,
+            "Checks by hand that do not hold": [f"{claim} ({why})" for claim, why in self.void_sign_offs.items()],
             "Signed off by hand": [f"{claim} ({who})" for claim, who in self.signed_off.items()],
             "Reviewed": [f"{claim} ({who})" for claim, who in self.reviewed.items()],
             "Left open": [count(self.open_requirements, "requirement")] * bool(self.open_requirements),

@@ -302,6 +302,10 @@ class Git:
             codes.setdefault(field[3:].rstrip("/"), field[:2])
         return codes
 
+    def ignored(self) -> list[str]:
+        """List the ignored files. A folder that is ignored whole is listed in place of what it holds."""
+        return _fields(self._run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
+
     def hash_files(self, paths: Collection[str]) -> dict[str, str]:
         """The blob that each working file would become, after line-end conversion."""
         plain = [path for path in paths if path.isprintable() and not path.startswith('"')]

@@ -1,20 +1,14 @@
-"""Which of a run's cases belong on which test's page, and how much of each may be shown."""
+"""Finds which of a run's cases belong on which test's page."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from evidence_site.model.cases import WHOLE_FILE, covering_names, resolve
 from evidence_site.model.ledger import TestKey
-from evidence_site.model.paths import PathSet
-from evidence_site.model.redacting import without_machine_paths
 from evidence_site.model.runs import CaseResult
 from evidence_site.model.states import Outcome
 from evidence_site.runners.api import Preset
-from evidence_site.runners.pipeline.explaining import error_line
-
-_PLACE = re.compile(r"""(?<![\w./\\-])([\w./\\-]{1,300}\.\w+)(?:", line |:line |:)(\d+)""")
 
 
 def cases_by_test(
@@ -46,30 +40,3 @@ def cases_by_test(
             causes = [case for group in sorted(above) for case in failed.get(group, ())]
             found[file._replace(case=name)] = under.get(meant) or causes
     return found
-
-
-def as_published(case: CaseResult, files: PathSet, *, source: bool) -> CaseResult:
-    """Without source, a failure keeps its error's own line and its place, and loses its trace."""
-    if not case.outcome.failed:
-        return (
-            case
-            if source or not case.message
-            else case.model_copy(update={"message": without_machine_paths(case.message)})
-        )
-    error = case.error or error_line(case.message or "")
-    if source:
-        return case.model_copy(update={"error": error or None})
-    place = case.place or _place_in(case.message or "", case.path, files)
-    return case.model_copy(update={"error": without_machine_paths(error) or None, "message": None, "place": place})
-
-
-def _place_in(trace: str, test_file: str, files: PathSet) -> str | None:
-    """The trace's last line in the test's own file, or else in any of the repository's."""
-    places = []
-    for spelled, line in _PLACE.findall(trace):
-        parts = spelled.replace("\\", "/").split("/")
-        endings = ["/".join(parts[start:]) for start in range(len(parts))]
-        is_own = f"/{test_file}".endswith(f"/{endings[0]}") or test_file in endings
-        if path := test_file if is_own else next((ending for ending in endings if ending in files), None):
-            places.append((is_own, f"{path}:{line}"))
-    return max(reversed(places), key=lambda place: place[0])[1] if places else None

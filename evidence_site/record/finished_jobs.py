@@ -67,8 +67,8 @@ def read_job(workspace: Workspace, job: Job) -> FinishedJob:
     sources = checkout.committed if job.tree is Tree.CLEAN else checkout
     off_disk = job.stamp.off_disk if job.stamp and job.stamp.off_disk is not None else checkout.off_disk
     finished = FinishedJob(job, runner, sources, off_disk)
-    secrets = Secrets(workspace)
-    reports = [_in_context(_masked(report, job.stamp, secrets), job.stamp, checkout.root) for report in job.reports]
+    secrets = Secrets(checkout)
+    reports = [_masked(_in_context(one, job.stamp, checkout.root), job.stamp, secrets, runner) for one in job.reports]
     finished.readings = [read(runner, report, sources) for report in reports]
     for reading in finished.readings:
         _set_aside_strays(workspace, finished, reading)
@@ -109,10 +109,10 @@ def _skip_without_inputs(workspace: Workspace, finished: FinishedJob) -> None:
                 case.outcome, case.reason = Outcome.SKIP, not_on_disk(missing)
 
 
-def _masked(report: ReportFile, stamp: Stamp | None, secrets: Secrets) -> ReportFile:
+def _masked(report: ReportFile, stamp: Stamp | None, secrets: Secrets, runner: Runner) -> ReportFile:
     """The stamp knows the secrets of the job that ran the tests, which this one may lack."""
     data = with_masks(report.data, stamp.masks.get(digest_of(report.data), ()) if stamp and stamp.masks else ())
-    return replace(report, data=with_masks(data, secrets.masks_for(data)))
+    return replace(report, data=with_masks(data, secrets.masks_for_report(replace(report, data=data), runner)))
 
 
 def _in_context(report: ReportFile, stamp: Stamp | None, root: Path) -> ReportFile:

@@ -137,7 +137,7 @@ def run_tests(
             started_ns = run.launch.scratch.stat().st_mtime_ns
             run.start(options.timeout, options.echo)
             observed = None if run.crash or not run.reports else _observed(run.launch)
-            _mask(run, observed, Secrets(workspace))
+            _mask(run, observed, Secrets(workspace.checkout))
             after = workspace.measured_again()
             if after.checkout.head != commit:
                 raise Refused(
@@ -160,7 +160,8 @@ def run_tests(
 
 def _mask(run: _Run, observed: Observed | None, secrets: Secrets) -> None:
     """Before a report is stamped, so that no file of ours ever holds a secret."""
-    run.reports = [replace(r, data=with_masks(r.data, secrets.masks_for(r.data))) for r in run.reports]
+    runner = run.launch.runner
+    run.reports = [replace(r, data=with_masks(r.data, secrets.masks_for_report(r, runner))) for r in run.reports]
     if run.crash:
         run.crash.reason = secrets.masked(run.crash.reason)
     if observed:

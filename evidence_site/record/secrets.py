@@ -1,88 +1,116 @@
-"""Keeps the values of secret-looking variables out of all that is written from a report."""
+"""Replaces secrets in test reports and sign-offs with placeholders, before anything is written from them."""
 
 import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cache, cached_property
 from html import escape
 from urllib.parse import quote
 
-from evidence_site.catalog.workspace import Workspace
-from evidence_site.model import limits
+from evidence_site.model.errors import EvidenceError
 from evidence_site.model.runs import Mask
+from evidence_site.project.checkout import Checkout
+from evidence_site.record.secret_values import is_dotenv_file, secrets_by_shape, secrets_in_variables, variables_of
+from evidence_site.runners.pipeline.reading import read
+from evidence_site.runners.runner import ReportFile, Runner
 
-_SECRET_NAME = re.compile(
-    r"TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|PRIVATE|APIKEY|WEBHOOK|CONNECTION_?STRING"
-    r"|(?:^|_)(?:KEYS?|PASS|PAT|AUTH|DSN|JWT|COOKIE|SALT|BEARER)(?:_|$)|_PWD$",
-    re.IGNORECASE,
-)
-# These say where a secret is, or what it is called.
-_ABOUT_A_SECRET = re.compile(r"_(?:FILE|PATH|DIR|SOCK|NAME)$|^GIT_CONFIG_KEY_", re.IGNORECASE)
-_URL_PASSWORD = re.compile(r"://[^/@:\s]*:([^@/\s]+)@")
 # Masking one of these would change what a report says.
 _REPORT_WORDS = (
     "testsuites testcase classname assertionResults failureMessages skipped pending collected evidence-cases"
 )
 # Runners shorten a long value to its ends, around three dots. An end of this length gives it away.
 _END = 6
+# The characters that common URL encoders leave as they are.
+_KEPT_IN_URLS = ("", "/", "!'()*", "!'()*;/?:@&=+$,#")
+_ENDS_IN_A_WORD = re.compile(rb"(?<!\\)(?<!%\w)\w\Z")
+_CONTINUES_A_WORD = re.compile(rb"\w|://")
 
 
 class Secrets:
-    """The secrets in this process's environment."""
+    """Finds the secrets of this process's environment and the checkout's `.env` files, and text shaped like one."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout = checkout
+        # Values that are part of a test's name as the repository spells it. Claims link by that name.
+        self._in_test_names: set[str] = set()
+        self._numbers_of_shaped: dict[str, int] = {}
 
     def masks_for(self, data: bytes) -> list[Mask]:
-        """Where the secrets stand in a report, in order and without overlap. This tells nothing of their values."""
-        found = (
-            Mask(start=start, end=end, variable=variable)
+        """Return where secrets stand in `data`, in order and without overlap. This tells nothing of their values."""
+        return self._merged(self._occurrences(data))
+
+    def masks_for_report(self, report: ReportFile, runner: Runner | None) -> list[Mask]:
+        """Return where secrets stand in a report, leaving out any value that a test is named after."""
+        found = self._occurrences(report.data)
+        if found and runner:
+            names = self._test_names(report, runner)
+            for value in {value for value, _ in found} - self._in_test_names:
+                named = [name for name in names if value.encode(errors="replace") in name]
+                named = [name for name in named if any(_whole_places(value, name))]
+                if named and self._is_in_repository(value, named, runner):
+                    self._in_test_names.add(value)
+        return self._merged(found)
+
+    def masked(self, text: str) -> str:
+        """Return `text` with a placeholder in place of each secret."""
+        data = text.encode(errors="surrogatepass")
+        return with_masks(data, self.masks_for(data)).decode(errors="surrogatepass")
+
+    def _occurrences(self, data: bytes) -> list[tuple[str, Mask]]:
+        """Return each secret's value with a place at which it stands. Places may overlap."""
+        found = [
+            (value, Mask(start=start, end=end, variable=variable))
             for variable, value in self._values
             for spelling in _spellings(value)
             for start, end in _places(spelling, data)
-            if not self._is_public(value)
-        )
+        ]
+        known = {(mask.start, mask.end) for _, mask in found}
+        for start, end in secrets_by_shape(data):
+            if (start, end) not in known:
+                value = data[start:end].decode(errors="replace")
+                number = self._numbers_of_shaped.setdefault(value, len(self._numbers_of_shaped) + 1)
+                found.append((value, Mask(start=start, end=end, variable=f"SECRET_{number}")))
+        return found
+
+    def _merged(self, found: list[tuple[str, Mask]]) -> list[Mask]:
+        wanted = (mask for value, mask in found if value not in self._in_test_names)
         masks: list[Mask] = []
-        for mask in sorted(found, key=lambda mask: (mask.start, -mask.end, mask.variable)):
+        for mask in sorted(wanted, key=lambda mask: (mask.start, -mask.end, mask.variable)):
             if masks and mask.start < masks[-1].end:
                 masks[-1].end = max(mask.end, masks[-1].end)
             else:
                 masks.append(mask)
         return masks
 
-    def masked(self, text: str) -> str:
-        data = text.encode(errors="surrogatepass")
-        return with_masks(data, self.masks_for(data)).decode(errors="surrogatepass")
-
     @cached_property
     def _values(self) -> list[tuple[str, str]]:
-        found: list[tuple[str, str]] = []
-        for variable, value in os.environ.items():
-            parts = _URL_PASSWORD.findall(value)
-            if _SECRET_NAME.search(variable) and not _ABOUT_A_SECRET.search(variable):
-                parts += [value.strip(), *map(str.strip, value.splitlines())]
-            found += ((variable, part) for part in set(parts) if len(part) >= limits.SECRET_CHARACTERS)
-        return found
+        """Each secret with its variable's name. A value that is part of a tracked path is public already."""
+        found = secrets_in_variables([*os.environ.items(), *variables_of(self._checkout)])
+        if not found:
+            return []
+        public = "\n".join([_REPORT_WORDS, *self._checkout.tracked]).encode(errors="replace")
+        return [(variable, value) for variable, value in found if not any(_whole_places(value, public))]
 
-    def _is_public(self, value: str) -> bool:
-        return value in self._public_names
+    def _test_names(self, report: ReportFile, runner: Runner) -> list[bytes]:
+        with suppress(EvidenceError):
+            return [case.name.encode(errors="replace") for case in read(runner, report, self._checkout).cases]
+        return []
 
-    @cached_property
-    def _public_names(self) -> str:
-        """A value such as "password" may be part of a test's name. That is in the repository, and claims link by it."""
-        workspace = self._workspace
-        names = [_REPORT_WORDS, *workspace.checkout.tracked, *(key.case for key in workspace.named_tests)]
-        for runner in workspace.runners:
-            for path in workspace.runners.files_of(runner):
-                source = workspace.checkout.read(path) or b""
-                if any(os.fsencode(value) in source for _, value in self._values):
-                    names += (test.name for test in runner.preset.declared(runner, path, workspace.checkout) or ())
-        return "\0".join(names)
+    def _is_in_repository(self, value: str, names: list[bytes], runner: Runner) -> bool:
+        """Tell a parameter that the tests or the claims spell out from one that a test took from the environment."""
+        for path in self._checkout.tracked:
+            wanted = [value.encode(errors="replace")] if _is_word(value) or runner.owns(path) else names
+            with suppress(EvidenceError, OSError):
+                content = b"" if is_dotenv_file(path) else self._checkout.read(path) or b""
+                if any(text in content for text in wanted):
+                    return True
+        return False
 
 
 def with_masks(data: bytes, masks: Sequence[Mask]) -> bytes:
-    """Each variable has a placeholder of its own, so that cases which differ in a secret stay apart."""
+    """Replace each masked range by a placeholder that names its variable, so that two secrets never look equal."""
     pieces, done = [], 0
     for mask in masks:
         placeholder = "MASKED_" + re.sub(r"\W", "_", mask.variable, flags=re.ASCII)
@@ -92,15 +120,14 @@ def with_masks(data: bytes, masks: Sequence[Mask]) -> bytes:
     return b"".join([*pieces, data[done:]])
 
 
+@cache
 def _spellings(value: str) -> set[str]:
-    """As a language prints it, and then as a report's format escapes that."""
-    printed = {
-        value,
-        repr(value)[1:-1],
-        ascii(value)[1:-1],
-        json.dumps(value)[1:-1],
-        quote(os.fsencode(value), safe=""),
-    }
+    """Return the ways in which a program may print `value`, each also as JSON and XML escape it."""
+    in_urls = {quote(os.fsencode(value), safe=kept) for kept in _KEPT_IN_URLS}
+    in_urls |= {text.replace("%20", "+") for text in in_urls}
+    in_urls |= {re.sub("%..", lambda code: code[0].lower(), text) for text in in_urls}
+    printed = {value, repr(value)[1:-1], ascii(value)[1:-1], json.dumps(value)[1:-1], *in_urls}
+    printed.add(json.dumps(value)[1:-1].replace("/", "\\/"))
     spellings = set(printed)
     for text in printed:
         in_json, in_xml = json.dumps(text, ensure_ascii=False)[1:-1], escape(text, quote=False)
@@ -112,9 +139,8 @@ def _spellings(value: str) -> set[str]:
 
 
 def _places(spelling: str, data: bytes) -> Iterator[tuple[int, int]]:
-    for encoding in ("utf-8", "utf-16-le"):
-        needle = spelling.encode(encoding, "replace")
-        yield from (found.span() for found in re.finditer(re.escape(needle), data))
+    """Yield the ranges of `data` that hold `spelling`, or an end of it beside three dots."""
+    yield from _whole_places(spelling, data)
     whole = spelling.encode(errors="replace")
     for found in re.finditer(re.escape(whole[:_END]), data):
         head, dots, _ = data[found.start() : found.start() + len(whole) + 3].partition(b"...")
@@ -124,3 +150,20 @@ def _places(spelling: str, data: bytes) -> Iterator[tuple[int, int]]:
         _, dots, tail = data[max(found.end() - len(whole) - 3, 0) : found.end()].rpartition(b"...")
         if dots and whole.endswith(tail):
             yield found.end() - len(tail), found.end()
+
+
+def _whole_places(spelling: str, data: bytes) -> Iterator[tuple[int, int]]:
+    """Yield the ranges that hold `spelling`. An ordinary word counts only alone: "postgres", but not "postgresql"."""
+    for encoding in ("utf-8", "utf-16-le"):
+        for found in re.finditer(re.escape(spelling.encode(encoding, "replace")), data):
+            start, end = found.span()
+            before, after = data[max(start - 6, 0) : start], data[end : end + 6]
+            is_inside_word = _ENDS_IN_A_WORD.search(before.replace(b"\0", b"")) or _CONTINUES_A_WORD.match(
+                after.replace(b"\0", b"")
+            )
+            if not (is_inside_word and _is_word(spelling)):
+                yield start, end
+
+
+def _is_word(value: str) -> bool:
+    return value.isalpha() and (value.islower() or value.istitle())

@@ -1,5 +1,6 @@
 """Writes a sign-off and its attachments."""
 
+import codecs
 import posixpath
 import re
 import uuid
@@ -20,6 +21,7 @@ from evidence_site.model.words import few
 from evidence_site.project.checkout import Checkout
 from evidence_site.project.files import read_bytes, write_atomically
 from evidence_site.project.sign_offs import Filed, latest_sign_offs, read_procedure
+from evidence_site.record.secrets import Secrets, with_masks
 from evidence_site.record.shared_facts import contents_at_head
 
 
@@ -36,8 +38,9 @@ def file_sign_off(
 
     moment = datetime.now(UTC).replace(microsecond=0)
     stem = f"{SIGN_OFFS_FOLDER}/{moment:%Y-%m-%d}-{_plain(Path(key.path).stem)}-{uuid.uuid4().hex[:8]}"
+    secrets = Secrets(checkout)
     attached = {
-        f"{stem}/{number}-{_plain(file.stem)}{_plain(file.suffix)}": read_bytes(file, limits.ATTACHMENT_BYTES)
+        f"{stem}/{number}-{_plain(file.stem)}{_plain(file.suffix)}": _masked_attachment(file, secrets)
         for number, file in enumerate(attach, 1)
     }
     contents = contents_at_head(workspace, {})
@@ -49,7 +52,7 @@ def file_sign_off(
         by=signer,
         at=moment,
         commit=commit,
-        note=note or None,
+        note=secrets.masked(note) if note else None,
         valid_days=read_procedure(checkout, key.path).valid_for,
         digest=checkout.committed.digest(key.path) or "",
         tree=contents.tree,
@@ -60,6 +63,16 @@ def file_sign_off(
     )
     _write(checkout, attached | {f"{stem}.json": made.to_json().encode()})
     return Filed(f"{stem}.json", made)
+
+
+def _masked_attachment(file: Path, secrets: Secrets) -> bytes:
+    """Read a file to attach, with its secrets masked. A mask would damage a binary file, so such a one is refused."""
+    data = read_bytes(file, limits.ATTACHMENT_BYTES)
+    masks = secrets.masks_for(data)
+    is_text = data.startswith(codecs.BOM_UTF16_LE) or (b"\0" not in data and not data.startswith(b"%PDF"))
+    if masks and not is_text:
+        raise Refused(f"{file} holds a secret ({masks[0].variable}), and would be committed. Attach a copy without it.")
+    return with_masks(data, masks)
 
 
 def _procedure(workspace: Workspace, typed: Path) -> TestKey:

@@ -73,8 +73,8 @@ def stamp_checkout(
 
     stamp = new_stamp(commit, producer, sorted({*dirty, *newer}), reports)
     stamp.newer_than_report = sorted(newer) or None
-    secrets = Secrets(workspace)
-    stamp.masks = {digest_of(r.data): masks for r in reports if (masks := secrets.masks_for(r.data))} or None
+    secrets = Secrets(checkout)
+    stamp.masks = {digest_of(r.data): masks for r in reports if (masks := secrets.masks_for_report(r, runner))} or None
     stamp.excluded = sorted({*excluded, *workspace.own_files.intersection(report.name for report in reports)})
     stamp.off_disk = checkout.off_disk
     stamp.dirty_digests = dirty_test_digests(workspace) or None

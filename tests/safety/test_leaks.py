@@ -38,12 +38,17 @@ CODE = 'def check(token, argument):\n    local = "PRIVATE-source"\n    raise Val
 SECRETS = {"API_TOKEN": TOKEN, "OTHER_TOKEN": "made-up-secret-0815"}
 
 
+def unpacked(name, data):
+    yield name, data
+    if zipfile.is_zipfile(io.BytesIO(data)):
+        with zipfile.ZipFile(io.BytesIO(data)) as packed:
+            for inner in packed.namelist():
+                yield from unpacked(f"{name}/{inner}", packed.read(inner))
+
+
 def all_bytes(folder):
     for file in filter(lambda path: path.is_file(), folder.rglob("*")):
-        yield file.name, file.read_bytes()
-        if zipfile.is_zipfile(file):
-            with zipfile.ZipFile(io.BytesIO(file.read_bytes())) as packed:
-                yield from ((f"{file.name}/{name}", packed.read(name)) for name in packed.namelist())
+        yield from unpacked(file.name, file.read_bytes())
 
 
 def holding(folder, *marks):
@@ -131,3 +136,89 @@ def test_a_stamp_carries_the_masks_to_a_job_that_lacks_the_secret(project, secre
     assert "bad MASKED_DEPLOY_KEY" in cases
     assert "-secret" not in cases
     assert LOCKOUT.partition("::")[2] in cases
+
+
+def signed_off(repo, reading):
+    """A sign-off whose note and attachment each hold a secret."""
+    (repo.outside / "log.txt").write_text(f"{reading} with {TOKEN}")
+    said = ("--note", f"logged in with {TOKEN}", "--attach", repo.outside / "log.txt")
+    repo.cli("sign-off", "checks/drill.md", "--outcome", "pass", *said, env=SECRETS)
+    repo.commit()
+
+
+def failed_run(repo):
+    repo.cli("run", "--out", repo.outside / "results", env=SECRETS, expect=10)
+    repo.cli("collect", "--out", repo.outside / "artifact", repo.outside / "results")
+    return repo.outside / "artifact"
+
+
+def add_component(project, part, table=""):
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", part.root, "fw")
+    project.write("evidence.toml", f'[components.fw]\npath = "fw"\n{table}')
+
+
+def test_nothing_planted_in_a_product_a_component_a_sign_off_or_a_sheet_is_in_any_byte_that_we_write(project):
+    part = Repo.create(project.outside / "part")
+    lockout_project(part)
+    part.claims(claim(**{"x-customer": "PART-key"}), claim("drill", test="checks/drill.md"))
+    of_part = {"src/auth.py": CODE, "tests/test_login.py": FAILING, "checks/drill.md": "1. PRIVATE-procedure\n"}
+    part.commit({path: text.replace("PRIVATE-", "PART-") for path, text in of_part.items()})
+    signed_off(part, "READING-of-the-part")
+
+    add_component(project, part)
+    (project.outside / "sheet.csv").write_text(f"ID,Text,Price\nR-1,The door opens,SHEET-price {TOKEN}\n")
+    project.claims(
+        claim(rests_on=["fw/lockout", "fw/drill"]),
+        claim("calls", test="tests/test_calls.py"),
+        claim("drill", test="checks/drill.md", **{"x-customer": "KEY-customer"}),
+    )
+    project.commit(
+        of_part
+        | {
+            ".gitignore": ".env\nsite/data/evidence.json\n",
+            "tests/test_calls.py": "import os\nfrom fw.src.auth import check\n\n\ndef test_calls():\n"
+            '    check(open(".env").read(), 1)\n',
+            "pytest.ini": "[pytest]\npythonpath = src .\n",
+        }
+    )
+    project.write(".env", "STRIPE_KEY=made-up-secret-in-dotenv\n")
+    project.cli("import", project.outside / "sheet.csv", env=SECRETS)
+    project.commit()
+    signed_off(project, "PRIVATE-reading")
+    out = project.outside / "written"
+    out.mkdir()
+    runs = ("--from", failed_run(project), "--from", failed_run(part))
+    project.cli("archive", *runs)
+    project.cli("release", "v1", *runs, "--out", out / "v1.zip")
+    project.cli("verify", "v1")
+    project.git("archive", "--output", out / "branch.zip", "evidence-archive")
+    for name in ("--source", "--no-source"):
+        project.cli("generate", "site", *runs, name, "--out", out / name, "--single-file", out / name / "export.html")
+
+    everywhere = (out, project.outside / "results", project.outside / "artifact", project.root)
+    assert [found for folder in everywhere for found in holding(folder, "made-up-secret")] == [
+        (".env", "made-up-secret")
+    ]
+    assert holding(out, "PART-") == []
+    assert holding(out / "--source", "READING-", "KEY-", "SHEET-") == []
+    assert holding(out / "--no-source", "PRIVATE-", "READING-", "KEY-", "SHEET-", project.root, part.root) == []
+    # The search does find what may be there.
+    assert holding(project.outside / "artifact", "PART-source")
+    assert holding(out / "--source", "PRIVATE-source")
+    assert holding(out / "--no-source", "refused MASKED_API_TOKEN", "STRIPE_KEY=MASKED_STRIPE_KEY")
+    [(attachment, _)] = [found for found in holding(out, "READING-of-the-part") if found[0].startswith("v1.zip")]
+    assert attachment.startswith("v1.zip/components/fw/repository/.evidence/")
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+def test_a_release_that_holds_a_components_code_is_offered_only_while_that_component_is_open(project, is_open):
+    part = Repo.create(project.outside / "part")
+    lockout_project(part).commit({"src/auth.py": CODE, "tests/test_login.py": FAILING})
+    add_component(project, part, "source = true\n[site]\nsource = true\n")
+    project.commit()
+    project.cli("release", "v1", "--from", made.artifact(project), "--from", failed_run(part))
+    if not is_open:
+        project.commit({"evidence.toml": project.read("evidence.toml").replace("true", "false", 1)})
+    site = Site(project)
+    assert (site.folder / "releases/files/v1.zip").exists() is is_open
+    assert bool(holding(site.folder / "releases", "PRIVATE-source")) is is_open

@@ -1,0 +1,207 @@
+"""The one place that decides what may be published. Pages, downloads, artifacts and releases all pass through it.
+
+Source is the text of code, tests and documents, and all that quotes it: traces, diffs and attachments. A repository's
+source is published only on request, and a component's only where its own table asks for that too.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from evidence_site.ci.artifact import COMPONENTS, Artifact
+from evidence_site.ci.unpacking import artifact_of
+from evidence_site.frozen import releases
+from evidence_site.model.artifact import CASES, LEDGER, MANIFEST, RECORD, CasesFile
+from evidence_site.model.assessment import Assessment
+from evidence_site.model.base import digest_of
+from evidence_site.model.config import ComponentConfig, Config
+from evidence_site.model.errors import Refused
+from evidence_site.model.paths import PathSet
+from evidence_site.model.redacting import (
+    may_need_redacting,
+    redacted,
+    redacted_model,
+    without_diffs,
+    without_machine_paths,
+)
+from evidence_site.model.runs import CaseResult
+from evidence_site.model.site_data import PublishedRun, StoredRelease
+from evidence_site.model.text import decode
+from evidence_site.project.files import parse_json, parse_stored
+from evidence_site.publish.traces import place_in, whole_message
+from evidence_site.runners.pipeline.explaining import error_line
+
+# An export comes from a branch and would run on the site's origin, so it has to open by forbidding scripts.
+_INERT = re.compile(
+    rb'<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n<title>[^<]*</title>\n'
+    rb'<meta name="viewport" content="[^"<]*">\n'
+    rb"""<meta http-equiv="Content-Security-Policy" content="default-src 'none'; (?![^"]*script)"""
+)
+_CODE_OR_TRACE = re.compile(rb'<pre class="(?:code|message)')
+_OWN_KEY = re.compile(rb"""(?:^|[{,-])[ \t]*["']?(x-[^\s:"']+)["']?[ \t]*:""", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    """What may be published of one repository. Each method returns the part of its argument that may."""
+
+    source: bool
+    components: Mapping[str, ComponentConfig] = field(default_factory=dict)
+    # The claims' own `x-` keys that are public.
+    fields: tuple[str, ...] = ()
+    # The repository's files, among which a failure's place is looked for.
+    files: PathSet = field(default_factory=lambda: PathSet(()))
+
+    @classmethod
+    def of(cls, config: Config, files: PathSet, *, source: bool) -> "Disclosure":
+        """Apply a repository's settings. `source` says whether its own source is published."""
+        return cls(source, config.components, config.site.fields, files)
+
+    def shows_source_of(self, component: str) -> bool:
+        return self.source and component in self.components and self.components[component].source
+
+    def of_component(self, name: str, config: Config, files: PathSet) -> "Disclosure":
+        """Return what may be published of a component. Its own components are always private."""
+        nested = {inner: table.model_copy(update={"source": False}) for inner, table in config.components.items()}
+        return Disclosure(self.shows_source_of(name), nested, config.site.fields, files)
+
+    @cached_property
+    def _private_folder(self) -> re.Pattern[str] | None:
+        """Matches a path into a private submodule, as a trace that passes through its code has one."""
+        folders = [table.path for name, table in self.components.items() if table.path and not table.source]
+        spelled = "|".join(re.escape(folder).replace("/", r"[\\/]+") for folder in folders)
+        return re.compile(rf"(?<![\w-])(?:{spelled})[\\/]") if folders else None
+
+    def case(self, case: CaseResult) -> CaseResult:
+        """Return a test's result. Without source, a failure keeps its message and its place, and loses its trace."""
+        trace = case.message or ""
+        if not case.outcome.failed:
+            is_shown = self.source or not trace
+            return case if is_shown else case.model_copy(update={"message": without_machine_paths(trace)})
+        error = case.error or error_line(trace)
+        if self.source and not self._quotes_private_code(case):
+            return case.model_copy(update={"error": error or None})
+        message = without_machine_paths(whole_message(error, trace))
+        place = case.place or place_in(trace, case.path, self.files)
+        return case.model_copy(update={"error": message or None, "message": None, "place": place})
+
+    def _quotes_private_code(self, case: CaseResult) -> bool:
+        return bool(case.outcome.failed and self._private_folder and self._private_folder.search(case.message or ""))
+
+    def assessment(self, assessment: Assessment) -> Assessment:
+        """Return the verdicts. Without source, they lose diffs, machine paths and the specifications' text."""
+        if self.source:
+            is_private = any(not self.shows_source_of(name) for name in self.components)
+            return self._with_components_redacted(assessment) if is_private else assessment
+        evidence = assessment.evidence
+        runs = filter(None, (test.execution for test in assessment.tests))
+        may_name_places = evidence.unconfirmed or evidence.passed_over or evidence.report.components
+        if may_name_places or any(run.reason or run.shadowed or run.skips for run in runs):
+            assessment = redacted_model(assessment)
+        evidence = assessment.evidence.model_copy(update={"report": without_diffs(assessment.report)})
+        specs = [spec if spec.imported else spec.only_counts() for spec in assessment.specs]
+        return _changed(assessment, evidence=evidence, specs=specs)
+
+    def _with_components_redacted(self, assessment: Assessment) -> Assessment:
+        report = assessment.report
+        parts = [part if self.shows_source_of(part.name) else redacted_model(part) for part in report.components or ()]
+        report = report.model_copy(update={"components": parts or None})
+        return _changed(assessment, evidence=assessment.evidence.model_copy(update={"report": report}))
+
+    def run(self, artifact: Artifact, cases: list[CaseResult]) -> PublishedRun:
+        """Return the CI run as its page shows it. `cases` are the artifact's, after `case`."""
+        failed = [case for case in cases if case.outcome.failed]
+        run = PublishedRun(
+            manifest=artifact.manifest, record=artifact.record, rows=artifact.rows, failed_cases=failed, files={}
+        )
+        names_places = (may_need_redacting(artifact.files.get(name, b"")) for name in (MANIFEST, RECORD, LEDGER))
+        if not self.source and any(names_places):
+            run = redacted_model(run)
+        return run.model_copy(update={"files": self._run_files(artifact.files, artifact.cases)})
+
+    def artifact(self, artifact: Artifact) -> Artifact:
+        """Return an artifact that may be stored with this repository: one that holds no private component's code."""
+        if not self.components and not artifact.component_files:
+            return artifact
+        files = self._artifact_files(artifact.folder_files)
+        return artifact if files == artifact.folder_files else artifact_of(files)
+
+    def _artifact_files(self, files: Mapping[str, bytes]) -> dict[str, bytes]:
+        """Filter an artifact's folder, which has each component's artifact below `components/NAME/`."""
+        own = {name: data for name, data in files.items() if "/" not in name}
+        cases = parse_stored(CasesFile, own[CASES], CASES).cases if CASES in own else []
+        kept = self._run_files(own, cases)
+        for name in {path.split("/")[1] for path in files.keys() - own.keys()}:
+            folder, inner = f"{COMPONENTS}/{name}/", Disclosure(self.shows_source_of(name))
+            below = inner._artifact_files(releases.below(folder, files))
+            kept |= {folder + path: data for path, data in below.items()}
+        return kept
+
+    def _run_files(self, files: Mapping[str, bytes], cases: list[CaseResult]) -> dict[str, bytes]:
+        kept = dict(files)
+        if not self.source:
+            kept |= {name: _redacted_file(name, data) for name, data in files.items() if name != CASES}
+        if CASES in files and (not self.source or any(map(self._quotes_private_code, cases))):
+            shown = [*map(self.case, cases)]
+            if shown != cases:
+                kept[CASES] = CasesFile(cases=shown).to_json(compact=True).encode()
+        return kept if kept == files else _with_new_digests(kept)
+
+    def release(self, stored: StoredRelease) -> StoredRelease:
+        """Return a release with the files that the site may offer. They are frozen, so each is whole or withheld."""
+        files = releases.unzipped(stored.zip) if self.source and stored.zip else {}
+        shows_traces = self.source and self._is_public_artifact(releases.below(releases.ARTIFACT_FOLDER, files))
+        export = stored.export or b""
+        offers_export = _INERT.match(export) and (shows_traces or not _CODE_OR_TRACE.search(export))
+        offers_zip = shows_traces and not any(self._is_private_file(name, data) for name, data in files.items())
+        offered = {"export": export if offers_export else None, "zip": stored.zip if offers_zip else None}
+        return stored.model_copy(update=offered)
+
+    def _is_public_artifact(self, files: Mapping[str, bytes]) -> bool:
+        try:
+            return self._artifact_files(files) == files
+        except Refused:
+            return False
+
+    def _is_private_file(self, name: str, data: bytes) -> bool:
+        """Tell whether a release's file is a private component's, or is a claims file with a private key."""
+        if name.startswith(releases.COMPONENTS_FOLDER):
+            component, _, inside = name.removeprefix(releases.COMPONENTS_FOLDER).partition("/")
+            if not self.shows_source_of(component) or inside.startswith(releases.COMPONENTS_FOLDER):
+                return True
+        keys = _OWN_KEY.findall(data) if name.endswith((".yaml", ".yml")) else []
+        return any(key.decode(errors="replace") not in self.fields for key in keys)
+
+
+def _changed(assessment: Assessment, **changes: object) -> Assessment:
+    """Copy an assessment without the look-up tables that it has cached, which would hold the private text."""
+    return Assessment.model_validate({name: getattr(assessment, name) for name in Assessment.model_fields} | changes)
+
+
+def _redacted_file(name: str, data: bytes) -> bytes:
+    if not may_need_redacting(data):
+        return data
+    text = decode(data, name, errors="replace")
+    if not name.endswith(".json"):
+        return without_machine_paths(text).encode()
+    try:
+        document = parse_json(text, name)
+        public = redacted(document)
+    except (Refused, RecursionError):
+        return b"null\n"
+    return data if public == document else _json_bytes(public)
+
+
+def _with_new_digests(files: dict[str, bytes]) -> dict[str, bytes]:
+    """Make the manifest fit the redacted files, so that the artifact can still be read."""
+    manifest = parse_json(decode(files.get(MANIFEST, b"null"), MANIFEST), MANIFEST)
+    if not isinstance(manifest, dict) or not isinstance(digests := manifest.get("digests"), dict):
+        return files
+    manifest["digests"] = {name: digest_of(files[name]) if name in files else old for name, old in digests.items()}
+    return files | {MANIFEST: _json_bytes(manifest)}
+
+
+def _json_bytes(document: object) -> bytes:
+    return json.dumps(document, ensure_ascii=False).encode(errors="replace") + b"\n"
