@@ -66,9 +66,7 @@ def test_a_password_that_is_an_ordinary_word_is_not_cut_out_of_longer_words(proj
 
 @pytest.mark.parametrize("parameter", ["postgres", "postgresql", GITHUB_TOKEN])
 def test_a_mask_never_changes_the_name_that_the_repository_gives_a_test(project, parameter):
-    source = (
-        f'import pytest\n\n@pytest.mark.parametrize("x", ["{parameter}"])\ndef test_lockout(x):\n    assert not x\n'
-    )
+    source = f'import pytest\n\n@pytest.mark.parametrize("x", ["{parameter}"])\ndef test_lockout(x):\n    assert x\n'
     project.commit({"tests/test_login.py": source})
     name = f"test_lockout[{parameter}]"
     assert collected(project, "boom", {"POSTGRES_PASSWORD": "postgres"}, name)["name"] == name
