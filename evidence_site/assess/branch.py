@@ -1,141 +1,187 @@
-"""What a branch does to the claims: its merge base against the working tree."""
+"""Compares a branch with its merge base, and says what it does to the claims. This is what `diff` shows."""
 
-import difflib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from evidence_site.assess.assessing import assessment_of
+from evidence_site.assess.assessing import assessment_of, judge_for
 from evidence_site.assess.changes import Comparer
+from evidence_site.assess.document_changes import edits_of_document, left_open
 from evidence_site.assess.judge import Judge
+from evidence_site.assess.records import JudgedRecords
 from evidence_site.assess.sources import UnclearedChanges
-from evidence_site.assess.weakening import Weakening
+from evidence_site.assess.weakening import ClaimWithTests, Weakening, no_longer_watched
 from evidence_site.catalog.inputs import Inputs
-from evidence_site.catalog.parts import FilePart
-from evidence_site.catalog.quotes import quotes_of
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.ci.choosing import Choice
+from evidence_site.ci.choosing import Choice, choose
+from evidence_site.frozen.entries import summaries_of
 from evidence_site.model import limits
+from evidence_site.model.archive import CommitRange
+from evidence_site.model.assessment import Assessment
 from evidence_site.model.branch import BranchDiff, ClaimChange, DocumentChange
-from evidence_site.model.claims import PLANNED, Claim
-from evidence_site.model.errors import Missing, Refused
-from evidence_site.model.ledger import Execution, TestKey
-from evidence_site.model.paths import join_test, matches
+from evidence_site.model.comparing import compare
+from evidence_site.model.errors import EvidenceError, Missing, Refused
+from evidence_site.model.ledger import Execution, Ledger, TestKey
 from evidence_site.model.remarks import NO_CHECKS
-from evidence_site.model.specs import SpecVerdict, Standing
 from evidence_site.model.states import State
 from evidence_site.model.strength import CHALLENGES_PATH, Strength, StrengthKind
 from evidence_site.model.subjects import Route
 from evidence_site.model.verdicts import ClaimVerdict
 from evidence_site.model.words import few, short
 from evidence_site.project.challenges import parse_challenges
-from evidence_site.project.checkout import Commit
-from evidence_site.project.documents.parsed import spelling
+from evidence_site.project.change_detection import same_wording
+from evidence_site.project.checkout import Checkout, Commit
+from evidence_site.project.git_scratch import checked_out
 from evidence_site.project.ledger import read_ledger
-from evidence_site.project.outlines import outline_of
 
 
 def diff_branch(judge: Judge, choice: Choice | None, base: str) -> BranchDiff:
-    workspace, assessment = judge.workspace, assessment_of(judge, choice)
+    """Compare the working tree with the merge base of `base` and HEAD. `choice` is the CI run, if one was given."""
+    assessment, merge_base = assessment_of(judge, choice), _merge_base(judge.workspace.checkout, base)
+    branch = _Branch(judge, assessment, merge_base)
+    added = [claim_id for claim_id in branch.after if claim_id not in branch.before]
     verdicts = assessment.claims
-    merge_base = _merge_base(workspace, base)
-    (before, routes_before), after = _claims_at(workspace, merge_base), workspace.claims.by_id
-    rows_before = _rows_at(workspace, merge_base)
-    branch = _Branch(judge, merge_base, before.values())
-
-    changes: dict[str, ClaimChange] = {}
-    reworded, affected, weakened, retargeted = [], [], [], []
-    for claim_id in {**after, **before}:
-        old, new = before.get(claim_id), after.get(claim_id)
-        routes = workspace.routes.get(claim_id, ())
-        changed, observed, uncleared = branch.effects_on(routes)
-        unwatched = _unwatched(routes_before[claim_id], routes) if old and new else []
-        touched = bool(changed) or not old
-        new_skips = _new_skips(verdicts[claim_id], rows_before, touched=touched) if new else []
-        if old and new:
-            if old.claim != new.claim:
-                reworded.append(claim_id)
-            if changed or uncleared or unwatched or _terms(old, routes_before[claim_id]) != _terms(new, routes):
-                affected.append(claim_id)
-        alerts = list(_weakenings(old, new, unwatched)) if old and old.guaranteed else []
-        if old and new and old.guaranteed and _allows_more_skips(routes_before[claim_id], routes):
-            alerts.append("it allows more of its cases to be skipped")
-        if old and new and old.guaranteed:
-            alerts += _lost_links(workspace, routes_before[claim_id], routes)
-            kept = {route.key for route in routes_before[claim_id]}
-            alerts += branch.weakening.of_tests([route.key for route in routes if route.key and route.key in kept])
-            alerts += branch.weakening.of_source(new) if old.claim == new.claim else ()
-            alerts += branch.fallen_strength(verdicts[claim_id], rows_before) if touched else ()
-            alerts += ["it skips cases that it did not"] if new_skips and not any("skip" in a for a in alerts) else ()
-        if old and new and not (alerts or new_skips or claim_id in affected or claim_id in reworded):
-            continue
-        if alerts:
-            weakened.append(claim_id)
-        if old and new and old.guaranteed and set(old.test) - set(new.test):
-            retargeted.append(claim_id)
-            alerts.append(f"its test was {few(old.test)}, and is now {few(new.test) or 'none'}")
-        changes[claim_id] = ClaimChange(
-            before=old.claim if old else None,
-            after=new.claim if new else None,
-            status=(new or before[claim_id]).status,
-            state=verdicts[claim_id].state if new else None,
-            changed=changed,
-            observed=observed or None,
-            uncleared=uncleared[: limits.UNCLEARED_PATHS] or None,
-            alerts=alerts,
-            new_skips=new_skips or None,
-            remarks=verdicts[claim_id].remarks or None if new else None,
-        )
-
-    added = [claim_id for claim_id in after if claim_id not in before]
-    proved_again = [claim_id for claim_id in affected if choice and verdicts[claim_id].green]
-    unproved = (
-        verdicts[claim_id]
-        for claim_id in [*added, *affected]
-        if not (choice and verdicts[claim_id].state is State.PROVEN)
-    )
-    to_prove = (route for claim in unproved for route in claim.routes)
-    return BranchDiff(
+    to_prove = [verdicts[claim_id] for claim_id in (*added, *branch.affected)]
+    if choice:
+        to_prove = [claim for claim in to_prove if claim.state is not State.PROVEN]
+    diff = BranchDiff(
         base=base,
         merge_base=merge_base,
         added=added,
-        removed=[claim_id for claim_id in before if claim_id not in after],
-        reworded=reworded,
-        affected=affected,
-        weakened=weakened,
-        retargeted=retargeted,
-        newly_skipped=[claim_id for claim_id, change in changes.items() if change.new_skips],
-        commands=list(dict.fromkeys(route.reproduce for route in to_prove if route.reproduce)),
-        claims=changes,
-        proved_again=proved_again,
-        documents=[*branch.document_changes(assessment.specs)],
+        removed=[claim_id for claim_id in branch.before if claim_id not in branch.after],
+        reworded=branch.reworded,
+        affected=branch.affected,
+        weakened=branch.weakened,
+        retargeted=branch.retargeted,
+        newly_skipped=[claim_id for claim_id, change in branch.claims.items() if change.new_skips],
+        commands=list(dict.fromkeys(one.reproduce for claim in to_prove for one in claim.routes if one.reproduce)),
+        claims=branch.claims,
+        proved_again=[claim_id for claim_id in branch.affected if choice and verdicts[claim_id].green],
+        documents=[*branch.document_changes()],
     )
+    if branch.before:
+        _add_changed_verdicts(diff, judge.workspace, choice, assessment)
+    return diff
+
+
+def _add_changed_verdicts(diff: BranchDiff, workspace: Workspace, choice: Choice | None, now: Assessment) -> None:
+    """Judge the merge base in a scratch checkout, and list each claim whose verdict there is not today's."""
+    try:
+        with checked_out(workspace.git, diff.merge_base, own_history_only=False) as scratch:
+            then = _assess_base(Workspace(Checkout(scratch)).as_of(workspace.today), workspace, choice)
+    except EvidenceError as error:
+        diff.not_compared = " ".join(str(error).split())
+        return
+    span = CommitRange(after=diff.merge_base, until=workspace.checkout.require_head())
+    diff.verdicts = compare(span, summaries_of(then.report.all_claims), summaries_of(now.report.all_claims)).changed
+    diff.base_has_results = then.report.ledger.present
+
+
+def _assess_base(base: Workspace, branch: Workspace, offered: Choice | None) -> Assessment:
+    if offered:
+        choice = choose(base.checkout, offered.others)
+        return assessment_of(judge_for(base, choice), choice)
+    if base.config.ledger in base.checkout.files:
+        return assessment_of(Judge.of(base))
+    # A ledger that is not committed is the same file on both branches. Only its earlier runs speak for the base.
+    ledger = read_ledger(branch.checkout, branch.config.ledger) or Ledger.empty()
+    earlier = base.git.contained_in("HEAD", base.git.known_commits(row.commit for row in ledger.executions))
+    later = {row.key for row in ledger.executions if row.commit not in earlier}
+    return assessment_of(Judge(base, JudgedRecords(ledger.without(later))))
 
 
 class _Branch:
-    def __init__(self, judge: Judge, merge_base: str, claims_before: Iterable[Claim]) -> None:
-        workspace = judge.workspace
-        self._judge, self._comparer = judge, Comparer(workspace.config, workspace.edits, [merge_base], at_head=False)
-        self._changes = self._comparer.changes[merge_base]
-        self._then, self._claims_before = Inputs(self._changes.then), [*claims_before]
-        self.weakening = Weakening(self._then, workspace.inputs, workspace.runners)
-        self._uncleared_changes = {
-            r.name: UnclearedChanges(workspace.config, self._comparer, self._changes, r) for r in workspace.runners
-        }
+    """Works out what the branch changes about each claim. `claims` holds those that it touches in any way."""
 
-    def fallen_strength(self, claim: ClaimVerdict, rows_before: dict[TestKey, Execution]) -> Iterator[str]:
+    def __init__(self, judge: Judge, assessment: Assessment, merge_base: str) -> None:
+        workspace = judge.workspace
+        self._judge, self._assessment, self._ledger_path = judge, assessment, workspace.config.ledger
+        self._comparer = Comparer(workspace.config, workspace.edits, [merge_base], at_head=False)
+        self._changes = self._comparer.changes[merge_base]
+        self._then = Inputs(self._changes.then)
+        self._weakening = Weakening(self._then, workspace.inputs, workspace.runners)
+        self._uncleared_changes = {
+            runner.name: UnclearedChanges(workspace.config, self._comparer, self._changes, runner)
+            for runner in workspace.runners
+        }
+        self.before, self.after = _claims_at(workspace.checkout, merge_base), _claims_of(workspace)
+        self.claims: dict[str, ClaimChange] = {}
+        self.reworded: list[str] = []
+        self.affected: list[str] = []
+        self.weakened: list[str] = []
+        self.retargeted: list[str] = []
+        for claim_id, new in self.after.items():
+            self._compare(self.before.get(claim_id), new)
+        for claim_id, (old, _) in self.before.items():
+            if claim_id not in self.after:
+                alerts = ["the guarantee was removed"] if old.guaranteed else []
+                self.claims[claim_id] = ClaimChange(before=old.claim, status=old.status, changed=[], alerts=alerts)
+                if alerts:
+                    self.weakened.append(claim_id)
+
+    def _compare(self, old: ClaimWithTests | None, new: ClaimWithTests) -> None:
+        verdict = self._assessment.claims[new.claim.id]
+        changed, observed, uncleared = self._effects_on(new.routes)
+        change = ClaimChange(
+            before=old.claim.claim if old else None,
+            after=verdict.claim,
+            status=verdict.status,
+            state=verdict.state,
+            verdict=verdict.verdict,
+            changed=changed,
+            observed=observed or None,
+            uncleared=uncleared[: limits.UNCLEARED_PATHS] or None,
+            alerts=[],
+            new_skips=_new_skips(verdict, self._rows_before, touched=bool(changed) or not old) or None,
+            remarks=verdict.remarks or None,
+        )
+        if old is None or self._classify(old, new, change):
+            self.claims[verdict.id] = change
+
+    def _classify(self, old: ClaimWithTests, new: ClaimWithTests, change: ClaimChange) -> bool:
+        """Add a claim that exists on both sides to each list that it belongs in, and return whether there is any."""
+        claim_id = new.claim.id
+        is_reworded = not same_wording(old.claim.claim, new.claim.claim)
+        if is_reworded:
+            self.reworded.append(claim_id)
+        is_redefined = _definition(old) != _definition(new) or no_longer_watched(old.routes, new.routes)
+        is_affected = bool(change.changed or change.uncleared or is_redefined)
+        if is_affected:
+            self.affected.append(claim_id)
+        if old.claim.guaranteed:
+            change.alerts = self._alerts(old, new, change)
+            if change.alerts:
+                self.weakened.append(claim_id)
+            if set(old.claim.test) - set(new.claim.test):
+                self.retargeted.append(claim_id)
+                change.alerts.append(f"its test was {few(old.claim.test)}, and is now {few(new.claim.test) or 'none'}")
+        return is_reworded or is_affected or bool(change.alerts or change.new_skips)
+
+    def _alerts(self, old: ClaimWithTests, new: ClaimWithTests, change: ClaimChange) -> list[str]:
+        alerts = [*self._weakening.of(old, new)]
+        if change.changed:
+            alerts += self._fallen_strength(self._assessment.claims[new.claim.id])
+        if change.new_skips and not self._weakening.says_skips(old, new):
+            alerts.append("it skips cases that it did not")
+        return alerts
+
+    def _fallen_strength(self, claim: ClaimVerdict) -> Iterator[str]:
         then, now = self._strengths_before.get(claim.id), claim.strength
         if now.is_weak and not (then and then.is_weak):
             yield f"its strength is now {now.text}"
-        elif (
-            then
-            and then.kind is now.kind is StrengthKind.NOTICES
-            and now.noticed * then.tried < then.noticed * now.tried
-        ):
-            yield from [f"its strength fell from “{then.text}” to “{now.text}”"] if now.noticed < then.noticed else ()
-        was_idle = all((key := route.test_key) in rows_before and rows_before[key].no_checks for route in claim.routes)
-        if not was_idle and any(remark.kind == NO_CHECKS and not remark.parts for remark in claim.remarks):
+        elif then and _notices_less(then, now):
+            yield f"its strength fell from “{then.text}” to “{now.text}”"
+        rows = [self._rows_before.get(route.test_key) if route.test_key else None for route in claim.routes]
+        was_unchecked = all(row and row.no_checks for row in rows)
+        if not was_unchecked and any(remark.kind == NO_CHECKS and not remark.parts for remark in claim.remarks):
             yield "no check runs in its tests"
+
+    @cached_property
+    def _rows_before(self) -> dict[TestKey, Execution]:
+        with suppress(Refused):
+            if ledger := read_ledger(self._changes.then, self._ledger_path):
+                return ledger.by_key()
+        return {}
 
     @cached_property
     def _strengths_before(self) -> dict[str, Strength]:
@@ -144,147 +190,77 @@ class _Branch:
             return {result.claim: result.strength for result in stored.results}
         return {}
 
-    def document_changes(self, specs: Sequence[SpecVerdict]) -> Iterator[DocumentChange]:
-        for spec in (spec for spec in specs if not spec.imported and spec.path in self._changes.paths):
-            then, now = self._then.document(spec.path), self._comparer.inputs.document(spec.path)
-            said, says = ({spelling(one.text) for one in document.statements} for document in (then, now))
-            gone = [one.text for one in then.statements if one.level and spelling(one.text) not in says]
-            for one in (one for one in spec.requirements if spelling(one.text) not in said):
-                before = next(iter(difflib.get_close_matches(one.text, gone[:200], 1)), None)
-                yield DocumentChange(path=spec.path, line=one.line, text=one.text, before=before, standing=one.standing)
-            for section in spec.sections if then.statements else ():
-                if section.anchor.lower() not in then.by_anchor and not section.claims:
-                    yield DocumentChange(path=spec.path, text=section.title, section=section.anchor)
-        yield from self._left_open(specs)
+    def document_changes(self) -> Iterator[DocumentChange]:
+        """Yield the requirements that the branch adds, rewords or leaves open."""
+        specs, now = self._assessment.specs, self._comparer.inputs
+        for spec in specs:
+            if not spec.imported and spec.path in self._changes.paths:
+                yield from edits_of_document(spec, self._then.document(spec.path), now.document(spec.path))
+        yield from left_open(specs, (claim for claim, _ in self.before.values()), self._then)
 
-    def _left_open(self, specs: Sequence[SpecVerdict]) -> Iterator[DocumentChange]:
-        """Requirements that are as they were, and whose claims are not."""
-        quotes = (
-            one for claim in self._claims_before if claim.status != PLANNED for one in quotes_of(claim, self._then)
-        )
-        quoted = {(q.part.path, spelling(q.document.statements[place].text)) for q in quotes for place in q.places}
-        for spec in specs if quoted else ():
-            still_said = (one for one in spec.requirements if (spec.path, spelling(one.text)) in quoted)
-            for one in (one for one in still_said if one.standing is Standing.OPEN):
-                yield DocumentChange(
-                    path=spec.path, line=one.line, text=one.text, before=one.text, standing=one.standing
-                )
-
-    def effects_on(self, routes: Sequence[Route]) -> tuple[list[str], list[str], list[str]]:
-        """The inputs that it changes, those of them that only a reach names, and what else may matter."""
+    def _effects_on(self, routes: Sequence[Route]) -> tuple[list[str], list[str], list[str]]:
+        """Return the changed inputs, those of them that the tests were only seen to use, and what else may matter."""
         changed, observed, uncleared = set[str](), set[str](), set[str]()
         for route in routes:
             reach = self._judge.reach(route)
             difference = self._comparer.difference(self._changes, route.inputs, reach)
             changed.update(difference.inputs)
             observed.update(difference.observed)
-            uncleared.update(self._uncleared_changes[route.runner].uncleared(reach) if route.runner else ())
+            if route.runner:
+                uncleared.update(self._uncleared_changes[route.runner].uncleared(reach))
         return sorted(changed), sorted(observed), sorted(uncleared - changed)
 
 
-def _merge_base(workspace: Workspace, base: str) -> str:
-    git = workspace.git
+def _merge_base(checkout: Checkout, base: str) -> str:
+    git = checkout.git
     deepen = " This clone is shallow: run `git fetch --unshallow`." if git.is_shallow else ""
     commit = git.resolve(base)
     if commit is None:
         raise Missing(f"{base!r} is no branch, tag or commit here. Fetch it, or check its name.{deepen}")
-    merge_base = git.merge_base(commit, workspace.checkout.require_head())
+    merge_base = git.merge_base(commit, checkout.require_head())
     if merge_base is None:
         raise Missing(f"{base!r} and HEAD share no history.{deepen}")
     return merge_base
 
 
-def _claims_at(workspace: Workspace, commit: str) -> tuple[dict[str, Claim], dict[str, list[Route]]]:
+def _claims_of(workspace: Workspace) -> dict[str, ClaimWithTests]:
+    return {name: ClaimWithTests(claim, workspace.routes[name]) for name, claim in workspace.claims.by_id.items()}
+
+
+def _claims_at(checkout: Checkout, commit: str) -> dict[str, ClaimWithTests]:
     try:
-        then = Workspace(workspace.checkout, Commit(workspace.checkout, commit))
-        return then.claims.by_id, then.routes
+        return _claims_of(Workspace(checkout, Commit(checkout, commit)))
     except Missing:
-        return {}, {}
+        return {}
     except Refused as error:
         raise Refused(f"The claims at the merge base, {short(commit)}, cannot be read:\n{error}") from None
 
 
-def _rows_at(workspace: Workspace, commit: str) -> dict[TestKey, Execution]:
-    with suppress(Refused):
-        if ledger := read_ledger(Commit(workspace.checkout, commit), workspace.config.ledger):
-            return ledger.by_key()
-    return {}
+def _notices_less(then: Strength, now: Strength) -> bool:
+    """Return whether the tests notice fewer deliberate breaks than they did, both in number and as a share."""
+    if not then.kind is now.kind is StrengthKind.NOTICES:
+        return False
+    return now.noticed < then.noticed and now.noticed * then.tried < then.noticed * now.tried
 
 
-def _new_skips(claim: ClaimVerdict, rows_before: dict[TestKey, Execution], *, touched: bool) -> list[str]:
-    """Where the base has no row to compare with, the skips of a claim that the branch touches may all be new."""
+def _new_skips(claim: ClaimVerdict, rows_before: Mapping[TestKey, Execution], *, touched: bool) -> list[str]:
+    """Return the claim's skipped cases that are not known to have been skipped at the merge base.
+
+    Where the base has no result to compare with, all skips of a claim that the branch `touched` may be new.
+    """
     found: list[str] = []
     for run in filter(None, (route.execution for route in claim.routes)):
         earlier = rows_before.get(run.key)
+        if not (earlier or touched):
+            continue
         known = {case for skips in (earlier and earlier.skips) or () for case in skips.cases}
-        for skips in (run.skips or ()) if earlier or touched else ():
+        for skips in run.skips or ():
             found += (str(skips.model_copy(update={"cases": [case]})) for case in skips.cases if case not in known)
     return list(dict.fromkeys(found))
 
 
-def _allows_more_skips(before: Sequence[Route], after: Sequence[Route]) -> bool:
-    allowed = {route.identity: route.allowed_skips for route in before}
-    for route in after:
-        then, now = allowed.get(route.identity, True), route.allowed_skips
-        if then is not True and (now is True or not set(now or ()) <= set(then or ())):
-            return True
-    return False
-
-
-def _terms(claim: Claim, routes: Sequence[Route]) -> tuple[object, ...]:
-    skips = {route.allowed_skips for route in routes}
-    return (
-        claim.status,
-        set(claim.source),
-        set(claim.implementation),
-        {(r.path, r.case) for r in routes},
-        skips,
-        claim.rests_on,
-    )
-
-
-def _unwatched(before: Sequence[Route], after: Sequence[Route]) -> list[str]:
-    """Inputs that it had and has no longer, its runner's too. A change of test is reported by itself."""
-    tests = {route.path for route in before}
-    # A quote that was edited is a rewording, and one that takes a section's place is more exact.
-    quoted = {part.path for path in after[0].inputs if (part := FilePart.of(path)) and part.quote}
-    had = [path for path in before[0].inputs if path not in tests and _wholes(path)[-1] not in quoted]
-    had = [part.path if (part := FilePart.of(path)) and part.quote else path for path in had]
-    return [path for path in had if not any(matches(kept, p) for kept in after[0].inputs for p in _wholes(path))]
-
-
-def _wholes(pattern: str) -> tuple[str, ...]:
-    return (pattern, part.path) if (part := FilePart.of(pattern)) else (pattern,)
-
-
-def _lost_links(workspace: Workspace, before: Sequence[Route], after: Sequence[Route]) -> list[str]:
-    """A link that went with its test to a new name or file is not lost."""
-    kept = {route.key for route in after if route.key and not route.unlinked}
-    gone = [route.key for route in before if route.linked_at and route.key and route.key not in kept]
-    if len(gone) <= len(kept - {route.key for route in before}):
-        files = workspace.checkout.files
-        gone = [key for key in gone if key.path in files and _is_declared(workspace, key)]
-    return [f"it lost its `evidence-proves:` link to {few([join_test(k.path, k.case) for k in gone])}"] if gone else []
-
-
-def _is_declared(workspace: Workspace, key: TestKey) -> bool:
-    outline = outline_of(key.path, workspace.checkout.read(key.path) or b"")
-    return not key.case or bool(outline and key.case in outline.by_name)
-
-
-def _weakenings(old: Claim, new: Claim | None, unwatched: list[str]) -> Iterator[str]:
-    if new is None:
-        yield "the guarantee was removed"
-        return
-    if not new.guaranteed:
-        yield f"it was guaranteed, and is now {new.status}"
-    if set(new.test) < set(old.test):
-        yield "it names fewer tests"
-    if new.allow_no_checks > old.allow_no_checks:
-        yield "it now allows a test with no checks"
-    if lost := [child for child in old.rests_on if child not in new.rests_on]:
-        yield f"it no longer rests on {few(lost)}"
-    if len(new.breaks) < len(old.breaks) or new.challenge < old.challenge:
-        yield "it is challenged with fewer breaks"
-    if unwatched:
-        yield f"it no longer watches {few(unwatched)}"
+def _definition(declared: ClaimWithTests) -> tuple[object, ...]:
+    """Return all that defines a claim other than its wording, in a form that can be compared."""
+    claim, routes = declared
+    tests, skips = {(route.path, route.case) for route in routes}, {route.allowed_skips for route in routes}
+    return claim.status, set(claim.source), set(claim.implementation), tests, skips, claim.rests_on

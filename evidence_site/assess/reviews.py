@@ -19,8 +19,8 @@ from evidence_site.model.platforms import portable_path
 from evidence_site.model.reviews import Review, WhatWasRead
 from evidence_site.model.text import decode
 from evidence_site.model.verdicts import ReviewSummary
+from evidence_site.project.change_detection import normalised_text
 from evidence_site.project.documents import is_document
-from evidence_site.project.documents.parsed import spelling
 from evidence_site.project.files import parse_json, validate_stored
 
 _SHOWN_LINES = 400
@@ -143,4 +143,4 @@ def review_path(claim_id: str) -> str:
 
 
 def _digest(*lines: str) -> str:
-    return short_digest(spelling("".join(lines)).encode())
+    return short_digest(normalised_text("".join(lines)).encode())

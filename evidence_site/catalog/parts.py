@@ -8,8 +8,9 @@ from urllib.parse import quote, unquote
 from evidence_site.model.base import short_digest
 from evidence_site.model.claims import DOCUMENT, Claim
 from evidence_site.model.paths import CASE_MARK, is_glob
+from evidence_site.project.change_detection import normalised_text
 from evidence_site.project.documents import document_of, parse_document
-from evidence_site.project.documents.parsed import ParsedDocument, spelling
+from evidence_site.project.documents.parsed import ParsedDocument
 from evidence_site.project.outlines import symbols_of
 from evidence_site.project.outlines.symbols import Symbols
 
@@ -57,7 +58,7 @@ class FilePart(NamedTuple):
         if self.quote:
             found = [document.statements[places.start : places.stop] for places in self.places(document)]
             spelled = (
-                PartText(s[0].line, s[-1].line, spelling("".join(one.text for one in s)).encode()) for s in found
+                PartText(s[0].line, s[-1].line, normalised_text("".join(one.text for one in s)).encode()) for s in found
             )
             return [*spelled] if len(found) == 1 else []
         if heading := document.by_anchor.get(self.name.lower()):

@@ -2,17 +2,21 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from evidence_site.ci.artifact import Artifact
 from evidence_site.model import limits
-from evidence_site.model.archive import Entry, Roster
+from evidence_site.model.archive import Entry, FrozenClaim, Roster
 from evidence_site.model.artifact import Evidence
-from evidence_site.model.comparing import summaries_of
+from evidence_site.model.base import short_digest
+from evidence_site.model.claims import GUARANTEED
+from evidence_site.model.comparing import ClaimSummary, Summaries
 from evidence_site.model.errors import Refused
 from evidence_site.model.states import State
+from evidence_site.model.verdicts import ClaimVerdict
 from evidence_site.project.archive_branch import Branch
+from evidence_site.project.change_detection import wording_digest
 from evidence_site.project.files import parse_stored
 
 ENTRY_BYTES = 16 * limits.MIB
@@ -28,11 +32,25 @@ class Recorded:
     roster: Roster
 
 
+def roster_of(sentences: Mapping[str, str]) -> Roster:
+    """Return the archive's list of these claims, which are given by id. Moving a claim in its file changes nothing."""
+    ids = sorted(sentences)
+    as_typed = [short_digest(" ".join(sentences[claim].split()).encode(errors="replace")) for claim in ids]
+    return Roster(ids=ids, wordings=as_typed, prose=[wording_digest(sentences[claim]) for claim in ids])
+
+
+def summaries_of(claims: Sequence[ClaimVerdict | FrozenClaim]) -> Summaries:
+    """Return what `compare` needs to know of each claim of an assessment or a release, in the order of their ids."""
+    wordings = roster_of({claim.id: claim.claim for claim in claims}).wordings_by_id()
+    found = {c.id: ClaimSummary(wordings[c.id], c.status == GUARANTEED, c.state, bool(c.withheld)) for c in claims}
+    return {claim: found[claim] for claim in wordings}
+
+
 def record_of(evidence: Evidence, artifact: Artifact) -> Recorded:
     """For a publication of the artifact's own commit."""
     manifest, claims = artifact.manifest, evidence.report.claims
     summaries = summaries_of(claims)
-    roster = Roster(ids=[*summaries], wordings=[summary.wording for summary in summaries.values()])
+    roster = roster_of({claim.id: claim.claim for claim in claims})
     entry = Entry(
         commit=manifest.commit,
         run=manifest.run,

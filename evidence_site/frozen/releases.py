@@ -8,9 +8,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from evidence_site.ci.unpacking import read_zip
+from evidence_site.frozen.entries import summaries_of
 from evidence_site.model.archive import CommitRange, FrozenClaim, Release, slug_of
 from evidence_site.model.artifact import Evidence
-from evidence_site.model.comparing import compare, summaries_of
+from evidence_site.model.comparing import compare
 from evidence_site.model.errors import Refused
 from evidence_site.model.limits import MIB
 from evidence_site.model.site_data import Releases, SinceRelease, StoredRelease
@@ -143,7 +144,7 @@ def nearest_release(git: Git, commit: str, stored: Sequence[StoredRelease], befo
     return next((by_commit[ancestor] for ancestor in git.newest_first(ancestors)), None)
 
 
-def since_release(earlier: Release, commit: str, claims: Iterable[ClaimVerdict | FrozenClaim]) -> SinceRelease:
+def since_release(earlier: Release, commit: str, claims: Sequence[ClaimVerdict | FrozenClaim]) -> SinceRelease:
     span = CommitRange(after=earlier.commit, until=commit)
     return SinceRelease(name=earlier.name, changes=compare(span, summaries_of(earlier.claims), summaries_of(claims)))
 

@@ -1,6 +1,5 @@
 """The archive's files, and the answers that are read from them."""
 
-import hashlib
 from datetime import date
 from enum import StrEnum
 from typing import Annotated, Literal, Self
@@ -24,21 +23,24 @@ _QUALIFIED_GUARANTEES = "Of the proven ones, how many had something beside them 
 CommitName = Annotated[str, Field(pattern=r"^(?:[0-9a-f]{40}|[0-9a-f]{64})$")]
 
 
-def wording_digest(sentence: str) -> str:
-    """Wrapping a sentence differently does not reword it."""
-    return hashlib.sha256(" ".join(sentence.split()).encode(errors="replace")).hexdigest()[:16]
-
-
 class Roster(Stored):
     """The claims at a commit. Entries share one until a claim is added, removed or reworded."""
 
     version: Literal[1] = 1
     ids: list[str]
     wordings: list[str] = Field(description="For each id, the first 16 digits of its sentence's SHA-256.")
+    prose: list[str] | None = Field(
+        default=None, description="The same, of each sentence without its markup and its kind of quotation marks."
+    )
+
+    def wordings_by_id(self) -> dict[str, frozenset[str]]:
+        """Return the digests of each claim's sentence. Two sentences that share a digest are worded alike."""
+        digests = map(frozenset, zip(self.wordings, self.prose or self.wordings, strict=True))
+        return dict(zip(self.ids, digests, strict=True))
 
     @model_validator(mode="after")
     def _paired(self) -> Self:
-        if len(self.ids) != len(self.wordings):
+        if not len(self.ids) == len(self.wordings) == len(self.prose or self.wordings):
             raise ValueError("ids and wordings differ in number")
         return self
 

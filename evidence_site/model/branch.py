@@ -4,10 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
+from evidence_site.model.archive import StateChange
 from evidence_site.model.base import Document
 from evidence_site.model.immutable import Items
 from evidence_site.model.specs import Standing
-from evidence_site.model.states import State
+from evidence_site.model.states import State, Word
 from evidence_site.model.verdicts import Remark
 
 
@@ -16,6 +17,7 @@ class ClaimChange(Document):
     after: str | None = None
     status: str
     state: State | None = None
+    verdict: Word | None = None
     remarks: Items[Remark] | None = None
     changed: list[str] = Field(description="Its inputs that the branch changes.")
     observed: list[str] | None = Field(default=None, description="Those of `changed` that only its reach names.")
@@ -50,3 +52,8 @@ class BranchDiff(Document):
     claims: dict[str, ClaimChange]
     proved_again: list[str] = Field(default_factory=list, description="Affected claims that the given run proves.")
     documents: list[DocumentChange] = Field(default_factory=list)
+    verdicts: list[StateChange] = Field(
+        default_factory=list, description="Every claim whose verdict is not the base's."
+    )
+    base_has_results: bool = Field(default=False, description="A run is recorded that speaks for the merge base.")
+    not_compared: str | None = Field(default=None, description="Why the merge base could not be judged.")

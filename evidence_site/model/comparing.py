@@ -1,28 +1,18 @@
 """The one comparison of two assessments, as the archive, a release or today's report gives them."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from evidence_site.model.archive import (
-    LETTERS,
-    QUALIFIED,
-    Changes,
-    CommitRange,
-    Entry,
-    FrozenClaim,
-    Roster,
-    StateChange,
-    wording_digest,
-)
-from evidence_site.model.claims import GUARANTEED
+from evidence_site.model.archive import LETTERS, QUALIFIED, Changes, CommitRange, Entry, Roster, StateChange
 from evidence_site.model.states import State
-from evidence_site.model.verdicts import ClaimVerdict
 
 _STATES = {letter: state for state, letter in LETTERS.items()} | {QUALIFIED: State.PROVEN}
 
 
 class ClaimSummary(NamedTuple):
-    wording: str
+    """What a comparison needs to know of one claim."""
+
+    # The digests of its sentence. Two sentences that share one are worded alike.
+    wording: frozenset[str]
     guaranteed: bool
     state: State
     withheld: bool
@@ -40,21 +30,11 @@ class ClaimSummary(NamedTuple):
 Summaries = dict[str, ClaimSummary]
 
 
-def summaries_of(claims: Iterable[ClaimVerdict | FrozenClaim]) -> Summaries:
-    """By id, so that moving a claim in its file changes nothing."""
-    return {
-        claim.id: ClaimSummary(
-            wording_digest(claim.claim), claim.status == GUARANTEED, claim.state, bool(claim.withheld)
-        )
-        for claim in sorted(claims, key=lambda claim: claim.id)
-    }
-
-
 def summaries_in(entry: Entry, roster: Roster) -> Summaries:
     withheld = set(entry.withheld or ())
     return {
         claim: ClaimSummary(wording, letter.isupper(), _STATES[letter.lower()], letter in "qQ" or claim in withheld)
-        for claim, wording, letter in zip(roster.ids, roster.wordings, entry.states, strict=True)
+        for (claim, wording), letter in zip(roster.wordings_by_id().items(), entry.states, strict=True)
     }
 
 
@@ -65,7 +45,7 @@ def compare(span: CommitRange, before: Summaries, after: Summaries) -> Changes:
         span=span,
         added=[claim for claim in after if claim not in before],
         removed=[claim for claim in before if claim not in after],
-        reworded=[claim for claim, (then, now) in both.items() if then.wording != now.wording],
+        reworded=[claim for claim, (then, now) in both.items() if then.wording.isdisjoint(now.wording)],
         withdrawn=[c for c, then in before.items() if then.guaranteed and not (c in after and after[c].guaranteed)],
         lost=lost,
         broken=[claim for claim in lost if after[claim].state is State.FAILING],

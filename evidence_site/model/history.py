@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
 from functools import cached_property
 from itertools import pairwise
 from operator import itemgetter
@@ -20,7 +19,6 @@ from evidence_site.model.archive import (
     HistoryAnswer,
     Point,
     Roster,
-    wording_digest,
 )
 from evidence_site.model.base import Document
 from evidence_site.model.comparing import compare, summaries_in
@@ -48,6 +46,7 @@ class ArchivedRuns(Document):
     commits: list[str] = Field(description="HEAD and its first parents.")
     entries: list[Entry]
     rosters: dict[str, Roster]
+    today: Roster = Field(description="The claims as they are worded now.")
     warnings: list[str] = Field(description="On each unreadable entry, and on a shallow clone.")
 
 
@@ -79,9 +78,9 @@ def _guarantees(letters: str) -> dict[str, object]:
 class History:
     """Each claim's states are one string, a letter for each entry, so that thousands of claims cost little."""
 
-    def __init__(self, runs: ArchivedRuns, sentences: Mapping[str, str]) -> None:
-        """`sentences` are today's claims, by id."""
-        self.branch, self.warnings, self._claims, self._commits = runs.branch, runs.warnings, sentences, runs.commits
+    def __init__(self, runs: ArchivedRuns) -> None:
+        self.branch, self.warnings, self._commits = runs.branch, runs.warnings, runs.commits
+        self._claims = runs.today.wordings_by_id()
         self._depths = {commit: depth for depth, commit in enumerate(runs.commits)}
         rows = (_Row(entry, runs.rosters[entry.roster]) for entry in runs.entries)
         self._records = sorted(rows, key=self._age, reverse=True)
@@ -238,16 +237,16 @@ class History:
         found = defaultdict(list)
         for index, (later, earlier) in enumerate(pairwise(record.roster for record in self._records)):
             if later is not earlier:
-                before = dict(zip(earlier.ids, earlier.wordings, strict=True))
-                for claim, wording in zip(later.ids, later.wordings, strict=True):
-                    if before.get(claim, wording) != wording:
+                before = earlier.wordings_by_id()
+                for claim, wording in later.wordings_by_id().items():
+                    if before.get(claim, wording).isdisjoint(wording):
                         found[claim].append(index)
         return found
 
     @cached_property
     def _worded_as_last_run(self) -> set[str]:
-        last = (pair for r in self._records[:1] for pair in zip(r.roster.ids, r.roster.wordings, strict=True))
-        return {c for c, wording in last if c in self._claims and wording_digest(self._claims[c]) == wording}
+        last = self._records[0].roster.wordings_by_id() if self._records else {}
+        return {claim for claim, wording in self._claims.items() if wording & last.get(claim, set())}
 
     @cached_property
     def _retried(self) -> dict[str, list[str]]:

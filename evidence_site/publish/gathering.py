@@ -95,8 +95,9 @@ def _add_archive(data: SiteData, checkout: Checkout, artifact: Artifact | None, 
     from evidence_site.frozen.entries import record_of
     from evidence_site.frozen.releases import nearest_release, read_releases, since_release
 
+    sentences = {claim.id: claim.claim for claim in evidence.report.claims}
     data.archived = read_runs(
-        git, data.archive_branch, checkout.head, record_of(evidence, artifact) if artifact else None
+        git, data.archive_branch, checkout.head, sentences, record_of(evidence, artifact) if artifact else None
     )
     data.releases = read_releases(git, data.archive_branch)
     if checkout.head and (last := nearest_release(git, checkout.head, data.releases.newest_first)):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from evidence_site.model.branch import BranchDiff, ClaimChange, DocumentChange
+from evidence_site.model.states import Word
 from evidence_site.model.words import changed_and_used, cut, few, short
 from evidence_site.render import markdown
 from evidence_site.render.terminal import heading, plain
@@ -28,7 +29,7 @@ def _sections(diff: BranchDiff, name: Spell, words: Spell) -> Iterator[tuple[str
 
     def with_state(claim: str) -> str:
         remarks = "".join(f", {words(r.text)}" for r in claims[claim].remarks or () if r.text != claims[claim].status)
-        return f"{name(claim)} ({words(claims[claim].status)}, {name(claims[claim].state or '')}{remarks})"
+        return f"{name(claim)} ({words(claims[claim].status)}, {name(claims[claim].verdict or '')}{remarks})"
 
     def together(ids: list[str], cause: Callable[[ClaimChange], str]) -> list[str]:
         """Claims with one cause share a line."""
@@ -56,11 +57,28 @@ def _sections(diff: BranchDiff, name: Spell, words: Spell) -> Iterator[tuple[str
         "In the documents": [f"{name(one.path)}: {_document_change(one, words)}" for one in diff.documents],
     }
     yield from ((f"{title} ({len(items):,})", items) for title, items in sections.items() if items)
+    if changes := _verdict_changes(diff, name):
+        yield "Verdicts that changed", changes
+    if diff.not_compared:
+        yield "The verdicts could not be compared with the merge base", [words(diff.not_compared)]
     if surely:
         yield f"Affected ({len(surely):,})", together(surely, _what_changed)
     if maybe:
         title = f"May be affected, as their tests may depend on a changed file ({len(maybe):,})"
         yield title, together(maybe, lambda change: few(change.uncleared or ()))
+
+
+def _verdict_changes(diff: BranchDiff, name: Spell) -> list[str]:
+    """Return a line for each pair of an earlier and a present verdict, those that lost their support first."""
+    by_change: dict[tuple[Word, Word], list[str]] = defaultdict(list)
+    for one in sorted(diff.verdicts, key=lambda one: one.after.supports and not one.withheld):
+        before, after = Word.of(one.before, withheld=one.was_withheld), Word.of(one.after, withheld=one.withheld)
+        # Where no run of the base is known, a pass is no news.
+        if diff.base_has_results or after not in (Word.PROVEN, Word.INPUTS_UNCHANGED):
+            by_change[before, after].append(name(one.id))
+    return [
+        f"{few(ids, _MARKDOWN_ITEMS)}: {name(before)} → {name(after)}" for (before, after), ids in by_change.items()
+    ]
 
 
 def _document_change(change: DocumentChange, words: Spell) -> str:
@@ -81,7 +99,8 @@ def branch_lines(diff: BranchDiff) -> Iterator[str]:
     if diff.commands:
         yield heading("To prove them again: `evidence-site run --needed`, which covers")
         yield from (f"  {plain(command)}" for command in diff.commands[:_COMMANDS])
-        yield from [f"  and {len(diff.commands) - _COMMANDS:,} more"] if diff.commands[_COMMANDS:] else ()
+        if len(diff.commands) > _COMMANDS:
+            yield f"  and {len(diff.commands) - _COMMANDS:,} more"
 
 
 def _again(diff: BranchDiff) -> str:

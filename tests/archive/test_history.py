@@ -54,7 +54,7 @@ def test_the_terminal_names_the_gaps(story):
 
 def history_of(workspace, run=None):
     own = run and record_of(assess(workspace, Choice(run)).evidence, run)
-    return History(read_runs(workspace.git, "evidence-archive", workspace.checkout.head, own), {})
+    return History(read_runs(workspace.git, "evidence-archive", workspace.checkout.head, {}, own))
 
 
 def test_a_commit_with_no_entry_is_a_gap_in_the_strip(story):

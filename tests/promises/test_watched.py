@@ -162,7 +162,7 @@ def test_a_javascript_test_in_which_no_check_ran_is_not_green(repo, install, run
     assert idle_claims(repo) == {"idle"}
 
 
-def test_hollow_stands_until_the_tests_change_and_is_not_none_earns_nothing(repo):
+def test_hollow_stands_until_a_challenge_disproves_it_and_is_not_none_earns_nothing(repo):
     tests = "import m\ndef test_a():\n    assert m.redact('x') is not None\n"
     repo.claims(guarantee("a", "m.py", "test_m.py::test_a"))
     repo.commit({"m.py": "def redact(s):\n    return s\n", "test_m.py": tests})
@@ -170,8 +170,11 @@ def test_hollow_stands_until_the_tests_change_and_is_not_none_earns_nothing(repo
     assert len(repo.read(".evidence/challenges.json").splitlines()) < 8
     repo.commit({"m.py": "def redact(s):\n    return s.strip()\n", "test_m.py": f"# Why.\n{tests}"})
     assert repo.verdict("a")["strength"]["kind"] == "hollow"
+    repo.commit({"test_m.py": f"{tests}    assert 1 == 1\n"})
+    assert repo.verdict("a")["strength"]["kind"] == "hollow"
     repo.commit({"test_m.py": tests.replace("is not None", "== 'x'")})
-    assert repo.verdict("a")["strength"]["kind"] == "unchallenged"
+    assert repo.verdict("a")["strength"]["kind"] == "hollow"
+    assert strengths(repo)["a"]["kind"] == repo.verdict("a")["strength"]["kind"] == "notices"
 
 
 def test_a_test_of_a_constant_is_not_hollow_and_a_deleted_guard_is_tried(repo):

@@ -58,8 +58,7 @@ class Contents:
 
     @cached_property
     def history(self) -> History | None:
-        sentences = {claim.id: claim.claim for claim in self.evidence.report.claims}
-        return History(self.data.archived, sentences) if self.data.archived else None
+        return History(self.data.archived) if self.data.archived else None
 
     @cached_property
     def quoted_at(self) -> dict[str, Link]:
