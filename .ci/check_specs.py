@@ -4,8 +4,8 @@ import csv
 import sys
 from pathlib import Path
 
+from evidence_site.project.change_detection import normalised_text
 from evidence_site.project.documents import document_of
-from evidence_site.project.documents.parsed import spelling
 
 SAMPLES = Path(__file__).resolve().parents[2] / "shared/samples/specs"
 
@@ -18,8 +18,8 @@ def faults():
     with (SAMPLES / "rfc9114.tsv").open(encoding="utf-8", newline="") as file:
         duvet = [*csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)]
     ours = requirements("rfc9114.txt")
-    spelled = {(one.section, spelling(one.text)) for one in ours}
-    found = sum((row["section"], spelling(row["sentence"])) in spelled for row in duvet)
+    spelled = {(one.section, normalised_text(one.text)) for one in ours}
+    found = sum((row["section"], normalised_text(row["sentence"])) in spelled for row in duvet)
     print(f"RFC 9114: {found} of Duvet's {len(duvet)} requirements, and {len(ours)} in all.")
     if found < 0.98 * len(duvet) or abs(len(ours) - len(duvet)) > 0.05 * len(duvet):
         yield "RFC 9114 is not read as Duvet reads it."

@@ -56,7 +56,7 @@ def assessment_of(
     workspace, parts = judge.workspace, [*(components or components_of(judge, choice)).values()]
     claims = _claim_judge(judge, parts)
     doubts = [doubt for part in parts for doubt in part.doubts]
-    specs = judge_specs(workspace, judge.comparer.inputs, claims.verdicts)
+    specs = judge_specs(workspace.config.specs, workspace.claims, judge.comparer.inputs, claims.verdicts)
     required = [one for spec in specs for one in spec.requirements if one.level is Level.MUST]
     own = _report(judge, claims)
     report = own.model_copy(

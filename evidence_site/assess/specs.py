@@ -7,17 +7,19 @@ from evidence_site.catalog.imports import OUT_OF_STEP, ImportedSource, Imports
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import FilePart
 from evidence_site.catalog.quotes import quotes_of, specifications
-from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.claims import Claim
 from evidence_site.model.remarks import NEEDS_REVIEW
 from evidence_site.model.specs import Level, Promise, SpecSection, SpecVerdict, Standing, is_waiver, standings_of
 from evidence_site.model.states import Part, aggregate
-from evidence_site.model.verdicts import ClaimVerdict, Verdict
+from evidence_site.model.verdicts import ClaimVerdict
+from evidence_site.project.claims import Claims
+from evidence_site.project.documents.parsed import Statement
 
 
-def judge_specs(workspace: Workspace, inputs: Inputs, verdicts: Mapping[str, ClaimVerdict]) -> list[SpecVerdict]:
-    """Judge each document that `specs` names, and then each source that claims were imported from."""
-    patterns, claims = workspace.config.specs, workspace.claims
+def judge_specs(
+    patterns: Sequence[str], claims: Claims, inputs: Inputs, verdicts: Mapping[str, ClaimVerdict]
+) -> list[SpecVerdict]:
+    """Judge each document that the `specs` patterns name, and then each source that claims were imported from."""
     problems = specifications(patterns, inputs)
     by_document: dict[str, list[Claim]] = defaultdict(list)
     if problems:
@@ -52,9 +54,7 @@ def _judge_document(
     promises = []
     for place, statement in enumerate(document.statements):
         if statement.level or place in by_statement:
-            promise = _promise(statement.text, statement.level, by_statement.get(place, ()))
-            promise.section, promise.line, promise.sentence = statement.section, statement.line, place
-            promises.append(promise)
+            promises.append(_promise(statement.text, statement.level, by_statement.get(place, ()), statement, place))
     required = [promise for promise in promises if promise.level]
     return SpecVerdict(
         path=path,
@@ -89,18 +89,34 @@ def _open_must(text: str) -> Promise:
     return Promise(text=text, level=Level.MUST, standing=Standing.OPEN)
 
 
-def _promise(text: str, level: Level | None, claims: Sequence[ClaimVerdict]) -> Promise:
-    """Judge one sentence by the claims that quote it, or that were imported from it."""
-    promise = Promise(text=text, level=level, standing=Standing.OPEN, claims=[*dict.fromkeys(c.id for c in claims)])
-    if guarantees := [claim for claim in claims if claim.guaranteed]:
-        remarks = {remark.text: remark for claim in guarantees for remark in claim.remarks}
-        state = aggregate(Part(claim.state, carries_proof=True) for claim in guarantees)
-        whole = Verdict(state=state, remarks=[*remarks.values()])
-        promise.standing, promise.state = Standing.COVERED, whole.state
-        promise.green, promise.remarks = whole.green, whole.remarks
-    elif any(map(_waives, claims)):
-        promise.standing = Standing.WAIVED
-    return promise
+def _promise(
+    text: str,
+    level: Level | None,
+    claims: Sequence[ClaimVerdict],
+    statement: Statement | None = None,
+    place: int | None = None,
+) -> Promise:
+    """Judge one sentence by the claims that quote it, or that were imported from it.
+
+    A sentence of a document also has its `statement`, and its `place` among the document's statements.
+    """
+    guarantees = [claim for claim in claims if claim.guaranteed]
+    remarks = {(remark.text, remark.withholds_green): remark for claim in guarantees for remark in claim.remarks}
+    if guarantees:
+        standing, state = Standing.COVERED, aggregate(Part(claim.state, carries_proof=True) for claim in guarantees)
+    else:
+        standing, state = Standing.WAIVED if any(map(_waives, claims)) else Standing.OPEN, None
+    return Promise(
+        text=text,
+        level=level,
+        section=statement.section if statement else None,
+        line=statement.line if statement else None,
+        sentence=place,
+        standing=standing,
+        state=state,
+        remarks=[*remarks.values()],
+        claims=[*dict.fromkeys(claim.id for claim in claims)],
+    )
 
 
 def _waives(claim: ClaimVerdict) -> bool:

@@ -31,8 +31,8 @@ _OFFERED: dict[tuple[type, str], Any] = {
 }
 
 
-class _AsPeopleType(GenerateJsonSchema):
-    """The models describe values once they are read. One path may stand for a list of one."""
+class _TypedFileSchema(GenerateJsonSchema):
+    """Generates the schema of a file as people may type it: with hints, and with one text in place of a list."""
 
     def tuple_schema(self, schema: core_schema.TupleSchema) -> JsonSchemaValue:
         listed = super().tuple_schema(schema)
@@ -51,8 +51,8 @@ class _AsPeopleType(GenerateJsonSchema):
         return False
 
 
-class _AsYaml(_AsPeopleType):
-    """Every value is read as the text that was typed, where an editor sees numbers, booleans and nulls."""
+class _YamlSchema(_TypedFileSchema):
+    """Generates a YAML file's schema. It allows numbers, booleans and nulls, as an editor sees some text as those."""
 
     def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:
         return {"type": ["string", "number", "boolean"]}
@@ -73,5 +73,6 @@ class _AsYaml(_AsPeopleType):
 
 
 def editor_schema(model: type[BaseModel]) -> dict[str, Any]:
-    schema = model.model_json_schema(schema_generator=_AsPeopleType if model is Config else _AsYaml)
+    """Return the JSON Schema that an editor should use for the claims file, the subjects file or evidence.toml."""
+    schema = model.model_json_schema(schema_generator=_TypedFileSchema if model is Config else _YamlSchema)
     return {"$schema": DIALECT, **schema}

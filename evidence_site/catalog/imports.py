@@ -11,10 +11,11 @@ from evidence_site.model.base import short_digest
 from evidence_site.model.claims import IMPORTED_FROM, REJECTED
 from evidence_site.model.config import STATE_FOLDER
 from evidence_site.model.errors import Problem, Refused
-from evidence_site.model.imports import ImportRecord, wording_digest
+from evidence_site.model.imports import ImportRecord
 from evidence_site.model.platforms import command_line, portable_path
 from evidence_site.model.verdicts import Remark
 from evidence_site.model.words import few
+from evidence_site.project.change_detection import wording_digest
 from evidence_site.project.checkout import Checkout, Commit, Snapshot
 from evidence_site.project.claims import Claims
 from evidence_site.project.files import parse_stored

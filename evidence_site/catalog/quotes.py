@@ -1,4 +1,4 @@
-"""Where a claim's quotes stand in their document, and what is wrong with one that does not."""
+"""Finds the documents that `specs` names, and the passages that claims quote from a document."""
 
 import difflib
 from collections.abc import Iterable, Iterator
@@ -7,25 +7,29 @@ from typing import NamedTuple
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import FilePart, source_inputs
 from evidence_site.model.claims import Claim
+from evidence_site.project.change_detection import normalised_text
 from evidence_site.project.documents import is_document
-from evidence_site.project.documents.parsed import ParsedDocument, spelling
+from evidence_site.project.documents.parsed import ParsedDocument
 
 # A folder or glob may also hold images and settings, but a file like these is a specification that we cannot read.
 _OTHER_DOCUMENTS = (".adoc", ".asciidoc", ".doc", ".docx", ".odt", ".org", ".pdf", ".rtf", ".sdoc", ".tex")
 
 
 class Quoted(NamedTuple):
+    """One quote of a claim, with each range of statements in its document that it matches."""
+
     part: FilePart
     document: ParsedDocument
     found: list[range]
 
     @property
     def places(self) -> range:
-        """Of the statements that it quotes. Empty unless it is there exactly once."""
+        """The indexes of the quoted statements. It is empty unless the quote is in the document exactly once."""
         return self.found[0] if len(self.found) == 1 else range(0)
 
     @property
     def fault(self) -> str | None:
+        """A sentence that says why the quote cannot be found exactly once, or None if it can."""
         if self.document.problem:
             return self.document.problem
         if len(self.found) > 1:
@@ -33,11 +37,11 @@ class Quoted(NamedTuple):
         if self.found:
             return None
         within = (self.document.statements[place].text for place in self.document.places_in(self.part.name))
-        is_part = spelling(self.part.quote) in spelling("".join(within))
+        is_part = normalised_text(self.part.quote) in normalised_text("".join(within))
         return f"Its quote is {'only a part of a sentence' if is_part else 'not'} in {self._where}."
 
     def beside_nearest(self) -> list[str]:
-        """A diff from the quote to the sentence that is most like it."""
+        """Return a two-line diff from a missing quote to the document's sentence that is most like it."""
         words, document = set(self.part.quote.lower().split()), self.document
         statements = [
             document.statements[place] for place in document.places_in(self.part.name) or document.places_in()
@@ -46,9 +50,9 @@ class Quoted(NamedTuple):
         typed = " ".join(self.part.quote.split())
         likeness = {one: difflib.SequenceMatcher(None, typed.split(), one.text.split()).ratio() for one in sharing}
         nearest = max(likeness, key=likeness.__getitem__, default=None)
-        return (
-            [f"- {typed}", f"+ {nearest.text}  ({self.part.path}:{nearest.line})"] if nearest and not self.found else []
-        )
+        if self.found or nearest is None:
+            return []
+        return [f"- {typed}", f"+ {nearest.text}  ({self.part.path}:{nearest.line})"]
 
     @property
     def _where(self) -> str:
@@ -56,6 +60,7 @@ class Quoted(NamedTuple):
 
 
 def quotes_of(claim: Claim, inputs: Inputs) -> Iterator[Quoted]:
+    """Look up each of a claim's quotes in its source document."""
     for part in filter(None, map(FilePart.of, source_inputs(claim) if claim.quote else ())):
         document = inputs.document(part.path)
         yield Quoted(part, document, part.places(document))

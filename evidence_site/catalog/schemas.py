@@ -1,4 +1,4 @@
-"""The JSON Schema of each file and answer, generated from its model."""
+"""Generates the JSON Schema of each stored file and each command's answer from its model."""
 
 import json
 import re
@@ -80,6 +80,7 @@ _REFERENCE = re.compile(r'"#/\$defs/([^"]+)"')
 
 @cache
 def schema_of(model: type[BaseModel]) -> dict[str, Any]:
+    """Return a model's JSON Schema. For a file that people type, that is the more lenient one for editors."""
     if issubclass(model, UserWritten):
         return editor_schema(model)
     return {"$schema": DIALECT, **model.model_json_schema()}
@@ -87,13 +88,14 @@ def schema_of(model: type[BaseModel]) -> dict[str, Any]:
 
 @cache
 def all_schemas() -> dict[str, dict[str, Any]]:
-    """Each as `schema_of` gives it. Most share most of their definitions, which are made once here."""
+    """Return every schema by name, each as `schema_of` gives it, but quicker: shared definitions are made once."""
     written = [model for model in MODELS.values() if not issubclass(model, UserWritten)]
     references, whole = models_json_schema([(model, "validation") for model in written])
     definitions = whole["$defs"]
     mentions = {name: _REFERENCE.findall(json.dumps(definition)) for name, definition in definitions.items()}
 
     def cut_out(model: type[BaseModel]) -> dict[str, Any]:
+        """Return one model's schema, with only the shared definitions that it refers to."""
         own = references[model, "validation"]["$ref"].rpartition("/")[2]
         needed = [*mentions[own]]
         for name in needed:
@@ -105,13 +107,17 @@ def all_schemas() -> dict[str, dict[str, Any]]:
 
 
 def schema_text(name: str) -> str:
+    """Return the schema with this name as JSON text, or raise UnknownId."""
     if name not in MODELS:
         raise UnknownId("schema", name, MODELS)
     return json.dumps(schema_of(MODELS[name]), indent=2) + "\n"
 
 
 def check_against_schema(model: type[BaseModel], document: object, name: str) -> None:
-    """Stricter than the model, which would take "1" for 1."""
+    """Refuse a parsed JSON document that does not fit the model's schema. `name` is its file, for the message.
+
+    This is stricter than the model itself, which would take "1" for 1.
+    """
     from jsonschema import Draft202012Validator
 
     error = next(Draft202012Validator(schema_of(model)).iter_errors(document), None)

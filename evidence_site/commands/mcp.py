@@ -1,4 +1,4 @@
-"""`mcp`: answers an MCP client."""
+"""The `mcp` command, which answers an MCP client over standard input and output."""
 
 from importlib.util import find_spec
 

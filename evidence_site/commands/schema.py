@@ -1,4 +1,4 @@
-"""`schema`: prints a JSON Schema."""
+"""The `schema` command, which prints a JSON Schema."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""`serve`: the preview and the HTTP API."""
+"""The `serve` command, which runs the preview and the HTTP API."""
 
 import signal
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""`spec`: each requirement of the project's documents, and whether a claim covers it."""
+"""The `spec` command, which lists the requirements of the project's documents and whether claims cover them."""
 
 from pathlib import Path
 

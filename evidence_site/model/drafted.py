@@ -1,4 +1,4 @@
-"""What `draft` added."""
+"""The answer of the `draft` command."""
 
 from typing import Literal
 
@@ -8,6 +8,8 @@ from evidence_site.model.base import Document
 
 
 class DraftedClaim(Document):
+    """A planned claim that `draft` added, either for a test or for a sentence of a document."""
+
     id: str
     claim: str
     test: str | None = None
@@ -17,6 +19,8 @@ class DraftedClaim(Document):
 
 
 class Drafted(Document):
+    """The claims that `draft` added, and the files that it wrote."""
+
     version: Literal[1] = 1
     claims: list[DraftedClaim]
     unnamed: int = Field(description="Tests or promises in the chosen places that still no claim names.")

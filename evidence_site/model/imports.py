@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from evidence_site.model.base import Document, Stored, short_digest
+from evidence_site.model.base import Document, Stored
 
 
 class Imported(Document):
@@ -53,8 +53,3 @@ class ImportRecord(Stored):
     doubts: dict[str, list[str]] = Field(
         default_factory=dict, description="For each claim, what the source leaves in doubt until a person reviews it."
     )
-
-
-def wording_digest(sentence: str) -> str:
-    """Return a digest of a requirement's wording that ignores how it is wrapped."""
-    return short_digest(" ".join(sentence.split()).encode())

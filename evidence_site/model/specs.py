@@ -1,4 +1,4 @@
-"""A specification's requirements, and what the claims make of each."""
+"""The requirements of a specification, each with how the claims cover it."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -7,35 +7,41 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field
 
-from evidence_site.model.base import Document
 from evidence_site.model.claims import REJECTED
 from evidence_site.model.errors import UnknownId
-from evidence_site.model.immutable import Items
-from evidence_site.model.states import State
+from evidence_site.model.immutable import Immutable, Items, Table
+from evidence_site.model.states import State, Word
 from evidence_site.model.verdicts import Remark, Verdict
 
 
 class Standing(StrEnum):
+    """Whether a guarantee covers a requirement, a claim declines it with a reason, or it is still open."""
+
     COVERED = "covered"
     WAIVED = "waived"
     OPEN = "open"
 
 
 class Level(StrEnum):
+    """How binding a requirement is, in the words of RFC 2119."""
+
     MUST = "must"
     SHOULD = "should"
     MAY = "may"
 
 
 class Piece(NamedTuple):
-    """A part of a document as HTML that we wrote: one whole sentence, or the tags between two."""
+    """A fragment of a rendered document: the HTML of one sentence with its index, or the tags between two sentences."""
 
     html: str
     sentence: int | None = None
 
 
-class Promise(Document):
-    """A sentence that is a requirement, or that a claim quotes. `state` and `green` are of the guarantees on it."""
+class Promise(Immutable):
+    """A sentence that is a requirement, or that a claim quotes.
+
+    `state`, `verdict` and `green` are those of the guarantees that cover it, taken together.
+    """
 
     text: str
     level: Level | None = None
@@ -44,59 +50,74 @@ class Promise(Document):
     sentence: int | None = Field(default=None, description="Its place among the sentences of its document.")
     standing: Standing
     state: State | None = None
+    verdict: Word | None = None
     green: bool = False
     remarks: Items[Remark] = ()
-    claims: list[str] = Field(default_factory=list)
-    candidates: list[str] | None = Field(default=None, description="Tests that share words with it. They are guesses.")
+    claims: Items[str] = ()
+    candidates: Items[str] | None = Field(default=None, description="Tests that share words with it. They are guesses.")
+
+    def model_post_init(self, _: object) -> None:
+        """Derive `verdict` and `green` from the state and the remarks."""
+        if whole := self.as_verdict:
+            self.__dict__.update(verdict=whole.verdict, green=whole.green)
 
     @property
-    def verdict(self) -> Verdict | None:
+    def as_verdict(self) -> Verdict | None:
+        """The combined verdict of the guarantees that cover this sentence, or None if none does."""
         return Verdict(state=self.state, remarks=self.remarks) if self.state else None
 
 
-class SpecSection(Document):
+class SpecSection(Immutable):
+    """A heading of a specification, with the claims that are about its section."""
+
     anchor: str
     title: str
     depth: int = 1
-    claims: list[str] = Field(default_factory=list, description="Those that quote from it, or name it.")
+    claims: Items[str] = Field(default=(), description="Those that quote from it, or name it.")
 
 
-class SpecVerdict(Document):
+class SpecVerdict(Immutable):
+    """The requirements of one specification or imported source, and how many are covered, waived and open."""
+
     path: str
     imported: bool = Field(default=False, description="Its requirements are the claims that `import` made of it.")
     problem: str | None = Field(
         default=None, description="Why its requirements are not known. That counts as one open `must`."
     )
-    totals: dict[Standing, int]
-    requirements: list[Promise]
-    quoted: list[Promise] = Field(default_factory=list, description="Quoted sentences that are no requirement.")
-    sections: list[SpecSection] = Field(default_factory=list)
+    totals: Table[Standing, int]
+    requirements: Items[Promise]
+    quoted: Items[Promise] = Field(default=(), description="Quoted sentences that are no requirement.")
+    sections: Items[SpecSection] = ()
 
     def only_counts(self) -> "SpecVerdict":
-        """For a site that publishes no source."""
-        kept = (
-            [one.model_copy(update={"text": "", "section": None}) for one in found]
-            for found in (self.requirements, self.quoted)
-        )
-        return SpecVerdict(
-            path=self.path, problem=self.problem, totals=self.totals, requirements=next(kept), quoted=next(kept)
+        """Return a copy without the document's sentences and headings, for a site that publishes no source."""
+
+        def blanked(promises: Iterable[Promise]) -> list[Promise]:
+            return [promise.model_copy(update={"text": "", "section": None}) for promise in promises]
+
+        return self.model_copy(
+            update={"requirements": blanked(self.requirements), "quoted": blanked(self.quoted), "sections": ()}
         )
 
+    def only_open(self) -> "SpecVerdict":
+        """Return a copy with only the open requirements, and the sections that no claim names. The totals stay."""
+        requirements = [one for one in self.requirements if one.standing is Standing.OPEN]
+        sections = [section for section in self.sections if not section.claims]
+        return self.model_copy(update={"requirements": requirements, "quoted": (), "sections": sections})
 
-class SpecAnswer(Document):
+
+class SpecAnswer(Immutable):
+    """The answer of the `spec` command, and of the same question over HTTP or MCP."""
+
     version: Literal[1] = 1
-    specs: list[SpecVerdict]
+    specs: Items[SpecVerdict]
 
     @classmethod
     def of(cls, specs: Sequence[SpecVerdict], path: str | None = None, *, only_open: bool = False) -> "SpecAnswer":
-        """The path only picks among the known ones. The totals stay those of the whole."""
+        """Make the answer for the specification at `path`, which must be among `specs`, or else for all of them."""
         if path and not any(spec.path == path for spec in specs):
             raise UnknownId("specification", path, [spec.path for spec in specs])
-        chosen = [spec.model_copy() for spec in specs if not path or spec.path == path]
-        for spec in chosen if only_open else ():
-            spec.requirements = [one for one in spec.requirements if one.standing is Standing.OPEN]
-            spec.quoted, spec.sections = [], [section for section in spec.sections if not section.claims]
-        return cls(specs=chosen)
+        return cls(specs=[spec.only_open() if only_open else spec for spec in specs if not path or spec.path == path])
 
 
 def is_waiver(status: str, note: str | None) -> bool:
@@ -105,5 +126,6 @@ def is_waiver(status: str, note: str | None) -> bool:
 
 
 def standings_of(promises: Iterable[Promise]) -> dict[Standing, int]:
+    """Count these requirements by standing, with a zero for a standing that none has."""
     counted = Counter(promise.standing for promise in promises)
     return {standing: counted[standing] for standing in Standing}

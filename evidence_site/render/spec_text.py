@@ -35,4 +35,4 @@ def standings_text(spec: SpecVerdict) -> str:
 
 
 def _standing(promise: Promise) -> str:
-    return verdict_label(verdict) + beside(verdict) if (verdict := promise.verdict) else promise.standing.value
+    return verdict_label(verdict) + beside(verdict) if (verdict := promise.as_verdict) else promise.standing.value

@@ -68,6 +68,8 @@ def open_promises(root: Path, path: str | None = None) -> SpecAnswer:
     workspace = fresh_workspace(root)
     found = SpecAnswer.of(assess(workspace).specs, path, only_open=True)
     ranking = CandidateTests(workspace.runners, workspace.snapshot)
-    for promise in (promise for one in found.specs for promise in one.requirements):
-        promise.candidates = ranking.for_sentence(promise.text)
-    return found
+    specs = []
+    for one in found.specs:
+        ranked = [p.model_copy(update={"candidates": ranking.for_sentence(p.text)}) for p in one.requirements]
+        specs.append(one.model_copy(update={"requirements": ranked}))
+    return SpecAnswer(specs=specs)

@@ -1,4 +1,4 @@
-"""The API's questions as MCP tools, and the report as a resource."""
+"""Offers the API's questions as MCP tools, and the report as an MCP resource."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -28,6 +28,7 @@ _READ_ONLY = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_wor
 
 
 def _result(ask: Callable[..., Document], *arguments: object) -> CallToolResult:
+    """Call `ask`, and return its answer as a tool's result, both as JSON text and as structured content."""
     try:
         document = ask(*arguments)
     except (EvidenceError, OSError) as error:
@@ -39,6 +40,7 @@ def _result(ask: Callable[..., Document], *arguments: object) -> CallToolResult:
 
 
 def build_server(root: Path) -> MCPServer:
+    """Make the MCP server for the repository at `root`. Each tool's docstring is shown to the client."""
     server = MCPServer("evidence-site", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
 
     @server.tool(annotations=_READ_ONLY)

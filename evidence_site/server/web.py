@@ -1,4 +1,4 @@
-"""The preview and the JSON API, on loopback."""
+"""Serves the site's preview and the read-only JSON API on the loopback address."""
 
 import json
 import mimetypes
@@ -50,6 +50,8 @@ class _Response:
 
 
 class Server(ThreadingHTTPServer):
+    """The HTTP server for the repository at `root`."""
+
     def __init__(self, root: Path, port: int, warn: Callable[[str], None]) -> None:
         self.root = root
         self.preview = Preview(root, warn)
@@ -60,13 +62,14 @@ class Server(ThreadingHTTPServer):
         return f"http://{_LOOPBACK}:{self.server_port}"
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """A browser that leaves early is no fault."""
+        """Report an error in a request, unless the browser merely closed the connection."""
         if not isinstance(sys.exception(), ConnectionError):
             super().handle_error(request, client_address)
 
 
 @contextmanager
 def serving(root: Path, port: int, warn: Callable[[str], None] = lambda message: None) -> Iterator[Server]:
+    """Bind a server to a port for the length of a `with` block. The caller starts it with `serve_forever`."""
     try:
         server = Server(root, port, warn)
     except OSError as error:
@@ -76,11 +79,13 @@ def serving(root: Path, port: int, warn: Callable[[str], None] = lambda message:
 
 
 class _Handler(BaseHTTPRequestHandler):
+    """Answers one HTTP request, from the JSON API or from the preview."""
+
     server: Server
     timeout = 30
 
     def __getattr__(self, name: str) -> Callable[[], None]:
-        """The base class looks for `do_<METHOD>`, and every method gets the same treatment."""
+        """Send every `do_<METHOD>` that the base class looks for to `_respond`."""
         if name.startswith("do_"):
             return self._respond
         raise AttributeError(name)
@@ -106,6 +111,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(response.body)
 
     def _response(self) -> _Response:
+        """Check the request's host and method, then route it. An expected error becomes an error response."""
         if not _OWN_HOST.fullmatch(",".join(self.headers.get_all("Host", []))):
             return self._error(HTTPStatus.FORBIDDEN, f"This server answers only as {self.server.address}.")
         if self.command not in _READING:
@@ -127,11 +133,13 @@ class _Handler(BaseHTTPRequestHandler):
         return self.path.startswith("/api/")
 
     def _error(self, status: HTTPStatus, message: str, **details: object) -> _Response:
+        """Make an error response: JSON for the API, and plain text for a page."""
         if self._is_api:
             return _Response(status, json.dumps({"version": 1, "error": message, **details}).encode() + b"\n", _JSON)
         return _Response(status, f"{message}\n".encode(errors="replace"))
 
     def _answer(self, path: str, query: str) -> _Response:
+        """Answer a request to the JSON API."""
         if path not in _QUESTIONS:
             routes = nearest(path, _QUESTIONS, cutoff=0)
             return self._error(HTTPStatus.NOT_FOUND, "There is no such route.", nearest=routes)
@@ -142,6 +150,7 @@ class _Handler(BaseHTTPRequestHandler):
         return _Response(HTTPStatus.OK, ask(self.server.root, *values).to_json().encode(), _JSON)
 
     def _page(self, path: str) -> _Response:
+        """Serve a file of the preview, redirecting a folder's address to the form that ends in a slash."""
         preview, start = self.server.preview, f"/{SITE_FOLDER}/"
         if path in ("/", f"/{INDEX}", f"/{SITE_FOLDER}"):
             return _Response(HTTPStatus.FOUND, headers={"Location": start})

@@ -12,11 +12,12 @@ from evidence_site.model.base import as_list
 from evidence_site.model.claims import IMPORTED_FROM, REJECTED, Claim
 from evidence_site.model.config import DEFAULT_SUBJECTS_PATH, Config
 from evidence_site.model.errors import Refused, suggest
-from evidence_site.model.imports import Imported, ImportRecord, wording_digest
+from evidence_site.model.imports import Imported, ImportRecord
 from evidence_site.model.paths import is_glob
 from evidence_site.model.specs import is_waiver
 from evidence_site.model.subjects import Feature
 from evidence_site.model.words import cut, few
+from evidence_site.project.change_detection import same_wording, wording_digest
 from evidence_site.project.checkout import Checkout
 from evidence_site.project.claims import Claims
 from evidence_site.project.subjects import load_subjects
@@ -178,7 +179,10 @@ class Merge:
     def _wording_changes(self, requirement: Requirement, claim: Claim) -> Changes:
         if " ".join(claim.claim.split()) == requirement.text:
             return {}
-        if self._origins.get(claim.id) not in self._own_names:
+        is_own = self._origins.get(claim.id) in self._own_names
+        if same_wording(claim.claim, requirement.text):
+            return {"claim": requirement.text} if is_own else {}
+        if not is_own:
             raise self._id_clash(requirement)
         # Its evidence, or the reason for waiving it, was chosen for the old wording.
         if claim.test or claim.rests_on or claim.id in self.linked or is_waiver(claim.status, claim.note):

@@ -1,4 +1,4 @@
-"""A project's own documents as sections and sentences: Markdown, reStructuredText, and the plain text of an RFC."""
+"""Parses Markdown, reStructuredText and the plain text of an RFC into sections and sentences."""
 
 import posixpath
 import re
@@ -15,6 +15,7 @@ _LFS_POINTER = b"version https://git-lfs."
 
 
 def is_document(path: str) -> bool:
+    """Whether a path has the suffix of a document format that we can parse."""
     return _suffix(path) in DOCUMENT_KINDS
 
 
@@ -40,6 +41,7 @@ def document_of(path: str, content: bytes) -> ParsedDocument:
 
 
 def parse_document(path: str, text: str) -> ParsedDocument:
+    """Parse a document's text in the format that the suffix of `path` stands for."""
     text, builder = re.sub("\r\n?", "\n", text), DocumentBuilder()
     try:
         resolve_name(f"{__name__}.{DOCUMENT_KINDS[_suffix(path)]}:read")(text, builder)

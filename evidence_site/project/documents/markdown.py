@@ -1,4 +1,4 @@
-"""Markdown, as GitHub reads it."""
+"""Reads Markdown as GitHub does."""
 
 import re
 from collections.abc import Iterator
@@ -17,6 +17,7 @@ _SCRIPT_TAG = re.compile(r"<(/?)(?:script|style)\b", re.IGNORECASE)
 
 
 def read(text: str, builder: DocumentBuilder) -> None:
+    """Give the builder the headings, blocks and text of a Markdown document."""
     if front := FRONT_MATTER.match(text):
         # Its closing line would make a heading of its last key.
         text = "\n" * front[1].count("\n") + front[2]
@@ -46,6 +47,7 @@ def read(text: str, builder: DocumentBuilder) -> None:
 
 
 def _inline(tokens: list[Token], line: int, builder: DocumentBuilder) -> None:
+    """Give the builder the visible text of one block, with its emphasis, code and links."""
     in_script = False
     for token in tokens:
         if token.nesting > 0:
@@ -55,7 +57,8 @@ def _inline(tokens: list[Token], line: int, builder: DocumentBuilder) -> None:
         elif token.type == "html_inline":
             script = _SCRIPT_TAG.match(token.content)
             in_script = not script[1] if script else in_script
-            builder.text(" " if _BLOCK_TAG.match(token.content) else "", line)
+            if _BLOCK_TAG.match(token.content):
+                builder.text(" ", line)
         elif token.type.endswith("break"):
             builder.text(" ", line := line + 1)
         elif token.type != "image" and not in_script:
@@ -63,6 +66,6 @@ def _inline(tokens: list[Token], line: int, builder: DocumentBuilder) -> None:
 
 
 def _visible(html: str) -> Iterator[str]:
-    """The words between the tags, so that a requirement in an HTML table is not lost."""
+    """Yield the text of each paragraph or cell of raw HTML, so that a requirement in an HTML table is not lost."""
     paragraphs = (unescape(_TAG.sub("", part)).strip() for part in _BLOCK_TAG.split(_INVISIBLE.sub("", html)))
     return filter(None, paragraphs)

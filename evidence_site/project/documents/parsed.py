@@ -1,4 +1,4 @@
-"""A parsed document, and the builder through which each format makes one."""
+"""A parsed document, and the builder that the reader of each format fills to make one."""
 
 import re
 from bisect import bisect_right
@@ -8,19 +8,18 @@ from functools import cached_property
 from html import escape
 from itertools import accumulate
 from typing import NamedTuple
-from unicodedata import normalize
 
 from evidence_site.model.specs import Level, Piece
+from evidence_site.project.change_detection import normalised_text
 from evidence_site.project.documents.sentences import holds_no_requirement, level_of, sentence_ends
 
 _SAFE_LINK = re.compile(r"https?://|mailto:|#", re.IGNORECASE)
-_QUOTATION_MARKS = str.maketrans(dict.fromkeys("'\u2018\u2019\u201a\u201c\u201d\u201e\xab\xbb", '"') | {"`": None})
 _WRAPPED = {"table": '<div class="scrolls" tabindex="0"><table>', "pre": '<pre tabindex="0">'}
 _CLOSING_MARKS = ".:;!?"
 
 
 class Statement(NamedTuple):
-    """A sentence, or a list item, table cell, heading or block of code that has none."""
+    """The smallest unit that a claim can quote: a sentence, or else a list item, table cell, heading or code block."""
 
     text: str
     line: int
@@ -31,6 +30,8 @@ class Statement(NamedTuple):
 
 @dataclass
 class Heading:
+    """A heading, with the lines that its section spans, subsections included."""
+
     anchor: str
     title: str
     depth: int
@@ -39,13 +40,10 @@ class Heading:
     other_names: tuple[str, ...] = ()
 
 
-def spelling(text: str) -> str:
-    """What two texts share if they differ only in wrapping and in the kind of quotation marks."""
-    return "".join(normalize("NFC", text).translate(_QUOTATION_MARKS).split())
-
-
 @dataclass
 class ParsedDocument:
+    """A document as its raw lines, its statements and headings, and the pieces of HTML that show it."""
+
     lines: list[str] = field(default_factory=list)
     pieces: list[Piece] = field(default_factory=list)
     statements: list[Statement] = field(default_factory=list)
@@ -57,23 +55,28 @@ class ParsedDocument:
 
     @cached_property
     def by_anchor(self) -> dict[str, Heading]:
+        """Map each anchor, in lower case, to its heading. Of two with the same anchor, the first wins."""
         return {name.lower(): one for one in self.headings[::-1] for name in (*one.other_names, one.anchor)}
 
     def places_in(self, anchor: str = "") -> range:
-        """Of the statements of a section with those below it, or of the whole document."""
+        """Return the indexes of the statements in a section and its subsections, or in the whole document."""
         if not anchor or not (heading := self.by_anchor.get(anchor.lower())):
             return range(0 if anchor else len(self.statements))
         lines = (heading.first_line - 1, heading.last_line)
         return range(*(bisect_right(self.statements, line, key=lambda one: one.line) for line in lines))
 
     @cached_property
-    def _spelled(self) -> tuple[str, list[int]]:
-        spellings = [spelling(statement.text) for statement in self.statements]
-        return "".join(spellings), [0, *accumulate(map(len, spellings))]
+    def _normalised(self) -> tuple[str, list[int]]:
+        """The normalised text of all statements joined together, and the offset at which each starts."""
+        texts = [normalised_text(statement.text) for statement in self.statements]
+        return "".join(texts), [0, *accumulate(map(len, texts))]
 
     def find(self, passage: str, anchor: str = "") -> list[range]:
-        """Each run of whole statements that reads so. Its last full stop may have been left out."""
-        (text, starts), within, wanted, found = self._spelled, self.places_in(anchor), spelling(passage), []
+        """Return each range of whole statements that matches a passage, within the section `anchor` if given.
+
+        The passage may leave out its final punctuation mark.
+        """
+        (text, starts), within, wanted, found = self._normalised, self.places_in(anchor), normalised_text(passage), []
         at = starts[within.start] - 1
         while wanted and (at := text.find(wanted, at + 1, starts[within.stop])) >= 0:
             first, last = bisect_right(starts, at) - 1, bisect_right(starts, at + len(wanted) - 1) - 1
@@ -83,11 +86,15 @@ class ParsedDocument:
 
     @cached_property
     def _block_of(self) -> dict[int, int]:
+        """Map the index of each statement to that of the outermost block around it."""
         placed = ((place, piece.sentence) for place, piece in enumerate(self.pieces))
         return {sentence: bisect_right(self.blocks, place) - 1 for place, sentence in placed if sentence is not None}
 
     def passage(self, places: Collection[int], marked: Collection[int] = ()) -> str:
-        """The whole blocks around these statements, as HTML for another page."""
+        """Return the HTML of the blocks around these statements, with those in `marked` highlighted.
+
+        It is for embedding in another page, so headings become paragraphs and links within the document are dropped.
+        """
         ends = [*self.blocks[1:], len(self.pieces)]
         blocks = sorted({self._block_of[place] for place in places})
         pieces = (piece for block in blocks for piece in self.pieces[self.blocks[block] : ends[block]])
@@ -97,6 +104,8 @@ class ParsedDocument:
 
 
 class _TextRun(NamedTuple):
+    """A stretch of text that has the same formatting throughout."""
+
     text: str
     line: int
     # The inline elements around it, each as its opening tag.
@@ -104,7 +113,10 @@ class _TextRun(NamedTuple):
 
 
 class DocumentBuilder:
-    """Text arrives in runs, and leaves as statements when its block ends. Only tags that are named here are written."""
+    """Builds a ParsedDocument from a reader's calls to open elements, add text and close them again.
+
+    A block's text is split into statements when the block ends. No HTML of the document itself reaches the result.
+    """
 
     def __init__(self) -> None:
         self._document = ParsedDocument()
@@ -114,19 +126,24 @@ class DocumentBuilder:
         self._depths: list[int] = []
 
     def open(self, tag: str, start: int | None = None) -> None:
+        """Open a block element such as `p` or `li`. `start` is the first number of an ordered list."""
         self.end_text()
         if not self._open:
             self._document.blocks.append(len(self._document.pieces))
         self._open.append(tag)
-        self._tags(_WRAPPED.get(tag) or (f'<{tag} start="{start:d}">' if start else f"<{tag}>"))
+        self._write_html(_WRAPPED.get(tag) or (f'<{tag} start="{start:d}">' if start else f"<{tag}>"))
 
     def close(self) -> None:
+        """Close the innermost open block element."""
         self.end_text()
         tag = self._open.pop()
-        self._tags("</table></div>" if tag == "table" else f"</{tag}>")
+        self._write_html("</table></div>" if tag == "table" else f"</{tag}>")
 
     def open_heading(self, anchor: str, title: str, rank: int, line: int, other_names: tuple[str, ...] = ()) -> None:
-        """A page has one title of its own, and its headings skip no level."""
+        """Start a section, and open its heading element.
+
+        Its level is adjusted so that it lies below the page's own title, and so that no level is skipped.
+        """
         self.end_text()
         self._depths = [*(other for other in self._depths if other < rank), rank]
         self._document.headings.append(Heading(anchor, title, len(self._depths), line, other_names=other_names))
@@ -134,7 +151,10 @@ class DocumentBuilder:
         self._document.pieces[-1] = Piece(f'<{tag} id="{escape(anchor)}">' if anchor else f"<{tag}>")
 
     def open_inline(self, tag: str, address: str = "") -> None:
-        """A link into the repository would lead nowhere on the site."""
+        """Open an inline element such as `em` or `a`.
+
+        A link keeps only a web, mail or anchor address, as one into the repository would lead nowhere on the site.
+        """
         link = f'<a href="{escape(address)}">' if _SAFE_LINK.match(address) else "<span>"
         self._inline.append(link if tag == "a" else f"<{tag}>")
 
@@ -142,15 +162,18 @@ class DocumentBuilder:
         self._inline.pop()
 
     def text(self, text: str, line: int, tag: str = "") -> None:
+        """Add text from this line of the file to the open block, inside the inline element `tag` if given."""
         tags = (*self._inline, f"<{tag}>") if tag else tuple(self._inline)
         self._runs += (_TextRun(part, line + n, tags) for n, part in enumerate(text.splitlines(keepends=True)))
 
     def code(self, text: str, line: int) -> None:
+        """Add a whole block of code."""
         self.open("pre")
         self.text(text.rstrip("\n"), line)
         self.close()
 
     def end_text(self) -> None:
+        """Split the text added so far into statements, and note which of them are requirements."""
         runs, self._runs, document = self._runs, [], self._document
         whole = "".join(run.text for run in runs)
         if not whole.strip():
@@ -160,7 +183,7 @@ class DocumentBuilder:
         may_require = is_prose and not holds_no_requirement(whole, heading.title if heading else "")
         # No sentence ends inside a piece of code.
         masked = "".join("x" * len(run.text) if "<code>" in run.tags else run.text for run in runs)
-        for parts in _cut(runs, [*sentence_ends(masked)] if is_prose else []):
+        for parts in _split_runs(runs, [*sentence_ends(masked)] if is_prose else []):
             text = " ".join("".join(part.text for part in parts).split())
             line = next((part.line for part in parts if part.text.strip()), parts[0].line)
             line = max(
@@ -171,6 +194,7 @@ class DocumentBuilder:
             document.statements.append(Statement(text, line, heading.anchor if heading else None, level, is_prose))
 
     def finished(self, lines: list[str]) -> ParsedDocument:
+        """Return the document, once the last line of each section is set. `lines` are the file's raw lines."""
         self.end_text()
         document, unended = self._document, list[Heading]()
         document.lines = lines
@@ -180,11 +204,12 @@ class DocumentBuilder:
             unended.append(heading)
         return document
 
-    def _tags(self, html: str) -> None:
+    def _write_html(self, html: str) -> None:
         self._document.pieces.append(Piece(html))
 
 
-def _cut(runs: list[_TextRun], ends: list[int]) -> Iterator[list[_TextRun]]:
+def _split_runs(runs: list[_TextRun], ends: list[int]) -> Iterator[list[_TextRun]]:
+    """Split runs of text at the offsets in `ends`, and yield the runs of each sentence."""
     parts, at, ends = list[_TextRun](), 0, ends[::-1]
     for run in runs:
         text = run.text
@@ -197,9 +222,14 @@ def _cut(runs: list[_TextRun], ends: list[int]) -> Iterator[list[_TextRun]]:
         elif text:
             parts.append(run._replace(text=text))
         at += len(text)
-    yield from [parts] if parts else ()
+    if parts:
+        yield parts
 
 
 def _html(run: _TextRun) -> str:
+    """Return a run's text as escaped HTML inside its inline elements."""
     closing = (f"</{tag[1:-1].partition(' ')[0]}>" for tag in run.tags[::-1])
     return "".join([*run.tags, escape(run.text, quote=False), *closing]) if run.text.strip() else run.text
+
+
+spelling = normalised_text

@@ -1,4 +1,4 @@
-"""The plain text of an RFC, with or without page breaks."""
+"""Reads the plain text of an RFC, with or without page breaks."""
 
 import re
 from collections.abc import Iterator
@@ -18,40 +18,63 @@ _ENDS = re.compile(r"""[.:!?]["')\]]*\s*$""")
 
 
 def read(text: str, builder: DocumentBuilder) -> None:
-    blocks, is_listing, in_contents = [*_blocks(text)], "", False
-    # A text that is not indented is no RFC, and has no headings.
-    is_indented = 2 * sum(block[0][1].startswith(" ") for block in blocks) > len(blocks)
-    headings = {n: _heading(block) for n, block in enumerate(blocks) if is_indented and _is_heading(block)}
-    anchors = dict(zip(headings, slugs(title for _, title, _ in headings.values()), strict=True))
-    for number, block in enumerate(blocks):
-        line, first = block[0]
+    """Give the builder the headings, paragraphs, lists and figures of a plain-text document."""
+    blocks = [*_blocks(text)]
+    headings = _headings(blocks)
+    open_list, in_contents = "", False
+    for number, typed in enumerate(blocks):
+        line, first = typed[0]
         # A note is set off by a bar down its left side.
-        is_note = all(re.match(r"\s+\|(?:  [^|]*)?$", text) for _, text in block)
-        block = [(n, text.replace("|", " ", 1)) for n, text in block] if is_note else block
+        is_note = all(re.match(r"\s+\|(?:  [^|]*)?$", text) for _, text in typed)
+        block = [(n, text.replace("|", " ", 1)) for n, text in typed] if is_note else typed
         is_drawn = number not in headings and _is_drawn(block)
         item = None if is_drawn or number in headings else _ITEM.match(first)
-        listing = "" if not item else "ol" if item[1] else "ul"
-        if is_listing and is_listing != listing:
-            builder.close()
-        if item and is_listing != listing:
-            builder.open(listing, int(item[1] or 0))
-        is_listing = listing
+        open_list = _switch_list(builder, open_list, item)
         if number in headings:
             anchor, title, rank = headings[number]
-            # The page has its own.
+            # The page makes its own table of contents.
             if not (in_contents := title.lower() == "table of contents"):
-                builder.open_heading(anchor or anchors[number], title, rank, line)
+                builder.open_heading(anchor, title, rank, line)
                 builder.text(title, line)
                 builder.close()
-        elif is_drawn and not in_contents:
+        elif in_contents:
+            continue
+        elif is_drawn:
             builder.code(dedent("\n".join(text for _, text in block)), line)
-        elif not in_contents:
-            _prose(block, builder, "li" if item else "blockquote" if is_note else "p")
-    if is_listing:
+        elif item:
+            _prose(block, builder, "li")
+        else:
+            _prose(block, builder, "blockquote" if is_note else "p")
+    _switch_list(builder, open_list, None)
+
+
+def _headings(blocks: list[list[Line]]) -> dict[int, tuple[str, str, int]]:
+    """Map the index of each block that is a heading to its anchor, title and rank."""
+    # A text that is not indented is no RFC, and has no headings.
+    if 2 * sum(block[0][1].startswith(" ") for block in blocks) <= len(blocks):
+        return {}
+    found = {number: _heading(block) for number, block in enumerate(blocks) if _is_heading(block)}
+    by_title = slugs(title for _, title, _ in found.values())
+    return {
+        number: (anchor or slug, title, rank)
+        for (number, (anchor, title, rank)), slug in zip(found.items(), by_title, strict=True)
+    }
+
+
+def _switch_list(builder: DocumentBuilder, open_list: str, item: re.Match[str] | None) -> str:
+    """Close and open lists so that the next block, which may be a list item, fits. Return the open list's tag."""
+    wanted = ""
+    if item:
+        wanted = "ol" if item[1] else "ul"
+    if open_list and open_list != wanted:
         builder.close()
+    if item and open_list != wanted:
+        builder.open(wanted, int(item[1] or 0))
+    return wanted
 
 
 def _prose(block: list[Line], builder: DocumentBuilder, tag: str) -> None:
+    """Give the builder a block of lines as one element with this tag, or as several if they are list items."""
     builder.open(tag)
     for place, (line, text) in enumerate(block):
         if tag == "li" and (item := _ITEM.match(text)) and _indent(text) == _indent(block[0][1]):
@@ -65,7 +88,7 @@ def _prose(block: list[Line], builder: DocumentBuilder, tag: str) -> None:
 
 
 def _blocks(text: str) -> Iterator[list[Line]]:
-    """Paragraphs, joined again where a page broke one."""
+    """Split the text at empty lines into blocks of numbered lines, rejoining a paragraph that a page break divides."""
     block, is_apart, is_new_page = list[Line](), False, False
     for number, whole in enumerate(text.split("\n"), 1):
         line = whole.replace("\f", "").expandtabs().rstrip()
@@ -80,7 +103,8 @@ def _blocks(text: str) -> Iterator[list[Line]]:
                 block = []
             block.append((number, line))
             is_apart = is_new_page = False
-    yield from [block] if block else ()
+    if block:
+        yield block
 
 
 def _indent(line: str) -> int:
@@ -94,7 +118,7 @@ def _is_heading(block: list[Line]) -> bool:
 
 
 def _heading(block: list[Line]) -> tuple[str, str, int]:
-    """The heading's anchor if it has a number, its title and its rank."""
+    """Return a heading's anchor, title and rank. The anchor is "" if the heading has no number."""
     title = " ".join(word for _, text in block for word in text.split())
     if not (found := _NUMBERED.fullmatch(title)):
         return "", title, 1
@@ -103,7 +127,7 @@ def _heading(block: list[Line]) -> tuple[str, str, int]:
 
 
 def _is_drawn(block: list[Line]) -> bool:
-    """A figure, a table or a grammar. In doubt it is prose, so that no requirement is lost."""
+    """Guess whether a block is a figure, a table or a grammar. In doubt it is prose, so that no requirement is lost."""
     return 2 * sum(bool(_DRAWN.search(text)) for _, text in block) >= len(block) and not (
         _ENDS.search(block[-1][1]) and len(block) < 3 and "|" not in block[0][1]
     )

@@ -1,4 +1,4 @@
-"""reStructuredText, with Sphinx's roles and directives read as the text that they hold."""
+"""Reads reStructuredText, taking Sphinx's roles and directives for the text that they hold."""
 
 import re
 from collections.abc import Sequence
@@ -49,7 +49,10 @@ _UNSEEN = (nodes.comment, nodes.raw, nodes.system_message, nodes.substitution_de
 
 
 class _AnyDirective(Directive):
-    """A directive's argument and options arrive as the first lines of its content."""
+    """Stands in for a directive that docutils does not know, and shows its content as prose, as code or not at all.
+
+    The directive's argument and options arrive as the first lines of its content.
+    """
 
     has_content = True
 
@@ -71,6 +74,7 @@ class _AnyDirective(Directive):
 
 
 def _any_role(name: str, raw: str, text: str, *_: Any, **__: Any) -> tuple[list[nodes.Node], list[Any]]:
+    """Stand in for a role that docutils does not know, and return the text that Sphinx would show for it."""
     shown = re.sub(r"(?<=\S)\s*<[^<>]*>\Z", "", text.replace("\0", "")).lstrip("!")
     shown = shown.rpartition(".")[2].lstrip("~") if shown.startswith("~") else shown.lstrip(".")
     is_words = name.lower() in ("ref", "doc", "term", "abbr", "guilabel", "dfn", "menuselection")
@@ -78,6 +82,7 @@ def _any_role(name: str, raw: str, text: str, *_: Any, **__: Any) -> tuple[list[
 
 
 def read(text: str, builder: DocumentBuilder) -> None:
+    """Give the builder the headings, blocks and text of a reStructuredText document."""
     for name in {name.lower() for name in re.findall(r"\.\. +([\w:.+-]+) ?::", text)}:
         if name not in en.directives or _CODE.fullmatch(name) or _SILENT.fullmatch(name) or name == "class":
             directives.register_directive(name, _AnyDirective)
@@ -87,10 +92,13 @@ def read(text: str, builder: DocumentBuilder) -> None:
 
 
 class _DoctreeWalker:
+    """Passes the visible nodes of a docutils tree to a builder, keeping track of their line numbers."""
+
     def __init__(self, lines: list[str], builder: DocumentBuilder) -> None:
         self._lines, self._builder, self._line = lines, builder, 1
 
     def walk(self, node: nodes.Node, depth: int) -> None:
+        """Pass a node and its children to the builder. `depth` is the number of sections around it."""
         builder = self._builder
         if isinstance(node, nodes.Text):
             builder.text(text := node.astext(), self._line)
@@ -119,7 +127,7 @@ class _DoctreeWalker:
             builder.close_inline()
 
     def _open_heading(self, title: nodes.title, names: list[str], depth: int) -> None:
-        """docutils gives the line of the underline, which an overline repeats."""
+        """Open a section's heading at its first line. docutils only gives the line of the underline."""
         underline = min(self._line, len(self._lines))
         has_overline = underline > 2 and self._lines[underline - 3].strip() == self._lines[underline - 1].strip()
         self._line = underline - 1

@@ -1,4 +1,4 @@
-"""Where a sentence ends, and whether it is a requirement."""
+"""Splits prose into sentences, and recognises those that are requirements."""
 
 import re
 from collections.abc import Iterator
@@ -24,6 +24,7 @@ _DEFINITION = re.compile(r"(?i:key ?words?\b).*\b(?:interpreted|2119)\b|\b2119\b
 
 
 def sentence_ends(text: str) -> Iterator[int]:
+    """Yield the offset at which each sentence of a paragraph ends and the next begins."""
     for end in _END.finditer(text):
         before, is_lower = text[max(end.start() - 12, 0) : end.start()], (end[1] or "").islower()
         goes_on = is_lower and (end[0].strip() != "." or _MAY_GO_ON.search(before))
@@ -32,11 +33,12 @@ def sentence_ends(text: str) -> Iterator[int]:
 
 
 def level_of(sentence: str) -> Level | None:
+    """Return the strongest level for which a sentence has an RFC 2119 keyword, or None if it has none."""
     return next((level for level, words in _KEYWORDS.items() if words.search(sentence)), None)
 
 
 def holds_no_requirement(paragraph: str, section_title: str) -> bool:
-    """Licence text, and the paragraph that defines the keywords."""
+    """Whether a paragraph has no keyword, is licence text, or only defines the keywords."""
     if _LICENCE_TITLE.fullmatch(section_title) or not level_of(paragraph):
         return True
     text = " ".join(paragraph.split())

@@ -85,7 +85,7 @@ def _marked(contents: Contents, spec: SpecVerdict) -> list[Marked]:
     total, number, found = sum(one.standing is Standing.OPEN for one in promises), 0, []
     for promise in promises:
         number += (is_open := promise.standing is Standing.OPEN)
-        look = chip_of(verdict, contents.evidence)._replace(flags=()) if (verdict := promise.verdict) else None
+        look = chip_of(verdict, contents.evidence)._replace(flags=()) if (verdict := promise.as_verdict) else None
         links = [Link(claim, contents.claim_rows[claim].href) for claim in promise.claims]
         found.append(Marked(promise, look, links, number * is_open, is_open and number % total + 1))
     return found
