@@ -57,7 +57,7 @@ class _Comparison:
                 self._tables[runner] = ReachTable.unpacked(packed)
 
     def missing(self) -> Iterator[ComparedCase]:
-        lacking = set(unobserved(self.workspace, self.receipt.cases))
+        lacking = set(unobserved(self.workspace.runners, self.workspace.named_tests, self.receipt.cases))
         for key in self.workspace.named_tests:
             test = self.workspace.runners.identity(key)
             if key in lacking or test in self.receipt.partial:

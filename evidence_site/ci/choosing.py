@@ -105,7 +105,7 @@ def choose_in_order(
         # A complete run beats a nearer incomplete one, but never hides a nearer failure.
         if choice.artifact is None or (artifact.complete and not any(map(_recorded_a_failure, nearer_reruns))):
             choice.artifact = artifact
-            choice.doubts = [*map(doubt_from, (*unreadable, *choice.unread)), *artifact.doubts]
+            choice.doubts = [*map(doubt_from, unreadable), *map(doubt_from, choice.unread), *artifact.doubts]
         if artifact.complete or artifact.failures:
             break
         if len(group) > 1:

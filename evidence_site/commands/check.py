@@ -29,7 +29,7 @@ from evidence_site.render.job_summary import gate_summary
 
 @click.command(epilog=examples("check --baseline", "check", "check --strict --current --from artifact"))
 @click.option("--strict", is_flag=True, help="Ignore the baseline, and fail on every unsupported guarantee.")
-@click.option("--current", is_flag=True, help="Also count a verdict that is not current as unsupported.")
+@click.option("--current", is_flag=True, help="Also count a guarantee that needs a run as unsupported.")
 @click.option("--strong", is_flag=True, help="Also ask that each guarantee's tests were seen to notice a break.")
 @click.option("--complete", is_flag=True, help="Also fail on a specification's open `must` requirement.")
 @click.option("--baseline", "write", is_flag=True, help="Write the baseline from today's verdicts.")
@@ -54,7 +54,8 @@ def check(
     """Fail if a guarantee is broken, or if one that the baseline holds is lost or withdrawn."""
     if strict and write:
         raise click.UsageError("--strict ignores the baseline, and --baseline writes it. Use one of them.")
-    output = "json" if as_json else output
+    if as_json:
+        output = "json"
     if if_baseline and (strict or write):
         raise click.UsageError("--if-baseline does not go with --strict or --baseline. Leave it out.")
     workspace, demands = open_workspace(), Demands(current, strong, complete)

@@ -39,7 +39,16 @@ from evidence_site.project.challenges import parse_challenges
 from evidence_site.project.files import read_bytes
 from evidence_site.project.ledger import ledger_json
 from evidence_site.record import results_folder
-from evidence_site.record.jobs import UNKNOWN_PRODUCER, Argument, GivenReport, Job, pair, read_stamp, runners_that_read
+from evidence_site.record.jobs import (
+    UNKNOWN_PRODUCER,
+    Argument,
+    GivenReport,
+    GivenStamp,
+    Job,
+    pair,
+    read_stamp,
+    runners_that_read,
+)
 from evidence_site.record.recorder import Recording
 from evidence_site.record.stamping import read_report
 from evidence_site.render.report_text import report_lines
@@ -85,36 +94,52 @@ class _Gathering:
 
     def jobs(self, folders: Sequence[Path], reports: Sequence[Argument], stamps: Sequence[Argument]) -> list[Job]:
         workspace, found = self.workspace, results_folder.scan(folders)
+        checkout, runners = workspace.checkout, workspace.runners
         for error in found.unreadable.values():
             self.refuse(UNKNOWN_PRODUCER, error)
-        for path in found.challenges:
-            try:
-                self.challenges.append(parse_challenges(read_bytes(path, limits.STORED_FILE_BYTES), str(path)))
-            except EvidenceError as error:
-                self.refuse(UNKNOWN_PRODUCER, error)
-        given_reports = []
-        for argument in (*reports, *stamps):
-            try:
-                if argument in stamps:
-                    found.stamps.append(read_stamp(argument))
-                else:
-                    given_reports.append(GivenReport(argument.producer, read_report(argument.path)))
-            except EvidenceError as error:
-                self.refuse(argument.producer or UNKNOWN_PRODUCER, error)
+        self._read_challenges(found.challenges)
+        given_reports, given_stamps = self._read_arguments(reports, stamps)
+        found.stamps += given_stamps
 
         standing = results_folder.without_replaced(found.stamps)
-        current = {report.digest for _, stamp in standing for report in stamp.all_reports}
-        replaced = {report.digest for _, stamp in found.stamps for report in stamp.all_reports} - current
+        replaced = _report_digests(found.stamps) - _report_digests(standing)
         given_reports += (GivenReport(None, read_report(path)) for path in found.reports)
         # A report that lost its stamp may be the red one, so it is not passed over as a stray file.
-        unstamped = [file for file in map(read_report, found.others) if runners_that_read(workspace, file)]
+        unstamped = [file for file in map(read_report, found.others) if runners_that_read(checkout, runners, file)]
         given_reports += (GivenReport(None, file) for file in unstamped)
 
         named = [*(argument.path for argument in (*reports, *stamps)), *(Path(file.name) for file in unstamped)]
         outputs = (path for _, stamp in found.stamps for path in (*(stamp.outputs or ()), *stamp.excluded))
         self.workspace = workspace.disregarding([*found.files, *named, *(workspace.root / path for path in outputs)])
         wanted = [report for report in given_reports if digest_of(report.file.data) not in replaced]
-        return pair(workspace, wanted, standing, self.origin, self.refuse)
+        return pair(checkout, runners, wanted, standing, self.origin, self.refuse)
+
+    def _read_challenges(self, paths: Sequence[Path]) -> None:
+        """Add the mutation-testing results in these files to `challenges`, and note each unreadable one as refused."""
+        for path in paths:
+            try:
+                self.challenges.append(parse_challenges(read_bytes(path, limits.STORED_FILE_BYTES), str(path)))
+            except EvidenceError as error:
+                self.refuse(UNKNOWN_PRODUCER, error)
+
+    def _read_arguments(
+        self, reports: Sequence[Argument], stamps: Sequence[Argument]
+    ) -> tuple[list[GivenReport], list[GivenStamp]]:
+        """Read the reports and stamps that the command line names, and note each unreadable one as refused."""
+        given_reports, given_stamps = [], []
+        for argument in (*reports, *stamps):
+            try:
+                if argument in stamps:
+                    given_stamps.append(read_stamp(argument))
+                else:
+                    given_reports.append(GivenReport(argument.producer, read_report(argument.path)))
+            except EvidenceError as error:
+                self.refuse(argument.producer or UNKNOWN_PRODUCER, error)
+        return given_reports, given_stamps
+
+
+def _report_digests(stamps: Sequence[GivenStamp]) -> set[str]:
+    return {report.digest for _, stamp in stamps for report in stamp.all_reports}
 
 
 def _collect(

@@ -35,5 +35,8 @@ def _attestation(folder: Path, file: Path) -> dict[str, Any]:
     missing: list[str] = []
     with suppress(EvidenceError):
         workspace = Workspace.open(folder)
-        missing = [workspace.runners.identity(key) for key in unobserved(workspace, recorded.cases)]
+        missing = [
+            workspace.runners.identity(key)
+            for key in unobserved(workspace.runners, workspace.named_tests, recorded.cases)
+        ]
     return as_in_toto(recorded, missing)

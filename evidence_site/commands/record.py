@@ -61,9 +61,9 @@ def _record(
     workspace.checkout.require_head()
     if run_record:
         others = [*(argument.path for argument in (*reports, *stamps)), *filter(None, [destination.receipt])]
-        check_output(workspace, run_record, b'"provenance"', others)
+        check_output(workspace.checkout, workspace.config, run_record, b'"provenance"', others)
     given = [GivenReport(argument.producer, read_report(argument.path)) for argument in reports]
-    jobs = pair(workspace, given, [*map(read_stamp, stamps)], origin, refuse)
+    jobs = pair(workspace.checkout, workspace.runners, given, [*map(read_stamp, stamps)], origin, refuse)
     stored = Recording(workspace, jobs, origin).store(destination)
     if run_record:
         write_atomically(run_record, stored.to_json())

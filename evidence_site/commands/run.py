@@ -1,6 +1,6 @@
 """`run`: starts the runners and records their results."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -24,7 +24,6 @@ from evidence_site.record.jobs import Job
 from evidence_site.record.output_paths import check_folder
 from evidence_site.record.processes import STDERR, STDOUT
 from evidence_site.record.reaches import table_of
-from evidence_site.record.receipts import write_receipt
 from evidence_site.record.recorder import Destination, Recording
 from evidence_site.record.results_folder import Slot, scan
 from evidence_site.record.running import RunOptions, run_tests
@@ -48,7 +47,7 @@ class _WithRunnerArguments(click.Command):
     epilog=examples("run", "run --needed", "run pytest -- -n 4", "run --out results --job linux"),
 )
 @click.argument("runners", nargs=-1, metavar="[RUNNER]... [-- ARGS]")
-@click.option("--needed", is_flag=True, help="Only the named tests whose verdicts are not current.")
+@click.option("--needed", is_flag=True, help="Only the named tests that need a run.")
 @click.option("--out", type=FILE, metavar="DIR", help="Leave reports and stamps here, and record nothing.")
 @job_option
 @run_url_option
@@ -112,7 +111,8 @@ def select(workspace: Workspace, runners: Sequence[str], voice: Voice, *, needed
     names = [workspace.runners.named(name).name for name in runners]
     if workspace.by_hand.intersection(names):
         raise Refused("A procedure is carried out by a person. Use `evidence-site sign-off PROCEDURE --outcome pass`.")
-    names = names or [runner.name for runner in workspace.runners if runner.name in owning]
+    if not names:
+        names = [runner.name for runner in workspace.runners if runner.name in owning]
     if not names and workspace.named_tests:
         voice.note("Every named test is a procedure that a person signs off, so there is nothing to run.")
         return Selection({})
@@ -123,27 +123,40 @@ def select(workspace: Workspace, runners: Sequence[str], voice: Voice, *, needed
         )
     if not needed:
         return Selection(dict.fromkeys(names))
+    return _select_needed(workspace, names, voice)
 
+
+def _select_needed(workspace: Workspace, names: Sequence[str], voice: Voice) -> Selection:
+    """Select the named tests of these runners that need a run, and tell the user which are left out."""
     judge = Judge.of(workspace)
     named = {key for key in workspace.named_tests if key.runner in names}
-    packages = {name: measure_packages(workspace, workspace.runners.by_name[name]) for name in names}
+    packages = {name: measure_packages(workspace.checkout, workspace.runners.by_name[name]) for name in names}
     absent = {key for key in named if key.path not in workspace.checkout.files}
     wanted = {key for key in named - absent if judge.is_needed(key, packages[key.runner])}
     current = sorted(named - absent - wanted)
     # Running them again would not find them.
     misnamed = {key for key in wanted if judge.misnaming(workspace.named_tests[key][0])}
     wanted -= misnamed
-    left = {"current": current, "not in the repository": absent, "with no test of that name in the file": misnamed}
-    for why, keys in left.items():
+
+    def note_left_out(keys: Collection[TestKey], why: str) -> None:
         if keys:
             left_out = sorted(map(workspace.runners.identity, keys))
             voice.note(f"Left out {count(len(keys), 'test')}, {why}: {few(left_out, 10)}.")
+
+    note_left_out(current, "in no need of a run")
+    note_left_out(absent, "not in the repository")
+    note_left_out(misnamed, "with no test of that name in the file")
     if absent or misnamed:
         voice.note("Correct those names; `evidence-site generate site --check` gives the nearest.")
     nothing = "Nothing else needs a run." if absent or misnamed else "Nothing needs a run."
     voice.note(f"Running {count(len(wanted), 'needed test')}." if wanted else nothing)
-    by_runner = {name: sorted(key for key in wanted if key.runner == name) for name in names}
-    return Selection({name: keys for name, keys in by_runner.items() if keys}, current)
+    return Selection(_by_runner(wanted, names), current)
+
+
+def _by_runner(tests: Collection[TestKey], names: Sequence[str]) -> dict[str, list[TestKey] | None]:
+    """Group tests by runner, in the order of `names`. A runner with none of them is left out."""
+    grouped = {name: sorted(key for key in tests if key.runner == name) for name in names}
+    return {name: keys for name, keys in grouped.items() if keys}
 
 
 def run_and_record(
@@ -167,8 +180,10 @@ def run_and_record(
     if selection.tests:
         _warn_of_dirt(workspace, voice)
 
+    filters = ("--needed", *options.arguments) if needed else options.arguments
+
     def slot(folder: Path, runner: str) -> Slot:
-        return Slot(folder, runner, options.job, (*(["--needed"] if needed else []), *options.arguments))
+        return Slot(folder, runner, options.job, filters)
 
     if out:
         for runner in {*selection.tests, *(key.runner for key in selection.current)}:
@@ -177,14 +192,7 @@ def run_and_record(
     if out:
         jobs += _jobs_with_nothing_to_run(workspace, selection, options)
     for job in jobs:
-        if job.stamp:
-            current = [join_test(key.path, key.case) for key in selection.current if key.runner == job.producer]
-            job.stamp.left_out, job.stamp.as_written = current or None, workspace.as_written or None
-            if job.observed:
-                try:
-                    job.stamp.reach = table_of(job.observed, workspace.checkout).packed
-                except Unusable as why:
-                    job.stamp.reach_dropped = str(why)
+        _complete_stamp(job, selection, workspace)
 
     recording = Recording(workspace, jobs, origin)
     if out:
@@ -192,7 +200,7 @@ def run_and_record(
             slot(out, job.producer).fill(job)
         record = recording.into(Ledger.empty())[1]
         if destination.receipt:
-            write_receipt(destination.receipt, workspace, recording.finished_jobs, record)
+            recording.write_receipt(destination.receipt, record)
     else:
         record = recording.store(destination)
     if unreached := recording.unreached():
@@ -201,6 +209,19 @@ def run_and_record(
             "Check each name, and that the runner's own settings collect it."
         )
     return record
+
+
+def _complete_stamp(job: Job, selection: Selection, workspace: Workspace) -> None:
+    """Add to a job's stamp the tests that `--needed` left out, the files that `start` wrote, and the traced reach."""
+    if job.stamp is None:
+        return
+    left_out = [join_test(key.path, key.case) for key in selection.current if key.runner == job.producer]
+    job.stamp.left_out, job.stamp.as_written = left_out or None, workspace.as_written or None
+    if job.observed:
+        try:
+            job.stamp.reach = table_of(job.observed, workspace.checkout).packed
+        except Unusable as why:
+            job.stamp.reach_dropped = str(why)
 
 
 def _jobs_with_nothing_to_run(workspace: Workspace, selection: Selection, options: RunOptions) -> Iterator[Job]:

@@ -37,8 +37,9 @@ def stamp(
 ) -> None:
     """Measure the checkout right after a run that was made some other way."""
     workspace, reports = open_workspace(), reports + more_reports
-    check_output(workspace, out, b'"measured_at"', reports)
-    made = stamp_checkout(workspace, producer, reports, out, exclude)
+    check_output(workspace.checkout, workspace.config, out, b'"measured_at"', reports)
+    edits = workspace.disregarding([*reports, out]).edits
+    made = stamp_checkout(edits, workspace.config, workspace.runners, producer, reports, exclude)
     made.exit_code, made.job, made.as_written = exit_code, job, workspace.as_written or None
     write_atomically(out, made.to_json())
     answer(output, made, [f"Stamped {short(made.commit)}; the tree is {made.working_tree}.", *stamp_lines([made])])

@@ -175,4 +175,4 @@ def _run_once(workspace: Workspace, options: RunOptions, voice: Voice) -> list[J
             voice.warn(str(fault))
         found = scan([Path(folder)])
         reports = [GivenReport(None, read_report(path)) for path in found.reports]
-    return pair(workspace, reports, found.stamps, origin, refuse) if found.stamps else []
+    return pair(workspace.checkout, workspace.runners, reports, found.stamps, origin, refuse) if found.stamps else []

@@ -74,7 +74,8 @@ class Branch:
         """
         if any(MARKER not in tree for tree in self._trees):
             raise Refused(f"The branch {self.name} is no evidence archive. Set `ci.archive` to an unused name.")
-        for path, entry in self._trees[-1].items() if self._trees else ():
+        local_files = self._trees[-1] if self._trees else {}
+        for path, entry in local_files.items():
             if path.startswith(RELEASES) and self.files[path] != entry:
                 raise Refused(
                     f"{path} differs between the local branch {self.name} and the remote's. Keep yours aside with "

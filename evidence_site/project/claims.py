@@ -16,6 +16,9 @@ from evidence_site.project import majordomus
 from evidence_site.project.checkout import Snapshot
 from evidence_site.project.typed_files import Mapping, TypedFile, read_yaml
 
+# Each hint compares an id with all the others.
+_MOST_HINTS = 20
+
 
 class Place(NamedTuple):
     """A line in a file, where something is declared."""
@@ -46,9 +49,9 @@ def named_files(snapshot: Snapshot, patterns: Iterable[str], what: str) -> dict[
     texts: dict[str, str] = {}
     for pattern in patterns:
         data = None if is_glob(pattern) else snapshot.read(pattern, limits.TYPED_FILE_BYTES)
-        found = {pattern: data} if data is not None else {
-            path: snapshot.read(path, limits.TYPED_FILE_BYTES) for path in snapshot.files.matching(pattern)
-        }  # fmt: skip
+        found: dict[str, bytes | None] = {pattern: data}
+        if data is None:
+            found = {path: snapshot.read(path, limits.TYPED_FILE_BYTES) for path in snapshot.files.matching(pattern)}
         if not found:
             raise Missing(
                 f"{pattern}: no such {what} file. "
@@ -74,7 +77,9 @@ def load_claims(snapshot: Snapshot, config: Config) -> Claims:
         _add_file(claims, file)
     _check_across(files, claims)
     problems += (problem for file in files for problem in file.problems)
-    if problems := problems or [*_order(claims, files, config)]:
+    if not problems:
+        problems += _order(claims, files, config)
+    if problems:
         raise Problems(problems)
     return claims
 
@@ -82,7 +87,10 @@ def load_claims(snapshot: Snapshot, config: Config) -> Claims:
 def _order(claims: Claims, files: list[TypedFile], config: Config) -> Iterator[Problem]:
     """Sort the claims into `claims.parts_first` by their `rests_on` links, and yield a problem for each bad link."""
     below = {claim.id: claim.rests_on for claim in claims.by_id.values() if claim.rests_on}
-    entries = (entry for file in files for entry in _entries(file, "claims")) if below else ()
+    if not below:
+        claims.parts_first = list(claims.by_id)
+        return
+    entries = (entry for file in files for entry in _entries(file, "claims"))
     lines = {entry["id"].strip(): entry.lines.get("rests_on", entry.line) for entry in entries}
 
     def problem(claim: str, message: str) -> Problem:
@@ -92,9 +100,9 @@ def _order(claims: Claims, files: list[TypedFile], config: Config) -> Iterator[P
     for number, (claim, child) in enumerate(unknown):
         component, is_foreign, _ = child.partition(COMPONENT_MARK)
         if not is_foreign:
-            hint = (
-                "".join(f" Did you mean {match}?" for match in nearest(child, claims.by_id)[:1]) if number < 20 else ""
-            )
+            hint = ""
+            if number < _MOST_HINTS and (similar := nearest(child, claims.by_id)):
+                hint = f" Did you mean {similar[0]}?"
             yield problem(claim, f"{claim} rests on {child!r}, which is no claim.{hint}")
         elif component not in config.components:
             yield problem(claim, f"{claim} rests on {child!r}, but {CONFIG_PATH} has no [components.{component}].")

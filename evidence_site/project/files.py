@@ -97,10 +97,11 @@ def _scratch_beside(path: Path) -> Path:
 
 def _retrying(move: Callable[[Path, Path], None], source: Path, target: Path) -> None:
     """Move a file, and on Windows retry briefly, as it refuses while a virus scanner or editor has the file open."""
-    for pause in (0.05, 0.2, 0.5, 1) if sys.platform == "win32" else ():
-        with suppress(PermissionError):
-            return move(source, target)
-        time.sleep(pause)
+    if sys.platform == "win32":
+        for pause in (0.05, 0.2, 0.5, 1):
+            with suppress(PermissionError):
+                return move(source, target)
+            time.sleep(pause)
     return move(source, target)
 
 

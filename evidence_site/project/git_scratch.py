@@ -40,7 +40,7 @@ class _Copier(Git):
     """A repository that can check one of its commits out into another folder."""
 
     def copy(self, commit: str, root: Path) -> None:
-        """Make a repository at `root` that borrows this one's objects, and check `commit` out there, with submodules."""
+        """Check `commit` and its submodules out in a new repository at `root`, which borrows this one's objects."""
         root.mkdir(exist_ok=True)
         copy = _Copier(root)
         copy._run("init", "--quiet", "--template=", f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}")

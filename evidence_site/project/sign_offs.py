@@ -33,8 +33,8 @@ def read_procedure(snapshot: Snapshot, path: str) -> Procedure:
     if not isinstance(file.value, Mapping):
         return Procedure()
     # Other keys are allowed, so a slip in this one would leave a sign-off valid for ever.
-    for key in () if "valid_for" in file.value else nearest("valid_for", file.value, 0.7)[:1]:
-        file.add(file.line_of([key]), f"unknown key {key!r}. Did you mean 'valid_for'?")
+    if "valid_for" not in file.value and (similar := nearest("valid_for", file.value, 0.7)):
+        file.add(file.line_of(similar[:1]), f"unknown key {similar[0]!r}. Did you mean 'valid_for'?")
     procedure = file.validate(Procedure)
     if procedure is None or file.problems:
         raise Problems(file.problems)

@@ -3,21 +3,19 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.base import digest_of
 from evidence_site.model.cases import Case, Reading, Stray
 from evidence_site.model.errors import Refused
-from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import join_test, split_test
 from evidence_site.model.reach import Reach, ReachTable, Unusable
-from evidence_site.model.recording import not_on_disk
 from evidence_site.model.runs import Stamp
 from evidence_site.model.states import Outcome, Tree, combine_outcomes
-from evidence_site.project.checkout import Snapshot
+from evidence_site.project.checkout import Checkout, Snapshot
 from evidence_site.record.jobs import Job
 from evidence_site.record.secrets import Secrets, with_masks
 from evidence_site.runners.invocation import ReportFile
 from evidence_site.runners.pipeline.reading import read
+from evidence_site.runners.registry import Runners
 from evidence_site.runners.runner import Runner
 
 # Shells report death by a signal as 128 plus its number, and Python as the negative number.
@@ -60,8 +58,8 @@ class FinishedJob:
         return self.reach.of_case(case.path, case.name) if self.reach else None
 
 
-def read_job(workspace: Workspace, job: Job) -> FinishedJob:
-    runner, checkout = workspace.runners.named(job.producer), workspace.checkout
+def read_job(checkout: Checkout, runners: Runners, job: Job) -> FinishedJob:
+    runner = runners.named(job.producer)
     if runner.preset.by_hand:
         raise Refused(f"{runner.name} has no reports. Use `evidence-site sign-off PROCEDURE --outcome pass`.")
     sources = checkout.committed if job.tree is Tree.CLEAN else checkout
@@ -71,25 +69,30 @@ def read_job(workspace: Workspace, job: Job) -> FinishedJob:
     reports = [_masked(_in_context(one, job.stamp, checkout.root), job.stamp, secrets, runner) for one in job.reports]
     finished.readings = [read(runner, report, sources) for report in reports]
     for reading in finished.readings:
-        _set_aside_strays(workspace, finished, reading)
+        _set_aside_strays(checkout, runners, finished, reading)
 
     finished.failure = _run_failure(finished)
+    _apply_abnormal_end(finished)
+    if job.stamp:
+        _unpack_reach(finished, job.stamp)
+    return finished
+
+
+def _apply_abnormal_end(finished: FinishedJob) -> None:
+    """If the runner failed as a whole or crashed, give an error to each test whose result cannot be trusted."""
+    runner, stamp = finished.runner, finished.job.stamp
     if finished.failure:
         for case in finished.cases:
             if case.outcome is Outcome.PASS:
                 case.outcome, case.reason = Outcome.ERROR, finished.failure
         finished.readings.append(Reading(_unaccounted(finished, finished.failure)))
-    elif job.stamp and job.stamp.exit_code in (*_ENDED_BY_A_SIGNAL, *runner.preset.crash_statuses):
+    elif stamp and stamp.exit_code in (*_ENDED_BY_A_SIGNAL, *runner.preset.crash_statuses):
         # A failure in the report explains an ordinary status, but not a death.
         reason = f"{runner.name} crashed or was killed before it had finished"
         finished.readings.append(Reading(_unaccounted(finished, reason)))
-    elif job.stamp and job.stamp.exit_code and finished.unfiltered and runner.preset.runs_past_failures:
+    elif stamp and stamp.exit_code and finished.unfiltered and runner.preset.runs_past_failures:
         heard, reason = {case.path for case in finished.cases}, f"{runner.name} failed, and gave no result for its file"
         finished.readings.append(Reading([case for case in _unaccounted(finished, reason) if case.path not in heard]))
-    _skip_without_inputs(workspace, finished)
-    if job.stamp:
-        _unpack_reach(finished, job.stamp)
-    return finished
 
 
 def _unpack_reach(finished: FinishedJob, stamp: Stamp) -> None:
@@ -98,15 +101,6 @@ def _unpack_reach(finished: FinishedJob, stamp: Stamp) -> None:
         finished.reach = None if stamp.reach is None else ReachTable.unpacked(stamp.reach)
     except Unusable as why:
         finished.reach_dropped = str(why)
-
-
-def _skip_without_inputs(workspace: Workspace, finished: FinishedJob) -> None:
-    """A test that passed while an input was not on disk says nothing about that input."""
-    for case in finished.cases if finished.off_disk else ():
-        if case.outcome is Outcome.PASS:
-            inputs = workspace.known_inputs(TestKey(finished.runner.name, case.path, case.name))
-            if missing := workspace.inputs.overlapping(inputs, finished.off_disk):
-                case.outcome, case.reason = Outcome.SKIP, not_on_disk(missing)
 
 
 def _masked(report: ReportFile, stamp: Stamp | None, secrets: Secrets, runner: Runner) -> ReportFile:
@@ -123,12 +117,12 @@ def _in_context(report: ReportFile, stamp: Stamp | None, root: Path) -> ReportFi
     return replace(report, filtered=stamp.unfiltered is False, from_run=from_run, exit_code=stamp.exit_code)
 
 
-def _set_aside_strays(workspace: Workspace, finished: FinishedJob, reading: Reading) -> None:
+def _set_aside_strays(checkout: Checkout, runners: Runners, finished: FinishedJob, reading: Reading) -> None:
     aside: dict[str, str | None] = {}
     for path in {case.path for case in reading.cases}:
-        if path not in finished.sources.files or path not in workspace.checkout.files:
+        if path not in finished.sources.files or path not in checkout.files:
             aside[path] = None
-        elif (owner := workspace.runners.owner(path)) is not finished.runner:
+        elif (owner := runners.owner(path)) is not finished.runner:
             aside[path] = f"the file belongs to {owner.name}" if owner else "no runner owns the file"
     for path, reason in sorted(aside.items()):
         outcome = combine_outcomes(case.outcome for case in reading.cases if case.path == path)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from evidence_site.catalog.workspace import Workspace
 from evidence_site.model import limits
 from evidence_site.model.base import digest_of
 from evidence_site.model.claims import ID
@@ -16,9 +15,11 @@ from evidence_site.model.observed import Observed
 from evidence_site.model.runs import Crash, Stamp
 from evidence_site.model.states import Origin, Outcome, Tree
 from evidence_site.model.words import short
+from evidence_site.project.checkout import Checkout
 from evidence_site.project.files import read_json, validate_stored
 from evidence_site.runners.invocation import ReportFile
 from evidence_site.runners.pipeline.reading import read
+from evidence_site.runners.registry import Runners
 
 UNKNOWN_PRODUCER = "unknown"
 _TREE_FILE_SUFFIX = "-tree.json"
@@ -51,10 +52,13 @@ def count_distinct(jobs: Sequence[Job]) -> int:
     seen = {digest_of(report.data) for job in jobs if job.label for report in job.reports}
     for job in sorted((job for job in jobs if job.stamp and not job.label), key=lambda job: -len(job.reports)):
         digests = {digest_of(report.data) for report in job.reports} or {""}
-        arrived += not digests <= seen
+        if not digests <= seen:
+            arrived += 1
         seen |= digests
     # Unstamped reports may all come from one job, so together they count once.
-    return arrived + any(job.stamp is None for job in jobs)
+    if any(job.stamp is None for job in jobs):
+        arrived += 1
+    return arrived
 
 
 class Argument(NamedTuple):
@@ -92,7 +96,8 @@ def read_stamp(argument: Argument) -> GivenStamp:
 
 
 def pair(
-    workspace: Workspace,
+    checkout: Checkout,
+    runners: Runners,
     reports: Sequence[GivenReport],
     stamps: Sequence[GivenStamp],
     origin: Origin,
@@ -105,17 +110,17 @@ def pair(
     unstamped = []
     for report in (found[0] for digest, found in by_digest.items() if digest not in stamped):
         try:
-            unstamped.append(GivenReport(_producer_of(workspace, report), report.file))
+            unstamped.append(GivenReport(_producer_of(checkout, runners, report), report.file))
         except EvidenceError as error:
             on_refusal(report.producer or UNKNOWN_PRODUCER, error)
 
     jobs = []
     for name, stamp in stamps:
         try:
-            jobs.append(_stamped_job(workspace, GivenStamp(name, stamp), by_digest, unstamped, origin))
+            jobs.append(_stamped_job(checkout, runners, GivenStamp(name, stamp), by_digest, unstamped, origin))
         except EvidenceError as error:
             on_refusal(stamp.producer or UNKNOWN_PRODUCER, error)
-            jobs += _red_without_its_report(workspace, stamp)
+            jobs += _red_without_its_report(checkout, runners, stamp)
     taken = {report.name for job in jobs for report in job.reports}
     for producer, file in (report for report in unstamped if report.file.name not in taken):
         if origin is Origin.CI:
@@ -126,9 +131,9 @@ def pair(
     return jobs
 
 
-def _red_without_its_report(workspace: Workspace, stamp: Stamp) -> list[Job]:
+def _red_without_its_report(checkout: Checkout, runners: Runners, stamp: Stamp) -> list[Job]:
     """A stamp of `run` says by itself that the run failed, and another job's pass must not erase that."""
-    usable = stamp.commit == workspace.checkout.head and stamp.producer in workspace.runners.by_name
+    usable = stamp.commit == checkout.head and stamp.producer in runners.by_name
     if not (usable and stamp.exit_code and stamp.planned):
         return []
     reason = f"{stamp.producer} exited with status {stamp.exit_code}, and its report was lost or damaged"
@@ -136,14 +141,15 @@ def _red_without_its_report(workspace: Workspace, stamp: Stamp) -> list[Job]:
 
 
 def _stamped_job(
-    workspace: Workspace,
+    checkout: Checkout,
+    runners: Runners,
     given: GivenStamp,
     by_digest: dict[str, list[GivenReport]],
     unstamped: list[GivenReport],
     origin: Origin,
 ) -> Job:
     name, stamp = given
-    head = workspace.checkout.require_head()
+    head = checkout.require_head()
     if stamp.commit != head:
         raise Refused(
             f"{name}: this stamp is of commit {short(stamp.commit)}, but {short(head)} is checked out. "
@@ -165,41 +171,42 @@ def _stamped_job(
         if not reports:
             raise Refused(f"{name}: this stamp is for a report that was not given. Give the report too.")
 
-    producer = stamp.producer or (_producer_of(workspace, reports[0]) if reports else UNKNOWN_PRODUCER)
-    _check_known(workspace, producer)
+    producer = stamp.producer or (_producer_of(checkout, runners, reports[0]) if reports else UNKNOWN_PRODUCER)
+    _check_known(runners, producer)
     if other := next((report for report in reports if report.producer not in (None, producer)), None):
         raise Refused(f"{name}: this is a stamp of {producer}, but {other.file.name} is given as {other.producer}'s.")
     return Job(producer, stamp, [replace(report.file, unfiltered=bool(stamp.unfiltered)) for report in reports])
 
 
-def _check_known(workspace: Workspace, producer: str) -> str:
-    return producer if producer == COVERAGE else workspace.runners.named(producer).name
+def _check_known(runners: Runners, producer: str) -> str:
+    return producer if producer == COVERAGE else runners.named(producer).name
 
 
-def _producer_of(workspace: Workspace, report: GivenReport) -> str:
+def _producer_of(checkout: Checkout, runners: Runners, report: GivenReport) -> str:
     if report.producer:
-        return _check_known(workspace, report.producer)
-    runners = [runner for runner in workspace.runners if workspace.runners.files_of(runner)]
-    if len(runners) == 1:
-        return runners[0].name
-    fitting = runners_that_read(workspace, report.file)
+        return _check_known(runners, report.producer)
+    with_tests = [runner for runner in runners if runners.files_of(runner)]
+    if len(with_tests) == 1:
+        return with_tests[0].name
+    fitting = runners_that_read(checkout, runners, report.file)
     if len(fitting) == 1:
         return fitting[0]
-    # One that is malformed fits none, and deserves the message that says where.
-    for runner in runners if not fitting else ():
-        if report.file.name.endswith(runner.preset.report_suffix):
-            read(runner, report.file, workspace.checkout)
+    if not fitting:
+        # A malformed report fits no runner. Reading it raises the error that says where it is malformed.
+        for runner in with_tests:
+            if report.file.name.endswith(runner.preset.report_suffix):
+                read(runner, report.file, checkout)
     raise Refused(
         f"{report.file.name}: cannot tell which runner wrote this report. Give it as RUNNER={report.file.name}, "
-        f"with one of: {', '.join(fitting or workspace.runners.by_name)}."
+        f"with one of: {', '.join(fitting or runners.by_name)}."
     )
 
 
-def runners_that_read(workspace: Workspace, report: ReportFile) -> list[str]:
+def runners_that_read(checkout: Checkout, runners: Runners, report: ReportFile) -> list[str]:
     """Those that find a test of their own in it."""
     fitting = []
-    for runner in filter(workspace.runners.files_of, workspace.runners):
+    for runner in filter(runners.files_of, runners):
         with suppress(Refused):
-            if any(runner.owns(case.path) for case in read(runner, report, workspace.checkout).cases):
+            if any(runner.owns(case.path) for case in read(runner, report, checkout).cases):
                 fitting.append(runner.name)
     return fitting

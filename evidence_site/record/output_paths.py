@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from evidence_site.catalog.workspace import Workspace
 from evidence_site.model import limits
+from evidence_site.model.config import Config
 from evidence_site.model.errors import Refused
 from evidence_site.model.receipt import RECEIPT_SCHEMA
+from evidence_site.project.checkout import Checkout
 from evidence_site.project.files import read_bytes
 
 
@@ -15,12 +16,12 @@ def check_folder(folder: Path) -> None:
         raise Refused(f"{file} is a file, so nothing can be written in it. Name a folder.")
 
 
-def check_output(workspace: Workspace, path: Path, own_key: bytes, others: Iterable[Path] = ()) -> None:
+def check_output(checkout: Checkout, config: Config, path: Path, own_key: bytes, others: Iterable[Path] = ()) -> None:
     """`own_key` stands in every file of this kind, which alone may be replaced."""
     check_folder(path.parent)
-    relative = workspace.checkout.relative(path)
+    relative = checkout.relative(path)
     content = read_bytes(path, limits.STORED_FILE_BYTES) if path.exists() else b""
-    if relative in (workspace.config.ledger, workspace.config.baseline):
+    if relative in (config.ledger, config.baseline):
         what = "the ledger or the baseline"
     elif path.resolve() in map(Path.resolve, others):
         what = "named twice on this command line"

@@ -2,11 +2,10 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from evidence_site.catalog.inputs import Inputs
-from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.errors import Refused
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import join_test
@@ -14,29 +13,34 @@ from evidence_site.model.reach import Use
 from evidence_site.model.receipt import RECEIPT_SCHEMA, CaseOutcome, Receipt, ReceiptCase, content_digest
 from evidence_site.model.runs import RunRecord
 from evidence_site.model.states import Outcome, Tree
+from evidence_site.project.checkout import Snapshot
 from evidence_site.project.files import read_json, validate_stored, write_atomically
 from evidence_site.record.finished_jobs import FinishedJob
 from evidence_site.record.shared_facts import merged_reach
+from evidence_site.runners.registry import Runners
 
 _OUTCOMES: dict[Outcome, CaseOutcome] = {Outcome.PASS: "pass", Outcome.FAIL: "fail", Outcome.SKIP: "skip"}
 
 
-def unobserved(workspace: Workspace, cases: Iterable[ReceiptCase]) -> list[TestKey]:
+def unobserved(runners: Runners, named_tests: Iterable[TestKey], cases: Iterable[ReceiptCase]) -> list[TestKey]:
     """The named tests that have none of these cases."""
-    runners = workspace.runners.by_name
+    by_name = runners.by_name
     observed = {
         TestKey(case.runner, case.path, name)
         for case in cases
-        if case.runner in runners
-        for name in runners[case.runner].preset.names_for(case.path, case.name)
+        if case.runner in by_name
+        for name in by_name[case.runner].preset.names_for(case.path, case.name)
     }
-    return [key for key in workspace.named_tests if key not in observed and key.runner not in workspace.by_hand]
+    return [key for key in named_tests if key not in observed and not by_name[key.runner].preset.by_hand]
 
 
-def write_receipt(path: Path, workspace: Workspace, finished_jobs: Sequence[FinishedJob], record: RunRecord) -> None:
-    cases = [
+def receipt_cases(
+    finished_jobs: Sequence[FinishedJob], runners: Runners, inputs_of: Callable[[TestKey], list[str]]
+) -> list[ReceiptCase]:
+    """Describe each test case that the jobs ran, with its outcome and its inputs, as a receipt stores it."""
+    return [
         ReceiptCase(
-            test=workspace.runners.identity(key),
+            test=runners.identity(key),
             runner=key.runner,
             path=key.path,
             name=key.case,
@@ -46,14 +50,23 @@ def write_receipt(path: Path, workspace: Workspace, finished_jobs: Sequence[Fini
             # A run of another copy of the code was not measured.
             working_tree=Tree.UNKNOWN if finished.shadowed_for(key.path) else finished.job.tree,
             toolchain=finished.job.stamp.toolchain if finished.job.stamp else None,
-            inputs=workspace.known_inputs(key),
+            inputs=inputs_of(key),
         )
         for finished in finished_jobs
         for case in finished.cases
         for key in [TestKey(finished.runner.name, case.path, case.name)]
     ]
+
+
+def write_receipt(
+    path: Path,
+    committed: Snapshot,
+    finished_jobs: Sequence[FinishedJob],
+    record: RunRecord,
+    cases: list[ReceiptCase],
+    missing: list[str],
+) -> None:
     # Only on a clean tree is it known what the inputs were when the case ran: the commit's.
-    committed = workspace.checkout.committed
     patterns = {pattern for case in cases if case.working_tree is Tree.CLEAN for pattern in case.inputs}
     reach = _reach_by_runner(finished_jobs)
     patterns.update(path for finished in finished_jobs if finished.reach for path in finished.reach.paths[Use.FILE])
@@ -66,7 +79,7 @@ def write_receipt(path: Path, workspace: Workspace, finished_jobs: Sequence[Fini
         origin=record.origin,
         run=record.run,
         partial=[partial.test for partial in record.partial],
-        missing=[workspace.runners.identity(key) for key in unobserved(workspace, cases)],
+        missing=missing,
         other_failures=sorted(set(record.failures) - {row.test for row in record.executions}),
         digests={file: digest for file, digest in digests.items() if digest},
         reach=reach,

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Literal
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.services import current
 from evidence_site.model import limits
-from evidence_site.model.cases import Case
+from evidence_site.model.cases import Case, Stray
 from evidence_site.model.config import COVERAGE, LOCAL_LEDGER_PATH
 from evidence_site.model.errors import EvidenceError, Refused
-from evidence_site.model.ledger import Ledger, TestKey
+from evidence_site.model.ledger import CiRun, Execution, Ledger, TestKey
 from evidence_site.model.paths import split_test
+from evidence_site.model.recording import not_on_disk
 from evidence_site.model.runs import Absent, CaseResult, Dropped, PartialTest, RunRecord, RunTotals, Stamp
 from evidence_site.model.states import Origin, Outcome, weakest_tree
 from evidence_site.model.words import cut, short
@@ -23,7 +24,7 @@ from evidence_site.record import last_run
 from evidence_site.record.finished_jobs import FinishedJob, read_job
 from evidence_site.record.jobs import Job, OnRefusal, count_distinct
 from evidence_site.record.output_paths import check_output
-from evidence_site.record.receipts import write_receipt
+from evidence_site.record.receipts import receipt_cases, unobserved, write_receipt
 from evidence_site.record.row_making import RecordingContext, RowMaker, skip_reason
 from evidence_site.record.shared_facts import share_facts
 
@@ -35,6 +36,23 @@ LedgerChoice = Literal["repo", "local"]
 
 def refuse(producer: str, error: EvidenceError) -> None:
     raise error
+
+
+def _ci_run(jobs: Sequence[Job], origin: Origin) -> CiRun | None:
+    """Return the CI run to store with these jobs' results, or None for a recording outside CI."""
+    stamped = next((job.stamp.run for job in jobs if job.stamp and job.stamp.run), None)
+    # Only the stamp knows a build that `--run-url` named.
+    if (origin is Origin.CI and current.in_ci()) or (stamped and stamped.provider == current.ANY_OTHER):
+        return current.current_run() or stamped
+    return None
+
+
+def _record_id(context: RecordingContext) -> str:
+    """Name a recording by its CI run and attempt, or else by its commit and time."""
+    if run := context.run:
+        return f"{context.origin}:{run.provider}:{run.id}:{run.attempt}"
+    moment = context.at.replace("-", "").replace(":", "")
+    return f"{context.origin}:{short(context.commit)}:{moment}"
 
 
 def _message(case: Case) -> str:
@@ -57,7 +75,7 @@ class Destination:
         if self.receipt and (self.receipt.exists() or self.receipt.is_symlink()):
             raise Refused(f"{self.receipt} exists, and a receipt is never replaced. Name a new file.")
         if self.receipt:
-            check_output(workspace, self.receipt, b"", [workspace.root / path])
+            check_output(workspace.checkout, workspace.config, self.receipt, b"", [workspace.root / path])
         if path in workspace.checkout.outside_sparse:
             folder = path.rpartition("/")[0]
             raise Refused(f"{path} is outside this sparse checkout. Run `git sparse-checkout add {folder}`.")
@@ -71,14 +89,8 @@ class Recording:
         self, workspace: Workspace, jobs: Sequence[Job], origin: Origin, on_refusal: OnRefusal = refuse
     ) -> None:
         self.workspace = workspace
-        commit = workspace.checkout.require_head()
-        stamped_run = next((job.stamp.run for job in jobs if job.stamp and job.stamp.run), None)
-        # Only the stamp knows a build that `--run-url` named.
-        is_named = (origin is Origin.CI and current.in_ci()) or (
-            stamped_run and stamped_run.provider == current.ANY_OTHER
-        )
-        run = (current.current_run() or stamped_run) if is_named else None
-        self.context = RecordingContext(commit, now(), origin, run)
+        checkout = workspace.checkout
+        self.context = RecordingContext(checkout.require_head(), now(), origin, _ci_run(jobs, origin))
         self.jobs: list[Job] = []
         self.finished_jobs: list[FinishedJob] = []
         for job in jobs:
@@ -87,15 +99,27 @@ class Recording:
                 self.jobs.append(job)
             except EvidenceError as error:
                 on_refusal(job.producer, error)
-        self.rows = list(RowMaker(workspace, self.finished_jobs, self.context).rows())
-        self._shared = share_facts(workspace, self.finished_jobs, self.rows)
+        named = workspace.named_tests
+        self.rows = list(RowMaker(self.finished_jobs, self.context, checkout, workspace.runners, named).rows())
+        self._shared = share_facts(self.finished_jobs, self.rows, checkout, workspace.config, named)
 
     def _read(self, job: Job) -> None:
         if job.producer != COVERAGE:
-            self.finished_jobs.append(read_job(self.workspace, job))
+            finished = read_job(self.workspace.checkout, self.workspace.runners, job)
+            if finished.off_disk:
+                self._skip_passes_without_inputs(finished)
+            self.finished_jobs.append(finished)
             return
         for report in job.reports:
             self._coverage.add(report, job.tree)
+
+    def _skip_passes_without_inputs(self, finished: FinishedJob) -> None:
+        """Turn a pass into a skip if one of the test's inputs was not on disk, as it says nothing about that input."""
+        for case in finished.cases:
+            if case.outcome is Outcome.PASS:
+                inputs = self.workspace.known_inputs(TestKey(finished.runner.name, case.path, case.name))
+                if missing := self.workspace.inputs.overlapping(inputs, finished.off_disk):
+                    case.outcome, case.reason = Outcome.SKIP, not_on_disk(missing)
 
     @cached_property
     def _coverage(self) -> "CoverageReader":
@@ -108,21 +132,15 @@ class Recording:
         ledger = ledger.without(self._overtaken(ledger))
         earlier = ledger.by_key()
         rows = [row.execution for row in self.rows if not (row.provisional and row.execution.key in earlier)]
-        strays = [(o.runner.name, stray) for o in self.finished_jobs for r in o.readings for stray in r.strays]
-        failures = [row.test for row in rows if row.outcome.failed]
-        failures += (f"{runner}:{stray.what}" for runner, stray in strays if stray.outcome.failed)
-        failures += (finished.failure for finished in self.finished_jobs if finished.failure)
-        context, run = self.context, self.context.run
-        moment = context.at.replace("-", "").replace(":", "")
+        context, strays = self.context, self._strays()
         record = RunRecord(
             schema=1,
-            id=f"{context.origin}:"
-            + (f"{run.provider}:{run.id}:{run.attempt}" if run else f"{short(context.commit)}:{moment}"),
+            id=_record_id(context),
             origin=context.origin,
             commit=context.commit,
             working_tree=weakest_tree([*(job.tree for job in self.jobs), *(row.working_tree for row in rows)]),
             recorded_at=context.at,
-            run=run,
+            run=context.run,
             provenance=list(self._stamps()),
             totals=RunTotals.of(rows),
             absent=list(self._absent()),
@@ -131,12 +149,24 @@ class Recording:
             partial=[
                 PartialTest(test=r.execution.test, reason=r.execution.reason or "") for r in self.rows if r.provisional
             ],
-            failures=list(dict.fromkeys(failures)),
+            failures=self._failures(rows),
             coverage=self._coverage.result() if any(job.producer == COVERAGE for job in self.jobs) else None,
             executions=in_natural_order(rows),
             recordings=self._shared or None,
         )
         return ledger.with_rows(rows, self._shared), record
+
+    def _strays(self) -> list[tuple[str, Stray]]:
+        """List the reported results that belong to no test file of their runner, each with the runner's name."""
+        readings = ((job.runner.name, reading) for job in self.finished_jobs for reading in job.readings)
+        return [(runner, stray) for runner, reading in readings for stray in reading.strays]
+
+    def _failures(self, rows: Sequence[Execution]) -> list[str]:
+        """Name everything that failed: these rows' tests, results that got no row, and whole jobs."""
+        failures = [row.test for row in rows if row.outcome.failed]
+        failures += (f"{runner}:{stray.what}" for runner, stray in self._strays() if stray.outcome.failed)
+        failures += (finished.failure for finished in self.finished_jobs if finished.failure)
+        return list(dict.fromkeys(failures))
 
     def _overtaken(self, ledger: Ledger) -> set[TestKey]:
         """Rows that this recording does not replace, and shows to be no longer true."""
@@ -201,7 +231,7 @@ class Recording:
             ledger, record = self.into(destination.check(self.workspace))
             record.ledger = destination.ledger
             if destination.receipt:
-                write_receipt(destination.receipt, self.workspace, self.finished_jobs, record)
+                self.write_receipt(destination.receipt, record)
             try:
                 if record.executions:
                     write_ledger(checkout, destination.ledger_path(self.workspace), ledger)
@@ -211,11 +241,21 @@ class Recording:
                     destination.receipt.unlink()
                 raise
             if destination.ledger == "repo":
-                failures = (case for case in self.case_results() if case.outcome.failed) if record.failures else ()
-                last_run.keep(
-                    checkout,
-                    record,
-                    failures,
-                    {f.runner.name: f.job.stamp.reach for f in self.finished_jobs if f.reach and f.job.stamp},
-                )
+                self._save_last_run(record)
         return record
+
+    def write_receipt(self, path: Path, record: RunRecord) -> None:
+        """Write a new file that lists each case's result with the digests of its inputs."""
+        workspace = self.workspace
+        cases = receipt_cases(self.finished_jobs, workspace.runners, workspace.known_inputs)
+        missing = unobserved(workspace.runners, workspace.named_tests, cases)
+        identities = [workspace.runners.identity(key) for key in missing]
+        write_receipt(path, workspace.checkout.committed, self.finished_jobs, record, cases, identities)
+
+    def _save_last_run(self, record: RunRecord) -> None:
+        """Keep the failure messages and each case's reach in the `.git` folder, as the ledger holds neither."""
+        failures = []
+        if record.failures:
+            failures = [case for case in self.case_results() if case.outcome.failed]
+        reach = {one.runner.name: one.job.stamp.reach for one in self.finished_jobs if one.reach and one.job.stamp}
+        last_run.keep(self.workspace.checkout, record, failures, reach)

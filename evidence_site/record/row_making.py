@@ -1,21 +1,26 @@
 """Turns the finished jobs of one recording into ledger rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from evidence_site.catalog.test_text import TestSources
-from evidence_site.catalog.workspace import Workspace
 from evidence_site.model import limits
 from evidence_site.model.cases import WHOLE_FILE, Case, Reading
 from evidence_site.model.ledger import CiRun, Counts, Execution, JobOutcome, Skips, TestKey
 from evidence_site.model.reach import Reach
 from evidence_site.model.states import Declined, Origin, Outcome, Tree, combine_outcomes, weakest_tree
+from evidence_site.model.subjects import Route
 from evidence_site.model.words import cut, few
 from evidence_site.progress import with_progress
+from evidence_site.project.checkout import Checkout
 from evidence_site.record.file_results import FileInReport, FileResults, JobCase, Tested
 from evidence_site.record.finished_jobs import FinishedJob
+from evidence_site.runners.registry import Runners
+
+# Each test that a claim or another subject names, with the routes that lead to it.
+NamedTests = Mapping[TestKey, Sequence[Route]]
 
 _CANNOT_TELL = (
     "neither its report nor its source shows that the whole file ran. "
@@ -43,19 +48,26 @@ class NewRow:
 
 
 class RowMaker:
-    def __init__(self, workspace: Workspace, finished_jobs: Sequence[FinishedJob], context: RecordingContext) -> None:
-        self._workspace = workspace
+    def __init__(
+        self,
+        finished_jobs: Sequence[FinishedJob],
+        context: RecordingContext,
+        checkout: Checkout,
+        runners: Runners,
+        named_tests: NamedTests,
+    ) -> None:
+        self._checkout, self._runners, self._named_tests = checkout, runners, named_tests
         self._finished_jobs = finished_jobs
         self._context = context
-        self._test_sources = TestSources(workspace.snapshot, workspace.runners)
+        self._test_sources = TestSources(checkout, runners)
 
     def rows(self) -> Iterator[NewRow]:
         named: dict[TestKey, set[str]] = defaultdict(set)
-        for key in self._workspace.named_tests:
+        for key in self._named_tests:
             named[key._replace(case=WHOLE_FILE)].add(key.case)
         files = self._appearances()
         for file, appearances in with_progress(files.items(), "Test files", len(files), long_from=200):
-            preset = self._workspace.runners.by_name[file.runner].preset
+            preset = self._runners.by_name[file.runner].preset
             results = FileResults(appearances, preset.separators)
             spellings = partial(preset.spellings, file.path)
             meant = results.meant_by({WHOLE_FILE, *named[file]}, spellings)
@@ -101,7 +113,7 @@ class RowMaker:
 
     def _digest(self, path: str, jobs: set[int]) -> str:
         """Of the test as it ran. The commit's bytes where they are known to be it, so line ends agree."""
-        checkout = self._workspace.checkout
+        checkout = self._checkout
         stamps = [self._finished_jobs[number].job.stamp for number in sorted(jobs)]
         for stamp in stamps:
             if stamp and path in (stamp.dirty_digests or {}):
@@ -115,30 +127,13 @@ class RowMaker:
         for result in tested.results:
             by_job[result.job].append(result)
         jobs = [self._job_outcome(number, results) for number, results in by_job.items()]
-        cases = [result.case for result in tested.results]
         outcome = tested.outcome if tested.settled else Outcome.SKIP
-        seconds = sum(case.seconds for case in cases)
+        seconds = sum(result.case.seconds for result in tested.results)
         finished = [self._finished_jobs[number] for number in by_job]
-        stamp = finished[0].job.stamp
-        failed = [case.name for case in tested.distinct if case.outcome.failed]
-        run = self._context.run and ((stamp and stamp.run) or self._context.run)
-        optional = {
-            "run": run,
-            "counts": _counts(tested.distinct),
-            "reason": cut(_reason(key, tested), limits.EXPLANATION_CHARACTERS),
-            "partial": not tested.settled,
-            "flaky": outcome is Outcome.PASS and any(case.flaky for case in cases),
-            "no_checks": outcome is Outcome.PASS and self._ran_no_check(key, cases),
-            "reused": any(case.reused for case in cases),
-            "jobs": (len(jobs) > 1 or (stamp and stamp.job)) and jobs,
-            "skips": _skips(tested.distinct),
-            "failed_cases": key.case == WHOLE_FILE and failed[: limits.FAILED_CASES],
-            "unstarted": outcome.failed and all(self._unstarted(r) for r in tested.results if r.case.outcome.failed),
-            "shadowed": {path: cure for job in finished for path, cure in job.shadowed_for(key.path).items()},
-        }
+        optional = self._fields_from_cases(key, tested, outcome) | self._fields_from_jobs(key, finished, jobs)
         return Execution.model_validate(
             {
-                "test": self._workspace.runners.identity(key),
+                "test": self._runners.identity(key),
                 "runner": key.runner,
                 "source": key.path,
                 "outcome": outcome,
@@ -148,17 +143,51 @@ class RowMaker:
                 "digest": digest,
                 "at": self._context.at,
                 "origin": self._context.origin,
-                "command": self._workspace.runners.rerun(key),
+                "command": self._runners.rerun(key),
                 "milliseconds": round(seconds * 1000),
                 **{name: value for name, value in optional.items() if value},
             }
         )
 
+    def _fields_from_cases(self, key: TestKey, tested: Tested, outcome: Outcome) -> dict[str, object]:
+        """Return a row's optional fields that describe its test cases, such as their counts and skips."""
+        cases = [result.case for result in tested.results]
+        fields: dict[str, object] = {
+            "counts": _counts(tested.distinct),
+            "reason": cut(_reason(key, tested), limits.EXPLANATION_CHARACTERS),
+            "partial": not tested.settled,
+            "reused": any(case.reused for case in cases),
+            "skips": _skips(tested.distinct),
+        }
+        if outcome is Outcome.PASS:
+            fields["flaky"] = any(case.flaky for case in cases)
+            fields["no_checks"] = self._ran_no_check(key, cases)
+        if outcome.failed:
+            fields["unstarted"] = all(self._unstarted(one) for one in tested.results if one.case.outcome.failed)
+        if key.case == WHOLE_FILE:
+            failed = [case.name for case in tested.distinct if case.outcome.failed]
+            fields["failed_cases"] = failed[: limits.FAILED_CASES]
+        return fields
+
+    def _fields_from_jobs(
+        self, key: TestKey, finished: Sequence[FinishedJob], outcomes: list[JobOutcome]
+    ) -> dict[str, object]:
+        """Return a row's optional fields that describe where the test ran, such as the CI run and its jobs."""
+        stamp = finished[0].job.stamp
+        fields: dict[str, object] = {
+            "shadowed": {path: cure for job in finished for path, cure in job.shadowed_for(key.path).items()}
+        }
+        if self._context.run:
+            fields["run"] = stamp.run if stamp and stamp.run else self._context.run
+        if len(outcomes) > 1 or (stamp and stamp.job):
+            fields["jobs"] = outcomes
+        return fields
+
     def _ran_no_check(self, key: TestKey, cases: Sequence[Case]) -> bool:
         if not all(case.no_checks for case in cases if case.outcome is Outcome.PASS):
             return False
-        preset, text = self._workspace.runners.by_name[key.runner].preset, self._test_sources.of(key).text
-        return not preset.may_check_uncounted(key.path, text.encode(), self._workspace.snapshot)
+        preset, text = self._runners.by_name[key.runner].preset, self._test_sources.of(key).text
+        return not preset.may_check_uncounted(key.path, text.encode(), self._checkout)
 
     def _unstarted(self, result: JobCase) -> bool:
         return self._finished_jobs[result.job].unstarted

@@ -61,8 +61,8 @@ class _Run:
         except CannotStart as error:
             self._unstarted(str(error))
         # A build may make the program that follows it.
-        for first in (self.builds or self.invocations)[:1]:
-            launch.find(first.words[0])
+        if planned := self.builds or self.invocations:
+            launch.find(planned[0].words[0])
         return self
 
     def start(self, timeout: float | None, echo: int, environment: Mapping[str, str] | None = None) -> None:
@@ -128,7 +128,7 @@ def run_tests(
 ) -> Iterator[Job]:
     """`selection` has, for each runner by name, the tests to run, or None for all."""
     commit = workspace.checkout.require_head()
-    dirty, digests = set(workspace.dirty_paths), dirty_test_digests(workspace)
+    dirty, digests = set(workspace.dirty_paths), dirty_test_digests(workspace.edits, workspace.runners)
     with _scratch() as scratch:
         # Every runner is found before any starts, so a missing one costs no run.
         runs = [_Run(_launch(workspace, *chosen, Path(scratch), options)).plan() for chosen in selection.items()]
@@ -151,7 +151,8 @@ def run_tests(
             stamp = new_stamp(commit, name, sorted(dirty), run.reports)
             stamp.dirty_digests, stamp.outputs = digests or None, sorted(outputs) or None
             stamp.job, stamp.exit_code, stamp.crash = options.job, run.exit_code, run.crash
-            stamp.off_disk, stamp.packages = workspace.checkout.off_disk, measure_packages(workspace, run.launch.runner)
+            stamp.off_disk = workspace.checkout.off_disk
+            stamp.packages = measure_packages(workspace.checkout, run.launch.runner)
             _describe_launch(stamp, run.launch)
             if observed and not run.builds:
                 stamp.shadowed = (stamp.shadowed or {}) | unbuilt_code(observed, run.launch, started_ns) or None

@@ -7,25 +7,32 @@ from typing import Any
 from evidence_site.catalog.contents import ContentDigests
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import stored_name
-from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.base import short_digest
+from evidence_site.model.config import Config
 from evidence_site.model.paths import join_test
 from evidence_site.model.reach import Reach, ReachTable, Unusable, Use
 from evidence_site.model.recording import RecordingFacts
 from evidence_site.model.states import Outcome, Tree
-from evidence_site.project.checkout import PLAIN_MODE
+from evidence_site.project.checkout import PLAIN_MODE, Checkout
 from evidence_site.project.git import TreeEntry
 from evidence_site.record.finished_jobs import FinishedJob
 from evidence_site.record.reaches import Merger
-from evidence_site.record.row_making import NewRow
+from evidence_site.record.row_making import NamedTests, NewRow
 
 
-def share_facts(workspace: Workspace, finished_jobs: Sequence[FinishedJob], rows: Sequence[NewRow]) -> dict[str, Any]:
+def share_facts(
+    finished_jobs: Sequence[FinishedJob],
+    rows: Sequence[NewRow],
+    checkout: Checkout,
+    config: Config,
+    named_tests: NamedTests,
+) -> dict[str, Any]:
     """Points each row at its entry, and returns the entries."""
     entries = {}
     for runner in dict.fromkeys(row.execution.runner for row in rows):
         own_rows = [row for row in rows if row.execution.runner == runner]
-        facts = _facts(workspace, [finished for finished in finished_jobs if finished.runner.name == runner], own_rows)
+        own_jobs = [finished for finished in finished_jobs if finished.runner.name == runner]
+        facts = _facts(own_jobs, own_rows, checkout, config, named_tests)
         if entry := facts.model_dump(mode="json", exclude_defaults=True):
             name = short_digest(json.dumps(entry).encode())
             entries[name] = entry
@@ -34,32 +41,40 @@ def share_facts(workspace: Workspace, finished_jobs: Sequence[FinishedJob], rows
     return entries
 
 
-def _facts(workspace: Workspace, jobs: Sequence[FinishedJob], rows: Sequence[NewRow]) -> RecordingFacts:
+def _facts_in_stamps(jobs: Sequence[FinishedJob]) -> RecordingFacts:
+    """Combine what the stamps of one runner's jobs say about the checkout and the installed tools."""
     stamps = [finished.job.stamp for finished in jobs if finished.job.stamp]
-    facts = RecordingFacts(
+    return RecordingFacts(
         dirty=sorted({path for stamp in stamps for path in stamp.dirty or ()}),
         off_disk=sorted(set.intersection(*(set(finished.off_disk) for finished in jobs))),
         as_written={path: blob for stamp in stamps for path, blob in (stamp.as_written or {}).items()},
         toolchains=list({stamp.toolchain.to_json(): stamp.toolchain for stamp in stamps if stamp.toolchain}.values()),
         packages=sorted({stamp.packages for stamp in stamps if stamp.packages}),
     )
+
+
+def _facts(
+    jobs: Sequence[FinishedJob], rows: Sequence[NewRow], checkout: Checkout, config: Config, named_tests: NamedTests
+) -> RecordingFacts:
+    """Work out what one runner's rows share: its stamps' facts, its reach, and the digests of its inputs."""
+    facts = _facts_in_stamps(jobs)
     table, facts.reach_dropped = merged_reach(jobs, {join_test(*row.execution.key[1:]): row.reaches for row in rows})
     facts.reach = table.packed if table else None
     passes = (row.execution for row in rows if row.execution.outcome is Outcome.PASS)
     if clean := [row.key for row in passes if row.working_tree is Tree.CLEAN]:
-        inputs = {pattern for key in clean for route in workspace.named_tests.get(key, ()) for pattern in route.inputs}
-        contents = contents_at_head(workspace, facts.as_written)
+        inputs = {pattern for key in clean for route in named_tests.get(key, ()) for pattern in route.inputs}
+        if table:
+            inputs.update(table.paths[Use.FILE])
+        contents = contents_at_head(checkout, config, facts.as_written)
         facts.tree = contents.tree
-        facts.digests = {
-            stored_name(p): contents.of(p) for p in sorted({*inputs, *(table.paths[Use.FILE] if table else ())})
-        }
+        facts.digests = {stored_name(pattern): contents.of(pattern) for pattern in sorted(inputs)}
     return facts
 
 
-def contents_at_head(workspace: Workspace, as_written: dict[str, str]) -> ContentDigests:
-    committed = workspace.checkout.committed
+def contents_at_head(checkout: Checkout, config: Config, as_written: dict[str, str]) -> ContentDigests:
+    committed = checkout.committed
     written = {path: TreeEntry(PLAIN_MODE, blob) for path, blob in as_written.items()}
-    return ContentDigests(workspace.config, committed.entries | written, Inputs(committed))
+    return ContentDigests(config, committed.entries | written, Inputs(committed))
 
 
 def merged_reach(

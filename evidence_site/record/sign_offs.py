@@ -43,7 +43,7 @@ def file_sign_off(
         f"{stem}/{number}-{_plain(file.stem)}{_plain(file.suffix)}": _masked_attachment(file, secrets)
         for number, file in enumerate(attach, 1)
     }
-    contents = contents_at_head(workspace, {})
+    contents = contents_at_head(checkout, workspace.config, {})
     inputs = {key.path, *(pattern for route in workspace.named_tests.get(key, ()) for pattern in route.inputs)}
     supported = (claim for claim, routes in workspace.routes.items() if any(route.key == key for route in routes))
     made = SignOff(

@@ -5,20 +5,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evidence_site import __version__
-from evidence_site.catalog.workspace import Workspace
+from evidence_site.catalog.edits import Edits
 from evidence_site.ci.services import current
 from evidence_site.model import limits
 from evidence_site.model.base import digest_of
-from evidence_site.model.config import COVERAGE
+from evidence_site.model.config import COVERAGE, Config
 from evidence_site.model.errors import Refused
 from evidence_site.model.paths import ROOT, is_glob, is_within
 from evidence_site.model.runs import Host, Stamp, StampedReport
 from evidence_site.model.states import Tree
+from evidence_site.project.checkout import Checkout
 from evidence_site.project.clock import now
 from evidence_site.project.files import read_bytes
 from evidence_site.record.secrets import Secrets
 from evidence_site.runners.invocation import ReportFile
 from evidence_site.runners.pipeline.launching import toolchain
+from evidence_site.runners.registry import Runners
 from evidence_site.runners.runner import Launch, Runner
 
 
@@ -42,57 +44,55 @@ def new_stamp(commit: str, producer: str, dirty: Sequence[str], reports: Sequenc
     )
 
 
-def dirty_test_digests(workspace: Workspace) -> dict[str, str]:
-    tests = [path for path in workspace.dirty_paths if any(runner.owns(path) for runner in workspace.runners)]
-    return {path: digest for path in tests if (digest := workspace.checkout.digest(path))}
+def dirty_test_digests(edits: Edits, runners: Runners) -> dict[str, str]:
+    tests = [path for path in edits.dirty_paths if any(runner.owns(path) for runner in runners)]
+    return {path: digest for path in tests if (digest := edits.checkout.digest(path))}
 
 
-def measure_packages(workspace: Workspace, runner: Runner) -> str | None:
+def measure_packages(checkout: Checkout, runner: Runner) -> str | None:
     """A digest of what is installed for it today, where that can be seen."""
-    listed = runner.preset.packages(_idle(workspace, runner))
+    listed = runner.preset.packages(_idle(checkout, runner))
     return digest_of(b"\0".join(listed)) if listed else None
 
 
-def _idle(workspace: Workspace, runner: Runner) -> Launch:
-    return Launch(runner, workspace.checkout, workspace.root, workspace.root)
+def _idle(checkout: Checkout, runner: Runner) -> Launch:
+    return Launch(runner, checkout, checkout.root, checkout.root)
 
 
 def stamp_checkout(
-    workspace: Workspace, producer: str, report_paths: Sequence[Path], out: Path, exclude: Sequence[Path]
+    edits: Edits, config: Config, runners: Runners, producer: str, report_paths: Sequence[Path], exclude: Sequence[Path]
 ) -> Stamp:
     """After a run that was made some other way."""
-    checkout = workspace.checkout
+    checkout = edits.checkout
     commit = checkout.require_head()
-    runner = None if producer == COVERAGE else workspace.runners.named(producer)
+    runner = None if producer == COVERAGE else runners.named(producer)
     reports = [ReportFile(checkout.relative(path) or path.name, read_report(path).data) for path in report_paths]
-    excluded = [_excludable(workspace, path) for path in exclude]
-    workspace = workspace.disregarding([*report_paths, out])
-    dirty = [path for path in workspace.dirty_paths if not any(is_within(path, e) for e in excluded)]
+    excluded = [_excludable(checkout, path) for path in exclude]
+    dirty = [path for path in edits.dirty_paths if not any(is_within(path, e) for e in excluded)]
 
-    newer = _newer_than(report_paths, workspace) - set(dirty)
+    newer = _newer_than(report_paths, checkout, config) - set(dirty)
 
     stamp = new_stamp(commit, producer, sorted({*dirty, *newer}), reports)
     stamp.newer_than_report = sorted(newer) or None
     secrets = Secrets(checkout)
     stamp.masks = {digest_of(r.data): masks for r in reports if (masks := secrets.masks_for_report(r, runner))} or None
-    stamp.excluded = sorted({*excluded, *workspace.own_files.intersection(report.name for report in reports)})
+    stamp.excluded = sorted({*excluded, *edits.own_files.intersection(report.name for report in reports)})
     stamp.off_disk = checkout.off_disk
-    stamp.dirty_digests = dirty_test_digests(workspace) or None
+    stamp.dirty_digests = dirty_test_digests(edits, runners) or None
     if runner:
-        stamp.toolchain = toolchain(_idle(workspace, runner))
+        stamp.toolchain = toolchain(_idle(checkout, runner))
     return stamp
 
 
-def _newer_than(reports: Sequence[Path], workspace: Workspace) -> set[str]:
+def _newer_than(reports: Sequence[Path], checkout: Checkout, config: Config) -> set[str]:
     """Tracked files that were written after the oldest report, which so is not about them."""
     written = min((path.stat().st_mtime_ns for path in reports), default=None)
-    tracked = workspace.checkout.tracked
-    files = {path: workspace.root / path for path in tracked.without(workspace.config.bookkeeping_among(tracked))}
+    tracked = checkout.tracked
+    files = {path: checkout.root / path for path in tracked.without(config.bookkeeping_among(tracked))}
     return {path for path, file in files.items() if written and file.is_file() and file.lstat().st_mtime_ns > written}
 
 
-def _excludable(workspace: Workspace, given: Path) -> str:
-    checkout = workspace.checkout
+def _excludable(checkout: Checkout, given: Path) -> str:
     path = checkout.relative(given)
     if is_glob(str(given)):
         cause = "it is a pattern. Name each file or folder"

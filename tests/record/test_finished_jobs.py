@@ -44,7 +44,7 @@ def observed(outcomes, tree="clean", reading=None, reports=1, **stamp):
     checkout.off_disk = []
     runners = SimpleNamespace(named=lambda name: runner, owner=lambda path: runner if runner.owns(path) else None)
     job = Job("r", tree and Stamp(commit="", working_tree=tree, **stamp), [ReportFile("report", b"")] * reports)
-    return read_job(SimpleNamespace(runners=runners, checkout=checkout), job)
+    return read_job(checkout, runners, job)
 
 
 GREEN = {"a.t::x": "pass", "a.t::s": "skip"}

@@ -214,7 +214,7 @@ def test_needed_runs_only_what_is_not_current(project):
     project.commit({FILE: THREE.format("assert False"), "src/b.py": ""})
     project.cli("run", "--needed")
     project.commit({"src/b.py": "changed = True"})
-    assert f"Left out 1 test, current: pytest:{FILE}::test_a" in project.cli("run", "--needed").err
+    assert f"Left out 1 test, in no need of a run: pytest:{FILE}::test_a" in project.cli("run", "--needed").err
     assert project.states() == {"a": "inputs_unchanged", "b": "proven"}
     assert "Nothing needs a run" in project.cli("run", "--needed").err
 
