@@ -1,4 +1,4 @@
-"""The entry point, and the one place where an expected failure becomes a message and an exit code."""
+"""The command line's entry point, and the one place where an expected error becomes a message and an exit code."""
 
 import atexit
 import errno
@@ -26,6 +26,8 @@ _NEXT_STEPS = {
 
 
 class _Commands(click.Group):
+    """The top-level click group. It imports a command only when that is called, and turns errors into messages."""
+
     def invoke(self, ctx: click.Context) -> Any:
         if os.environ.get("NO_COLOR"):
             ctx.color = False
@@ -77,6 +79,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    """Set the process up (garbage collector, output encoding and signals), and run the command line."""
     # Commands make many objects and few cycles. By default the collector walks them again and again, and once more at
     # exit. benchmarks/peers.py measures it.
     gc.set_threshold(1_000_000, 1, 1)

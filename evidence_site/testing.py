@@ -1,6 +1,6 @@
-"""The contract suite: what every runner has to get right, checked by running it for real.
+"""A public test suite for runner plugins, which checks one by running it on a small real project.
 
-It is public, needs no test framework, and docs/add-a-runner.md explains it.
+It needs no test framework. docs/add-a-runner.md explains it.
 """
 
 import contextlib
@@ -23,7 +23,7 @@ _AUTHOR = ("-c", "user.name=Contract", "-c", "user.email=contract@example.invali
 
 @dataclass(frozen=True)
 class Sample:
-    """A small project for one runner. Each test file is a path and its text."""
+    """A small project with which to test a runner plugin. Each test file is given as its path and its text."""
 
     runner: str
     # It has the tests `first` and `second`, which pass, and `skipped`.
@@ -45,7 +45,7 @@ class Sample:
 
 
 def check_runner(sample: Sample, folder: Path) -> None:
-    """Makes the project in a folder, and raises AssertionError at the first promise that the runner breaks."""
+    """Build the sample project in `folder`, run the plugin on it, and raise AssertionError at the first wrong result."""
     project = _Project(folder)
     project.commit({**sample.files, **dict([sample.good, sample.bad]), "notes.md": "# Notes\n"})
     project.command("init")
@@ -82,6 +82,8 @@ def _expect(what: str, found: object, wanted: object) -> None:
 
 
 class _Project:
+    """A scratch git repository in which evidence-site's commands are run."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder = folder.absolute()
         self.log = folder / ".git" / "ran"
@@ -101,6 +103,7 @@ class _Project:
         self.git("commit", "--quiet", "--message=Change")
 
     def claim(self, tests: Mapping[str, str], files: Mapping[str, str] | None = None) -> None:
+        """Commit a claims file with one guarantee for each of these tests, and any other files given."""
         shared = {"claim": "It works", "implementation": "notes.md", "status": "guaranteed", "allow_skips": True}
         claims = [{"id": name, "test": test, **shared} for name, test in tests.items()]
         self.commit({"docs/CLAIMS.yaml": json.dumps({"version": 1, "claims": claims}), **(files or {})})
@@ -113,7 +116,7 @@ class _Project:
         return result.stdout
 
     def rerun(self, name: str, command: str, sample: Sample) -> None:
-        """Pastes the command into a shell, as a user would."""
+        """Run a claim's rerun command in a shell, as a user would, and check its exit status and which tests it ran."""
         self.log.write_text("")
         done = subprocess.run(["sh", "-c", command], cwd=self.folder, capture_output=True, env=self.variables)
         said = (done.stdout + done.stderr).decode(errors="replace")

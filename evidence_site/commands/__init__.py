@@ -1,4 +1,4 @@
-"""One module for each command, named after it, and imported only when it is called."""
+"""The commands, each in a module of its own name that is imported only when the command is called."""
 
 import keyword
 from importlib import import_module
@@ -51,7 +51,7 @@ BY_TASK = {
 
 
 def load(name: str) -> click.Command:
-    """The command's module and its function have its name, spelled as Python allows."""
+    """Import and return the click command of this name. `sign-off` is in `sign_off`, and `import` in `import_`."""
     identifier = f"{name}_" if keyword.iskeyword(name) else name.replace("-", "_")
     command: click.Command = getattr(import_module(f"{__name__}.{identifier}"), identifier)
     return command

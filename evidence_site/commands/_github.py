@@ -1,4 +1,4 @@
-"""What a command also tells GitHub, when it runs inside Actions."""
+"""Writes job summaries and annotations when a command runs inside GitHub Actions."""
 
 from collections.abc import Iterable
 
@@ -10,6 +10,7 @@ from evidence_site.commands._output import warn
 
 
 def tell_github(output: str, summary: Iterable[str], annotations: Iterable[str] = ()) -> None:
+    """Print the annotations and append to the job summary, if this is GitHub Actions. `output` is the `--format`."""
     if current.provider() is not GITHUB:
         return
     for line in annotations:

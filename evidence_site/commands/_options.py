@@ -1,4 +1,4 @@
-"""The options that several commands share, and opening the repository that they name."""
+"""Defines the options that several commands share, and opens the repository that `--repo` names."""
 
 import os
 import re
@@ -57,21 +57,24 @@ from_option = click.option(
 
 
 def format_option(*others: str) -> Callable[[Function], Function]:
+    """Build the `--format` option, which offers text, JSON and any `others`."""
     choices = click.Choice(["text", "json", *others])
     return click.option("--format", "output", type=choices, default="text", help="With json, stdout is only JSON.")
 
 
 def examples(*lines: str) -> str:
+    """Format example command lines for the end of a command's `--help`."""
     return "\b\nExamples:\n" + "\n".join(f"  evidence-site {line}" for line in lines)
 
 
 def repo_folder() -> Path:
+    """Return the folder that `--repo` names, or else the current one."""
     folder: Path = click.get_current_context().meta.get(_REPO, Path())
     return folder
 
 
 def open_workspace() -> "Workspace":
-    """With the claims read, so that their mistakes come before any work is done."""
+    """Open the repository and load its claims, so that their errors and warnings come before any other work."""
     from evidence_site.catalog.workspace import Workspace
 
     workspace = Workspace.open(repo_folder())
@@ -82,7 +85,10 @@ def open_workspace() -> "Workspace":
 
 @contextmanager
 def editing() -> Iterator["Workspace"]:
-    """For a command that rewrites the claims. Another such command waits, and then reads what this one wrote."""
+    """Open the repository under a lock, for a command that rewrites the claims.
+
+    Another such command waits, and then reads what this one wrote.
+    """
     from evidence_site.catalog.workspace import Workspace
     from evidence_site.project.ledger import locked
 
@@ -91,6 +97,7 @@ def editing() -> Iterator["Workspace"]:
 
 
 def _set_run_url(context: click.Context, _: click.Parameter, url: str | None) -> None:
+    """Validate `--run-url`, and put it in the environment for as long as the command runs."""
     if url is None:
         return
     if not re.match(r"https?://[^\s/@]+(?:/\S*)?$", url):

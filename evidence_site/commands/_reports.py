@@ -1,4 +1,4 @@
-"""The options that name test reports, their stamps and where the results go."""
+"""Defines the command-line options that name test reports, their stamps and where the results go."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -30,7 +30,7 @@ job_option = click.option("--job", metavar="LABEL", help="Names this shard or ma
 
 
 def report_options(function: Function) -> Function:
-    """What `record` and `collect` both take beside their arguments."""
+    """Add to a command the options that `record` and `collect` share."""
     options: list[Callable[[Function], Function]] = [
         click.option("--provenance", multiple=True, metavar="[RUNNER=]FILE", help="A report's stamp."),
         click.option("--suite", multiple=True, metavar="FILE", help="The same as suite=FILE."),
@@ -44,7 +44,7 @@ def report_options(function: Function) -> Function:
 
 
 def report_arguments(words: Sequence[str], options: dict[str, Any]) -> tuple[list[Argument], list[Argument], Origin]:
-    """The reports, the stamps and the origin."""
+    """Parse a command's arguments and options into the report files, the stamp files and the run's origin."""
     producers = {"suite": "suite", "crate_output": "crate", "coverage": "coverage"}
     reports = [*map(Argument.parse, words)]
     reports += (Argument(producer, Path(file)) for key, producer in producers.items() for file in options[key])
@@ -52,4 +52,5 @@ def report_arguments(words: Sequence[str], options: dict[str, Any]) -> tuple[lis
 
 
 def origin_of(given: str | None) -> Origin:
+    """Return the origin that the user gave, or else `ci` inside CI and `local` elsewhere."""
     return Origin(given) if given else default_origin()

@@ -1,4 +1,4 @@
-"""`check`: the gate."""
+"""The `check` command: the CI gate, which fails when a guaranteed claim has lost its evidence."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -73,6 +73,7 @@ def check(
 
 
 def _baseline(assessment: Assessment, *, optional: bool) -> Baseline:
+    """Return the committed baseline. A missing one is an error, or with `optional` an empty baseline."""
     if assessment.baseline_problem:
         raise Refused(assessment.baseline_problem)
     if assessment.baseline is None and not optional:
@@ -84,6 +85,7 @@ def _baseline(assessment: Assessment, *, optional: bool) -> Baseline:
 
 
 def _write_baseline(checkout: Checkout, assessment: Assessment, demands: Demands) -> GateResult:
+    """Write today's verdicts as the new baseline, and return the gate's result under it."""
     if assessment.doubts:
         raise Refused(f"No baseline was written. {assessment.doubts[0]}")
     path, baseline = assessment.baseline_path, baseline_of(assessment.report, demands)

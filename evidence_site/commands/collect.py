@@ -1,4 +1,7 @@
-"""`collect`: writes the CI artifact. It changes nothing in the checkout, and a red or missing run does not stop it."""
+"""The `collect` command: writes the CI artifact from test reports and stamps.
+
+It changes nothing in the checkout, and a failed or missing test run does not stop it.
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -82,6 +85,8 @@ def collect(sources: tuple[str, ...], out: Path, output: str, **options: Any) ->
 
 
 class _Gathering:
+    """Reads the inputs of `collect`. It notes each one that cannot be used, and goes on."""
+
     def __init__(self, workspace: Workspace, origin: Origin) -> None:
         self.workspace = workspace
         self.origin = origin
@@ -89,10 +94,15 @@ class _Gathering:
         self.challenges: list[Challenges] = []
 
     def refuse(self, producer: str, error: EvidenceError) -> None:
+        """Note that one of a runner's inputs was refused, without this machine's folder in the reason."""
         reason = str(error).replace(f"{self.workspace.root}/", "")
         self.refused.append(Refusal(runner=producer, reason=reason))
 
     def jobs(self, folders: Sequence[Path], reports: Sequence[Argument], stamps: Sequence[Argument]) -> list[Job]:
+        """Read the reports and stamps in the folders and arguments, and pair them into jobs.
+
+        Afterwards `self.workspace` no longer counts those files as changes.
+        """
         workspace, found = self.workspace, results_folder.scan(folders)
         checkout, runners = workspace.checkout, workspace.runners
         for error in found.unreadable.values():
@@ -150,6 +160,7 @@ def _collect(
     stamps: Sequence[Argument],
     origin: Origin,
 ) -> tuple[Manifest, RunRecord]:
+    """Write the artifact to `out`, and return its manifest and the record of the run."""
     workspace.checkout.require_head()
     gathering = _Gathering(workspace.disregarding(out / name for name in artifact.FILE_NAMES), origin)
     jobs = gathering.jobs(folders, reports, stamps)
@@ -179,11 +190,13 @@ def _collect(
 
 
 def _report_files(judge: Judge) -> dict[str, str]:
+    """Return the artifact's JSON and text reports of the verdicts that the committed ledger alone gives, by name."""
     report = without_diffs(tracked_report(judge))
     return {REPORT: report.to_json(compact=True), REPORT_TEXT: click.unstyle("\n".join(report_lines(report))) + "\n"}
 
 
 def _manifest(workspace: Workspace, record: RunRecord, refused: list[Refusal]) -> Manifest:
+    """Build the artifact's manifest, which summarises the run and lists what was absent or refused."""
     run, trees = record.run, {row.working_tree for row in record.executions}
     producers = {absent.producer: None for absent in record.absent}
     return Manifest(

@@ -30,7 +30,7 @@ def receipt(file: Path, output: str) -> None:
 
 
 def _attestation(folder: Path, file: Path) -> dict[str, Any]:
-    """A receipt can be stated away from its repository, where only the tests that were named then are known."""
+    """Convert a receipt to an in-toto statement. Inside its repository, tests named since then are listed as missing."""
     recorded = read_receipt(file)
     missing: list[str] = []
     with suppress(EvidenceError):

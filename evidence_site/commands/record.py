@@ -58,6 +58,7 @@ def _record(
     destination: Destination,
     run_record: Path | None,
 ) -> RunRecord:
+    """Read the reports and stamps, store their results, and write the run's record to `run_record` if it is given."""
     workspace.checkout.require_head()
     if run_record:
         others = [*(argument.path for argument in (*reports, *stamps)), *filter(None, [destination.receipt])]

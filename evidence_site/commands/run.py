@@ -34,7 +34,7 @@ _ARGUMENTS = "evidence_site.runner_arguments"
 
 
 class _WithRunnerArguments(click.Command):
-    """Click drops the `--` that tells runners' names from their arguments."""
+    """A click command that keeps the words after `--` apart, to pass them on to the test runner."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         split = args.index("--") if "--" in args else len(args)
@@ -92,7 +92,7 @@ def run(
 
 @dataclass(frozen=True)
 class Voice:
-    """Where remarks go while a command works."""
+    """The callbacks through which a long operation prints notes and warnings."""
 
     note: Callable[[str], None]
     warn: Callable[[str], None]
@@ -100,6 +100,8 @@ class Voice:
 
 @dataclass(frozen=True)
 class Selection:
+    """Which runners to start, and on which tests."""
+
     # For each runner to start, its tests; None is all of them.
     tests: dict[str, list[TestKey] | None]
     # Under `--needed`, the tests that need no run.
@@ -107,6 +109,7 @@ class Selection:
 
 
 def select(workspace: Workspace, runners: Sequence[str], voice: Voice, *, needed: bool) -> Selection:
+    """Decide what to run: all tests of the given or relevant runners, or with `needed` only those that need a run."""
     owning = {key.runner for key in workspace.named_tests} - workspace.by_hand
     names = [workspace.runners.named(name).name for name in runners]
     if workspace.by_hand.intersection(names):
@@ -170,7 +173,10 @@ def run_and_record(
     destination: Destination,
     out: Path | None = None,
 ) -> RunRecord:
-    """With `out`, reports and stamps are left there, and nothing is recorded."""
+    """Run the tests, store the results, and return the record of the run.
+
+    With `out`, the reports and stamps are saved in that folder, and the ledger is not changed.
+    """
     commit = workspace.checkout.require_head()
     destination.check(workspace)
     if out:
@@ -225,7 +231,7 @@ def _complete_stamp(job: Job, selection: Selection, workspace: Workspace) -> Non
 
 
 def _jobs_with_nothing_to_run(workspace: Workspace, selection: Selection, options: RunOptions) -> Iterator[Job]:
-    """Their stamps tell `collect` that the runner is not absent."""
+    """Yield an empty job for each runner that `--needed` skipped, so that `collect` does not report it absent."""
     for runner in sorted({key.runner for key in selection.current} - selection.tests.keys()):
         made = new_stamp(workspace.checkout.require_head(), runner, list(workspace.dirty_paths), [])
         made.job = options.job
@@ -233,6 +239,7 @@ def _jobs_with_nothing_to_run(workspace: Workspace, selection: Selection, option
 
 
 def _warn_of_dirt(workspace: Workspace, voice: Voice) -> None:
+    """Warn before a run that uncommitted changes will keep its results from proving anything."""
     patterns = {pattern for routes in workspace.named_tests.values() for route in routes for pattern in route.inputs}
     if inputs := workspace.uncommitted_inputs(patterns):
         voice.warn(f"inputs are uncommitted ({few(inputs)}), so no run can settle their claims: commit, then run.")

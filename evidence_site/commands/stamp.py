@@ -1,4 +1,4 @@
-"""`stamp`: measures the checkout for a report that was made some other way."""
+"""The `stamp` command: notes the commit and the state of the checkout for a report of a test run made elsewhere."""
 
 from pathlib import Path
 

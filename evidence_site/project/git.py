@@ -1,4 +1,4 @@
-"""The only module that calls git. Every call is spelled so that no setting of the user's can hide a change."""
+"""Runs git commands. No other module starts git, and each call overrides user settings that could hide a change."""
 
 import os
 import re
@@ -42,11 +42,15 @@ _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 
 
 class TreeEntry(NamedTuple):
+    """A file's mode and object id in a git tree."""
+
     mode: str
     blob: str
 
 
 class IndexEntry(NamedTuple):
+    """One line of `git ls-files -v -s`: a path in the index, with its status flag, mode and object id."""
+
     path: str
     flag: str
     mode: str
@@ -54,10 +58,13 @@ class IndexEntry(NamedTuple):
 
 
 def _fields(output: bytes) -> list[str]:
+    """Split git's NUL-terminated output into strings."""
     return output.decode(errors="backslashreplace").split("\0")[:-1]
 
 
 class Git:
+    """Answers questions about one repository by running git in it. Nothing here changes the repository."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         self._git = gitpython.Git(root)
@@ -68,6 +75,7 @@ class Git:
 
     @classmethod
     def discover(cls, folder: Path) -> "Git":
+        """Open the repository that contains `folder`. Raises Missing if there is none."""
         if not folder.is_dir():
             raise Missing(f"{folder}: no such folder. Give --repo a folder inside a git repository.")
         for variable in _REDIRECTING:
@@ -84,6 +92,7 @@ class Git:
         return [self._git.GIT_PYTHON_GIT_EXECUTABLE or "git", *settings, *arguments]
 
     def _try(self, *arguments: str, lines: Iterable[str] = (), data: bytes = b"") -> tuple[int, bytes, str]:
+        """Run git with `data` and `lines` on its standard input, and return its exit status, output and error text."""
         with tempfile.TemporaryFile() as stdin:
             stdin.write(data)
             stdin.writelines(os.fsencode(line) + b"\n" for line in lines)
@@ -100,18 +109,21 @@ class Git:
         return result
 
     def _run(self, *arguments: str, lines: Iterable[str] = (), data: bytes = b"") -> bytes:
+        """Run git and return its output. Raises Refused if it fails."""
         status, output, error = self._try(*arguments, lines=lines, data=data)
         if status != 0:
             raise Refused(f"`git {arguments[0]}` failed in {self.root}: {error}")
         return output
 
     def _answer(self, *arguments: str) -> str | None:
+        """Run git and return its output as stripped text, or None if it fails."""
         status, output, _ = self._try(*arguments)
         return os.fsdecode(output).strip() if status == 0 else None
 
     # Revisions
 
     def resolve(self, revision: str) -> str | None:
+        """Return the full hash of the commit that a revision names, or None if it names none."""
         commit = self._answer("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
         self._commits.update(filter(None, [commit]))
         return commit
@@ -134,17 +146,17 @@ class Git:
         return settings if any(key.endswith(".promisor") for key, _ in settings) else []
 
     def rule_that_ignores(self, path: str) -> str | None:
-        """As `FILE:LINE (PATTERN)`."""
+        """Return the ignore rule that makes git ignore a path, as `FILE:LINE (PATTERN)`, or None."""
         found = _fields(self._try("check-ignore", "-v", "-z", "--stdin", data=os.fsencode(path) + b"\0")[1])
         return f"{found[0]}:{found[1]} ({found[2]})" if found and not found[2].startswith("!") else None
 
     @cached_property
     def folder(self) -> Path:
-        """The git folder of this worktree, where a file dirties nothing."""
+        """This worktree's `.git` folder. A file that is kept there never shows as a change."""
         return Path(os.fsdecode(self._run("rev-parse", "--absolute-git-dir")).strip())
 
     def known_commits(self, names: Iterable[str]) -> set[str]:
-        """Those that are the full name of a commit in this clone. Any other text never reaches git."""
+        """Return those of the names that are the full hash of a commit in this clone. Other text never reaches git."""
         wanted = {name for name in names if _FULL_NAME.fullmatch(name)}
         if unknown := wanted - self._commits:
             answers = self._run("cat-file", "--batch-check=%(objectname) %(objecttype)", lines=unknown)
@@ -153,12 +165,13 @@ class Git:
         return wanted & self._commits
 
     def contained_in(self, tip: str, commits: Collection[str]) -> set[str]:
-        """Which of these known commits are `tip` or its ancestors."""
+        """Return those of the commits that are `tip` or its ancestors. All of them must be in this clone."""
         others = set(commits) - {tip}
         beyond = self._run("rev-list", "--stdin", lines=[*others, f"^{tip}"]).decode().split() if others else ()
         return set(commits).difference(beyond)
 
     def contains(self, tip: str, commit: str) -> bool:
+        """Whether `commit` is `tip` or one of its ancestors. False if this clone lacks either."""
         pair = (tip, commit)
         if pair not in self._contains:
             known = self.known_commits(pair) == set(pair)
@@ -166,19 +179,20 @@ class Git:
         return self._contains[pair]
 
     def history(self, tip: str) -> list[str]:
-        """`tip` and its ancestors, each before its parents."""
+        """List `tip` and all its ancestors, each before its parents."""
         return self._run("rev-list", "--topo-order", tip, "--").decode().split()
 
     def first_parents(self, tip: str) -> list[str]:
+        """List `tip` and its chain of first parents, newest first."""
         return self._run("rev-list", "--first-parent", tip, "--").decode().split()
 
     def newest_first(self, commits: Collection[str]) -> list[str]:
-        """These known commits, each before its ancestors."""
+        """Sort commits so that each comes before its ancestors. All of them must be in this clone."""
         listed = self._run("rev-list", "--topo-order", "--stdin", lines=commits).decode().split() if commits else []
         return [commit for commit in listed if commit in commits]
 
     def nearest_first(self, tip: str, among: Collection[str] | None = None) -> Iterator[str]:
-        """`tip` and its ancestors, or those given, by the number of commits between each and `tip`."""
+        """Yield `tip` and its ancestors, or only those in `among`, sorted by their distance in commits from `tip`."""
         if among is not None and len(among) < 2:
             yield from among
             return
@@ -192,50 +206,53 @@ class Git:
         yield from (commit for _, commit in sorted(measured))
 
     def commits_between(self, ancestor: str, tip: str) -> int:
+        """Count the commits that `tip` has and `ancestor` lacks."""
         return 0 if ancestor == tip else int(self._run("rev-list", "--count", f"{ancestor}..{tip}", "--"))
 
     def merge_base(self, one: str, other: str) -> str | None:
         return self._answer("merge-base", one, other)
 
     def branch(self) -> str | None:
+        """Return the name of the checked-out branch, or None if HEAD is detached."""
         return self._answer("symbolic-ref", "--quiet", "--short", "HEAD")
 
     def branch_tips(self, name: str) -> list[str]:
-        """Of the remote's branch of this name and then the local one, as far as they exist."""
+        """Return the commits that the remote's and the local branch of this name point to, where they exist."""
         refs = (f"refs/remotes/{self.remote}/{name}", f"refs/heads/{name}")
         return list(dict.fromkeys(filter(None, map(self.resolve, refs))))
 
     def default_branch(self) -> str | None:
-        """The remote's, as of the last clone or `git remote set-head`."""
+        """Return the name of the remote's default branch, as of the last clone or `git remote set-head`."""
         prefix = f"refs/remotes/{self.remote}/"
         target = self._answer("symbolic-ref", "--quiet", f"{prefix}HEAD")
         return target.removeprefix(prefix) if target else None
 
     def user_name(self) -> str | None:
-        """As the user gave it, and never the account's name, on which git would fall back."""
+        """Return the author name that the user gave to git, or None. Unlike git, it never uses the login's name."""
         configured = (self._answer("config", "--get", key) for key in ("author.name", "user.name"))
         return os.environ.get("GIT_AUTHOR_NAME", "").strip() or next(filter(None, configured), None)
 
     def is_pushed(self, commit: str) -> bool:
-        """As of the last fetch."""
+        """Whether a branch of the remote contains the commit, as of the last fetch."""
         return bool(self._answer("for-each-ref", "--count=1", f"--contains={commit}", f"refs/remotes/{self.remote}"))
 
     def remote_url(self) -> str | None:
-        """As configured, so it may hold credentials."""
+        """Return the remote's URL as it is configured, or None. It may hold credentials."""
         return self._answer("config", "--get", f"remote.{self.remote}.url")
 
     @cached_property
     def remote(self) -> str:
+        """The name of the remote to use: `origin`, or else the first one."""
         names = (self._answer("remote") or "").split()
         return names[0] if names and "origin" not in names else "origin"
 
     # Contents
 
     def differences(self, commits: Collection[str], tip: str) -> Iterator[tuple[str, dict[str, TreeEntry]]]:
-        """For each known commit that git can read, the paths that differ from `tip`, as they were there.
+        """Yield each commit with the paths that differ between it and `tip`, and their entries in that commit.
 
-        Each commit is compared with the next newer one, which is far less work than comparing each with `tip`.
-        The steps add up exactly, because they carry each path's blob and not only that it changed.
+        A commit that git cannot read is left out. Each commit is compared with the next newer one, which is far less
+        work than comparing each with `tip`. The steps add up exactly, because they carry each path's object id.
         """
         if tip in commits:
             yield tip, {}
@@ -254,7 +271,7 @@ class Git:
             yield commit, dict(differing)
 
     def _steps(self, chain: list[str]) -> list[list[tuple[str, TreeEntry, TreeEntry]]]:
-        """From each commit to the next: every path that differs, as it is in the next and in this one."""
+        """Diff each commit in `chain` with the next. Each changed path comes with its entry in the next, then in this."""
         options = ("--stdin", "--always", "-r", "-z", "--raw", "--no-abbrev", "--no-renames")
         pairs = map(" ".join, pairwise(chain))
         status, output, error = self._try("diff-tree", *options, "--ignore-submodules=none", lines=pairs)
@@ -271,7 +288,7 @@ class Git:
         return steps
 
     def renamed_to(self, path: str) -> str | None:
-        """What a file that is gone became, in commits or in the index. None where git sees no rename."""
+        """Return the present path of a file that was renamed, in commits or in the index, or None if it was not."""
         present, seen = {entry.path for entry in self.index()}, set()
         while path not in present and path not in seen:
             seen.add(path)
@@ -282,10 +299,12 @@ class Git:
         return path if seen and path in present else None
 
     def _renames(self, command: str, *arguments: str) -> dict[str, str]:
+        """Run a git diff command, and map the old path of each renamed file to its new one."""
         fields = _fields(self._try(command, "-M", "-z", "--name-status", "--diff-filter=R", *arguments, "--")[1])
         return dict(zip(fields[1::3], fields[2::3], strict=True))
 
     def tree(self, commit: str) -> dict[str, TreeEntry]:
+        """Return the mode and object id of every file in a commit, by path."""
         listing = (field.split("\t", 1) for field in _fields(self._run("ls-tree", "-r", "-z", commit)))
         return {path: TreeEntry(header[:6], header.rsplit(" ", 1)[1]) for header, path in listing}
 
@@ -294,7 +313,7 @@ class Git:
         return [IndexEntry(path, header[0], header[2:8], header[9:-2]) for header, path in listing]
 
     def status(self) -> dict[str, str]:
-        """Each path that differs from HEAD or is untracked, with its two-letter code."""
+        """Map each path that differs from HEAD or is untracked to its two-letter `git status` code."""
         options = ("--porcelain=v1", "-z", "--untracked-files=all", "--ignore-submodules=none", "--no-renames")
         codes: dict[str, str] = {}
         for field in _fields(self._run("status", *options)):
@@ -307,13 +326,16 @@ class Git:
         return _fields(self._run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
 
     def hash_files(self, paths: Collection[str]) -> dict[str, str]:
-        """The blob that each working file would become, after line-end conversion."""
+        """Return the object id that git would give each working file, after line-end conversion, by path."""
         plain = [path for path in paths if path.isprintable() and not path.startswith('"')]
         blobs = self._run("hash-object", "--stdin-paths", lines=plain).decode().split() if plain else []
         return dict(zip(plain, blobs, strict=True))
 
     def _object_reader(self) -> Any:
-        """One process for all reads, never shared with a fork. GitPython's own cannot parse SHA-256 object names."""
+        """Return the long-lived `git cat-file` process that serves all reads, and start it if need be.
+
+        A forked process gets its own. GitPython's reader is not used, as it cannot parse SHA-256 object ids.
+        """
         if os.getpid() not in self._object_readers:
             words = self._command("cat-file", "--batch")
             self._object_readers[os.getpid()] = self._git.execute(
@@ -322,6 +344,7 @@ class Git:
         return self._object_readers[os.getpid()]
 
     def read_blob(self, blob: str, name: str, limit: int = limits.STORED_FILE_BYTES) -> bytes:
+        """Return the content of a git object. Raises Refused, naming the file `name`, if it is absent or too large."""
         reader = self._object_reader()
         reader.stdin.write(f"{blob}\n".encode())
         reader.stdin.flush()

@@ -1,1 +1,1 @@
-"""Running tests, measuring the checkout, and turning reports into ledger rows."""
+"""Runs tests, notes the state of the checkout in a stamp, and turns the runners' reports into ledger rows."""

@@ -1,4 +1,4 @@
-"""What the cases of one file, from all the reports of a recording, say about the file and each named case."""
+"""Combines the results for one test file, from all reports, into an outcome for the file and each named case."""
 
 import re
 from collections import Counter, defaultdict
@@ -16,7 +16,7 @@ _MOST_HINTS = 20
 
 
 class FileInReport(NamedTuple):
-    """One file in one report."""
+    """What one report says about one test file: the cases that ran, and those that should have run."""
 
     job: int
     cases: list[Case]
@@ -25,6 +25,8 @@ class FileInReport(NamedTuple):
 
 
 class JobCase(NamedTuple):
+    """The result of one test case in one job. `job` is that job's index in the recording."""
+
     job: int
     case: Case
     # Two tests of one name in a report are two tests; one name in two reports is one test, run twice.
@@ -33,7 +35,7 @@ class JobCase(NamedTuple):
 
 @dataclass
 class Tested:
-    """The file, or one named case in it."""
+    """All the results that bear on one test, which is a whole file or one named case in it."""
 
     results: list[JobCase]
     # Why its results are not all of it.
@@ -46,12 +48,12 @@ class Tested:
 
     @property
     def settled(self) -> bool:
-        """A failure decides even a partial run; nothing else does."""
+        """Whether the results decide the test's outcome: all of it ran, or some of it failed."""
         return self.partial is None or self.outcome.failed
 
     @cached_property
     def distinct(self) -> list[Case]:
-        """Each test once, by the result that decides it. One that a job skipped and another ran is not skipped."""
+        """Each case once, with the result that decides it. A case that one job skipped and another ran counts as run."""
         by_test = defaultdict(list)
         for result in self.results:
             by_test[result.case.name, result.occurrence].append(result)
@@ -66,12 +68,13 @@ class Tested:
         return deciding
 
     def _ran_elsewhere(self, skips: list[JobCase]) -> bool:
-        """A job may skip a file or group as one, where another lists its members."""
+        """Whether another job ran the members of a file or group that these jobs skipped as a whole."""
         name, jobs = skips[0].case.name, {skip.job for skip in skips}
         return any(self._parents_by_job[job].get(name) for job in self._parents_by_job.keys() - jobs)
 
     @cached_property
     def _parents_by_job(self) -> dict[int, Counter[str]]:
+        """For each job, how many of its results lie under each group, parametrised test or file."""
         parents: dict[int, Counter[str]] = defaultdict(Counter)
         for job, case, _ in self.results:
             parents[job].update(name for name in covering_names(case.name, self.separators) if name != case.name)
@@ -79,6 +82,8 @@ class Tested:
 
 
 class FileResults:
+    """An index of one test file's results from all reports, which also knows which of its cases did not run."""
+
     def __init__(self, appearances: Sequence[FileInReport], separators: Sequence[str]) -> None:
         self._separators = separators
         self._under: dict[str, list[JobCase]] = defaultdict(list)
@@ -105,9 +110,11 @@ class FileResults:
             self._doubt = self._doubt or "some of its tests were filtered out"
 
     def _lacking(self, expected: Iterable[Expected]) -> list[str]:
+        """Return the names of the expected cases that have fewer results than they should."""
         return sorted({test.name for test in expected if self._count(test) < test.at_least})
 
     def _count(self, test: Expected) -> int:
+        """Count the distinct results that belong to an expected case, including its parameters and children."""
         results = self._under.get(test.name, [])
         if test.spelled:
             spelled = re.compile(test.spelled, re.DOTALL)
@@ -115,7 +122,7 @@ class FileResults:
         return len({(result.case.name, result.occurrence) for result in results if result.case.name})
 
     def _standing_doubt(self, appearances: Sequence[FileInReport]) -> str | None:
-        """A report's doubt stands unless the other reports, by themselves, show the whole file."""
+        """Return a report's reason to doubt that the whole file ran, unless the other reports show that it did."""
         doubt = next((appearance.doubt for appearance in appearances if appearance.doubt), None)
         others = [appearance for appearance in appearances if not appearance.doubt]
         if doubt and any(case.name for appearance in others for case in appearance.cases):
@@ -123,13 +130,14 @@ class FileResults:
         return doubt
 
     def _why_partial(self, name: str) -> str | None:
+        """Say why a case or the file may have run only in part, or return None if it ran whole."""
         if name in self._gaps:
             return f"the run was partial, and left out all or part of {few(self._gaps[name])}"
         is_single_case = name and len(self._exact.get(name, ())) == len(self._under.get(name, ()))
         return f"the run was partial: {self._doubt}" if self._doubt and not is_single_case else None
 
     def meant_by(self, typed: Iterable[str], spellings: Spellings) -> dict[str, str]:
-        """The name that the file itself gives to each case that a claim names."""
+        """Map each case name that a claim gives to the name that the reports use for that case."""
         return resolve(typed, self._real_names, spellings)
 
     @cached_property
@@ -137,7 +145,10 @@ class FileResults:
         return {*self._under, *self._gaps, *(test.name for test in self._expected)} - {WHOLE_FILE}
 
     def ambiguous(self, name: str, spellings: Spellings) -> Tested | None:
-        """A name that fits two cases is proven by neither, and fails with either."""
+        """Return the result for a name that matches several cases: a failure if any failed, and otherwise a skip.
+
+        Returns None if the name is not ambiguous.
+        """
         fitting = [] if name in self._real_names else sorted(n for n in self._real_names if name in spellings(n))
         ran = next((self._under[real] for real in fitting if self._under.get(real)), None)
         if len(fitting) < 2 or not ran:
@@ -148,7 +159,7 @@ class FileResults:
         return Tested([JobCase(ran[0].job, Case(name, Outcome.SKIP, reason=reason), 1)], None)
 
     def of(self, name: str) -> Tested | None:
-        """None if nothing in the recording is about it."""
+        """Gather the results for a case, or for the whole file if `name` is empty. Returns None if there are none."""
         own = self._under.get(name, [])
         # What holds it may have failed or been skipped before reaching it. A parent's pass says nothing.
         parents = [parent for parent in covering_names(name, self._separators) if parent != name]
@@ -162,7 +173,7 @@ class FileResults:
         return Tested(own + failed, self._why_partial(name), self._separators)
 
     def unmatched(self, names: Iterable[str]) -> dict[str, list[str]]:
-        """Named cases that the file neither ran nor is known to hold, each with the nearest real names."""
+        """Map each of these case names that the file does not have to the most similar names that it does have."""
         if self._doubt:
             return {}
         real = {*self._under, *self._gaps} - {WHOLE_FILE}

@@ -1,4 +1,4 @@
-"""Reads one job's reports, and applies what its exit status and its crash say about them."""
+"""Parses one job's reports, and corrects the results for a crash or an unexplained exit status."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -24,6 +24,8 @@ _ENDED_BY_A_SIGNAL = (*range(-31, 0), *range(129, 160))
 
 @dataclass
 class FinishedJob:
+    """One execution of a test runner, with its reports parsed."""
+
     job: Job
     runner: Runner
     # The files as they were when it ran, as far as that is known.
@@ -41,10 +43,14 @@ class FinishedJob:
 
     @property
     def unstarted(self) -> bool:
+        """Whether the runner could not even start, for example because its build failed."""
         return bool(self.job.stamp and self.job.stamp.crash and self.job.stamp.crash.unstarted)
 
     def shadowed_for(self, test_file: str) -> dict[str, str]:
-        """What another test file loaded says nothing about this one."""
+        """Return the files of which the run loaded another copy than the repository's, each with advice.
+
+        Entries for other test files are left out, as they say nothing about `test_file`.
+        """
         shadowed = (self.job.stamp and self.job.stamp.shadowed) or {}
         return {
             path: cure for path, cure in shadowed.items() if path == test_file or not self.runner.is_test_file(path)
@@ -52,13 +58,16 @@ class FinishedJob:
 
     @property
     def unfiltered(self) -> bool:
+        """Whether the runner is known to have been started without any filter on its tests."""
         return bool(self.job.stamp and self.job.stamp.unfiltered)
 
     def reach_of(self, case: Case) -> Reach | None:
+        """Return the traced dependencies of a test case, or None if it was not traced."""
         return self.reach.of_case(case.path, case.name) if self.reach else None
 
 
 def read_job(checkout: Checkout, runners: Runners, job: Job) -> FinishedJob:
+    """Parse a job's reports, with secrets masked, and correct the results for the way in which the runner ended."""
     runner = runners.named(job.producer)
     if runner.preset.by_hand:
         raise Refused(f"{runner.name} has no reports. Use `evidence-site sign-off PROCEDURE --outcome pass`.")
@@ -96,6 +105,7 @@ def _apply_abnormal_end(finished: FinishedJob) -> None:
 
 
 def _unpack_reach(finished: FinishedJob, stamp: Stamp) -> None:
+    """Decode the traced dependencies in a stamp into `finished`, or note why they cannot be used."""
     finished.reach_dropped = stamp.reach_dropped
     try:
         finished.reach = None if stamp.reach is None else ReachTable.unpacked(stamp.reach)
@@ -104,12 +114,16 @@ def _unpack_reach(finished: FinishedJob, stamp: Stamp) -> None:
 
 
 def _masked(report: ReportFile, stamp: Stamp | None, secrets: Secrets, runner: Runner) -> ReportFile:
-    """The stamp knows the secrets of the job that ran the tests, which this one may lack."""
+    """Return the report with its secrets masked: those that the stamp locates, and those known to this process.
+
+    The job that ran the tests may have had secrets that this one lacks.
+    """
     data = with_masks(report.data, stamp.masks.get(digest_of(report.data), ()) if stamp and stamp.masks else ())
     return replace(report, data=with_masks(data, secrets.masks_for_report(replace(report, data=data), runner)))
 
 
 def _in_context(report: ReportFile, stamp: Stamp | None, root: Path) -> ReportFile:
+    """Add to a report what its parser needs to know of the run, such as the exit status and any filter."""
     report = replace(report, checkout=root.as_posix())
     if stamp is None:
         return report
@@ -118,6 +132,7 @@ def _in_context(report: ReportFile, stamp: Stamp | None, root: Path) -> ReportFi
 
 
 def _set_aside_strays(checkout: Checkout, runners: Runners, finished: FinishedJob, reading: Reading) -> None:
+    """Move the results for files that are missing, or that this runner does not own, into `reading.strays`."""
     aside: dict[str, str | None] = {}
     for path in {case.path for case in reading.cases}:
         if path not in finished.sources.files or path not in checkout.files:
@@ -131,6 +146,7 @@ def _set_aside_strays(checkout: Checkout, runners: Runners, finished: FinishedJo
 
 
 def _run_failure(finished: FinishedJob) -> str | None:
+    """Say why the run failed as a whole, such as by a crash or an unexplained exit status, or return None."""
     stamp, readings = finished.job.stamp, finished.readings
     if stamp and stamp.crash:
         return stamp.crash.reason
@@ -144,7 +160,7 @@ def _run_failure(finished: FinishedJob) -> str | None:
 
 
 def _unaccounted(finished: FinishedJob, reason: str) -> list[Case]:
-    """A crash must not leave an older green standing, so what `run` was to run and did not is an error."""
+    """Make a failed result for each test that was to run and has none, so that its earlier pass is replaced."""
     stamp, preset = finished.job.stamp, finished.runner.preset
     if stamp is None:
         return []

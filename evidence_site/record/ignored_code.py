@@ -1,4 +1,4 @@
-"""Finds git-ignored code that a test loaded. Nothing says from which commit such a file was built."""
+"""Finds git-ignored code that a test loaded, which may have been built from an older commit."""
 
 import re
 from functools import cache
@@ -14,7 +14,10 @@ _EXTENSION_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".pyx", ".pxd",
 
 
 def unbuilt_code(observed: Observed, launch: Launch, started_ns: int) -> dict[str, str]:
-    """For each test file that loaded some: a sentence with the file and the cure."""
+    """Map each test file that loaded possibly outdated build output to a message that says what to do.
+
+    A file that was written after `started_ns`, the start of the run, is taken to be fresh.
+    """
     files, root = launch.sources.files, launch.checkout
 
     @cache

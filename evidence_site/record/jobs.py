@@ -1,4 +1,4 @@
-"""Pairs reports with the stamps that measured them, and refuses a pair that does not fit."""
+"""Pairs test reports with their stamps, the files that say which commit they ran on, and refuses a mismatch."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -30,7 +30,7 @@ OnRefusal = Callable[[str, EvidenceError], None]
 
 @dataclass
 class Job:
-    """What one runner left behind in one place: a shard, a matrix leg, or a whole local run."""
+    """The reports and the stamp from one execution of a runner: a shard, a matrix leg, or a whole local run."""
 
     producer: str
     stamp: Stamp | None
@@ -43,11 +43,15 @@ class Job:
 
     @property
     def tree(self) -> Tree:
+        """Whether the working tree was clean during the run. Without a stamp that is unknown."""
         return self.stamp.working_tree if self.stamp else Tree.UNKNOWN
 
 
 def count_distinct(jobs: Sequence[Job]) -> int:
-    """By their labels. A stamp without one counts only if it brings a report that no other has."""
+    """Count how many different shards or matrix legs these jobs stand for, by their labels.
+
+    A stamp without a label counts only if it brings a report that no other has.
+    """
     arrived = len({job.label for job in jobs if job.label})
     seen = {digest_of(report.data) for job in jobs if job.label for report in job.reports}
     for job in sorted((job for job in jobs if job.stamp and not job.label), key=lambda job: -len(job.reports)):
@@ -62,7 +66,7 @@ def count_distinct(jobs: Sequence[Job]) -> int:
 
 
 class Argument(NamedTuple):
-    """`[RUNNER=]FILE` on the command line."""
+    """A `[RUNNER=]FILE` argument from the command line, split into its two parts."""
 
     producer: str | None
     path: Path
@@ -75,16 +79,21 @@ class Argument(NamedTuple):
 
 
 class GivenReport(NamedTuple):
+    """A test report, with the name of the runner that the user said wrote it, if any."""
+
     producer: str | None
     file: ReportFile
 
 
 class GivenStamp(NamedTuple):
+    """A parsed stamp, with the name of its file."""
+
     name: str
     stamp: Stamp
 
 
 def read_stamp(argument: Argument) -> GivenStamp:
+    """Load the stamp that a command-line argument names. Raises Refused if it is of another runner."""
     name = str(argument.path)
     stamp = validate_stored(Stamp, read_json(argument.path, limits.STAMP_BYTES), name)
     if argument.producer and stamp.producer not in (None, argument.producer):
@@ -103,6 +112,10 @@ def pair(
     origin: Origin,
     on_refusal: OnRefusal,
 ) -> list[Job]:
+    """Match reports to stamps by their digests, and return the resulting jobs.
+
+    Each report or stamp that cannot be used is passed to `on_refusal`. Outside CI, a report without a stamp is a job.
+    """
     by_digest: dict[str, list[GivenReport]] = {}
     for report in reports:
         by_digest.setdefault(digest_of(report.file.data), []).append(report)
@@ -132,7 +145,10 @@ def pair(
 
 
 def _red_without_its_report(checkout: Checkout, runners: Runners, stamp: Stamp) -> list[Job]:
-    """A stamp of `run` says by itself that the run failed, and another job's pass must not erase that."""
+    """Return a crashed job for a stamp that shows a failed run but whose report is lost, and otherwise no job.
+
+    Without it, another job's pass would hide that failure.
+    """
     usable = stamp.commit == checkout.head and stamp.producer in runners.by_name
     if not (usable and stamp.exit_code and stamp.planned):
         return []
@@ -148,6 +164,7 @@ def _stamped_job(
     unstamped: list[GivenReport],
     origin: Origin,
 ) -> Job:
+    """Make a job from a stamp and its reports. Raises Refused if the commit, a report or the runner does not match."""
     name, stamp = given
     head = checkout.require_head()
     if stamp.commit != head:
@@ -179,10 +196,12 @@ def _stamped_job(
 
 
 def _check_known(runners: Runners, producer: str) -> str:
+    """Return the name if it is a configured runner or `coverage`, and otherwise raise an error."""
     return producer if producer == COVERAGE else runners.named(producer).name
 
 
 def _producer_of(checkout: Checkout, runners: Runners, report: GivenReport) -> str:
+    """Work out which runner wrote a report. Raises Refused if that is ambiguous."""
     if report.producer:
         return _check_known(runners, report.producer)
     with_tests = [runner for runner in runners if runners.files_of(runner)]
@@ -203,7 +222,7 @@ def _producer_of(checkout: Checkout, runners: Runners, report: GivenReport) -> s
 
 
 def runners_that_read(checkout: Checkout, runners: Runners, report: ReportFile) -> list[str]:
-    """Those that find a test of their own in it."""
+    """Return the names of the runners that can parse this report and own a test in it."""
     fitting = []
     for runner in filter(runners.files_of, runners):
         with suppress(Refused):

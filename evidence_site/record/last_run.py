@@ -1,4 +1,4 @@
-"""What a local run showed and a ledger must not hold. It is kept in the git folder, where it is never committed."""
+"""Keeps the failure messages and traced dependencies of local runs in the `.git` folder, so they are not committed."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -21,29 +21,34 @@ class _Failure(Document):
 
 
 class LastRun(Document):
+    """The details of the latest local test runs that the ledger leaves out."""
+
     failures: list[_Failure] = Field(default_factory=list)
     # By runner: what each of its cases used, packed.
     reach: dict[str, str] = Field(default_factory=dict)
 
     @classmethod
     def of(cls, checkout: Checkout) -> "LastRun":
-        """No verdict rests on it, so one that cannot be read is as good as none."""
+        """Load the saved details. A missing or unreadable file gives empty ones, as no verdict depends on them."""
         try:
             return cls.model_validate_json(_file(checkout).read_bytes())
         except (FileNotFoundError, ValidationError):
             return cls()
 
     def failures_behind(self, rows: Mapping[TestKey, Execution]) -> list[CaseResult]:
+        """Return the saved failed cases that come from the same runs as the failed ledger rows in `rows`."""
         judged = {(row.runner, row.source, row.commit, row.at) for row in rows.values() if row.outcome.failed}
         return [f.case for f in self.failures if (f.case.runner, f.case.path, f.commit, f.at) in judged]
 
     def table(self, runner: str) -> ReachTable | None:
+        """Return the traced dependencies of a runner's test cases, or None if none can be read."""
         with suppress(Unusable):
             return ReachTable.unpacked(self.reach.get(runner))
         return None
 
 
 def keep(checkout: Checkout, record: RunRecord, failures: Iterable[CaseResult], reach: Mapping[str, str]) -> None:
+    """Save a run's failed cases and traced dependencies. Earlier failures stay for the files that did not run."""
     before = LastRun.of(checkout)
     ran = {(row.runner, row.source) for row in record.executions}
     kept = [failure for failure in before.failures if (failure.case.runner, failure.case.path) not in ran]

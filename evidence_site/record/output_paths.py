@@ -1,4 +1,4 @@
-"""Refuses, before any work is done, an output path that cannot be written or would cost the user a file."""
+"""Checks output paths before any work is done, so that a command never overwrites an unrelated file."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,12 +12,16 @@ from evidence_site.project.files import read_bytes
 
 
 def check_folder(folder: Path) -> None:
+    """Raise Refused if the folder cannot be created, because it or one of its parents is a file."""
     if file := next((place for place in (folder, *folder.parents) if place.is_file()), None):
         raise Refused(f"{file} is a file, so nothing can be written in it. Name a folder.")
 
 
 def check_output(checkout: Checkout, config: Config, path: Path, own_key: bytes, others: Iterable[Path] = ()) -> None:
-    """`own_key` stands in every file of this kind, which alone may be replaced."""
+    """Raise Refused if writing to `path` would destroy another kind of file, or one of `others`.
+
+    An existing file may be replaced only if it contains `own_key`, which every file of the kind to be written does.
+    """
     check_folder(path.parent)
     relative = checkout.relative(path)
     content = read_bytes(path, limits.STORED_FILE_BYTES) if path.exists() else b""

@@ -1,4 +1,4 @@
-"""Starts a runner, and ends it with all its children when time is up or the user gives up."""
+"""Runs a test runner as a subprocess, and stops it with all its children on a timeout or an interrupt."""
 
 import os
 import signal
@@ -20,9 +20,10 @@ _GRACE_SECONDS = 3
 
 
 def execute(invocation: Invocation, folder: Path, timeout: float | None, echo: int) -> int | None:
-    """The exit status, or None after a timeout. What the runner prints goes on to the descriptor `echo`.
+    """Run a command in `folder`, and return its exit status, or None if it timed out.
 
-    Raises Unsaved if its report is what it prints, and some of that was lost.
+    Its output is shown on the file descriptor `echo`. Raises Unsaved if that output is its report and could not be
+    saved.
     """
     complaints = STDERR if echo == STDOUT else echo
     # The runner has its own session, so a cancelled CI job or a closed terminal must reach it through us.
@@ -49,11 +50,14 @@ def execute(invocation: Invocation, folder: Path, timeout: float | None, echo: i
 
 
 class Unsaved(Exception):
-    pass
+    """A runner's output, which is its report, could not be written to a file."""
 
 
 class _OutputCopier:
-    """Saving never waits for showing, so that a slow terminal cannot cost the end of a report."""
+    """Copies a process's output to a file and to the terminal, in two threads.
+
+    Saving never waits for showing, so a slow terminal cannot cost the end of a report.
+    """
 
     def __init__(self, output: IO[bytes] | None, invocation: Invocation, echo: int) -> None:
         self._output, self._invocation, self._echo = output, invocation, echo
@@ -96,7 +100,10 @@ class _OutputCopier:
 
 
 def _end_with_children(process: "subprocess.Popen[bytes]") -> None:
-    """A second interrupt only cuts short the time that they get to tidy up."""
+    """Terminate a process and all its descendants, and kill those that are left after a grace period.
+
+    A second interrupt only shortens that period.
+    """
     # The group holds orphans, and the tree holds children that left the group.
     family = []
     try:
@@ -120,7 +127,7 @@ def _end_with_children(process: "subprocess.Popen[bytes]") -> None:
 
 @contextmanager
 def handling(names: Sequence[str], handler: Any) -> Iterator[None]:
-    """Only the main thread gets signals."""
+    """Install a handler for the named signals while the block runs. Outside the main thread it does nothing."""
     is_main = threading.current_thread() is threading.main_thread()
     numbers = [getattr(signal, name) for name in names if is_main and hasattr(signal, name)]
     previous = {number: signal.signal(number, handler) for number in numbers}

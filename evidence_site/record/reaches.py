@@ -1,4 +1,4 @@
-"""From what a runner observed to the table in its stamp, and from the jobs' tables to that of the rows."""
+"""Builds and merges reach tables, which say what files and functions each test was traced to use."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -15,7 +15,10 @@ _PYTHON = (".py",)
 
 
 def table_of(observed: Observed, checkout: Checkout) -> ReachTable:
-    """`checkout` is as it was measured before the run."""
+    """Build the table of each test's dependencies from a tracer's raw observations.
+
+    `checkout` must be the working tree as it was before the run.
+    """
     table = ReachTable(by_function=observed.by_function, watched=observed.watched)
     sorter = _Sorter(checkout, by_function=observed.by_function)
     shared = table.bits_of(sorter.items(observed.shared))
@@ -39,7 +42,7 @@ def table_of(observed: Observed, checkout: Checkout) -> ReachTable:
 
 
 class _Sorter:
-    """Says what each observed path is to git."""
+    """Classifies each path that a test touched, for example as a tracked file, a folder or ignored build output."""
 
     def __init__(self, checkout: Checkout, *, by_function: bool) -> None:
         self._checkout, self._files, self._by_function = checkout, set(checkout.files), by_function
@@ -48,6 +51,7 @@ class _Sorter:
         self.loaded, self.opened = cache(self._loaded), cache(self._opened)
 
     def items(self, used: Used) -> Iterator[Item]:
+        """Yield an entry for the reach table for each file, folder and function in a tracer's observation."""
         for path in sorted(used.loaded):
             yield from self.loaded(path)
         for path in sorted(used.opened):
@@ -58,6 +62,7 @@ class _Sorter:
             yield Use.ESCAPED, ""
 
     def _loaded(self, path: str) -> list[Item]:
+        """Return the reach table's entries for a path that a test loaded as code."""
         if path in self._files:
             return [(Use.FILE, path)]
         if self._checkout.files.within(path):
@@ -67,6 +72,7 @@ class _Sorter:
         return [(Use.BUILT if is_generated else Use.ESCAPED, "")]
 
     def _opened(self, path: str) -> list[Item]:
+        """Return the reach table's entries for a path that a test opened, or tried to open, as data."""
         if path in self._files:
             return [(Use.FILE, path), (Use.DATA, path)]
         # Where the disk ignores letter case, the test may have spelled it otherwise.
@@ -82,7 +88,7 @@ class _Sorter:
 
 
 class Merger:
-    """Joins the reach of several cases, which several jobs may have run, into one table."""
+    """Merges the traced dependencies of test cases, which may come from several jobs' tables, into one new table."""
 
     def __init__(self, tables: Sequence[ReachTable]) -> None:
         self._first = tables[0]
@@ -93,7 +99,7 @@ class Merger:
         self._carried = cache(lambda table, bits: self.table.bits_of(table.items_of(bits)))
 
     def add(self, test: str, parts: Iterable[Reach | None]) -> None:
-        """A part that was not observed may have used anything."""
+        """Add a test whose dependencies are the union of `parts`. A part that is None may have used anything."""
         parts = list(parts)
         if any(parts):
             unseen = 0 if all(parts) else self.table.bits_of([(Use.ESCAPED, "")])
@@ -102,6 +108,7 @@ class Merger:
             self.table.served[test] &= ~self.table.tests[test]
 
     def _bits(self, reach: Reach) -> int:
+        """Translate a bit mask of dependencies from its own table's numbering to that of the merged table."""
         if reach.table is self._first:
             return reach.bits
         common = self._common[reach.table]

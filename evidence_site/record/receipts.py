@@ -1,4 +1,4 @@
-"""Writes and reads receipts."""
+"""Writes and reads receipts: immutable files that list one run's result for each case, with digests of its inputs."""
 
 import json
 from collections import defaultdict
@@ -23,7 +23,7 @@ _OUTCOMES: dict[Outcome, CaseOutcome] = {Outcome.PASS: "pass", Outcome.FAIL: "fa
 
 
 def unobserved(runners: Runners, named_tests: Iterable[TestKey], cases: Iterable[ReceiptCase]) -> list[TestKey]:
-    """The named tests that have none of these cases."""
+    """Return the named automated tests for which a receipt's cases hold no result."""
     by_name = runners.by_name
     observed = {
         TestKey(case.runner, case.path, name)
@@ -66,6 +66,10 @@ def write_receipt(
     cases: list[ReceiptCase],
     missing: list[str],
 ) -> None:
+    """Write a receipt to a new file, with the digests that the cases' inputs have in the commit `committed`.
+
+    `missing` lists the named tests that have no result. Raises Refused if the file exists.
+    """
     # Only on a clean tree is it known what the inputs were when the case ran: the commit's.
     patterns = {pattern for case in cases if case.working_tree is Tree.CLEAN for pattern in case.inputs}
     reach = _reach_by_runner(finished_jobs)
@@ -93,6 +97,7 @@ def write_receipt(
 
 
 def _reach_by_runner(finished_jobs: Sequence[FinishedJob]) -> dict[str, str | None]:
+    """Return each runner's traced dependencies in their stored form, or None for one whose trace was dropped."""
     packed: dict[str, str | None] = {}
     for runner in dict.fromkeys(finished.runner.name for finished in finished_jobs):
         jobs = [finished for finished in finished_jobs if finished.runner.name == runner]
@@ -107,6 +112,7 @@ def _reach_by_runner(finished_jobs: Sequence[FinishedJob]) -> dict[str, str | No
 
 
 def read_receipt(path: Path) -> Receipt:
+    """Load a receipt. Raises Refused if its schema is unknown, or if it no longer matches its own digest."""
     document = read_json(path)
     schema = document.get("schema") if isinstance(document, dict) else None
     if not isinstance(document, dict) or schema != RECEIPT_SCHEMA:

@@ -1,4 +1,4 @@
-"""One recording: from jobs to a run record, and into a ledger."""
+"""Turns the jobs of one test run into ledger rows and a summary of the run, and stores them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -35,6 +35,7 @@ LedgerChoice = Literal["repo", "local"]
 
 
 def refuse(producer: str, error: EvidenceError) -> None:
+    """Raise the error. This is the `on_refusal` callback for commands that stop at the first bad input."""
     raise error
 
 
@@ -56,6 +57,7 @@ def _record_id(context: RecordingContext) -> str:
 
 
 def _message(case: Case) -> str:
+    """Return the shortened text to publish for a case: why it was skipped, or its failure's message."""
     if case.outcome is Outcome.SKIP:
         return skip_reason(case)
     return cut(case.reason or case.message, limits.FAILURE_MESSAGE_CHARACTERS)
@@ -63,6 +65,8 @@ def _message(case: Case) -> str:
 
 @dataclass(frozen=True)
 class Destination:
+    """Where a run's results are stored: in the repository's ledger or the local one, and perhaps in a receipt."""
+
     ledger: LedgerChoice = "repo"
     receipt: Path | None = None
 
@@ -70,7 +74,7 @@ class Destination:
         return LOCAL_LEDGER_PATH if self.ledger == "local" else workspace.config.ledger
 
     def check(self, workspace: Workspace) -> Ledger:
-        """Raises for whatever would stop a recording from being stored. Returns the ledger as it is."""
+        """Raise an error if the results could not be stored here, and otherwise return the ledger as it is now."""
         path = self.ledger_path(workspace)
         if self.receipt and (self.receipt.exists() or self.receipt.is_symlink()):
             raise Refused(f"{self.receipt} exists, and a receipt is never replaced. Name a new file.")
@@ -83,7 +87,7 @@ class Destination:
 
 
 class Recording:
-    """Reads every report when it is made, and writes nothing."""
+    """The results of a set of jobs, parsed into new ledger rows. Creating one reads the reports and writes nothing."""
 
     def __init__(
         self, workspace: Workspace, jobs: Sequence[Job], origin: Origin, on_refusal: OnRefusal = refuse
@@ -129,6 +133,7 @@ class Recording:
         return CoverageReader(self.workspace.checkout, self.context.commit, roots)
 
     def into(self, ledger: Ledger) -> tuple[Ledger, RunRecord]:
+        """Return a copy of the ledger with the new rows merged in, and the record that summarises this run."""
         ledger = ledger.without(self._overtaken(ledger))
         earlier = ledger.by_key()
         rows = [row.execution for row in self.rows if not (row.provisional and row.execution.key in earlier)]
@@ -169,7 +174,7 @@ class Recording:
         return list(dict.fromkeys(failures))
 
     def _overtaken(self, ledger: Ledger) -> set[TestKey]:
-        """Rows that this recording does not replace, and shows to be no longer true."""
+        """Return the keys of old ledger rows that this run does not replace, but shows to be no longer true."""
         # A runner's failure to start is over once it has started, whatever it ran then.
         started = {job.runner.name for job in self.finished_jobs if job.job.reports and not job.unstarted}
         # An inherited case can go away with no edit to its file, which would leave its pass standing.
@@ -182,13 +187,14 @@ class Recording:
         }
 
     def _stamps(self) -> Iterator[Stamp]:
-        """Without their reach, which the rows now have."""
+        """Yield the jobs' stamps as they are published, without the traced dependencies that the rows now hold."""
         dropped = {id(finished.job): finished.reach_dropped for finished in self.finished_jobs}
         for job in sorted(self.jobs, key=lambda job: job.producer == COVERAGE):
             if job.stamp:
                 yield job.stamp.as_published().model_copy(update={"reach_dropped": dropped.get(id(job))})
 
     def _absent(self) -> Iterator[Absent]:
+        """Yield each expected runner for which fewer jobs delivered results than are configured."""
         workspace = self.workspace
         for producer in workspace.expected_producers:
             arrived = count_distinct([job for job in self.jobs if job.producer == producer])
@@ -198,14 +204,14 @@ class Recording:
                 yield Absent(producer=producer, reason=reason)
 
     def unreached(self) -> list[str]:
-        """Named tests that `run` was to run, with no filter of the user's, and that have no result."""
+        """Return the named tests that an unfiltered run should have executed, but that have no result."""
         keys = {row.execution.key for row in self.rows}
         whole_runs = [(job.producer, job.stamp) for job in self.jobs if job.stamp and job.stamp.unfiltered]
         planned = (TestKey(runner, *split_test(test)) for runner, stamp in whole_runs for test in stamp.planned or ())
         return [self.workspace.runners.identity(key) for key in planned if key not in keys]
 
     def case_results(self) -> Iterator[CaseResult]:
-        """The cases of named tests, and every failure."""
+        """Yield the individual result of each case that belongs to a named test, and of each that failed."""
         named = self.workspace.named_tests
         for finished in self.finished_jobs:
             runner = finished.runner
@@ -226,6 +232,7 @@ class Recording:
                     )
 
     def store(self, destination: Destination) -> RunRecord:
+        """Merge the results into the ledger on disk, write the receipt if one is wanted, and return the run's record."""
         checkout = self.workspace.checkout
         with locked(checkout):
             ledger, record = self.into(destination.check(self.workspace))

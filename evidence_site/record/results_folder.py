@@ -1,4 +1,4 @@
-"""Folders of reports and stamps: what `run --out` leaves, and what `collect` finds at any depth."""
+"""Writes and scans folders of test reports and stamps, which `run --out` leaves and `collect` reads."""
 
 import hashlib
 import json
@@ -26,6 +26,8 @@ _NOT_IN_A_STAMP = {"schema", "executions", "claims", "crate", "cases"}
 
 @dataclass
 class Results:
+    """The files found in results folders, sorted by kind."""
+
     stamps: list[GivenStamp] = field(default_factory=list)
     reports: list[Path] = field(default_factory=list)
     # Files that no stamp names, and that may or may not be reports.
@@ -39,7 +41,7 @@ class Results:
 
 
 def _job_stem(producer: str, label: str | None) -> str:
-    """Distinct for each runner, label and attempt, so that the folders of several jobs can be merged."""
+    """Return a file name stem that is unique to a runner, job label and CI attempt, so folders can be merged."""
     parts = [producer]
     if label:
         plain = re.sub(r"[^a-z0-9_-]+", "-", label.lower())[:60]
@@ -51,7 +53,10 @@ def _job_stem(producer: str, label: str | None) -> str:
 
 @dataclass(frozen=True)
 class Slot:
-    """Where one run leaves its results. Only the same run again, with the same `choice` of tests, takes its place."""
+    """The file names under which one run saves its reports and stamp in a results folder.
+
+    Only a run of the same runner, with the same label and the same `choice` of filter arguments, overwrites them.
+    """
 
     folder: Path
     producer: str
@@ -64,7 +69,7 @@ class Slot:
         return f"{stem}@{short_digest(json.dumps(self.choice).encode())[:8]}" if self.choice else stem
 
     def clear(self, commit: str) -> None:
-        """Before a run, so that one which is cut short does not leave its predecessor's results standing."""
+        """Delete the earlier results in this slot, so that they cannot pass for those of a run that is interrupted."""
         job, stems = _job_stem(self.producer, self.label), {self._stem}
         for path in self.folder.glob(f"*{_STAMP_SUFFIX}"):
             stem = path.name.removesuffix(_STAMP_SUFFIX)
@@ -77,7 +82,7 @@ class Slot:
                 path.unlink()
 
     def fill(self, job: Job) -> None:
-        """The stamp is written last, so a stamp always has its reports."""
+        """Write a job's reports and then its stamp, so that a stamp is never there without its reports."""
         assert job.stamp is not None
         for number, (report, stamped) in enumerate(zip(job.reports, job.stamp.all_reports, strict=True), 1):
             stamped.path = f"{self._stem}.report-{number}{Path(report.name).suffix}"
@@ -86,6 +91,7 @@ class Slot:
 
 
 def scan(folders: Iterable[Path]) -> Results:
+    """Search folders at any depth for stamps, the reports that they name, and mutation-testing results."""
     results, rest = Results(), []
     for path in dict.fromkeys(path for folder in folders for path in _files_in(folder)):
         try:
@@ -115,6 +121,7 @@ def _files_in(folder: Path) -> Iterator[Path]:
 
 
 def _is_stamp(path: Path) -> bool:
+    """Whether a file is a stamp, by its name or else by its JSON keys."""
     if path.name.endswith(_STAMP_SUFFIX):
         return True
     if path.stat().st_size > limits.STAMP_BYTES:
@@ -127,7 +134,10 @@ def _is_stamp(path: Path) -> bool:
 
 
 def results_behind(stamps: list[Stamp], checkout: Checkout) -> list[Path]:
-    """These very stamps and their reports, where a job kept them inside the checkout."""
+    """Find the untracked files in the checkout that are these stamps and their reports.
+
+    A CI job may keep its results there, and they must not count as changes.
+    """
     folders = {(checkout.root / path).parent for path in checkout.untracked if path.endswith(_STAMP_SUFFIX)}
     found = scan(folders - {checkout.root})
     digests = {report.digest for stamp in stamps for report in stamp.all_reports}
@@ -137,7 +147,7 @@ def results_behind(stamps: list[Stamp], checkout: Checkout) -> list[Path]:
 
 
 def without_replaced(stamps: list[GivenStamp]) -> list[GivenStamp]:
-    """A label's highest attempt replaces its earlier ones, and a copy of a stamp counts once."""
+    """Drop duplicate stamps, and those of a job that was run again in a later attempt of the same CI run."""
 
     def job_of(stamp: Stamp) -> tuple[str | None, ...]:
         # Each run counts its attempts from 1, so those of another run say nothing about which came later.

@@ -1,4 +1,4 @@
-"""Turns the finished jobs of one recording into ledger rows."""
+"""Builds ledger rows from parsed test results: one for each test file, and one for each case that is named."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -30,7 +30,7 @@ _CANNOT_TELL = (
 
 @dataclass(frozen=True)
 class RecordingContext:
-    """What all the rows of a recording share."""
+    """The commit, time, origin and CI run, which are the same for all the rows of one recording."""
 
     commit: str
     at: str
@@ -40,6 +40,8 @@ class RecordingContext:
 
 @dataclass
 class NewRow:
+    """A ledger row that has just been built, with the traced dependencies of its cases."""
+
     execution: Execution
     # From a partial run with no failure: it stands only where the test has no earlier row.
     provisional: bool
@@ -48,6 +50,8 @@ class NewRow:
 
 
 class RowMaker:
+    """Builds the ledger rows for a set of finished jobs."""
+
     def __init__(
         self,
         finished_jobs: Sequence[FinishedJob],
@@ -62,6 +66,7 @@ class RowMaker:
         self._test_sources = TestSources(checkout, runners)
 
     def rows(self) -> Iterator[NewRow]:
+        """Yield a row for each test file that has results, and for each of its cases that something names."""
         named: dict[TestKey, set[str]] = defaultdict(set)
         for key in self._named_tests:
             named[key._replace(case=WHOLE_FILE)].add(key.case)
@@ -80,10 +85,12 @@ class RowMaker:
                     yield NewRow(execution, not tested.settled, self._reaches(tested))
 
     def _reaches(self, tested: Tested) -> list[Reach | None]:
+        """Return the traced dependencies of each of a test's results, with None for a case that ran untraced."""
         found = ((case, self._finished_jobs[job].reach_of(case)) for job, case, _ in tested.results)
         return [reach for case, reach in found if reach or case.outcome is not Outcome.SKIP]
 
     def _appearances(self) -> dict[TestKey, list[FileInReport]]:
+        """Group the results by test file, with one entry for each report that mentions the file."""
         reported: list[tuple[int, Reading, dict[str, list[Case]]]] = []
         files: set[TestKey] = set()
         for number, finished in enumerate(self._finished_jobs):
@@ -103,6 +110,7 @@ class RowMaker:
         return dict(sorted(appearances.items()))
 
     def _appearance(self, number: int, reading: Reading, path: str, cases: list[Case]) -> FileInReport:
+        """Describe one test file in one report, with the cases that the runner or the source says it should have."""
         finished, doubt = self._finished_jobs[number], reading.doubts.get(path)
         expected = reading.expected.get(path)
         if expected is None:
@@ -112,7 +120,10 @@ class RowMaker:
         return FileInReport(number, cases, expected or [], doubt)
 
     def _digest(self, path: str, jobs: set[int]) -> str:
-        """Of the test as it ran. The commit's bytes where they are known to be it, so line ends agree."""
+        """Return the digest of a test file as it was when these jobs ran it.
+
+        The committed bytes are used where the file was unchanged, so that a checkout's line ends do not matter.
+        """
         checkout = self._checkout
         stamps = [self._finished_jobs[number].job.stamp for number in sorted(jobs)]
         for stamp in stamps:
@@ -123,6 +134,7 @@ class RowMaker:
         return as_committed or checkout.digest(path) or ""
 
     def _execution(self, key: TestKey, tested: Tested, digest: str) -> Execution:
+        """Build the ledger row for one test from its results. Optional fields are set only where they have a value."""
         by_job: dict[int, list[JobCase]] = defaultdict(list)
         for result in tested.results:
             by_job[result.job].append(result)
@@ -184,6 +196,7 @@ class RowMaker:
         return fields
 
     def _ran_no_check(self, key: TestKey, cases: Sequence[Case]) -> bool:
+        """Whether a test passed without running any assertion, as far as its report and its source show."""
         if not all(case.no_checks for case in cases if case.outcome is Outcome.PASS):
             return False
         preset, text = self._runners.by_name[key.runner].preset, self._test_sources.of(key).text
@@ -203,6 +216,7 @@ class RowMaker:
 
 
 def _counts(cases: list[Case]) -> Counts:
+    """Count the passed, failed and skipped cases, and the skips that are todos or expected failures."""
     passed = sum(case.outcome is Outcome.PASS for case in cases)
     if passed == len(cases):
         return Counts(passed=passed, failed=0, skipped=0)
@@ -213,6 +227,7 @@ def _counts(cases: list[Case]) -> Counts:
 
 
 def _skips(cases: list[Case]) -> list[Skips]:
+    """Group the skipped cases by the kind of skip and its reason."""
     alike = defaultdict(list)
     for case in cases:
         if case.outcome is Outcome.SKIP:
@@ -224,11 +239,15 @@ def _skips(cases: list[Case]) -> list[Skips]:
 
 
 def skip_reason(case: Case) -> str:
+    """Return the first line of the reason why a case was skipped, shortened to the limit."""
     return cut((case.reason or case.message).strip().partition("\n")[0], limits.REASON_CHARACTERS)
 
 
 def _reason(key: TestKey, tested: Tested) -> str:
-    """Never a failure's message: the ledger is committed, and holds no captured output."""
+    """Explain a test's outcome in a few words, such as which cases failed or why it was skipped.
+
+    It is never a failure's message, because the ledger is committed and must hold no captured output.
+    """
     outcome = tested.outcome
     deciding = [result.case for result in tested.results if result.case.outcome is outcome]
     if not tested.settled:

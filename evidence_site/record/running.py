@@ -1,4 +1,4 @@
-"""Runs tests, and measures the checkout before and after."""
+"""Runs the test runners, and notes the state of the checkout before and after each."""
 
 import json
 import os
@@ -31,6 +31,8 @@ from evidence_site.runners.runner import Launch
 
 @dataclass(frozen=True)
 class RunOptions:
+    """The user's options for a test run: extra arguments, the job's label, a time limit, and where output goes."""
+
     arguments: tuple[str, ...] = ()
     job: str | None = None
     timeout: float | None = None
@@ -39,7 +41,7 @@ class RunOptions:
 
 @dataclass
 class _Run:
-    """One runner's processes, and how they ended."""
+    """The processes that one test runner needs, and the reports and exit status that they left."""
 
     launch: Launch
     builds: list[Invocation] = field(default_factory=list)
@@ -50,6 +52,7 @@ class _Run:
     crash: Crash | None = None
 
     def plan(self) -> "_Run":
+        """Work out the build and test commands without starting them. Raises Missing if the program is not installed."""
         launch = self.launch
         if not launch.folder.is_dir():
             name, root = launch.runner.name, launch.runner.root
@@ -66,6 +69,7 @@ class _Run:
         return self
 
     def start(self, timeout: float | None, echo: int, environment: Mapping[str, str] | None = None) -> None:
+        """Run the build commands and then the test commands, and collect their reports or note the crash."""
         launch, timeout = self.launch, timeout or self.launch.runner.timeout
         for planned in (*self.builds, *self.invocations):
             before = _left_behind(planned, launch)
@@ -91,6 +95,7 @@ class _Run:
         return None
 
     def _take_reports(self, invocation: Invocation, status: int, before: set[tuple[Path, int]]) -> None:
+        """Read the reports of one finished command. A missing report or an unexplained exit status counts as a crash."""
         launch, name = self.launch, self.launch.runner.name
         try:
             reports = _reports_of(invocation, launch, before)
@@ -109,24 +114,29 @@ class _Run:
         return None
 
     def _blame(self, invocation: Invocation, reason: str) -> None:
+        """Record that one command went wrong: as an error of its own tests if possible, or else of the whole run."""
         if report := launching.crash_report(self.launch, invocation, self._portable(reason)):
             self.reports.append(report)
         else:
             self.crash = Crash(outcome=Outcome.ERROR, reason=self._portable(reason))
 
     def _unstarted(self, why: str) -> None:
+        """Record that the runner could not start at all."""
         reason = self._portable(f"{self.launch.runner.name} could not start: {why}")
         self.exit_code, self.crash = self.exit_code or 1, Crash(outcome=Outcome.ERROR, reason=reason, unstarted=True)
 
     def _portable(self, reason: str) -> str:
-        """A reason goes into the ledger, where this machine's folders mean nothing."""
+        """Remove this machine's folder names from a message that will be stored in the ledger."""
         return reason.replace(f"{self.launch.scratch}/", "").replace(f"{self.launch.checkout}/", "")
 
 
 def run_tests(
     workspace: Workspace, selection: Mapping[str, Sequence[TestKey] | None], options: RunOptions
 ) -> Iterator[Job]:
-    """`selection` has, for each runner by name, the tests to run, or None for all."""
+    """Run the selected tests, and yield for each runner a job with its reports and a new stamp.
+
+    `selection` maps a runner's name to the tests to run, or to None for all. Raises Refused if HEAD moves meanwhile.
+    """
     commit = workspace.checkout.require_head()
     dirty, digests = set(workspace.dirty_paths), dirty_test_digests(workspace.edits, workspace.runners)
     with _scratch() as scratch:
@@ -160,7 +170,7 @@ def run_tests(
 
 
 def _mask(run: _Run, observed: Observed | None, secrets: Secrets) -> None:
-    """Before a report is stamped, so that no file of ours ever holds a secret."""
+    """Mask the secrets in a run's reports, crash message and traced case names, before any of it is saved."""
     runner = run.launch.runner
     run.reports = [replace(r, data=with_masks(r.data, secrets.masks_for_report(r, runner))) for r in run.reports]
     if run.crash:
@@ -177,7 +187,7 @@ def _mask(run: _Run, observed: Observed | None, secrets: Secrets) -> None:
 def try_tests(
     launch: Launch, timeout: float | None, environment: Mapping[str, str]
 ) -> tuple[list[Case], Crash | None, Observed | None]:
-    """Runs tests quietly, as in another copy of the repository, and records nothing."""
+    """Run tests without output or recording, and return their results, any crash, and what was traced."""
     with Path(os.devnull).open("wb") as nowhere:
         run = _Run(launch).plan()
         run.start(timeout, nowhere.fileno(), environment)
@@ -191,6 +201,7 @@ def _scratch() -> "tempfile.TemporaryDirectory[str]":
 def _launch(
     workspace: Workspace, name: str, tests: Sequence[TestKey] | None, scratch: Path, options: RunOptions
 ) -> Launch:
+    """Describe how to start one runner on the chosen tests, or on all of its own if `tests` is None."""
     runner = workspace.runners.named(name)
     named = tuple(key for key in workspace.named_tests if key.runner == name)
     chosen = None if tests is None else tuple(tests)
@@ -204,10 +215,12 @@ def _launch(
 
 
 def _left_behind(invocation: Invocation, launch: Launch) -> set[tuple[Path, int]]:
+    """List the report files that a runner writes into the project's folder, each with its modification time."""
     return {(file, file.stat().st_mtime_ns) for pattern in invocation.leaves for file in launch.folder.glob(pattern)}
 
 
 def _reports_of(invocation: Invocation, launch: Launch, before: set[tuple[Path, int]]) -> list[ReportFile]:
+    """Read the reports that one command wrote. Files listed in `before` are older, and are ignored."""
     files = [path for path in invocation.report.rglob("*") if path.is_file()]
     # A folder of reports may also hold attachments and logs.
     suffix = SUFFIXES.get(launch.runner.format or "", invocation.report.suffix)
@@ -224,6 +237,7 @@ def _reports_of(invocation: Invocation, launch: Launch, before: set[tuple[Path, 
 
 
 def _describe_launch(stamp: Stamp, launch: Launch) -> None:
+    """Fill in a stamp with the tests that were to run, whether a filter was given, and the tools' versions."""
     preset = launch.runner.preset
     narrowed = preset.narrowed_to(launch) if launch.arguments and not launch.tests else None
     stamp.planned = [
@@ -238,7 +252,7 @@ def _describe_launch(stamp: Stamp, launch: Launch) -> None:
 
 
 def _observed(launch: Launch) -> Observed | None:
-    """An observer that breaks costs the reach, and never the run."""
+    """Return what the tracer saw the tests use, or None. If the tracer fails, it warns and the results still count."""
     try:
         return launch.runner.preset.observe(launch) if launch.observing else None
     except Exception as error:

@@ -1,4 +1,4 @@
-"""What the rows of one runner in one recording share, which is stored once."""
+"""Collects the facts that all of a runner's rows in one recording share, so that the ledger stores them once."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -27,7 +27,7 @@ def share_facts(
     config: Config,
     named_tests: NamedTests,
 ) -> dict[str, Any]:
-    """Points each row at its entry, and returns the entries."""
+    """Return one entry of shared facts for each runner, keyed by its digest, and set that key on the runner's rows."""
     entries = {}
     for runner in dict.fromkeys(row.execution.runner for row in rows):
         own_rows = [row for row in rows if row.execution.runner == runner]
@@ -72,6 +72,10 @@ def _facts(
 
 
 def contents_at_head(checkout: Checkout, config: Config, as_written: dict[str, str]) -> ContentDigests:
+    """Return an object that gives the digest of any input as it is in HEAD.
+
+    `as_written` has the object ids of files that `start` wrote, which count as if they were committed.
+    """
     committed = checkout.committed
     written = {path: TreeEntry(PLAIN_MODE, blob) for path, blob in as_written.items()}
     return ContentDigests(config, committed.entries | written, Inputs(committed))
@@ -80,7 +84,7 @@ def contents_at_head(checkout: Checkout, config: Config, as_written: dict[str, s
 def merged_reach(
     jobs: Sequence[FinishedJob], reaches: Mapping[str, Sequence[Reach | None]]
 ) -> tuple[ReachTable | None, str | None]:
-    """One runner's table for these tests, and why any of its reach was dropped."""
+    """Merge these tests' traced dependencies into one table, and return it with the reason if any were dropped."""
     dropped = next((finished.reach_dropped for finished in jobs if finished.reach_dropped), None)
     tables = [finished.reach for finished in jobs if finished.reach]
     if not tables:

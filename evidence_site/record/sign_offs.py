@@ -1,4 +1,4 @@
-"""Writes a sign-off and its attachments."""
+"""Writes a sign-off, the record that a person carried out a manual test procedure, with its attachments."""
 
 import codecs
 import posixpath
@@ -28,6 +28,7 @@ from evidence_site.record.shared_facts import contents_at_head
 def file_sign_off(
     workspace: Workspace, procedure: Path, outcome: Literal["pass", "fail"], note: str | None, attach: Sequence[Path]
 ) -> Filed:
+    """Record that the git user carried out a manual procedure on the checked-out commit. The tree must be clean."""
     workspace = workspace.disregarding(attach)
     checkout, key = workspace.checkout, _procedure(workspace, procedure)
     commit, signer = checkout.require_head(), workspace.git.user_name()
@@ -76,7 +77,7 @@ def _masked_attachment(file: Path, secrets: Secrets) -> bytes:
 
 
 def _procedure(workspace: Workspace, typed: Path) -> TestKey:
-    """A procedure may be named from the current folder or from the repository's root."""
+    """Find the manual procedure at a path that is relative to the current folder or to the repository's root."""
     runners = workspace.runners
     known = {path: runner.name for runner in runners if runner.preset.by_hand for path in runners.files_of(runner)}
     for path in (workspace.checkout.relative(typed), workspace.checkout.relative(workspace.root / typed)):
@@ -88,11 +89,15 @@ def _procedure(workspace: Workspace, typed: Path) -> TestKey:
 
 
 def _plain(name: str) -> str:
+    """Shorten a name, and replace the characters that are unsafe in a file name."""
     return re.sub(r"[^\w.-]+", "-", name)[:60]
 
 
 def _write(checkout: Checkout, files: dict[str, bytes]) -> None:
-    """A file that git ignores would never be committed, and the sign-off would be lost without a word."""
+    """Write new files into the checkout. If git ignores any, delete them all and raise Refused.
+
+    An ignored file would never be committed, so the sign-off would be lost unnoticed.
+    """
     if checkout.relative(checkout.root / SIGN_OFFS_FOLDER) != SIGN_OFFS_FOLDER:
         raise Refused(f"{SIGN_OFFS_FOLDER} lies behind a link. Replace the link with a folder.")
     for path, data in files.items():

@@ -1,4 +1,4 @@
-"""Measures the checkout for a stamp."""
+"""Makes stamps. A stamp says on which commit a test report was made, and whether the working tree was clean."""
 
 import platform
 from collections.abc import Sequence
@@ -29,6 +29,7 @@ def read_report(path: Path) -> ReportFile:
 
 
 def new_stamp(commit: str, producer: str, dirty: Sequence[str], reports: Sequence[ReportFile]) -> Stamp:
+    """Make a stamp for reports from this machine and moment. `dirty` lists the paths that differ from the commit."""
     stamped = [StampedReport(path=r.name, digest=digest_of(r.data), bytes=len(r.data)) for r in reports]
     return Stamp(
         producer=producer,
@@ -45,24 +46,29 @@ def new_stamp(commit: str, producer: str, dirty: Sequence[str], reports: Sequenc
 
 
 def dirty_test_digests(edits: Edits, runners: Runners) -> dict[str, str]:
+    """Return the digest of each test file that has uncommitted changes, by path."""
     tests = [path for path in edits.dirty_paths if any(runner.owns(path) for runner in runners)]
     return {path: digest for path in tests if (digest := edits.checkout.digest(path))}
 
 
 def measure_packages(checkout: Checkout, runner: Runner) -> str | None:
-    """A digest of what is installed for it today, where that can be seen."""
+    """Return a digest of the packages that are installed for a runner, or None if they cannot be listed."""
     listed = runner.preset.packages(_idle(checkout, runner))
     return digest_of(b"\0".join(listed)) if listed else None
 
 
 def _idle(checkout: Checkout, runner: Runner) -> Launch:
+    """Describe a launch of the runner that starts no test, for asking about its version or packages."""
     return Launch(runner, checkout, checkout.root, checkout.root)
 
 
 def stamp_checkout(
     edits: Edits, config: Config, runners: Runners, producer: str, report_paths: Sequence[Path], exclude: Sequence[Path]
 ) -> Stamp:
-    """After a run that was made some other way."""
+    """Make the stamp for reports of a test run that the user started, from the checkout as it is now.
+
+    `exclude` names untracked output of that run, which does not count as a change.
+    """
     checkout = edits.checkout
     commit = checkout.require_head()
     runner = None if producer == COVERAGE else runners.named(producer)
@@ -85,7 +91,7 @@ def stamp_checkout(
 
 
 def _newer_than(reports: Sequence[Path], checkout: Checkout, config: Config) -> set[str]:
-    """Tracked files that were written after the oldest report, which so is not about them."""
+    """Return the tracked files that were modified after the oldest report was written, and so were not tested."""
     written = min((path.stat().st_mtime_ns for path in reports), default=None)
     tracked = checkout.tracked
     files = {path: checkout.root / path for path in tracked.without(config.bookkeeping_among(tracked))}
@@ -93,6 +99,7 @@ def _newer_than(reports: Sequence[Path], checkout: Checkout, config: Config) -> 
 
 
 def _excludable(checkout: Checkout, given: Path) -> str:
+    """Check a path given to `--exclude`, and return it relative to the repository. It must hold no tracked file."""
     path = checkout.relative(given)
     if is_glob(str(given)):
         cause = "it is a pattern. Name each file or folder"
