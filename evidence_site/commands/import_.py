@@ -119,6 +119,7 @@ def _lines(result: Imported, *, check: bool) -> Iterator[str]:
             f"{parent} on {child}" for parent, children in result.unlinked.items() for child in children
         ],
         "features new or changed": result.features,
+        "left out by --where": result.filtered,
         "left out as headings, empty or inactive": result.left_out,
     }
     yield from (f"  {label} ({len(ids):,}): {few(ids, _SHOWN)}" for label, ids in listed.items() if ids)
@@ -155,7 +156,7 @@ def import_requirements(
         )
     # The claims are published, so a place on this machine stays out of them.
     name = checkout.relative(source) or source.resolve().name
-    result = Imported(source=name, requirements=len(found.by_id), left_out=found.left_out)
+    result = Imported(source=name, requirements=len(found.by_id), left_out=found.left_out, filtered=[*found.filtered])
     if not any(matches(pattern, target) for pattern in workspace.config.claims):
         result.warnings.append(f"{target} is not read until you add it to `claims` in {CONFIG_PATH}.")
     linked = workspace.links.by_claim if claims.by_id and checkout.files.matching(target) else ()

@@ -19,6 +19,7 @@ class Imported(Document):
     gone: list[str] = Field(default_factory=list, description="Claims that are no longer in the source.")
     features: list[str] = Field(default_factory=list, description="Features that were added or changed.")
     left_out: list[str] = Field(default_factory=list, description="Headings, and items that are empty or inactive.")
+    filtered: list[str] = Field(default_factory=list, description="Requirements that `--where` left out.")
     unlinked: dict[str, list[str]] = Field(
         default_factory=dict, description="For each parent, the children whose link the source has withdrawn."
     )

@@ -1,4 +1,4 @@
-"""The site of the working tree. It is judged again after each change, and a page is made when it is asked for."""
+"""Serves the site of the working tree from memory, judging it again after each change."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -18,6 +18,8 @@ from evidence_site.server.answers import fresh_workspace
 
 
 class Preview:
+    """The site of one repository's working tree. Each page is rendered when it is asked for."""
+
     def __init__(self, root: Path, warn: Callable[[str], None]) -> None:
         self._root, self._warn = root, warn
         self._lock = threading.Lock()
@@ -25,7 +27,10 @@ class Preview:
         self._site: Site | None = None
 
     def read(self, path: str) -> bytes | None:
-        """A file below `evidence/`. Raises rather than serve an outdated page."""
+        """Return the content of a file below the site's `evidence/` folder, or None if there is no such file.
+
+        If the repository cannot be judged, this raises, and never serves an outdated page.
+        """
         with self._lock:
             workspace = fresh_workspace(self._root)
             fingerprint = list(_fingerprint(workspace))
@@ -40,7 +45,7 @@ class Preview:
 
 
 def _fingerprint(workspace: Workspace) -> Iterator[object]:
-    """Differs after any change that a page could show."""
+    """Yield values, such as HEAD and file times, of which one differs after any change that a page could show."""
     checkout, config, root = workspace.checkout, workspace.config, workspace.root
     yield checkout.head, workspace.git.is_shallow, Branch(workspace.git, config.ci.archive).tips
     # These are read even where git ignores them.

@@ -113,7 +113,7 @@ def test_a_child_that_is_left_out_withholds_its_parent_until_a_review(project, r
 
 def test_one_sheet_can_be_imported_in_parts(project):
     sheet = SHEET + f"R2,It logs,S1,later,{LOCKOUT}\n"
-    import_sheet(project, sheet, "--where", "Status=ok")
+    assert import_sheet(project, sheet, "--where", "Status=ok")["filtered"] == ["R2"]
     import_sheet(project, sheet, "--where", "Status=later")
     assert (links(project), not_green(project)) == ({"S1": ["R1", "R2"]}, {})
 
