@@ -40,7 +40,11 @@ class Immutable(Document):
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """Return a copy with some fields replaced. It is built anew, so that its derived fields follow the change."""
-        return type(self)(**{**dict(self), **update}) if update else self
+        if not update:
+            return self
+        # The ledger is written without the fields that were never set, so those must stay unset.
+        given = {name: value for name, value in self if name in self.model_fields_set}
+        return type(self)(**{**given, **update})
 
 
 class ImmutableStored(Immutable):
