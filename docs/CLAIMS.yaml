@@ -607,7 +607,7 @@ claims:
     claim: Importing again updates the wording, and keeps the tests, status and comments that people added
     source: docs/importing.md
     quote: >-
-      It updates each claim's wording and attributes by id, and keeps the tests, status and comments that you added.
+      It updates each claim's wording, attributes and links by id, and keeps the tests, status, links and comments that you added.
     implementation: evidence_site/adopt/importing/merging.py::Merge
     test: tests/adopt/test_import.py::test_a_second_import_rewords_and_keeps_what_people_added
     status: guaranteed

@@ -230,6 +230,3 @@ def _html(run: _TextRun) -> str:
     """Return a run's text as escaped HTML inside its inline elements."""
     closing = (f"</{tag[1:-1].partition(' ')[0]}>" for tag in run.tags[::-1])
     return "".join([*run.tags, escape(run.text, quote=False), *closing]) if run.text.strip() else run.text
-
-
-spelling = normalised_text
