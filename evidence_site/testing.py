@@ -1,6 +1,6 @@
-"""A public test suite for runner plugins, which checks one by running it on a small real project.
+"""A contract test for runner presets, which runs a test tool for real and checks what evidence-site records.
 
-It needs no test framework. docs/add-a-runner.md explains it.
+It is public, needs no test framework, and is explained in docs/add-a-runner.md.
 """
 
 import contextlib
@@ -23,7 +23,7 @@ _AUTHOR = ("-c", "user.name=Contract", "-c", "user.email=contract@example.invali
 
 @dataclass(frozen=True)
 class Sample:
-    """A small project with which to test a runner plugin. Each test file is given as its path and its text."""
+    """A small project with which `check_runner` tries out one runner. Each test file is given as (path, text)."""
 
     runner: str
     # It has the tests `first` and `second`, which pass, and `skipped`.
@@ -45,7 +45,10 @@ class Sample:
 
 
 def check_runner(sample: Sample, folder: Path) -> None:
-    """Build the sample project in `folder`, run the plugin on it, and raise AssertionError at the first wrong result."""
+    """Create the sample project in `folder`, run its tests in several ways, and check each claim's state.
+
+    Raise AssertionError at the first result that is wrong.
+    """
     project = _Project(folder)
     project.commit({**sample.files, **dict([sample.good, sample.bad]), "notes.md": "# Notes\n"})
     project.command("init")
@@ -82,7 +85,7 @@ def _expect(what: str, found: object, wanted: object) -> None:
 
 
 class _Project:
-    """A scratch git repository in which evidence-site's commands are run."""
+    """A scratch git repository in which the contract test runs evidence-site's commands."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder = folder.absolute()
@@ -103,12 +106,13 @@ class _Project:
         self.git("commit", "--quiet", "--message=Change")
 
     def claim(self, tests: Mapping[str, str], files: Mapping[str, str] | None = None) -> None:
-        """Commit a claims file with one guarantee for each of these tests, and any other files given."""
+        """Commit a claims file that has one guaranteed claim for each id and test in `tests`."""
         shared = {"claim": "It works", "implementation": "notes.md", "status": "guaranteed", "allow_skips": True}
         claims = [{"id": name, "test": test, **shared} for name, test in tests.items()]
         self.commit({"docs/CLAIMS.yaml": json.dumps({"version": 1, "claims": claims}), **(files or {})})
 
     def command(self, *words: str, status: int | None = 0) -> str:
+        """Run an evidence-site command, check its exit status unless that is None, and return its output."""
         with contextlib.chdir(self.folder):
             result = CliRunner().invoke(cli, words, env=self.variables, catch_exceptions=False)
         if status is not None:
@@ -116,7 +120,7 @@ class _Project:
         return result.stdout
 
     def rerun(self, name: str, command: str, sample: Sample) -> None:
-        """Run a claim's rerun command in a shell, as a user would, and check its exit status and which tests it ran."""
+        """Run a claim's printed rerun command in a shell, and check its exit status and which tests it ran."""
         self.log.write_text("")
         done = subprocess.run(["sh", "-c", command], cwd=self.folder, capture_output=True, env=self.variables)
         said = (done.stdout + done.stderr).decode(errors="replace")

@@ -1,1 +1,1 @@
-"""How each test runner is started, and what its report really says."""
+"""Start test tools such as pytest or Jest, and read their reports to learn which tests really passed."""

@@ -1,7 +1,7 @@
-"""The contract between evidence-site and a test runner. It is public, and docs/add-a-runner.md explains it.
+"""The public interface for adding support for a test tool. docs/add-a-runner.md explains it.
 
-A runner is a subclass of `Preset`, registered under the `evidence_site.runners` entry point. It sets the attributes,
-and overrides a hook only where data cannot say what is needed.
+Subclass `Preset`, and register the subclass under the `evidence_site.runners` entry point. Set its attributes, and
+override a hook only where data cannot say what is needed.
 """
 
 from evidence_site.model.cases import WHOLE_FILE, Case, Expected, ParsedReport

@@ -19,11 +19,16 @@ _PLACEHOLDER = re.compile(r"\{(report|reporter|reporter_url|scratch|path|stem|ca
 
 
 class CannotStart(Exception):
-    """Gives the cause and the cure. Unlike a runner that is `Missing`, it is recorded, so no older pass stands."""
+    """A test tool is installed, but cannot start its tests. The message gives the cause and the remedy.
+
+    Unlike `Missing`, this is recorded as an error of the tests, so that no older pass stands.
+    """
 
 
 @dataclass(frozen=True)
 class ReportFile:
+    """The bytes of one test report, with what is known about the run that wrote it."""
+
     name: str
     data: bytes
     # `run` started the runner and gave it no extra arguments, so nothing of ours filtered it.
@@ -39,7 +44,7 @@ class ReportFile:
 
 @dataclass(frozen=True)
 class Invocation:
-    """One process to start. It never goes through a shell."""
+    """One test process to start, and where to find its report. It is never run through a shell."""
 
     words: Sequence[str]
     # Where its report will be: a file, or a folder whose files are all reports.
@@ -62,5 +67,8 @@ class Invocation:
 
 
 def fill(template: Sequence[str], values: dict[str, str]) -> list[str]:
-    """One pass, so a value that looks like a placeholder stays text."""
+    """Replace placeholders such as `{path}` in each word of a command.
+
+    It makes one pass, so a value that looks like a placeholder stays as it is.
+    """
     return [_PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), word) for word in template]

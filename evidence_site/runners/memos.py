@@ -1,4 +1,4 @@
-"""Remembers what was worked out from a snapshot's files, for just as long as that snapshot lives."""
+"""Cache the results of functions that read a snapshot of the repository, for as long as that snapshot lives."""
 
 from collections.abc import Callable
 from functools import lru_cache, wraps
@@ -8,7 +8,10 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def per_snapshot(most: int | None = None) -> Callable[[_Function], _Function]:
-    """For a function whose last argument is the snapshot. A global cache would keep its git process alive."""
+    """Return a decorator that caches up to `most` results of a function on the snapshot that it is given.
+
+    The snapshot must be the last argument. A global cache would keep the snapshot's git process alive.
+    """
 
     def decorate(function: _Function) -> _Function:
         @wraps(function)

@@ -6,91 +6,99 @@ from evidence_site.project.outlines.outline import NESTING
 class PresetAttributes:
     """The attributes that a `Preset` sets to describe its test tool. All globs are relative to the runner's root."""
 
-    # Which files are its
+    # Which files belong to the tool
 
+    # Globs of its test files.
     tests: tuple[str, ...] = ()
-    # Other files that may hold tests, as code holds its examples. It owns those that `holds_tests` accepts.
+    # Globs of other files that may hold tests, as a module holds doctests. It owns those that `holds_tests` accepts.
     hosts: tuple[str, ...] = ()
-    # It runs the tests in those without being asked to.
+    # True if the tool runs the tests in `hosts` without being told to.
     finds_hosted = False
-    # Its set-up and settings, and helpers that the shared conventions miss. They are part of its test side.
+    # Globs of its set-up and settings, and of helpers that the shared conventions miss. They are on its test side.
     support: tuple[str, ...] = ()
-    # Files that mark the root of a project which uses it.
+    # Names of the files that mark the root of a project which uses the tool.
     markers: tuple[str, ...] = ()
-    # What its tests may depend on. Empty trusts the inputs that claims name.
+    # Globs of the files that its tests may depend on. If empty, only the inputs that claims name count.
     sources: tuple[str, ...] = (".",)
-    # Lock files, manifests and settings, at any depth or above its root. A change there concerns every test.
+    # Lock files, manifests and settings, at any depth or above the root. A change in one concerns every test.
     environment: tuple[str, ...] = ()
-    # Files that it loads only because they are there, so that a new one concerns every test.
+    # Files that the tool loads just because they exist, such as `conftest.py`. Adding one concerns every test.
     loaded_unasked: tuple[str, ...] = ()
-    # Untracked files that list the installed packages.
+    # Globs of untracked files that list the installed packages.
     installed: tuple[str, ...] = ()
-    # For .gitignore: names at any depth; names that are its only beside another file; a lock file that it writes.
+    # Names of what the tool leaves in the checkout, which `init` adds to .gitignore.
     leftovers: tuple[str, ...] = ()
+    # Pairs of a file and a leftover that is ignored only beside that file, such as `target/` beside `Cargo.toml`.
     leftovers_beside: tuple[tuple[str, str], ...] = ()
+    # The lock file that the tool writes if the project has none.
     lock_file = ""
 
-    # How it is started
+    # How the tool is started
 
+    # The program and its first arguments, unless the user configures a `command`.
     command: tuple[str, ...] = ()
-    # Follows `command`, or the user's, to make it report. It may use {report}, {reporter}, {reporter_url}, {scratch}.
+    # The options that make it write a report. They may use {report}, {reporter}, {reporter_url} and {scratch}.
     reporting: tuple[str, ...] = ()
-    # False if a `command` of the user's is always run as it is.
+    # False if a user's `command` is always run as written, without `reporting` added to it.
     extends_command = True
-    # A file beside the preset's module. It writes to the path in EVIDENCE_SITE_REPORT.
+    # The name of a reporter file beside the preset's module. It writes to the path in EVIDENCE_SITE_REPORT.
     reporter = ""
-    # Its report is what it prints: "stdout", or "both" with stderr merged in.
+    # Set if the report is what the tool prints: "stdout", or "both" to merge stderr in.
     capture: str | None = None
-    # Where a project keeps its own copy of the program, in the runner's root or a folder above.
+    # Where a project keeps its own copy of the program, relative to the runner's root or to a folder above it.
     program_folder = ""
+    # What to tell the user if the program is not found.
     install_advice = "Install it"
+    # The arguments that make the program print its version.
     version_option: tuple[str, ...] = ("--version",)
+    # The options that make it run only some of a file's tests.
     filter_options: tuple[str, ...] = ()
-    # A pattern for the words that make it test what was built earlier. Without a `build`, it then does not start.
+    # A regular expression for the arguments that make it test an earlier build. With one, a `build` is required.
     skips_build = ""
-    # The exit status that says only that a filter matched nothing, which is no crash.
+    # The exit status that means only that a filter matched no test, which is not a crash.
     nothing_selected_status: int | None = None
-    # Those that say that the runner itself broke, whatever failures it had reported by then.
+    # The exit statuses that mean that the tool itself broke, whatever failures it had reported by then.
     crash_statuses: tuple[int, ...] = ()
-    # A failure never stops it early, so a file with no result in a red run died or was not built.
+    # True if a failure never stops the tool early. A file with no result in a failed run then died or was not built.
     runs_past_failures = False
-    # What follows the program to run one file, or one case, with {path}, {stem} and {case}.
+    # The arguments that run one file, or one case. They may use {path}, {stem} and {case}.
     rerun_file: tuple[str, ...] = ()
     rerun_case: tuple[str, ...] = ()
-    # People carry out its tests and sign them off. `run` never starts it, and CI is not expected to.
+    # True if people carry out the tests and sign them off. `run` never starts it, and CI is not expected to.
     by_hand = False
 
     # What its reports mean
 
-    # The formats that it reads, the usual one first. Any preset also reads "cases".
+    # The report formats that the preset reads, with the usual one first. Every preset also reads "cases".
     formats: tuple[str, ...] = ("cases",)
-    # The format that it writes under `run`, if that is not the first.
+    # The format that the tool writes under `run`, if that is not the first of `formats`.
     writes = ""
-    # Only it can find the files in a report of this format, so it does that for other runners too.
+    # A format in which only this preset can find the cases' files, so that it reads it for other runners too.
     native_format = ""
-    # What follows a case's name in the names of its parameters and children.
+    # The strings that follow a case's name in the names of its parameters and children, such as `[` in pytest.
     separators: tuple[str, ...] = (NESTING,)
-    # The identities of its test files have the file's stem in place of its path.
+    # True if the ledger identifies its test files by their stem in place of their path.
     by_stem = False
-    # Of its tests, in the subject index.
+    # The category of its tests in the subject index, such as "integration".
     category: str | None = None
-    # Its cases are named as its files' outlines name them, so a report can be checked against the source.
+    # True if its cases are named as in the files' outlines, so that a report can be checked against the source.
     outlined = False
-    # A pattern for whatever may give a file tests that its outline lacks. With none, any file may have such tests.
+    # A regular expression for source text that may give a file tests which its outline lacks.
+    # If it is empty, any file may have such tests.
     declares_unseen = b""
-    # Its reports show a test that was left out as skipped, so a skip needs a message or a mark in the source.
+    # True if its reports show filtered-out tests as skipped. A real skip then needs a message or a mark in the source.
     skips_need_cause = False
-    # If so, a test whose subtests in the report were all skipped is a skip itself.
+    # True if its reports list passing subtests too. A test whose listed subtests were all skipped is then a skip.
     lists_passed_subtests = True
-    # The formats in which it runs a group's title and its test's together.
+    # The formats in which the tool joins the titles of a group and its test with only a space.
     flat_formats: tuple[str, ...] = ()
-    # Its reports name files from a folder that they do not name.
+    # True if the paths in its reports are relative to a folder that the report does not name.
     paths_from_any_folder = False
-    # Each suite of its JUnit report is one file, and has all of that file's tests.
+    # True if each suite in its JUnit report is one file, and lists all of that file's tests.
     suite_is_file = False
-    # It writes a report for each class or project, even one with no tests.
+    # True if it writes a report for each class or project, even one with no tests.
     writes_empty_reports = False
-    # Its failures have `check_failed`, so `challenge` can generate breaks for its tests.
+    # True if its failures say whether an assertion or a crash caused them, which `challenge` needs to generate breaks.
     tells_checks = False
-    # How to make its reports name their files.
+    # What to tell the user if a report does not show which file a case is in.
     path_advice = "Have the runner write each case's file, or use `evidence-site run`"

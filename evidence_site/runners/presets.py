@@ -1,4 +1,7 @@
-"""The presets by name. Each is imported when first used, so a command pays only for the active ones."""
+"""Look up presets, the built-in or installed support for each test tool, by name.
+
+Each is imported on first use, so a command loads only the active ones.
+"""
 
 from functools import cache
 from pathlib import Path
@@ -23,13 +26,17 @@ _OURS = {
 
 @cache
 def _installed() -> dict[str, str]:
-    """This reads every installed package's metadata, so ours, which are among them, are looked up by folder first."""
+    """Map the name of each preset that an installed package registers to its `module:class` reference.
+
+    This reads every package's metadata, which is slow, so the built-in presets are looked up by folder first.
+    """
     from importlib.metadata import entry_points
 
     return {point.name: point.value for point in entry_points(group=GROUP)}
 
 
 def names() -> list[str]:
+    """Return the names of all the presets that a user can choose."""
     return sorted({*_OURS, *_installed()} - {CUSTOM})
 
 
@@ -39,6 +46,7 @@ def exists(name: str) -> bool:
 
 @cache
 def load(name: str) -> Preset:
+    """Import the preset with this name and return its one instance. Raise `Refused` if it does not load."""
     place = _OURS.get(name) or _installed()[name]
     try:
         preset: Preset = resolve_name(place)()
@@ -48,6 +56,6 @@ def load(name: str) -> Preset:
 
 
 def for_format(report_format: str) -> Preset:
-    """The one that makes most of a report which the runner's own preset does not know."""
+    """Return the preset that best understands a report format, for a runner whose own preset does not read it."""
     native = (preset for preset in map(load, names()) if preset.native_format == report_format)
     return next(native, load(CUSTOM))

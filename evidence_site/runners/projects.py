@@ -1,4 +1,4 @@
-"""A project as its files show it: where `init` finds a runner, and how a CI job sets that up."""
+"""Helpers with which presets inspect a project's files, to detect their tool and to set it up in CI."""
 
 import posixpath
 import tomllib
@@ -15,6 +15,8 @@ PYTHON_IMAGE = "python:3.13"
 
 
 class Detected(NamedTuple):
+    """A folder in which `init` found a test tool in use, with the settings to write for it."""
+
     root: str
     # Files that are surely written for this runner, though another's globs may fit them too.
     files: Collection[str] = ()
@@ -26,7 +28,7 @@ class Detected(NamedTuple):
 
 @dataclass
 class Setup:
-    """How a CI job installs a runner and the project's dependencies, without changing the checkout."""
+    """The steps with which a CI job installs a test tool and the project's dependencies, leaving the checkout clean."""
 
     # Shell lines, which start in `folder`.
     commands: list[str] = field(default_factory=list)
@@ -45,6 +47,8 @@ class Setup:
 
 @dataclass(frozen=True)
 class Folder:
+    """A folder in a snapshot of the repository, with methods to find and read the files below it."""
+
     path: str
     sources: Snapshot
 
@@ -52,16 +56,18 @@ class Folder:
         return posixpath.normpath(posixpath.join(self.path, name))
 
     def matching(self, pattern: str) -> list[str]:
+        """Return the repository paths of the files that match a glob, which is relative to this folder."""
         return self.sources.files.matching(self.join(pattern))
 
     def has(self, pattern: str) -> bool:
         return bool(self.matching(pattern))
 
     def text(self, name: str) -> str:
+        """Return the text of a file in this folder, or an empty string if there is no such file."""
         return decode(self.sources.read(self.join(name)) or b"", name, errors="replace")
 
     def table(self, name: str, *keys: str) -> dict[str, Any]:
-        """Of a TOML file. Empty if it is not there."""
+        """Return the table under `keys` in the TOML file `name`. It is empty if absent or unreadable."""
         found: object = {}
         with suppress(tomllib.TOMLDecodeError, RecursionError):
             found = tomllib.loads(self.text(name))
@@ -70,13 +76,16 @@ class Folder:
         return found if isinstance(found, dict) else {}
 
     def nearest(self, *names: str) -> "Folder | None":
-        """This folder, or the nearest above it, that has one of these files."""
+        """Return this folder, or the nearest one above it, that has one of the named files. None if none has."""
         if any(map(self.has, names)):
             return self
         return None if self.path == ROOT else folder_of(self.path, self.sources).nearest(*names)
 
     def installing(self, manifest: str, lock: str, command: str) -> Setup:
-        """For a command that writes a lock file where the project keeps none."""
+        """Return a CI set-up that runs an install command beside the nearest `manifest` file.
+
+        If the project commits no `lock` file, the one that the command writes is removed again.
+        """
         if project := self.nearest(manifest):
             return Setup([command] if project.has(lock) else [command, f"rm -f {lock}"], project.path)
         return Setup()
@@ -87,7 +96,10 @@ def folder_of(path: str, sources: Snapshot) -> Folder:
 
 
 def project_roots(sources: Snapshot, markers: Sequence[str], tests: Sequence[str]) -> list[str]:
-    """The outermost folders that hold a marker and tests. With no markers, the repository's root will do."""
+    """Return the outermost folders that hold both a marker file, such as `go.mod`, and test files.
+
+    With no markers, only the repository's root is considered.
+    """
     marked = {posixpath.dirname(path) or ROOT for name in markers for path in sources.files.matching(f"**/{name}")}
     outermost = [folder for folder in marked if not any(is_within(folder, other) for other in marked - {folder})]
     return sorted(root for root in (outermost if markers else [ROOT]) if any(map(Folder(root, sources).has, tests)))

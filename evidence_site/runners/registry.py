@@ -1,4 +1,4 @@
-"""The runners that a repository has: which owns a path, and what each test is called."""
+"""Build a repository's runners from its configuration, and find which of them owns each test file."""
 
 import posixpath
 from collections import Counter
@@ -23,6 +23,8 @@ _NAMED_BY_PRESET = ("go-json", "trx")
 
 
 class Runners:
+    """All the active test runners of one repository."""
+
     def __init__(self, config_file: ConfigFile, sources: Snapshot) -> None:
         self.sources = sources
         self._owners: dict[str, Runner | None] = {}
@@ -45,6 +47,7 @@ class Runners:
         return iter(self.by_name.values())
 
     def named(self, name: str) -> Runner:
+        """Return the active runner with this name, or raise an error that says how to correct the name."""
         if name not in self.by_name:
             if presets.exists(name):
                 raise Refused(f"The {name} runner is not active. Add `[runners.{name}]` to evidence.toml.")
@@ -52,6 +55,7 @@ class Runners:
         return self.by_name[name]
 
     def owner(self, path: str) -> Runner | None:
+        """Return the runner that runs the tests in a file, or None. Raise `Refused` if two runners own it."""
         if path not in self._owners:
             owners = [runner for runner in self if runner.owns(path)]
             if len(owners) > 1:
@@ -63,7 +67,10 @@ class Runners:
         return self._owners[path]
 
     def _hosts(self, name: str, path: str) -> bool:
-        """No runner hosts tests in another's test file. Of two that could, the innermost does, or else the first."""
+        """Return whether the named runner owns the tests inside a file that is no test file, such as doctests.
+
+        If several runners could, the one with the innermost root does, or else the first.
+        """
         able = [r for r in self if r.preset.hosts and matches_any(path, [*map(r.from_root, r.preset.hosts)])]
         if not able or path not in self.sources.files or any(runner.is_test_file(path) for runner in self):
             return False
@@ -71,17 +78,20 @@ class Runners:
         return bool(holding) and max(holding, key=lambda r: (r.preset.by_hand, len(r.root.strip(ROOT)))).name == name
 
     def files_of(self, runner: Runner) -> list[str]:
+        """Return the paths of a runner's test files. The result is cached."""
         if runner.name not in self._files:
             self._files[runner.name] = runner.files(self.sources)
         return self._files[runner.name]
 
     @cached_property
     def _stems(self) -> Counter[tuple[str, str]]:
+        """Count how many test files share each file stem, for the runners that name their tests by stem."""
         by_stem = (runner for runner in self if runner.preset.by_stem)
         files = ((runner, path) for runner in by_stem for path in self.files_of(runner))
         return Counter((runner.name, stem_of(path)) for runner, path in files if _goes_by_stem(runner, path))
 
     def identity(self, key: TestKey) -> str:
+        """Return the string that identifies a test in the ledger, such as `pytest:tests/a.py::test_b`."""
         name = key.path
         if _goes_by_stem(self.by_name[key.runner], key.path):
             others = self._stems[key.runner, stem_of(key.path)] - (key.path in self.sources.files)
@@ -89,17 +99,20 @@ class Runners:
         return f"{key.runner}:{join_test(name, key.case)}"
 
     def rerun(self, key: TestKey) -> str:
+        """Return the shell command with which a person can run one test again."""
         if key not in self._reruns:
             self._reruns[key] = rerun_command(self.by_name[key.runner], key.path, key.case, self.sources)
         return self._reruns[key]
 
 
 def _goes_by_stem(runner: Runner, path: str) -> bool:
+    """Return whether a test file's identity uses its stem, as in `suite:install`, in place of its path."""
     hosted = not runner.is_test_file(path) and matches_any(path, [*map(runner.from_root, runner.preset.hosts)])
     return runner.preset.by_stem and not hosted
 
 
 def _build(name: str, table: RunnerConfig, hosts: Callable[[str], bool]) -> Runner:
+    """Create a `Runner` from its table in evidence.toml, with its preset's defaults for what the table leaves out."""
     if table.preset or presets.exists(name):
         preset = presets.load(table.preset or name)
     else:
@@ -152,11 +165,12 @@ def _preset_support(patterns: tuple[str, ...], root: str) -> Iterator[str]:
 
 
 def _below(root: str, pattern: str) -> str:
-    """People write a runner's `tests` from the repository's root or from the runner's; both are meant."""
+    """Make a user's glob relative to the repository's root. It may be written from there, or from the runner's root."""
     return pattern if root == ROOT or is_within(fixed_part(pattern), root) else posixpath.normpath(f"{root}/{pattern}")
 
 
 def _problems(config_file: ConfigFile, tables: dict[str, RunnerConfig]) -> Iterator[Problem]:
+    """Yield each mistake in the `[runners]` tables of evidence.toml, and in the runners that `ci.expect` names."""
     for name, table in tables.items():
         if not ID.fullmatch(name) or name == COVERAGE:
             yield config_file.problem(("runners", name), f"a runner cannot be called {name!r}. Rename it.")

@@ -35,7 +35,7 @@ _ANSWER_SECONDS = 60
 
 @dataclass(frozen=True)
 class Runner:
-    """A configured runner, whose globs are relative to the repository's root."""
+    """A test tool as one repository configures it. All its globs are relative to the repository's root."""
 
     name: str
     preset: "Preset"
@@ -61,9 +61,11 @@ class Runner:
     hosts: Callable[[str], bool] = field(default=lambda path: False, compare=False)
 
     def is_test_file(self, path: str) -> bool:
+        """Return whether a path matches this runner's `tests` globs."""
         return _is_test_file(path, self.root, self.tests)
 
     def owns(self, path: str) -> bool:
+        """Return whether this runner runs the tests in a file: a test file, or a source file that holds tests."""
         return (self.is_test_file(path) or self.hosts(path)) and not self.is_foreign(path)
 
     def is_test_side(self, path: str, *, code_folder: str = ROOT) -> bool:
@@ -90,9 +92,11 @@ class Runner:
         return [path for path in sources.files if self.is_test_side(path)]
 
     def is_foreign(self, path: str) -> bool:
+        """Return whether a path lies in a component, a sub-repository that runs its own tests."""
         return bool(self.foreign) and any(is_within(path, folder) for folder in self.foreign)
 
     def files(self, sources: Snapshot) -> list[str]:
+        """Return the sorted paths of the files whose tests this runner finds without being told of them."""
         patterns = list(self.tests)
         if self.preset.finds_hosted:
             patterns += map(self.from_root, self.preset.hosts)
@@ -101,29 +105,34 @@ class Runner:
 
     @property
     def has_own_command(self) -> bool:
-        """A `command` that sees to its report is run as it is. Any other only says how to start the program."""
+        """Whether the user's `command` produces the report by itself, and so is run exactly as written.
+
+        Any other `command` only says how to start the program, and the preset adds its reporting options.
+        """
         filled = any(mark in word for word in self.command or () for mark in ("{report}", "{path}", "{stem}"))
         return bool(self.command and (filled or self.format or not self.preset.extends_command))
 
     def local(self, path: str) -> str:
-        """A repository path as the runner sees it from its root."""
+        """Convert a path from the repository's root into one from this runner's root."""
         return path if self.root == ROOT else path.removeprefix(f"{self.root}/")
 
     def from_root(self, path: str) -> str:
+        """Convert a path from this runner's root into one from the repository's root."""
         return posixpath.normpath(posixpath.join(self.root, path.replace("\\", "/")))
 
     def argument(self, path: str) -> str:
-        """A file called "-x.py" must not read as an option."""
+        """Return a file's path as a command-line argument, with `./` before one that looks like an option."""
         local = self.local(path)
         return f"./{local}" if local.startswith("-") else local
 
     def placeholders(self, path: str, case: str = "") -> dict[str, str]:
+        """Return the values of `{path}`, `{stem}` and `{case}` in a command that runs one file or case."""
         return {"path": self.argument(path), "stem": stem_of(path), "case": case}
 
 
 @dataclass(frozen=True)
 class Launch:
-    """What `run` asks of a preset."""
+    """A request to run one runner's tests: which tests, with which arguments, and in which folders."""
 
     runner: Runner
     sources: Snapshot
@@ -142,26 +151,27 @@ class Launch:
 
     @property
     def folder(self) -> Path:
-        """The runner's root on disk, where its commands start."""
+        """The runner's root folder on disk, in which its commands start."""
         return self.checkout / self.runner.root
 
     @property
     def folders(self) -> list[Path]:
-        """That, and each above it up to the repository's root."""
+        """The runner's root folder on disk, followed by each parent up to the repository's root."""
         return [self.folder, *self.folder.parents[: len(PurePosixPath(self.runner.root).parts)]]
 
     @property
     def paths(self) -> list[str]:
+        """The files of the requested tests. Empty if all tests are to run."""
         return sorted({test.path for test in self.tests or ()})
 
     @property
     def words(self) -> tuple[str, ...]:
-        """All that the user put on the runner's command line."""
+        """The words that the user chose for the command line: the configured `command`, then the extra arguments."""
         return (*(self.runner.command or ()), *self.arguments)
 
     @property
     def narrowed_to(self) -> list[str] | None:
-        """The files and folders to which the extra arguments surely limit the run. None if in doubt."""
+        """The files and folders to which the user's extra arguments surely limit the run, or else None."""
         named = []
         for before, word in zip(("", *self.arguments), self.arguments, strict=False):
             path = self.runner.from_root(word.partition("::")[0])
@@ -173,17 +183,23 @@ class Launch:
         return named or None
 
     def files_to_run(self) -> list[str]:
-        """As arguments, for a runner that finds no files by itself. Empty if the extra arguments name some."""
+        """Return the test files as command-line arguments, for a tool that does not find them by itself.
+
+        The list is empty if the user's extra arguments already name files.
+        """
         paths = self.paths or ([] if self.narrowed_to else self.runner.files(self.sources))
         return [*map(self.runner.argument, paths)]
 
     def tracked_as(self, file: Path) -> str:
-        """A file or folder on disk as the repository spells it. Empty for one that lies outside."""
+        """Convert a path on disk into a path from the repository's root. It is empty if it lies outside."""
         real, root = file.resolve(), self.checkout.resolve()
         return real.relative_to(root).as_posix() if real.is_relative_to(root) else ""
 
     def find(self, program: str) -> str:
-        """The project's own copy comes before one on PATH."""
+        """Return the absolute path of a program, preferring the project's own copy to one on PATH.
+
+        Raise `Missing` if there is neither.
+        """
         preset = self.runner.preset
         own = os.pathsep.join(str(folder / preset.program_folder) for folder in self.folders if preset.program_folder)
         names = [program + suffix for suffix in runnable_suffixes(program)]
@@ -197,7 +213,10 @@ class Launch:
         return Path(found).absolute().as_posix()
 
     def ask(self, *words: str) -> "subprocess.CompletedProcess[str]":
-        """Runs a short command in the runner's root. One that cannot start, or hangs, has status 1."""
+        """Run a short command in the runner's root and capture its output.
+
+        A command that cannot start, or that hangs, gets exit status 1.
+        """
         try:
             return subprocess.run(
                 [shutil.which(words[0]) or words[0], *words[1:]],
@@ -218,82 +237,93 @@ class Preset(PresetAttributes):
     # Hooks for `init`
 
     def detect(self, sources: Snapshot) -> list[Detected]:
-        """Where the repository uses this runner."""
+        """Return the folders in which the repository uses this test tool."""
         return [*map(Detected, project_roots(sources, self.markers, self.tests))]
 
     def setup(self, runner: Runner, root: Folder) -> Setup:
+        """Return the steps with which a CI job installs this tool and the project's dependencies."""
         return Setup()
 
     def holds_tests(self, path: str, sources: Snapshot) -> bool:
-        """Of a file that fits `hosts`."""
+        """Return whether a file that matches the `hosts` globs really contains tests, such as doctests."""
         return False
 
     # Hooks for `run`
 
     def program(self, launch: Launch) -> list[str]:
-        """The words that start it. Raises Missing if it is not installed, or CannotStart."""
+        """Return the command that starts the test tool. Raise `Missing` or `CannotStart` if it cannot be run."""
         if launch.runner.command:
             return list(launch.runner.command)
         first, *rest = self.usual_command(launch.runner, launch.sources)
         return [launch.find(first), *rest]
 
     def usual_command(self, runner: Runner, sources: Snapshot) -> Sequence[str]:
-        """`command`, unless the project has a way of its own, such as a wrapper script."""
+        """Return the command to use if the user configures none, such as the project's wrapper script."""
         return self.command
 
     def building(self, launch: Launch) -> list[Sequence[str]]:
-        """Commands that run first, unless the user gives a `build`."""
+        """Return the build commands to run before the tests, for a runner that has no `build` setting."""
         return []
 
     def targets(self, launch: Launch) -> list[str]:
-        """The words that choose the files to run."""
+        """Return the command-line arguments that select the test files to run."""
         return [*map(launch.runner.argument, launch.paths)]
 
     def invocations(self, launch: Launch) -> list[Invocation]:
-        """Not asked if the user's `command` sees to its own report."""
+        """Return the test processes to start. It is not called if the user's `command` is run as written."""
         return [self.invocation(launch, [*launch.arguments, *self.targets(launch)])]
 
     def prepared(self, launch: Launch, invocation: Invocation) -> Invocation:
-        """Each invocation just before it starts, the user's own too."""
+        """Adjust a test process just before it starts. It is called for the user's own `command` too."""
         return invocation
 
     def filters(self, launch: Launch) -> bool | None:
-        """Whether the run may leave out tests of the files that it runs. None if in doubt."""
+        """Return whether the command line makes the tool leave out some tests of a file. None if in doubt."""
         known = any(word.partition("=")[0] in self.filter_options for word in launch.words)
         return known or (None if launch.arguments else False)
 
     def narrowed_to(self, launch: Launch) -> list[str] | None:
+        """Return the files and folders to which the user's arguments surely limit the run, or else None."""
         return launch.narrowed_to
 
     def why_unstarted(self, launch: Launch, status: int) -> str | None:
-        """Of a process that left no report: the cause and the cure, if it never got as far as the tests."""
+        """Explain why a process left no report, if it failed before reaching the tests. Otherwise None."""
         return None
 
     def annotate(self, report: ParsedReport, launch: Launch, invocation: Invocation) -> bool:
-        """Adds what only this run can know, for a reader who did not see it. True if the report was changed."""
+        """Add facts to a report that are known only during the run, such as the file of each case.
+
+        Return True if the report was changed.
+        """
         return False
 
     def observe(self, launch: Launch) -> Observed | None:
-        """After a run with `launch.observing`: what its tests used."""
+        """Return the files and functions that each test used, after a run with `launch.observing` set."""
         return None
 
     def may_check_uncounted(self, path: str, text: bytes, sources: Snapshot) -> bool:
-        """Whether a test may check in a way that its runner does not count. `text` is its own and its helpers'."""
+        """Return whether a test may assert in a way that its tool's count of assertions misses.
+
+        `text` is the source of the test and of its helpers in the same file.
+        """
         return False
 
     def shadowed(self, launch: Launch) -> dict[str, str]:
-        """After a run: the code that it took from a differing copy, each with the place and the cure."""
+        """Return the repository's packages that the finished run loaded from a different, outside copy.
+
+        Each package's path maps to a message that says where the copy is and how to avoid it.
+        """
         return {}
 
     def packages(self, launch: Launch) -> list[bytes]:
-        """Whatever names the installed packages."""
+        """Return data that identifies the installed dependencies, so that a change in them can be noticed."""
         files = (file for folder in launch.folders for pattern in self.installed for file in folder.glob(pattern))
         return [file.read_bytes() for file in files if file.is_file()]
 
     # Hooks for reading a report, in the order of their calls
 
     def interpret(self, report: ParsedReport, file: ReportFile) -> None:
-        """Gives each case the `file` that the report means, and the `name` that a claim would write."""
+        """Correct a parsed report in place, giving each case its `file` and the `name` that a claim would use."""
         if report.format in ("junit", "trx", "tsv"):
             return
         for case in (*report.cases, *report.parents):
@@ -303,29 +333,32 @@ class Preset(PresetAttributes):
             case.name, case.suites = NESTING.join(titles), ()
 
     def locate(self, report: ParsedReport, runner: Runner, sources: Snapshot) -> None:
-        """Sets `fits` on the cases that neither their `file` nor their name in the source would place."""
+        """Set `fits`, the candidate files, on cases that cannot be placed by their `file` or their name alone."""
 
     def name_in(self, path: str, case: Case, sources: Snapshot) -> str:
-        """The case's name, once its file is known."""
+        """Return the name by which claims refer to a case, now that its file is known to be `path`."""
         return case.name
 
     def doubt(self, cases: list[Case], outline: Outline, report: ParsedReport, file: ReportFile) -> str | None:
-        """Why this report cannot show that the file with these cases passed as a whole."""
+        """Return why this report cannot prove that the whole file with these cases passed, or None if it can."""
         return None
 
     # Hooks for naming tests
 
     def outline(self, path: str, sources: Snapshot) -> Outline | None:
-        """What its reports are checked against."""
+        """Return the tests that a file's source declares, or None if this preset's reports are not checked so."""
         return outline_at(path, sources) if self.outlined else None
 
     def declared(self, runner: Runner, path: str, sources: Snapshot) -> list[Expected] | None:
-        """The tests in a file's source, or None if that cannot tell. One that need not run has `at_least` 0."""
+        """Return the tests that a complete run of a file reports, or None if its source cannot tell.
+
+        A test that need not run, such as a skipped one, has `at_least` 0.
+        """
         outline = self.outline(path, sources)
         return tests_of(outline) if outline else None
 
     def certain_names(self, runner: Runner, path: str, sources: Snapshot) -> list[str] | None:
-        """All the tests in a file, or None unless its source shows that it can have no other."""
+        """Return the names of all the tests in a file, or None if it might have more than its source shows."""
         outline = self.outline(path, sources)
         if not (outline and outline.parsed and self.declares_unseen and all(d.literal for d in outline.declared)):
             return None
@@ -333,28 +366,35 @@ class Preset(PresetAttributes):
         return None if has_more else [*map(outline.name_of, outline.tests)]
 
     def spellings(self, path: str, name: str) -> Iterator[str]:
-        """Other ways in which a claim may name this case or group, if they fit no other."""
+        """Yield the other names by which a claim may refer to a case or group, such as its title alone.
+
+        Such a name is accepted only if it fits no other case of the file.
+        """
         titles = name.split(NESTING) if NESTING in self.separators else []
         for start in range(len(titles)):
             for joiner in (NESTING, " ", " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ", "::"):
                 yield joiner.join(titles[start:])
 
     def typed_command(self, runner: Runner, path: str, sources: Snapshot) -> Sequence[str]:
-        """How a person starts it, from the runner's root, to run this file."""
+        """Return the command that a person would type in the runner's root to start the tool for a file."""
         return runner.command or self.usual_command(runner, sources)
 
     def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
-        """The words after those that run exactly this file or case. Empty if there are none."""
+        """Return the arguments after `typed_command` that run exactly one file or case. Empty if there are none."""
         return fill(self.rerun_case if case and self.rerun_case else self.rerun_file, runner.placeholders(path, case))
 
     # For the hooks to call
 
     @property
     def report_suffix(self) -> str:
+        """The file extension for a report in this preset's usual format."""
         return SUFFIXES[self.formats[0]]
 
     def invocation(self, launch: Launch, words: Sequence[str], number: int = 0) -> Invocation:
-        """The program and `reporting`, and then these words."""
+        """Build a test process from the program, its reporting options and then `words`.
+
+        `number` keeps the report files of several processes apart.
+        """
         report = launch.scratch / f"report-{number}{SUFFIXES[self.writes or self.formats[0]]}"
         reporter = launch.scratch / self.reporter
         values = {"report": report, "reporter": reporter, "reporter_url": reporter.as_uri(), "scratch": launch.scratch}
@@ -363,17 +403,18 @@ class Preset(PresetAttributes):
         return Invocation([*self.program(launch), *reporting, *words], report, environment, self.capture)
 
     def beside(self, name: str) -> Path:
+        """Return the path of a data file in the same folder as the preset's module."""
         return Path(sys.modules[type(self).__module__].__file__ or "").absolute().parent / name
 
     def names_for(self, path: str, name: str) -> Iterator[str]:
-        """Everything after `::` by which a claim might mean this case."""
+        """Yield every name that a claim could write after `::` to cover a case, including those of its groups."""
         for covering in covering_names(name, self.separators):
             yield covering
             if covering:
                 yield from self.spellings(path, covering)
 
     def real_name(self, path: str, typed: str, sources: Snapshot) -> str:
-        """What the source calls the case that a claim names."""
+        """Return the full name in the source of the case that a claim names as `typed`, perhaps in short form."""
         outline = self.outline(path, sources)
         names = outline.by_name if outline else ()
         real = {parent for name in names for parent in covering_names(name, self.separators)}
@@ -382,11 +423,13 @@ class Preset(PresetAttributes):
 
 @per_snapshot()
 def outline_at(path: str, sources: Snapshot) -> Outline | None:
+    """Return the tests that a file in a snapshot declares. None if it is absent, or in an unknown language."""
     source = sources.read(path) if path in sources.files else None
     return None if source is None else outline_of(path, source)
 
 
 def tests_of(outline: Outline) -> list[Expected] | None:
+    """List an outline's tests with the least number of results that each must have. None if it shows no tests."""
     if not (outline.parsed and outline.tests):
         return None
     expected = outline.expected(unfiltered=False)
@@ -396,11 +439,12 @@ def tests_of(outline: Outline) -> list[Expected] | None:
 
 @lru_cache(maxsize=4096)
 def _is_test_file(path: str, root: str, tests: tuple[str, ...]) -> bool:
-    """A file is asked about again for each case that a claim names."""
+    """Return whether a path is below `root` and matches a glob. Cached, as it is asked for each named case."""
     return is_within(path, root) and matches_any(path, tests)
 
 
 def matches_any(path: str, patterns: Sequence[str]) -> bool:
+    """Return whether a path matches one of the globs, or is or lies within one of the plain paths."""
     return any(
         compile_glob(pattern, with_contents=False).match(path) if is_glob(pattern) else is_within(path, pattern)
         for pattern in patterns

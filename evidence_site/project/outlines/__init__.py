@@ -1,6 +1,7 @@
-"""What a source file declares: its tests, its functions and classes, and its comments. A module per language.
+"""Parse a source file to find what it declares: its tests, its functions and classes, and its comments.
 
-Each function here takes the file's path, whose suffix chooses the language, and its bytes. None means "cannot tell".
+Each language has a module here. The functions below take a file's path, whose suffix chooses the language, and its
+bytes. They return None where they cannot tell.
 """
 
 import posixpath
@@ -11,7 +12,7 @@ from typing import TypeVar
 
 from evidence_site.model import limits
 from evidence_site.model.errors import BrokenInstall
-from evidence_site.project.outlines.comments import Comment, attached
+from evidence_site.project.outlines.comments import Comment, attached_comments
 from evidence_site.project.outlines.normalised_tokens import NormalisedTokens
 from evidence_site.project.outlines.outline import Outline
 from evidence_site.project.outlines.source import Source
@@ -36,38 +37,56 @@ _LANGUAGES = {suffix: language for language, suffixes in _SUFFIXES.items() for s
 
 
 def has_outline(path: str) -> bool:
+    """Return whether we have a parser for the language of this file."""
     return posixpath.splitext(path)[1] in _LANGUAGES
 
 
 def outline_of(path: str, source: bytes) -> Outline | None:
-    """None for a language that has no outline. For a file that cannot be read whole, `parsed` is false."""
+    """Return the tests that a source file declares, or None if we have no parser for its language.
+
+    If the file cannot be parsed whole, the outline's `parsed` is false.
+    """
     if not has_outline(path):
         return None
-    return _ask(path, source, lambda file: file.outline()) or Outline(parsed=False)
+    return _parse_and_query(path, source, lambda file: file.outline()) or Outline(parsed=False)
 
 
 def symbols_of(path: str, source: bytes) -> Symbols | None:
-    return _ask(path, source, lambda file: file.symbols())
+    """Return the functions and classes of a source file, or None if it cannot be parsed."""
+    return _parse_and_query(path, source, lambda file: file.symbols())
 
 
 def comments_of(path: str, source: bytes) -> list[Comment] | None:
-    return _ask(path, source, attached)
+    """Return each comment line of a source file with the test below it, or None if the file cannot be parsed."""
+    return _parse_and_query(path, source, attached_comments)
 
 
 @lru_cache(64)
 def normalised_tokens_of(path: str, source: bytes) -> NormalisedTokens:
-    """Line ends are evened out, as a checkout's may differ from the commit's."""
+    """Return a file's tokens without comments and layout, to compare two versions of its code.
+
+    CRLF is read as LF, because a checkout's line ends may differ from the commit's.
+    """
     source = source.replace(b"\r\n", b"\n")
-    return _ask(path, source, lambda file: NormalisedTokens(source, file.root)) or NormalisedTokens(source, None)
+    return _parse_and_query(path, source, lambda file: NormalisedTokens(source, file.root)) or NormalisedTokens(
+        source, None
+    )
 
 
 def changed_functions(path: str, before: bytes, after: bytes) -> set[str] | None:
-    """The functions whose bodies differ. None if anything else differs too, or either version does not parse."""
+    """Return the names of the functions whose bodies differ between two versions of a file.
+
+    Return None if anything outside the bodies differs too, or if either version does not parse.
+    """
     old, new = symbols_of(path, before), symbols_of(path, after)
     return old.bodies_changed_in(new) if old and new else None
 
 
-def _ask(path: str, source: bytes, question: Callable[[Source], _Answer | None]) -> _Answer | None:
+def _parse_and_query(path: str, source: bytes, question: Callable[[Source], _Answer | None]) -> _Answer | None:
+    """Parse a file with its language's parser, and return what `question` makes of it.
+
+    Return None if the language is unknown, or the file is too large, too deeply nested or too slow to parse.
+    """
     if not has_outline(path) or len(source) > limits.TYPED_FILE_BYTES:
         return None
     try:

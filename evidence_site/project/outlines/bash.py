@@ -1,4 +1,4 @@
-"""Shell scripts, and the tests of bats."""
+"""Find the functions of shell scripts, and the tests of the Bats framework."""
 
 import re
 from functools import cached_property
@@ -17,6 +17,8 @@ _HOLE = re.compile(r"\$\{.*?\}|\$\(.*\)|\$\w+|`.*?`|\\.")
 
 
 class Bash(Grammar):
+    """A parsed shell script or Bats test file."""
+
     grammar = "tree_sitter_bash:language"
     functions = ("function_definition",)
     declarations = ("variable_assignment", "command")
@@ -30,7 +32,7 @@ class Bash(Grammar):
 
     @cached_property
     def _titles(self) -> dict[int, str]:
-        """By the byte at which each test starts."""
+        """Map the byte offset of each `@test` line to its title as typed."""
         return {line.end(1): line[2].decode(errors="replace") for line in _TEST_LINE.finditer(self.source)}
 
     def name_of(self, node: Node) -> str:
@@ -49,10 +51,12 @@ class Bash(Grammar):
 
 
 def _is_marked(function: Node) -> bool:
+    """Return whether a shell function has a `# @test` comment on its first line, which makes it a Bats test."""
     comments = children(field_of(function, "body"), "comment")[:1]
     return any(c.start_point[0] == function.start_point[0] and _TEST_COMMENT.fullmatch(text_of(c)) for c in comments)
 
 
 def _title(typed: str) -> Title:
+    """Turn a Bats title as typed into a `Title`, in which shell expansions match any text."""
     unquoted = typed[1:-1] if typed[0] in "\"'" and typed[0] == typed[-1] else typed
-    return Title.with_holes(unquoted, _HOLE.split(re.sub(r'\\(["\'])', r"\1", unquoted)))
+    return Title.with_wildcards(unquoted, _HOLE.split(re.sub(r'\\(["\'])', r"\1", unquoted)))

@@ -1,4 +1,4 @@
-"""What Java, Kotlin, C# and PHP share: a test is a marked method, in classes that may nest."""
+"""Find tests in Java, Kotlin, C# and PHP, where a test is an annotated method in classes that may nest."""
 
 from abc import abstractmethod
 from dataclasses import replace
@@ -13,7 +13,7 @@ from evidence_site.project.outlines.syntax import children, descendants, documen
 
 
 class Traits(NamedTuple):
-    """What the annotations and modifiers of a class or method say."""
+    """What the annotations and modifiers of a class or method say about running it as a test."""
 
     is_test: bool
     skipped: bool = False
@@ -25,6 +25,8 @@ class Traits(NamedTuple):
 
 
 class ClassGrammar(Grammar):
+    """The base parser for languages whose tests are methods of classes."""
+
     joiner = "."
     namespaces: tuple[str, ...]
 
@@ -32,7 +34,7 @@ class ClassGrammar(Grammar):
     def traits_of(self, node: Node) -> Traits: ...
 
     def may_skip(self) -> bool:
-        """Whether a test that is not marked as skipped may still skip itself."""
+        """Return whether a test in this file could skip itself at run time, without being marked as skipped."""
         return False
 
     def tests(self) -> Outline:
@@ -44,6 +46,7 @@ class ClassGrammar(Grammar):
         return found
 
     def _visit(self, parent: Node, around: Declared, found: Outline, *, is_top: bool) -> None:
+        """Add the test classes and methods below a syntax node to the outline `found`."""
         for node in children(parent):
             if node.type not in (*self.types, *self.functions):
                 if node.type not in self.declarations:

@@ -1,4 +1,4 @@
-"""A file's comments, each with the test that it stands above."""
+"""Find a source file's comments, and the test that each one stands above."""
 
 import codecs
 import re
@@ -11,7 +11,7 @@ from evidence_site.project.outlines.symbols import Span
 
 
 class Comment(NamedTuple):
-    """One line of a comment."""
+    """One line of a source comment, with the test that it is attached to."""
 
     line: int
     # Without the marks that make it a comment.
@@ -23,7 +23,8 @@ class Comment(NamedTuple):
     above_unnamed: bool = False
 
 
-def attached(file: Source) -> list[Comment] | None:
+def attached_comments(file: Source) -> list[Comment] | None:
+    """Return every comment line of a file with the test below it, or None if the file does not parse."""
     outline = file.outline()
     if not outline.parsed:
         return None
@@ -45,7 +46,7 @@ def attached(file: Source) -> list[Comment] | None:
         case = outline.name_of(test) if test and test.literal else None
         if stands_alone and span.last_line < first_statement and not any(has_code[below : below + 1]):
             case = WHOLE_FILE
-        lines = unmarked(file.source[span.start : span.end].decode(errors="replace"))
+        lines = strip_markers(file.source[span.start : span.end].decode(errors="replace"))
         comments += (
             Comment(number, text, case, above_unnamed=test is not None and not test.literal)
             for number, text in enumerate(lines, span.first_line)
@@ -70,5 +71,6 @@ def _tests_by_opening_line(outline: Outline) -> dict[int, Declared]:
     return tests
 
 
-def unmarked(comment: str) -> list[str]:
+def strip_markers(comment: str) -> list[str]:
+    """Split a comment into lines, and strip the comment markers such as `//`, `#` and `*` from each."""
     return [line.strip().lstrip("/*#!").strip() for line in comment.rstrip().removesuffix("*/").split("\n")]

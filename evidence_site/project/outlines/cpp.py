@@ -1,4 +1,4 @@
-"""C and C++, with the macros of GoogleTest and Unity. One grammar reads both."""
+"""Find the functions of C and C++ files, and their GoogleTest and Unity tests. One grammar reads both languages."""
 
 from functools import cached_property
 
@@ -18,6 +18,8 @@ _CONDITIONS = ("preproc_if", "preproc_ifdef", "if_statement", "switch_statement"
 
 
 class Cpp(Grammar):
+    """A parsed C or C++ file."""
+
     grammar = "tree_sitter_cpp:language"
     functions = ("function_definition",)
     types = ("class_specifier", "struct_specifier", "union_specifier", "enum_specifier", "namespace_definition")
@@ -34,7 +36,7 @@ class Cpp(Grammar):
 
     @cached_property
     def _uses(self) -> list[tuple[Node, list[str]]]:
-        """Each use of a macro that declares a test, with its arguments. A use that was misread has none."""
+        """List each use of a test macro such as `TEST`, with its arguments. A use that was misparsed has none."""
         uses = []
         for name in descendants(self.root, "identifier", "type_identifier", "field_identifier"):
             after = name.next_sibling
@@ -45,7 +47,10 @@ class Cpp(Grammar):
         return uses
 
     def shows_every_test(self) -> bool:
-        """A macro such as `int CDECL main()` is an error to any grammar, so only the tests' own macros must be read."""
+        """Return whether the parse is good enough to list all the file's tests.
+
+        A macro such as `int CDECL main()` is an error to any grammar, so only the test macros have to parse.
+        """
         return all(arguments for _, arguments in self._uses) if self._uses else not self.root.has_error
 
     def tests(self) -> Outline:
@@ -68,10 +73,12 @@ class Cpp(Grammar):
 
 
 def _declares_tests(macro: Node) -> bool:
+    """Return whether a `#define` expands to a test macro."""
     return any(f"{name}(" in text_of(field_of(macro, "value")) for name in (*_DEFINING, _RUNNING))
 
 
 def _placed(scope: Declared, use: Node, definition: Node) -> Declared:
+    """Return `scope` with a test's lines and comment, marked as conditional if an `#if`, `if` or loop encloses it."""
     while use.parent and use.type not in _CONDITIONS:
         use = use.parent
     scope = scope.conditional() if use.type in _CONDITIONS else scope
@@ -79,6 +86,7 @@ def _placed(scope: Declared, use: Node, definition: Node) -> Declared:
 
 
 def _declare_in_suite(name: Node, arguments: list[str], file: Declared, found: Outline) -> None:
+    """Add a test such as `TEST(Suite, Name)` to the outline, along with its suite if that is new."""
     suite = file.child(Title(arguments[0]), is_group=True)
     if suite not in found.declared:
         found.declared.append(suite)

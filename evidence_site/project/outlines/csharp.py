@@ -1,4 +1,4 @@
-"""C#, with the attributes of xUnit, NUnit and MSTest."""
+"""Find the xUnit, NUnit and MSTest tests of a C# file by their attributes."""
 
 from functools import cached_property
 
@@ -13,6 +13,8 @@ _REPEATED = {"TestCase", "TestCaseSource", "DataRow", "DynamicData", "Values", "
 
 
 class CSharp(ClassGrammar):
+    """A parsed C# file."""
+
     grammar = "tree_sitter_c_sharp:language"
     functions = ("method_declaration", "constructor_declaration", "local_function_statement")
     types = (
@@ -49,7 +51,10 @@ class CSharp(ClassGrammar):
         return list(descendants(self.root, "preproc_if", "preproc_endif"))
 
     def _is_under_if(self, node: Node) -> bool:
-        """In some versions of the grammar `#if` holds what it governs, and in others it stands alone."""
+        """Return whether a declaration stands between `#if` and `#endif`.
+
+        Some versions of the grammar nest the code inside the `#if` node, and in others the directive stands alone.
+        """
         before = [directive for directive in self._directives if directive.start_byte < node.start_byte]
         if any(directive.type == "preproc_endif" for directive in self._directives):
             return sum(1 if directive.type == "preproc_if" else -1 for directive in before) > 0

@@ -1,4 +1,4 @@
-"""Go's test functions, and the subtests that they start with `t.Run`."""
+"""Find the test functions of a Go file, and the subtests that they start with `t.Run`."""
 
 import re
 from collections import Counter
@@ -18,6 +18,8 @@ _STRINGS = ("interpreted_string_literal", "raw_string_literal")
 
 
 class GoSource(Grammar):
+    """A parsed Go file."""
+
     grammar = "tree_sitter_go:language"
     functions = ("function_declaration", "method_declaration")
     types = ("type_spec",)
@@ -43,6 +45,8 @@ class GoSource(Grammar):
 
 
 class _GoWalker:
+    """Builds the outline of a Go file by following the `t.Run` calls in each test function."""
+
     def __init__(self, file: Node) -> None:
         self.outline = Outline(joiner="/")
         self.function = file
@@ -51,6 +55,7 @@ class _GoWalker:
         self.seen: Counter[tuple[Title, ...]] = Counter()
 
     def declare(self, test: Declared, function: Node) -> None:
+        """Add a test to the outline, followed by the subtests that its function starts."""
         self.outline.declared.append(test)
         if len(test.titles) == 1:
             self.function = function
@@ -59,6 +64,7 @@ class _GoWalker:
             self.visit(field_of(function, "body"), test, f"{receiver[1]}.Run")
 
     def visit(self, node: Node, scope: Declared, run: str) -> None:
+        """Search a syntax node for calls of `run`, such as `t.Run`, noting the loops and conditions around them."""
         if node.type in ("block", "statement_list", "expression_statement"):
             for statement in children(node):
                 self.visit(statement, scope, run)
@@ -75,6 +81,7 @@ class _GoWalker:
                 self.visit(child, scope.conditional(), run)
 
     def subtest(self, arguments: list[Node], scope: Declared) -> None:
+        """Declare the subtest of one `t.Run` call, under the name that Go will report for it."""
         if len(arguments) != 2:
             return
         typed = text_of(arguments[0])
@@ -90,7 +97,7 @@ class _GoWalker:
         self.declare(scope.child(title, is_group=False), arguments[1])
 
     def length(self, node: Node) -> int | None:
-        """Of a table that is written out, here or in the one assignment to that name."""
+        """Return the number of rows in a literal table, or in a variable assigned one once. None if unknown."""
         if node.type == "identifier":
             values = _assigned(text_of(node), descendants(self.function, *_ASSIGNMENTS))
             values = values or _assigned(text_of(node), self.package_variables)
@@ -99,6 +106,7 @@ class _GoWalker:
 
 
 def _assigned(name: str, statements: Iterable[Node]) -> list[Node]:
+    """Return every expression that the given statements assign to the variable `name`."""
     values = []
     for statement in statements:
         left, right = ("name", "value") if statement.type == "var_spec" else ("left", "right")

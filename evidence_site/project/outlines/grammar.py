@@ -1,4 +1,4 @@
-"""What the languages that tree-sitter reads have in common."""
+"""The base class of all the languages that are parsed with tree-sitter."""
 
 import time
 from abc import abstractmethod
@@ -32,7 +32,10 @@ def load_grammar(reference: str) -> Language:
 
 
 def parse(language: Language, source: bytes) -> Node:
-    """Some broken files take a grammar minutes, so its input is cut off when its time is up."""
+    """Parse source bytes with tree-sitter and return the root node. Raise `TimeoutError` if that takes too long.
+
+    Some broken files take a grammar minutes, so the parser's input is cut off when its time is up.
+    """
     parser = Parser(language)
     deadline = time.thread_time() + _SECONDS + _SECONDS_A_MIB * len(source) / limits.MIB
     tree = parser.parse(lambda start, _: source[start : start + _CHUNK] if time.thread_time() < deadline else b"")
@@ -43,7 +46,7 @@ def parse(language: Language, source: bytes) -> Node:
 
 
 class Grammar(Source):
-    """A language names the kinds of node in its grammar, and finds the tests."""
+    """A source file parsed with tree-sitter. A subclass names its grammar's node types, and finds the tests."""
 
     # The function that returns the grammar, as `package:function`.
     grammar: str
@@ -66,6 +69,7 @@ class Grammar(Source):
         return parse(self.language(), self.source)
 
     def shows_every_test(self) -> bool:
+        """Return whether the file parsed well enough for `tests` to have missed nothing."""
         return not self.root.has_error
 
     def outline(self) -> Outline:
@@ -76,7 +80,7 @@ class Grammar(Source):
         return found
 
     def name_of(self, node: Node) -> str:
-        """Empty for a function or class that has none."""
+        """Return the name of a function or class node, or an empty string if it is anonymous."""
         name = node.child_by_field_name("name")
         return text_of(name) if name else ""
 
@@ -84,14 +88,16 @@ class Grammar(Source):
         return function.child_by_field_name("body")
 
     def whole_of(self, node: Node) -> Node:
+        """Return the node that covers a whole definition, such as the template or assignment around a function."""
         return node
 
     def extent_of(self, node: Node) -> Span:
-        """With the decorators or attributes that the grammar puts before it."""
+        """Return the span of a definition, including the decorators or attributes before it."""
         whole = self.whole_of(node)
         return span_of(whole, next(iter(self.attributes_before(whole)), None))
 
     def attributes_before(self, node: Node) -> list[Node]:
+        """Return the decorator and attribute nodes directly before a node, in source order."""
         found: list[Node] = []
         while (before := node.prev_named_sibling) and before.type in (*COMMENTS, "decorator", "attribute_item"):
             if before.type not in COMMENTS:
@@ -111,7 +117,10 @@ class Grammar(Source):
         return found
 
     def _outside_functions(self) -> Iterator[tuple[Node, str]]:
-        """Each node, with its qualified name if it is a symbol. A function with no name is looked into."""
+        """Yield each node that is outside the bodies of named functions, with its qualified name.
+
+        The name is empty unless the node is a function or a type. Anonymous functions are searched too.
+        """
         waiting = [(self.root, "")]
         while waiting:
             node, prefix = waiting.pop()

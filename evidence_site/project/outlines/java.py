@@ -1,4 +1,4 @@
-"""Java."""
+"""The tree-sitter grammar and node types of Java."""
 
 from tree_sitter import Node
 
@@ -6,6 +6,8 @@ from evidence_site.project.outlines.jvm import JvmGrammar
 
 
 class Java(JvmGrammar):
+    """A parsed Java file."""
+
     grammar = "tree_sitter_java:language"
     functions = ("method_declaration", "constructor_declaration", "compact_constructor_declaration")
     types = ("class_declaration", "interface_declaration", "enum_declaration", "record_declaration")

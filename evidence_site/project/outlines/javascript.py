@@ -1,4 +1,6 @@
-"""`test`, `it` and `describe` in JavaScript and TypeScript, as all five runners spell them."""
+"""Find the `test`, `it` and `describe` calls of JavaScript and TypeScript, for Node, Jest, Vitest, Mocha and
+Playwright.
+"""
 
 import json
 import re
@@ -43,6 +45,8 @@ _TABLE_HOLE = re.compile(r"%[psdifjoOc#$%]|\$[\w#][\w.]*")
 
 
 class JavaScript(Grammar):
+    """A parsed JavaScript or TypeScript file."""
+
     functions = (*_FUNCTIONS, "generator_function", "generator_function_declaration")
     types = (
         *("class", "class_declaration", "abstract_class_declaration", "interface_declaration"),
@@ -52,12 +56,15 @@ class JavaScript(Grammar):
     preamble = ("hash_bang_line",)
 
     def language(self) -> Language:
-        """The TSX grammar reads JavaScript and JSX too. Only `<Type>value` needs the other."""
+        """Return the TypeScript grammar for `.ts` files, and the TSX grammar for all others.
+
+        TSX reads JavaScript and JSX too, but not TypeScript's `<Type>value`.
+        """
         dialect = "typescript" if self.path.endswith("ts") else "tsx"
         return load_grammar(f"tree_sitter_typescript:language_{dialect}")
 
     def name_of(self, node: Node) -> str:
-        """A function or class that is given to a variable or a property goes by that name."""
+        """Return the name of a function or class. One assigned to a variable or property takes that name."""
         holder = self.whole_of(node)
         given = text_of(field_of(holder, _HOLDERS[holder.type])) if holder.type in _HOLDERS else ""
         name = _EXPORTS.sub("", given).replace(".prototype", "").strip("'\"") or super().name_of(node)
@@ -65,7 +72,10 @@ class JavaScript(Grammar):
         return name or ("default" if is_default and node.type != "object" else "")
 
     def symbols(self) -> Symbols | None:
-        """What a call makes, as in `export const f = factory()`, has a name and no body of its own."""
+        """Return the file's functions and classes, and its constants that a call creates.
+
+        A constant such as `export const f = factory()` has a name but no body of its own.
+        """
         if found := super().symbols():
             statements = (
                 field_of(n, "declaration") if n.type == "export_statement" else n for n in children(self.root)
@@ -92,7 +102,7 @@ class JavaScript(Grammar):
 
 
 class _Call(NamedTuple):
-    """`test.skip.each(table)(title, body)` has the words test, skip and each."""
+    """A chained call taken apart. `test.skip.each(table)(title, body)` has the words `test`, `skip` and `each`."""
 
     words: list[str]
     table: Node | None
@@ -100,6 +110,7 @@ class _Call(NamedTuple):
 
 
 def _call(node: Node) -> _Call:
+    """Split a call expression into the names in its chain, its table of parameters and its final arguments."""
     words, table, callee = [], None, field_of(node, "function")
     while callee.type in ("member_expression", "call_expression"):
         if callee.type == "member_expression":
@@ -111,6 +122,8 @@ def _call(node: Node) -> _Call:
 
 
 class _Walker:
+    """Builds the outline of a JavaScript file, tracking the groups, loops and conditions around each test."""
+
     def __init__(self, program: Node) -> None:
         self.outline = Outline()
         self.program = program
@@ -118,6 +131,7 @@ class _Walker:
         self.context = ""
 
     def block(self, node: Node, scope: Declared) -> None:
+        """Visit a block's statements. Tests after an early exit, or beside a call that skips, are marked so."""
         statements = children(node)
         if any(self.may_skip_siblings(statement) for statement in statements):
             scope = replace(scope, mark=max(scope.mark, Mark.MAY_SKIP))
@@ -127,7 +141,10 @@ class _Walker:
                 scope = scope.conditional()
 
     def may_skip_siblings(self, statement: Node) -> bool:
-        """Such as `test.skip(isMobile)`, or a hook that calls `this.skip()`."""
+        """Return whether a statement may skip the other tests in its block.
+
+        Examples are `test.skip(isMobile)`, and a hook that calls `this.skip()`.
+        """
         if statement.type != "expression_statement" or not _SKIP_CALL.search(text_of(statement)):
             return False
         call = children(statement)[0]
@@ -166,6 +183,7 @@ class _Walker:
                 self.visit(child, scope.conditional())
 
     def declares(self, call: _Call) -> bool:
+        """Return whether a call declares a test or a group of tests."""
         first, *modifiers = call.words
         if self.context:
             return call.words == [self.context, "test"] and bool(call.arguments)
@@ -178,6 +196,7 @@ class _Walker:
         return title.type not in _FUNCTIONS and any(argument.type in _FUNCTIONS for argument in rest)
 
     def declare(self, call: _Call, body: Node | None, scope: Declared) -> None:
+        """Add the test or group that a call declares to the outline, and then those inside its body."""
         words, options = set(call.words), _options(call.arguments)
         is_group, is_table = bool(words & _GROUPS) and not self.context, bool(words & _TABLES)
         marks = [_MARKS.get(word, Mark.NONE) for word in words]
@@ -203,12 +222,13 @@ class _Walker:
             self.context = outer
 
     def rows(self, table: Node) -> int | None:
+        """Return the number of rows in the table of `test.each`, or None if the source does not show it."""
         if table.type == "template_string":
             return max(sum("${" in line for line in text_of(table).splitlines()), 1)
         return self.length(children(table)[0]) if children(table) else None
 
     def length(self, node: Node) -> int | None:
-        """Of an array that is written out, here or in the one variable of that name."""
+        """Return the length of an array literal, or of a constant that holds one. None if unknown."""
         node = _unwrapped(node)
         if node.type == "identifier":
             node = _unwrapped(self.constants.get(text_of(node), node))
@@ -217,7 +237,7 @@ class _Walker:
 
     @cached_property
     def constants(self) -> dict[str, Node]:
-        """The value of each variable that is declared once and never changed."""
+        """Map each variable that is declared once and never changed to its initial value."""
         declarators = list(descendants(self.program, "variable_declarator"))
         times = Counter(text_of(field_of(declarator, "name")) for declarator in declarators)
         times.update(text_of(field_of(node, "left")) for node in descendants(self.program, "assignment_expression"))
@@ -227,17 +247,20 @@ class _Walker:
 
 
 def _unwrapped(node: Node) -> Node:
+    """Return the expression inside any parentheses, `as` or `satisfies`."""
     while node.type in _WRAPPERS and children(node):
         node = children(node)[0]
     return node
 
 
 def _options(arguments: list[Node]) -> dict[str, Node]:
+    """Return the properties of the object literals among a call's arguments, such as `{ skip: true }`."""
     pairs = (pair for argument in arguments if argument.type == "object" for pair in children(argument))
     return {text_of(field_of(pair, "key")): field_of(pair, "value") for pair in pairs}
 
 
 def _title(node: Node, is_table: bool) -> Title:
+    """Turn the first argument of a test call into a `Title`, in which parts filled in at run time match any text."""
     if node.type not in ("string", "template_string"):
         return Title(text_of(node), ".*")
     pieces = [""]
@@ -249,10 +272,11 @@ def _title(node: Node, is_table: bool) -> Title:
             pieces[-1] += text
     if is_table:
         pieces = [fixed for piece in pieces for fixed in _TABLE_HOLE.split(piece)]
-    return Title.with_holes(text_of(node)[1:-1], pieces)
+    return Title.with_wildcards(text_of(node)[1:-1], pieces)
 
 
 def _unescaped(sequence: str) -> str | None:
+    """Return the character that a JavaScript escape sequence stands for, or None for an unusual sequence."""
     if not sequence[1].isalnum() and not sequence[1].isspace():
         return sequence[1]
     return json.loads(f'"{sequence}"') if re.fullmatch(r"\\(?:[bfnrt]|u[0-9a-cA-C][0-9a-fA-F]{3})", sequence) else None

@@ -1,4 +1,4 @@
-"""The annotations of JUnit, TestNG and kotlin.test, which Java and Kotlin spell alike."""
+"""Read the test annotations of JUnit, TestNG and kotlin.test, which are the same in Java and Kotlin."""
 
 import re
 from abc import abstractmethod
@@ -15,6 +15,8 @@ _MAY_SKIP = re.compile(rb"\bassum|\babort\(|SkipException|@(?:Enabled|Disabled)\
 
 
 class JvmGrammar(ClassGrammar):
+    """The base parser for Java and Kotlin files."""
+
     @abstractmethod
     def annotation_name(self, annotation: Node) -> str: ...
 

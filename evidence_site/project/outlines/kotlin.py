@@ -1,4 +1,4 @@
-"""Kotlin."""
+"""The tree-sitter grammar and node types of Kotlin, with ways around that grammar's faults."""
 
 import re
 from functools import cached_property
@@ -13,6 +13,8 @@ _BEFORE_CLOSING_BRACE = re.compile(rb'(?<=[\w})"]) (?=\})')
 
 
 class Kotlin(JvmGrammar):
+    """A parsed Kotlin file."""
+
     grammar = "tree_sitter_kotlin:language"
     functions = ("function_declaration",)
     types = ("class_declaration", "object_declaration")
@@ -22,12 +24,18 @@ class Kotlin(JvmGrammar):
 
     @cached_property
     def root(self) -> Node:
-        """The grammar wants a semicolon where a class closes on the line of its last member, and Kotlin does not."""
+        """Parse the file, and if that fails, try again with semicolons before closing braces.
+
+        The grammar wants a semicolon where a class closes on the line of its last member, and Kotlin does not.
+        """
         root = parse(self.language(), self.source)
         return parse(self.language(), _BEFORE_CLOSING_BRACE.sub(b";", self.source)) if root.has_error else root
 
     def shows_every_test(self) -> bool:
-        """The grammar may take an annotated declaration for an expression, and report no error."""
+        """Return whether the file parsed without errors, including those that the grammar hides.
+
+        It may take an annotated declaration for an expression, and report no error.
+        """
         return super().shows_every_test() and not children(self.root, "annotated_expression", "infix_expression")
 
     def name_of(self, node: Node) -> str:

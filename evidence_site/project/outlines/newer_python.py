@@ -1,4 +1,4 @@
-"""Blanks what Python 3.11 cannot parse. Every other byte keeps its place, so the outline is the real file's."""
+"""Rewrite newer Python syntax so that the `ast` module of Python 3.11 can parse it."""
 
 import re
 
@@ -10,6 +10,10 @@ _FORMATTED = re.compile(rb"[rR]?[fFtT]")
 
 
 def in_older_syntax(source: bytes, root: Node) -> bytes:
+    """Return Python source with the syntax that 3.11 lacks blanked out, such as type parameters.
+
+    Every other byte keeps its offset, so positions in the result are those of the real file.
+    """
     older = bytearray(source)
 
     def blank(start: int, end: int, first: bytes = b"", last: bytes = b"") -> None:

@@ -1,4 +1,4 @@
-"""Code without its comments and layout, to tell whether it really changed."""
+"""Reduce source code to tokens without comments and layout, to tell whether an edit changed what it does."""
 
 import re
 from collections.abc import Iterable
@@ -13,26 +13,33 @@ if TYPE_CHECKING:
 _LAYOUT = {",", ";", "(", ")", "line_continuation"}
 _QUOTED = re.compile(rb"""([A-Za-z]*)('{3}|"{3}|['"])(.*)\2""", re.DOTALL)
 # In a file with one of these, comments are run or obeyed.
-_TELLING_COMMENT = re.compile(rb"//go:|//[/!] *```|// (?:Unordered o|O)utput:|#cgo |@(?:jest|vitest)-environment")
+_DIRECTIVE_COMMENT = re.compile(rb"//go:|//[/!] *```|// (?:Unordered o|O)utput:|#cgo |@(?:jest|vitest)-environment")
 
 
 class Token(NamedTuple):
+    """One normalised piece of source text, or a marker for the start or end of a syntax node."""
+
     text: bytes
     # Of the whole node that it stands for, opens or closes.
     span: Span
 
 
 class NormalisedTokens:
-    """Of a file that cannot be parsed, or is no code, every line counts as it is."""
+    """A source file as a list of tokens, without comments, docstrings, layout or the style of its quotes.
+
+    If the file cannot be parsed or is not code, each line is one token, exactly as it stands.
+    """
 
     def __init__(self, source: bytes, root: "Node | None") -> None:
-        self._source, self._keeps_comments = source, bool(_TELLING_COMMENT.search(source))
+        self._source, self._keeps_comments = source, bool(_DIRECTIVE_COMMENT.search(source))
         self.tokens = self._tokens(root) if root and not root.has_error else [*self._lines()]
 
     def of_lines(self, first: int, last: int) -> bytes:
+        """Return the tokens that lie wholly within a range of lines, joined by NUL bytes."""
         return _joined(t for t in self.tokens if first <= t.span.first_line and t.span.last_line <= last)
 
     def without(self, spans: Iterable[Span] = ()) -> bytes:
+        """Return all the tokens except those inside the given spans, joined by NUL bytes."""
         by_line = {line: span for span in spans for line in range(span.first_line, span.last_line + 1)}
 
         def is_left_out(span: Span) -> bool:
@@ -48,6 +55,7 @@ class NormalisedTokens:
             start += len(line) + 1
 
     def _tokens(self, node: "Node") -> list[Token]:
+        """Flatten a syntax node into tokens, with markers that keep the shape of the tree."""
         if node.type in _LAYOUT or ("comment" in node.type and not self._keeps_comments) or _is_docstring(node):
             return []
         span = Span(node.start_byte, node.end_byte, node.start_point[0] + 1, node.end_point[0] + 1)
@@ -74,7 +82,7 @@ class NormalisedTokens:
 
 
 def _is_docstring(node: "Node") -> bool:
-    """One with examples is a test."""
+    """Return whether a syntax node is a Python docstring. One with doctest examples counts as code."""
     is_lone = node.type == "expression_statement" and node.child_count == 1 and node.children[0].type == "string"
     return is_lone and node.children[0].children[0].type == "string_start" and b">>>" not in (node.text or b"")
 

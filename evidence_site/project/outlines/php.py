@@ -1,4 +1,4 @@
-"""PHP, with PHPUnit's attributes and the tags in its comments."""
+"""Find the PHPUnit tests of a PHP file, by their names, attributes and doc comments."""
 
 import re
 
@@ -9,6 +9,8 @@ from evidence_site.project.outlines.syntax import children, descendants, text_of
 
 
 class Php(ClassGrammar):
+    """A parsed PHP file."""
+
     grammar = "tree_sitter_php:language_php"
     joiner = "::"
     functions = ("method_declaration", "function_definition")
@@ -33,7 +35,7 @@ class Php(ClassGrammar):
 
 
 def _comments_on(node: Node) -> list[str]:
-    """Those in the documenting style, before it or among its attributes."""
+    """Return the text of the `/** ... */` comments before a declaration or among its attributes."""
     comments = children(node, "comment")
     while (before := node.prev_named_sibling) and before.type == "comment":
         comments.append(node := before)

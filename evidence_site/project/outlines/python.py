@@ -1,4 +1,4 @@
-"""Python, read with `ast`, to the same result under every interpreter."""
+"""Find the tests, functions and classes of a Python file with `ast`, to the same result under every interpreter."""
 
 import ast
 import io
@@ -34,8 +34,11 @@ _PLAIN_DECORATORS = {
 
 
 class Python(Source):
+    """A parsed Python file."""
+
     @cached_property
     def module(self) -> ast.Module | None:
+        """The file's syntax tree, or None if it is not valid Python. Newer syntax is blanked out if need be."""
         if module := self._parsed(self.source):
             return module
         from evidence_site.project.outlines.newer_python import in_older_syntax
@@ -71,7 +74,10 @@ class Python(Source):
         return tokenize.detect_encoding(io.BytesIO(self.source).readline)[0]
 
     def offset(self, line: int, column: int) -> int:
-        """`ast` counts columns in UTF-8, whatever the file is in."""
+        """Convert a line and column from `ast` into a byte offset in the file.
+
+        `ast` counts columns in UTF-8, whatever the file's encoding is.
+        """
         text = self._lines[line - 1]
         if not text.isascii() and (line == 1 or not self.encoding.startswith("utf-8")):
             column = len(
@@ -92,10 +98,11 @@ class Python(Source):
         return found
 
     def definitions(self) -> Iterator[tuple[str, Definition]]:
+        """Yield each class, function and method with its dotted name. Those inside a function are left out."""
         return _definitions(self.module, "") if self.module else iter(())
 
     def imports(self) -> Iterator[tuple[Span, str, str]]:
-        """Of the module's own statements: where each stands, a name that it binds, and what that stands for."""
+        """Yield each top-level import as its span, the name that it binds, and a text for what that refers to."""
         if self.module is None:
             return
         for statement in filter(_only_imports, self.module.body):
@@ -115,6 +122,7 @@ class Python(Source):
         return Symbols(self.source, found, not has_functions or any(map(_declares, self.module.body)))
 
     def _symbol(self, name: str, node: Definition) -> Symbol:
+        """Return the `Symbol` of a function or class. A function's body starts after its docstring."""
         first = _lines_of(node).first
         whole = self.span_of(node)._replace(start=self._starts[first - 1], first_line=first)
         if isinstance(node, ast.ClassDef):
@@ -144,12 +152,12 @@ class Python(Source):
 
 
 def statements_of(node: Definition | ast.Module) -> list[ast.stmt]:
-    """Without its docstring."""
+    """Return the statements of a function, class or module, without its docstring."""
     return node.body if ast.get_docstring(node, clean=False) is None else node.body[1:]
 
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """Those inside it, but not inside a function of its own."""
+    """Yield all the syntax nodes below a node, without entering nested functions or lambdas."""
     for child in ast.iter_child_nodes(node):
         yield child
         if not isinstance(child, Function | ast.Lambda):
@@ -161,7 +169,7 @@ def is_generator(function: Function) -> bool:
 
 
 def last_name(node: ast.AST | None) -> str:
-    """`fixture` for each of `fixture`, `pytest.fixture` and `pytest.fixture(scope=...)`."""
+    """Return the last identifier of a name, attribute or call, such as `fixture` for `pytest.fixture(...)`."""
     node = node.func if isinstance(node, ast.Call) else node
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 
@@ -180,7 +188,10 @@ def _definitions(parent: ast.AST, prefix: str) -> Iterator[tuple[str, Definition
 
 
 def _tests(parent: ast.AST, scope: Declared) -> Iterator[Declared]:
-    """By the names that pytest and unittest look for. Their settings, and what is inherited, are not known here."""
+    """Yield the tests and test classes below a node, by the default names that pytest and unittest look for.
+
+    The project's settings, and tests that a class inherits, are not known here.
+    """
     for node in ast.iter_child_nodes(parent):
         if not isinstance(node, Definition):
             if not isinstance(node, ast.expr):
@@ -199,6 +210,10 @@ def _tests(parent: ast.AST, scope: Declared) -> Iterator[Declared]:
 
 
 def _declares(node: ast.stmt) -> bool:
+    """Return whether a statement defines something that a test could check without calling a function.
+
+    Examples are a constant, a base class, and a decorator that may register its function.
+    """
     if isinstance(node, Function):
         return not _PLAIN_DECORATORS.issuperset(map(last_name, node.decorator_list))
     if isinstance(node, ast.ClassDef):
@@ -210,7 +225,7 @@ def _declares(node: ast.stmt) -> bool:
 
 
 def _only_imports(node: ast.stmt) -> bool:
-    """An import, or an `if` or `try` that only chooses among imports."""
+    """Return whether a statement is an import, or an `if` or `try` that only chooses among imports."""
     if isinstance(node, ast.If) and not any(isinstance(part, ast.Call | ast.NamedExpr) for part in ast.walk(node.test)):
         return all(map(_only_imports, (*node.body, *node.orelse)))
     if isinstance(node, ast.Try):

@@ -1,4 +1,4 @@
-"""Ruby, and RSpec's groups and examples."""
+"""Find the methods and classes of a Ruby file, and its RSpec groups and examples."""
 
 import re
 from dataclasses import replace
@@ -17,6 +17,8 @@ _TRANSPARENT = ("program", "do_block", "block", "body_statement", "block_body")
 
 
 class Ruby(Grammar):
+    """A parsed Ruby file."""
+
     grammar = "tree_sitter_ruby:language"
     functions = ("method", "singleton_method")
     types = ("class", "module")
@@ -29,6 +31,7 @@ class Ruby(Grammar):
 
 
 def _visit(node: Node, scope: Declared, found: Outline) -> None:
+    """Add the RSpec groups and examples at or below a syntax node to the outline `found`."""
     method = text_of(field_of(node, "method")) if node.type == "call" else ""
     receiver, block = node.child_by_field_name("receiver"), node.child_by_field_name("block")
     words = _DECLARATION.fullmatch(method)
@@ -56,7 +59,7 @@ def _arguments(call: Node) -> list[Node]:
 
 
 def _metadata(call: Node) -> dict[str, str]:
-    """`:focus` is short for `focus: true`."""
+    """Return the RSpec metadata of a `describe` or `it` call. A bare `:focus` is read as `focus: true`."""
     metadata = {}
     for argument in _arguments(call)[1:]:
         for entry in children(argument) if argument.type == "hash" else [argument]:
@@ -74,6 +77,7 @@ def _declared(call: Node, words: re.Match[str], scope: Declared) -> Declared:
 
 
 def _title(call: Node) -> Title:
+    """Return the title of a `describe` or `it` call, in which parts computed at run time match any text."""
     arguments = _arguments(call)
     if not arguments:
         return Title(text_of(field_of(call, "block")).partition("\n")[0], ".*")
@@ -95,7 +99,7 @@ def _title(call: Node) -> Title:
             pieces[-1] += text_of(part)[1]
         else:
             pieces.append("")
-    return Title.with_holes(typed[1:-1], pieces)
+    return Title.with_wildcards(typed[1:-1], pieces)
 
 
 def _is_in_module(node: Node) -> bool:

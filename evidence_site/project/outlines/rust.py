@@ -1,4 +1,4 @@
-"""Rust: its tests, the files of a crate's modules, and the examples in its documentation."""
+"""Find the tests of a Rust file, the examples in its documentation, and the files of a crate's modules."""
 
 import posixpath
 import re
@@ -31,6 +31,8 @@ _DEEPEST_MODULE = 32
 
 
 class DocTest(NamedTuple):
+    """A code example in a Rust doc comment, which `cargo test` runs as a test."""
+
     # What it documents, as a symbol is named but joined by `::`. Empty for the file's own documentation.
     item: str
     # Of its opening fence, which rustdoc puts in the test's name.
@@ -39,6 +41,8 @@ class DocTest(NamedTuple):
 
 
 class Rust(Grammar):
+    """A parsed Rust file."""
+
     grammar = "tree_sitter_rust:language"
     functions = ("function_item", "function_signature_item")
     types = (
@@ -55,7 +59,7 @@ class Rust(Grammar):
         return super().name_of(node).removeprefix("r#")
 
     def attributes_of(self, node: Node) -> dict[str, str]:
-        """What follows each one's name, without spaces. `tokio::test` goes by `test`."""
+        """Map the name of each attribute on an item to its arguments. `#[tokio::test]` is named `test`."""
         inside = children(field_of(node, "body"), "inner_attribute_item")
         found: dict[str, str] = {}
         for attribute in (a for item in (*self.attributes_before(node), *inside) for a in children(item, "attribute")):
@@ -91,7 +95,11 @@ class Rust(Grammar):
                 found.declared.append(test if _REPEATED.isdisjoint(attributes) else test.repeated(None))
 
     def module_declarations(self, folder: str) -> Iterator[tuple[tuple[str, ...], list[str], bool]]:
-        """Each `mod name;`: its path from this file, where its file may be, and whether `#[path]` said so."""
+        """Yield each `mod name;` in the file, which refers to another file.
+
+        Each is its module path from this file, the paths where its file may be, and whether a `#[path]` attribute gave
+        that.
+        """
         waiting: list[tuple[Node, tuple[str, ...], str]] = [(self.root, (), folder)]
         while waiting:
             parent, around, inside = waiting.pop()
@@ -105,6 +113,7 @@ class Rust(Grammar):
                     yield (*around, name), [given] if given else [f"{below}.rs", f"{below}/mod.rs"], bool(given)
 
     def doc_tests(self) -> list[DocTest]:
+        """Return the Rust code blocks in the file's doc comments."""
         from markdown_it import MarkdownIt
 
         comments = [comment for comment in descendants(self.root, *COMMENTS) if comment.child_by_field_name("doc")]
@@ -125,6 +134,7 @@ class Rust(Grammar):
         return found
 
     def _path_of(self, item: Node | None) -> str:
+        """Return the name of an item within its file, such as `Stack::push`."""
         names = []
         while item:
             if item.type in (*self.functions, *self.types, "field_declaration", "enum_variant"):
@@ -134,10 +144,12 @@ class Rust(Grammar):
 
 
 def _under(attributes: dict[str, str], scope: Declared) -> Declared:
+    """Return `scope`, marked as conditional if the attributes hold a `cfg` other than `cfg(test)`."""
     return scope if attributes.get("cfg", "(test)") == "(test)" else scope.conditional()
 
 
 def _documented(comment: Node) -> Node | None:
+    """Return the item that a doc comment documents."""
     if comment.child_by_field_name("inner"):
         return comment.parent
     item = comment.next_named_sibling
@@ -147,7 +159,10 @@ def _documented(comment: Node) -> Node | None:
 
 
 def module_files(root: str, read: Callable[[str], bytes | None]) -> dict[tuple[str, ...], list[str]]:
-    """The files of the crate whose root file is given, by module path. `cfg` may give one module several."""
+    """Map each module path of a crate to its files, starting from the crate's root file.
+
+    With `cfg`, one module may have several files.
+    """
     found: dict[tuple[str, ...], list[str]] = {}
     waiting: list[tuple[tuple[str, ...], tuple[str, ...], bool]] = [((), (root,), True)]
     while waiting:

@@ -1,4 +1,4 @@
-"""What each language's module answers about one file."""
+"""The interface that the parser of each language implements."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -14,25 +14,30 @@ if TYPE_CHECKING:
 
 @dataclass
 class Source(ABC):
+    """One source file, which is parsed on demand to list its tests, symbols and comments."""
+
     path: str
     source: bytes
 
     @cached_property
     @abstractmethod
     def root(self) -> "Node":
-        """Of its syntax tree."""
+        """The root node of the file's tree-sitter syntax tree."""
 
     @abstractmethod
     def outline(self) -> Outline: ...
 
     @abstractmethod
     def symbols(self) -> Symbols | None:
-        """None if the file does not parse."""
+        """Return the file's functions and classes, or None if it does not parse."""
 
     @abstractmethod
     def comments(self) -> list[Span]:
-        """In the file's order. Asked only of a file that parses."""
+        """Return the spans of the file's comments in source order. Call it only if the file parses."""
 
     @abstractmethod
     def first_statement_line(self) -> int | None:
-        """Of the first import or statement. A package's name or a module's docstring is neither."""
+        """Return the line of the file's first import or statement, or None if it has none.
+
+        A package declaration or a module's docstring does not count.
+        """

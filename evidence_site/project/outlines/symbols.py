@@ -1,4 +1,4 @@
-"""A file's functions and classes, and what differs between two versions of it."""
+"""The functions and classes of a source file, and which of them differ between two versions of it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Span(NamedTuple):
-    """Bytes as a slice takes them. Lines count from 1, and include the last."""
+    """A range in a file: byte offsets as for a slice, and its first and last line, counted from 1."""
 
     start: int
     end: int
@@ -15,6 +15,8 @@ class Span(NamedTuple):
 
 
 class Symbol(NamedTuple):
+    """A function or class, with its place in the file."""
+
     # With the classes or modules around it, joined by dots in every language: `Limiter.hit`.
     name: str
     # With its decorators.
@@ -27,7 +29,10 @@ class Symbol(NamedTuple):
 
 @dataclass
 class Symbols:
-    """A function inside another is part of the outer one. Overloads, or a getter and its setter, share a name."""
+    """The functions and classes of one source file.
+
+    A nested function is part of the outer one. Overloads, or a getter and its setter, share a name.
+    """
 
     source: bytes
     # In the file's order.
@@ -40,22 +45,25 @@ class Symbols:
         return [symbol for symbol in self.all if symbol.body]
 
     def named(self, name: str) -> list[Symbol]:
-        """The name may also be joined as Rust, C++, PHP or Ruby join it."""
+        """Return the symbols with a qualified name, whose parts may be joined by `.`, `::` or `#`."""
         dotted = name.replace("::", ".").replace("#", ".")
         return [symbol for symbol in self.all if symbol.name in (name, dotted)]
 
     def text_of(self, name: str) -> bytes | None:
-        """None if the file has no such symbol."""
+        """Return the source of the function or class with this name, or None if the file has none."""
         return b"\n".join(self.source[symbol.whole.start : symbol.whole.end] for symbol in self.named(name)) or None
 
     def functions_in(self, name: str) -> list[Symbol]:
-        """The function itself, or a class's methods."""
+        """Return the function with this name, or all the methods if it is the name of a class."""
         names = {symbol.name for symbol in self.named(name)}
         prefixes = tuple(f"{name}." for name in names)
         return [function for function in self.functions if function.name in names or function.name.startswith(prefixes)]
 
     def bodies_changed_in(self, other: "Symbols") -> set[str] | None:
-        """None if anything outside the bodies differs."""
+        """Return the names of the functions whose bodies differ in another version of the file.
+
+        Return None if anything outside the bodies differs too.
+        """
         (outside, bodies), (other_outside, other_bodies) = self._split(), other._split()
         heads, other_heads = ([(f.name, f.nature) for f in version.functions] for version in (self, other))
         if outside != other_outside or heads != other_heads:
@@ -64,7 +72,7 @@ class Symbols:
         return {function.name for function, body, other_body in pairs if body != other_body}
 
     def _split(self) -> tuple[list[bytes], list[bytes]]:
-        """What lies between the bodies, and the bodies."""
+        """Split the source into two lists: the text between function bodies, and the bodies themselves."""
         cuts = [cut for symbol in self.all if symbol.body for cut in (symbol.body.start, symbol.body.end)]
         pieces = [self.source[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
         return pieces[::2], pieces[1::2]

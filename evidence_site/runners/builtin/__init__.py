@@ -1,1 +1,1 @@
-"""A folder per runner. Each registers as an entry point, as one in another package does."""
+"""The built-in presets, one folder for each test tool. They register as entry points, as third-party presets do."""

@@ -1,1 +1,1 @@
-"""Coverage reports: their formats, and how those of one recording are merged."""
+"""Read code coverage reports, and merge those of one test run."""

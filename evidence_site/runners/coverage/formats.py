@@ -1,4 +1,4 @@
-"""Cobertura, LCOV and coverage.py's JSON. Their totals are never trusted; the lines are counted."""
+"""Parse coverage reports in Cobertura XML, LCOV and coverage.py's JSON. Their own totals are ignored and recounted."""
 
 import re
 from collections import defaultdict
@@ -16,7 +16,7 @@ _CONDITIONS = re.compile(r"\((\d{1,4})/(\d{1,4})\)")
 
 @dataclass
 class Hits:
-    """For each line, branch and function of a file, whether it ran."""
+    """The coverage of one source file: for each line, branch and function, whether it ran."""
 
     lines: dict[str, bool] = field(default_factory=dict)
     branches: dict[str, bool] = field(default_factory=dict)
@@ -24,19 +24,22 @@ class Hits:
 
 
 @dataclass
-class Measured:
+class ParsedCoverage:
+    """The contents of one coverage report, with file paths as the report gives them."""
+
     tool: str
     files: dict[str, Hits] = field(default_factory=lambda: defaultdict(Hits))
     # The folders from which the files are named.
     sources: list[str] = field(default_factory=list)
 
 
-def note(hits: dict[str, bool], key: str, ran: bool) -> None:
+def record_hit(hits: dict[str, bool], key: str, ran: bool) -> None:
+    """Record whether a line, branch or function ran. Once it has run in any report, it stays covered."""
     hits[key] = ran or hits.get(key, False)
 
 
-def read_cobertura(data: bytes, name: str) -> Measured:
-    measured = Measured("cobertura")
+def read_cobertura(data: bytes, name: str) -> ParsedCoverage:
+    measured = ParsedCoverage("cobertura")
     tags: list[str] = []
     hits = Hits()
 
@@ -50,10 +53,10 @@ def read_cobertura(data: bytes, name: str) -> Measured:
             hits = measured.files[attributes.get("filename", "")]
         elif tag == "line":
             line = attributes.get("number", "")
-            note(hits.lines, line, _ran(attributes.get("hits", ""), name))
+            record_hit(hits.lines, line, _ran(attributes.get("hits", ""), name))
             if conditions := _CONDITIONS.search(attributes.get("condition-coverage", "")):
                 for number in range(int(conditions[2])):
-                    note(hits.branches, f"{line},{number}", number < int(conditions[1]))
+                    record_hit(hits.branches, f"{line},{number}", number < int(conditions[1]))
 
     def text(text: str) -> None:
         if tags[-1:] == ["source"] and text.strip():
@@ -66,8 +69,8 @@ def read_cobertura(data: bytes, name: str) -> Measured:
     return measured
 
 
-def read_lcov(data: bytes, name: str) -> Measured:
-    measured, hits, number = Measured("lcov"), None, 1
+def read_lcov(data: bytes, name: str) -> ParsedCoverage:
+    measured, hits, number = ParsedCoverage("lcov"), None, 1
     for number, line in enumerate(report_text(data, name).splitlines(), 1):
         key, _, value = line.strip().partition(":")
         fields, where = value.split(","), f"{name}:{number}"
@@ -78,13 +81,13 @@ def read_lcov(data: bytes, name: str) -> Measured:
         elif key in ("DA", "BRDA", "FN", "FNDA") and (hits is None or len(fields) < 2):
             raise Refused(f"{where}: this line is cut short, or follows no `SF:` line. Write the report again.")
         elif hits and key == "DA":
-            note(hits.lines, fields[0], _ran(fields[1], where))
+            record_hit(hits.lines, fields[0], _ran(fields[1], where))
         elif hits and key == "BRDA":
-            note(hits.branches, ",".join(fields[:-1]), fields[-1] != "-" and _ran(fields[-1], where))
+            record_hit(hits.branches, ",".join(fields[:-1]), fields[-1] != "-" and _ran(fields[-1], where))
         elif hits and key == "FN":
-            note(hits.functions, re.sub(r"^(?:\d+,){1,2}", "", value), False)
+            record_hit(hits.functions, re.sub(r"^(?:\d+,){1,2}", "", value), False)
         elif hits and key == "FNDA":
-            note(hits.functions, value.partition(",")[2], _ran(fields[0], where))
+            record_hit(hits.functions, value.partition(",")[2], _ran(fields[0], where))
     if hits is not None:
         raise Refused(f"{name}:{number}: the LCOV report is truncated; it lacks its last `end_of_record`.")
     return measured
@@ -102,8 +105,8 @@ class _PythonReport(Document):
     files: dict[str, _PythonFile]
 
 
-def read_coverage_py(data: bytes, name: str) -> Measured:
-    measured = Measured("coverage.py")
+def read_coverage_py(data: bytes, name: str) -> ParsedCoverage:
+    measured = ParsedCoverage("coverage.py")
     for path, file in read_document(_PythonReport, data, name, "coverage.py's JSON report").files.items():
         hits = measured.files[path]
         hits.lines = {str(line): False for line in file.missing_lines}
@@ -114,6 +117,7 @@ def read_coverage_py(data: bytes, name: str) -> Measured:
 
 
 def _ran(count: str, where: str) -> bool:
+    """Return whether a hit count is above zero. Raise `Refused`, naming `where`, if it is not a number."""
     try:
         return float(count) > 0
     except ValueError:

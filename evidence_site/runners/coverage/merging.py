@@ -1,4 +1,4 @@
-"""The coverage reports of one recording, merged and mapped to the repository's paths."""
+"""Merge the coverage reports of one test run, and map their paths to the repository's files."""
 
 import posixpath
 import re
@@ -11,14 +11,24 @@ from evidence_site.model.paths import ROOT, is_within
 from evidence_site.model.states import Tree, weakest_tree
 from evidence_site.project.checkout import Snapshot
 from evidence_site.project.files import parse_json, validate_stored
-from evidence_site.runners.coverage.formats import Hits, Measured, note, read_cobertura, read_coverage_py, read_lcov
+from evidence_site.runners.coverage.formats import (
+    Hits,
+    ParsedCoverage,
+    read_cobertura,
+    read_coverage_py,
+    read_lcov,
+    record_hit,
+)
 from evidence_site.runners.formats.common import report_text
 from evidence_site.runners.invocation import ReportFile
-from evidence_site.runners.pipeline.paths import Locator, tidy
+from evidence_site.runners.pipeline.paths import Locator, normalise_reported_path
 
 
 class CoverageReader:
-    """A line is covered if any report says so. `roots` are the runners', from which a report may name its files."""
+    """Accumulates coverage reports into one result, in which a line is covered if any report says so.
+
+    `roots` are the runners' root folders, from which a report may name its files.
+    """
 
     def __init__(self, sources: Snapshot, commit: str, roots: Sequence[str] = ()) -> None:
         self._sources, self._commit, self._roots = sources, commit, roots
@@ -30,7 +40,7 @@ class CoverageReader:
         self._unmapped: set[str] = set()
 
     def add(self, report: ReportFile, tree: Tree) -> None:
-        """Raises Refused, and then keeps nothing of the report."""
+        """Add a coverage report in any known format. Raise `Refused`, and keep none of it, if it is invalid."""
         text = report_text(report.data, report.name).lstrip()
         if text.startswith("<"):
             self._add_measured(read_cobertura(report.data, report.name), report.name)
@@ -45,6 +55,7 @@ class CoverageReader:
         self._trees.append(tree)
 
     def _add_summary(self, document: object, name: str, tree: Tree) -> None:
+        """Add a JSON report that has only totals for each file, and no single lines."""
         if not isinstance(document, dict) or "crate" not in document:
             raise _not_coverage(name)
         if document.get("commit", self._commit) != self._commit:
@@ -56,36 +67,49 @@ class CoverageReader:
         if own_tree:
             self._trees.append(summary.working_tree)
 
-    def _add_measured(self, measured: Measured, name: str) -> None:
+    def _add_measured(self, measured: ParsedCoverage, name: str) -> None:
         if not any(hits.lines for hits in measured.files.values()):
             raise Refused(f"{name}:1: the coverage report measures no line. Check what the tool was told to measure.")
         self._tools[measured.tool] = None
-        for spelled, path in self._paths(measured, name).items():
+        for reported, path in self._paths(measured, name).items():
             if path is None:
-                self._unmapped.add(tidy(spelled))
-            merged, hits = self._hits[path or f"\0{tidy(spelled)}"][measured.tool], measured.files[spelled]
+                self._unmapped.add(normalise_reported_path(reported))
+            merged, hits = (
+                self._hits[path or f"\0{normalise_reported_path(reported)}"][measured.tool],
+                measured.files[reported],
+            )
             for into, more in zip(vars(merged).values(), vars(hits).values(), strict=True):
                 for key, ran in more.items():
-                    note(into, key, ran)
+                    record_hit(into, key, ran)
 
-    def _paths(self, measured: Measured, report_name: str) -> dict[str, str | None]:
-        """Each file is tried under each source folder, and then as it stands. One that fits two files is neither."""
+    def _paths(self, measured: ParsedCoverage, report_name: str) -> dict[str, str | None]:
+        """Map each path in a coverage report to the repository's file, or to None if not exactly one fits.
+
+        A path is tried under each of the report's source folders first, and then as it stands.
+        """
         # A report that lies in a runner's root is about that root.
-        around = sorted((root for root in self._roots if is_within(tidy(report_name), root)), key=len, reverse=True)
+        around = sorted(
+            (root for root in self._roots if is_within(normalise_reported_path(report_name), root)),
+            key=len,
+            reverse=True,
+        )
         locator = Locator(self._sources.files, list(dict.fromkeys([*around, ROOT])), containers=self._roots)
         under = {
-            file: [posixpath.join(tidy(source), file.replace("\\", "/")) for source in measured.sources]
+            file: [
+                posixpath.join(normalise_reported_path(source), file.replace("\\", "/")) for source in measured.sources
+            ]
             for file in measured.files
         }
-        located = locator.locate({spelled for spellings in under.values() for spelled in spellings})
+        located = locator.locate({reported for reported_paths in under.values() for reported in reported_paths})
         as_it_stands = locator.locate([file for file in under if not any(map(located.get, under[file]))])
         paths: dict[str, str | None] = {}
-        for file, spellings in under.items():
-            found = {path for spelled in spellings for path in located[spelled]} or set(as_it_stands[file])
+        for file, reported_paths in under.items():
+            found = {path for reported in reported_paths for path in located[reported]} or set(as_it_stands[file])
             paths[file] = found.pop() if len(found) == 1 else None
         return paths
 
     def result(self) -> Coverage | None:
+        """Return the merged coverage of all the reports added so far, or None if there were none."""
         if not self._trees:
             return None
         tree = weakest_tree(self._trees)
@@ -109,10 +133,11 @@ class CoverageReader:
 
 
 def _dimensions(by_tool: list[Hits]) -> Dimensions:
+    """Combine several tools' coverage of one file into its line, branch and function ratios."""
     lines: dict[str, bool] = {}
     for hits in by_tool:
         for line, ran in hits.lines.items():
-            note(lines, line, ran)
+            record_hit(lines, line, ran)
     return Dimensions(
         lines=Ratio.of(sum(lines.values()), len(lines)),
         branches=_best(hits.branches for hits in by_tool),
@@ -121,6 +146,7 @@ def _dimensions(by_tool: list[Hits]) -> Dimensions:
 
 
 def _best(accounts: Iterable[dict[str, bool]]) -> Ratio | None:
+    """Return the ratio of the tool that covered most. Tools name branches too differently to merge them."""
     ratios = [Ratio.of(sum(hits.values()), len(hits)) for hits in accounts if hits]
     return max(ratios, key=lambda ratio: ratio.covered, default=None)
 

@@ -1,1 +1,1 @@
-"""What the runners of one language share."""
+"""Base classes for presets that share a language, such as the JavaScript or Python test tools."""

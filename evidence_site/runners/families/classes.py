@@ -1,4 +1,4 @@
-"""Runners that report classes and methods, and leave the file to be found from the source."""
+"""The base for test tools that report classes and methods but no files, as those of Java and .NET do."""
 
 import re
 from collections import defaultdict
@@ -14,7 +14,10 @@ _INNER = re.compile(r"[$+]")
 
 
 class ClassRunner(Preset):
-    """A case is its method, after any class around it other than the one that the file is named for."""
+    """A base preset that finds each result's file by the class that the file declares.
+
+    A case is named by its method, after any enclosing classes other than the one that the file is named for.
+    """
 
     separators = ("(", "[", ".")
     outlined = True
@@ -36,7 +39,10 @@ class ClassRunner(Preset):
                 case.fits = self._declaring(by_class[_INNER.split(case.classname)[0]], case, sources)
 
     def _classes_in(self, path: str, sources: Snapshot) -> tuple[list[str], list[str]]:
-        """The file's namespaces, and the classes that are in no other. Groovy and Scala have no outline."""
+        """Return the namespaces and the top-level classes that a file declares.
+
+        For Groovy and Scala, which we cannot parse, the file's stem is taken as its class.
+        """
         outline = self.outline(path, sources)
         if outline and outline.parsed:
             return list(dict.fromkeys(outline.namespaces)) or [""], outline.classes or [stem_of(path)]
@@ -44,7 +50,10 @@ class ClassRunner(Preset):
         return _NAMESPACE.findall(text)[:1] or [""], (outline and outline.classes) or [stem_of(path)]
 
     def _declaring(self, paths: list[str], case: Case, sources: Snapshot) -> list[str]:
-        """A partial class has several files, and two modules may each have a class of one name."""
+        """Narrow the files that declare a class down to those that declare the case's method.
+
+        A partial class has several files, and two modules may each have a class of one name.
+        """
         if len(paths) < 2:
             return paths
         outlines = {path: self.outline(path, sources) for path in paths}
@@ -58,7 +67,7 @@ class ClassRunner(Preset):
         return ".".join(filter(None, (*classes[classes[0] == stem_of(path) :], method))) or WHOLE_FILE
 
     def method_of(self, path: str, case: Case, sources: Snapshot) -> str:
-        """With its parameters. Empty where the result is about the class as a whole."""
+        """Return a case's method name with its parameters, or an empty string for a whole class's result."""
         raise NotImplementedError
 
     def spellings(self, path: str, name: str) -> Iterator[str]:
@@ -70,7 +79,10 @@ class ClassRunner(Preset):
                 yield from (spelled, f"{spelled}()")
 
     def selector(self, path: str, case: str, sources: Snapshot, inner: str) -> tuple[list[str], str]:
-        """The full names of the classes that are meant, with `inner` before a nested one, and the method, if any."""
+        """Return the qualified class names and the method name that select a file or case for running.
+
+        `inner` is the character before a nested class's name. The method is empty if whole classes are meant.
+        """
         outline, (namespaces, top_level) = self.outline(path, sources), self._classes_in(path, sources)
         namespace = f"{namespaces[0]}.".lstrip(".")
         *classes, method = split_name(self.real_name(path, case, sources))
@@ -85,7 +97,7 @@ class ClassRunner(Preset):
 
 
 def split_name(name: str) -> list[str]:
-    """The classes, then the method with its parameters, which may hold dots."""
+    """Split a case's dotted name into its classes and, last, its method with any parameters."""
     head = re.split(r"[(\[]", name)[0]
     *classes, method = head.split(".")
     return [*classes, method + name[len(head) :]]

@@ -1,4 +1,4 @@
-"""What Maven and Gradle share, for tests in Java, Kotlin and their neighbours."""
+"""The base for Maven and Gradle, which run tests in Java, Kotlin, Groovy and Scala."""
 
 import re
 from collections.abc import Sequence
@@ -10,6 +10,8 @@ _WHOLE_CLASS = ("initializationError", "classMethod", "executionError")
 
 
 class JvmRunner(ClassRunner):
+    """A base preset for the build tools of the Java platform."""
+
     tests = tuple(f"**/src/test/**/*.{extension}" for extension in ("java", "kt", "groovy", "scala"))
     support = ("**/src/testFixtures/**", "**/src/*Test/**", "**/src/it/**", "**/testng.xml")
     formats = ("junit",)

@@ -1,1 +1,1 @@
-"""A module per report format."""
+"""Parsers for test reports, with one module for each format."""

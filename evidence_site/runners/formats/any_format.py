@@ -1,4 +1,4 @@
-"""Tells the formats apart, and reads a report with the right one."""
+"""Detect the format of a test report, and parse it with the right reader."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -44,12 +44,16 @@ _LOOKED_AT = 1024 * 1024
 
 
 def format_of(data: bytes, name: str) -> str | None:
+    """Return the name of a report's format, judged by its first megabyte, or None if it is not recognised."""
     sign = _SIGNS.search(without_colour(report_text(data[:_LOOKED_AT], name)))
     return sign.lastgroup.replace("_", "-") if sign and sign.lastgroup else None
 
 
 def read_any(data: bytes, name: str, accepted: Sequence[str], reader: str) -> ParsedReport:
-    """A report in none of the known formats goes to the first accepted one, whose refusal says where it is wrong."""
+    """Parse a report that must be in one of the `accepted` formats. `reader` names the runner in error messages.
+
+    An unrecognised report goes to the parser of the first accepted format, whose error says where it is wrong.
+    """
     found = format_of(data, name) or accepted[0]
     if found not in accepted:
         wanted = ", ".join(dict.fromkeys(word for word in accepted if word != "cases")) or "cases"

@@ -1,4 +1,4 @@
-"""What `cargo test` prints, with stderr merged into stdout."""
+"""Parse the text that `cargo test` prints, with stderr merged into stdout."""
 
 import re
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from evidence_site.model.cases import Case, ParsedReport
 from evidence_site.model.errors import Refused
 from evidence_site.model.states import Outcome
-from evidence_site.runners.formats.common import joined, report_text, seconds_from, without_colour
+from evidence_site.runners.formats.common import append_bounded, report_text, seconds_from, without_colour
 
 # The line that `run` puts above the output of one package, which cargo itself does not name.
 HEADING = "evidence-site ran the crate in "
@@ -25,6 +25,8 @@ _OUTCOMES = {"ok": Outcome.PASS, "FAILED": Outcome.FAIL, "ignored": Outcome.SKIP
 
 @dataclass
 class CargoTotals:
+    """The counts in one `test result:` line."""
+
     passed: int
     failed: int
     ignored: int
@@ -34,7 +36,7 @@ class CargoTotals:
 
 @dataclass
 class Target:
-    """One test binary. `kind` is "integration", "unit" or "doc"."""
+    """The results of one test binary. `kind` is "integration", "unit" or "doc"."""
 
     kind: str
     # Its root file, from its package's folder. Of doc tests, the crate's name.
@@ -48,7 +50,7 @@ class Target:
 
 @dataclass
 class CargoReport(ParsedReport):
-    """Cargo's cases have no meaning without their targets, so they are only there."""
+    """The parsed output of `cargo test`. Its cases are kept under `targets`, as their names depend on the binary."""
 
     targets: list[Target] = field(default_factory=list)
     # The folder of the one package that it is about, where `run` noted that.
@@ -71,6 +73,8 @@ def read_cargo(data: bytes, name: str) -> CargoReport:
 
 
 class _CargoReader:
+    """A state machine that reads the output of `cargo test` line by line."""
+
     def __init__(self) -> None:
         self.targets: list[Target] = []
         self.open: Target | None = None
@@ -79,6 +83,7 @@ class _CargoReader:
         self.explained: Case | None = None
 
     def take(self, line: str) -> None:
+        """Read one line, which may start a new test binary or belong to the current one."""
         if ("Running " in line or "Doc-tests " in line) and (header := _HEADER.search(line)):
             kind = "doc" if header[4] else "unit" if header[1] else "integration"
             self.open = Target(kind, header[4] or header[2].replace("\\", "/"))
@@ -92,6 +97,7 @@ class _CargoReader:
             self.take_for(self.open, line)
 
     def take_for(self, target: Target, line: str) -> None:
+        """Read one line of a test binary's output: a result, the totals, or part of a failure's text."""
         if result := _RESULT.match(line):
             passed, failed, ignored, filtered = map(int, result.groups()[:4])
             # A failing test's captured output may quote a result line, which the real one then follows.
@@ -115,9 +121,10 @@ class _CargoReader:
                 self.running = None
 
     def explain(self, target: Target, line: str) -> None:
+        """Add a line of the `failures:` section to the message of the test that it is about."""
         if output := _OUTPUT.match(line):
             self.explained = next((case for case in target.cases if case.name == output[1]), None)
         elif line == "failures:":
             self.explained = None
         elif self.explained:
-            self.explained.message = joined(self.explained.message, line + "\n")
+            self.explained.message = append_bounded(self.explained.message, line + "\n")

@@ -1,4 +1,4 @@
-"""What the formats share: text, durations and refusals."""
+"""Helpers that the report parsers share, for decoding text, reading durations and refusing bad input."""
 
 import json
 import math
@@ -24,7 +24,7 @@ _MOST_HELD = 20_000
 
 
 def report_text(data: bytes, name: str) -> str:
-    """Tests print whatever they like, so a stray byte does not make a report malformed."""
+    """Decode a report into text, replacing invalid bytes, which tests may print. Raise `Refused` if it is empty."""
     text = decode(data, name, errors="replace")
     if not text or text.isspace():
         raise Refused(f"{name}:1: the report is empty. Run the tests again.")
@@ -32,18 +32,24 @@ def report_text(data: bytes, name: str) -> str:
 
 
 def json_text(data: bytes, name: str) -> str:
-    """JavaScript allows half a surrogate pair in a test's title, and no file that we write can hold one."""
+    """Decode a JSON report into text, replacing each escaped lone surrogate with U+FFFD.
+
+    JavaScript allows half a surrogate pair in a test's title, but no file that we write can hold one.
+    """
     return _ESCAPES.sub(lambda found: found[1] or "\ufffd", report_text(data, name))
 
 
-def joined(message: str, more: str) -> str:
-    """A message is shortened later, once its error's line is known. This only bounds what is held until then."""
+def append_bounded(message: str, more: str) -> str:
+    """Append text to a failure message, dropping the middle if it grows very long.
+
+    This only bounds memory. The message is shortened for display later, once its error line has been found.
+    """
     text = message + more
     return text if len(text) < 2 * _MOST_HELD else f"{text[: _MOST_HELD // 2]}\n[…]\n{text[-_MOST_HELD // 2 :]}"
 
 
-def counts_some(total: object) -> bool:
-    """For a count in a report's own totals."""
+def is_above_zero(total: object) -> bool:
+    """Return whether a total from a report, such as its number of failures, is a number above zero."""
     return bool(re.fullmatch(r"\s*0*[1-9][\d,.]*\s*", str(total)))
 
 
@@ -52,7 +58,7 @@ def without_colour(text: str) -> str:
 
 
 def seconds_from(typed: object) -> float:
-    """Locales write `1,024.12`, `1.024,12` and `0,160`. An odd duration is 0, never an error."""
+    """Parse a duration in any locale's notation, such as `1,024.12` or `0,160`. An invalid one gives 0."""
     text = str(typed)
     if "," in text:
         decimal_comma = text.rfind(",") > text.rfind(".")
@@ -65,7 +71,7 @@ def seconds_from(typed: object) -> float:
 
 
 def read_json_report(data: bytes, name: str) -> object:
-    """A report that was printed may have the output of a package manager or of tests around it."""
+    """Find and parse the JSON object of a report, which may be surrounded by other printed output."""
     text = json_text(data, name)
     for start in islice(_OBJECT_START.finditer(text), _MOST_OBJECTS_TRIED):
         with suppress(ValueError, RecursionError):
@@ -79,6 +85,7 @@ def read_json_report(data: bytes, name: str) -> object:
 
 
 def read_document(model: type[Model], data: bytes, name: str, what: str) -> Model:
+    """Parse a JSON report into a pydantic model. Raise `Refused`, saying that it is not `what`, if it is invalid."""
     try:
         return model.model_validate(read_json_report(data, name))
     except ValidationError as error:
@@ -93,4 +100,5 @@ def unknown_status_reason(status: str) -> str:
 
 
 def no_results(name: str) -> Refused:
+    """Return the error for a report that is well formed but holds no tests."""
     return Refused(f"{name}:1: the report holds no test results. Check that the run selected some tests.")

@@ -1,11 +1,11 @@
-"""The Common Test Report Format."""
+"""Parse test reports in CTRF, the Common Test Report Format."""
 
 from pydantic import AliasPath, Field
 
 from evidence_site.model.base import Document
 from evidence_site.model.cases import Case, ParsedReport
 from evidence_site.model.states import Declined, Outcome
-from evidence_site.runners.formats.common import counts_some, read_document, seconds_from, without_colour
+from evidence_site.runners.formats.common import is_above_zero, read_document, seconds_from, without_colour
 
 _OUTCOMES = {"passed": Outcome.PASS, "failed": Outcome.FAIL, "skipped": Outcome.SKIP, "pending": Outcome.SKIP}
 _DECLINED = {"todo": Declined.TODO, "xfailed": Declined.EXPECTED_TO_FAIL}
@@ -45,6 +45,6 @@ def read_ctrf(data: bytes, name: str) -> ParsedReport:
                 declined=_DECLINED.get((test.raw_status or "").lower(), Declined.SKIPPED),
             )
         )
-    if counts_some(document.failed) and not any(case.flaky for case in report.cases):
+    if is_above_zero(document.failed) and not any(case.flaky for case in report.cases):
         report.note_failed_run()
     return report

@@ -1,4 +1,4 @@
-"""The stream of events that `go test -json` prints."""
+"""Parse the stream of JSON events that `go test -json` prints."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from evidence_site.model.cases import Case, ParsedReport
 from evidence_site.model.errors import Refused
 from evidence_site.model.states import Outcome
-from evidence_site.runners.formats.common import joined, json_text, seconds_from, without_colour
+from evidence_site.runners.formats.common import append_bounded, json_text, seconds_from, without_colour
 
 _OUTCOMES = {"pass": Outcome.PASS, "fail": Outcome.FAIL, "skip": Outcome.SKIP}
 # The line with which the go command sums up a package.
@@ -17,7 +17,7 @@ _FRAMING = ("=== ", "--- ")
 
 @dataclass
 class GoPackageEvents:
-    """One run of one package. A tool that reruns failures appends further runs to the stream."""
+    """The results of one run of one Go package. A tool that reruns failures adds further runs to the stream."""
 
     name: str
     # The latest result of each test.
@@ -36,6 +36,8 @@ class GoPackageEvents:
 
 @dataclass
 class GoReport(ParsedReport):
+    """A parsed `go test -json` report, which also keeps each run of each package."""
+
     packages: list[GoPackageEvents] = field(default_factory=list)
 
 
@@ -63,7 +65,7 @@ def read_go_json(data: bytes, name: str) -> GoReport:
 
 
 def _event_in(line: str) -> dict[str, object] | None:
-    """Other output may stand between the events, or before one on its line."""
+    """Return the JSON event on a line of output, or None if it has none. Other text may come before the event."""
     start = max(line.find('{"Time":'), 0) or line.find("{")
     if start < 0:
         return None
@@ -78,6 +80,8 @@ _DECODER = json.JSONDecoder()
 
 
 class _GoReader:
+    """Accumulates `go test -json` events into results for each package."""
+
     def __init__(self) -> None:
         self.packages: list[GoPackageEvents] = []
         self.open: dict[str, GoPackageEvents] = {}
@@ -87,7 +91,7 @@ class _GoReader:
         action, name, test, output = (str(event.get(key) or "") for key in ("Action", "Package", "Test", "Output"))
         if action == "build-output":
             target = str(event.get("ImportPath"))
-            self.build_output[target] = joined(self.build_output.get(target, ""), output)
+            self.build_output[target] = append_bounded(self.build_output.get(target, ""), output)
         if not name:
             return
         if name not in self.open or action == "start":
@@ -115,9 +119,9 @@ class _GoReader:
             return
         package.timed_out = package.timed_out or output.startswith("panic: test timed out")
         if test not in package.tests:
-            package.output = joined(package.output, output)
+            package.output = append_bounded(package.output, output)
         elif not output.lstrip().startswith(_FRAMING):
-            package.tests[test].message = joined(package.tests[test].message, output.lstrip(" "))
+            package.tests[test].message = append_bounded(package.tests[test].message, output.lstrip(" "))
 
     def take_for_test(self, package: GoPackageEvents, test: str, action: str, seconds: float) -> None:
         if action == "run" or (action in _OUTCOMES and test not in package.tests):

@@ -1,4 +1,4 @@
-"""What `jest --json` writes, and Vitest's `json` reporter, which borrows its shape."""
+"""Parse the report of `jest --json`, and that of Vitest's `json` reporter, which has the same shape."""
 
 import re
 
@@ -8,7 +8,7 @@ from evidence_site.model.base import Document
 from evidence_site.model.cases import WHOLE_FILE, Case, ParsedReport
 from evidence_site.model.states import Declined, Outcome
 from evidence_site.runners.formats.common import (
-    counts_some,
+    is_above_zero,
     read_document,
     seconds_from,
     unknown_status_reason,
@@ -65,7 +65,7 @@ def read_jest_json(data: bytes, name: str) -> ParsedReport:
             reason = "" if file.status == "failed" else unknown_status_reason(file.status)
             message = without_colour(file.message or "").strip()
             report.cases.append(Case(WHOLE_FILE, Outcome.ERROR, message=message, reason=reason, file=file.name))
-    if not run.success or counts_some(run.failed_tests) or counts_some(run.failed_files):
+    if not run.success or is_above_zero(run.failed_tests) or is_above_zero(run.failed_files):
         report.note_failed_run("its report says that the run failed")
     return report
 

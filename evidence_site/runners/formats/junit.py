@@ -1,4 +1,4 @@
-"""JUnit XML in its dialects, read as a stream of elements and never as a tree."""
+"""Parse JUnit XML reports in their many dialects, as a stream, so that a large report takes little memory."""
 
 from dataclasses import dataclass, field
 
@@ -7,8 +7,8 @@ from evidence_site.model.cases import Case, ParsedReport
 from evidence_site.model.errors import Refused
 from evidence_site.model.states import Declined, Outcome
 from evidence_site.runners.formats.common import (
-    counts_some,
-    joined,
+    append_bounded,
+    is_above_zero,
     seconds_from,
     unknown_status_reason,
     without_colour,
@@ -40,6 +40,8 @@ _STATUSES = {
 
 @dataclass
 class JUnitReport(ParsedReport):
+    """A parsed JUnit report, which also keeps its root tag and the attributes of its suites."""
+
     # The attributes of each `testsuite`. Its counts often disagree with the cases.
     headers: list[dict[str, str]] = field(default_factory=list)
     root: str = ""
@@ -52,6 +54,8 @@ def read_junit(data: bytes, name: str) -> JUnitReport:
 
 
 class _JUnitReader:
+    """The XML callbacks that build a `JUnitReport`."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.report = JUnitReport("junit")
@@ -75,7 +79,7 @@ class _JUnitReader:
             self.report.root = tag
         if tag in _SUITES:
             self.totals.append(
-                (any(map(counts_some, map(attributes.get, ("failures", "errors")))), self.failures_shown)
+                (any(map(is_above_zero, map(attributes.get, ("failures", "errors")))), self.failures_shown)
             )
         if tag == "testcase":
             self.start_case(attributes)
@@ -157,7 +161,7 @@ class _JUnitReader:
             earlier = (self.case.details or {}).get(OUTPUT, "")
             _note(self.case, OUTPUT, (earlier + text)[-limits.FAILURE_MESSAGE_CHARACTERS :])
         elif self.inside in _RESULTS:
-            self.case.message = joined(self.case.message, text)
+            self.case.message = append_bounded(self.case.message, text)
 
 
 def _worst(results: list[Outcome]) -> Outcome:
@@ -165,5 +169,5 @@ def _worst(results: list[Outcome]) -> Outcome:
 
 
 def _note(case: Case, key: str, value: str) -> None:
-    """Makes a copy, because the cases of a suite start out sharing their details."""
+    """Set one entry in a case's `details`. It copies the dict, because the cases of a suite start out sharing one."""
     case.details = {**(case.details or {}), key: value}

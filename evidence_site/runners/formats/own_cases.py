@@ -1,4 +1,4 @@
-"""`evidence-cases/v1`, which the reporters that `run` injects write once the runner has finished."""
+"""Read and write our own JSON report format, `evidence-cases/v1`, which the reporters that `run` injects produce."""
 
 from typing import Literal
 
@@ -48,6 +48,7 @@ def read_cases_report(data: bytes, name: str) -> ParsedReport:
 
 
 def write_cases_report(report: ParsedReport) -> bytes:
+    """Serialise a parsed report of any format as `evidence-cases/v1`."""
     cases = [
         ReportedCase.model_validate({key: getattr(case, key) for key in ReportedCase.model_fields})
         for case in report.cases

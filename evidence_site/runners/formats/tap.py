@@ -1,4 +1,4 @@
-"""TAP 13 and 14, with subtests that are indented before their parent's line or in braces after it."""
+"""Parse TAP 13 and 14 reports. Subtests may be indented before their parent's line, or stand in braces after it."""
 
 import re
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from evidence_site.model import limits
 from evidence_site.model.cases import Case, ParsedReport
 from evidence_site.model.errors import Refused
 from evidence_site.model.states import Declined, Outcome
-from evidence_site.runners.formats.common import joined, report_text, seconds_from, without_colour
+from evidence_site.runners.formats.common import append_bounded, report_text, seconds_from, without_colour
 
 _POINT = re.compile(r"(not )?ok\b *(\d{0,12})(?:\b *(?:- |-$)?)?(.*)")
 _PLAN = re.compile(r"1\.\.(\d{1,12}) *(?:#.*)?")
@@ -21,6 +21,8 @@ _ESCAPE = re.compile(r"\\([\\#])")
 
 @dataclass
 class _Point:
+    """One `ok` or `not ok` line of a TAP report, with its subtests."""
+
     case: Case
     indent: int
     children: list["_Point"] = field(default_factory=list)
@@ -46,6 +48,8 @@ def read_tap(data: bytes, name: str) -> ParsedReport:
 
 
 class _TapReader:
+    """A state machine that reads a TAP report line by line."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.report = ParsedReport("tap")
@@ -84,6 +88,7 @@ class _TapReader:
             self.explain(text[1:].strip())
 
     def take_yaml(self, text: str, indent: int) -> None:
+        """Read one line of the YAML block that describes the last test."""
         assert self.last is not None
         case, outermost = self.last.case, indent == self.yaml_indent
         if outermost and text == "...":
@@ -95,11 +100,13 @@ class _TapReader:
             self.explain(text)
 
     def explain(self, text: str) -> None:
+        """Add a diagnostic line to the message of the last test, if that test failed."""
         case = self.last and self.last.case
         if case and case.outcome.failed:
-            case.message = joined(case.message, text + "\n")
+            case.message = append_bounded(case.message, text + "\n")
 
     def take_point(self, description: str, failed: bool, indent: int) -> None:
+        """Add a test line, and give it the more deeply indented tests before it as its subtests."""
         opens_braces = description.endswith(" {") and " # " in f" {description}"
         point = self.last = _Point(
             _case(description.removesuffix(" {") if opens_braces else description, failed), indent
@@ -113,6 +120,7 @@ class _TapReader:
             self.in_braces.append((point, len(self.loose)))
 
     def check_subtests(self, parent: _Point) -> None:
+        """Turn a passing test into an error if fewer of its subtests ran than their plan announced."""
         deeper = [indent for indent in self.inner_plans if indent > parent.indent]
         planned = max((self.inner_plans.pop(indent) for indent in deeper), default=0)
         if planned > len(parent.children) and parent.case.outcome is Outcome.PASS:
@@ -127,6 +135,7 @@ class _TapReader:
             self.last = None
 
     def check_plan(self, last_line: int) -> None:
+        """Raise `Refused` unless the report has a plan, such as `1..5`, that matches its number of tests."""
         if not self.plans and not self.loose:
             raise Refused(f"{self.name}:1: this is not a TAP report; it has no plan and no test.")
         ran = sum(point.indent == 0 for point in self.loose)
@@ -143,6 +152,7 @@ class _TapReader:
 
 
 def _case(description: str, failed: bool) -> Case:
+    """Build a case from the text after `ok`, taking out its duration and any `# SKIP` or `# TODO` directive."""
     case = Case("", Outcome.FAIL if failed else Outcome.PASS)
     if time := _TIME.search(description):
         case.seconds = seconds_from(time[1]) / (1000 if time[2] else 1)
@@ -157,6 +167,7 @@ def _case(description: str, failed: bool) -> Case:
 
 
 def _flatten(point: _Point, parents: tuple[str, ...], report: ParsedReport) -> None:
+    """Add a test and all its subtests to the report, each with the names of its parents."""
     point.case.suites = parents
     for child in point.children:
         _flatten(child, (*parents, point.case.name), report)

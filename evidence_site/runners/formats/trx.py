@@ -1,9 +1,9 @@
-"""Visual Studio's TRX, which `dotnet test --logger trx` writes."""
+"""Parse Visual Studio's TRX reports, which `dotnet test --logger trx` writes."""
 
 from evidence_site.model.cases import Case, ParsedReport, without_parameters
 from evidence_site.model.errors import Refused
 from evidence_site.model.states import Outcome
-from evidence_site.runners.formats.common import counts_some, joined, seconds_from
+from evidence_site.runners.formats.common import append_bounded, is_above_zero, seconds_from
 from evidence_site.runners.formats.xml_stream import stream_xml
 
 # The key of `Case.details` that has the test's method, where its name is only a display name.
@@ -37,6 +37,8 @@ def read_trx(data: bytes, name: str) -> ParsedReport:
 
 
 class _TrxReader:
+    """The XML callbacks that collect the results and method names of a TRX report."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.report = ParsedReport("trx")
@@ -68,7 +70,7 @@ class _TrxReader:
         elif tag == "TestMethod":
             self.methods[self.test_id] = attributes
         elif tag == "Counters":
-            self.failed |= any(counts_some(attributes.get(key)) for key in ("failed", "error", "timeout", "aborted"))
+            self.failed |= any(is_above_zero(attributes.get(key)) for key in ("failed", "error", "timeout", "aborted"))
         elif tag == "ResultSummary" and outcome not in _GOOD_ENDINGS:
             self.failed = True
             if outcome in ("aborted", "timeout"):
@@ -84,7 +86,7 @@ class _TrxReader:
         if "RunInfo" in self.tags and _ABORTED in text:
             self.report.stopped = "the run was aborted"
         elif self.open and "ErrorInfo" in self.tags:
-            self.open[-1].message = joined(self.open[-1].message, f"\n{text}").strip()
+            self.open[-1].message = append_bounded(self.open[-1].message, f"\n{text}").strip()
 
 
 def _seconds(duration: str) -> float:

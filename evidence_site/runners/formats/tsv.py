@@ -1,4 +1,4 @@
-"""The suite's report: a row of `name`, `result`, `seconds` and `phase` for each script."""
+"""Parse the tab-separated report of a shell test suite, which has a name, result and duration for each script."""
 
 from evidence_site.model.cases import Case
 from evidence_site.model.errors import Refused
@@ -9,7 +9,7 @@ _COLUMNS = ["name", "result", "seconds"]
 
 
 def read_tsv(data: bytes, name: str) -> list[Case]:
-    """The columns are in that order, unless a header gives another."""
+    """Parse a tab-separated report. Its columns are name, result and seconds, unless a header orders them otherwise."""
     cases, columns = [], _COLUMNS
     for number, line in enumerate(without_colour(report_text(data, name)).splitlines(), 1):
         cells = [cell.strip().removeprefix('"').removesuffix('"') for cell in line.split("\t")]

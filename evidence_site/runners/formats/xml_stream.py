@@ -1,4 +1,4 @@
-"""XML as test runners write it, with no entity expanded and nothing fetched."""
+"""Parse the XML that test tools write, tolerating forbidden characters, and never expanding or fetching entities."""
 
 import re
 from collections.abc import Callable
@@ -25,7 +25,10 @@ def stream_xml(
     end: Callable[[str], None],
     text: Callable[[str], None],
 ) -> None:
-    """Calls back for each element, whose tag comes without its namespace prefix."""
+    """Parse an XML report, calling `start`, `end` and `text` for its elements. Raise `Refused` if it is malformed.
+
+    Tags are passed without their namespace prefix.
+    """
     declared = _DECLARED_LATIN.match(data)
     document = data.decode(declared[1].decode(), "replace") if declared else report_text(data, name)
     document = _FORBIDDEN.sub("\ufffd", without_colour(_ESCAPE_REFERENCE.sub("\x1b", document)))

@@ -1,4 +1,5 @@
-"""Watching what Python tests use.
+"""Trace which functions and files each Python test uses. The manual calls these dependencies the test's reach.
 
-`evidence_site_observer` is copied to where the tests run. `python` sets it up and reads its logs.
+The package `evidence_site_observer` is copied to where the tests run. The module `python` sets it up and reads its
+logs.
 """

@@ -1,4 +1,4 @@
-"""The logs of a job's processes, as a graph in which each owner points to what it used."""
+"""Parse the tracer's log files into a graph in which each test, fixture or module points to what it used."""
 
 import re
 from collections import defaultdict
@@ -14,11 +14,11 @@ _BEGINNING = re.compile(f"^{journal.BEGUN}\n", re.MULTILINE)
 
 
 class ObserverFailed(EvidenceError):
-    pass
+    """The dependency tracer left no logs that can be trusted. The message says why."""
 
 
 class LoggedCode(NamedTuple):
-    """A function or a module, the same in every process."""
+    """Identifies a function or a module's top-level code by file, line and name, alike in every process."""
 
     path: str
     line: int
@@ -27,6 +27,8 @@ class LoggedCode(NamedTuple):
 
 @dataclass
 class Process:
+    """The parsed log of one traced process."""
+
     parent: str
     is_runner: bool = False
     # By owner. An executed function is a `LoggedCode`, and anything else is a letter for its kind and then its text.
@@ -36,12 +38,14 @@ class Process:
     spawned: int = 0
 
 
-# A keeper is its function.
+# A caching function is identified by its code.
 Owner = str | LoggedCode
 
 
 @dataclass
 class Logs:
+    """The parsed logs of all the processes of one test run."""
+
     # By process id.
     processes: dict[str, Process] = field(default_factory=dict)
     words: dict[LoggedCode, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -51,10 +55,12 @@ class Logs:
 
 
 def process_id(log_name: str) -> str:
+    """Return the id of the process that wrote a log, from the log's file name."""
     return log_name.partition("-")[2].removesuffix(".log")
 
 
 def read_logs(folder: Path) -> Logs:
+    """Parse all the logs in a folder. Raise `ObserverFailed` if they are missing, too large or damaged."""
     files = sorted(folder.glob("*.log"))
     if not files:
         raise ObserverFailed("it was not loaded. It needs Python 3.9 or later, started without -I, -E or -S")
@@ -70,7 +76,10 @@ def read_logs(folder: Path) -> Logs:
 
 
 def _read(file: Path, logs: Logs) -> None:
-    """A program that replaced another in its process, as pytest replaces `poetry run`, is taken for its child."""
+    """Parse one log file into `logs`.
+
+    A program that replaced another in the same process, as pytest replaces `poetry run`, is treated as its child.
+    """
     parent, number = file.name.partition("-")[0], process_id(file.name)
     text = file.read_bytes().decode("utf-8", "surrogatepass")
     for program in _BEGINNING.split(text.removeprefix(f"{journal.BEGUN}\n")):
@@ -79,6 +88,7 @@ def _read(file: Path, logs: Logs) -> None:
 
 
 def _read_program(text: str, process: Process, logs: Logs) -> None:
+    """Parse the part of a log that one program wrote into `process`, and add its functions to `logs`."""
     *lines, unfinished = text.split("\n")
     codes: dict[str, LoggedCode] = {}
     # Lines that were written together may come before the one that describes their code.
@@ -89,8 +99,8 @@ def _read_program(text: str, process: Process, logs: Logs) -> None:
         logs.words[code].update(words.split(","))
         logs.module_names[path].add(module)
 
-    def keeper(text: str) -> LoggedCode:
-        return codes[journal.EXECUTED + text.partition(journal.KEEPER)[2]]
+    def caching_function(text: str) -> LoggedCode:
+        return codes[journal.EXECUTED + text.partition(journal.CACHING)[2]]
 
     for name, *items in split:
         if name == journal.BROKEN:
@@ -100,14 +110,16 @@ def _read_program(text: str, process: Process, logs: Logs) -> None:
         elif name == journal.IMPORT_FOLDERS:
             logs.import_folders.update(items)
         elif name != journal.CODE:
-            owner = keeper(name) if name.startswith(journal.KEEPER) else name
+            owner = caching_function(name) if name.startswith(journal.CACHING) else name
             process.spawned += items.count(journal.SPAWNED)
             process.unanswered[owner] += items.count(journal.SPAWNED) - items.count(journal.ANSWERED)
             process.records[owner].update(
                 codes[item] if item[0] == journal.EXECUTED else item
                 for item in items
-                if not item.startswith(journal.USES + journal.KEEPER)
+                if not item.startswith(journal.USES + journal.CACHING)
             )
-            process.records[owner].update(keeper(i) for i in items if i.startswith(journal.USES + journal.KEEPER))
+            process.records[owner].update(
+                caching_function(i) for i in items if i.startswith(journal.USES + journal.CACHING)
+            )
     if unfinished:
         process.records[journal.SHARED].add(journal.ESCAPED)

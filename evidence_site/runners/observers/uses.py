@@ -1,7 +1,7 @@
-"""Works out what each test could depend on, from what it and others were seen to do.
+"""Compute what each Python test depends on, from the tracer's logs of all the tests.
 
-A test depends on the code that it executed, on each module that this code names, and so on what ran while those were
-imported. It depends on what any test computed beneath a function that keeps its results, if it could be served them.
+A test depends on the code that it ran, on each module that this code names, and on what ran while those modules were
+imported. It also depends on what any test computed inside a caching function whose results it could receive.
 """
 
 import posixpath
@@ -21,7 +21,9 @@ Item = str | LoggedCode
 _MODULE_CODE = "<module>"
 
 
-class Uses:
+class DependencyGraph:
+    """The dependency graph of one test run, from which each test's transitive dependencies are computed."""
+
     def __init__(self, logs: Logs, root: Path, tracked: Iterable[str]) -> None:
         self.logs, self.root = logs, root
         self.data_by_name: dict[str, list[str]] = defaultdict(list)
@@ -29,7 +31,7 @@ class Uses:
             if not path.endswith(".py"):
                 self.data_by_name[posixpath.basename(path)].append(path)
         self.children: dict[str, list[str]] = defaultdict(list)
-        # What modules, keepers and test files own is the same for every process. A fixture's key is its process's own.
+        # Modules, caching functions and test files are pooled over all processes. Fixtures' keys are unique.
         self.records: dict[Item, set[Item]] = defaultdict(set)
         self._merge_processes()
         names = [owner for owner in self.records if isinstance(owner, str)]
@@ -44,7 +46,7 @@ class Uses:
         self.module_code: dict[str, list[LoggedCode]] = defaultdict(list)
         self._index_code()
         self.registered = self._registrations()
-        self.following = cache(self._following)
+        self.direct_dependencies = cache(self._direct_dependencies)
         self.functions_of = cache(self._functions_of)
         self.real = cache(self._real)
 
@@ -74,6 +76,7 @@ class Uses:
                 self.setters[code.name].append(code)
 
     def observed(self) -> Observed:
+        """Return the dependencies of each test, of each test file, and those that all tests share."""
         if not any(process.is_runner for process in self.logs.processes.values()):
             raise ObserverFailed("it was not loaded in the process that ran the tests")
         shared = self._closure(self._shared(), set())
@@ -91,7 +94,9 @@ class Uses:
         return found
 
     def _ran(self, owners: list[Item]) -> set[Hashable]:
-        """The functions that ran for these owners, for their fixtures, and beneath the keepers among them."""
+        """Return the functions that really ran for the given owners, their fixtures and the caching functions they
+        used.
+        """
         seen = set(owners)
         for owner in owners:
             for item in self.records.get(owner, ()):
@@ -108,13 +113,16 @@ class Uses:
         return {item for item in seen if isinstance(item, LoggedCode)}
 
     def _shared(self) -> Iterator[Item]:
-        """What the processes that run tests did outside them, and the repository's code in those that started them."""
+        """Yield what all tests depend on: what the test processes did outside any test.
+
+        That includes the repository's code that ran in their parent processes, such as a launcher script.
+        """
         for process in self.logs.processes.values():
             if not process.is_runner:
                 continue
             for item in process.records[journal.SHARED]:
                 if isinstance(item, str) and item[0] == journal.CHILD:
-                    yield from self._all_of(process_id(item[1:]), with_runners=False)
+                    yield from self._used_by_process(process_id(item[1:]), with_runners=False)
                 elif not self._loads_test_file(item):
                     yield item
             for above in self._ancestors(process):
@@ -133,8 +141,8 @@ class Uses:
             process = found.setdefault(process.parent, self.logs.processes[process.parent])
         return list(found.values())
 
-    def _all_of(self, number: str, *, with_runners: bool) -> Iterator[Item]:
-        """Everything that a child process did, and its own children."""
+    def _used_by_process(self, number: str, *, with_runners: bool) -> Iterator[Item]:
+        """Yield everything that the process with this id used, and everything that its descendants used."""
         waiting, seen = [number], set()
         while waiting:
             process = self.logs.processes[number := waiting.pop()]
@@ -148,7 +156,10 @@ class Uses:
                 yield from items
 
     def _registrations(self) -> dict[str, set[str]]:
-        """A module that calls into another as it is imported may leave something there, as a plug-in does."""
+        """Map each file to the modules that call into it while they are imported.
+
+        Such a module may register something there, as a plugin does, so the file's users depend on it.
+        """
         found: dict[str, set[str]] = defaultdict(set)
         for path in self.logs.module_names.keys() - self.test_files:
             for item in self.records.get(journal.MODULE + path, ()):
@@ -157,14 +168,15 @@ class Uses:
         return found
 
     def _closure(self, start: Iterable[Item], known: set[Item]) -> set[Item]:
+        """Return the start items and all that they transitively depend on, except the items in `known`."""
         found = waiting = set(start) - known
         while waiting:
-            waiting = set().union(*map(self.following, waiting)) - found - known
+            waiting = set().union(*map(self.direct_dependencies, waiting)) - found - known
             found |= waiting
         return found
 
-    def _following(self, item: Item) -> set[Item]:
-        """What depending on one thing brings with it."""
+    def _direct_dependencies(self, item: Item) -> set[Item]:
+        """Return the direct dependencies of one item, such as a function, a module or a child process."""
         if isinstance(item, LoggedCode):
             context = {part for name in self.logs.module_names[item.path] for part in name.split(".")}
             context.update(*(self.logs.words[code] for code in self.module_code[item.path]))
@@ -177,19 +189,20 @@ class Uses:
             own = self.module_code.get(text, ())
             return {*own, *self.records.get(journal.MODULE + text, ()), *(journal.LOADED + path for path in others)}
         if kind == journal.IMPORTED:
-            return {journal.LOADED + path for path in self.by_name.get(text, ())} or set(self._sought(text))
+            return {journal.LOADED + path for path in self.by_name.get(text, ())} or set(self._paths_searched_for(text))
         if kind == journal.NAMED:
             return set(self._named(set(text.split(",")), set(), may_call=True))
         if kind == journal.CHILD:
-            return set(self._all_of(process_id(text), with_runners=True))
+            return set(self._used_by_process(process_id(text), with_runners=True))
         return self.records.get(text, set()) if kind == journal.USES else set()
 
     def _named(self, words: set[str], context: set[str], *, may_call: bool) -> Iterator[Item]:
+        """Yield the modules, data files and global-setting functions that the identifiers in some code may refer to."""
         if EVERY_MODULE in words:
             yield from (journal.LOADED + path for path in self.logs.module_names.keys() - self.test_files)
         for word in words:
             if word.startswith(PATH_MARK):
-                yield from self._spelled_out(word.removeprefix(PATH_MARK))
+                yield from self._files_named_by(word.removeprefix(PATH_MARK))
             for parts, path in self.by_last_word.get(word, ()):
                 if all(part in words or part in context for part in parts):
                     yield journal.LOADED + path
@@ -197,14 +210,17 @@ class Uses:
                 # As in `if _table is None: _fill_table()`, where only the first test makes the call.
                 yield from self.setters.get(word, ())
 
-    def _spelled_out(self, text: str) -> Iterator[str]:
-        """Code in C reads unseen, as lxml does, so a data file counts for the code that has its path as a string."""
+    def _files_named_by(self, text: str) -> Iterator[str]:
+        """Yield a read of each data file whose path ends like a string constant in the code.
+
+        A C extension such as lxml reads files without an audit event, so naming a file counts as reading it.
+        """
         ending = "/" + posixpath.normpath(text).rpartition("../")[2].lstrip("/")
         fitting = self.data_by_name.get(posixpath.basename(ending), ())
         return (journal.OPENED + path for path in fitting if f"/{path}".endswith(ending))
 
-    def _sought(self, name: str) -> Iterator[str]:
-        """The files that would be imported in its place, if someone added them."""
+    def _paths_searched_for(self, name: str) -> Iterator[str]:
+        """Yield a read of each path at which a new file would satisfy or shadow the import of an outside module."""
         package, _, last = name.rpartition(".")
         inside = (path for path in self.by_name.get(package, ()) if path.endswith("__init__.py"))
         for folder in map(posixpath.dirname, inside) if package else self.logs.import_folders:
@@ -212,6 +228,7 @@ class Uses:
             yield from (f"{journal.OPENED}{stem}.py", f"{journal.OPENED}{stem}/__init__.py")
 
     def _used(self, items: set[Item]) -> Used:
+        """Convert a set of log items into a `Used`, which lists functions, loaded files, read files and folders."""
         used = Used(escaped=journal.ESCAPED in items)
         for item in items:
             if isinstance(item, LoggedCode):
@@ -228,6 +245,7 @@ class Uses:
         return used
 
     def _add_function(self, code: LoggedCode, used: Used) -> None:
+        """Add the top-level function or method that contains some code to `used`, or else its whole file."""
         functions = self.functions_of(code.path)
         if functions is None:
             used.opened.update(self.real(code.path))
@@ -237,7 +255,7 @@ class Uses:
                 used.functions.update(f"{path}::{functions[index][2]}" for path in self.real(code.path))
 
     def _functions_of(self, path: str) -> list[tuple[int, int, str]] | None:
-        """Their first and last lines and their names. None for a file that has no outline, which counts whole."""
+        """Return the first line, last line and name of each function in a file. None if it cannot be parsed."""
         try:
             symbols = symbols_of(path, (self.root / path).read_bytes()) if path.endswith(".py") else None
         except OSError:
@@ -245,7 +263,7 @@ class Uses:
         return [(f.whole.first_line, f.whole.last_line, f.name) for f in symbols.functions] if symbols else None
 
     def _real(self, path: str) -> set[str]:
-        """The path, and the one that it leads to if it goes by a link."""
+        """Return a repository path, along with its target if it goes through a symbolic link."""
         try:
             return {path, (self.root / path).resolve().relative_to(self.root).as_posix()}
         except (ValueError, OSError, RuntimeError):
@@ -253,5 +271,6 @@ class Uses:
 
 
 def _place(test: str) -> tuple[str, str]:
+    """Split a test's owner name in the log into its file and its case name."""
     path, _, name = test.removeprefix(journal.TEST).partition("::")
     return path, name

@@ -1,1 +1,1 @@
-"""The steps that are the same for every runner: launch, parse, locate, correct."""
+"""The steps shared by all test tools: start it, parse its report, find each case's file, and correct it."""

@@ -1,4 +1,4 @@
-"""Makes one file's cases say what really happened, where the report is greener than the run was."""
+"""Check one file's reported results against its source, and correct those that look better than the run really was."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -17,12 +17,15 @@ _UNCOUNTED = "a filter was given, and the source does not show how many tests it
 
 @dataclass
 class Corrector:
+    """Corrects the cases of one report file by file, and adds the results to a `Reading`."""
+
     preset: Preset
     report: ParsedReport
     file: ReportFile
     reading: Reading
 
     def correct(self, path: str, cases: list[Case], outline: Outline | None) -> None:
+        """Correct one file's cases, and note which tests it should have had and any doubt that it ran whole."""
         for case in cases:
             if not case.ran:
                 case.outcome = Outcome.SKIP
@@ -40,6 +43,7 @@ class Corrector:
             self.reading.doubts.setdefault(path, doubt)
 
     def _apply_marks(self, cases: list[Case], outline: Outline) -> None:
+        """Use the source's skip, todo and expected-failure marks to correct the outcomes of cases."""
         for case in cases:
             if case.outcome.failed or not case.ran or case.name == WHOLE_FILE:
                 continue
@@ -57,13 +61,19 @@ class Corrector:
                 case.decline(Declined.TODO)
 
     def _skips_itself(self, marks: set[Mark], outline: Outline) -> bool:
-        """As against having been left out by a filter, which such a report shows in the same way."""
+        """Return whether a skipped test was skipped by its own source, and not left out by a filter.
+
+        Some reports show both in the same way.
+        """
         if not marks:
             return self.file.unfiltered and not outline.exclusive
         return max(marks).never_runs or (Mark.MAY_SKIP in marks and not self.file.filtered)
 
     def _without_groups(self, cases: list[Case], outline: Outline) -> list[Case]:
-        """A group is no test, so its pass counts for nothing. Nor does that of a file in which no test ran."""
+        """Return the cases without the passes of groups, which are not tests themselves.
+
+        A pass for a file in which no test ran becomes a skip, or an error if it should have run some.
+        """
         kept = []
         for case in cases:
             if case.outcome is not Outcome.PASS:
@@ -82,7 +92,7 @@ class Corrector:
         return kept
 
     def _unlisted_skips(self, path: str, cases: list[Case], outline: Outline) -> list[Case]:
-        """Some runners leave out the tests that the source marks as skipped."""
+        """Return a skip for each test that the source marks as skipped and the report leaves out."""
         if not any(case.ran and case.name for case in cases):
             return []
         skipped = [test for test in outline.tests if test.mark.never_runs]
@@ -97,6 +107,11 @@ class Corrector:
         ]
 
     def _settle_parents(self, cases: list[Case], outline: Outline | None) -> None:
+        """Make parents and children agree in their outcomes.
+
+        A test whose subtests were all skipped is a skip, and a group that failed by itself turns its passes into
+        errors.
+        """
         if all(case.outcome is Outcome.PASS and case.ran for case in cases):
             return
         below = self._descendants_by_name(cases)
@@ -118,6 +133,7 @@ class Corrector:
         return below
 
     def _expected(self, cases: list[Case], outline: Outline | None) -> list[Expected] | None:
+        """Return the tests that a complete run of the file must report, or None if that cannot be told here."""
         unrun = {case.name for case in cases if not case.ran and case.name}
         expected = [Expected(*counted) for counted in Counter(c.name for c in cases if c.name in unrun).items()]
         if self.report.lists_all:
@@ -140,6 +156,7 @@ class Corrector:
         return [Expected(WHOLE_FILE, declared)] if len(cases) < declared else []
 
     def _doubt(self, cases: list[Case], outline: Outline | None) -> str | None:
+        """Return why this report cannot prove that the whole file ran, or None if nothing suggests that."""
         if outline and not outline.parsed:
             return _UNPARSED
         if outline is None or not outline.tests:
@@ -155,6 +172,7 @@ class Corrector:
         return list(covering_names(name, self.preset.separators))
 
     def _parents(self, name: str) -> list[str]:
+        """Return the names of the groups and parent tests above a case, without the file itself."""
         return self._covering(name)[2:]
 
 

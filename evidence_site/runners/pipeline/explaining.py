@@ -1,4 +1,4 @@
-"""Finds the error's own line in a failure's message, and shortens the message without losing either end."""
+"""Pick out the line that states the error in a test's failure message, and shorten long messages."""
 
 import re
 
@@ -27,6 +27,7 @@ _CHECK = re.compile(
 
 
 def explain(case: Case) -> None:
+    """Set a failed case's one-line `error` and whether an assertion caused it, and shorten any case's message."""
     if case.outcome.failed:
         case.error = cut(case.error.strip().partition("\n")[0] or error_line(case.message), _ERROR_CHARACTERS)
         if case.check_failed is None and _CHECK.search(case.error):
@@ -35,6 +36,10 @@ def explain(case: Case) -> None:
 
 
 def error_line(message: str, otherwise: str = "") -> str:
+    """Return the line of a failure message that states the error, in the formats of the common test tools.
+
+    If no format matches, return `otherwise`, or else the first line that is no heading.
+    """
     for pattern in _ERROR_LINES:
         if found := pattern.findall(message):
             return str(found[-1]).strip()
@@ -43,7 +48,7 @@ def error_line(message: str, otherwise: str = "") -> str:
 
 
 def shortened(message: str) -> str:
-    """Some runners put the cause first, and others last."""
+    """Cut the middle out of a message that is too long. Some tools put the cause first, and others last."""
     if len(message) <= limits.FAILURE_MESSAGE_CHARACTERS:
         return message
     kept = limits.FAILURE_MESSAGE_CHARACTERS // 2 - 30

@@ -1,4 +1,4 @@
-"""Which processes to start for a launch, and what to keep of what they leave."""
+"""Decide which processes to start for a test run, and prepare the reports that they leave for storage."""
 
 import re
 import shutil
@@ -20,7 +20,7 @@ _SIGNING = "Record one with `evidence-site sign-off PROCEDURE --outcome pass`."
 
 
 def plan(launch: Launch) -> list[Invocation]:
-    """Raises Missing or CannotStart."""
+    """Return the test processes to start for a launch. Raise `Missing` or `CannotStart` if the tool cannot be run."""
     runner, preset = launch.runner, launch.runner.preset
     if preset.by_hand:
         raise Missing(f"The tests of {runner.name} are carried out by hand. " + _SIGNING)
@@ -29,12 +29,12 @@ def plan(launch: Launch) -> list[Invocation]:
     if preset.reporter:
         # Out of the installed package, where a runner may refuse to load it or take it for the project's own.
         shutil.copy(preset.beside(preset.reporter), launch.scratch)
-    invocations = _as_written(launch) if runner.has_own_command else preset.invocations(launch)
+    invocations = _user_command_invocations(launch) if runner.has_own_command else preset.invocations(launch)
     return [_startable(launch, preset.prepared(launch, invocation)) for invocation in invocations]
 
 
 def builds(launch: Launch) -> list[Invocation]:
-    """Raises CannotStart."""
+    """Return the build processes to run before the tests. Raise `CannotStart` if they would test an outdated build."""
     given, preset = launch.runner.build, launch.runner.preset
     skipping = preset.skips_build and re.search(rf"(?<!\S)(?:{preset.skips_build})(?!\S)", " ".join(launch.words))
     if skipping and given is None:
@@ -47,13 +47,17 @@ def builds(launch: Launch) -> list[Invocation]:
 
 
 def _startable(launch: Launch, invocation: Invocation) -> Invocation:
-    """Without a shell, Windows does not find `npm.cmd` by the name `npm`."""
+    """On Windows, replace the program's name by its full path, since `npm.cmd` is not found as `npm` otherwise."""
     program, *rest = invocation.words
     return replace(invocation, words=[launch.find(program), *rest]) if is_windows() else invocation
 
 
-def _as_written(launch: Launch) -> list[Invocation]:
-    """A command with no `{report}` in it is taken to print its report."""
+def _user_command_invocations(launch: Launch) -> list[Invocation]:
+    """Return the processes for a user's `command` that is run exactly as written.
+
+    It runs once for each file if it has `{path}` or `{stem}`. Without `{report}`, what it prints is taken as its
+    report.
+    """
     runner, preset, template = launch.runner, launch.runner.preset, launch.runner.command or ()
     suffix = SUFFIXES.get(runner.format or "", preset.report_suffix)
     printed = "both" if runner.format == "cargo" else preset.capture or "stdout"
@@ -68,7 +72,10 @@ def _as_written(launch: Launch) -> list[Invocation]:
 
 
 def kept(launch: Launch, invocation: Invocation, file: ReportFile) -> ReportFile:
-    """The report to stamp, which must make sense to a reader who did not see the command."""
+    """Return the report to store for a finished process, completed with what only this run knows.
+
+    For example, the cases of a process that was started on one file are given that file's path.
+    """
     runner = launch.runner
     if not (invocation.path or invocation.annotated):
         return replace(file, data=invocation.heading + file.data)
@@ -94,7 +101,10 @@ def kept(launch: Launch, invocation: Invocation, file: ReportFile) -> ReportFile
 
 
 def crash_report(launch: Launch, invocation: Invocation, reason: str) -> ReportFile | None:
-    """A report that blames one file for a process that went wrong. None blames the whole run."""
+    """Return a report with an error for the one file that a crashed process was running.
+
+    Return None if the process was not limited to one file, so that the crash counts against the whole run.
+    """
     if not (invocation.path and launch.runner.has_own_command):
         return None
     crash = Case(WHOLE_FILE, Outcome.ERROR, reason=reason, file=launch.runner.local(invocation.path))
@@ -102,12 +112,14 @@ def crash_report(launch: Launch, invocation: Invocation, reason: str) -> ReportF
 
 
 def _rewritten(file: ReportFile, report: ParsedReport) -> ReportFile:
+    """Return a report file that holds the given report in our own JSON format."""
     for case in report.cases:
         case.suites = ()
     return replace(file, name=f"{file.name}.json", data=write_cases_report(report))
 
 
 def toolchain(launch: Launch) -> Toolchain | None:
+    """Ask the test tool for its version, and return its name and version, or None if it does not tell."""
     words = _version_words(launch)
     answer = launch.ask(*words) if words else None
     version = answer and not answer.returncode and re.search(r"\d+\.\d[\w.+-]*", answer.stdout + answer.stderr)
@@ -115,7 +127,10 @@ def toolchain(launch: Launch) -> Toolchain | None:
 
 
 def why_unstarted(launch: Launch, status: int) -> str | None:
-    """A version manager leaves a stub on PATH, which cannot even tell its version if nothing stands behind it."""
+    """Explain why a process left no report, if it failed before reaching the tests. Otherwise return None.
+
+    One cause is a version manager's stub on PATH with no installed program behind it.
+    """
     words = _version_words(launch) if status else []
     if words and (answer := launch.ask(*words)).returncode:
         said = cut((answer.stderr.strip() or answer.stdout.strip()).partition("\n")[0], 150)
@@ -126,6 +141,7 @@ def why_unstarted(launch: Launch, status: int) -> str | None:
 
 
 def _version_words(launch: Launch) -> list[str]:
+    """Return the command that prints the test tool's version, or an empty list if there is none to ask."""
     preset = launch.runner.preset
     if launch.runner.command or not preset.command:
         return []

@@ -1,4 +1,4 @@
-"""Finds each case's file: as the preset says, by the path in the report, or by its name in the source."""
+"""Find the test file of each case in a report: as its preset says, by the path in the report, or by its name."""
 
 import re
 from collections import defaultdict
@@ -14,7 +14,7 @@ from evidence_site.project.outlines.outline import Outline
 from evidence_site.runners.api import Preset
 from evidence_site.runners.formats.junit import SUITE_NUMBER
 from evidence_site.runners.invocation import ReportFile
-from evidence_site.runners.pipeline.paths import Locator, tidy
+from evidence_site.runners.pipeline.paths import Locator, normalise_reported_path
 from evidence_site.runners.runner import Runner
 
 
@@ -42,8 +42,11 @@ class _NameIndex:
         return sorted(paths)
 
 
-class Placer:
-    """A case that fits two files is credited to neither, and neither is then known to have run whole."""
+class CasePlacer:
+    """Assigns the cases of one report to the repository's test files.
+
+    A case that fits two files is credited to neither, and neither file is then known to have run whole.
+    """
 
     def __init__(
         self,
@@ -62,24 +65,27 @@ class Placer:
         self.lost_failure: str | None = None
 
     def place(self, cases: list[Case]) -> dict[str, list[Case]]:
-        by_spelling: dict[str, list[Case]] = defaultdict(list)
+        """Return the cases grouped by their file. Those that cannot be placed are noted as strays in the reading."""
+        by_reported_path: dict[str, list[Case]] = defaultdict(list)
         for case in cases:
             if case.fits is None:
-                by_spelling[case.file].append(case)
+                by_reported_path[case.file].append(case)
             else:
                 self.credit(case, case.fits)
-        pathless = by_spelling.pop("", [])
+        pathless = by_reported_path.pop("", [])
 
-        def bears_out(spelled: str, path: str) -> bool:
+        def is_confirmed(reported: str, path: str) -> bool:
             outline = self.preset.outline(path, self.sources)
-            named = [case for case in by_spelling[spelled] if case.name and not _is_named_after(case, path)]
+            named = [case for case in by_reported_path[reported] if case.name and not _is_named_after(case, path)]
             return not (outline and outline.tests and named) or any(self.declares(path, case) for case in named)
 
-        own = [p for p in self.sources.files if not self.runner.is_foreign(p)] if by_spelling else ()
+        own = [p for p in self.sources.files if not self.runner.is_foreign(p)] if by_reported_path else ()
         locator = Locator(own, (self.runner.root, ROOT), self.file.checkout)
-        for spelled, paths in locator.locate(by_spelling, bears_out, from_any_folder=self.from_any_folder).items():
+        for reported, paths in locator.locate(
+            by_reported_path, is_confirmed, from_any_folder=self.from_any_folder
+        ).items():
             paths = [*filter(self.runner.owns, paths)] or paths
-            for case in by_spelling[spelled]:
+            for case in by_reported_path[reported]:
                 self.credit(case, paths)
         if pathless:
             for case, paths in zip(pathless, self.by_name(pathless), strict=True):
@@ -92,6 +98,7 @@ class Placer:
         return self.by_path
 
     def credit(self, case: Case, paths: list[str]) -> None:
+        """Assign a case to its file if `paths` has exactly one, and otherwise record why it could not be placed."""
         if len(paths) == 1:
             case.path, case.name = paths[0], self.name_in(paths[0], case)
             self.by_path[case.path].append(case)
@@ -101,7 +108,9 @@ class Placer:
             for path in paths:
                 self.by_path[path].append(replace(case, path=path))
             return
-        what = tidy(case.file) if case.file else join_test(case.classname, case.name).removeprefix("::")
+        what = (
+            normalise_reported_path(case.file) if case.file else join_test(case.classname, case.name).removeprefix("::")
+        )
         reason = None
         if paths:
             reason = f"it fits {few(paths)}. {self.preset.path_advice}"
@@ -116,6 +125,7 @@ class Placer:
             self.reading.strays.append(Stray(what, case.outcome, reason))
 
     def name_in(self, path: str, case: Case) -> str:
+        """Return the name by which claims refer to a case, given that its file is `path`."""
         if _is_named_after(case, path):
             return WHOLE_FILE
         name = self.preset.name_in(path, case, self.sources)
@@ -123,6 +133,7 @@ class Placer:
         return outline.nested(name) if outline and name else name
 
     def declares(self, path: str, case: Case) -> bool:
+        """Return whether a file declares a case's test. For a file with no outline, search its text for the name."""
         outline = self.preset.outline(path, self.sources)
         if outline:
             return outline.holds(self.name_in(path, case), self.preset.separators)
@@ -132,7 +143,10 @@ class Placer:
         return case.name in text and bool(re.search(rf"(?<!\w){re.escape(case.name)}(?!\w)", text))
 
     def by_name(self, cases: list[Case]) -> list[list[str]]:
-        """With no path to go by: the files that declare it. Cases that share a file are found together."""
+        """Return, for each case that has no path, the files whose source declares a test of its name.
+
+        Cases that are known to share a file are looked up together.
+        """
         index = _NameIndex({path: self.preset.outline(path, self.sources) for path in self.runner.files(self.sources)})
 
         together: dict[object, list[Case]] = defaultdict(list)
@@ -156,16 +170,20 @@ class Placer:
         return paths
 
     def is_all_of(self, path: str, cases: list[Case]) -> bool:
+        """Return whether the cases include every test that a file surely declares."""
         outline = self.preset.outline(path, self.sources)
         names = {self.name_in(path, case) for case in cases}
         return not outline or all(outline.name_of(t) in names for t in outline.tests if t.literal and t.counted)
 
 
 def _is_named_after(case: Case, path: str) -> bool:
-    """Runners report a file that did not load, or has no tests, as a case that is named after it."""
+    """Return whether a case's name is just its file's path.
+
+    Test tools report a file that did not load, or that has no tests, in that way.
+    """
     base = path.rpartition("/")[2]
     return (
         case.name.endswith(base)
         and bool(case.file)
-        and f"/{tidy(case.file)}".endswith(f"/{tidy(case.name).lstrip('/')}")
+        and f"/{normalise_reported_path(case.file)}".endswith(f"/{normalise_reported_path(case.name).lstrip('/')}")
     )

@@ -1,4 +1,4 @@
-"""The command that a person pastes into a POSIX shell, at the repository's root, to run one test again."""
+"""Build the shell command with which a person can run one test again."""
 
 import posixpath
 import re
@@ -14,6 +14,7 @@ from evidence_site.runners.runner import Runner
 
 
 def rerun_command(runner: Runner, path: str, case: str, sources: Snapshot) -> str:
+    """Return a POSIX shell command that runs one test file or case when pasted at the repository's root."""
     if runner.reproduce:
         template = runner.reproduce if case else _without(runner.reproduce, "{case}")
         commands = [fill(template, runner.placeholders(path, case))]
@@ -28,7 +29,8 @@ def rerun_command(runner: Runner, path: str, case: str, sources: Snapshot) -> st
 
 
 def _usual_words(runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
-    plain = _plain(runner, sources)
+    """Return the preset's own command for running one file or case, or an empty list if it has none."""
+    plain = _without_placeholders(runner, sources)
     if plain and (choosing := plain.preset.rerun(plain, path, case, sources)):
         return [*_start(plain, path, sources), *choosing]
     return []
@@ -36,12 +38,16 @@ def _usual_words(runner: Runner, path: str, case: str, sources: Snapshot) -> lis
 
 @per_snapshot()
 def _start(runner: Runner, path: str, sources: Snapshot) -> Sequence[str]:
+    """Return the start of the rerun command for a file, which all its cases share. The result is cached."""
     return runner.preset.typed_command(runner, path, sources)
 
 
 @per_snapshot()
-def _plain(runner: Runner, _: Snapshot) -> Runner | None:
-    """Without placeholders. More words are safe only after a command that plainly ends in the preset's own program."""
+def _without_placeholders(runner: Runner, _: Snapshot) -> Runner | None:
+    """Return the runner with the placeholders removed from its `command`, so that arguments can be appended to it.
+
+    Return None unless the command plainly ends in the preset's own program, as more arguments may be unsafe otherwise.
+    """
     if not (runner.command and runner.has_own_command):
         return runner
     kept = [word for word in _without(runner.command, "{report}") if not re.search(r"\{\w+\}", word)]
@@ -53,7 +59,10 @@ def _plain(runner: Runner, _: Snapshot) -> Runner | None:
 
 
 def _without(template: Sequence[str], placeholder: str) -> list[str]:
-    """Without a case, `{path}::{case}` loses its tail, and `-k {case}` goes altogether."""
+    """Remove a placeholder from a command, along with the option that it belongs to.
+
+    Without `{case}`, the word `{path}::{case}` becomes `{path}`, and `-k {case}` is dropped altogether.
+    """
     words: list[str] = []
     for word in template:
         if placeholder not in word:

@@ -1,4 +1,4 @@
-"""bats, through its JUnit report."""
+"""Support for Bats, the shell test framework, through its JUnit report."""
 
 import html
 import posixpath
@@ -26,6 +26,8 @@ _FILE_HOOK = re.compile(r"(?:setup|teardown)_(?:file|suite)(?: failed)?|bats-gat
 
 
 class Bats(Preset):
+    """The preset that runs Bats tests and reads their reports."""
+
     tests = ("**/*.bats",)
     support = ("**/setup_suite.bash",)
     formats = ("junit", "tap")
@@ -51,20 +53,28 @@ class Bats(Preset):
         return [replace(invocation, path=launch.runner.from_root(paths[0]) if paths else "", shown=_as_text)]
 
     def annotate(self, report: ParsedReport, launch: Launch, invocation: Invocation) -> bool:
-        """Bats names files from the folder of the first that it was given."""
+        """Complete the file paths in a Bats report, and add an error for each file that it leaves out.
+
+        Bats names files relative to the folder of the first one that it was given.
+        """
         if report.format != "junit":
             return False
         folder = posixpath.dirname(launch.runner.local(invocation.path))
         for case in report.cases:
             case.file = case.file and posixpath.join(folder, case.file)
         if not launch.words and not launch.runner.has_own_command:
-            report.cases += self._deaths(report, launch)
+            report.cases += self._errors_for_missing_files(report, launch)
         return True
 
-    def _deaths(self, report: ParsedReport, launch: Launch) -> list[Case]:
-        """Bats says nothing of a file whose process died, and another file's failure would explain its status."""
-        heard = {posixpath.basename(case.file) for case in report.cases}
-        silent = (p for p in launch.paths or launch.runner.files(launch.sources) if posixpath.basename(p) not in heard)
+    def _errors_for_missing_files(self, report: ParsedReport, launch: Launch) -> list[Case]:
+        """Return an error for each test file that should have run but has no result in the report.
+
+        Bats says nothing about a file whose process died, and another file's failure would explain the exit status.
+        """
+        reported = {posixpath.basename(case.file) for case in report.cases}
+        silent = (
+            p for p in launch.paths or launch.runner.files(launch.sources) if posixpath.basename(p) not in reported
+        )
         return [
             Case(WHOLE_FILE, Outcome.ERROR, reason="its process ended with no result", file=launch.runner.local(path))
             for path in silent
@@ -88,7 +98,7 @@ class Bats(Preset):
 
 
 def _as_text(line: bytes) -> bytes:
-    """Bats's JUnit formatter replaces its usual output, so the file names and the failures are shown from that."""
+    """Turn a line of Bats's JUnit output into readable text for the terminal, which gets no other output."""
     if suite := re.match(rb'<testsuite name="(.*?)" tests="(\d+)" failures="(\d+)"', line):
         return b"%s: %s tests, %s failed\n" % suite.groups()
     text = re.sub(rb"<[^>]*>", b"", line)

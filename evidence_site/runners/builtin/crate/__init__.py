@@ -1,4 +1,4 @@
-"""Rust's integration, unit and doc tests, through `cargo test`."""
+"""Support for Rust's integration, unit and doc tests, through the output of `cargo test`."""
 
 from dataclasses import replace
 
@@ -19,6 +19,8 @@ _WIDENING = ("--workspace", "--all", "-p", "--package", "--manifest-path")
 
 
 class Crate(RustRunner):
+    """The preset that runs `cargo test`, once for each package, and reads what it prints."""
+
     formats = ("cargo", "junit")
     native_format = "cargo"
     by_stem = True

@@ -1,4 +1,4 @@
-"""CMake projects, through CTest's JUnit report and what GoogleTest and Unity print into it."""
+"""Support for CMake projects, through CTest's JUnit report and the GoogleTest or Unity output inside it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -29,6 +29,8 @@ _WHOLE_OUTPUT = str(64 * 1024 * 1024)
 
 
 class Ctest(Preset):
+    """The preset that builds a CMake project, runs CTest, and traces each result to a source file."""
+
     tests = tuple(f"**/{stem}.{extension}" for stem in _STEMS for extension in ("c", "cc", "cpp", "cxx"))
     support = ("**/CTestConfig.cmake", "**/CTestCustom.cmake*")
     markers = (_MANIFEST,)
@@ -63,20 +65,24 @@ class Ctest(Preset):
         return [[cmake, "-S", ".", "-B", folder], [cmake, "--build", folder]]
 
     def invocations(self, launch: Launch) -> list[Invocation]:
-        """No option chooses tests by their sources, so all of them run."""
+        """Return one CTest process that runs all tests, as CTest cannot select them by source file."""
         ask_for_targets(launch.folder / _build_folder(launch))
-        return [replace(self.invocation(launch, [*_place(launch), *launch.arguments]), annotated=True)]
+        return [replace(self.invocation(launch, [*_test_dir_option(launch), *launch.arguments]), annotated=True)]
 
     def annotate(self, report: ParsedReport, launch: Launch, invocation: Invocation) -> bool:
         if report.format != "junit" or launch.runner.has_own_command:
             return False
-        listing = launch.ask(*self.program(launch), *_place(launch), *launch.arguments, "--show-only=json-v1")
+        listing = launch.ask(*self.program(launch), *_test_dir_option(launch), *launch.arguments, "--show-only=json-v1")
         sources = sources_by_test(listing.stdout, launch.folder / _build_folder(launch), launch)
-        report.cases = [placed for case in report.cases for placed in self._placed(case, sources, launch)]
+        report.cases = [placed for case in report.cases for placed in self._with_source_files(case, sources, launch)]
         return True
 
-    def _placed(self, case: Case, sources: dict[str, list[str]], launch: Launch) -> Iterator[Case]:
-        """A framework's case is in the source that declares it. A program's own result is that of all its sources."""
+    def _with_source_files(self, case: Case, sources: dict[str, list[str]], launch: Launch) -> Iterator[Case]:
+        """Yield copies of a case with `file` set to the source files that it belongs to.
+
+        A GoogleTest or Unity case belongs to the file that declares it. A whole program's result belongs to all its
+        sources.
+        """
         program = (case.details or {})[PROGRAM]
         paths = sources.get(program, [])
         outlines = {path: outline for path in paths if (outline := self.outline(path, launch.sources))}
@@ -96,7 +102,7 @@ class Ctest(Preset):
         super().interpret(report, file)
 
     def locate(self, report: ParsedReport, runner: Runner, sources: Snapshot) -> None:
-        """A program that no one placed is often named after its source."""
+        """Match each test program that has no file yet to the source files with the same stem."""
         by_stem: dict[str, list[str]] = {}
         for path in runner.files(sources):
             by_stem.setdefault(path.rpartition("/")[2].rpartition(".")[0], []).append(path)
@@ -105,7 +111,7 @@ class Ctest(Preset):
                 case.fits = by_stem[case.name]
 
     def spellings(self, path: str, name: str) -> Iterator[str]:
-        """Without its suite, and as GoogleTest prints a parameter or a type."""
+        """Yield a GoogleTest name without its suite, and as GoogleTest prints it with a parameter or type."""
         test, *parameters = name.split("/")
         suite, _, own = test.partition(".")
         yield "/".join([own, *parameters])
@@ -115,6 +121,7 @@ class Ctest(Preset):
 
 
 def _build_folder(launch: Launch) -> str:
+    """Return the CMake build folder: the user's `--test-dir`, or else `build` if that is free to use."""
     words = launch.words
     if "--test-dir" in words[:-1]:
         return words[words.index("--test-dir") + 1]
@@ -123,6 +130,7 @@ def _build_folder(launch: Launch) -> str:
     return "cmake-build" if usual.has("**") and not usual.has("CMakeCache.txt") else "build"
 
 
-def _place(launch: Launch) -> list[str]:
+def _test_dir_option(launch: Launch) -> list[str]:
+    """Return the `--test-dir` option that points CTest at the build folder, unless the user has chosen one."""
     is_given = any(word.startswith(("--test-dir", "--preset")) for word in launch.words)
     return [] if is_given else ["--test-dir", _build_folder(launch)]

@@ -1,4 +1,4 @@
-"""Which sources each of CTest's tests was built from, as CMake's file API tells."""
+"""Find the source files of each CTest test, using CMake's file API."""
 
 import json
 from contextlib import suppress
@@ -10,14 +10,17 @@ _API = ".cmake/api/v1"
 
 
 def ask_for_targets(build_folder: Path) -> None:
-    """CMake answers when it next configures that folder."""
+    """Leave a query in a build folder, so that CMake lists its targets when it next configures there."""
     query = build_folder / _API / "query" / "client-evidence-site"
     query.mkdir(parents=True, exist_ok=True)
     (query / "codemodel-v2").touch()
 
 
 def sources_by_test(listing: str, build_folder: Path, launch: Launch) -> dict[str, list[str]]:
-    """Only the runner's own files. A script that a test names on its command line is one too."""
+    """Map each test in CTest's JSON `listing` to the runner's test files that its program was built from.
+
+    A script that the test names on its command line counts as such a file too.
+    """
     found = {}
     with suppress(ValueError, LookupError):
         by_program = _sources_by_program(build_folder)
@@ -30,6 +33,7 @@ def sources_by_test(listing: str, build_folder: Path, launch: Launch) -> dict[st
 
 
 def _sources_by_program(build_folder: Path) -> dict[Path, list[Path]]:
+    """Map each program that CMake builds to its source files, from CMake's reply to our query."""
     programs: dict[Path, list[Path]] = {}
     for model_file in (build_folder / _API / "reply").glob("codemodel-v2-*.json"):
         model = json.loads(model_file.read_bytes())

@@ -1,4 +1,4 @@
-"""CTest knows only programs. The cases inside one are read from what it printed."""
+"""Extract GoogleTest and Unity results from the output in a CTest report, which itself lists only whole programs."""
 
 import re
 from dataclasses import replace
@@ -23,6 +23,7 @@ _OUTCOMES = {
 
 
 def cases_of_programs(programs: list[Case], file: ReportFile) -> list[Case]:
+    """Replace each program in a CTest report by the test cases that its output shows, if it shows any."""
     cases: list[Case] = []
     for program, (status, output) in zip(programs, _outputs(file), strict=True):
         inside = _googletest_cases(output) + _unity_cases(output)
@@ -43,7 +44,10 @@ def cases_of_programs(programs: list[Case], file: ReportFile) -> list[Case]:
 
 
 def _outputs(file: ReportFile) -> list[tuple[str, str]]:
-    """Each program's status and all that it printed, of which the JUnit reader keeps only the end."""
+    """Return the status and the complete output of each program in a CTest report.
+
+    The JUnit reader keeps only the end of the output.
+    """
     found: list[tuple[str, list[str]]] = []
     tags = []
 
@@ -64,6 +68,7 @@ def _outputs(file: ReportFile) -> list[tuple[str, str]]:
 
 
 def _googletest_cases(output: str) -> list[Case]:
+    """Parse the `[ RUN ]` and `[ OK ]` lines that a GoogleTest program prints into cases."""
     cases: list[Case] = []
     running, lines = "", list[str]()
     for line in output.splitlines():
@@ -82,7 +87,10 @@ def _googletest_cases(output: str) -> list[Case]:
 
 
 def _name(printed: str) -> str:
-    """`Door.Opens/Sizes/0` for `Sizes/Door.Opens/0` and for `Sizes/Door/0.Opens`, so that `Door.Opens` covers it."""
+    """Reorder a GoogleTest name so that its parameters come last, and `Door.Opens` is a prefix of each instance.
+
+    Both `Sizes/Door.Opens/0` and `Sizes/Door/0.Opens` become `Door.Opens/Sizes/0`.
+    """
     before, _, after = printed.partition(".")
     suite, (test, *value) = before.split("/"), after.split("/")
     if not value and len(suite) > 1:
@@ -91,6 +99,7 @@ def _name(printed: str) -> str:
 
 
 def _unity_cases(output: str) -> list[Case]:
+    """Parse the `file:line:name:PASS` lines that a Unity test program prints into cases."""
     if not any(word in output for word in (":PASS", ":FAIL", ":IGNORE")):
         return []
     return [

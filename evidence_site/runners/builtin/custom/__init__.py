@@ -1,4 +1,7 @@
-"""A runner that the user defines in evidence.toml, and any preset's report in a `format` that is not its own."""
+"""Generic support for test tools that have no preset, which the user describes in evidence.toml.
+
+It also reads a report whose `format` the runner's own preset does not know.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -22,6 +25,8 @@ from evidence_site.runners.runner import stem_of
 
 
 class Custom(Preset):
+    """The preset for any test tool, which relies only on the standard report formats."""
+
     formats = ("junit", "tap", "ctrf", "jest-json", "tsv")
     separators = (NESTING, "::", "[")
     extends_command = False
@@ -36,7 +41,10 @@ class Custom(Preset):
                 case.ran, report.stopped = False, "a test in the report has no name and no result"
 
     def locate(self, report: ParsedReport, runner: Runner, sources: Snapshot) -> None:
-        """By whatever in the report spells a file: its path, its dotted path, or its stem."""
+        """Find the file of each case that names none, by a class, suite or title that resembles a file's path.
+
+        The path may be written with slashes or dots, or be only the file's stem.
+        """
         files = runner.files(sources)
         if report.format == "junit":
             _match_googletest_sources(report, files, sources)
@@ -48,7 +56,7 @@ class Custom(Preset):
                 for start in range(len(parts)):
                     spellings["/".join(parts[start:])].add(path)
                     spellings[".".join(parts[start:])].add(path)
-        fitting = [_spelled_by(case, spellings) for case in cases]
+        fitting = [_files_named_by(case, spellings) for case in cases]
         for case, paths in zip(cases, fitting, strict=True):
             if any(fitting):
                 # Nothing says that its class is not in one of this runner's files.
@@ -108,11 +116,13 @@ def _allow_bare_name(test: Expected, path: str) -> Expected:
 
 
 def _is_file(word: str, path: str) -> bool:
+    """Return whether a name from a report refers to the file `path`, by its stem or by the end of its path."""
     word = word.replace("\\", "/").removeprefix("./")
     return word == stem_of(path) or f"/{path}".endswith(f"/{word}") or word.endswith(f"/{path}")
 
 
-def _spelled_by(case: Case, spellings: dict[str, set[str]]) -> list[str]:
+def _files_named_by(case: Case, spellings: dict[str, set[str]]) -> list[str]:
+    """Return the files that a case's class, suite or first title names, given an index of the files' names."""
     # A class may stand after its module, as in `tests.login.LoginTest`.
     owner = without_parameters(case.classname)
     words = (case.classname, owner, owner.rpartition(".")[0], *case.suites, case.name.partition(" > ")[0])

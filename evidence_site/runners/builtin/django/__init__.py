@@ -1,4 +1,4 @@
-"""Django's `manage.py test`, or the project's own script, with its own settings and test runner."""
+"""Support for Django's `manage.py test`, or a project's own test script, with its own settings and test runner."""
 
 import posixpath
 from collections.abc import Sequence
@@ -10,6 +10,8 @@ from evidence_site.runners.projects import project_roots
 
 
 class Django(UnittestBased):
+    """The preset that runs a Django project's tests, with our unittest reporter loaded."""
+
     command = ("python", "manage.py", "test")
     filter_options = ("-k", "--tag", "--exclude-tag")
     leftovers = (*UnittestBased.leftovers, "db.sqlite3")
@@ -26,11 +28,11 @@ class Django(UnittestBased):
         return ("python", script, "test") if script.endswith("manage.py") else ("python", script)
 
     def targets(self, launch: Launch) -> list[str]:
-        """The reporter picks the needed tests, as the project's own script may take no labels."""
+        """Return no arguments. Our reporter selects the tests, as the project's script may take no labels."""
         return []
 
     def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
-        """Labels start from the script's own folder, where that is no package."""
+        """Return the dotted label that runs one file or case. It starts from the script's folder where it can."""
         script = runner.from_root(django_script(Folder(runner.root, sources)) or "manage.py")
         folder = import_root(script, runner, sources)
         is_beside = folder == (posixpath.dirname(script) or ROOT) and is_within(path, folder)

@@ -1,4 +1,4 @@
-"""`dotnet test`, through its TRX reports."""
+"""Support for `dotnet test`, through its TRX reports."""
 
 import posixpath
 import re
@@ -25,6 +25,8 @@ _CLEANUP = re.compile(r"\[Test (?:Class|Collection|Assembly) Cleanup Failure \((
 
 
 class Dotnet(ClassRunner):
+    """The preset that runs `dotnet test` and reads its reports."""
+
     tests = ("**/*Tests.cs", "**/*Test.cs", "**/*Tests/**/*.cs", "**/*.Test/**/*.cs")
     support = ("**/*Tests/**", "**/*.runsettings", "**/xunit.runner.json", "**/testconfig.json")
     markers = ("*.sln", "*.slnx", "*.csproj")
@@ -61,7 +63,10 @@ class Dotnet(ClassRunner):
         return [self.invocation(launch, [*_trx_options(root), *launch.arguments, *self.targets(launch)])]
 
     def prepared(self, launch: Launch, invocation: Invocation) -> Invocation:
-        """CI often builds first and says `--no-build`. If it did, building again finds nothing to do."""
+        """Drop `--no-build` from the command unless the runner has a `build`, so that no old binary is tested.
+
+        If CI did build first, building again finds nothing to do.
+        """
         if launch.runner.build is not None:
             return invocation
         return replace(invocation, words=[word for word in invocation.words if word != "--no-build"])
@@ -90,6 +95,7 @@ class Dotnet(ClassRunner):
         return [*project, "--filter", self._filter(path, case, sources)]
 
     def _filter(self, path: str, case: str, sources: Snapshot) -> str:
+        """Return the `--filter` expression that selects one method, or all the test classes of a file."""
         classes, method = self.selector(path, case, sources, "+")
         if method:
             return f"FullyQualifiedName={classes[0]}.{method}|FullyQualifiedName~{classes[0]}.{method}\\("
@@ -97,7 +103,10 @@ class Dotnet(ClassRunner):
 
 
 def _trx_options(root: Folder) -> list[str]:
-    """Microsoft.Testing.Platform, which global.json may choose, has no `--logger`. xUnit has its own option there."""
+    """Return the options that make `dotnet test` write TRX, for the test platform that global.json chooses.
+
+    Microsoft.Testing.Platform has no `--logger`, and xUnit has an option of its own there.
+    """
     if "Microsoft.Testing.Platform" not in (root.nearest("global.json") or root).text("global.json"):
         return ["--logger", "trx"]
     projects = (root.sources.read(path) or b"" for path in root.matching("**/*.??proj"))

@@ -1,4 +1,4 @@
-"""`go test`, whose reports name packages and never files."""
+"""Support for `go test`, whose reports name packages and never files."""
 
 import json
 import os
@@ -21,13 +21,15 @@ from evidence_site.runners.api import (
     Snapshot,
     escape,
 )
-from evidence_site.runners.builtin.go.packages import place_in_packages, settle_packages
+from evidence_site.runners.builtin.go.packages import correct_packages, place_in_packages
 from evidence_site.runners.builtin.go.reach import add_module
 
 _FILTER = re.compile(r"--?(?:test\.)?(?:run|skip)(?:=|$)")
 
 
 class Go(Preset):
+    """The preset that runs `go test -json` in each Go module and reads its events."""
+
     tests = ("**/*_test.go",)
     markers = ("go.mod", "go.work")
     environment = (*markers, "go.sum", "go.work.sum", "vendor/modules.txt")
@@ -61,15 +63,18 @@ class Go(Preset):
         invocations = []
         for number, (module, packages) in enumerate((by_module or {runner.root: set()}).items()):
             invocation = self.invocation(
-                launch, [*launch.arguments, *self._choosing(launch), *sorted(packages)], number
+                launch, [*launch.arguments, *self._exact_selection(launch), *sorted(packages)], number
             )
             program, *rest = invocation.words
             words = [program, *_change_folder(runner, module), *rest]
             invocations.append(replace(invocation, words=words, shown=_as_text))
         return invocations
 
-    def _choosing(self, launch: Launch) -> list[str]:
-        """A panic ends all the tests of its package."""
+    def _exact_selection(self, launch: Launch) -> list[str]:
+        """Return the `-run` option that limits a run to exactly the requested tests, if the launch asks for that.
+
+        Otherwise a panic in any other test of the package would end them too.
+        """
         names: set[str] = set()
         if not launch.exactly:
             return []
@@ -92,14 +97,14 @@ class Go(Preset):
         return observed
 
     def interpret(self, report: ParsedReport, file: ReportFile) -> None:
-        settle_packages(report, file.name)
+        correct_packages(report, file.name)
         super().interpret(report, file)
 
     def locate(self, report: ParsedReport, runner: Runner, sources: Snapshot) -> None:
         place_in_packages(report, runner, sources)
 
     def spellings(self, path: str, name: str) -> Iterator[str]:
-        """Go writes the spaces in a subtest's name as underscores."""
+        """Yield a subtest's name with spaces, as the source has it. Go reports them as underscores."""
         test, mark, subtest = name.partition("/")
         yield test + mark + subtest.replace("_", " ")
 
@@ -117,7 +122,10 @@ class Go(Preset):
 
 
 def module_of(path: str, runner: Runner, sources: Snapshot) -> str:
-    """The folder of the nearest go.mod, or the runner's root if that is nearer or has a `command`."""
+    """Return the folder of the Go module that holds a file, which is where `go test` has to start.
+
+    It is the runner's root if no go.mod is nearer, or if the user gave a `command`.
+    """
     folder = "" if runner.command else posixpath.dirname(path)
     while folder and folder != runner.root and f"{folder}/go.mod" not in sources.files:
         folder = posixpath.dirname(folder)
@@ -125,20 +133,23 @@ def module_of(path: str, runner: Runner, sources: Snapshot) -> str:
 
 
 def _package(path: str, module: str) -> str:
+    """Return the package of a file as `go test` takes it, such as `./auth`, relative to its module."""
     inside = posixpath.relpath(posixpath.dirname(path) or ROOT, module)
     return inside if inside == ROOT else f"./{inside}"
 
 
 def _change_folder(runner: Runner, module: str) -> list[str]:
+    """Return Go's `-C` option to start in a module's folder, or nothing if that is the runner's root."""
     return [] if module == runner.root else ["-C", f"./{runner.local(module)}"]
 
 
 def _is_built(path: str) -> bool:
+    """Return whether Go compiles a file. It ignores `testdata`, `vendor`, and names that start with `.` or `_`."""
     return not any(part in ("testdata", "vendor") or part[0] in "._" for part in path.split("/"))
 
 
 def _as_text(line: bytes) -> bytes:
-    """What `go test -v` would have printed, less its progress lines."""
+    """Turn a `go test -json` event into the text that `go test -v` would print, without its progress lines."""
     try:
         output = json.loads(line).get("Output", "")
     except (ValueError, AttributeError):

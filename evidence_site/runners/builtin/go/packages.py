@@ -1,4 +1,4 @@
-"""From what Go reports about packages to what happened to each test file."""
+"""Convert Go's results, which are reported for each package, into results for each test file."""
 
 import posixpath
 import re
@@ -17,8 +17,11 @@ _PANIC = re.compile(r"^(?:panic|fatal error): ", re.MULTILINE)
 _INVENTED = re.compile(r"\[.*\]|TestMain|Failure")
 
 
-def settle_packages(report: ParsedReport, name: str) -> None:
-    """Leaves each case with its package as its `classname`."""
+def correct_packages(report: ParsedReport, name: str) -> None:
+    """Rewrite a Go report's cases to account for retries, timeouts and packages that failed as a whole.
+
+    Afterwards each case has its package's import path as its `classname`.
+    """
     if report.format in ("go-json", "junit"):
         by_package = _from_events(report, name) if isinstance(report, GoReport) else _from_junit(report)
         report.cases = [replace(c, classname=package, file="") for package, cases in by_package.items() for c in cases]
@@ -27,6 +30,7 @@ def settle_packages(report: ParsedReport, name: str) -> None:
 
 
 def place_in_packages(report: ParsedReport, runner: Runner, sources: Snapshot) -> None:
+    """Find the file of each Go case, among its package's test files, by the function that it names."""
     if report.format not in ("go-json", "junit"):
         return
     files_of = _files_by_package(runner, sources)
@@ -42,6 +46,7 @@ def place_in_packages(report: ParsedReport, runner: Runner, sources: Snapshot) -
 
 
 def _from_events(report: GoReport, name: str) -> dict[str, list[Case]]:
+    """Return the final cases of each package in a `go test -json` report, merging retries into their run."""
     by_package: dict[str, list[Case]] = {}
     for package in report.packages:
         if package.outcome is None and not package.summed_up:
@@ -59,10 +64,12 @@ def _from_events(report: GoReport, name: str) -> dict[str, list[Case]]:
 
 
 def _is_related(name: str, failed: set[str]) -> bool:
+    """Return whether a test, or the top-level test above it, is among the failed ones."""
     return name in failed or name.partition("/")[0] in failed
 
 
 def _cases_of(package: GoPackageEvents) -> list[Case]:
+    """Return the cases of one run of a package. If it failed outside any test, its passes become errors."""
     # With `-count`, a later pass does not undo a failure: the package fails.
     cases = list((package.tests | package.failed).values())
     for case in cases:
@@ -82,6 +89,7 @@ def _cases_of(package: GoPackageEvents) -> list[Case]:
 
 
 def _from_junit(report: ParsedReport) -> dict[str, list[Case]]:
+    """Group the cases of a JUnit report from gotestsum or go-junit-report by their package."""
     by_package: dict[str, list[Case]] = defaultdict(list)
     for case in report.cases:
         package = case.classname if "/" in case.classname or not case.suites else case.suites[-1]
@@ -96,6 +104,7 @@ def _as_errors(cases: list[Case], reason: str) -> list[Case]:
 
 
 def _files_by_package(runner: Runner, sources: Snapshot) -> dict[str, list[str]]:
+    """Map the import path of each Go package under the runner's root to its test files."""
     modules = {}
     for path in sources.files.matching("**/go.mod"):
         if module := _MODULE.search(decode(sources.read(path) or b"", path, errors="replace")):
@@ -111,6 +120,7 @@ def _files_by_package(runner: Runner, sources: Snapshot) -> dict[str, list[str]]
 
 
 def _declaring(files: list[str], sources: Snapshot) -> dict[str, list[str]]:
+    """Map the name of each top-level test function to those of the given files that declare it."""
     declaring = defaultdict(list)
     for path in files:
         outline = outline_at(path, sources)

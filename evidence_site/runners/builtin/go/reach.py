@@ -1,4 +1,4 @@
-"""The files of each test's package and of all that it imports, from `go list`."""
+"""Find the files that each Go test depends on: its package and all that it imports, as `go list` reports them."""
 
 import json
 import posixpath
@@ -13,7 +13,7 @@ _CODE = ("GoFiles", "CgoFiles", "IgnoredGoFiles", "CFiles", "CXXFiles", "HFiles"
 _FIELDS = ",".join(("ImportPath", "Dir", "Deps", "Imports", "ForTest", "Standard", *_CODE))
 # The parts of the standard library that can neither read a file nor start a program. Go's own test log could clear
 # more, but it misses what is read while packages start, and every program that is started.
-_SEALED = re.compile(
+_SELF_CONTAINED = re.compile(
     r"(?:bufio|bytes|cmp|context|embed|errors|fmt|io|iter|log|maps|reflect|slices|sort|strconv|strings|time"
     r"|(?:compress|container|encoding|hash|image|math|regexp|sync|testing|unicode)(?:/.*)?"
     r"|crypto/(?:aes|cipher|ed25519|hmac|md5|rand|sha\d+|subtle)|net/(?:netip|url)|html|path|text/tabwriter)"
@@ -21,7 +21,10 @@ _SEALED = re.compile(
 
 
 def add_module(observed: Observed, listing: Sequence[str], launch: Launch) -> None:
-    """`listing` is the go command, as it starts in one module."""
+    """Add the dependencies of each test file in one Go module to `observed`.
+
+    `listing` is the `go` command with the option that starts it in that module.
+    """
     answer = launch.ask(*listing, "list", "-e", "-deps", "-test", f"-json={_FIELDS}", *_tags(launch), "./...")
     if answer.returncode:
         raise Refused(f"`go list` failed: {answer.stderr.strip()}")
@@ -37,22 +40,24 @@ def add_module(observed: Observed, listing: Sequence[str], launch: Launch) -> No
                 used.loaded.update(posixpath.normpath(f"{folders[other]}/{file}") for file in files)
                 used.listed.add(folders[other])
             own = (packages[other] for other in binary.get("Deps", ()) if not packages[other].get("Standard"))
-            used.escaped = not all(_is_sealed(package, packages) for package in own)
+            used.escaped = not all(_cannot_reach_outside(package, packages) for package in own)
             tests = launch.sources.files.matching(posixpath.normpath(f"{folder}/*_test.go"))
             observed.files.update(dict.fromkeys(tests, used))
 
 
-def _is_sealed(package: dict[str, Any], packages: dict[str, Any]) -> bool:
+def _cannot_reach_outside(package: dict[str, Any], packages: dict[str, Any]) -> bool:
+    """Return whether a package imports only standard packages that cannot read files or start programs."""
     standard = (name for name in package.get("Imports", ()) if name not in packages or packages[name].get("Standard"))
-    return not package.get("SFiles") and all(map(_SEALED.fullmatch, standard))
+    return not package.get("SFiles") and all(map(_SELF_CONTAINED.fullmatch, standard))
 
 
 def _tags(launch: Launch) -> list[str]:
-    """Build tags decide which files are compiled, and so what is imported."""
+    """Return the user's `-tags` options, because build tags decide which files are compiled and imported."""
     found = re.findall(r"(?:^|\0)--?tags[=\0]([^\0]*)", "\0".join(launch.words))
     return [f"-tags={tags}" for tags in found]
 
 
 def _objects(text: str) -> Iterator[dict[str, Any]]:
+    """Yield each of the JSON objects that `go list -json` prints one after another."""
     for start in re.finditer(r"^\{", text, re.MULTILINE):
         yield json.JSONDecoder().raw_decode(text, start.start())[0]

@@ -1,4 +1,4 @@
-"""Gradle: through our init script under `run`, and through its JUnit reports under `record`."""
+"""Support for Gradle. `run` injects an init script that reports, and `record` reads Gradle's JUnit reports."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,6 +12,8 @@ _GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "buil
 
 
 class Gradle(JvmRunner):
+    """The preset that runs Gradle's test tasks and reads their results."""
+
     environment = ("*.gradle", "*.gradle.kts", "gradle.properties", "*.lockfile", "*.versions.toml", "gradle-wrapper.*")
     leftovers = (".gradle/", ".kotlin/")
     leftovers_beside = (("build.gradle*", "build/"), ("settings.gradle*", "build/"))
@@ -45,7 +47,7 @@ class Gradle(JvmRunner):
         return [replace(invocation, environment={**invocation.environment, "EVIDENCE_SITE_CLASSES": " ".join(classes)})]
 
     def typed_command(self, runner: Runner, path: str, sources: Snapshot) -> Sequence[str]:
-        """Without its `test`, which would run that of every project."""
+        """Return the Gradle command without its `test` task, which would run the tests of every project."""
         return [word for word in super().typed_command(runner, path, sources) if word != "test"]
 
     def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:

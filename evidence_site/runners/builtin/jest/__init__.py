@@ -1,4 +1,4 @@
-"""Jest: through `--json` under `run`, and also through jest-junit under `record`."""
+"""Support for Jest, through the report of `jest --json`. `record` also reads the reports of jest-junit."""
 
 from evidence_site.runners.api import WHOLE_FILE, Launch, ParsedReport, ReportFile, Runner, Snapshot
 from evidence_site.runners.families.javascript import JavaScriptRunner, with_extensions
@@ -8,6 +8,8 @@ _HOOK_FAILED = "Test execution failure: could be caused by test hooks"
 
 
 class Jest(JavaScriptRunner):
+    """The preset that runs Jest and reads its reports."""
+
     tests = with_extensions("**/*.test", "**/*.spec", "**/__tests__/**/*")
     package, imported, settings, rank = "jest", "@jest/globals", "jest.config.*", 2
     support = (*JavaScriptRunner.support, f"**/{settings}", "**/jest.setup.*", "**/jest-setup.*")

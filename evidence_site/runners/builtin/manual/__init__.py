@@ -1,9 +1,11 @@
-"""Procedures that a person carries out and signs off."""
+"""Support for manual tests: written procedures that a person carries out and signs off."""
 
 from evidence_site.runners.api import Expected, Preset, Runner, Snapshot
 
 
 class Manual(Preset):
+    """The preset for manual procedures. It starts no program, and each procedure's file is one test."""
+
     # As hosts, so that another runner whose `tests` fit one of them keeps it.
     hosts = ("checks/**/*.md",)
     finds_hosted = True

@@ -1,4 +1,4 @@
-"""Maven, through Surefire's JUnit reports."""
+"""Support for Maven, through the JUnit reports of its Surefire plugin."""
 
 import re
 from dataclasses import replace
@@ -11,6 +11,8 @@ _TEST_GOAL = re.compile(r"[^-]\S*:(?:test|integration-test)(?:@\S+)?")
 
 
 class Maven(JvmRunner):
+    """The preset that runs `mvn test` and collects each module's reports."""
+
     markers = ("pom.xml",)
     environment = ("pom.xml", ".mvn/**", "junit-platform.properties")
     leftovers_beside = (("pom.xml", "target/"),)
@@ -37,19 +39,22 @@ class Maven(JvmRunner):
         return installed_modules(launch) if has_started and launch.runner.build is None else {}
 
     def targets(self, launch: Launch) -> list[str]:
-        return self._picking([test for path in launch.paths for test in self._tests(path, "", launch.sources)])
+        return self._selection_options(
+            [test for path in launch.paths for test in self._tests(path, "", launch.sources)]
+        )
 
     def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
-        return self._picking(self._tests(path, case, sources))
+        return self._selection_options(self._tests(path, case, sources))
 
     def _tests(self, path: str, case: str, sources: Snapshot) -> list[str]:
+        """Return the patterns for Surefire's `-Dtest` that select one method, or all the classes of a file."""
         classes, method = self.selector(path, case, sources, "$")
         if method:
             # JUnit 4 adds a parameter's number to the name of the method.
             return [f"{classes[0]}#{method}+{method}[*]"]
         return [pattern for name in classes for pattern in (name, f"{name}$*")]
 
-    def _picking(self, tests: list[str]) -> list[str]:
-        """The modules that have none of them must not fail for that."""
+    def _selection_options(self, tests: list[str]) -> list[str]:
+        """Return the Maven options that run only the given tests, without failing modules that have none of them."""
         allow_none = ["-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false"]
         return [f"-Dtest={','.join(tests)}", *allow_none] if tests else []

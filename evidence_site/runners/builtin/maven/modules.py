@@ -1,4 +1,4 @@
-"""A Maven project's modules, and those that its tests took from the local repository in place of the checkout."""
+"""Find a Maven project's modules, and detect those that the tests loaded from `~/.m2` in place of the checkout."""
 
 import glob
 import html
@@ -15,15 +15,20 @@ _CLASS_PATH = re.compile(r'name="(?:surefire\.test|java)\.class\.path" value="([
 
 
 def poms(launch: Launch) -> list[str]:
+    """Return the paths of all the pom.xml files under the runner's root."""
     return launch.sources.files.matching(launch.runner.from_root("**/pom.xml"))
 
 
 def report_pattern(launch: Launch, pom: str) -> str:
+    """Return the glob, from the runner's root, of the test reports that one module writes."""
     return posixpath.join(glob.escape(posixpath.dirname(launch.runner.local(pom))), "target/*-reports/TEST-*.xml")
 
 
 def installed_modules(launch: Launch) -> dict[str, str]:
-    """Under `--projects` or `--resume-from`, a module that was left out is whatever `mvn install` last put there."""
+    """Map each module that the tests loaded from Maven's local repository to a message with the remedy.
+
+    Under `--projects` or `--resume-from`, a module that is left out is whatever `mvn install` last put there.
+    """
     left = (file for pom in poms(launch) for file in launch.folder.glob(report_pattern(launch, pom)))
     reports = (file for file in left if file.stat().st_mtime_ns >= (launch.scratch / STARTED).stat().st_mtime_ns)
     spelled = {" ".join(_CLASS_PATH.findall(file.read_text("utf-8", "replace"))) for file in reports}
@@ -42,6 +47,7 @@ def installed_modules(launch: Launch) -> dict[str, str]:
 
 
 def _coordinates(pom: bytes) -> tuple[str, str]:
+    """Return the group id and artifact id in a pom.xml. Both are empty if it cannot be parsed."""
     try:
         project = ET.fromstring(pom)
     except ET.ParseError:

@@ -1,4 +1,4 @@
-"""Mocha: through our reporter under `run`, and through `xunit` or mocha-junit-reporter under `record`."""
+"""Support for Mocha. `run` injects our reporter, and `record` reads reports of `xunit` or mocha-junit-reporter."""
 
 import posixpath
 import re
@@ -12,6 +12,8 @@ _SPEC_SETTING = re.compile(rb"\bspec[\"']?\s*:")
 
 
 class Mocha(JavaScriptRunner):
+    """The preset that runs Mocha and reads its reports."""
+
     tests = with_extensions("test/*", "**/*.test", "**/*.spec", extensions=("js", "mjs", "cjs", "ts"))
     package, settings, rank = "mocha", ".mocharc.*", 3
     support = (*JavaScriptRunner.support, f"**/{settings}")
@@ -25,7 +27,10 @@ class Mocha(JavaScriptRunner):
     path_advice = "Use Mocha 10.4 or later, mocha-junit-reporter, or `evidence-site run`"
 
     def targets(self, launch: Launch) -> list[str]:
-        """By itself it looks no further than `test/`, unless the project says where."""
+        """Return the test files as arguments, unless the project's command or settings already name them.
+
+        By itself Mocha looks only in `test/`.
+        """
         if not launch.paths and (launch.runner.command or _names_its_files(launch.runner, launch.sources)):
             return []
         return launch.files_to_run()
@@ -52,6 +57,7 @@ class Mocha(JavaScriptRunner):
 
 
 def _names_its_files(runner: Runner, sources: Snapshot) -> bool:
+    """Return whether the project's Mocha settings list the test files, with a `spec` key."""
     settings = [
         *sources.files.matching(posixpath.normpath(f"{runner.root}/.mocharc.*")),
         runner.from_root("package.json"),

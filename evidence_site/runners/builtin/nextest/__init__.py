@@ -1,4 +1,4 @@
-"""cargo-nextest, through its JUnit report. It runs no doc tests, so `cargo test --doc` follows it."""
+"""Support for cargo-nextest, through its JUnit report. It runs no doc tests, so `cargo test --doc` follows it."""
 
 import json
 from collections.abc import Iterator
@@ -16,6 +16,8 @@ from evidence_site.runners.runner import stem_of
 
 
 class Nextest(RustRunner):
+    """The preset that runs `cargo nextest` and reads its reports."""
+
     support = (*RustRunner.support, NEXTEST_SETTINGS)
     formats = ("junit", "cargo")
     command = ("cargo", "nextest", "run")

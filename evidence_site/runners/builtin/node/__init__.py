@@ -1,4 +1,4 @@
-"""`node --test`: through our reporter under `run`, and through its JUnit or TAP report under `record`."""
+"""Support for `node --test`. `run` injects our reporter, and `record` reads Node's JUnit or TAP report."""
 
 import re
 from collections.abc import Sequence
@@ -26,6 +26,8 @@ _FAILURES = re.compile(rb"<!-- (?:fail|cancelled) (\d{1,9}) -->")
 
 
 class Node(JavaScriptRunner):
+    """The preset that runs Node's built-in test runner and reads its reports."""
+
     tests = with_extensions(
         *("**/*.test", "**/*-test", "**/*_test", "**/test-*", "**/test/**/*"),
         extensions=[extension for extension in EXTENSIONS if not extension.endswith("x")],
@@ -50,6 +52,7 @@ class Node(JavaScriptRunner):
         return paths
 
     def _takes_globs(self, launch: Launch) -> bool:
+        """Return whether the installed Node reads the arguments after `--test` as globs."""
         major = re.match(r"v(\d+)", launch.ask("node", "--version").stdout)
         return bool(major and int(major[1]) >= _FIRST_WITH_GLOBS)
 
@@ -73,7 +76,10 @@ class Node(JavaScriptRunner):
             case.name, case.suites = NESTING.join((*case.suites, case.name)), ()
 
     def _name_parents(self, report: ParsedReport, file: ReportFile) -> None:
-        """A test with subtests is written as a suite, with no outcome. Only the totals can show that it passed."""
+        """Add a passing result for each test that has subtests, if the report's totals show that all passed.
+
+        Node's JUnit report writes such a test as a suite, with no outcome.
+        """
         totals = _FAILURES.findall(file.data[-1000:])
         if any(map(int, totals)):
             report.note_failed_run()
@@ -94,7 +100,11 @@ class Node(JavaScriptRunner):
         return None
 
     def typed_command(self, runner: Runner, path: str, sources: Snapshot) -> Sequence[str]:
-        """Later versions read what follows `--test` as a glob. Without it, every version runs just that file."""
+        """Return the command that runs one file, without `--test` if the path has glob characters.
+
+        Later versions of Node read the arguments after `--test` as globs. Without it, every version runs just that
+        file.
+        """
         words = runner.command or self.command
         return [word for word in words if word != "--test"] if _GLOB_SIGNS.search(runner.local(path)) else words
 
@@ -102,7 +112,10 @@ class Node(JavaScriptRunner):
         return [*(f"--test-name-pattern={p}" for p in self._patterns(path, case, sources)), runner.argument(path)]
 
     def _patterns(self, path: str, case: str, sources: Snapshot) -> list[str]:
-        """Node 20 knows a test by its own title only, and would run nothing for a pattern with its groups."""
+        """Return the values of `--test-name-pattern` that run one case: its own title and its parent tests'.
+
+        Node 20 matches single titles only, and would run nothing for a pattern that includes the groups.
+        """
         if not case:
             return []
         name, outline = self.real_name(path, case, sources), self.outline(path, sources)

@@ -1,4 +1,4 @@
-"""PHPUnit, through its JUnit report."""
+"""Support for PHPUnit, through its JUnit report."""
 
 import posixpath
 import re
@@ -26,6 +26,8 @@ _DATA_SET = " with data set "
 
 
 class Phpunit(Preset):
+    """The preset that runs PHPUnit and reads its reports."""
+
     tests = ("**/*Test.php",)
     support = tuple(f"**/{name}" for name in _SETTINGS)
     markers = (*_SETTINGS, "composer.json")
@@ -50,7 +52,10 @@ class Phpunit(Preset):
         return setup
 
     def invocations(self, launch: Launch) -> list[Invocation]:
-        """Before version 10 it takes one path at most."""
+        """Return one process for each requested file, or one for all tests.
+
+        Before version 10, PHPUnit takes at most one path.
+        """
         runner, paths, words = launch.runner, launch.files_to_run(), [*self._cache_options(launch), *launch.arguments]
         if launch.tests:
             return [self.invocation(launch, [*words, path], number) for number, path in enumerate(paths)]
@@ -59,7 +64,10 @@ class Phpunit(Preset):
         return [self.invocation(launch, [*words, *folder])]
 
     def _cache_options(self, launch: Launch) -> list[str]:
-        """They keep its cache out of the checkout. Each is unknown or deprecated in some version, which fails a run."""
+        """Return the options that keep PHPUnit's cache out of the checkout, for the installed version.
+
+        Each option is unknown or deprecated in some version, where it would fail the run.
+        """
         major = re.search(r"PHPUnit (\d+)\.", launch.ask(*self.program(launch), "--version").stdout)
         if major is None:
             return []

@@ -1,4 +1,4 @@
-"""Playwright Test: through our reporter under `run`, and through its JUnit report under `record`."""
+"""Support for Playwright Test. `run` injects our reporter, and `record` reads Playwright's JUnit report."""
 
 import posixpath
 import re
@@ -24,6 +24,8 @@ _TAGS = r"(?: @\S+)*"
 
 
 class Playwright(JavaScriptRunner):
+    """The preset that runs Playwright Test and reads its reports."""
+
     watchable = False
     tests = with_extensions("**/*.spec", "**/*.test")
     package, imported, settings, rank = "@playwright/test", "@playwright/test", "playwright.config.*", 4
@@ -91,7 +93,10 @@ class Playwright(JavaScriptRunner):
 
 
 def _file_pattern(runner: Runner, path: str, sources: Snapshot) -> str:
-    """Playwright takes a regular expression, and searches each file's absolute path for it."""
+    """Return a regular expression that selects exactly one test file.
+
+    Playwright takes no plain paths. It searches each file's absolute path for the expression.
+    """
     local = runner.local(path)
     longer = [other.removesuffix(local) for other in map(runner.local, runner.files(sources)) if other.endswith(local)]
     unlike = "".join(f"(?<!{escape(start)})" for start in longer if start)

@@ -1,4 +1,4 @@
-"""pytest, with doctests: through our plugin under `run`, and through its JUnit report under `record`."""
+"""Support for pytest, including doctests. `run` injects our plugin, and `record` reads pytest's JUnit report."""
 
 import posixpath
 import re
@@ -17,6 +17,8 @@ _ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U[0-9a-f]{8}|\\)")
 
 
 class Pytest(PythonRunner):
+    """The preset that runs pytest and reads its reports."""
+
     tests = ("**/test_*.py", "**/*_test.py")
     hosts = ("**/*.py", "**/*.md", "**/*.rst", "**/*.txt")
     support = ("**/conftest.py", "**/pytest.ini", "**/.pytest.ini", "**/pytest.toml", "**/.pytest.toml")
@@ -40,9 +42,10 @@ class Pytest(PythonRunner):
         return bool(re.search(rb"^[ \t]*>>> ", sources.read(path) or b"", re.MULTILINE))
 
     def targets(self, launch: Launch) -> list[str]:
-        """Where a runner's `tests` confine it, so that two runners with one root do not each run everything.
+        """Return the folders to which the runner's `tests` globs confine it, as arguments for pytest.
 
-        The plugin picks the needed tests, because pytest refuses to run at all if one that it is given is missing.
+        Two runners with one root then do not each run everything. Single tests are selected by our plugin, because
+        pytest refuses to run at all if a test on its command line is missing.
         """
         runner = launch.runner
         folders = sorted({fixed_part(pattern) for pattern in runner.tests})
@@ -70,14 +73,17 @@ class Pytest(PythonRunner):
         return None if found is None else [declaration.expected for declaration in found.values()]
 
     def certain_names(self, runner: Runner, path: str, sources: Snapshot) -> list[str] | None:
-        """A conftest.py may collect what it likes."""
+        """Return the names of all the tests in a file, or None if it might have more than its source shows.
+
+        It always might if a conftest.py has its own hook for collecting tests.
+        """
         hooks = (sources.read(conftest) or b"" for conftest in sources.files.matching("**/conftest.py"))
         if not runner.is_test_file(path) or any(b"pytest_pycollect_makeitem" in text for text in hooks):
             return None
         return certain_names(settings_at(runner.root, sources), path, sources)
 
     def spellings(self, path: str, name: str) -> Iterator[str]:
-        """A parameter as the source spells it. pytest escapes backslashes, and what is not ASCII."""
+        """Yield a test's name with its parameters as the source has them, undoing pytest's backslash escapes."""
         if "\\" in name:
             yield _ESCAPE.sub(lambda found: found[0].encode().decode("unicode_escape", "replace"), name)
 

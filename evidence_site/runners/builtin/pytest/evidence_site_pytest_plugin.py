@@ -1,6 +1,7 @@
-"""Tells what JUnit cannot: what pytest found before any filter, and which tests ran to their end.
+"""A pytest plugin that reports each result, and also all the tests that pytest collected before any filter.
 
-It runs in the tested project's Python, which may be older than ours, and needs only pytest. PYTEST_DONT_REWRITE
+A JUnit report shows neither that nor which tests ran to their end. The plugin runs in the tested project's Python,
+which may be older than ours, and needs only pytest. PYTEST_DONT_REWRITE
 """
 
 from __future__ import annotations
@@ -32,7 +33,7 @@ def pytest_configure(config: Any) -> None:
         return
     config.pluginmanager.register(Recorder(config, launch))
     if launch.hosted:
-        config.pluginmanager.register(Examples(launch))
+        config.pluginmanager.register(DoctestCollector(launch))
     config.option.continue_on_collection_errors = True
     if "EVIDENCE_SITE_FORKS" in os.environ:
         # A fork needs no workers, and nobody reads its traces.
@@ -51,6 +52,8 @@ def pytest_collectstart(collector: Any) -> None:
 
 
 class Recorder:
+    """The pytest hooks that select the requested tests, gather their results and write the report."""
+
     def __init__(self, config: Any, launch: RunRequest) -> None:
         self.config, self.launch = config, launch
         self.start = Path(self.launch.root)
@@ -63,7 +66,10 @@ class Recorder:
         self.choose_files()
 
     def choose_files(self) -> None:
-        """pytest takes `[` in an argument for a parameter, so such a path is reached through the folder above."""
+        """Add the files that evidence-site asked for to the paths that pytest collects.
+
+        pytest reads `[` in a path as the start of a parameter, so such a file is reached through the folder above it.
+        """
         given = [] if self.launch.needed else list(self.config.args)
         folders = [Path(word.partition("::")[0]).resolve() for word in given]
         for file in self.launch.needed or self.launch.hosted:
@@ -78,6 +84,7 @@ class Recorder:
         return self.local_paths[path]
 
     def place(self, node: Any) -> tuple[str, str]:
+        """Return the file of a pytest node, relative to the runner's root, and its name within that file."""
         return self.local(getattr(node, "path", None) or node.fspath), node.nodeid.partition("::")[2]
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
@@ -86,7 +93,7 @@ class Recorder:
         file, name = self.place(collector)
         if not report.passed:
             outcome = "error" if report.failed else "skip"
-            self.load_results.append({"file": file, "name": name, "outcome": outcome, **why(report)})
+            self.load_results.append({"file": file, "name": name, "outcome": outcome, **explanation_of(report)})
         elif (self.start / file).is_file():
             # A file may have several collectors, as with --doctest-modules.
             self.children.setdefault((file, name), []).extend(self.place(child)[1] for child in report.result)
@@ -151,15 +158,18 @@ class Recorder:
             self.launch.finish(cases, collection["collected"])
 
     def collected(self) -> dict[str, list[str]]:
-        """Tests, and classes that a selection kept pytest from opening."""
+        """Map each file to the names of all the tests that pytest found in it, before any filter.
+
+        A class that a selection kept pytest from opening is listed in place of its tests.
+        """
         found: dict[str, list[str]] = {}
         for (file, _), names in self.children.items():
             found.setdefault(file, []).extend(name for name in names if (file, name) not in self.children)
         return found
 
 
-class Examples:
-    """Collects the doctests of the files that claims name, whatever the project's own settings say."""
+class DoctestCollector:
+    """A pytest hook that collects the doctests of the files that claims name, whatever the project's settings say."""
 
     def __init__(self, launch: RunRequest) -> None:
         self.launch = launch
@@ -175,13 +185,14 @@ class Examples:
 
 
 def note_result(case: dict[str, Any], report: Any) -> None:
+    """Update a test's entry in our report with the result of one phase: set-up, call, subtest or teardown."""
     # pytest-rerunfailures and pytest-retry each have a word for an attempt that failed and is repeated.
     if report.outcome in ("rerun", "retried"):
         case.update(outcome=None, flaky=True)
     elif case["outcome"] in ("fail", "error"):
         return
     elif report.failed:
-        case.update(outcome="fail" if report.when == "call" else "error", **why(report))
+        case.update(outcome="fail" if report.when == "call" else "error", **explanation_of(report))
         case["check_failed"] = getattr(report, "evidence_check", None)
     elif not (report.passed or report.skipped):
         case.update(outcome="error", reason=f"a plugin gave it the unknown outcome {str(report.outcome)[:40]!r}")
@@ -197,9 +208,10 @@ def note_result(case: dict[str, Any], report: Any) -> None:
 
 
 def skip_of(report: Any) -> dict[str, str]:
+    """Return the fields of our report for a test that pytest skipped or expected to fail."""
     if hasattr(report, "wasxfail"):
         return {"outcome": "skip", "declined": "expected to fail", "message": report.wasxfail}
-    return {"outcome": "skip", **why(report)}
+    return {"outcome": "skip", **explanation_of(report)}
 
 
 def subtest_name(context: Any) -> str:
@@ -207,7 +219,8 @@ def subtest_name(context: Any) -> str:
     return ", ".join(filter(None, words)) or "subtest"
 
 
-def why(report: Any) -> dict[str, str]:
+def explanation_of(report: Any) -> dict[str, str]:
+    """Return the fields of our report that explain a failure or skip: its message, and the error's own line."""
     if isinstance(report.longrepr, (tuple, list)):
         return {"message": str(report.longrepr[2]).replace("Skipped: ", "", 1)}
     error = getattr(getattr(report.longrepr, "reprcrash", None), "message", "")

@@ -1,4 +1,4 @@
-"""The project's own pytest settings, as far as they decide what a test is."""
+"""Read the project's pytest settings that decide what counts as a test."""
 
 import configparser
 import tomllib
@@ -21,6 +21,7 @@ _FILES = {
 
 @per_snapshot()
 def settings_at(root: str, sources: Snapshot) -> Settings:
+    """Return the pytest settings that apply in a folder, from the file in which pytest would find them."""
     folders = [PurePosixPath(root), *PurePosixPath(root).parents]
     tables = (_table(str(folder / name), section, sources) for folder in folders for name, section in _FILES.items())
     table = next((table for table in tables if table is not None), {})
@@ -42,7 +43,10 @@ def settings_at(root: str, sources: Snapshot) -> Settings:
 
 
 def _table(path: str, section: str, sources: Snapshot) -> dict[str, Any] | None:
-    """None if pytest passes over the file. One of its own name counts even when it is empty."""
+    """Return pytest's section of one configuration file, or None if pytest would pass over that file.
+
+    A file named after pytest counts even when it is empty.
+    """
     if (data := sources.read(path)) is None:
         return None
     name, text = PurePosixPath(path).name, decode(data, path, errors="replace")

@@ -1,4 +1,4 @@
-"""RSpec: through our formatter under `run`, and through rspec_junit_formatter under `record`."""
+"""Support for RSpec. `run` injects our listener, and `record` reads the reports of rspec_junit_formatter."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,6 +8,8 @@ from evidence_site.runners.api import NESTING, Detected, Folder, Preset, Runner,
 
 
 class Rspec(Preset):
+    """The preset that runs RSpec and reads its reports."""
+
     tests = ("**/*_spec.rb",)
     support = (
         "spec/**/*.rb",
@@ -44,7 +46,7 @@ class Rspec(Preset):
         return ("bundle", "exec", "rspec") if runner.from_root("Gemfile") in sources.files else self.command
 
     def spellings(self, path: str, name: str) -> Iterator[str]:
-        """RSpec prints no space between a class and its `#method` or `.method`."""
+        """Yield other forms of an example's name, including RSpec's own, with no space before `#method`."""
         yield from super().spellings(path, name)
         yield re.sub(r" > (?=[#.]|::)", "", name).replace(NESTING, " ")
 

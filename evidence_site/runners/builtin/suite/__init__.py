@@ -1,4 +1,4 @@
-"""A folder of shell scripts, each of which is one test."""
+"""Support for a folder of shell scripts, each of which is one test."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -21,6 +21,8 @@ _SCRIPT = "test/run.sh"
 
 
 class Suite(Preset):
+    """The preset that runs `test/run.sh` and reads the tab-separated report that it writes."""
+
     tests = ("test/cases/*.sh",)
     sources = ()
     formats = ("tsv",)
@@ -38,7 +40,7 @@ class Suite(Preset):
         return [self.invocation(launch, [*words, *launch.arguments], number) for number, words in enumerate(choices)]
 
     def prepared(self, launch: Launch, invocation: Invocation) -> Invocation:
-        """Whatever starts the scripts writes its report to this path, and names each script there."""
+        """Tell the suite's script where to write its report, through an environment variable."""
         return replace(invocation, environment={"MJ_TEST_REPORT": str(invocation.report)}, capture=None, path="")
 
     def narrowed_to(self, launch: Launch) -> list[str] | None:

@@ -1,4 +1,4 @@
-"""`python -m unittest`."""
+"""Support for `python -m unittest`."""
 
 import posixpath
 
@@ -9,6 +9,8 @@ from evidence_site.runners.runner import matches_any
 
 
 class Unittest(UnittestBased):
+    """The preset that runs unittest's discovery, with our reporter loaded."""
+
     command = ("python", "-m", "unittest")
 
     def detect(self, sources: Snapshot) -> list[Detected]:
@@ -19,7 +21,10 @@ class Unittest(UnittestBased):
         return [Detected(ROOT, files, self.through_tox(root, "unittest"))]
 
     def invocations(self, launch: Launch) -> list[Invocation]:
-        """Discovery enters only packages, so it starts once from each folder that is none."""
+        """Return one `unittest discover` process for each folder from which test files are imported.
+
+        Discovery enters only packages, so a single start would miss the tests in plain folders.
+        """
         runner, arguments = launch.runner, launch.arguments
         if runner.command or (arguments and not arguments[0].startswith("-")) or launch.narrowed_to:
             return [self.invocation(launch, arguments)]
@@ -44,5 +49,6 @@ def _from_root(folder: str, runner: Runner) -> str:
 
 
 def _pattern_of(path: str, runner: Runner) -> str:
+    """Return the file name pattern with which `unittest discover` finds a test file."""
     pattern = next((posixpath.basename(p) for p in runner.tests if matches_any(path, [p])), "")
     return pattern if pattern.endswith(".py") else "test*.py"

@@ -1,4 +1,4 @@
-"""Vitest: through our reporter under `run`, and through its JUnit, JSON or TAP report under `record`."""
+"""Support for Vitest. `run` injects our reporter, and `record` reads Vitest's JUnit, JSON or TAP report."""
 
 from evidence_site.runners.api import Outcome, ParsedReport, ReportFile, Runner, Snapshot
 from evidence_site.runners.families.javascript import JavaScriptRunner, as_glob, with_extensions
@@ -7,6 +7,8 @@ _UNHANDLED = "vitest unhandled errors"
 
 
 class Vitest(JavaScriptRunner):
+    """The preset that runs Vitest and reads its reports."""
+
     tests = with_extensions("**/*.test", "**/*.spec")
     package, imported, settings, rank = "vitest", "vitest", "vitest.config.*", 1
     support = (

@@ -1,4 +1,4 @@
-"""What the JavaScript runners share: their kinds of file, their outline, and patterns that pick one case."""
+"""The base for the JavaScript test tools, and the detection of which tool each test file is written for."""
 
 import json
 import posixpath
@@ -45,15 +45,17 @@ _INSTALLS = {
 
 
 def with_extensions(*stems: str, extensions: Iterable[str] = EXTENSIONS) -> tuple[str, ...]:
+    """Return a glob for each combination of a stem and a file extension, by default JavaScript's."""
     return tuple(f"{stem}.{extension}" for stem in stems for extension in extensions)
 
 
 def as_glob(path: str) -> str:
-    """The runners' glob libraries escape in different ways, and all know `?`."""
+    """Return a glob that matches a path, with `?` for each special character, as glob libraries escape differently."""
     return re.sub(r"[][(){}!+@*]", "?", path)
 
 
 def node_setup(root: Folder) -> Setup:
+    """Return the CI steps that install Node and a project's dependencies, using the project's package manager."""
     project = root.nearest(*_INSTALLS) or root.nearest("package.json") or root
     unlocked = ["npm install --no-package-lock"] if project.has("package.json") else []
     commands = next((lines for lock, lines in _INSTALLS.items() if project.has(lock)), unlocked)
@@ -65,7 +67,8 @@ def node_setup(root: Folder) -> Setup:
     return Setup([*commands], project.path, action="actions/setup-node@v6", action_inputs=inputs, image="node:24")
 
 
-_HELPER = re.compile(r"test|spec|helper|support|fixture", re.IGNORECASE)
+# An import that may hold assertions. This errs wide, beyond the test side, as a miss would flag a sound test.
+_MAY_HOLD_ASSERTIONS = re.compile(r"test|spec|helper|support|fixture", re.IGNORECASE)
 _UNCOUNTED = re.compile(
     rb"\b(?:assert(?!Type)\w*\s*[.(]|(?:throw|chai|should|done)\b(?!['\"`]| \w+ )|throw new|(?:fail|reject)\("
     rb"|(?:verify|check|ensure|expect(?!TypeOf))\w+\s*\(|(?:get|find)(?:All)?By|waitFor)|\.(?:expect|verify)\("
@@ -73,6 +76,8 @@ _UNCOUNTED = re.compile(
 
 
 class JavaScriptRunner(Preset):
+    """A base preset for test tools that run on Node, such as Jest, Vitest and Mocha."""
+
     formats = ("junit", "jest-json", "tap", "ctrf")
     writes = "cases"
     environment: tuple[str, ...] = (
@@ -106,7 +111,7 @@ class JavaScriptRunner(Preset):
         return [Detected(root, files, build=_needed_build(Folder(root, sources), files)) for root, files in own]
 
     def own_folder(self, package: Folder) -> str | None:
-        """For a runner that keeps its tests apart from those of the project's other runners."""
+        """Return the folder in which this tool keeps its tests apart from other tools', or None."""
         return None
 
     def setup(self, runner: Runner, root: Folder) -> Setup:
@@ -123,13 +128,16 @@ class JavaScriptRunner(Preset):
         return observed_graph(launch) if self._is_watched(launch) else None
 
     def may_check_uncounted(self, path: str, text: bytes, sources: Snapshot) -> bool:
-        """Only `expect` is counted. Any other way to fail, in the test or its imported helpers, may be a check."""
+        """Return whether a test or its imported helpers may assert without using `expect`.
+
+        Jest and Vitest count only `expect`. Any other way to fail may be an assertion too.
+        """
         folder, imported = posixpath.dirname(path), _RELATIVE_IMPORT.findall(sources.read(path) or b"")
         stems = {re.sub(r"\.[cm]?[jt]sx?$", "", posixpath.normpath(f"{folder}/{name.decode()}")) for name in imported}
         helpers = (
             p
             for stem in stems
-            if _HELPER.search(stem)
+            if _MAY_HOLD_ASSERTIONS.search(stem)
             for end in (".*", "/index.*")
             for p in sources.files.matching(stem + end)
         )
@@ -147,12 +155,13 @@ class JavaScriptRunner(Preset):
         return runner.command or (*_NPX, *self.command)
 
     def full_title(self, path: str, case: str, sources: Snapshot, joiner: str = " (?:> )?") -> tuple[str, bool]:
-        """A pattern for the case's titles as the runner joins them, and whether the case is a group."""
+        """Return a regular expression for a case's joined titles, and whether the case is a group."""
         name, outline = self.real_name(path, case, sources), self.outline(path, sources)
         found = outline.find(name) if outline else []
         return joiner.join(map(escape, name.split(NESTING))), bool(found) and all(test.is_group for test in found)
 
     def name_pattern(self, path: str, case: str, sources: Snapshot) -> str:
+        """Return an anchored regular expression that selects one test, or a group's tests."""
         title, is_group = self.full_title(path, case, sources)
         return f"^{title} " if is_group else f"^{title}$"
 
@@ -162,7 +171,7 @@ Project = tuple[JavaScriptRunner, str]
 
 @per_snapshot()
 def _projects(family: tuple[JavaScriptRunner, ...], sources: Snapshot) -> dict[Project, list[str]]:
-    """Which runner each test file is written for, and from which folder it runs."""
+    """Group the repository's JavaScript test files by the tool they are written for and the folder it runs in."""
     patterns = {pattern.removeprefix("**/") for preset in family for pattern in preset.tests}
     packages = (folder_of(path, sources) for path in sources.files.matching("**/package.json"))
     used = {package.path: _used_in(package, family) for package in packages}
@@ -177,7 +186,7 @@ def _projects(family: tuple[JavaScriptRunner, ...], sources: Snapshot) -> dict[P
 
 
 def _manifest(package: Folder) -> dict[str, Any]:
-    """The folder's package.json, with the tables that we read always there."""
+    """Return a folder's parsed package.json, with empty tables for any scripts or dependencies that it lacks."""
     try:
         manifest = dict(json.loads(package.text("package.json")))
         return manifest | {key: dict(manifest.get(key, {})) for key in _TABLES}
@@ -186,7 +195,10 @@ def _manifest(package: Folder) -> dict[str, Any]:
 
 
 def _needed_build(package: Folder, tests: Collection[str]) -> tuple[str, ...]:
-    """The script that `npm test` runs first, or that makes what the tests import."""
+    """Return the npm command that must run before a package's tests, or an empty tuple if none is needed.
+
+    That is the script that `npm test` runs first, or `build` if the tests import files that are not in the repository.
+    """
     manifest = _manifest(package)
     scripts = manifest["scripts"]
     if "pretest" in scripts:
@@ -210,7 +222,7 @@ def _needed_build(package: Folder, tests: Collection[str]) -> tuple[str, ...]:
 
 
 def _used_in(package: Folder, family: Sequence[JavaScriptRunner]) -> list[JavaScriptRunner]:
-    """With the one in its `test` script first."""
+    """Return the test tools that an npm package uses, starting with the one in its `test` script."""
     manifest = _manifest(package)
     needs, script = (
         {*manifest["dependencies"], *manifest["devDependencies"], *manifest},
@@ -225,6 +237,10 @@ def _used_in(package: Folder, family: Sequence[JavaScriptRunner]) -> list[JavaSc
 def _project_of(
     path: str, imported: JavaScriptRunner | None, used: dict[str, list[JavaScriptRunner]], sources: Snapshot
 ) -> Project | None:
+    """Return the tool that runs a test file and the folder that it runs in, or None if no tool does.
+
+    `imported` is the tool that the file imports, and `used` lists the tools of each npm package.
+    """
     packages = [str(folder) for folder in PurePosixPath(path).parents if str(folder) in used]
     nearest = next(filter(None, map(used.get, packages)), None)
     # A runner that no package lists, such as Node's own, gives way to the one in the `test` script.
@@ -237,5 +253,6 @@ def _project_of(
 
 
 def _is_only_script(runner: JavaScriptRunner, package: Folder) -> bool:
+    """Return whether a package's `test` script starts this tool, and none of its scripts uses `node --test`."""
     scripts = _manifest(package)["scripts"]
     return runner.command[0] in str(scripts.get("test")) and not re.search(r"--test\b", str(scripts))

@@ -1,4 +1,4 @@
-"""Whether a test file calls something that may declare tests for it."""
+"""Detect JavaScript test files that may get further tests from a helper function."""
 
 import re
 
@@ -13,6 +13,7 @@ _RUNS_LATER = re.compile(r"(?:[xf]?(?:test|it|specify)|(?:before|after)(?:Each|A
 
 
 def calls_helpers(path: str, source: bytes) -> bool:
+    """Return whether a JavaScript file runs code while loading that could declare tests we cannot see."""
     waiting: list[Node] = [JavaScript(path, source).root]
     while waiting:
         node = waiting.pop()

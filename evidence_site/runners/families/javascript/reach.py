@@ -1,4 +1,4 @@
-"""What each test file used, from the lists that watch.cjs leaves: one for each process or thread."""
+"""Work out which files each JavaScript test file used, from the logs that watch.cjs writes in each Node process."""
 
 import json
 import os
@@ -20,6 +20,7 @@ _UNSEEN = (".json", ".wasm")
 
 
 def observing(launch: Launch) -> dict[str, str]:
+    """Set up watch.cjs in the scratch folder, and return the environment variables that make Node load it."""
     (folder := launch.scratch / "loaded").mkdir(exist_ok=True)
     script = Path(shutil.copy(Path(__file__).with_name("watch.cjs"), launch.scratch))
     options = f"{os.environ.get('NODE_OPTIONS', '')} --require {json.dumps(script.as_posix(), ensure_ascii=False)}"
@@ -28,6 +29,7 @@ def observing(launch: Launch) -> dict[str, str]:
 
 
 def observed_graph(launch: Launch) -> Observed:
+    """Read the logs of a finished run, and return the files that each test file loaded, read or listed."""
     observed = Observed(by_function=False, watched=True)
     lists = [[*_entries(file, launch)] for file in (launch.scratch / "loaded").glob("*.list")]
     tests_by_list = [_add_modules(entries, launch, observed) for entries in lists]
@@ -66,13 +68,16 @@ def _effects_of_tests(
 
 
 def _entries(file: Path, launch: Launch) -> Iterator[tuple[str, str, str]]:
-    """What was done, by which package or in which context, and to which path."""
+    """Yield each line of a watch.cjs log as the kind of event, the package or context behind it, and its path."""
     for kind, doer, *paths in map(json.loads, file.read_bytes().splitlines()):
         yield kind, str(doer), launch.tracked_as(Path(paths[0])) if paths else ""
 
 
 def _add_modules(entries: list[tuple[str, str, str]], launch: Launch, observed: Observed) -> list[str]:
-    """Returns the test files among them. A context with none, such as one of settings, serves them all."""
+    """Add the modules loaded in one process to the test files that loaded them, and return those test files.
+
+    Modules in a context with no test file, such as the tool's settings, count for all tests.
+    """
     by_context: dict[str, set[str]] = defaultdict(set)
     for kind, context, path in entries:
         if kind == "loaded" and path:

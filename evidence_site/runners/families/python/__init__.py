@@ -1,4 +1,4 @@
-"""What Python's runners share: the project's environment, and a reporter that reaches it through any other program."""
+"""The base for the Python test tools: it finds the project's environment and injects our reporter into it."""
 
 import json
 import os
@@ -42,6 +42,11 @@ _COMPLAINT = re.compile(
 
 
 class PythonRunner(Preset):
+    """A base preset for pytest, unittest and Django.
+
+    Our reporter is loaded through PYTHONPATH, so it also arrives when tox or a script starts the tests.
+    """
+
     environment: tuple[str, ...] = (
         *("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "tox.toml", "noxfile.py", "hatch.toml"),
         *("uv.lock", "poetry.lock", "pdm.lock", "pylock*.toml", "Pipfile*", "*requirements*.txt", "requirements/*.txt"),
@@ -73,7 +78,11 @@ class PythonRunner(Preset):
         return python_setup(root, "poetry" if program == "poetry" else self.package)
 
     def through_tox(self, root: Folder, word: str) -> tuple[str, ...]:
-        """A command, where tox is all that this project has to make an environment for its tests."""
+        """Return a command that runs the tests through tox, if the project has no other environment.
+
+        `word` is a regular expression for the test tool in tox's `commands`. The result is empty if tox is not to be
+        used.
+        """
         has_own = isinstance(checkout := getattr(root.sources, "checkout", root.sources), Checkout) and any(
             (checkout.root / root.path / name / "pyvenv.cfg").exists() for name in _ENVIRONMENTS
         )
@@ -81,7 +90,10 @@ class PythonRunner(Preset):
         return ("tox", "-e", "py", "--") if is_used and not has_own and shutil.which("tox") else ()
 
     def program(self, launch: Launch) -> list[str]:
-        """Never another interpreter's, if the project has an environment."""
+        """Return the command that starts the test tool, taken from the project's virtual environment.
+
+        If there is one and it lacks the tool, raise `CannotStart` and do not fall back on another interpreter.
+        """
         first, *rest = launch.runner.command or self.usual_command(launch.runner, launch.sources)
         environments = _environments(launch.folders)
         if own := shutil.which(first, path=os.pathsep.join(str(folder / _PROGRAMS) for folder in environments)):
@@ -112,6 +124,7 @@ class PythonRunner(Preset):
         return replace(invocation, environment=environment, capture="stderr", log=launch.scratch / "stderr.txt")
 
     def _inject(self, launch: Launch) -> Path:
+        """Copy our reporter into a scratch folder for PYTHONPATH, write its request, and return the folder."""
         folder = launch.scratch / "evidence-site-python"
         if folder.exists():
             return folder
@@ -132,13 +145,14 @@ class PythonRunner(Preset):
         return folder
 
     def needed(self, runner: Runner, tests: Sequence[TestKey]) -> dict[str, list[str]]:
-        """As a reporter is told which to run."""
+        """Map each test file to the case names that the injected reporter should select."""
         needed: dict[str, list[str]] = {}
         for test in tests:
             needed.setdefault(runner.local(test.path), []).extend({test.case, self.as_reported(test.case)})
         return needed
 
     def as_reported(self, case: str) -> str:
+        """Convert a case's name as a claim writes it into the form that the test tool reports."""
         return case
 
     def why_unstarted(self, launch: Launch, status: int) -> str | None:
@@ -155,6 +169,7 @@ class PythonRunner(Preset):
         return f"{cause.rstrip('.')}. Correct that, or the runner's `command` in evidence.toml"
 
     def _observing(self, launch: Launch, import_folder: Path) -> dict[str, str]:
+        """Install the dependency tracer beside our reporter, and return the variables that turn it on."""
         from evidence_site.runners.observers import python as observer
 
         observer.install(import_folder)
@@ -182,7 +197,10 @@ class PythonRunner(Preset):
         }
 
     def packages(self, launch: Launch) -> list[bytes]:
-        """Those of the environment that the runner is in. A manager of environments does not show its own."""
+        """Return the name and version of each package in the environment that runs the tests.
+
+        The environments that tox, nox and Hatch make for themselves cannot be seen.
+        """
         program = (launch.runner.command or self.command)[0]
         found = None if program in _MANAGERS else shutil.which(program)
         folders = [*_environments(launch.folders), *([Path(found).parents[1]] if found else [])][:1]
@@ -191,7 +209,10 @@ class PythonRunner(Preset):
         return sorted({os.fsencode(path.name) for path in listed})
 
     def interpret(self, report: ParsedReport, file: ReportFile) -> None:
-        """An argument such as `-o python_functions=...` filters before anything is collected."""
+        """Trust our reporter's list of collected tests as complete only if no extra arguments were given.
+
+        An argument such as `-o python_functions=...` filters tests before they are collected.
+        """
         report.lists_all = report.format == "cases" and file.unfiltered
 
     def locate(self, report: ParsedReport, runner: Runner, sources: Snapshot) -> None:
@@ -219,7 +240,7 @@ def _python_test_side(launch: Launch) -> list[str]:
 
 
 def _environments(folders: Sequence[Path]) -> list[Path]:
-    """The active one, then the project's own."""
+    """Return the virtual environments to search: the active one, then each `.venv` or `venv` in `folders`."""
     own = [folder / name for folder in folders for name in _ENVIRONMENTS]
     active = [Path(os.environ["VIRTUAL_ENV"])] if os.environ.get("VIRTUAL_ENV") else []
     return [*active, *(folder for folder in own if (folder / _PROGRAMS).is_dir())]
@@ -227,7 +248,7 @@ def _environments(folders: Sequence[Path]) -> list[Path]:
 
 @per_snapshot()
 def _as_typed(program: str, runner: Runner, sources: Checkout) -> str:
-    """With its path, if it is in an environment that is not active."""
+    """Return a program as a person has to type it: with its path, if it is in an inactive project environment."""
     launch = Launch(runner, sources, sources.root, sources.root)
     checkout, folders = launch.checkout, launch.folders
     own = shutil.which(program, path=os.pathsep.join(str(folder / _PROGRAMS) for folder in _environments(folders)))
@@ -236,6 +257,7 @@ def _as_typed(program: str, runner: Runner, sources: Checkout) -> str:
 
 
 def _shown(place: Path, launch: Launch) -> str:
+    """Return a path for a message, relative to the checkout if it lies inside."""
     return str(place.relative_to(launch.checkout) if place.is_relative_to(launch.checkout) else place)
 
 

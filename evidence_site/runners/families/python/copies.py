@@ -1,4 +1,4 @@
-"""Finds the repository's packages that Python imported from another place, such as an installed copy."""
+"""Detect packages of the repository that the tests imported from somewhere else, such as an installed copy."""
 
 import json
 import os
@@ -12,12 +12,15 @@ from evidence_site.runners.projects import folder_of
 
 _IMPORT_ROOTS = ("src", "lib", "python")
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
-# A build leaves these out of a faithful copy, or writes them into it.
+# A build may leave the first out of a faithful copy, and write the second into it. The first list is narrower than the
+# test side on purpose: any other file that a copy lacks makes it another version of the code.
 _NOT_INSTALLED = ("test", "tests", "testing", "conftest.py")
 _GENERATED = ("_version.py", "version.py", "__version__.py")
 
 
 class ImportedCopy(NamedTuple):
+    """A package or module of the repository that Python imported from another place."""
+
     name: str
     # The package's folder, or a lone module's file: in the repository, and where it was imported from.
     path: str
@@ -26,6 +29,7 @@ class ImportedCopy(NamedTuple):
 
 
 def copies_imported(launch: Launch) -> Iterator[ImportedCopy]:
+    """Yield each of the repository's packages that a finished run imported from another place."""
     by_package: dict[tuple[str, Path], list[Path]] = {}
     tops = {posixpath.basename(path.removesuffix("/__init__.py")).removesuffix(".py") for path in launch.sources.files}
     for listing in (launch.scratch / "imported").glob("*.json"):
@@ -36,13 +40,16 @@ def copies_imported(launch: Launch) -> Iterator[ImportedCopy]:
         # Another file of the repository that happens to share the name is no copy.
         here = Path(os.path.relpath(files[0].resolve(), launch.checkout.resolve())).as_posix()
         if here not in launch.sources.files:
-            paths = _namesakes(name, launch, is_package=place.suffix != ".py")
+            paths = _importable_as(name, launch, is_package=place.suffix != ".py")
             if not any((launch.checkout / path).resolve() == place.resolve() for path in paths):
                 yield from (ImportedCopy(name, path, place, files) for path in paths)
 
 
 def differing_file(copy: ImportedCopy, launch: Launch) -> str | None:
-    """Line ends aside."""
+    """Return the path of a Python file that differs between the checkout and an imported copy, or None.
+
+    Line ends are ignored.
+    """
     for path in launch.sources.files.within(copy.path):
         inside = posixpath.relpath(path, copy.path)
         if path.endswith(".py") and (copy.place / inside).is_file():
@@ -62,7 +69,10 @@ def differing_file(copy: ImportedCopy, launch: Launch) -> str | None:
 
 
 def _outermost(name: str, file: Path) -> tuple[str, Path] | None:
-    """The name and the place of the outermost package around a module, namespaces aside."""
+    """Return the name and location of the top-level package around an imported module.
+
+    Namespace packages do not count. Return None if the file is not named like the module.
+    """
     names, place = name.split("."), file.parent if file.name == "__init__.py" else file
     if place.name.partition(".")[0] != names[-1]:
         return None
@@ -71,8 +81,8 @@ def _outermost(name: str, file: Path) -> tuple[str, Path] | None:
     return ".".join(names), place
 
 
-def _namesakes(name: str, launch: Launch, *, is_package: bool) -> list[str]:
-    """What would be imported under that name from a folder in which a project keeps its code."""
+def _importable_as(name: str, launch: Launch, *, is_package: bool) -> list[str]:
+    """Return the repository's packages or modules that are meant to be imported under the given name."""
     local = name.replace(".", "/") + ("/__init__.py" if is_package else ".py")
     found = []
     for path in launch.sources.files.matching(f"**/{local}"):

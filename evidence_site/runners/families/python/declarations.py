@@ -1,6 +1,6 @@
-"""The tests that a Python file surely declares, with the least number of cases in each.
+"""List the tests that a Python file surely declares, each with its least number of cases, without running it.
 
-A test under `if` or `try` is left out: its absence from a report does not show that the run was filtered.
+A test under `if` or `try` is left out, because its absence from a report does not show that the run was filtered.
 """
 
 import ast
@@ -21,8 +21,8 @@ from evidence_site.runners.families.python.scopes import (
     items_of,
     least_length,
     look_up,
-    meaning_of,
     module_at,
+    resolve_name,
     scope_of,
 )
 from evidence_site.runners.memos import per_snapshot
@@ -42,7 +42,10 @@ Members = dict[str, Bound]
 
 
 class Settings(NamedTuple):
-    """How the runner knows a test. With no patterns, only by being in a `TestCase`."""
+    """The settings that decide which Python functions and classes are tests.
+
+    With no name patterns, only the methods of a `TestCase` are.
+    """
 
     functions: tuple[str, ...] = ()
     classes: tuple[str, ...] = ()
@@ -52,14 +55,16 @@ class Settings(NamedTuple):
 
 
 class PythonTest(NamedTuple):
+    """A test that a Python file declares, with the results to expect from it."""
+
     expected: Expected
     # JUnit shows such a test as a plain pass when it does not fail.
     may_be_expected_to_fail: bool
 
 
 @dataclass(frozen=True)
-class _Within:
-    """The module and classes around a test."""
+class _Enclosing:
+    """What a test inherits from the module and classes around it: a name prefix, marks and fixtures."""
 
     prefix: str = ""
     marks: tuple[Bound, ...] = ()
@@ -69,24 +74,27 @@ class _Within:
 
 @per_snapshot()
 def declarations(settings: Settings, path: str, sources: Snapshot) -> dict[str, PythonTest] | None:
-    """By the name that follows `::`, without parameters. None if this Python cannot parse the file."""
+    """Map the name of each test in a Python file, such as `TestA::test_b`, to what is expected of it.
+
+    Names have no parameters. Return None if this interpreter cannot parse the file.
+    """
     module = module_at(path, sources)
     if module is None:
         return None
     imported = [name for name in module.imports if settings.collects_imported and "test" in name.lower()]
     members = {name: look_up(name, module, sources) for name in (*imported, *module.names)}
-    return dict(_Walk(sources, settings, module).tests(members, _Within()))
+    return dict(_TestCollector(sources, settings, module).tests(members, _Enclosing()))
 
 
 def certain_names(settings: Settings, path: str, sources: Snapshot) -> list[str] | None:
-    """None where the file may get tests in a way that `declarations` does not follow."""
+    """Return the names of all the tests in a Python file, or None if it may create more in unseen ways."""
     found, source = declarations(settings, path, sources), sources.read(path) or b""
     if found is None or _MAKES_TESTS.search(source) or any(test.expected.spelled for test in found.values()):
         return None
     module = module_at(path, sources)
     assert module is not None
     classes = [node for node in module.names.values() if isinstance(node, ast.ClassDef)]
-    if _may_import_tests(module) or _may_inherit_unseen_tests(classes, _Walk(sources, settings, module)):
+    if _may_import_tests(module) or _may_inherit_unseen_tests(classes, _TestCollector(sources, settings, module)):
         return None
     # Whatever else looks like a test stands under a condition, is assigned, or is in a class that a decorator changes.
     spelled = {name.decode() for name in _LOOKS_LIKE_TEST.findall(source)}
@@ -98,19 +106,22 @@ def _may_import_tests(module: Scope) -> bool:
     return any("test" in name.lower() and not name.endswith(("TestCase", "pytest")) for name in module.imports)
 
 
-def _may_inherit_unseen_tests(classes: list[ast.ClassDef], walk: "_Walk") -> bool:
+def _may_inherit_unseen_tests(classes: list[ast.ClassDef], walk: "_TestCollector") -> bool:
     """Return whether one of the classes has a base outside the repository that may bring tests of its own."""
     outside = {base for node in classes for base in walk.inherited(node, walk.module, set())[1]}
     return not all(base.endswith("TestCase") or base in ("object", "ABC") for base in outside)
 
 
 @dataclass
-class _Walk:
+class _TestCollector:
+    """Collects the tests of one Python module from its syntax tree, following imports, base classes and fixtures."""
+
     sources: Snapshot
     settings: Settings
     module: Scope
 
-    def tests(self, members: Members, within: _Within) -> Iterator[tuple[str, PythonTest]]:
+    def tests(self, members: Members, within: _Enclosing) -> Iterator[tuple[str, PythonTest]]:
+        """Yield the name and details of each test among the members of a module or class."""
         if "__test__" in members and not is_constant(members["__test__"].node, True):
             return
         if "pytestmark" in members:
@@ -124,27 +135,29 @@ class _Walk:
                 yield within.prefix + name, self.declaration(within.prefix + name, node, module, within)
 
     def marks(self, spelled: list[ast.expr], module: Scope) -> tuple[Bound, ...]:
-        return tuple(meaning_of(Bound(mark, module), self.sources) for mark in spelled)
+        """Resolve decorator or `pytestmark` expressions, replacing each variable by the mark that it holds."""
+        return tuple(resolve_name(Bound(mark, module), self.sources) for mark in spelled)
 
     def class_tests(
-        self, name: str, node: ast.ClassDef, module: Scope, within: _Within
+        self, name: str, node: ast.ClassDef, module: Scope, within: _Enclosing
     ) -> Iterator[tuple[str, PythonTest]]:
+        """Yield the tests of a class, including inherited ones, if the test tool would collect that class."""
         members, bases = self.inherited(node, module, set())
         is_test_case = any(base.endswith("TestCase") for base in bases)
         is_plain = _named(name, self.settings.classes) and not {"__init__", "__new__"} & members.keys()
         is_abstract = any(_decorated(member.node, {"abstractmethod"}) for member in members.values())
         if (is_test_case or is_plain) and not is_abstract:
             marks = within.marks + self.marks(node.decorator_list, module)
-            inside = _Within(f"{within.prefix}{name}::", marks, (members, *within.classes), is_test_case)
+            inside = _Enclosing(f"{within.prefix}{name}::", marks, (members, *within.classes), is_test_case)
             yield from self.tests(members, inside)
 
     def inherited(self, node: ast.ClassDef, module: Scope, seen: set[int]) -> tuple[Members, set[str]]:
-        """The class's members with those of its bases, and the names of the bases outside the repository."""
+        """Return a class's own and inherited members, and the names of its bases outside the repository."""
         members: Members = {}
         outside: set[str] = set()
         seen.add(id(node))
         for spelled in reversed(node.bases):
-            base, base_module = meaning_of(Bound(spelled, module), self.sources)
+            base, base_module = resolve_name(Bound(spelled, module), self.sources)
             if not isinstance(base, ast.ClassDef):
                 outside.add(last_name(base))
             elif id(base) not in seen and len(seen) < _DEEPEST_CLASS:
@@ -154,7 +167,8 @@ class _Walk:
         own = scope_of(module.path, node.body).names
         return members | {name: Bound(member, module) for name, member in own.items()}, outside
 
-    def declaration(self, name: str, function: Function, module: Scope, within: _Within) -> PythonTest:
+    def declaration(self, name: str, function: Function, module: Scope, within: _Enclosing) -> PythonTest:
+        """Describe one test function: how many cases its parameters and fixtures give, and if it may xfail."""
         if not (within.marks or function.decorator_list or function.args.args):
             return PythonTest(Expected(name), False)
         at_least, may_fail, spelled = 1, False, None
@@ -176,7 +190,10 @@ class _Walk:
         return PythonTest(Expected(name, at_least, spelled), may_fail)
 
     def may_fail(self, mark: ast.AST | None) -> bool:
-        """A strict mark would have failed the test, so under one a pass means that it did not apply."""
+        """Return whether a mark is a non-strict `xfail` that may apply, under which a pass proves nothing.
+
+        A strict mark fails a test that passes, so a pass under one means that the mark did not apply.
+        """
         if last_name(mark) != "xfail":
             return False
         strict = argument(mark, "strict")
@@ -184,12 +201,13 @@ class _Walk:
         return not is_strict and not is_constant(argument(mark, "condition", 0), False)
 
     def all_may_fail(self, values: Bound) -> bool:
-        listed, module = meaning_of(values, self.sources)
+        """Return whether every value of a `parametrize` list carries a non-strict `xfail` mark."""
+        listed, module = resolve_name(values, self.sources)
         marks = [self.marks(items_of(argument(item, "marks")), module) for item in items_of(listed)]
         return bool(marks) and all(any(self.may_fail(mark.node) for mark in own) for own in marks)
 
-    def fixture_cases(self, function: Function, skipped: set[str], within: _Within) -> int:
-        """The product of the literal `params` of each fixture that it asks for, at any depth."""
+    def fixture_cases(self, function: Function, skipped: set[str], within: _Enclosing) -> int:
+        """Return how many cases a test gets from the literal `params` of its fixtures, at any depth."""
         cases, waiting, seen = 1, _requests(function), set(skipped)
         while waiting:
             name = waiting.pop()
@@ -201,8 +219,8 @@ class _Walk:
                 waiting += _requests(fixture)
         return cases
 
-    def fixture(self, name: str, within: _Within) -> Bound:
-        """The nearest binding of the name, if that is a fixture."""
+    def fixture(self, name: str, within: _Enclosing) -> Bound:
+        """Find the fixture with this name in the test's classes, its module or a conftest.py, nearest first."""
         in_classes = [members[name] for members in within.classes if name in members]
         modules = (m for m in (self.module, *self.conftests) if name in m.names or name in m.imports)
         found = in_classes[0] if in_classes else look_up(name, next(modules, self.module), self.sources)
@@ -210,18 +228,23 @@ class _Walk:
 
     @cached_property
     def conftests(self) -> list[Scope]:
+        """The parsed conftest.py files in the module's folder and those above it, nearest first."""
         folders = self.module.path.split("/")[:-1]
         paths = ("/".join([*folders[:depth], "conftest.py"]) for depth in range(len(folders), -1, -1))
         return [*filter(None, (module_at(path, self.sources) for path in paths if path in self.sources.files))]
 
 
 def _requests(function: Function) -> list[str]:
-    """`mock.patch` fills in arguments itself, so behind it none is surely a fixture."""
+    """Return the names of the fixtures that a function asks for through its parameters.
+
+    `mock.patch` fills in arguments itself, so for a function that it decorates the list is empty.
+    """
     names = [given.arg for given in function.args.args]
     return [] if _decorated(function, {"patch", "object"}) else names[: len(names) - len(function.args.defaults)]
 
 
 def _strings(node: ast.expr | None) -> set[str] | None:
+    """Return the argument names that a `parametrize` call lists, or None if they are not all literal strings."""
     texts = [item.value if isinstance(item, ast.Constant) else None for item in items_of(node)]
     return None if None in texts else {name.strip() for text in texts for name in str(text).split(",")}
 
@@ -231,4 +254,5 @@ def _decorated(node: ast.AST | None, names: set[str]) -> bool:
 
 
 def _named(name: str, patterns: tuple[str, ...]) -> bool:
+    """Return whether a name starts with one of the patterns or matches it as a glob, as pytest's settings work."""
     return name.startswith(patterns) or any(fnmatchcase(name, pattern) for pattern in patterns)

@@ -1,7 +1,7 @@
-"""Reports what `unittest` ran, whichever runner and result class the project uses.
+"""Patch `unittest` to report its results to evidence-site, whichever runner and result class the project uses.
 
-It runs in the tested project's Python, which may be older than ours. Every runner ends up calling a suite with a
-result, so the outermost such call is the run.
+It runs in the tested project's Python, which may be older than ours. Every runner ends up calling a suite with a result
+object, so the outermost such call is taken as the run.
 """
 
 from __future__ import annotations
@@ -31,6 +31,7 @@ _tests: list[Any] = []
 
 
 def call_suite(suite: Any, result: Any, *arguments: Any, **options: Any) -> Any:
+    """Run a suite in place of `BaseTestSuite.__call__`, recording the results if it is the outermost suite."""
     if _suites or _tests:
         return _call_suite(suite, result, *arguments, **options)
     _launch.begin()
@@ -50,7 +51,10 @@ def call_suite(suite: Any, result: Any, *arguments: Any, **options: Any) -> Any:
 
 
 def run_test(test: Any, result: Any = None) -> Any:
-    """Forked workers come through here too, whose results reach the recorder only later."""
+    """Run one test in place of `TestCase.run`, telling the dependency tracer when it starts and ends.
+
+    Forked workers call this too, although their results reach the recorder only later.
+    """
     is_observed = _observer and not _tests and not is_load_result(test)
     if is_observed:
         _observer.enter_test(*origin_of(test))
@@ -64,6 +68,8 @@ def run_test(test: Any, result: Any = None) -> Any:
 
 
 class UnittestRecorder:
+    """Listens to the methods of a unittest result object, and writes what it hears as our report."""
+
     def __init__(self, suite: Any, result: Any) -> None:
         self.cases: dict[tuple[str, str], dict[str, Any]] = {}
         self.collected: dict[str, list[str]] = {}
@@ -73,10 +79,10 @@ class UnittestRecorder:
         self.choose(suite)
         for name in self.heard:
             if hasattr(result, name):
-                setattr(result, name, both(getattr(self, name), getattr(result, name)))
+                setattr(result, name, chained(getattr(self, name), getattr(result, name)))
 
     def choose(self, suite: Any) -> None:
-        """Notes all that was found, and takes out what is not needed."""
+        """Record every test in a suite as collected, then remove those that were not requested."""
         for test in list(suite):
             if isinstance(test, unittest.BaseTestSuite):
                 self.choose(test)
@@ -89,6 +95,7 @@ class UnittestRecorder:
             suite._tests[:] = [test for test in suite._tests if is_needed(test)]
 
     def note(self, test: Any, outcome: str, trace: str = "", **more: Any) -> None:
+        """Record a test's outcome, unless it has already failed."""
         place = place_of(test, trace)
         case = self.cases.setdefault(place, {"file": place[0], "name": place[1]})
         if case.get("outcome") not in ("fail", "error"):
@@ -138,6 +145,7 @@ class UnittestRecorder:
             self.with_passed_subtest.add(place_of(test))
 
     def finish(self) -> None:
+        """Detach from the result object and write the report. A class's failure spoils its passes."""
         for name in self.heard:
             vars(self.result).pop(name, None)
         for (file, name), case in self.cases.items():
@@ -147,7 +155,9 @@ class UnittestRecorder:
         _launch.finish(list(self.cases.values()), self.collected)
 
 
-def both(ours: Any, theirs: Any) -> Any:
+def chained(ours: Any, theirs: Any) -> Any:
+    """Return a function that passes its arguments to `ours` and then to `theirs`, whose result it returns."""
+
     def call(*arguments: Any, **options: Any) -> Any:
         ours(*arguments, **options)
         return theirs(*arguments, **options)
@@ -156,7 +166,10 @@ def both(ours: Any, theirs: Any) -> Any:
 
 
 def unfiltered_names(module_name: str) -> Iterator[str]:
-    """The runner's own loader has already left out what a filter rules out. `load_tests` is no filter."""
+    """Yield the name of every test method in a module, including those that a filter left out.
+
+    A module with `load_tests` yields nothing, because it chooses its own tests.
+    """
     module = sys.modules.get(module_name)
     if module is None or module_name.startswith(("unittest.", "doctest")) or "load_tests" in vars(module):
         return
@@ -166,7 +179,7 @@ def unfiltered_names(module_name: str) -> Iterator[str]:
 
 
 def is_load_result(test: Any) -> bool:
-    """The loader makes up a test for a module that did not import, or that skipped itself."""
+    """Return whether a test only stands for a module that failed to import or skipped itself."""
     return type(test).__module__ == "unittest.loader"
 
 
@@ -175,6 +188,7 @@ def is_needed(test: Any) -> bool:
 
 
 def origin_of(test: Any) -> tuple[str, str]:
+    """Return the source file and the name of a test method or doctest."""
     example = getattr(test, "_dt_test", None)
     if example is not None:
         return example.filename or "", example.name
@@ -187,6 +201,7 @@ def file_of(module: str) -> str:
 
 
 def place_of(test: Any, trace: str = "") -> tuple[str, str]:
+    """Return the file, from the runner's root, and the name under which we report a test, subtest or fixture."""
     if is_load_result(test):
         return _launch.local(next(filter(Path.exists, unloaded_places(test._testMethodName, trace)), "?")), ""
     if hasattr(test, "_subDescription"):
@@ -201,7 +216,10 @@ def place_of(test: Any, trace: str = "") -> tuple[str, str]:
 
 
 def unloaded_places(module: str, trace: str) -> Iterator[Path]:
-    """Where it was asked for by name, the loader keeps only the last part of that."""
+    """Yield the paths that a module which failed to import may have, from `sys.path` and the traceback.
+
+    The traceback is needed because the loader may keep only the last part of the module's name.
+    """
     for folder in sys.path:
         stem = Path(folder, *module.split("."))
         yield from (stem.with_name(f"{stem.name}.py"), stem)
@@ -213,6 +231,7 @@ def is_own(file: str) -> bool:
 
 
 def without_own_frames(trace: str) -> str:
+    """Remove the frames of unittest and of this module from a formatted traceback."""
     frame = re.compile(r'^  File "(.+?)", line .*\n(?:    .*\n)*', re.MULTILINE)
     return frame.sub(lambda found: "" if is_own(found[1]) else found[0], trace)
 

@@ -1,4 +1,4 @@
-"""How a CI job installs a Python project and its tests' dependencies."""
+"""Work out the commands with which a CI job installs a Python project and the dependencies of its tests."""
 
 import posixpath
 import shlex
@@ -15,7 +15,10 @@ _REQUIREMENTS = (
 
 
 def python_setup(root: Folder, needs: str) -> Setup:
-    """`needs` is the package that runs the tests, which the project may not list."""
+    """Return the CI steps that create a virtual environment and install a Python project into it.
+
+    `needs` is the package of the test tool, which the project may not list itself.
+    """
     markers = ("pyproject.toml", "setup.py", "Pipfile", *_REQUIREMENTS)
     # In a repository of several languages, the Python project may lie below the runner's root.
     below = [path for name in markers[:4] for path in root.matching(f"*/{name}")]
@@ -31,6 +34,7 @@ def python_setup(root: Folder, needs: str) -> Setup:
 
 
 def _python_installs(project: Folder) -> Iterator[str]:
+    """Yield the shell commands that install one project's dependencies, using the tool that it is set up for."""
     extras = [
         name for name in _TEST_NAMES if name in project.table("pyproject.toml", "project", "optional-dependencies")
     ]

@@ -1,4 +1,4 @@
-"""What the names in a Python file stand for, read from syntax trees and never by running anything."""
+"""Resolve the names in a Python file to their definitions, from syntax trees and without running any code."""
 
 import ast
 import warnings
@@ -13,6 +13,8 @@ _MOST_HOPS = 20
 
 
 class Import(NamedTuple):
+    """The source of a name that `from module import name` binds. `level` counts the leading dots."""
+
     module: str
     level: int
     name: str
@@ -20,7 +22,7 @@ class Import(NamedTuple):
 
 @dataclass
 class Scope:
-    """A module or class body. Each name has its last binding, or None where that is not sure."""
+    """The names that a module or class body defines, each with its last value, or None where that is uncertain."""
 
     path: str
     names: dict[str, ast.AST | None] = field(default_factory=dict)
@@ -28,7 +30,7 @@ class Scope:
 
 
 class Bound(NamedTuple):
-    """A definition or expression, and the module in which its names are looked up."""
+    """A definition or expression, paired with the module in which the names inside it are looked up."""
 
     node: ast.AST | None
     module: Scope
@@ -36,7 +38,7 @@ class Bound(NamedTuple):
 
 @per_snapshot(most=8)
 def module_at(path: str, sources: Snapshot) -> Scope | None:
-    """None if this Python cannot parse the file."""
+    """Parse a Python file and return its top-level names, or None if this interpreter cannot parse it."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return scope_of(path, ast.parse(sources.read(path) or b"").body)
@@ -45,6 +47,7 @@ def module_at(path: str, sources: Snapshot) -> Scope | None:
 
 
 def scope_of(path: str, body: list[ast.stmt]) -> Scope:
+    """Collect the names that a list of statements defines or imports."""
     scope = Scope(path)
     for statement in body:
         if isinstance(statement, Function | ast.ClassDef):
@@ -69,7 +72,7 @@ def scope_of(path: str, body: list[ast.stmt]) -> Scope:
 
 
 def look_up(name: str, module: Scope, sources: Snapshot) -> Bound:
-    """Follows imports as far as they stay in the repository."""
+    """Find the definition of a name in a module, following imports as long as they stay in the repository."""
     for _ in range(_MOST_HOPS):
         if name in module.names or name not in module.imports:
             break
@@ -78,8 +81,11 @@ def look_up(name: str, module: Scope, sources: Snapshot) -> Bound:
     return Bound(module.names.get(name), module)
 
 
-def meaning_of(spelled: Bound, sources: Snapshot) -> Bound:
-    """What `name`, `name[T]` or `module.name` is bound to. Anything else, or anything unknown, is itself."""
+def resolve_name(spelled: Bound, sources: Snapshot) -> Bound:
+    """Resolve an expression such as `name`, `name[T]` or `module.name` to its definition.
+
+    Any other expression, or an unknown name, is returned unchanged.
+    """
     node, module = spelled
     node = node.value if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load) else node
     if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
@@ -92,6 +98,7 @@ def meaning_of(spelled: Bound, sources: Snapshot) -> Bound:
 
 
 def _imported(dotted: str, level: int, importer: Scope, sources: Snapshot) -> Scope:
+    """Return the scope of the repository's module that an import refers to, or an empty scope if there is none."""
     folders = importer.path.split("/")[:-1]
     depths = [max(len(folders) - level + 1, 0)] if level else range(len(folders), -1, -1)
     stems = ("/".join(filter(None, [*folders[:depth], *dotted.split(".")])) for depth in depths)
@@ -101,6 +108,7 @@ def _imported(dotted: str, level: int, importer: Scope, sources: Snapshot) -> Sc
 
 
 def argument(call: ast.AST | None, keyword: str, position: int | None = None) -> ast.expr | None:
+    """Return the argument that a call passes by this keyword or at this position, or None."""
     if not isinstance(call, ast.Call):
         return None
     if position is not None and position < len(call.args):
@@ -113,15 +121,15 @@ def is_constant(node: ast.AST | None, value: bool) -> bool:
 
 
 def items_of(node: ast.AST | None) -> list[ast.expr]:
-    """A literal list's or tuple's items, or the one value."""
+    """Return the items of a list or tuple literal. Any other expression is returned as the only item."""
     if isinstance(node, ast.List | ast.Tuple):
         return node.elts
     return [node] if isinstance(node, ast.expr) else []
 
 
 def least_length(spelled: Bound, sources: Snapshot) -> int:
-    """How many items this expression surely has, and at least one."""
-    node, module = spelled if isinstance(spelled.node, ast.Subscript) else meaning_of(spelled, sources)
+    """Return how many items an expression such as a list literal or `range(3)` surely has, and at least 1."""
+    node, module = spelled if isinstance(spelled.node, ast.Subscript) else resolve_name(spelled, sources)
     length = 1
     if isinstance(node, ast.List | ast.Tuple | ast.Set):
         length = sum(not isinstance(item, ast.Starred) for item in node.elts)
@@ -134,6 +142,6 @@ def least_length(spelled: Bound, sources: Snapshot) -> int:
         if len(bounds) == len(node.args) and len(bounds) in (1, 2):
             length = bounds[-1] - (bounds[0] if len(bounds) == 2 else 0)
     elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and last_name(node) in ("items", "values"):
-        table = meaning_of(Bound(node.func.value, module), sources)
+        table = resolve_name(Bound(node.func.value, module), sources)
         length = least_length(table, sources) if isinstance(table.node, ast.Dict) else 1
     return max(length, 1)

@@ -1,4 +1,4 @@
-"""What the runners of `unittest.TestCase` share."""
+"""The base for the test tools that run `unittest.TestCase` classes: unittest itself, and Django."""
 
 import posixpath
 from pathlib import Path
@@ -14,6 +14,8 @@ _LISTING_FILES = ("pyproject.toml", "setup.cfg", "setup.py", "tox.*", "noxfile.p
 
 
 class UnittestBased(PythonRunner):
+    """A base preset that reports through our patch of the `unittest` module."""
+
     tests = ("**/test*.py",)
     support = ("**/runtests.py",)
     formats = ("cases",)
@@ -29,7 +31,10 @@ class UnittestBased(PythonRunner):
         return certain_names(Settings(), path, sources)
 
     def files_written_for_it(self, root: Folder) -> list[str]:
-        """None in a project that mentions pytest, which runs these tests as well and may have others."""
+        """Return a project's test files if they are written for unittest, or else no files.
+
+        A project that mentions pytest gets none, because pytest runs these tests as well and may have others.
+        """
         files = root.matching(self.tests[0])
         texts = {path: root.sources.read(path) or b"" for path in files}
         folders = {root, Folder(ROOT, root.sources)}
@@ -43,12 +48,12 @@ class UnittestBased(PythonRunner):
 
 
 def django_script(root: Folder) -> str | None:
-    """The script with which a Django project runs its tests."""
+    """Return the script with which a Django project runs its tests, such as `manage.py`, or None."""
     return next((name for name in _SCRIPTS if "django" in root.text(name)), None)
 
 
 def import_root(path: str, runner: Runner, sources: Snapshot) -> str:
-    """The nearest folder above a file that is no package."""
+    """Return the folder from which a Python file is imported: the nearest one above it that is no package."""
     folder = posixpath.dirname(path) or ROOT
     while folder != runner.root and f"{folder}/__init__.py" in sources.files:
         folder = posixpath.dirname(folder) or ROOT
@@ -56,6 +61,6 @@ def import_root(path: str, runner: Runner, sources: Snapshot) -> str:
 
 
 def label_of(path: str, case: str, folder: str) -> str:
-    """The dotted name by which the loader knows a file, a class or a test."""
+    """Return unittest's dotted name for a file, class or test, such as `tests.test_a.A.test_b`, from `folder`."""
     module = posixpath.relpath(path, folder).removesuffix(".py").replace("/", ".")
     return ".".join(filter(None, [module, *case.partition("[")[0].split("::")]))

@@ -1,4 +1,4 @@
-"""What `cargo test` and nextest share: which file of a package declares each test."""
+"""The base for `cargo test` and nextest, which works out the Rust file that declares each reported test."""
 
 import posixpath
 import re
@@ -45,6 +45,8 @@ _HOLDS_TESTS = re.compile(rb"#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck)\b
 
 @dataclass(frozen=True)
 class Package:
+    """A Cargo package, as its Cargo.toml and its folder layout describe it."""
+
     folder: Folder
 
     @cached_property
@@ -57,7 +59,7 @@ class Package:
 
     @cached_property
     def roots(self) -> dict[str, str]:
-        """The root file of each target, from the package's folder, by what follows its name in nextest's ids."""
+        """Map each build target, named as in nextest's ids, to its root source file within the package."""
         roots = {"": self.library, f"bin/{self.name}": "src/main.rs"}
         for kind, folder in (("bin", "src/bin"), ("test", "tests")):
             prefix = "" if kind == "test" else f"{kind}/"
@@ -72,6 +74,7 @@ class Package:
         return roots
 
     def builds(self, binary: str) -> bool:
+        """Return whether this package has a target that produces a test binary of the given name."""
         names = {self.name, str(self.folder.table(MANIFEST, "lib").get("name")), *map(posixpath.basename, self.roots)}
         return binary.replace("-", "_") in {name.replace("-", "_") for name in names}
 
@@ -82,16 +85,19 @@ def package_at(path: str, sources: Snapshot) -> Package:
 
 
 def package_of(path: str, sources: Snapshot) -> Package:
+    """Return the Cargo package that holds a file. With no manifest above it, its folder's parent stands in."""
     folder = folder_of(path, sources)
     return package_at((folder.nearest(MANIFEST) or folder_of(folder.path, sources)).path, sources)
 
 
 def is_integration_test(path: str, sources: Snapshot) -> bool:
+    """Return whether a file lies directly in its package's `tests` folder."""
     return posixpath.dirname(path) == package_of(path, sources).folder.join("tests")
 
 
 @per_snapshot()
 def _modules(root: str, sources: Snapshot) -> dict[tuple[str, ...], list[str]]:
+    """Map each module path of a crate to its files, given the crate's root file."""
     from evidence_site.project.outlines.rust import module_files
 
     return module_files(root, lambda path: sources.read(path) if path in sources.files else None)
@@ -99,7 +105,7 @@ def _modules(root: str, sources: Snapshot) -> dict[tuple[str, ...], list[str]]:
 
 @per_snapshot()
 def examples_in(path: str, sources: Snapshot) -> tuple[Expected, ...]:
-    """Only a library's are run."""
+    """Return the doc tests that a Rust file is expected to report. Only those of a library are run."""
     from evidence_site.project.outlines.rust import Rust
 
     source = sources.read(path) or b""
@@ -109,7 +115,7 @@ def examples_in(path: str, sources: Snapshot) -> tuple[Expected, ...]:
 
 
 def _module_of(path: str, sources: Snapshot) -> tuple[str, str]:
-    """The target that a file is part of, as `Package.roots` names it, and the start of its tests' full names."""
+    """Return the build target that a file is part of, and the module prefix of its tests, such as `a::b::`."""
     package = package_of(path, sources)
     for target, root in package.roots.items():
         for module, files in _modules(package.folder.join(root), sources).items():
@@ -119,6 +125,8 @@ def _module_of(path: str, sources: Snapshot) -> tuple[str, str]:
 
 
 class RustRunner(Preset):
+    """A base preset for the Rust test tools."""
+
     tests = ("**/tests/*.rs",)
     hosts = ("**/*.rs",)
     support: tuple[str, ...] = ("**/proptest-regressions/**",)
@@ -132,6 +140,7 @@ class RustRunner(Preset):
     path_advice = "Give each package its own runner, or use `evidence-site run`"
 
     def roots(self, sources: Snapshot, *, with_nextest: bool) -> list[Detected]:
+        """Return the outermost Cargo projects that have nextest's settings, or else those that lack them."""
         roots = project_roots(sources, [MANIFEST], self.hosts)
         return [Detected(root) for root in roots if Folder(root, sources).has(NEXTEST_SETTINGS) == with_nextest]
 
@@ -139,7 +148,10 @@ class RustRunner(Preset):
         return Setup(image="rust:1")
 
     def holds_tests(self, path: str, sources: Snapshot) -> bool:
-        """The modules of an integration test belong to its root file, and `cargo test` only builds examples."""
+        """Return whether a Rust source file has unit tests or doc tests that `cargo test` runs.
+
+        The modules of an integration test belong to its root file, and examples and benchmarks are not run as tests.
+        """
         package = folder_of(path, sources).nearest(MANIFEST)
         if package is None or any(is_within(path, package.join(name)) for name in ("tests", "examples", "benches")):
             return False
@@ -157,7 +169,7 @@ class RustRunner(Preset):
     def interpret(self, report: ParsedReport, file: ReportFile) -> None:
         if isinstance(report, CargoReport):
             for target in report.targets:
-                target.cases = _counted(target)
+                target.cases = _reconciled_with_totals(target)
             report.cases = [case for target in report.targets for case in target.cases]
         super().interpret(report, file)
         for case in report.cases:
@@ -185,7 +197,7 @@ class RustRunner(Preset):
         return [*(tests_of(outline) or ()), *examples.values()] or None
 
     def selection(self, runner: Runner, path: str, sources: Snapshot) -> tuple[list[str], list[str], str]:
-        """The options that choose a file's package and its target, and the start of its tests' full names."""
+        """Return Cargo's options for a file's package, those for its target, and its tests' module prefix."""
         package = manifest_option(runner, package_of(path, sources).folder.path)
         if is_integration_test(path, sources):
             return package, ["--test", stem_of(path)], ""
@@ -195,16 +207,18 @@ class RustRunner(Preset):
 
 
 def manifest_option(runner: Runner, package: str) -> list[str]:
+    """Return the `--manifest-path` option for a package, or nothing if it is at the runner's root."""
     return [] if package == runner.root else ["--manifest-path", f"{runner.local(package)}/{MANIFEST}"]
 
 
 def is_example(path: str, case: str, sources: Snapshot) -> bool:
+    """Return whether a case's name refers to a doc test in the given file."""
     name = case.partition(" (line ")[0]
     return any(name == example.name for example in examples_in(path, sources))
 
 
-def _counted(target: Target) -> list[Case]:
-    """The counts decide, not the word `ok`."""
+def _reconciled_with_totals(target: Target) -> list[Case]:
+    """Return the cases of one test binary, corrected to agree with the counts in its `test result:` line."""
     result = target.result
     if result is None:
         return [Case(WHOLE_FILE, Outcome.ERROR, reason="the test binary ended without a result line")]
@@ -260,6 +274,7 @@ def _root_files(target: Target, packages: list[Package], sources: Snapshot) -> l
 
 
 def _place_target(target: Target, packages: list[Package], report: ParsedReport, sources: Snapshot) -> None:
+    """Find the source file of each case that one test binary reported."""
     packages = [package for package in packages if package.builds(target.binary)] or packages
     if target.kind == "doc":
         for case in target.cases:
@@ -280,12 +295,16 @@ def _place_target(target: Target, packages: list[Package], report: ParsedReport,
 
 
 def _may_declare(path: str, cases: list[Case], sources: Snapshot) -> bool:
+    """Return whether a file mentions all the cases' names, or could declare them through macros or modules."""
     text = sources.read(path) or b""
     return all(case.name.rpartition("::")[2].encode() in text for case in cases) or bool(_MORE_TESTS.search(text))
 
 
 def _place(case: Case, roots: list[str], sources: Snapshot, *, is_unit: bool) -> None:
-    """A unit test belongs to the file of its innermost module that has one, and is named from there."""
+    """Set the candidate files of a Rust case, given the root files of its crate.
+
+    A unit test belongs to the file of its innermost module that has one, and is renamed relative to that module.
+    """
     if not is_unit:
         case.fits = roots
     elif case.name == _UNNAMED:
@@ -304,7 +323,10 @@ def _place(case: Case, roots: list[str], sources: Snapshot, *, is_unit: bool) ->
 
 
 def _place_example(case: Case, packages: list[Package], sources: Snapshot) -> None:
-    """Rustdoc names its file from the package's folder or from the workspace's."""
+    """Set the candidate files of a doc test, and rename it after the item that it documents.
+
+    Rustdoc gives the file's path from either the package's folder or the workspace's.
+    """
     example = _EXAMPLE.fullmatch(case.name)
     if example is None:
         case.fits, case.reason = [], case.reason or "it is not an example in a Rust file"

@@ -1,4 +1,4 @@
-"""The files of each test's crate and of its path dependencies, from the dep-info that rustc leaves."""
+"""Find the files that each Rust test depends on, from the dependency (`.d`) files that rustc writes."""
 
 import json
 import re
@@ -12,7 +12,11 @@ _WORD = re.compile(r"(?:\\ |\S)+")
 
 
 def observe_workspace(launch: Launch, manifest: str, observed: Observed) -> set[str]:
-    """Returns its members' manifests. The dep-info of earlier builds counts too, which can only add to a reach."""
+    """Add the dependencies of each test file in a Cargo workspace to `observed`.
+
+    Return the manifests of the workspace's members. Dependency files of earlier builds are read too, which can only add
+    dependencies.
+    """
     answer = launch.ask(
         "cargo", "metadata", "--format-version=1", "--no-deps", f"--manifest-path={launch.checkout / manifest}"
     )
@@ -38,7 +42,7 @@ def observe_workspace(launch: Launch, manifest: str, observed: Observed) -> set[
 
 
 def _compiled(target_folder: Path, workspace_root: Path, launch: Launch) -> dict[str, set[str]]:
-    """By each crate's root file, all the repository's files that went into it."""
+    """Map the root file of each compiled crate to all the repository's files that went into it."""
     compiled: dict[str, set[str]] = defaultdict(set)
     for pattern in ("*/deps/*.d", "*/*/deps/*.d", "*/build/**/*.d"):
         for file in target_folder.glob(pattern):
@@ -52,12 +56,13 @@ def _compiled(target_folder: Path, workspace_root: Path, launch: Launch) -> dict
 
 
 def _roots(package: dict[str, Any], launch: Launch, *, tests: bool) -> list[str]:
-    """Of its integration tests, or of what those and other packages may use."""
+    """Return the root files of a package's integration tests if `tests` is true, or else of its other targets."""
     targets = (target for target in package["targets"] if ("test" in target["kind"]) == tests)
     return [launch.tracked_as(Path(target["src_path"])) for target in targets]
 
 
 def _with_dependencies(start: Path, packages: dict[Path, dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return a workspace member and all the members that it depends on, directly or indirectly."""
     folders = [start]
     for folder in folders:
         # A patch may put a member in the place of a dependency that has no path.

@@ -1,7 +1,8 @@
-"""Notes what each test uses: the functions that it executes, the files that it reads, and its child processes.
+"""A tracer that logs what each test uses: the functions that it runs, the files that it reads, and its child processes.
 
-It runs in the tested project's Python, 3.9 or later, and imports next to nothing, so that no test can tell. `start` is
-called as each process begins, and the rest by a reporter. Each does nothing unless the run is to be observed.
+It runs in the tested project's Python, 3.9 or later, and imports almost nothing, so that no test can notice it. `start`
+is called as each process begins, and the other functions by a reporter. They all do nothing unless tracing was asked
+for.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ _watchers: list[Watcher] = []
 
 
 def start() -> None:
+    """Start tracing this process, if the environment names a folder for the logs."""
     folder = os.environ.get(FOLDER_VARIABLE)
     if not folder or _watchers or not os.path.isdir(folder):
         return
@@ -28,35 +30,35 @@ def start() -> None:
 
 
 def start_collection() -> None:
-    """This process finds or runs the tests, so what it does outside them counts for all, in its workers too."""
+    """Mark this process as one that collects or runs tests, so what it does outside them counts for all."""
     for watcher in _watchers:
         watcher.journal.announce_runner()
 
 
 def enter_file(path: str) -> None:
-    """What follows is done for all the tests of a file, such as collecting them."""
+    """Attribute what runs from now until `leave` to all the tests of a file, as while collecting them."""
     for watcher in _watchers:
         watcher.enter(FILE + (watcher.places.in_repository(path) or ""))
 
 
 def enter_fixture(key: str) -> None:
-    """What follows is done for each test that will name this key when it ends."""
+    """Attribute what runs from now until `leave` to a shared fixture, and so to each test that uses it."""
     for watcher in _watchers:
         watcher.enter(FIXTURE + key)
 
 
 def enter_test(path: str, name: str) -> None:
-    """The name is as a claim writes it after `::`."""
+    """Attribute what runs from now until `leave` to one test. `name` is what a claim writes after `::`."""
     for watcher in _watchers:
         watcher.enter(f"{TEST}{watcher.places.in_repository(path) or ''}::{name}")
 
 
 def leave(*fixtures: str) -> None:
-    """Ends what was last entered."""
+    """End the file, fixture or test entered last. `fixtures` are the keys of the shared fixtures it used."""
     for watcher in _watchers:
         watcher.leave([FIXTURE + key for key in fixtures])
 
 
 def ran_no_check() -> bool:
-    """Of the test that is running, or else the last one. True only if that is sure."""
+    """Return True if it is certain that the current or most recent test ran no assertion."""
     return any(watcher.checks.found_none() for watcher in _watchers)

@@ -1,4 +1,4 @@
-"""What a function's bytecode shows: the modules that it may reach, and whether it keeps a result for later calls."""
+"""Inspect a function's bytecode for the modules that it may use, and for signs that it caches its results."""
 
 from __future__ import annotations
 
@@ -19,14 +19,17 @@ if TYPE_CHECKING:
 EVERY_MODULE, SETS_GLOBAL = "*", "="
 # Before a string that may be a file's path.
 PATH_MARK = "/"
-_KEEPING_WORDS = ("cache", "memo", "lazy", "once", "singleton", "instances")
+_CACHING_WORDS = ("cache", "memo", "lazy", "once", "singleton", "instances")
 _PADDING = ("CACHE", "EXTENDED_ARG")
 _ATTRIBUTE_SHIFT = 1 if sys.version_info >= (3, 12) else 0
 _LONGEST_NAME = 200
 
 
 def words_of(code: CodeType) -> set[str]:
-    """The code's names and the parts of its dotted strings. Importing a loaded module leaves no trace but these."""
+    """Return the identifiers and possible file paths that a code object mentions, in its names and its strings.
+
+    Using a module that is already imported leaves no other trace.
+    """
     constants = [item for value in code.co_consts for item in (value if isinstance(value, tuple) else (value,))]
     texts = [*code.co_names, *(text for text in constants if isinstance(text, str) and len(text) < _LONGEST_NAME)]
     words = {word for text in texts for word in text.replace(":", ".").split(".") if word.isidentifier()}
@@ -42,26 +45,27 @@ def imports_anything(code: CodeType) -> bool:
     return opmap["IMPORT_NAME"] in code.co_code[::2]
 
 
-def suggests_keeping(*names: str) -> bool:
+def is_named_like_a_cache(*names: str) -> bool:
+    """Return whether one of the names contains a word such as `cache`, `memo` or `lazy`."""
     text = " ".join(names).lower()
-    return any(word in text for word in _KEEPING_WORDS)
+    return any(word in text for word in _CACHING_WORDS)
 
 
 def is_caching_wrapper(code: CodeType) -> bool:
-    """Such as `cached_property.__get__`, or a decorator of cachetools."""
+    """Return whether code looks like a wrapper that caches, such as `cached_property.__get__`."""
     names = (code.co_filename.replace("\\", "/").rpartition("/")[2], getattr(code, "co_qualname", code.co_name))
-    return code.co_name == "__get__" or suggests_keeping(*names, *code.co_freevars)
+    return code.co_name == "__get__" or is_named_like_a_cache(*names, *code.co_freevars)
 
 
-def keeps_results(code: CodeType) -> bool:
-    """Whether it sets a global, fills a table that outlives the call, or is a getter that fills in its result."""
+def may_cache_results(code: CodeType) -> bool:
+    """Return whether a function may store a result for later calls, in a global, a table or an attribute."""
     operations = code.co_code[::2]
     if opmap["STORE_GLOBAL"] in operations:
         return True
     fills_table = opmap["STORE_SUBSCR"] in operations or "setdefault" in code.co_names
     sets_attribute = opmap["STORE_ATTR"] in operations and code.co_name != "__init__"
     outer_names = (*code.co_names, *code.co_freevars, *code.co_varnames[: code.co_argcount])
-    if (fills_table and suggests_keeping(*outer_names)) or suggests_keeping(*code.co_freevars):
+    if (fills_table and is_named_like_a_cache(*outer_names)) or is_named_like_a_cache(*code.co_freevars):
         return True
     if fills_table or (sets_attribute and code.co_argcount == 1):
         return _stores_for_later(code)

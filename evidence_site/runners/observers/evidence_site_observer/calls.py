@@ -1,4 +1,4 @@
-"""Learning of calls cheaply: through `sys.monitoring` on Python 3.12 and later, and a profile hook before."""
+"""Detect function calls at low cost, with `sys.monitoring` on Python 3.12 and later, and a profile hook before that."""
 
 from __future__ import annotations
 
@@ -23,46 +23,55 @@ _HOT = 50
 _NESTED = 0x10
 
 
-class Calls:
-    """`is_wanted` is asked about new code. `on_call` hears each call of wanted code that is not in `heard`."""
+class CallTracer:
+    """The interface of a call tracer, which reports calls of the code that its user is interested in.
+
+    `is_wanted` is asked about each new code object. `on_call` gets each call of wanted code that is not yet in
+    `reported`.
+    """
 
     def __init__(
         self, is_wanted: Callable[[FrameType], bool | None], on_call: Callable[[CodeType, FrameType | None], None]
     ) -> None:
         self.is_wanted, self.on_call = is_wanted, on_call
-        self.heard: dict[int, int] = {}
+        self.reported: dict[int, int] = {}
         self.lines: dict[int, set[int]] = {}
         self.tracer: Any = None
 
     def start(self) -> None:
         raise NotImplementedError
 
-    def hear_again(self) -> None:
-        self.heard.clear()
+    def report_again(self) -> None:
+        """Forget which functions were reported, so that the next call of each is reported again."""
+        self.reported.clear()
 
-    def is_deaf(self) -> bool:
+    def has_lost_hook(self) -> bool:
+        """Return whether something else has removed our hook, so that calls may have been missed."""
         return False
 
     def follow_new_threads(self, threading: Any) -> None:
-        pass
+        """Arrange for new threads to be traced too, given the globals of the `threading` module."""
 
     def follow_lines(self, frame: FrameType, lines: set[int], on_line: Callable[[], None]) -> bool:
-        """Calls `on_line` when the frame's code runs one of these. False if that cannot be done."""
+        """Call `on_line` whenever the frame's code runs one of `lines`. Return False if that is impossible."""
         raise NotImplementedError
 
     def leave_lines(self) -> bool:
-        """False if lines went unheard."""
+        """Stop following lines. Return False if another tracer took over, so that lines may have been missed."""
         return True
 
 
-class Monitoring(Calls):
-    """One tool sees each function's first call and no other. The second listens only to those that are wanted."""
+class MonitoringTracer(CallTracer):
+    """A call tracer built on `sys.monitoring`.
+
+    One monitoring tool sees only the first call of every function. A second listens to all calls of the wanted ones.
+    """
 
     def start(self) -> None:
         self.monitoring = monitoring = vars(sys)["monitoring"]
         self.events = monitoring.events.PY_START | monitoring.events.PY_RESUME
         self.hot: dict[int, CodeType] = {}
-        heard, hot, on_call, disable = self.heard, self.hot, self.on_call, monitoring.DISABLE
+        reported, hot, on_call, disable = self.reported, self.hot, self.on_call, monitoring.DISABLE
 
         def find(code: CodeType, offset: int) -> object:
             wanted = self.is_wanted(frame := _getframe(1))
@@ -73,11 +82,11 @@ class Monitoring(Calls):
 
         def count(code: CodeType, offset: int) -> object:
             key = address(code)
-            calls = heard.get(key)
+            calls = reported.get(key)
             if calls is None:
                 on_call(code, None)
             elif calls < _HOT:
-                heard[key] = calls + 1
+                reported[key] = calls + 1
             else:
                 hot[key] = code
                 return disable
@@ -90,15 +99,15 @@ class Monitoring(Calls):
         monitoring.register_callback(_COUNTER, monitoring.events.PY_RESUME, count)
         monitoring.set_events(_FINDER, monitoring.events.PY_START)
 
-    def hear_again(self) -> None:
+    def report_again(self) -> None:
         # `restart_events` would do this for every function in the process, and for other tools too.
-        self.heard.clear()
+        self.reported.clear()
         while self.hot:
             _, code = self.hot.popitem()
             self.monitoring.set_local_events(_COUNTER, code, 0)
             self.monitoring.set_local_events(_COUNTER, code, self.events)
 
-    def is_deaf(self) -> bool:
+    def has_lost_hook(self) -> bool:
         return not self.monitoring.get_events(_FINDER)
 
     def follow_lines(self, frame: FrameType, lines: set[int], on_line: Callable[[], None]) -> bool:
@@ -115,10 +124,10 @@ class Monitoring(Calls):
         return True
 
 
-class Profiling(Calls):
-    """The trace hook is left to coverage.py and debuggers.
+class ProfileHookTracer(CallTracer):
+    """A call tracer built on `sys.setprofile`, which leaves the trace hook to coverage.py and debuggers.
 
-    Reading `f_code` sets off the audit hook, so code that need not be heard is known by its file and its line.
+    Reading `f_code` triggers the audit hook, so code that can be ignored is recognised by its file and line.
     """
 
     def start(self) -> None:
@@ -138,14 +147,15 @@ class Profiling(Calls):
                 listen(frame)
 
         self.hook, self.thread = hook, get_ident()
-        self.is_deaf()
+        self.has_lost_hook()
 
     def listen(self, frame: FrameType) -> None:
+        """Handle one call: report it if it is wanted and new, and otherwise mute it if it is frequent or unwanted."""
         code = frame.f_code
         key = address(code)
-        calls = self.heard.get(key)
+        calls = self.reported.get(key)
         if calls is not None:
-            self.heard[key] = calls + 1
+            self.reported[key] = calls + 1
             # Whatever else starts on such a line is part of the same function.
             if calls >= _HOT and (code.co_name[0] != "<" or code.co_flags & _NESTED) and "__file__" in frame.f_globals:
                 self.hot.append((self.silence(frame), frame.f_lineno))
@@ -158,19 +168,23 @@ class Profiling(Calls):
                 self.silence(frame)
 
     def silence(self, frame: FrameType) -> set[int]:
+        """Ignore further calls that start on the frame's line, and return the set of ignored lines of its file."""
         file = frame.f_globals.get("__file__")
         lines = self.quiet.setdefault(file, set()) if isinstance(file, str) else set()
         lines.add(frame.f_lineno)
         return lines
 
-    def hear_again(self) -> None:
-        self.heard.clear()
+    def report_again(self) -> None:
+        self.reported.clear()
         while self.hot:
             lines, line = self.hot.pop()
             lines.discard(line)
 
-    def is_deaf(self) -> bool:
-        """Takes the hook back if it is free. Python drops it when the stack overflows, and a profiler replaces it."""
+    def has_lost_hook(self) -> bool:
+        """Return whether our profile hook was lost, and install it again if no other has taken its place.
+
+        Python drops the hook when the stack overflows, and a profiler replaces it.
+        """
         found = getprofile()
         if found is None:
             setprofile(self.hook)
@@ -181,7 +195,7 @@ class Profiling(Calls):
             threading["_profile_hook"] = self.hook
 
     def follow_lines(self, frame: FrameType, lines: set[int], on_line: Callable[[], None]) -> bool:
-        """Takes the trace hook only if it is free, and only until a check has run."""
+        """Trace lines with `sys.settrace`. Return False if that hook is in use, or in another thread."""
 
         def trace(frame: FrameType, event: str, argument: object) -> Any:
             wanted = self.lines.get(address(frame.f_code))

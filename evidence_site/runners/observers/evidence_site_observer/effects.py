@@ -1,4 +1,4 @@
-"""What code does to the world outside its process: reads, listings and child processes."""
+"""Trace the files that a test reads, the folders that it lists and the programs that it starts."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from types import CodeType, FrameType
     from typing import Any, Protocol
 
-    from .calls import Calls
+    from .calls import CallTracer
     from .places import Places
 
     class Attributor(Protocol):
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
         places: Places
         journal: log.Journal
-        calls: Calls
+        calls: CallTracer
 
         def has_seen_project_code(self) -> bool: ...
         def owner_of(self, frame: FrameType | None) -> str: ...
@@ -49,7 +49,10 @@ _DEEPEST_WRAPPING = 10
 
 
 class Probe:
-    """Stands in for a function in C. Like that, it is no method, and it is in `os.supports_dir_fd` if that is."""
+    """A wrapper for a built-in function such as `os.stat`, which logs the path that it is asked about.
+
+    Like the built-in, it does not bind as a method, and it is found in sets such as `os.supports_dir_fd`.
+    """
 
     def __init__(self, function: Callable[..., Any], effects: Effects) -> None:
         self.__wrapped__, self.effects = function, effects
@@ -75,12 +78,14 @@ class Probe:
 
 
 class Effects:
+    """Logs file reads, folder listings, imports and child processes, mostly through an audit hook."""
+
     def __init__(self, watcher: Attributor) -> None:
         self.watcher, self.places, self.journal = watcher, watcher.places, watcher.journal
         # Functions of the standard library that do something for which Python has no audit event.
         self.watched: dict[tuple[str, str], Callable[[FrameType, Any], None]] = {
             **{(module, "_find_and_load"): self.imported for module in ("importlib._bootstrap", "_frozen_importlib")},
-            ("linecache", "getlines"): self.quoted,
+            ("linecache", "getlines"): self.source_inspected,
             ("functools", "update_wrapper"): self.wrapped,
             ("multiprocessing.util", "spawnv_passfds"): self.spawned,
             ("threading", "start"): lambda frame, _: watcher.calls.follow_new_threads(frame.f_globals),
@@ -92,6 +97,7 @@ class Effects:
         return self.watched.get((str(frame.f_globals.get("__name__")), frame.f_code.co_name))
 
     def watches(self, frame: FrameType) -> bool:
+        """Return whether a frame runs a standard library function whose calls we need to see."""
         return frame.f_code.co_name in self.watched_names and self._handler(frame) is not None
 
     def on_call(self, frame: FrameType) -> None:
@@ -99,6 +105,7 @@ class Effects:
             handler(frame, frame.f_locals.get(frame.f_code.co_varnames[0]))
 
     def audit_hook(self) -> Callable[[str, tuple[Any, ...]], None]:
+        """Return the function for `sys.addaudithook`, which passes each relevant event to its handler."""
         handlers: dict[str, Callable[..., None]] = {
             "open": self.opened,
             "sqlite3.connect": lambda frame, path: self.used(frame, log.OPENED, _without_scheme(path)),
@@ -140,6 +147,7 @@ class Effects:
         self.used(frame, log.LISTED, "." if path is None else path)
 
     def watch_probes(self) -> None:
+        """Replace `os.stat` and similar functions, which have no audit event, by wrappers that log them."""
         for module, names in _PROBES:
             for name in names:
                 if isinstance(function := getattr(module, name), type(len)):
@@ -149,6 +157,7 @@ class Effects:
         self.used(frame, log.OPENED, target)
 
     def used(self, frame: FrameType, kind: str, given: object) -> None:
+        """Log that the running code used a path, unless that is outside the repository or only a tool's own lookup."""
         # pytest looks at thousands of paths, and for that only the caller need be known.
         if kind == log.PROBED and self.places.caller(frame)[0] == TOOL:
             return
@@ -156,21 +165,24 @@ class Effects:
         path = self.places.in_repository(text) if text else None
         if path is None:
             return
-        whose, passed = self.places.caller(frame)
+        code_kind, passed = self.places.caller(frame)
         is_data = kind == log.OPENED and not path.endswith(".py")
-        if (whose == TOOL or not _MACHINERY.isdisjoint(passed)) and not is_data and kind != log.LOADED:
+        if (code_kind == TOOL or not _MACHINERY.isdisjoint(passed)) and not is_data and kind != log.LOADED:
             return
-        if whose == LIBRARY and not path.endswith(".py"):
+        if code_kind == LIBRARY and not path.endswith(".py"):
             # It may keep what it read, as template engines do, and serve it to later tests.
             self.journal.note(log.SHARED, kind + path)
         self.watcher.note(frame, kind + path)
 
-    def quoted(self, frame: FrameType, file: object) -> None:
-        """`inspect.getsource` reads a file once, and answers from memory afterwards."""
+    def source_inspected(self, frame: FrameType, file: object) -> None:
+        """Log a source file that the project reads through `inspect.getsource`.
+
+        That function opens a file only once and then answers from memory, so later tests would show no read.
+        """
         path = self.places.in_repository(file) if isinstance(file, str) and not file.startswith("<") else None
         if path:
-            whose, passed = self.places.caller(frame)
-            if whose == PROJECT and "getsourcelines" in passed:
+            code_kind, passed = self.places.caller(frame)
+            if code_kind == PROJECT and "getsourcelines" in passed:
                 self.watcher.note(frame, log.OPENED + path)
 
     # Imports and caches
@@ -180,7 +192,7 @@ class Effects:
             self.watcher.note(frame, log.IMPORTED + name)
 
     def wrapped(self, frame: FrameType, wrapper: object) -> None:
-        """`lru_cache` answers in C, so a hit is no call of anything."""
+        """Mark a function as cached when `functools.lru_cache` wraps it, since a cache hit makes no visible call."""
         if type(wrapper).__name__ != "_lru_cache_wrapper":
             return
         function = frame.f_locals["wrapped"]
@@ -195,6 +207,7 @@ class Effects:
     # Processes and threads
 
     def spawned(self, frame: FrameType, program: object) -> None:
+        """Log a child process. A Python child traces itself, and any other makes the dependencies incomplete."""
         if not _ASKING_THE_SYSTEM.isdisjoint(self.places.caller(frame)[1]):
             return
         if _is_python(_as_text(program[0] if isinstance(program, (list, tuple)) and program else program) or ""):
@@ -203,24 +216,32 @@ class Effects:
             self.escaped(frame)
 
     def spawned_directly(self, frame: FrameType, program: object, *_: object) -> None:
+        """Log a child process started by a low-level call, unless `subprocess` has already reported it."""
         if frame.f_globals.get("__name__") != "subprocess":
             self.spawned(frame, program)
 
     def created(self, frame: FrameType, *_: object) -> None:
-        """On Windows. The event does not name the program reliably, and one that begins no log has escaped anyway."""
+        """Log a child process on Windows, assuming that it is Python, as the event does not name it reliably.
+
+        A child that starts no log of its own is later counted as untraced anyway.
+        """
         self.spawned_directly(frame, sys.executable)
 
     def escaped(self, frame: FrameType, *_: object) -> None:
+        """Log that the running code did something that we cannot trace, so its dependencies are incomplete."""
         self.watcher.note(frame, log.ESCAPED)
 
     def unhooked(self, frame: FrameType, *_: object) -> None:
-        """The profile hook is being replaced, or a thread is starting without it."""
-        if frame.f_globals.get("__name__") != "threading" and self.places.whose(frame) != TOOL:
+        """Log the dependencies as incomplete when code replaces our profile hook or starts a thread without it."""
+        if frame.f_globals.get("__name__") != "threading" and self.places.kind_of_code(frame) != TOOL:
             self.escaped(frame)
 
 
 def _as_text(path: object) -> str | None:
-    """Asking any other object for its path would run the project's code."""
+    """Convert a string, bytes or standard path object to text. Return None for any other object.
+
+    Calling another object's `__fspath__` would run the project's code.
+    """
     if isinstance(path, (str, bytes)):
         return fsdecode(path)
     is_standard = type(path).__module__.startswith(("pathlib", "posix", "nt"))
@@ -228,19 +249,21 @@ def _as_text(path: object) -> str | None:
 
 
 def _first_word(command: object) -> object:
-    """On Windows the words have already been joined."""
+    """Return the program of a Windows command line, which arrives as one string. Other values pass unchanged."""
     if os.name != "nt" or not isinstance(command, str):
         return command
     return command[1:].partition('"')[0] if command.startswith('"') else command.partition(" ")[0]
 
 
 def _without_scheme(database: object) -> str:
+    """Return the file path in an SQLite database name or `file:` URI. It is empty for one in memory."""
     text = _as_text(database) or ""
     text = text[len("file:") :].partition("?")[0] if text.startswith("file:") else text
     return "" if text == ":memory:" else text
 
 
 def _is_python(program: str) -> bool:
+    """Return whether a program is a Python interpreter, or a script whose `#!` line starts one."""
     if basename(program).lower().startswith(("python", "pypy")):
         return True
     for folder in [""] if os.sep in program else os.environ.get("PATH", "").split(os.pathsep):

@@ -1,4 +1,8 @@
-"""One process's log. A line names an owner and then the things that it used, each after a letter for its kind."""
+"""The tracer's log file for one process.
+
+Each line names an owner, such as a test or a module, and then what it used. Each item starts with a letter for its
+kind.
+"""
 
 from __future__ import annotations
 
@@ -14,8 +18,8 @@ _PARENT_VARIABLE = "EVIDENCE_SITE_PARENT"
 SETTINGS, TEST_SIDE = "settings", "test-side"
 SEPARATOR, NEWLINE = "\0", "\1"
 
-# Owners. A module owns what ran while it was imported, and a keeper is a function whose results may be kept.
-SHARED, FILE, FIXTURE, TEST, MODULE, KEEPER = "shared", "file:", "fixture:", "test:", "module:", "keeper:"
+# Owners. A module owns what ran while it was imported, and a caching function what ran beneath it.
+SHARED, FILE, FIXTURE, TEST, MODULE, CACHING = "shared", "file:", "fixture:", "test:", "module:", "caching:"
 # Lines about the process itself.
 BEGUN, CODE, RUNNER, IMPORT_FOLDERS, BROKEN = "begun", "code", "runner", "folders", "broken"
 # Kinds.
@@ -26,6 +30,8 @@ _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
 
 class Journal:
+    """Writes the log of one process, and keeps track of the child processes that write their own."""
+
     def __init__(self, folder: str) -> None:
         self.folder, self.path = folder, f"{folder}/{_parent()}-{getpid()}.log"
         self.waiting: list[tuple[str, str]] = []
@@ -33,7 +39,7 @@ class Journal:
         self.is_runner = False
 
     def begin(self) -> None:
-        """Also in a forked copy of the process, which keeps a log of its own."""
+        """Start this process's log. It is called again after a fork, so that the child gets a log of its own."""
         if not self.path.endswith(f"-{getpid()}.log"):
             Journal.__init__(self, self.folder)
         # The owner of each child process that has not yet begun its log.
@@ -47,11 +53,13 @@ class Journal:
         return {name for name in listdir(self.folder) if name.startswith(f"{getpid()}-")}
 
     def announce_runner(self) -> None:
+        """Log that this process runs tests. From then on entries are buffered until `flush`."""
         if not self.is_runner:
             self.note(RUNNER, "")
             self.is_runner = True
 
     def note(self, owner: str, item: str) -> None:
+        """Log that an owner, such as a test, used an item."""
         self.waiting.append((owner, item))
         if not self.is_runner:
             self.flush()
@@ -67,7 +75,10 @@ class Journal:
             self.waiting[:0] = waiting
 
     def _write(self, text: str) -> bool:
-        """The file is not held open, since a test may count or close descriptors."""
+        """Append text to the log file, and return whether that worked.
+
+        The file is not held open, since a test may count or close file descriptors.
+        """
         try:
             descriptor = open_file(self.path, _APPEND, 0o666)
             try:
@@ -81,11 +92,12 @@ class Journal:
         return True
 
     def spawned(self, owner: str) -> None:
+        """Log that an owner started a Python child process, which is expected to begin a log of its own."""
         self.unanswered.append(owner)
         self.note(owner, SPAWNED)
 
     def claim_children(self, context: str) -> None:
-        """Gives new child processes to whoever started one, and those that still run to `context` as well."""
+        """Attribute new child processes to the owners that started them, and running ones to `context` too."""
         for child in self.living:
             self.note(context, CHILD + child)
         if self.unanswered:
@@ -105,7 +117,10 @@ class Journal:
 
 
 def _parent() -> str:
-    """On Windows a virtual environment's launcher stands between two Pythons, so each tells its children its id."""
+    """Return the process id of the parent Python process.
+
+    On Windows a virtual environment's launcher stands between the two, so each Python passes its id on in a variable.
+    """
     if os.name != "nt":
         return str(getppid())
     parent, os.environ[_PARENT_VARIABLE] = os.environ.get(_PARENT_VARIABLE, "0"), str(getpid())
@@ -113,6 +128,7 @@ def _parent() -> str:
 
 
 def _is_running(log: str) -> bool:
+    """Return whether the process that writes the named log is still alive. On Windows it is assumed to be."""
     try:
         if os.name != "nt":
             kill(int(log.partition("-")[2].partition(".")[0]), 0)

@@ -1,4 +1,4 @@
-"""Whether a path is in the repository, and whose code a frame runs."""
+"""Classify paths and stack frames as belonging to the repository, the standard library, a test tool or a library."""
 
 from __future__ import annotations
 
@@ -33,13 +33,15 @@ def _read_list(path: str) -> list[str]:
 
 
 class Places:
+    """Maps paths and stack frames of the traced process to the repository's files, with caching."""
+
     def __init__(self, folder: str) -> None:
         root, *importable = _read_list(join(folder, SETTINGS))
         # The repository's paths of the tests and their helpers.
         self.test_side = set(_read_list(join(folder, TEST_SIDE)))
         self._real: dict[str, str] = {}
         self._local: dict[str, str | None] = {}
-        self._whose: dict[str, str] = {}
+        self._kinds: dict[str, str] = {}
         self.root = join(self._real_folder(root), "")
         # The repository's top-level packages and modules by name, to know an installed copy of one.
         self._originals = {path.rpartition("/")[2]: path for path in importable}
@@ -50,6 +52,7 @@ class Places:
         self._environments = tuple(path for path in inside if path.startswith(self.root) and path != self.root)
 
     def _real_folder(self, folder: str, links: int = 0) -> str:
+        """Resolve the symbolic links in a folder's path, without using functions that a test may have patched."""
         if folder not in self._real:
             parent, name = split(folder)
             real = join(self._real_folder(parent, links), name) if name else folder
@@ -62,7 +65,10 @@ class Places:
         return self._real[folder]
 
     def in_repository(self, path: str) -> str | None:
-        """From its root, which is ".". A file in an installed copy of the project stands for its original."""
+        """Return a path relative to the repository's root, or None if it lies outside.
+
+        A file in an installed copy of the project maps to its original in the repository.
+        """
         if path in self._local:
             return self._local[path]
         try:
@@ -84,7 +90,8 @@ class Places:
             return None
         return path[len(self.root) :].replace(sep, "/") or "."
 
-    def is_unlike_its_original(self, file: str, path: str) -> bool:
+    def differs_from_original(self, file: str, path: str) -> bool:
+        """Return whether `file` is an installed copy that differs from the repository's `path`."""
         if _INSTALLED not in file:
             return False
         try:
@@ -93,33 +100,41 @@ class Places:
         except OSError:
             return True
 
-    def whose(self, frame: FrameType) -> str:
+    def kind_of_code(self, frame: FrameType) -> str:
+        """Return which kind of code a frame runs: `PROJECT`, `STANDARD`, `TOOL` or `LIBRARY`."""
         file = frame.f_code.co_filename
-        if file not in self._whose:
+        if file not in self._kinds:
             package = str(frame.f_globals.get("__name__")).partition(".")[0]
             if file.startswith("<"):
-                whose = PROJECT if file.startswith("<doctest") else STANDARD
+                code_kind = PROJECT if file.startswith("<doctest") else STANDARD
             elif self.source_of(frame):
-                whose = PROJECT
+                code_kind = PROJECT
             elif file.startswith(_STANDARD_LIBRARY) and _INSTALLED not in file:
-                whose = STANDARD
+                code_kind = STANDARD
             else:
-                whose = TOOL if package in _TOOLS or package.startswith("evidence_site_") else LIBRARY
-            self._whose[file] = whose
-        return self._whose[file]
+                code_kind = TOOL if package in _TOOLS or package.startswith("evidence_site_") else LIBRARY
+            self._kinds[file] = code_kind
+        return self._kinds[file]
 
     def source_of(self, frame: FrameType) -> str | None:
-        """pytest's cached bytecode names the place where it was compiled, though the folder has moved since."""
+        """Return the repository path of the file that a frame runs, or None if it is not the project's.
+
+        pytest's cached bytecode names the folder in which it was compiled, so the module's `__file__` is used if that
+        has moved.
+        """
         named, loaded = frame.f_code.co_filename, frame.f_globals.get("__file__")
         has_moved = loaded != named and isinstance(loaded, str) and split(loaded)[1] == split(named)[1]
         return self.in_repository(str(loaded) if has_moved else named)
 
     def caller(self, frame: FrameType | None) -> tuple[str, set[str]]:
-        """Whose code called into the standard library, and the modules and functions of it that the call went by."""
+        """Find the nearest frame outside the standard library, and return which kind of code it runs.
+
+        Also return the names of the standard modules and functions that the call passed through.
+        """
         passed: set[str] = set()
         while frame is not None:
-            if (whose := self.whose(frame)) != STANDARD:
-                return whose, passed
+            if (code_kind := self.kind_of_code(frame)) != STANDARD:
+                return code_kind, passed
             passed.update((str(frame.f_globals.get("__name__")), frame.f_code.co_name))
             frame = frame.f_back
         return STANDARD, passed

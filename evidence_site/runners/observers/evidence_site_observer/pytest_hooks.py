@@ -1,4 +1,4 @@
-"""A pytest plugin that tells the observer which file, shared fixture or test is at work."""
+"""A pytest plugin that tells the dependency tracer which file, shared fixture or test is running."""
 
 from __future__ import annotations
 

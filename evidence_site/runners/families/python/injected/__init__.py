@@ -1,1 +1,1 @@
-"""Files that `run` copies onto the tested Python's path. That may be older than ours, and has none of our packages."""
+"""Modules that `run` copies onto the tested Python's path. It may be older than ours, and lacks our packages."""

@@ -1,4 +1,7 @@
-"""The part of `challenge` that runs in the tested Python. It imports from the copy, and forks for each break."""
+"""The part of mutation testing (`challenge`) that runs inside the tested Python.
+
+It redirects imports from the checkout to the scratch copy, and forks the process for each break, or mutant.
+"""
 
 from __future__ import annotations
 
@@ -28,6 +31,7 @@ _called: set[tuple[str, int, str]] = set()
 
 
 def start() -> None:
+    """Make this process import from the scratch copy, and forbid it to write to the real checkout."""
     # Some editable installs are a finder that knows where the checkout is.
     finders = [finder for finder in sys.meta_path if "editable" in str(finder.__module__)]
     packages = (path for one in finders for path in getattr(sys.modules.get(one.__module__), "MAPPING", {}).values())
@@ -35,7 +39,9 @@ def start() -> None:
     sys.path[:] = map(_in_copy, sys.path)
     sys.meta_path[:] = [Redirected(finder) if finder in finders else finder for finder in sys.meta_path]
     if moved and hasattr(sys, "addaudithook"):
-        sys.addaudithook(lambda event, values: _lead_to(moved, values[3]) if event == "subprocess.Popen" else None)
+        sys.addaudithook(
+            lambda event, values: _point_child_at_copy(moved, values[3]) if event == "subprocess.Popen" else None
+        )
     if hasattr(sys, "addaudithook"):
         sys.addaudithook(_refuse_writes)
     if FORKS in os.environ:
@@ -43,7 +49,10 @@ def start() -> None:
 
 
 def _refuse_writes(event: str, values: Any) -> None:
-    """Broken code may act on any path that it can find, and a constant may lead it to the real checkout."""
+    """An audit hook that raises `PermissionError` when a test tries to change a file in the real checkout.
+
+    Mutated code may act on any path that it can find, and a constant may lead it there.
+    """
     if event == "open":
         paths = values[:1] if values[2] & (os.O_WRONLY | os.O_RDWR) else ()
     else:
@@ -57,8 +66,11 @@ def _refuse_writes(event: str, values: Any) -> None:
                 raise PermissionError(13, "evidence-site challenge keeps tests out of the real checkout", place)
 
 
-def _lead_to(folders: list[str], given: Any) -> None:
-    """A child whose PYTHONPATH a test has replaced does not load this module, and would import the checkout."""
+def _point_child_at_copy(folders: list[str], given: Any) -> None:
+    """Add the scratch copy's folders to a child process's PYTHONPATH, if a test has replaced that variable.
+
+    Such a child does not load this module, and would import the real checkout.
+    """
     entries = [*filter(None, str((os.environ if given is None else given).get("PYTHONPATH", "")).split(os.pathsep))]
     if os.path.dirname(__file__) not in entries:
         value = os.pathsep.join(dict.fromkeys([*map(_in_copy, entries), *folders]))
@@ -69,6 +81,7 @@ def _lead_to(folders: list[str], given: Any) -> None:
 
 
 def _in_copy(path: str) -> str:
+    """Map a path in the real checkout to the same path in the scratch copy. Others are returned unchanged."""
     real = os.path.join(os.path.realpath(path), "")
     installed = tuple(os.path.join(os.path.realpath(prefix), "") for prefix in (sys.prefix, sys.base_prefix))
     is_installed = any(real.startswith(prefix) and prefix.startswith(ORIGINAL + os.sep) for prefix in installed)
@@ -78,6 +91,8 @@ def _in_copy(path: str) -> str:
 
 
 class Redirected:
+    """Wraps the import finder of an editable install, so that it finds modules in the scratch copy."""
+
     def __init__(self, finder: Any) -> None:
         self.finder = finder
 
@@ -93,13 +108,17 @@ class Redirected:
 
 
 def _note_call(frame: FrameType, event: str, argument: object) -> None:
+    """A profile hook that records each function that is called before the tests begin."""
     if event == "call":
         code = frame.f_code
         _called.add((code.co_filename, code.co_firstlineno, code.co_name))
 
 
 def fork_for_each_break(address: str) -> dict[str, list[str]]:
-    """Returns only in a fork, with the tests that it is to run."""
+    """Serve requests on a Unix socket, forking for each one a child that has one function mutated.
+
+    It returns only in a child, with the tests that the child is to run. The parent exits when the socket closes.
+    """
     if sys.platform == "win32":
         raise NotImplementedError
     import functools
@@ -147,7 +166,11 @@ def fork_for_each_break(address: str) -> dict[str, list[str]]:
 
 
 def _new_code(place: tuple[str, int, str], functions: list[Any]) -> list[tuple[Any, CodeType]] | None:
-    """None if it takes a new import. A module that is not loaded yet will be read from the disk."""
+    """Compile a mutated function from its file, and pair the new code with each loaded function that it replaces.
+
+    Return None if it cannot be swapped in place. A module that is not loaded yet needs nothing, as it will be read from
+    the disk.
+    """
     if not functions:
         return []
     try:
@@ -164,6 +187,7 @@ def _new_code(place: tuple[str, int, str], functions: list[Any]) -> list[tuple[A
 
 
 def _inside(code: CodeType) -> Iterator[CodeType]:
+    """Yield all the code objects that are nested in a code object."""
     for constant in code.co_consts:
         if isinstance(constant, type(code)):
             yield constant
@@ -171,7 +195,7 @@ def _inside(code: CodeType) -> Iterator[CodeType]:
 
 
 def _wait(child: int, seconds: float) -> bytes:
-    """Whatever it started ends with it."""
+    """Wait for a forked child until its time is up, kill its process group, and return `RAN` or `TIMED_OUT`."""
     if sys.platform == "win32":
         raise NotImplementedError
     import contextlib

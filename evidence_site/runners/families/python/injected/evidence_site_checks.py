@@ -1,4 +1,4 @@
-"""Tells a test's own failed check from a crash. An `assert` in the code under test is a crash."""
+"""Decide whether a test failed through its own assertion or through a crash. An `assert` in the code is a crash."""
 
 from __future__ import annotations
 
@@ -12,7 +12,11 @@ _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
 
 def is_check(error: BaseException, test_side: set[str], test_file: os.PathLike[str]) -> bool:
-    """An assertion, an expected exception that did not come, or whatever the test's own assert statement raised."""
+    """Return whether an exception comes from a test's own check, and not from a crash of the code under test.
+
+    A check is an assertion, a missing expected exception, or any error inside the test's own assert statement.
+    `test_side` holds the real paths of the tests and their helpers.
+    """
     try:
         return _is_check(error, test_side, test_file)
     except Exception:  # The source may be gone, or the test may have replaced something that is used here.
@@ -44,7 +48,10 @@ def _is_library(file: str) -> bool:
 
 
 def _expects_an_error(file: str, line: int) -> bool:
-    """Another exception than the expected one fails that check as surely as none does."""
+    """Return whether a line lies inside a block such as `with pytest.raises(...)`.
+
+    An exception of the wrong type fails that check just as a missing one does.
+    """
     blocks = (node for node in ast.walk(_tree(file)) if isinstance(node, ast.With))
     around = (node for node in blocks if node.body[0].lineno <= line <= (node.end_lineno or 0))
     called = (getattr(item.context_expr, "func", None) for node in around for item in node.items)
@@ -57,14 +64,14 @@ def _tree(file: str) -> ast.Module:
 
 
 def _is_asserting(file: str, line: int) -> bool:
-    """Where several statements stand on the line, it is not known which failed."""
+    """Return whether every statement on a line is an assertion. With a mix, it is unknown which one failed."""
     found = [asserts for first, last, asserts in _statements(file) if first <= line <= last]
     return bool(found) and all(found)
 
 
 @functools.lru_cache(None)
 def _statements(file: str) -> list[tuple[int, int, bool]]:
-    """The lines of each that holds no other, and whether it asserts."""
+    """List each simple statement of a file as its first line, its last line, and whether it is an assertion."""
     found = []
     for node in ast.walk(_tree(file)):
         if isinstance(node, ast.stmt) and not hasattr(node, "body"):

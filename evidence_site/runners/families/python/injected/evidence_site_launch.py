@@ -1,6 +1,6 @@
-"""What the Python reporters share: what `run` asked for, and where their answers go.
+"""The link between `run` and the reporters inside the tested Python: it reads the request and writes the reports.
 
-Every process of a run loads it, so it imports little until it is used.
+Every process of a run loads this module, so it imports little until it is used.
 """
 
 from __future__ import annotations
@@ -17,6 +17,8 @@ _MESSAGE_END = 10_000
 
 
 class RunRequest:
+    """What `run` asked the tested Python to do, read from launch.json in the scratch folder."""
+
     def __init__(self) -> None:
         import json
 
@@ -34,27 +36,30 @@ class RunRequest:
         self.test_side = {os.path.normpath(os.path.join(self.root, path)) for path in asked["test_side"]}
 
     def local(self, path: Any) -> str:
+        """Convert a path on disk into one relative to the runner's root, with forward slashes."""
         folder, name = os.path.split(os.path.abspath(path))
         return os.path.relpath(os.path.join(os.path.realpath(folder), name), self.root).replace(os.sep, "/")
 
     def is_needed(self, file: str, name: str) -> bool:
+        """Return whether a test was requested, by its own name or by that of its class or file."""
         if not self.needed:
             return True
         covering = {"", name, *(name[:end] for end, mark in enumerate(name) if mark in "[:")}
         return not covering.isdisjoint(self.needed.get(file, ()))
 
     def before_choosing(self) -> None:
-        """The tests are collected. For `challenge`, what follows happens once for each break, in a fork."""
+        """Under `challenge`, fork here for each mutant. Call it once the tests are collected."""
         address = os.environ.pop("EVIDENCE_SITE_FORKS", None)
         if address:
             self.needed = sys.modules["evidence_site_challenge"].fork_for_each_break(address)
 
     def begin(self) -> None:
-        """The runner got as far as its tests. One that a test starts is not part of this run."""
+        """Record that the tool reached its tests, and keep the reporter out of any test tool that they start."""
         if os.environ.pop("EVIDENCE_SITE_REPORTER", None):
             open(os.path.join(SCRATCH, "started"), "w").close()
 
     def finish(self, cases: list[dict[str, Any]], collected: dict[str, list[str]]) -> None:
+        """Write this process's report of results and collected tests, shortening very long messages."""
         for case in cases:
             message = case.get("message", "")
             if len(message) > 2 * _MESSAGE_END:
@@ -63,7 +68,7 @@ class RunRequest:
 
 
 def note_imports() -> None:
-    """Each loaded module's name and file, the standard library aside."""
+    """Save the name and file of each loaded module outside the standard library, for `run` to inspect."""
     library = os.path.dirname(os.__file__)
     # Asking a lazy module for an attribute would run its code, so its namespace is read directly.
     modules = [(name, module) for name, module in list(sys.modules.items()) if issubclass(type(module), type(sys))]
@@ -77,7 +82,7 @@ def note_imports() -> None:
 
 
 def _save(folder: str, document: object) -> None:
-    """A file of its own, as one run may have several processes."""
+    """Write a JSON document to a new, uniquely named file in a folder, since one run may have several processes."""
     import json
 
     with open(os.path.join(folder, f"{os.getpid()}-{os.urandom(4).hex()}.json"), "wb") as file:

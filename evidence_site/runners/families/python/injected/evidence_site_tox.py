@@ -1,4 +1,7 @@
-"""A tox plugin. tox passes on only the variables that the project lists, and may set a PYTHONPATH of its own."""
+"""A tox plugin that passes our environment variables and PYTHONPATH on to the test commands.
+
+By itself tox passes only the variables that the project lists, and it may set a PYTHONPATH of its own.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Starts with each Python process of a run, however that was started, and loads the reporter along with its runner."""
+"""The start-up hook of every Python process in a run. It loads our reporter as soon as the test tool is imported."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ WORKERS = "EVIDENCE_SITE_WORKERS"
 
 
 class AfterImport:
-    """A finder that lets the others find the runner's module, and loads the reporter once that is loaded."""
+    """An import hook that waits for the test tool's module to be imported, and then loads our reporter."""
 
     def __init__(self, module: str, reporter: str, variable: str) -> None:
         self.module, self.reporter, self.variable = module, reporter, variable
@@ -47,6 +47,7 @@ class AfterImport:
         return spec
 
     def attach(self) -> None:
+        """Load the reporter, either by importing it or by naming it in the tool's variable for plugins."""
         os.environ[TESTING] = FOLDER
         if self.variable:
             os.environ[self.variable] = ",".join(filter(None, [os.environ.get(self.variable), self.reporter]))
@@ -55,12 +56,16 @@ class AfterImport:
 
 
 def note_imports() -> None:
+    """At exit, save the list of imported modules, if this process ran tests or was started by one."""
     if os.environ.get(TESTING) == FOLDER:
         importlib.import_module("evidence_site_launch").note_imports()
 
 
 def run_the_projects_own() -> None:
-    """Ours hides it. Another of ours, from a run around this one, is not the project's."""
+    """Run the project's own `sitecustomize` module, which this one hides on the import path.
+
+    A copy of this module from an enclosing evidence-site run is passed over.
+    """
     ours = os.path.basename(FOLDER)
     spec = importlib.machinery.PathFinder.find_spec("sitecustomize", [p for p in sys.path if not p.endswith(ours)])
     if spec and spec.loader:
