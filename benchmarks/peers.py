@@ -121,7 +121,7 @@ def compare(name, theirs, ours, rounds=1):
 
 
 def main():
-    rows = [*PEERS, "release", "one-core", "collector", "larger", "everything", "everything-larger", "code", "serve"]
+    rows = [*PEERS, "release", "collector", "larger", "everything", "everything-larger", "code", "serve"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", "--peers", nargs="*", choices=rows, default=rows, help="the comparisons to make")
     parser.add_argument("--claims", type=int, default=2000)
@@ -154,9 +154,6 @@ def main():
             for what, untimed, timed in (("collect and generate", [], IN_CI), ("check", IN_CI[:1], GATE)):
                 then, now = (partial(builder(timed, plain), partial(in_ci, start, untimed)) for start in (prefix, []))
                 compare(f"{what} --from, in {LAST_RELEASE}", then, now, CLOSE_ROUNDS)
-        if "one-core" in only and shutil.which("taskset"):
-            confined = [["taskset", "--cpu-list", "0", *words] for words in BUILD]
-            compare("ours on one core", builder(confined, plain), ours, ROUNDS)
         if "collector" in only:
             untuned = [[sys.executable, "-c", WITHOUT_MAIN, *words[1:]] for words in BUILD]
             compare("ours with the garbage collector's defaults", builder(untuned, plain), ours, CLOSE_ROUNDS)

@@ -39,14 +39,15 @@
   function showExpired(chip) {
     for (const shown of [chip, chip.closest(".verdict")]) shown?.setAttribute("class", `${shown.classList[0]} stale`);
     chip.textContent = "expired";
+    if (chip.nextElementSibling?.matches(".reasons")) chip.nextElementSibling.remove();
   }
 
   function loadClaims(address) {
-    const claimOf = ([id, sentence, state, values, words, tone, expires, remarks, flags]) => {
-      const listed = hasPassed(expires) ? "stale" : tone && state === "proven" ? "withheld" : state;
-      const shown = [listed, listed.replace("_", " "), ...remarks, ...Object.values({ ...values, status: [] }).flat()];
+    const claimOf = ([id, sentence, verdict, values, words, classes, expires, reasons, remarks, flags]) => {
+      const listed = hasPassed(expires) ? "stale" : verdict;
+      const shown = [listed, listed.replace("_", " "), ...reasons, ...remarks, ...Object.values({ ...values, status: [] }).flat()];
       const text = folded([id, sentence, words, ...shown].join(" "));
-      return { id, sentence, state, values: { ...values, state: [listed] }, text, tone, expires, remarks, flags };
+      return { id, sentence, verdict, values: { ...values, state: [listed] }, text, classes, expires, reasons, remarks, flags };
     };
     return new Promise((resolve, reject) => {
       const onload = () => resolve(window.evidenceIndex.map(claimOf));
@@ -78,8 +79,12 @@
     const href = new URL(`claims/${encodeURIComponent(claim.id)}/index.html`, root);
     const sentence = claim.sentence.length > 300 ? `${claim.sentence.slice(0, 299)}…` : claim.sentence;
     const flagged = (texts, className) => texts.flatMap((text) => [" ", element("span", { className }, text)]);
-    const flags = [...flagged(claim.remarks, `flag remark ${claim.tone}`), ...flagged(claim.flags, "flag")];
-    const chip = element("span", { className: `state ${claim.state} ${claim.tone}` }, claim.state.replace("_", " "));
+    const flags = [
+      ...flagged(claim.reasons, `flag remark ${claim.classes}`),
+      ...flagged(claim.remarks, "flag remark"),
+      ...flagged(claim.flags, "flag"),
+    ];
+    const chip = element("span", { className: `state ${claim.classes}` }, claim.verdict.replace("_", " "));
     if (hasPassed(claim.expires)) showExpired(chip);
     const link = element("a", { href, dir: "auto" }, sentence);
     return element("li", {}, chip, element("div", {}, link, " ", element("code", {}, claim.id), ...flags));

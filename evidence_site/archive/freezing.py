@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from evidence_site.assess.assessing import assessment_of, components_of, judge_for
 from evidence_site.assess.components import Component
-from evidence_site.assess.judge import Judge
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.choosing import Choice
@@ -44,7 +43,7 @@ In a clone of the repository, `evidence-site verify` does both, and derives the 
 class AtItsCommit(NamedTuple):
     """What a clean checkout of an artifact's commit makes of it."""
 
-    judge: Judge
+    workspace: Workspace
     artifact: Artifact
     assessment: Assessment
     components: Mapping[str, Component]
@@ -61,7 +60,7 @@ def at_its_commit(git: Git, artifact: Artifact, day: date, *, lasting: bool) -> 
         choice = Choice(artifact, doubts=artifact.doubts)
         judge = judge_for(Workspace(Checkout(scratch)).as_of(day), choice)
         components = components_of(judge, choice)
-        yield AtItsCommit(judge, artifact, assessment_of(judge, choice, components), components)
+        yield AtItsCommit(judge.workspace, artifact, assessment_of(judge, choice, components), components)
 
 
 def with_its_components(workspace: Workspace, choice: Choice) -> Artifact:
@@ -85,7 +84,7 @@ def shipped_file(file: Path) -> tuple[ShippedFile, bytes | None]:
 
 def needs_more_history(judged: AtItsCommit) -> bool:
     """Whether a verdict rests on a commit that this clone may lack only because it is shallow."""
-    git, claims = judged.judge.workspace.git, judged.assessment.evidence.report.claims
+    git, claims = judged.workspace.git, judged.assessment.evidence.report.claims
     commits = {route.execution.commit for claim in claims for route in claim.routes if route.execution}
     return git.is_shallow and git.known_commits(commits) != commits
 
@@ -127,7 +126,7 @@ def freeze(
     name: str, judged: AtItsCommit, render: Render, key: Path | None, red_runs: list[str], attached: Sequence[Path]
 ) -> tuple[Release, bytes]:
     """The release and its zip."""
-    workspace, shipped = judged.judge.workspace, [*map(shipped_file, attached)]
+    workspace, shipped = judged.workspace, [*map(shipped_file, attached)]
     if len({folder_name(file.name) for file in attached}) < len(attached):
         raise Refused("Two attached files have one name. Rename one.")
     release = Release(

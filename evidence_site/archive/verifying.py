@@ -59,9 +59,9 @@ def _derive_again(found: Verification, frozen: FrozenEvidence, files: Files, git
 def _check_against_commit(
     found: Verification, release: Release, evidence: Evidence, files: Files, judged: AtItsCommit, render: Render
 ) -> None:
-    commit, terms = short(release.commit), terms_of(judged.judge.workspace)
+    commit, terms = short(release.commit), terms_of(judged.workspace)
     if release.rules >= releases.RULES_WITH_COMPONENT_FILES:
-        terms |= component_terms(judged.judge.workspace)
+        terms |= component_terms(judged.workspace)
     folders = (releases.REPOSITORY_FOLDER, releases.COMPONENTS_FOLDER)
     kept = {name: data for name, data in files.items() if name.startswith(folders)}
     altered = [name for name in sorted({*kept, *terms}) if kept.get(name) != terms.get(name)]

@@ -17,7 +17,7 @@ from evidence_site.model.gate import Baseline, Guard
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.report import WORKING_TREE, Examined, Finding, LedgerSummary, Presented, Report
 from evidence_site.model.specs import Level, standings_of
-from evidence_site.model.states import State, Tree, totals_of, weakest_tree
+from evidence_site.model.states import State, Tree, totals_by_word, totals_of, weakest_tree
 from evidence_site.project.baseline import read_baseline
 
 if TYPE_CHECKING:
@@ -89,6 +89,8 @@ def assessment_of(
         baseline_path=workspace.config.baseline,
         baseline=baseline,
         baseline_problem=problem,
+        uncommitted=() if judge.records.at_head else sorted(judge.edits.uncommitted),
+        changed_since={commit: [*changes.paths] for commit, changes in judge.comparer.changes.items()},
         absent=[*judge.records.absent],
         doubts=[*(choice.doubts if choice else ()), *doubts],
     )
@@ -133,6 +135,7 @@ def _report(judge: Judge, judged: ClaimJudge) -> Report:
         subject=Examined(examined=len(claims)),
         claims=claims,
         totals=totals_of(claim.state for claim in claims),
+        verdicts=totals_by_word(claim.verdict for claim in claims),
         withheld=sum(claim.state is State.PROVEN and not claim.green for claim in claims),
         findings=[
             Finding(claim=c.id, status=c.status, state=c.state, reason=c.reason, reproduce=c.reproduce, remedy=c.remedy)

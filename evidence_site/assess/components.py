@@ -6,6 +6,7 @@ from datetime import date
 
 from evidence_site.assess.judge import Judge
 from evidence_site.assess.later_failures import LaterFailure, as_stale, failure_in_archive, failure_in_artifacts
+from evidence_site.catalog.declarations import Declarations
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.choosing import Candidate, Choice, candidate_of, choose
@@ -26,7 +27,7 @@ from evidence_site.model.subjects import Kind
 from evidence_site.model.verdicts import ClaimVerdict, Remark
 from evidence_site.model.words import few, short
 from evidence_site.project.archive_branch import Branch
-from evidence_site.project.checkout import Snapshot
+from evidence_site.project.checkout import Checkout, Snapshot
 
 Assess = Callable[[Workspace, Choice | None], tuple[Judge, Assessment]]
 
@@ -44,6 +45,16 @@ class Component:
     unconfirmed: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     later_failure: LaterFailure | None = None
+
+    @property
+    def checkout(self) -> Checkout | None:
+        """The files of a submodule, at the pinned commit."""
+        return self.judge.workspace.checkout if self.judge else None
+
+    @property
+    def declarations(self) -> Declarations | None:
+        """The settings and claims of a submodule."""
+        return self.judge.workspace.declarations if self.judge else None
 
     @property
     def failures(self) -> list[str]:

@@ -4,7 +4,6 @@ It changes nothing in the checkout, and a failed or missing test run does not st
 """
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +55,6 @@ from evidence_site.record.recorder import Recording
 from evidence_site.record.stamping import read_report
 from evidence_site.render.report_text import report_lines
 from evidence_site.render.run_text import record_lines
-from evidence_site.second_core import meanwhile
 
 
 @click.command(
@@ -167,9 +165,8 @@ def _collect(
     workspace = gathering.workspace
 
     judge = Judge.of(workspace, "HEAD")
-    with meanwhile(partial(_report_files, judge)) as derived:
-        recording = Recording(workspace, jobs, origin, gathering.refuse)
-        files = derived() or _report_files(judge)
+    recording = Recording(workspace, jobs, origin, gathering.refuse)
+    files = _report_files(judge)
     ledger, record = recording.into(judge.records.ledger or Ledger.empty())
     refused = {refusal.runner for refusal in gathering.refused} - {UNKNOWN_PRODUCER}
     unlisted = sorted(refused - {absent.producer for absent in record.absent})

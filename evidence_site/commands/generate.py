@@ -26,15 +26,13 @@ from evidence_site.model.site_marks import EXPORT_MARK, SITE_FOLDER
 from evidence_site.model.subjects import IndexCheck
 from evidence_site.project.files import read_bytes
 from evidence_site.project.generated import bears
-from evidence_site.publish.disclosure import Disclosure
-from evidence_site.publish.gathering import gather, prepare_site, site_of
+from evidence_site.publish.gathering import Repository, gather, site_of
 from evidence_site.publish.writing import write_site
 from evidence_site.record.output_paths import check_folder
 from evidence_site.render.annotations import annotation, report_annotations
 from evidence_site.render.job_summary import publication_summary
 from evidence_site.render.report_text import summary_lines
 from evidence_site.render.terminal import heading, plain
-from evidence_site.second_core import meanwhile
 
 
 @dataclass(frozen=True)
@@ -142,23 +140,23 @@ def generate_site(workspace: Workspace, request: SiteRequest, warn: Callable[[st
     out, export = request.out or workspace.root / workspace.config.site.out, request.single_file
     _refuse_to_replace(workspace, out, export)
     workspace = workspace.disregarding([*artifact_files(request.folders), *filter(None, [export])])
-    with meanwhile(prepare_site) as prepared:
-        choice = request.fetch(workspace) if request.fetch else None
-        if request.folders:
-            choice = choose(workspace.checkout, *local_candidates(request.folders))
-        judge = judge_for(workspace, choice, request.presented)
-        components = components_of(judge, choice)
-        assessment = assessment_of(judge, choice, components)
-        evidence = assessment.evidence
-        unavailable = choice is not None and not evidence.available
-        for remark in [f"the site is UNAVAILABLE. {evidence.reason}"] if unavailable else evidence.passed_over:
-            warn(remark)
-        check_not_run_limit(workspace, evidence.report)
+    choice = request.fetch(workspace) if request.fetch else None
+    if request.folders:
+        choice = choose(workspace.checkout, *local_candidates(request.folders))
+    judge = judge_for(workspace, choice, request.presented)
+    components = components_of(judge, choice)
+    assessment = assessment_of(judge, choice, components)
+    evidence = assessment.evidence
+    unavailable = choice is not None and not evidence.available
+    for remark in [f"the site is UNAVAILABLE. {evidence.reason}"] if unavailable else evidence.passed_over:
+        warn(remark)
+    check_not_run_limit(workspace, evidence.report)
 
-        source = workspace.config.site.source if request.source is None else request.source
-        artifact = choice.artifact if choice else None
-        disclosure = Disclosure.of(workspace.config, workspace.checkout.files, source=source)
-        site = site_of(gather(judge, artifact, assessment, disclosure, archive=True, components=components), prepared())
+    source = workspace.config.site.source if request.source is None else request.source
+    repository = Repository(
+        assessment, workspace.checkout, judge.workspace.declarations, choice.artifact if choice else None
+    )
+    site = site_of(gather(repository, source=source, archive=True, components=components))
     overview = write_site(site, workspace.root, out, workspace.root / SITE_DATA_PATH, export)
     for mistake in site.mistakes:
         warn(mistake)

@@ -36,7 +36,7 @@ from evidence_site.project.archive_branch import Branch, append
 from evidence_site.project.clock import now
 from evidence_site.project.files import read_bytes, write_atomically
 from evidence_site.publish.disclosure import Disclosure
-from evidence_site.publish.gathering import gather
+from evidence_site.publish.gathering import Repository, gather
 from evidence_site.render.archive_text import release_lines
 from evidence_site.render.site.build import Site
 
@@ -195,10 +195,9 @@ def _red_runs(workspace: Workspace, frozen: Artifact, given: Sequence[Artifact])
 
 
 def export_and_matrix(judged: AtItsCommit, frozen: Release) -> dict[str, bytes]:
-    judge, artifact, assessment, components = judged
-    config = judge.workspace.config
-    disclosure = Disclosure.of(config, judge.workspace.checkout.files, source=config.site.source)
-    data = gather(judge, artifact, assessment, disclosure, components=components)
+    workspace, artifact, assessment, components = judged
+    repository = Repository(assessment, workspace.checkout, workspace.declarations, artifact)
+    data = gather(repository, source=workspace.config.site.source, components=components)
     data.frozen = frozen
     site = Site(data)
     return {releases.EXPORT: site.export, releases.MATRIX: site.read("claims.csv") or b""}

@@ -15,12 +15,14 @@ from evidence_site.commands._options import (
 )
 from evidence_site.commands._output import answer, warn
 from evidence_site.model.errors import EXIT_FINDING, suggest
-from evidence_site.model.states import State, Tree
+from evidence_site.model.states import Tree, Word
 from evidence_site.render.report_text import report_lines
 
 
 @click.command(epilog=examples("show --findings", "show --state stale --format json", "show --presented HEAD"))
-@click.option("--state", "states", multiple=True, type=click.Choice([s.value for s in State]), help="List only these.")
+@click.option(
+    "--state", "states", multiple=True, type=click.Choice([w.value for w in Word]), help="Only these verdicts."
+)
 @click.option("--status", "statuses", multiple=True, metavar="STATUS", help="List only claims of this status.")
 @click.option("--findings", is_flag=True, help="List only the unsupported guarantees.")
 @click.option("--check", is_flag=True, help="Exit 10 if any guarantee is unsupported.")
@@ -55,7 +57,7 @@ def show(
     listed = [
         claim
         for claim in assessment.report.claims
-        if (not states or claim.state in states)
+        if (not states or claim.verdict in states)
         and (not statuses or claim.status in statuses)
         and (not findings or (claim.guaranteed and not claim.supported))
     ]

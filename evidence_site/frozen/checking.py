@@ -60,7 +60,7 @@ def _check_contents(found: Verification, files: Files, signers: str | None) -> F
     found.mismatches += _disagreements(release, evidence, files)
     if release.rules < releases.RULES_WITH_COMPONENT_FILES:
         release = releases.completed(release, evidence)
-        found.remarks = release.remarks
+    found.remarks, found.verdicts = release.remarks, release.verdicts
     return FrozenEvidence(release, evidence, artifact)
 
 
@@ -115,6 +115,8 @@ def _disagreements(release: Release, evidence: Evidence, files: Files) -> Iterat
     summary, matrix = releases.summary_of(evidence), files[releases.MATRIX]
     if release.rules < releases.RULES_WITH_COMPONENT_FILES:
         del summary["signed_off"], summary["void_sign_offs"]
+        for claim in summary["claims"]:
+            claim.verdict = None
     if release.rules == 1:
         summary = {key: value for key, value in summary.items() if key not in _SINCE_RULES_2}
         for claim in summary["claims"]:
@@ -126,9 +128,18 @@ def _disagreements(release: Release, evidence: Evidence, files: Files) -> Iterat
     }
     if included != {file.name: file.sha256 for file in release.shipped if file.included}:
         yield f"The files in {releases.SHIPPED_FOLDER} are not those that {releases.SUMMARY} lists."
+    if not _matrix_agrees(matrix, evidence):
+        yield f"{releases.MATRIX} and {releases.EVIDENCE} give different verdicts."
+
+
+def _matrix_agrees(matrix: bytes, evidence: Evidence) -> bool:
     # No cell is longer than its file.
     csv.field_size_limit(max(len(matrix), csv.field_size_limit()))
-    rows = csv.DictReader(io.StringIO(decode(matrix, "", errors="replace"), newline=""))
-    listed = [(row.get("id"), row.get("state"), row.get("current")) for row in rows]
-    if listed != [(claim.id, claim.state, str(claim.current).lower()) for claim in evidence.report.all_claims]:
-        yield f"{releases.MATRIX} and {releases.EVIDENCE} give different verdicts."
+    rows = [*csv.DictReader(io.StringIO(decode(matrix, "", errors="replace"), newline=""))]
+    claims = evidence.report.all_claims
+    # An earlier version's matrix has no column for the verdict.
+    return len(rows) == len(claims) and all(
+        (row.get("id"), row.get("state"), row.get("current"), row.get("verdict", claim.verdict))
+        == (claim.id, claim.state, str(claim.current).lower(), claim.verdict)
+        for row, claim in zip(rows, claims, strict=True)
+    )

@@ -151,7 +151,10 @@ def since_release(earlier: Release, commit: str, claims: Sequence[ClaimVerdict |
 
 def frozen_claims(claims: Iterable[ClaimVerdict]) -> list[FrozenClaim]:
     return [
-        FrozenClaim(id=c.id, claim=c.claim, status=c.status, state=c.state, withheld=c.withheld or None) for c in claims
+        FrozenClaim(
+            id=c.id, claim=c.claim, status=c.status, state=c.state, withheld=c.withheld or None, verdict=c.verdict
+        )
+        for c in claims
     ]
 
 

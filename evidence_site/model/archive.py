@@ -8,8 +8,9 @@ from pydantic import Field, model_validator
 
 from evidence_site.model.artifact import PublicationState
 from evidence_site.model.base import Document, Stored
+from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.ledger import CiRun
-from evidence_site.model.states import State
+from evidence_site.model.states import State, Word, totals_by_word
 from evidence_site.model.words import count, few, short
 
 LETTERS = dict(zip(State, "pisfnut", strict=True))
@@ -18,7 +19,7 @@ QUALIFIED = "q"
 NAME_LENGTH = 100
 RELEASE_NAME = r"^[A-Za-z0-9_](?:[A-Za-z0-9_+@-]|[./][A-Za-z0-9_])*$"
 
-_QUALIFIED_GUARANTEES = "Of the proven ones, how many had something beside them that withheld the green."
+_QUALIFIED_GUARANTEES = "Of those in the state `proven`, how many were unconfirmed."
 
 CommitName = Annotated[str, Field(pattern=r"^(?:[0-9a-f]{40}|[0-9a-f]{64})$")]
 
@@ -59,7 +60,7 @@ class Entry(Stored):
         pattern="^[pisfnutqPISFNUTQ]*$",
         description="A letter for each claim of the roster, in upper case for a guarantee: "
         + ", ".join(f"{letter} {state}" for state, letter in LETTERS.items())
-        + f", {QUALIFIED} proven but not shown as green",
+        + f", {QUALIFIED} proven but unconfirmed",
     )
     flaky: list[str] = Field(default_factory=list, description="The claims whose test passed only on a retry.")
     withheld: list[str] | None = Field(default=None, description="Those `inputs_unchanged` that a remark withholds.")
@@ -84,11 +85,13 @@ class Point(Document):
     publication: PublicationState
     gap: int = Field(description="Commits with no entry between this one and the next newer entry, or HEAD.")
     state: State | None = Field(default=None, description="Of the one claim.")
-    qualified: bool | None = Field(default=None, description="Proven, but something beside it withheld the green.")
+    verdict: Word | None = Field(default=None, description="Of the one claim.")
+    qualified: bool | None = Field(default=None, description="Its verdict was `unconfirmed`.")
     flaky: bool | None = None
     reworded: bool | None = None
     guarantees: dict[State, int] | None = Field(default=None, description="How many were in each state.")
     qualified_guarantees: int | None = Field(default=None, description=_QUALIFIED_GUARANTEES)
+    verdicts: dict[Word, int] | None = Field(default=None, description="How many guarantees had each verdict.")
 
 
 class CommitRange(Document):
@@ -148,6 +151,7 @@ class FrozenClaim(Stored):
     status: str
     state: State
     withheld: bool | None = Field(default=None, description="A remark kept the state from supporting it.")
+    verdict: Word | None = Field(default=None, description="Releases of earlier versions do not have it.")
 
 
 class ShippedFile(Stored):
@@ -182,6 +186,12 @@ class Release(Stored):
     shipped: list[ShippedFile] = Field(default_factory=list)
 
     @property
+    def verdicts(self) -> dict[Word, int]:
+        """How many of its guarantees have each verdict."""
+        guarantees = (claim for claim in self.claims if claim.status == GUARANTEED)
+        return totals_by_word(Word.of(claim.state, withheld=bool(claim.withheld)) for claim in guarantees)
+
+    @property
     def remarks(self) -> list[str]:
         """What a reader must know beside the count of guarantees."""
         said = {
@@ -212,6 +222,7 @@ class Verification(Document):
     state: PublicationState | None = None
     guarantees: dict[State, int] | None = None
     qualified_guarantees: int | None = None
+    verdicts: dict[Word, int] | None = Field(default=None, description="How many guarantees have each verdict.")
     signature: Signature = Signature.NONE
     signer: str | None = None
     signers: list[str] = Field(

@@ -12,6 +12,7 @@ from evidence_site.model.artifact import Evidence
 from evidence_site.model.claims import COMPONENT_MARK, STATUS_MEANINGS
 from evidence_site.model.errors import UnknownId
 from evidence_site.model.gate import NO_DEMANDS, Baseline, Demands, GateResult, Guard, hold
+from evidence_site.model.headline import SiteBadge, badge_of, headline_of
 from evidence_site.model.immutable import Immutable, Items, ReadOnlyDict, Table
 from evidence_site.model.ledger import Execution, TestKey
 from evidence_site.model.paths import normalise, split_test
@@ -52,6 +53,16 @@ class Assessment(Immutable):
     baseline_problem: str | None = None
     absent: Items[str] = Field(default=(), description="Why some of the run's results are not there.")
     doubts: Items[str] = Field(default=(), description="Why a newer run than the judged one may have failed.")
+    uncommitted: Items[str] = Field(default=(), description="Edited files that the verdicts take into account.")
+    changed_since: Table[str, Items[str]] = Field(
+        default_factory=ReadOnlyDict, description="By the commit of each run that git can compare: the changed files."
+    )
+    headline: str = Field(default="", description="Whether the guarantees hold, in one sentence.")
+    badge: SiteBadge = Field(default_factory=SiteBadge)
+
+    def model_post_init(self, _: object) -> None:
+        """Derive `headline` and `badge`, whatever a file or a caller gave for them."""
+        self.__dict__.update(headline=headline_of(self.evidence), badge=badge_of(self.evidence))
 
     @property
     def report(self) -> Report:

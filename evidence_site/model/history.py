@@ -23,7 +23,7 @@ from evidence_site.model.archive import (
 from evidence_site.model.base import Document
 from evidence_site.model.comparing import compare, summaries_in
 from evidence_site.model.errors import UnknownId
-from evidence_site.model.states import State
+from evidence_site.model.states import State, Word, totals_by_word
 
 RECENT_COMMITS = 20
 
@@ -34,6 +34,7 @@ _UNCHANGED_WITHHELD = "j"
 _STATES = {letter: state for state, letter in LETTERS.items()}
 _STATES |= {QUALIFIED: State.PROVEN, _UNCHANGED_WITHHELD: State.INPUTS_UNCHANGED}
 _WITHHELD = QUALIFIED + _UNCHANGED_WITHHELD
+_WORDS = {letter: Word.of(state, withheld=letter in _WITHHELD) for letter, state in _STATES.items()}
 _SUPPORTED = "".join(letter for state, letter in LETTERS.items() if state.supports)
 # Only these say that the test ran at that very commit.
 _PASSED = LETTERS[State.PROVEN] + QUALIFIED
@@ -56,23 +57,30 @@ class _Row(NamedTuple):
 
 
 class CommitMark(NamedTuple):
-    """One commit in a claim's strip. `state` is its newest run's, and None where nothing is known."""
+    """One commit in the row of marks that shows a claim's recent history."""
 
     commit: str
-    state: State | None
+    # Of the commit's newest run. None where nothing is known.
+    verdict: Word | None
     flaky: bool = False
     reworded: bool = False
-    # Proven, but it must not look green.
-    qualified: bool = False
     # A run was kept, and had no such claim.
     unclaimed: bool = False
 
 
-def _guarantees(letters: str) -> dict[str, object]:
-    qualified = letters.count(QUALIFIED.upper())
+def _guarantees(entry: Entry, roster: Roster) -> dict[str, object]:
+    """Return the fields of a `Point` that count an entry's guarantees."""
+    letters, qualified = entry.states, entry.states.count(QUALIFIED.upper())
     totals = {state: letters.count(letter.upper()) for state, letter in LETTERS.items()}
+    verdicts = totals_by_word(()) | {Word(state): number for state, number in totals.items()}
+    withheld = set(entry.withheld or ())
+    unchanged = (
+        sum(letters[place].isupper() for place, id_ in enumerate(roster.ids) if id_ in withheld) if withheld else 0
+    )
+    verdicts[Word.INPUTS_UNCHANGED] -= unchanged
+    verdicts[Word.UNCONFIRMED] = qualified + unchanged
     totals[State.PROVEN] += qualified
-    return {"guarantees": totals, "qualified_guarantees": qualified}
+    return {"guarantees": totals, "qualified_guarantees": qualified, "verdicts": verdicts}
 
 
 class History:
@@ -99,7 +107,7 @@ class History:
     def trend(self) -> list[Point]:
         """Every entry, newest first, with its guarantees by state."""
         return [
-            point.model_copy(update=_guarantees(record.entry.states))
+            point.model_copy(update=_guarantees(*record))
             for point, record in zip(self._points, self._records, strict=True)
         ]
 
@@ -121,6 +129,7 @@ class History:
             point.model_copy(
                 update={
                     "state": state,
+                    "verdict": _WORDS[letters[index]],
                     "qualified": letters[index] in _WITHHELD,
                     "flaky": point.commit in flaky,
                     "reworded": index in reworded,
@@ -165,10 +174,9 @@ class History:
             self._strips[key] = tuple(
                 CommitMark(
                     commit,
-                    _STATES.get(letter),
+                    _WORDS.get(letter),
                     commit in flaky,
                     commit in reworded,
-                    letter in _WITHHELD,
                     letter == _ABSENT and commit in self._at,
                 )
                 for commit, letter in newest

@@ -1,6 +1,6 @@
 """The report, and the answers about one claim or test. Every surface presents these."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date
 from typing import Literal
 
@@ -9,7 +9,7 @@ from pydantic import Field
 from evidence_site.model.immutable import Immutable, Items, Table
 from evidence_site.model.ledger import Execution
 from evidence_site.model.specs import Standing
-from evidence_site.model.states import State, Tree
+from evidence_site.model.states import State, Tree, Word, totals_by_word
 from evidence_site.model.verdicts import ClaimVerdict, MemberVerdict
 
 WORKING_TREE = "working_tree"
@@ -69,12 +69,18 @@ class Report(Immutable):
     subject: Examined
     claims: Items[ClaimVerdict]
     totals: Table[State, int]
+    verdicts: Table[Word, int] | None = Field(default=None, description="How many claims have each verdict.")
     withheld: int = Field(default=0, description="How many of the `proven` claims are not green.")
     findings: Items[Finding]
     requirements: Table[Standing, int] | None = Field(default=None, description="The specifications' `must`s.")
     components: Items[ComponentVerdict] | None = None
     as_of: date | None = Field(default=None, description="The day that was judged, if anything can expire.")
     unclaimed_failures: Items[str] = Field(default=(), description="Failing tests that no claim names.")
+
+    @property
+    def verdict_totals(self) -> Mapping[Word, int]:
+        """How many claims have each verdict. An earlier version's report does not say, so its claims are counted."""
+        return self.verdicts or totals_by_word(claim.verdict for claim in self.claims)
 
     @property
     def open_requirements(self) -> int:

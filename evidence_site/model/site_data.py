@@ -132,10 +132,6 @@ class SiteData(Document):
     run: PublishedRun | None = None
     # By test identity, with failures first.
     cases: dict[str, list[CaseResult]] = Field(default_factory=dict)
-    # Edits that the verdicts take into account, as only those of the working tree do.
-    uncommitted: list[str] = Field(default_factory=list)
-    # By each run's commit that git can compare with.
-    changed_since: dict[str, list[str]] = Field(default_factory=dict)
     deleted: list[str] = Field(default_factory=list, description="Changed inputs that are no longer there.")
     exhibits: dict[str, Exhibit] = Field(default_factory=dict)
     # The specifications, by path. They are source.

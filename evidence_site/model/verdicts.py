@@ -16,8 +16,6 @@ from evidence_site.model.states import State, Word
 from evidence_site.model.strength import Strength, StrengthKind
 from evidence_site.model.subjects import Kind, RuleStanding, SubjectFinding
 
-WITHHELD_MEANING = Word.UNCONFIRMED.meaning
-
 
 class Remark(Immutable):
     """A fact that is shown beside a state, such as that a test was flaky or that a claim needs a review."""
@@ -60,10 +58,24 @@ class Verdict(Immutable):
     @property
     def label(self) -> str:
         """The verdict's word, followed by the reason if it is `unconfirmed`, as in "unconfirmed: needs review"."""
+        return f"{self.verdict}: {', '.join(self.reasons)}" if self.withheld else self.verdict.value
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        """Why the verdict is `unconfirmed`, in a few words for each remark. Any other verdict has none."""
         if not self.withheld:
-            return self.verdict.value
-        reasons = dict.fromkeys(remark.text for remark in self.remarks if remark.withholds_green)
-        return f"{self.verdict}: {', '.join(reasons)}"
+            return ()
+        return tuple(dict.fromkeys(remark.text for remark in self.remarks if remark.withholds_green))
+
+    @property
+    def other_remarks(self) -> tuple[str, ...]:
+        """The short text of each remark that is not among `reasons`."""
+        return tuple(remark.text for remark in self.remarks if not (self.withheld and remark.withholds_green))
+
+    @property
+    def need_for_a_run(self) -> str:
+        """The words that people see for `current`."""
+        return "needs no run" if self.current else "needs a run"
 
     @property
     def expires(self) -> date | None:
@@ -146,7 +158,7 @@ class RouteVerdict(Node):
     uncommitted: Items[str] | None = Field(default=None, description="Those of `changed` that are not committed.")
     observed: Items[str] | None = Field(default=None, description="Those of `changed` that only its reach names.")
     uncleared: Items[str] | None = Field(
-        default=None, description="In the answer about one claim: changed sources that keep it from being current."
+        default=None, description="In the answer about one claim: changed sources that make it need a run."
     )
     reach: ReachSummary | None = None
     linked_at: int | None = Field(default=None, description="The line of the comment that links it to the claim.")

@@ -40,7 +40,6 @@ _INERT = re.compile(
     rb"""<meta http-equiv="Content-Security-Policy" content="default-src 'none'; (?![^"]*script)"""
 )
 _CODE_OR_TRACE = re.compile(rb'<pre class="(?:code|message)')
-_OWN_KEY = re.compile(rb"""(?:^|[{,-])[ \t]*["']?(x-[^\s:"']+)["']?[ \t]*:""", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -49,15 +48,13 @@ class Disclosure:
 
     source: bool
     components: Mapping[str, ComponentConfig] = field(default_factory=dict)
-    # The claims' own `x-` keys that are public.
-    fields: tuple[str, ...] = ()
     # The repository's files, among which a failure's place is looked for.
     files: PathSet = field(default_factory=lambda: PathSet(()))
 
     @classmethod
     def of(cls, config: Config, files: PathSet, *, source: bool) -> "Disclosure":
         """Apply a repository's settings. `source` says whether its own source is published."""
-        return cls(source, config.components, config.site.fields, files)
+        return cls(source, config.components, files)
 
     def shows_source_of(self, component: str) -> bool:
         return self.source and component in self.components and self.components[component].source
@@ -65,7 +62,7 @@ class Disclosure:
     def of_component(self, name: str, config: Config, files: PathSet) -> "Disclosure":
         """Return what may be published of a component. Its own components are always private."""
         nested = {inner: table.model_copy(update={"source": False}) for inner, table in config.components.items()}
-        return Disclosure(self.shows_source_of(name), nested, config.site.fields, files)
+        return Disclosure(self.shows_source_of(name), nested, files)
 
     @cached_property
     def _private_folder(self) -> re.Pattern[str] | None:
@@ -102,13 +99,13 @@ class Disclosure:
             assessment = redacted_model(assessment)
         evidence = assessment.evidence.model_copy(update={"report": without_diffs(assessment.report)})
         specs = [spec if spec.imported else spec.only_counts() for spec in assessment.specs]
-        return _changed(assessment, evidence=evidence, specs=specs)
+        return assessment.model_copy(update={"evidence": evidence, "specs": specs})
 
     def _with_components_redacted(self, assessment: Assessment) -> Assessment:
         report = assessment.report
         parts = [part if self.shows_source_of(part.name) else redacted_model(part) for part in report.components or ()]
         report = report.model_copy(update={"components": parts or None})
-        return _changed(assessment, evidence=assessment.evidence.model_copy(update={"report": report}))
+        return assessment.model_copy(update={"evidence": assessment.evidence.model_copy(update={"report": report})})
 
     def run(self, artifact: Artifact, cases: list[CaseResult]) -> PublishedRun:
         """Return the CI run as its page shows it. `cases` are the artifact's, after `case`."""
@@ -155,7 +152,7 @@ class Disclosure:
         shows_traces = self.source and self._is_public_artifact(releases.below(releases.ARTIFACT_FOLDER, files))
         export = stored.export or b""
         offers_export = _INERT.match(export) and (shows_traces or not _CODE_OR_TRACE.search(export))
-        offers_zip = shows_traces and not any(self._is_private_file(name, data) for name, data in files.items())
+        offers_zip = shows_traces and not any(map(self._is_private_file, files))
         offered = {"export": export if offers_export else None, "zip": stored.zip if offers_zip else None}
         return stored.model_copy(update=offered)
 
@@ -165,19 +162,12 @@ class Disclosure:
         except Refused:
             return False
 
-    def _is_private_file(self, name: str, data: bytes) -> bool:
-        """Tell whether a release's file is a private component's, or is a claims file with a private key."""
-        if name.startswith(releases.COMPONENTS_FOLDER):
-            component, _, inside = name.removeprefix(releases.COMPONENTS_FOLDER).partition("/")
-            if not self.shows_source_of(component) or inside.startswith(releases.COMPONENTS_FOLDER):
-                return True
-        keys = _OWN_KEY.findall(data) if name.endswith((".yaml", ".yml")) else []
-        return any(key.decode(errors="replace") not in self.fields for key in keys)
-
-
-def _changed(assessment: Assessment, **changes: object) -> Assessment:
-    """Copy an assessment without the look-up tables that it has cached, which would hold the private text."""
-    return Assessment.model_validate({name: getattr(assessment, name) for name in Assessment.model_fields} | changes)
+    def _is_private_file(self, name: str) -> bool:
+        """Tell whether a file of a release comes from the repository of a private component."""
+        if not name.startswith(releases.COMPONENTS_FOLDER):
+            return False
+        component, _, inside = name.removeprefix(releases.COMPONENTS_FOLDER).partition("/")
+        return not self.shows_source_of(component) or inside.startswith(releases.COMPONENTS_FOLDER)
 
 
 def _redacted_file(name: str, data: bytes) -> bytes:

@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from evidence_site.assess.judge import Judge
+from evidence_site.catalog.declarations import Declarations
+from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import source_inputs
-from evidence_site.model.ledger import Execution
+from evidence_site.model.assessment import Assessment
 from evidence_site.model.paths import PathSet, join_test, split_test
 from evidence_site.model.reach import Use
 from evidence_site.model.site_data import Excerpt, Excerpts, Exhibit
 from evidence_site.model.states import State, Tree
-from evidence_site.model.subjects import Route
-from evidence_site.model.verdicts import ClaimVerdict
+from evidence_site.model.verdicts import ClaimVerdict, RouteVerdict
+from evidence_site.project.checkout import Checkout
 from evidence_site.publish.excerpts import Sources
 
 _EXCERPTS = 8
@@ -24,21 +25,24 @@ def _first(excerpts: Iterable[Excerpt], more: int = 0) -> Excerpts:
 
 
 class Exhibitor:
-    def __init__(self, judge: Judge) -> None:
-        self._judge, self._comparer, self._workspace = judge, judge.comparer, judge.workspace
-        self._sources = Sources(judge.workspace.checkout, judge.comparer.inputs)
+    """Picks the pieces of source that let a reader judge whether a claim's tests mean what the claim says."""
+
+    def __init__(self, assessment: Assessment, declarations: Declarations, checkout: Checkout, inputs: Inputs) -> None:
+        self._assessment, self._declarations, self._inputs = assessment, declarations, inputs
+        self._changed_since = {commit: set(paths) for commit, paths in assessment.changed_since.items()}
+        self._sources = Sources(checkout, inputs)
         self.may_show = self._sources.may_show
 
     def exhibit(self, claim: ClaimVerdict) -> Exhibit:
-        routes = [route for route in self._workspace.routes[claim.id] if route.path]
+        routes = [route for route in claim.routes if route.path]
         texts = [*map(self._test, routes[:_EXCERPTS])]
         tests, helpers = ([excerpt for text in texts for excerpt in text[side]] for side in (0, 1))
-        sources = source_inputs(self._workspace.claims.by_id[claim.id])
+        sources = source_inputs(self._declarations.claims.by_id[claim.id])
         passages = (excerpt for typed in sources[:_EXCERPTS] for excerpt in self._sources.named(typed))
         code, changed = self._code(claim, routes, tests), self._changed(claim)
         diffs = filter(None, (self._sources.change(*pair) for pair in changed[: 10 * _DIFFS]))
         shown = list(islice(diffs, _DIFFS))
-        failed = claim.execution and claim.execution.outcome.failed and self._changed_since(claim.execution)
+        failed = claim.execution and claim.execution.outcome.failed and self._changed_since.get(claim.execution.commit)
         return Exhibit(
             passages=_first(passages, len(sources[_EXCERPTS:])),
             tests=_first(tests, len(routes[_EXCERPTS:])),
@@ -49,23 +53,22 @@ class Exhibitor:
             newer_than_run=sorted({one.path for one in (*tests, *code.shown) if failed and one.path in failed}),
         )
 
-    def _test(self, route: Route) -> tuple[list[Excerpt], list[Excerpt]]:
-        separators = self._workspace.runners.by_name[route.runner].preset.separators if route.runner else ()
-        (found, helpers), reach = self._sources.test(route.path or "", route.case, separators), self._judge.reach(route)
+    def _test(self, route: RouteVerdict) -> tuple[list[Excerpt], list[Excerpt]]:
+        separators = self._declarations.runners.by_name[route.runner].preset.separators if route.runner else ()
+        case, reach = route.case or "", self._assessment.reach_of(route)
+        found, helpers = self._sources.test(route.path or "", case, separators)
         # An inherited test's body is among the functions that it ran.
-        method = "." + route.case.partition("[")[0].rpartition("::")[2]
+        method = "." + case.partition("[")[0].rpartition("::")[2]
         names = (
-            name
-            for name in (reach.names(Use.FUNCTION) if reach and "::" in route.case else ())
-            if name.endswith(method)
+            name for name in (reach.names(Use.FUNCTION) if reach and "::" in case else ()) if name.endswith(method)
         )
         bodies = (body for name in names for body in self._sources.named(name) if body.line and body.text)
         inherited = [body for body in bodies if not any(one.holds(body.path, body.line or 0) for one in found)]
         return inherited or found, helpers
 
-    def _code(self, claim: ClaimVerdict, routes: Sequence[Route], tests: Sequence[Excerpt]) -> Excerpts:
+    def _code(self, claim: ClaimVerdict, routes: Sequence[RouteVerdict], tests: Sequence[Excerpt]) -> Excerpts:
         # Outside its test files. What is particular to this test comes first.
-        reaches, own = filter(None, map(self._judge.reach, routes)), {route.path for route in routes}
+        reaches, own = filter(None, map(self._assessment.reach_of, routes)), {route.path for route in routes}
         names = (name for reach in reaches for name in reach.particular_first(Use.FUNCTION))
         ran = dict.fromkeys(name for name in names if split_test(name)[0] not in own)
         wanted = [join_test(one.file, one.function) for one in claim.strength.survivors if one.function]
@@ -81,19 +84,15 @@ class Exhibitor:
         )
         return _first(shown, len(chosen[_EXCERPTS:]))
 
-    def _changed_since(self, run: Execution) -> PathSet | None:
-        changes = self._comparer.changes.get(run.commit)
-        return changes.paths if changes else None
-
     def _is_as_it_ran(self, claim: ClaimVerdict, path: str) -> bool:
         for run in (route.execution for route in claim.routes if route.reach):
-            changed = self._changed_since(run) if run and run.working_tree is Tree.CLEAN else None
+            changed = self._changed_since.get(run.commit) if run and run.working_tree is Tree.CLEAN else None
             if changed is None or path in changed:
                 return False
         return True
 
     def _within(self, pattern: str, functions: Sequence[str]) -> list[str]:
-        inputs = self._comparer.inputs
+        inputs = self._inputs
         if inputs.part(pattern):
             return [name for name in functions if f"{name}.".startswith(f"{pattern}.")]
         files = set(inputs.touched([pattern], PathSet(split_test(name)[0] for name in functions)))
@@ -101,10 +100,10 @@ class Exhibitor:
 
     def _changed(self, claim: ClaimVerdict) -> list[tuple[str, str]]:
         """Each run's commit with a changed input: first the functions and sections that the claim names."""
-        inputs, found = self._comparer.inputs, dict[tuple[str, str], None]()
+        inputs, found = self._inputs, dict[tuple[str, str], None]()
         parts = [pattern for pattern in (*claim.sources, *claim.implementations) if inputs.part(pattern)]
         for route in claim.routes:
-            if route.state is State.STALE and route.execution and route.execution.commit in self._comparer.changes:
+            if route.state is State.STALE and route.execution and route.execution.commit in self._changed_since:
                 commit = route.execution.commit
                 for path in sorted(route.changed, key=set(route.observed or ()).__contains__):
                     named = [

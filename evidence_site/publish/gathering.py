@@ -1,17 +1,20 @@
 """Gathers what a site shows beside its assessment. After this, nothing asks the repository anything."""
 
 import json
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from evidence_site.assess.judge import Judge
+from evidence_site.catalog.declarations import Declarations
+from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.schemas import MODELS, all_schemas
 from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.services.current import RUN_WORDS
 from evidence_site.ci.services.links import website_of
 from evidence_site.model.assessment import Assessment
 from evidence_site.model.ledger import CiRun
-from evidence_site.model.site_data import SiteData, ThemeFiles, Website
+from evidence_site.model.report import WORKING_TREE
+from evidence_site.model.runs import CaseResult
+from evidence_site.model.site_data import SiteData, Website
 from evidence_site.project.checkout import Checkout
 from evidence_site.project.git import Git
 from evidence_site.publish.cases import cases_by_test
@@ -19,61 +22,73 @@ from evidence_site.publish.disclosure import Disclosure
 from evidence_site.publish.theme_files import theme_files
 from evidence_site.record.last_run import LastRun
 from evidence_site.render.site.build import Site
-from evidence_site.render.site.theme import COMPILED, compiled_templates
 from evidence_site.render.site.views import File
 
 if TYPE_CHECKING:
     from evidence_site.assess.components import Component
 
 
-def gather(
-    judge: Judge,
-    artifact: Artifact | None,
-    assessment: Assessment,
-    disclosure: Disclosure,
-    *,
-    archive: bool = False,
-    components: Mapping[str, "Component"] | None = None,
-    is_component: bool = False,
-) -> SiteData:
-    """Collect all that a site shows, as far as `disclosure` allows. `archive` adds history and releases."""
-    source = disclosure.source
-    workspace, checkout = judge.workspace, judge.workspace.checkout
-    found = artifact.cases if artifact else [] if is_component else LastRun.of(checkout).failures_behind(judge.rows)
-    cases = [*map(disclosure.case, found)]
-    presets = {runner.name: runner.preset for runner in workspace.runners}
-    by_test = cases_by_test(cases, assessment.tests_by_key, presets)
-    run = assessment.evidence.run or next((row.run for row in judge.rows.values() if row.run), None)
-    changed = {path for claim in assessment.report.claims for path in claim.changed}
-    data = SiteData(
-        assessment=disclosure.assessment(assessment),
-        source=source,
-        website=_website(checkout, workspace.config.site.repo_url, run),
-        run_words=RUN_WORDS,
-        run=disclosure.run(artifact, cases) if artifact else None,
-        cases={assessment.tests_by_key[key].identity: listed for key, listed in by_test.items()},
-        uncommitted=[] if judge.records.at_head else sorted(workspace.uncommitted),
-        changed_since={commit: [*changes.paths] for commit, changes in judge.comparer.changes.items()},
-        deleted=sorted(path for path in changed if not judge.comparer.inputs.exists(workspace.inputs.file_of(path))),
-        archive_branch=workspace.config.ci.archive,
-        theme=ThemeFiles() if is_component else theme_files(workspace.root),
-        schemas=[*MODELS],
-    )
-    if source:
-        from evidence_site.publish.exhibits import Exhibitor
+class Repository(NamedTuple):
+    """A repository that has been assessed, with the checkout in which its files can be read."""
 
-        exhibitor = Exhibitor(judge)
-        data.exhibits = {claim.id: exhibitor.exhibit(claim) for claim in assessment.report.claims}
-        shown = (spec.path for spec in assessment.specs if not spec.imported and exhibitor.may_show(spec.path))
-        data.documents = {path: judge.comparer.inputs.document(path).pieces for path in shown}
+    assessment: Assessment
+    checkout: Checkout
+    declarations: Declarations
+    # The CI run that was judged, if any.
+    artifact: Artifact | None = None
+
+
+def gather(
+    repository: Repository, *, source: bool, archive: bool = False, components: Mapping[str, "Component"] | None = None
+) -> SiteData:
+    """Collect all that a site shows. `source` adds tests, code and documents, and `archive` history and releases."""
+    assessment, checkout, declarations, artifact = repository
+    disclosure = Disclosure.of(declarations.config, checkout.files, source=source)
+    rows = {test.key: test.execution for test in assessment.tests if test.execution}
+    cases = artifact.cases if artifact else LastRun.of(checkout).failures_behind(rows)
+    data = _gather_one(repository, cases, disclosure)
+    data.theme = theme_files(checkout.root)
     for name, part in (components or {}).items():
-        if part.assessment and part.judge:
-            inner = disclosure.of_component(name, part.judge.workspace.config, part.judge.workspace.checkout.files)
-            data.components[name] = gather(part.judge, part.artifact, part.assessment, inner, is_component=True)
+        if part.assessment and part.checkout and part.declarations:
+            inner = Repository(part.assessment, part.checkout, part.declarations, part.artifact)
+            allowed = disclosure.of_component(name, part.declarations.config, part.checkout.files)
+            data.components[name] = _gather_one(inner, part.artifact.cases if part.artifact else [], allowed)
         elif part.assessment:
             data.components[name] = SiteData(assessment=Disclosure(source=False).assessment(part.assessment))
     if archive:
         _add_archive(data, checkout, artifact, disclosure)
+    return data
+
+
+def _gather_one(repository: Repository, all_cases: Sequence[CaseResult], disclosure: Disclosure) -> SiteData:
+    """Collect what the pages show of one repository, which may be a component."""
+    assessment, checkout, declarations, artifact = repository
+    cases = [*map(disclosure.case, all_cases)]
+    presets = {runner.name: runner.preset for runner in declarations.runners}
+    by_test = cases_by_test(cases, assessment.tests_by_key, presets)
+    recorded_runs = (test.execution.run for test in assessment.tests if test.execution and test.execution.run)
+    run = assessment.evidence.run or next(recorded_runs, None)
+    inputs = Inputs(checkout if assessment.report.presented.revision == WORKING_TREE else checkout.committed)
+    changed = {path for claim in assessment.report.claims for path in claim.changed}
+    data = SiteData(
+        assessment=disclosure.assessment(assessment),
+        source=disclosure.source,
+        website=_website(checkout, declarations.config.site.repo_url, run),
+        run_words=RUN_WORDS,
+        run=disclosure.run(artifact, cases) if artifact else None,
+        cases={assessment.tests_by_key[key].identity: listed for key, listed in by_test.items()},
+        deleted=sorted(path for path in changed if not inputs.exists(inputs.file_of(path))),
+        archive_branch=declarations.config.ci.archive,
+        schemas=[*MODELS],
+    )
+    if disclosure.source:
+        from evidence_site.publish.exhibits import Exhibitor
+
+        exhibitor = Exhibitor(assessment, declarations, checkout, inputs)
+        data.exhibits = {claim.id: exhibitor.exhibit(claim) for claim in assessment.report.claims}
+        readable = (spec for spec in assessment.specs if not spec.imported and not spec.problem)
+        shown = (spec.path for spec in readable if exhibitor.may_show(spec.path))
+        data.documents = {path: inputs.document(path).pieces for path in shown}
     return data
 
 
@@ -105,17 +120,11 @@ def _add_archive(data: SiteData, checkout: Checkout, artifact: Artifact | None, 
     data.releases.newest_first = [*map(disclosure.release, data.releases.newest_first)]
 
 
-def site_of(data: SiteData, prepared: tuple[dict[str, bytes], list[File]] | None = None) -> Site:
-    """`prepared` is what `prepare_site` gave in another process."""
-    COMPILED.code |= prepared[0] if prepared else {}
+def site_of(data: SiteData) -> Site:
+    """Return the site for this data, with the JSON Schemas that it offers for download."""
     site = Site(data)
-    site.parts["schemas"] = lambda: prepared[1] if prepared else _schema_files()
+    site.parts["schemas"] = _schema_files
     return site
-
-
-def prepare_site() -> tuple[dict[str, bytes], list[File]]:
-    """The compiled templates and the schemas, which are the same for every repository."""
-    return compiled_templates(), _schema_files()
 
 
 def _schema_files() -> list[File]:

@@ -3,8 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
-from itertools import islice, takewhile
+from itertools import islice
 from pathlib import Path
 
 from evidence_site.model.errors import Refused
@@ -16,9 +15,7 @@ from evidence_site.project.folders import replacing_folder
 from evidence_site.project.generated import is_generated_site
 from evidence_site.render.site.addresses import INDEX
 from evidence_site.render.site.build import Site
-from evidence_site.second_core import has_second_core, meanwhile
 
-_CLAIMS_WORTH_A_CORE = 200
 _PARTS_AT_A_TIME = 50
 _FRONT_PAGE = f"""<!doctype html>
 <html lang="en">
@@ -42,7 +39,8 @@ def write_site(site: Site, root: Path, out: Path, data: Path, export: Path | Non
             raise Refused(f"{target} is inside {name}, which the site is built from. Name another folder.")
 
     with replacing_folder(target, is_generated_site) as folder:
-        _write_all(site, without_length_limit(folder))
+        names = with_progress([*site.parts], "Pages", len(site.parts))
+        _write(_rendered(site, names), without_length_limit(folder))
         copies = {data: site.contents.evidence_json} | ({export: site.export} if export else {})
         # A kill around the swap then leaves a copy missing, and never one that is greener than the site.
         for copy in copies:
@@ -52,43 +50,6 @@ def write_site(site: Site, root: Path, out: Path, data: Path, export: Path | Non
     with suppress(FileExistsError), (out / INDEX).open("xb") as front_page:
         front_page.write(_FRONT_PAGE.encode())
     return target / INDEX
-
-
-def _write_all(site: Site, folder: Path) -> None:
-    """A second process starts at the end, and the two work until they meet. benchmarks/peers.py measures it."""
-    # Those of one claim, subject or test. Each fills a folder of its own.
-    shared = [name for name in site.parts if name.count("/") == 1]
-    alone = dict.fromkeys(sorted(site.parts.keys() - shared))
-    names = with_progress([*alone, *shared], "Pages", len(site.parts))
-    if len(site.contents.claims) < _CLAIMS_WORTH_A_CORE or not has_second_core():
-        _write(_rendered(site, names), folder)
-        return
-    for section in {name.partition("/")[0] for name in shared}:
-        (folder / section).mkdir()
-    with meanwhile(partial(_help, site, shared[::-1], folder, os.getpid())) as helped:
-        _write(_rendered(site, takewhile(lambda name: name in alone or _take(name, folder), names)), folder)
-        if not helped():
-            # Done again here, its error is raised like any other.
-            _write(_rendered(site, shared), folder)
-
-
-def _help(site: Site, names: Iterable[str], folder: Path, parent: int) -> bool:
-    def is_wanted(_: object) -> bool:
-        """Outliving a killed build, it would write into the next one."""
-        return os.getppid() == parent
-
-    taken = takewhile(lambda name: _take(name, folder), takewhile(is_wanted, names))
-    _write(takewhile(is_wanted, _rendered(site, taken)), folder)
-    return True
-
-
-def _take(name: str, folder: Path) -> bool:
-    """A part is written by whichever process makes its folder."""
-    try:
-        os.mkdir(f"{folder}/{name}")  # noqa: PTH102
-    except FileExistsError:
-        return False
-    return True
 
 
 def _rendered(site: Site, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:

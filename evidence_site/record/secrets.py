@@ -13,8 +13,9 @@ from evidence_site.model.errors import EvidenceError
 from evidence_site.model.runs import Mask
 from evidence_site.project.checkout import Checkout
 from evidence_site.record.secret_values import is_dotenv_file, secrets_by_shape, secrets_in_variables, variables_of
+from evidence_site.runners.invocation import ReportFile
 from evidence_site.runners.pipeline.reading import read
-from evidence_site.runners.runner import ReportFile, Runner
+from evidence_site.runners.runner import Runner
 
 # Masking one of these would change what a report says.
 _REPORT_WORDS = (

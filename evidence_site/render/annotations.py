@@ -35,10 +35,7 @@ def report_annotations(report: Report) -> Iterator[str]:
         if claim.guaranteed and not claim.supported and claim.state is not State.FAILING
     ]
     for level, claims in (("error", failing), ("warning", unsupported)):
-        yield from (
-            _on_claim(level, "is unsupported" if claim.withheld else f"is {claim.state}", claim)
-            for claim in claims[:_PER_LEVEL]
-        )
+        yield from (_on_claim(level, f"is {claim.label}", claim) for claim in claims[:_PER_LEVEL])
 
 
 def gate_annotations(gate: GateResult, baseline_path: str) -> list[str]:

@@ -15,8 +15,9 @@ from evidence_site.model.archive import (
     Verification,
 )
 from evidence_site.model.artifact import PublicationState
+from evidence_site.model.states import Word
 from evidence_site.model.words import count, few, short
-from evidence_site.render.terminal import field, heading, plain, state_label, totals_line
+from evidence_site.render.terminal import field, heading, plain, totals_line, word_label
 
 _SHOWN = 20
 # A release's run is of its own commit, so only a failure makes it stale.
@@ -28,7 +29,7 @@ def _where(branch: str, *, pushed: bool) -> str:
 
 
 def _run_of(state: PublicationState | None) -> str:
-    return f"Its run {_RUNS.get(state or PublicationState.UNKNOWN, 'cannot be confirmed as whole and clean')}."
+    return f"Its run {_RUNS.get(state or PublicationState.UNKNOWN, 'was incomplete, or not clean')}."
 
 
 def archived_lines(done: Archived) -> Iterator[str]:
@@ -51,11 +52,9 @@ def history_lines(history: HistoryAnswer, limit: int) -> Iterator[str]:
     for point in history.entries[:limit]:
         if point.gap:
             yield f"  ({count(point.gap, 'commit')} with no entry)"
-        verdict = totals_line(point.guarantees or {}, point.qualified_guarantees or 0)
-        if point.state:
-            verdict = state_label(point.state, qualified=bool(point.qualified))
+        verdict = word_label(point.verdict) if point.verdict else totals_line(point.verdicts or {})
         notes = {"flaky": point.flaky, "reworded": point.reworded}
-        notes["run not confirmed"] = point.publication is PublicationState.UNKNOWN
+        notes["run incomplete or not clean"] = point.publication is PublicationState.UNKNOWN
         yield f"  {_when(point)}  {verdict}" + "".join(f" [{note}]" for note, applies in notes.items() if applies)
     if len(history.entries) > limit:
         yield f"  and {len(history.entries) - limit:,} older. Give --limit {len(history.entries)} to list them."
@@ -86,18 +85,17 @@ def _changes_lines(changes: Changes) -> Iterator[str]:
     yield heading(span) if listed or changes.changed else f"{span}, no claim changed."
     yield from (field(name, few(ids, _SHOWN), 2) for name, ids in listed.items())
     yield from (
-        field("changed", f"{words}: {few(ids, _SHOWN)}", 2) for words, ids in state_changes(changes.changed).items()
+        field("changed", f"{words}: {few(ids, _SHOWN)}", 2) for words, ids in verdict_changes(changes.changed).items()
     )
 
 
-def state_changes(changed: Iterable[StateChange]) -> dict[str, list[str]]:
+def verdict_changes(changed: Iterable[StateChange]) -> dict[str, list[str]]:
     """The ids, by what became of them."""
     found = defaultdict(list)
     for one in changed:
-        sides = ((one.before, one.was_withheld), (one.after, one.withheld))
-        found[" → ".join(state.replace("_", " ") + " with a caveat" * withheld for state, withheld in sides)].append(
-            one.id
-        )
+        before, after = Word.of(one.before, withheld=one.was_withheld), Word.of(one.after, withheld=one.withheld)
+        if before is not after:
+            found[f"{before} → {after}".replace("_", " ")].append(one.id)
     return found
 
 
@@ -113,7 +111,7 @@ def release_lines(
             if added
             else f"{what} is frozen already, and stays as it is."
         )
-    yield f"  {_run_of(release.state)} Guarantees: {totals_line(release.guarantees, release.qualified_guarantees)}"
+    yield f"  {_run_of(release.state)} Guarantees: {totals_line(release.verdicts)}"
     yield from (f"  {plain(remark)}" for remark in release.remarks)
     if out:
         yield f"Wrote {plain(out)}."
@@ -122,9 +120,8 @@ def release_lines(
 def verification_lines(found: Verification) -> Iterator[str]:
     what = f"Release {found.name}, at {short(found.commit or '')}," if found.name else "The release"
     yield heading(f"{what} passes these checks." if found.passed else f"{what} does not pass.")
-    if found.passed and found.guarantees:
-        guarantees = totals_line(found.guarantees, found.qualified_guarantees or 0)
-        yield f"{_run_of(found.state)} Guarantees: {guarantees}"
+    if found.passed and found.verdicts:
+        yield f"{_run_of(found.state)} Guarantees: {totals_line(found.verdicts)}"
         yield from map(plain, found.remarks)
     sections = {
         "Mismatches": found.mismatches,

@@ -82,5 +82,6 @@ def gate_lines(gate: GateResult) -> Iterator[str]:
     if gate.require_strong and not gate.passed:
         yield "--strong refuses a guarantee until `evidence-site challenge` has seen its tests notice a break."
     if gate.accepted_not_current:
-        yield f"Accepted {count(len(gate.accepted_not_current), 'verdict')} that --current would refuse as not current."
+        needing = count(len(gate.accepted_not_current), "guarantee that needs", "guarantees that need")
+        yield f"Accepted {needing} a run, which --current would refuse."
     yield heading(gate_sentence(gate))

@@ -7,7 +7,7 @@ from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.gate import GateResult
 from evidence_site.model.report import Report
 from evidence_site.model.states import State
-from evidence_site.model.verdicts import WITHHELD_MEANING, ClaimVerdict
+from evidence_site.model.verdicts import ClaimVerdict
 from evidence_site.model.words import count, cut
 from evidence_site.render import markdown
 from evidence_site.render.gate_text import gate_lists, gate_sentence
@@ -32,20 +32,16 @@ def _section(title: str, items: Sequence[str]) -> Iterator[str]:
 
 def _item(claim: ClaimVerdict) -> str:
     rerun = f" Rerun: {markdown.code(claim.reproduce)}" if 0 < len(claim.reproduce or "") <= _CHARACTERS else ""
-    remarks = "".join(f", {_text(remark.text)}" for remark in claim.remarks)
-    return (
-        f"{markdown.code(claim.id)} is `{claim.state}`{remarks}: “{_text(claim.claim)}”. {_text(claim.reason)}{rerun}"
-    )
+    remarks = "".join(f", {_text(text)}" for text in claim.other_remarks)
+    verdict = f"{markdown.code(claim.id)} is {markdown.code(claim.label)}{remarks}"
+    return f"{verdict}: “{_text(claim.claim)}”. {_text(claim.reason)}{rerun}"
 
 
 def _totals(report: Report) -> Iterator[str]:
-    yield f"\n| State | {count(report.subject.examined, 'claim')} | Meaning |\n|---|--:|---|"
-    for state, total in report.totals.items():
-        withheld = report.withheld if state is State.PROVEN else 0
-        if total > withheld:
-            yield f"| {MARKS[state]} `{state}` | {total - withheld:,} | {state.meaning} |"
-        if withheld:
-            yield f"| △ `{state}` | {withheld:,} | {WITHHELD_MEANING} |"
+    yield f"\n| Verdict | {count(report.subject.examined, 'claim')} | Meaning |\n|---|--:|---|"
+    for word, total in report.verdict_totals.items():
+        if total:
+            yield f"| {MARKS[word]} `{word}` | {total:,} | {word.meaning} |"
     if report.requirements:
         yield f"\nRequirements: {requirements_line(report.requirements)}."
     if report.unclaimed_failures:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping
 
 from evidence_site.model.claims import GUARANTEED
+from evidence_site.model.remarks import EXPIRING
 from evidence_site.model.report import WORKING_TREE, ClaimAnswer, Report, TestAnswer
 from evidence_site.model.specs import Standing
-from evidence_site.model.states import State
+from evidence_site.model.states import State, totals_by_word
 from evidence_site.model.strength import StrengthKind, TriedBreak
-from evidence_site.model.verdicts import WITHHELD_MEANING, ClaimVerdict, ReachSummary, RouteVerdict, SubjectVerdict
+from evidence_site.model.verdicts import ClaimVerdict, ReachSummary, RouteVerdict, SubjectVerdict
 from evidence_site.model.words import count, few, short
 from evidence_site.render.terminal import (
     beside,
@@ -15,9 +16,9 @@ from evidence_site.render.terminal import (
     field,
     heading,
     plain,
-    state_label,
     totals_line,
     verdict_label,
+    word_label,
 )
 
 _LISTED = 10
@@ -26,7 +27,7 @@ _LISTED = 10
 def claim_line(claim: ClaimVerdict) -> str:
     notes = [] if claim.status == GUARANTEED else [claim.status]
     if claim.state is State.INPUTS_UNCHANGED:
-        notes.append("current" if claim.current else "not current")
+        notes.append(claim.need_for_a_run)
     return f"  {verdict_label(claim, padded=True)} {plain(claim.id)}{beside(claim, *notes)}  {plain(claim.claim)}"
 
 
@@ -44,7 +45,7 @@ def summary_lines(report: Report) -> Iterator[str]:
     presented, ledger = report.presented, report.ledger
     head = short(report.head) if report.head else "no commit yet"
     revision = f"the working tree at {head}" if presented.revision == WORKING_TREE else f"commit {head}"
-    yield f"{count(report.subject.examined, 'claim')}: {totals_line(report.totals, report.withheld)}"
+    yield f"{count(report.subject.examined, 'claim')}: {totals_line(report.verdict_totals)}"
     if report.requirements:
         yield f"Requirements: {requirements_line(report.requirements)}."
     for component in report.components or ():
@@ -56,7 +57,7 @@ def summary_lines(report: Report) -> Iterator[str]:
         yield f"Uncommitted rows, which can only withhold a state: {plain(few(presented.uncommitted))}."
     if weak := [claim.id for claim in report.claims if claim.state.supports and claim.strength.is_weak]:
         yield plain(f"The tests of {count(len(weak), 'passing claim')} would not notice broken code: {few(weak)}.")
-    if expiring := [claim.id for claim in report.claims if any(r.kind == "expiring" for r in claim.remarks)]:
+    if expiring := [claim.id for claim in report.claims if any(r.kind == EXPIRING for r in claim.remarks)]:
         yield plain(f"A sign-off expires soon for {few(expiring)}.")
     if report.unclaimed_failures:
         yield plain(unclaimed_sentence(report))
@@ -86,11 +87,9 @@ def report_lines(report: Report) -> Iterator[str]:
         yield from map(claim_line, sorted(others, key=lambda claim: claim.state.supports))
         yield ""
     yield from summary_lines(report)
-    for state in (state for state, number in report.totals.items() if number):
-        if state is not State.PROVEN or report.totals[state] > report.withheld:
-            yield f"  {state_label(state, padded=True)} {state.meaning}"
-    if report.withheld:
-        yield f"  {state_label(State.PROVEN, padded=True, qualified=True)} {WITHHELD_MEANING}"
+    for word, number in report.verdict_totals.items():
+        if number:
+            yield f"  {word_label(word, padded=True)} {word.meaning}"
 
 
 def _reach_lines(reach: ReachSummary) -> Iterator[str]:
@@ -132,7 +131,8 @@ def _route_lines(route: RouteVerdict) -> Iterator[str]:
 
 def claim_lines(claim: ClaimAnswer) -> Iterator[str]:
     yield f"{heading(claim.id)}: {plain(claim.claim)}"
-    yield f"{verdict_label(claim)} ({'current' if claim.current else 'not current'}). {claim.meaning}"
+    need = f" ({claim.need_for_a_run})" if claim.state.has_runnable_test else ""
+    yield f"{verdict_label(claim)}{need}. {claim.verdict.meaning}"
     yield from (f"  {plain(remark.text)}: {plain(remark.detail)}" for remark in claim.remarks)
     yield field("status", claim.status, 2)
     yield field("declared", f"{claim.file}:{claim.line}", 2)
@@ -182,8 +182,8 @@ def subject_lines(subject: SubjectVerdict) -> Iterator[str]:
     yield heading(subject.key) + (f": {plain(subject.title)}" if subject.title else "")
     standing = f" ({subject.rule_state})" if subject.rule_state else ""
     yield f"{verdict_label(subject)}{standing}{beside(subject)}. {plain(subject.detail)}"
-    withheld = sum(part.state is State.PROVEN and not part.green for part in (*subject.members, *subject.routes))
-    yield f"Parts: {totals_line(subject.totals, withheld)}"
+    parts = totals_by_word(part.verdict for part in (*subject.members, *subject.routes))
+    yield f"Parts: {totals_line(parts)}"
     for member in subject.members:
         remark = " [resolves to nothing]" if not member.resolved else "" if member.carries_proof else " [not counted]"
         yield f"  {verdict_label(member, padded=True)} {plain(member.key)}{beside(member)}{remark}"

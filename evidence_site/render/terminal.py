@@ -6,28 +6,30 @@ from collections.abc import Iterator, Mapping
 import click
 
 from evidence_site.model.ledger import Execution
-from evidence_site.model.states import State
+from evidence_site.model.states import Word
 from evidence_site.model.verdicts import Verdict
 from evidence_site.model.words import short
 
-# Each state has its own word and mark, so colour is never the only signal. Only `proven` is a green tick.
+# Each verdict has its own word and mark, so colour is never the only signal. Only `proven` is a green tick.
 MARKS = {
-    State.PROVEN: "✓",
-    State.INPUTS_UNCHANGED: "≈",
-    State.STALE: "!",
-    State.FAILING: "✗",
-    State.NOT_RUN: "○",
-    State.UNRUNNABLE: "?",
-    State.NO_TEST: "-",
+    Word.PROVEN: "✓",
+    Word.INPUTS_UNCHANGED: "≈",
+    Word.UNCONFIRMED: "△",
+    Word.STALE: "!",
+    Word.FAILING: "✗",
+    Word.NOT_RUN: "○",
+    Word.UNRUNNABLE: "?",
+    Word.NO_TEST: "-",
 }
 _COLOURS = {
-    State.PROVEN: "green",
-    State.INPUTS_UNCHANGED: "blue",
-    State.STALE: "yellow",
-    State.FAILING: "red",
-    State.UNRUNNABLE: "magenta",
+    Word.PROVEN: "green",
+    Word.INPUTS_UNCHANGED: "blue",
+    Word.UNCONFIRMED: "yellow",
+    Word.STALE: "yellow",
+    Word.FAILING: "red",
+    Word.UNRUNNABLE: "magenta",
 }
-_WIDTH = max(map(len, State)) + 2
+_WIDTH = max(map(len, Word)) + 2
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -41,27 +43,27 @@ def heading(text: str) -> str:
     return click.style(plain(text), bold=True)
 
 
-def state_label(state: State, *, padded: bool = False, qualified: bool = False) -> str:
-    """A `qualified` proof has something beside it that takes the green tick away."""
-    mark, colour = ("△", None) if qualified and state is State.PROVEN else (MARKS[state], _COLOURS.get(state))
-    label = f"{mark} {state}"
-    return click.style(label.ljust(_WIDTH) if padded else label, fg=colour)
+def word_label(word: Word, *, padded: bool = False) -> str:
+    """Return a verdict's mark and word in its colour. `padded` makes all of them equally wide, for a column."""
+    label = f"{MARKS[word]} {word}"
+    return click.style(label.ljust(_WIDTH) if padded else label, fg=_COLOURS.get(word))
 
 
 def verdict_label(verdict: Verdict, *, padded: bool = False) -> str:
-    return state_label(verdict.state, padded=padded, qualified=not verdict.green)
+    """Return a verdict's mark and word, with the reason after `unconfirmed`. `padded` fills a column."""
+    label = f"{MARKS[verdict.verdict]} {plain(verdict.label)}"
+    return click.style(label.ljust(_WIDTH) if padded else label, fg=_COLOURS.get(verdict.verdict))
 
 
 def beside(verdict: Verdict, *notes: str) -> str:
-    return plain("".join(f" [{note}]" for note in dict.fromkeys([*notes, *(r.text for r in verdict.remarks)])))
+    """Return `notes` and the remarks that the verdict's label does not give, each in square brackets."""
+    texts = dict.fromkeys([*notes, *verdict.other_remarks])
+    return plain("".join(f" [{text}]" for text in texts if text not in verdict.reasons))
 
 
-def totals_line(totals: Mapping[State, int], withheld: int = 0) -> str:
-    """`withheld` of the proven are not green, and are counted apart."""
-    counts = [(state_label(State.PROVEN), totals.get(State.PROVEN, 0) - withheld)]
-    counts.append((state_label(State.PROVEN, qualified=True), withheld))
-    counts += ((state_label(state), number) for state, number in totals.items() if state is not State.PROVEN)
-    return "  ".join(f"{label} {number:,}" for label, number in counts if number) or "none"
+def totals_line(totals: Mapping[Word, int]) -> str:
+    """Return one line that says how often each verdict occurs."""
+    return "  ".join(f"{word_label(word)} {number:,}" for word, number in totals.items() if number) or "none"
 
 
 def field(name: str, value: object, indent: int = 4) -> str:

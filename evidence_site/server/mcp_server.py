@@ -12,7 +12,7 @@ from pydantic import Field
 from evidence_site import __version__
 from evidence_site.model.base import Document
 from evidence_site.model.errors import EvidenceError
-from evidence_site.model.states import State
+from evidence_site.model.states import Word
 from evidence_site.server import answers
 
 REPORT_URI = "evidence://report"
@@ -20,8 +20,9 @@ REPORT_URI = "evidence://report"
 _INSTRUCTIONS = "\n".join(
     [
         "Says which of this repository's claims its recorded test runs prove, for the working tree as it is now.",
-        "It runs no test and changes nothing. Only `proven` means verified. The states:",
-        *(f"- {state}: {state.meaning}" for state in State),
+        "It runs no test and changes nothing. Only the `verdict` `proven` means verified, and `state` alone does not.",
+        "`current` says that a claim needs no run. The verdicts:",
+        *(f"- {word}: {word.meaning}" for word in Word),
     ]
 )
 _READ_ONLY = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
@@ -45,12 +46,12 @@ def build_server(root: Path) -> MCPServer:
 
     @server.tool(annotations=_READ_ONLY)
     def evidence() -> CallToolResult:
-        """Every claim with its state, the totals, and the guarantees that are not supported."""
+        """Every claim with its verdict, the totals, and the guarantees that are not supported."""
         return _result(answers.report, root)
 
     @server.tool(annotations=_READ_ONLY)
     def evidence_claim(id: Annotated[str, Field(description="A claim's id.")]) -> CallToolResult:
-        """One claim: its state and why, what its test used, what changed since, and whether that test can fail."""
+        """One claim: its verdict and why, what its test used, what changed since, and whether that test can fail."""
         return _result(answers.claim, root, id)
 
     @server.tool(annotations=_READ_ONLY)

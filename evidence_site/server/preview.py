@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from evidence_site.assess.assessing import assessment_of
-from evidence_site.assess.judge import Judge
+from evidence_site.assess.assessing import assess
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.config import CONFIG_PATH, STATE_FOLDER
 from evidence_site.model.site_marks import CONTENT, STATIC, TEMPLATES
 from evidence_site.project.archive_branch import Branch
-from evidence_site.publish.disclosure import Disclosure
-from evidence_site.publish.gathering import gather, site_of
+from evidence_site.publish.gathering import Repository, gather, site_of
 from evidence_site.render.site.build import Site
 from evidence_site.server.answers import fresh_workspace
 
@@ -35,9 +33,8 @@ class Preview:
             workspace = fresh_workspace(self._root)
             fingerprint = list(_fingerprint(workspace))
             if self._site is None or fingerprint != self._judged_from:
-                judge = Judge.of(workspace)
-                disclosure = Disclosure.of(judge.workspace.config, judge.workspace.checkout.files, source=True)
-                self._site = site_of(gather(judge, None, assessment_of(judge), disclosure, archive=True))
+                repository = Repository(assess(workspace), workspace.checkout, workspace.declarations)
+                self._site = site_of(gather(repository, source=True, archive=True))
                 for mistake in self._site.mistakes:
                     self._warn(mistake)
                 self._judged_from = fingerprint

@@ -163,7 +163,7 @@ def test_needed_reruns_a_row_of_other_packages(observed):
 def test_a_test_that_never_runs_the_code_misses_it(observed):
     strengths = {verdict["id"]: verdict["strength"]["kind"] for verdict in observed.ask("show")["claims"]}
     assert strengths == {"lockout": "unchallenged", "data": "unchallenged", "idle": "misses", "bare": "unchallenged"}
-    assert "△ proven" in observed.cli("claim", "idle").out
+    assert "△ unconfirmed" in observed.cli("claim", "idle").out
     assert observed.ask("check", "--if-baseline", expect=10)["broken"] == ["idle"]
     assert observed.ask("check", "--strict", "--strong", expect=10)["unsupported"] == ["lockout", "data", "idle"]
 

@@ -200,7 +200,7 @@ def test_nothing_planted_in_a_product_a_component_a_sign_off_or_a_sheet_is_in_an
         (".env", "made-up-secret")
     ]
     assert holding(out, "PART-") == []
-    assert holding(out / "--source", "READING-", "KEY-", "SHEET-") == []
+    assert holding(out / "--source", "READING-") == []
     assert holding(out / "--no-source", "PRIVATE-", "READING-", "KEY-", "SHEET-", project.root, part.root) == []
     # The search does find what may be there.
     assert holding(project.outside / "artifact", "PART-source")

@@ -18,8 +18,7 @@ from evidence_site.assess.assessing import assessment_of
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.site_data import SiteData
 from evidence_site.model.states import State
-from evidence_site.publish.disclosure import Disclosure
-from evidence_site.publish.gathering import gather
+from evidence_site.publish.gathering import Repository, gather
 from evidence_site.render.site import build
 from evidence_site.render.site.badges import COLOURS
 from evidence_site.server.mcp_server import build_server
@@ -201,7 +200,13 @@ def test_a_site_renders_to_the_same_bytes_from_saved_data_with_no_repository(tmp
     repo.commit({"docs/security.md": "# A\n\nIt MUST lock.\n", "evidence.toml": 'specs = ["docs/security.md"]\n'})
     repo.cli("archive", "--from", artifact)
     judge, choice = Asked(artifacts=[artifact]).judge(Workspace.open(repo.root))
-    data = gather(judge, choice.artifact, assessment_of(judge, choice), Disclosure(source=True), archive=True)
+    data = gather(
+        Repository(
+            assessment_of(judge, choice), judge.workspace.checkout, judge.workspace.declarations, choice.artifact
+        ),
+        source=True,
+        archive=True,
+    )
 
     def files(site):
         return {output.path: site.render(output) for part in site.parts.values() for output in part()}

@@ -63,12 +63,12 @@ def test_a_pass_that_shows_nothing_is_green_nowhere(judged, kind):
             f'class="state ([^"]*)">[^<]*</span>\\s*<div><a href="[^"]*claims/{kind}/', judged[name].source
         )
         assert chips
-        assert all("doubted" in classes for classes in chips)
+        assert all("unconfirmed" in classes for classes in chips)
 
 
 def test_a_feature_and_the_sites_badge_are_no_greener_than_a_hollow_claim(judged):
     assert "1 hollow" in judged["features/audit"].text
-    assert json.loads(judged.read("badge.json"))["message"].startswith("3/5 proven, 1 hollow, 1 misses")
+    assert json.loads(judged.read("badge.json"))["message"].startswith("3/5 proven, 2 unconfirmed (hollow, misses)")
     assert "3 of 5 guarantees proven" in judged["index.html"].text
 
 
@@ -84,10 +84,10 @@ def test_a_planned_claim_that_passes_is_no_plain_green(judged):
     assert badge(judged, "draft") | {"label": ""} == {
         "schemaVersion": 1,
         "label": "",
-        "message": "proven, planned",
+        "message": "unconfirmed: planned",
         "color": COLOURS[State.NOT_RUN],
     }
-    assert 'class="state proven tentative"' in judged["claims/draft"].source
+    assert 'class="state unconfirmed tentative"' in judged["claims/draft"].source
     assert "Particular to its test: src/auth.py" in judged["claims/draft"].text
 
 

@@ -21,7 +21,7 @@ STATES = {
 TESTED = {
     "current": "Tested at this commit",
     "stale": "Tested 1 commit ago",
-    "unknown": "Tested here, but unconfirmed",
+    "unknown": "Tested here, with gaps",
     "unavailable": "No CI run",
 }
 

@@ -1,30 +1,27 @@
 """Badges as SVG, and as files for shields.io's endpoint badge. Only proof is green."""
 
 import json
-from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 from html import escape
 from unicodedata import east_asian_width
 
-from evidence_site.model.states import State
-from evidence_site.model.verdicts import ClaimVerdict
-from evidence_site.model.words import count, cut
-from evidence_site.render.site.chips import DOUBTED, TENTATIVE, StateChip
-from evidence_site.render.site.contents import Contents
+from evidence_site.model.headline import SiteBadge
+from evidence_site.model.states import Word
+from evidence_site.model.words import cut
+from evidence_site.render.site.chips import Chip
 from evidence_site.render.site.views import File, visible
 
 COLOURS = {
-    State.PROVEN: "1a7f37",
-    State.INPUTS_UNCHANGED: "1f5fbf",
-    State.STALE: "946200",
-    State.FAILING: "c62828",
-    State.NOT_RUN: "5f6873",
-    State.UNRUNNABLE: "7d46b8",
-    State.NO_TEST: "5f6873",
+    Word.PROVEN: "1a7f37",
+    Word.INPUTS_UNCHANGED: "1f5fbf",
+    Word.UNCONFIRMED: "946200",
+    Word.STALE: "946200",
+    Word.FAILING: "c62828",
+    Word.NOT_RUN: "5f6873",
+    Word.UNRUNNABLE: "7d46b8",
+    Word.NO_TEST: "5f6873",
 }
-_TONES = {DOUBTED: State.STALE, TENTATIVE: State.NOT_RUN}
-_IN_THE_WHOLE = {"flaky": "flaky", "skips": "with skips", "sign_off": "partly signed off by hand"}
 _LABEL_CHARACTERS = 40
 _PADDING = 6
 # Roughly Verdana's at 11 pixels. The text is then fitted to this width, whichever font draws it.
@@ -71,37 +68,14 @@ def _width(text: str) -> int:
     return sum([_WIDTHS.get(letter, 7) for letter in text]) + 4 * wide
 
 
-def claim_badge(claim: ClaimVerdict, look: StateChip) -> Badge:
+def claim_badge(claim_id: str, look: Chip) -> Badge:
+    """Return the badge of one claim, with its verdict and its remarks."""
     # A signer's name is the user's text, and XML has no place for control characters.
-    message = ", ".join([look.word, *(visible(remark) for remark in look.remarks)])
-    return Badge(cut(claim.id, _LABEL_CHARACTERS), message, COLOURS[_TONES.get(look.tone, claim.state)])
+    message = ", ".join(map(visible, [look.label, *look.remarks]))
+    colour = COLOURS[Word.NOT_RUN if look.is_only_planned else look.verdict]
+    return Badge(cut(claim_id, _LABEL_CHARACTERS), message, colour)
 
 
-def site_badge(contents: Contents) -> Badge:
-    """Green needs a current publication in which every guarantee is proven and nothing fails."""
-    evidence, guarantees = contents.evidence, contents.guarantees
-    proven = sum(claim.green for claim in guarantees)
-    failing = evidence.report.totals[State.FAILING]
-    if failing or evidence.failures:
-        looks_like = State.FAILING
-    elif contents.needing_attention or evidence.report.open_requirements:
-        looks_like = State.STALE
-    elif not guarantees or not evidence.current:
-        looks_like = State.NOT_RUN
-    else:
-        looks_like = State.PROVEN if proven == len(guarantees) else State.INPUTS_UNCHANGED
-    parts = [f"{proven}/{len(guarantees)} proven" if guarantees else "no guarantees"]
-    if failing:
-        parts.append(f"{failing} failing")
-    withholding = (r for claim in guarantees if claim.withheld for r in claim.remarks if r.withholds_green)
-    weak = Counter(remark.text.partition(" ")[2] if remark.parts else remark.text for remark in withholding)
-    parts += (f"{number} {words}" for words, number in sorted(weak.items()))
-    if evidence.report.open_requirements:
-        parts.append(f"{count(evidence.report.open_requirements, 'requirement')} open")
-    remarked = {remark.kind for claim in guarantees for remark in claim.remarks}
-    parts += (words for kind, words in _IN_THE_WHOLE.items() if kind in remarked)
-    if contents.expires:
-        parts.append(f"until {contents.expires}")
-    if not evidence.current:
-        parts.append(f"run {evidence.state}")
-    return Badge("evidence", ", ".join(parts), COLOURS[looks_like])
+def site_badge(badge: SiteBadge) -> Badge:
+    """Return the badge that sums up all the guarantees."""
+    return Badge("evidence", badge.message, COLOURS[badge.looks_like])

@@ -1,65 +1,47 @@
-"""A state as the site shows it: its word, what stands beside it, and whether it may look green."""
+"""A verdict as the site shows it: a coloured word with a mark, called a chip, and the labels beside it."""
 
-from collections import Counter
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from evidence_site.model.artifact import Evidence, PublicationState
 from evidence_site.model.claims import PLANNED
-from evidence_site.model.states import State
-from evidence_site.model.verdicts import WITHHELD_MEANING, SubjectVerdict, Verdict
-from evidence_site.render.site.wording import STATES
-
-DOUBTED, TENTATIVE = "doubted", "tentative"
-# What follows a count of such claims.
-TONES = {"": "", DOUBTED: " with a caveat", TENTATIVE: " only planned"}
-# What is `proven` and not green has a list of its own, so that no count of the proven takes it in.
-WITHHELD = "withheld"
-LISTS = {"proven": State.PROVEN.meaning, WITHHELD: WITHHELD_MEANING} | {state.value: state.meaning for state in State}
+from evidence_site.model.states import State, Word
+from evidence_site.model.verdicts import SubjectVerdict, Verdict
+from evidence_site.render.site.wording import VERDICTS
 
 
-class StateChip(NamedTuple):
-    state: State
-    # These qualify the state, so they are part of its chip and its badge.
+class Chip(NamedTuple):
+    """All that is drawn of one verdict. Equal chips are rendered once."""
+
+    verdict: Word
+    # Why it is `unconfirmed`.
+    reasons: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
-    # Takes the green away from a supporting state.
-    tone: str = ""
-    # The day after which the state no longer holds.
+    # It is unconfirmed only because nobody has promised it yet, which is no fault, so it is grey.
+    is_only_planned: bool = False
+    # The day after which the verdict no longer holds.
     expires: str = ""
     flags: tuple[str, ...] = ()
 
     @property
     def word(self) -> str:
-        return STATES[self.state]
+        """The verdict as people read it, such as "not run"."""
+        return VERDICTS[self.verdict]
 
     @property
-    def listed_as(self) -> str:
-        return WITHHELD if self.tone and self.state is State.PROVEN else self.state.value
+    def label(self) -> str:
+        """The word with its reasons, such as "unconfirmed: needs review"."""
+        return f"{self.word}: {', '.join(self.reasons)}" if self.reasons else self.word
 
     @property
     def classes(self) -> str:
-        return f"{self.state} {self.tone}".strip()
+        """The CSS classes that give it its colour and mark."""
+        return f"{self.verdict} tentative" if self.is_only_planned else self.verdict.value
 
 
-def _currency(state: State, current: bool, evidence: Evidence) -> tuple[str, ...]:
-    """A site that is itself not current does not lend that word to a claim."""
-    if state is not State.INPUTS_UNCHANGED:
-        return ()
-    if not current:
-        return ("not current",)
-    return () if evidence.state in (PublicationState.STALE, PublicationState.UNKNOWN) else ("current",)
-
-
-def chip_of(verdict: Verdict, evidence: Evidence) -> StateChip:
-    tone = ""
-    if verdict.withheld:
-        is_only_planned = all(remark.kind == PLANNED for remark in verdict.remarks if remark.withholds_green)
-        tone = TENTATIVE if is_only_planned else DOUBTED
-    flags = () if isinstance(verdict, SubjectVerdict) else _currency(verdict.state, verdict.current, evidence)
-    return StateChip(verdict.state, tuple(r.text for r in verdict.remarks), tone, str(verdict.expires or ""), flags)
-
-
-def counted_chips(chips: Iterable[StateChip]) -> dict[str, int]:
-    """By the list that each is in."""
-    counted = Counter(chip.listed_as for chip in chips)
-    return {name: counted[name] for name in LISTS if counted[name] or name != WITHHELD}
+def chip_of(verdict: Verdict) -> Chip:
+    """Return what a page draws for the verdict of a claim, subject or test."""
+    is_only_planned = verdict.withheld and all(r.kind == PLANNED for r in verdict.remarks if r.withholds_green)
+    # For any other state it is plain whether a run is needed.
+    may_need_a_run = verdict.state is State.INPUTS_UNCHANGED and not isinstance(verdict, SubjectVerdict)
+    flags = (verdict.need_for_a_run,) if may_need_a_run else ()
+    expires = str(verdict.expires or "")
+    return Chip(verdict.verdict, verdict.reasons, verdict.other_remarks, is_only_planned, expires, flags)

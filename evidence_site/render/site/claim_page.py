@@ -40,7 +40,7 @@ def claim_files(contents: Contents, claim: ClaimVerdict) -> Iterator[Page | File
     folder, (home, home_id) = f"{page_folder(Kind.CLAIM, claim.id)}/", contents.home_of(claim.id)
     answer, badge = (
         contents.assessment.claim(claim.id, _ALSO_PROVES_LIMIT),
-        claim_badge(claim, contents.looks[claim.id]),
+        claim_badge(claim.id, contents.looks[claim.id]),
     )
     listed, context = some(answer.also_proves), claim_context(contents, claim, 2)
     routes: list[RouteView] = context["routes"]

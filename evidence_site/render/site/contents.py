@@ -11,7 +11,7 @@ from evidence_site.model.history import History
 from evidence_site.model.ledger import Execution, TestKey
 from evidence_site.model.paths import PathSet, split_test
 from evidence_site.model.site_data import SiteData
-from evidence_site.model.states import State
+from evidence_site.model.states import State, Word, totals_by_word
 from evidence_site.model.subjects import Kind, page_folder
 from evidence_site.model.verdicts import ClaimVerdict, RouteVerdict, SubjectVerdict
 from evidence_site.model.words import cut
@@ -43,9 +43,13 @@ class Contents:
         self.links = Links(data.website, data.run_words)
         tests = () if is_component else self.assessment.tests
         self.test_folders = {test.key: folder_of_test(test.key) for test in tests if test.named or test.execution}
-        self.looks = {claim.id: chip_of(claim, self.evidence) for claim in self.claims.values()}
+        self.looks = {claim.id: chip_of(claim) for claim in self.claims.values()}
         self._components = {name: Contents(inner, is_component=True) for name, inner in data.components.items()}
-        self._is_component, self._uncommitted, self._deleted = is_component, {*data.uncommitted}, {*data.deleted}
+        self._is_component, self._uncommitted, self._deleted = (
+            is_component,
+            {*self.assessment.uncommitted},
+            {*data.deleted},
+        )
 
     def home_of(self, claim_id: str) -> tuple["Contents", str]:
         """The contents of the repository that declares a claim, and its id there."""
@@ -84,7 +88,9 @@ class Contents:
             title=cut(claim.claim, _LISTED_SENTENCE_CHARACTERS),
             href=page_of(page_folder(Kind.CLAIM, claim.id) or ""),
             look=look,
-            flags=look.flags if claim.status in (GUARANTEED, *look.remarks) else (claim.status, *look.flags),
+            flags=look.flags
+            if claim.status in (GUARANTEED, *look.reasons, *look.remarks)
+            else (claim.status, *look.flags),
         )
 
     def row(self, key: str, *, with_kind: bool = False) -> Row:
@@ -96,10 +102,10 @@ class Contents:
         flags = filter(None, (KINDS[subject.kind].one if with_kind else "", subject.status, subject.rule_state))
         title = cut(subject.title or subject.id, _LISTED_SENTENCE_CHARACTERS)
         href = page_of(page_folder(owner.kind, owner.id) or "")
-        return Row(subject.id, title, href, chip_of(subject, self.evidence), tuple(flags))
+        return Row(subject.id, title, href, chip_of(subject), tuple(flags))
 
     def bar(self, subject: SubjectVerdict) -> list[Segment]:
-        return bar_of(subject.totals, (chip_of(part, self.evidence) for part in (*subject.members, *subject.routes)))
+        return bar_of(totals_by_word(part.verdict for part in (*subject.members, *subject.routes)))
 
     def explained(self, claim_id: str) -> Row:
         """With the reason for its state, and the error that its test ended in."""
@@ -107,6 +113,12 @@ class Contents:
         cases = (case for route in claim.routes for case in home.cases_of(route)[:1])
         error = next((case.error for case in cases if case.result.outcome.failed and case.error), "")
         return replace(self.claim_rows[claim_id], detail=claim.reason, error=cut(error, _LISTED_ERROR_CHARACTERS))
+
+    @cached_property
+    def verdict_totals(self) -> dict[Word, int]:
+        """How many claims have each verdict, with those of components. `unconfirmed` is left out if none has it."""
+        totals = totals_by_word(claim.verdict for claim in self.claims.values())
+        return {word: number for word, number in totals.items() if number or word is not Word.UNCONFIRMED}
 
     @cached_property
     def guarantees(self) -> list[ClaimVerdict]:
@@ -207,7 +219,7 @@ class Contents:
         """Those of runs whose verdicts any of the changes may have cost something."""
         commits = (r.execution.commit for _, r in self._routes if r.execution and r.changed_total and not r.current)
         return dict.fromkeys(
-            commit for commit in commits if commit in self.data.changed_since and not self._is_component
+            commit for commit in commits if commit in self.assessment.changed_since and not self._is_component
         )
 
     # Coverage

@@ -8,7 +8,7 @@ from evidence_site.model.ledger import TestKey
 from evidence_site.model.subjects import SECTIONS, Kind, page_folder
 from evidence_site.model.verdicts import MemberVerdict, SubjectVerdict
 from evidence_site.render.site.addresses import Link
-from evidence_site.render.site.chips import StateChip, chip_of
+from evidence_site.render.site.chips import Chip, chip_of
 from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.markdown import markdown
 from evidence_site.render.site.routes import RouteView, run_view
@@ -70,7 +70,7 @@ def subject_context(contents: Contents, subject: SubjectVerdict) -> dict[str, An
     }
     return {
         "subject": subject,
-        "look": chip_of(subject, contents.evidence),
+        "look": chip_of(subject),
         "reason": _reason(subject),
         "kind": KINDS[subject.kind],
         "list": f"lists/{SECTIONS[subject.kind]}.html",
@@ -88,7 +88,7 @@ def subject_context(contents: Contents, subject: SubjectVerdict) -> dict[str, An
 def _member_row(contents: Contents, member: MemberVerdict) -> Row:
     row = contents.row(member.key, with_kind=True)
     if not member.resolved:
-        return replace(row, look=StateChip(member.state), flags=("resolves to nothing",))
+        return replace(row, look=Chip(member.verdict), flags=("resolves to nothing",))
     return row if member.carries_proof else replace(row, flags=(*row.flags, "not counted"))
 
 

@@ -13,13 +13,13 @@ _COLUMNS = (
     *("outcome", "run_commit", "run_at", "published_commit", "publication", "remarks", "strength"),
 )
 # After the claims' own fields, whose places scripts may count on.
-_LATER_COLUMNS = ("green", "rests_on", "supports", "reviewed_by", "reviewed_on")
+_LATER_COLUMNS = ("green", "rests_on", "supports", "reviewed_by", "reviewed_on", "verdict")
 # A spreadsheet reads a cell that starts with one of these as a formula, in their full-width forms too.
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 def page(contents: Contents) -> Page:
-    context = {"schemas": contents.data.schemas, "badge": site_badge(contents), "export": EXPORT}
+    context = {"schemas": contents.data.schemas, "badge": site_badge(contents.assessment.badge), "export": EXPORT}
     return Page(f"downloads/{INDEX}", "downloads.html", "downloads", context)
 
 
@@ -38,10 +38,11 @@ def matrix(contents: Contents) -> bytes:
             *("\n".join(listed) for listed in (claim.sources, claim.implementations, tests, claim.tags)),
             *((run.outcome, run.commit, run.at) if run else ("", "", "")),
             *(contents.evidence.published_commit or "", contents.evidence.state),
-            *("\n".join(contents.looks[claim.id].remarks), claim.strength.kind),
+            *("\n".join(remark.text for remark in claim.remarks), claim.strength.kind),
             *((claim.fields or {}).get(key, "") for key in fields),
             *(str(claim.green).lower(), "\n".join(claim.rests_on), "\n".join(claim.supports)),
             *((review.by, str(review.on)) if review and review.holds else ("", "")),
+            claim.verdict,
         )
         writer.writerow(f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell for cell in cells)
     # Without the byte order mark, Excel misreads every accent.

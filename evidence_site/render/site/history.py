@@ -7,11 +7,9 @@ from typing import NamedTuple
 from evidence_site.model.archive import Changes, Point
 from evidence_site.model.claims import COMPONENT_MARK
 from evidence_site.model.history import CommitMark, History
-from evidence_site.model.states import State
 from evidence_site.model.verdicts import ClaimVerdict
-from evidence_site.render.archive_text import state_changes
+from evidence_site.render.archive_text import verdict_changes
 from evidence_site.render.site.addresses import INDEX, Link
-from evidence_site.render.site.chips import DOUBTED, StateChip
 from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.views import Page, Segment, bar_of, paginate
 
@@ -88,13 +86,8 @@ def past_of(contents: Contents, claim: ClaimVerdict) -> Past | None:
     )
 
 
-def guarantees_bar(totals: dict[State, int], qualified: int) -> list[Segment]:
-    """`qualified` of the proven may not look green."""
-    return bar_of(totals, [StateChip(State.PROVEN, tone=DOUBTED)] * qualified)
-
-
 def _column(contents: Contents, point: Point) -> Column:
-    segments = guarantees_bar(point.guarantees or {}, point.qualified_guarantees or 0)
+    segments = bar_of(point.verdicts or {})
     return Column(point, contents.links.commit(point.commit), contents.links.run(point.run), segments)
 
 
@@ -124,7 +117,7 @@ def difference_of(contents: Contents, changes: Changes | None) -> ChangesView | 
         "Removed": changes.removed,
     }
     told = {*changes.lost, *changes.gained}
-    others = state_changes(one for one in changes.changed if one.id not in told)
+    others = verdict_changes(one for one in changes.changed if one.id not in told)
     lists |= {words.capitalize(): names for words, names in others.items()}
     listed = [
         ChangedClaims(title, [Link(name, rows[name].href if name in rows else None) for name in names])

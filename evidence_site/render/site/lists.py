@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from evidence_site.model.ledger import Execution
+from evidence_site.model.states import Word
 from evidence_site.model.subjects import SECTIONS
 from evidence_site.render.site.addresses import Link, folder_of_changes
-from evidence_site.render.site.chips import LISTS, counted_chips
 from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.gate_page import gate_of
 from evidence_site.render.site.search import Finder
 from evidence_site.render.site.views import PAGE_LENGTH, Page, Row, paginate
-from evidence_site.render.site.wording import KINDS, STATES
+from evidence_site.render.site.wording import KINDS, VERDICTS
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def names(contents: Contents) -> list[str]:
         "tests",
         "attention",
         "others-failing",
-        *LISTS,
+        *VERDICTS,
         *(SECTIONS[kind] for kind in contents.keys_by_kind),
     ]
 
@@ -51,16 +51,16 @@ def _list(name: str, section: str, rows: Sequence[Row], **context: object) -> It
 
 
 def pages(contents: Contents, finder: Finder) -> Iterator[Page]:
-    rows, counts = list(contents.claim_rows.values()), counted_chips(contents.looks.values())
+    rows, counts = list(contents.claim_rows.values()), contents.verdict_totals
     tabs = [
         Tab("claims", "all", len(rows)),
         *(Tab(name, name, number, is_state=True) for name, number in counts.items()),
     ]
     yield from _list("claims", "claims", rows, title="Claims", tabs=tabs, finder=finder)
-    for name, about in LISTS.items():
-        found = (row for row in rows if contents.looks[row.id].listed_as == name)
+    for word in Word:
+        found = (row for row in rows if contents.claims[row.id].verdict is word)
         listed = [row if contents.claims[row.id].supported else contents.explained(row.id) for row in found]
-        yield from _list(name, "claims", listed, title=f"Claims: {STATES[name]}", about=about, tabs=tabs)
+        yield from _list(word, "claims", listed, title=f"Claims: {VERDICTS[word]}", about=word.meaning, tabs=tabs)
 
     about = "Guarantees that their evidence does not support, or whose tests show nothing. Failures come first."
     listed = [contents.explained(claim_id) for claim_id in contents.needing_attention]
@@ -90,6 +90,6 @@ def change_pages(contents: Contents) -> Iterator[Page]:
     """All that changed since a run, once for all the claims that rest on it."""
     for commit in contents.commits_with_listed_changes:
         context = {"commit": contents.links.commit(commit), "comparison": contents.links.comparison(commit)}
-        for name, shown, pager in paginate(contents.data.changed_since[commit], length=5 * PAGE_LENGTH):
+        for name, shown, pager in paginate(contents.assessment.changed_since[commit], length=5 * PAGE_LENGTH):
             on_page = context | {"changes": contents.changes(shown), "pager": pager}
             yield Page(f"{folder_of_changes(commit)}/{name}", "changes.html", "claims", on_page)

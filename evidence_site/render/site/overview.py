@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from evidence_site.model.states import State, totals_of
+from evidence_site.model.states import State, Word, totals_by_word
 from evidence_site.model.subjects import Kind
-from evidence_site.render.site.chips import counted_chips
 from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.gate_page import gate_of
-from evidence_site.render.site.headlines import guarantees_headline
 from evidence_site.render.site.lists import kind_tabs
 from evidence_site.render.site.run_pages import reasons_of
 from evidence_site.render.site.views import PREVIEW_LENGTH, Some, bar_of, some
@@ -24,21 +22,21 @@ def overview_context(contents: Contents) -> dict[str, Any]:
         verdicts.sort(key=lambda feature: (feature.state is not State.FAILING, feature.green))
     shown_features = [(contents.row(f.key), contents.bar(f)) for f in verdicts[:_FEATURES]]
     return {
-        "headline": guarantees_headline(guarantees, evidence),
-        "guarantees": totals_of(claim.state for claim in guarantees),
+        "headline": contents.assessment.headline,
+        "guarantees": totals_by_word(claim.verdict for claim in guarantees),
         "proven": sum(claim.green for claim in guarantees),
-        "unchanged": sum(contents.looks[claim.id].classes == State.INPUTS_UNCHANGED for claim in guarantees),
+        "unchanged": sum(claim.verdict is Word.INPUTS_UNCHANGED for claim in guarantees),
         "expires": min(filter(None, (look.expires for look in contents.looks.values())), default=""),
         "holds_until": contents.expires,
         "expiring": contents.expiring[:PREVIEW_LENGTH],
-        "counts": counted_chips(contents.looks.values()),
+        "counts": contents.verdict_totals,
         "attention": Some([contents.explained(claim_id) for claim_id in attention.shown], attention.more),
         "others_failing": len(contents.others_failing),
         "gate": gate_of(contents),
         "ci": contents.links.run(evidence.run),
         "comparison": contents.links.comparison(evidence.commit) if evidence.commit else None,
         "reasons": some(reasons_of(evidence)),
-        "bar": bar_of(totals_of(claim.state for claim in contents.claims.values()), contents.looks.values()),
+        "bar": bar_of(contents.verdict_totals),
         "features": Some(shown_features, len(features) - len(shown_features)),
         "kinds": kind_tabs(contents),
         "claims": some(list(contents.claim_rows.values()), _CLAIMS),

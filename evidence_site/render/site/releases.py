@@ -7,8 +7,8 @@ from evidence_site.model.archive import Release, slug_of
 from evidence_site.model.site_data import SinceRelease, StoredRelease
 from evidence_site.render.site.addresses import INDEX, Link
 from evidence_site.render.site.contents import Contents
-from evidence_site.render.site.history import ChangesView, difference_of, guarantees_bar
-from evidence_site.render.site.views import File, Page, Segment
+from evidence_site.render.site.history import ChangesView, difference_of
+from evidence_site.render.site.views import File, Page, Segment, bar_of
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def _view(contents: Contents, stored: StoredRelease) -> ReleaseView:
         release=release,
         slug=slug,
         commit=contents.links.commit(release.commit),
-        segments=guarantees_bar(release.guarantees, release.qualified_guarantees),
+        segments=bar_of(release.verdicts),
         since=_since(contents, stored.since),
         zip=File(f"releases/files/{slug}.zip", stored.zip) if stored.zip else None,
         export=File(f"releases/files/{slug}.html", stored.export) if stored.export else None,

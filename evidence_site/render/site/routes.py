@@ -6,7 +6,7 @@ from evidence_site.model.states import State, Tree
 from evidence_site.model.verdicts import RouteVerdict
 from evidence_site.model.words import count
 from evidence_site.render.site.addresses import Link, folder_of_changes, page_of
-from evidence_site.render.site.chips import StateChip, chip_of
+from evidence_site.render.site.chips import Chip, chip_of
 from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.views import ChangedFile, CommitSpanView, Leg, RunView, some
 from evidence_site.render.site.wording import CHECKOUTS, duration, moment
@@ -65,8 +65,8 @@ class RouteView:
         return self._contents.run_rows.get(self.name) == self.verdict.execution
 
     @property
-    def look(self) -> StateChip:
-        return chip_of(self.verdict, self._contents.evidence)
+    def look(self) -> Chip:
+        return chip_of(self.verdict)
 
     @property
     def trail(self) -> CommitSpanView | None:
@@ -97,12 +97,12 @@ class RouteView:
 
 def _trail(contents: Contents, verdict: RouteVerdict, commit: str) -> CommitSpanView:
     line, words = _way(verdict, same_commit=commit == contents.evidence.published_commit)
-    comparison = contents.links.comparison(commit) if commit in contents.data.changed_since else None
+    comparison = contents.links.comparison(commit) if commit in contents.assessment.changed_since else None
     end = contents.links.commit(contents.evidence.published_commit) if contents.evidence.published_commit else None
-    partly = bool(comparison and contents.data.uncommitted)
+    partly = bool(comparison and contents.assessment.uncommitted)
     compare = Link("Compare the commits, without uncommitted edits" if partly else "Compare", comparison)
     return CommitSpanView(
-        f"{verdict.state} {line}", contents.links.commit(commit), words, compare if comparison else None, end
+        f"{verdict.verdict} {line}", contents.links.commit(commit), words, compare if comparison else None, end
     )
 
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from evidence_site.model.claims import COMPONENT_MARK
 from evidence_site.model.paths import join_test
+from evidence_site.model.states import Word
 from evidence_site.model.strength import StrengthKind
 from evidence_site.model.verdicts import ClaimVerdict
-from evidence_site.render.site.chips import counted_chips
 from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.theme import versioned
 from evidence_site.render.site.views import File
@@ -31,7 +31,7 @@ class Filter(NamedTuple):
 @dataclass(frozen=True)
 class Finder:
     index: str
-    states: dict[str, int]
+    states: dict[Word, int]
     filters: list[Filter]
 
 
@@ -59,8 +59,8 @@ def search_index(contents: Contents) -> tuple[File, Finder]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for claim in contents.claims.values():
         look, values = contents.looks[claim.id], _values(claim)
-        shown = (look.tone, look.expires, look.remarks, contents.claim_rows[claim.id].flags)
-        entries.append((claim.id, claim.claim, claim.state, values, _words(contents, claim), *shown))
+        shown = (look.classes, look.expires, look.reasons, look.remarks, contents.claim_rows[claim.id].flags)
+        entries.append((claim.id, claim.claim, claim.verdict, values, _words(contents, claim), *shown))
         for name, listed in values.items():
             counts[name].update(listed)
     script = f"window.evidenceIndex = {json.dumps(entries, separators=(',', ':'))};\n".encode()
@@ -68,6 +68,4 @@ def search_index(contents: Contents) -> tuple[File, Finder]:
         Filter(name, field_name(name), sorted(counts[name].most_common(_CHOICES_BEFORE_LOADING)))
         for name in ("status", "tag", "strength", "component", *contents.assessment.fields)
     ]
-    return File(SEARCH_INDEX, script), Finder(
-        versioned(SEARCH_INDEX, script), counted_chips(contents.looks.values()), filters
-    )
+    return File(SEARCH_INDEX, script), Finder(versioned(SEARCH_INDEX, script), contents.verdict_totals, filters)

@@ -7,21 +7,25 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from evidence_site.model.specs import Promise, SpecSection, SpecVerdict, Standing
-from evidence_site.model.states import State
+from evidence_site.model.states import Word
 from evidence_site.render.site.addresses import INDEX, Link, folder_of_spec, page_of
-from evidence_site.render.site.chips import StateChip, chip_of
+from evidence_site.render.site.chips import Chip, chip_of
 from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.views import Page
 
 _CONTENTS_DEPTH = 3
 # In the order in which they are counted out.
-_FAILING, _UNPROVEN, _PROVEN = "failing", "not proven", "proven"
-_GROUPS = (_FAILING, Standing.OPEN.value, _UNPROVEN, _PROVEN, Standing.WAIVED.value)
+_GROUPS = (
+    *(Word.FAILING, Standing.OPEN),
+    *(Word.NO_TEST, Word.UNRUNNABLE, Word.NOT_RUN, Word.STALE, Word.UNCONFIRMED, Word.INPUTS_UNCHANGED),
+    *(Word.PROVEN, Standing.WAIVED),
+)
+_CAN_EXPIRE = (Word.PROVEN, Word.INPUTS_UNCHANGED)
 
 
 class Marked(NamedTuple):
     promise: Promise
-    look: StateChip | None
+    look: Chip | None
     claims: list[Link]
     # For an open one: its number, and that of the next.
     number: int
@@ -29,9 +33,8 @@ class Marked(NamedTuple):
 
     @property
     def group(self) -> str:
-        if self.look is None:
-            return self.promise.standing.value
-        return _PROVEN if self.promise.green else _FAILING if self.promise.state is State.FAILING else _UNPROVEN
+        """The verdict of the guarantees on it, or else whether it is open or waived."""
+        return self.look.verdict if self.look else self.promise.standing
 
 
 class Tallied(NamedTuple):
@@ -39,10 +42,6 @@ class Tallied(NamedTuple):
     number: int
     # The last day on which the count holds.
     expires: str = ""
-
-    @property
-    def classes(self) -> str:
-        return "stale" if self.group == _UNPROVEN else self.group
 
 
 class ListedSpec(NamedTuple):
@@ -72,7 +71,7 @@ def spec_page(contents: Contents, spec: SpecVerdict) -> Iterator[Page]:
         "file": contents.links.file(spec.path),
         "tallies": _tallies(marked),
         "levels": Counter(one.promise.level for one in marked if one.number),
-        "first_failing": next((one.promise.sentence for one in marked if one.group == _FAILING), None),
+        "first_failing": next((one.promise.sentence for one in marked if one.group == Word.FAILING), None),
         "sections": [*_sections(spec, marked)],
         "pieces": [(Markup(piece.html), by_sentence.get(piece.sentence)) for piece in pieces],
         "marked": marked,
@@ -85,7 +84,7 @@ def _marked(contents: Contents, spec: SpecVerdict) -> list[Marked]:
     total, number, found = sum(one.standing is Standing.OPEN for one in promises), 0, []
     for promise in promises:
         number += (is_open := promise.standing is Standing.OPEN)
-        look = chip_of(verdict, contents.evidence)._replace(flags=()) if (verdict := promise.as_verdict) else None
+        look = chip_of(verdict)._replace(flags=()) if (verdict := promise.as_verdict) else None
         links = [Link(claim, contents.claim_rows[claim].href) for claim in promise.claims]
         found.append(Marked(promise, look, links, number * is_open, is_open and number % total + 1))
     return found
@@ -94,7 +93,9 @@ def _marked(contents: Contents, spec: SpecVerdict) -> list[Marked]:
 def _tallies(marked: list[Marked]) -> list[Tallied]:
     counted = Counter(one.group for one in marked)
     expires = min((one.look.expires for one in marked if one.look and one.look.expires), default="")
-    return [Tallied(group, counted[group], expires if group == _PROVEN else "") for group in _GROUPS if counted[group]]
+    return [
+        Tallied(group, counted[group], expires if group in _CAN_EXPIRE else "") for group in _GROUPS if counted[group]
+    ]
 
 
 def _sections(spec: SpecVerdict, marked: list[Marked]) -> Iterator[tuple[SpecSection, list[Tallied]]]:

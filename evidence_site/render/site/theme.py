@@ -17,11 +17,10 @@ from evidence_site.model import limits
 from evidence_site.model.errors import EvidenceError, Refused, nearest
 from evidence_site.model.site_data import ThemeFiles
 from evidence_site.model.site_marks import STATIC, TEMPLATES
-from evidence_site.model.states import State
+from evidence_site.model.states import Word
 from evidence_site.model.strength import StrengthKind
 from evidence_site.model.words import count, cut, few, short
 from evidence_site.render.site import wording
-from evidence_site.render.site.chips import TONES
 from evidence_site.render.site.views import File, Page
 
 _PACKAGE = Path(__file__).resolve().parents[2]
@@ -44,7 +43,7 @@ class _Compiled(BytecodeCache):
         self.code[bucket.key] = bucket.bytecode_to_string()
 
 
-COMPILED = _Compiled()
+_COMPILED = _Compiled()
 
 
 class Theme:
@@ -63,7 +62,7 @@ class Theme:
             keep_trailing_newline=True,
             auto_reload=False,
             optimized=False,
-            bytecode_cache=None if self._own_templates else COMPILED,
+            bytecode_cache=None if self._own_templates else _COMPILED,
         )
         self.environment.filters.update(
             number="{:,}".format,
@@ -77,10 +76,9 @@ class Theme:
         )
         self.share(strengths=list(StrengthKind))
         self.share(
-            states=list(State),
-            words=wording.STATES,
+            states=list(Word),
+            words=wording.VERDICTS,
             outcomes=wording.OUTCOMES,
-            tones=TONES,
             runs_were=wording.RUNS,
             asset=self.asset,
         )
@@ -176,11 +174,3 @@ def _explained(error: Exception, rendering: str) -> str:
     else:
         cause = str(error)
     return f"{place}: {cause.rstrip('.')}. Correct the template, or remove it to use the built-in one."
-
-
-def compiled_templates() -> dict[str, bytes]:
-    """The built-in ones, as `COMPILED` keeps them."""
-    environment = Theme(ThemeFiles()).environment
-    for path in (BUILT_IN / "templates").iterdir():
-        environment.get_template(path.name)
-    return COMPILED.code

@@ -1,7 +1,6 @@
 """What templates are given. They present these and calculate nothing."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -9,11 +8,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from evidence_site.model.coverage import Dimensions
 from evidence_site.model.paths import join_test
 from evidence_site.model.runs import CaseResult
-from evidence_site.model.states import Outcome, State
+from evidence_site.model.states import Outcome, Word
 from evidence_site.model.strength import TriedBreak
 from evidence_site.model.words import cut
 from evidence_site.render.site.addresses import INDEX, Link
-from evidence_site.render.site.chips import StateChip
+from evidence_site.render.site.chips import Chip
 from evidence_site.render.site.wording import OUTCOMES
 
 Item = TypeVar("Item")
@@ -48,7 +47,7 @@ class Row:
     id: str
     title: str
     href: str | None
-    look: StateChip | None
+    look: Chip | None
     flags: tuple[str, ...] = ()
     detail: str = ""
     error: str = ""
@@ -114,20 +113,15 @@ def paginate(
 class Segment:
     """One state's part of a bar, in percent."""
 
-    look: StateChip
+    look: Chip
     count: int
     start: float
     width: float
 
 
-def bar_of(totals: Mapping[State, int], looks: Iterable[StateChip]) -> list[Segment]:
-    """Those of `looks` that may not be green get segments of their own. One failure among thousands is still seen."""
-    toned = Counter((look.state, look.tone) for look in looks if look.tone)
-    counts: dict[StateChip, int] = {}
-    for state, number in totals.items():
-        apart = {StateChip(state, tone=tone): part for (of, tone), part in sorted(toned.items()) if of is state}
-        counts |= {StateChip(state): number - sum(apart.values()), **apart}
-    whole = sum(totals.values())
+def bar_of(totals: Mapping[Word, int]) -> list[Segment]:
+    """Return the segments of a bar chart of verdicts. Each has a least width, so one failure in thousands is seen."""
+    whole, counts = sum(totals.values()), {Chip(word): number for word, number in totals.items()}
     shares = {look: max(100 * number / whole, _THINNEST_SEGMENT) for look, number in counts.items() if number}
     segments, start = [], 0.0
     for look, share in shares.items():

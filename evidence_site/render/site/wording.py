@@ -18,7 +18,7 @@ from evidence_site.model.artifact import (
     PublicationState,
 )
 from evidence_site.model.coverage import Ratio
-from evidence_site.model.states import Outcome, State, Tree
+from evidence_site.model.states import Outcome, Tree, Word
 from evidence_site.model.strength import CHALLENGES_NAME
 from evidence_site.model.subjects import Kind
 
@@ -28,12 +28,12 @@ class Names(NamedTuple):
     many: str
 
 
-STATES = {state.value: state.replace("_", " ") for state in State} | {"withheld": "passed with a caveat"}
+VERDICTS = {word.value: word.replace("_", " ") for word in Word}
 # Of a run that is judged at its own commit, so that only a failure makes it stale.
 RUNS = {
     PublicationState.CURRENT: "complete and clean",
     PublicationState.STALE: "had failures",
-    PublicationState.UNKNOWN: "not confirmed as whole",
+    PublicationState.UNKNOWN: "incomplete or not clean",
     PublicationState.UNAVAILABLE: "not available",
 }
 OUTCOMES = {

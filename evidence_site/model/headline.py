@@ -1,0 +1,107 @@
+"""Sums up all the guarantees of a repository: in one sentence, and in the few words and the colour of a badge."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from pydantic import Field
+
+from evidence_site.model.artifact import Basis, Evidence
+from evidence_site.model.immutable import Immutable
+from evidence_site.model.remarks import FLAKY, NEEDS_REVIEW, NO_CHECKS, SIGN_OFF, SKIPS, STRENGTH
+from evidence_site.model.states import State, Tree, Word
+from evidence_site.model.verdicts import ClaimVerdict
+from evidence_site.model.words import count
+
+_ON_THE_BADGE = {FLAKY: "flaky", SKIPS: "with skips", SIGN_OFF: "partly signed off by hand"}
+
+
+class SiteBadge(Immutable):
+    """What the badge of the whole site says."""
+
+    message: str = ""
+    looks_like: Word = Field(default=Word.NOT_RUN, description="The verdict whose colour it has.")
+
+
+def ran_at_published_commit(claim: ClaimVerdict, evidence: Evidence) -> bool:
+    """Tell whether the run that decided this claim was of the published commit, with no edits then or now."""
+    run, is_clean = claim.execution, evidence.report.presented.tree is Tree.CLEAN
+    return bool(run and is_clean and run.commit == evidence.published_commit and run.working_tree is Tree.CLEAN)
+
+
+def headline_of(evidence: Evidence) -> str:
+    """Say in one sentence whether the guarantees hold. The worst news comes first."""
+    guarantees = [claim for claim in evidence.report.claims if claim.guaranteed]
+    is_edited = evidence.basis is Basis.WORKING_TREE and evidence.report.presented.tree is not Tree.CLEAN
+    place = "in this working copy" if is_edited or not evidence.published_commit else "at this commit"
+    if not guarantees:
+        return "No claim is a guarantee yet"
+    if failing := [claim for claim in guarantees if claim.state is State.FAILING]:
+        return _failing_headline(failing, evidence, place)
+    if lacking := sum(not claim.state.supports for claim in guarantees):
+        return f"{count(lacking, 'guarantee lacks', 'guarantees lack')} evidence {place}"
+    if unconfirmed := [claim for claim in guarantees if claim.withheld]:
+        return _unconfirmed_headline(unconfirmed)
+    if gaps := evidence.report.open_requirements:
+        return f"{count(gaps, 'requirement is', 'requirements are')} still open"
+    total = len(guarantees)
+    every = {1: "The one guarantee", 2: "Both guarantees"}.get(total, f"All {total:,} guarantees")
+    if all(claim.green for claim in guarantees):
+        return f"{every} {'is' if total == 1 else 'are'} proven {place}"
+    return f"{every} passed when last tested"
+
+
+def _failing_headline(failing: Sequence[ClaimVerdict], evidence: Evidence, place: str) -> str:
+    if all(claim.execution and claim.execution.unstarted for claim in failing):
+        return f"The runner could not start for {count(len(failing), 'guarantee')}"
+    if all(ran_at_published_commit(claim, evidence) for claim in failing):
+        return f"{count(len(failing), 'guarantee fails', 'guarantees fail')} {place}"
+    return f"{count(len(failing), 'guarantee')} failed when last tested"
+
+
+def _unconfirmed_headline(unconfirmed: Sequence[ClaimVerdict]) -> str:
+    number = len(unconfirmed)
+    kinds = {remark.kind for claim in unconfirmed for remark in claim.remarks if remark.withholds_green}
+    if kinds <= {STRENGTH, NO_CHECKS}:
+        return f"{count(number, 'guarantee rests on a test that shows', 'guarantees rest on tests that show')} nothing"
+    if kinds == {NEEDS_REVIEW}:
+        return f"{count(number, 'guarantee needs', 'guarantees need')} a review"
+    return f"{count(number, 'guarantee is', 'guarantees are')} unconfirmed"
+
+
+def badge_of(evidence: Evidence) -> SiteBadge:
+    """Return the site's badge. It is green only if the CI run is current, nothing fails and all is proven."""
+    guarantees = [claim for claim in evidence.report.claims if claim.guaranteed]
+    return SiteBadge(
+        message=", ".join(_badge_phrases(guarantees, evidence)), looks_like=_badge_colour(guarantees, evidence)
+    )
+
+
+def _badge_colour(guarantees: Sequence[ClaimVerdict], evidence: Evidence) -> Word:
+    if evidence.report.totals.get(State.FAILING) or evidence.failures:
+        return Word.FAILING
+    if evidence.report.open_requirements or not all(claim.supported for claim in guarantees):
+        return Word.STALE
+    if not guarantees or not evidence.current:
+        return Word.NOT_RUN
+    return Word.PROVEN if all(claim.green for claim in guarantees) else Word.INPUTS_UNCHANGED
+
+
+def _badge_phrases(guarantees: Sequence[ClaimVerdict], evidence: Evidence) -> Iterator[str]:
+    report, words = evidence.report, Counter(claim.verdict for claim in guarantees)
+    yield f"{words[Word.PROVEN]}/{len(guarantees)} proven" if guarantees else "no guarantees"
+    if failing := report.totals.get(State.FAILING):
+        yield f"{failing} failing"
+    if words[Word.UNCONFIRMED]:
+        doubts = (
+            remark for claim in guarantees if claim.withheld for remark in claim.remarks if remark.withholds_green
+        )
+        reasons = sorted({(remark.cause or remark.kind).replace("_", " ") for remark in doubts})
+        yield f"{words[Word.UNCONFIRMED]} unconfirmed ({', '.join(reasons)})"
+    if report.open_requirements:
+        yield f"{count(report.open_requirements, 'requirement')} open"
+    remarked = {remark.kind for claim in guarantees for remark in claim.remarks}
+    yield from (phrase for kind, phrase in _ON_THE_BADGE.items() if kind in remarked)
+    if last_days := [claim.expires for claim in guarantees if claim.expires and claim.supported]:
+        yield f"until {min(last_days)}"
+    if not evidence.current:
+        yield f"run {evidence.state}"
