@@ -1,4 +1,4 @@
-"""Whether a failure is a test's own check. A JavaScript runner knows only the error's class, so its stack decides."""
+"""Tells a test that failed an assertion from one that failed because the code under test crashed."""
 
 import re
 from pathlib import Path
@@ -16,6 +16,11 @@ _ASSERTION = re.compile(r"(?:return )?(?:await )?(?:(?:\w+\.)?(?:assert|expect)\
 
 
 def is_check(case: Case, broken: str, runner: Runner, sources: Snapshot, copy: Path) -> bool:
+    """Return whether a case failed on one of the test's own assertions, and not on a crash in other code.
+
+    A JavaScript runner reports only the error's class, so there the first stack frame in the project decides. `broken`
+    is the path of the mutated file, and `copy` is the folder in which the tests ran.
+    """
     for file, line in _FRAME.findall(case.message):
         place = copy / runner.root / unquote(file)
         path = place.resolve().relative_to(copy).as_posix() if place.resolve().is_relative_to(copy) else ""
@@ -26,6 +31,7 @@ def is_check(case: Case, broken: str, runner: Runner, sources: Snapshot, copy: P
 
 
 def _is_assertion(path: str, line: int, sources: Snapshot) -> bool:
+    """Return whether every innermost statement on this line of a JavaScript file is an assertion."""
     root = JavaScript(path, sources.read(path) or b"").root
     statements = descendants(root, *_STATEMENTS)
     around = [node for node in statements if span_of(node).first_line <= line <= span_of(node).last_line]

@@ -1,4 +1,4 @@
-"""A copy of the checkout in which tests can run, and through which nothing is written to the checkout's sources."""
+"""Copies the checkout to a scratch folder, so that tests can run on changed code without touching the real files."""
 
 import glob
 import os
@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import accumulate, chain
 from pathlib import Path, PurePosixPath
 
-from evidence_site.challenge.guard import COPY_VARIABLE
+from evidence_site.challenge.watchdog import COPY_VARIABLE
 from evidence_site.model import limits
 from evidence_site.project.checkout import Checkout
 
@@ -26,19 +26,26 @@ _CACHE_MARKS = ("CACHEDIR.TAG", "CMakeCache.txt", "meson-private")
 _PACKAGE_CACHES = (".cache", ".vite", ".vite-temp", ".vitest")
 
 
-class Copy:
+class CheckoutCopy:
+    """A scratch copy of the checkout, made at construction below `parent`. Its top folder is `root`.
+
+    Installed packages are linked, and caches are left out. `too_large` lists the git-ignored paths that were left out
+    for their size.
+    """
+
     def __init__(self, checkout: Checkout, parent: Path) -> None:
         self._source, self.root = checkout.root, parent / "files" / (checkout.root.name or "root")
         self._files = {*checkout.files}
         self._folders = {str(folder) for path in self._files for folder in PurePosixPath(path).parents}
         self.too_large: list[str] = []
         self._fill(self._source, self.root, is_ignored=False)
-        self._as_copied = self._measure()
-        self._original = {path: _measured(self._source / path) for path in self._files}
+        self._as_copied = self._list_entries()
+        self._original = {path: _mtime_and_size(self._source / path) for path in self._files}
         self._entries = set(self._as_copied)
 
     @cached_property
     def environment(self) -> dict[str, str]:
+        """The environment variables to set so that a test process uses the copy, not the checkout."""
         moved = {name: self._redirected(value) for name, value in os.environ.items()}
         return {
             **{name: value for name, value in moved.items() if value != os.environ[name]},
@@ -50,7 +57,10 @@ class Copy:
         }
 
     def _redirected(self, value: str) -> str:
-        """With each path into the checkout, alone or inside a list, an option or a URL, leading to the copy."""
+        """Return an environment variable's value with each path into the checkout pointed at the copy.
+
+        A path may stand alone, or inside a list, an option or a URL.
+        """
 
         def moved(found: re.Match[str]) -> str:
             path = self._source / found[1].lstrip("/\\")
@@ -67,7 +77,10 @@ class Copy:
 
     @cached_property
     def _into_checkout(self) -> re.Pattern[str]:
-        """A shell's `PWD` may reach the checkout through a link."""
+        """A regular expression that matches a path into the checkout, and captures the part below it.
+
+        It also matches spellings through a symbolic link, which a shell's `PWD` may have.
+        """
         given = (
             Path(part) for value in os.environ.values() for part in value.split(os.pathsep) if Path(part).is_absolute()
         )
@@ -77,16 +90,23 @@ class Copy:
         return re.compile(rf"""(?<![\w.-])(?:{either})((?:[/\\][^\s:;,"']*)?)(?![\w.-])""")
 
     def changed_in_checkout(self) -> list[str]:
-        """The checkout's files that differ from when it was copied. A test may have found its way there."""
-        return sorted(path for path, before in self._original.items() if _measured(self._source / path) != before)
+        """Return the files of the real checkout that were modified since the copy was made.
+
+        A test may have found its way out of the copy and written there.
+        """
+        return sorted(path for path, before in self._original.items() if _mtime_and_size(self._source / path) != before)
 
     def _counterpart(self, path: Path) -> Path:
-        """Where a link to that path leads in the copy."""
+        """Return the target that a link to `path` should have in the copy.
+
+        That is the copy's own file if `path` is one of the checkout's, and otherwise the real file.
+        """
         real = Path(os.path.realpath(path))
         is_own = real.is_relative_to(self._source) and "node_modules" not in real.relative_to(self._source).parts
         return self.root / real.relative_to(self._source) if is_own else real
 
     def _fill(self, folder: Path, copy: Path, *, is_ignored: bool) -> None:
+        """Create the folder `copy`, and recursively copy or link the entries of `folder` into it."""
         copy.mkdir(parents=True)
         for entry in folder.iterdir():
             path, target = entry.relative_to(self._source).as_posix(), copy / entry.name
@@ -102,6 +122,7 @@ class Copy:
                 self._take_ignored(entry, target, is_measured=is_ignored)
 
     def _take_ignored(self, entry: Path, target: Path, *, is_measured: bool) -> None:
+        """Copy a git-ignored entry. A virtual environment is linked, and a cache or huge entry skipped."""
         if any((entry / mark).exists() for mark in _ENVIRONMENT_MARKS):
             _link(target, entry, entry)
         elif any((entry / mark).exists() for mark in _CACHE_MARKS):
@@ -114,7 +135,10 @@ class Copy:
             shutil.copy2(entry, target)
 
     def _link_packages(self, folder: Path, copy: Path) -> None:
-        """One by one, because a package of the same workspace is a link back into the checkout."""
+        """Fill the folder `copy` with a link to each package of a `node_modules` folder.
+
+        They are linked one by one, because a package of the same monorepo is a link back into the checkout.
+        """
         copy.mkdir()
         for entry in folder.iterdir():
             if entry.name.startswith("@") and entry.is_dir() and not entry.is_symlink():
@@ -122,32 +146,44 @@ class Copy:
             elif entry.name not in _PACKAGE_CACHES:
                 _link(copy / entry.name, self._counterpart(entry), entry)
 
-    def _measure(self) -> dict[str, tuple[int, int] | None]:
-        """What lies in the repository's own folders. Only its own files have a time and a size."""
+    def _list_entries(self) -> dict[str, tuple[int, int] | None]:
+        """Map each entry in the copy's source folders to its modification time and size.
+
+        An entry that is not one of the repository's own files maps to None.
+        """
         found: dict[str, tuple[int, int] | None] = {}
         for folder in self._folders:
-            for entry in os.scandir(self.root / folder) if (self.root / folder).is_dir() else ():
+            if not (self.root / folder).is_dir():
+                continue
+            for entry in os.scandir(self.root / folder):
                 path = entry.name if folder == "." else f"{folder}/{entry.name}"
                 is_own = path in self._files and entry.is_file(follow_symlinks=False)
                 found[path] = (entry.stat().st_mtime_ns, entry.stat().st_size) if is_own else None
         return found
 
     def keep_outputs(self) -> set[str]:
-        """After a run of unbroken code: what it left, such as a build, may stay."""
-        self._entries |= self._measure().keys()
+        """Exempt all that is now in the copy from later clean-ups, and return the exempt paths.
+
+        Call it after a run of unbroken code, so that what that run left, such as a build, stays.
+        """
+        self._entries |= self._list_entries().keys()
         return self._entries
 
     def keep(self, entries: set[str]) -> None:
+        """Exempt these paths from the clean-up that follows each mutant."""
         self._entries = self._entries | entries
 
     @contextmanager
     def with_file(self, path: str, content: bytes | None) -> Iterator[None]:
-        """None removes the file. Afterwards, what the broken code did to the copy is undone too."""
+        """Give a file of the copy this content for the length of a `with` block. None removes the file.
+
+        Afterwards the file is restored, and whatever else the tests changed or created in the copy is undone too.
+        """
         self._replace(path, content)
         try:
             yield
         finally:
-            now = self._measure() | {path: None}
+            now = self._list_entries() | {path: None}
             for new in now.keys() - self._entries:
                 _remove(self.root / new)
             for own, measured in self._as_copied.items():
@@ -157,6 +193,7 @@ class Copy:
                     self._as_copied[own] = status.st_mtime_ns, status.st_size
 
     def _replace(self, path: str, content: bytes | None) -> None:
+        """Write a file in the copy, or delete it if `content` is None, and remove its compiled bytecode."""
         file = self.root / path
         if not file.parent.resolve().is_relative_to(self.root):
             raise OSError(0, "a test replaced its folder with a link out of the scratch copy", path)
@@ -170,7 +207,8 @@ class Copy:
             shutil.copymode(self._source / path, file)
 
 
-def _measured(path: Path) -> tuple[int, int] | None:
+def _mtime_and_size(path: Path) -> tuple[int, int] | None:
+    """Return a file's modification time and size, or None if it is missing or is a folder."""
     try:
         status = path.lstat()
     except OSError:
@@ -191,7 +229,10 @@ def _is_too_large(entry: Path) -> bool:
 
 
 def _link(link: Path, target: Path, original: Path) -> None:
-    """Windows lets few users make links. Anyone may make a junction, or a copy."""
+    """Make `link` a symbolic link to `target`, or, where that is not allowed, a junction or a copy of `original`.
+
+    Windows lets few users make symbolic links.
+    """
     try:
         link.symlink_to(target, target_is_directory=original.is_dir())
     except OSError:

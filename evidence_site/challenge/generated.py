@@ -1,4 +1,4 @@
-"""The breaks that can be generated in a file."""
+"""Generates the mutants of a source file, with the generator for the file's language."""
 
 import posixpath
 from collections.abc import Iterable
@@ -17,11 +17,12 @@ _LANGUAGES: dict[str, type[PythonEdits | GoEdits | JavaScriptEdits]] = {
 
 
 def is_breakable(path: str) -> bool:
+    """Return whether mutants can be generated for this file, going by its extension."""
     return posixpath.splitext(path)[1] in _LANGUAGES
 
 
 class Breakable:
-    """A file that does not parse has no symbols and no breaks."""
+    """A parsed source file for which mutants can be generated. A file that does not parse has none."""
 
     def __init__(self, path: str, source: bytes) -> None:
         self.path, self.source, self.symbols = path, source, symbols_of(path, source)
@@ -29,17 +30,19 @@ class Breakable:
         self._known: dict[Symbol, list[Break]] = {}
 
     def functions(self, names: Iterable[str]) -> list[Symbol]:
-        """Those in these symbols. The empty name is the whole file."""
+        """Return the functions that are, or lie inside, the named symbols. The empty name is the whole file."""
         if not (symbols := self.symbols):
             return []
         return list({f: None for name in names for f in (symbols.functions_in(name) if name else symbols.functions)})
 
     def breaks_in(self, function: Symbol) -> list[Break]:
+        """Return the mutants that change the body of this function."""
         if function not in self._known:
             self._known[function] = [Break(self.path, e, self.source, function) for e in self._edits.edits_in(function)]
         return self._known[function]
 
     def breaks_of_constants(self, names: Iterable[str]) -> list[Break]:
+        """Return the mutants that change a constant in the named symbols, or anywhere for ""."""
         if not (symbols := self.symbols):
             return []
         spans = [symbol.whole for name in names for symbol in symbols.named(name)]

@@ -1,4 +1,4 @@
-"""The folder, outside the checkout, in which everything is broken and run."""
+"""Manages the temporary folder, outside the checkout, that holds the copies in which mutants are tested."""
 
 import os
 import subprocess
@@ -12,38 +12,45 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from evidence_site.challenge import guard
+from evidence_site.challenge import watchdog
 
 _PREFIX = "evidence-site-challenge-"
 
 
 class Stopped(Exception):
-    """The budget is spent, or the user gave up. Whatever was running says nothing."""
+    """Raised when the time budget is spent or the user interrupts. The results of running tests are then void."""
 
 
 @dataclass
 class Scratch:
+    """A temporary folder for copies of the checkout, with the watchdog process that guards the tests in it."""
+
     folder: Path
-    _guard: "subprocess.Popen[bytes]"
+    _watchdog: "subprocess.Popen[bytes]"
     _stopped: threading.Event = field(default_factory=threading.Event)
 
     def stop(self) -> None:
+        """Tell the watchdog to kill all running tests, and make every later `check` raise Stopped."""
         self._stopped.set()
         with suppress(OSError, ValueError):
-            if self._guard.stdin:
-                self._guard.stdin.write(b"\n")
+            if self._watchdog.stdin:
+                self._watchdog.stdin.write(b"\n")
 
     def check(self) -> None:
+        """Raise Stopped if `stop` has been called."""
         if self._stopped.is_set():
             raise Stopped
 
 
 @contextmanager
 def scratch_folder(most_bytes: int) -> Iterator[Scratch]:
-    """`most_bytes` is the memory that the processes of one copy may take together."""
+    """Create a temporary folder and start its watchdog, which deletes the folder when the `with` block ends.
+
+    `most_bytes` is the memory that the processes of one copy may take together.
+    """
     _clear_abandoned()
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
-    words = [sys.executable, "-P", guard.__file__, str(folder), str(most_bytes)]
+    words = [sys.executable, "-P", watchdog.__file__, str(folder), str(most_bytes)]
     with (
         subprocess.Popen(
             words, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
@@ -55,7 +62,10 @@ def scratch_folder(most_bytes: int) -> Iterator[Scratch]:
 
 
 def _clear_abandoned() -> None:
-    """Those whose guard was killed too. A living run holds its folder's lock."""
+    """Delete the scratch folders of earlier runs that were killed together with their watchdog.
+
+    A run that is still alive holds its folder's lock, and is left alone.
+    """
     for mark in Path(tempfile.gettempdir()).resolve().glob(f"{_PREFIX}*/in-use"):
         with suppress(OSError):
             is_ours = not mark.parent.is_symlink() and (
@@ -63,4 +73,4 @@ def _clear_abandoned() -> None:
             )
             if is_ours:
                 with FileLock(mark.with_name("lock"), blocking=False):
-                    guard.clear(mark.parent)
+                    watchdog.clear(mark.parent)

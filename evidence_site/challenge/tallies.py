@@ -1,11 +1,11 @@
-"""One claim's breaks, what came of each, and the strength that follows."""
+"""Counts which of a claim's mutants its tests noticed, and derives the claim's strength from that."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from evidence_site.challenge.bench import TrialResult
-from evidence_site.challenge.breaks import Break, Change
+from evidence_site.challenge.breaks import Break, BreakKind
 from evidence_site.challenge.planning import BreakScope
+from evidence_site.challenge.worker import TrialResult
 from evidence_site.model.claims import Claim
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.strength import Strength, StrengthKind
@@ -17,6 +17,8 @@ ALWAYS_TRIED = 20
 
 @dataclass(eq=False)
 class Tally:
+    """The running score of one claim in mutation testing: its mutants, and the result of each that was tried."""
+
     claim: Claim
     tests: list[TestKey]
     # None until its tests have run unbroken.
@@ -34,17 +36,19 @@ class Tally:
     only_written: bool = False
 
     def wants(self, one: Break) -> bool:
+        """Return whether this mutant is one of the claim's, and is still to be tried."""
         if one not in self.breaks or one in self.results or one.file in self.unneeded or self.obstacle:
             return False
-        is_usual = one.edit.change < Change.ARITHMETIC or not any(other.function for other in self.breaks)
+        is_usual = one.edit.kind < BreakKind.ARITHMETIC or not any(other.function for other in self.breaks)
         is_early = is_usual and self.breaks[one] < ALWAYS_TRIED + len(self.claim.breaks)
         return one.is_written if self.only_written else is_early or not self.noticed
 
     def needs(self, one: Break) -> bool:
-        """Whether it may decide the strength, and not only the count."""
+        """Return whether this mutant is still to be tried and may decide the claim's strength, not only its count."""
         return self.wants(one) and (one.is_written or not self.noticed)
 
     def take(self, one: Break, results: Mapping[TestKey, TrialResult]) -> None:
+        """Record the claim's result for one mutant, given the result of each test against it."""
         own = [results[test] for test in self.tests]
         if TrialResult.FLAKY in own:
             self.obstacle = "Its tests also failed with nothing broken: they are flaky, or depend on other tests."
@@ -55,36 +59,40 @@ class Tally:
 
     @property
     def noticed(self) -> list[Break]:
+        """The mutants that the claim's tests killed."""
         return [one for one, result in list(self.results.items()) if result is TrialResult.CHECK_FAILED]
 
     @property
     def left_out(self) -> list[Break]:
+        """The mutants that are still to be tried."""
         return [*filter(self.wants, self.breaks)]
 
     @property
     def is_finished(self) -> bool:
+        """Whether the result is complete, so that a later run has nothing to add for this claim."""
         is_cut_off = self.unneeded and self.strength.kind is StrengthKind.UNCHALLENGED
         return not (self.obstacle or self.left_out or is_cut_off or self.only_written)
 
     @property
     def strength(self) -> Strength:
+        """How well the claim's tests notice mutants, going by the results so far."""
         if self.settled or self.obstacle:
             return self.settled or Strength.unchallenged(self.obstacle or "")
-        done = sorted(self.results.items(), key=lambda pair: (not pair[0].is_written, pair[0].file, pair[0].edit.start))
-        # A long shot counts only if it was noticed, or nothing else was tried.
-        if not all(one.edit.change.is_long_shot for one, _ in done):
-            done = [
-                pair for pair in done if not pair[0].edit.change.is_long_shot or pair[1] is TrialResult.CHECK_FAILED
-            ]
+        done = self._counted_results()
         survivors = [one for one, result in done if result is TrialResult.PASSED]
         unclear = [
             (one, result) for one, result in done if result not in (TrialResult.PASSED, TrialResult.CHECK_FAILED)
         ]
         is_missed = any(one.is_written for one in survivors)
         why = None if is_missed else self._why_unknown(survivors)
-        is_hollow = is_missed or not self.noticed
+        if why:
+            kind = StrengthKind.UNCHALLENGED
+        elif is_missed or not self.noticed:
+            kind = StrengthKind.HOLLOW
+        else:
+            kind = StrengthKind.NOTICES
         return Strength(
-            kind=StrengthKind.UNCHALLENGED if why else StrengthKind.HOLLOW if is_hollow else StrengthKind.NOTICES,
+            kind=kind,
             noticed=len(self.noticed),
             tried=len(self.noticed) + len(survivors),
             survivors=[one.as_tried() for one in survivors],
@@ -93,7 +101,19 @@ class Tally:
             why=why,
         )
 
+    def _counted_results(self) -> list[tuple[Break, TrialResult]]:
+        """Return the results to report. A long shot counts only if it was noticed, or if nothing else was tried."""
+        done = sorted(self.results.items(), key=lambda pair: (not pair[0].is_written, pair[0].file, pair[0].edit.start))
+        if all(one.edit.kind.is_long_shot for one, _ in done):
+            return done
+        return [
+            (one, result)
+            for one, result in done
+            if not one.edit.kind.is_long_shot or result is TrialResult.CHECK_FAILED
+        ]
+
     def _why_unknown(self, survivors: list[Break]) -> str | None:
+        """Return a sentence on why the results so far decide nothing, or None if they decide the strength."""
         noticed, left_out = self.noticed, self.left_out
         open_written = [one for one in self.breaks if one.is_written and one not in noticed]
         if noticed and not open_written:

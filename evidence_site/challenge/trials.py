@@ -1,12 +1,12 @@
-"""Runs one runner's tests unbroken and against breaks, and says what each test made of it."""
+"""Runs one runner's tests on the unchanged code and against mutants, and classifies each test's result."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from evidence_site.challenge.bench import Bench, Ran, TrialResult
 from evidence_site.challenge.breaks import Break
 from evidence_site.challenge.checks import is_check
+from evidence_site.challenge.worker import RunResult, TrialResult, Worker
 from evidence_site.model.cases import WHOLE_FILE, Case
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.reach import Reach
@@ -21,26 +21,32 @@ _UNLOADABLE = b"<?php )( this file was made unloadable\n"
 
 
 class Trials:
-    def __init__(self, runner: Runner, tests: Sequence[TestKey], checkout: Checkout, bench: Bench) -> None:
-        """Runs them all once, unbroken and observed."""
+    """Runs the tests of one runner against mutants, and compares each result with a run of the unchanged code."""
+
+    def __init__(self, runner: Runner, tests: Sequence[TestKey], checkout: Checkout, worker: Worker) -> None:
+        """Run all the tests once on the unchanged code, tracing what they use. That run is kept as `first`."""
         self._runner, self._tests, self._checkout = runner, tests, checkout
-        self.first = bench.run_cold(runner, tests, None, observing=runner.reach)
+        self.first = worker.run_in_new_process(runner, tests, None, observing=runner.reach)
         self._table = self.first.observed and table_of(self.first.observed, checkout)
         self._cases = self._by_test(self.first.cases)
         self._controls: dict[tuple[bool, frozenset[TestKey]], dict[TestKey, TrialResult]] = {}
 
     def _by_test(self, cases: Iterable[Case]) -> dict[TestKey, list[Case]]:
+        """Group the cases that ran under each test name that covers them: the case, its groups and its file."""
         found = defaultdict(list)
         for case in cases:
-            for name in set(self._runner.preset.names_for(case.path, case.name)) if case.ran else ():
+            if not case.ran:
+                continue
+            for name in set(self._runner.preset.names_for(case.path, case.name)):
                 found[TestKey(self._runner.name, case.path, name)].append(case)
         return dict(found)
 
     def _passes(self, test: TestKey) -> list[Case]:
+        """Return the cases of this test that passed on the unchanged code."""
         return [case for case in self._cases.get(test, ()) if case.outcome is Outcome.PASS]
 
     def trouble_with(self, test: TestKey) -> str | None:
-        """What it printed, if it did not pass steadily with nothing broken."""
+        """Return why a test did not pass at the first attempt on the unchanged code, or None if it did."""
         cases = self._cases.get(test) or [c for c in self.first.cases if c.path == test.path and not c.name]
         if failed := [case for case in cases if case.outcome.failed or case.flaky]:
             return failed[0].error or failed[0].reason or "It passed only on a retry."
@@ -49,6 +55,7 @@ class Trials:
         return None
 
     def reach_of(self, test: TestKey) -> Reach | None:
+        """Return the files and functions that a test's passing cases used, or None if any was not traced."""
         parts = [self._table.of_case(case.path, case.name) for case in self._passes(test)] if self._table else []
         bits = 0
         for part in parts:
@@ -57,50 +64,63 @@ class Trials:
             bits |= part.bits
         return replace(parts[0], bits=bits) if parts and parts[0] else None
 
-    def needing(self, file: str, tests: Sequence[TestKey], bench: Bench) -> set[TestKey]:
-        """Those that no longer pass when the file cannot be loaded."""
-        with bench.copy.with_file(file, _UNLOADABLE if has_outline(file) else None):
-            ran = bench.run_cold(self._runner, tests, self._usual_cold(tests), file)
+    def needing(self, file: str, tests: Sequence[TestKey], worker: Worker) -> set[TestKey]:
+        """Return those of the tests that stop passing when `file` is made impossible to load."""
+        with worker.copy.with_file(file, _UNLOADABLE if has_outline(file) else None):
+            ran = worker.run_in_new_process(self._runner, tests, self._seconds_in_new_process(tests), file)
         return {
-            test for test, result in self._results(ran, tests, file, bench).items() if result is not TrialResult.PASSED
+            test for test, result in self._results(ran, tests, file, worker).items() if result is not TrialResult.PASSED
         }
 
-    def against(self, broken: Break, tests: Sequence[TestKey], bench: Bench) -> dict[TestKey, TrialResult]:
-        bench.warm_up(self._runner, self._tests, self.first.seconds)
-        with bench.copy.with_file(broken.file, broken.broken):
-            ran = bench.run_warm(self._runner, tests, self._usual_warm(tests), broken)
-            ran = ran or bench.run_cold(self._runner, tests, self._usual_cold(tests), broken.file)
-        results = self._results(ran, tests, broken.file, bench)
+    def against(self, broken: Break, tests: Sequence[TestKey], worker: Worker) -> dict[TestKey, TrialResult]:
+        """Apply a mutant in the worker's copy, run the tests, and return the result of each."""
+        worker.start_fork_server(self._runner, self._tests, self.first.seconds)
+        with worker.copy.with_file(broken.file, broken.broken):
+            ran = worker.run_in_fork(self._runner, tests, self._seconds_in_fork(tests), broken)
+            ran = ran or worker.run_in_new_process(
+                self._runner, tests, self._seconds_in_new_process(tests), broken.file
+            )
+        results = self._results(ran, tests, broken.file, worker)
 
-        if (ran.was_warm or not ran.ending) and any(result is not TrialResult.PASSED for result in results.values()):
-            control = self._control(tests, bench, warm=ran.was_warm)
+        if (ran.was_forked or not ran.ending) and any(result is not TrialResult.PASSED for result in results.values()):
+            control = self._control(tests, worker, forked=ran.was_forked)
             unsteady = [test for test in tests if control[test] is not TrialResult.PASSED]
-            if unsteady and ran.was_warm:
-                bench.cool(self._runner)
-                return self.against(broken, tests, bench)
+            if unsteady and ran.was_forked:
+                worker.stop_forking(self._runner)
+                return self.against(broken, tests, worker)
             results.update(dict.fromkeys(unsteady, TrialResult.FLAKY))
         # One test's crash, or a setting that stops at the first failure, may have kept others from running.
         absent = [test for test in tests if results[test] is TrialResult.ABSENT]
-        return results | self.against(broken, absent, bench) if 0 < len(absent) < len(tests) else results
+        if 0 < len(absent) < len(tests):
+            results |= self.against(broken, absent, worker)
+        return results
 
-    def _control(self, tests: Sequence[TestKey], bench: Bench, *, warm: bool) -> dict[TestKey, TrialResult]:
-        """A failure is the break's doing only if the same tests, started the same way, pass without it."""
-        key = warm, frozenset(tests)
+    def _control(self, tests: Sequence[TestKey], worker: Worker, *, forked: bool) -> dict[TestKey, TrialResult]:
+        """Run the tests with no mutant, started in the same way, and return their results. This is cached.
+
+        A failure is the mutant's doing only if the test passes in this control run.
+        """
+        key = forked, frozenset(tests)
         if key not in self._controls:
-            ran = bench.run_warm(self._runner, tests, self._usual_warm(tests), None) if warm else None
-            ran = ran or bench.run_cold(self._runner, tests, self._usual_cold(tests))
-            self._controls[key] = self._results(ran, tests, "", bench)
+            ran = worker.run_in_fork(self._runner, tests, self._seconds_in_fork(tests), None) if forked else None
+            ran = ran or worker.run_in_new_process(self._runner, tests, self._seconds_in_new_process(tests))
+            self._controls[key] = self._results(ran, tests, "", worker)
         return self._controls[key]
 
-    def _usual_warm(self, tests: Sequence[TestKey]) -> float:
+    def _seconds_in_fork(self, tests: Sequence[TestKey]) -> float:
+        """Return how long these tests took on the unchanged code, without the runner's start-up."""
         return sum(case.seconds for test in tests for case in self._passes(test))
 
-    def _usual_cold(self, tests: Sequence[TestKey]) -> float:
+    def _seconds_in_new_process(self, tests: Sequence[TestKey]) -> float:
+        """Estimate how long these tests take on the unchanged code, with the runner's start-up."""
         paths = {test.path for test in tests}
         others = sum(case.seconds for case in self.first.cases if case.path not in paths)
-        return max(self.first.seconds - others, self._usual_warm(tests), 0.1)
+        return max(self.first.seconds - others, self._seconds_in_fork(tests), 0.1)
 
-    def _results(self, ran: Ran, tests: Sequence[TestKey], broken: str, bench: Bench) -> dict[TestKey, TrialResult]:
+    def _results(
+        self, ran: RunResult, tests: Sequence[TestKey], broken: str, worker: Worker
+    ) -> dict[TestKey, TrialResult]:
+        """Classify what each test did in one run. `broken` is the path of the mutated file."""
         by_test = self._by_test(ran.cases)
         unloaded = {case.path for case in ran.cases if case.name == WHOLE_FILE and case.outcome.failed}
 
@@ -109,7 +129,7 @@ class Trials:
             is_script = any(case.name == WHOLE_FILE for case in self._passes(test))
             cases = [case for case in by_test.get(test, ()) if case.name or is_script]
             if failed := [case for case in cases if case.outcome.failed]:
-                checked = (is_check(case, broken, self._runner, self._checkout, bench.copy.root) for case in failed)
+                checked = (is_check(case, broken, self._runner, self._checkout, worker.copy.root) for case in failed)
                 return TrialResult.CHECK_FAILED if any(checked) else TrialResult.CRASHED
             if sum(case.outcome is Outcome.PASS for case in cases) >= len(self._passes(test)):
                 return TrialResult.PASSED

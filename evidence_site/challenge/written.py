@@ -1,30 +1,32 @@
-"""The `breaks` that a claim lists."""
+"""Turns the search-and-replace entries under a claim's `breaks` into mutants."""
 
 from collections.abc import Iterable
 
-from evidence_site.catalog.workspace import Workspace
-from evidence_site.challenge.breaks import Break, Change, Edit
+from evidence_site.challenge.breaks import Break, BreakKind, Edit
 from evidence_site.model.claims import Claim, WrittenBreak
 from evidence_site.model.errors import Problem, Refused, nearest
 from evidence_site.model.words import cut
+from evidence_site.project.checkout import Checkout
+from evidence_site.project.claims import Claims
 from evidence_site.project.outlines import symbols_of
 
 
-def problems_in_breaks(workspace: Workspace, claims: Iterable[Claim] | None = None) -> list[Problem]:
+def problems_in_breaks(checkout: Checkout, claims: Claims, chosen: Iterable[Claim] | None = None) -> list[Problem]:
+    """Return a problem for each `breaks` entry that cannot be applied, in the `chosen` claims or in all."""
     problems = []
-    for claim in workspace.claims.by_id.values() if claims is None else claims:
+    for claim in claims.by_id.values() if chosen is None else chosen:
         for written in claim.breaks:
             try:
-                break_of(written, workspace)
+                break_of(written, checkout)
             except Refused as error:
-                place = workspace.claims.places[claim.id]
+                place = claims.places[claim.id]
                 problems.append(Problem(place.file, place.line, f"{claim.id}: {error}"))
     return problems
 
 
-def break_of(written: WrittenBreak, workspace: Workspace) -> Break:
-    """Raises Refused for one that cannot be applied."""
-    checkout, name = workspace.checkout, f"the break of {cut(written.replace, 60)!r}"
+def break_of(written: WrittenBreak, checkout: Checkout) -> Break:
+    """Locate a `breaks` entry's text in its file, and return the mutant. Raises Refused if it cannot be applied."""
+    name = f"the break of {cut(written.replace, 60)!r}"
     path = checkout.relative(checkout.root / written.file)
     source = checkout.read(path) if path and path in checkout.files else None
     if not path or source is None:
@@ -45,7 +47,7 @@ def break_of(written: WrittenBreak, workspace: Workspace) -> Break:
     if old == new:
         raise Refused(f"{name} changes nothing. Make `with` differ from `replace`.")
 
-    found = Break(path, Edit(Change.WRITTEN, start, start + len(old), new), source)
+    found = Break(path, Edit(BreakKind.WRITTEN, start, start + len(old), new), source)
     before, after = symbols_of(path, source), symbols_of(path, found.broken)
     if before and not after:
         raise Refused(f"{name} leaves {path} with a syntax error, which tests nothing. Correct its `with`.")

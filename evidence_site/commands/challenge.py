@@ -1,6 +1,6 @@
-"""`challenge`: breaks the code of claims, and stores whether their tests notice."""
+"""The `challenge` command: mutation-tests the code of claims, and stores whether their tests notice."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import click
@@ -9,7 +9,7 @@ from evidence_site.assess.branch import diff_branch
 from evidence_site.assess.judge import Judge
 from evidence_site.assess.strengths import Strengths
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.challenge.campaign import Bounds, Campaign
+from evidence_site.challenge.campaign import Campaign, ResourceLimits
 from evidence_site.challenge.planning import Planner
 from evidence_site.challenge.tallies import Tally
 from evidence_site.challenge.written import problems_in_breaks
@@ -75,7 +75,7 @@ def challenge(
 
     It runs your tests against broken code, so put `challenge: false` on a claim whose tests act on anything real.
     """
-    bounds = Bounds(jobs, budget, memory)
+    bounds = ResourceLimits(jobs, budget, memory)
     found = _challenge(open_workspace(), ids, bounds, again=again, runner=runner, base=base, out=out)
     answer(output, found, challenge_lines(found, every_survivor=bool(ids)))
     if found.interrupted:
@@ -88,60 +88,51 @@ def challenge(
 def _challenge(
     workspace: Workspace,
     ids: Sequence[str],
-    bounds: Bounds,
+    bounds: ResourceLimits,
     *,
     again: bool = False,
     runner: str | None = None,
     base: str | None = None,
     out: Path | None = None,
 ) -> ChallengeAnswer:
-    """With no ids, every guarantee. One whose result still holds is not run `again`."""
+    """Mutation-test the claims with these ids, or else all guarantees, and store and return the results.
+
+    A claim whose stored result is up to date is skipped, unless `again` is set.
+    """
     file = out / CHALLENGES_NAME if out else workspace.root / CHALLENGES_PATH
     if out:
         out.mkdir(parents=True, exist_ok=True)
         workspace = workspace.disregarding([out])
     elif workspace.checkout.relative(file) is None:
         raise Refused(f"{CHALLENGES_PATH} is a link that leaves the repository. Replace it with a file.")
-    claims = _chosen(workspace, ids)
-    if runner is not None:
-        name = workspace.runners.named(runner).name
-        claims = [claim for claim in claims if any(route.runner == name for route in workspace.routes[claim.id])]
-    if base is not None:
-        touched = diff_branch(Judge.of(workspace), None, base).claims
-        claims = [claim for claim in claims if claim.breaks and claim.id in touched]
-    if problems := problems_in_breaks(workspace, claims):
+    claims = _narrowed(workspace, _chosen(workspace.claims.by_id, ids), runner, base)
+    if problems := problems_in_breaks(workspace.checkout, workspace.claims, claims):
         raise Problems(problems)
 
-    planner, strengths = (
-        Planner(workspace),
-        Strengths(workspace.declarations, workspace.edits, carried=[_stored_in(file)]),
-    )
+    declared, checkout = workspace.declarations, workspace.checkout
+    planner = Planner(declared, checkout, workspace.inputs)
+    strengths = Strengths(declared, workspace.edits, carried=[_stored_in(file)])
     # Measured now, so that a file that is edited during the run makes the results lapse.
     strengths.content_of(["."])
-    results = ((claim.id, strengths.result_for(claim)) for claim in claims if not again)
-    # One with no `essence` was made with fewer kinds of break.
-    known = {name: r for name, r in results if r and r.essence and strengths.is_fresh(r)}
-    taken = [c for c in claims if c.challenge and (c.id not in known or known[c.id].unfinished is not None)]
-    tallies = {claim.id: Tally(claim, planner.tests_of(claim), only_written=base is not None) for claim in taken}
-    for tally in tallies.values():
-        if why := planner.why_not(tally.claim):
-            tally.obstacle, tally.scope = why, planner.scope_of(tally.claim, [])
-    running = [tally for tally in tallies.values() if not tally.obstacle]
-    noticed = {name: result.unfinished or [] for name, result in known.items()}
-    interrupted = bool(running) and Campaign(workspace, planner, running, noticed, warn).run(bounds)
+    known = {} if again else _reusable_results(claims, strengths)
+    tallies = _tallies_for(claims, known, planner, only_written=base is not None)
+    interrupted = False
+    if running := [tally for tally in tallies.values() if not tally.obstacle]:
+        noticed = {name: result.unfinished or [] for name, result in known.items()}
+        campaign = Campaign(checkout, workspace.inputs, declared.runners, planner, running, noticed, warn)
+        interrupted = campaign.run(bounds)
 
     reached = {name: tally for name, tally in tallies.items() if _replaces(tally, strengths.of(tally.claim))}
-    fresh = _results_of(
-        list(reached.values()), strengths, Strengths(workspace.declarations, workspace.measured_again().edits)
-    )
-    with locked(workspace.checkout):
-        _store(file, fresh, Strengths(workspace.declarations, workspace.edits, carried=[_stored_in(file)]), workspace)
+    fresh = _results_of(list(reached.values()), strengths, Strengths(declared, workspace.measured_again().edits))
+    with locked(checkout):
+        _store(file, fresh, Strengths(declared, workspace.edits, carried=[_stored_in(file)]), declared.claims.by_id)
 
     def strength_of(claim: Claim) -> Strength:
         if claim.id in reached:
             return reached[claim.id].strength
-        is_unreached = claim.id in tallies and not strengths.result_for(claim)
-        return Strength.unchallenged("Time ran out before its tests had run.") if is_unreached else strengths.of(claim)
+        if claim.id in tallies and not strengths.result_for(claim):
+            return Strength.unchallenged("Time ran out before its tests had run.")
+        return strengths.of(claim)
 
     answers = [
         ChallengedClaim(id=c.id, claim=c.claim, status=c.status, strength=strength_of(c), reused=c.id not in reached)
@@ -150,12 +141,45 @@ def _challenge(
     return ChallengeAnswer(claims=answers, interrupted=interrupted)
 
 
-def _chosen(workspace: Workspace, ids: Sequence[str]) -> list[Claim]:
-    by_id = workspace.claims.by_id
+def _chosen(by_id: Mapping[str, Claim], ids: Sequence[str]) -> list[Claim]:
+    """Return the claims with these ids, or every guaranteed claim if no id is given. Raises UnknownId."""
     for name in ids:
         if name not in by_id:
             raise UnknownId("claim", name, by_id)
     return [by_id[name] for name in dict.fromkeys(ids)] or [claim for claim in by_id.values() if claim.guaranteed]
+
+
+def _narrowed(workspace: Workspace, claims: list[Claim], runner: str | None, base: str | None) -> list[Claim]:
+    """Return those of the claims that the options `--runner` and `--touched` select."""
+    if runner is not None:
+        name = workspace.runners.named(runner).name
+        claims = [claim for claim in claims if any(route.runner == name for route in workspace.routes[claim.id])]
+    if base is not None:
+        touched = diff_branch(Judge.of(workspace), None, base).claims
+        claims = [claim for claim in claims if claim.breaks and claim.id in touched]
+    return claims
+
+
+def _reusable_results(claims: Sequence[Claim], strengths: Strengths) -> dict[str, Challenge]:
+    """Return the stored results that are still up to date, by the claim's id."""
+    results = {claim.id: strengths.result_for(claim) for claim in claims}
+    # One with no `essence` was made with fewer kinds of break.
+    return {
+        name: result for name, result in results.items() if result and result.essence and strengths.is_fresh(result)
+    }
+
+
+def _tallies_for(
+    claims: Sequence[Claim], known: Mapping[str, Challenge], planner: Planner, *, only_written: bool
+) -> dict[str, Tally]:
+    """Start an empty tally for each claim that may be challenged and has no finished result among the `known`."""
+    tallies = {}
+    for claim in claims:
+        if claim.challenge and (claim.id not in known or known[claim.id].unfinished is not None):
+            tally = tallies[claim.id] = Tally(claim, planner.tests_of(claim), only_written=only_written)
+            if why := planner.why_not(claim):
+                tally.obstacle, tally.scope = why, planner.scope_of(claim, [])
+    return tallies
 
 
 def _replaces(tally: Tally, known: Strength) -> bool:
@@ -174,6 +198,10 @@ def _stored_in(file: Path) -> Challenges:
 
 
 def _results_of(tallies: Sequence[Tally], strengths: Strengths, afterwards: Strengths) -> Challenges:
+    """Turn tallies into results to store, each with digests of the files that it depends on.
+
+    `strengths` measured the files before the run, and `afterwards` after it.
+    """
     found = Challenges(version=1)
     for tally in tallies:
         paths, unwatched = tally.scope or ((), ())
@@ -196,13 +224,16 @@ def _results_of(tallies: Sequence[Tally], strengths: Strengths, afterwards: Stre
     return found
 
 
-def _store(file: Path, fresh: Challenges, earlier: Strengths, workspace: Workspace) -> None:
-    """One result for each claim. A lapsed one is kept, as it holds again if the change is undone."""
+def _store(file: Path, fresh: Challenges, earlier: Strengths, claims: Mapping[str, Claim]) -> None:
+    """Write `file` with one result for each claim: the fresh one, or else the earlier one.
+
+    An outdated result is kept, because it holds again if the change is undone.
+    """
     # Claims that ask the same share a result, and an older one must not outvote the new.
     renewed = {result.asked: result for result in fresh.results}
     lapsed = {result.claim: result for result in earlier.stored.results}
     results = []
-    for name, claim in sorted(workspace.claims.by_id.items()):
+    for name, claim in sorted(claims.items()):
         if result := renewed.get(earlier.asked_by(claim)) or earlier.result_for(claim) or lapsed.get(name):
             results.append(result.model_copy(update={"claim": name}))
     scopes = {**earlier.stored.scopes, **fresh.scopes}

@@ -187,7 +187,7 @@ def _refuse_to_replace(workspace: Workspace, out: Path, export: Path | None) -> 
 
 
 def check_site(workspace: Workspace) -> IndexCheck:
-    problems = [*misnamings(workspace), *problems_in_breaks(workspace)]
+    problems = [*misnamings(workspace), *problems_in_breaks(workspace.checkout, workspace.claims)]
     found, index = [*map(str, problems)], workspace.config.site.index
     for name, component in components_of(Judge.of(workspace), None).items() if workspace.config.components else ():
         found += (

@@ -9,7 +9,7 @@ from evidence_site.project.outlines import symbols_of
 def breaks_of(path, source, long_shots=False):
     file = Breakable(path, source if isinstance(source, bytes) else source.encode())
     found = (one for function in file.functions([""]) for one in file.breaks_in(function))
-    return [one for one in found if one.edit.change.is_long_shot == long_shots]
+    return [one for one in found if one.edit.kind.is_long_shot == long_shots]
 
 
 def added_lines(path, source):

@@ -233,7 +233,7 @@ def test_an_interrupt_keeps_what_is_finished_and_the_next_run_goes_on(repo, temp
 @pytest.mark.parametrize("with_its_guard", [False, True])
 def test_a_kill_leaves_the_checkout_as_it_was_and_nothing_behind(repo, temporary, with_its_guard):
     process, test = hanging(repo)
-    [guard] = [child for child in psutil.Process(process.pid).children() if "guard.py" in " ".join(child.cmdline())]
+    [guard] = [child for child in psutil.Process(process.pid).children() if "watchdog.py" in " ".join(child.cmdline())]
     if with_its_guard:
         guard.kill()
     process.kill()

@@ -2,9 +2,9 @@
 
 import pytest
 
-from evidence_site.challenge.bench import TrialResult
-from evidence_site.challenge.breaks import Break, Change, Edit
+from evidence_site.challenge.breaks import Break, BreakKind, Edit
 from evidence_site.challenge.tallies import ALWAYS_TRIED, Tally
+from evidence_site.challenge.worker import TrialResult
 from evidence_site.model.claims import Claim
 from evidence_site.model.ledger import TestKey as Key
 
@@ -12,7 +12,7 @@ TEST = Key("pytest", "test_a.py")
 
 
 def tally_after(results, breaks, *, written=0):
-    changes = [Change.WRITTEN] * written + [Change.EMPTIED] * breaks
+    changes = [BreakKind.WRITTEN] * written + [BreakKind.EARLY_RETURN] * breaks
     order = {Break("a.py", Edit(change, 0, 0, b"%d" % n), b""): n for n, change in enumerate(changes)}
     tally = Tally(Claim(id="a", claim="A", status="guaranteed"), [TEST], breaks=order)
     for one, result in zip(order, results, strict=False):

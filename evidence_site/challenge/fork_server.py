@@ -1,4 +1,4 @@
-"""A Python runner that has collected its tests, and forks a process to run some of them against each break."""
+"""Saves the start-up time of Python tests: a runner collects them once, and then forks for each mutant."""
 
 import json
 import os
@@ -27,16 +27,18 @@ _CAN_FORK = sys.platform == "linux"
 _SOCKET_VARIABLE = "EVIDENCE_SITE_FORKS"
 
 
-class NotWarm(Exception):
-    """The tests need a process of their own."""
+class CannotFork(Exception):
+    """Raised when tests cannot run in a fork, and need a newly started process."""
 
 
-class Warm:
+class ForkServer:
+    """A waiting Python test process that has collected its tests, and forks a child to run some on request."""
+
     def __init__(self, launch: Launch, environment: Mapping[str, str], patience: float) -> None:
-        """Raises NotWarm."""
+        """Start the test process, and wait up to `patience` seconds for it. Raises CannotFork if that fails."""
         runner = launch.runner
         if not (_CAN_FORK and isinstance(runner.preset, PythonRunner)) or runner.has_own_command or runner.build:
-            raise NotWarm
+            raise CannotFork
         self._launch, self._preset = launch, runner.preset
         launch.scratch.mkdir()
         invocation = launching.plan(launch)[0]
@@ -54,9 +56,9 @@ class Warm:
             self._connection = self._connect(address, time.monotonic() + patience)
             start = time.monotonic()
             self.run([], None, patience)
-        except (NotWarm, TimeoutError):
+        except (CannotFork, TimeoutError):
             self.close()
-            raise NotWarm from None
+            raise CannotFork from None
         # What a fork costs that runs no test.
         self.overhead = time.monotonic() - start
 
@@ -72,30 +74,34 @@ class Warm:
                 time.sleep(0.02)
             else:
                 return connection
-        raise NotWarm
+        raise CannotFork
 
     def run(self, tests: Sequence[TestKey], broken: Break | None, timeout: float) -> list[Case]:
-        """The break is on the disk already. Raises NotWarm or TimeoutError."""
+        """Run these tests in a new fork, and return their cases. Raises CannotFork or TimeoutError.
+
+        The mutant `broken` must be written to the disk already.
+        """
         launch = self._launch
         request: dict[str, Any] = {"needed": self._preset.needed(launch.runner, tests) or {"": []}, "seconds": timeout}
         if broken:
             if broken.function is None:
-                raise NotWarm
+                raise CannotFork
             name = broken.function.name.rpartition(".")[2]
             request["broken"] = str(launch.checkout / broken.file), broken.function.whole.first_line, name
         try:
             self._connection.sendall(json.dumps(request).encode() + b"\n")
             answer = self._connection.recv(1)
         except OSError:
-            raise NotWarm from None
+            raise CannotFork from None
         cases = [case for file in sorted(self._reports.iterdir()) for case in self._taken(file)]
         if answer == b"t":
             raise TimeoutError
         if answer != b"r":
-            raise NotWarm
+            raise CannotFork
         return cases
 
     def _taken(self, file: Path) -> list[Case]:
+        """Read the cases from a fork's report file, and delete the file. An unreadable report has none."""
         launch, data = self._launch, file.read_bytes()
         file.unlink()
         report = ReportFile(file.name, data, unfiltered=True, from_run=True, checkout=launch.checkout.as_posix())

@@ -1,4 +1,4 @@
-"""One copy of the checkout, in which one set of tests runs at a time."""
+"""Runs tests in one scratch copy of the checkout, one set of tests at a time."""
 
 import shutil
 import time
@@ -9,10 +9,10 @@ from enum import Enum
 from itertools import count
 
 from evidence_site.challenge.breaks import Break
-from evidence_site.challenge.copying import Copy
-from evidence_site.challenge.guard import TOO_LARGE
+from evidence_site.challenge.copying import CheckoutCopy
+from evidence_site.challenge.fork_server import CannotFork, ForkServer
 from evidence_site.challenge.scratch import Scratch
-from evidence_site.challenge.warm import NotWarm, Warm
+from evidence_site.challenge.watchdog import TOO_LARGE
 from evidence_site.model.cases import Case
 from evidence_site.model.errors import EvidenceError, Refused
 from evidence_site.model.ledger import TestKey
@@ -25,11 +25,11 @@ from evidence_site.runners.runner import Launch, Runner
 
 _BROKEN_VARIABLE = "EVIDENCE_SITE_BROKEN"
 # A run may take this many times as long as the unbroken one, and some seconds more.
-_SLOWER, _SPARE_SECONDS, _SPARE_WARM_SECONDS = 4, 10, 2
+_SLOWER, _SPARE_SECONDS, _SPARE_FORK_SECONDS = 4, 10, 2
 
 
 class TrialResult(Enum):
-    """Of one test against one break. Where that is inconclusive, the value says why."""
+    """What happened when one test ran against one mutant. If that is inconclusive, the value says why."""
 
     PASSED = "it passed"
     CHECK_FAILED = "a check failed"
@@ -42,23 +42,27 @@ class TrialResult(Enum):
 
 
 @dataclass
-class Ran:
+class RunResult:
+    """The test cases that one run reported, with how long it took and whether it ended abnormally."""
+
     cases: list[Case] = field(default_factory=list)
     # What holds for all the tests, whatever their cases say.
     ending: TrialResult | None = None
     trouble: str = ""
     seconds: float = 0
     observed: Observed | None = None
-    was_warm: bool = False
+    was_forked: bool = False
 
 
-class Bench:
+class Worker:
+    """Owns one scratch copy of the checkout, and runs tests in it. There is one worker for each parallel job."""
+
     def __init__(self, checkout: Checkout, scratch: Scratch, number: int) -> None:
         self._checkout, self._scratch, self._folder = checkout, scratch, scratch.folder / str(number)
-        self.copy = Copy(checkout, self._folder)
+        self.copy = CheckoutCopy(checkout, self._folder)
         self._numbers = count()
         # By runner. None where forking does not work.
-        self._warm: dict[str, Warm | None] = {}
+        self._fork_servers: dict[str, ForkServer | None] = {}
 
     def _launch(self, runner: Runner, tests: Sequence[TestKey], *, observing: bool = False) -> Launch:
         scratch, chosen = self._folder / str(next(self._numbers)), tuple(tests)
@@ -67,53 +71,68 @@ class Bench:
     def _environment(self, launch: Launch) -> dict[str, str]:
         return {**self.copy.environment, "PWD": str(launch.folder)}
 
-    def run_cold(
+    def run_in_new_process(
         self, runner: Runner, tests: Sequence[TestKey], usual: float | None, file: str = "", *, observing: bool = False
-    ) -> Ran:
-        """`usual` is how long they take when nothing is broken, and `file` is the one that is."""
+    ) -> RunResult:
+        """Start the test runner anew in the copy, and return its results for these tests.
+
+        `usual` is how many seconds the tests take with nothing broken, and sets the time limit. `file` is the file that
+        holds the mutant. `observing` also traces which files and functions the tests use.
+        """
         self._scratch.check()
         launch, start = self._launch(runner, tests, observing=observing), time.monotonic()
         environment = {**self._environment(launch), _BROKEN_VARIABLE: str(self.copy.root / file)}
         try:
             cases, crash, observed = try_tests(launch, usual and _SPARE_SECONDS + _SLOWER * usual, environment)
         except EvidenceError as error:
-            return Ran(ending=TrialResult.UNBUILT, trouble=str(error))
+            return RunResult(ending=TrialResult.UNBUILT, trouble=str(error))
         finally:
             shutil.rmtree(launch.scratch, ignore_errors=True)
-        ran = Ran(cases, seconds=time.monotonic() - start, observed=observed)
+        ran = RunResult(cases, seconds=time.monotonic() - start, observed=observed)
         if crash:
             ran.trouble = crash.reason
-            is_timeout = crash.outcome is Outcome.TIMEOUT
-            ran.ending = TrialResult.TIMED_OUT if is_timeout else TrialResult.UNBUILT if crash.unstarted else None
+            if crash.outcome is Outcome.TIMEOUT:
+                ran.ending = TrialResult.TIMED_OUT
+            elif crash.unstarted:
+                ran.ending = TrialResult.UNBUILT
         return self._checked(ran)
 
-    def warm_up(self, runner: Runner, tests: Sequence[TestKey], usual: float) -> None:
-        """While nothing is broken. The memory limit ends a warm process too, which is then started again."""
-        warm = self._warm.get(runner.name)
-        if runner.name not in self._warm or (warm and not warm.is_alive):
-            self.cool(runner)
+    def start_fork_server(self, runner: Runner, tests: Sequence[TestKey], usual: float) -> None:
+        """Start a fork server for this runner, unless one is running or forking is known not to work.
+
+        Call it while nothing is broken. The memory limit ends a fork server too, which is then started again.
+        """
+        server = self._fork_servers.get(runner.name)
+        if runner.name not in self._fork_servers or (server and not server.is_alive):
+            self.stop_forking(runner)
             self._scratch.check()
-            with suppress(NotWarm):
+            with suppress(CannotFork):
                 patience = _SPARE_SECONDS + _SLOWER * usual
                 launch = self._launch(runner, tests)
-                self._warm[runner.name] = Warm(launch, self._environment(launch), patience)
+                self._fork_servers[runner.name] = ForkServer(launch, self._environment(launch), patience)
 
-    def run_warm(self, runner: Runner, tests: Sequence[TestKey], usual: float, broken: Break | None) -> Ran | None:
-        """None if it takes a process of its own. `usual` is the time of the tests alone."""
+    def run_in_fork(
+        self, runner: Runner, tests: Sequence[TestKey], usual: float, broken: Break | None
+    ) -> RunResult | None:
+        """Run tests in a fork of the runner's fork server. Return None if they need a new process instead.
+
+        `usual` is how many seconds the tests take with nothing broken, without the runner's start-up.
+        """
         self._scratch.check()
-        if not (warm := self._warm.get(runner.name)):
+        if not (server := self._fork_servers.get(runner.name)):
             return None
-        ran = Ran(was_warm=True)
+        ran = RunResult(was_forked=True)
         try:
-            ran.cases = warm.run(tests, broken, _SPARE_WARM_SECONDS + _SLOWER * (warm.overhead + usual))
+            ran.cases = server.run(tests, broken, _SPARE_FORK_SECONDS + _SLOWER * (server.overhead + usual))
         except TimeoutError:
             ran.ending = TrialResult.TIMED_OUT
-        except NotWarm:
+        except CannotFork:
             if not (self._folder / TOO_LARGE).exists():
                 return None
         return self._checked(ran)
 
-    def _checked(self, ran: Ran) -> Ran:
+    def _checked(self, ran: RunResult) -> RunResult:
+        """Return the result, marked if the run hit the memory limit. Raise Refused if the real checkout changed."""
         self._scratch.check()
         if changed := self.copy.changed_in_checkout():
             raise Refused(
@@ -122,18 +141,17 @@ class Bench:
             )
         with suppress(FileNotFoundError):
             (self._folder / TOO_LARGE).unlink()
-            ran.ending, ran.trouble = (
-                TrialResult.TOO_LARGE,
-                "The tests ran into the memory limit. Raise it with --memory.",
-            )
+            ran.ending = TrialResult.TOO_LARGE
+            ran.trouble = "The tests ran into the memory limit. Raise it with --memory."
         return ran
 
-    def cool(self, runner: Runner) -> None:
-        """From now on, each run of it has a process of its own."""
-        if warm := self._warm.get(runner.name):
-            warm.close()
-        self._warm[runner.name] = None
+    def stop_forking(self, runner: Runner) -> None:
+        """End this runner's fork server, so that each of its later runs starts a new process."""
+        if server := self._fork_servers.get(runner.name):
+            server.close()
+        self._fork_servers[runner.name] = None
 
     def close(self) -> None:
-        for warm in filter(None, self._warm.values()):
-            warm.close()
+        """End all of this worker's fork servers."""
+        for server in filter(None, self._fork_servers.values()):
+            server.close()

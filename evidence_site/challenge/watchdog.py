@@ -1,6 +1,7 @@
-"""Watches the tests' processes from a process of its own, so that none outlives a `challenge` that was killed.
+"""A separate process that limits the tests' memory, and ends their processes even if `challenge` itself is killed.
 
-A line on its input means that all are to be ended. When its input closes, it also removes the scratch folder.
+A line on its standard input tells it to end all test processes. When that input closes, it also removes the scratch
+folder.
 """
 
 import os
@@ -24,12 +25,15 @@ _LOOKS = 5
 
 
 class Processes:
+    """Finds the running processes that were started for tests in one scratch folder, and their descendants."""
+
     def __init__(self, scratch: Path) -> None:
         self._prefix = f"{scratch}{os.sep}"
         self._ours: dict[int, tuple[str, psutil.Process]] = {}
         self._looks: dict[int, int] = {}
 
     def by_copy(self) -> dict[str, list[psutil.Process]]:
+        """Look for new test processes, and return all of them, grouped by the copy in which they work."""
         self._looks = {number: self._looks.get(number, 0) + 1 for number in psutil.pids()}
         self._ours = {number: known for number, known in self._ours.items() if number in self._looks}
         for number, looks in self._looks.items():
@@ -53,12 +57,14 @@ def _kill(processes: list[psutil.Process]) -> None:
 
 
 def _memory(process: psutil.Process) -> int:
+    """Return a process's resident memory in bytes, or 0 if it is gone."""
     with suppress(psutil.Error):
         return int(process.memory_info().rss)
     return 0
 
 
 def clear(scratch: Path, processes: Processes | None = None) -> None:
+    """Kill every process that works in the scratch folder, and then delete the folder."""
     processes = processes or Processes(scratch)
     # One may start another as it is being ended.
     for _ in range(_LOOKS):
@@ -70,6 +76,7 @@ def clear(scratch: Path, processes: Processes | None = None) -> None:
 
 
 def watch(scratch: Path, most_bytes: int) -> None:
+    """Until standard input closes, kill the processes of each copy that uses more than `most_bytes`. Then clean up."""
     stopping, closed, processes = threading.Event(), threading.Event(), Processes(scratch)
 
     def listen() -> None:
