@@ -7,10 +7,10 @@ from pathlib import Path
 from evidence_site.model.config import Config
 from evidence_site.model.paths import PathSet
 from evidence_site.model.subjects import SubjectIndex
-from evidence_site.project import majordomus
 from evidence_site.project.baseline import read_baseline
 from evidence_site.project.checkout import Snapshot
 from evidence_site.project.claims import load_claims
+from evidence_site.project.dialects import majordomus
 from evidence_site.project.ledger import ledger_json, read_ledger
 
 SAMPLES = Path(__file__).resolve().parents[2] / "shared/samples/majordomus"

@@ -18,9 +18,9 @@ from evidence_site.model.config import CONFIG_PATH, INDEX_ELSEWHERE, SUBJECT_IND
 from evidence_site.model.errors import Refused
 from evidence_site.model.paths import is_glob
 from evidence_site.model.text import decode
-from evidence_site.project import majordomus
 from evidence_site.project.checkout import Checkout
 from evidence_site.project.config import ConfigFile
+from evidence_site.project.dialects import detect_dialect, dialect_of
 from evidence_site.project.documents import is_document
 from evidence_site.project.files import write_atomically
 from evidence_site.project.git import Git
@@ -93,7 +93,7 @@ def initialize(checkout: Checkout, config_file: ConfigFile, setup: SetupOptions)
         else:
             write_atomically(root / path, text, exclusive=True)
             result.written.append(path)
-    if not config.dialect:
+    if not dialect_of(config).is_read_only:
         # As git reads it, which is never as UTF-16.
         existing = (sources.read(IGNORE_FILE) or b"").removeprefix(codecs.BOM_UTF8).decode(errors="replace")
         lines = missing_lines(existing, config, used, sources, ledger=setup.ignore_ledger)
@@ -109,7 +109,11 @@ def _first_files(
 ) -> dict[str, str]:
     """Return the text of a new evidence.toml and a new claims file, keyed by path."""
     branch = setup.forge and result.branch
-    first = {CONFIG_PATH: render("evidence.toml", config=config, branch=branch, default_index=SUBJECT_INDEX_PATH)}
+    first = {
+        CONFIG_PATH: render(
+            "evidence.toml", config=config, dialect=dialect_of(config), branch=branch, default_index=SUBJECT_INDEX_PATH
+        )
+    }
     path = result.claims_path = config.claims[0]
     if not is_glob(path):
         drafts = {} if setup.starting or _exists(root / path) else first_drafts(runners, sources)
@@ -156,8 +160,8 @@ def _exists(path: Path) -> bool:
 
 def _new_config(sources: ProjectFiles) -> Config:
     """Work out the settings for a repository that has no evidence.toml yet."""
-    if majordomus.has_layout(sources):
-        return Config.model_validate({"dialect": majordomus.DIALECT})
+    if dialect := detect_dialect(sources).name:
+        return Config.model_validate({"dialect": dialect})
     is_ignored = sources.checkout.git.rule_that_ignores(SUBJECT_INDEX_PATH)
     site = SiteConfig(index=INDEX_ELSEWHERE if is_ignored else SUBJECT_INDEX_PATH)
     return Config(runners=detect_runners(sources) or None, site=site, specs=_documents(sources))

@@ -10,7 +10,7 @@ from evidence_site.model.states import Origin, Outcome, Tree
 from evidence_site.model.subjects import Route
 from evidence_site.project.change_detection import same_wording, stored_file_has_digest
 from evidence_site.project.checkout import Snapshot
-from evidence_site.project.sign_offs import Filed, latest_sign_offs
+from evidence_site.project.sign_offs import StoredSignOff, latest_sign_offs
 from evidence_site.runners.registry import Runners
 
 # A sign-off is shown as expiring in the last tenth of its time.
@@ -22,7 +22,7 @@ class SignOffs:
 
     def __init__(self, runners: Runners, snapshot: Snapshot, today: date) -> None:
         self._runners, self._snapshot, self._today = runners, snapshot, today
-        self._latest: dict[TestKey, Filed] = {}
+        self._latest: dict[TestKey, StoredSignOff] = {}
         for procedure, (filed, *_) in latest_sign_offs(snapshot).items():
             runner = runners.owner(procedure)
             if runner and runner.preset.by_hand:
@@ -33,7 +33,7 @@ class SignOffs:
             for path, sign_off in self._latest.values()
         }
 
-    def _row(self, key: TestKey, filed: Filed) -> Execution:
+    def _row(self, key: TestKey, filed: StoredSignOff) -> Execution:
         sign_off = filed.sign_off
         return Execution(
             test=self._runners.identity(key),

@@ -18,6 +18,7 @@ from evidence_site.model.states import State, Tree, weakest_tree
 from evidence_site.model.text import decode
 from evidence_site.model.words import count, few, short
 from evidence_site.project.checkout import Commit
+from evidence_site.project.dialects import dialect_of
 from evidence_site.project.files import parse_json
 
 _NOT_ASKED = "No CI artifact was asked for. Build with `--from DIR` or `--fetch` to publish a run."
@@ -165,9 +166,8 @@ def check_not_run_limit(workspace: Workspace, report: Report) -> None:
     not_run = [claim for claim in report.claims if claim.state is State.NOT_RUN]
     if limit is None or len(not_run) <= limit:
         return
-    commits = workspace.git.known_commits(report.ledger.commits) if workspace.config.dialect else ()
-    if commits:
-        # Majordomus does not count a test that is newer than every recorded run.
+    counts_new_tests = dialect_of(workspace.config).counts_new_tests_as_not_run
+    if not counts_new_tests and (commits := workspace.git.known_commits(report.ledger.commits)):
         recorded = {path for commit in commits for path in Commit(workspace.checkout, commit).entries}
         not_run = [claim for claim in not_run if any(route.path in recorded for route in claim.routes)]
     if len(not_run) > limit:

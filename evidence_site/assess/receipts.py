@@ -24,7 +24,7 @@ from evidence_site.model.states import Tree
 from evidence_site.model.words import count, few, short
 from evidence_site.project.change_detection import file_has_digest
 from evidence_site.project.checkout import Commit
-from evidence_site.record.receipts import unobserved
+from evidence_site.record.receipts import tests_without_results
 
 
 def compare_receipt(workspace: Workspace, receipt: Receipt, name: str) -> ReceiptAnswer:
@@ -57,7 +57,7 @@ class _Comparison:
                 self._tables[runner] = ReachTable.unpacked(packed)
 
     def missing(self) -> Iterator[ComparedCase]:
-        lacking = set(unobserved(self.workspace.runners, self.workspace.named_tests, self.receipt.cases))
+        lacking = set(tests_without_results(self.workspace.runners, self.workspace.named_tests, self.receipt.cases))
         for key in self.workspace.named_tests:
             test = self.workspace.runners.identity(key)
             if key in lacking or test in self.receipt.partial:

@@ -22,9 +22,9 @@ def judge_with_run(
     record, run_commit = artifact.record, artifact.manifest.commit
     if record and workspace.checkout.untracked:
         # It brings every report format with it, which a clean checkout has no use for.
-        from evidence_site.record.results_folder import results_behind
+        from evidence_site.record.results_folder import result_files_in_checkout
 
-        workspace = workspace.disregarding(results_behind(record.provenance, workspace.checkout))
+        workspace = workspace.disregarding(result_files_in_checkout(record.provenance, workspace.checkout))
     tracked = tracked_records(workspace.checkout, workspace.config.ledger, presented or "HEAD", tree_at_best)
     ledger = tracked.ledger or Ledger.empty()
     committed = ledger.by_key()

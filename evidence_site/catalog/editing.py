@@ -25,8 +25,9 @@ from evidence_site.model.paths import PathSet, is_glob
 from evidence_site.model.text import decode
 from evidence_site.project.checkout import Checkout, Snapshot
 from evidence_site.project.claims import Claims, load_claims
+from evidence_site.project.dialects import dialect_of
 from evidence_site.project.files import too_large, write_atomically
-from evidence_site.project.typed_files import read_yaml
+from evidence_site.project.yaml_loading import read_yaml
 
 Value = str | list[str]
 
@@ -259,8 +260,8 @@ def claims_so_far(checkout: Checkout, config: Config, target: str) -> Claims:
 def claims_file_for(checkout: Checkout, config: Config, into: Path | None) -> str:
     """Return the path of the file that new claims go into: `into`, or else the first configured one."""
     patterns = config.claims
-    if config.dialect:
-        raise Refused(f"The {config.dialect} dialect has a syntax of its own, which is only read. Add claims by hand.")
+    if (dialect := dialect_of(config)).is_read_only:
+        raise Refused(f"The {dialect.title} dialect has a syntax of its own, which is only read. Add claims by hand.")
     if into is None:
         files = (path for path in patterns if not is_glob(path) and not (checkout.root / path).is_dir())
         matching = (path for pattern in patterns for path in checkout.files.matching(pattern))

@@ -31,7 +31,7 @@ _OFFERED: dict[tuple[type, str], Any] = {
 }
 
 
-class _TypedFileSchema(GenerateJsonSchema):
+class _ParsedFileSchema(GenerateJsonSchema):
     """Generates the schema of a file as people may type it: with hints, and with one text in place of a list."""
 
     def tuple_schema(self, schema: core_schema.TupleSchema) -> JsonSchemaValue:
@@ -51,7 +51,7 @@ class _TypedFileSchema(GenerateJsonSchema):
         return False
 
 
-class _YamlSchema(_TypedFileSchema):
+class _YamlSchema(_ParsedFileSchema):
     """Generates a YAML file's schema. It allows numbers, booleans and nulls, as an editor sees some text as those."""
 
     def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:
@@ -74,5 +74,5 @@ class _YamlSchema(_TypedFileSchema):
 
 def editor_schema(model: type[BaseModel]) -> dict[str, Any]:
     """Return the JSON Schema that an editor should use for the claims file, the subjects file or evidence.toml."""
-    schema = model.model_json_schema(schema_generator=_TypedFileSchema if model is Config else _YamlSchema)
+    schema = model.model_json_schema(schema_generator=_ParsedFileSchema if model is Config else _YamlSchema)
     return {"$schema": DIALECT, **schema}

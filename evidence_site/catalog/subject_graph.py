@@ -25,7 +25,7 @@ from evidence_site.model.text import folder_name
 from evidence_site.model.words import few
 from evidence_site.project.checkout import Snapshot
 from evidence_site.project.claims import Claims
-from evidence_site.project.majordomus_subjects import load_majordomus_subjects
+from evidence_site.project.dialects import Dialect, dialect_of
 from evidence_site.project.subjects import DeclaredSubject, load_subjects
 from evidence_site.runners.registry import Runners
 
@@ -58,11 +58,11 @@ def build_subjects(
                 members=[*map(Kind.CLAIM.key, claim.rests_on)],
             )
         )
-    in_dialect = load_majordomus_subjects(snapshot) if config.dialect else []
-    for declared in [*in_dialect, *load_subjects(snapshot, config)]:
+    dialect = dialect_of(config)
+    for declared in [*dialect.load_subjects(snapshot), *load_subjects(snapshot, config)]:
         graph.declare(declared)
-    for mention in mentions(test_texts, config.dialect or "evidence"):
-        graph.mention(mention, declares=bool(config.dialect))
+    for mention in mentions(test_texts, dialect.header_prefix):
+        graph.mention(mention, dialect)
     if graph.problems:
         raise Problems(graph.problems)
     for subject in graph.subjects.values():
@@ -160,11 +160,11 @@ class _Graph:
             )
         ]
 
-    def mention(self, mention: Mention, *, declares: bool) -> None:
+    def mention(self, mention: Mention, dialect: Dialect) -> None:
         key = mention.kind.key(mention.id)
-        if declares and key not in self.subjects:
-            if mention.kind is Kind.COMMAND and ":" in mention.id:
-                return  # That dialect's headers hold other prefixes, which name no subject.
+        if dialect.headers_declare_subjects and key not in self.subjects:
+            if not dialect.names_a_subject(mention.kind, mention.id):
+                return
             self.add(Subject(mention.kind, mention.id, mention.path, mention.line))
         if key in self.subjects:
             self.subjects[key].routes.append(route_to(mention.path, mention.via, self.runners, self.config))

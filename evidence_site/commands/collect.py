@@ -47,7 +47,7 @@ from evidence_site.record.jobs import (
     GivenReport,
     GivenStamp,
     Job,
-    pair,
+    pair_with_stamps,
     read_stamp,
     runners_that_read,
 )
@@ -120,7 +120,7 @@ class _Gathering:
         outputs = (path for _, stamp in found.stamps for path in (*(stamp.outputs or ()), *stamp.excluded))
         self.workspace = workspace.disregarding([*found.files, *named, *(workspace.root / path for path in outputs)])
         wanted = [report for report in given_reports if digest_of(report.file.data) not in replaced]
-        return pair(checkout, runners, wanted, standing, self.origin, self.refuse)
+        return pair_with_stamps(checkout, runners, wanted, standing, self.origin, self.refuse)
 
     def _read_challenges(self, paths: Sequence[Path]) -> None:
         """Add the mutation-testing results in these files to `challenges`, and note each unreadable one as refused."""

@@ -12,7 +12,7 @@ from evidence_site.catalog.workspace import Workspace
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_folder, repo_option
 from evidence_site.commands._output import answer, print_json
 from evidence_site.model.errors import EvidenceError
-from evidence_site.record.receipts import read_receipt, unobserved
+from evidence_site.record.receipts import read_receipt, tests_without_results
 from evidence_site.render.run_text import receipt_lines
 
 
@@ -30,13 +30,13 @@ def receipt(file: Path, output: str) -> None:
 
 
 def _attestation(folder: Path, file: Path) -> dict[str, Any]:
-    """Convert a receipt to an in-toto statement. Inside its repository, tests named since then are listed as missing."""
+    """Convert a receipt to an in-toto statement. In its repository, tests named since are listed as missing."""
     recorded = read_receipt(file)
     missing: list[str] = []
     with suppress(EvidenceError):
         workspace = Workspace.open(folder)
         missing = [
             workspace.runners.identity(key)
-            for key in unobserved(workspace.runners, workspace.named_tests, recorded.cases)
+            for key in tests_without_results(workspace.runners, workspace.named_tests, recorded.cases)
         ]
     return as_in_toto(recorded, missing)

@@ -14,7 +14,7 @@ from evidence_site.model.errors import Missing
 from evidence_site.model.runs import RunRecord
 from evidence_site.model.states import Origin
 from evidence_site.project.files import write_atomically
-from evidence_site.record.jobs import Argument, GivenReport, pair, read_stamp
+from evidence_site.record.jobs import Argument, GivenReport, pair_with_stamps, read_stamp
 from evidence_site.record.output_paths import check_output
 from evidence_site.record.recorder import Destination, Recording, refuse
 from evidence_site.record.stamping import read_report
@@ -64,7 +64,7 @@ def _record(
         others = [*(argument.path for argument in (*reports, *stamps)), *filter(None, [destination.receipt])]
         check_output(workspace.checkout, workspace.config, run_record, b'"provenance"', others)
     given = [GivenReport(argument.producer, read_report(argument.path)) for argument in reports]
-    jobs = pair(workspace.checkout, workspace.runners, given, [*map(read_stamp, stamps)], origin, refuse)
+    jobs = pair_with_stamps(workspace.checkout, workspace.runners, given, [*map(read_stamp, stamps)], origin, refuse)
     stored = Recording(workspace, jobs, origin).store(destination)
     if run_record:
         write_atomically(run_record, stored.to_json())

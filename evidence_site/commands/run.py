@@ -77,9 +77,9 @@ def run(
     """
     arguments = click.get_current_context().meta[_ARGUMENTS]
     options = RunOptions(arguments, job, timeout, STDERR if output == "json" else STDOUT)
-    voice, destination = Voice(partial(note, err=True), warn), Destination(ledger, receipt)
+    notifier, destination = Notifier(partial(note, err=True), warn), Destination(ledger, receipt)
     record = run_and_record(
-        open_workspace(), runners, options, origin_of(origin), voice, needed=needed, destination=destination, out=out
+        open_workspace(), runners, options, origin_of(origin), notifier, needed=needed, destination=destination, out=out
     )
     if output == "text":
         # Runners that were not asked for, and the other shards, are not this command's to report.
@@ -91,7 +91,7 @@ def run(
 
 
 @dataclass(frozen=True)
-class Voice:
+class Notifier:
     """The callbacks through which a long operation prints notes and warnings."""
 
     note: Callable[[str], None]
@@ -108,7 +108,7 @@ class Selection:
     current: Sequence[TestKey] = ()
 
 
-def select(workspace: Workspace, runners: Sequence[str], voice: Voice, *, needed: bool) -> Selection:
+def select(workspace: Workspace, runners: Sequence[str], notifier: Notifier, *, needed: bool) -> Selection:
     """Decide what to run: all tests of the given or relevant runners, or with `needed` only those that need a run."""
     owning = {key.runner for key in workspace.named_tests} - workspace.by_hand
     names = [workspace.runners.named(name).name for name in runners]
@@ -117,7 +117,7 @@ def select(workspace: Workspace, runners: Sequence[str], voice: Voice, *, needed
     if not names:
         names = [runner.name for runner in workspace.runners if runner.name in owning]
     if not names and workspace.named_tests:
-        voice.note("Every named test is a procedure that a person signs off, so there is nothing to run.")
+        notifier.note("Every named test is a procedure that a person signs off, so there is nothing to run.")
         return Selection({})
     if not names:
         raise Missing(
@@ -126,10 +126,10 @@ def select(workspace: Workspace, runners: Sequence[str], voice: Voice, *, needed
         )
     if not needed:
         return Selection(dict.fromkeys(names))
-    return _select_needed(workspace, names, voice)
+    return _select_needed(workspace, names, notifier)
 
 
-def _select_needed(workspace: Workspace, names: Sequence[str], voice: Voice) -> Selection:
+def _select_needed(workspace: Workspace, names: Sequence[str], notifier: Notifier) -> Selection:
     """Select the named tests of these runners that need a run, and tell the user which are left out."""
     judge = Judge.of(workspace)
     named = {key for key in workspace.named_tests if key.runner in names}
@@ -144,15 +144,15 @@ def _select_needed(workspace: Workspace, names: Sequence[str], voice: Voice) -> 
     def note_left_out(keys: Collection[TestKey], why: str) -> None:
         if keys:
             left_out = sorted(map(workspace.runners.identity, keys))
-            voice.note(f"Left out {count(len(keys), 'test')}, {why}: {few(left_out, 10)}.")
+            notifier.note(f"Left out {count(len(keys), 'test')}, {why}: {few(left_out, 10)}.")
 
     note_left_out(current, "in no need of a run")
     note_left_out(absent, "not in the repository")
     note_left_out(misnamed, "with no test of that name in the file")
     if absent or misnamed:
-        voice.note("Correct those names; `evidence-site generate site --check` gives the nearest.")
+        notifier.note("Correct those names; `evidence-site generate site --check` gives the nearest.")
     nothing = "Nothing else needs a run." if absent or misnamed else "Nothing needs a run."
-    voice.note(f"Running {count(len(wanted), 'needed test')}." if wanted else nothing)
+    notifier.note(f"Running {count(len(wanted), 'needed test')}." if wanted else nothing)
     return Selection(_by_runner(wanted, names), current)
 
 
@@ -167,7 +167,7 @@ def run_and_record(
     runners: Sequence[str],
     options: RunOptions,
     origin: Origin,
-    voice: Voice,
+    notifier: Notifier,
     *,
     needed: bool = False,
     destination: Destination,
@@ -182,9 +182,9 @@ def run_and_record(
     if out:
         check_folder(out)
     workspace = workspace.disregarding([*scan([out] if out else []).files, *filter(None, [destination.receipt])])
-    selection = select(workspace, runners, voice, needed=needed)
+    selection = select(workspace, runners, notifier, needed=needed)
     if selection.tests:
-        _warn_of_dirt(workspace, voice)
+        _warn_of_uncommitted_changes(workspace, notifier)
 
     filters = ("--needed", *options.arguments) if needed else options.arguments
 
@@ -210,7 +210,7 @@ def run_and_record(
     else:
         record = recording.store(destination)
     if unreached := recording.unreached():
-        voice.warn(
+        notifier.warn(
             f"the runner gave no result for {count(len(unreached), 'named test')}: {few(unreached, 10)}. "
             "Check each name, and that the runner's own settings collect it."
         )
@@ -238,10 +238,10 @@ def _jobs_with_nothing_to_run(workspace: Workspace, selection: Selection, option
         yield Job(runner, made)
 
 
-def _warn_of_dirt(workspace: Workspace, voice: Voice) -> None:
+def _warn_of_uncommitted_changes(workspace: Workspace, notifier: Notifier) -> None:
     """Warn before a run that uncommitted changes will keep its results from proving anything."""
     patterns = {pattern for routes in workspace.named_tests.values() for route in routes for pattern in route.inputs}
     if inputs := workspace.uncommitted_inputs(patterns):
-        voice.warn(f"inputs are uncommitted ({few(inputs)}), so no run can settle their claims: commit, then run.")
+        notifier.warn(f"inputs are uncommitted ({few(inputs)}), so no run can settle their claims: commit, then run.")
     elif dirty := list(workspace.dirty_paths):
-        voice.warn(f"the tree is dirty ({few(dirty)}), so nothing will be proven: commit, then run.")
+        notifier.warn(f"the tree is dirty ({few(dirty)}), so nothing will be proven: commit, then run.")

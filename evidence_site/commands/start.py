@@ -20,7 +20,7 @@ from evidence_site.commands._output import note, say, warn
 from evidence_site.commands.draft import drafter_for
 from evidence_site.commands.generate import Generated, SiteRequest, generate_site
 from evidence_site.commands.init import done_lines, set_up, setup_options, workflow_options
-from evidence_site.commands.run import Voice, run_and_record
+from evidence_site.commands.run import Notifier, run_and_record
 from evidence_site.model.claims import PLANNED
 from evidence_site.model.drafted import Drafted
 from evidence_site.model.errors import EXIT_FINDING, EvidenceError, Missing
@@ -28,8 +28,9 @@ from evidence_site.model.ledger import TestKey
 from evidence_site.model.runs import RunRecord
 from evidence_site.model.states import Outcome
 from evidence_site.model.words import count
+from evidence_site.project.dialects import dialect_of
 from evidence_site.project.started import remember
-from evidence_site.record.jobs import GivenReport, Job, pair
+from evidence_site.record.jobs import GivenReport, Job, pair_with_stamps
 from evidence_site.record.recorder import Destination, Recording, refuse
 from evidence_site.record.results_folder import scan
 from evidence_site.record.running import RunOptions
@@ -69,8 +70,10 @@ def start(github: bool, gitlab: bool, join: bool, archive: bool, source: str | N
     setup = setup_options(
         github=github, gitlab=gitlab, join=join, archive=archive, source=source, usual=platform_in_use(folder)
     )
-    voice = Voice(partial(note, err=True), warn)
-    started = _start(folder, setup, RunOptions(timeout=timeout), voice, lambda done: note("\n".join(done_lines(done))))
+    notifier = Notifier(partial(note, err=True), warn)
+    started = _start(
+        folder, setup, RunOptions(timeout=timeout), notifier, lambda done: note("\n".join(done_lines(done)))
+    )
     record = started.record
     if record:
         say(["", *record_lines(record.model_copy(update={"absent": []}))])
@@ -110,7 +113,7 @@ def _next_lines(started: Started) -> Iterator[str]:
 
 
 def _start(
-    folder: Path, setup: SetupOptions, options: RunOptions, voice: Voice, on_set_up: Callable[[SetupResult], None]
+    folder: Path, setup: SetupOptions, options: RunOptions, notifier: Notifier, on_set_up: Callable[[SetupResult], None]
 ) -> Started:
     """Set up, run the tests, draft claims, record the run and build the site.
 
@@ -132,13 +135,13 @@ def _start(
     on_set_up(result)
 
     drafted = record = None
-    if jobs := _run_once(workspace, options, voice):
+    if jobs := _run_once(workspace, options, notifier):
         drafted = _draft_first_claims(workspace, jobs)
         workspace = written(drafted.written if drafted else ())
         for stamp in (job.stamp for job in jobs if job.stamp):
             stamp.as_written = workspace.as_written or None
         record = Recording(workspace, jobs, default_origin()).store(Destination())
-    site = generate_site(Workspace.open(folder), SiteRequest(source=True), voice.warn)
+    site = generate_site(Workspace.open(folder), SiteRequest(source=True), notifier.warn)
     return Started(result, drafted, record, site)
 
 
@@ -146,7 +149,7 @@ def _draft_first_claims(workspace: Workspace, jobs: list[Job]) -> Drafted | None
     """Draft claims from the tests that just passed, unless someone has already made the claims their own."""
     claims, checkout = workspace.claims.by_id.values(), workspace.checkout
     wanted = STARTING_CLAIMS - len(claims)
-    if workspace.config.dialect or wanted <= 0 or any(claim.status != PLANNED for claim in claims):
+    if dialect_of(workspace.config).is_read_only or wanted <= 0 or any(claim.status != PLANNED for claim in claims):
         return None
 
     def passing(trial: EditedFile) -> set[TestKey]:
@@ -158,7 +161,7 @@ def _draft_first_claims(workspace: Workspace, jobs: list[Job]) -> Drafted | None
     return drafter_for(workspace).draft_from_run(jobs, wanted, passing)
 
 
-def _run_once(workspace: Workspace, options: RunOptions, voice: Voice) -> list[Job]:
+def _run_once(workspace: Workspace, options: RunOptions, notifier: Notifier) -> list[Job]:
     """Run every runner's tests and return their reports. A runner that is not installed does not stop the others."""
     runners = workspace.runners
     names = [runner.name for runner in runners if runners.files_of(runner) and not runner.preset.by_hand]
@@ -166,13 +169,19 @@ def _run_once(workspace: Workspace, options: RunOptions, voice: Voice) -> list[J
     with tempfile.TemporaryDirectory(prefix="evidence-site-") as folder:
         for name in names:
             try:
-                run_and_record(workspace, [name], options, origin, voice, destination=Destination(), out=Path(folder))
+                run_and_record(
+                    workspace, [name], options, origin, notifier, destination=Destination(), out=Path(folder)
+                )
             except Missing as error:
                 faults.append(error)
         if faults and len(faults) == len(names):
             raise Missing("\n".join([*map(str, faults), "Then run `evidence-site start` again."]))
         for fault in faults:
-            voice.warn(str(fault))
+            notifier.warn(str(fault))
         found = scan([Path(folder)])
         reports = [GivenReport(None, read_report(path)) for path in found.reports]
-    return pair(workspace.checkout, workspace.runners, reports, found.stamps, origin, refuse) if found.stamps else []
+    return (
+        pair_with_stamps(workspace.checkout, workspace.runners, reports, found.stamps, origin, refuse)
+        if found.stamps
+        else []
+    )

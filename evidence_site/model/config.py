@@ -106,4 +106,4 @@ class Config(UserWritten):
 
     @property
     def allows_skips(self) -> bool:
-        return self.skips == "allow" if self.skips else self.dialect is not None
+        return self.skips == "allow"

@@ -1,30 +1,21 @@
 """Loads and validates the claims files, and reports all their mistakes together."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, NamedTuple
+from typing import Any
 
-from evidence_site.model import limits
 from evidence_site.model.claims import COMPONENT_MARK, STATUS_MEANINGS, Claim, ClaimsFile
 from evidence_site.model.config import CONFIG_PATH, Config
-from evidence_site.model.errors import Missing, Problem, Problems, nearest, suggest
-from evidence_site.model.paths import is_glob
-from evidence_site.model.text import decode, folder_name
+from evidence_site.model.errors import Problem, Problems, nearest, suggest
+from evidence_site.model.text import folder_name
 from evidence_site.model.words import few
-from evidence_site.project import majordomus
 from evidence_site.project.checkout import Snapshot
-from evidence_site.project.typed_files import Mapping, TypedFile, read_yaml
+from evidence_site.project.dialects import dialect_of
+from evidence_site.project.yaml_loading import LocatedMapping, ParsedFile, Place, named_files
 
 # Each hint compares an id with all the others.
 _MOST_HINTS = 20
-
-
-class Place(NamedTuple):
-    """A line in a file, where something is declared."""
-
-    file: str
-    line: int
 
 
 @dataclass
@@ -41,29 +32,9 @@ class Claims:
     parts_first: list[str] = field(default_factory=list)
 
 
-def named_files(snapshot: Snapshot, patterns: Iterable[str], what: str) -> dict[str, str]:
-    """Read every file that a setting's paths or globs match, and return the text of each by path.
-
-    Raises Missing if a pattern matches nothing. `what` is the setting's name, for that message.
-    """
-    texts: dict[str, str] = {}
-    for pattern in patterns:
-        data = None if is_glob(pattern) else snapshot.read(pattern, limits.TYPED_FILE_BYTES)
-        found: dict[str, bytes | None] = {pattern: data}
-        if data is None:
-            found = {path: snapshot.read(path, limits.TYPED_FILE_BYTES) for path in snapshot.files.matching(pattern)}
-        if not found:
-            raise Missing(
-                f"{pattern}: no such {what} file. "
-                f"Run `evidence-site init`, or set `{what}` in {CONFIG_PATH} to where it is."
-            )
-        texts |= {path: decode(data or b"", path) for path, data in found.items()}
-    return texts
-
-
 def load_claims(snapshot: Snapshot, config: Config) -> Claims:
     """Read all the configured claims files. Raises Problems, with the file and line of every mistake."""
-    read = majordomus.read_lines if config.dialect else read_yaml
+    read = dialect_of(config).parse_claims
     claims = Claims()
     problems: list[Problem] = []
     files = []
@@ -84,7 +55,7 @@ def load_claims(snapshot: Snapshot, config: Config) -> Claims:
     return claims
 
 
-def _order(claims: Claims, files: list[TypedFile], config: Config) -> Iterator[Problem]:
+def _order(claims: Claims, files: list[ParsedFile], config: Config) -> Iterator[Problem]:
     """Sort the claims into `claims.parts_first` by their `rests_on` links, and yield a problem for each bad link."""
     below = {claim.id: claim.rests_on for claim in claims.by_id.values() if claim.rests_on}
     if not below:
@@ -116,12 +87,12 @@ def _order(claims: Claims, files: list[TypedFile], config: Config) -> Iterator[P
         )
 
 
-def _add_file(claims: Claims, file: TypedFile) -> None:
+def _add_file(claims: Claims, file: ParsedFile) -> None:
     """Validate one parsed claims file, and add its claims and statuses to `claims`."""
     if file.value == "":
         file.add(1, "the file is empty. Start it with `version: 1` and `claims: []`.")
         return
-    if isinstance(file.value, Mapping):
+    if isinstance(file.value, LocatedMapping):
         file.value.update({key: [] for key in ("claims", "statuses") if file.value.get(key) == ""})
     claims.warnings += file.warnings
     if parsed := file.validate(ClaimsFile):
@@ -132,13 +103,13 @@ def _add_file(claims: Claims, file: TypedFile) -> None:
             claims.attributes[claim.id] = typed.own
 
 
-def _entries(file: TypedFile, section: str) -> list[Mapping]:
+def _entries(file: ParsedFile, section: str) -> list[LocatedMapping]:
     """Return the mappings in a top-level list of a parsed file, even if the file is not valid."""
-    listed = file.value.get(section) if isinstance(file.value, Mapping) else None
-    return [entry for entry in listed if isinstance(entry, Mapping)] if isinstance(listed, list) else []
+    listed = file.value.get(section) if isinstance(file.value, LocatedMapping) else None
+    return [entry for entry in listed if isinstance(entry, LocatedMapping)] if isinstance(listed, list) else []
 
 
-def _check_across(files: list[TypedFile], claims: Claims) -> None:
+def _check_across(files: list[ParsedFile], claims: Claims) -> None:
     """Add a problem to its file for each unknown status, and for each id that clashes with one in any file.
 
     It reads the unvalidated entries, so these mistakes are reported together with any others.

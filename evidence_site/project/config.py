@@ -11,9 +11,9 @@ from evidence_site.model import limits
 from evidence_site.model.config import CONFIG_PATH, Config
 from evidence_site.model.errors import Problem, Problems
 from evidence_site.model.text import decode
-from evidence_site.project import majordomus
 from evidence_site.project.checkout import Snapshot
-from evidence_site.project.typed_files import Location, explain, pasting_slip
+from evidence_site.project.dialects import dialect_named
+from evidence_site.project.yaml_loading import Location, explain, find_paste_error
 
 _TABLE = re.compile(r"\s*\[+([^\]]*)\]")
 _KEY = re.compile(r"\s*([^=#\[]+?)\s*=")
@@ -35,8 +35,7 @@ def load_config(snapshot: Snapshot) -> ConfigFile:
     text = decode(snapshot.read(CONFIG_PATH, limits.TYPED_FILE_BYTES) or b"", CONFIG_PATH)
     text = re.sub("\r\n?", "\n", text)
     settings = _parse(text)
-    if settings.get("dialect") == majordomus.DIALECT:
-        settings = majordomus.with_default_settings(settings, snapshot)
+    settings = dialect_named(settings.get("dialect")).with_default_settings(settings, snapshot)
     try:
         return ConfigFile(Config.model_validate(settings), text)
     except ValidationError as error:
@@ -52,7 +51,7 @@ def _parse(text: str) -> dict[str, Any]:
         lines = text.split("\n")
         place = re.search(r"at line (\d+)", str(error))
         number = int(place[1]) if place else len(text.rstrip().split("\n"))
-        if slip := pasting_slip(lines, number):
+        if slip := find_paste_error(lines, number):
             raise Problems([Problem(CONFIG_PATH, *slip)]) from None
         step = (
             "Write paths with '/', or put single quotes around them."

@@ -57,7 +57,7 @@ class IndexEntry(NamedTuple):
     blob: str
 
 
-def _fields(output: bytes) -> list[str]:
+def _split_at_nul(output: bytes) -> list[str]:
     """Split git's NUL-terminated output into strings."""
     return output.decode(errors="backslashreplace").split("\0")[:-1]
 
@@ -141,13 +141,13 @@ class Git:
         """The config keys and values that git needs to fetch what `clone --filter` left out. Empty in other clones."""
         # `--local` alone skips included files, and actions/checkout keeps its credentials in one.
         options = ("--local", "--includes", "-z", "--get-regexp", r"^(remote|http|credential|url)\.")
-        listed = _fields(self._try("config", *options)[1])
+        listed = _split_at_nul(self._try("config", *options)[1])
         settings = [(key, value) for key, _, value in (setting.partition("\n") for setting in listed)]
         return settings if any(key.endswith(".promisor") for key, _ in settings) else []
 
     def rule_that_ignores(self, path: str) -> str | None:
         """Return the ignore rule that makes git ignore a path, as `FILE:LINE (PATTERN)`, or None."""
-        found = _fields(self._try("check-ignore", "-v", "-z", "--stdin", data=os.fsencode(path) + b"\0")[1])
+        found = _split_at_nul(self._try("check-ignore", "-v", "-z", "--stdin", data=os.fsencode(path) + b"\0")[1])
         return f"{found[0]}:{found[1]} ({found[2]})" if found and not found[2].startswith("!") else None
 
     @cached_property
@@ -271,14 +271,17 @@ class Git:
             yield commit, dict(differing)
 
     def _steps(self, chain: list[str]) -> list[list[tuple[str, TreeEntry, TreeEntry]]]:
-        """Diff each commit in `chain` with the next. Each changed path comes with its entry in the next, then in this."""
+        """Diff each commit in `chain` with the next, and list each changed path with its two tree entries.
+
+        The entry in the next commit comes first.
+        """
         options = ("--stdin", "--always", "-r", "-z", "--raw", "--no-abbrev", "--no-renames")
         pairs = map(" ".join, pairwise(chain))
         status, output, error = self._try("diff-tree", *options, "--ignore-submodules=none", lines=pairs)
         if status and self.partial_clone_settings:
             raise Refused(f"git could not fetch what this partial clone lacks: {error}")
         steps: list[list[tuple[str, TreeEntry, TreeEntry]]] = []
-        fields = iter(_fields(output) if status == 0 else ())
+        fields = iter(_split_at_nul(output) if status == 0 else ())
         for field in fields:
             if field.startswith(":"):
                 older_mode, newer_mode, older_blob, newer_blob, _ = field[1:].split()
@@ -300,30 +303,30 @@ class Git:
 
     def _renames(self, command: str, *arguments: str) -> dict[str, str]:
         """Run a git diff command, and map the old path of each renamed file to its new one."""
-        fields = _fields(self._try(command, "-M", "-z", "--name-status", "--diff-filter=R", *arguments, "--")[1])
+        fields = _split_at_nul(self._try(command, "-M", "-z", "--name-status", "--diff-filter=R", *arguments, "--")[1])
         return dict(zip(fields[1::3], fields[2::3], strict=True))
 
     def tree(self, commit: str) -> dict[str, TreeEntry]:
         """Return the mode and object id of every file in a commit, by path."""
-        listing = (field.split("\t", 1) for field in _fields(self._run("ls-tree", "-r", "-z", commit)))
+        listing = (field.split("\t", 1) for field in _split_at_nul(self._run("ls-tree", "-r", "-z", commit)))
         return {path: TreeEntry(header[:6], header.rsplit(" ", 1)[1]) for header, path in listing}
 
     def index(self) -> list[IndexEntry]:
-        listing = (field.split("\t", 1) for field in _fields(self._run("ls-files", "-v", "-s", "-z")))
+        listing = (field.split("\t", 1) for field in _split_at_nul(self._run("ls-files", "-v", "-s", "-z")))
         return [IndexEntry(path, header[0], header[2:8], header[9:-2]) for header, path in listing]
 
     def status(self) -> dict[str, str]:
         """Map each path that differs from HEAD or is untracked to its two-letter `git status` code."""
         options = ("--porcelain=v1", "-z", "--untracked-files=all", "--ignore-submodules=none", "--no-renames")
         codes: dict[str, str] = {}
-        for field in _fields(self._run("status", *options)):
+        for field in _split_at_nul(self._run("status", *options)):
             # After `git rm --cached` a path is listed twice, and the tracked change comes first.
             codes.setdefault(field[3:].rstrip("/"), field[:2])
         return codes
 
     def ignored(self) -> list[str]:
         """List the ignored files. A folder that is ignored whole is listed in place of what it holds."""
-        return _fields(self._run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
+        return _split_at_nul(self._run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
 
     def hash_files(self, paths: Collection[str]) -> dict[str, str]:
         """Return the object id that git would give each working file, after line-end conversion, by path."""

@@ -71,14 +71,14 @@ class BranchWriter(Git):
         if status == 0:
             options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
             status, _, error = self._try("fetch", *options, "--", self.remote, f"+refs/heads/{name}:{self._seen(name)}")
-        return None if status in (0, _NO_SUCH_REF) else _said(error)
+        return None if status in (0, _NO_SUCH_REF) else _one_line_error(error)
 
     def push(self, commit: str, name: str) -> str | None:
         """Push a commit to the remote's branch, never by force, and return git's error message if that fails."""
         options = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
         status, _, error = self._try("push", *options, "--", self.remote, f"{commit}:refs/heads/{name}")
         if status != 0:
-            return _said(error)
+            return _one_line_error(error)
         # Git leaves this out in a single-branch clone.
         self._try("update-ref", self._seen(name), commit)
         return None
@@ -88,6 +88,6 @@ class BranchWriter(Git):
         return f"refs/remotes/{self.remote}/{name}"
 
 
-def _said(error: str) -> str:
+def _one_line_error(error: str) -> str:
     """Put git's error output on one line, and remove any credentials from the URLs in it."""
     return _CREDENTIALS.sub("", " ".join(error.split())) or "git gave no reason."

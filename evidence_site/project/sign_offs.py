@@ -12,10 +12,10 @@ from evidence_site.model.sign_offs import Procedure, SignOff
 from evidence_site.model.text import FRONT_MATTER, decode
 from evidence_site.project.checkout import Snapshot
 from evidence_site.project.files import parse_json, validate_stored
-from evidence_site.project.typed_files import Mapping, read_yaml
+from evidence_site.project.yaml_loading import LocatedMapping, read_yaml
 
 
-class Filed(NamedTuple):
+class StoredSignOff(NamedTuple):
     """A sign-off, with the path of the file that stores it."""
 
     path: str
@@ -30,7 +30,7 @@ def read_procedure(snapshot: Snapshot, path: str) -> Procedure:
     if not front and (stray := re.search(r"^valid_for *:", text, re.MULTILINE)):
         line = text.count("\n", 0, stray.start()) + 1
         raise file.stop(line, "`valid_for` counts only at the top of the file, between two `---` lines. Move it there.")
-    if not isinstance(file.value, Mapping):
+    if not isinstance(file.value, LocatedMapping):
         return Procedure()
     # Other keys are allowed, so a slip in this one would leave a sign-off valid for ever.
     if "valid_for" not in file.value and (similar := nearest("valid_for", file.value, 0.7)):
@@ -41,7 +41,7 @@ def read_procedure(snapshot: Snapshot, path: str) -> Procedure:
     return procedure
 
 
-def latest_sign_offs(snapshot: Snapshot) -> dict[str, list[Filed]]:
+def latest_sign_offs(snapshot: Snapshot) -> dict[str, list[StoredSignOff]]:
     """Map each procedure's path to its sign-offs that no later one supersedes.
 
     Merging two branches can leave several. The one that counts comes first: a failure, or else the newest.
@@ -59,9 +59,9 @@ def _is_sign_off(path: str) -> bool:
     return posixpath.dirname(path) == SIGN_OFFS_FOLDER and path.endswith(".json")
 
 
-def _read(snapshot: Snapshot, path: str) -> Filed:
+def _read(snapshot: Snapshot, path: str) -> StoredSignOff:
     try:
         document = parse_json(decode(snapshot.read(path, limits.STAMP_BYTES) or b"", path), path)
-        return Filed(path, validate_stored(SignOff, document, path))
+        return StoredSignOff(path, validate_stored(SignOff, document, path))
     except Refused as error:
         raise Refused(f"{error} It may record a failure, so nothing is judged without it. Restore it.") from None

@@ -8,8 +8,7 @@ from evidence_site.model.errors import Problem, Problems, suggest
 from evidence_site.model.subjects import Capability, Command, Declaration, Feature, Kind, Rule, SubjectsFile, UseCase
 from evidence_site.model.text import FRONT_MATTER
 from evidence_site.project.checkout import Snapshot
-from evidence_site.project.claims import Place, named_files
-from evidence_site.project.typed_files import Mapping, TypedFile, read_yaml
+from evidence_site.project.yaml_loading import LocatedMapping, ParsedFile, Place, named_files, read_yaml
 
 MODELS: dict[Kind, type[Declaration]] = {
     Kind.FEATURE: Feature,
@@ -63,8 +62,8 @@ def split_front_matter(text: str, name: str) -> tuple[str, str]:
 
 def _from_yaml(text: str, name: str) -> Iterator[DeclaredSubject]:
     file = read_yaml(text, name)
-    file.value = file.value or Mapping(1)
-    if isinstance(file.value, Mapping):
+    file.value = file.value or LocatedMapping(1)
+    if isinstance(file.value, LocatedMapping):
         file.value.update({key: [] for key in _LISTS if file.value.get(key) == ""})
     parsed = file.validate(SubjectsFile)
     if parsed is None or file.problems:
@@ -77,7 +76,7 @@ def _from_yaml(text: str, name: str) -> Iterator[DeclaredSubject]:
 def _from_markdown(text: str, name: str) -> Iterator[DeclaredSubject]:
     front_matter, body = split_front_matter(text, name)
     file = read_yaml(front_matter, name)
-    if not isinstance(file.value, Mapping) or "kind" not in file.value:
+    if not isinstance(file.value, LocatedMapping) or "kind" not in file.value:
         raise file.stop(1, f"the front matter has no `kind`. Use one of: {', '.join(MODELS)}.")
     line = file.line_of(["kind"])
     kind = str(file.value.pop("kind")).lower().replace("-", "_")
@@ -86,7 +85,7 @@ def _from_markdown(text: str, name: str) -> Iterator[DeclaredSubject]:
     yield declare(Kind(kind), file, body)
 
 
-def declare(kind: Kind, file: TypedFile, body: str, lacks: tuple[str, ...] = ()) -> DeclaredSubject:
+def declare(kind: Kind, file: ParsedFile, body: str, lacks: tuple[str, ...] = ()) -> DeclaredSubject:
     """Build a subject from a Markdown file's parsed front matter. The body is its default description."""
     file.value.setdefault("description", body)
     typed = file.validate(MODELS[kind])

@@ -12,7 +12,7 @@ from evidence_site.model.site_data import OwnPage, ThemeFiles
 from evidence_site.model.site_marks import CONTENT, STATIC, TEMPLATES
 from evidence_site.model.text import decode
 from evidence_site.project.files import read_bytes
-from evidence_site.project.typed_files import Mapping, read_yaml
+from evidence_site.project.yaml_loading import LocatedMapping, read_yaml
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\r?\n((?:#.*?\n)?\w[\w-]* *[:=].*?\n)\1[ \t]*(?:\r?\n|\Z)", re.DOTALL)
 
@@ -48,7 +48,7 @@ def _title_in(front_matter: re.Match[str], shown: str) -> str:
         file = read_yaml(f"\n{front_matter[2]}", shown)
         if file.problems:
             raise Problems(file.problems)
-        return str(file.value.get("title", "")) if isinstance(file.value, Mapping) else ""
+        return str(file.value.get("title", "")) if isinstance(file.value, LocatedMapping) else ""
     try:
         return str(tomllib.loads(f"\n{front_matter[2]}").get("title", ""))
     except tomllib.TOMLDecodeError as error:

@@ -34,7 +34,7 @@ class JobCase(NamedTuple):
 
 
 @dataclass
-class Tested:
+class CombinedResult:
     """All the results that bear on one test, which is a whole file or one named case in it."""
 
     results: list[JobCase]
@@ -53,7 +53,7 @@ class Tested:
 
     @cached_property
     def distinct(self) -> list[Case]:
-        """Each case once, with the result that decides it. A case that one job skipped and another ran counts as run."""
+        """Each case once, with its deciding result. A case that one job skipped and another ran counts as run."""
         by_test = defaultdict(list)
         for result in self.results:
             by_test[result.case.name, result.occurrence].append(result)
@@ -144,7 +144,7 @@ class FileResults:
     def _real_names(self) -> set[str]:
         return {*self._under, *self._gaps, *(test.name for test in self._expected)} - {WHOLE_FILE}
 
-    def ambiguous(self, name: str, spellings: Spellings) -> Tested | None:
+    def ambiguous(self, name: str, spellings: Spellings) -> CombinedResult | None:
         """Return the result for a name that matches several cases: a failure if any failed, and otherwise a skip.
 
         Returns None if the name is not ambiguous.
@@ -154,11 +154,11 @@ class FileResults:
         if len(fitting) < 2 or not ran:
             return None
         if failed := [result for real in fitting for result in self._under.get(real, ()) if result.case.outcome.failed]:
-            return Tested(failed, None)
+            return CombinedResult(failed, None)
         reason = f"its name fits {few(fitting, _MOST_HINTS)}. Name one of them in full"
-        return Tested([JobCase(ran[0].job, Case(name, Outcome.SKIP, reason=reason), 1)], None)
+        return CombinedResult([JobCase(ran[0].job, Case(name, Outcome.SKIP, reason=reason), 1)], None)
 
-    def of(self, name: str) -> Tested | None:
+    def of(self, name: str) -> CombinedResult | None:
         """Gather the results for a case, or for the whole file if `name` is empty. Returns None if there are none."""
         own = self._under.get(name, [])
         # What holds it may have failed or been skipped before reaching it. A parent's pass says nothing.
@@ -166,11 +166,11 @@ class FileResults:
         above = [result for parent in parents for result in self._exact.get(parent, ())]
         if not own:
             inherited = [result for result in above if result.case.outcome is not Outcome.PASS]
-            return Tested(inherited, None) if inherited else None
+            return CombinedResult(inherited, None) if inherited else None
         # In a job that did reach it, a parent may have failed for a sibling's sake. The file's failure always counts.
         reached = {result.job for result in own}
         failed = [r for r in above if r.case.outcome.failed and (r.job not in reached or r.case.name == WHOLE_FILE)]
-        return Tested(own + failed, self._why_partial(name), self._separators)
+        return CombinedResult(own + failed, self._why_partial(name), self._separators)
 
     def unmatched(self, names: Iterable[str]) -> dict[str, list[str]]:
         """Map each of these case names that the file does not have to the most similar names that it does have."""

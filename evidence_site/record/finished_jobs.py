@@ -94,14 +94,16 @@ def _apply_abnormal_end(finished: FinishedJob) -> None:
         for case in finished.cases:
             if case.outcome is Outcome.PASS:
                 case.outcome, case.reason = Outcome.ERROR, finished.failure
-        finished.readings.append(Reading(_unaccounted(finished, finished.failure)))
+        finished.readings.append(Reading(_failures_for_missing_tests(finished, finished.failure)))
     elif stamp and stamp.exit_code in (*_ENDED_BY_A_SIGNAL, *runner.preset.crash_statuses):
         # A failure in the report explains an ordinary status, but not a death.
         reason = f"{runner.name} crashed or was killed before it had finished"
-        finished.readings.append(Reading(_unaccounted(finished, reason)))
+        finished.readings.append(Reading(_failures_for_missing_tests(finished, reason)))
     elif stamp and stamp.exit_code and finished.unfiltered and runner.preset.runs_past_failures:
         heard, reason = {case.path for case in finished.cases}, f"{runner.name} failed, and gave no result for its file"
-        finished.readings.append(Reading([case for case in _unaccounted(finished, reason) if case.path not in heard]))
+        finished.readings.append(
+            Reading([case for case in _failures_for_missing_tests(finished, reason) if case.path not in heard])
+        )
 
 
 def _unpack_reach(finished: FinishedJob, stamp: Stamp) -> None:
@@ -159,7 +161,7 @@ def _run_failure(finished: FinishedJob) -> str | None:
     return f"{finished.runner.name} exited with status {stamp.exit_code}, and its report has no failure"
 
 
-def _unaccounted(finished: FinishedJob, reason: str) -> list[Case]:
+def _failures_for_missing_tests(finished: FinishedJob, reason: str) -> list[Case]:
     """Make a failed result for each test that was to run and has none, so that its earlier pass is replaced."""
     stamp, preset = finished.job.stamp, finished.runner.preset
     if stamp is None:

@@ -104,7 +104,7 @@ def read_stamp(argument: Argument) -> GivenStamp:
     return GivenStamp(name, stamp)
 
 
-def pair(
+def pair_with_stamps(
     checkout: Checkout,
     runners: Runners,
     reports: Sequence[GivenReport],
@@ -133,7 +133,7 @@ def pair(
             jobs.append(_stamped_job(checkout, runners, GivenStamp(name, stamp), by_digest, unstamped, origin))
         except EvidenceError as error:
             on_refusal(stamp.producer or UNKNOWN_PRODUCER, error)
-            jobs += _red_without_its_report(checkout, runners, stamp)
+            jobs += _failed_job_without_report(checkout, runners, stamp)
     taken = {report.name for job in jobs for report in job.reports}
     for producer, file in (report for report in unstamped if report.file.name not in taken):
         if origin is Origin.CI:
@@ -144,7 +144,7 @@ def pair(
     return jobs
 
 
-def _red_without_its_report(checkout: Checkout, runners: Runners, stamp: Stamp) -> list[Job]:
+def _failed_job_without_report(checkout: Checkout, runners: Runners, stamp: Stamp) -> list[Job]:
     """Return a crashed job for a stamp that shows a failed run but whose report is lost, and otherwise no job.
 
     Without it, another job's pass would hide that failure.

@@ -22,7 +22,7 @@ _GRACE_SECONDS = 3
 def execute(invocation: Invocation, folder: Path, timeout: float | None, echo: int) -> int | None:
     """Run a command in `folder`, and return its exit status, or None if it timed out.
 
-    Its output is shown on the file descriptor `echo`. Raises Unsaved if that output is its report and could not be
+    Its output is shown on the file descriptor `echo`. Raises OutputLost if that output is its report and could not be
     saved.
     """
     complaints = STDERR if echo == STDOUT else echo
@@ -49,7 +49,7 @@ def execute(invocation: Invocation, folder: Path, timeout: float | None, echo: i
         return status
 
 
-class Unsaved(Exception):
+class OutputLost(Exception):
     """A runner's output, which is its report, could not be written to a file."""
 
 
@@ -75,7 +75,7 @@ class _OutputCopier:
         self._lines.put(b"")
         self._shower.join()
         if self._error and not self._invocation.log:
-            raise Unsaved(self._error.strerror)
+            raise OutputLost(self._error.strerror)
 
     def _save(self) -> None:
         if self._output is None:

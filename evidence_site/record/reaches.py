@@ -20,16 +20,16 @@ def table_of(observed: Observed, checkout: Checkout) -> ReachTable:
     `checkout` must be the working tree as it was before the run.
     """
     table = ReachTable(by_function=observed.by_function, watched=observed.watched)
-    sorter = _Sorter(checkout, by_function=observed.by_function)
-    shared = table.bits_of(sorter.items(observed.shared))
+    classifier = _PathClassifier(checkout, by_function=observed.by_function)
+    shared = table.bits_of(classifier.items(observed.shared))
     beneath: dict[Hashable, int] = defaultdict(int)
     for path, used in sorted(observed.files.items()):
-        of_file = shared | table.bits_of([*sorter.loaded(path), *sorter.items(used)])
+        of_file = shared | table.bits_of([*classifier.loaded(path), *classifier.items(used)])
         if not observed.by_function:
             table.tests[path] = of_file
-            table.served[path] = table.bits_of(sorter.items(observed.served.get(path, Used())))
+            table.served[path] = table.bits_of(classifier.items(observed.served.get(path, Used())))
         for case, own in sorted(observed.cases.get(path, {}).items()):
-            table.tests[join_test(path, case)] = of_file | table.bits_of(sorter.items(own))
+            table.tests[join_test(path, case)] = of_file | table.bits_of(classifier.items(own))
         for function in used.ran:
             beneath[function] |= of_file
     # All that a test used counts as beneath each function that it ran. That is more than was, and never less.
@@ -41,7 +41,7 @@ def table_of(observed: Observed, checkout: Checkout) -> ReachTable:
     return table
 
 
-class _Sorter:
+class _PathClassifier:
     """Classifies each path that a test touched, for example as a tracked file, a folder or ignored build output."""
 
     def __init__(self, checkout: Checkout, *, by_function: bool) -> None:
@@ -87,7 +87,7 @@ class _Sorter:
         return [*(item for file in inside for item in self._opened(file)), *((Use.LISTED, f) for f in folders)]
 
 
-class Merger:
+class ReachMerger:
     """Merges the traced dependencies of test cases, which may come from several jobs' tables, into one new table."""
 
     def __init__(self, tables: Sequence[ReachTable]) -> None:

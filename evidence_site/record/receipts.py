@@ -22,7 +22,9 @@ from evidence_site.runners.registry import Runners
 _OUTCOMES: dict[Outcome, CaseOutcome] = {Outcome.PASS: "pass", Outcome.FAIL: "fail", Outcome.SKIP: "skip"}
 
 
-def unobserved(runners: Runners, named_tests: Iterable[TestKey], cases: Iterable[ReceiptCase]) -> list[TestKey]:
+def tests_without_results(
+    runners: Runners, named_tests: Iterable[TestKey], cases: Iterable[ReceiptCase]
+) -> list[TestKey]:
     """Return the named automated tests for which a receipt's cases hold no result."""
     by_name = runners.by_name
     observed = {

@@ -24,7 +24,7 @@ from evidence_site.record import last_run
 from evidence_site.record.finished_jobs import FinishedJob, read_job
 from evidence_site.record.jobs import Job, OnRefusal, count_distinct
 from evidence_site.record.output_paths import check_output
-from evidence_site.record.receipts import receipt_cases, unobserved, write_receipt
+from evidence_site.record.receipts import receipt_cases, tests_without_results, write_receipt
 from evidence_site.record.row_making import RecordingContext, RowMaker, skip_reason
 from evidence_site.record.shared_facts import share_facts
 
@@ -134,7 +134,7 @@ class Recording:
 
     def into(self, ledger: Ledger) -> tuple[Ledger, RunRecord]:
         """Return a copy of the ledger with the new rows merged in, and the record that summarises this run."""
-        ledger = ledger.without(self._overtaken(ledger))
+        ledger = ledger.without(self._obsolete_rows(ledger))
         earlier = ledger.by_key()
         rows = [row.execution for row in self.rows if not (row.provisional and row.execution.key in earlier)]
         context, strays = self.context, self._strays()
@@ -173,7 +173,7 @@ class Recording:
         failures += (finished.failure for finished in self.finished_jobs if finished.failure)
         return list(dict.fromkeys(failures))
 
-    def _overtaken(self, ledger: Ledger) -> set[TestKey]:
+    def _obsolete_rows(self, ledger: Ledger) -> set[TestKey]:
         """Return the keys of old ledger rows that this run does not replace, but shows to be no longer true."""
         # A runner's failure to start is over once it has started, whatever it ran then.
         started = {job.runner.name for job in self.finished_jobs if job.job.reports and not job.unstarted}
@@ -232,7 +232,7 @@ class Recording:
                     )
 
     def store(self, destination: Destination) -> RunRecord:
-        """Merge the results into the ledger on disk, write the receipt if one is wanted, and return the run's record."""
+        """Merge the results into the ledger on disk, write the receipt if one is wanted, and return the record."""
         checkout = self.workspace.checkout
         with locked(checkout):
             ledger, record = self.into(destination.check(self.workspace))
@@ -255,7 +255,7 @@ class Recording:
         """Write a new file that lists each case's result with the digests of its inputs."""
         workspace = self.workspace
         cases = receipt_cases(self.finished_jobs, workspace.runners, workspace.known_inputs)
-        missing = unobserved(workspace.runners, workspace.named_tests, cases)
+        missing = tests_without_results(workspace.runners, workspace.named_tests, cases)
         identities = [workspace.runners.identity(key) for key in missing]
         write_receipt(path, workspace.checkout.committed, self.finished_jobs, record, cases, identities)
 

@@ -133,7 +133,7 @@ def _is_stamp(path: Path) -> bool:
     return isinstance(document, dict) and "commit" in document and not _NOT_IN_A_STAMP & document.keys()
 
 
-def results_behind(stamps: list[Stamp], checkout: Checkout) -> list[Path]:
+def result_files_in_checkout(stamps: list[Stamp], checkout: Checkout) -> list[Path]:
     """Find the untracked files in the checkout that are these stamps and their reports.
 
     A CI job may keep its results there, and they must not count as changes.

@@ -15,7 +15,7 @@ from evidence_site.model.subjects import Route
 from evidence_site.model.words import cut, few
 from evidence_site.progress import with_progress
 from evidence_site.project.checkout import Checkout
-from evidence_site.record.file_results import FileInReport, FileResults, JobCase, Tested
+from evidence_site.record.file_results import CombinedResult, FileInReport, FileResults, JobCase
 from evidence_site.record.finished_jobs import FinishedJob
 from evidence_site.runners.registry import Runners
 
@@ -84,7 +84,7 @@ class RowMaker:
                         execution = execution.model_copy(update={"unmatched": unmatched})
                     yield NewRow(execution, not tested.settled, self._reaches(tested))
 
-    def _reaches(self, tested: Tested) -> list[Reach | None]:
+    def _reaches(self, tested: CombinedResult) -> list[Reach | None]:
         """Return the traced dependencies of each of a test's results, with None for a case that ran untraced."""
         found = ((case, self._finished_jobs[job].reach_of(case)) for job, case, _ in tested.results)
         return [reach for case, reach in found if reach or case.outcome is not Outcome.SKIP]
@@ -133,7 +133,7 @@ class RowMaker:
         as_committed = checkout.committed.digest(path) if measured or path not in checkout.changes else None
         return as_committed or checkout.digest(path) or ""
 
-    def _execution(self, key: TestKey, tested: Tested, digest: str) -> Execution:
+    def _execution(self, key: TestKey, tested: CombinedResult, digest: str) -> Execution:
         """Build the ledger row for one test from its results. Optional fields are set only where they have a value."""
         by_job: dict[int, list[JobCase]] = defaultdict(list)
         for result in tested.results:
@@ -161,7 +161,7 @@ class RowMaker:
             }
         )
 
-    def _fields_from_cases(self, key: TestKey, tested: Tested, outcome: Outcome) -> dict[str, object]:
+    def _fields_from_cases(self, key: TestKey, tested: CombinedResult, outcome: Outcome) -> dict[str, object]:
         """Return a row's optional fields that describe its test cases, such as their counts and skips."""
         cases = [result.case for result in tested.results]
         fields: dict[str, object] = {
@@ -243,7 +243,7 @@ def skip_reason(case: Case) -> str:
     return cut((case.reason or case.message).strip().partition("\n")[0], limits.REASON_CHARACTERS)
 
 
-def _reason(key: TestKey, tested: Tested) -> str:
+def _reason(key: TestKey, tested: CombinedResult) -> str:
     """Explain a test's outcome in a few words, such as which cases failed or why it was skipped.
 
     It is never a failure's message, because the ledger is committed and must hold no captured output.

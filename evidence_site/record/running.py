@@ -19,7 +19,7 @@ from evidence_site.model.states import Outcome
 from evidence_site.model.words import cut, short
 from evidence_site.record.ignored_code import unbuilt_code
 from evidence_site.record.jobs import Job
-from evidence_site.record.processes import STDOUT, Unsaved, execute
+from evidence_site.record.processes import STDOUT, OutputLost, execute
 from evidence_site.record.secrets import Secrets, with_masks
 from evidence_site.record.stamping import dirty_test_digests, measure_packages, new_stamp, read_report
 from evidence_site.runners.invocation import SUFFIXES, CannotStart, Invocation, ReportFile
@@ -52,7 +52,7 @@ class _Run:
     crash: Crash | None = None
 
     def plan(self) -> "_Run":
-        """Work out the build and test commands without starting them. Raises Missing if the program is not installed."""
+        """Work out the build and test commands without starting them. Raises Missing if a program is absent."""
         launch = self.launch
         if not launch.folder.is_dir():
             name, root = launch.runner.name, launch.runner.root
@@ -76,8 +76,8 @@ class _Run:
             invocation = replace(planned, environment={**(environment or {}), **planned.environment})
             try:
                 status = execute(invocation, launch.folder, timeout, echo)
-            except Unsaved as error:
-                self._blame(planned, f"what {launch.runner.name} printed could not be saved ({error})")
+            except OutputLost as error:
+                self._record_crash(planned, f"what {launch.runner.name} printed could not be saved ({error})")
                 continue
             except OSError as error:
                 cause = error.strerror
@@ -95,7 +95,7 @@ class _Run:
         return None
 
     def _take_reports(self, invocation: Invocation, status: int, before: set[tuple[Path, int]]) -> None:
-        """Read the reports of one finished command. A missing report or an unexplained exit status counts as a crash."""
+        """Read one finished command's reports. A missing report or an unexplained exit status counts as a crash."""
         launch, name = self.launch, self.launch.runner.name
         try:
             reports = _reports_of(invocation, launch, before)
@@ -104,16 +104,18 @@ class _Run:
             if why := launching.why_unstarted(launch, status):
                 return self._unstarted(why)
             cause = "" if isinstance(error, Missing) else f" ({error})"
-            return self._blame(invocation, f"{name} exited with status {status} and left no readable report{cause}")
+            return self._record_crash(
+                invocation, f"{name} exited with status {status} and left no readable report{cause}"
+            )
         self.reports += reports
         self.cases += (case for reading in readings for case in reading.cases)
         # One stamp covers all the processes, so another's failure must not explain this one's status.
         unexplained = status not in (0, launch.runner.preset.nothing_selected_status)
         if unexplained and len(self.invocations) > 1 and not any(reading.has_failure for reading in readings):
-            self._blame(invocation, f"{name} exited with status {status}, and its report has no failure")
+            self._record_crash(invocation, f"{name} exited with status {status}, and its report has no failure")
         return None
 
-    def _blame(self, invocation: Invocation, reason: str) -> None:
+    def _record_crash(self, invocation: Invocation, reason: str) -> None:
         """Record that one command went wrong: as an error of its own tests if possible, or else of the whole run."""
         if report := launching.crash_report(self.launch, invocation, self._portable(reason)):
             self.reports.append(report)

@@ -16,7 +16,7 @@ from evidence_site.model.states import Outcome, Tree
 from evidence_site.project.checkout import PLAIN_MODE, Checkout
 from evidence_site.project.git import TreeEntry
 from evidence_site.record.finished_jobs import FinishedJob
-from evidence_site.record.reaches import Merger
+from evidence_site.record.reaches import ReachMerger
 from evidence_site.record.row_making import NamedTests, NewRow
 
 
@@ -89,7 +89,7 @@ def merged_reach(
     tables = [finished.reach for finished in jobs if finished.reach]
     if not tables:
         return None, dropped
-    merger = Merger(tables)
+    merger = ReachMerger(tables)
     for test, parts in reaches.items():
         merger.add(test, parts)
     try:

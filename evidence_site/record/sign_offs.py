@@ -20,14 +20,14 @@ from evidence_site.model.sign_offs import Attachment, SignOff
 from evidence_site.model.words import few
 from evidence_site.project.checkout import Checkout
 from evidence_site.project.files import read_bytes, write_atomically
-from evidence_site.project.sign_offs import Filed, latest_sign_offs, read_procedure
+from evidence_site.project.sign_offs import StoredSignOff, latest_sign_offs, read_procedure
 from evidence_site.record.secrets import Secrets, with_masks
 from evidence_site.record.shared_facts import contents_at_head
 
 
 def file_sign_off(
     workspace: Workspace, procedure: Path, outcome: Literal["pass", "fail"], note: str | None, attach: Sequence[Path]
-) -> Filed:
+) -> StoredSignOff:
     """Record that the git user carried out a manual procedure on the checked-out commit. The tree must be clean."""
     workspace = workspace.disregarding(attach)
     checkout, key = workspace.checkout, _procedure(workspace, procedure)
@@ -63,7 +63,7 @@ def file_sign_off(
         follows=[posixpath.basename(path) for path, _ in latest_sign_offs(checkout).get(key.path, ())],
     )
     _write(checkout, attached | {f"{stem}.json": made.to_json().encode()})
-    return Filed(f"{stem}.json", made)
+    return StoredSignOff(f"{stem}.json", made)
 
 
 def _masked_attachment(file: Path, secrets: Secrets) -> bytes:

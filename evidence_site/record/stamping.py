@@ -53,11 +53,11 @@ def dirty_test_digests(edits: Edits, runners: Runners) -> dict[str, str]:
 
 def measure_packages(checkout: Checkout, runner: Runner) -> str | None:
     """Return a digest of the packages that are installed for a runner, or None if they cannot be listed."""
-    listed = runner.preset.packages(_idle(checkout, runner))
+    listed = runner.preset.packages(_launch_without_tests(checkout, runner))
     return digest_of(b"\0".join(listed)) if listed else None
 
 
-def _idle(checkout: Checkout, runner: Runner) -> Launch:
+def _launch_without_tests(checkout: Checkout, runner: Runner) -> Launch:
     """Describe a launch of the runner that starts no test, for asking about its version or packages."""
     return Launch(runner, checkout, checkout.root, checkout.root)
 
@@ -86,7 +86,7 @@ def stamp_checkout(
     stamp.off_disk = checkout.off_disk
     stamp.dirty_digests = dirty_test_digests(edits, runners) or None
     if runner:
-        stamp.toolchain = toolchain(_idle(checkout, runner))
+        stamp.toolchain = toolchain(_launch_without_tests(checkout, runner))
     return stamp
 
 

@@ -18,7 +18,7 @@ from evidence_site.model.text import decode
 from evidence_site.model.words import few
 from evidence_site.project.files import read_bytes
 from evidence_site.project.subjects import split_front_matter
-from evidence_site.project.typed_files import read_yaml
+from evidence_site.project.yaml_loading import read_yaml
 
 _SKIP, _SKIP_ALL = ".doorstop.skip", ".doorstop.skip-all"
 _HEADING = re.compile(r"#\s+(.*)")

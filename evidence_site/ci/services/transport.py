@@ -66,7 +66,7 @@ class _Reply:
     from_api: bool
 
 
-class _PassingFault(Exception):
+class _TemporaryFailure(Exception):
     """A temporary failure that is worth a retry, after `wait` seconds if the service named a time."""
 
     def __init__(self, message: str, wait: float | None = None) -> None:
@@ -74,7 +74,7 @@ class _PassingFault(Exception):
         self.wait = wait
 
 
-class _CutShort(_PassingFault):
+class _TruncatedResponse(_TemporaryFailure):
     """A response ended before its whole body had arrived."""
 
 
@@ -154,7 +154,7 @@ class Api:
         """Download an artifact's zip. Raises Refused if this one is expired, truncated or too large."""
         try:
             reply = self._retried(self._base.join(path), ARCHIVE_BYTES)
-        except _CutShort:
+        except _TruncatedResponse:
             raise Refused(f"its download was truncated {ATTEMPTS} times. Try again, or run CI again.") from None
         if reply.response.status_code in (404, 410):
             raise Expired("it has expired or was deleted. Run CI again on this commit.")
@@ -166,7 +166,7 @@ class Api:
         """Request a URL with retries, and raise ServiceError unless the response is a success."""
         try:
             reply = self._retried(url, PAGE_BYTES)
-        except _CutShort as fault:
+        except _TruncatedResponse as fault:
             raise self._given_up(fault) from None
         self._require_success(reply)
         return reply
@@ -198,7 +198,7 @@ class Api:
         Each try starts at the API again, because a signed download address is valid for a minute only.
         """
         retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(_PassingFault),
+            retry=tenacity.retry_if_exception_type(_TemporaryFailure),
             stop=tenacity.stop_after_attempt(ATTEMPTS),
             wait=_pause,
             sleep=sleep,
@@ -207,12 +207,12 @@ class Api:
         )
         try:
             return retrying(self._try, url, limit)
-        except _CutShort:
+        except _TruncatedResponse:
             raise
-        except _PassingFault as fault:
+        except _TemporaryFailure as fault:
             raise self._given_up(fault) from None
 
-    def _given_up(self, fault: _PassingFault) -> ServiceError:
+    def _given_up(self, fault: _TemporaryFailure) -> ServiceError:
         return ServiceError(f"{fault}, {ATTEMPTS} times. Check the network and the service, then try again.")
 
     def _before_waiting(self, state: tenacity.RetryCallState) -> None:
@@ -236,9 +236,9 @@ class Api:
                 break
             url = checked_address(reply.response.headers["location"], url)
         if (wait := _rate_limit_wait(reply)) is not None:
-            raise _PassingFault(f"{self._access.service}'s rate limit is used up", wait)
+            raise _TemporaryFailure(f"{self._access.service}'s rate limit is used up", wait)
         if reply.response.is_server_error:
-            raise _PassingFault(f"{url.host} answered {reply.response.status_code}")
+            raise _TemporaryFailure(f"{url.host} answered {reply.response.status_code}")
         return reply
 
     def _send(self, url: httpx.URL, limit: int, from_api: bool) -> _Reply:
@@ -248,12 +248,12 @@ class Api:
             with closing(self._client.send(request, stream=True)) as response:
                 return _Reply(response, _read(response, limit), from_api)
         except httpx.TimeoutException:
-            raise _PassingFault(f"{url.host} timed out") from None
+            raise _TemporaryFailure(f"{url.host} timed out") from None
         except (httpx.RequestError, httpx.InvalidURL) as error:
             if response is not None:
-                raise _CutShort(f"The answer from {url.host} was truncated") from None
+                raise _TruncatedResponse(f"The answer from {url.host} was truncated") from None
             cause = str(error) if isinstance(error, httpx.ConnectError) else type(error).__name__
-            raise _PassingFault(f"Could not reach {url.host} ({self._without_secrets(cause)})") from None
+            raise _TemporaryFailure(f"Could not reach {url.host} ({self._without_secrets(cause)})") from None
 
     def _require_success(self, reply: _Reply) -> None:
         """Raise ServiceError, with advice that fits the status, unless the response is a success."""
@@ -332,9 +332,9 @@ def _rate_limit_wait(reply: _Reply) -> float | None:
     return _RATE_LIMIT_SECONDS if status == 429 or b"rate limit" in reply.body.lower() else None
 
 
-def _fault_of(state: tenacity.RetryCallState) -> _PassingFault:
+def _fault_of(state: tenacity.RetryCallState) -> _TemporaryFailure:
     fault = state.outcome and state.outcome.exception()
-    assert isinstance(fault, _PassingFault)
+    assert isinstance(fault, _TemporaryFailure)
     return fault
 
 

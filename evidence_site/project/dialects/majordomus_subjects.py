@@ -10,11 +10,10 @@ from evidence_site.model.errors import Problem, Problems
 from evidence_site.model.subjects import Capability, Command, Kind
 from evidence_site.model.text import decode
 from evidence_site.project.checkout import Snapshot
-from evidence_site.project.claims import Place
+from evidence_site.project.dialects.majordomus import read_lines
 from evidence_site.project.files import parse_json, validate_stored
-from evidence_site.project.majordomus import read_lines
 from evidence_site.project.subjects import MODELS, DeclaredSubject, declare, split_front_matter
-from evidence_site.project.typed_files import Mapping
+from evidence_site.project.yaml_loading import LocatedMapping, Place
 
 _FOLDERS = {
     Kind.RULE: ".ai/repo/rules/project/*.md",
@@ -77,10 +76,10 @@ def _from_file(kind: Kind, path: str, snapshot: Snapshot) -> DeclaredSubject | N
     front_matter, body = split_front_matter(text, path)
     file = read_lines(front_matter, path)
     typed = file.value
-    if not isinstance(typed, Mapping):
+    if not isinstance(typed, LocatedMapping):
         raise file.stop(1, "the front matter holds no keys. Add at least `id`.")
     enforcement = typed.get("x-majordomus")
-    typed.update(enforcement if isinstance(enforcement, Mapping) else {})
+    typed.update(enforcement if isinstance(enforcement, LocatedMapping) else {})
     validator = typed.get("validator")
     if kind is Kind.USE_CASE:
         typed.update(rules=typed.get("doctrines", ()), scenario=path)

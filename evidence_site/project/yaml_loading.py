@@ -2,16 +2,20 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, get_args
+from typing import Any, NamedTuple, TypeVar, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from evidence_site.model import limits
-from evidence_site.model.errors import Problem, Problems, suggest
+from evidence_site.model.config import CONFIG_PATH
+from evidence_site.model.errors import Missing, Problem, Problems, suggest
+from evidence_site.model.paths import is_glob
+from evidence_site.model.text import decode
+from evidence_site.project.checkout import Snapshot
 from evidence_site.project.files import conflict_line
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -27,7 +31,14 @@ _TOO_DEEP = f"nested past the limit of {limits.YAML_DEPTH} levels."
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
-class Mapping(dict[str, Any]):
+class Place(NamedTuple):
+    """A line in a file, where something is declared."""
+
+    file: str
+    line: int
+
+
+class LocatedMapping(dict[str, Any]):
     """A dictionary parsed from a file, which remembers its own line and that of each key."""
 
     __slots__ = ("line", "lines", "own")
@@ -41,7 +52,7 @@ class Mapping(dict[str, Any]):
 
 
 @dataclass
-class TypedFile:
+class ParsedFile:
     """The parsed content of a user's file, with the errors and warnings found in it so far."""
 
     name: str
@@ -57,7 +68,7 @@ class TypedFile:
         """Build the exception for a fatal error at a line. It includes the errors that were noted earlier."""
         return Problems([*self.problems, Problem(self.name, line, message)])
 
-    def put(self, mapping: Mapping, key: str, value: Any, line: int) -> None:
+    def put(self, mapping: LocatedMapping, key: str, value: Any, line: int) -> None:
         """Set a key in a mapping and remember its line. A repeated key is noted as an error, and not set."""
         if key in mapping.lines:
             self.add(line, f"{key!r} is repeated from line {mapping.lines[key]}. Keep one, or make it a list.")
@@ -69,11 +80,11 @@ class TypedFile:
         """Return the line of the value that a path of keys and list indexes leads to."""
         value, line = self.value, 1
         for step in location:
-            if isinstance(value, Mapping) and step in value:
+            if isinstance(value, LocatedMapping) and step in value:
                 value, line = value[str(step)], value.lines.get(str(step), value.line)
             elif isinstance(value, list) and isinstance(step, int):
                 value = value[step]
-                line = value.line if isinstance(value, Mapping) else line
+                line = value.line if isinstance(value, LocatedMapping) else line
         return line
 
     def validate(self, model: type[Model]) -> Model | None:
@@ -85,14 +96,34 @@ class TypedFile:
             return None
 
 
-def read_yaml(text: str, name: str) -> TypedFile:
+def named_files(snapshot: Snapshot, patterns: Iterable[str], what: str) -> dict[str, str]:
+    """Read every file that a setting's paths or globs match, and return the text of each by path.
+
+    Raises Missing if a pattern matches nothing. `what` is the setting's name, for that message.
+    """
+    texts: dict[str, str] = {}
+    for pattern in patterns:
+        data = None if is_glob(pattern) else snapshot.read(pattern, limits.TYPED_FILE_BYTES)
+        found: dict[str, bytes | None] = {pattern: data}
+        if data is None:
+            found = {path: snapshot.read(path, limits.TYPED_FILE_BYTES) for path in snapshot.files.matching(pattern)}
+        if not found:
+            raise Missing(
+                f"{pattern}: no such {what} file. "
+                f"Run `evidence-site init`, or set `{what}` in {CONFIG_PATH} to where it is."
+            )
+        texts |= {path: decode(data or b"", path) for path, data in found.items()}
+    return texts
+
+
+def read_yaml(text: str, name: str) -> ParsedFile:
     """Parse YAML, keeping every scalar as a string. A value that only lacks quotes is noted, and parsing goes on."""
     if line := conflict_line(text):
-        raise TypedFile(name).stop(line, "this is a merge conflict marker. Resolve the conflict.")
+        raise ParsedFile(name).stop(line, "this is a merge conflict marker. Resolve the conflict.")
     lines = _LINE_BREAK.split(text)
     repaired: list[Problem] = []
     while True:
-        file = TypedFile(name, problems=list(repaired))
+        file = ParsedFile(name, problems=list(repaired))
         try:
             _Builder(file, lines).build(text)
             return file
@@ -105,7 +136,7 @@ def read_yaml(text: str, name: str) -> TypedFile:
             repair = next(filter(None, (_quote(lines, number) for number in numbers)), None)
             if repair is None or len(repaired) == _MOST_REPAIRS:
                 line, message = numbers[0] + 1, _syntax_message(error, lines[numbers[0]])
-                raise file.stop(*pasting_slip(lines, line) or (line, message)) from None
+                raise file.stop(*find_paste_error(lines, line) or (line, message)) from None
             repaired.append(Problem(name, *repair))
             text = "\n".join(lines)
 
@@ -129,7 +160,7 @@ def _quote(lines: list[str], number: int) -> tuple[int, str] | None:
     return number + 1, f"YAML cannot read this value without quotes. Write: {key}: {quoted}"
 
 
-def pasting_slip(lines: list[str], number: int) -> tuple[int, str] | None:
+def find_paste_error(lines: list[str], number: int) -> tuple[int, str] | None:
     """Find a code fence or no-break space, left by pasting, at or just above a line that fails to parse.
 
     Returns that line's number, counted from 1, and an error message.
@@ -153,7 +184,7 @@ def _syntax_message(error: yaml.MarkedYAMLError, line: str) -> str:
 class _Builder:
     """Builds lists and mappings from PyYAML's parser events, and enforces the limits on depth and size as it goes."""
 
-    def __init__(self, file: TypedFile, lines: list[str]) -> None:
+    def __init__(self, file: ParsedFile, lines: list[str]) -> None:
         self.file = file
         self.lines = lines
         self.anchors: dict[str, tuple[Any, int]] = {}
@@ -196,15 +227,15 @@ class _Builder:
             self.anchors.setdefault(event.anchor, (value, self.values - before))
         return value
 
-    def mapping(self, start: Any, depth: int) -> Mapping:
-        mapping = Mapping(_line(start))
+    def mapping(self, start: Any, depth: int) -> LocatedMapping:
+        mapping = LocatedMapping(_line(start))
         while not isinstance(key_event := self.next_event(), yaml.MappingEndEvent):
             key, line = self.node(key_event, depth), _line(key_event)
             event = self.next_event()
             value = self.node(event, depth)
             if not isinstance(key, str):
                 raise yaml.MarkedYAMLError(problem="a key that is not text", problem_mark=key_event.start_mark)
-            if key == "<<" and isinstance(value, Mapping):
+            if key == "<<" and isinstance(value, LocatedMapping):
                 mapping.update(value | mapping)
                 mapping.own = value.own | mapping.own
                 continue

@@ -8,9 +8,8 @@ from evidence_site.model import limits
 from evidence_site.model.errors import Missing
 from evidence_site.model.text import decode
 from evidence_site.project.checkout import Snapshot
-from evidence_site.project.typed_files import Mapping, TypedFile
+from evidence_site.project.yaml_loading import LocatedMapping, ParsedFile
 
-DIALECT = "majordomus"
 LEDGER_PATH = ".ai/repo/evidence/ledger.json"
 BASELINE_PATH = ".ai/repo/evidence-baseline.txt"
 NOT_RUN_LIMIT_PATH = ".ai/repo/evidence/published-not-run.txt"
@@ -29,7 +28,7 @@ def with_default_settings(settings: dict[str, Any], snapshot: Snapshot) -> dict[
     site = settings.get("site", {})
     if isinstance(site, dict) and "max_not_run" not in site:
         site = {**site, "max_not_run": read_not_run_limit(snapshot)}
-    return {"ledger": LEDGER_PATH, "baseline": BASELINE_PATH, **settings, "site": site}
+    return {"ledger": LEDGER_PATH, "baseline": BASELINE_PATH, "skips": "allow", **settings, "site": site}
 
 
 def read_not_run_limit(snapshot: Snapshot) -> int | None:
@@ -44,9 +43,9 @@ def read_not_run_limit(snapshot: Snapshot) -> int | None:
     return int(first)
 
 
-def read_lines(text: str, name: str) -> TypedFile:
+def read_lines(text: str, name: str) -> ParsedFile:
     """Parse Majordomus's syntax, which looks like YAML but has one value a line and allows an unquoted `: ` in it."""
-    file = TypedFile(name)
+    file = ParsedFile(name)
     lines = []
     for number, line in enumerate(re.split(r"\r\n|[\r\n]", text), 1):
         content = line.strip()
@@ -68,7 +67,13 @@ def _is_item(content: str) -> bool:
     return content.startswith("- ")
 
 
-def _block(file: TypedFile, lines: list[tuple[int, int, str]], depth: int) -> Any:
+def _is_nested(line: tuple[int, int, str], parent_indent: int) -> bool:
+    """Whether a line belongs to the key above it. A list's items may have the same indentation as their key."""
+    _, indent, content = line
+    return indent > parent_indent or (indent == parent_indent and _is_item(content))
+
+
+def _block(file: ParsedFile, lines: list[tuple[int, int, str]], depth: int) -> Any:
     """Parse one list or mapping, and remove its lines from the end of `lines`, which is in reverse order."""
     number, indent, content = lines[-1]
     if depth == limits.YAML_DEPTH:
@@ -85,21 +90,21 @@ def _block(file: TypedFile, lines: list[tuple[int, int, str]], depth: int) -> An
                 items.append(_value(file, rest, number))
         return items
 
-    mapping = Mapping(number)
+    mapping = LocatedMapping(number)
     while lines and lines[-1][1] == indent and not _is_item(lines[-1][2]):
         number, _, content = lines.pop()
         pair = _PAIR.fullmatch(content)
         if not pair:
             raise file.stop(number, "expected `key: value`. Keep a value on one line.")
         value = _value(file, pair[2] or "", number, sentence=pair[1] in ("claim", "note"))
-        if value == "" and lines and lines[-1][1] + _is_item(lines[-1][2]) > indent:
+        if value == "" and lines and _is_nested(lines[-1], indent):
             value = _block(file, lines, depth + 1)
         if pair[1] == "x-majordomus" or not pair[1].startswith("x-"):
             file.put(mapping, pair[1], value, number)
     return mapping
 
 
-def _value(file: TypedFile, typed: str, number: int, *, sentence: bool = False) -> str | list[str]:
+def _value(file: ParsedFile, typed: str, number: int, *, sentence: bool = False) -> str | list[str]:
     """Parse the text after a key as a string or an inline list. A `sentence` is never a list, and may hold `#word`."""
     if typed.startswith(("&", "*", "|", ">")):
         file.add(number, f"a value cannot start with {typed[0]!r} in this dialect. Quote it, on one line.")
