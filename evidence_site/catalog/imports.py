@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from evidence_site.model import limits
@@ -101,20 +102,40 @@ class Imports:
     def __init__(self, snapshot: Snapshot, claims: Claims) -> None:
         self._claims = claims
         self.sources: list[ImportedSource] = []
-        # For each claim, why it is out of step with its source. No review settles that.
-        self.faults: dict[str, str] = {}
-        # For each claim, what its source leaves in doubt. A review settles that.
-        self.doubts: dict[str, list[str]] = {}
         by_source: dict[str, list[str]] = defaultdict(list)
         for claim_id, attributes in claims.attributes.items():
             if isinstance(origin := attributes.get(IMPORTED_FROM), str) and origin:
                 by_source[origin].append(claim_id)
-        records = read_records(snapshot)
+        self._records = records = read_records(snapshot)
         for source in dict.fromkeys([*by_source, *records]):
             digest = source_digest(snapshot, source)
             # A record that has outlived both its source and its claims is about nothing.
             if digest or source in by_source:
-                self._check(source, by_source.get(source, []), records.get(source), digest)
+                self._add_source(source, by_source.get(source, []), records.get(source), digest)
+
+    @cached_property
+    def faults(self) -> dict[str, str]:
+        """Map each claim that is out of step with its source to the reason. No review settles that."""
+        faults: dict[str, str] = {}
+        for source in self.sources:
+            record = self._records.get(source.path)
+            if record:
+                faults.update(self._differences(record, source.claims))
+            if source.problem:
+                # Its parents in other sources are affected too, but they rest on these claims.
+                affected = [*source.claims, *record.requirements] if record else source.claims
+                faults |= dict.fromkeys(affected, source.problem)
+        return faults
+
+    @cached_property
+    def doubts(self) -> dict[str, list[str]]:
+        """Map each claim to what its source leaves in doubt about it. A review settles that."""
+        doubts: dict[str, list[str]] = {}
+        for source in self.sources:
+            if record := self._records.get(source.path):
+                for claim_id, doubt in self._doubts_in(record):
+                    doubts.setdefault(claim_id, []).append(doubt)
+        return doubts
 
     def remarks_on(self, claim_id: str) -> list[Remark]:
         """Return the remark that withholds a claim's green while it is out of step with its source, if it is."""
@@ -137,18 +158,10 @@ class Imports:
             if fault not in of_sources:
                 yield Problem(*self._claims.places[claim_id], f"{claim_id}: {fault}")
 
-    def _check(self, source: str, claim_ids: list[str], record: ImportRecord | None, digest: str | None) -> None:
+    def _add_source(self, source: str, claim_ids: list[str], record: ImportRecord | None, digest: str | None) -> None:
         problem = _source_problem(source, record, digest)
         unclaimed = [name for name in record.requirements if name not in self._claims.by_id] if record else []
         self.sources.append(ImportedSource(source, claim_ids, problem, unclaimed))
-        if record:
-            self.faults |= self._differences(record, claim_ids)
-            for claim_id, doubt in self._doubts_in(record):
-                self.doubts.setdefault(claim_id, []).append(doubt)
-        if problem:
-            # Its parents in other sources are affected too, but they rest on these claims.
-            affected = [*claim_ids, *record.requirements] if record else claim_ids
-            self.faults |= dict.fromkeys(affected, problem)
 
     def _differences(self, record: ImportRecord, claim_ids: list[str]) -> Iterator[tuple[str, str]]:
         """Yield each claim that no longer says what the record says, with a sentence about it."""
