@@ -173,7 +173,7 @@ claims:
       only some of its parameters.
     implementation:
       - evidence_site/record/file_results.py::FileResults._why_partial
-      - evidence_site/record/file_results.py::Tested.settled
+      - evidence_site/record/file_results.py::CombinedResult.settled
     test:
       - tests/record/test_run_pytest.py::test_a_filtered_run_proves_its_cases_and_not_the_file
       - tests/record/test_outcomes.py
@@ -188,8 +188,8 @@ claims:
     claim: A runner that crashes does not leave an older green standing
     source: docs/states.md
     implementation:
-      - evidence_site/record/running.py::_Run._blame
-      - evidence_site/record/finished_jobs.py::_unaccounted
+      - evidence_site/record/running.py::_Run._record_crash
+      - evidence_site/record/finished_jobs.py::_failures_for_missing_tests
     test: tests/record/test_run_pytest.py::test_a_crash_does_not_leave_an_older_green_standing
     status: guaranteed
     tags: [recording]

@@ -23,7 +23,7 @@ from evidence_site.model.strength import Strength
 from evidence_site.model.words import few
 from evidence_site.progress import with_progress
 from evidence_site.project.checkout import Checkout
-from evidence_site.record.processes import handling
+from evidence_site.record.processes import signal_handler
 from evidence_site.runners.registry import Runners
 
 _NOTHING_RAN = (
@@ -89,7 +89,7 @@ class Campaign:
             except KeyboardInterrupt:
                 return True
             finally:
-                with handling(("SIGINT", "SIGTERM", "SIGHUP"), lambda *_: None):
+                with signal_handler(("SIGINT", "SIGTERM", "SIGHUP"), lambda *_: None):
                     scratch.stop()
                     pool.shutdown(cancel_futures=True)
         return False

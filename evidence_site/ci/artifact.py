@@ -101,7 +101,9 @@ class Artifact:
     @property
     def failures(self) -> list[str]:
         """The names of the tests that failed in the run, or only their number if the artifact has no names."""
-        named = [row.test for row in self.rows if row.outcome.failed] + (self.record.failures if self.record else [])
+        named = [row.test for row in self.rows if row.outcome.failed]
+        if self.record:
+            named += self.record.failures
         if named:
             return list(dict.fromkeys(named))
         counted = sum(n for word, n in self.manifest.totals.outcomes.items() if Outcome.read(word).failed)

@@ -181,7 +181,9 @@ def run_and_record(
     destination.check(workspace)
     if out:
         check_folder(out)
-    workspace = workspace.disregarding([*scan([out] if out else []).files, *filter(None, [destination.receipt])])
+        workspace = workspace.disregarding(scan([out]).files)
+    if destination.receipt:
+        workspace = workspace.disregarding([destination.receipt])
     selection = select(workspace, runners, notifier, needed=needed)
     if selection.tests:
         _warn_of_uncommitted_changes(workspace, notifier)

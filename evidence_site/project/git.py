@@ -280,8 +280,10 @@ class Git:
         status, output, error = self._try("diff-tree", *options, "--ignore-submodules=none", lines=pairs)
         if status and self.partial_clone_settings:
             raise Refused(f"git could not fetch what this partial clone lacks: {error}")
+        if status:
+            return []
         steps: list[list[tuple[str, TreeEntry, TreeEntry]]] = []
-        fields = iter(_split_at_nul(output) if status == 0 else ())
+        fields = iter(_split_at_nul(output))
         for field in fields:
             if field.startswith(":"):
                 older_mode, newer_mode, older_blob, newer_blob, _ = field[1:].split()

@@ -120,7 +120,9 @@ def _masked(report: ReportFile, stamp: Stamp | None, secrets: Secrets, runner: R
 
     The job that ran the tests may have had secrets that this one lacks.
     """
-    data = with_masks(report.data, stamp.masks.get(digest_of(report.data), ()) if stamp and stamp.masks else ())
+    data = report.data
+    if stamp and stamp.masks:
+        data = with_masks(data, stamp.masks.get(digest_of(data), ()))
     return replace(report, data=with_masks(data, secrets.masks_for_report(replace(report, data=data), runner)))
 
 

@@ -27,7 +27,7 @@ def execute(invocation: Invocation, folder: Path, timeout: float | None, echo: i
     """
     complaints = STDERR if echo == STDOUT else echo
     # The runner has its own session, so a cancelled CI job or a closed terminal must reach it through us.
-    with handling(("SIGTERM", "SIGHUP"), signal.default_int_handler):
+    with signal_handler(("SIGTERM", "SIGHUP"), signal.default_int_handler):
         process = subprocess.Popen(
             invocation.words,
             cwd=folder,
@@ -115,7 +115,7 @@ def _end_with_children(process: "subprocess.Popen[bytes]") -> None:
                 member.terminate()
         psutil.wait_procs(family, timeout=_GRACE_SECONDS)
     finally:
-        with handling(("SIGINT", "SIGTERM", "SIGHUP"), signal.SIG_IGN):
+        with signal_handler(("SIGINT", "SIGTERM", "SIGHUP"), signal.SIG_IGN):
             for survivor in family:
                 with suppress(psutil.Error):
                     survivor.kill()
@@ -126,7 +126,7 @@ def _end_with_children(process: "subprocess.Popen[bytes]") -> None:
 
 
 @contextmanager
-def handling(names: Sequence[str], handler: Any) -> Iterator[None]:
+def signal_handler(names: Sequence[str], handler: Any) -> Iterator[None]:
     """Install a handler for the named signals while the block runs. Outside the main thread it does nothing."""
     is_main = threading.current_thread() is threading.main_thread()
     numbers = [getattr(signal, name) for name in names if is_main and hasattr(signal, name)]

@@ -41,7 +41,7 @@ def observed(outcomes, tree="clean", reading=None, reports=1, **stamp):
     runner = Runner("r", Canned(Reading(cases, **reading or {})), ("*.t",))
     committed = SimpleNamespace(files={"a.t", "b.t", "a.txt", "old.t"})
     checkout = SimpleNamespace(files={"a.t", "b.t", "a.txt", "new.t"}, committed=committed, root=PurePath("/"))
-    checkout.off_disk = []
+    checkout.off_disk, checkout.git = [], SimpleNamespace(ignored=list)
     runners = SimpleNamespace(named=lambda name: runner, owner=lambda path: runner if runner.owns(path) else None)
     job = Job("r", tree and Stamp(commit="", working_tree=tree, **stamp), [ReportFile("report", b"")] * reports)
     return read_job(checkout, runners, job)
