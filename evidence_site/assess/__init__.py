@@ -1,1 +1,1 @@
-"""Gathers the facts, asks the model for a state, and arranges the answers."""
+"""Works out the verdict on every claim, by comparing recorded test results with the repository as it is now."""

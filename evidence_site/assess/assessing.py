@@ -1,18 +1,24 @@
-"""From a repository and perhaps a CI run to the finished assessment."""
+"""The entry point of judging: from a repository, and perhaps a CI run, to the finished `Assessment`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evidence_site.assess.claims import ClaimJudge
 from evidence_site.assess.judge import Judge
-from evidence_site.assess.publication import OfComponents, evidence_of
-from evidence_site.assess.run_records import judge_with_run
+from evidence_site.assess.publication import OfComponents, Publication
+from evidence_site.assess.records import tracked_records
+from evidence_site.assess.run_records import ExpectedTests, records_with_run
 from evidence_site.assess.specs import judge_specs
 from evidence_site.assess.subjects import SubjectJudge
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.ci.choosing import Choice
+from evidence_site.ci.artifact import Artifact
+from evidence_site.ci.choosing import Choice, artifact_files, choose, local_candidates
+from evidence_site.model.artifact import Basis
 from evidence_site.model.assessment import Assessment, KnownTest
-from evidence_site.model.errors import Missing, Refused
+from evidence_site.model.errors import EvidenceError, Missing, Refused
 from evidence_site.model.gate import Baseline, Guard
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.report import WORKING_TREE, Examined, Finding, LedgerSummary, Presented, Report
@@ -24,22 +30,84 @@ if TYPE_CHECKING:
     from evidence_site.assess.components import Component
 
 
+@dataclass(frozen=True)
+class Asked:
+    """What a command or an API client wants judged. By default that is the working tree, against its own ledger."""
+
+    presented: str | None = None
+    # Folders of CI artifacts to choose from.
+    artifacts: Sequence[Path] = ()
+    tree_at_best: Tree = Tree.CLEAN
+    warn: Callable[[str], None] = lambda message: None
+
+    def judge(self, workspace: Workspace) -> tuple[Judge, Choice | None]:
+        """Choose among the offered CI artifacts, and return a judge for the request together with that choice."""
+        choice = choose(workspace.checkout, *local_candidates(self.artifacts)) if self.artifacts else None
+        if choice and choice.artifact is None:
+            if choice.passed_over or not _speaks_for_a_component(workspace, choice):
+                raise Missing(f"{choice.reason} Write one with `evidence-site collect --out DIR`.")
+            self.warn("--from gives only a component's artifact, so this repository is judged by its committed ledger.")
+        workspace = workspace.disregarding(artifact_files(self.artifacts)) if choice else workspace
+        judge = judge_for(workspace, choice, self.presented, self.tree_at_best)
+        if choice:
+            for remark in (*choice.passed_over, *judge.records.absent):
+                self.warn(remark)
+        return judge, choice
+
+    def assess(self, workspace: Workspace) -> Assessment:
+        """Judge the repository as this request asks, and return all verdicts."""
+        return assessment_of(*self.judge(workspace))
+
+
+def _speaks_for_a_component(workspace: Workspace, choice: Choice) -> bool:
+    """Return whether an offered artifact is a readable run of a component's pinned commit, or of an ancestor."""
+    for table in workspace.config.components.values():
+        with suppress(EvidenceError):
+            if table.path and choose(workspace.component(table.path).checkout, choice.others).artifact:
+                return True
+    return False
+
+
 def assess(
     workspace: Workspace, choice: Choice | None = None, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN
 ) -> Assessment:
-    """`choice` is None when no artifact was asked for."""
+    """Judge every claim of the repository, and return all verdicts. `choice` is the chosen CI run, if any was asked
+    for.
+    """
     return assessment_of(judge_for(workspace, choice, presented, tree_at_best), choice)
 
 
 def judge_for(
     workspace: Workspace, choice: Choice | None = None, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN
 ) -> Judge:
+    """Return a judge that uses the chosen CI run's results if there are any, and otherwise the repository's ledger."""
     if choice and choice.artifact:
         return judge_with_run(workspace, choice.artifact, presented, tree_at_best)
     return Judge.of(workspace, presented or ("HEAD" if choice else None), tree_at_best)
 
 
+def judge_with_run(
+    workspace: Workspace, artifact: Artifact, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN
+) -> Judge:
+    """Return a judge of a commit that uses the results in a CI artifact together with the committed ledger."""
+    if artifact.record and workspace.checkout.untracked:
+        # It brings every report format with it, which a clean checkout has no use for.
+        from evidence_site.record.results_folder import result_files_in_checkout
+
+        workspace = workspace.disregarding(result_files_in_checkout(artifact.record.provenance, workspace.checkout))
+    tracked = tracked_records(workspace.checkout, workspace.config.ledger, presented or "HEAD", tree_at_best)
+    basis = Basis(workspace.config.site.verdicts)
+    return Judge(workspace, records_with_run(tracked, artifact, _expected_tests(workspace), workspace.git, basis))
+
+
+def _expected_tests(workspace: Workspace) -> ExpectedTests:
+    return ExpectedTests(
+        workspace.runners, workspace.named_tests.keys(), workspace.expected_producers, workspace.by_hand
+    )
+
+
 def components_of(judge: Judge, choice: Choice | None) -> dict[str, "Component"]:
+    """Judge each other repository that the settings name as a component, and return them by name."""
     if not judge.workspace.config.components:
         return {}
     from evidence_site.assess.components import assess_components
@@ -52,7 +120,10 @@ def components_of(judge: Judge, choice: Choice | None) -> dict[str, "Component"]
 def assessment_of(
     judge: Judge, choice: Choice | None = None, components: Mapping[str, "Component"] | None = None
 ) -> Assessment:
-    """`components` are those of `components_of`, for a caller that needs them too."""
+    """Build the finished assessment: the verdicts on all claims, subjects and specifications, and the baseline.
+
+    `components` is the result of `components_of`, for a caller that has it already.
+    """
     workspace, parts = judge.workspace, [*(components or components_of(judge, choice)).values()]
     claims = _claim_judge(judge, parts)
     doubts = [doubt for part in parts for doubt in part.doubts]
@@ -69,7 +140,8 @@ def assessment_of(
             ],
         }
     )
-    evidence = evidence_of(judge, choice, report, _wrong_with(parts))
+    publication = Publication(workspace.declarations, workspace.edits, _expected_tests(workspace))
+    evidence = publication.evidence(choice, report, _wrong_with(parts), at_head=judge.records.at_head)
     evidence = evidence.model_copy(update={"subjects": SubjectJudge(workspace.subjects, judge, claims).verdicts})
     baseline = problem = None
     try:
@@ -97,7 +169,7 @@ def assessment_of(
 
 
 def tracked_report(judge: Judge) -> Report:
-    """The report alone, which is all that an artifact keeps of the ledger that its run found."""
+    """Return only the claims' report, without subjects or specifications. A CI artifact stores this one."""
     return _report(judge, _claim_judge(judge, [*components_of(judge, None).values()]))
 
 
@@ -106,6 +178,7 @@ def _claim_judge(judge: Judge, parts: Sequence["Component"]) -> ClaimJudge:
 
 
 def _wrong_with(parts: Sequence["Component"]) -> OfComponents:
+    """Collect the doubts and failures of all components."""
     return OfComponents(
         unconfirmed=[why for part in parts for why in (*part.doubts, *part.unconfirmed)],
         failures=[failure for part in parts for failure in part.failures],
@@ -113,6 +186,7 @@ def _wrong_with(parts: Sequence["Component"]) -> OfComponents:
 
 
 def _report(judge: Judge, judged: ClaimJudge) -> Report:
+    """Assemble the claims' verdicts into a report, with totals, findings and a summary of the ledger."""
     workspace, records = judge.workspace, judge.records
     claims = [judged.verdicts[claim_id] for claim_id in workspace.claims.by_id]
     head, rows = workspace.checkout.head, [row for row in judge.rows.values() if row.runner not in workspace.by_hand]
@@ -150,6 +224,7 @@ def _report(judge: Judge, judged: ClaimJudge) -> Report:
 
 
 def _known_tests(judge: Judge) -> Iterator[KnownTest]:
+    """Yield every test that is named by something, has a recorded result, or is a test file of a runner."""
     workspace, runners = judge.workspace, judge.workspace.runners
     files = (TestKey(runner.name, path) for runner in runners for path in runners.files_of(runner))
     for key in sorted({*workspace.named_tests, *judge.rows, *files}):
@@ -167,7 +242,10 @@ def _known_tests(judge: Judge) -> Iterator[KnownTest]:
 
 
 def _baseline(judge: Judge) -> Baseline:
-    """When a commit is judged, an uncommitted edit can guard more and never less."""
+    """Read the baseline, the list of guarantees that the CI gate protects.
+
+    When a commit is judged, an uncommitted edit of the list can protect more and never less.
+    """
     checkout, path = judge.workspace.checkout, judge.workspace.config.baseline
     if not judge.records.at_head:
         return read_baseline(checkout, path)

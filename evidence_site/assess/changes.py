@@ -1,4 +1,4 @@
-"""What differs between recorded commits and the presented revision. Git is asked once for each commit."""
+"""Finds what changed between the commits on which tests ran and the revision that is being judged."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -21,7 +21,11 @@ _SAMPLE = 3
 
 @dataclass(frozen=True, eq=False)
 class ChangedPaths:
-    """From one commit to the presented revision."""
+    """The paths that differ between the commit `then` and the revision that is being judged.
+
+    `contained` says that the commit is an ancestor of that revision. Changed files that only record evidence, such as
+    the ledger, are in `bookkeeping` and not in `paths`.
+    """
 
     then: Commit
     contained: bool
@@ -34,8 +38,10 @@ class ChangedPaths:
 
 
 class Comparer:
+    """Compares earlier commits with the revision that is being judged. It asks git once for each commit."""
+
     def __init__(self, config: Config, edits: Edits, commits: Iterable[str], *, at_head: bool) -> None:
-        """`at_head` presents the checked-out commit, and otherwise the working tree."""
+        """With `at_head` the checked-out commit is judged, and otherwise the working tree."""
         self._config, self._edits, self._checkout = config, edits, edits.checkout
         self._commits = set(commits)
         self._at_head = at_head
@@ -47,16 +53,18 @@ class Comparer:
 
     @cached_property
     def entries(self) -> dict[str, TreeEntry]:
+        """Git's mode and content hash of every file in the judged revision, by path."""
         edited = [] if self._at_head else [*self._edits.uncommitted, *self._edits.as_written]
         return self._checkout.entries_with(edited)
 
     @cached_property
     def contents(self) -> ContentDigests:
+        """The digests of the judged revision's content, for results whose commit git no longer has."""
         return ContentDigests(self._config, self.entries, self.inputs)
 
     @cached_property
     def changes(self) -> dict[str, ChangedPaths]:
-        """For each commit that git can compare."""
+        """The paths that changed since each of the commits. A commit that git does not know is left out."""
         git, head = self._checkout.git, self._checkout.head
         known = git.known_commits(self._commits)
         if head is None or not known:
@@ -78,7 +86,10 @@ class Comparer:
         return ChangedPaths(then, contained, changed.without(bookkeeping), bookkeeping)
 
     def since(self, commit: str, as_written: Mapping[str, str] | None = None) -> ChangedPaths | None:
-        """The run had the files of `as_written` in place of the commit's."""
+        """Return the paths that changed since a run at `commit`, or None if git cannot compare with it.
+
+        `as_written` maps each file that the run had in place of the commit's to its content hash.
+        """
         changes = self.changes.get(commit)
         if changes is None or not as_written:
             return changes
@@ -91,12 +102,13 @@ class Comparer:
         return self._with_written[key]
 
     def difference(self, changes: ChangedPaths, inputs: tuple[str, ...], reach: Reach | None = None) -> Difference:
+        """Return which of the changes concern one test: those in its `inputs`, and in what it was traced to use."""
         # A claim that names one of the bookkeeping files itself does depend on it.
         bookkeeping = changes.bookkeeping.intersection(inputs)
         if inputs not in changes.named:
             touched = (path for pattern in inputs for path in self._touched(changes, pattern))
             changes.named[inputs] = frozenset([*touched, *bookkeeping, *self.inputs.lost_links(inputs)])
-        named = {*changes.named[inputs], *self._beside_symbols(changes, inputs, reach)}
+        named = {*changes.named[inputs], *self._files_around_symbols(changes, inputs, reach)}
         observed = self.observed(changes, reach) - named if reach else set()
         return Difference(
             contained=changes.contained,
@@ -107,6 +119,7 @@ class Comparer:
         )
 
     def _why_cannot_vouch(self, inputs: tuple[str, ...]) -> str | None:
+        """Return why these inputs cannot show that nothing changed, which is that one is missing, or None."""
         missing = next((pattern for pattern in inputs if not self.inputs.exists(pattern)), None)
         if missing and (part := self.inputs.part(missing)) and part.quote:
             return f"what it quotes is not in {part.path}"
@@ -117,47 +130,65 @@ class Comparer:
     # What a claim names
 
     def _touched(self, changes: ChangedPaths, pattern: str) -> list[str]:
+        """Return the changed paths that one input matches. A symbol or section counts only if its text changed."""
         touched = self.inputs.touched([pattern], changes.paths)
         part = self.inputs.part(pattern) if touched else None
-        return [] if part and touched == [part.path] and self._is_as_it_was(changes, pattern) else touched
+        return [] if part and touched == [part.path] and self._part_is_unchanged(changes, pattern) else touched
 
-    def _is_as_it_was(self, changes: ChangedPaths, pattern: str) -> bool:
+    def _part_is_unchanged(self, changes: ChangedPaths, pattern: str) -> bool:
         return self._inputs_at(changes.then).text_of(pattern) == self.inputs.text_of(pattern)
 
-    def _beside_symbols(self, changes: ChangedPaths, inputs: tuple[str, ...], reach: Reach | None) -> Iterable[str]:
-        """The rest of a named function's file counts whole, unless it is known which functions the test ran."""
+    def _files_around_symbols(
+        self, changes: ChangedPaths, inputs: tuple[str, ...], reach: Reach | None
+    ) -> Iterable[str]:
+        """Yield the changed files in which an input names a function or class.
+
+        The rest of such a file counts too, unless the test is known not to have run what changed there.
+        """
         if not changes.paths:
             return
         for part in map(self.inputs.part, inputs):
             is_changed = part and not part.is_section and part.path in changes.paths
-            if part and is_changed and not (reach and reach.complete and self._spares(changes, part.path, reach)):
+            if (
+                part
+                and is_changed
+                and not (reach and reach.complete and self._only_unrun_functions_changed(changes, part.path, reach))
+            ):
                 yield part.path
 
     # What its test used
 
     def observed(self, changes: ChangedPaths, reach: Reach) -> set[str]:
+        """Return the changed paths that a test was traced to use."""
         table = reach.table
         if table not in changes.in_tables:
             changes.in_tables[table] = self._changed_in(table, changes)
         used = (item for item in changes.in_tables[table] if reach.has(*item))
-        return {path for use, path in used if use is not Use.FILE or not self._spares(changes, path, reach)}
+        return {
+            path
+            for use, path in used
+            if use is not Use.FILE or not self._only_unrun_functions_changed(changes, path, reach)
+        }
 
     def _changed_in(self, table: ReachTable, changes: ChangedPaths) -> list[tuple[Use, str]]:
+        """Return the entries of a table of traces that the changes affect."""
         # A change inside a submodule, or behind a link, is listed as one path.
         found = [(Use.FILE, file) for path in changes.paths for file in table.paths[Use.FILE].within(path)]
         for use in (Use.ABSENT, Use.FOLDER):
-            found += ((use, p) for p in table.paths[use] if changes.paths.within(p) and self._is_otherwise(use, p))
+            found += ((use, p) for p in table.paths[use] if changes.paths.within(p) and self._presence_changed(use, p))
         return found
 
-    def sought_otherwise(self, reach: Reach) -> list[str]:
-        """What the test looked for in vain and is now there, and the folders that it found and that are gone."""
-        return [path for use in (Use.ABSENT, Use.FOLDER) for path in reach.names(use) if self._is_otherwise(use, path)]
+    def paths_come_or_gone(self, reach: Reach) -> list[str]:
+        """Return the paths that a test looked for in vain and that now exist, and its folders that are gone."""
+        return [
+            path for use in (Use.ABSENT, Use.FOLDER) for path in reach.names(use) if self._presence_changed(use, path)
+        ]
 
-    def _is_otherwise(self, use: Use, path: str) -> bool:
+    def _presence_changed(self, use: Use, path: str) -> bool:
         return bool(self.presented.files.within(path)) == (use is Use.ABSENT)
 
-    def _spares(self, changes: ChangedPaths, path: str, reach: Reach) -> bool:
-        """Whether all that changed in this file lies inside the bodies of functions that the test did not run."""
+    def _only_unrun_functions_changed(self, changes: ChangedPaths, path: str, reach: Reach) -> bool:
+        """Return whether a file changed only inside the bodies of functions that the test did not run."""
         if not reach.table.by_function or reach.has(Use.DATA, path):
             return False
         if path not in changes.bodies:
@@ -166,6 +197,7 @@ class Comparer:
         return bodies is not None and not any(reach.has(Use.FUNCTION, function) for function in bodies)
 
     def _changed_bodies(self, changes: ChangedPaths, path: str) -> list[str] | None:
+        """Return the functions whose bodies changed in a Python file, or None if anything else changed too."""
         then, now = changes.then.entries.get(path), self.entries.get(path)
         if not (then and now and then.mode == now.mode and path.endswith(".py")) or path in self.presented.links:
             return None

@@ -111,15 +111,9 @@ def _with_claims(component: Component, named: set[str]) -> ComponentVerdict:
 
 
 def _of_submodule(name: str, workspace: Workspace, offered: Choice | None, assess: Assess) -> Component:
+    """Judge a submodule at its pinned commit, by a CI run, by one of its releases, or else by its committed ledger."""
     head, archive = workspace.checkout.require_head(), Branch(workspace.git, workspace.config.ci.archive)
-    carried = offered.artifact.of_component(name) if offered and offered.artifact else {}
-    candidates = [*(offered.others if offered else ()), *_candidate("The fetched artifact", carried)]
-    # A run of the pinned commit that cannot be read may be the red one, so nothing older takes its place unremarked.
-    has_pinned_run = any(one.commit == head for one in candidates)
-    released = [] if has_pinned_run else [*_own_releases(archive, head)]
-    choice, source = choose(workspace.checkout, [*candidates, *released]), "its release" if released else "a CI run"
-    if has_pinned_run and choice.artifact is None:
-        raise Refused(choice.reason or "")
+    choice, source = _choose_run(name, workspace.checkout, archive, offered)
     judge, assessment = assess(workspace, choice)
     artifact, evidence = choice.artifact and replace(choice.artifact, doubts=choice.doubts), assessment.evidence
     said = f"{source}, at {short(evidence.commit or '')}" if artifact else "its committed ledger"
@@ -135,6 +129,20 @@ def _of_submodule(name: str, workspace: Workspace, offered: Choice | None, asses
     elif artifact and evidence.commit != head:
         component.unconfirmed.append(f"The run of the component {name} is of an earlier commit than the pinned one.")
     return component
+
+
+def _choose_run(name: str, checkout: Checkout, archive: Branch, offered: Choice | None) -> tuple[Choice, str]:
+    """Choose the CI run by which to judge a submodule. Return it with a few words on where it comes from."""
+    head = checkout.require_head()
+    carried = offered.artifact.of_component(name) if offered and offered.artifact else {}
+    candidates = [*(offered.others if offered else ()), *_candidate("The fetched artifact", carried)]
+    # A run of the pinned commit that cannot be read may be the red one, so nothing older takes its place unremarked.
+    has_pinned_run = any(one.commit == head for one in candidates)
+    released = [] if has_pinned_run else [*_own_releases(archive, head)]
+    choice, source = choose(checkout, [*candidates, *released]), "its release" if released else "a CI run"
+    if has_pinned_run and choice.artifact is None:
+        raise Refused(choice.reason or "")
+    return choice, source
 
 
 def _candidate(label: str, files: dict[str, bytes]) -> Sequence[Candidate]:

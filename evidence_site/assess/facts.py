@@ -1,4 +1,4 @@
-"""Gathers the facts about one test that the table of states decides on."""
+"""Gathers the facts from which a test's state is decided: its latest result, and what has changed since."""
 
 import re
 from collections import defaultdict
@@ -28,6 +28,8 @@ _FULL_NAME = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 class FactFinder:
+    """Looks up, for any test, its recorded result and what git says has changed since that run."""
+
     def __init__(self, declared: Declarations, edits: Edits, records: JudgedRecords, today: date) -> None:
         self._config, self._runners, self._edits, self._records = declared.config, declared.runners, edits, records
         checkout = self._checkout = edits.checkout
@@ -52,6 +54,7 @@ class FactFinder:
                 self._outside_failures[row.key].append(row)
 
     def about(self, route: Route) -> Facts:
+        """Return all the facts that the state of this test depends on."""
         key = route.key
         run = self.rows.get(key) if key else None
         withheld, by_hand = next(self._withheld(route, run), None), route.runner in self._by_hand
@@ -60,6 +63,9 @@ class FactFinder:
         recording, reach = self.recordings.facts_of(run), self.recordings.reach_of(run)
         changes = self.comparer.since(run.commit, recording.as_written)
         contained = changes is not None and changes.contained
+        uncleared: tuple[str, ...] = ()
+        if changes and changes.paths:
+            uncleared = self._uncleared_changes(changes, run.runner).uncleared(reach)
         return Facts(
             test=route.path,
             owned=True,
@@ -71,15 +77,16 @@ class FactFinder:
             presented_tree=self._presented_tree,
             later_failure=self._later_failure(run, contained=contained),
             edited=self._edited(route, run, reach),
-            uncleared=self._uncleared_changes(changes, run.runner).uncleared(reach)
-            if changes and changes.paths
-            else (),
+            uncleared=uncleared,
             content=None if contained else self._content(route, run, reach),
             by_hand=by_hand,
         )
 
     def may_differ(self, file_row: Execution) -> bool:
-        """Whether another run might find other cases in the file. Some may be inherited from another."""
+        """Return whether running a test file again might find other cases in it than its recorded run did.
+
+        A change in another file counts too, because cases may be inherited from there.
+        """
         changes = self.comparer.since(file_row.commit)
         if changes is None or not self.digest_matches(file_row):
             return True
@@ -89,11 +96,15 @@ class FactFinder:
         return UnclearedChanges(self._config, self.comparer, changes, self._runners.by_name[runner])
 
     def _cannot_vouch(self, route: Route, recording: RecordingFacts) -> str | None:
+        """Return why unchanged inputs would not show that a pass still holds, or None if they would."""
         # Any of the changed files may have been in it.
         lost = recording.reach_dropped and f"what the test used was dropped, as {recording.reach_dropped}"
-        return route.cannot_vouch or self._uncommitted_terms or self.comparer.why_cannot_vouch(route.inputs) or lost
+        return (
+            route.cannot_vouch or self._uncommitted_declarations or self.comparer.why_cannot_vouch(route.inputs) or lost
+        )
 
     def _withheld(self, route: Route, run: Execution | None) -> Iterator[Withheld]:
+        """Yield each reason why the recorded result, or the lack of one, does not speak for this test."""
         inputs = self.comparer.inputs
         if route.unlinked:
             yield Withheld(Reason.UNLINKED if route.runner else Reason.MISTYPED, route.unlinked)
@@ -109,6 +120,7 @@ class FactFinder:
             yield from self._flaws_of_pass(route, run)
 
     def _flaws_of_pass(self, route: Route, run: Execution) -> Iterator[Withheld]:
+        """Yield each reason why a recorded pass does not count: a lapsed sign-off, missing files or skips."""
         if lapsed := self.sign_offs.lapsed(route):
             yield lapsed
         if missing := self.comparer.inputs.overlapping(route.inputs, self.recordings.facts_of(run).off_disk):
@@ -121,6 +133,7 @@ class FactFinder:
                 yield Withheld(Reason.CASES_SKIPPED, f"{detail}. Not run: {few(refused)}." if refused else f"{detail}.")
 
     def _refused_skips(self, route: Route, run: Execution) -> list[str]:
+        """Return a description of each group of skipped cases that the claim does not allow."""
         allowed = set(route.allowed_skips) if isinstance(route.allowed_skips, tuple) else set()
         preset = self._runners.by_name[run.runner].preset
 
@@ -132,6 +145,7 @@ class FactFinder:
         return [str(Skips(kind=skips.kind, reason=skips.reason, cases=cases)) for skips, cases in refused if cases]
 
     def _edited(self, route: Route, run: Execution, reach: Reach | None) -> tuple[str, ...]:
+        """Return the test's inputs and traced files that had uncommitted edits when it ran."""
         if run.working_tree is not Tree.DIRTY:
             return ()
         if self.recordings.is_damaged(run):
@@ -140,6 +154,7 @@ class FactFinder:
         return tuple(self.comparer.inputs.touched([*route.inputs, *used], PathSet(self.recordings.facts_of(run).dirty)))
 
     def _content(self, route: Route, run: Execution, reach: Reach | None) -> Content | None:
+        """Compare a run's stored digests with the judged revision. Return None if it has no usable digests."""
         recording, comparer = self.recordings.facts_of(run), self.comparer
         if recording.tree is None or run.working_tree is not Tree.CLEAN or not _FULL_NAME.fullmatch(run.commit):
             return None
@@ -149,7 +164,7 @@ class FactFinder:
         asked = [*self._config.bookkeeping_among(PathSet(route.inputs))] if same_tree else [*route.inputs]
         if reach and not same_tree:
             asked += reach.names(Use.FILE)
-            differing += comparer.sought_otherwise(reach)
+            differing += comparer.paths_come_or_gone(reach)
         differing += (
             pattern for pattern in asked if recording.digests.get(stored_name(pattern)) != contents.of(pattern)
         )
@@ -157,27 +172,39 @@ class FactFinder:
 
     @cached_property
     def _presented_tree(self) -> Tree:
-        """The working tree's changes are in the comparison, so they do not count a second time here."""
+        """Whether the judged revision counts as clean.
+
+        When the working tree is judged, its edits are in the comparison already, and do not count a second time here.
+        """
         measured = self._edits.tree if self._records.at_head else Tree.CLEAN
         return weakest_tree([measured, self._records.tree_at_best])
 
     @cached_property
-    def _uncommitted_terms(self) -> str | None:
-        """Claims are read from the working tree, and an edit there must not make a commit look better."""
+    def _uncommitted_declarations(self) -> str | None:
+        """A phrase that names an edited claims or settings file, when a commit is judged.
+
+        Claims are read from the working tree, and an edit there must not make a commit look better.
+        """
         if not self._records.at_head:
             return None
         edited = self.comparer.inputs.touched(self._config.declaring_files, self._edits.dirty_paths)
         return next((f"{path} has uncommitted edits" for path in edited if path in self.comparer.presented.files), None)
 
     def digest_matches(self, execution: Execution) -> bool:
-        """An unedited file matches as it is on disk and as it is in git, which differ in line ends only."""
+        """Return whether the test's file has the same content as when this result was recorded.
+
+        An unedited file may match as it is on disk or as it is in git, which differ in line ends only.
+        """
         asked = execution.source, execution.digest
         if asked not in self._digest_matches:
             self._digest_matches[asked] = file_has_digest(self._checkout, self.comparer.presented, *asked)
         return self._digest_matches[asked]
 
     def _later_failure(self, execution: Execution, *, contained: bool) -> Execution | None:
-        """Where only content speaks for a pass, no failure is known to be the earlier one."""
+        """Return a failure of the same test, from outside the ledger, that may be newer than this pass.
+
+        If the pass's commit is not `contained` in this history, no failure is known to be the older of the two.
+        """
         git, head = self._checkout.git, self._checkout.head or ""
         for failure in self._outside_failures.get(execution.key, ()):
             if git.contains(head, failure.commit) and (not contained or git.contains(failure.commit, execution.commit)):

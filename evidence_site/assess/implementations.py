@@ -1,4 +1,4 @@
-"""What a test's reach says about a claim's implementation: that it is missed, or what it might be."""
+"""Uses what tests were traced to run to find claims whose code no test touches, and to suggest a claim's code."""
 
 import posixpath
 import re
@@ -21,7 +21,7 @@ _ABOUT_FOLDERS = (Use.LISTED, Use.FOLDER)
 
 
 def misses(inputs: Inputs, implementation: Sequence[str], reaches: Sequence[Reach | None]) -> Strength | None:
-    """Only where it is certain that no test ran or opened any of it."""
+    """Return the strength `misses` if it is certain that no test ran or opened any of `implementation`, else None."""
     seen = [reach for reach in reaches if reach and reach.complete and not reach.has(Use.BUILT)]
     if not seen or len(seen) < len(reaches) or not implementation:
         return None
@@ -33,6 +33,7 @@ def misses(inputs: Inputs, implementation: Sequence[str], reaches: Sequence[Reac
 
 
 def _may_check(inputs: Inputs, pattern: str, reach: Reach) -> bool:
+    """Return whether a test with this trace may have run, read or listed the code that `pattern` names."""
     part, table = inputs.part(pattern), reach.table
     symbol = part.name.replace("::", ".").replace("#", ".") if part else ""
     used = [path for path in inputs.touched([pattern], table.paths[Use.FILE]) if reach.has(Use.FILE, path)]
@@ -42,17 +43,20 @@ def _may_check(inputs: Inputs, pattern: str, reach: Reach) -> bool:
             return True
     if any(reach.has(use, path) for use in _ABOUT_FOLDERS for path in inputs.touched([pattern], table.paths[use])):
         return True
-    # Importing a module is not executing it, but a test may be checking its constants or declarations.
-    for path in used:
-        symbols = symbols_in(path, inputs.snapshot.read(path))
-        is_function = symbols and symbol and all(named.body for named in symbols.named(symbol))
-        if symbols is None or (symbols.has_declarations and not is_function):
-            return True
-    return False
+    return any(_may_check_by_import(inputs, path, symbol) for path in used)
+
+
+def _may_check_by_import(inputs: Inputs, path: str, symbol: str) -> bool:
+    """Return whether a test that only imports this file may still check it, by reading its declarations."""
+    symbols = symbols_in(path, inputs.snapshot.read(path))
+    if symbols is None:
+        return True
+    is_function = symbol and all(named.body for named in symbols.named(symbol))
+    return bool(symbols.has_declarations and not is_function)
 
 
 def suggest_implementation(runners: Runners, test: str, reach: Reach) -> list[str]:
-    """The code that is most particular to this test, as a claim would name it."""
+    """Return up to three files or functions that are most specific to a test, for a claim to name."""
     use = Use.FUNCTION if reach.table.by_function else Use.FILE
 
     def is_code(name: str) -> bool:
@@ -64,33 +68,56 @@ def suggest_implementation(runners: Runners, test: str, reach: Reach) -> list[st
         use, ranked = Use.FILE, [*filter(is_code, reach.particular_first(Use.FILE))]
     if not ranked:
         return []
-    users = reach.table.users
-    rarest = [name for name in ranked if users[use, name] == users[use, ranked[0]]]
-    path, case = split_test(test)
-    *groups, title = _GROUP_MARK.split(case)
     if use is Use.FILE:
-        files = _namesakes([PurePosixPath(path).name, case], ranked) or rarest
-        folder = posixpath.commonpath(files) if len(files) > _SUGGESTED else ""
-        return [folder] if folder else files[:_SUGGESTED]
+        return _suggest_files(test, ranked, reach)
+    return _suggest_functions(test, ranked, reach)
+
+
+def _rarest(use: Use, ranked: list[str], reach: Reach) -> list[str]:
+    """Return the names that are used by as few tests as the first of `ranked`, which has the fewest."""
+    users = reach.table.users
+    return [name for name in ranked if users[use, name] == users[use, ranked[0]]]
+
+
+def _suggest_files(test: str, ranked: list[str], reach: Reach) -> list[str]:
+    """Return the files that the test is named after, or else those that fewest tests use. For many, their folder."""
+    path, case = split_test(test)
+    files = _namesakes([PurePosixPath(path).name, case], ranked) or _rarest(Use.FILE, ranked, reach)
+    folder = posixpath.commonpath(files) if len(files) > _SUGGESTED else ""
+    return [folder] if folder else files[:_SUGGESTED]
+
+
+def _suggest_functions(test: str, ranked: list[str], reach: Reach) -> list[str]:
+    """Return the function or class that the test is named after, and the functions that fewest other tests run."""
+    *groups, title = _GROUP_MARK.split(split_test(test)[1])
     # A constructor is often only that of an exception which the code raised.
     doing = [name for name in ranked if not name.endswith((".__init__", ".__new__"))] or ranked
-    rarest = [name for name in doing if users[use, name] == users[use, doing[0]]]
+    rarest = _rarest(Use.FUNCTION, doing, reach)
     # What ran at import counts for every test, so only its name can tie it to this one.
-    particular = rarest if users[use, rarest[0]] < len(reach.table.tests) else []
+    particular = rarest if reach.table.users[Use.FUNCTION, rarest[0]] < len(reach.table.tests) else []
     public = _public_names(doing)
     classes = (join_test(file, symbol.partition(".")[0]) for file, symbol in map(split_test, public))
     namesake = _namesakes([title, *reversed(groups)], list(dict.fromkeys([*public, *classes])))[:1]
     beside = [name for name in _public_names(particular) if not namesake or name.startswith(split_test(namesake[0])[0])]
     chosen = list(dict.fromkeys([*namesake, *beside])) or _public_names(rarest)
-    by_file: dict[str, list[str]] = {split_test(name)[0]: [] for name in chosen or rarest}
-    for name in (name for name in chosen if not any(name.startswith(f"{other}.") for other in chosen)):
-        by_file[split_test(name)[0]].append(name)
+    return _shortlist(chosen, [split_test(name)[0] for name in chosen or rarest])
+
+
+def _shortlist(chosen: list[str], files: list[str]) -> list[str]:
+    """Return a few of the `chosen` symbols. A file stands in for its symbols if it has none or too many of them."""
+    by_file: dict[str, list[str]] = {file: [] for file in files}
+    for name in chosen:
+        if not any(name.startswith(f"{other}.") for other in chosen):
+            by_file[split_test(name)[0]].append(name)
     named = (symbols if 0 < len(symbols) <= _SUGGESTED else [file] for file, symbols in by_file.items())
     return [name for names in named for name in names][:_SUGGESTED]
 
 
 def _public_names(functions: list[str]) -> list[str]:
-    """A private function may be renamed any day, which would break the claim. For a method, its class stands in."""
+    """Return these functions' names without their private parts, so a private method becomes its class.
+
+    A private function may be renamed any day, which would break a claim that names it.
+    """
     names = []
     for path, name in map(split_test, functions):
         if parts := list(takewhile(lambda part: not part.startswith(("_", "<")), name.split("."))):
@@ -99,7 +126,7 @@ def _public_names(functions: list[str]) -> list[str]:
 
 
 def _namesakes(titles: Sequence[str], candidates: list[str]) -> list[str]:
-    """Those that the first of these titles to name any is named for."""
+    """Return the candidates whose name occurs in a title. The first title that contains any name decides."""
     by_word = defaultdict(list)
     for candidate in candidates:
         file, symbol = split_test(candidate)
@@ -112,4 +139,5 @@ def _namesakes(titles: Sequence[str], candidates: list[str]) -> list[str]:
 
 
 def _words(name: str) -> str:
+    """Split an identifier into lower-case words, and return them with a space between and around them."""
     return f" {' '.join(re.findall(r'[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])', name)).lower()} "

@@ -1,4 +1,4 @@
-"""Asks the table of states about each test."""
+"""Gives each test its verdict, by gathering the facts about it and applying the rules of `model.deciding`."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -21,6 +21,8 @@ from evidence_site.model.words import few
 
 
 class Judge:
+    """Decides the state of single tests, from one set of recorded results and the repository as it is now."""
+
     def __init__(self, workspace: Workspace, records: JudgedRecords) -> None:
         self.workspace = workspace
         self.records = records
@@ -33,15 +35,19 @@ class Judge:
 
     @classmethod
     def of(cls, workspace: Workspace, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN) -> "Judge":
+        """Return a judge that uses the repository's own ledger, and no CI run."""
         return cls(workspace, tracked_records(workspace.checkout, workspace.config.ledger, presented, tree_at_best))
 
     def reach(self, route: Route) -> Reach | None:
-        """What its test was seen to use."""
+        """Return the files and functions that a test was traced to use in its latest run, or None if unknown."""
         row = self.rows.get(key) if (key := route.key) else None
         return self.facts.recordings.reach_of(row) if row else None
 
     def route(self, route: Route, remarks: Sequence[Remark] = ()) -> RouteVerdict:
-        """`remarks` are what is known of the test apart from its run."""
+        """Return the verdict on one test, as evidence for the claim or subject that names it.
+
+        `remarks` are what is known of the test apart from its run.
+        """
         key, facts, runners = route.key, self.facts.about(route), self.workspace.runners
         verdict = decide(facts)
         misnaming = None if verdict.state is State.PROVEN else self.misnaming(route)
@@ -86,7 +92,7 @@ class Judge:
         }
 
     def misnaming(self, route: Route) -> str | None:
-        """Why there is no such test to run."""
+        """Return a sentence that says why the named test does not exist, or None if it may."""
         if (key := route.key) is None:
             return None
         if route.path not in self.comparer.presented.files:
@@ -103,11 +109,15 @@ class Judge:
         return None if alike is None else lack + (f" Nearest: {few(alike)}." if alike else "")
 
     def _lost_links(self, route: Route, verdict: Decision) -> str | None:
+        """Return a sentence on the inputs that are symbolic links out of the repository, if there are any."""
         links = self.comparer.inputs.lost_links(route.inputs) if verdict.changed else ()
         return f"{few(links)} links out of the repository, where a change cannot be ruled out." if links else None
 
     def is_needed(self, key: TestKey, packages: str | None) -> bool:
-        """Whether its verdict is not current for some claim or other subject, or it ran with other `packages`."""
+        """Return whether a test must be run again.
+
+        It must if its result is out of date for anything that names it, or if it ran with other installed `packages`.
+        """
         routes = [route for route in self.workspace.named_tests[key] if not route.unlinked]
         if not all(self.route(route).current for route in routes):
             return True
@@ -115,6 +125,7 @@ class Judge:
         return bool(then) and packages not in then
 
     def unclaimed_failures(self) -> Iterator[str]:
+        """Yield the name of each failing test that no claim names."""
         workspace = self.workspace
         failed = [row for row in self.rows.values() if row.outcome.failed and row.runner in workspace.runners.by_name]
         claimed = {route.key for routes in workspace.routes.values() for route in routes} if failed else set()

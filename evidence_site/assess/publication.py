@@ -1,15 +1,16 @@
-"""What an artifact says about the published commit."""
+"""Decides whether a CI run is a complete, clean run of the commit that the site is published for."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from evidence_site.assess.judge import Judge
-from evidence_site.assess.run_records import absences, not_run_whole
-from evidence_site.catalog.workspace import Workspace
+from evidence_site.assess.run_records import ExpectedTests, absences, not_run_whole
+from evidence_site.catalog.declarations import Declarations
+from evidence_site.catalog.edits import Edits
 from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.choosing import Choice
 from evidence_site.model.artifact import REPORT, Basis, Evidence, PublicationState
+from evidence_site.model.config import Config
 from evidence_site.model.errors import Refused
 from evidence_site.model.paths import split_test
 from evidence_site.model.report import Report
@@ -17,7 +18,7 @@ from evidence_site.model.runs import Stamp
 from evidence_site.model.states import State, Tree, weakest_tree
 from evidence_site.model.text import decode
 from evidence_site.model.words import count, few, short
-from evidence_site.project.checkout import Commit
+from evidence_site.project.checkout import Checkout, Commit
 from evidence_site.project.dialects import dialect_of
 from evidence_site.project.files import parse_json
 
@@ -31,16 +32,24 @@ class OfComponents(NamedTuple):
     failures: Sequence[str]
 
 
-def evidence_of(judge: Judge, choice: Choice | None, report: Report, components: OfComponents) -> Evidence:
-    """Return the report together with the state of the CI run behind it: current, stale, unknown or unavailable."""
-    if choice and choice.artifact:
-        return _available(judge.workspace, choice.artifact, choice, report, components)
-    return _unavailable(judge, choice, report)
+class Publication(NamedTuple):
+    """The repository that is to be published, against which a CI run is measured."""
+
+    declared: Declarations
+    edits: Edits
+    expected: ExpectedTests
+
+    def evidence(self, choice: Choice | None, report: Report, components: OfComponents, *, at_head: bool) -> Evidence:
+        """Return the report together with the state of the CI run behind it: current, stale, unknown or unavailable."""
+        if choice and choice.artifact:
+            return _available(self, choice.artifact, choice, report, components)
+        return _unavailable(choice, report, at_head=at_head)
 
 
-def _unavailable(judge: Judge, choice: Choice | None, report: Report) -> Evidence:
-    basis = Basis.TRACKED if judge.records.at_head else Basis.WORKING_TREE
-    ledger = "the committed ledger" if judge.records.at_head else "the working tree's ledger"
+def _unavailable(choice: Choice | None, report: Report, *, at_head: bool) -> Evidence:
+    """Return the site's evidence for when there is no CI run, so that only the ledger stands behind the report."""
+    basis = Basis.TRACKED if at_head else Basis.WORKING_TREE
+    ledger = "the committed ledger" if at_head else "the working tree's ledger"
     return Evidence(
         schema=1,
         state=PublicationState.UNAVAILABLE,
@@ -56,13 +65,15 @@ def _unavailable(judge: Judge, choice: Choice | None, report: Report) -> Evidenc
 
 
 def _available(
-    workspace: Workspace, artifact: Artifact, choice: Choice, report: Report, components: OfComponents
+    published: Publication, artifact: Artifact, choice: Choice, report: Report, components: OfComponents
 ) -> Evidence:
+    """Return the site's evidence for a CI run: stale if it is older or failed, unknown if in doubt, else current."""
     manifest, failures = artifact.manifest, [*artifact.failures, *components.failures]
-    head, commit = workspace.checkout.require_head(), manifest.commit
-    behind = workspace.git.commits_between(commit, head)
-    changed = sum(len(paths) for _, paths in workspace.git.differences([commit], head))
-    unconfirmed = [*choice.doubts, *_unconfirmed(workspace, artifact), *components.unconfirmed]
+    checkout = published.edits.checkout
+    head, commit = checkout.require_head(), manifest.commit
+    behind = checkout.git.commits_between(commit, head)
+    changed = sum(len(paths) for _, paths in checkout.git.differences([commit], head))
+    unconfirmed = [*choice.doubts, *_unconfirmed(published, artifact), *components.unconfirmed]
     # A failed case fails its file's row too, so these are named once and not counted.
     by_case = {split_test(failure)[0] for failure in failures if split_test(failure)[1]}
     narrowest = [failure for failure in failures if failure not in by_case]
@@ -103,34 +114,40 @@ def _available(
         coverage=coverage,
         coverage_current=coverage is not None
         and coverage.commit == head
-        and weakest_tree([coverage.working_tree, workspace.tree]) is Tree.CLEAN,
-        basis=Basis(workspace.config.site.verdicts),
+        and weakest_tree([coverage.working_tree, published.edits.tree]) is Tree.CLEAN,
+        basis=Basis(published.declared.config.site.verdicts),
         report=report,
     )
 
 
-def _unconfirmed(workspace: Workspace, artifact: Artifact) -> Iterator[str]:
+def _unconfirmed(published: Publication, artifact: Artifact) -> Iterator[str]:
+    """Yield a sentence for each reason to doubt that the run was complete and made on a clean checkout."""
     manifest, record = artifact.manifest, artifact.record
     stamps = record.provenance if record else []
     # A product may rest on its components alone.
-    has_no_tests = bool(workspace.config.components) and not (workspace.expected_producers or artifact.rows)
+    has_no_tests = bool(published.declared.config.components) and not (published.expected.producers or artifact.rows)
     if not has_no_tests:
         yield from _doubts_about_tested_tree(artifact, stamps)
     if manifest.report_tree is not Tree.CLEAN:
         yield f"The tree on which the run was collected was {manifest.report_tree}."
-    if workspace.dirty_paths:
-        yield f"The published tree is dirty: {few(list(workspace.dirty_paths))}."
+    if published.edits.dirty_paths:
+        yield f"The published tree is dirty: {few(list(published.edits.dirty_paths))}."
     if not _carries_report(artifact):
         yield "The artifact does not carry a report that was derived without error."
     nothing_needed = has_no_tests or any(stamp.left_out for stamp in stamps)
     if len(artifact.rows) < max(manifest.totals.executions, 0 if nothing_needed else 1):
         yield "The artifact does not carry the run's results."
     yield from (sentence for _, sentence in absences(artifact))
-    cures = {cure for stamp in stamps for cure in (stamp.shadowed or {}).values()}
-    yield from (f"The run was not of this code. {cure}" for cure in sorted(cures))
-    if (artifact.rows or nothing_needed) and (lacking := _guaranteed_and_not_run(workspace, artifact)):
+    yield from _doubts_about_tested_code(stamps)
+    if (artifact.rows or nothing_needed) and (lacking := _guaranteed_and_not_run(published, artifact)):
         yield f"The run left out all or part of what guarantees rest on: {few(lacking)}."
     yield from (f"A report of {refusal.runner} was refused: {refusal.reason}" for refusal in manifest.refused)
+
+
+def _doubts_about_tested_code(stamps: Sequence[Stamp]) -> list[str]:
+    """Return a sentence for each package that the tests imported from another copy than the checkout's."""
+    cures = {cure for stamp in stamps for cure in (stamp.shadowed or {}).values()}
+    return [f"The run was not of this code. {cure}" for cure in sorted(cures)]
 
 
 def _doubts_about_tested_tree(artifact: Artifact, stamps: Sequence[Stamp]) -> Iterator[str]:
@@ -141,14 +158,16 @@ def _doubts_about_tested_tree(artifact: Artifact, stamps: Sequence[Stamp]) -> It
         yield f"The tree that the tests ran on was {tree}" + (f": {few(dirty)}." if dirty else ".")
 
 
-def _guaranteed_and_not_run(workspace: Workspace, artifact: Artifact) -> list[str]:
-    guarantees = (claim.id for claim in workspace.claims.by_id.values() if claim.guaranteed)
-    promised = {route.key for claim in guarantees for route in workspace.routes[claim]}
-    lacking = (key for key in not_run_whole(workspace, artifact) if key.runner not in artifact.manifest.absent)
-    return [workspace.runners.identity(key) for key in lacking if key in promised]
+def _guaranteed_and_not_run(published: Publication, artifact: Artifact) -> list[str]:
+    """Return the tests of guaranteed claims that the run left out, wholly or in part."""
+    guarantees = (claim.id for claim in published.declared.claims.by_id.values() if claim.guaranteed)
+    promised = {route.key for claim in guarantees for route in published.declared.routes[claim]}
+    lacking = (key for key in not_run_whole(published.expected, artifact) if key.runner not in artifact.manifest.absent)
+    return [published.declared.runners.identity(key) for key in lacking if key in promised]
 
 
 def _carries_report(artifact: Artifact) -> bool:
+    """Return whether the artifact holds a claims report that was generated without an error."""
     panel = next((panel for panel in artifact.manifest.panels if panel.label == "evidence"), None)
     if panel and panel.exit == 0 and artifact.files.get(panel.file, b"").strip():
         if artifact.manifest.digests:
@@ -160,15 +179,18 @@ def _carries_report(artifact: Artifact) -> bool:
     return False
 
 
-def check_not_run_limit(workspace: Workspace, report: Report) -> None:
-    """The one thing that stops a publication, and only if it is configured."""
-    limit = workspace.config.site.max_not_run
+def check_not_run_limit(config: Config, checkout: Checkout, report: Report) -> None:
+    """Raise Refused if more claims are `not_run` than the setting `site.max_not_run` allows.
+
+    This is the only verdict that can stop a site from being published.
+    """
+    limit = config.site.max_not_run
     not_run = [claim for claim in report.claims if claim.state is State.NOT_RUN]
     if limit is None or len(not_run) <= limit:
         return
-    counts_new_tests = dialect_of(workspace.config).counts_new_tests_as_not_run
-    if not counts_new_tests and (commits := workspace.git.known_commits(report.ledger.commits)):
-        recorded = {path for commit in commits for path in Commit(workspace.checkout, commit).entries}
+    counts_new_tests = dialect_of(config).counts_new_tests_as_not_run
+    if not counts_new_tests and (commits := checkout.git.known_commits(report.ledger.commits)):
+        recorded = {path for commit in commits for path in Commit(checkout, commit).entries}
         not_run = [claim for claim in not_run if any(route.path in recorded for route in claim.routes)]
     if len(not_run) > limit:
         raise Refused(

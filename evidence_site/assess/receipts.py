@@ -1,4 +1,4 @@
-"""Whether each case of a receipt still applies to the checkout. Its outcome is another matter."""
+"""Checks whether the test results in a receipt, a portable record of one run, still apply to the current checkout."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from evidence_site.assess.changes import Comparer
+from evidence_site.catalog.parts import input_named
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.deciding import Difference
 from evidence_site.model.ledger import TestKey
@@ -28,6 +29,7 @@ from evidence_site.record.receipts import tests_without_results
 
 
 def compare_receipt(workspace: Workspace, receipt: Receipt, name: str) -> ReceiptAnswer:
+    """Say of each case in a receipt whether it still applies to the checkout, whatever its outcome was."""
     comparison = _Comparison(workspace, receipt)
     cases = [*map(comparison.recorded, receipt.cases), *comparison.missing()]
     counted = Counter(case.applicability for case in cases)
@@ -43,6 +45,8 @@ def compare_receipt(workspace: Workspace, receipt: Receipt, name: str) -> Receip
 
 
 class _Comparison:
+    """Compares the cases of one receipt with the working tree."""
+
     def __init__(self, workspace: Workspace, receipt: Receipt) -> None:
         self.workspace = workspace
         self.receipt = receipt
@@ -57,6 +61,7 @@ class _Comparison:
                 self._tables[runner] = ReachTable.unpacked(packed)
 
     def missing(self) -> Iterator[ComparedCase]:
+        """Yield the tests that are named today, and that the receipt lacks or has only a part of."""
         lacking = set(tests_without_results(self.workspace.runners, self.workspace.named_tests, self.receipt.cases))
         for key in self.workspace.named_tests:
             test = self.workspace.runners.identity(key)
@@ -65,6 +70,7 @@ class _Comparison:
                 yield ComparedCase(test=test, applicability=Applicability.MISSING, detail=detail)
 
     def recorded(self, case: ReceiptCase) -> ComparedCase:
+        """Return one of the receipt's cases, with whether it still applies."""
         applicability, changed, detail = self._applicability(case)
         return ComparedCase(
             test=case.test,
@@ -79,6 +85,7 @@ class _Comparison:
         )
 
     def _applicability(self, case: ReceiptCase) -> tuple[Applicability, tuple[str, ...], str]:
+        """Return whether a case still applies, the paths that changed, and a sentence on why."""
         if case.path not in self.workspace.checkout.files:
             return Applicability.HISTORICAL, (), f"{case.path} is no longer in the repository."
         if self._was_removed(case):
@@ -92,7 +99,7 @@ class _Comparison:
 
         key = TestKey(case.runner, case.path, case.name)
         active = case.runner in self.workspace.runners.by_name
-        inputs = tuple(sorted({*case.inputs, *(self.workspace.known_inputs(key) if active else ())}))
+        inputs = tuple(sorted({*map(input_named, case.inputs), *(self.workspace.known_inputs(key) if active else ())}))
         difference = self._difference(case, inputs)
         if difference.inputs:
             return Applicability.STALE, difference.inputs, f"Changed: {few(difference.inputs)}."
@@ -120,7 +127,7 @@ class _Comparison:
         return next(filter(None, reasons), None) or self.comparer.why_cannot_vouch(inputs)
 
     def _was_removed(self, case: ReceiptCase) -> bool:
-        """Whether its file declared it then and does not now, where the source can tell."""
+        """Return whether the case's file declared it at the receipt's commit, and no longer does."""
         runner = self.workspace.runners.by_name.get(case.runner)
         changes = self.comparer.changes.get(self.receipt.commit)
         if runner is None or changes is None or case.path not in changes.paths:
@@ -132,7 +139,10 @@ class _Comparison:
         return not self._removed[case.path].isdisjoint(runner.preset.names_for(case.path, case.name))
 
     def _digest_difference(self, inputs: tuple[str, ...]) -> Difference:
-        """Without the commit, the digests still speak for the inputs. Anything else may have changed."""
+        """Compare the inputs with the receipt's digests, for when git lacks the receipt's commit.
+
+        Any other file may have changed too.
+        """
         if inputs not in self._by_digest:
             checkout, finder = self.workspace.checkout, self.comparer.inputs
             paths = {*finder.touched(inputs, checkout.files), *finder.touched(inputs, self._recorded_files)}
@@ -143,7 +153,10 @@ class _Comparison:
 
 
 def as_in_toto(receipt: Receipt, missing_today: Iterable[str] = ()) -> dict[str, Any]:
-    """What ran at the receipt's commit. The format has no list for skips, so they are warnings, not passes."""
+    """Convert a receipt to an in-toto test-result attestation.
+
+    That format has no list for skipped tests, so they are listed as warnings and not as passes.
+    """
     failed = {case.test for case in receipt.cases if case.outcome in ("fail", "error")}
     failed.update(receipt.other_failures)
     unsure = {

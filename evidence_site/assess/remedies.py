@@ -1,4 +1,4 @@
-"""What would settle a verdict. None is offered that cannot work."""
+"""Words the next step that would get a test proven. It never suggests a step that cannot work."""
 
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.model.deciding import Decision, Reason
@@ -46,6 +46,7 @@ def remedy_for(
 
 
 def _by_hand(verdict: Decision, command: str, *, is_dirty: bool) -> str | None:
+    """Return the next step for a manual test procedure, or None if its sign-off is up to date."""
     if verdict.current:
         return None
     steps = f"carry out the procedure, then run `{command}`"

@@ -1,4 +1,4 @@
-"""The changes that a test may depend on, although no claim names them and it was not seen to use them."""
+"""Finds changed files that a test may depend on, although no claim names them and no trace shows their use."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -18,19 +18,20 @@ _HOW_IT_RUNS = {"preset", "root", "command", "build", "format"}
 
 
 def sources_among(paths: PathSet, config: Config, runner: Runner, inputs: Inputs) -> list[str]:
-    """Those that the runner's tests may depend on."""
+    """Return those of `paths` that match the runner's `sources`, other than the claims and settings files."""
     own = set(inputs.touched(config.declaring_files, paths))
     return [path for path in inputs.touched(runner.sources, paths) if path not in own]
 
 
 class UnclearedChanges:
-    """What one set of changes means for the tests of one runner."""
+    """Works out which of a set of changed files cannot be ruled out as affecting one runner's tests."""
 
     def __init__(self, config: Config, comparer: Comparer, changes: ChangedPaths, runner: Runner) -> None:
         self._config, self._comparer, self._changes, self._runner = config, comparer, changes, runner
         self._settings = _settings(config, runner.name)
 
     def uncleared(self, reach: Reach | None) -> tuple[str, ...]:
+        """Return the changed files that may affect a test with this trace. With no trace, all may."""
         if reach is None or not self._runner.sources:
             return self._all
         wide = reach.widened
@@ -64,6 +65,7 @@ class UnclearedChanges:
 
     @cached_property
     def _environment(self) -> list[str]:
+        """The changed files that affect every test of the runner, such as lock files and settings."""
         runner = self._runner
         if not runner.sources:
             return self._changed(runner.environment) if self._settings.environment else []
@@ -72,6 +74,7 @@ class UnclearedChanges:
         return [*self._changed(runner.environment), *unasked, *settings]
 
     def _starts_as_it_did(self) -> bool:
+        """Return whether the settings that say how the runner is started are unchanged."""
         with suppress(Refused):
             then = _settings(load_config(self._changes.then).config, self._runner.name)
             return then.model_dump(include=_HOW_IT_RUNS) == self._settings.model_dump(include=_HOW_IT_RUNS)
@@ -79,12 +82,13 @@ class UnclearedChanges:
 
     @cached_property
     def _new_code(self) -> list[str]:
+        """The source files that were added, other than test files."""
         then = self._changes.then.files
         return [path for path in self._sources if path not in then and not self._runner.is_test_file(path)]
 
     @cached_property
     def _by_folder(self) -> dict[str, list[str]]:
-        """New and removed files, by each folder whose listing they change."""
+        """The added and removed files, under each folder whose listing they change."""
         then, now, found = self._changes.then.files, self._comparer.presented.files, defaultdict(list)
         for path in self._changes.paths:
             entry = PurePosixPath(path)

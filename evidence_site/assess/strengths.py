@@ -1,4 +1,4 @@
-"""Finds, by content, the result of `challenge` that still holds for a claim."""
+"""Finds the stored mutation-testing result that still holds for a claim, by comparing digests of its code."""
 
 import re
 from collections import defaultdict
@@ -28,10 +28,12 @@ _SPECIAL = re.compile(r"(?<!__init)__$")
 
 
 class Strengths:
+    """Looks up how well each claim's tests notice mutants, in the results that `challenge` stored."""
+
     def __init__(
         self, declared: Declarations, edits: Edits, *, at_head: bool = False, carried: Iterable[Challenges] = ()
     ) -> None:
-        """`carried` are results from elsewhere, such as an artifact. They count beside the repository's own."""
+        """`carried` are results from elsewhere, such as a CI artifact, which count beside the repository's own."""
         checkout = self._checkout = edits.checkout
         self._declared, self._own_files, self._at_head = declared, edits.own_files, at_head
         self._snapshot = checkout.committed if at_head else checkout
@@ -47,12 +49,16 @@ class Strengths:
             self._by_claim[result.claim].append(result)
 
     def asked_by(self, claim: Claim) -> str:
-        """Renaming or rewording a claim asks nothing new of its tests."""
+        """Return a digest of the claim's tests, implementation and listed mutants, which keys its results.
+
+        The id and the wording are not in it, so that renaming or rewording a claim keeps its result.
+        """
         tests = sorted(self._declared.tests_of(claim.id))
         asked = [*map(tuple, tests)], claim.implementation, [(b.file, b.replace, b.with_) for b in claim.breaks]
         return short_digest(ascii(asked).encode())
 
     def of(self, claim: Claim) -> Strength:
+        """Return the claim's strength, which is `unchallenged`, with the reason, if no stored result holds."""
         if not claim.challenge:
             return Strength.unchallenged("It is left out by `challenge: false`.")
         if result := self.result_for(claim):
@@ -62,6 +68,7 @@ class Strengths:
         return Strength.unchallenged("It has not been challenged.")
 
     def result_for(self, claim: Claim) -> Challenge | None:
+        """Return the weakest stored result that still holds for the claim, or None."""
         if not self.stored.results:
             return None
         asked = self._by_question.get(self.asked_by(claim), [])
@@ -75,7 +82,7 @@ class Strengths:
         )
 
     def is_fresh(self, result: Challenge) -> bool:
-        """Whether the code that ran, the tests and their data are as they were."""
+        """Return whether the code, tests and data on which a result depends are unchanged since it was made."""
         if result.scope not in self.stored.scopes:
             return False
         unwatched = result.unwatched or ()
@@ -87,18 +94,23 @@ class Strengths:
         return bool(self._digests(self.code_digest_of, result.scope, unwatched) == result.essence)
 
     def content_of(self, scope: Sequence[str], unwatched: Collection[str] = ()) -> str:
-        """This digest reads no file, so it is asked first."""
-        named = [(path, self._name_of(path)) for path in sorted(self._parts(scope, unwatched))]
+        """Return a digest of the exact content of the files in a result's scope.
+
+        It is made from git's hashes and reads no file, so it is compared first. All sources of the `unwatched` runners
+        count too.
+        """
+        named = [(path, self._content_id(path)) for path in sorted(self._parts(scope, unwatched))]
         return short_digest(ascii(named + self._listings(scope)).encode())
 
     def code_digest_of(self, scope: Sequence[str], unwatched: Collection[str] = ()) -> str:
+        """Return a digest of the code in a result's scope, ignoring comments, layout and unrun functions."""
         parts = [
             (path, self._code_digest_of_file(path, ran)) for path, ran in sorted(self._parts(scope, unwatched).items())
         ]
         return short_digest(ascii(parts + self._listings(scope)).encode())
 
     def _parts(self, scope: Sequence[str], unwatched: Collection[str]) -> dict[str, str | None]:
-        """Each file, with the names of the functions that ran. None is the whole file."""
+        """Map each file in a scope to the names of its functions that ran, or to None if all of it counts."""
         split = [entry.partition(CASE_MARK) for entry in scope if not entry.endswith("/")]
         whole = self._inputs.touched((path for path, mark, _ in split if not mark), self._files)
         for runner in (runner for runner in self._declared.runners if runner.name in unwatched):
@@ -107,14 +119,16 @@ class Strengths:
         return {path: ran for path, mark, ran in split if mark} | dict.fromkeys(whole)
 
     def _listings(self, scope: Sequence[str]) -> list[tuple[str, str | None]]:
+        """Return each folder in a scope with the names of its entries."""
         folders = (entry for entry in scope if entry.endswith("/"))
         inside = ((f, {path[len(f) :].partition("/")[0] for path in self._files.within(f[:-1])}) for f in folders)
         return [(folder, "/".join(sorted(names))) for folder, names in inside]
 
     def _code_digest(self, path: str, ran: str | None) -> str | None:
+        """Return a digest of one file's code, without the functions that are not named in `ran`."""
         source = self._snapshot.read(path) if has_outline(path) and path not in self._snapshot.links else None
         if source is None:
-            return self._name_of(path)
+            return self._content_id(path)
         symbols = None if ran is None else symbols_in(path, source)
         # Python calls a special method for its being there.
         functions = (f for f in (symbols.functions if symbols else ()) if not _SPECIAL.search(f.name))
@@ -134,13 +148,14 @@ class Strengths:
 
     @cached_property
     def _edited(self) -> dict[str, str]:
-        """Git's name for the content of each file that differs from HEAD, so that committing it changes nothing."""
+        """Git's hash of each file that differs from HEAD, so that committing the file changes no digest."""
         checkout = self._checkout
         changed = () if self._at_head else (path for path in checkout.changes if path in self._files)
         regular = [path for path in changed if (checkout.root / path).is_file() and path not in checkout.links]
         return checkout.git.hash_files(regular)
 
-    def _name_of(self, path: str) -> str | None:
+    def _content_id(self, path: str) -> str | None:
+        """Return a string that identifies a file's content: git's hash of it, or a link's target."""
         entry = self._checkout.committed.entries.get(path)
         named = self._snapshot.links.get(path) or self._edited.get(path) or (entry and entry.blob)
         return named or self._snapshot.digest(path)

@@ -10,6 +10,7 @@ from evidence_site.catalog.declarations import Declarations
 from evidence_site.catalog.edits import Edits
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.model.claims import COMPONENT_MARK, Claim
+from evidence_site.model.config import ComponentConfig
 from evidence_site.model.paths import is_within
 from evidence_site.model.states import State
 from evidence_site.model.verdicts import ClaimVerdict
@@ -28,8 +29,7 @@ class UnwatchedCode:
         if not claim.implementation:
             return []
         below = self._below(claim)
-        names = {claim_id.partition(COMPONENT_MARK)[0] for claim_id in below if COMPONENT_MARK in claim_id}
-        components = [self._declared.config.components[name] for name in names]
+        components = self._components_among(below)
         routes = [route for claim_id in below for route in self._declared.routes.get(claim_id, ()) if route.key]
         if state is State.PROVEN and routes and not any(component.release for component in components):
             # Tests of this repository passed on exactly this tree, with the implementation in it.
@@ -40,6 +40,11 @@ class UnwatchedCode:
         named = self._inputs.touched(claim.implementation, files)
         unwatched = [path for path in named if path not in watched and not any(is_within(path, one) for one in pinned)]
         return unwatched + [pattern for pattern in claim.implementation if not self._inputs.exists(pattern)]
+
+    def _components_among(self, claim_ids: set[str]) -> list[ComponentConfig]:
+        """Return the settings of each component to which one of these claims belongs."""
+        names = {claim_id.partition(COMPONENT_MARK)[0] for claim_id in claim_ids if COMPONENT_MARK in claim_id}
+        return [self._declared.config.components[name] for name in names]
 
     def _below(self, claim: Claim) -> set[str]:
         found, waiting = set(claim.rests_on), [*claim.rests_on]

@@ -1,4 +1,7 @@
-"""How a branch weakens a guarantee's tests, or changes what its source says. These only alert, so they may guess."""
+"""Detects how a branch weakens a guaranteed claim's tests, or changes the document that the claim comes from.
+
+The findings are only alerts and decide no state, so they may rest on heuristics.
+"""
 
 import difflib
 import re
@@ -95,7 +98,10 @@ class Weakening:
             yield join_test(key.path, key.case), *sizes
 
     def _of_source(self, claim: Claim) -> Iterator[str]:
-        """In a whole file only what is about the claim counts, and nowhere what was merely added."""
+        """Yield a phrase for each source document that changed what it says about the claim.
+
+        In a whole file only sentences that share words with the claim count. Text that was merely added never counts.
+        """
         about = set(_TELLING_WORD.findall(claim.claim.lower()))
         for pattern in source_inputs(claim):
             part, path = self._now.part(pattern), self._now.file_of(pattern)
@@ -121,21 +127,20 @@ def _sentences(inputs: Inputs, path: str, anchor: str) -> list[str]:
     return [one.text for place in document.places_in(anchor) if (one := document.statements[place]).is_prose]
 
 
-def _cases(key: TestKey, source: bytes, essence: bytes) -> int:
-    """The tests that it stands for, and the rows of the tables that they loop over."""
+def _cases(key: TestKey, source: bytes, tokens: bytes) -> int:
+    """Estimate how many cases a test has: the tests in it, plus the rows of the tables that they loop over."""
     outline = outline_of(key.path, source)
     names = [outline.name_of(test) for test in outline.tests] if outline else []
     rows = 0
-    for table in _TABLE.finditer(essence):
+    for table in _TABLE.finditer(tokens):
         depth = 0
-        for token in essence[table.end() :].split(b"\0"):
+        for token in tokens[table.end() :].split(b"\0"):
             if token == b"\2" and not depth:
                 break
             rows += not depth and token not in (b"[", b"]", b"{", b"}")
             depth += token.startswith(b"\1") - (token == b"\2")
-    return max(sum(not key.case or name.startswith((f"{key.case}::", f"{key.case} > ")) for name in names), 1) + max(
-        rows - 1, 0
-    )
+    tests = sum(not key.case or name.startswith((f"{key.case}::", f"{key.case} > ")) for name in names)
+    return max(tests, 1) + max(rows - 1, 0)
 
 
 class _Size(NamedTuple):
@@ -152,6 +157,7 @@ def _size_of(key: TestKey, source: bytes, sources: TestSources) -> _Size:
 
 
 def _looser_keys(old: Claim, new: Claim) -> Iterator[str]:
+    """Yield a phrase for each of the claim's own keys that now demands less than it did."""
     if not new.guaranteed:
         yield f"it was guaranteed, and is now {new.status}"
     if set(new.test) < set(old.test):

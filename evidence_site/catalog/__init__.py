@@ -1,1 +1,1 @@
-"""What the repository declares, resolved against its runners and files."""
+"""Loads what a repository declares, its claims and subjects, and resolves that against its files and test runners."""

@@ -1,4 +1,4 @@
-"""Digests of a tree and of its inputs, by which evidence outlives its commit."""
+"""Digests of a revision's content, by which a test result stays usable after a squash or rebase removes its commit."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -12,7 +12,10 @@ from evidence_site.project.git import TreeEntry
 
 
 class ContentDigests:
-    """They are made from git's own names for the files, so no file is read and line ends do not matter."""
+    """Computes digests of a whole revision and of single inputs.
+
+    They are made from git's hashes of the files, so no file is read and line ends do not matter.
+    """
 
     def __init__(self, config: Config, entries: Mapping[str, TreeEntry], inputs: Inputs) -> None:
         self._entries, self._inputs = entries, inputs
@@ -23,10 +26,14 @@ class ContentDigests:
 
     @cached_property
     def tree(self) -> str:
+        """A digest of every file, other than those that only record evidence, such as the ledger."""
         return digest_of_entries(self._entries, self._paths)
 
     def of(self, pattern: str) -> str:
-        """A symbol has its whole file's, as the rest of that file may matter to it."""
+        """Return a digest of one input: a path, a glob, a section of a document or a quote.
+
+        A function or class has its whole file's digest, because the rest of that file may matter to it.
+        """
         if pattern not in self._known:
             part = self._inputs.part(pattern)
             if part and part.is_section:

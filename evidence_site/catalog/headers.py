@@ -1,4 +1,4 @@
-"""The comment lines in which a test file names the commands and capabilities that it covers."""
+"""Reads the comment lines in which a test file names the commands and capabilities that it covers."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -12,6 +12,8 @@ _CAPABILITY = f"{Kind.CAPABILITY}:"
 
 
 class Mention(NamedTuple):
+    """One command or capability that a test file's header comment names, with the place of that comment."""
+
     kind: Kind
     id: str
     via: str

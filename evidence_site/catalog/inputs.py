@@ -1,4 +1,4 @@
-"""Which files a named input stands for, once links and submodules are followed."""
+"""Resolves inputs, the paths and globs that a claim depends on, to files. It follows links and submodules."""
 
 import posixpath
 from collections.abc import Collection, Iterable
@@ -16,6 +16,8 @@ _MOST_LINKS_FOLLOWED = 1000
 
 @dataclass
 class _Resolved:
+    """The patterns that one input leads to, once its symbolic links are followed."""
+
     patterns: set[str] = field(default_factory=set)
     # Links that lead out of the repository, or round in a circle. What they point at cannot be compared.
     lost: set[str] = field(default_factory=set)
@@ -23,29 +25,34 @@ class _Resolved:
 
 
 class Inputs:
+    """Answers which files of one revision a claim's paths, globs, symbols and sections refer to."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._read = cache(snapshot.read)
         self._known: dict[str, _Resolved] = {}
 
     def part(self, pattern: str) -> FilePart | None:
-        """A path that exists as it was typed is that path."""
+        """Return the symbol, section or quote that an input names, or None if it names whole files.
+
+        If a file exists under the very name, such as `a.md#b`, the input means that file.
+        """
         may_be = "#" in pattern or "::" in pattern
         return FilePart.of(pattern) if may_be and not self.snapshot.files.within(pattern) else None
 
     def file_of(self, pattern: str) -> str:
-        """The pattern, less any symbol or section."""
+        """Return an input's path or glob, without any `::symbol` or `#section` after it."""
         return part.path if (part := self.part(pattern)) else pattern
 
     def touched(self, patterns: Iterable[str], paths: PathSet) -> list[str]:
-        """Those of `paths` that are among these inputs. A symbol or section stands for its whole file."""
+        """Return those of `paths` that these inputs match. A symbol or section matches its whole file."""
         if not paths:
             return []
         reached = (reached for pattern in patterns for reached in self._resolved(pattern).patterns)
         return sorted({path for pattern in reached for path in paths.matching(pattern)})
 
     def overlapping(self, patterns: Iterable[str], places: Collection[str]) -> list[str]:
-        """Those of these files and folders that hold an input, or may."""
+        """Return those of `places`, which are files and folders, that hold one of the inputs or may do so."""
         if not places:
             return []
         found = set(self.touched(patterns := list(patterns), PathSet(places)))
@@ -57,19 +64,20 @@ class Inputs:
         return sorted(found)
 
     def lost_links(self, patterns: Iterable[str]) -> list[str]:
+        """Return the symbolic links among these inputs that leave the repository or form a loop."""
         return sorted({link for pattern in patterns for link in self._resolved(pattern).lost})
 
     def exists(self, pattern: str) -> bool:
-        """Whether it, and the target of each link in it, matches a file that git sees."""
+        """Return whether an input matches a file that git sees, as do its links' targets, and its part is there."""
         return self._resolved(pattern).exists and (self.part(pattern) is None or bool(self.text_of(pattern)))
 
     def text_of(self, pattern: str) -> bytes:
-        """Of a symbol or section. Empty if it is not there."""
+        """Return the text of the symbol, section or quote that an input names. It is empty if there is none."""
         part = self.part(pattern)
         return part.text(self._read(part.path)) if part else b""
 
     def document(self, path: str) -> ParsedDocument:
-        """Empty if the file is not there."""
+        """Return the parsed text document at this path. It is empty if the file is missing."""
         return document_of(path, self._read(path) or b"")
 
     def _resolved(self, pattern: str) -> _Resolved:
@@ -89,7 +97,10 @@ class Inputs:
         return self._known[pattern]
 
     def _follow(self, pattern: str, resolved: _Resolved) -> list[tuple[str, str]]:
-        """Each link that the pattern passes through or holds, with the pattern that it leads to."""
+        """Return each link that a pattern passes through or contains, with the pattern that it leads to.
+
+        What is learnt on the way, such as that a link is lost, is noted in `resolved`.
+        """
         snapshot, fixed = self.snapshot, fixed_part(pattern)
         found = bool(snapshot.files.matching(pattern))
         for submodule in snapshot.submodules:

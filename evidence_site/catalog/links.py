@@ -1,4 +1,4 @@
-"""The `evidence-proves:` comments by which a test names its claims."""
+"""Reads the `evidence-proves:` comments, by which a test names the claims that it is evidence for."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -19,13 +19,18 @@ _ALIKE = 0.85
 
 
 def may_link(lower_case: str) -> bool:
-    """Either half of the label will do, as the other may be mistyped."""
+    """Return whether lower-cased text may hold an `evidence-proves:` comment, as a quick check before parsing.
+
+    Either half of the label will do, because the other may be mistyped.
+    """
     return any(
         half in lower_case for half in ("evidence-p", "evidence_p", "evidence p", "evidencep", "-prove", "_prove")
     )
 
 
 class ClaimLink(NamedTuple):
+    """One comment's statement that a test is evidence for a claim."""
+
     claim: str
     test: str
     line: int
@@ -34,10 +39,13 @@ class ClaimLink(NamedTuple):
 
 
 class ClaimLinks:
-    """A link with a slip in it is kept, with its fault, so that the claim does not pass without that test."""
+    """All `evidence-proves:` comments of a repository, in `by_claim`, and the mistakes in them, in `problems`.
+
+    A comment with a mistake is kept, with its fault, so that the claim does not pass without that test.
+    """
 
     def __init__(self, snapshot: Snapshot, test_files: dict[str, str], claims: Collection[str]) -> None:
-        """`test_files` has the text of each."""
+        """`test_files` maps each test file's path to its text. `claims` has the ids of all claims."""
         self._claims = claims
         self.problems: list[Problem] = []
         self.by_claim: dict[str, list[ClaimLink]] = {}
@@ -65,12 +73,13 @@ class ClaimLinks:
                 self._add(claim, path, comment, broken)
 
     def _continues(self, line: str, following: list[str]) -> bool:
-        """Whether a formatter wrapped the list of ids onto the next line."""
+        """Return whether the words `following` on the next line continue this line's list of claim ids."""
         if not following or may_link(following[0].lower()):
             return False
         return line.rstrip().endswith((",", ":")) or all(word in self._claims for word in following)
 
     def _add(self, claim: str, path: str, comment: Comment, broken: str) -> None:
+        """Record a link. One with an unknown id is reported, and kept as a faulty link of the nearest claim."""
         if claim not in self._claims:
             meant = nearest(claim, self._claims)[:1]
             hint = "".join(f" Did you mean {match}?" for match in meant)
@@ -84,6 +93,7 @@ class ClaimLinks:
 
 
 def _why_broken(comment: Comment, ids: list[str], is_outlined: bool) -> str:
+    """Return why a comment cannot be tied to a test and a claim, or "" if it can."""
     if not is_outlined:
         return "it is in a file whose tests cannot be read from its source. Name the test in the claim"
     if comment.above_unnamed:
@@ -94,6 +104,7 @@ def _why_broken(comment: Comment, ids: list[str], is_outlined: bool) -> str:
 
 
 def _by_their_look(text: str) -> Iterator[Comment]:
+    """Yield the lines that look like comments, for a file in a language that cannot be parsed."""
     for number, line in enumerate(re.split("\r\n?|\n", text), 1):
         if found := _IN_ANY_COMMENT.fullmatch(line):
             yield Comment(number, found[1], None)

@@ -1,4 +1,4 @@
-"""What the claims name and the repository lacks, for `generate site --check`."""
+"""Finds the files, sections, functions and tests that claims name and that the repository does not have."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -17,6 +17,7 @@ _HINTED_PATHS = 20
 
 
 def misnamings(workspace: Workspace) -> list[Problem]:
+    """Return a problem for each name or quote in the claims that leads to nothing in the repository."""
     problems, hints = list(workspace.links.problems), count()
     for claim in workspace.claims.by_id.values():
         place = workspace.claims.places[claim.id]
@@ -33,6 +34,7 @@ def misnamings(workspace: Workspace) -> list[Problem]:
 
 
 def _causes(workspace: Workspace, claim: Claim, hints: Iterator[int]) -> Iterator[tuple[str, str]]:
+    """Yield each name in a claim that leads to nothing, with a phrase on why and what to do."""
     inputs, tests = workspace.inputs, [split_test(test)[0] for test in claim.test]
     for pattern in dict.fromkeys([*claim.source, *claim.implementation, *tests]):
         path, part = inputs.file_of(pattern), inputs.part(pattern)
@@ -57,6 +59,7 @@ def _nearest(names: list[str]) -> str:
 
 
 def _next_step(workspace: Workspace, path: str) -> str:
+    """Return advice on a missing path: what git says it was renamed to, or the most similar path."""
     renamed = workspace.git.renamed_to(path)
     if renamed and renamed in workspace.checkout.files:
         return f"Git says that it became {renamed}"
@@ -65,7 +68,7 @@ def _next_step(workspace: Workspace, path: str) -> str:
 
 
 def lacked_case(workspace: Workspace, key: TestKey) -> list[str] | None:
-    """The nearest names, if the file's source certainly has no such case."""
+    """Return similar test names if the file's source certainly lacks this test, and None if it may have it."""
     runner = workspace.runners.by_name[key.runner]
     is_askable = key.case and key.path in workspace.snapshot.files
     names = runner.preset.certain_names(runner, key.path, workspace.snapshot) if is_askable else None

@@ -1,8 +1,8 @@
-"""Inputs that are part of a file: `FILE::SYMBOL`, `FILE#section`, and a passage that a claim quotes."""
+"""Inputs that are only a part of a file: `FILE::SYMBOL`, `FILE#section`, or a passage that a claim quotes."""
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 from urllib.parse import quote, unquote
 
 from evidence_site.model.base import short_digest
@@ -15,13 +15,13 @@ from evidence_site.project.outlines import symbols_of
 from evidence_site.project.outlines.symbols import Symbols
 
 _SECTION = re.compile(rf"({DOCUMENT})#(.+)", re.IGNORECASE)
-# As a URL names a passage.
+# Stored files name a quote as a URL names a passage.
 _QUOTE_MARK = ":~:text="
 _PARSED_FILES = 512
 
 
 class PartText(NamedTuple):
-    """Lines count from 1, and include the last."""
+    """A stretch of a file's text, with its first and last line numbers, which count from 1."""
 
     first_line: int
     last_line: int
@@ -29,6 +29,8 @@ class PartText(NamedTuple):
 
 
 class FilePart(NamedTuple):
+    """A reference to a function or class in a source file, or to a section or quoted passage of a document."""
+
     path: str
     name: str
     is_section: bool
@@ -36,20 +38,28 @@ class FilePart(NamedTuple):
 
     @classmethod
     def of(cls, typed: str) -> "FilePart | None":
+        """Return the part of a file that an input names, or None if the input is a plain path or glob."""
+        if isinstance(typed, QuoteInput):
+            return typed.part
         if not (section := _SECTION.fullmatch(typed)):
             path, _, name = typed.partition(CASE_MARK)
             return cls(path, name, is_section=False) if name and not is_glob(path) else None
-        anchor, _, quoted = section[2].partition(_QUOTE_MARK)
-        return None if is_glob(section[1]) else cls(section[1], unquote(anchor), True, unquote(quoted))
+        return None if is_glob(section[1]) else cls(section[1], unquote(section[2]), is_section=True)
 
     def places(self, document: ParsedDocument) -> list[range]:
-        """The statements of a section, or of each place where the quote stands. That may be typed with its markup."""
+        """Return the ranges of a document's statements that make up this section, or that match this quote.
+
+        A quote matches whether it was typed with its markup or without.
+        """
         if not self.quote:
             return [document.places_in(self.name)]
         return document.find(self.quote, self.name) or document.find(_visible(self.path, self.quote), self.name)
 
     def excerpts(self, content: bytes | None) -> list[PartText]:
-        """Overloads give several, and a part that is not there, or a quote that is there twice, gives none."""
+        """Return this part's text within a file's `content`, with its line numbers.
+
+        An overloaded function gives several excerpts. A missing part, or a quote that occurs twice, gives none.
+        """
         if not self.is_section:
             symbols = symbols_in(self.path, content)
             spans = [symbol.whole for symbol in symbols.named(self.name)] if symbols else []
@@ -67,35 +77,74 @@ class FilePart(NamedTuple):
         return []
 
     def text(self, content: bytes | None) -> bytes:
+        """Return this part's text within a file's `content`. It is empty if the part is not there."""
         return b"\n".join(excerpt.text for excerpt in self.excerpts(content))
 
     def siblings(self, content: bytes | None) -> list[str]:
+        """Return the names of all sections, or of all symbols, in the file, to suggest in place of this one."""
         if self.is_section:
             return [heading.anchor for heading in document_of(self.path, content or b"").headings]
         symbols = symbols_in(self.path, content)
         return [symbol.name for symbol in symbols.all] if symbols else []
 
 
+class QuoteInput(str):
+    """An input of a claim that is a passage quoted from a document. `part` says which passage.
+
+    All other inputs are paths and globs, so this is a string too, and sorts and compares among them. Its text is the
+    name that receipts and the subject index store: `README.md#usage:~:text=The quote`.
+    """
+
+    __slots__ = ("part", "source")
+    part: FilePart
+    source: str
+
+    def __new__(cls, source: str, passage: str) -> Self:
+        """`source` is the document, or the section of one, in which the passage stands."""
+        section = FilePart.of(source)
+        place = source if section else f"{source}#"
+        self = super().__new__(cls, f"{place}{_QUOTE_MARK}{quote(passage, safe=' ,')}")
+        self.source = source
+        self.part = (section or FilePart(source, "", is_section=True))._replace(quote=passage)
+        return self
+
+    def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
+        return self.source, self.part.quote
+
+
 def source_inputs(claim: Claim) -> list[str]:
-    """What it quotes takes the place of its source."""
+    """Return the inputs that say what a claim promises: the passages that it quotes, or else its `source` entries."""
     if not claim.quote:
         return [*claim.source]
     [source] = claim.source
-    return [f"{source}{'' if FilePart.of(source) else '#'}{_QUOTE_MARK}{quote(one, safe=' ,')}" for one in claim.quote]
+    return [QuoteInput(source, passage) for passage in claim.quote]
+
+
+def input_named(name: str) -> str:
+    """Return the input that a receipt stored under this name. Only a quote differs from its name."""
+    place, mark, encoded = name.partition(_QUOTE_MARK)
+    return QuoteInput(place.removesuffix("#"), unquote(encoded)) if mark and "#" in place else name
 
 
 def stored_name(pattern: str) -> str:
-    """An input as a recording names it. Recordings are published, and a quote is source."""
-    place, mark, quoted = pattern.partition(_QUOTE_MARK)
-    return place + mark + short_digest(quoted.encode()) if mark else pattern
+    """Return the name under which a recording or a sign-off stores an input's digest.
+
+    These files are published, and a quote is source text, so a digest of the quote takes the place of its words.
+    """
+    place, mark, encoded = pattern.partition(_QUOTE_MARK)
+    return place + mark + short_digest(encoded.encode()) if mark else pattern
 
 
 @lru_cache(_PARSED_FILES)
 def symbols_in(path: str, content: bytes | None) -> Symbols | None:
-    """Line ends are evened out, as a checkout's may differ from the commit's."""
+    """Parse a source file's functions and classes. Return None if it is missing or cannot be parsed.
+
+    Line ends are normalised first, because a checkout's may differ from the commit's.
+    """
     return None if content is None else symbols_of(path, content.replace(b"\r\n", b"\n"))
 
 
 @lru_cache(_PARSED_FILES)
 def _visible(path: str, typed: str) -> str:
+    """Return a quote's text without its markup, which is read in the format of the document at `path`."""
     return " ".join(statement.text for statement in parse_document(path, typed).statements)

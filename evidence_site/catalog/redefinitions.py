@@ -1,4 +1,4 @@
-"""Python tests that a later one of the same name hides, so that they never run."""
+"""Finds Python tests that never run, because a later definition with the same name replaces them."""
 
 import re
 
@@ -10,8 +10,10 @@ _FUNCTION, _CLASS = re.compile(rb"def +(test\w*)"), re.compile(rb"class +(\w+)")
 
 
 def why_hidden(path: str, case: str, snapshot: Snapshot) -> str | None:
-    """A sentence, if this test, a group around it or a test in it is defined twice."""
-    for name, lines in _redefined(path, snapshot).items() if path.endswith(".py") else ():
+    """Return a sentence if this test, a class around it or a test inside it is defined twice, and else None."""
+    if not path.endswith(".py"):
+        return None
+    for name, lines in _redefined(path, snapshot).items():
         if not case or f"{name}::".startswith(f"{case}::") or re.match(rf"{re.escape(name)}(?:\[|::)", case):
             return f"{path} defines {name} on lines {lines[0]} and {lines[-1]}, and only the last runs. Rename one."
     return None
@@ -19,6 +21,7 @@ def why_hidden(path: str, case: str, snapshot: Snapshot) -> str | None:
 
 @per_snapshot()
 def _redefined(path: str, snapshot: Snapshot) -> dict[str, list[int]]:
+    """Map each test or class that a Python file defines more than once to the lines of its definitions."""
     source = snapshot.read(path) or b""
     if not _may_repeat(source) or not (outline := outline_of(path, source)):
         return {}
@@ -28,6 +31,6 @@ def _redefined(path: str, snapshot: Snapshot) -> dict[str, list[int]]:
 
 
 def _may_repeat(source: bytes) -> bool:
-    """Far cheaper than parsing, which most files then never need."""
+    """Return whether a test or class name occurs twice in the source. This spares most files from being parsed."""
     names = [*_FUNCTION.findall(source), *_CLASS.findall(source)]
     return len(set(names)) < len(names)

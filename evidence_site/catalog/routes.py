@@ -1,4 +1,4 @@
-"""From a test as it was typed to the runner that owns it and the inputs that vouch for it."""
+"""Builds routes. A route is one test as a claim or subject names it, with its runner and the files it depends on."""
 
 from collections.abc import Sequence
 
@@ -22,6 +22,10 @@ def route_to(
     cannot_vouch: str | None = None,
     wording: str | None = None,
 ) -> Route:
+    """Return the route for a test that is written as `path` or `path::case`, finding the runner that owns it.
+
+    `via` says what names the test, such as "claim" or "rule".
+    """
     path, case = split_test(test)
     runner = None if is_glob(path) else runners.owner(path)
     return Route(
@@ -38,7 +42,10 @@ def route_to(
 
 
 def claim_routes(claim: Claim, runners: Runners, config: Config, links: Sequence[ClaimLink] = ()) -> list[Route]:
-    """Every test of a claim is judged with all the claim's inputs."""
+    """Return a route for each test that a claim names or that links to it. All share the claim's inputs.
+
+    A claim with no test gets one empty route.
+    """
     test_files = [split_test(test)[0] for test in (*claim.test, *(link.test for link in links))]
     owners = [runners.owner(path) for path in test_files]
     shared = [pattern for runner in owners if runner for pattern in runner.inputs]

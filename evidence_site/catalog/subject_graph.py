@@ -1,4 +1,7 @@
-"""Joins claims, declared subjects and test headers into one graph. Members form no cycle, by their kinds."""
+"""Builds the graph of subjects: claims, and the features, rules and commands that are made of them and of tests.
+
+The graph has no cycle, because each kind of subject can only have members of lower kinds.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -47,7 +50,7 @@ def build_subjects(
     runners: Runners,
     test_texts: dict[str, str],
 ) -> tuple[dict[str, Subject], list[SubjectFinding]]:
-    """The subjects, and all advisory findings: theirs, and those of headers that name none of them."""
+    """Return all subjects by their keys, and the warnings about them and about test headers that name none."""
     graph = _Graph(snapshot, config, claims, runners)
     for claim in claims.by_id.values():
         place = claims.places[claim.id]
@@ -75,6 +78,8 @@ def _file_of(implementation: str) -> str:
 
 
 class _Graph:
+    """Collects subjects one by one, with the problems and warnings found on the way."""
+
     def __init__(self, snapshot: Snapshot, config: Config, claims: Claims, runners: Runners) -> None:
         self.snapshot = snapshot
         self.config = config
@@ -86,6 +91,7 @@ class _Graph:
         self._folders: dict[str, Subject] = {}
 
     def add(self, subject: Subject) -> None:
+        """Add a subject, and note a problem if another has the same id or would get the same page."""
         folder = folder_name(page_folder(subject.kind, subject.id) or subject.key)
         if other := self._folders.get(folder):
             clash = "is repeated from" if other.key == subject.key else f"would share a page with {other.key} at"
@@ -94,6 +100,7 @@ class _Graph:
         self._folders[folder] = self.subjects[subject.key] = subject
 
     def declare(self, declared: DeclaredSubject) -> None:
+        """Add a subject that a subjects file declares, with its members and tests."""
         typed, place = declared.typed, declared.place
         subject = Subject(declared.kind, typed.id, place.file, place.line, typed.title, typed.status)
         subject.description = typed.description
@@ -116,11 +123,12 @@ class _Graph:
                     )
 
     def _spelled_out(self, tests: Iterable[str]) -> Iterator[str]:
-        """A folder or glob stands for the test files in it, if it holds any."""
+        """Yield these tests, with each folder or glob replaced by the test files in it, if it has any."""
         for test in tests:
             yield from [path for path in self.snapshot.files.matching(test) if self.runners.owner(path)] or [test]
 
     def _example(self, subject: Subject, test: str) -> Route:
+        """Return the route to a command's example test, and add a warning if that file does not exist."""
         route = route_to(test, "example", self.runners, self.config)
         if route.path in self.snapshot.files:
             return route
@@ -129,6 +137,7 @@ class _Graph:
         return route._replace(misnamed=True)
 
     def _fill_rule(self, subject: Subject, rule: Rule, lacks: Iterable[str]) -> None:
+        """Give a rule its tests and mechanisms, and a standing if it has no test or names something missing."""
         subject.blocking = rule.rule_class == "blocking"
         routes = [
             route_to(test, "rule", self.runners, self.config, (split_test(test)[0], subject.file))
@@ -150,6 +159,7 @@ class _Graph:
         subject.standing, subject.standing_detail = standing, detail
 
     def _claims_in(self, files: tuple[str, ...]) -> list[str]:
+        """Return the keys of the claims whose implementation overlaps these files."""
         return [
             Kind.CLAIM.key(claim.id)
             for claim in self.claims.by_id.values()
@@ -161,6 +171,7 @@ class _Graph:
         ]
 
     def mention(self, mention: Mention, dialect: Dialect) -> None:
+        """Add a test file to the subject that its header names, or warn that there is no such subject."""
         key = mention.kind.key(mention.id)
         if dialect.headers_declare_subjects and key not in self.subjects:
             if not dialect.names_a_subject(mention.kind, mention.id):
@@ -187,6 +198,8 @@ class _Graph:
         return [f"{kind}:{match}" for match in nearest(name, (self.subjects[k].id for k in self._of_kind(kind)))]
 
     def add_findings(self, subject: Subject) -> None:
+        """Sort a subject's members and tests, and add a warning for each fault, such as an unknown member."""
+
         def found(code: str, message: str, *, error: bool = False) -> None:
             subject.findings.append(
                 SubjectFinding(
@@ -215,6 +228,7 @@ class _Graph:
             found("feature_without_evidence", message, error=subject.status == "stable")
 
     def _reaches_a_test(self, subject: Subject) -> bool:
+        """Return whether a subject, or any member below it, has a runnable test or a component's claim."""
         waiting, seen = [subject], set[str]()
         for part in waiting:
             if any(route.runner for route in part.routes) or any(COMPONENT_MARK in key for key in part.members):

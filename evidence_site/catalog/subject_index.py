@@ -1,4 +1,7 @@
-"""The committed subject index: structure only, so neither recording nor upgrading makes it drift."""
+"""Writes and checks the subject index, a committed JSON file that lists the claims, features and their tests.
+
+It holds no results, so neither recording a run nor upgrading makes it out of date.
+"""
 
 import difflib
 import json
@@ -27,6 +30,7 @@ _NOT_COMPARED = {"excluded": None}
 
 
 def index_json(workspace: Workspace) -> str:
+    """Return the text that the subject index should have for this repository."""
     subjects = {key: _indexed(subject, workspace) for key, subject in sorted(workspace.subjects.items())}
     runners = workspace.runners
     reached = {key.path for key in workspace.named_tests}
@@ -89,7 +93,7 @@ def _stored(workspace: Workspace) -> str | None:
 
 
 def _same_structure(stored: str, wanted: str) -> bool:
-    """Line ends, a formatter's layout and test files that nothing names are no drift."""
+    """Return whether two index texts agree, apart from layout and the list of test files that nothing names."""
     try:
         return stored == wanted or bool(json.loads(stored) | _NOT_COMPARED == json.loads(wanted) | _NOT_COMPARED)
     except (ValueError, TypeError, RecursionError):
@@ -97,7 +101,7 @@ def _same_structure(stored: str, wanted: str) -> bool:
 
 
 def write_index(workspace: Workspace) -> bool:
-    """Returns whether the file changed."""
+    """Write the subject index if it is out of date, and return whether it was."""
     wanted = index_json(workspace)
     if _same_structure(_stored(workspace) or "", wanted):
         return False
@@ -106,7 +110,7 @@ def write_index(workspace: Workspace) -> bool:
 
 
 def index_drift(workspace: Workspace) -> list[str]:
-    """The lines of a diff from the stored index to what it should be; none if they agree."""
+    """Return the lines of a diff from the stored index to what it should be. There are none if they agree."""
     stored, wanted = _stored(workspace), index_json(workspace)
     if _same_structure(stored or "", wanted):
         return []

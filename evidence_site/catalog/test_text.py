@@ -1,4 +1,4 @@
-"""Where a test stands in its file, with the helpers, set-up and constants there that it leans on."""
+"""Extracts a test's source code from its file, with the helpers, set-up code and constants there that it uses."""
 
 import re
 from collections import defaultdict
@@ -23,7 +23,7 @@ _ASSIGNMENT = re.compile(r"\s*(?:[\w<>\[\],&]+\s+){0,5}?\$?(\w+)\s*(?::[^=]+)?=(
 
 
 class LineRange(NamedTuple):
-    """Lines count from 1, and include the last."""
+    """A named range of lines in a file. Lines count from 1, and the last is included."""
 
     name: str
     first: int
@@ -31,18 +31,25 @@ class LineRange(NamedTuple):
 
 
 class TestText(NamedTuple):
+    """The lines of a test itself, and those of the helpers in its file that it uses."""
+
     own: list[LineRange]
     helpers: list[LineRange]
 
 
 class TestFile:
+    """A parsed test file, in which single tests and their helpers can be located."""
+
     def __init__(self, path: str, source: bytes) -> None:
         self._path, self.source = path, source
         self.lines = source.decode(errors="replace").split("\n")
         self.outline = outline_of(path, source)
 
     def text_of(self, case: str, separators: Sequence[str]) -> TestText:
-        """Empty where the file does not spell out such a test. A parameter's source is its test's."""
+        """Locate a test case and its helpers. The result is empty if the source does not declare that case.
+
+        A parametrised case is located at its test function.
+        """
         outline = self.outline
         names = sorted(filter(None, {case, *covering_names(case, separators)}), key=len, reverse=True)
         found = next(filter(None, (outline.find(outline.nested(name)) for name in names)), []) if outline else []
@@ -53,6 +60,7 @@ class TestFile:
         return "\n".join(self.lines[lines.first - 1 : lines.last])
 
     def _helpers(self, own: list[LineRange]) -> list[LineRange]:
+        """Return the set-up code, and the definitions that these lines refer to directly or indirectly."""
         by_name, set_up = self._definitions
         found = dict.fromkeys([*own, *set_up])
         waiting = [*found]
@@ -66,17 +74,19 @@ class TestFile:
 
     @cached_property
     def _definitions(self) -> tuple[dict[str, list[LineRange]], list[LineRange]]:
-        """What the file defines outside its tests, by name, and what runs around every test."""
+        """The file's definitions outside its tests, by name, and the set-up code that runs for every test."""
         symbols = symbols_in(self._path, self.source)
         tests = [test.lines for test in self.outline.tests] if self.outline else []
         taken = {number for lines in tests for number in range(lines.first, lines.last + 1)}
         found, set_up = [], []
-        for symbol in symbols.all if symbols else ():
+        defined = symbols.all if symbols else ()
+        for symbol in defined:
             lines = LineRange(symbol.name, symbol.whole.first_line, symbol.whole.last_line)
             if taken.isdisjoint(range(lines.first, lines.last + 1)):
                 found.append(lines)
                 head = self.lines[lines.first - 1 : symbol.body.first_line] if symbol.body else ()
-                set_up += [lines] if _SET_UP.search("\n".join(head)) else []
+                if _SET_UP.search("\n".join(head)):
+                    set_up.append(lines)
         taken.update(number for lines in found for number in range(lines.first, lines.last + 1))
         for number, line in enumerate(self.lines, 1):
             if number not in taken and (named := _HOOK.match(line) or _ASSIGNMENT.match(line[:300])):
@@ -89,7 +99,7 @@ class TestFile:
         return by_name, set_up
 
     def _end_of_statement(self, first: int) -> int:
-        """The statement's last line: those that follow are indented more, or close a bracket."""
+        """Return the last line of the statement that starts at line `first`, going by indentation."""
         indent, last = len(self.lines[first - 1]) - len(self.lines[first - 1].lstrip()), first
         for number in range(first, len(self.lines)):
             line = self.lines[number]
@@ -102,14 +112,16 @@ class TestFile:
 
 
 class TestSource(NamedTuple):
-    """A test with the helpers in its file, or the whole file where that does not spell the test out."""
+    """The source of a test and its helpers, or of the whole file if the test cannot be located in it."""
 
     text: str
     # Without comments, layout and the test's own name.
-    essence: bytes
+    tokens: bytes
 
 
 class TestSources:
+    """Gives the source of any test in one revision, through the cached function `of`."""
+
     def __init__(self, snapshot: Snapshot, runners: Runners) -> None:
         self._runners, self.of = runners, cache(self._of)
         self._file = lru_cache(64)(lambda path: TestFile(path, (snapshot.read(path) or b"").replace(b"\r\n", b"\n")))
@@ -117,14 +129,15 @@ class TestSources:
     def _of(self, key: TestKey) -> TestSource:
         file, runner = self._file(key.path), self._runners.by_name.get(key.runner)
         own, helpers = file.text_of(key.case, runner.preset.separators) if key.case and runner else ([], [])
-        essence = normalised_tokens_of(key.path, file.source)
+        tokens = normalised_tokens_of(key.path, file.source)
         if not own:
-            return TestSource("\n".join(file.lines), essence.without())
+            return TestSource("\n".join(file.lines), tokens.without())
         name = re.split(r"::| > |/", key.case.partition("[")[0])[-1].encode()
-        spelled = (essence.of_lines(lines.first, lines.last).split(b"\0") for lines in own)
-        unnamed = (b"\0".join(token for token in tokens if token.strip(b'"') != name) for tokens in spelled)
-        of_helpers = sorted(essence.of_lines(lines.first, lines.last) for lines in helpers)
+        spelled = (tokens.of_lines(lines.first, lines.last).split(b"\0") for lines in own)
+        unnamed = (b"\0".join(token for token in line if token.strip(b'"') != name) for line in spelled)
+        of_helpers = sorted(tokens.of_lines(lines.first, lines.last) for lines in helpers)
         return TestSource("\n\n".join(map(file.text, (*helpers, *own))), b"\n".join([*unnamed, *of_helpers]))
 
     def digest(self, keys: Iterable[TestKey | None]) -> str:
-        return short_digest(ascii(sorted(self.of(key).essence for key in keys if key)).encode())
+        """Return a digest of these tests' code that ignores comments, layout and the tests' own names."""
+        return short_digest(ascii(sorted(self.of(key).tokens for key in keys if key)).encode())

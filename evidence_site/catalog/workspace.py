@@ -1,4 +1,4 @@
-"""One repository with its configuration, claims, runners and subjects, each read when first needed."""
+"""Opens one repository, and loads its settings, claims, runners and subjects, each when it is first needed."""
 
 import re
 import weakref
@@ -41,7 +41,7 @@ def _has_label(text: str) -> bool:
 
 
 class Workspace:
-    """A view of one moment. Open a new one after the checkout has changed."""
+    """A repository with all that it declares, as of one moment. Open a new one after the checkout has changed."""
 
     def __init__(self, checkout: Checkout, snapshot: Snapshot | None = None) -> None:
         self.checkout = checkout
@@ -57,17 +57,19 @@ class Workspace:
 
     @classmethod
     def open(cls, folder: Path) -> "Workspace":
+        """Open the git repository that contains this folder."""
         return cls(Checkout(Git.discover(folder)))
 
     def measured_again(self) -> "Workspace":
-        """The same configuration, claims and own files, over the checkout as it is now."""
+        """Return a workspace with the same settings and claims, which looks at the working tree anew."""
         return self._unmeasured(Checkout(self.git), self._own_paths)
 
     def disregarding(self, paths: Iterable[Path]) -> "Workspace":
-        """A view in which these files, or folders that the product fills, are its own and so no change."""
+        """Return a workspace in which these untracked outputs do not count as uncommitted changes."""
         return self._unmeasured(self.checkout, self._own_paths | self._inside(paths))
 
     def as_of(self, day: date) -> "Workspace":
+        """Return a workspace that takes `day` for today, which decides whether sign-offs have expired."""
         other = copy(self)
         other.today = day
         return other
@@ -83,6 +85,7 @@ class Workspace:
 
     @property
     def title(self) -> str:
+        """The project's name: from the settings, or else the git remote's address or the folder's name."""
         remote = (self.git.remote_url() or "").rstrip("/").removesuffix(".git")
         return self.config.title or (re.split("[/:@]", remote)[-1] if ":" in remote else self.root.name)
 
@@ -96,18 +99,19 @@ class Workspace:
 
     @cached_property
     def _annotated_tests(self) -> dict[str, str]:
-        """The text of each test file that may have a comment for us."""
+        """The text of each test file that may have a comment which names a claim or a subject."""
         paths = (path for runner in self.runners for path in self.runners.files_of(runner))
         texts = ((path, decode(self.snapshot.read(path) or b"", path, errors="replace")) for path in paths)
         return {path: text for path, text in texts if _has_label(text.lower())}
 
     @cached_property
     def links(self) -> ClaimLinks:
+        """The `evidence-proves:` comments by which tests name their claims."""
         return ClaimLinks(self.snapshot, self._annotated_tests, self.claims.by_id)
 
     @cached_property
     def routes(self) -> dict[str, list[Route]]:
-        """Each claim's, by its id."""
+        """The tests of each claim, by the claim's id. Raises Problems if any is named wrongly."""
         runners, links, routes, problems = self.runners, self.links.by_claim, {}, []
         for claim in self.claims.by_id.values():
             try:
@@ -130,15 +134,17 @@ class Workspace:
 
     @property
     def subjects(self) -> dict[str, Subject]:
+        """All claims, features, rules, commands and other things that get a verdict, by `KIND:ID`."""
         return self._graph[0]
 
     @property
     def advisory_findings(self) -> list[SubjectFinding]:
+        """The mistakes in how subjects are declared that do not stop them from being judged."""
         return self._graph[1]
 
     @cached_property
     def named_tests(self) -> dict[TestKey, list[Route]]:
-        """Every test that something names and a runner owns."""
+        """Each test that a runner owns and that a claim or subject names, with the routes that name it."""
         named: dict[TestKey, list[Route]] = {}
         for subject in self.subjects.values():
             for route in subject.routes:
@@ -148,27 +154,29 @@ class Workspace:
 
     @cached_property
     def by_hand(self) -> frozenset[str]:
-        """The runners whose tests people carry out. Only a sign-off speaks for those."""
+        """The names of the runners whose tests are manual procedures, which people sign off."""
         return frozenset(runner.name for runner in self.runners if runner.preset.by_hand)
 
     @cached_property
     def expected_producers(self) -> list[str]:
-        """The runners, and perhaps coverage, that a whole run in CI has results of."""
+        """The names of the runners, and perhaps "coverage", that a complete CI run has results of."""
         expected = self.config.ci.expect
         owning = sorted({key.runner for key in self.named_tests})
         return [producer for producer in (owning if expected is None else expected) if producer not in self.by_hand]
 
     def routes_covering(self, key: TestKey) -> list[Route]:
-        """The routes that name this case, a group around it, or its file."""
+        """Return the routes that name this test case, a group around it, or its whole file."""
         names = dict.fromkeys(self.runners.by_name[key.runner].preset.names_for(key.path, key.case))
         return [route for name in names for route in self.named_tests.get(key._replace(case=name), ())]
 
     def known_inputs(self, key: TestKey) -> list[str]:
+        """Return the paths and globs that a test depends on, by its runner and by all claims that name it."""
         named = (pattern for route in self.routes_covering(key) for pattern in route.inputs)
         return sorted({key.path, *self.runners.by_name[key.runner].inputs, *named})
 
     @cached_property
     def inputs(self) -> Inputs:
+        """The resolver from the paths and globs in claims to this revision's files."""
         return Inputs(self.snapshot)
 
     def spec_paths(self, *patterns: str) -> list[str]:
@@ -192,7 +200,7 @@ class Workspace:
 
     @property
     def own_files(self) -> frozenset[str]:
-        """The product's own untracked files. A claim's input is never one of them."""
+        """The untracked files that evidence-site itself wrote. A claim's input is never one of them."""
         return self._edits().own_files
 
     def _own_files(self) -> frozenset[str]:
@@ -227,7 +235,7 @@ class Workspace:
         return self.edits.tree
 
     def component(self, path: str) -> "Workspace":
-        """A submodule at the commit that HEAD pins. Raises Missing or Refused."""
+        """Open the submodule at `path`, at the commit that HEAD pins. Raises Missing or Refused."""
         entry, folder = self.checkout.committed.entries.get(path), self.root / path
         if entry is None or entry.mode != SUBMODULE_MODE:
             raise Missing(f"{path} is no submodule of this commit.")

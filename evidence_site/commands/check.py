@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from evidence_site.assess.asking import Asked
+from evidence_site.assess.assessing import Asked
 from evidence_site.commands._github import tell_github
 from evidence_site.commands._options import (
     examples,

@@ -150,7 +150,7 @@ def generate_site(workspace: Workspace, request: SiteRequest, warn: Callable[[st
     unavailable = choice is not None and not evidence.available
     for remark in [f"the site is UNAVAILABLE. {evidence.reason}"] if unavailable else evidence.passed_over:
         warn(remark)
-    check_not_run_limit(workspace, evidence.report)
+    check_not_run_limit(workspace.config, workspace.checkout, evidence.report)
 
     source = workspace.config.site.source if request.source is None else request.source
     repository = Repository(

@@ -15,8 +15,8 @@ from evidence_site.archive.freezing import (
     shipped_file,
     with_its_components,
 )
+from evidence_site.assess.assessing import judge_with_run
 from evidence_site.assess.by_hand import SignOffs
-from evidence_site.assess.run_records import judge_with_run
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.choosing import DEEPEN, artifact_files, choose, local_candidates

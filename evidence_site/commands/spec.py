@@ -4,8 +4,7 @@ from pathlib import Path
 
 import click
 
-from evidence_site.assess.asking import Asked
-from evidence_site.assess.assessing import assessment_of
+from evidence_site.assess.assessing import Asked, assessment_of
 from evidence_site.commands._options import examples, format_option, from_option, open_workspace, repo_option
 from evidence_site.commands._output import answer, warn
 from evidence_site.model.specs import SpecAnswer

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from evidence_site.assess.asking import Asked
+from evidence_site.assess.assessing import Asked
 from evidence_site.commands._options import (
     examples,
     format_option,

@@ -1,4 +1,4 @@
-"""The CI artifact's files, and `evidence.json`, which says what the artifact means for a commit."""
+"""The formats of the files in a CI run's artifact, and of `evidence.json`, which a published site offers."""
 
 from enum import StrEnum
 from typing import Any, Literal
@@ -19,7 +19,7 @@ REPORT, REPORT_TEXT, COVERAGE_FILE = "report.json", "report.txt", "coverage.json
 
 
 class EveryKey(Document):
-    """Scripts index the top-level keys directly, so there a missing value is null and not left out."""
+    """A JSON document that writes every top-level key, with null for a missing value, so scripts can index it."""
 
     @model_serializer
     def _with_every_key(self) -> dict[str, Any]:
@@ -28,11 +28,15 @@ class EveryKey(Document):
 
 
 class Refusal(Stored):
+    """A runner whose test report could not be accepted, with the reason."""
+
     runner: str
     reason: str
 
 
 class Panel(Stored):
+    """A command whose output is stored as a file in the artifact, with its exit code."""
+
     label: str
     command: str = ""
     exit: int
@@ -41,6 +45,8 @@ class Panel(Stored):
 
 
 class Manifest(EveryKey, Stored):
+    """The artifact's `manifest.json`: which commit and CI run it is of, what is missing, and its files' digests."""
+
     schema_version: Literal[1] = Field(alias="schema")
     commit: str
     head_sha: str | None = None
@@ -59,18 +65,22 @@ class Manifest(EveryKey, Stored):
 
 
 class RecordFile(Stored):
+    """The artifact's `record.json`, which holds the run's results."""
+
     version: Literal[1] = 1
     run_record: RunRecord
 
 
 class CasesFile(Document):
-    """The cases of named tests, and every failure with its message."""
+    """The artifact's `cases.json`: each case of the tests that claims name, and every failure with its message."""
 
     version: Literal[1] = 1
     cases: list[CaseResult]
 
 
 class PublicationState(StrEnum):
+    """Whether a site rests on a complete, clean, passing CI run of the commit that it is published for."""
+
     CURRENT = "current"
     STALE = "stale"
     UNKNOWN = "unknown"
@@ -78,13 +88,15 @@ class PublicationState(StrEnum):
 
 
 class Basis(StrEnum):
+    """Where a site's verdicts come from: a CI run, the committed ledger, or the working tree's ledger."""
+
     RUN = "run"
     TRACKED = "tracked"
     WORKING_TREE = "working_tree"
 
 
 class Evidence(EveryKey, Immutable):
-    """`evidence.json`."""
+    """The site's `evidence.json`: all verdicts, with the state of the CI run that stands behind them."""
 
     schema_version: Literal[1] = Field(default=1, alias="schema")
     state: PublicationState

@@ -1,4 +1,4 @@
-"""The finished value that judging ends in. The terminal, the pages, the gate, the archive and the API only read it."""
+"""The result of judging a repository. The terminal, the pages, the CI gate, the archive and the API only present it."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -26,7 +26,7 @@ from evidence_site.model.verdicts import ClaimVerdict, ReachSummary, RouteVerdic
 
 
 class KnownTest(Immutable):
-    """A test that something names, that has a recorded run, or that is a file of a runner."""
+    """A test with its latest result. It is named by a claim or subject, was recorded, or is a runner's test file."""
 
     key: TestKey
     identity: str
@@ -70,7 +70,7 @@ class Assessment(Immutable):
 
     @cached_property
     def claims(self) -> dict[str, ClaimVerdict]:
-        """By id, with those of the components."""
+        """The verdict on every claim, by its id. The claims of components are included."""
         return {claim.id: claim for claim in self.report.all_claims}
 
     @cached_property
@@ -79,6 +79,7 @@ class Assessment(Immutable):
 
     @cached_property
     def claims_by_test(self) -> dict[TestKey, list[str]]:
+        """The ids of the claims that name each test."""
         naming = defaultdict(list)
         for claim in self.report.claims:
             for key in filter(None, (route.test_key for route in claim.routes)):
@@ -87,7 +88,7 @@ class Assessment(Immutable):
 
     @cached_property
     def part_of(self) -> dict[str, list[str]]:
-        """By the key of a claim or other subject, the keys of the subjects that have it as a member."""
+        """Maps the key of a claim or other subject to the keys of the subjects that have it as a member."""
         wholes = defaultdict(list)
         for key, subject in sorted(self.evidence.subjects.items()):
             for member in subject.members:
@@ -99,17 +100,22 @@ class Assessment(Immutable):
         return Recordings({name: {"reach": packed} for name, packed in self.reaches.items()})
 
     def reach_of(self, route: RouteVerdict) -> Reach | None:
+        """Return the files and functions that a test was traced to use, or None if it was not traced."""
         return self._recordings.reach_of(route.execution) if route.reach and route.execution else None
 
     # The questions
 
     def gate(self, baseline: Baseline | None, demands: Demands = NO_DEMANDS) -> GateResult:
+        """Apply the CI gate to these verdicts. With no baseline, every guarantee must be supported."""
         result = hold(self.report, baseline, demands, self.doubts)
         result.absent = [*self.absent]
         return result
 
     def claim(self, claim_id: str, most_others: int | None = None) -> ClaimAnswer:
-        """`most_others` limits the claims that are listed as naming the same test."""
+        """Return all that is known of one claim. Raises UnknownId.
+
+        `most_others` limits how many other claims are listed as naming the same tests.
+        """
         if claim_id not in self.claims:
             raise UnknownId("claim", claim_id, self.claims)
         claim = self.claims[claim_id]
@@ -123,7 +129,7 @@ class Assessment(Immutable):
         )
 
     def _in_full(self, route: RouteVerdict) -> RouteVerdict:
-        """With the lists that would make a report of thousands of claims too large."""
+        """Return a test's verdict with its lists of files, which a report of all claims leaves out for size."""
         reach, test = self.reach_of(route), self.tests_by_key.get(route.test_key) if route.test_key else None
         added: dict[str, object] = {"reach": ReachSummary.of(reach, in_full=True)} if reach else {}
         if test and test.uncleared and route.state.supports:
@@ -131,7 +137,10 @@ class Assessment(Immutable):
         return route.model_copy(update=added) if added else route
 
     def test(self, asked: str) -> TestAnswer:
-        """A client's text only ever picks among the known tests, and is never a path to read."""
+        """Return a test's latest result and the claims that name it. Raises UnknownId.
+
+        `asked` is the test's identity or its path. It only selects among known tests, and is never opened as a file.
+        """
         # A row of a file that is gone may bear the identity that another file has now.
         tests = sorted((test for test in self.tests[::-1] if test.reproduce is not None), key=lambda test: test.present)
         by_identity = {test.identity: test for test in tests}
@@ -158,6 +167,7 @@ class Assessment(Immutable):
         )
 
     def subject(self, key: str) -> SubjectVerdict:
+        """Return the verdict on the feature, rule, claim or other subject with this key. Raises UnknownId."""
         kind, _, name = key.partition(":")
         if key in self.evidence.subjects:
             return self.evidence.subjects[key]

@@ -1,4 +1,4 @@
-"""What the models of all files share."""
+"""The base classes and field types of the pydantic models for every file that evidence-site reads or writes."""
 
 import hashlib
 from typing import Annotated, Any
@@ -9,7 +9,7 @@ from evidence_site.model.paths import join_test, normalise, split_test
 
 
 class Document(BaseModel):
-    """Part of a JSON file or answer that the product writes."""
+    """The base of models that evidence-site writes as JSON."""
 
     # Building a validator on first use keeps a command from paying for models that it never touches.
     model_config = ConfigDict(defer_build=True, validate_by_name=True, serialize_by_alias=True)
@@ -19,18 +19,19 @@ class Document(BaseModel):
 
 
 class Stored(Document):
-    """Part of a file that other versions also write, so unknown keys are kept."""
+    """The base of models for files that other releases also read and write, so unknown keys are kept."""
 
     model_config = ConfigDict(extra="allow")
 
 
 class UserWritten(BaseModel):
-    """Part of a file that people type, where an unknown key is a mistake."""
+    """The base of models for files that people write by hand, where an unknown key is an error."""
 
     model_config = ConfigDict(defer_build=True, extra="forbid", frozen=True)
 
 
 def as_list(value: Any) -> list[str]:
+    """Return a string or a list of strings as a list, without blanks, placeholders such as "-", and duplicates."""
     values = value if isinstance(value, list | tuple) else [value]
     if not all(isinstance(item, str) for item in values):
         raise ValueError("expected text or a list of texts. Put quotes around a value that holds ': '")
@@ -59,9 +60,10 @@ TestPaths = Annotated[tuple[str, ...], BeforeValidator(_as_tests)]
 
 
 def digest_of(data: bytes) -> str:
+    """Return the SHA-256 of the data, as `sha256:` and 64 hexadecimal digits."""
     return "sha256:" + hashlib.sha256(data).hexdigest()
 
 
 def short_digest(data: bytes) -> str:
-    """For telling contents apart where thousands are stored. It guards against accident, not forgery."""
+    """Return the first 16 hexadecimal digits of the data's SHA-256. It guards against accident, not forgery."""
     return hashlib.sha256(data).hexdigest()[:16]

@@ -1,4 +1,4 @@
-"""What a branch does to the claims."""
+"""The format of `diff`'s answer: how a branch changes the claims, compared with its merge base."""
 
 from typing import Literal
 
@@ -13,6 +13,8 @@ from evidence_site.model.verdicts import Remark
 
 
 class ClaimChange(Document):
+    """How a branch changes one claim: its wording, the files that it depends on, and its tests."""
+
     before: str | None = Field(default=None, description="The sentence at the merge base.")
     after: str | None = None
     status: str
@@ -27,7 +29,10 @@ class ClaimChange(Document):
 
 
 class DocumentChange(Document):
-    """A requirement that is new, reworded or newly open. With `section`, a new section that no claim is about."""
+    """A requirement in a specification that a branch adds, rewords or leaves without a claim.
+
+    If `section` is set, it is a new section that no claim is about.
+    """
 
     path: str
     line: int | None = None
@@ -38,6 +43,8 @@ class DocumentChange(Document):
 
 
 class BranchDiff(Document):
+    """All that a branch changes about the claims. The lists hold claim ids, and `claims` has the details."""
+
     version: Literal[1] = 1
     base: str
     merge_base: str

@@ -1,4 +1,4 @@
-"""What every report format yields, and what a preset makes of it."""
+"""The types in which every test report is represented, whatever its format, and helpers for test names."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -16,7 +16,10 @@ Spellings = Callable[[str], Iterable[str]]
 
 @dataclass(slots=True)
 class Case:
-    """One result. A format fills it in as the report spells it; a preset then sets `path` and `name`."""
+    """The result of one test case in a runner's report.
+
+    The format's parser fills it in as the report spells it. The runner's preset then sets `path` and `name`.
+    """
 
     # In the end, what a claim writes after "::". WHOLE_FILE is a script, or a file that did not load.
     name: str
@@ -47,12 +50,13 @@ class Case:
     no_checks: bool = False
 
     def decline(self, how: Declined, why: str = "") -> None:
+        """Mark this case as skipped, with the kind of skip and its reason."""
         self.outcome, self.declined, self.message = Outcome.SKIP, how, why
 
 
 @dataclass
 class ParsedReport:
-    """One report as it is spelled, before any correction."""
+    """A test report as its format's parser read it, before its cases are matched to the repository's files."""
 
     format: str
     cases: list[Case] = field(default_factory=list)
@@ -71,13 +75,13 @@ class ParsedReport:
     doubts: dict[str, str] = field(default_factory=dict)
 
     def note_failed_run(self, words: str = "its totals count a failure that none of its tests shows") -> None:
-        """For a summary that says the same whether a case failed or something else did."""
+        """Record that the run as a whole failed, unless a failed case already explains that."""
         if not any(case.outcome.failed for case in (*self.cases, *self.parents)):
             self.failure = words
 
 
 class Expected(NamedTuple):
-    """A test that a whole run of its file has a result for."""
+    """A test that must have a result for its file to count as run completely."""
 
     name: str
     # How many cases it covers, where that is known. With WHOLE_FILE for a name, the file's count.
@@ -87,7 +91,7 @@ class Expected(NamedTuple):
 
 
 class Stray(NamedTuple):
-    """A result that gets no row. With no `reason`, it is for a test that the checkout lacks."""
+    """A result in a report that is not recorded. If it has no `reason`, its test is not in the checkout."""
 
     what: str
     outcome: Outcome
@@ -96,7 +100,7 @@ class Stray(NamedTuple):
 
 @dataclass
 class Reading:
-    """One report, understood. Paths are relative to the repository's root."""
+    """A test report after its cases were matched to files. Paths are relative to the repository's root."""
 
     cases: list[Case] = field(default_factory=list)
     strays: list[Stray] = field(default_factory=list)
@@ -113,7 +117,7 @@ class Reading:
 
 
 def covering_names(name: str, separators: Sequence[str]) -> Iterator[str]:
-    """Every name that covers this case: the file, each parent, and the case itself."""
+    """Yield every name that includes this test case: "" for its file, its own name, and each group around it."""
     yield WHOLE_FILE
     if name:
         yield name
@@ -125,26 +129,34 @@ def covering_names(name: str, separators: Sequence[str]) -> Iterator[str]:
 
 
 def fitting(typed: Iterable[str], real: Collection[str], spellings: Spellings) -> dict[str, list[str]]:
-    """For each typed name that is not a real one, the real names of which it is another spelling."""
+    """Map each `typed` test name that is not among the `real` ones to the real names that can be spelled that way."""
     fits: dict[str, list[str]] = {name: [] for name in typed if name and name not in real}
-    for name in sorted(real) if fits else ():
+    if not fits:
+        return fits
+    for name in sorted(real):
         for spelling in fits.keys() & spellings(name):
             fits[spelling].append(name)
     return fits
 
 
 def resolve(typed: Iterable[str], real: Collection[str], spellings: Spellings) -> dict[str, str]:
-    """A real name means itself. Another spelling means the one name that it fits, and stays as typed if two do."""
+    """Map each typed test name to the real name that it means. One that fits none, or several, maps to itself."""
     meant = {name: name for name in typed}
     return meant | {name: fits[0] for name, fits in fitting(meant, real, spellings).items() if len(fits) == 1}
 
 
 def without_parameters(name: str) -> str:
-    """`Shop.Cart+Empty` for `Shop.Cart("a.b",1)+Empty[2]`. Parameters may hold any of the marks that part a name."""
+    """Remove the bracketed parameters from a test's name.
+
+    `Shop.Cart("a.b",1)+Empty[2]` becomes `Shop.Cart+Empty`. Parameters may hold the characters that separate a name's
+    parts.
+    """
     kept, depth = [], 0
     for piece in _PIECES.findall(name):
-        depth += piece in "([<"
+        if piece in "([<":
+            depth += 1
         if not depth:
             kept.append(piece)
-        depth -= bool(depth) and piece in ")]>"
+        elif piece in ")]>":
+            depth -= 1
     return "".join(kept)

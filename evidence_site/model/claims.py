@@ -1,4 +1,4 @@
-"""The claims file."""
+"""The format of the claims file, in which a project lists what it promises and which tests show that."""
 
 import re
 from typing import Annotated, Any, Literal, Self
@@ -30,6 +30,7 @@ DOCUMENT = rf".+?\.(?:{'|'.join(DOCUMENT_KINDS)})"
 
 
 def within_id_limit(text: str) -> str:
+    """Return the id unchanged, or raise ValueError if it is too long to be a folder's name."""
     if len(text.encode()) > limits.ID_BYTES:
         raise ValueError(f"an id names a folder, so it is limited to {limits.ID_BYTES} bytes. Shorten it")
     return text
@@ -48,7 +49,7 @@ Keyword = Annotated[Sentence, BeforeValidator(lambda word: word.lower() if isins
 
 
 def _as_switch(value: Any) -> Any:
-    """Values arrive as they were typed."""
+    """Convert the text "yes", "no", "true" or "false" to a boolean, and leave any other value as it is."""
     return _SWITCHES.get(value.strip().lower(), value) if isinstance(value, str) else value
 
 
@@ -58,7 +59,7 @@ def _as_allowed_skips(value: Any) -> bool | tuple[str, ...]:
 
 
 class WrittenBreak(UserWritten):
-    """A way in which the claim could become false, which its tests must notice."""
+    """A deliberate fault that the claim's tests must notice: in `file`, the text `replace` becomes `with`."""
 
     file: RepoPath
     replace: Annotated[str, StringConstraints(min_length=1)]
@@ -66,11 +67,14 @@ class WrittenBreak(UserWritten):
 
 
 def _claim_or_quote(schema: dict[str, Any]) -> None:
+    """Edit the claim's JSON schema so that it requires either `claim` or `quote`."""
     schema["required"].remove("claim")
     schema["anyOf"] = [{"required": ["claim"]}, {"required": ["quote"]}]
 
 
 class Claim(UserWritten):
+    """One statement that a project makes about itself, with its source, the code behind it and its tests."""
+
     model_config = ConfigDict(json_schema_extra=_claim_or_quote)
 
     id: Annotated[str, AfterValidator(_valid_id)]
@@ -94,6 +98,7 @@ class Claim(UserWritten):
     @model_validator(mode="before")
     @classmethod
     def _says_its_quote(cls, typed: Any) -> Any:
+        """Use the quoted text as the claim's sentence, if it has a `quote` and no `claim`."""
         if isinstance(typed, dict) and typed.get("quote") and not typed.get("claim"):
             return {**typed, "claim": " ".join(word for one in as_list(typed["quote"]) for word in one.split())}
         return typed
@@ -112,11 +117,15 @@ class Claim(UserWritten):
 
 
 class Status(UserWritten):
+    """A status that claims may have, with its meaning."""
+
     id: Keyword
     meaning: str = ""
 
 
 class ClaimsFile(UserWritten):
+    """A file that lists claims."""
+
     version: Literal["1"] = "1"
     statuses: tuple[Status, ...] = ()
     claims: list[Claim]

@@ -1,4 +1,4 @@
-"""The one comparison of two assessments, as the archive, a release or today's report gives them."""
+"""Compares the claims' verdicts at two points in time, whether they come from the archive, a release or a report."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ _STATES = {letter: state for state, letter in LETTERS.items()} | {QUALIFIED: Sta
 
 
 class ClaimSummary(NamedTuple):
-    """What a comparison needs to know of one claim."""
+    """The facts about one claim that a comparison needs: its wording, status and verdict."""
 
     # The digests of its sentence. Two sentences that share one are worded alike.
     wording: frozenset[str]
@@ -19,10 +19,12 @@ class ClaimSummary(NamedTuple):
 
     @property
     def is_held(self) -> bool:
+        """Whether the claim is guaranteed, and its evidence supports it."""
         return self.guaranteed and self.state.supports and not self.withheld
 
     @property
     def letter(self) -> str:
+        """The one letter by which the archive stores this verdict. It is upper case for a guarantee."""
         letter = QUALIFIED if self.withheld and self.state is State.PROVEN else LETTERS[self.state]
         return letter.upper() if self.guaranteed else letter
 
@@ -31,6 +33,7 @@ Summaries = dict[str, ClaimSummary]
 
 
 def summaries_in(entry: Entry, roster: Roster) -> Summaries:
+    """Decode an archived run into a summary of each claim, by id. `roster` lists the claims in the entry's order."""
     withheld = set(entry.withheld or ())
     return {
         claim: ClaimSummary(wording, letter.isupper(), _STATES[letter.lower()], letter in "qQ" or claim in withheld)
@@ -38,7 +41,18 @@ def summaries_in(entry: Entry, roster: Roster) -> Summaries:
     }
 
 
+def _withdrawn(before: Summaries, after: Summaries) -> list[str]:
+    """Return the claims that were guaranteed, and are now removed or have another status."""
+    return [c for c, then in before.items() if then.guaranteed and not (c in after and after[c].guaranteed)]
+
+
+def _gained(before: Summaries, after: Summaries) -> list[str]:
+    """Return the guarantees that their evidence supports now, and did not before."""
+    return [claim for claim, now in after.items() if now.is_held and not (claim in before and before[claim].is_held)]
+
+
 def compare(span: CommitRange, before: Summaries, after: Summaries) -> Changes:
+    """Return which claims were added, removed or reworded, and whose verdicts changed, from `before` to `after`."""
     both = {claim: (before[claim], now) for claim, now in after.items() if claim in before}
     lost = [claim for claim, (then, now) in both.items() if then.is_held and now.guaranteed and not now.is_held]
     return Changes(
@@ -46,12 +60,10 @@ def compare(span: CommitRange, before: Summaries, after: Summaries) -> Changes:
         added=[claim for claim in after if claim not in before],
         removed=[claim for claim in before if claim not in after],
         reworded=[claim for claim, (then, now) in both.items() if then.wording.isdisjoint(now.wording)],
-        withdrawn=[c for c, then in before.items() if then.guaranteed and not (c in after and after[c].guaranteed)],
+        withdrawn=_withdrawn(before, after),
         lost=lost,
         broken=[claim for claim in lost if after[claim].state is State.FAILING],
-        gained=[
-            claim for claim, now in after.items() if now.is_held and not (claim in before and before[claim].is_held)
-        ],
+        gained=_gained(before, after),
         changed=[
             StateChange(id=claim, before=then.state, after=now.state, was_withheld=then.withheld, withheld=now.withheld)
             for claim, (then, now) in both.items()

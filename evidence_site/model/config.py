@@ -1,4 +1,4 @@
-"""`evidence.toml`."""
+"""The format of the settings file, `evidence.toml`."""
 
 from typing import Annotated, Literal, Self
 
@@ -31,6 +31,8 @@ def _own_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
 
 
 class SiteConfig(UserWritten):
+    """The `[site]` table: where the site is written, and what it shows."""
+
     out: RepoPath = "site/public"
     index: RepoPath = SUBJECT_INDEX_PATH
     verdicts: Literal["run", "tracked"] = "run"
@@ -41,6 +43,8 @@ class SiteConfig(UserWritten):
 
 
 class CiConfig(UserWritten):
+    """The `[ci]` table: where CI's results are found and archived, and which runners it must run."""
+
     artifact: Annotated[str, Field(min_length=1)] = "evidence"
     branch: str | None = None
     workflow: RepoPath | None = None
@@ -49,6 +53,8 @@ class CiConfig(UserWritten):
 
 
 class RunnerConfig(UserWritten):
+    """A `[runners.NAME]` table: which tests a runner owns, how it is started, and what they depend on."""
+
     preset: str | None = None
     tests: RepoPaths | None = None
     root: RepoPath = "."
@@ -67,6 +73,8 @@ class RunnerConfig(UserWritten):
 
 
 class ComponentConfig(UserWritten):
+    """A `[components.NAME]` table: another repository, as a submodule or a release, that claims may rest on."""
+
     path: RepoPath | None = None
     release: RepoPath | None = None
     signers: RepoPath | None = None
@@ -80,6 +88,8 @@ class ComponentConfig(UserWritten):
 
 
 class Config(UserWritten):
+    """The settings in `evidence.toml`."""
+
     title: str | None = None
     dialect: Literal["majordomus"] | None = None
     claims: Annotated[RepoPaths, Field(min_length=1)] = ("docs/CLAIMS.yaml",)
@@ -106,4 +116,5 @@ class Config(UserWritten):
 
     @property
     def allows_skips(self) -> bool:
+        """Whether a test file may by default count as passed although some of its cases were skipped."""
         return self.skips == "allow"

@@ -1,4 +1,4 @@
-"""Coverage, which is shown beside verdicts and never decides one."""
+"""Code coverage figures. They are shown beside verdicts, and never decide one."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,8 @@ from evidence_site.model.states import Tree
 
 
 class Ratio(ImmutableStored):
+    """How many of a total were covered, also as a percentage."""
+
     covered: int
     total: int
     percent: float
@@ -19,6 +21,8 @@ class Ratio(ImmutableStored):
 
 
 class Dimensions(ImmutableStored):
+    """The coverage of some code by lines and, where measured, by functions, regions and branches."""
+
     lines: Ratio
     functions: Ratio | None = None
     regions: Ratio | None = None
@@ -26,6 +30,7 @@ class Dimensions(ImmutableStored):
 
     @classmethod
     def total(cls, parts: Sequence["Dimensions"]) -> "Dimensions":
+        """Add up the coverage of several files."""
         sums = {}
         for name in cls.model_fields:
             ratios = [ratio for part in parts if (ratio := getattr(part, name))]
@@ -35,6 +40,8 @@ class Dimensions(ImmutableStored):
 
 
 class Coverage(ImmutableStored):
+    """The code coverage that was measured at one commit, in total and for each file."""
+
     commit: str
     working_tree: Tree
     measurement: str | None = None

@@ -1,4 +1,4 @@
-"""The one function that decides a test's state. docs/states.md shows it as a table of 14 rows."""
+"""Decides a test's state from the facts about it. docs/states.md shows these rules as a table of 14 rows."""
 
 from enum import Enum
 from typing import NamedTuple
@@ -16,7 +16,7 @@ _TREES = {Tree.DIRTY: "dirty", Tree.UNKNOWN: "unknown (not measured clean)"}
 
 
 class Reason(Enum):
-    """Why a test has its state. The row is only how the JSON and the manual spell it."""
+    """Why a test has its state. Each has a word for JSON, its row in the manual's table, and the state it gives."""
 
     NO_TEST = "no_test", 1, State.NO_TEST
     NO_RUNNER = "no_runner", 2, State.UNRUNNABLE
@@ -54,14 +54,18 @@ _NOT_ABOUT_IT = (Reason.OTHER_COPY, Reason.UNLINKED)
 
 
 class Withheld(NamedTuple):
-    """Why a recorded pass, or the lack of any row, does not speak for this test."""
+    """A reason why a test's recorded pass does not count, or why it has no result, with a sentence for the user."""
 
     reason: Reason
     detail: str
 
 
 class Difference(NamedTuple):
-    """What differs between an execution's commit and the presented revision, as one route sees it."""
+    """What changed between the commit on which a test ran and the revision that is judged.
+
+    `contained` says that the commit is an ancestor. `total` counts all changed paths, `sample` names a few, and
+    `inputs` has those that the test depends on.
+    """
 
     contained: bool
     total: int
@@ -72,7 +76,7 @@ class Difference(NamedTuple):
 
 
 class Content(NamedTuple):
-    """What a row's digests say about the presented revision."""
+    """How a run's stored digests compare with the judged revision, for when its commit is not in the history."""
 
     same_tree: bool
     # Inputs, and files that the test used, whose digests differ or were not kept.
@@ -80,7 +84,7 @@ class Content(NamedTuple):
 
 
 class Facts(NamedTuple):
-    """Everything that a state depends on. By default there is no test, no run and no comparison."""
+    """Everything that one test's state depends on. The defaults mean no test, no run and no comparison."""
 
     test: str | None = None
     owned: bool = False
@@ -102,6 +106,8 @@ class Facts(NamedTuple):
 
 
 class Decision(NamedTuple):
+    """A test's state, with the reason and a sentence on it. `capped_by` is a later failure that overrules a pass."""
+
     reason: Reason
     detail: str
     changed: tuple[str, ...] = ()
@@ -114,6 +120,7 @@ class Decision(NamedTuple):
 
 
 def decide(facts: Facts) -> Decision:
+    """Return a test's state, given its latest result and what has changed since."""
     verdict = _first_matching_row(facts)
     failure = facts.later_failure
     if failure and verdict.state.supports:
@@ -125,6 +132,7 @@ def decide(facts: Facts) -> Decision:
 
 
 def _first_matching_row(facts: Facts) -> Decision:
+    """Apply the rules in the order of the manual's table, and return the first decision that fits."""
     run, withheld = facts.execution, facts.withheld
     if facts.test is None:
         return Decision(Reason.NO_TEST, "No test is named.")
@@ -140,6 +148,7 @@ def _first_matching_row(facts: Facts) -> Decision:
 
 
 def _without_a_pass(run: Execution) -> Decision:
+    """Decide the state of a test whose latest run failed or was skipped."""
     ending = short(run.commit) + (f" ({run.reason.rstrip('.')})." if run.reason else ".")
     if run.unstarted:
         return Decision(Reason.UNSTARTED, f"The runner could not start at {ending}")
@@ -154,13 +163,18 @@ def _without_a_pass(run: Execution) -> Decision:
 
 
 def _after_a_pass(facts: Facts, test: str, run: Execution) -> Decision:
+    """Decide the state of a test whose latest run passed, by what has changed since."""
     commit, difference = short(run.commit), facts.difference
     if difference and difference.contained:
         return _compared(facts, test, run, difference)
     if verdict := _by_content(facts, test, run):
         return verdict
 
-    changed = difference.inputs if difference else facts.content.differing if facts.content else ()
+    changed: tuple[str, ...] = ()
+    if difference:
+        changed = difference.inputs
+    elif facts.content:
+        changed = facts.content.differing
     differs = f" Its content differs too: {few(changed)}." if changed and facts.content else ""
     way_out = "" if facts.by_hand else " After a squash or rebase, use `evidence-site run --needed`, then commit."
     if difference:
@@ -174,7 +188,10 @@ def _after_a_pass(facts: Facts, test: str, run: Execution) -> Decision:
 
 
 def _by_content(facts: Facts, test: str, run: Execution) -> Decision | None:
-    """The run's commit is gone, or in another history. It is never `proven`."""
+    """Decide by file content, for a pass whose commit is not in this history. Return None if that shows nothing.
+
+    The result is at best `inputs_unchanged`, never `proven`.
+    """
     content, doubt = facts.content, _doubt_about_trees(run.working_tree, facts.presented_tree)
     if content is None or not facts.digest_matches:
         return None
@@ -194,11 +211,15 @@ def _by_content(facts: Facts, test: str, run: Execution) -> Decision | None:
 
 
 def _compared(facts: Facts, test: str, run: Execution, difference: Difference) -> Decision:
+    """Decide the state of a passed test from the paths that git says have changed since its run."""
     commit = short(run.commit)
     if difference.inputs:
         detail = f"Changed since the run at {commit}: {changed_and_used(difference.inputs, difference.observed)}."
         return Decision(Reason.INPUT_CHANGED, detail, difference.inputs)
-    if other_text := tuple(sorted({*facts.edited, *(() if facts.digest_matches else [test])})):
+    differing = set(facts.edited)
+    if not facts.digest_matches:
+        differing.add(test)
+    if other_text := tuple(sorted(differing)):
         detail = f"{few(other_text)} {'are' if other_text[1:] else 'is'} not the text that ran at {commit}."
         return Decision(Reason.OTHER_TEXT_RAN, detail, other_text)
 
@@ -220,6 +241,7 @@ def _compared(facts: Facts, test: str, run: Execution, difference: Difference) -
 
 
 def _doubt_about_trees(run_tree: Tree, presented_tree: Tree) -> str:
+    """Return a sentence if the run's or the judged working tree was not clean, and otherwise ""."""
     if run_tree is not Tree.CLEAN:
         return f" The run's tree was {_TREES[run_tree]}."
     if presented_tree is not Tree.CLEAN:

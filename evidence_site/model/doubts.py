@@ -1,4 +1,4 @@
-"""What `fetch` adds to an artifact that it took in place of a newer one."""
+"""The format of the note that `fetch` adds to a CI artifact when it had to pass over a newer one."""
 
 from typing import Literal
 
@@ -6,7 +6,7 @@ from evidence_site.model.base import Stored
 
 
 class DoubtsFile(Stored):
-    """Why a newer result than this artifact's may exist."""
+    """The reasons why a newer result may exist than the one in this CI artifact."""
 
     version: Literal[1] = 1
     doubts: list[str]

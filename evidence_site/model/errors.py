@@ -1,4 +1,4 @@
-"""Expected failures. The command line prints each as one message, never as a traceback."""
+"""The errors that users can cause. The command line prints each as a message, never as a traceback."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,15 +9,17 @@ EXIT_MISSING = 12
 
 
 class EvidenceError(Exception):
+    """The base of the errors that are shown to the user as a message, with an exit code."""
+
     exit_code = EXIT_FINDING
 
 
 class Refused(EvidenceError):
-    """Input that cannot be trusted or read."""
+    """Raised for input that cannot be read or trusted."""
 
 
 class Missing(EvidenceError):
-    """Something that the command needs is not there."""
+    """Raised when something that a command needs does not exist."""
 
     exit_code = EXIT_MISSING
 
@@ -39,6 +41,8 @@ class BrokenInstall(Exception):
 
 
 class UnknownId(Missing):
+    """Raised when no claim, test or subject has the given id. The message suggests similar ones."""
+
     def __init__(self, what: str, given: str, known: Iterable[str]) -> None:
         self.nearest = nearest(given, known, cutoff=0.3)
         hint = f"Nearest: {', '.join(self.nearest)}" if self.nearest else "Nothing is named like it."
@@ -47,7 +51,7 @@ class UnknownId(Missing):
 
 @dataclass(frozen=True, order=True)
 class Problem:
-    """A mistake in a file that someone typed. `message` gives the cause, then the next step."""
+    """A mistake at one line of a hand-written file. `message` gives the cause, and then what to do."""
 
     file: str
     line: int
@@ -58,6 +62,8 @@ class Problem:
 
 
 class Problems(Refused):
+    """Raised to report several mistakes in hand-written files at once."""
+
     SHOWN = 100
 
     def __init__(self, problems: Iterable[Problem]) -> None:
@@ -69,12 +75,13 @@ class Problems(Refused):
 
 
 def nearest(given: str, known: Iterable[str], cutoff: float = 0.6) -> list[str]:
+    """Return up to three of the `known` names that are most like `given`, ignoring case."""
     by_folded = {name.casefold(): name for name in sorted(known)}
     return [by_folded[match] for match in get_close_matches(given.casefold()[:300], by_folded, 3, cutoff)]
 
 
 def suggest(given: str, known: Iterable[str]) -> str:
-    """The next step for a word outside a short, fixed list."""
+    """Return a hint for a mistyped word: "Did you mean ...?", or else the list of all valid words."""
     choices = sorted(known)
     matches = nearest(given, choices)
     return f"Did you mean {matches[0]!r}?" if matches else f"Use one of: {', '.join(choices)}."

@@ -1,4 +1,8 @@
-"""The gate's rules. The gate reads the report, and has no opinion of its own about any claim."""
+"""The rules of the CI gate, which fails a build when guaranteed claims lose their evidence.
+
+The gate only reads the verdicts in the report. The baseline is a committed list of how well each guarantee was
+supported, so that a project fails on regressions and not on known gaps.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +17,7 @@ from evidence_site.model.verdicts import ClaimVerdict
 
 
 class Guard(StrEnum):
-    """What the baseline says of a guarantee, by the sign before its id. Strongest first."""
+    """How well the baseline says a guarantee is supported, as the sign before its id. The strongest is first."""
 
     SUPPORTED = "+"
     # Only a remark keeps it from being supported. Its state is still guarded.
@@ -25,6 +29,8 @@ Baseline = Mapping[str, Guard]
 
 
 class GateResult(Document):
+    """Whether the CI gate passed, with the ids of the guarantees that got worse, got better or lack support."""
+
     version: Literal[1] = 1
     passed: bool
     strict: bool
@@ -47,19 +53,21 @@ class GateResult(Document):
 
     @property
     def known_debt(self) -> list[str]:
+        """The unsupported guarantees that the baseline already accepts as such."""
         placed = {*self.lost, *self.broken, *self.new_debt}
         return [claim for claim in self.unsupported if claim not in placed]
 
 
 @dataclass(frozen=True)
 class Demands:
-    """What the gate asks for beside support."""
+    """The optional, stricter conditions of the CI gate: no run needed, mutants noticed, no open requirement."""
 
     current: bool = False
     strong: bool = False
     complete: bool = False
 
     def guard_of(self, claim: ClaimVerdict) -> Guard:
+        """Return how well a claim is supported under these conditions."""
         if not claim.state.supports or (self.current and not claim.current):
             return Guard.DEBT
         return Guard.REMARKED if claim.withheld or (self.strong and not claim.strong) else Guard.SUPPORTED
@@ -73,27 +81,52 @@ def strongest(*guards: Guard) -> Guard:
 
 
 def baseline_of(report: Report, demands: Demands) -> Baseline:
+    """Return the baseline that describes this report: how well each guaranteed claim is supported now."""
     return {claim.id: demands.guard_of(claim) for claim in report.claims if claim.guaranteed}
 
 
 def weakened(before: Baseline, now: Baseline) -> list[str]:
-    """The ids that `before` guards, and that are weaker in `now` or missing from it."""
+    """Return the ids of the claims that are less well supported in `now` than in `before`, or are gone from it."""
     return [claim for claim, guard in before.items() if strongest(guard, after := now.get(claim, Guard.DEBT)) != after]
+
+
+def _split_by_support(report: Report, guards: Baseline) -> tuple[list[ClaimVerdict], list[ClaimVerdict]]:
+    """Return the guaranteed claims that are supported, and those that are not."""
+    guarantees = [claim for claim in report.claims if claim.id in guards]
+    supported = [claim for claim in guarantees if guards[claim.id] is Guard.SUPPORTED]
+    return supported, [claim for claim in guarantees if guards[claim.id] is not Guard.SUPPORTED]
+
+
+def _has_evidence_against(claim: ClaimVerdict) -> bool:
+    """Return whether a test of the claim failed or was skipped, or a remark puts its pass in doubt."""
+    return claim.broken or any(remark.withholds_green for remark in claim.remarks)
+
+
+def _newly_supported(supported: Sequence[ClaimVerdict], before: Baseline) -> list[str]:
+    """Return the ids of those supported claims that the baseline lists as not supported."""
+    return [claim.id for claim in supported if before.get(claim.id, Guard.SUPPORTED) is not Guard.SUPPORTED]
+
+
+def _remarked_in_both(before: Baseline, now: Baseline) -> list[str]:
+    """Return the ids of the claims whose pass is in doubt, where the baseline accepts that."""
+    return [claim for claim, guard in now.items() if guard is Guard.REMARKED and before.get(claim) is Guard.REMARKED]
 
 
 def hold(
     report: Report, baseline: Baseline | None, demands: Demands = NO_DEMANDS, doubts: Sequence[str] = ()
 ) -> GateResult:
-    """With None for a baseline the gate is strict, and fails on every unsupported guarantee."""
+    """Apply the CI gate to a report: fail if a guarantee is worse than the baseline says, or a new one is broken.
+
+    With None for a baseline the gate is strict, and fails on every unsupported guarantee. Any of `doubts` fails it too.
+    """
     now, before = baseline_of(report, demands), baseline or {}
-    supported = [claim for claim in report.claims if now.get(claim.id) is Guard.SUPPORTED]
-    unsupported = [claim for claim in report.claims if now.get(claim.id, Guard.SUPPORTED) is not Guard.SUPPORTED]
+    supported, unsupported = _split_by_support(report, now)
     weaker = dict.fromkeys(weakened(before, now))
     unlisted = [claim for claim in unsupported if claim.id not in before]
-    broken = {claim.id: None for claim in unlisted if claim.broken or any(r.withholds_green for r in claim.remarks)}
-    fails = unsupported if baseline is None else weaker or broken
+    broken = {claim.id: None for claim in unlisted if _has_evidence_against(claim)}
+    failures = [unsupported] if baseline is None else [weaker, broken]
     return GateResult(
-        passed=not (fails or doubts or (demands.complete and report.open_requirements)),
+        passed=not any([*failures, doubts, demands.complete and report.open_requirements]),
         strict=baseline is None,
         require_current=demands.current,
         require_strong=demands.strong,
@@ -102,10 +135,10 @@ def hold(
         withdrawn=[claim for claim in weaker if claim not in now],
         broken=[*broken],
         new_debt=[claim.id for claim in unlisted if claim.id not in broken],
-        paid=[claim.id for claim in supported if before.get(claim.id, Guard.SUPPORTED) is not Guard.SUPPORTED],
+        paid=_newly_supported(supported, before),
         unsupported=[claim.id for claim in unsupported],
         accepted_not_current=[claim.id for claim in supported if not claim.current],
-        accepted_weak=[claim for claim, guard in now.items() if guard is Guard.REMARKED is before.get(claim)],
+        accepted_weak=_remarked_in_both(before, now),
         guarded=len(supported),
         doubts=[*doubts],
         report=report,

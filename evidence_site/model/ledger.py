@@ -1,4 +1,4 @@
-"""The ledger: the latest execution of each test."""
+"""The format of the ledger, the JSON file that stores the latest result of each test."""
 
 from collections.abc import Iterable, Mapping, Set
 from typing import Annotated, Any, Literal, NamedTuple
@@ -18,7 +18,10 @@ StoredRecordings = Annotated[dict[str, Any], Field(description="What rows share.
 
 
 class TestKey(NamedTuple):
-    """What a row is about. Unlike an identity, it does not shift when two files come to share a stem."""
+    """Identifies a test by its runner, its file and its case. An empty case means the whole file.
+
+    Unlike a test's displayed name, it does not change when two files come to share a stem.
+    """
 
     runner: str
     path: str
@@ -26,6 +29,8 @@ class TestKey(NamedTuple):
 
 
 class CiRun(ImmutableStored):
+    """Identifies the CI run and job that produced a result."""
+
     provider: str
     id: str
     attempt: int = 1
@@ -37,6 +42,8 @@ class CiRun(ImmutableStored):
 
 
 class Counts(ImmutableStored):
+    """How many of a test's cases passed, failed and were skipped."""
+
     passed: int = 0
     failed: int = 0
     skipped: int = 0
@@ -51,7 +58,7 @@ class Counts(ImmutableStored):
 
 
 class Skips(ImmutableStored):
-    """The cases that no job ran, for one reason."""
+    """The cases of a test that were skipped for one and the same reason, and that no other CI job ran."""
 
     kind: Declined
     reason: str | None = None
@@ -63,12 +70,16 @@ class Skips(ImmutableStored):
 
 
 class JobOutcome(ImmutableStored):
+    """How a test ended in one of several CI jobs that ran it."""
+
     job: str
     outcome: OutcomeWord
     working_tree: TreeWord
 
 
 class Execution(ImmutableStored):
+    """One row of the ledger: how a test's latest run ended, on which commit, and when."""
+
     test: str
     runner: str
     source: str
@@ -106,6 +117,8 @@ class Execution(ImmutableStored):
 
 
 class Ledger(Stored):
+    """The stored test results of a repository: the latest run of each test."""
+
     version: Literal[1]
     executions: list[Execution]
     recordings: StoredRecordings | None = None
@@ -115,12 +128,16 @@ class Ledger(Stored):
         return cls(version=1, executions=[])
 
     def by_key(self) -> dict[TestKey, Execution]:
-        """Where a hand-resolved merge left two rows for one test, a pass does not hide the other."""
+        """Return the result of each test. If a merge left two rows for one test, the worse one counts."""
         passes_first = sorted(self.executions, key=lambda row: (row.outcome is not Outcome.PASS, row.outcome.failed))
         return {row.key: row for row in passes_first}
 
     def with_rows(self, rows: Iterable[Execution], recordings: Mapping[str, Any] | None = None) -> "Ledger":
-        """`recordings` are those that the rows refer to. One that no row refers to any longer is dropped."""
+        """Return a ledger in which these results replace the earlier ones of the same tests.
+
+        `recordings` has the shared data that the new rows refer to. An entry that no row refers to any longer is
+        dropped.
+        """
         rows = list(rows)
         keys, identities = {row.key for row in rows}, {row.test for row in rows}
         rows = [row for row in self.executions if row.key not in keys and row.test not in identities] + rows
@@ -129,4 +146,5 @@ class Ledger(Stored):
         return self.model_copy(update={"executions": rows, **({"recordings": kept} if known else {})})
 
     def without(self, keys: Set[TestKey]) -> "Ledger":
+        """Return a ledger without the results of these tests."""
         return self.model_copy(update={"executions": [row for row in self.executions if row.key not in keys]})

@@ -1,4 +1,4 @@
-"""What a runner saw its tests use, before that is stored as each row's reach."""
+"""The raw trace of a test run: which files and functions each test used. It is later packed into a `ReachTable`."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Used:
-    """Paths are relative to the repository's root. Those that git does not track are dropped later."""
+    """The files, functions and folders that some test code was traced to use.
+
+    Paths are relative to the repository's root. Those that git does not track are dropped later.
+    """
 
     # Code that was imported, compiled or linked.
     loaded: set[str] = field(default_factory=set)
@@ -24,7 +27,7 @@ class Used:
 
 @dataclass
 class Observed:
-    """One job. A case's reach is `shared`, its file's entry and its own entry, taken together."""
+    """The traces of one test run. A case depends on `shared`, its file's entry and its own entry together."""
 
     # Functions are told apart. Otherwise this is a graph of files.
     by_function: bool

@@ -1,4 +1,4 @@
-"""Repository paths, and the folders and globs that claims and runners name."""
+"""Helpers for paths within a repository, and for matching them against folders and globs."""
 
 import posixpath
 import re
@@ -17,7 +17,7 @@ _ABSOLUTE = re.compile(r"/|~/|[A-Za-z]:/")
 
 @lru_cache(maxsize=4096)
 def normalise(typed: str) -> str:
-    """A path as git spells it. Raises ValueError for one that cannot be in the repository."""
+    """Return a typed path as git spells it. Raises ValueError for one that cannot be inside the repository."""
     if len(typed) > limits.PATH_CHARACTERS:
         raise ValueError(f"a path is longer than the limit of {limits.PATH_CHARACTERS} characters")
     path = posixpath.normpath(typed.strip().replace("\\", "/"))
@@ -31,7 +31,7 @@ def normalise(typed: str) -> str:
 
 
 def split_test(test: str) -> tuple[str, str]:
-    """`tests/test_a.py::test_b` as its file and its case, which may be empty."""
+    """Split a name such as `tests/test_a.py::test_b` into its file and its case, which may be empty."""
     path, _, case = test.partition(CASE_MARK)
     return path, case
 
@@ -45,11 +45,12 @@ def is_glob(pattern: str) -> bool:
 
 
 def is_within(path: str, folder: str) -> bool:
+    """Return whether `path` is `folder` itself or lies below it."""
     return folder in (ROOT, path) or path.startswith(folder + "/")
 
 
 def fixed_part(pattern: str) -> str:
-    """The pattern itself, or for a glob the folder above its first wildcard."""
+    """Return the folder above a glob's first wildcard, or the pattern itself if it has no wildcard."""
     if not is_glob(pattern):
         return pattern
     return posixpath.dirname(_WILDCARD.split(pattern, 1)[0]) or ROOT
@@ -57,7 +58,10 @@ def fixed_part(pattern: str) -> str:
 
 @cache
 def compile_glob(pattern: str, *, with_contents: bool) -> re.Pattern[str]:
-    """Only `*`, `**` and `?` are special, which is why fnmatch will not do: `[id]` is a plain name."""
+    """Compile a glob to a regular expression. With `with_contents`, it also matches all below a matched folder.
+
+    Only `*`, `**` and `?` are special, which is why fnmatch will not do: `[id]` is a plain name.
+    """
     # Each stretch is matched at its first place and never tried again, or a few wildcards could take years.
     first, *rest = _ANY_DEPTH.split(pattern)
     body = _stretch(first, is_last=not rest)
@@ -69,21 +73,21 @@ def compile_glob(pattern: str, *, with_contents: bool) -> re.Pattern[str]:
 
 
 def _stretch(text: str, *, is_last: bool) -> str:
-    """Part of a glob that has no `**`."""
+    """Translate a part of a glob that has no `**` to a regular expression."""
     first, *pieces = ("[^/]".join(map(re.escape, piece.split("?"))) for piece in text.split("*"))
     ending = f"[^/]*{pieces.pop()}" if is_last and pieces else ""
     return first + "".join(f"(?>[^/]*?{piece})" for piece in pieces) + ending
 
 
 def matches(pattern: str, path: str) -> bool:
-    """Whether `path` is the file, or lies in the folder, that `pattern` names."""
+    """Return whether `path` is a file that `pattern` names, or lies in a folder that it names."""
     if is_glob(pattern):
         return compile_glob(pattern, with_contents=True).match(path) is not None
     return is_within(path, pattern)
 
 
 class PathSet:
-    """Sorted paths, so that a pattern is looked up and not tried against each of them."""
+    """A sorted set of paths, in which those below a folder or matching a glob are found by binary search."""
 
     def __init__(self, paths: Iterable[str] = ()) -> None:
         self._sorted = sorted(dict.fromkeys(paths))
@@ -103,6 +107,7 @@ class PathSet:
         return PathSet(path for path in self._sorted if path not in paths) if paths else self
 
     def matching(self, pattern: str) -> list[str]:
+        """Return the paths that a file name, a folder or a glob matches."""
         if pattern not in self._matched:
             found = self.within(fixed_part(pattern))
             if is_glob(pattern):
@@ -111,6 +116,7 @@ class PathSet:
         return self._matched[pattern]
 
     def within(self, folder: str) -> list[str]:
+        """Return the paths that are `folder` itself or lie below it."""
         if folder == ROOT:
             return self._sorted
         # "0" is the character after "/".

@@ -1,4 +1,4 @@
-"""What differs on Windows."""
+"""Helpers for what differs on Windows: program names, command quoting and file paths."""
 
 import os.path
 import re
@@ -16,13 +16,16 @@ def is_windows() -> bool:
 
 
 def runnable_suffixes(program: str) -> tuple[str, ...]:
-    """Beside `gradlew.bat` and `npx.cmd` lies a shell script of the bare name, which Windows cannot start."""
+    """Return the file extensions to try when looking for a program: `.exe` and so on on Windows, else "".
+
+    Beside `gradlew.bat` and `npx.cmd` lies a shell script with the bare name, which Windows cannot start.
+    """
     suffixes = (".exe", ".cmd", ".bat")
     return suffixes if is_windows() and not program.lower().endswith(suffixes) else ("",)
 
 
 def command_line(words: Sequence[str]) -> str:
-    """As the user's shell reads it. It is only ever shown."""
+    """Join a command's words with the quoting of the user's shell. The result is only shown, never run."""
     if not is_windows():
         return shlex.join(words)
     quoted = (subprocess.list2cmdline([word]) for word in words)
@@ -30,11 +33,14 @@ def command_line(words: Sequence[str]) -> str:
 
 
 def portable_path(path: str) -> str:
-    """No file or folder on Windows can be called `aux` or `con.1`. No id holds a `~`."""
+    """Put `~` before each part of a path that Windows reserves as a device name, such as `aux` or `con.1`.
+
+    No id holds a `~`, so the result cannot collide with another id's path.
+    """
     return _DEVICE.sub("~", path)
 
 
 def without_length_limit(path: Path) -> Path:
-    """Windows opens a path of more than 260 characters only in this form."""
+    """Return a path in the extended form that Windows needs past 260 characters. Elsewhere it is unchanged."""
     whole = os.path.abspath(path)  # noqa: PTH100
     return Path(f"\\\\?\\{whole}") if is_windows() and not whole.startswith("\\\\") else path

@@ -1,4 +1,7 @@
-"""A test's reach: what it was seen to use. Many tests share one table, in which each is a set of bits."""
+"""Stores traced dependencies: the files and functions that each test was seen to use, which we call its reach.
+
+The tests of a run share one table of items, and each test is a bit set over it.
+"""
 
 import base64
 import zlib
@@ -20,6 +23,8 @@ _AS_FLAGS = bytes.maketrans(b"01", b"\0\1")
 
 
 class Use(StrEnum):
+    """The ways in which a test can be traced to use a path or a function."""
+
     # A file that git sees, loaded or opened.
     FILE = "file"
     # Of those, one that was read as data, so that every byte counts.
@@ -38,14 +43,14 @@ Item = tuple[Use, str]
 
 
 class Unusable(Exception):
-    """Says why a reach is dropped."""
+    """Raised when a table of traces is damaged or too large, and must be dropped. The message says which."""
 
 
 Bits = Annotated[str, StringConstraints(pattern="^[0-9a-f]+$")]
 
 
 class PackedReach(Document):
-    """Stored as JSON, compressed with zlib and spelled in base64."""
+    """The stored form of a table of traces. Its JSON is compressed with zlib and encoded in base64."""
 
     by_function: bool
     watched: bool = False
@@ -56,6 +61,8 @@ class PackedReach(Document):
 
 
 class ReachTable:
+    """The traced dependencies of many tests: a numbered list of items, and a bit set over it for each test."""
+
     def __init__(self, *, by_function: bool, watched: bool) -> None:
         self.by_function = by_function
         # Reads and child processes were watched too. Any other table shows what a test uses, and not what it does not.
@@ -67,30 +74,34 @@ class ReachTable:
         self.served: dict[str, int] = {}
 
     def bits_of(self, items: Iterable[Item]) -> int:
+        """Return the bit set for these items, and add to the table those that it lacks."""
         return sum(1 << self.places.setdefault(item, len(self.places)) for item in dict.fromkeys(items))
 
     def items_of(self, bits: int) -> Iterable[Item]:
+        """Return the items that a bit set stands for."""
         return compress(self.places, f"{bits:b}"[::-1].encode().translate(_AS_FLAGS))
 
     def of(self, test: str) -> "Reach | None":
+        """Return the traced dependencies of the test `path` or `path::case`, or None if it was not traced."""
         return Reach(self, self.tests[test], self.served.get(test, 0)) if test in self.tests else None
 
     def of_case(self, path: str, case: str) -> "Reach | None":
-        """In a table of a whole job. A graph of files is the same for all the cases of one file."""
+        """Return a case's traced dependencies. If only files were traced, those of its test file stand in."""
         return self.of(join_test(path, case)) or (None if self.by_function else self.of(path))
 
     @cached_property
     def masks(self) -> Mapping[Use, int]:
-        """Of a table that is finished."""
+        """A bit mask for each kind of use. It is cached, so read it only after the last insert."""
         return {use: int("0" + "".join("01"[u is use] for u, _ in reversed(self.places)), 2) for use in Use}
 
     @cached_property
     def paths(self) -> Mapping[Use, PathSet]:
+        """All the paths that any test used, for each kind of use."""
         return {use: PathSet(name for u, name in self.places if u is use) for use in Use if use is not Use.FUNCTION}
 
     @cached_property
     def functions(self) -> Mapping[str, list[str]]:
-        """Their names, by file."""
+        """The names of the functions that any test ran, by file."""
         by_file = defaultdict(list)
         for path, function in (split_test(name) for use, name in self.places if use is Use.FUNCTION):
             by_file[path].append(function)
@@ -103,6 +114,7 @@ class ReachTable:
 
     @cached_property
     def packed(self) -> str:
+        """The table as compressed text, for storing. Raises Unusable if it is too large."""
         plain = PackedReach(
             by_function=self.by_function,
             watched=self.watched,
@@ -118,6 +130,7 @@ class ReachTable:
 
     @classmethod
     def unpacked(cls, text: object) -> "ReachTable":
+        """Read a table from its stored text. Raises Unusable if that is damaged or too large."""
         if not isinstance(text, str):
             raise Unusable("it is damaged")
         try:
@@ -139,29 +152,36 @@ class ReachTable:
 
 @dataclass(frozen=True, slots=True)
 class Reach:
+    """The traced dependencies of one test: the files, folders and functions that it was seen to use."""
+
     table: ReachTable
     bits: int
     served: int = 0
 
     @property
     def widened(self) -> "Reach":
-        """With what the test may have been served from another's work. That rules a change in, and proves no use."""
+        """These dependencies, plus those of other tests in the same process whose cached results it may have used.
+
+        They show that a change may matter to the test, and never that the test used something.
+        """
         return Reach(self.table, self.bits | self.served)
 
     @property
     def rules_out(self) -> bool:
-        """Whether the test is known not to depend on what its widened reach lacks."""
+        """Whether tracing missed nothing, so that the test cannot depend on anything outside `widened`."""
         return self.table.watched and not self.widened.has(Use.ESCAPED)
 
     def has(self, use: Use, name: str = "") -> bool:
+        """Return whether the test used this path or function in this way."""
         place = self.table.places.get((use, name))
         return place is not None and bool(self.bits >> place & 1)
 
     def names(self, use: Use) -> list[str]:
+        """Return the sorted paths or function names that the test used in this way."""
         return sorted(name for _, name in self.table.items_of(self.bits & self.table.masks[use]))
 
     def particular_first(self, use: Use) -> list[str]:
-        """What few other tests use comes before what many do."""
+        """Return what the test used in this way, starting with what the fewest other tests use."""
         return sorted(self.names(use), key=lambda name: self.table.users[use, name])
 
     def count(self, use: Use) -> int:
@@ -169,5 +189,5 @@ class Reach:
 
     @property
     def complete(self) -> bool:
-        """Functions, reads, listings and child processes were all watched, and none escaped."""
+        """Whether functions, file reads, folder listings and child processes were all traced, and none escaped."""
         return self.table.by_function and not self.has(Use.ESCAPED)

@@ -1,4 +1,4 @@
-"""A receipt, and what it means for the checkout at hand."""
+"""The format of a receipt, a self-contained record of one test run, and of its comparison with a checkout."""
 
 import json
 from enum import StrEnum
@@ -18,6 +18,8 @@ CaseOrigin = Literal["fresh", "reused"]
 
 
 class ReceiptCase(Document):
+    """The result of one test case in a receipt, with the inputs that it depended on."""
+
     test: str
     runner: str
     path: str
@@ -31,6 +33,8 @@ class ReceiptCase(Document):
 
 
 class Receipt(Document):
+    """A self-contained record of one test run: each case's result, and the digests of the files it depended on."""
+
     schema_name: Literal["evidence-receipt/v1"] = Field(alias="schema")
     digest: str = Field(description="Of the rest of this document, as compact JSON with sorted keys.")
     commit: str
@@ -48,11 +52,14 @@ class Receipt(Document):
 
 
 def content_digest(document: dict[str, Any]) -> str:
+    """Return the digest of a receipt's JSON content, leaving out its own `digest` key."""
     content = {key: value for key, value in document.items() if key != "digest"}
     return digest_of(json.dumps(content, sort_keys=True, separators=(",", ":")).encode())
 
 
 class Applicability(StrEnum):
+    """Whether a result in a receipt still says anything about the current checkout."""
+
     MISSING = "missing"
     HISTORICAL = "historical"
     UNKNOWN = "unknown"
@@ -61,7 +68,7 @@ class Applicability(StrEnum):
 
 
 class ComparedCase(Document):
-    """The fields that say what ran are null where that is not known."""
+    """One test case with whether its recorded result still applies. What is not known of its run is null."""
 
     test: str
     outcome: CaseOutcome | None = None
@@ -75,11 +82,15 @@ class ComparedCase(Document):
 
 
 class ComparedWith(Document):
+    """The checkout that a receipt was compared with."""
+
     head: str | None
     working_tree: Tree
 
 
 class ReceiptAnswer(Document):
+    """The result of comparing a receipt with a checkout, case by case."""
+
     version: Literal[1] = 1
     receipt: str
     digest: str

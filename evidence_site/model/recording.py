@@ -1,4 +1,4 @@
-"""What the rows of one runner in one recording share. It is stored once, beside them."""
+"""The data that all results of one runner in one run share, such as file digests. The ledger stores it once."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -14,6 +14,8 @@ from evidence_site.model.words import few
 
 
 class RecordingFacts(Stored):
+    """What all results of one runner in one run share: uncommitted paths, toolchains, digests and traces."""
+
     dirty: list[str] = Field(default_factory=list, description="Paths that had uncommitted edits in the run.")
     off_disk: list[str] = Field(default_factory=list, description="Tracked paths that no job had on its disk.")
     as_written: dict[str, str] = Field(default_factory=dict, description="As in the stamp.")
@@ -26,6 +28,7 @@ class RecordingFacts(Stored):
 
 
 def not_on_disk(paths: Sequence[str]) -> str:
+    """Return the message for tracked paths that were not checked out when the tests ran."""
     return f"{few(paths)} was outside a sparse checkout, or an empty submodule. Check it out"
 
 
@@ -33,19 +36,22 @@ _DAMAGED = RecordingFacts(reach_dropped="its recording is lost or damaged")
 
 
 class Recordings:
-    """Opens each stored recording when a verdict first needs it."""
+    """Looks up the shared data of the run that a ledger row came from. Each entry is parsed when first needed."""
 
     def __init__(self, stored: Mapping[str, Any]) -> None:
         self._stored = stored
         self._read: dict[str | None, tuple[RecordingFacts, ReachTable | None]] = {None: (RecordingFacts(), None)}
 
     def facts_of(self, row: Execution) -> RecordingFacts:
+        """Return the shared data of the run that this result came from."""
         return self._of(row)[0]
 
     def is_damaged(self, row: Execution) -> bool:
+        """Return whether the shared data that this result refers to is missing or cannot be read."""
         return self.facts_of(row) is _DAMAGED
 
     def reach_of(self, row: Execution) -> Reach | None:
+        """Return the files and functions that this result's test was traced to use, or None if unknown."""
         table = self._of(row)[1]
         return table.of(join_test(row.source, row.key.case)) if table else None
 

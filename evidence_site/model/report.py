@@ -1,4 +1,4 @@
-"""The report, and the answers about one claim or test. Every surface presents these."""
+"""The formats of the report on all claims, and of the answers about a single claim or test."""
 
 from collections.abc import Callable, Mapping
 from datetime import date
@@ -16,7 +16,7 @@ WORKING_TREE = "working_tree"
 
 
 class Finding(Immutable):
-    """A guarantee that its evidence does not support."""
+    """A guaranteed claim that its evidence does not support, with the reason and what to do."""
 
     claim: str
     status: str
@@ -27,12 +27,16 @@ class Finding(Immutable):
 
 
 class Presented(Immutable):
+    """The revision that was judged, a commit or the working tree, and whether it was clean."""
+
     revision: str
     tree: Tree
     uncommitted: Items[str] | None = None
 
 
 class LedgerSummary(Immutable):
+    """How many test results the ledger holds, from which commits, and how recent they are."""
+
     path: str
     present: bool
     exists: bool = Field(description="Tells an empty ledger from a missing one.")
@@ -42,7 +46,7 @@ class LedgerSummary(Immutable):
 
 
 class Examined(Immutable):
-    """A claims file is read whole or refused, so a report is always complete."""
+    """How many claims were judged. A claims file is read whole or refused, so `complete` is always true."""
 
     examined: int
     complete: bool = True
@@ -50,7 +54,7 @@ class Examined(Immutable):
 
 
 class ComponentVerdict(Immutable):
-    """Another repository whose claims this one's may rest on."""
+    """The verdicts on the claims of a component, another repository that this one's claims may rest on."""
 
     name: str
     commit: str | None = None
@@ -61,6 +65,8 @@ class ComponentVerdict(Immutable):
 
 
 class Report(Immutable):
+    """The verdicts on all claims of one revision, with their totals and the guarantees that lack support."""
+
     version: Literal[1] = 1
     head: str | None = None
     working_tree: Tree
@@ -84,11 +90,12 @@ class Report(Immutable):
 
     @property
     def open_requirements(self) -> int:
+        """How many mandatory requirements of the specifications no claim covers."""
         return (self.requirements or {}).get(Standing.OPEN, 0)
 
     @property
     def all_claims(self) -> list[ClaimVerdict]:
-        """This repository's own, and then its components'."""
+        """The verdicts on this repository's own claims, followed by those on its components' claims."""
         return [*self.claims, *(claim for component in self.components or () for claim in component.claims)]
 
     def with_claims(self, changed: Callable[[ClaimVerdict], ClaimVerdict]) -> "Report":
@@ -98,12 +105,16 @@ class Report(Immutable):
 
 
 class ClaimAnswer(ClaimVerdict):
+    """The verdict on one claim in full, with its tests' results and the other claims that name those tests."""
+
     version: Literal[1] = 1
     executions: Items[Execution]
     also_proves: Items[str]
 
 
 class TestAnswer(Immutable):
+    """One test's latest result, with the verdicts on the claims that name it."""
+
     version: Literal[1] = 1
     test: str
     runner: str

@@ -1,4 +1,4 @@
-"""What a run leaves behind: its stamps, its record, and its cases."""
+"""The formats of what a test run leaves behind: a stamp for each job, a record of the run, and its cases."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,6 +14,8 @@ from evidence_site.model.states import Declined, Origin, Outcome, Tree
 
 
 class Toolchain(Stored):
+    """The name and version of the compiler or interpreter that ran the tests."""
+
     name: str
     version: str
     source: Literal["measured", "pinned"] = "measured"
@@ -25,13 +27,15 @@ class Host(Stored):
 
 
 class StampedReport(Stored):
+    """A test report file, with the digest and size that it had when its job was stamped."""
+
     path: str
     digest: str
     bytes: int
 
 
 class Mask(Stored):
-    """The bytes of a report that hold a secret."""
+    """The range of bytes in a test report that holds the value of a secret environment variable."""
 
     start: int = Field(ge=0)
     end: int = Field(ge=0)
@@ -39,12 +43,16 @@ class Mask(Stored):
 
 
 class Crash(Stored):
+    """Why a test runner ended without writing a report."""
+
     outcome: Literal[Outcome.ERROR, Outcome.TIMEOUT]
     reason: str
     unstarted: bool | None = Field(default=None, description="The runner could not start, so no test failed.")
 
 
 class Stamp(Stored):
+    """The provenance of one job's test reports: the commit, the working tree's state and the tools it ran with."""
+
     version: Literal[1] = 1
     producer: str | None = None
     commit: str
@@ -94,7 +102,7 @@ class Stamp(Stored):
         return self.reports or ([self.report] if self.report else [])
 
     def as_published(self) -> "Stamp":
-        """Without what only a recording needs."""
+        """Return a copy to publish, without the traces and the positions of secrets."""
         return self.model_copy(update={"reach": None, "reach_dropped": None, "masks": None})
 
     @property
@@ -103,17 +111,23 @@ class Stamp(Stored):
 
 
 class Absent(Stored):
+    """A runner whose results are missing from a run, with the reason."""
+
     producer: str
     reason: str
 
 
 class Dropped(Stored):
+    """A result in a test report that was not recorded, with the reason."""
+
     producer: str
     what: str
     reason: str
 
 
 class RunTotals(ImmutableStored):
+    """How many results a run has: in all, by outcome and by runner."""
+
     executions: int = 0
     outcomes: Table[str, int] = Field(default_factory=ReadOnlyDict)
     runners: Table[str, int] = Field(default_factory=ReadOnlyDict)
@@ -128,11 +142,15 @@ class RunTotals(ImmutableStored):
 
 
 class PartialTest(Stored):
+    """A test of which only some cases ran, with the reason."""
+
     test: str
     reason: str
 
 
 class RunRecord(Stored):
+    """All that was recorded of one run: its results, each job's provenance, and what was missing or dropped."""
+
     schema_version: Literal[1] = Field(default=1, alias="schema")
     id: str
     origin: Origin
@@ -154,7 +172,7 @@ class RunRecord(Stored):
 
 
 class CaseResult(Document):
-    """One case as one job ran it."""
+    """The result of one test case in one CI job, with its failure message."""
 
     runner: str
     path: str

@@ -1,4 +1,4 @@
-"""A check that a person carried out: as it is stored, and as a verdict shows it."""
+"""The formats for manual tests: a written procedure, and the sign-off in which a person records carrying it out."""
 
 import re
 from datetime import date
@@ -15,6 +15,7 @@ _MOST_DAYS = 36_500
 
 
 def _as_days(typed: Any) -> int:
+    """Convert a period such as "90d", "12w" or "1y" to a number of days. Raises ValueError."""
     period = _PERIOD.fullmatch(" ".join(str(typed).split()))
     if not period:
         raise ValueError(f"{typed!r} is no period. Write days, weeks or years: 90d, 12w or 1y")
@@ -22,7 +23,7 @@ def _as_days(typed: Any) -> int:
 
 
 class Procedure(UserWritten):
-    """A procedure's front matter, which may also hold keys for other tools."""
+    """The front matter of a manual test procedure. Keys for other tools are ignored."""
 
     model_config = ConfigDict(extra="ignore")
 
@@ -30,11 +31,15 @@ class Procedure(UserWritten):
 
 
 class Attachment(ImmutableStored):
+    """A file that was attached to a sign-off, such as a screenshot, with its digest."""
+
     path: str
     digest: str
 
 
 class SignOff(Stored):
+    """A person's stored statement that they carried out a manual test procedure on a commit, and how it ended."""
+
     version: Literal[1] = 1
     procedure: str
     outcome: Literal["pass", "fail"]
@@ -52,6 +57,8 @@ class SignOff(Stored):
 
 
 class SignedOff(Immutable):
+    """Who signed off a manual test and when that expires, as a verdict shows it."""
+
     file: str
     by: str
     on: date

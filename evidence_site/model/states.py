@@ -1,4 +1,4 @@
-"""The vocabulary: states, outcomes and trees, and how several combine into one."""
+"""The basic enumerations, such as a claim's state and a test's outcome, and how several combine into one."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 
 class State(StrEnum):
-    """Strongest first."""
+    """How well the recorded test results support a claim. The strongest is first."""
 
     PROVEN = "proven"
     INPUTS_UNCHANGED = "inputs_unchanged"
@@ -23,11 +23,12 @@ class State(StrEnum):
 
     @property
     def weakness(self) -> int:
+        """The state's rank, from 0 for `proven`. A higher number is weaker."""
         return _WEAKNESS[self]
 
     @property
     def supports(self) -> bool:
-        """Whether a guarantee in this state is supported."""
+        """Whether this state is good enough for a guaranteed claim: `proven` or `inputs_unchanged`."""
         return self in _SUPPORTING
 
     @property
@@ -88,10 +89,12 @@ class Outcome(StrEnum):
 
     @classmethod
     def read(cls, word: str) -> "Outcome":
+        """Return the outcome that a word such as "ok" or "failed" stands for. An unknown word is an error outcome."""
         return _OUTCOME_WORDS.get(word.strip().lower(), cls.ERROR)
 
     @property
     def failed(self) -> bool:
+        """Whether the test failed, timed out or ended in an error."""
         return self not in _NOT_FAILED
 
 
@@ -106,12 +109,12 @@ _DECIDING_FIRST = (Outcome.FAIL, Outcome.TIMEOUT, Outcome.ERROR, Outcome.PASS, O
 
 
 def combine_outcomes(outcomes: Iterable[Outcome]) -> Outcome:
-    """Any failure decides; otherwise one pass is a pass; otherwise nothing ran."""
+    """Return the outcome of a group of cases: a failure if any failed, else a pass if any passed, else a skip."""
     return min(outcomes, key=_DECIDING_FIRST.index, default=Outcome.SKIP)
 
 
 class Declined(StrEnum):
-    """The ways in which a case can be a skip."""
+    """The kinds of skipped test case."""
 
     SKIPPED = "skipped"
     TODO = "todo"
@@ -119,7 +122,7 @@ class Declined(StrEnum):
 
 
 class Tree(StrEnum):
-    """Weakest first."""
+    """Whether a git working tree had uncommitted changes. The least trustworthy value is first."""
 
     DIRTY = "dirty"
     UNKNOWN = "unknown"
@@ -130,10 +133,13 @@ _WEAKEST_TREE_FIRST = tuple(Tree)
 
 
 def weakest_tree(trees: Iterable[Tree]) -> Tree:
+    """Return the least trustworthy of these working-tree states, or `unknown` if there are none."""
     return min(trees, key=_WEAKEST_TREE_FIRST.index, default=Tree.UNKNOWN)
 
 
 class Origin(StrEnum):
+    """Where a test result was produced."""
+
     LOCAL = "local"
     CI = "ci"
     RELEASE = "release"
@@ -156,6 +162,7 @@ def aggregate(parts: Iterable[Part]) -> State:
 
 
 def totals_of(states: Iterable[State]) -> dict[State, int]:
+    """Count how often each state occurs. Every state is a key, also one that never occurs."""
     counted = Counter(states)
     return {state: counted[state] for state in State}
 

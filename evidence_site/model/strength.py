@@ -1,4 +1,7 @@
-"""Strength: whether a claim's tests notice when its code is broken. It stands beside the state and never changes it."""
+"""The results of mutation testing. A claim's strength says whether its tests notice when its code is broken.
+
+It is shown beside the claim's state, and never changes that state.
+"""
 
 import json
 import re
@@ -18,7 +21,7 @@ CHALLENGES_PATH = f".evidence/{CHALLENGES_NAME}"
 
 
 class StrengthKind(StrEnum):
-    """Weakest first."""
+    """Whether a claim's tests notice deliberate faults in its code. The weakest is first."""
 
     MISSES = "misses"
     HOLLOW = "hollow"
@@ -39,7 +42,7 @@ _MEANINGS = {
 
 
 class TriedBreak(ImmutableStored):
-    """One deliberate fault in the code."""
+    """A mutant that was tried: one deliberate fault in the code, with its place and a description."""
 
     file: str
     line: int
@@ -51,6 +54,8 @@ class TriedBreak(ImmutableStored):
 
 
 class Strength(ImmutableStored):
+    """A claim's mutation-testing score: how many deliberate faults its tests noticed, and which survived."""
+
     kind: StrengthKind
     noticed: NonNegativeInt = 0
     tried: NonNegativeInt = Field(default=0, description="Those noticed and the survivors.")
@@ -67,16 +72,17 @@ class Strength(ImmutableStored):
 
     @classmethod
     def unchallenged(cls, why: str) -> "Strength":
+        """Return the strength of a claim that has no mutation-testing result, with the reason."""
         return cls(kind=StrengthKind.UNCHALLENGED, why=why)
 
     @property
     def is_weak(self) -> bool:
-        """A weak strength withholds the green, and fails the gate."""
+        """Whether the tests were shown not to check the claim's code, which withholds green and fails the gate."""
         return self.kind in (StrengthKind.MISSES, StrengthKind.HOLLOW)
 
     @property
     def text(self) -> str:
-        """A few words, for a list or a badge."""
+        """The strength in a few words, for a list or a badge."""
         if self.kind is not StrengthKind.NOTICES:
             return self.kind.value
         share = f"{self.noticed:,} of {count(self.tried, 'break')}"
@@ -84,6 +90,7 @@ class Strength(ImmutableStored):
 
     @property
     def detail(self) -> str:
+        """The strength as a full sentence."""
         missed = sum(survivor.written for survivor in self.survivors)
         if self.kind is StrengthKind.HOLLOW and missed:
             return f"Its tests still passed with {count(missed, 'break')} that the claim says they must notice."
@@ -95,6 +102,7 @@ class Strength(ImmutableStored):
         return self.why or self.kind.meaning
 
     def without_source(self) -> "Strength":
+        """Return a copy without the mutants' diffs, so that it can be published without showing source."""
         lists = {"survivors": self.survivors, "inconclusive": self.inconclusive}
         return self.model_copy(
             update={name: [one.model_copy(update={"diff": None}) for one in found] for name, found in lists.items()}
@@ -102,7 +110,7 @@ class Strength(ImmutableStored):
 
 
 class Challenge(Stored):
-    """One claim's result. It holds for any claim and any tree with the same two digests."""
+    """A stored mutation-testing result. It holds for any claim with the same tests and code, going by digests."""
 
     claim: str
     asked: str = Field(description="A digest of the claim's `test`, `implementation` and `breaks`.")
@@ -119,11 +127,16 @@ class Challenge(Stored):
 
 
 def _new_line(found: re.Match[str]) -> str:
-    """Inside a JSON string every quotation mark is escaped, so these places are outside any."""
+    """Return the line break and indent to put before a result, a mutant or a scope in `challenges.json`.
+
+    Inside a JSON string every quotation mark is escaped, so the matched places are never inside one.
+    """
     return "\n    " if found[1] == "file" else "\n  "
 
 
 class Challenges(Stored):
+    """The file `challenges.json`: the stored mutation-testing results, and the files that each depends on."""
+
     version: Literal[1]
     results: list[Challenge] = Field(default_factory=list)
     scopes: dict[str, list[str]] = Field(
@@ -133,7 +146,7 @@ class Challenges(Stored):
     )
 
     def to_json(self, *, compact: bool = False) -> str:
-        """People review this file, so each result, break and scope takes one line."""
+        """Return the file's text, with each result, mutant and scope on one line, for people to review."""
         plain = self.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
         text = json.dumps(plain, ensure_ascii=False)
         return (
@@ -147,7 +160,7 @@ class Challenges(Stored):
 
     @classmethod
     def merged(cls, parts: Iterable["Challenges"]) -> "Challenges":
-        """Of several jobs or files. Where two results hold for one claim, its reader takes the weaker."""
+        """Combine the results of several CI jobs or files. Differing results for one claim are all kept."""
         parts = list(parts)
         results = {result.model_dump_json(): result for part in parts for result in part.results}
         scopes = {name: paths for part in parts for name, paths in part.scopes.items()}
@@ -155,6 +168,8 @@ class Challenges(Stored):
 
 
 class ChallengedClaim(Document):
+    """One claim with its mutation-testing result, as the `challenge` command reports it."""
+
     id: str
     claim: str
     status: str
@@ -163,10 +178,13 @@ class ChallengedClaim(Document):
 
 
 class ChallengeAnswer(Document):
+    """The output of the `challenge` command: a mutation-testing result for each claim."""
+
     version: Literal[1] = 1
     claims: list[ChallengedClaim]
     interrupted: bool = False
 
     @property
     def weak_guarantees(self) -> list[ChallengedClaim]:
+        """The guaranteed claims whose tests were shown not to check their code."""
         return [one for one in self.claims if one.status == GUARANTEED and one.strength.is_weak]

@@ -1,4 +1,4 @@
-"""Subjects: as they are declared, as the committed index holds them, and as they are judged."""
+"""The types for subjects, which are the things that get a verdict: claims, features, rules, commands and so on."""
 
 import re
 from dataclasses import dataclass, field
@@ -17,6 +17,8 @@ from evidence_site.model.states import Part, State
 
 
 class Kind(StrEnum):
+    """The kinds of subject."""
+
     CLAIM = "claim"
     RULE = "rule"
     COMMAND = "command"
@@ -26,6 +28,7 @@ class Kind(StrEnum):
     FEATURE = "feature"
 
     def key(self, subject_id: str) -> str:
+        """Return the key of the subject of this kind with this id, such as `feature:login`."""
         return f"{self}:{subject_id}"
 
 
@@ -41,7 +44,7 @@ SECTIONS = {
 
 
 def page_folder(kind: Kind, subject_id: str) -> str | None:
-    """Below `evidence/`."""
+    """Return the folder of a subject's page, relative to the site's `evidence/`, or None if it has no page."""
     if kind not in SECTIONS:
         return None
     slug = subject_id if kind is Kind.CLAIM else re.sub(r"[\W_]", "-", subject_id)
@@ -49,6 +52,8 @@ def page_folder(kind: Kind, subject_id: str) -> str | None:
 
 
 class Declaration(UserWritten):
+    """The keys that every entry in a subjects file has."""
+
     id: Annotated[Sentence, AfterValidator(within_id_limit)]
     title: str = ""
     status: str = ""
@@ -56,6 +61,8 @@ class Declaration(UserWritten):
 
 
 class Feature(Declaration):
+    """A feature of the product. Its verdict comes from the claims, rules, commands and use cases that it lists."""
+
     claims: Names = ()
     rules: Names = ()
     commands: Names = ()
@@ -63,6 +70,8 @@ class Feature(Declaration):
 
 
 class Rule(Declaration):
+    """A rule that the project holds itself to, with the tests, mechanisms or review that enforce it."""
+
     rule_class: Annotated[Keyword, Field(alias="class", pattern="^(blocking|advisory)$")] = "blocking"
     tests: TestPaths = ()
     mechanisms: RepoPaths = ()
@@ -70,17 +79,23 @@ class Rule(Declaration):
 
 
 class Command(Declaration):
+    """A command of the product, with the tests that serve as its examples."""
+
     programs: Names = ()
     example: TestPaths = ()
 
 
 class Capability(Declaration):
+    """Something that the product can do, with the commands, code and MCP tools that provide it."""
+
     command: Names = ()
     implementation: RepoPaths = ()
     mcp_tool: Names = ()
 
 
 class UseCase(Declaration):
+    """A task that users carry out, with the commands, rules and claims that it relies on."""
+
     scenario: RepoPaths = ()
     commands: Names = ()
     rules: Names = ()
@@ -89,6 +104,8 @@ class UseCase(Declaration):
 
 
 class SubjectsFile(UserWritten):
+    """A file that declares features, rules, commands, capabilities and use cases."""
+
     version: Literal["1"] = "1"
     features: list[Feature] = Field(default_factory=list)
     rules: list[Rule] = Field(default_factory=list)
@@ -98,7 +115,7 @@ class SubjectsFile(UserWritten):
 
 
 class RuleStanding(StrEnum):
-    """A rule that has no runnable test, or names a missing path."""
+    """Why no test result decides a rule: it names a missing path, only mechanisms, only a review, or nothing."""
 
     DANGLING = "dangling"
     GATED = "gated"
@@ -106,6 +123,7 @@ class RuleStanding(StrEnum):
     UNPROVEN = "unproven"
 
     def reads_as(self, *, blocking: bool) -> Part:
+        """Return the state that a rule in this standing has, and whether it counts towards a feature's."""
         return {
             RuleStanding.DANGLING: Part(State.UNRUNNABLE, True),
             RuleStanding.GATED: Part(State.NOT_RUN, True),
@@ -115,7 +133,11 @@ class RuleStanding(StrEnum):
 
 
 class Route(NamedTuple):
-    """A test of a subject's own. `runner` is None when no runner owns the path."""
+    """One test as a claim or another subject names it, with the paths that its result depends on.
+
+    `via` says what names the test. `runner` is None when no runner owns the path. `cannot_vouch` says why unchanged
+    `inputs` would not show that a pass still holds.
+    """
 
     via: str
     path: str | None = None
@@ -137,10 +159,13 @@ class Route(NamedTuple):
 
     @property
     def key(self) -> TestKey | None:
+        """The runner, file and case of the test, or None if no runner owns it."""
         return TestKey(self.runner, self.path, self.case) if self.runner and self.path else None
 
 
 class SubjectFinding(Immutable):
+    """A warning or error about how a subject is declared, such as a member that does not exist."""
+
     code: str
     severity: Literal["warning", "error"] = "warning"
     subject: str
@@ -151,7 +176,7 @@ class SubjectFinding(Immutable):
 
 @dataclass(slots=True)
 class Subject:
-    """Structure only: nothing here depends on a result."""
+    """A claim, feature, rule or the like as it is declared, with its tests and members. It holds no results."""
 
     kind: Kind
     id: str
@@ -177,6 +202,8 @@ class Subject:
 
 
 class IndexedRoute(Document):
+    """One test of a subject, as the committed subject index lists it."""
+
     via: str
     test: str | None = None
     path: str | None = None
@@ -185,6 +212,8 @@ class IndexedRoute(Document):
 
 
 class IndexedSubject(Document):
+    """One subject with its members and tests, as the committed subject index lists it."""
+
     kind: Kind
     id: str
     status: str | None = None
@@ -209,6 +238,8 @@ class IndexedPage(Document):
 
 
 class SubjectIndex(Document):
+    """The committed JSON file that lists every subject with its page, members and tests, and no results."""
+
     schema_name: str = Field(alias="schema")
     generated: str
     generator: dict[str, str]
@@ -221,7 +252,7 @@ class SubjectIndex(Document):
 
 
 class IndexCheck(Document):
-    """`generate site --check`, which passes when both lists are empty."""
+    """The output of `generate site --check`, which passes when both lists are empty."""
 
     version: Literal[1] = 1
     diff: list[str]

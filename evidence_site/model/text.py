@@ -1,4 +1,4 @@
-"""Bytes as text, and the names and anchors that are made from text."""
+"""Helpers that decode bytes to text, and that make folder names and heading anchors from text."""
 
 import json
 import re
@@ -12,7 +12,7 @@ FRONT_MATTER = re.compile(r"(\s*---[ \t]*\r?\n.*?)^---[ \t]*\r?$(.*)", re.DOTALL
 
 
 def decode(data: bytes, name: str, errors: str = "strict") -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+    """Decode UTF-8, UTF-16 or UTF-32, with or without a byte order mark. Raises Refused, naming the file `name`."""
     try:
         return data.decode(json.detect_encoding(data), errors)
     except UnicodeDecodeError as error:
@@ -21,12 +21,12 @@ def decode(data: bytes, name: str, errors: str = "strict") -> str:
 
 
 def folder_name(name: str) -> str:
-    """Names that are equal here share one folder on a file system that ignores case or accent encoding."""
+    """Normalise a name so that two are equal if a file system that ignores case or Unicode form would merge them."""
     return normalize("NFC", name).casefold().rstrip(".")
 
 
 def slugs(titles: Iterable[str]) -> Iterator[str]:
-    """The anchors that GitHub gives to these headings of one page."""
+    """Yield the anchor that GitHub gives to each of these headings of one page."""
     used: Counter[str] = Counter()
     for title in titles:
         slug = plain = re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-")

@@ -108,7 +108,7 @@ class Node(Verdict):
 
 
 class ReachSummary(Immutable):
-    """What a test was seen to use. Only the answer about one claim has the lists."""
+    """How many files and functions a test was traced to use. Only the answer about one claim also lists them."""
 
     complete: bool = Field(description="Reads, folder listings and child processes were all watched.")
     file_count: int
@@ -179,7 +179,7 @@ class RouteVerdict(Node):
 
 
 class ReviewSummary(Immutable):
-    """Who read a claim beside its tests, and found that they fit."""
+    """Who reviewed a claim against its tests and when, and whether that review still holds."""
 
     by: str
     on: date
@@ -249,7 +249,7 @@ class ClaimVerdict(Node):
 
     @property
     def reason(self) -> str:
-        """Why it is not green, or else why it is."""
+        """The sentences that explain the verdict: the doubts if it is `unconfirmed`, and otherwise its detail."""
         doubts = (remark.detail for remark in self.remarks if remark.withholds_green)
         return " ".join(doubts) if self.withheld else self.detail
 

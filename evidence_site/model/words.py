@@ -1,19 +1,21 @@
-"""Small pieces of the sentences that explain a state."""
+"""Small helpers for wording messages: plurals, short lists and truncation."""
 
 from collections.abc import Sequence
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
+    """Return a number with its noun in the singular or plural, such as "1 claim" or "2 claims"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def few(names: Sequence[str], shown: int = 3, total: int | None = None) -> str:
+    """Join the first `shown` names with commas, and add "and N more" for the rest, or for the rest of `total`."""
     rest = (len(names) if total is None else total) - shown
     return ", ".join(names[:shown]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def changed_and_used(changed: Sequence[str], observed: Sequence[str]) -> str:
-    """`observed` are those of `changed` that no claim names."""
+    """Word a list of changed files, setting apart the `observed` ones, which only a test's trace names."""
     named = few([path for path in changed if path not in observed])
     if not observed:
         return named
@@ -22,8 +24,10 @@ def changed_and_used(changed: Sequence[str], observed: Sequence[str]) -> str:
 
 
 def short(commit: str) -> str:
+    """Abbreviate a commit's hash to 12 characters."""
     return commit[:12]
 
 
 def cut(text: str, length: int) -> str:
+    """Truncate text to at most `length` characters, ending with an ellipsis if it was longer."""
     return text if len(text) <= length else text[: length - 1] + "…"

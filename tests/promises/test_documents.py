@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evidence_site.catalog.parts import FilePart
+from evidence_site.catalog.parts import FilePart, QuoteInput, input_named, stored_name
 from evidence_site.model import limits
 from evidence_site.model.errors import Refused
 from evidence_site.project.documents import document_of
@@ -184,3 +184,17 @@ def test_any_text_is_read_into_balanced_html_with_no_tag_of_its_own(path, pieces
     html = html_of(path, "".join(pieces))
     assert html.count("<") == 2 * html.count("</")
     assert "<b>" not in html
+
+
+@pytest.mark.parametrize(
+    ("source", "in_receipts", "in_recordings"),
+    [
+        ("a.md", "a.md#:~:text=50%25 off, %231 it%E2%80%99s.", "a.md#:~:text=4a3f99bc5d1a5c46"),
+        ("a.md#use", "a.md#use:~:text=50%25 off, %231 it%E2%80%99s.", "a.md#use:~:text=4a3f99bc5d1a5c46"),
+    ],
+)
+def test_a_quote_keeps_the_names_that_earlier_releases_stored(source, in_receipts, in_recordings):
+    quoted = QuoteInput(source, "50% off, #1 it\u2019s.")
+    assert (quoted, stored_name(quoted)) == (in_receipts, in_recordings)
+    expected = FilePart("a.md", source.partition("#")[2], True, "50% off, #1 it\u2019s.")
+    assert FilePart.of(quoted) == FilePart.of(input_named(in_receipts)) == expected

@@ -13,8 +13,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evidence_site.assess.asking import Asked
-from evidence_site.assess.assessing import assessment_of
+from evidence_site.assess.assessing import Asked, assessment_of
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.site_data import SiteData
 from evidence_site.model.states import State
