@@ -13,6 +13,7 @@ from evidence_site.project.documents.parsed import DocumentBuilder
 _INVISIBLE = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style|template)\b.*?(?:</\1\s*>|\Z)", re.DOTALL | re.IGNORECASE)
 _BLOCK_TAG = re.compile(r"</?(?:p|div|li|t[dhr]|h\d|summary|details|br|dd|dt)\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*>")
+_HTML_LINK = re.compile(r"""<a\s[^<>]*?href\s*=\s*["']?([^"'\s>]+)""", re.IGNORECASE)
 _SCRIPT_TAG = re.compile(r"<(/?)(?:script|style)\b", re.IGNORECASE)
 
 
@@ -55,6 +56,8 @@ def _inline(tokens: list[Token], line: int, builder: DocumentBuilder) -> None:
         elif token.nesting < 0:
             builder.close_inline()
         elif token.type == "html_inline":
+            if link := _HTML_LINK.match(token.content):
+                builder.link(link[1])
             script = _SCRIPT_TAG.match(token.content)
             in_script = not script[1] if script else in_script
             if _BLOCK_TAG.match(token.content):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from evidence_site.model.specs import Level, Piece
 from evidence_site.project.change_detection import normalised_text
+from evidence_site.project.documents.context import BlockTree
 from evidence_site.project.documents.sentences import holds_no_requirement, level_of, sentence_ends
 
 _SAFE_LINK = re.compile(r"https?://|mailto:|#", re.IGNORECASE)
@@ -50,6 +51,7 @@ class ParsedDocument:
     headings: list[Heading] = field(default_factory=list)
     # Where each outermost block starts among the pieces.
     blocks: list[int] = field(default_factory=list)
+    tree: BlockTree = field(default_factory=BlockTree, compare=False)
     # Why the file could not be read. The document is then empty.
     problem: str | None = None
 
@@ -64,6 +66,15 @@ class ParsedDocument:
             return range(0 if anchor else len(self.statements))
         lines = (heading.first_line - 1, heading.last_line)
         return range(*(bisect_right(self.statements, line, key=lambda one: one.line) for line in lines))
+
+    def context_of(self, places: range) -> list[str]:
+        """Return the text that gives these statements their meaning, as readable lines such as "Heading: Limits".
+
+        That is the headings above them other than the title, the lead-in of their list, their table's header and row,
+        their paragraph and the kind of block that it is in, the list, table or code that completes it, its footnotes,
+        and the targets of the links in all those.
+        """
+        return self.tree.context_of(places)
 
     @cached_property
     def _normalised(self) -> tuple[str, list[int]]:
@@ -125,9 +136,13 @@ class DocumentBuilder:
         self._runs: list[_TextRun] = []
         self._depths: list[int] = []
 
-    def open(self, tag: str, start: int | None = None) -> None:
-        """Open a block element such as `p` or `li`. `start` is the first number of an ordered list."""
+    def open(self, tag: str, start: int | None = None, *, kind: str = "", names: Collection[str] = ()) -> None:
+        """Open a block element such as `p` or `li`. `start` is the first number of an ordered list.
+
+        `kind` says what the block is where its tag does not, such as "warning". A footnote has `names`.
+        """
         self.end_text()
+        self._document.tree.open(tag, kind, names)
         if not self._open:
             self._document.blocks.append(len(self._document.pieces))
         self._open.append(tag)
@@ -136,6 +151,7 @@ class DocumentBuilder:
     def close(self) -> None:
         """Close the innermost open block element."""
         self.end_text()
+        self._document.tree.close()
         tag = self._open.pop()
         self._write_html("</table></div>" if tag == "table" else f"</{tag}>")
 
@@ -147,6 +163,7 @@ class DocumentBuilder:
         self.end_text()
         self._depths = [*(other for other in self._depths if other < rank), rank]
         self._document.headings.append(Heading(anchor, title, len(self._depths), line, other_names=other_names))
+        self._document.tree.enter_section(title, len(self._depths))
         self.open(tag := f"h{min(len(self._depths) + 1, 6)}")
         self._document.pieces[-1] = Piece(f'<{tag} id="{escape(anchor)}">' if anchor else f"<{tag}>")
 
@@ -155,8 +172,18 @@ class DocumentBuilder:
 
         A link keeps only a web, mail or anchor address, as one into the repository would lead nowhere on the site.
         """
+        if address:
+            self.link(address)
         link = f'<a href="{escape(address)}">' if _SAFE_LINK.match(address) else "<span>"
         self._inline.append(link if tag == "a" else f"<{tag}>")
+
+    def link(self, target: str) -> None:
+        """Note the target of a link or cross-reference in the open block. It is part of a quote's context."""
+        self._document.tree.link(target)
+
+    def refer_to_note(self, name: str) -> None:
+        """Note that the open block refers to the footnote with this name."""
+        self._document.tree.refer_to_note(name)
 
     def close_inline(self) -> None:
         self._inline.pop()
@@ -192,6 +219,7 @@ class DocumentBuilder:
             document.pieces.append(Piece("".join(map(_html, parts)), len(document.statements)))
             level = level_of(text) if may_require else None
             document.statements.append(Statement(text, line, heading.anchor if heading else None, level, is_prose))
+        document.tree.add_text("".join(map(_plain_text, runs)), len(document.statements))
 
     def finished(self, lines: list[str]) -> ParsedDocument:
         """Return the document, once the last line of each section is set. `lines` are the file's raw lines."""
@@ -224,6 +252,11 @@ def _split_runs(runs: list[_TextRun], ends: list[int]) -> Iterator[list[_TextRun
         at += len(text)
     if parts:
         yield parts
+
+
+def _plain_text(run: _TextRun) -> str:
+    """Return a run's text without its formatting, except that struck-out text is marked as Markdown marks it."""
+    return f"~~{run.text.strip()}~~ " if "<s>" in run.tags else run.text
 
 
 def _html(run: _TextRun) -> str:

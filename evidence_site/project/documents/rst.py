@@ -78,7 +78,10 @@ def _any_role(name: str, raw: str, text: str, *_: Any, **__: Any) -> tuple[list[
     shown = re.sub(r"(?<=\S)\s*<[^<>]*>\Z", "", text.replace("\0", "")).lstrip("!")
     shown = shown.rpartition(".")[2].lstrip("~") if shown.startswith("~") else shown.lstrip(".")
     is_words = name.lower() in ("ref", "doc", "term", "abbr", "guilabel", "dfn", "menuselection")
-    return [nodes.inline(raw, shown) if is_words else nodes.literal(raw, shown)], []
+    node = nodes.inline(raw, shown) if is_words else nodes.literal(raw, shown)
+    if target := re.search(r"(?<=\S)\s*<([^<>]*)>\Z", text):
+        node["target"] = target[1]
+    return [node], []
 
 
 def read(text: str, builder: DocumentBuilder) -> None:
@@ -114,17 +117,35 @@ class _DoctreeWalker:
         if isinstance(node, nodes.title) and isinstance(node.parent, nodes.section):
             self._open_heading(node, node.parent["ids"], depth)
         elif tag:
-            builder.open(
-                "th" if tag == "td" and isinstance(node.parent.parent, nodes.thead) else tag, node.get("start")
-            )
+            self._open_block(node, tag)
         elif node.tagname in _INLINE:
             builder.open_inline(_INLINE[node.tagname], node.get("refuri", ""))
+        self._note_reference(node)
         for child in node.children:
             self.walk(child, depth + isinstance(node, nodes.section))
         if tag:
             builder.close()
         elif node.tagname in _INLINE:
             builder.close_inline()
+
+    def _open_block(self, node: nodes.Element, tag: str) -> None:
+        if isinstance(node, nodes.footnote | nodes.citation):
+            self._builder.open(tag, kind="footnote", names=node["ids"])
+        elif isinstance(node, nodes.Admonition):
+            self._builder.open(tag, kind=node.tagname)
+        elif tag == "td" and isinstance(node.parent.parent, nodes.thead):
+            self._builder.open("th")
+        else:
+            self._builder.open(tag, node.get("start"))
+
+    def _note_reference(self, node: nodes.Element) -> None:
+        """Tell the builder what a node refers to, if it is a footnote's mark or a cross-reference."""
+        if isinstance(node, nodes.footnote_reference | nodes.citation_reference):
+            self._builder.refer_to_note(node.get("refid", ""))
+        elif isinstance(node, nodes.reference) and "refid" in node:
+            self._builder.link(f"#{node['refid']}")
+        elif isinstance(node, nodes.Inline) and "target" in node:
+            self._builder.link(node["target"])
 
     def _open_heading(self, title: nodes.title, names: list[str], depth: int) -> None:
         """Open a section's heading at its first line. docutils only gives the line of the underline."""
