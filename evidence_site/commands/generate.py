@@ -25,7 +25,7 @@ from evidence_site.model.errors import Refused
 from evidence_site.model.site_marks import EXPORT_MARK, SITE_FOLDER
 from evidence_site.model.subjects import IndexCheck
 from evidence_site.project.files import read_bytes
-from evidence_site.project.generated import bears
+from evidence_site.project.generated import has_mark
 from evidence_site.publish.gathering import Repository, gather, site_of
 from evidence_site.publish.writing import write_site
 from evidence_site.record.output_paths import check_folder
@@ -182,7 +182,7 @@ def _refuse_to_replace(workspace: Workspace, out: Path, export: Path | None) -> 
     reserved = (workspace.config.ledger, workspace.config.baseline, *own_keys)
     if workspace.checkout.relative(export) in reserved or export.resolve().is_relative_to(out.resolve() / SITE_FOLDER):
         raise Refused(f"{export} is the place of another of evidence-site's files. Name another file.")
-    if export.exists() and not (bears(export, EXPORT_MARK) or (export.is_file() and not export.stat().st_size)):
+    if export.exists() and not (has_mark(export, EXPORT_MARK) or (export.is_file() and not export.stat().st_size)):
         raise Refused(f"{export} is not an earlier export, so it is left alone. Name another file.")
 
 

@@ -15,7 +15,7 @@ def is_generated_site(folder: Path) -> bool:
     return (folder / SITE_MARKER).is_file()
 
 
-def bears(file: Path, mark: str) -> bool:
+def has_mark(file: Path, mark: str) -> bool:
     """Whether the text `mark` occurs near the end of a file. False if the file cannot be read."""
     if not os.access(file, os.R_OK) or not file.is_file():
         return False
@@ -30,5 +30,5 @@ def generated_among(root: Path, untracked: PathSet) -> Iterator[str]:
     in_sites = {path for marker in markers for path in untracked.within(posixpath.dirname(marker))}
     yield from in_sites
     pages = (path for path in untracked if path.lower().endswith((".html", ".htm")) and path not in in_sites)
-    yield from (path for path in pages if bears(root / path, EXPORT_MARK) or bears(root / path, FRONT_PAGE_MARK))
-    yield from (path for path in untracked if path.lower().endswith(".zip") and bears(root / path, RELEASE_MARK))
+    yield from (path for path in pages if has_mark(root / path, EXPORT_MARK) or has_mark(root / path, FRONT_PAGE_MARK))
+    yield from (path for path in untracked if path.lower().endswith(".zip") and has_mark(root / path, RELEASE_MARK))
