@@ -105,7 +105,7 @@ claims:
       A change there makes the claim stale, as a change to a named file does.
     implementation:
       - evidence_site/assess/changes.py::Comparer.observed
-      - evidence_site/assess/changes.py::Comparer._spares
+      - evidence_site/assess/changes.py::Comparer._only_unrun_functions_changed
     test: tests/assess/test_reach.py::test_an_edit_counts_by_what_the_test_used
     status: guaranteed
     tags: [verdicts]

@@ -124,9 +124,9 @@ def hold(
     weaker = dict.fromkeys(weakened(before, now))
     unlisted = [claim for claim in unsupported if claim.id not in before]
     broken = {claim.id: None for claim in unlisted if _has_evidence_against(claim)}
-    failures = [unsupported] if baseline is None else [weaker, broken]
+    fails = unsupported if baseline is None else weaker or broken
     return GateResult(
-        passed=not any([*failures, doubts, demands.complete and report.open_requirements]),
+        passed=not any([fails, doubts, demands.complete and report.open_requirements]),
         strict=baseline is None,
         require_current=demands.current,
         require_strong=demands.strong,
