@@ -443,8 +443,8 @@ claims:
     test: tests/site/test_downloads.py::test_a_claims_badge_says_its_state_and_only_proven_is_green
     breaks:
       - file: evidence_site/render/site/badges.py
-        replace: "State.INPUTS_UNCHANGED: \"1f5fbf\""
-        with: "State.INPUTS_UNCHANGED: \"1a7f37\""
+        replace: "Word.INPUTS_UNCHANGED: \"1f5fbf\""
+        with: "Word.INPUTS_UNCHANGED: \"1a7f37\""
     status: guaranteed
     tags: [site]
 
@@ -634,7 +634,7 @@ claims:
     test: tests/site/test_evidence.py::test_with_source_off_no_line_of_it_is_in_any_file
     breaks:
       - file: evidence_site/publish/gathering.py
-        replace: "assessment if source else _without_source(assessment)"
+        replace: "disclosure.assessment(assessment)"
         with: "assessment"
     status: guaranteed
     tags: [site]
@@ -643,13 +643,13 @@ claims:
     claim: A pass on a test that shows nothing is green on no page and no badge
     source: docs/site.md
     quote: >-
-      A pass that a remark withholds is green on no page and no badge.
+      A pass that a remark puts in doubt is unconfirmed, and is green on no page and no badge.
     implementation: evidence_site/render/site/chips.py::chip_of
     test: tests/site/test_evidence.py::test_a_pass_that_shows_nothing_is_green_nowhere
     breaks:
       - file: evidence_site/render/site/chips.py
-        replace: "if verdict.withheld:"
-        with: "if False:"
+        replace: "Chip(verdict.verdict,"
+        with: "Chip(Word(verdict.state),"
     status: guaranteed
     tags: [strength]
 

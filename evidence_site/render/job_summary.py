@@ -33,7 +33,7 @@ def _section(title: str, items: Sequence[str]) -> Iterator[str]:
 def _item(claim: ClaimVerdict) -> str:
     rerun = f" Rerun: {markdown.code(claim.reproduce)}" if 0 < len(claim.reproduce or "") <= _CHARACTERS else ""
     remarks = "".join(f", {_text(text)}" for text in claim.other_remarks)
-    verdict = f"{markdown.code(claim.id)} is {markdown.code(claim.label)}{remarks}"
+    verdict = f"{markdown.code(claim.id)} is {MARKS[claim.verdict]} {markdown.code(claim.label)}{remarks}"
     return f"{verdict}: “{_text(claim.claim)}”. {_text(claim.reason)}{rerun}"
 
 

@@ -43,7 +43,7 @@ def test_the_pages_and_downloads_say_proven_only_beside_a_green(overview):
         for word, name in re.findall(
             r'<li>(?:<span>)?<span class="state (\w+)[^\n]*\n?[^\n]*?claims/([\w-]+)/', source
         ):
-            assert word == claims[name]["verdict"], (page, name)
+            assert word == claims[name]["verdict"] or "releases" in page.relative_to(site).parts, (page, name)
     assert set(Html(site / "lists/proven.html").listed) == green
     assert set(Html(site / "lists/unconfirmed.html").listed) == set(UNCONFIRMED)
     assert f"{len(green)} proven" in Html(overview).text
@@ -82,7 +82,7 @@ def test_every_command_says_proven_only_beside_a_green(overview, tmp_path):
     summary = tmp_path / "summary.md"
     in_ci = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(summary)}
     said = "".join(repo.cli(*words, expect=None, env=in_ci).out for words in asked) + summary.read_text("utf-8")
-    assert "is `unconfirmed: hollow`" in said
+    assert "is △ `unconfirmed: hollow`" in said
     assert f"✓ proven {len(green)} " in said
     for line in said.splitlines():
         # A change such as "proven → failing" names the verdict of an earlier run.

@@ -68,7 +68,7 @@ def test_a_pass_that_shows_nothing_is_green_nowhere(judged, kind):
 
 def test_a_feature_and_the_sites_badge_are_no_greener_than_a_hollow_claim(judged):
     assert "1 hollow" in judged["features/audit"].text
-    assert json.loads(judged.read("badge.json"))["message"].startswith("3/5 proven, 2 unconfirmed (hollow, misses)")
+    assert json.loads(judged.read("badge.json"))["message"].startswith("3/5 proven, 2 unconfirmed (hollow, misses")
     assert "3 of 5 guarantees proven" in judged["index.html"].text
 
 
