@@ -32,6 +32,8 @@ FINDING = 10
 
 
 class Demo:
+    """The example repository, with helpers to commit to it and to run commands in it."""
+
     def __init__(self, folder: Path) -> None:
         self.root = folder / "accounts"
         self.root.mkdir()
@@ -43,7 +45,9 @@ class Demo:
             sys.exit(f"{' '.join(map(str, words))} exited {done.returncode}.\n{done.stdout}{done.stderr}")
 
     def evidence_site(self, *words: str, expect: int = 0, ci: bool = False) -> None:
-        """In this process, which saves starting Python some twenty times."""
+        """Run an evidence-site command in this process, which is quick. `ci` imitates GitHub
+        Actions.
+        """
         print("evidence-site", *words, flush=True)
         variables = CI | {"GITHUB_RUN_ID": str(self.run_id)} if ci else {}
         with contextlib.chdir(self.root):
@@ -60,6 +64,7 @@ class Demo:
 
 
 def leave_own_settings_behind() -> None:
+    """Clear the user's git, CI and pytest settings from the environment, so that the demo is the same everywhere."""
     for name in [name for name in os.environ if name.startswith(("GIT", "GH_", "CI", "PYTEST_", "COV", "VIRTUAL_ENV"))]:
         del os.environ[name]
     os.environ.update(
@@ -88,7 +93,7 @@ def measure_coverage(demo: Demo, results: str) -> None:
 
 
 def run_ci(demo: Demo, *, red: bool = False, challenge: bool = False, coverage: bool = False) -> str:
-    """Returns the artifact's folder."""
+    """Run the tests as a CI job would, and return the artifact's folder. `red` says that a test is meant to fail."""
     demo.run_id += 1
     results, artifact = f"../results/{demo.run_id}", f"../artifacts/{demo.run_id}"
     demo.evidence_site("run", "pytest", "--out", results, expect=FINDING if red else 0, ci=True)
@@ -103,6 +108,7 @@ def run_ci(demo: Demo, *, red: bool = False, challenge: bool = False, coverage: 
 
 
 def build(folder: Path) -> Path:
+    """Create the example repository in `folder`, build its site, and return the path of the front page."""
     start_afresh(folder)
     leave_own_settings_behind()
     demo = Demo(folder)

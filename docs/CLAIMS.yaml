@@ -114,7 +114,7 @@ claims:
     claim: A changed source that nothing can rule out keeps a claim from being current
     source: docs/reach.md
     quote: >-
-      It is current, and so needs no run, only if the change can be ruled out:
+      It needs no run only if the change can be ruled out:
     implementation: evidence_site/assess/sources.py::UnclearedChanges.uncleared
     test: tests/assess/test_content.py::test_without_a_reach_any_changed_source_is_not_current
     status: guaranteed
@@ -155,7 +155,7 @@ claims:
     claim: A guarantee whose test CI left out fails the gate, whatever an older row says
     source: docs/gate.md
     quote: >-
-      its test failed, was skipped or left out, or a remark withholds it
+      its test failed, was skipped or left out, or it is unconfirmed
     implementation: evidence_site/assess/run_records.py::not_run_whole
     test: tests/assess/test_whole_runs.py::test_a_guarantees_test_that_the_run_left_out_is_lost
     breaks:

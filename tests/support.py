@@ -91,7 +91,9 @@ class Repo:
         """A process of its own, for tests about signals, limits and concurrency."""
         command = [sys.executable, "-m", "evidence_site", *map(str, words)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen(command, cwd=self.root, env=os.environ | (env or {}), **pipes | options)
+        # Under a limit on the size of files, Python would leave cut-off bytecode that no later test can import.
+        variables = os.environ | ({"PYTHONDONTWRITEBYTECODE": "1"} if "preexec_fn" in options else {}) | (env or {})
+        return subprocess.Popen(command, cwd=self.root, env=variables, **pipes | options)
 
     def ask(self, *words, **options):
         return self.cli(*words, "--format", "json", **options).json

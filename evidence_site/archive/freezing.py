@@ -1,4 +1,4 @@
-"""What goes into a release."""
+"""Freezes a release: judges a CI run in a clean checkout of its commit, and packs the evidence into a zip."""
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -40,8 +40,8 @@ In a clone of the repository, `evidence-site verify` does both, and derives the 
 """
 
 
-class AtItsCommit(NamedTuple):
-    """What a clean checkout of an artifact's commit makes of it."""
+class JudgedCommit(NamedTuple):
+    """The result of judging a CI artifact in a clean, temporary checkout of the commit that it tested."""
 
     workspace: Workspace
     artifact: Artifact
@@ -50,21 +50,24 @@ class AtItsCommit(NamedTuple):
 
 
 # The export and the matrix, by their names in a release.
-Render = Callable[[AtItsCommit, Release], dict[str, bytes]]
+Render = Callable[[JudgedCommit, Release], dict[str, bytes]]
 
 
 @contextmanager
-def at_its_commit(git: Git, artifact: Artifact, day: date, *, lasting: bool) -> Iterator[AtItsCommit]:
-    """Sign-offs are judged as of `day`. What is `lasting`, as a release is, comes out the same in any clone."""
+def judge_at_its_commit(git: Git, artifact: Artifact, day: date, *, lasting: bool) -> Iterator[JudgedCommit]:
+    """Check out the artifact's commit in a temporary folder, and judge it there as of `day`.
+
+    With `lasting`, only that commit's own history counts, so that any clone comes to the same verdicts.
+    """
     with checked_out(git, artifact.manifest.commit, own_history_only=lasting) as scratch:
         choice = Choice(artifact, doubts=artifact.doubts)
         judge = judge_for(Workspace(Checkout(scratch)).as_of(day), choice)
         components = components_of(judge, choice)
-        yield AtItsCommit(judge.workspace, artifact, assessment_of(judge, choice, components), components)
+        yield JudgedCommit(judge.workspace, artifact, assessment_of(judge, choice, components), components)
 
 
 def with_its_components(workspace: Workspace, choice: Choice) -> Artifact:
-    """The chosen artifact, carrying the runs that speak for the components, wherever those were found."""
+    """Return the chosen CI artifact with the artifacts of the repository's components packed inside it."""
     assert choice.artifact is not None
     found = components_of(judge_for(workspace, choice), choice) if workspace.config.components else {}
     artifact = choice.artifact.carrying({name: one.artifact for name, one in found.items() if one.artifact})
@@ -72,6 +75,7 @@ def with_its_components(workspace: Workspace, choice: Choice) -> Artifact:
 
 
 def shipped_file(file: Path) -> tuple[ShippedFile, bytes | None]:
+    """Describe a file that is attached to a release, and return its content too if it is small enough to keep."""
     if not file.is_file():
         raise Missing(f"{file}: no such file to attach.")
     if not file.name.isprintable() or "\\" in file.name:
@@ -82,15 +86,15 @@ def shipped_file(file: Path) -> tuple[ShippedFile, bytes | None]:
     return ShippedFile(name=file.name, sha256=digest, bytes=size, included=data is not None), data
 
 
-def needs_more_history(judged: AtItsCommit) -> bool:
-    """Whether a verdict rests on a commit that this clone may lack only because it is shallow."""
+def needs_more_history(judged: JudgedCommit) -> bool:
+    """Tell whether a verdict rests on a commit that is missing from this clone, which is shallow."""
     git, claims = judged.workspace.git, judged.assessment.evidence.report.claims
     commits = {route.execution.commit for claim in claims for route in claim.routes if route.execution}
     return git.is_shallow and git.known_commits(commits) != commits
 
 
-def terms_of(workspace: Workspace) -> dict[str, bytes]:
-    """The claims as they are committed, with the settings, subjects, baseline, sign-offs and reviews."""
+def committed_files(workspace: Workspace) -> dict[str, bytes]:
+    """Return the committed claims, settings, subjects, baseline, sign-offs and reviews, by their names in a release."""
     committed = workspace.checkout.committed
     named = {CONFIG_PATH, workspace.config.baseline, *committed.files.within(SIGN_OFFS_FOLDER)}
     named.update(committed.files.within(REVIEWS_FOLDER))
@@ -100,7 +104,7 @@ def terms_of(workspace: Workspace) -> dict[str, bytes]:
     return {releases.REPOSITORY_FOLDER + path: data for path in named if (data := committed.read(path)) is not None}
 
 
-def component_terms(workspace: Workspace, *, is_open: bool = True) -> dict[str, bytes]:
+def component_files(workspace: Workspace, *, is_open: bool = True) -> dict[str, bytes]:
     """Return the committed files that the components' verdicts rest on, by their names in a release.
 
     Of a component whose source is private, these are only its sign-offs and their attachments.
@@ -112,20 +116,24 @@ def component_terms(workspace: Workspace, *, is_open: bool = True) -> dict[str, 
         with suppress(EvidenceError):
             if table.path:
                 inner = workspace.component(table.path)
-                files = terms_of(inner) | component_terms(inner, is_open=False)
+                files = committed_files(inner) | component_files(inner, is_open=False)
             elif packed := workspace.checkout.committed.read(table.release or "", releases.RELEASE_BYTES):
                 files = releases.unzipped(packed)
         for path, data in files.items():
-            is_term = path.startswith(releases.REPOSITORY_FOLDER) and is_open and table.source
-            if is_term or f"{releases.REPOSITORY_FOLDER}{SIGN_OFFS_FOLDER}/" in path:
+            is_wanted = path.startswith(releases.REPOSITORY_FOLDER) and is_open and table.source
+            if is_wanted or f"{releases.REPOSITORY_FOLDER}{SIGN_OFFS_FOLDER}/" in path:
                 found[f"{releases.COMPONENTS_FOLDER}{name}/{path}"] = data
     return found
 
 
 def freeze(
-    name: str, judged: AtItsCommit, render: Render, key: Path | None, red_runs: list[str], attached: Sequence[Path]
+    name: str, judged: JudgedCommit, render: Render, key: Path | None, red_runs: list[str], attached: Sequence[Path]
 ) -> tuple[Release, bytes]:
-    """The release and its zip."""
+    """Build a release, and return its summary and the bytes of its zip.
+
+    `key` signs it, `red_runs` describe other runs of the commit that failed, and `attached` are the files that were
+    shipped.
+    """
     workspace, shipped = judged.workspace, [*map(shipped_file, attached)]
     if len({folder_name(file.name) for file in attached}) < len(attached):
         raise Refused("Two attached files have one name. Rename one.")
@@ -146,8 +154,8 @@ def freeze(
         **render(judged, release),
         **{releases.SHIPPED_FOLDER + file.name: data for file, data in shipped if data is not None},
         **{releases.ARTIFACT_FOLDER + file: data for file, data in judged.artifact.folder_files.items()},
-        **terms_of(workspace),
-        **component_terms(workspace),
+        **committed_files(workspace),
+        **component_files(workspace),
     }
     files[releases.SUMS] = releases.sums_of(files)
     if key:

@@ -1,20 +1,26 @@
-"""Reads the entries along HEAD's first parents from the archive's branch."""
+"""Reads the history of earlier CI runs from the archive's branch, following the first parents of HEAD."""
 
 from collections.abc import Mapping
 
-from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.choosing import DEEPEN
-from evidence_site.frozen.entries import Recorded, read_entries, roster_of, with_place_among
+from evidence_site.frozen.entries import StoredEntry, read_entries, roster_of, with_place_among
 from evidence_site.model.archive import HistoryAnswer
 from evidence_site.model.history import ArchivedRuns, History
 from evidence_site.project.archive_branch import Branch
+from evidence_site.project.checkout import Checkout
+from evidence_site.project.claims import Claims
 from evidence_site.project.git import Git
 
 
 def read_runs(
-    git: Git, name: str, head: str | None, sentences: Mapping[str, str], own: Recorded | None = None
+    git: Git, name: str, head: str | None, sentences: Mapping[str, str], own: StoredEntry | None = None
 ) -> ArchivedRuns | None:
-    """None where this clone has no archive. The published run, `own`, counts even before it has been archived."""
+    """Read the archived runs of `head` and its ancestors from the branch `name`, or return None if there is no such
+    branch.
+
+    `sentences` are today's claims by id. The run that is being published, `own`, counts even before it has been
+    archived.
+    """
     branch = Branch(git, name)
     if not branch.tips:
         return None
@@ -33,9 +39,10 @@ def read_runs(
     )
 
 
-def history_answer(workspace: Workspace, claim_id: str | None = None) -> HistoryAnswer:
-    sentences = {claim.id: claim.claim for claim in workspace.claims.by_id.values()}
-    runs = read_runs(workspace.git, workspace.config.ci.archive, workspace.checkout.head, sentences)
+def history_answer(checkout: Checkout, branch: str, claims: Claims, claim_id: str | None = None) -> HistoryAnswer:
+    """Return the archived history of one claim, or of all guarantees if no claim is given."""
+    sentences = {claim.id: claim.claim for claim in claims.by_id.values()}
+    runs = read_runs(checkout.git, branch, checkout.head, sentences)
     if runs is None:
-        raise Branch(workspace.git, workspace.config.ci.archive).missing()
+        raise Branch(checkout.git, branch).missing()
     return History(runs).answer(claim_id)

@@ -1,12 +1,12 @@
-"""Checks a release: its files, and then its verdicts against the commit."""
+"""Verifies a release: checks its files, and then judges its commit again to see that the verdicts are the same."""
 
 from evidence_site.archive.freezing import (
-    AtItsCommit,
+    JudgedCommit,
     Render,
-    at_its_commit,
-    component_terms,
+    committed_files,
+    component_files,
+    judge_at_its_commit,
     needs_more_history,
-    terms_of,
 )
 from evidence_site.ci.choosing import DEEPEN
 from evidence_site.frozen import releases
@@ -26,6 +26,7 @@ _OF_AN_EXECUTION = {"outcome", "commit", "working_tree", "at", "origin", "counts
 
 
 def verify(files: Files, signers: str | None, git: Git | None, render: Render) -> Verification:
+    """Verify a release's unpacked files. With `git`, also derive its verdicts again from the repository."""
     found, frozen = check_files(files, signers)
     try:
         if frozen:
@@ -37,6 +38,7 @@ def verify(files: Files, signers: str | None, git: Git | None, render: Render) -
 
 
 def _derive_again(found: Verification, frozen: FrozenEvidence, files: Files, git: Git | None, render: Render) -> None:
+    """Judge the release's commit again if this clone can, and add the outcome to `found`."""
     release, evidence, artifact = frozen
     if git is None:
         found.not_checked.append("The verdicts were not derived again. For that, run this in the repository.")
@@ -46,7 +48,7 @@ def _derive_again(found: Verification, frozen: FrozenEvidence, files: Files, git
             f"Get it with `git fetch {git.remote} {release.commit}`."
         )
     else:
-        with at_its_commit(git, artifact, release.as_of, lasting=True) as judged:
+        with judge_at_its_commit(git, artifact, release.as_of, lasting=True) as judged:
             known = {one.name for one in evidence.report.components or () if not one.problem}
             if absent := [c.verdict for name, c in judged.components.items() if c.verdict.problem and name in known]:
                 found.not_checked.append(f"The verdicts were not derived again. {absent[0].problem}")
@@ -57,14 +59,15 @@ def _derive_again(found: Verification, frozen: FrozenEvidence, files: Files, git
 
 
 def _check_against_commit(
-    found: Verification, release: Release, evidence: Evidence, files: Files, judged: AtItsCommit, render: Render
+    found: Verification, release: Release, evidence: Evidence, files: Files, judged: JudgedCommit, render: Render
 ) -> None:
-    commit, terms = short(release.commit), terms_of(judged.workspace)
+    """Add to `found` each file and verdict of the release that differs from what its commit gives."""
+    commit, committed = short(release.commit), committed_files(judged.workspace)
     if release.rules >= releases.RULES_WITH_COMPONENT_FILES:
-        terms |= component_terms(judged.workspace)
+        committed |= component_files(judged.workspace)
     folders = (releases.REPOSITORY_FOLDER, releases.COMPONENTS_FOLDER)
     kept = {name: data for name, data in files.items() if name.startswith(folders)}
-    altered = [name for name in sorted({*kept, *terms}) if kept.get(name) != terms.get(name)]
+    altered = [name for name in sorted({*kept, *committed}) if kept.get(name) != committed.get(name)]
     found.mismatches += (f"{name} is not as it is in the commit {commit}." for name in altered)
 
     frozen, derived = _verdicts(evidence), _verdicts(judged.assessment.evidence)
@@ -95,7 +98,7 @@ def _check_against_commit(
 
 
 def _verdicts(evidence: Evidence) -> dict[str, object]:
-    """Each fact by a name that a sentence can start with."""
+    """Flatten the evidence into the facts that must match, each under a label that can start an error message."""
     report = evidence.report
     facts: dict[str, object] = {f"The run's {key}": getattr(evidence, key) for key in _OF_THE_RUN}
     facts["The number of doubts about the run"] = len(evidence.unconfirmed)

@@ -1,11 +1,11 @@
-"""`archive`: keeps the verdicts of a run in the archive."""
+"""The `archive` command, which stores the verdicts of CI runs on a git branch."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from evidence_site.archive.freezing import at_its_commit, with_its_components
+from evidence_site.archive.freezing import judge_at_its_commit, with_its_components
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.choosing import Choice, artifact_folders, choose, local_candidates
@@ -39,7 +39,7 @@ def archive(folders: tuple[Path, ...], push: bool, output: str) -> None:
 
 
 def _archive(workspace: Workspace, folders: Sequence[Path], *, push: bool) -> Archived:
-    """Every artifact in the folders gets an entry, judged at its own commit."""
+    """Judge each artifact in the folders at its own commit, and add its verdicts to the archive."""
     git, name, records = workspace.git, workspace.config.ci.archive, []
     artifacts = read_artifacts(folders)
     offered = choose(workspace.checkout, local_candidates(folders)[0]) if workspace.config.components else Choice()
@@ -56,7 +56,7 @@ def _archive(workspace: Workspace, folders: Sequence[Path], *, push: bool) -> Ar
         if not git.known_commits([commit]):
             fetch = "git fetch --unshallow" if git.is_shallow else f"git fetch {git.remote}"
             raise Missing(f"An artifact is of {short(commit)}, which this clone lacks. Run `{fetch}`, then try again.")
-        with at_its_commit(git, artifact, artifact.day or workspace.today, lasting=False) as judged:
+        with judge_at_its_commit(git, artifact, artifact.day or workspace.today, lasting=False) as judged:
             records.append(record_of(judged.assessment.evidence, artifact))
     commits = list(dict.fromkeys(record.entry.commit for record in records))
     message = f"Archive the run of {few([short(commit) for commit in commits])}"
@@ -65,7 +65,7 @@ def _archive(workspace: Workspace, folders: Sequence[Path], *, push: bool) -> Ar
 
 
 def read_artifacts(folders: Sequence[Path]) -> list[Artifact]:
-    """Oldest first. One that cannot be read stops all, because it may be the red one."""
+    """Read all CI artifacts in the folders, oldest first. An unreadable one is an error, as it may hold a failure."""
     _require_artifacts(folders)
     candidates, unreadable = local_candidates(folders)
     artifacts = []

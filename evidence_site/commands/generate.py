@@ -1,4 +1,4 @@
-"""`generate site`: from an artifact or the working tree to the site, and the files beside it."""
+"""The `generate site` command, which builds the site from a CI artifact or from the working tree."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -37,6 +37,8 @@ from evidence_site.render.terminal import heading, plain
 
 @dataclass(frozen=True)
 class SiteRequest:
+    """The options of one build of the site."""
+
     folders: Sequence[Path] = ()
     # Chooses among the CI service's artifacts, in place of `folders`.
     fetch: Callable[[Workspace], Choice] | None = None
@@ -49,6 +51,8 @@ class SiteRequest:
 
 @dataclass(frozen=True)
 class Generated:
+    """What one build of the site produced."""
+
     evidence: Evidence
     overview: Path
     index_updated: bool
@@ -137,6 +141,7 @@ def _check_site(workspace: Workspace, output: str) -> None:
 
 
 def generate_site(workspace: Workspace, request: SiteRequest, warn: Callable[[str], None]) -> Generated:
+    """Judge the repository, write its site, and update the subject index unless this runs in CI."""
     out, export = request.out or workspace.root / workspace.config.site.out, request.single_file
     _refuse_to_replace(workspace, out, export)
     workspace = workspace.disregarding([*artifact_files(request.folders), *filter(None, [export])])
@@ -168,6 +173,7 @@ def generate_site(workspace: Workspace, request: SiteRequest, warn: Callable[[st
 
 
 def _refuse_to_replace(workspace: Workspace, out: Path, export: Path | None) -> None:
+    """Stop the build if it would overwrite a file that evidence-site did not write."""
     check_folder(out)
     # A key that stands in every file of that kind, also in one that a merge has spoiled.
     own_keys = {SITE_DATA_PATH: b'"published_commit"', workspace.config.site.index: b'"generator"'}
@@ -187,12 +193,13 @@ def _refuse_to_replace(workspace: Workspace, out: Path, export: Path | None) -> 
 
 
 def check_site(workspace: Workspace) -> IndexCheck:
+    """Find paths and names in the claims that do not exist, and whether the subject index is out of date."""
     problems = [*misnamings(workspace), *problems_in_breaks(workspace.checkout, workspace.claims)]
     found, index = [*map(str, problems)], workspace.config.site.index
-    for name, component in components_of(Judge.of(workspace), None).items() if workspace.config.components else ():
-        found += (
-            f"{claim} is named, but the component {name} has no such claim." for claim in component.verdict.lacking
-        )
+    if workspace.config.components:
+        for name, component in components_of(Judge.of(workspace), None).items():
+            lacking = component.verdict.lacking
+            found += (f"{claim} is named, but the component {name} has no such claim." for claim in lacking)
     if rule := workspace.git.rule_that_ignores(index):
         found.append(
             f'{rule} makes git ignore {index}, so CI never sees it. Set `index = "{INDEX_ELSEWHERE}"` under [site] '

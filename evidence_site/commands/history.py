@@ -1,4 +1,4 @@
-"""`history`: what the archive says about a claim, or about all of them."""
+"""The `history` command, which shows what earlier CI runs said about one claim or about all guarantees."""
 
 import click
 
@@ -19,7 +19,8 @@ def history(claim_id: str | None, limit: int | None, output: str) -> None:
 
     It follows the first parents of HEAD. A commit with no entry is a gap, never a pass.
     """
-    found = history_answer(open_workspace(), claim_id)
+    workspace = open_workspace()
+    found = history_answer(workspace.checkout, workspace.config.ci.archive, workspace.claims, claim_id)
     for warning in found.warnings:
         warn(warning)
     listed = found.model_copy(update={"entries": found.entries[:limit]})

@@ -1,16 +1,16 @@
-"""`release`: freezes the evidence of a commit under a name."""
+"""The `release` command, which stores a commit's evidence in the archive under a name, for good."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import click
 
 from evidence_site.archive.freezing import (
-    AtItsCommit,
-    at_its_commit,
+    JudgedCommit,
     freeze,
+    judge_at_its_commit,
     needs_more_history,
     shipped_file,
     with_its_components,
@@ -67,10 +67,7 @@ def release(
     """
     workspace = open_workspace()
     git, branch_name, path = workspace.git, workspace.config.ci.archive, releases.path_of(name)
-    if not re.fullmatch(RELEASE_NAME, name) or len(name) > NAME_LENGTH:
-        raise Refused(
-            f"{name!r} is no name for a release. Use up to {NAME_LENGTH} letters, digits and ._-+@/ as in v1.2.0."
-        )
+    _check_name(name)
     commit = workspace.checkout.require_head() if folders else None
     stored = _frozen_already(Branch(git, branch_name), name, commit)
     if not (stored or folders):
@@ -87,16 +84,9 @@ def release(
             return {path: data or b""}
         return _later_signature(name, there[1], key) if key else {}
 
-    # First, so that a name is never used up by a command that then cannot write its zip.
-    if out and data:
-        write_atomically(out, data, exclusive=True)
-    try:
-        message = f"{'Sign' if stored else 'Freeze'} release {name}, at {short(frozen.commit)}"
+    message = f"{'Sign' if stored else 'Freeze'} release {name}, at {short(frozen.commit)}"
+    with _zip_written(out, data):
         added = append(git, branch_name, addition, message, push=push)
-    except Refused:
-        if out and data:
-            out.unlink()
-        raise
     if out and path not in added:
         write_atomically(out, releases.stored_zip(Branch(git, branch_name), path))
     if path not in added and (stored := _frozen_already(Branch(git, branch_name), name, commit)):
@@ -106,9 +96,33 @@ def release(
     )
 
 
+def _check_name(name: str) -> None:
+    if not re.fullmatch(RELEASE_NAME, name) or len(name) > NAME_LENGTH:
+        raise Refused(
+            f"{name!r} is no name for a release. Use up to {NAME_LENGTH} letters, digits and ._-+@/ as in v1.2.0."
+        )
+
+
+@contextmanager
+def _zip_written(out: Path | None, data: bytes | None) -> Iterator[None]:
+    """Write a new release to `out`, and remove it again if the archive refuses the release.
+
+    The zip comes first, so that a name is never used up by a command that then cannot write it.
+    """
+    if out and data:
+        write_atomically(out, data, exclusive=True)
+    try:
+        yield
+    except Refused:
+        if out and data:
+            out.unlink()
+        raise
+
+
 def _frozen(
     workspace: Workspace, name: str, folders: Sequence[Path], key: Path | None, attach: Sequence[Path]
 ) -> tuple[Release, bytes]:
+    """Build a new release of the checked-out commit, and return its summary and its zip."""
     git, head = workspace.git, workspace.checkout.require_head()
     if (tagged := git.resolve(f"refs/tags/{name}")) not in (None, head):
         raise Refused(f"The tag {name} is {short(tagged or '')}, and {short(head)} is checked out. Check the tag out.")
@@ -116,7 +130,7 @@ def _frozen(
     red_runs = _red_runs(workspace, artifact, others)
     # The archive's branch is as public as this repository's source, which a component's may not be.
     artifact = Disclosure.of(workspace.config, workspace.checkout.files, source=True).artifact(artifact)
-    with at_its_commit(git, artifact, workspace.today, lasting=True) as judged:
+    with judge_at_its_commit(git, artifact, workspace.today, lasting=True) as judged:
         if needs_more_history(judged):
             raise Missing(f"A verdict rests on an earlier commit, so nothing was released. {DEEPEN}")
         frozen, data = freeze(name, judged, export_and_matrix, key, red_runs, attach)
@@ -126,7 +140,7 @@ def _frozen(
 
 
 def _frozen_already(branch: Branch, name: str, commit: str | None) -> tuple[Release, dict[str, bytes]] | None:
-    """Refuses a name that is taken by anything but this commit's release."""
+    """Return the stored release with this name and its files, if any. One of another commit is refused."""
     # Names that differ only so would be one file on some disks.
     taken = {slug.casefold(): slug for slug in releases.names_in(branch)}.get(slug_of(name).casefold())
     if taken is None:
@@ -141,13 +155,14 @@ def _frozen_already(branch: Branch, name: str, commit: str | None) -> tuple[Rele
 
 
 def _is_copy(file: Path, files: dict[str, bytes]) -> bool:
-    """Whether writing over it loses nothing."""
+    """Tell whether `file` is a zip with nothing but files of this release, so that overwriting it loses nothing."""
     with suppress(EvidenceError):
         return releases.unzipped(read_bytes(file, releases.RELEASE_BYTES)).items() <= files.items()
     return False
 
 
 def _later_signature(name: str, files: dict[str, bytes], key: Path) -> dict[str, bytes]:
+    """Sign an existing release, and return the files to add to the archive. A key that has signed adds none."""
     signature = signing.sign(said := statement(files[releases.SUMS], now()), key)
     signer = signing.key_name(signature)
     if any(
@@ -160,7 +175,7 @@ def _later_signature(name: str, files: dict[str, bytes], key: Path) -> dict[str,
 
 
 def _artifacts_of_head(workspace: Workspace, folders: Sequence[Path]) -> tuple[Artifact, list[Artifact]]:
-    """The one that is frozen, and all that were given of this commit."""
+    """Return the CI artifact to freeze, and all the given artifacts of HEAD. A dirty working tree is refused."""
     checkout, head = workspace.checkout, workspace.checkout.require_head()
     workspace, given = workspace.disregarding(artifact_files(folders)), read_artifacts(folders)
     if head not in (commits := [artifact.manifest.commit for artifact in given]):
@@ -182,7 +197,7 @@ def _artifacts_of_head(workspace: Workspace, folders: Sequence[Path]) -> tuple[A
 
 
 def _red_runs(workspace: Workspace, frozen: Artifact, given: Sequence[Artifact]) -> list[str]:
-    """Among those that were given, and those in the archive."""
+    """Describe the other runs of this commit in which a test failed, from the given artifacts and from the archive."""
     runs = {one.manifest.produced_at: one.failures for one in given if one.failures and one.files != frozen.files}
     for kept in read_entries(Branch(workspace.git, workspace.config.ci.archive), {frozen.manifest.commit}, []):
         letters = zip(kept.roster.ids, kept.entry.states.lower(), strict=True)
@@ -194,7 +209,8 @@ def _red_runs(workspace: Workspace, frozen: Artifact, given: Sequence[Artifact])
     return [f"at {time}, in which {few(failed)} failed" for time, failed in sorted(runs.items())]
 
 
-def export_and_matrix(judged: AtItsCommit, frozen: Release) -> dict[str, bytes]:
+def export_and_matrix(judged: JudgedCommit, frozen: Release) -> dict[str, bytes]:
+    """Render a release's single-file HTML report and its CSV of claims, and return them by file name."""
     workspace, artifact, assessment, components = judged
     repository = Repository(assessment, workspace.checkout, workspace.declarations, artifact)
     data = gather(repository, source=workspace.config.site.source, components=components)

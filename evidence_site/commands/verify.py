@@ -1,4 +1,4 @@
-"""`verify`: checks a frozen release."""
+"""The `verify` command, which checks that a release was not altered."""
 
 from pathlib import Path
 
@@ -37,7 +37,7 @@ def verify(name_or_zip: str, signers: Path | None, output: str) -> None:
 
 
 def _verify(folder: Path, name_or_zip: str, signers_file: Path | None) -> Verification:
-    """A zip can be checked away from its repository."""
+    """Verify a release that is given by its name in the archive, or as a zip. A zip needs no repository."""
     signers = signers_in(read_bytes(signers_file, limits.TYPED_FILE_BYTES), str(signers_file)) if signers_file else None
     git: Git | None
     if Path(name_or_zip).is_file() or name_or_zip.lower().endswith(".zip"):

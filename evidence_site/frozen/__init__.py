@@ -1,1 +1,1 @@
-"""A frozen release as files: packed, signed and checked, without judging anything."""
+"""The file formats of releases and archived runs: packing, signing and checking them. Nothing here judges a claim."""

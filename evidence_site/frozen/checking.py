@@ -1,4 +1,4 @@
-"""What can be checked of a release without its repository: its digests, its signatures, and that its files agree."""
+"""Checks a release without its repository: its digests, its signatures, and that its files agree with each other."""
 
 import csv
 import hashlib
@@ -23,17 +23,23 @@ _SINCE_RULES_2 = ("reviewed", "open_requirements", "components")
 
 
 class FrozenEvidence(NamedTuple):
+    """The parsed contents of a release's zip: its summary, its verdicts and its CI artifact."""
+
     release: Release
     evidence: Evidence
     artifact: Artifact
 
 
 def statement(sums: bytes, time: str) -> bytes:
-    """What a later signature is of."""
+    """Return the text that a later signature of a release signs: the digest of its checksums, and the time."""
     return f"{hashlib.sha256(sums).hexdigest()}  {releases.SUMS}\nsigned at {time}\n".encode()
 
 
 def check_files(files: Files, signers: str | None) -> tuple[Verification, FrozenEvidence | None]:
+    """Check a release's unpacked files, and return the findings with the contents, if those can be read.
+
+    `signers` is the text of an `allowed_signers` file.
+    """
     found = Verification(mismatches=releases.digest_faults(files))
     found.mismatches += [f"{name} is missing." for name in _REQUIRED if name not in files and not found.mismatches]
     if found.mismatches:
@@ -65,7 +71,7 @@ def _check_contents(found: Verification, files: Files, signers: str | None) -> F
 
 
 def _signatures(release: Release, files: Files) -> Iterator[tuple[str, bytes, str]]:
-    """The name of each, what it must be of, and when its signer says that it was made."""
+    """Yield each signature's file name, the data that it must sign, and the time that its signer gave."""
     if releases.SIGNATURE in files:
         yield releases.SIGNATURE, files[releases.SUMS], release.frozen_at
     later = {name.removesuffix(".sig") for name in files if name.startswith(releases.SIGNATURES_FOLDER)}
@@ -77,11 +83,12 @@ def _signatures(release: Release, files: Files) -> Iterator[tuple[str, bytes, st
 
 
 def _check_signatures(found: Verification, release: Release, files: Files, signers: str | None) -> None:
+    """Check that each signature is valid, and add to `found` who made it, if `signers` says so."""
     signatures, strangers = [*_signatures(release, files)], 0
     faults = [
         f"{name} is no signature of this {releases.SUMS}."
         for name, data, _ in signatures
-        if not (data and signing.fits(data, files.get(name, b"")))
+        if not (data and signing.is_valid(data, files.get(name, b"")))
     ]
     if release.signed != (releases.SIGNATURE in files):
         how = "is missing: the release was signed" if release.signed else "was added: the release was not signed"
@@ -90,13 +97,14 @@ def _check_signatures(found: Verification, release: Release, files: Files, signe
     if faults:
         found.signature = Signature.BAD if signatures else Signature.NONE
         return
-    for name, data, time in signatures if signers is not None else ():
-        if signer := signing.signer_of(data, files[name], signers or "", time):
+    for name, data, time in signatures:
+        if signers is not None and (signer := signing.signer_of(data, files[name], signers, time)):
             found.signers.append(signer)
             found.checked.append(
                 f"It is signed by {signer}. The key was allowed at {time}, by the signer's own word for the time."
             )
-        strangers += not signer
+        else:
+            strangers += 1
     found.signer = next(iter(found.signers), None)
     found.signature = Signature.ALLOWED if found.signer else Signature.UNATTRIBUTED if signatures else Signature.NONE
     if signers is None and signatures:
@@ -112,6 +120,7 @@ def _check_signatures(found: Verification, release: Release, files: Files, signe
 
 
 def _disagreements(release: Release, evidence: Evidence, files: Files) -> Iterator[str]:
+    """Yield a sentence for each way in which a release's summary, CSV or attached files contradict the rest of it."""
     summary, matrix = releases.summary_of(evidence), files[releases.MATRIX]
     if release.rules < releases.RULES_WITH_COMPONENT_FILES:
         del summary["signed_off"], summary["void_sign_offs"]

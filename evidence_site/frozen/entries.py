@@ -1,4 +1,4 @@
-"""One run's verdicts as an entry of the archive, and the way back."""
+"""Writes and reads the archive's entries. An entry is a small file with the verdicts of one CI run."""
 
 import hashlib
 import re
@@ -26,7 +26,9 @@ _PATH = re.compile(r"entries/../([0-9a-f]+)-[0-9a-f]+\.json")
 
 
 @dataclass(frozen=True)
-class Recorded:
+class StoredEntry:
+    """One archived run: its path on the archive's branch, its verdicts, and the list of claims that they are for."""
+
     path: str
     entry: Entry
     roster: Roster
@@ -46,8 +48,8 @@ def summaries_of(claims: Sequence[ClaimVerdict | FrozenClaim]) -> Summaries:
     return {claim: found[claim] for claim in wordings}
 
 
-def record_of(evidence: Evidence, artifact: Artifact) -> Recorded:
-    """For a publication of the artifact's own commit."""
+def record_of(evidence: Evidence, artifact: Artifact) -> StoredEntry:
+    """Return the archive entry for a CI run. `evidence` must have been judged at the artifact's own commit."""
     manifest, claims = artifact.manifest, evidence.report.claims
     summaries = summaries_of(claims)
     roster = roster_of({claim.id: claim.claim for claim in claims})
@@ -61,7 +63,7 @@ def record_of(evidence: Evidence, artifact: Artifact) -> Recorded:
         withheld=[c.id for c in claims if c.withheld and c.state is not State.PROVEN] or None,
         flaky=[claim.id for claim in claims if claim.flaky],
     )
-    return Recorded(f"{_prefix(manifest.commit)}{_run_name(artifact)}.json", entry, roster)
+    return StoredEntry(f"{_prefix(manifest.commit)}{_run_name(artifact)}.json", entry, roster)
 
 
 def _prefix(commit: str) -> str:
@@ -69,7 +71,10 @@ def _prefix(commit: str) -> str:
 
 
 def _run_name(artifact: Artifact) -> str:
-    """The stamps tell a rerun from a second `collect` of the same results, which the run's id does not on GitLab."""
+    """Return a digest that identifies a CI run, and differs for a rerun.
+
+    It uses the stamps, because GitLab's run id does not tell a rerun from a second `collect` of the same results.
+    """
     run, stamps = artifact.manifest.run, artifact.record.provenance if artifact.record else []
     measured = sorted(
         f"{stamp.producer} {stamp.job} {stamp.measured_at} {[report.digest for report in stamp.all_reports]}"
@@ -87,15 +92,15 @@ def _roster_path(digest: str) -> str:
     return f"claims/{digest[:2]}/{digest}.json"
 
 
-def with_place_among(paths: Iterable[str], recorded: Recorded) -> Recorded:
-    """The clock tells only seconds, so an entry also says how many of its commit came before it."""
+def with_place_among(paths: Iterable[str], recorded: StoredEntry) -> StoredEntry:
+    """Number an entry by how many of its commit are among `paths`, to order runs of the same second."""
     prefix = _prefix(recorded.entry.commit)
     sequence = sum(path.startswith(prefix) for path in paths)
-    return Recorded(recorded.path, recorded.entry.model_copy(update={"sequence": sequence}), recorded.roster)
+    return StoredEntry(recorded.path, recorded.entry.model_copy(update={"sequence": sequence}), recorded.roster)
 
 
-def files_of(branch: Branch, records: Iterable[Recorded]) -> dict[str, bytes]:
-    """Those that the branch lacks."""
+def files_of(branch: Branch, records: Iterable[StoredEntry]) -> dict[str, bytes]:
+    """Return the files to add to the archive's branch for those of these entries that it does not have yet."""
     files: dict[str, bytes] = {}
     for recorded in (record for record in records if record.path not in branch.files and record.path not in files):
         entry = with_place_among([*branch.files, *files], recorded).entry
@@ -103,8 +108,8 @@ def files_of(branch: Branch, records: Iterable[Recorded]) -> dict[str, bytes]:
     return files
 
 
-def read_entries(branch: Branch, commits: set[str], unreadable: list[str]) -> Iterator[Recorded]:
-    """Those of these commits. A sentence on each that cannot be read is added to `unreadable`."""
+def read_entries(branch: Branch, commits: set[str], unreadable: list[str]) -> Iterator[StoredEntry]:
+    """Yield the archive's entries for these commits. A message on each that cannot be read is added to `unreadable`."""
     rosters: dict[str, Roster] = {}
     for path in (path for path in branch.files if path.startswith(ENTRIES)):
         named = _PATH.fullmatch(path)
@@ -118,7 +123,7 @@ def read_entries(branch: Branch, commits: set[str], unreadable: list[str]) -> It
                 rosters[entry.roster] = _read_roster(branch, entry.roster)
             if entry.commit != named[1] or len(entry.states) != len(rosters[entry.roster].ids):
                 raise Refused("it does not fit its name, or its list of claims.")
-            yield Recorded(path, entry, rosters[entry.roster])
+            yield StoredEntry(path, entry, rosters[entry.roster])
         except Refused as error:
             unreadable.append(f"The entry {path} of {branch.name} is unreadable: {str(error).removeprefix('it: ')}")
 

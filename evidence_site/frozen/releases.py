@@ -1,4 +1,4 @@
-"""A release's evidence as one zip, which can be checked with `sha256sum` and `ssh-keygen` alone."""
+"""Packs and reads a release: one zip with a commit's evidence, which `sha256sum` and `ssh-keygen` alone can check."""
 
 import hashlib
 import io
@@ -42,19 +42,22 @@ _LATER = re.compile(rf"{SIGNATURES_FOLDER}[0-9a-f]{{16}}\.txt(?:\.sig)?")
 
 
 def path_of(name: str) -> str:
+    """Return the path of a release's zip on the archive's branch."""
     return f"{RELEASES}{slug_of(name)}.zip"
 
 
 def names_in(branch: Branch) -> list[str]:
+    """List the releases on the archive's branch, by the names of their files."""
     return [path.removeprefix(RELEASES).removesuffix(".zip") for path in branch.files if path.startswith(RELEASES)]
 
 
 def sums_of(files: Mapping[str, bytes]) -> bytes:
+    """Return the content of a SHA256SUMS file for these files."""
     return "".join(f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data in sorted(files.items())).encode()
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
-    """The same files give the same bytes."""
+    """Pack files into a reproducible zip: the same files always give the same bytes."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         archive.comment = b"A release's evidence, frozen by evidence-site."
@@ -66,23 +69,27 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
 
 
 def unzipped(data: bytes) -> dict[str, bytes]:
+    """Return the files of a release's zip by name. A damaged or oversized zip is refused."""
     return read_zip(data, RELEASE_FILES, "Get the release again from whoever made it.")
 
 
 def below(folder: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Return the files inside `folder`, with that folder taken off their names."""
     return {name.removeprefix(folder): data for name, data in files.items() if name.startswith(folder)}
 
 
 def listed_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Return the files that SHA256SUMS must list, which are all but itself and the signatures."""
     return {name: data for name, data in files.items() if name not in (SUMS, SIGNATURE) and not _LATER.fullmatch(name)}
 
 
 def signatures_folder(name: str) -> str:
+    """Return the folder on the archive's branch for signatures that were added to a release later."""
     return f"{SIGNATURES_FOLDER}{slug_of(name)}/"
 
 
 def stored_zip(branch: Branch, path: str) -> bytes:
-    """With the signatures that were added since."""
+    """Read a release's zip from the archive's branch, and put into it the signatures that were added later."""
     data, folder = branch.read(path, RELEASE_BYTES), signatures_folder(path.removeprefix(RELEASES).removesuffix(".zip"))
     later = {
         SIGNATURES_FOLDER + p.removeprefix(folder): branch.read(p, MIB) for p in branch.files if p.startswith(folder)
@@ -91,6 +98,7 @@ def stored_zip(branch: Branch, path: str) -> bytes:
 
 
 def digest_faults(files: Mapping[str, bytes]) -> list[str]:
+    """Compare a release's files with its SHA256SUMS, and describe each that is missing, added or altered."""
     if SUMS not in files:
         return [f"{SUMS} is missing."]
     content = listed_files(files)
@@ -108,6 +116,7 @@ def digest_faults(files: Mapping[str, bytes]) -> list[str]:
 
 
 def read_releases(git: Git, name: str) -> Releases:
+    """Read all releases on the branch `name`, newest first, each with what changed since the one before."""
     branch, found = Branch(git, name), Releases()
     for path in (path for path in branch.files if path.startswith(RELEASES)):
         try:
@@ -134,22 +143,29 @@ def read_releases(git: Git, name: str) -> Releases:
 
 
 def nearest_release(git: Git, commit: str, stored: Sequence[StoredRelease], before: int = -1) -> Release | None:
-    """The release of this commit's nearest ancestor. Of its own releases, only those past `before` count."""
+    """Find the release of `commit` or of its nearest ancestor.
+
+    Of the releases of `commit` itself, only those after the index `before` in `stored` count.
+    """
     by_commit = {
         one.release.commit: one.release
         for place, one in reversed([*enumerate(stored)])
         if one.release.commit != commit or place > before
     }
-    ancestors = git.contained_in(commit, git.known_commits(by_commit)) if git.known_commits([commit]) else ()
+    if not git.known_commits([commit]):
+        return None
+    ancestors = git.contained_in(commit, git.known_commits(by_commit))
     return next((by_commit[ancestor] for ancestor in git.newest_first(ancestors)), None)
 
 
 def since_release(earlier: Release, commit: str, claims: Sequence[ClaimVerdict | FrozenClaim]) -> SinceRelease:
+    """Compare the claims at `commit` with those of an earlier release."""
     span = CommitRange(after=earlier.commit, until=commit)
     return SinceRelease(name=earlier.name, changes=compare(span, summaries_of(earlier.claims), summaries_of(claims)))
 
 
 def frozen_claims(claims: Iterable[ClaimVerdict]) -> list[FrozenClaim]:
+    """Reduce claims to what a release's summary keeps of them: id, wording, status and verdict."""
     return [
         FrozenClaim(
             id=c.id, claim=c.claim, status=c.status, state=c.state, withheld=c.withheld or None, verdict=c.verdict
@@ -182,7 +198,7 @@ def _sign_offs(claims: Iterable[ClaimVerdict]) -> dict[str, dict[str, str]]:
 
 
 def summary_of(evidence: Evidence) -> dict[str, Any]:
-    """What `release.json` repeats, so that a list of releases need not read each report."""
+    """Return the fields of `release.json` that repeat the evidence, so that listing releases needs no full report."""
     report = evidence.report
     guarantees = [claim for claim in report.claims if claim.guaranteed]
     return {

@@ -1,4 +1,4 @@
-"""Signatures, made and checked by `ssh-keygen -Y`."""
+"""Makes and checks SSH signatures, by calling `ssh-keygen -Y`."""
 
 import base64
 import os
@@ -28,6 +28,7 @@ def _ssh_keygen(action: str, *words: str | Path, data: bytes | None = b"") -> su
 
 
 def sign(data: bytes, key: Path) -> bytes:
+    """Sign `data` with an SSH key, and return the signature. ssh-keygen may ask for the key's passphrase."""
     if not key.exists():
         raise Missing(f"{key}: no such key. Name an SSH private key, or the public key of one that your agent holds.")
     with tempfile.TemporaryDirectory(prefix="evidence-site-") as folder:
@@ -42,13 +43,13 @@ def sign(data: bytes, key: Path) -> bytes:
 
 
 def key_name(signature: bytes) -> str:
-    """The same for all signatures of one key."""
+    """Return a short fingerprint of the key that made this SSH signature."""
     blob = base64.b64decode(b"".join(signature.splitlines()[1:-1]))
     return short_digest(blob[14 : 14 + int.from_bytes(blob[10:14])])
 
 
 def signers_in(data: bytes, file: str) -> str:
-    """An `allowed_signers` file, as ssh-keygen can read it."""
+    """Return the text of an `allowed_signers` file as ssh-keygen reads it. One that names nobody is refused."""
     text = decode(data, file)
     lines = [line.strip() for line in text.splitlines()]
     listed = [line for line in lines if line and not line.startswith("#")]
@@ -57,8 +58,8 @@ def signers_in(data: bytes, file: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def fits(data: bytes, signature: bytes) -> bool:
-    """Whether some key made this signature of this data."""
+def is_valid(data: bytes, signature: bytes) -> bool:
+    """Tell whether this is a valid signature of `data`, whoever made it."""
     with tempfile.TemporaryDirectory(prefix="evidence-site-") as folder:
         file = Path(folder, "signature")
         file.write_bytes(signature)
@@ -68,7 +69,7 @@ def fits(data: bytes, signature: bytes) -> bool:
 
 
 def signer_of(data: bytes, signature: bytes, signers: str, time: str) -> str | None:
-    """The name under which `signers` allows this signature at that time."""
+    """Return the name under which the `allowed_signers` text allows this signature at `time`, if it does."""
     with tempfile.TemporaryDirectory(prefix="evidence-site-") as folder:
         file, allowed = Path(folder, "signature"), Path(folder, "signers")
         file.write_bytes(signature)

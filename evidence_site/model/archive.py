@@ -1,4 +1,4 @@
-"""The archive's files, and the answers that are read from them."""
+"""Defines the files on the archive's git branch, which keeps past CI runs and releases, and the answers about them."""
 
 from datetime import date
 from enum import StrEnum
@@ -25,7 +25,7 @@ CommitName = Annotated[str, Field(pattern=r"^(?:[0-9a-f]{40}|[0-9a-f]{64})$")]
 
 
 class Roster(Stored):
-    """The claims at a commit. Entries share one until a claim is added, removed or reworded."""
+    """The ids of all claims at a commit, with digests of their wording. Runs share one until a claim changes."""
 
     version: Literal[1] = 1
     ids: list[str]
@@ -47,7 +47,7 @@ class Roster(Stored):
 
 
 class Entry(Stored):
-    """What one run said about its commit."""
+    """The archived verdicts of one CI run, as one letter for each claim."""
 
     version: Literal[1] = 1
     commit: CommitName
@@ -67,7 +67,7 @@ class Entry(Stored):
 
 
 class Archived(Document):
-    """What `archive` did."""
+    """The output of the `archive` command: which runs it added to which branch."""
 
     version: Literal[1] = 1
     branch: str
@@ -77,7 +77,7 @@ class Archived(Document):
 
 
 class Point(Document):
-    """An entry, as the history of one claim or of them all shows it."""
+    """One archived CI run in a history: with one claim's verdict or the totals of all guarantees."""
 
     commit: str
     produced_at: str
@@ -95,13 +95,15 @@ class Point(Document):
 
 
 class CommitRange(Document):
-    """The commits after `after`, up to and with `until`."""
+    """A range of git commits, which excludes `after` and includes `until`."""
 
     after: str
     until: str
 
 
 class ClaimHistory(Document):
+    """A summary of one claim's past: since when it has held, and when it last failed or was reworded."""
+
     id: str
     runs: int
     holds_since: Point | None = Field(
@@ -115,6 +117,8 @@ class ClaimHistory(Document):
 
 
 class StateChange(Document):
+    """One claim whose verdict differs between two runs."""
+
     id: str
     before: State
     after: State
@@ -123,7 +127,7 @@ class StateChange(Document):
 
 
 class Changes(Document):
-    """From one entry or release to a later one."""
+    """The claims that were added, removed, reworded or changed their verdict between two runs or releases."""
 
     span: CommitRange
     added: list[str]
@@ -137,6 +141,8 @@ class Changes(Document):
 
 
 class HistoryAnswer(Document):
+    """The output of the `history` command."""
+
     version: Literal[1] = 1
     branch: str
     claim: ClaimHistory | None = None
@@ -146,6 +152,8 @@ class HistoryAnswer(Document):
 
 
 class FrozenClaim(Stored):
+    """A claim and its verdict, as a release's summary keeps them."""
+
     id: str
     claim: str
     status: str
@@ -155,6 +163,8 @@ class FrozenClaim(Stored):
 
 
 class ShippedFile(Stored):
+    """A file that was attached to a release, such as the built program."""
+
     name: str
     sha256: str
     bytes: int
@@ -162,7 +172,7 @@ class ShippedFile(Stored):
 
 
 class Release(Stored):
-    """`release.json`."""
+    """The summary of a release, which is stored in its zip as `release.json`."""
 
     version: Literal[1] = 1
     name: str = Field(pattern=RELEASE_NAME, max_length=NAME_LENGTH)
@@ -193,13 +203,15 @@ class Release(Stored):
 
     @property
     def remarks(self) -> list[str]:
-        """What a reader must know beside the count of guarantees."""
+        """Sentences to show beside the release's totals, on failed runs, sign-offs, reviews, components and
+        attachments.
+        """
         said = {
             "This commit also had a red run": self.red_runs,
             "Checks by hand that do not hold": [f"{claim} ({why})" for claim, why in self.void_sign_offs.items()],
             "Signed off by hand": [f"{claim} ({who})" for claim, who in self.signed_off.items()],
             "Reviewed": [f"{claim} ({who})" for claim, who in self.reviewed.items()],
-            "Left open": [count(self.open_requirements, "requirement")] * bool(self.open_requirements),
+            "Left open": [count(self.open_requirements, "requirement")] if self.open_requirements else [],
             "Components": [f"{name} at {short(commit)}" for name, commit in self.components.items()],
         }
         shipped = (f"Shipped: {file.name}, with the SHA-256 {file.sha256}." for file in self.shipped)
@@ -207,6 +219,8 @@ class Release(Stored):
 
 
 class Signature(StrEnum):
+    """What checking a release's signature found."""
+
     NONE = "none"
     # It fits the files, and nothing says whose key made it.
     UNATTRIBUTED = "unattributed"
@@ -215,6 +229,8 @@ class Signature(StrEnum):
 
 
 class Verification(Document):
+    """The output of the `verify` command: what was checked of a release, what was not, and each mismatch."""
+
     version: Literal[1] = 1
     passed: bool = False
     name: str | None = None
@@ -236,5 +252,5 @@ class Verification(Document):
 
 
 def slug_of(name: str) -> str:
-    """Fit for a file's name."""
+    """Turn a release's name into one that can be used for a file."""
     return name.replace("/", "-")

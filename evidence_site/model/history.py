@@ -1,4 +1,4 @@
-"""The entries along the presented commit's first parents. History is only shown, and moves no verdict."""
+"""Works out each claim's history from the archived CI runs. History is only shown, and never changes a verdict."""
 
 import re
 from collections import defaultdict
@@ -43,6 +43,8 @@ _BREAK = re.compile(f"{_FAILING}[^{_FAILING}{_PASSED}]*[{_PASSED}]")
 
 
 class ArchivedRuns(Document):
+    """The archived CI runs of HEAD and its first-parent ancestors, as they were read from the archive's branch."""
+
     branch: str
     commits: list[str] = Field(description="HEAD and its first parents.")
     entries: list[Entry]
@@ -73,10 +75,7 @@ def _guarantees(entry: Entry, roster: Roster) -> dict[str, object]:
     letters, qualified = entry.states, entry.states.count(QUALIFIED.upper())
     totals = {state: letters.count(letter.upper()) for state, letter in LETTERS.items()}
     verdicts = totals_by_word(()) | {Word(state): number for state, number in totals.items()}
-    withheld = set(entry.withheld or ())
-    unchanged = (
-        sum(letters[place].isupper() for place, id_ in enumerate(roster.ids) if id_ in withheld) if withheld else 0
-    )
+    unchanged = sum(letters[roster.ids.index(claim)].isupper() for claim in entry.withheld or () if claim in roster.ids)
     verdicts[Word.INPUTS_UNCHANGED] -= unchanged
     verdicts[Word.UNCONFIRMED] = qualified + unchanged
     totals[State.PROVEN] += qualified
@@ -84,9 +83,13 @@ def _guarantees(entry: Entry, roster: Roster) -> dict[str, object]:
 
 
 class History:
-    """Each claim's states are one string, a letter for each entry, so that thousands of claims cost little."""
+    """Answers questions about past CI runs, such as since when a claim has held.
+
+    Each claim's past is one string with a letter for each run, so that thousands of claims cost little.
+    """
 
     def __init__(self, runs: ArchivedRuns) -> None:
+        """Order the runs from the newest to the oldest."""
         self.branch, self.warnings, self._commits = runs.branch, runs.warnings, runs.commits
         self._claims = runs.today.wordings_by_id()
         self._depths = {commit: depth for depth, commit in enumerate(runs.commits)}
@@ -105,7 +108,7 @@ class History:
 
     @cached_property
     def trend(self) -> list[Point]:
-        """Every entry, newest first, with its guarantees by state."""
+        """Every archived run, newest first, with the number of guarantees that had each verdict."""
         return [
             point.model_copy(update=_guarantees(*record))
             for point, record in zip(self._points, self._records, strict=True)
@@ -113,7 +116,7 @@ class History:
 
     @cached_property
     def changes(self) -> Changes | None:
-        """From the previous commit that has an entry to the newest that has one."""
+        """How the claims changed between the two newest commits that have an archived run."""
         newest = [self._records[indexes[0]] for indexes in list(self._at.values())[:2]]
         if len(newest) < 2:
             return None
@@ -121,6 +124,7 @@ class History:
         return compare(CommitRange(after=newest[1].entry.commit, until=newest[0].entry.commit), earlier, later)
 
     def answer(self, claim_id: str | None = None) -> HistoryAnswer:
+        """Return the history of one claim, or that of all guarantees if no claim is given."""
         if claim_id is None:
             return HistoryAnswer(branch=self.branch, entries=self.trend, changes=self.changes, warnings=self.warnings)
         summary, letters = self.claim(claim_id), self._letters(claim_id)
@@ -143,7 +147,7 @@ class History:
     # One claim
 
     def claim(self, claim_id: str) -> ClaimHistory:
-        """A claim that has been removed still has one."""
+        """Sum up one claim's past. This also works for a claim that has since been removed."""
         letters, points = self._letters(claim_id), self._points
         reworded = self._rewordings.get(claim_id, [])
         held = len(letters) - len(letters.lstrip(_SUPPORTED)) if claim_id in self._worded_as_last_run else 0
@@ -164,7 +168,10 @@ class History:
         )
 
     def strip(self, claim_id: str) -> tuple[CommitMark, ...]:
-        """The recent commits, newest first. Claims with the same past share one tuple, so it can key a cache."""
+        """Return a claim's verdict at each recent commit, newest first.
+
+        Claims with the same past share one tuple, so that it is rendered once.
+        """
         letters, (commits, entries) = self._letters(claim_id), self._recent
         flaky = frozenset(self._flaky_commits(claim_id, letters).intersection(commits))
         reworded = frozenset(self._points[i].commit for i in self._rewordings.get(claim_id, ()) if i < entries)
@@ -184,13 +191,17 @@ class History:
         return self._strips[key]
 
     def _letters(self, claim_id: str) -> str:
+        """Return a claim's verdicts as a string with one letter for each run, newest first."""
         if claim_id not in self._columns:
             raise UnknownId("claim", claim_id, self._columns)
         return self._matrix[self._columns[claim_id] :: len(self._columns) + 1]
 
     def _flaky_commits(self, claim_id: str, letters: str) -> set[str]:
+        """Find the commits at which a claim both failed and passed, or passed only on a retry."""
         flaky = set(self._retried.get(claim_id, ()))
-        for commit, indexes in self._rerun.items() if _FAILING in letters else ():
+        if _FAILING not in letters:
+            return flaky
+        for commit, indexes in self._rerun.items():
             runs = letters[indexes[0] : indexes[-1] + 1]
             if _FAILING in runs and any(letter in runs for letter in _PASSED + _SUPPORTED):
                 flaky.add(commit)
@@ -214,7 +225,7 @@ class History:
 
     @cached_property
     def _recent(self) -> tuple[list[str], int]:
-        """The commits of a strip, which goes back no further than the archive, and how many entries they have."""
+        """The recent commits that a claim's page shows, and how many archived runs they have."""
         oldest = self._depths[self._records[-1].entry.commit] if self._records else -1
         commits = self._commits[: min(RECENT_COMMITS, oldest + 1)]
         return commits, sum(len(self._at.get(commit, ())) for commit in commits)
@@ -226,7 +237,7 @@ class History:
 
     @cached_property
     def _matrix(self) -> str:
-        """A row for each entry, in which every claim that ever was has the same column. One more ends the row."""
+        """All verdicts as one string: a row for each run, a column for each claim, and a filler at each row's end."""
         every, rows, ids = list(self._columns), list[str](), None
         for record in self._records:
             if record.roster.ids != ids:
@@ -241,7 +252,7 @@ class History:
 
     @cached_property
     def _rewordings(self) -> dict[str, list[int]]:
-        """For each claim, the entries in which it is first worded anew, newest first."""
+        """For each claim, the indexes of the runs in which its wording had just changed, newest first."""
         found = defaultdict(list)
         for index, (later, earlier) in enumerate(pairwise(record.roster for record in self._records)):
             if later is not earlier:

@@ -1,4 +1,4 @@
-"""Removes code and the paths of a build machine from text and documents. `publish.disclosure` says when."""
+"""Removes quoted code and the build machine's paths from text and documents, for a site that publishes no source."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""All that a site is rendered from: the assessment, and what was gathered beside it. Rendering needs no checkout."""
+"""Defines all the data that a site is rendered from: the verdicts, and the excerpts, history and theme beside them."""
 
 import base64
 from typing import Annotated
@@ -22,7 +22,7 @@ Bytes = Annotated[
 
 
 class Website(Document):
-    """Where a repository's files can be read on the web."""
+    """The address at which a repository is hosted, and the files that the pages can link to there."""
 
     address: str | None = None
     # Between the address and `/blob`, `/commit` and the like.
@@ -34,6 +34,8 @@ class Website(Document):
 
 
 class PublishedRun(Document):
+    """The CI run that the site reports on: its manifest, results, failures and downloadable files."""
+
     manifest: Manifest
     record: RunRecord | None
     rows: list[Execution]
@@ -42,7 +44,7 @@ class PublishedRun(Document):
 
 
 class Excerpt(Document):
-    """Lines of a tracked file. With no `text`, `remark` may say why."""
+    """Some lines of a tracked file, to show on a page. If it has no `text`, `remark` may say why."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -58,16 +60,21 @@ class Excerpt(Document):
     html: str | None = None
 
     def holds(self, path: str, line: int) -> bool:
+        """Tell whether this excerpt includes that line of that file."""
         first = self.line or 1
         return path == self.path and self.text is not None and first <= line <= first + self.text.count("\n")
 
 
 class Excerpts(Document):
+    """The excerpts that a page shows, and how many more were left out."""
+
     shown: list[Excerpt] = Field(default_factory=list)
     more: int = 0
 
 
 class FileDiff(Document):
+    """How one file or function has changed since a test ran."""
+
     path: str
     lines: list[str] = Field(description="Of a unified diff.")
     cut: bool = False
@@ -75,7 +82,7 @@ class FileDiff(Document):
 
 
 class Exhibit(Document):
-    """What a reviewer reads to judge whether a test means what the sentence says."""
+    """The source shown on one claim's page: the specification's passages, the tests, the code, and what changed."""
 
     passages: Excerpts
     tests: Excerpts
@@ -88,11 +95,15 @@ class Exhibit(Document):
 
 
 class SinceRelease(Document):
+    """What changed in the claims since the release with this name."""
+
     name: str
     changes: Changes
 
 
 class StoredRelease(Document):
+    """One release from the archive, with the files that the site offers for download."""
+
     release: Release
     # None where the site may not publish it.
     zip: Bytes | None
@@ -101,6 +112,8 @@ class StoredRelease(Document):
 
 
 class Releases(Document):
+    """All the releases in the archive, for the Releases page."""
+
     newest_first: list[StoredRelease] = Field(default_factory=list)
     warnings: list[str] = Field(default_factory=list, description="On each that cannot be read.")
     # From the nearest release to the published commit.
@@ -108,7 +121,7 @@ class Releases(Document):
 
 
 class OwnPage(Document):
-    """A file of site/content."""
+    """A Markdown page that the user wrote in site/content."""
 
     text: str
     title: str = ""
@@ -116,7 +129,7 @@ class OwnPage(Document):
 
 
 class ThemeFiles(Document):
-    """The repository's own, each by its name in its folder."""
+    """The user's own templates, static files and pages, each by its name in its folder."""
 
     templates: dict[str, str] = Field(default_factory=dict)
     static: dict[str, Bytes] = Field(default_factory=dict)
@@ -124,6 +137,8 @@ class ThemeFiles(Document):
 
 
 class SiteData(Document):
+    """Everything that is needed to render a site, with no access to the repository."""
+
     assessment: Assessment
     source: bool = False
     website: Website = Field(default_factory=Website)

@@ -1,4 +1,4 @@
-"""The marks by which the site's own files are told from the user's."""
+"""Names the site's folders, and the marker texts by which generated files are told from the user's own."""
 
 SITE_FOLDER = "evidence"
 # In a folder, this file says that the generator wrote it and may replace it.

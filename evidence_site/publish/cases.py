@@ -14,7 +14,10 @@ from evidence_site.runners.api import Preset
 def cases_by_test(
     cases: Sequence[CaseResult], tests: Iterable[TestKey], presets: Mapping[str, Preset]
 ) -> dict[TestKey, list[CaseResult]]:
-    """Failures first, and passes last. A test may spell its case in any way that a claim may."""
+    """Group a run's case results by the test that they belong to, with failures first and passes last.
+
+    A test may spell its case in any way that a claim may.
+    """
     if not cases:
         return {}
     typed: dict[TestKey, list[str]] = defaultdict(list)

@@ -44,7 +44,10 @@ _CODE_OR_TRACE = re.compile(rb'<pre class="(?:code|message)')
 
 @dataclass(frozen=True)
 class Disclosure:
-    """What may be published of one repository. Each method returns the part of its argument that may."""
+    """Filters data before publication, so that no private source code of a repository or its components leaks.
+
+    Each method returns the part of its argument that may be published.
+    """
 
     source: bool
     components: Mapping[str, ComponentConfig] = field(default_factory=dict)
@@ -53,10 +56,11 @@ class Disclosure:
 
     @classmethod
     def of(cls, config: Config, files: PathSet, *, source: bool) -> "Disclosure":
-        """Apply a repository's settings. `source` says whether its own source is published."""
+        """Make the filter for a repository from its settings. `source` says whether its own source is published."""
         return cls(source, config.components, files)
 
     def shows_source_of(self, component: str) -> bool:
+        """Tell whether the source code of this component may be published."""
         return self.source and component in self.components and self.components[component].source
 
     def of_component(self, name: str, config: Config, files: PathSet) -> "Disclosure":
@@ -137,6 +141,7 @@ class Disclosure:
         return kept
 
     def _run_files(self, files: Mapping[str, bytes], cases: list[CaseResult]) -> dict[str, bytes]:
+        """Filter the files of one CI artifact, whose test results are `cases`."""
         kept = dict(files)
         if not self.source:
             kept |= {name: _redacted_file(name, data) for name, data in files.items() if name != CASES}
@@ -157,6 +162,7 @@ class Disclosure:
         return stored.model_copy(update=offered)
 
     def _is_public_artifact(self, files: Mapping[str, bytes]) -> bool:
+        """Tell whether an artifact's files may be published just as they are."""
         try:
             return self._artifact_files(files) == files
         except Refused:

@@ -1,4 +1,4 @@
-"""Pieces of tracked files. Nothing here is called unless the site publishes source."""
+"""Reads excerpts of tracked files for the pages. Nothing here is called unless the site publishes source."""
 
 import difflib
 import re
@@ -27,7 +27,7 @@ _REMEMBERED = 256
 
 
 def _lines_of(snapshot: Snapshot, path: str) -> list[str] | None:
-    """None for a link, and for a file that is large or not text."""
+    """Return a file's lines, or None if it is a symbolic link, is too large or is not text."""
     try:
         data = None if path in snapshot.links else snapshot.read(path, FILE_BYTES)
         text = decode(data, path) if data is not None else "\0"
@@ -36,7 +36,9 @@ def _lines_of(snapshot: Snapshot, path: str) -> list[str] | None:
     return None if "\0" in text else re.split(r"\r\n?|\n", text.rstrip("\r\n"))
 
 
-class Sources:
+class ExcerptReader:
+    """Cuts tests, functions, passages and diffs out of the repository's files, and caches the latest."""
+
     def __init__(self, checkout: Checkout, inputs: Inputs) -> None:
         self._checkout, self._inputs, self._presented = checkout, inputs, inputs.snapshot
         # Neighbouring claims share their files, and a large site cannot keep them all.
@@ -46,7 +48,7 @@ class Sources:
         self._commit, self.change = remembered(lambda name: Commit(checkout, name)), remembered(self._change)
 
     def is_tracked(self, path: str) -> bool:
-        """A submodule's files are another repository's, which may be private."""
+        """Tell whether git tracks this file here. A submodule's files do not count, as they may be private."""
         tracked = self._presented.entries if isinstance(self._presented, Commit) else self._checkout.tracked
         return path in tracked and path not in self._presented.submodules
 
@@ -57,7 +59,7 @@ class Sources:
         return "\n".join(self._lines(path) or ()).encode()
 
     def _span(self, path: str, first: int | None = None, last: int | None = None, name: str = "") -> Excerpt:
-        """Lines count from 1. By default, the whole file."""
+        """Return the lines `first` to `last` of a file, counting from 1. By default, return the whole file."""
         lines = self._lines(path)
         if lines is None:
             remark = "It is not shown, as it is not a text file of at most 1 MiB." if self.is_tracked(path) else ""
@@ -68,7 +70,7 @@ class Sources:
         return Excerpt(path=path, name=name, line=first, text="\n".join(wanted[:EXCERPT_LINES]), remark=remark)
 
     def test(self, path: str, case: str, separators: Sequence[str]) -> tuple[list[Excerpt], list[Excerpt]]:
-        """The test, and what it leans on in its own file."""
+        """Return the source of a test, and that of the helpers in the same file that it uses."""
         file = self._test_file(path) if case and self._lines(path) else None
         if file is None or file.outline is None:
             return self.named(path), []
@@ -79,7 +81,7 @@ class Sources:
         return own or [Excerpt(path=path, name=case, remark=remark)], helpers
 
     def _named(self, pattern: str) -> list[Excerpt]:
-        """A file, `FILE::SYMBOL` or `FILE#section`. A folder or glob gives only its link."""
+        """Return the text of a file, of `FILE::SYMBOL` or of `FILE#section`. A folder or glob has no text."""
         part = self._inputs.part(pattern)
         if (
             (path := self._inputs.file_of(pattern))
@@ -96,10 +98,11 @@ class Sources:
         return shown or [Excerpt(path=pattern, remark="The file has no such part now.")]
 
     def may_show(self, path: str) -> bool:
+        """Tell whether a file's text may be shown: it is tracked, and is no symbolic link."""
         return self.is_tracked(path) and path not in self._presented.links
 
     def _passage(self, part: FilePart) -> Excerpt:
-        """As it reads in its document, where its links are defined and its comments are hidden."""
+        """Return a section or quotation of a document as HTML, rendered as it reads in the whole document."""
         document = self._inputs.document(part.path)
         if document.problem:
             return Excerpt(path=part.path, remark=document.problem)
@@ -117,7 +120,7 @@ class Sources:
         )
 
     def mentioned(self, path: str, tests: Iterable[Excerpt]) -> list[str]:
-        """The functions of a long file that these tests call by name. Its first lines would tell a reader nothing."""
+        """List the functions of a long file that these tests call by name, to show in place of the whole file."""
         symbols = symbols_in(path, self._bytes(path)) if len(self._lines(path) or ()) > _SHORT_FILE_LINES else None
         if symbols is None:
             return []
@@ -125,7 +128,7 @@ class Sources:
         return [join_test(path, one.name) for one in symbols.functions if one.name.rpartition(".")[2] in words]
 
     def _change(self, commit: str, pattern: str) -> FileDiff | None:
-        """From a run's commit to what is published. Of a named function or section, only its own lines."""
+        """Return the diff of a file, function or section from `commit` to the published revision, if any."""
         earlier, part, path = self._commit(commit), self._inputs.part(pattern), self._inputs.file_of(pattern)
         is_deleted = path in earlier.entries and path not in self._presented.files
         before = _lines_of(earlier, path) if path in earlier.entries else []

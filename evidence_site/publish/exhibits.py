@@ -1,4 +1,4 @@
-"""Chooses the passages, tests, code and diffs that stand on each claim's page. Only where source is published."""
+"""Chooses the passages, tests, code and diffs to show on each claim's page, where the site publishes source."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -13,27 +13,29 @@ from evidence_site.model.site_data import Excerpt, Excerpts, Exhibit
 from evidence_site.model.states import State, Tree
 from evidence_site.model.verdicts import ClaimVerdict, RouteVerdict
 from evidence_site.project.checkout import Checkout
-from evidence_site.publish.excerpts import Sources
+from evidence_site.publish.excerpts import ExcerptReader
 
 _EXCERPTS = 8
 _DIFFS = 3
 
 
 def _first(excerpts: Iterable[Excerpt], more: int = 0) -> Excerpts:
+    """Keep the first few distinct excerpts, and count the rest. `more` were left out already."""
     found = list(dict.fromkeys(excerpts))
     return Excerpts(shown=found[: 2 * _EXCERPTS], more=more + len(found[2 * _EXCERPTS :]))
 
 
-class Exhibitor:
+class ExcerptPicker:
     """Picks the pieces of source that let a reader judge whether a claim's tests mean what the claim says."""
 
     def __init__(self, assessment: Assessment, declarations: Declarations, checkout: Checkout, inputs: Inputs) -> None:
         self._assessment, self._declarations, self._inputs = assessment, declarations, inputs
         self._changed_since = {commit: set(paths) for commit, paths in assessment.changed_since.items()}
-        self._sources = Sources(checkout, inputs)
+        self._sources = ExcerptReader(checkout, inputs)
         self.may_show = self._sources.may_show
 
     def exhibit(self, claim: ClaimVerdict) -> Exhibit:
+        """Return all the excerpts and diffs for one claim's page."""
         routes = [route for route in claim.routes if route.path]
         texts = [*map(self._test, routes[:_EXCERPTS])]
         tests, helpers = ([excerpt for text in texts for excerpt in text[side]] for side in (0, 1))
@@ -54,19 +56,21 @@ class Exhibitor:
         )
 
     def _test(self, route: RouteVerdict) -> tuple[list[Excerpt], list[Excerpt]]:
+        """Return the source of one test and of its helpers, looking in a base class if the test is inherited."""
         separators = self._declarations.runners.by_name[route.runner].preset.separators if route.runner else ()
         case, reach = route.case or "", self._assessment.reach_of(route)
         found, helpers = self._sources.test(route.path or "", case, separators)
+        if reach is None or "::" not in case:
+            return found, helpers
         # An inherited test's body is among the functions that it ran.
         method = "." + case.partition("[")[0].rpartition("::")[2]
-        names = (
-            name for name in (reach.names(Use.FUNCTION) if reach and "::" in case else ()) if name.endswith(method)
-        )
+        names = (name for name in reach.names(Use.FUNCTION) if name.endswith(method))
         bodies = (body for name in names for body in self._sources.named(name) if body.line and body.text)
         inherited = [body for body in bodies if not any(one.holds(body.path, body.line or 0) for one in found)]
         return inherited or found, helpers
 
     def _code(self, claim: ClaimVerdict, routes: Sequence[RouteVerdict], tests: Sequence[Excerpt]) -> Excerpts:
+        """Return the implementation to show for a claim, preferring the functions that its tests executed."""
         # Outside its test files. What is particular to this test comes first.
         reaches, own = filter(None, map(self._assessment.reach_of, routes)), {route.path for route in routes}
         names = (name for reach in reaches for name in reach.particular_first(Use.FUNCTION))
@@ -85,6 +89,7 @@ class Exhibitor:
         return _first(shown, len(chosen[_EXCERPTS:]))
 
     def _is_as_it_ran(self, claim: ClaimVerdict, path: str) -> bool:
+        """Tell whether this file is unchanged since each traced run of the claim's tests."""
         for run in (route.execution for route in claim.routes if route.reach):
             changed = self._changed_since.get(run.commit) if run and run.working_tree is Tree.CLEAN else None
             if changed is None or path in changed:
@@ -92,6 +97,7 @@ class Exhibitor:
         return True
 
     def _within(self, pattern: str, functions: Sequence[str]) -> list[str]:
+        """Keep those of `functions` that lie in the file, folder or class that `pattern` names."""
         inputs = self._inputs
         if inputs.part(pattern):
             return [name for name in functions if f"{name}.".startswith(f"{pattern}.")]
@@ -99,7 +105,10 @@ class Exhibitor:
         return [name for name in functions if split_test(name)[0] in files]
 
     def _changed(self, claim: ClaimVerdict) -> list[tuple[str, str]]:
-        """Each run's commit with a changed input: first the functions and sections that the claim names."""
+        """List what made a claim stale, as pairs of a run's commit and an input that has changed since.
+
+        The functions and sections that the claim names come first.
+        """
         inputs, found = self._inputs, dict[tuple[str, str], None]()
         parts = [pattern for pattern in (*claim.sources, *claim.implementations) if inputs.part(pattern)]
         for route in claim.routes:

@@ -1,4 +1,4 @@
-"""Gathers what a site shows beside its assessment. After this, nothing asks the repository anything."""
+"""Collects all the data that a site shows beside its verdicts, so that rendering needs no access to the repository."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -82,17 +82,24 @@ def _gather_one(repository: Repository, all_cases: Sequence[CaseResult], disclos
         schemas=[*MODELS],
     )
     if disclosure.source:
-        from evidence_site.publish.exhibits import Exhibitor
-
-        exhibitor = Exhibitor(assessment, declarations, checkout, inputs)
-        data.exhibits = {claim.id: exhibitor.exhibit(claim) for claim in assessment.report.claims}
-        readable = (spec for spec in assessment.specs if not spec.imported and not spec.problem)
-        shown = (spec.path for spec in readable if exhibitor.may_show(spec.path))
-        data.documents = {path: inputs.document(path).pieces for path in shown}
+        _add_source(data, repository, inputs)
     return data
 
 
+def _add_source(data: SiteData, repository: Repository, inputs: Inputs) -> None:
+    """Add the excerpts of tests and code for each claim, and the text of the specifications."""
+    from evidence_site.publish.exhibits import ExcerptPicker
+
+    assessment, checkout, declarations, _ = repository
+    picker = ExcerptPicker(assessment, declarations, checkout, inputs)
+    data.exhibits = {claim.id: picker.exhibit(claim) for claim in assessment.report.claims}
+    readable = (spec for spec in assessment.specs if not spec.imported and not spec.problem)
+    shown = (spec.path for spec in readable if picker.may_show(spec.path))
+    data.documents = {path: inputs.document(path).pieces for path in shown}
+
+
 def _website(checkout: Checkout, configured: str | None = None, run: CiRun | None = None) -> Website:
+    """Find where the repository and its submodules are hosted, so that the pages can link to their files."""
     website = website_of(configured or checkout.git.remote_url(), run, configured=bool(configured))
     website.commit, website.files = checkout.head, [*checkout.committed.entries] if website.address else []
     for folder in checkout.committed.submodules:
@@ -103,6 +110,7 @@ def _website(checkout: Checkout, configured: str | None = None, run: CiRun | Non
 
 
 def _add_archive(data: SiteData, checkout: Checkout, artifact: Artifact | None, disclosure: Disclosure) -> None:
+    """Add the earlier runs and the releases from the archive's git branch, if this clone has it."""
     git, evidence = checkout.git, data.assessment.evidence
     if not git.branch_tips(data.archive_branch):
         return

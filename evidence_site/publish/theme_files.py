@@ -18,6 +18,8 @@ _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\r?\n((?:#.*?\n)?\w[\w-]* *[:=]
 
 
 def theme_files(root: Path) -> ThemeFiles:
+    """Read the templates, static files and Markdown pages with which a repository customises its site."""
+
     def text(shown: str, path: Path) -> str:
         return decode(read_bytes(path, limits.TYPED_FILE_BYTES, shown), shown)
 
@@ -33,6 +35,7 @@ def theme_files(root: Path) -> ThemeFiles:
 
 
 def _page(text: str, shown: str) -> OwnPage:
+    """Split a Markdown page into its text and the title that its front matter gives."""
     if not (front_matter := _FRONT_MATTER.match(text)):
         return OwnPage(text=text)
     # Empty lines in its place keep the line numbers.
@@ -56,7 +59,10 @@ def _title_in(front_matter: re.Match[str], shown: str) -> str:
 
 
 def files_in(folder: Path, root: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """In order, without hidden ones. A link is followed only to what the repository itself holds."""
+    """Yield the files below `folder` in order, without hidden ones.
+
+    A symbolic link that leads out of the repository at `root`, or round in a circle, is refused.
+    """
     real = Path(os.path.realpath(folder))
     if not real.is_relative_to(root) or ".git" in real.relative_to(root).parts or real in above:
         raise Refused(
@@ -72,5 +78,7 @@ def files_in(folder: Path, root: Path, above: tuple[Path, ...] = ()) -> Iterator
 
 
 def _by_name(root: Path, folder: str) -> dict[str, Path]:
-    found = files_in(root / folder, root) if (root / folder).exists() else ()
+    if not (root / folder).exists():
+        return {}
+    found = files_in(root / folder, root)
     return {path.relative_to(root / folder).as_posix(): path for path in found}

@@ -1,4 +1,4 @@
-"""Writes the site aside, swaps it in, and keeps the copies outside it from ever saying something else."""
+"""Writes the site into a temporary folder and swaps it in, so that a failed build leaves the previous site whole."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -32,7 +32,10 @@ _FRONT_PAGE = f"""<!doctype html>
 
 
 def write_site(site: Site, root: Path, out: Path, data: Path, export: Path | None = None) -> Path:
-    """Returns the overview page. `data` gets a copy of evidence.json, and `export` one of the one-file export."""
+    """Write the site below `out`, and return the path of its overview page.
+
+    `data` gets a copy of evidence.json, and `export` one of the single-file HTML report.
+    """
     target = out / SITE_FOLDER
     for name in (TEMPLATES, STATIC, CONTENT):
         if target.resolve().is_relative_to((root / name).resolve()):
@@ -53,7 +56,7 @@ def write_site(site: Site, root: Path, out: Path, data: Path, export: Path | Non
 
 
 def _rendered(site: Site, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-    """Each file's path and content. Taking one step for many files in a row is faster than going file by file."""
+    """Render the named parts of the site, and yield each file's path and content. Batches are faster."""
     names = iter(names)
     while batch := list(islice(names, _PARTS_AT_A_TIME)):
         outputs = [output for name in batch for output in site.parts[name]()]
@@ -61,7 +64,7 @@ def _rendered(site: Site, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
 
 
 def _write(files: Iterable[tuple[str, bytes]], folder: Path) -> None:
-    """With plain strings, because over tens of thousands of small files pathlib costs as much as the writing."""
+    """Write files into `folder`. It uses plain strings, because pathlib would double the time for a large site."""
     made = set()
     for name, content in files:
         path = f"{folder}/{name}"

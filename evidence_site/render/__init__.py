@@ -1,1 +1,1 @@
-"""Verdicts as text. Nothing here decides a state."""
+"""Formats verdicts for the terminal, for Markdown and for the site. Nothing here decides a verdict."""

@@ -1,4 +1,4 @@
-"""GitHub's annotations, each on the line of its claim."""
+"""Formats problems as GitHub Actions annotations, which GitHub shows on the line that declares the claim."""
 
 from collections.abc import Iterable, Iterator
 
@@ -17,6 +17,7 @@ _IN_A_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
 def annotation(level: str, title: str, lines: Iterable[str], **place: object) -> str:
+    """Return one workflow command, such as `::error file=a,line=1,title=T::message`, with its text escaped."""
     properties = (f"{key}={plain(value).translate(_IN_A_PROPERTY)}" for key, value in {**place, "title": title}.items())
     message = (cut(plain(line), _MESSAGE_CHARACTERS).translate(_IN_A_MESSAGE) for line in lines)
     return f"::{level} {','.join(properties)}::{'%0A'.join(message)}"
@@ -28,6 +29,7 @@ def _on_claim(level: str, what: str, claim: ClaimVerdict) -> str:
 
 
 def report_annotations(report: Report) -> Iterator[str]:
+    """Yield an error for each failing claim and a warning for each other unsupported guarantee."""
     failing = [claim for claim in report.claims if claim.state is State.FAILING]
     unsupported = [
         claim
@@ -39,6 +41,7 @@ def report_annotations(report: Report) -> Iterator[str]:
 
 
 def gate_annotations(gate: GateResult, baseline_path: str) -> list[str]:
+    """Return an error for each thing that fails the CI gate, and a warning for each new guarantee without evidence."""
     claims = {claim.id: claim for claim in gate.report.claims}
     errors = []
     for withdrawn in gate.withdrawn[:_PER_LEVEL]:

@@ -1,4 +1,4 @@
-"""History, releases and their verification, for a terminal."""
+"""Formats the output of `archive`, `history`, `release` and `verify` for a terminal."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -33,6 +33,7 @@ def _run_of(state: PublicationState | None) -> str:
 
 
 def archived_lines(done: Archived) -> Iterator[str]:
+    """Say which runs `archive` added, and to which branch."""
     commits, where = few([short(commit) for commit in done.commits]), _where(done.branch, pushed=done.pushed)
     if done.added:
         yield f"Added {count(done.added, 'entry', 'entries')} for {commits} to {where}."
@@ -41,6 +42,7 @@ def archived_lines(done: Archived) -> Iterator[str]:
 
 
 def history_lines(history: HistoryAnswer, limit: int) -> Iterator[str]:
+    """Yield the output of `history`: a summary, and then the newest `limit` runs."""
     if history.claim:
         yield from _claim_lines(history.claim)
     elif history.changes:
@@ -90,7 +92,7 @@ def _changes_lines(changes: Changes) -> Iterator[str]:
 
 
 def verdict_changes(changed: Iterable[StateChange]) -> dict[str, list[str]]:
-    """The ids, by what became of them."""
+    """Group the ids of claims by how their verdict changed, under headings such as "proven → failing"."""
     found = defaultdict(list)
     for one in changed:
         before, after = Word.of(one.before, withheld=one.was_withheld), Word.of(one.after, withheld=one.withheld)
@@ -102,6 +104,7 @@ def verdict_changes(changed: Iterable[StateChange]) -> dict[str, list[str]]:
 def release_lines(
     release: Release, branch: str, out: Path | None, *, pushed: bool, is_new: bool, added: bool
 ) -> Iterator[str]:
+    """Yield the output of `release`. `is_new` says that it was just frozen, and `added` that anything was stored."""
     what, where = f"{heading(release.name)} at {short(release.commit)}", _where(branch, pushed=pushed)
     if is_new:
         yield f"Froze {what}, {'signed' if release.signed else 'not signed'}, in {where}."
@@ -118,6 +121,7 @@ def release_lines(
 
 
 def verification_lines(found: Verification) -> Iterator[str]:
+    """Yield the output of `verify`: whether the release passed, and what was and was not checked."""
     what = f"Release {found.name}, at {short(found.commit or '')}," if found.name else "The release"
     yield heading(f"{what} passes these checks." if found.passed else f"{what} does not pass.")
     if found.passed and found.verdicts:
@@ -129,7 +133,9 @@ def verification_lines(found: Verification) -> Iterator[str]:
         "Checked": found.checked,
         "Not checked": found.not_checked,
     }
-    for title, lines in ((title, lines) for title, lines in sections.items() if lines):
+    for title, lines in sections.items():
+        if not lines:
+            continue
         yield f"{title}:"
         yield from (f"  {plain(line)}" for line in lines[:_SHOWN])
         if len(lines) > _SHOWN:

@@ -1,4 +1,4 @@
-"""What `challenge` found, for the terminal."""
+"""Formats the results of `challenge`, which is mutation testing, for a terminal."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -19,15 +19,20 @@ _SHOWN = 3
 
 
 def challenge_lines(found: ChallengeAnswer, *, every_survivor: bool) -> Iterator[str]:
+    """Yield the challenged claims, weakest first. `every_survivor` lists all mutants that went unnoticed, not just
+    three.
+    """
     if not found.claims:
         yield "There is no guarantee to challenge. Name a claim of any status with: evidence-site challenge ID"
         return
     for kind, title in _HEADINGS.items():
         claims = [one for one in found.claims if one.strength.kind is kind]
-        yield from [heading(title)] if claims else ()
+        if not claims:
+            continue
+        yield heading(title)
         for one in sorted(claims, key=lambda one: one.status != GUARANTEED):
             yield from _claim_lines(one, every_survivor=every_survivor)
-        yield from [""] if claims else ()
+        yield ""
     totals = Counter(one.strength.kind for one in found.claims)
     words = ", ".join(f"{totals[kind]:,} {kind}" for kind in _HEADINGS if totals[kind])
     is_reused = all(one.reused for one in found.claims) and totals.keys() - {StrengthKind.UNCHALLENGED}

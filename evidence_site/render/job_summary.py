@@ -1,4 +1,6 @@
-"""The Markdown for a CI job's summary. Lists and sentences are cut, because GitHub drops a summary past 1 MiB."""
+"""Writes the Markdown summary of a CI job. Lists and sentences are shortened, because GitHub drops a summary past 1
+MiB.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -51,6 +53,9 @@ def _totals(report: Report) -> Iterator[str]:
 
 
 def publication_summary(evidence: Evidence) -> Iterator[str]:
+    """Yield the job summary of `generate site`: the state of the CI run, the totals, and the claims that need
+    attention.
+    """
     yield f"### The evidence is {evidence.state}\n"
     yield _text(evidence.summary)
     reasons = evidence.unconfirmed if evidence.available else [evidence.reason or ""]
@@ -63,6 +68,7 @@ def publication_summary(evidence: Evidence) -> Iterator[str]:
 
 
 def gate_summary(gate: GateResult) -> Iterator[str]:
+    """Yield the job summary of `check`: whether the gate passes, and the guarantees that decided it."""
     claims = {claim.id: claim for claim in gate.report.claims}
     yield f"### {gate_sentence(gate)}"
     yield from _section("Absent", [*map(_text, gate.absent)])

@@ -1,4 +1,4 @@
-"""Users' text inside Markdown that GitHub or GitLab will render."""
+"""Escapes users' text for Markdown that GitHub or GitLab will render."""
 
 import re
 
@@ -10,6 +10,7 @@ _AUTOMATIC = re.compile(r"@|:(?=\S)|www(?=\.)", re.IGNORECASE)
 
 
 def text(value: object) -> str:
+    """Escape a value so that Markdown shows it literally, with no formatting, link, mention or emoji."""
     return _AUTOMATIC.sub("\\g<0>\u2060", _PUNCTUATION.sub(r"\\\g<0>", plain(value)))
 
 
@@ -18,11 +19,13 @@ def _fence(content: str, least: int) -> str:
 
 
 def code(value: object) -> str:
+    """Return a value as a Markdown code span, whatever backticks it holds."""
     content = plain(value)
     padding = " " if "`" in content else ""
     return f"{_fence(content, 1)}{padding}{content}{padding}{_fence(content, 1)}"
 
 
 def code_block(lines: list[str]) -> str:
+    """Return lines as a fenced Markdown code block, whatever backticks they hold."""
     content = "\n".join(map(plain, lines))
     return f"{_fence(content, 3)}\n{content}\n{_fence(content, 3)}"

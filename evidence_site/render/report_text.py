@@ -1,4 +1,4 @@
-"""The report, a claim, a test and a subject, for a terminal."""
+"""Formats the output of `show`, `claim`, `proves` and `subject` for a terminal."""
 
 from collections.abc import Iterator, Mapping
 
@@ -25,6 +25,7 @@ _LISTED = 10
 
 
 def claim_line(claim: ClaimVerdict) -> str:
+    """Return a claim as one line of a list: its verdict, id, remarks and sentence."""
     notes = [] if claim.status == GUARANTEED else [claim.status]
     if claim.state is State.INPUTS_UNCHANGED:
         notes.append(claim.need_for_a_run)
@@ -32,6 +33,7 @@ def claim_line(claim: ClaimVerdict) -> str:
 
 
 def attention_lines(claim: ClaimVerdict) -> Iterator[str]:
+    """Yield an unsupported claim's line, followed by why it is unsupported and what to do about it."""
     yield claim_line(claim)
     yield f"      {plain(claim.file)}:{claim.line}: {plain(claim.detail)}"
     yield from (field(remark.text, remark.detail, 6) for remark in claim.remarks if remark.withholds_green)
@@ -42,6 +44,7 @@ def attention_lines(claim: ClaimVerdict) -> Iterator[str]:
 
 
 def summary_lines(report: Report) -> Iterator[str]:
+    """Yield the totals of a report, the revision that was judged, and warnings that concern the whole."""
     presented, ledger = report.presented, report.ledger
     head = short(report.head) if report.head else "no commit yet"
     revision = f"the working tree at {head}" if presented.revision == WORKING_TREE else f"commit {head}"
@@ -64,16 +67,18 @@ def summary_lines(report: Report) -> Iterator[str]:
 
 
 def requirements_line(totals: Mapping[Standing, int]) -> str:
+    """Say how many requirements are covered, waived and open."""
     return ", ".join(f"{number:,} {standing}" for standing, number in totals.items())
 
 
 def unclaimed_sentence(report: Report) -> str:
+    """Name the failing tests that no claim refers to."""
     failures = report.unclaimed_failures
     return f"{count(len(failures), 'test')} that no claim names failed: {few(failures)}."
 
 
 def report_lines(report: Report) -> Iterator[str]:
-    """What needs attention comes first."""
+    """Yield the output of `show`: unsupported guarantees first, then the other claims, the totals and a legend."""
     unsupported = {finding.claim for finding in report.findings}
     findings = [claim for claim in report.claims if claim.id in unsupported]
     others = [claim for claim in report.claims if claim.id not in unsupported]
@@ -102,6 +107,7 @@ def _reach_lines(reach: ReachSummary) -> Iterator[str]:
 
 
 def survivor_lines(survivor: TriedBreak, indent: int = 2) -> Iterator[str]:
+    """Yield the place, description and diff of one mutant, which is a deliberate fault in the code."""
     yield f"{' ' * indent}{plain(survivor.file)}:{survivor.line}: {plain(survivor.change)}"
     yield from (f"{' ' * indent}  {plain(line.expandtabs(4))}" for line in (survivor.diff or "").splitlines())
 
@@ -114,8 +120,8 @@ def _route_lines(route: RouteVerdict) -> Iterator[str]:
         yield from execution_lines(route.execution)
     if route.linked_at:
         yield field("linked at", f"{route.path}:{route.linked_at}")
-    for attachment in route.sign_off.attachments if route.sign_off else ():
-        yield field("attached", attachment.path)
+    if route.sign_off:
+        yield from (field("attached", attachment.path) for attachment in route.sign_off.attachments)
     if route.reach:
         yield from _reach_lines(route.reach)
     for path in route.changed:
@@ -130,10 +136,29 @@ def _route_lines(route: RouteVerdict) -> Iterator[str]:
 
 
 def claim_lines(claim: ClaimAnswer) -> Iterator[str]:
+    """Yield the output of `claim`: one claim's verdict, declaration and tests in full."""
     yield f"{heading(claim.id)}: {plain(claim.claim)}"
     need = f" ({claim.need_for_a_run})" if claim.state.has_runnable_test else ""
     yield f"{verdict_label(claim)}{need}. {claim.verdict.meaning}"
     yield from (f"  {plain(remark.text)}: {plain(remark.detail)}" for remark in claim.remarks)
+    yield from _declaration_lines(claim)
+    if claim.decided_by or claim.withheld:
+        yield field("because", claim.reason, 2)
+        if claim.remedy:
+            yield field("to settle", claim.remedy, 2)
+    if claim.routes:
+        yield heading("Tests")
+    for route in claim.routes:
+        yield from _route_lines(route)
+    if claim.strength.survivors:
+        yield heading("Breaks that its tests did not notice")
+        yield from (line for survivor in claim.strength.survivors for line in survivor_lines(survivor))
+    if claim.also_proves:
+        yield f"Also named by: {plain(', '.join(claim.also_proves))}"
+
+
+def _declaration_lines(claim: ClaimAnswer) -> Iterator[str]:
+    """Yield what the claims file says of a claim, with its review and its links to other claims."""
     yield field("status", claim.status, 2)
     yield field("declared", f"{claim.file}:{claim.line}", 2)
     for name, paths in (("source", claim.source), ("implementation", claim.implementation)):
@@ -151,20 +176,10 @@ def claim_lines(claim: ClaimAnswer) -> Iterator[str]:
     for name, ids in (("rests on", claim.rests_on), ("supports", claim.supports)):
         if ids:
             yield field(name, ", ".join(ids), 2)
-    if claim.decided_by or claim.withheld:
-        yield field("because", claim.reason, 2)
-        yield from [field("to settle", claim.remedy, 2)] if claim.remedy else ()
-    yield from [heading("Tests")] if claim.routes else ()
-    for route in claim.routes:
-        yield from _route_lines(route)
-    if claim.strength.survivors:
-        yield heading("Breaks that its tests did not notice")
-        yield from (line for survivor in claim.strength.survivors for line in survivor_lines(survivor))
-    if claim.also_proves:
-        yield f"Also named by: {plain(', '.join(claim.also_proves))}"
 
 
 def test_lines(test: TestAnswer) -> Iterator[str]:
+    """Yield the output of `proves`: one test's latest run, and the claims that name it."""
     yield heading(test.test)
     yield field("file", test.source if test.present else f"{test.source} (no longer in the repository)", 2)
     if test.execution:
@@ -179,6 +194,7 @@ def test_lines(test: TestAnswer) -> Iterator[str]:
 
 
 def subject_lines(subject: SubjectVerdict) -> Iterator[str]:
+    """Yield the output of `subject`: the verdict of a feature, rule or command, and those of its parts."""
     yield heading(subject.key) + (f": {plain(subject.title)}" if subject.title else "")
     standing = f" ({subject.rule_state})" if subject.rule_state else ""
     yield f"{verdict_label(subject)}{standing}{beside(subject)}. {plain(subject.detail)}"

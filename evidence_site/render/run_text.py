@@ -1,4 +1,4 @@
-"""A recording and a receipt, for a terminal."""
+"""Formats the results of a test run, and a stored receipt of one, for a terminal."""
 
 from collections.abc import Iterable, Iterator
 
@@ -19,22 +19,30 @@ def _listed(label: str, items: Iterable[str]) -> Iterator[str]:
 
 
 def stamp_lines(stamps: Iterable[Stamp]) -> Iterator[str]:
-    """Why a tree is not clean, and what would make it so."""
+    """Yield warnings about the conditions of a run, such as uncommitted files, each with what to do about it."""
     stamps = list(stamps)
+    yield from _dirty_tree_lines(stamps)
+    yield from (f"  The tree is unknown: {plain(stamp.tree_reason)}" for stamp in stamps if stamp.tree_reason)
+    for stamp in stamps:
+        if stamp.reach_dropped:
+            yield plain(f"  What the tests of {stamp.producer} used was dropped: {stamp.reach_dropped}.")
+    cures = {cure for stamp in stamps for cure in (stamp.shadowed or {}).values()}
+    yield from (f"  The run was not of this code. {plain(cure)}" for cure in sorted(cures))
+
+
+def _dirty_tree_lines(stamps: list[Stamp]) -> Iterator[str]:
     if newer := {path for stamp in stamps for path in stamp.newer_than_report or ()}:
         yield f"  The report is older than {plain(few(sorted(newer)))}. Run the tests again, then stamp the new report."
     if dirty := sorted({path for stamp in stamps for path in stamp.dirty or ()} - newer):
         yield f"  The tree was dirty: {plain(few(dirty))}. Commit these or add them to .gitignore, then run."
     if outputs := sorted({path for stamp in stamps for path in stamp.outputs or ()}):
         yield f"  The run left {plain(few(outputs))}. Add them to .gitignore, or they count as changes."
-    yield from (f"  The tree is unknown: {plain(stamp.tree_reason)}" for stamp in stamps if stamp.tree_reason)
-    for stamp in (stamp for stamp in stamps if stamp.reach_dropped):
-        yield plain(f"  What the tests of {stamp.producer} used was dropped: {stamp.reach_dropped}.")
-    cures = {cure for stamp in stamps for cure in (stamp.shadowed or {}).values()}
-    yield from (f"  The run was not of this code. {plain(cure)}" for cure in sorted(cures))
 
 
 def record_lines(record: RunRecord, verb: str = "Recorded") -> Iterator[str]:
+    """Yield a summary of the recorded results, and each test that failed, was flaky or is missing. It opens with
+    `verb`.
+    """
     outcomes = ", ".join(f"{number:,} {word}" for word, number in record.totals.outcomes.items())
     executions = count(record.totals.executions, "execution") + (f" ({outcomes})" if outcomes else "")
     yield heading(f"{verb} {executions} at {short(record.commit)}; the tree was {record.working_tree}.")
@@ -56,6 +64,7 @@ def record_lines(record: RunRecord, verb: str = "Recorded") -> Iterator[str]:
 
 
 def receipt_lines(answer: ReceiptAnswer) -> Iterator[str]:
+    """Yield a table of a receipt's test results, which says of each whether it still applies to today's code."""
     head, tree = answer.compared_with.head, answer.compared_with.working_tree
     yield heading(f"{answer.receipt}, recorded {answer.recorded_at}")
     yield f"Compared with the working tree at {short(head) if head else 'no commit'} ({tree})."

@@ -1,4 +1,4 @@
-"""A specification's requirements, for the terminal."""
+"""Formats the output of `spec`, which lists the requirements of specifications, for a terminal."""
 
 from collections.abc import Iterator
 
@@ -8,17 +8,15 @@ from evidence_site.render.terminal import beside, heading, plain, verdict_label
 
 
 def spec_lines(found: SpecAnswer, *, in_full: bool) -> Iterator[str]:
+    """Yield each specification's totals. With `in_full`, also yield each of its requirements."""
     if not found.specs:
         yield 'No document is a specification yet. In evidence.toml, set: specs = ["README.md"]'
     for spec in found.specs:
         yield f"{heading(spec.path)}: {standings_text(spec)}"
         if spec.problem and not in_full:
             yield f"  {plain(spec.problem)}"
-        for promise in sorted([*spec.requirements, *spec.quoted], key=lambda one: one.sentence or 0) if in_full else ():
-            place = " ".join(
-                filter(None, [promise.level, f"line {promise.line}" if promise.line else "", *promise.claims])
-            )
-            yield f"  {_standing(promise)}  {plain(promise.text)} ({plain(place)})"
+        if in_full:
+            yield from _promise_lines(spec)
         unclaimed = [section.title for section in spec.sections if not section.claims]
         if unclaimed and not any(spec.totals.values()):
             yield f"  Nothing is claimed in: {plain(few(unclaimed, 30 if in_full else 3))}"
@@ -26,12 +24,19 @@ def spec_lines(found: SpecAnswer, *, in_full: bool) -> Iterator[str]:
         yield "To list them: evidence-site spec FILE, or evidence-site spec --open"
 
 
+def _promise_lines(spec: SpecVerdict) -> Iterator[str]:
+    for promise in sorted([*spec.requirements, *spec.quoted], key=lambda one: one.sentence or 0):
+        place = " ".join(filter(None, [promise.level, f"line {promise.line}" if promise.line else "", *promise.claims]))
+        yield f"  {_standing(promise)}  {plain(promise.text)} ({plain(place)})"
+
+
 def standings_text(spec: SpecVerdict) -> str:
-    if not (total := sum(spec.totals.values())):
-        return "no requirement in RFC 2119's words" + (
-            f", {count(len(spec.quoted), 'sentence')} quoted" * bool(spec.quoted)
-        )
-    return f"{count(total, 'requirement')}: " + ", ".join(f"{n:,} {standing}" for standing, n in spec.totals.items())
+    """Say how many of a specification's requirements are covered, waived and open."""
+    if total := sum(spec.totals.values()):
+        standings = ", ".join(f"{number:,} {standing}" for standing, number in spec.totals.items())
+        return f"{count(total, 'requirement')}: {standings}"
+    quoted = f", {count(len(spec.quoted), 'sentence')} quoted" if spec.quoted else ""
+    return f"no requirement in RFC 2119's words{quoted}"
 
 
 def _standing(promise: Promise) -> str:

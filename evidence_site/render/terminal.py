@@ -1,4 +1,4 @@
-"""The pieces of terminal output. Users' text passes through `plain`, so it cannot drive the terminal."""
+"""Small helpers for terminal output. Users' text passes through `plain`, so that it cannot control the terminal."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -34,12 +34,13 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u206
 
 
 def plain(text: object) -> str:
-    """On one line, with control characters spelled out."""
+    """Return text on one line, with control characters escaped, so that it is safe to print."""
     line = re.sub(r"\s*[\r\n]\s*|\t", " ", str(text))
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), line)
 
 
 def heading(text: str) -> str:
+    """Return text in bold, safe to print."""
     return click.style(plain(text), bold=True)
 
 
@@ -67,10 +68,12 @@ def totals_line(totals: Mapping[Word, int]) -> str:
 
 
 def field(name: str, value: object, indent: int = 4) -> str:
+    """Return an indented `name: value` line whose value lines up with those of its neighbours."""
     return f"{' ' * indent}{name + ':':<16}{plain(value)}"
 
 
 def execution_lines(execution: Execution, indent: int = 4) -> Iterator[str]:
+    """Yield the details of one run of a test: its outcome, commit, time, skipped cases and CI jobs."""
     notes = {str(execution.counts): execution.counts, "flaky": execution.flaky, "reused": execution.reused}
     outcome = ", ".join([execution.outcome, *(note for note, applies in notes.items() if applies)])
     where = f"at {short(execution.commit)}, {execution.working_tree} tree, {execution.origin}, {execution.at}"

@@ -50,7 +50,7 @@ def history(root: Path, claim_id: str | None = None) -> HistoryAnswer:
     branch = Branch(workspace.git, workspace.config.ci.archive)
     if not branch.tips:
         raise NoArchive(str(branch.missing()))
-    return history_answer(workspace, claim_id)
+    return history_answer(workspace.checkout, workspace.config.ci.archive, workspace.claims, claim_id)
 
 
 def subject(root: Path, key: str) -> SubjectVerdict:

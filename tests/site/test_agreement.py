@@ -116,14 +116,20 @@ def assert_one_verdict(verdict, site):
     assert row["current"] == str(verdict["current"]).lower()
     assert row["remarks"].splitlines() == remarks
     assert row["publication"] == site.evidence["state"]
-    assert badge["message"] == ", ".join([verdict["state"].replace("_", " "), *remarks])
+    doubts = [remark["text"] for remark in verdict["remarks"] if remark["withholds_green"]]
+    reasons = doubts if verdict["state"] in ("proven", "inputs_unchanged") else []
+    word, others = "unconfirmed" if reasons else verdict["state"], [text for text in remarks if text not in reasons]
+    label = f"{word}: {', '.join(reasons)}" if reasons else word.replace("_", " ")
+    assert row["verdict"] == verdict["verdict"] == word
+    assert badge["message"] == ", ".join([label, *others])
     assert (badge["color"] == COLOURS[State.PROVEN]) == green
     in_export = site.read("evidence.html").partition(f'<article id="claims/{name}/index.html">')[2]
     for html in (site.read(f"claims/{name}/index.html"), in_export):
         classes, shown = chip_and_remarks(html)
-        assert classes.split()[0] == verdict["state"]
+        assert classes.split()[0] == word
+        assert label in re.sub("<.*?>", "", html)
         assert (classes == "proven") == green
-        assert shown == remarks
+        assert shown == others
 
 
 def test_check_the_gate_page_the_json_the_csv_and_the_export_agree(worlds):
@@ -168,6 +174,7 @@ def test_subjects_proves_badges_history_http_and_mcp_agree(tmp_path_factory, see
         assert (feature["members"][0]["state"], feature["green"]) == (verdict["state"], verdict["green"])
         [kept] = repo.ask("history", verdict["id"])["entries"]
         assert (kept["state"] == "proven" and not kept.get("qualified")) == verdict["green"]
+        assert kept["verdict"] == verdict["verdict"]
     with serving(repo) as get:
         for verdict in repo.ask("show")["claims"]:
             name = verdict["id"]

@@ -214,7 +214,8 @@ def test_without_javascript_a_failure_a_change_and_the_history_can_be_read(visit
 
 def test_at_20000_claims_a_search_draws_one_screen_of_results(visit, sample, tmp_path):
     folder = shutil.copytree(sample.folder, tmp_path / "evidence")
-    entries = [[f"REQ_{n:05}", f"Input kind {n} is accepted", "proven", {}, "", "", "", [], []] for n in range(20_000)]
+    verdict = ["proven", {}, "", "proven", "", [], [], []]
+    entries = [[f"REQ_{n:05}", f"Input kind {n} is accepted", *verdict] for n in range(20_000)]
     (folder / "search-index.js").write_text(f"window.evidenceIndex = {json.dumps(entries)};")
     page = visit((folder / "index.html").as_uri())
     page.get_by_role("searchbox").press_sequentially("req_1")

@@ -86,7 +86,8 @@ def test_no_claim_is_called_current_on_a_site_that_is_not(project):
     assert site.evidence["state"] == "stale"
     assert site.evidence["report"]["claims"][0]["current"]
     for page in ("index.html", "claims/lockout", "evidence.html"):
-        assert ">current<" not in site[page].source.partition("The seven states")[0]
+        assert ">current<" not in site[page].source.partition("<h2>The verdicts")[0]
+        assert ">needs no run<" in site[page].source
 
 
 def test_a_stale_claim_links_to_what_changed(sample):

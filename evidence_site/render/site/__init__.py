@@ -1,1 +1,1 @@
-"""The static site."""
+"""Renders the static HTML site and its downloads from data that was gathered beforehand."""

@@ -1,4 +1,4 @@
-"""Where each page lives, and which addresses outside the site may become links."""
+"""Builds the paths of the site's pages, and the links to files, commits and CI runs on GitHub or GitLab."""
 
 import hashlib
 import posixpath
@@ -23,18 +23,19 @@ _NOT_PORTABLE = re.compile(r"[^a-z0-9]+")
 
 
 class Link(NamedTuple):
-    """`href` is None where there is nowhere to go."""
+    """A text with the address that it links to. Without an `href`, it is shown as plain text."""
 
     text: str
     href: str | None = None
 
 
 def page_of(folder: str) -> str:
+    """Return the URL of a folder's index.html, relative to the site's root."""
     return f"{quote(folder)}/{INDEX}"
 
 
 def folder_of_test(key: TestKey) -> str:
-    """Readable, short and valid on any file system. The digest keeps alike names apart."""
+    """Return the folder of a test's page: a short, portable form of its name, made unique by a digest."""
     name = f"{key.path.rpartition('/')[2]} {key.case}".lower()
     words = _NOT_PORTABLE.sub("-", name)[:60].strip("-") or "test"
     digest = hashlib.sha256("\0".join(key).encode(errors="replace")).hexdigest()
@@ -42,16 +43,18 @@ def folder_of_test(key: TestKey) -> str:
 
 
 def folder_of_spec(path: str) -> str:
+    """Return the folder of the page for the specification at `path`."""
     words = _NOT_PORTABLE.sub("-", path.lower())[-60:].strip("-")
     return f"specs/{words}-{hashlib.sha256(path.encode(errors='replace')).hexdigest()[:6]}"
 
 
 def folder_of_changes(commit: str) -> str:
+    """Return the folder of the page that lists the files that changed since `commit`."""
     return f"changes/{short(commit)}"
 
 
 def web_address(text: str) -> str | None:
-    """The address without its credentials, if it is http or https."""
+    """Return a URL without its user name and password, or None if it is not an http or https address."""
     try:
         parts = urlsplit(text.strip())
     except ValueError:
@@ -62,7 +65,7 @@ def web_address(text: str) -> str | None:
 
 
 class Links:
-    """To the repository's website. Where that is not known, the same names are shown as plain text."""
+    """Makes links to a repository's files, commits and CI runs. If its host is not known, the links have only text."""
 
     def __init__(self, website: Website, run_words: Mapping[str, str]) -> None:
         self._website, self._run_words, self.address = website, run_words, website.address
@@ -72,35 +75,36 @@ class Links:
         self._commits: dict[str, Link] = {}
 
     def _page(self, kind: str, rest: str, *commits: str) -> str | None:
-        """A commit's name may come from a stored file, so anything but a hex name gets no address."""
+        """Return the URL of a page on the repository's host, or None unless all of `commits` are hexadecimal names."""
         is_known = self.address and all(map(_COMMIT.fullmatch, commits))
         return f"{self.address}{self._website.pages_prefix}/{kind}/{rest}" if is_known else None
 
     def run(self, run: CiRun | None) -> Link | None:
-        """Such as "CI pipeline 5, attempt 2"."""
+        """Return a link to a CI run, with a text such as "CI pipeline 5, attempt 2"."""
         if run is None:
             return None
         attempt = f", attempt {run.attempt}" if run.attempt > 1 else ""
         return Link(f"CI {self._run_words.get(run.provider, 'run')} {run.id}{attempt}", web_address(run.url))
 
     def commit(self, name: str) -> Link:
+        """Return a link to a commit, with its short name as the text."""
         if name not in self._commits:
             self._commits[name] = Link(short(name), self._page("commit", name, name))
         return self._commits[name]
 
     def comparison(self, earlier: str, later: str | None = None) -> str | None:
-        """By default, with the published commit."""
+        """Return the URL that compares two commits, if they differ. `later` is the published commit by default."""
         later = later or self._website.commit or ""
         return self._page("compare", f"{earlier}...{later}", earlier, later) if earlier != later else None
 
     def file(self, pattern: str) -> Link:
-        """A file, folder or glob, at the published commit."""
+        """Return a link to a file, folder or glob as it is at the published commit."""
         if pattern not in self._files:
             self._files[pattern] = Link(pattern, self._pattern_address(pattern))
         return self._files[pattern]
 
     def _pattern_address(self, pattern: str) -> str | None:
-        """The pattern may also name a function, as `path::name`, or a section, as `path#heading`."""
+        """Return the URL for a path, which may also name a function as `path::name` or a section as `path#heading`."""
         if address := self._file_address(fixed_part(split_test(pattern)[0])):
             return address
         path, _, heading = pattern.rpartition("#")
@@ -108,6 +112,7 @@ class Links:
         return address and f"{address}#{quote(heading)}"
 
     def line(self, path: str, number: int) -> Link:
+        """Return a link to one line of a file."""
         href = self.file(path).href
         # Rendered Markdown has no line anchors.
         plain = "?plain=1" if path.endswith(".md") else ""

@@ -1,4 +1,4 @@
-"""Badges as SVG, and as files for shields.io's endpoint badge. Only proof is green."""
+"""Draws status badges as SVG images, and as JSON for shields.io. Only `proven` is green."""
 
 import json
 from dataclasses import dataclass
@@ -30,18 +30,23 @@ _WIDTHS = {**dict.fromkeys("fijlrtI.,/- ", 4), **dict.fromkeys("mwMW", 10)}
 
 @dataclass(frozen=True, slots=True)
 class Badge:
+    """A status badge, with a grey label on the left and a coloured message on the right."""
+
     label: str
     message: str
     colour: str
 
     @property
     def words(self) -> str:
+        """The badge's text, for an image's `alt`."""
         return f"{self.label}: {self.message}"
 
     def image(self, folder: str = "") -> File:
+        """Return the badge as the file badge.svg in `folder`."""
         return File(f"{folder}badge.svg", self.svg())
 
     def endpoint(self, folder: str = "") -> File:
+        """Return the badge as the file badge.json in `folder`, from which shields.io can draw it."""
         endpoint = {"schemaVersion": 1, "label": self.label, "message": self.message, "color": self.colour}
         return File(f"{folder}badge.json", json.dumps(endpoint) + "\n")
 
@@ -64,6 +69,7 @@ class Badge:
 
 @lru_cache
 def _width(text: str) -> int:
+    """Estimate the width of a text on a badge, in pixels."""
     wide = 0 if text.isascii() else sum(east_asian_width(letter) in "WF" for letter in text)
     return sum([_WIDTHS.get(letter, 7) for letter in text]) + 4 * wide
 

@@ -1,4 +1,4 @@
-"""The site as parts that are each made on request: all of them for a build, or one for the preview."""
+"""Lists all pages and files of the site, and renders them on request: all for a build, or one for a preview."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
@@ -27,7 +27,7 @@ from evidence_site.render.site.prose import Prose
 from evidence_site.render.site.search import SEARCH_INDEX, Finder, search_index
 from evidence_site.render.site.single_file import single_page
 from evidence_site.render.site.theme import Theme
-from evidence_site.render.site.views import File, MenuEntry, Page, SiteView, some
+from evidence_site.render.site.views import File, MenuEntry, Page, SiteView, truncated
 from evidence_site.render.site.wording import BASES, KINDS
 
 Part = Callable[[], Iterable[Page | File]]
@@ -36,6 +36,8 @@ _PROSE_IN_MENU = 2
 
 
 class Site:
+    """A site that is ready to be rendered, one file at a time."""
+
     def __init__(self, data: SiteData) -> None:
         self.contents = Contents(data)
         self._theme = Theme(data.theme)
@@ -45,7 +47,7 @@ class Site:
 
     @cached_property
     def parts(self) -> dict[str, Part]:
-        """By the file or folder that each one fills."""
+        """For each file or folder of the site, the function that produces its content."""
         contents = self.contents
         guide = {"statuses": contents.assessment.statuses}
         parts: dict[str, Part] = {
@@ -82,22 +84,24 @@ class Site:
         return parts
 
     def render(self, output: Page | File) -> bytes:
+        """Return the bytes of one page or file."""
         content = self._theme.page(output) if isinstance(output, Page) else output.content
         return content.encode(errors="replace") if isinstance(content, str) else content
 
     def read(self, path: str) -> bytes | None:
-        """The path only picks among the site's own."""
+        """Render the file at this path of the site, or return None if the site has none. It never reads from disk."""
         names = path.split("/")
         part = self.parts.get("/".join(names[:-1])) or self.parts.get(names[0])
         return next((self.render(output) for output in part() if output.path == path), None) if part else None
 
     @cached_property
     def export(self) -> bytes:
+        """The whole report as one self-contained HTML file."""
         return single_page(self.contents, self._theme, self._prose).encode(errors="replace")
 
     @property
     def mistakes(self) -> list[str]:
-        """In the repository's own pages, templates and archive. None stops a build."""
+        """Warnings about the user's own pages and templates, and about unreadable archive files. None stops a build."""
         data = self.contents.data
         unreadable = [*data.archived.warnings, *data.releases.warnings] if data.archived else []
         return [*self._theme.mistakes(), *self._prose.mistakes(), *unreadable]
@@ -108,11 +112,12 @@ class Site:
 
     def _overview(self) -> Page:
         own: dict[str, object] = {"finder": self._search[1], "introduction": self._prose.introduction()}
-        own["specs"] = some(spec_pages.listed_specs(self.contents))
+        own["specs"] = truncated(spec_pages.listed_specs(self.contents))
         own["history"] = history.history_context(self.contents)
         return Page(INDEX, "overview.html", "overview", overview_context(self.contents) | own)
 
     def _view(self) -> SiteView:
+        """Return what the header and footer of every page show, such as the title and the menu."""
         contents = self.contents
         evidence, kinds, own_pages = contents.evidence, list(contents.keys_by_kind), self._prose.menu
         menu = [MenuEntry("overview", "Overview", INDEX), MenuEntry("claims", "Claims", "lists/claims.html")]

@@ -1,13 +1,14 @@
-"""A claim's page, with its badge and its JSON."""
+"""Prepares the page of one claim, with its badge and its JSON file."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from evidence_site.model.artifact import Evidence
 from evidence_site.model.claims import COMPONENT_MARK
 from evidence_site.model.reach import Use
 from evidence_site.model.remarks import SIGN_OFF
-from evidence_site.model.site_data import Excerpts, Exhibit
+from evidence_site.model.site_data import Excerpts, Exhibit, FileDiff
 from evidence_site.model.states import State
 from evidence_site.model.strength import TriedBreak
 from evidence_site.model.subjects import Kind, page_folder
@@ -19,7 +20,17 @@ from evidence_site.render.site.headlines import verdict_sentence
 from evidence_site.render.site.history import past_of
 from evidence_site.render.site.markdown import markdown
 from evidence_site.render.site.routes import RouteView
-from evidence_site.render.site.views import BreakView, DiffLine, File, Page, ReachView, Row, Some, diff_lines, some
+from evidence_site.render.site.views import (
+    BreakView,
+    DiffLine,
+    File,
+    Page,
+    ReachView,
+    Row,
+    Truncated,
+    diff_lines,
+    truncated,
+)
 from evidence_site.render.site.wording import field_name
 
 # Thousands of claims may name one test, and each listing all the others would grow with their square.
@@ -30,6 +41,8 @@ _TREE_ROWS, _TREE_DEPTH = 60, 5
 
 
 class TreeRow(NamedTuple):
+    """One claim in the tree of the claims that another rests on or supports."""
+
     row: Row
     below: list["TreeRow"]
     # How many more there are at the next level.
@@ -37,19 +50,14 @@ class TreeRow(NamedTuple):
 
 
 def claim_files(contents: Contents, claim: ClaimVerdict) -> Iterator[Page | File]:
-    folder, (home, home_id) = f"{page_folder(Kind.CLAIM, claim.id)}/", contents.home_of(claim.id)
-    answer, badge = (
-        contents.assessment.claim(claim.id, _ALSO_PROVES_LIMIT),
-        claim_badge(claim.id, contents.looks[claim.id]),
-    )
-    listed, context = some(answer.also_proves), claim_context(contents, claim, 2)
+    """Yield a claim's HTML page, its two badge files and its claim.json."""
+    folder, (home, id_there) = f"{page_folder(Kind.CLAIM, claim.id)}/", contents.owner_of(claim.id)
+    answer = contents.assessment.claim(claim.id, _ALSO_PROVES_LIMIT)
+    badge = claim_badge(claim.id, contents.chips[claim.id])
+    listed, context = truncated(answer.also_proves), claim_context(contents, claim, 2)
     routes: list[RouteView] = context["routes"]
-    said_elsewhere = context["failed"] or (claim.changed and claim.state is State.STALE)
     context |= {
-        "sentence": verdict_sentence(claim, home.evidence),
-        # Where the sentence has said it all, the particulars stay with the run's details.
-        "detail": "" if said_elsewhere or claim.current or not (routes or claim.rests_on) else claim.detail,
-        "remarks": tuple(remark.detail for remark in claim.remarks if remark.kind != SIGN_OFF or remark.parts),
+        **_explanation(claim, home.evidence, routes),
         "remedy": claim.remedy if routes and home is contents else None,
         "status_meaning": home.assessment.statuses.get(claim.status, ""),
         "tags": tuple(claim.tags),
@@ -57,11 +65,11 @@ def claim_files(contents: Contents, claim: ClaimVerdict) -> Iterator[Page | File
         "all_changes": next((route.all_changes for route in routes if route.all_changes), None),
         "folder": quote(folder),
         "badge": badge,
-        "also": Some([contents.claim_rows[other] for other in listed.shown], listed.more),
+        "also": Truncated([contents.claim_rows[other] for other in listed.shown], listed.more),
         "part_of": contents.part_of(Kind.CLAIM.key(claim.id)),
         "history": past_of(contents, claim) if home is contents else None,
         "used": [(view, used) for view in routes if (used := _used(home, view.verdict))],
-        "exhibit": _exhibit(home, claim, home.data.exhibits.get(home_id)),
+        "exhibit": _exhibit(home, claim, home.data.exhibits.get(id_there)),
         "cause": claim.decided_by in contents.claims and contents.explained(claim.decided_by or ""),
         "below": claim.rests_on and _tree(contents, claim, lambda one: one.rests_on),
         "above": claim.supports and _tree(contents, claim, lambda one: one.supports),
@@ -74,9 +82,23 @@ def claim_files(contents: Contents, claim: ClaimVerdict) -> Iterator[Page | File
     yield File(f"{folder}claim.json", answer.to_json(compact=True))
 
 
+def _explanation(claim: ClaimVerdict, evidence: Evidence, routes: list[RouteView]) -> dict[str, object]:
+    """Return the sentences that stand below the verdict at the top of the page."""
+    said_elsewhere = any(route.has_failed for route in routes) or (claim.changed and claim.state is State.STALE)
+    return {
+        "sentence": verdict_sentence(claim, evidence),
+        # Where the sentence has said it all, the particulars stay with the run's details.
+        "detail": "" if said_elsewhere or claim.current or not (routes or claim.rests_on) else claim.detail,
+        "remarks": tuple(remark.detail for remark in claim.remarks if remark.kind != SIGN_OFF or remark.parts),
+    }
+
+
 def claim_context(contents: Contents, claim: ClaimVerdict, heading_level: int) -> dict[str, Any]:
-    """What the page shares with the export. The note's own headings start at `heading_level`."""
-    home = contents.home_of(claim.id)[0]
+    """Return the template variables of a claim that both its page and the single-file report use.
+
+    The headings in the claim's note start at `heading_level`.
+    """
+    home = contents.owner_of(claim.id)[0]
     links, views = home.links, [RouteView(home, route) for route in claim.routes if route.path]
     files = (
         ("Specified in", tuple(map(links.file, claim.sources))),
@@ -85,21 +107,21 @@ def claim_context(contents: Contents, claim: ClaimVerdict, heading_level: int) -
     )
     return {
         "claim": claim,
-        "look": contents.looks[claim.id],
+        "look": contents.chips[claim.id],
         "routes": views,
         "failed": [view for view in views if view.has_failed],
         "changed": home.changes(claim.changed, {path for route in claim.routes for path in route.observed or ()}),
         "files": tuple((role, listed) for role, listed in files if listed),
         "fields": tuple((field_name(key), key, value) for key, value in (claim.fields or {}).items()),
         "coverage": home.coverage_of(claim.implementations),
-        "survivors": some([_break_view(links, one) for one in claim.strength.survivors], _BREAKS),
-        "inconclusive": some([_break_view(links, one) for one in claim.strength.inconclusive], _BREAKS),
+        "survivors": truncated([_break_view(links, one) for one in claim.strength.survivors], _BREAKS),
+        "inconclusive": truncated([_break_view(links, one) for one in claim.strength.inconclusive], _BREAKS),
         "note": markdown(claim.note, heading_level) if claim.note else "",
     }
 
 
 def _tree(contents: Contents, claim: ClaimVerdict, following: Callable[[ClaimVerdict], Sequence[str]]) -> TreeRow:
-    """Level by level, the weakest first, until the page has enough. Each row's own page goes on from there."""
+    """Build a tree of limited size from `claim` by following its links breadth first, with the weakest claims first."""
     top = TreeRow(contents.claim_rows[claim.id], [], 0)
     level, room = [top], _TREE_ROWS
     for _ in range(_TREE_DEPTH):
@@ -117,18 +139,24 @@ def _tree(contents: Contents, claim: ClaimVerdict, following: Callable[[ClaimVer
 
 
 def _exhibit(contents: Contents, claim: ClaimVerdict, exhibit: Exhibit | None) -> dict[str, object] | None:
+    """Return the template variables for the source excerpts on a claim's page, or None if source is not published."""
     if exhibit is None:
         return None
     from evidence_site.render.site.excerpts import excerpt_view
 
-    def views(excerpts: Excerpts) -> Some[object]:
-        return Some(
+    def views(excerpts: Excerpts) -> Truncated[object]:
+        return Truncated(
             [excerpt_view(one, contents.links, claim.strength.survivors) for one in excerpts.shown], excerpts.more
         )
 
     columns = {name: views(excerpts) for name, excerpts in exhibit if isinstance(excerpts, Excerpts)}
-    diffs = [(one, (*diff_lines(one.lines), *[DiffLine("gap", "… cut here")] * one.cut)) for one in exhibit.diffs]
+    diffs = [(one, _shown_lines(one)) for one in exhibit.diffs]
     return {**columns, "diffs": diffs, "more_diffs": exhibit.more_diffs, "newer_than_run": exhibit.newer_than_run}
+
+
+def _shown_lines(diff: FileDiff) -> tuple[DiffLine, ...]:
+    lines = diff_lines(diff.lines)
+    return (*lines, DiffLine("gap", "… cut here")) if diff.cut else lines
 
 
 def _break_view(links: Links, tried: TriedBreak) -> BreakView:
@@ -137,11 +165,12 @@ def _break_view(links: Links, tried: TriedBreak) -> BreakView:
 
 
 def _used(contents: Contents, route: RouteVerdict) -> ReachView | None:
+    """List the files and functions that a test was seen to use, or return None if it was not traced."""
     reach = contents.assessment.reach_of(route)
     if reach is None:
         return None
-    files, functions = (some(reach.particular_first(use), _USED) for use in (Use.FILE, Use.FUNCTION))
+    files, functions = (truncated(reach.particular_first(use), _USED) for use in (Use.FILE, Use.FUNCTION))
     return ReachView(
-        Some(tuple(map(contents.links.file, files.shown)), files.more),
-        Some(tuple(map(Link, functions.shown)), functions.more),
+        Truncated(tuple(map(contents.links.file, files.shown)), files.more),
+        Truncated(tuple(map(Link, functions.shown)), functions.more),
     )

@@ -1,4 +1,4 @@
-"""What the pages share, looked up once so that a page costs the same however many there are."""
+"""Indexes the site's data once, so that rendering a page takes the same time however many claims there are."""
 
 import re
 from collections import defaultdict
@@ -24,10 +24,10 @@ from evidence_site.render.site.views import (
     CoveredFile,
     Row,
     Segment,
-    Some,
-    alike_together,
+    Truncated,
     bar_of,
-    some,
+    grouped_cases,
+    truncated,
 )
 from evidence_site.render.site.wording import KINDS
 
@@ -37,13 +37,15 @@ _NAMED_PART = re.compile("(?:::|#).*")
 
 
 class Contents:
+    """Look-up tables over one repository's site data, which all the pages share."""
+
     def __init__(self, data: SiteData, *, is_component: bool = False) -> None:
         self.data, self.assessment, self.evidence = data, data.assessment, data.assessment.evidence
         self.claims, self.subjects = self.assessment.claims, self.evidence.subjects
         self.links = Links(data.website, data.run_words)
         tests = () if is_component else self.assessment.tests
         self.test_folders = {test.key: folder_of_test(test.key) for test in tests if test.named or test.execution}
-        self.looks = {claim.id: chip_of(claim) for claim in self.claims.values()}
+        self.chips = {claim.id: chip_of(claim) for claim in self.claims.values()}
         self._components = {name: Contents(inner, is_component=True) for name, inner in data.components.items()}
         self._is_component, self._uncommitted, self._deleted = (
             is_component,
@@ -51,10 +53,12 @@ class Contents:
             {*data.deleted},
         )
 
-    def home_of(self, claim_id: str) -> tuple["Contents", str]:
-        """The contents of the repository that declares a claim, and its id there."""
+    def owner_of(self, claim_id: str) -> tuple["Contents", str]:
+        """Find the repository that declares a claim, which may be a component. Return its contents and the claim's id
+        there.
+        """
         name, _, inner = claim_id.partition(COMPONENT_MARK)
-        return self._components[name].home_of(inner) if inner and name in self._components else (self, claim_id)
+        return self._components[name].owner_of(inner) if inner and name in self._components else (self, claim_id)
 
     @cached_property
     def evidence_json(self) -> bytes:
@@ -62,11 +66,12 @@ class Contents:
 
     @cached_property
     def history(self) -> History | None:
+        """The past CI runs, or None if the repository has no archive."""
         return History(self.data.archived) if self.data.archived else None
 
     @cached_property
     def quoted_at(self) -> dict[str, Link]:
-        """By claim, the first sentence that it quotes on a specification's page."""
+        """For each claim that quotes a specification, a link to the first quoted sentence on that document's page."""
         return {
             claim: Link(spec.path, f"{page_of(folder_of_spec(spec.path))}#sentence-{promise.sentence}")
             for spec in self.assessment.specs
@@ -79,10 +84,11 @@ class Contents:
 
     @cached_property
     def claim_rows(self) -> dict[str, Row]:
+        """Each claim as a row of a list, by id."""
         return {claim.id: self._claim_row(claim) for claim in self.claims.values()}
 
     def _claim_row(self, claim: ClaimVerdict) -> Row:
-        look = self.looks[claim.id]
+        look = self.chips[claim.id]
         return Row(
             id=claim.id,
             title=cut(claim.claim, _LISTED_SENTENCE_CHARACTERS),
@@ -94,7 +100,7 @@ class Contents:
         )
 
     def row(self, key: str, *, with_kind: bool = False) -> Row:
-        """For a subject's key. One that resolves to nothing has no state of its own."""
+        """Return the list row for a key such as `feature:login`. An unknown key's row has no verdict or link."""
         subject = self.subjects.get(key)
         if subject is None:
             return self.claim_rows.get(key.removeprefix("claim:")) or Row(key, key, None, None)
@@ -105,11 +111,12 @@ class Contents:
         return Row(subject.id, title, href, chip_of(subject), tuple(flags))
 
     def bar(self, subject: SubjectVerdict) -> list[Segment]:
+        """Return the segments of the bar that shows the verdicts of a subject's parts."""
         return bar_of(totals_by_word(part.verdict for part in (*subject.members, *subject.routes)))
 
     def explained(self, claim_id: str) -> Row:
-        """With the reason for its state, and the error that its test ended in."""
-        claim, home = self.claims[claim_id], self.home_of(claim_id)[0]
+        """Return a claim's list row together with the reason for its verdict, and its test's error if it failed."""
+        claim, home = self.claims[claim_id], self.owner_of(claim_id)[0]
         cases = (case for route in claim.routes for case in home.cases_of(route)[:1])
         error = next((case.error for case in cases if case.result.outcome.failed and case.error), "")
         return replace(self.claim_rows[claim_id], detail=claim.reason, error=cut(error, _LISTED_ERROR_CHARACTERS))
@@ -126,24 +133,25 @@ class Contents:
 
     @cached_property
     def needing_attention(self) -> list[str]:
-        """Failures first, then passes that show nothing, then proof that has lapsed, then proof that never was."""
+        """The ids of the unsupported guarantees: failing ones first, then unconfirmed, stale and untested."""
         listed = [claim for claim in self.guarantees if not claim.supported]
         listed.sort(key=lambda claim: (claim.state is not State.FAILING, claim.state.weakness))
         return [claim.id for claim in listed]
 
     @cached_property
     def expiring(self) -> list[Row]:
-        """Supported guarantees that will need attention after a day, the earliest first."""
+        """Rows for the supported guarantees that rest on a manual check which will expire, the earliest first."""
         rows = (self.claim_rows[claim.id] for claim in self.guarantees if claim.supported and claim.expires)
-        return sorted(rows, key=lambda row: self.looks[row.id].expires)
+        return sorted(rows, key=lambda row: self.chips[row.id].expires)
 
     @cached_property
     def expires(self) -> str:
-        """The last day on which what is said of the guarantees as a whole holds."""
-        return self.looks[self.expiring[0].id].expires if self.expiring else ""
+        """The last day before any supported guarantee expires, or "" if none will."""
+        return self.chips[self.expiring[0].id].expires if self.expiring else ""
 
     @cached_property
     def others_failing(self) -> list[str]:
+        """The ids of the failing claims that are not guarantees."""
         failing = (claim for claim in self.evidence.report.claims if claim.state is State.FAILING)
         return [claim.id for claim in failing if not claim.guaranteed]
 
@@ -151,7 +159,7 @@ class Contents:
 
     @cached_property
     def keys_by_kind(self) -> dict[Kind, list[str]]:
-        """The kinds other than claims that have pages here."""
+        """The keys of the subjects that have pages of their own, grouped by kind, such as feature or rule."""
         kinds = (kind for kind in KINDS if kind not in (Kind.CLAIM, Kind.MCP))
         found = {kind: [key for key, subject in self.subjects.items() if subject.kind is kind] for kind in kinds}
         return {kind: keys for kind, keys in found.items() if keys}
@@ -160,20 +168,21 @@ class Contents:
     def subjects_with_pages(self) -> list[SubjectVerdict]:
         return [self.subjects[key] for keys in self.keys_by_kind.values() for key in keys]
 
-    def part_of(self, *keys: str) -> Some[Row]:
+    def part_of(self, *keys: str) -> Truncated[Row]:
+        """Return rows for the features and other subjects that have any of these keys as a member."""
         wholes = dict.fromkeys(whole for key in keys for whole in self.assessment.part_of.get(key, ()))
         listed = [whole for whole in wholes if whole not in keys]
-        return some([self.row(whole, with_kind=True) for whole in listed], 5 * PREVIEW_LENGTH)
+        return truncated([self.row(whole, with_kind=True) for whole in listed], 5 * PREVIEW_LENGTH)
 
     @cached_property
     def _routes(self) -> list[tuple[str, RouteVerdict]]:
-        """Each with the key of the claim or other subject that has it."""
+        """The verdict on each use of a test, paired with the key of the claim or subject that uses it."""
         of_claims = ((Kind.CLAIM.key(c.id), route) for c in self.evidence.report.claims for route in c.routes)
         return [*of_claims, *((key, route) for key, subject in self.subjects.items() for route in subject.routes)]
 
     @cached_property
     def subjects_by_test(self) -> dict[TestKey, dict[str, None]]:
-        """A file's entry holds what names its cases too."""
+        """For each test, the keys of the claims and subjects that name it. A file also gets those of its cases."""
         naming: dict[TestKey, dict[str, None]] = defaultdict(dict)
         for subject, route in self._routes:
             if key := route.test_key:
@@ -183,27 +192,32 @@ class Contents:
     # Tests and their cases
 
     def test_page(self, key: TestKey | None) -> str | None:
-        """The folder's name needs no quoting."""
+        """Return the URL of a test's page from the site's root, or None if it has no page."""
         return f"{self.test_folders[key]}/index.html" if key in self.test_folders else None
 
     @cached_property
     def run_rows(self) -> dict[str, Execution]:
+        """The results of the published CI run, by test."""
         return {row.test: row for row in self.data.run.rows} if self.data.run else {}
 
     def cases(self, execution: Execution | None) -> list[CaseView]:
-        """Failures first. A run's cases say nothing about an execution from another run."""
+        """Return the cases of one run of a test, failures first. They are known only for the published run."""
         if execution is None or execution.test not in self.data.cases:
             return []
         in_run = self.run_rows.get(execution.test)
         is_of_run = self.data.run is None or in_run is execution or in_run == execution
-        return alike_together(self.data.cases[execution.test]) if is_of_run else []
+        return grouped_cases(self.data.cases[execution.test]) if is_of_run else []
 
     def cases_of(self, route: RouteVerdict) -> list[CaseView]:
+        """Return the individual cases of the run that decided this test's verdict."""
         return self.cases(route.capped_by or route.execution)
 
     # What changed
 
     def changes(self, paths: Iterable[str], observed: Collection[str] = ()) -> list[ChangedFile]:
+        """Return a link and labels for each changed file. `observed` are those that the test used though no claim names
+        them.
+        """
         return [
             ChangedFile(
                 self.links.file(path),
@@ -216,7 +230,7 @@ class Contents:
 
     @cached_property
     def commits_with_listed_changes(self) -> dict[str, None]:
-        """Those of runs whose verdicts any of the changes may have cost something."""
+        """The commits that get a page of the files changed since, as a test that ran there needs a run."""
         commits = (r.execution.commit for _, r in self._routes if r.execution and r.changed_total and not r.current)
         return dict.fromkeys(
             commit for commit in commits if commit in self.assessment.changed_since and not self._is_component
@@ -228,10 +242,11 @@ class Contents:
     def _covered(self) -> PathSet:
         return PathSet(self.evidence.coverage.files if self.evidence.coverage else ())
 
-    def coverage_of(self, patterns: Iterable[str]) -> Some[CoveredFile] | None:
+    def coverage_of(self, patterns: Iterable[str]) -> Truncated[CoveredFile] | None:
+        """Return the code coverage of the files that match these patterns, or None if coverage was not measured."""
         coverage = self.evidence.coverage
         if coverage is None or self._is_component:
             return None
         files = (path for pattern in patterns for path in self._covered.matching(split_test(pattern)[0]))
-        paths = some(list(dict.fromkeys(files)))
-        return Some([CoveredFile(self.links.file(path), coverage.files[path]) for path in paths.shown], paths.more)
+        paths = truncated(list(dict.fromkeys(files)))
+        return Truncated([CoveredFile(self.links.file(path), coverage.files[path]) for path in paths.shown], paths.more)

@@ -1,4 +1,4 @@
-"""The page of each test, and of each subject other than a claim."""
+"""Prepares the page of each test, and of each subject such as a feature or a rule."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,13 +12,14 @@ from evidence_site.render.site.chips import Chip, chip_of
 from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.markdown import markdown
 from evidence_site.render.site.routes import RouteView, run_view
-from evidence_site.render.site.views import PAGE_LENGTH, Page, Row, paginate, some
+from evidence_site.render.site.views import PAGE_LENGTH, Page, Row, paginate, truncated
 from evidence_site.render.site.wording import KINDS
 
 _ROUTES_PER_PAGE = 25
 
 
 def of_test(contents: Contents, key: TestKey) -> Iterator[Page]:
+    """Yield the page of one test, split into several if many claims name it."""
     test = contents.assessment.tests_by_key[key]
     execution, in_run = test.execution, contents.run_rows.get(test.identity)
     # The judged ledger may hold another row than the published run's.
@@ -35,7 +36,7 @@ def of_test(contents: Contents, key: TestKey) -> Iterator[Page]:
         "failure_outside": failure and run_view(contents, failure),
         "digest_matches": test.digest_matches,
         "reproduce": test.reproduce,
-        "cases": some(contents.cases(failure or execution), PAGE_LENGTH),
+        "cases": truncated(contents.cases(failure or execution), PAGE_LENGTH),
     }
     rows = [contents.row(subject, with_kind=True) for subject in contents.subjects_by_test.get(key, ())]
     for name, shown, pager in paginate(rows):
@@ -44,6 +45,7 @@ def of_test(contents: Contents, key: TestKey) -> Iterator[Page]:
 
 
 def of_subject(contents: Contents, subject: SubjectVerdict) -> Iterator[Page]:
+    """Yield the page of one subject, such as a feature, split into several if it has many parts."""
     context, folder = subject_context(contents, subject), page_folder(subject.kind, subject.id)
     # A command may be covered by every test file, so its tests are split into pages along with its members.
     parts = [*context["members"], *context["routes"]]
@@ -55,6 +57,7 @@ def of_subject(contents: Contents, subject: SubjectVerdict) -> Iterator[Page]:
 
 
 def subject_context(contents: Contents, subject: SubjectVerdict) -> dict[str, Any]:
+    """Return the template variables of a subject that both its page and the single-file report use."""
     subjects, links = contents.subjects, contents.links
     tools = [subjects[key] for key in subject.part_of if subjects[key].alias_of]
     deciding_first = sorted(
@@ -78,7 +81,7 @@ def subject_context(contents: Contents, subject: SubjectVerdict) -> dict[str, An
         "description": markdown(subject.description, 2),
         "members": [_member_row(contents, member) for member in deciding_first],
         "routes": [RouteView(contents, route) for route in subject.routes],
-        "findings": some(subject.findings, PAGE_LENGTH),
+        "findings": truncated(subject.findings, PAGE_LENGTH),
         "flags": list(filter(None, [subject.status, rule_class if subject.kind is Kind.RULE else ""])),
         "part_of": contents.part_of(subject.key, *(tool.key for tool in tools)),
         "files": [(role, listed) for role, listed in files.items() if listed],
@@ -93,5 +96,7 @@ def _member_row(contents: Contents, member: MemberVerdict) -> Row:
 
 
 def _reason(subject: SubjectVerdict) -> str:
-    decided = "Every part that can carry proof is proven." if subject.green else subject.detail
-    return " ".join([*([] if subject.withheld else [decided]), *(remark.detail for remark in subject.remarks)])
+    sentences = [remark.detail for remark in subject.remarks]
+    if not subject.withheld:
+        sentences.insert(0, "Every part that can carry proof is proven." if subject.green else subject.detail)
+    return " ".join(sentences)

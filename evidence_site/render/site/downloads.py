@@ -1,4 +1,4 @@
-"""What a reader takes away: the report, the matrix as CSV, the schemas and the site's badge."""
+"""Prepares the Downloads page, and the CSV file with one row for each claim."""
 
 import csv
 import io
@@ -19,11 +19,13 @@ _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 def page(contents: Contents) -> Page:
+    """Return the Downloads page."""
     context = {"schemas": contents.data.schemas, "badge": site_badge(contents.assessment.badge), "export": EXPORT}
     return Page(f"downloads/{INDEX}", "downloads.html", "downloads", context)
 
 
 def matrix(contents: Contents) -> bytes:
+    """Return claims.csv, the traceability matrix. A cell that a spreadsheet would run as a formula is escaped."""
     text = io.StringIO()
     # Quoted throughout, so that a spreadsheet which splits at `;` finds no new cell inside a sentence.
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)

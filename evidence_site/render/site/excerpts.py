@@ -1,4 +1,4 @@
-"""A piece of a file as a page shows it: code highlighted, and a passage as prose."""
+"""Turns an excerpt of a file into HTML: code with syntax highlighting, and a passage of a document as prose."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -23,6 +23,8 @@ _FORMATTER = HtmlFormatter(nowrap=True)
 
 
 class ExcerptView(NamedTuple):
+    """An excerpt of code or prose, ready for its template."""
+
     place: Link
     name: str
     # Each with its number.
@@ -35,6 +37,7 @@ class ExcerptView(NamedTuple):
 
 
 def excerpt_view(excerpt: Excerpt, links: Links, survivors: Iterable[TriedBreak] = ()) -> ExcerptView:
+    """Highlight an excerpt, and mark the lines of `survivors`, the mutants that no test noticed."""
     place = links.line(excerpt.path, excerpt.line) if excerpt.line else links.file(excerpt.path)
     marks = tuple((one.line, one.change) for one in survivors if excerpt.holds(one.file, one.line))
     return ExcerptView(place, excerpt.name, *_body(excerpt), excerpt.remark, excerpt.ran, marks)

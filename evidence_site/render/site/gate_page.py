@@ -1,4 +1,4 @@
-"""The gate's answer, as its page, the overview and the export show it."""
+"""Prepares the result of the CI gate for its own page, the overview and the single-file report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,24 +8,26 @@ from evidence_site.model.gate import GateResult
 from evidence_site.render.gate_text import gate_lists, gate_sentence
 from evidence_site.render.site.addresses import INDEX
 from evidence_site.render.site.contents import Contents
-from evidence_site.render.site.views import PREVIEW_LENGTH, Page, Row, Some, some
+from evidence_site.render.site.views import PREVIEW_LENGTH, Page, Row, Truncated, truncated
 
 
 @dataclass(frozen=True)
 class GateSection:
+    """One group of guarantees on the gate's page, such as those that lost their evidence."""
+
     name: str
     title: str
     meaning: str
     rows: list[Row]
 
     @property
-    def preview(self) -> Some[Row]:
-        return some(self.rows, 2 * PREVIEW_LENGTH)
+    def preview(self) -> Truncated[Row]:
+        return truncated(self.rows, 2 * PREVIEW_LENGTH)
 
 
 @dataclass(frozen=True)
 class GateView:
-    """Without a `result`, `problem` says why its baseline cannot be read."""
+    """The result of the CI gate, ready for a template. If there is no `result`, `problem` says why."""
 
     result: GateResult | None = None
     sentence: str = ""
@@ -36,6 +38,7 @@ class GateView:
 
 
 def gate_of(contents: Contents) -> GateView:
+    """Run the CI gate on the site's verdicts, as `check` would, and prepare its result for display."""
     assessment = contents.assessment
     if assessment.baseline_problem:
         return GateView(problem=assessment.baseline_problem)
@@ -58,8 +61,10 @@ def gate_of(contents: Contents) -> GateView:
 
 
 def gate_context(contents: Contents) -> dict[str, Any]:
+    """Return the template variables for the gate's section of a page."""
     return {"gate": gate_of(contents), "baseline": contents.links.file(contents.assessment.baseline_path)}
 
 
 def page(contents: Contents) -> Page:
+    """Return the page that says whether the CI gate passes."""
     return Page(f"gate/{INDEX}", "gate.html", "gate", gate_context(contents))

@@ -1,9 +1,10 @@
-"""The answers that a reader came for, each in one sentence and in a reader's words."""
+"""Words the short summaries at the top of pages: how recent the CI run is, and why a claim has its verdict."""
 
 from evidence_site.model.artifact import Evidence, PublicationState
 from evidence_site.model.claims import PLANNED
 from evidence_site.model.deciding import Reason
 from evidence_site.model.headline import ran_at_published_commit
+from evidence_site.model.ledger import Execution
 from evidence_site.model.remarks import NEEDS_REVIEW, NO_CHECKS
 from evidence_site.model.states import Outcome, State
 from evidence_site.model.strength import StrengthKind
@@ -22,6 +23,7 @@ _WEAKNESSES: dict[str, str] = {
 
 
 def run_headline(evidence: Evidence) -> str:
+    """Describe the CI run in a few words for every page's header, such as "Tested 2 commits ago"."""
     if not evidence.available:
         return "No CI run"
     if evidence.commit != evidence.published_commit:
@@ -33,6 +35,7 @@ def run_headline(evidence: Evidence) -> str:
 
 
 def _by_hand(claim: ClaimVerdict) -> str:
+    """Explain the verdict of a claim that a person checks manually."""
     match claim.state:
         case State.PROVEN:
             return "A person checked this by hand, on exactly this code."
@@ -44,19 +47,14 @@ def _by_hand(claim: ClaimVerdict) -> str:
 
 
 def verdict_sentence(claim: ClaimVerdict, evidence: Evidence) -> str:
-    """`claim.detail` has the particulars."""
-    several, run = len(claim.routes) > 1, claim.execution
+    """Explain a claim's verdict in one plain sentence, for the top of its page. `claim.detail` has the particulars."""
+    several = len(claim.routes) > 1
     tests, one = ("Its tests", "One of its tests") if several else ("Its test", "Its test")
-    own = [r for r in claim.remarks if claim.withheld and r.withholds_green and not r.parts and r.kind != PLANNED]
-    if own:
-        weakness = _WEAKNESSES.get(own[0].cause or own[0].kind, "that is in doubt")
+    if weakness := _own_weakness(claim):
         return f"{tests if claim.routes else 'What it rests on'} passed, but {weakness}."
     if claim.decided_by or not claim.routes:
-        below = (
-            "hold" if claim.supported else "passed, but not all are confirmed" if claim.withheld else "do not all hold"
-        )
-        return f"The claims that it rests on {below}."
-    if run and all(route.sign_off for route in claim.routes):
+        return f"The claims that it rests on {_how_parts_stand(claim)}."
+    if claim.execution and all(route.sign_off for route in claim.routes):
         return _by_hand(claim)
     match claim.state:
         case State.PROVEN:
@@ -68,23 +66,39 @@ def verdict_sentence(claim: ClaimVerdict, evidence: Evidence) -> str:
             return f"{tests} passed earlier, but {few(claim.changed)} {have} changed since."
         case State.STALE:
             return f"{one} passed earlier, but that run no longer speaks for this code."
-        case State.FAILING if run and run.unstarted:
-            return "The runner could not start, so nothing is known."
-        case State.FAILING if run:
-            when = (
-                "at this commit"
-                if ran_at_published_commit(claim, evidence)
-                else f"when it last ran, at {short(run.commit)}"
-            )
-            return f"{one} {_FAILED.get(run.outcome, 'failed')} {when}."
-        case State.NOT_RUN if any(route.reason in _NOT_IN_THIS_RUN for route in claim.routes):
-            return f"{one} has no whole result in this run, so nothing is known."
-        case State.NOT_RUN if any(route.reason in _OTHER_CODE for route in claim.routes):
-            return f"{one} did not run on this code, so nothing is known."
-        case State.NOT_RUN if run:
-            return f"{one} did not run in full, so nothing is known."
-        case State.NOT_RUN:
-            return f"{one} has no recorded run, so nothing is known."
-        case State.UNRUNNABLE:
-            return f"{one} cannot be run by any configured runner, so nothing is known."
-    return "It has no test, so nothing is known."
+        case State.FAILING if claim.execution:
+            return _how_it_failed(one, claim.execution, is_here=ran_at_published_commit(claim, evidence))
+    return f"{_why_nothing_is_known(one, claim)}, so nothing is known."
+
+
+def _own_weakness(claim: ClaimVerdict) -> str | None:
+    """Say what puts the claim's own pass in doubt, as against the passes of the claims that it rests on."""
+    for remark in claim.remarks:
+        if claim.withheld and remark.withholds_green and not remark.parts and remark.kind != PLANNED:
+            return _WEAKNESSES.get(remark.cause or remark.kind, "that is in doubt")
+    return None
+
+
+def _how_parts_stand(claim: ClaimVerdict) -> str:
+    if claim.withheld:
+        return "passed, but not all are confirmed"
+    return "hold" if claim.supported else "do not all hold"
+
+
+def _how_it_failed(test: str, run: Execution, *, is_here: bool) -> str:
+    if run.unstarted:
+        return "The runner could not start, so nothing is known."
+    when = "at this commit" if is_here else f"when it last ran, at {short(run.commit)}"
+    return f"{test} {_FAILED.get(run.outcome, 'failed')} {when}."
+
+
+def _why_nothing_is_known(test: str, claim: ClaimVerdict) -> str:
+    if claim.state is State.UNRUNNABLE:
+        return f"{test} cannot be run by any configured runner"
+    if claim.state is not State.NOT_RUN:
+        return "It has no test"
+    if any(route.reason in _NOT_IN_THIS_RUN for route in claim.routes):
+        return f"{test} has no whole result in this run"
+    if any(route.reason in _OTHER_CODE for route in claim.routes):
+        return f"{test} did not run on this code"
+    return f"{test} did not run in full" if claim.execution else f"{test} has no recorded run"

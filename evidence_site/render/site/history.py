@@ -1,4 +1,4 @@
-"""What the archive says of earlier commits: a claim's strip, the trend of guarantees, and what changed."""
+"""Prepares what the site shows of earlier CI runs: each claim's past, the trend of all guarantees, and what changed."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,12 +17,14 @@ _TREND_COMMITS = 30
 
 
 class Dated(NamedTuple):
+    """A commit with the day on which it was tested."""
+
     commit: Link
     day: str
 
 
-class Past(NamedTuple):
-    """Of one claim. Claims with the same past have equal ones, which are rendered once."""
+class ClaimPast(NamedTuple):
+    """The history section of one claim's page. Claims with the same past have equal values, which are rendered once."""
 
     strip: tuple[CommitMark, ...]
     runs: int
@@ -36,7 +38,7 @@ class Past(NamedTuple):
 
 @dataclass(frozen=True)
 class Column:
-    """One run's guarantees."""
+    """One CI run in the trend chart, with a segment for the guarantees of each verdict."""
 
     point: Point
     commit: Link
@@ -46,6 +48,8 @@ class Column:
 
 @dataclass(frozen=True)
 class ChangedClaims:
+    """The claims that changed in one way between two runs, under a title such as "Began to fail"."""
+
     title: str
     # Each leads to the claim as it is now, if it is still there.
     claims: list[Link]
@@ -53,13 +57,16 @@ class ChangedClaims:
 
 @dataclass(frozen=True)
 class ChangesView:
+    """All that changed in the claims between two commits, ready for a template."""
+
     after: Link
     until: Link
     comparison: str | None
     changes: list[ChangedClaims]
 
 
-def past_of(contents: Contents, claim: ClaimVerdict) -> Past | None:
+def past_of(contents: Contents, claim: ClaimVerdict) -> ClaimPast | None:
+    """Return the history section of a claim's page, or None if the repository has no archive."""
     history, links = contents.history, contents.links
     # The archive has no column for a component's claim, and an unavailable component has no pages of its own.
     if history is None or COMPONENT_MARK in claim.id:
@@ -74,7 +81,7 @@ def past_of(contents: Contents, claim: ClaimVerdict) -> Past | None:
         broke = Link(words, links.comparison(span.after, span.until))
     # The archive may end before the published commit, where the claim has since lapsed.
     holds = claim.supported
-    return Past(
+    return ClaimPast(
         strip=history.strip(claim.id),
         runs=past.runs,
         holds_since=dated(past.holds_since) if holds else None,
@@ -92,7 +99,7 @@ def _column(contents: Contents, point: Point) -> Column:
 
 
 def trend_of(contents: Contents, history: History) -> list[Column | None]:
-    """The recent commits, oldest first, each by its newest run. None is a commit of which nothing is known."""
+    """Return a chart column for each recent commit, oldest first. A commit with no archived run gives None."""
     columns: list[Column | None] = []
     previous = None
     for point in history.trend:
@@ -103,6 +110,7 @@ def trend_of(contents: Contents, history: History) -> list[Column | None]:
 
 
 def difference_of(contents: Contents, changes: Changes | None) -> ChangesView | None:
+    """Sort the changes between two runs into titled lists of links."""
     if changes is None:
         return None
     broken, rows, span, links = set(changes.broken), contents.claim_rows, changes.span, contents.links
@@ -129,6 +137,7 @@ def difference_of(contents: Contents, changes: Changes | None) -> ChangesView | 
 
 
 def history_context(contents: Contents) -> dict[str, object] | None:
+    """Return the template variables for the trend chart and the latest changes, or None if there is no archive."""
     history = contents.history
     if history is None:
         return None
@@ -140,6 +149,7 @@ def history_context(contents: Contents) -> dict[str, object] | None:
 
 
 def pages(contents: Contents) -> Iterator[Page]:
+    """Yield the History pages, which list every archived run."""
     points: Sequence[Point] = contents.history.trend if contents.history else ()
     context = {"history": history_context(contents), "branch": contents.data.archive_branch}
     for name, shown, pager in paginate(points):

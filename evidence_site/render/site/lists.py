@@ -1,4 +1,7 @@
-"""The lists. They have a folder of their own, because any name in `claims/` may be a claim's id."""
+"""Prepares the pages that list claims, subjects, tests and changed files.
+
+Lists have a folder of their own, because any name in `claims/` may be a claim's id.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +19,8 @@ from evidence_site.render.site.wording import KINDS, VERDICTS
 
 @dataclass(frozen=True)
 class Tab:
+    """A link from one list to another, with the number of items there."""
+
     name: str
     text: str
     count: int
@@ -24,16 +29,19 @@ class Tab:
 
 @dataclass(frozen=True)
 class ListedTest:
+    """One row of the list of tests."""
+
     test: Link
     execution: Execution | None
 
 
 def kind_tabs(contents: Contents) -> list[Tab]:
+    """Return a tab for each kind of subject that the repository has, such as features and rules."""
     return [Tab(SECTIONS[kind], KINDS[kind].many, len(keys)) for kind, keys in contents.keys_by_kind.items()]
 
 
 def names(contents: Contents) -> list[str]:
-    """Of the lists that are there whatever the verdicts, so that a project's own pages may link to them."""
+    """Return the names of the list pages that always exist, so that the user's own pages may link to them."""
     return [
         "claims",
         "tests",
@@ -51,6 +59,7 @@ def _list(name: str, section: str, rows: Sequence[Row], **context: object) -> It
 
 
 def pages(contents: Contents, finder: Finder) -> Iterator[Page]:
+    """Yield all the pages that list claims, subjects and tests."""
     rows, counts = list(contents.claim_rows.values()), contents.verdict_totals
     tabs = [
         Tab("claims", "all", len(rows)),
@@ -87,7 +96,7 @@ def pages(contents: Contents, finder: Finder) -> Iterator[Page]:
 
 
 def change_pages(contents: Contents) -> Iterator[Page]:
-    """All that changed since a run, once for all the claims that rest on it."""
+    """Yield, for each commit at which tests last ran, the pages that list every file that has changed since."""
     for commit in contents.commits_with_listed_changes:
         context = {"commit": contents.links.commit(commit), "comparison": contents.links.comparison(commit)}
         for name, shown, pager in paginate(contents.assessment.changed_since[commit], length=5 * PAGE_LENGTH):

@@ -1,4 +1,4 @@
-"""Markdown as HTML that holds no raw HTML and loads nothing from outside."""
+"""Renders users' Markdown as safe HTML, which holds no raw HTML and loads nothing from other sites."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
@@ -29,26 +29,28 @@ def _parser() -> "MarkdownIt":
 
 
 def parse(text: str) -> list["Token"]:
+    """Parse Markdown into markdown-it's tokens."""
     return _parser().parse(text)
 
 
 def markdown(text: str | None, top_level: int) -> Markup:
-    """A note, a description or a passage. Its own headings start at `top_level`."""
+    """Render a short Markdown text, such as a claim's note, as safe HTML whose headings start at `top_level`."""
     return render(parse(text), web_address, top_level) if text else Markup()
 
 
 def plain_text(inline: "Token") -> str:
+    """Return the text of an inline token without its formatting."""
     return "".join(word.content for word in inline.children or ())
 
 
 def heading_ids(tokens: list["Token"]) -> list[str]:
-    """As GitHub makes them, so that a link works there and here."""
+    """Return an anchor for each heading, made as GitHub makes them, so that a link works in both places."""
     titles = (plain_text(inline) or "section" for opening, inline in pairwise(tokens) if opening.type == "heading_open")
     return list(slugs([*_TAKEN_IDS, *titles]))[len(_TAKEN_IDS) :]
 
 
 def addresses_in(tokens: list["Token"]) -> Iterator[tuple[int, str]]:
-    """Of links and images, each with its line."""
+    """Yield the line number and the address of each link and image."""
     line = 1
     for token in tokens:
         line = token.map[0] + 1 if token.map else line
@@ -59,6 +61,9 @@ def addresses_in(tokens: list["Token"]) -> Iterator[tuple[int, str]]:
 
 
 def render(tokens: list["Token"], resolve: Resolver, top_level: int, ids: Iterable[str] = ()) -> Markup:
+    """Render tokens as HTML. `resolve` rewrites or rejects each address, and the headings get `ids` and start at
+    `top_level`.
+    """
     open_levels: list[str] = []
     unused_ids, copies = iter(ids), [token.copy(attrs=dict(token.attrs)) for token in tokens]
     for token in copies:
@@ -79,6 +84,7 @@ def render(tokens: list["Token"], resolve: Resolver, top_level: int, ids: Iterab
 
 
 def _with_safe_addresses(tokens: list["Token"], resolve: Resolver) -> Iterator["Token"]:
+    """Rewrite links and images through `resolve`. A rejected link becomes text, and an outside image a link."""
     from markdown_it.token import Token
 
     linked = False

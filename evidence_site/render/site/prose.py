@@ -1,4 +1,4 @@
-"""The repository's own pages, from site/content."""
+"""Renders the Markdown pages that the user wrote in site/content, and resolves their links."""
 
 import base64
 import mimetypes
@@ -41,10 +41,10 @@ class _Document:
 
 
 class Prose:
-    """`site/content/index.md` goes on the overview, and every other file there gets a page."""
+    """The user's own Markdown pages. `site/content/index.md` goes on the front page; each other gets its own."""
 
     def __init__(self, content: Mapping[str, OwnPage], theme: Theme, links: Links, parts: Collection[str]) -> None:
-        """`parts` are the files and folders of the site, which these pages may link to."""
+        """Parse the pages. `parts` are the files and folders of the site, which these pages may link to."""
         self._theme = theme
         self._links = links
         self._parts = parts
@@ -69,7 +69,7 @@ class Prose:
         return _Document(name, title or posixpath.basename(stem), page, tokens, anchors, title_anchor)
 
     def _target(self, document: _Document, typed: str) -> str | None:
-        """An address outside the site, or one from the site's root. None where it leads nowhere."""
+        """Resolve a link as the user typed it to a URL or a path from the site's root, if it leads anywhere."""
         if typed.lower().startswith("mailto:"):
             return typed
         if re.match(r"[\w+.-]+:|//", typed):
@@ -88,6 +88,7 @@ class Prose:
         return address and address + fragment
 
     def _site_page(self, path: str) -> str | None:
+        """Return the URL of the generated page that `path` names, or None if there is no such page."""
         folder = path.removesuffix(f"/{INDEX}").rstrip("/")
         if path in ("", INDEX):
             return INDEX
@@ -97,6 +98,7 @@ class Prose:
         return page_of(folder) if own_page or (folder in self._parts and folder not in _WITHOUT_A_PAGE) else None
 
     def _address(self, document: _Document, typed: str, root: str) -> str | None:
+        """Return the `href` for a link as the user typed it, on a page from which `root` leads to the site's root."""
         target = self._target(document, typed)
         if target is None or urlsplit(target).scheme:
             return target
@@ -115,6 +117,7 @@ class Prose:
         return render(document.tokens, lambda typed: self._address(document, typed, root), top_level, anchors)
 
     def mistakes(self) -> Iterator[str]:
+        """Yield a warning for each front matter that cannot be read and for each link that leads nowhere."""
         yield from self._unread
         for document in self._documents.values():
             for line, typed in addresses_in(document.tokens):
@@ -131,13 +134,16 @@ class Prose:
 
     @property
     def menu(self) -> list[Link]:
+        """A link to each of the user's pages."""
         return [Link(document.title, document.page) for document in self._pages]
 
     def introduction(self, root: str = "") -> dict[str, object] | None:
+        """Return the title and HTML of site/content/index.md, or None if there is no such file."""
         document = self._documents.get(_INTRODUCTION)
         return self._context(document, root, 3) if document else None
 
     def in_export(self) -> list[dict[str, object]]:
+        """Return the title and HTML of each of the user's pages, for the single-file report."""
         return [self._context(document, IN_EXPORT, 3) | {"page": document.page} for document in self._pages]
 
     def pages(self) -> Iterator[Page]:

@@ -1,4 +1,4 @@
-"""The Releases page, and each release's frozen files."""
+"""Prepares the Releases page, and the files of each release that it offers for download."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ from evidence_site.render.site.views import File, Page, Segment, bar_of
 
 @dataclass(frozen=True)
 class ReleaseView:
+    """One release, ready for the template of the Releases page."""
+
     release: Release
     slug: str
     commit: Link
@@ -42,6 +44,7 @@ def _view(contents: Contents, stored: StoredRelease) -> ReleaseView:
 
 
 def pages(contents: Contents) -> Iterator[Page | File]:
+    """Yield the Releases page and the downloads that it links to."""
     found = contents.data.releases
     views = [_view(contents, stored) for stored in found.newest_first]
     context = {"releases": views, "warnings": found.warnings, "today": _since(contents, found.today)}

@@ -1,4 +1,4 @@
-"""One test of a claim or subject: its run, and what lies between that run and the published commit."""
+"""Prepares one test of a claim or subject for display: its latest run, and what has changed since that run."""
 
 from evidence_site.model.deciding import Reason
 from evidence_site.model.ledger import Execution
@@ -8,7 +8,7 @@ from evidence_site.model.words import count
 from evidence_site.render.site.addresses import Link, folder_of_changes, page_of
 from evidence_site.render.site.chips import Chip, chip_of
 from evidence_site.render.site.contents import Contents
-from evidence_site.render.site.views import ChangedFile, CommitSpanView, Leg, RunView, some
+from evidence_site.render.site.views import ChangedFile, CommitSpanView, JobOutcome, RunView, truncated
 from evidence_site.render.site.wording import CHECKOUTS, duration, moment
 
 _BROKEN_WAYS = {
@@ -22,6 +22,7 @@ _BROKEN_WAYS = {
 
 
 def run_view(contents: Contents, execution: Execution) -> RunView:
+    """Format one run of a test for display: its outcome, commit, duration, time and CI jobs."""
     counts = execution.counts
     remarks = [str(counts)] if counts and counts.passed + counts.failed + counts.skipped > 1 else []
     remarks.append(duration(execution.seconds if execution.milliseconds is None else execution.milliseconds / 1000))
@@ -36,14 +37,14 @@ def run_view(contents: Contents, execution: Execution) -> RunView:
         remarks=" · ".join(remarks),
         when=f"{moment(execution.at)} · {execution.origin} · {CHECKOUTS[execution.working_tree]}",
         legs=tuple(
-            Leg(job.job, job.outcome, "" if job.working_tree is Tree.CLEAN else CHECKOUTS[job.working_tree])
+            JobOutcome(job.job, job.outcome, "" if job.working_tree is Tree.CLEAN else CHECKOUTS[job.working_tree])
             for job in execution.jobs or ()
         ),
     )
 
 
 class RouteView:
-    """A route on a page. The properties are worked out only for the pages that show them."""
+    """One test as it appears on the page of a claim or subject. Its properties are computed lazily."""
 
     def __init__(self, contents: Contents, verdict: RouteVerdict) -> None:
         self._contents = contents
@@ -51,7 +52,7 @@ class RouteView:
         self.name = verdict.name
         self.run = run_view(contents, verdict.execution) if verdict.execution else None
         self.capped_by = run_view(contents, verdict.capped_by) if verdict.capped_by else None
-        self.cases = some(contents.cases_of(verdict))
+        self.cases = truncated(contents.cases_of(verdict))
         # Failures come first.
         self.has_failed_case = bool(self.cases) and self.cases.shown[0].result.outcome.failed
         self.has_failed = self.has_failed_case or (verdict.state is State.FAILING and not verdict.by_hand)
@@ -62,6 +63,7 @@ class RouteView:
 
     @property
     def in_run(self) -> bool:
+        """Whether this result comes from the published CI run, and not from the committed results."""
         return self._contents.run_rows.get(self.name) == self.verdict.execution
 
     @property
@@ -70,8 +72,9 @@ class RouteView:
 
     @property
     def trail(self) -> CommitSpanView | None:
+        """The small diagram that joins the tested commit to the published one, or None if the test never ran."""
         execution = self.verdict.execution
-        return _trail(self._contents, self.verdict, execution.commit) if execution else None
+        return _commit_span(self._contents, self.verdict, execution.commit) if execution else None
 
     @property
     def changed(self) -> list[ChangedFile]:
@@ -79,6 +82,7 @@ class RouteView:
 
     @property
     def all_changes(self) -> Link | None:
+        """A link to the list of all files that changed since the run, if that says more than `changed`."""
         verdict, execution, total = self.verdict, self.verdict.execution, self.verdict.changed_total or 0
         if execution is None or verdict.current or total <= len(verdict.changed):
             return None
@@ -89,14 +93,14 @@ class RouteView:
 
     @property
     def signed_files(self) -> list[Link]:
-        """A sign-off's own file, and what was attached to it."""
+        """Links to the record of a manual check and to its attachments."""
         signed = self.verdict.sign_off
         paths = [signed.file, *(attached.path for attached in signed.attachments)] if signed else []
         return [*map(self._contents.links.file, paths)]
 
 
-def _trail(contents: Contents, verdict: RouteVerdict, commit: str) -> CommitSpanView:
-    line, words = _way(verdict, same_commit=commit == contents.evidence.published_commit)
+def _commit_span(contents: Contents, verdict: RouteVerdict, commit: str) -> CommitSpanView:
+    line, words = _line_between(verdict, same_commit=commit == contents.evidence.published_commit)
     comparison = contents.links.comparison(commit) if commit in contents.assessment.changed_since else None
     end = contents.links.commit(contents.evidence.published_commit) if contents.evidence.published_commit else None
     partly = bool(comparison and contents.assessment.uncommitted)
@@ -106,8 +110,8 @@ def _trail(contents: Contents, verdict: RouteVerdict, commit: str) -> CommitSpan
     )
 
 
-def _way(verdict: RouteVerdict, *, same_commit: bool) -> tuple[str, str]:
-    """How the line is drawn, and its words."""
+def _line_between(verdict: RouteVerdict, *, same_commit: bool) -> tuple[str, str]:
+    """Choose the style and the caption of the line that is drawn from the tested commit to the published one."""
     total = verdict.changed_total
     if verdict.capped_by:
         return "broken", "another run has failed since"

@@ -1,4 +1,4 @@
-"""The pages about the CI run."""
+"""Prepares the pages about the published CI run: its failures, jobs, coverage and files."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,6 +9,8 @@ from evidence_site.model.artifact import Evidence
 from evidence_site.model.coverage import Coverage, Dimensions, Ratio
 from evidence_site.model.ledger import Execution
 from evidence_site.model.paths import split_test
+from evidence_site.model.runs import Stamp
+from evidence_site.model.site_data import PublishedRun
 from evidence_site.model.states import Outcome
 from evidence_site.render.site.addresses import INDEX, Link
 from evidence_site.render.site.contents import Contents
@@ -18,9 +20,9 @@ from evidence_site.render.site.views import (
     CoveredFile,
     File,
     Page,
-    alike_together,
+    grouped_cases,
     paginate,
-    some,
+    truncated,
 )
 from evidence_site.render.site.wording import ARTIFACT_FILES
 
@@ -29,6 +31,8 @@ _FAILURES_PER_PAGE = 25
 
 @dataclass(frozen=True)
 class Failure:
+    """One failed test or case of the CI run, with its message if the run kept one."""
+
     test: Link
     jobs: list[str]
     outcome: Outcome
@@ -38,17 +42,17 @@ class Failure:
 
 
 def reasons_of(evidence: Evidence) -> list[str]:
-    """Where nothing could be read, the publication's own reason has already named what was passed over."""
+    """List the reasons why the CI run is not `current`, without those that its summary gives already."""
     passed_over = (remark for remark in evidence.passed_over if remark not in (evidence.reason or ""))
     return list(dict.fromkeys([*evidence.unconfirmed, *passed_over]))
 
 
 def failures_of(contents: Contents) -> list[Failure]:
-    """Each failed case with its message, then whatever failed without a case to show for it."""
+    """List the CI run's failures: first each failed case with its message, then each test that failed without one."""
     if contents.data.run is None:
         return []
     cases = contents.data.run.failed_cases
-    failures = [_failed_case(contents, view) for view in alike_together(cases)]
+    failures = [_failed_case(contents, view) for view in grouped_cases(cases)]
     explained = {(case.runner, case.path) for case in cases}
     rows = [row for row in contents.data.run.rows if row.outcome.failed]
     failures += (
@@ -68,30 +72,36 @@ def _failed_case(contents: Contents, view: CaseView) -> Failure:
 
 
 def run_context(contents: Contents) -> dict[str, Any]:
+    """Return the template variables of the CI run that both its page and the single-file report use."""
     evidence, artifact = contents.evidence, contents.data.run
-    record = artifact.record if artifact else None
-    stamps = (
-        record.provenance if record else list(filter(None, artifact.manifest.producers.values() if artifact else ()))
-    )
-    gaps: list[tuple[str, str, str]] = []
-    if artifact:
-        reasons = {absent.producer: absent.reason for absent in (record.absent if record else ())}
-        gaps += (("absent", producer, reasons.get(producer, "")) for producer in artifact.manifest.absent)
-        gaps += (("refused", refusal.runner, refusal.reason) for refusal in artifact.manifest.refused)
-    if record:
-        gaps += (("partial", partial.test, partial.reason) for partial in record.partial)
-        gaps += (("unknown", name, "the checkout has no such test") for name in record.unknown)
-        gaps += (("dropped", f"{dropped.producer}:{dropped.what}", dropped.reason) for dropped in record.dropped)
+    stamps, gaps = (_stamps(artifact), [*_gaps(artifact)]) if artifact else ([], [])
     return {
         "ci": contents.links.run(evidence.run),
         "commit": contents.links.commit(evidence.commit) if evidence.commit else None,
         "comparison": contents.links.comparison(evidence.commit) if evidence.commit else None,
-        "reasons": some(reasons_of(evidence), PAGE_LENGTH),
+        "reasons": truncated(reasons_of(evidence), PAGE_LENGTH),
         "manifest": artifact and artifact.manifest,
-        "jobs": some([(stamp, contents.links.run(stamp.run)) for stamp in stamps], 3 * PAGE_LENGTH),
-        "gaps": some(list(dict.fromkeys(gaps)), PAGE_LENGTH),
+        "jobs": truncated([(stamp, contents.links.run(stamp.run)) for stamp in stamps], 3 * PAGE_LENGTH),
+        "gaps": truncated(list(dict.fromkeys(gaps)), PAGE_LENGTH),
         "coverage": list(_coverage_totals(evidence.coverage)) if evidence.coverage else [],
     }
+
+
+def _stamps(run: PublishedRun) -> Sequence[Stamp]:
+    """Return the stamp of each job. An artifact without a record names one for each runner."""
+    return run.record.provenance if run.record else [*filter(None, run.manifest.producers.values())]
+
+
+def _gaps(run: PublishedRun) -> Iterator[tuple[str, str, str]]:
+    """Yield each result that is missing from the run: the kind of gap, what is missing, and why."""
+    record = run.record
+    reasons = {absent.producer: absent.reason for absent in record.absent} if record else {}
+    yield from (("absent", producer, reasons.get(producer, "")) for producer in run.manifest.absent)
+    yield from (("refused", refusal.runner, refusal.reason) for refusal in run.manifest.refused)
+    if record:
+        yield from (("partial", partial.test, partial.reason) for partial in record.partial)
+        yield from (("unknown", name, "the checkout has no such test") for name in record.unknown)
+        yield from (("dropped", f"{dropped.producer}:{dropped.what}", dropped.reason) for dropped in record.dropped)
 
 
 def _coverage_totals(coverage: Coverage) -> Iterator[tuple[str, Ratio]]:
@@ -102,20 +112,21 @@ def _coverage_totals(coverage: Coverage) -> Iterator[tuple[str, Ratio]]:
 
 
 def _outcomes(rows: Sequence[Execution]) -> Counter[Outcome]:
-    """A file's row says again what the rows of its cases say, and is counted only where it says something else."""
+    """Count the run's results by outcome. A test file's own result is skipped where one of its cases has the same."""
     by_case = {(row.runner, row.source, row.outcome) for row in rows if split_test(row.test)[1]}
     return Counter(r.outcome for r in rows if split_test(r.test)[1] or (r.runner, r.source, r.outcome) not in by_case)
 
 
 def pages(contents: Contents) -> Iterator[Page | File]:
+    """Yield the CI run's page, the artifact's files, and further pages for long lists of failures or coverage."""
     files, coverage = contents.data.run.files if contents.data.run else {}, contents.evidence.coverage
     failures = failures_of(contents)
     measured = sorted(coverage.files.items(), key=lambda item: (item[1].lines.percent, item[0])) if coverage else []
     covered = [CoveredFile(contents.links.file(path), dimensions) for path, dimensions in measured]
     context: dict[str, Any] = {
         "run": run_context(contents),
-        "failures": some(failures, _FAILURES_PER_PAGE),
-        "covered": some(covered),
+        "failures": truncated(failures, _FAILURES_PER_PAGE),
+        "covered": truncated(covered),
         "outcomes_counted": _outcomes(contents.data.run.rows if contents.data.run else []),
         "files": [
             (name, len(content), ARTIFACT_FILES.get(name, "As the run left it.")) for name, content in files.items()

@@ -1,4 +1,4 @@
-"""The search index, and the counts that the filters show before it is loaded."""
+"""Builds the index for searching claims in the browser, and the choices of the search form's filters."""
 
 import json
 from collections import Counter, defaultdict
@@ -22,6 +22,8 @@ _CASES_PER_TEST = 100
 
 
 class Filter(NamedTuple):
+    """One drop-down of the search form, with its commonest values and how many claims have each."""
+
     # Its key in the address.
     name: str
     label: str
@@ -30,13 +32,15 @@ class Filter(NamedTuple):
 
 @dataclass(frozen=True)
 class Finder:
+    """The data of the search form: the index's URL, the number of claims with each verdict, and the filters."""
+
     index: str
     states: dict[Word, int]
     filters: list[Filter]
 
 
 def _values(claim: ClaimVerdict) -> dict[str, list[str]]:
-    """For each filter."""
+    """Return a claim's values for each filter of the search form, such as its status and tags."""
     values = {"status": [claim.status], "tag": [*claim.tags]}
     values["strength"] = [] if claim.strength.kind is StrengthKind.UNCHALLENGED else [claim.strength.kind]
     values["component"] = [*filter(None, claim.id.rpartition(COMPONENT_MARK)[:1])]
@@ -45,8 +49,8 @@ def _values(claim: ClaimVerdict) -> dict[str, list[str]]:
 
 
 def _words(contents: Contents, claim: ClaimVerdict) -> str:
-    """The claim's paths, and its tests and their cases as the pages print them."""
-    home, words = contents.home_of(claim.id)[0], []
+    """Return the further text by which a search finds a claim: its paths, and the names of its tests and cases."""
+    home, words = contents.owner_of(claim.id)[0], []
     for route in claim.routes:
         path = join_test(route.path or "", route.case or "")
         words += [route.name, *([] if path in route.name else [path])]
@@ -55,10 +59,11 @@ def _words(contents: Contents, claim: ClaimVerdict) -> str:
 
 
 def search_index(contents: Contents) -> tuple[File, Finder]:
+    """Return the script that holds the search index, and the data of the search form."""
     entries = []
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for claim in contents.claims.values():
-        look, values = contents.looks[claim.id], _values(claim)
+        look, values = contents.chips[claim.id], _values(claim)
         shown = (look.classes, look.expires, look.reasons, look.remarks, contents.claim_rows[claim.id].flags)
         entries.append((claim.id, claim.claim, claim.verdict, values, _words(contents, claim), *shown))
         for name, listed in values.items():

@@ -1,4 +1,4 @@
-"""The verdicts as one HTML file, which has no script and loads nothing."""
+"""Renders the whole report as one HTML file, which has no script and loads nothing. The manual calls it the export."""
 
 import base64
 import hashlib
@@ -19,7 +19,10 @@ from evidence_site.render.site.theme import CUSTOM_STYLE, Theme
 
 
 def single_page(contents: Contents, theme: Theme, prose: Prose) -> str:
-    """Each claim and subject has its page's address as its anchor, so the same links work with `#` as their root."""
+    """Render all verdicts as one self-contained HTML page.
+
+    Each claim and subject has its own page's address as its anchor, so the same links work with `#` as their root.
+    """
     names = (name for name in ("site.css", CUSTOM_STYLE) if name in theme.static)
     sheets = (decode(theme.static[name], f"{STATIC}/{name}") for name in names)
     # Browsers take the digest after turning each line end into LF, and `</` could close the element.

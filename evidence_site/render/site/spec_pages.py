@@ -1,4 +1,4 @@
-"""A specification's page: the document itself, with each promise marked by its verdict."""
+"""Prepares the page of each specification: the document itself, with each requirement marked by its verdict."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -23,7 +23,9 @@ _GROUPS = (
 _CAN_EXPIRE = (Word.PROVEN, Word.INPUTS_UNCHANGED)
 
 
-class Marked(NamedTuple):
+class MarkedPromise(NamedTuple):
+    """A requirement or quoted sentence of a document, with its verdict and links to the claims that cover it."""
+
     promise: Promise
     look: Chip | None
     claims: list[Link]
@@ -37,7 +39,9 @@ class Marked(NamedTuple):
         return self.look.verdict if self.look else self.promise.standing
 
 
-class Tallied(NamedTuple):
+class Tally(NamedTuple):
+    """How many sentences of a document or section have one verdict, or are open or waived."""
+
     group: str
     number: int
     # The last day on which the count holds.
@@ -45,11 +49,14 @@ class Tallied(NamedTuple):
 
 
 class ListedSpec(NamedTuple):
+    """One specification in a list, with the counts of its requirements."""
+
     link: Link
-    tallies: list[Tallied]
+    tallies: list[Tally]
 
 
 def listed_specs(contents: Contents) -> list[ListedSpec]:
+    """Return a link and the counts for each specification."""
     return [
         ListedSpec(Link(spec.path, page_of(folder_of_spec(spec.path))), _tallies(_marked(contents, spec)))
         for spec in contents.assessment.specs
@@ -57,12 +64,14 @@ def listed_specs(contents: Contents) -> list[ListedSpec]:
 
 
 def index_page(contents: Contents) -> Page:
+    """Return the page that lists all specifications."""
     return Page(f"specs/{INDEX}", "specs.html", "specs", {"specs": listed_specs(contents)})
 
 
 def spec_page(contents: Contents, spec: SpecVerdict) -> Iterator[Page]:
+    """Yield the page of one specification."""
     marked = _marked(contents, spec)
-    by_sentence: dict[int | None, Marked] = {
+    by_sentence: dict[int | None, MarkedPromise] = {
         one.promise.sentence: one for one in marked if one.promise.sentence is not None
     }
     pieces = contents.data.documents.get(spec.path, [])
@@ -79,30 +88,35 @@ def spec_page(contents: Contents, spec: SpecVerdict) -> Iterator[Page]:
     yield Page(f"{folder_of_spec(spec.path)}/{INDEX}", "spec.html", "specs", context)
 
 
-def _marked(contents: Contents, spec: SpecVerdict) -> list[Marked]:
+def _marked(contents: Contents, spec: SpecVerdict) -> list[MarkedPromise]:
     promises = sorted([*spec.requirements, *spec.quoted], key=lambda one: one.sentence or 0)
     total, number, found = sum(one.standing is Standing.OPEN for one in promises), 0, []
     for promise in promises:
-        number += (is_open := promise.standing is Standing.OPEN)
+        is_open = promise.standing is Standing.OPEN
         look = chip_of(verdict)._replace(flags=()) if (verdict := promise.as_verdict) else None
         links = [Link(claim, contents.claim_rows[claim].href) for claim in promise.claims]
-        found.append(Marked(promise, look, links, number * is_open, is_open and number % total + 1))
+        if is_open:
+            number += 1
+            found.append(MarkedPromise(promise, look, links, number, number % total + 1))
+        else:
+            found.append(MarkedPromise(promise, look, links, 0, 0))
     return found
 
 
-def _tallies(marked: list[Marked]) -> list[Tallied]:
+def _tallies(marked: list[MarkedPromise]) -> list[Tally]:
     counted = Counter(one.group for one in marked)
     expires = min((one.look.expires for one in marked if one.look and one.look.expires), default="")
     return [
-        Tallied(group, counted[group], expires if group in _CAN_EXPIRE else "") for group in _GROUPS if counted[group]
+        Tally(group, counted[group], expires if group in _CAN_EXPIRE else "") for group in _GROUPS if counted[group]
     ]
 
 
-def _sections(spec: SpecVerdict, marked: list[Marked]) -> Iterator[tuple[SpecSection, list[Tallied]]]:
-    """Each counts what stands in it, and in the sections below it that are too deep to be listed."""
+def _sections(spec: SpecVerdict, marked: list[MarkedPromise]) -> Iterator[tuple[SpecSection, list[Tally]]]:
+    """Return the table of contents with counts for each section. A section too deep to list counts in its parent."""
     listed, inside, home = [], defaultdict(list), dict[str | None, str]()
     for section in spec.sections:
-        listed += [section] if section.depth <= _CONTENTS_DEPTH else []
+        if section.depth <= _CONTENTS_DEPTH:
+            listed.append(section)
         home[section.anchor] = listed[-1].anchor
     for one in marked:
         inside[home.get(one.promise.section)].append(one)

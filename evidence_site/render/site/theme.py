@@ -1,4 +1,4 @@
-"""Templates, static files and prose: the repository's own first, then the built-in ones."""
+"""Sets up Jinja, and finds templates and static files: the user's own first, then the built-in ones."""
 
 import hashlib
 import traceback
@@ -31,7 +31,9 @@ _FRAME_PARTS = ("head", "header", "footer")
 
 
 class _Compiled(BytecodeCache):
-    """The built-in templates, so that the preview does not compile them again after each edit."""
+    """Keeps the compiled built-in templates in memory, so that the preview server does not compile them after each
+    edit.
+    """
 
     def __init__(self) -> None:
         self.code: dict[str, bytes] = {}
@@ -47,6 +49,8 @@ _COMPILED = _Compiled()
 
 
 class Theme:
+    """Renders templates and provides static files, letting the user's own override the built-in ones."""
+
     def __init__(self, own: ThemeFiles) -> None:
         self._own_templates = own.templates
         self.static = {path.name: path.read_bytes() for path in sorted((BUILT_IN / "static").iterdir())} | own.static
@@ -86,10 +90,11 @@ class Theme:
         self.share(message_limit=limits.FAILURE_MESSAGE_CHARACTERS)
 
     def _gives_dark_colours(self) -> bool:
-        """Colours that were chosen for a light page must not leak into the dark one."""
+        """Tell whether the user's style sheet has rules for dark mode. If not, its colours apply to light mode only."""
         return CUSTOM_STYLE in self.static and b"prefers-color-scheme" in self.static[CUSTOM_STYLE]
 
     def mistakes(self) -> Iterator[str]:
+        """Yield a warning if the user has a template that no page uses."""
         built_in = [path.name for path in (BUILT_IN / "templates").iterdir()]
         others = (name for name in self._own_templates if name not in built_in)
         if unused := [name for name in others if not any(name in text for text in self._own_templates.values())]:
@@ -100,7 +105,7 @@ class Theme:
             )
 
     def share(self, **values: object) -> None:
-        """Give these to every template. Call it before the first page."""
+        """Make these values available in every template. Call it before the first page is rendered."""
         self.environment.globals.update(values)
 
     def _source(self, name: str) -> tuple[str, str, None] | None:
@@ -115,12 +120,13 @@ class Theme:
         return (File(f"static/{name}", self.static[name]) for name in self.static)
 
     def asset(self, name: str) -> str:
-        """A static file's address from the site's root. It changes with the content, so no cache serves an old one."""
+        """Return a static file's URL from the site's root. It changes with the content, which defeats caches."""
         if name not in self.static:
             raise LookupError(f"there is no {STATIC}/{name}")
         return versioned(f"static/{name}", self.static[name])
 
     def page(self, page: Page) -> str:
+        """Render one page, with the header and footer that all pages share."""
         root = "../" * page.path.count("/")
         if (root, page.section) not in self._frames:
             # These are the same for thousands of pages.
@@ -130,6 +136,7 @@ class Theme:
         return self.render(page.template, self._frames[root, page.section] | page.context)
 
     def render(self, name: str, context: dict[str, Any]) -> str:
+        """Render one template. A mistake in a template of the user's is reported with its file and line."""
         try:
             if not self._templates:
                 # Shared once, so that no page pays for an import.
@@ -148,7 +155,7 @@ class Theme:
 
 
 def _once() -> Callable[..., Markup]:
-    """`once(ui.macro, ...)` renders what neighbouring pages share a single time. The arguments must be hashable."""
+    """Return the template function `once(macro, ...)`, which caches a macro's output by its hashable arguments."""
 
     @lru_cache(maxsize=1024)
     def once(macro: Callable[..., Markup], *arguments: object) -> Markup:
@@ -158,11 +165,12 @@ def _once() -> Callable[..., Markup]:
 
 
 def versioned(path: str, content: bytes) -> str:
+    """Return a file's URL with a digest of its content as the query, so that browsers notice when it changes."""
     return f"{quote(path)}?v={hashlib.sha256(content).hexdigest()[:10]}"
 
 
 def _explained(error: Exception, rendering: str) -> str:
-    """Jinja puts each template's file and line into the traceback."""
+    """Turn an exception from a user's template into a message with the file, the line and the cause."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(TEMPLATES)]
     place = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else f"{TEMPLATES}, while rendering {rendering}"
     if isinstance(error, TemplateSyntaxError):

@@ -1,4 +1,4 @@
-"""What templates are given. They present these and calculate nothing."""
+"""Defines the small values that templates are given, such as list rows, pagers and bars."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -28,6 +28,8 @@ _UNSEEN = re.compile("[\0-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069]")
 
 
 class Page(NamedTuple):
+    """A page that is yet to be rendered: its path, its template and the template's variables."""
+
     path: str
     template: str
     # The entry of the main menu that it belongs to.
@@ -36,13 +38,15 @@ class Page(NamedTuple):
 
 
 class File(NamedTuple):
+    """A file of the site whose content is ready."""
+
     path: str
     content: str | bytes
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """A claim or another subject, as one line of a list. `href` starts at the site's root."""
+    """A claim or another subject as one line of a list. `href` is relative to the site's root."""
 
     id: str
     title: str
@@ -54,8 +58,8 @@ class Row:
 
 
 @dataclass(frozen=True, slots=True)
-class Some(Generic[Item]):
-    """The start of a list, and how many items were left off."""
+class Truncated(Generic[Item]):
+    """The first items of a list, and how many more were left off."""
 
     shown: Sequence[Item]
     more: int
@@ -68,13 +72,16 @@ class Some(Generic[Item]):
         return len(self.shown) + self.more
 
 
-def some(items: Sequence[Item], length: int = PREVIEW_LENGTH) -> Some[Item]:
-    return Some(items[:length], max(len(items) - length, 0))
+def truncated(items: Sequence[Item], length: int = PREVIEW_LENGTH) -> Truncated[Item]:
+    """Keep the first `length` items of a list, and count the rest."""
+    return Truncated(items[:length], max(len(items) - length, 0))
 
 
 @dataclass(frozen=True, slots=True)
 class Pager:
-    """The pager's addresses are beside the page. In `pages`, a gap has no text."""
+    """The links between the pages of a long list, relative to the page. In `pages`, an empty text stands for an
+    ellipsis.
+    """
 
     first: int
     last: int
@@ -88,7 +95,7 @@ class Pager:
 def paginate(
     items: Sequence[Item], first_page: str = INDEX, length: int = PAGE_LENGTH
 ) -> Iterator[tuple[str, Sequence[Item], Pager | None]]:
-    """Each page's file name, items and pager. An empty list still has one page."""
+    """Split a list into pages, and yield each one's file name, items and pager. An empty list still has one page."""
     if len(items) <= length:
         yield first_page, items, None
         return
@@ -111,7 +118,7 @@ def paginate(
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """One state's part of a bar, in percent."""
+    """The part of a bar chart that stands for one verdict. `start` and `width` are in percent."""
 
     look: Chip
     count: int
@@ -131,25 +138,27 @@ def bar_of(totals: Mapping[Word, int]) -> list[Segment]:
     return segments
 
 
-class Leg(NamedTuple):
+class JobOutcome(NamedTuple):
+    """How a test ended in one CI job. `doubt` says if that job's checkout was not clean."""
+
     job: str
     outcome: Outcome
     doubt: str
 
 
 class RunView(NamedTuple):
-    """One execution. `remarks` are its counts, duration and flags; `when` is when and where it ran."""
+    """One run of a test, for display. `remarks` has its counts and duration, and `when` its time and place."""
 
     outcome: Outcome
     commit: Link
     ci: Link | None
     remarks: str
     when: str
-    legs: tuple[Leg, ...]
+    legs: tuple[JobOutcome, ...]
 
 
 class CommitSpanView(NamedTuple):
-    """What lies between a run's commit and the published one."""
+    """A small diagram that joins the tested commit to the published one, and says what changed in between."""
 
     # Its state, and whether the line is whole, dashed or broken.
     classes: str
@@ -161,7 +170,7 @@ class CommitSpanView(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class CaseView:
-    """A case, and the jobs in which it ended this way."""
+    """The result of one test case, with the CI jobs in which it ended that way."""
 
     result: CaseResult
     jobs: list[str]
@@ -184,13 +193,13 @@ class CaseView:
 
     @property
     def trace(self) -> str:
-        """Empty where the error's own line says it all."""
+        """The failure's full output, or "" if that adds nothing to its one-line error."""
         message = (self.result.message or "").strip()
         return "" if message == self.error else message
 
 
-def alike_together(cases: Iterable[CaseResult]) -> list[CaseView]:
-    """A matrix repeats each case, and its message, once for every leg."""
+def grouped_cases(cases: Iterable[CaseResult]) -> list[CaseView]:
+    """Merge identical results of a case from several CI jobs into one, which lists those jobs."""
     views: dict[tuple[object, ...], CaseView] = {}
     for case in cases:
         view = views.setdefault((case.key, case.outcome, case.flaky, case.error, case.message), CaseView(case, []))
@@ -200,6 +209,8 @@ def alike_together(cases: Iterable[CaseResult]) -> list[CaseView]:
 
 
 class ChangedFile(NamedTuple):
+    """A file that has changed since a test ran."""
+
     file: Link
     uncommitted: bool
     # No claim names it, and the test was seen to use it.
@@ -208,12 +219,14 @@ class ChangedFile(NamedTuple):
 
 
 class DiffLine(NamedTuple):
+    """One line of a diff. Its `kind` is added, removed, same or gap."""
+
     kind: str
     text: str
 
 
 def diff_lines(lines: Sequence[str]) -> tuple[DiffLine, ...]:
-    """Of a unified diff, without any header."""
+    """Classify the lines of a unified diff for display, and drop its header."""
     kinds = {"+": "added", "-": "removed", "@": "gap"}
     start = next((index for index, line in enumerate(lines) if line.startswith("@@")), -1) + 1
     return tuple(
@@ -222,30 +235,37 @@ def diff_lines(lines: Sequence[str]) -> tuple[DiffLine, ...]:
 
 
 def visible(line: str) -> str:
+    """Shorten a long line, and spell out control and text-direction characters, which could disguise code."""
     return _UNSEEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", cut(line, _LINE_CHARACTERS))
 
 
 class BreakView(NamedTuple):
+    """One mutant, which is a deliberate fault in the code, with a link to its line and its diff."""
+
     tried: TriedBreak
     place: Link
     diff: tuple[DiffLine, ...]
 
 
 class ReachView(NamedTuple):
-    """What a test was seen to use, the most particular to it first."""
+    """The files and functions that a test was seen to use. Those that few other tests use come first."""
 
-    files: Some[Link]
-    functions: Some[Link]
+    files: Truncated[Link]
+    functions: Truncated[Link]
 
 
 @dataclass(frozen=True, slots=True)
 class CoveredFile:
+    """A file with its code coverage."""
+
     file: Link
     coverage: Dimensions
 
 
 @dataclass(frozen=True, slots=True)
 class MenuEntry:
+    """One link of the site's main menu."""
+
     section: str
     text: str
     href: str
@@ -253,7 +273,7 @@ class MenuEntry:
 
 @dataclass(frozen=True)
 class SiteView:
-    """`site` in every template."""
+    """The facts about the whole site that every template gets as `site`, such as its title and menu."""
 
     title: str
     repository: str | None

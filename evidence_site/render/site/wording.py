@@ -1,4 +1,4 @@
-"""The site's words for the model's values."""
+"""Gives the words that the site shows for verdicts, outcomes and subjects, and formats times and numbers."""
 
 import re
 from functools import lru_cache
@@ -24,6 +24,8 @@ from evidence_site.model.subjects import Kind
 
 
 class Names(NamedTuple):
+    """What one subject of a kind is called, and the heading for a list of them."""
+
     one: str
     many: str
 
@@ -78,18 +80,20 @@ _QUOTED = re.compile(r"`([^`]+)`")
 
 
 def field_name(key: str) -> str:
-    """`x-safety-level` reads as "Safety level"."""
+    """Turn a claim's custom key into a label: `x-safety-level` becomes "Safety level"."""
     words = re.sub("[-_]", " ", key.removeprefix("x-"))
     return words[:1].upper() + words[1:]
 
 
 @lru_cache
 def moment(timestamp: str) -> str:
+    """Format an ISO 8601 timestamp to the minute, as in "2025-01-31 14:05 UTC"."""
     found = _MOMENT.fullmatch(timestamp)
     return f"{found[1]} {found[2]} UTC" if found else timestamp
 
 
 def duration(seconds: float) -> str:
+    """Format a number of seconds in milliseconds, seconds or minutes."""
     if seconds < 0.001:
         return "<1 ms"
     if seconds < 1:
@@ -98,11 +102,11 @@ def duration(seconds: float) -> str:
 
 
 def percent(ratio: Ratio) -> str:
-    """Rounded down, so that only the whole reads as 100%."""
+    """Format a coverage ratio as a percentage, rounded down so that only full coverage reads as 100%."""
     return f"{1000 * ratio.covered // ratio.total / 10:g}%"
 
 
 def with_code(sentence: str) -> Markup:
-    """The model's sentences put commands between backticks."""
+    """Escape a sentence for HTML, and turn its text between backticks into `<code>` elements."""
     escaped = escape(sentence)
     return Markup(_QUOTED.sub(r"<code>\1</code>", str(escaped))) if "`" in sentence else escaped
