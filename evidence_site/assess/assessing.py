@@ -133,7 +133,7 @@ def assessment_of(
     report = own.model_copy(
         update={
             "requirements": standings_of(required) if required else None,
-            "components": [part.verdict for part in parts] or None,
+            "components": [claims.as_part_of_product(part.verdict) for part in parts] or None,
             "unclaimed_failures": [
                 *own.unclaimed_failures,
                 *(one for part in parts for one in part.unclaimed_failures),
@@ -174,7 +174,7 @@ def tracked_report(judge: Judge) -> Report:
 
 
 def _claim_judge(judge: Judge, parts: Sequence["Component"]) -> ClaimJudge:
-    return ClaimJudge(judge.workspace.declarations, judge, [claim for part in parts for claim in part.verdict.claims])
+    return ClaimJudge(judge.workspace.declarations, judge, [part.verdict for part in parts])
 
 
 def _wrong_with(parts: Sequence["Component"]) -> OfComponents:

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+from evidence_site.assess.accepted_tests import AcceptedTests
 from evidence_site.assess.implementations import misses, suggest_implementation
 from evidence_site.assess.judge import Judge
-from evidence_site.assess.reviews import Reviews
+from evidence_site.assess.replay_results import RUN_THE_REPLAY, Replayed, judge_replays
+from evidence_site.assess.reviews import Reviewed, Reviews
 from evidence_site.assess.strengths import Strengths
 from evidence_site.assess.unwatched_code import UnwatchedCode
 from evidence_site.catalog.declarations import Declarations
 from evidence_site.catalog.imports import OUT_OF_STEP
+from evidence_site.catalog.promises import statements_of
 from evidence_site.model.aggregating import Aggregator
 from evidence_site.model.claims import PLANNED, REJECTED, Claim
 from evidence_site.model.deciding import Reason
@@ -28,6 +31,7 @@ from evidence_site.model.remarks import (
     run_remarks,
     strength_remarks,
 )
+from evidence_site.model.report import ComponentVerdict
 from evidence_site.model.states import State
 from evidence_site.model.strength import Strength, StrengthKind
 from evidence_site.model.subjects import Kind, Route
@@ -49,11 +53,12 @@ _REMEDIES = {
 class ClaimJudge:
     """Computes the verdict of every claim. The results are in `verdicts`, by id, with those of the components."""
 
-    def __init__(self, declared: Declarations, judge: Judge, of_components: Sequence[ClaimVerdict]) -> None:
+    def __init__(self, declared: Declarations, judge: Judge, components: Sequence[ComponentVerdict]) -> None:
         self._declared, self._judge = declared, judge
         records, claims = judge.records, declared.claims
         self._strengths = Strengths(declared, judge.edits, at_head=records.at_head, carried=records.challenges)
-        self._reviews = Reviews(declared, judge.comparer.inputs)
+        self.reviews = Reviews(declared, judge.edits.checkout, judge.comparer.inputs, statements_of(components))
+        self._accepted = AcceptedTests(declared, judge, self.reviews)
         self._supports: dict[str, list[str]] = defaultdict(list)
         for claim_id, claim in claims.by_id.items():
             for child in claim.rests_on:
@@ -62,7 +67,7 @@ class ClaimJudge:
         self.aggregator = Aggregator()
         self.verdicts: dict[str, ClaimVerdict] = {}
         self._unwatched = UnwatchedCode(declared, judge.comparer.inputs, judge.edits, self.verdicts)
-        for verdict in of_components:
+        for verdict in (claim for component in components for claim in component.claims):
             above = self._supports.get(verdict.id)
             self._add(verdict.model_copy(update={"supports": [*verdict.supports, *above]}) if above else verdict)
             self.aggregator.pass_up(verdict.key, verdict.id, verdict.remarks)
@@ -73,6 +78,10 @@ class ClaimJudge:
         self.verdicts[verdict.id] = verdict
         if verdict.status == REJECTED:
             self.aggregator.pass_up(verdict.key, verdict.id, [WITHDRAWN])
+
+    def as_part_of_product(self, component: ComponentVerdict) -> ComponentVerdict:
+        """Return a component's verdict in which each claim also lists the product's claims that rest on it."""
+        return component.model_copy(update={"claims": [self.verdicts[claim.id] for claim in component.claims]})
 
     def test_remarks(self, key: TestKey | None, beside: Sequence[TestKey | None]) -> list[Remark]:
         """Return the remarks that follow a test into a rule or command that uses it. `beside` are all of its tests."""
@@ -123,17 +132,17 @@ class ClaimJudge:
         children = [self.verdicts[child] for child in claim.rests_on]
         passes = all(route.state.supports for route in routes)
         strength = self._strength(claim, named if passes else [])
-        own, review = self._remarks(claim, routes, strength), self._reviews.of(claim)
-        own += self._reviews.imports.remarks_on(claim.id)
-        if review.why:
-            own.append(needs_review(review.why))
+        review, replayed = self.reviews.of(claim), judge_replays(claim, named, routes, self._accepted, self._judge)
+        own = [*self._remarks(claim, routes, strength), *self.reviews.imports.remarks_on(claim.id)]
+        if review.why or replayed.why:
+            own.append(needs_review(" ".join(filter(None, [review.why, replayed.why]))))
         if withholding := [remark for remark in own if remark.withholds_green]:
             routes = [route.model_copy(update={"remarks": [*withholding, *route.remarks]}) for route in routes]
 
         key, members = Kind.CLAIM.key(claim.id), [child.as_member(counts=True) for child in children]
         whole, explained = self._combined(claim, routes, members, own)
         self.aggregator.pass_up(key, claim.id, own)
-        explained["remedy"] = _remedy(claim, whole, explained.get("remedy"), review.remedy)
+        explained["remedy"] = _remedy(claim, whole, explained.get("remedy"), _review_remedy(review, replayed))
         return ClaimVerdict(
             **whole.as_part,
             **explained,
@@ -144,7 +153,7 @@ class ClaimJudge:
             routes=routes,
             members=members,
             strength=strength,
-            review=review.summary,
+            **_review_fields(review, replayed),
             suggested_implementation=None if claim.implementation else self._suggestion(named),
         )
 
@@ -245,6 +254,22 @@ def _explanation(state: State, routes: Sequence[RouteVerdict], children: Sequenc
         detail = part.detail if part.decided_by else f"It rests on {cause}, which is {state}. {part.detail}"
         return {"decided_by": cause, "detail": detail, "remedy": f"settle {cause}"}
     return {"detail": "The tests of every claim that it rests on passed on exactly this code."}
+
+
+def _review_fields(review: Reviewed, replayed: Replayed) -> dict[str, Any]:
+    """Return the fields of a verdict that say who reviewed the claim, and how its accepted tests fare."""
+    summaries = review.summaries
+    if replayed.why and replayed.remedy != RUN_THE_REPLAY:
+        summaries = [summary.model_copy(update={"holds": False}) for summary in summaries]
+    last = next(reversed([summary for summary in summaries if summary.holds] or summaries), None)
+    return {"review": last, "reviews": summaries or None, "replay": replayed.verdict}
+
+
+def _review_remedy(review: Reviewed, replayed: Replayed) -> str | None:
+    """Return what to do about a claim that needs a review, where that is more than to read it and record one."""
+    if review.is_misquoted:
+        return "make its `quote` say what the document says; `evidence-site review` shows both"
+    return None if review.why and replayed.remedy == RUN_THE_REPLAY else replayed.remedy
 
 
 def _remedy(claim: Claim, whole: Verdict, of_state: str | None, of_review: str | None) -> str | None:

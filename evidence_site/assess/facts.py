@@ -65,7 +65,7 @@ class FactFinder:
         contained = changes is not None and changes.contained
         uncleared: tuple[str, ...] = ()
         if changes and changes.paths:
-            uncleared = self._uncleared_changes(changes, run.runner).uncleared(reach)
+            uncleared = self._uncleared_changes(changes, run.runner).uncleared(None if run.replays else reach)
         return Facts(
             test=route.path,
             owned=True,
@@ -81,6 +81,10 @@ class FactFinder:
             content=None if contained else self._content(route, run, reach),
             by_hand=by_hand,
         )
+
+    def is_from_report(self, row: Execution) -> bool:
+        """Return whether a row is known to come from a report that was given to `record`, and not from `run`."""
+        return not (self.recordings.facts_of(row).from_run or self.recordings.is_damaged(row))
 
     def may_differ(self, file_row: Execution) -> bool:
         """Return whether running a test file again might find other cases in it than its recorded run did.

@@ -1,6 +1,7 @@
 """Gives each test its verdict, by gathering the facts about it and applying the rules of `model.deciding`."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from evidence_site.assess.facts import FactFinder
@@ -14,10 +15,13 @@ from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import join_test
 from evidence_site.model.reach import Reach
 from evidence_site.model.remarks import run_remarks
+from evidence_site.model.replays import Replay
+from evidence_site.model.runs import replays_in
 from evidence_site.model.states import State, Tree
 from evidence_site.model.subjects import Route
 from evidence_site.model.verdicts import ReachSummary, Remark, RouteVerdict
 from evidence_site.model.words import few
+from evidence_site.record.last_run import LastRun
 
 
 class Judge:
@@ -28,6 +32,7 @@ class Judge:
         self.records = records
         self.edits = workspace.edits
         self.facts = FactFinder(workspace.declarations, self.edits, records, workspace.today)
+        self.by_hand = workspace.by_hand
         self.rows = self.facts.rows
         self.comparer = self.facts.comparer
         # By test: the changed files that keep it from being current.
@@ -37,6 +42,23 @@ class Judge:
     def of(cls, workspace: Workspace, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN) -> "Judge":
         """Return a judge that uses the repository's own ledger, and no CI run."""
         return cls(workspace, tracked_records(workspace.checkout, workspace.config.ledger, presented, tree_at_best))
+
+    @cached_property
+    def merge_base(self) -> str | None:
+        """The commit at which this branch left the main branch. A clone that cannot tell goes by what the run saw."""
+        found = self.workspace.merge_base
+        if found.is_known:
+            return found.commit
+        return next((stamp.merge_base for stamp in self.records.stamps if stamp.merge_base), None)
+
+    def with_messages(self, replay: Replay) -> Replay:
+        """Return a replay from a ledger row with the messages of its failed cases, if its run kept them."""
+        return self._replays_with_messages.get(replay, replay)
+
+    @cached_property
+    def _replays_with_messages(self) -> dict[Replay, Replay]:
+        replays = replays_in(self.records.stamps) if self.records.stamps else LastRun.of(self.edits.checkout).replays
+        return {replay.without_messages(): replay for replay in replays}
 
     def reach(self, route: Route) -> Reach | None:
         """Return the files and functions that a test was traced to use in its latest run, or None if unknown."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from evidence_site.model.deciding import Withheld
 from evidence_site.model.errors import Refused
 from evidence_site.model.ledger import Execution, Ledger, TestKey
+from evidence_site.model.runs import Stamp
 from evidence_site.model.states import Tree
 from evidence_site.model.strength import Challenges
 from evidence_site.model.words import short
@@ -27,6 +28,8 @@ class JudgedRecords:
     withheld: Mapping[TestKey, Withheld] = field(default_factory=dict)
     absent: Sequence[str] = ()
     challenges: Sequence[Challenges] = ()
+    # With an artifact: the stamps of its run, which have the merge base and the messages of failed replays.
+    stamps: Sequence[Stamp] = ()
 
 
 def tracked_records(

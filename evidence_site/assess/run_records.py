@@ -42,7 +42,13 @@ def records_with_run(
     absent = dict(absences(artifact))
     withheld = _of_absent_jobs(expected.named - later, absent, expected.by_hand)
     challenges = [artifact.challenges] if artifact.challenges else []
-    tracked = replace(tracked, absent=list(absent.values()), withheld=withheld, challenges=challenges)
+    tracked = replace(
+        tracked,
+        absent=list(absent.values()),
+        withheld=withheld,
+        challenges=challenges,
+        stamps=record.provenance if record else (),
+    )
     if basis is Basis.TRACKED:
         return replace(tracked, outside=[*tracked.outside, *artifact.rows])
 

@@ -23,7 +23,7 @@ from evidence_site.model.states import Tree
 from evidence_site.model.subjects import Route, Subject, SubjectFinding
 from evidence_site.model.text import decode
 from evidence_site.model.words import short
-from evidence_site.project.checkout import Checkout, Snapshot
+from evidence_site.project.checkout import Checkout, Commit, Snapshot
 from evidence_site.project.claims import Claims, load_claims
 from evidence_site.project.clock import today
 from evidence_site.project.config import load_config
@@ -32,6 +32,7 @@ from evidence_site.project.files import SCRATCH_SUFFIX
 from evidence_site.project.generated import generated_among
 from evidence_site.project.git import SUBMODULE_MODE, Git
 from evidence_site.project.git_scratch import checked_out
+from evidence_site.project.main_branch import MergeBase, find_merge_base
 from evidence_site.project.started import as_written
 from evidence_site.runners.registry import Runners
 
@@ -127,6 +128,11 @@ class Workspace:
     def declarations(self) -> Declarations:
         """The settings, runners, claims and their tests, for code that needs no more than those."""
         return Declarations(self.config, self.runners, self.claims, self.routes)
+
+    @cached_property
+    def merge_base(self) -> MergeBase:
+        """Where HEAD left the main branch, if it is on another."""
+        return find_merge_base(self.checkout, self.config.ci.branch)
 
     @cached_property
     def _graph(self) -> tuple[dict[str, Subject], list[SubjectFinding]]:
@@ -248,3 +254,8 @@ class Workspace:
             git = scratch.enter_context(checked_out(git, entry.blob, own_history_only=False))
             weakref.finalize(self.checkout, scratch.close)
         return Workspace(Checkout(git)).as_of(self.today)
+
+
+def declarations_at(checkout: Checkout, commit: str) -> Declarations:
+    """Load the settings, runners and claims of another commit. Raises Missing or Refused."""
+    return Workspace(checkout, Commit(checkout, commit)).declarations

@@ -6,15 +6,17 @@ import re
 import shutil
 import stat
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
-from itertools import accumulate, chain
+from itertools import accumulate, chain, takewhile
 from pathlib import Path, PurePosixPath
 
 from evidence_site.challenge.watchdog import COPY_VARIABLE
 from evidence_site.model import limits
 from evidence_site.project.checkout import Checkout
+from evidence_site.project.outlines import has_outline
 
 # An ignored file or folder that is larger is left out.
 MOST_IGNORED_BYTES = 256 * limits.MIB
@@ -38,6 +40,8 @@ class CheckoutCopy:
         self._files = {*checkout.files}
         self._folders = {str(folder) for path in self._files for folder in PurePosixPath(path).parents}
         self.too_large: list[str] = []
+        # It holds source files that git ignores, which may have been built from other code.
+        self.has_ignored_code = False
         self._fill(self._source, self.root, is_ignored=False)
         self._as_copied = self._list_entries()
         self._original = {path: _mtime_and_size(self._source / path) for path in self._files}
@@ -132,6 +136,7 @@ class CheckoutCopy:
         elif entry.is_dir():
             self._fill(entry, target, is_ignored=True)
         elif entry.is_file():
+            self.has_ignored_code |= has_outline(entry.name)
             shutil.copy2(entry, target)
 
     def _link_packages(self, folder: Path, copy: Path) -> None:
@@ -183,14 +188,61 @@ class CheckoutCopy:
         try:
             yield
         finally:
-            now = self._list_entries() | {path: None}
-            for new in now.keys() - self._entries:
-                _remove(self.root / new)
-            for own, measured in self._as_copied.items():
-                if measured and now.get(own) != measured:
-                    self._replace(own, (self._source / own).read_bytes())
-                    status = (self.root / own).stat()
-                    self._as_copied[own] = status.st_mtime_ns, status.st_size
+            self._undo_changes({path: None})
+
+    @contextmanager
+    def with_files(self, paths: Sequence[str], write: Callable[[str, Path], None]) -> Iterator[None]:
+        """Take these files out of the copy for the length of a `with` block, and let `write` put others in their place.
+
+        Afterwards they are put back, and whatever the tests changed or created in the copy is undone too.
+        """
+        aside = Path(tempfile.mkdtemp(dir=self.root.parents[1]))
+        present = [path for path in paths if os.path.lexists(self.root / path) and self._is_inside(self.root / path)]
+        for number, path in enumerate(present):
+            if os.path.lexists(self.root / path):
+                (self.root / path).rename(aside / str(number))
+            self._remove_empty_parents(self.root / path)
+        try:
+            for path in paths:
+                self._replace(path, None)
+                write(path, self.root / path)
+            yield
+        finally:
+            for path in reversed(paths):
+                self._replace(path, None)
+                self._remove_empty_parents(self.root / path)
+            for number, path in enumerate(present):
+                self._put_back(aside / str(number), path)
+            self._undo_changes({})
+
+    def _put_back(self, kept: Path, path: str) -> None:
+        file = self.root / path
+        if not os.path.lexists(kept):
+            return
+        file.parent.mkdir(parents=True, exist_ok=True)
+        kept.rename(file)
+        if self._as_copied.get(path):
+            # A build tool goes by the time, and must not keep what it made from the other version.
+            file.touch()
+            self._as_copied[path] = _mtime_and_size(file)
+
+    def _is_inside(self, file: Path) -> bool:
+        """Return whether no link stands between the copy's root and this file."""
+        return file.parent.resolve() == file.parent
+
+    def _remove_empty_parents(self, file: Path) -> None:
+        with suppress(OSError):
+            for folder in takewhile(lambda folder: folder != self.root, file.parents):
+                folder.rmdir()
+
+    def _undo_changes(self, also: dict[str, None]) -> None:
+        now = self._list_entries() | also
+        for new in now.keys() - self._entries:
+            _remove(self.root / new)
+        for own, measured in self._as_copied.items():
+            if measured and now.get(own) != measured:
+                self._replace(own, (self._source / own).read_bytes())
+                self._as_copied[own] = _mtime_and_size(self.root / own)
 
     def _replace(self, path: str, content: bytes | None) -> None:
         """Write a file in the copy, or delete it if `content` is None, and remove its compiled bytecode."""

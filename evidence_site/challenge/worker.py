@@ -83,13 +83,13 @@ class Worker:
         launch, start = self._launch(runner, tests, observing=observing), time.monotonic()
         environment = {**self._environment(launch), _BROKEN_VARIABLE: str(self.copy.root / file)}
         try:
-            cases, crash, observed = try_tests(launch, usual and _SPARE_SECONDS + _SLOWER * usual, environment)
+            tried = try_tests(launch, usual and _SPARE_SECONDS + _SLOWER * usual, environment)
         except EvidenceError as error:
             return RunResult(ending=TrialResult.UNBUILT, trouble=str(error))
         finally:
             shutil.rmtree(launch.scratch, ignore_errors=True)
-        ran = RunResult(cases, seconds=time.monotonic() - start, observed=observed)
-        if crash:
+        ran = RunResult(tried.cases, seconds=time.monotonic() - start, observed=tried.observed)
+        if crash := tried.crash:
             ran.trouble = crash.reason
             if crash.outcome is Outcome.TIMEOUT:
                 ran.ending = TrialResult.TIMED_OUT

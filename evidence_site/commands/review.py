@@ -1,67 +1,96 @@
-"""`review`: records that a person read a claim beside its tests."""
+"""`review`: records that a person accepts a claim's promise together with its tests."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import click
 
-from evidence_site.assess.reviews import Reviews, review_path
-from evidence_site.catalog.workspace import Workspace
-from evidence_site.commands._options import examples, format_option, open_workspace, repo_option
-from evidence_site.commands._output import answer
-from evidence_site.model.claims import Claim
-from evidence_site.model.errors import Missing, Refused, UnknownId
-from evidence_site.model.reviews import Review, ReviewAnswer, ReviewNeeded
+from evidence_site.assess.accepting import accept
+from evidence_site.assess.assessing import Asked, assessment_of
+from evidence_site.assess.judge import Judge
+from evidence_site.assess.replay_plan import ReplayPlan
+from evidence_site.assess.review_diffs import ReviewDiffs, Section
+from evidence_site.commands._options import examples, format_option, from_option, open_workspace, repo_option
+from evidence_site.commands._output import answer, warn
+from evidence_site.model.errors import UnknownId
+from evidence_site.model.remarks import NEEDS_REVIEW
+from evidence_site.model.reviews import ReviewAnswer, ReviewNeeded
+from evidence_site.model.verdicts import ClaimVerdict
 from evidence_site.model.words import count, few
-from evidence_site.project.files import write_atomically
 from evidence_site.render.terminal import heading, plain
 
 
 @click.command(epilog=examples("review", "review lockout --note 'The test tries six passwords'", "review --all"))
 @click.argument("ids", nargs=-1, metavar="[ID]...")
-@click.option("--all", "everything", is_flag=True, help="Every claim that needs a review.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Every claim that needs a review, and every guarantee that has none."
+)
 @click.option("--note", "remark", metavar="TEXT", help="What you checked. It is published with the claim.")
+@from_option
 @format_option()
 @repo_option
-def review(ids: tuple[str, ...], everything: bool, remark: str | None, output: str) -> None:
+def review(ids: tuple[str, ...], everything: bool, remark: str | None, folders: tuple[Path, ...], output: str) -> None:
     """Record that you read a claim beside its tests, and that they fit.
 
-    With no id, list what needs a review, each with what changed, and write nothing.
+    The claim is then held to these tests: if someone edits them, `run` also runs the version that you accepted.
+    With no id, list what needs a review and what changed, and write nothing.
     """
     workspace = open_workspace()
-    reviews, by_id = Reviews(workspace.declarations, workspace.inputs), workspace.claims.by_id
-    if unknown := [name for name in ids if name not in by_id]:
-        raise UnknownId("claim", unknown[0], by_id)
-    judged = {name: reviews.of(claim) for name, claim in by_id.items()}
-    reasons = {name: one.why for name, one in judged.items() if one.why}
-    misquoted = {name for name, one in judged.items() if one.is_misquoted}
-    if refused := [name for name in ids if name in misquoted]:
-        raise Refused(f"{refused[0]}: {reasons[refused[0]]} Edit the quote first. Nothing was written.")
-    chosen = dict.fromkeys([*ids, *(name for name in reasons if everything and name not in misquoted)])
-    found = ReviewAnswer(written=[_write(workspace, reviews, by_id[name], remark) for name in chosen])
-    for name, why in reasons.items():
-        if name not in chosen and not ids:
-            found.needed.append(ReviewNeeded(id=name, claim=by_id[name].claim, why=why, diff=reviews.diff(by_id[name])))
-    answer(output, found, _lines(found))
+    claims = workspace.claims.by_id
+    if unknown := [name for name in ids if name not in claims]:
+        raise UnknownId("claim", unknown[0], claims)
+    judge, choice = Asked(artifacts=folders, warn=warn).judge(workspace)
+    verdicts, plan = assessment_of(judge, choice).claims, ReplayPlan(workspace.declarations, judge)
+    reasons = {name: why for name in claims if (why := _why_needed(verdicts[name]))}
+    never = [name for name, claim in claims.items() if claim.guaranteed and not plan.reviews.files_of(name)]
+    chosen = list(dict.fromkeys(ids))
+    if everything:
+        wanting = (name for name in dict.fromkeys([*reasons, *never]) if name not in chosen)
+        chosen += (name for name in wanting if not plan.reviews.why_unreviewable(claims[name]))
+    found = ReviewAnswer(written=accept(workspace.declarations, Judge.of(workspace), chosen, workspace.today, remark))
+    diffs, sections = ReviewDiffs(workspace.checkout, judge.comparer.inputs, plan.reviews), {}
+    if not ids:
+        for name in (name for name in reasons if name not in chosen):
+            sections[name] = [*diffs.of_promise(claims[name]), *diffs.of_test_side(verdicts[name])]
+            lines = [line for section in sections[name] for line in section]
+            found.needed.append(ReviewNeeded(id=name, claim=claims[name].claim, why=reasons[name], diff=lines))
+        found.never_reviewed = [name for name in never if name not in chosen and name not in reasons]
+    replayed = [name for name in chosen if verdicts[name].replay]
+    answer(output, found, _lines(found, sections, replayed))
 
 
-def _write(workspace: Workspace, reviews: Reviews, claim: Claim, remark: str | None) -> str:
-    path = review_path(claim.id)
-    if workspace.checkout.relative(workspace.root / path) is None:
-        raise Refused(f"{path} is behind a link that leaves the repository. Replace that with a folder.")
-    if not (reviewer := workspace.git.user_name()):
-        raise Missing("Git does not know who you are. Run `git config user.name NAME`, then review.")
-    done = Review(claim=claim.id, by=reviewer, on=workspace.today, note=remark, read=reviews.read(claim))
-    write_atomically(workspace.root / path, done.to_json())
-    return path
+def _why_needed(claim: ClaimVerdict) -> str | None:
+    """Return why a claim itself needs a review, or None if it does not."""
+    return next((remark.detail for remark in claim.remarks if remark.kind == NEEDS_REVIEW and not remark.parts), None)
 
 
-def _lines(found: ReviewAnswer) -> Iterator[str]:
-    for one in found.needed:
-        yield from (f"{heading(one.id)}  {plain(one.claim)}", f"  {plain(one.why)}")
-        yield from (f"    {plain(line)}" for line in one.diff)
+def _lines(found: ReviewAnswer, sections: Mapping[str, Sequence[Section]], replayed: Sequence[str]) -> Iterator[str]:
+    yield from _needed_lines(found.needed, sections)
     if found.written:
         yield f"Wrote {plain(few(found.written))}. Commit {'them' if found.written[1:] else 'it'}."
+    if replayed:
+        yield f"Today's tests are now the accepted ones, so `run` replays no earlier ones for {plain(few(replayed))}."
     if found.needed:
         yield f"{count(len(found.needed), 'claim')} to review. Read each with its tests, then: evidence-site review ID"
     elif not found.written:
         yield "No claim needs a review."
+    if never := found.never_reviewed:
+        yield (
+            f"{count(len(never), 'guarantee has', 'guarantees have')} never been reviewed: {plain(few(never))}. "
+            "`evidence-site review --all` accepts them too."
+        )
+
+
+def _needed_lines(needed: Sequence[ReviewNeeded], sections: Mapping[str, Sequence[Section]]) -> Iterator[str]:
+    """Yield each claim with its reason and its diffs. A diff that several claims share is shown only for the first."""
+    shown_for: dict[Section, str] = {}
+    for one in needed:
+        yield f"{heading(one.id)}  {plain(one.claim)}"
+        yield f"  {plain(one.why)}"
+        repeated = dict.fromkeys(shown_for[section] for section in sections[one.id] if section in shown_for)
+        for section in sections[one.id]:
+            if section not in shown_for:
+                shown_for[section] = one.id
+                yield from (f"    {plain(line)}" for line in section)
+        if repeated:
+            yield f"    See the changes shown for {plain(few([*repeated]))}."

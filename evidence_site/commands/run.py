@@ -12,6 +12,7 @@ from evidence_site.assess.judge import Judge
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option, run_url_option
 from evidence_site.commands._output import answer, note, warn
+from evidence_site.commands._replays import add_replays, awaiting_replay, copy_for_replays
 from evidence_site.commands._reports import job_option, ledger_option, origin_of, origin_option, receipt_option
 from evidence_site.model.errors import EXIT_FINDING, Missing, Refused
 from evidence_site.model.ledger import Ledger, TestKey
@@ -136,6 +137,7 @@ def _select_needed(workspace: Workspace, names: Sequence[str], notifier: Notifie
     packages = {name: measure_packages(workspace.checkout, workspace.runners.by_name[name]) for name in names}
     absent = {key for key in named if key.path not in workspace.checkout.files}
     wanted = {key for key in named - absent if judge.is_needed(key, packages[key.runner])}
+    wanted |= awaiting_replay(workspace, judge) & (named - absent)
     current = sorted(named - absent - wanted)
     # Running them again would not find them.
     misnamed = {key for key in wanted if judge.misnaming(workspace.named_tests[key][0])}
@@ -196,13 +198,17 @@ def run_and_record(
     if out:
         for runner in {*selection.tests, *(key.runner for key in selection.current)}:
             slot(out, runner).clear(commit)
-    jobs = list(run_tests(workspace, selection.tests, options))
-    if out:
-        jobs += _jobs_with_nothing_to_run(workspace, selection, options)
-    for job in jobs:
-        _complete_stamp(job, selection, workspace)
-
-    recording = Recording(workspace, jobs, origin)
+    with copy_for_replays(workspace, options.timeout, notifier.warn) as copy:
+        jobs = list(run_tests(workspace, selection.tests, options))
+        if out:
+            jobs += _jobs_with_nothing_to_run(workspace, selection, options)
+        for job in jobs:
+            _complete_stamp(job, selection, workspace)
+        recording = Recording(workspace, jobs, origin)
+        if copy:
+            add_replays(workspace, jobs, recording.into(Ledger.empty())[0], copy, notifier.note, notifier.warn)
+    if any(job.stamp and job.stamp.replays for job in jobs):
+        recording = Recording(workspace, jobs, origin)
     if out:
         for job in jobs:
             slot(out, job.producer).fill(job)
@@ -225,6 +231,7 @@ def _complete_stamp(job: Job, selection: Selection, workspace: Workspace) -> Non
         return
     left_out = [join_test(key.path, key.case) for key in selection.current if key.runner == job.producer]
     job.stamp.left_out, job.stamp.as_written = left_out or None, workspace.as_written or None
+    job.stamp.merge_base = workspace.merge_base.commit
     if job.observed:
         try:
             job.stamp.reach = table_of(job.observed, workspace.checkout).packed

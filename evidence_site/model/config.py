@@ -69,6 +69,7 @@ class RunnerConfig(UserWritten):
     sources: RepoPaths | None = None
     environment: RepoPaths | None = None
     reach: Switch = True
+    replay: Switch = True
     timeout: Annotated[float, Field(gt=0, strict=True)] | None = None
 
 
@@ -98,6 +99,7 @@ class Config(UserWritten):
     subjects: RepoPaths | None = None
     specs: RepoPaths = ()
     review: Literal["optional", "required"] = "optional"
+    reviewers: Annotated[int, Field(ge=1, strict=True)] = 1
     skips: Literal["allow", "refuse"] | None = None
     site: SiteConfig = Field(default_factory=SiteConfig)
     ci: CiConfig = Field(default_factory=CiConfig)

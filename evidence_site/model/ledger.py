@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 from evidence_site.model.base import Stored
 from evidence_site.model.immutable import ImmutableStored, Items, Table
 from evidence_site.model.paths import split_test
+from evidence_site.model.replays import Replay
 from evidence_site.model.states import Declined, Origin, Outcome, Tree
 from evidence_site.model.words import few
 
@@ -109,6 +110,7 @@ class Execution(ImmutableStored):
     shadowed: Table[str, str] | None = Field(
         default=None, description="Packages that the run imported from a differing copy, each with the cure."
     )
+    replays: Items[Replay] | None = Field(default=None, description="Accepted tests that ran with it.")
     recording: str | None = Field(default=None, description="Its entry in `recordings`.")
 
     @property

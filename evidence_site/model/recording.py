@@ -21,6 +21,7 @@ class RecordingFacts(Stored):
     as_written: dict[str, str] = Field(default_factory=dict, description="As in the stamp.")
     toolchains: list[Toolchain] = Field(default_factory=list)
     packages: list[str] = Field(default_factory=list, description="Each job's digest of the installed packages.")
+    from_run: bool = Field(default=False, description="`run` started the tests, and so could replay accepted ones.")
     tree: str | None = Field(default=None, description="A digest of the clean tree, less the bookkeeping.")
     digests: dict[str, str] = Field(default_factory=dict, description="Of each input and each file of the reach.")
     reach: str | None = Field(default=None, description="What each row's test used, packed.")

@@ -10,6 +10,7 @@ from evidence_site.model.base import Document, Stored
 from evidence_site.model.coverage import Coverage
 from evidence_site.model.immutable import ImmutableStored, ReadOnlyDict, Table
 from evidence_site.model.ledger import CiRun, Execution, StoredRecordings, TestKey
+from evidence_site.model.replays import Replay
 from evidence_site.model.states import Declined, Origin, Outcome, Tree
 
 
@@ -93,6 +94,11 @@ class Stamp(Stored):
     as_written: dict[str, str] | None = Field(
         default=None, description="Uncommitted files that were as `start` wrote them, each with git's name for it."
     )
+    merge_base: str | None = Field(default=None, description="Under `run` on a branch: where it left the main branch.")
+    replays: dict[str, list[Replay]] | None = Field(
+        default=None,
+        description="Under `run`: the accepted tests that were replayed, by the test whose row keeps them.",
+    )
     # Of any type, so that a damaged one is dropped and the rest of the stamp still counts.
     reach: Any = Field(default=None, description="Under `run`: what each case used, packed.")
     reach_dropped: str | None = Field(default=None, description="Why a reach that was observed is not here.")
@@ -108,6 +114,11 @@ class Stamp(Stored):
     @property
     def attempt(self) -> int:
         return self.run.attempt if self.run else 1
+
+
+def replays_in(stamps: Sequence[Stamp]) -> list[Replay]:
+    """Return all the replays that these stamps carry, with their messages."""
+    return [replay for stamp in stamps for carried in (stamp.replays or {}).values() for replay in carried]
 
 
 class Absent(Stored):

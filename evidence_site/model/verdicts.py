@@ -11,6 +11,7 @@ from evidence_site.model.immutable import Immutable, Items, Table
 from evidence_site.model.ledger import Execution, TestKey
 from evidence_site.model.paths import join_test
 from evidence_site.model.reach import Reach, Use
+from evidence_site.model.replays import ReplayVerdict
 from evidence_site.model.sign_offs import SignedOff
 from evidence_site.model.states import State, Word
 from evidence_site.model.strength import Strength, StrengthKind
@@ -225,7 +226,11 @@ class ClaimVerdict(Node):
     suggested_implementation: Items[str] | None = Field(default=None, description="From its reach, if it names none.")
     # For the terminal alone. JSON is published, and a quote is source.
     quote: Items[str] | None = Field(default=None, exclude=True)
-    review: ReviewSummary | None = None
+    review: ReviewSummary | None = Field(
+        default=None, description="The last of `reviews` that holds, or else the last."
+    )
+    reviews: Items[ReviewSummary] | None = Field(default=None, description="All its reviews, oldest first.")
+    replay: ReplayVerdict | None = None
 
     @property
     def guaranteed(self) -> bool:

@@ -209,8 +209,35 @@ class Git:
         """Count the commits that `tip` has and `ancestor` lacks."""
         return 0 if ancestor == tip else int(self._run("rev-list", "--count", f"{ancestor}..{tip}", "--"))
 
-    def merge_base(self, one: str, other: str) -> str | None:
-        return self._answer("merge-base", one, other)
+    def merge_base(self, one: str, *others: str) -> str | None:
+        """Return the newest commit that `one` shares with any of the `others`, or None if there is none."""
+        return self._answer("merge-base", one, *others)
+
+    def branches(self) -> dict[str, list[str]]:
+        """Return, by the name of each branch, the commits that the remote's and the local one point at."""
+        listed = os.fsdecode(
+            self._run("for-each-ref", "--format=%(objectname) %(refname)", "refs/remotes", "refs/heads")
+        )
+        prefix = f"refs/remotes/{self.remote}/" if " refs/remotes/" in listed else "refs/heads/"
+        found: dict[str, list[str]] = {}
+        for commit, ref in (line.split(" ", 1) for line in reversed(listed.splitlines())):
+            if ref.startswith((prefix, "refs/heads/")):
+                found.setdefault(ref.removeprefix(prefix).removeprefix("refs/heads/"), []).append(commit)
+        return found
+
+    def commits_that_added(self, folder: str) -> dict[str, str]:
+        """Return, for each file in a folder, the newest commit of HEAD's history that added it.
+
+        The first commit of a shallow clone only seems to add all that it has, so it is left out.
+        """
+        options = ["--diff-filter=A", "--no-renames", "--name-only", "-z", "--root", "--format=%x01%H"]
+        if self.is_shallow:
+            options.append("--min-parents=1")
+        found: dict[str, str] = {}
+        for entry in os.fsdecode(self._run("log", *options, "HEAD", "--", folder)).split("\x01")[1:]:
+            commit, *paths = entry.split("\0")
+            found = {**{path.lstrip("\n"): commit for path in paths if path}, **found}
+        return found
 
     def branch(self) -> str | None:
         """Return the name of the checked-out branch, or None if HEAD is detached."""

@@ -36,6 +36,8 @@ class Job:
     stamp: Stamp | None
     reports: list[ReportFile] = field(default_factory=list)
     observed: Observed | None = None
+    # How long its processes took, if `run` started them.
+    seconds: float | None = None
 
     @property
     def label(self) -> str | None:

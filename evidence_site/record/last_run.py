@@ -6,10 +6,12 @@ from pathlib import Path
 
 from pydantic import Field, ValidationError
 
+from evidence_site.model import limits
 from evidence_site.model.base import Document
 from evidence_site.model.ledger import Execution, TestKey
 from evidence_site.model.reach import ReachTable, Unusable
-from evidence_site.model.runs import CaseResult, RunRecord
+from evidence_site.model.replays import Replay
+from evidence_site.model.runs import CaseResult, RunRecord, replays_in
 from evidence_site.project.checkout import Checkout
 from evidence_site.project.files import write_atomically
 
@@ -26,6 +28,8 @@ class LastRun(Document):
     failures: list[_Failure] = Field(default_factory=list)
     # By runner: what each of its cases used, packed.
     reach: dict[str, str] = Field(default_factory=dict)
+    # The replays that failed, with their messages.
+    replays: list[Replay] = Field(default_factory=list)
 
     @classmethod
     def of(cls, checkout: Checkout) -> "LastRun":
@@ -53,7 +57,11 @@ def keep(checkout: Checkout, record: RunRecord, failures: Iterable[CaseResult], 
     ran = {(row.runner, row.source) for row in record.executions}
     kept = [failure for failure in before.failures if (failure.case.runner, failure.case.path) not in ran]
     kept += (_Failure(commit=record.commit, at=record.recorded_at, case=case) for case in failures)
-    after = LastRun(failures=kept, reach={**before.reach, **reach})
+    replayed = replays_in(record.provenance)
+    again = {(replay.accepted, replay.test) for replay in replayed}
+    failed = [replay for replay in before.replays if (replay.accepted, replay.test) not in again]
+    failed += (replay for replay in replayed if replay.failed)
+    after = LastRun(failures=kept, reach={**before.reach, **reach}, replays=failed[-limits.FAILED_CASES :])
     if after != before:
         write_atomically(_file(checkout), after.to_json())
 

@@ -9,6 +9,7 @@ from evidence_site.catalog.test_text import TestSources
 from evidence_site.model import limits
 from evidence_site.model.cases import WHOLE_FILE, Case, Reading
 from evidence_site.model.ledger import CiRun, Counts, Execution, JobOutcome, Skips, TestKey
+from evidence_site.model.paths import join_test
 from evidence_site.model.reach import Reach
 from evidence_site.model.states import Declined, Origin, Outcome, Tree, combine_outcomes, weakest_tree
 from evidence_site.model.subjects import Route
@@ -193,6 +194,9 @@ class RowMaker:
             fields["run"] = stamp.run if stamp and stamp.run else self._context.run
         if len(outcomes) > 1 or (stamp and stamp.job):
             fields["jobs"] = outcomes
+        stamps = (job.job.stamp for job in finished)
+        carried = (one.replays.get(join_test(key.path, key.case), ()) for one in stamps if one and one.replays)
+        fields["replays"] = list(dict.fromkeys(replay.without_messages() for found in carried for replay in found))
         return fields
 
     def _ran_no_check(self, key: TestKey, cases: Sequence[Case]) -> bool:

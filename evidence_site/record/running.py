@@ -4,12 +4,14 @@ import json
 import os
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from evidence_site.catalog.workspace import Workspace
-from evidence_site.model.cases import Case
+from evidence_site.model.cases import Case, Reading
 from evidence_site.model.errors import EvidenceError, Missing, Refused
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.observed import Observed
@@ -47,7 +49,8 @@ class _Run:
     builds: list[Invocation] = field(default_factory=list)
     invocations: list[Invocation] = field(default_factory=list)
     reports: list[ReportFile] = field(default_factory=list)
-    cases: list[Case] = field(default_factory=list)
+    readings: list[Reading] = field(default_factory=list)
+    seconds: float = 0
     exit_code: int = 0
     crash: Crash | None = None
 
@@ -108,7 +111,7 @@ class _Run:
                 invocation, f"{name} exited with status {status} and left no readable report{cause}"
             )
         self.reports += reports
-        self.cases += (case for reading in readings for case in reading.cases)
+        self.readings += readings
         # One stamp covers all the processes, so another's failure must not explain this one's status.
         unexplained = status not in (0, launch.runner.preset.nothing_selected_status)
         if unexplained and len(self.invocations) > 1 and not any(reading.has_failure for reading in readings):
@@ -147,7 +150,9 @@ def run_tests(
         for run in runs:
             # By the file system's clock, which may lag behind ours.
             started_ns = run.launch.scratch.stat().st_mtime_ns
+            started = time.monotonic()
             run.start(options.timeout, options.echo)
+            run.seconds = time.monotonic() - started
             observed = None if run.crash or not run.reports else _observed(run.launch)
             _mask(run, observed, Secrets(workspace.checkout))
             after = workspace.measured_again()
@@ -168,7 +173,7 @@ def run_tests(
             _describe_launch(stamp, run.launch)
             if observed and not run.builds:
                 stamp.shadowed = (stamp.shadowed or {}) | unbuilt_code(observed, run.launch, started_ns) or None
-            yield Job(name, stamp, run.reports, observed)
+            yield Job(name, stamp, run.reports, observed, run.seconds)
 
 
 def _mask(run: _Run, observed: Observed | None, secrets: Secrets) -> None:
@@ -186,14 +191,27 @@ def _mask(run: _Run, observed: Observed | None, secrets: Secrets) -> None:
         observed.order = [renamed[test] for test in observed.order]
 
 
-def try_tests(
-    launch: Launch, timeout: float | None, environment: Mapping[str, str]
-) -> tuple[list[Case], Crash | None, Observed | None]:
+class Tried(NamedTuple):
+    """What came of a run that is not recorded."""
+
+    readings: list[Reading]
+    exit_code: int
+    crash: Crash | None
+    observed: Observed | None
+    was_built: bool
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for reading in self.readings for case in reading.cases]
+
+
+def try_tests(launch: Launch, timeout: float | None, environment: Mapping[str, str]) -> Tried:
     """Run tests without output or recording, and return their results, any crash, and what was traced."""
     with Path(os.devnull).open("wb") as nowhere:
         run = _Run(launch).plan()
         run.start(timeout, nowhere.fileno(), environment)
-    return run.cases, run.crash, None if run.crash or not run.reports else _observed(launch)
+    observed = None if run.crash or not run.reports else _observed(launch)
+    return Tried(run.readings, run.exit_code, run.crash, observed, bool(run.builds))
 
 
 def _scratch() -> "tempfile.TemporaryDirectory[str]":

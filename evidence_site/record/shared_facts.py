@@ -49,6 +49,7 @@ def _facts_in_stamps(jobs: Sequence[FinishedJob]) -> RecordingFacts:
         off_disk=sorted(set.intersection(*(set(finished.off_disk) for finished in jobs))),
         as_written={path: blob for stamp in stamps for path, blob in (stamp.as_written or {}).items()},
         toolchains=list({stamp.toolchain.to_json(): stamp.toolchain for stamp in stamps if stamp.toolchain}.values()),
+        from_run=any(stamp.planned is not None for stamp in stamps),
         packages=sorted({stamp.packages for stamp in stamps if stamp.packages}),
     )
 

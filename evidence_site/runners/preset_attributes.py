@@ -1,5 +1,7 @@
 """The part of a preset that is plain data: which files are its tests, how it is started, and what it reports."""
 
+from collections.abc import Mapping
+
 from evidence_site.project.outlines.outline import NESTING
 
 
@@ -16,6 +18,8 @@ class PresetAttributes:
     finds_hosted = False
     # Globs of its set-up and settings, and of helpers that the shared conventions miss. They are on its test side.
     support: tuple[str, ...] = ()
+    # By the name of a TOML, JSON or INI file that other tools use too: the dotted keys of this runner's settings in it.
+    shared_settings: Mapping[str, tuple[str, ...]] = {}
     # Names of the files that mark the root of a project which uses the tool.
     markers: tuple[str, ...] = ()
     # Globs of the files that its tests may depend on. If empty, only the inputs that claims name count.

@@ -148,6 +148,7 @@ def _build(name: str, table: RunnerConfig, hosts: Callable[[str], bool]) -> Runn
         loaded_unasked=around(preset.loaded_unasked),
         support=(*_preset_support(preset.support, table.root), *either(table.support)),
         reach=table.reach,
+        replay=table.replay,
         hosts=hosts,
     )
 

@@ -57,6 +57,7 @@ class Runner:
     environment: tuple[str, ...] = ()
     loaded_unasked: tuple[str, ...] = ()
     reach: bool = True
+    replay: bool = True
     # Whether a file outside `tests` holds tests of this runner beside its other contents.
     hosts: Callable[[str], bool] = field(default=lambda path: False, compare=False)
 
@@ -233,6 +234,10 @@ class Launch:
 
 class Preset(PresetAttributes):
     """The code that knows one test tool. A subclass sets attributes, and overrides hooks where data is not enough."""
+
+    def hides_a_tool(self, path: str) -> bool:
+        """Return whether a new file at this path would be loaded in place of a module of the tool or the language."""
+        return False
 
     # Hooks for `init`
 

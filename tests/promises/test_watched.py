@@ -205,7 +205,7 @@ TABLE = (
         ("m.py", "    return", '    """Says so."""\n    return', None),
     ],
 )
-def test_diff_leads_with_what_got_weaker_and_passes_over_comments(repo, path, old, new, alert):
+def test_diff_leads_with_what_got_weaker_and_takes_no_comment_for_that(repo, path, old, new, alert):
     repo.claims(claim(claim="Yes is true", source="README.md#a", implementation="m.py", test="test_m.py::test_a"))
     repo.commit({"m.py": "def f(s):\n    return s\n", "test_m.py": TABLE, "README.md": "# A\n\nYes is true.\n"})
     repo.git("checkout", "--quiet", "-b", "topic")

@@ -33,6 +33,7 @@ class Node(JavaScriptRunner):
         extensions=[extension for extension in EXTENSIONS if not extension.endswith("x")],
     )
     imported = "node:test"
+    support = (*JavaScriptRunner.support, "node.config.json")
     environment = (*JavaScriptRunner.environment, "node.config.json")
     command = ("node", "--test")
     program_folder = ""

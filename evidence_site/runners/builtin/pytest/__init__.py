@@ -21,7 +21,14 @@ class Pytest(PythonRunner):
 
     tests = ("**/test_*.py", "**/*_test.py")
     hosts = ("**/*.py", "**/*.md", "**/*.rst", "**/*.txt")
-    support = ("**/conftest.py", "**/pytest.ini", "**/.pytest.ini", "**/pytest.toml", "**/.pytest.toml")
+    support = (
+        *PythonRunner.support,
+        "**/conftest.py",
+        "**/pytest.ini",
+        "**/.pytest.ini",
+        "**/pytest.toml",
+        "**/.pytest.toml",
+    )
     environment = (*PythonRunner.environment, "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
     loaded_unasked = (*PythonRunner.loaded_unasked, "conftest.py")
     leftovers = (*PythonRunner.leftovers, ".pytest_cache/")

@@ -14,6 +14,7 @@ class Vitest(JavaScriptRunner):
     support = (
         *JavaScriptRunner.support,
         f"**/{settings}",
+        "**/vite.config.*",
         "**/vitest.workspace.*",
         "**/vitest.setup.*",
         "**/vitest-setup.*",

@@ -4,7 +4,7 @@ import json
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
@@ -85,6 +85,7 @@ class JavaScriptRunner(Preset):
         *("tsconfig*.json", "babel.config.*", ".babelrc*", ".swcrc"),
     )
     support: tuple[str, ...] = (*with_extensions("spec/**/*", "specs/**/*", "**/*.spec"), "**/setupTests.*")
+    shared_settings: Mapping[str, tuple[str, ...]] = {"package.json": ("jest", "mocha", "scripts.test")}
     installed = tuple(
         f"node_modules/{name}"
         for name in (".package-lock.json", ".pnpm/lock.yaml", ".yarn-state.yml", ".yarn-integrity")

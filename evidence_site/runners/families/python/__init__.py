@@ -5,7 +5,8 @@ import os
 import posixpath
 import re
 import shutil
-from collections.abc import Sequence
+import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,6 +41,8 @@ _COMPLAINT = re.compile(
     re.MULTILINE,
 )
 
+_TOOL_MODULES = ("pytest", "_pytest", "pluggy", "mock", "hypothesis")
+
 
 class PythonRunner(Preset):
     """A base preset for pytest, unittest and Django.
@@ -52,6 +55,11 @@ class PythonRunner(Preset):
         *("uv.lock", "poetry.lock", "pdm.lock", "pylock*.toml", "Pipfile*", "*requirements*.txt", "requirements/*.txt"),
         *("constraints*.txt", ".python-version"),
     )
+    support: tuple[str, ...] = ("**/sitecustomize.py", "**/usercustomize.py", "**/tox.ini", "tox.toml", "noxfile.py")
+    shared_settings: Mapping[str, tuple[str, ...]] = {
+        "pyproject.toml": ("tool.pytest", "tool.pytest_env", "tool.tox"),
+        "setup.cfg": ("tool:pytest",),
+    }
     loaded_unasked: tuple[str, ...] = ("__init__.py", "sitecustomize.py")
     leftovers: tuple[str, ...] = ("__pycache__/", ".hypothesis/", ".coverage", "*.egg-info/", ".venv/")
     leftovers_beside = (("pyvenv.cfg", ""), ("tox.ini", ".tox/"), ("tox.toml", ".tox/"), ("noxfile.py", ".nox/"))
@@ -184,6 +192,10 @@ class PythonRunner(Preset):
         # The observer knows an installed copy for the project's code, but not one in another checkout.
         observed.shared.escaped |= any("-packages/" not in copy.place.as_posix() for copy in copies_imported(launch))
         return observed
+
+    def hides_a_tool(self, path: str) -> bool:
+        name = path.removeprefix("src/").removesuffix(".py").partition("/")[0]
+        return path.endswith(".py") and (name in sys.stdlib_module_names or name in _TOOL_MODULES)
 
     def shadowed(self, launch: Launch) -> dict[str, str]:
         copies = list(copies_imported(launch))

@@ -17,7 +17,7 @@ class UnittestBased(PythonRunner):
     """A base preset that reports through our patch of the `unittest` module."""
 
     tests = ("**/test*.py",)
-    support = ("**/runtests.py",)
+    support = (*PythonRunner.support, "**/runtests.py")
     formats = ("cases",)
     module = "unittest"
     plugin = Path(__file__).with_name("evidence_site_unittest.py")

@@ -1,0 +1,264 @@
+"""Holds each guarantee to the version of its tests that was accepted, so that editing a test cannot keep it green.
+
+A version is accepted by a review, or by being on the main branch. Where the test side has changed since, `run` runs
+the accepted tests against today's code. This module says which of those replays are due, and what their results mean.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from evidence_site.assess.changes import Comparer
+from evidence_site.assess.judge import Judge
+from evidence_site.assess.reviews import Acceptance, Reviews
+from evidence_site.assess.test_side import CurrentSide, SideChanges, runner_settings, shared_keys
+from evidence_site.catalog.code_files import CodeFiles
+from evidence_site.catalog.declarations import Declarations
+from evidence_site.catalog.test_text import TestSources
+from evidence_site.catalog.workspace import declarations_at
+from evidence_site.model.claims import Claim
+from evidence_site.model.config import CONFIG_PATH, Config
+from evidence_site.model.errors import EvidenceError
+from evidence_site.model.ledger import TestKey
+from evidence_site.model.paths import join_test, split_test
+from evidence_site.model.reviews import AcceptedTest, Review
+from evidence_site.project.change_detection import wording_digest
+from evidence_site.project.checkout import Commit
+from evidence_site.project.config import load_config
+from evidence_site.project.reviews import review_paths
+from evidence_site.runners.registry import Runners
+
+_LOST = "this clone lacks the commit that has its accepted tests"
+
+
+@dataclass(frozen=True)
+class AcceptedVersion:
+    """The tests that a claim had when it was accepted. `acceptance` is None for the main branch's version."""
+
+    tests: Sequence[AcceptedTest]
+    acceptance: Acceptance | None = None
+
+    @property
+    def review(self) -> Review | None:
+        review = self.acceptance.review if self.acceptance else None
+        return review if isinstance(review, Review) else None
+
+
+class DueReplay(NamedTuple):
+    """An accepted test that today's version of it does not speak for."""
+
+    version: AcceptedVersion
+    test: AcceptedTest
+    # None if this clone lacks the accepted version.
+    changes: SideChanges | None
+    # Why it cannot be replayed, if that is known without trying.
+    obstacle: str | None = None
+
+    @property
+    def name(self) -> str:
+        return join_test(self.test.path, self.test.case)
+
+
+class AcceptedTests:
+    """Finds the accepted versions of each claim, and which of their tests must be replayed."""
+
+    def __init__(self, declared: Declarations, judge: Judge, reviews: Reviews) -> None:
+        self._declared, self._judge, self._reviews = declared, judge, reviews
+        self._checkout, self._base = judge.edits.checkout, judge.merge_base
+        self.side = cache(lambda name: CurrentSide(declared, judge.comparer, declared.runners.by_name[name]))
+        self._changes = cache(self._side_changes)
+        self._configured_at = cache(self._configuration)
+        self._texts_at_base = cache(lambda then: TestSources(then, declared.runners))
+
+    def versions_of(self, claim: Claim) -> list[AcceptedVersion]:
+        """Return the versions that a claim is held to: that of its review, and on a branch that of the main branch."""
+        versions, acceptance = [], self._reviews.of(claim).accepted
+        if acceptance and isinstance(acceptance.review, Review):
+            versions.append(AcceptedVersion(acceptance.review.tests, acceptance))
+        if claim.id in self._tests_at_base and not (acceptance and self._is_new_on_branch(acceptance)):
+            versions.append(AcceptedVersion(self._tests_at_base[claim.id]))
+        return versions
+
+    def due(self, claim: Claim) -> list[DueReplay]:
+        """Return the claim's accepted tests that were edited or dropped, or whose helpers, data or settings changed."""
+        found = (self._due(claim, version, test) for version in self.versions_of(claim) for test in version.tests)
+        return [due for due in found if due]
+
+    def support_changed(self, due: DueReplay) -> bool:
+        """Return whether a reviewed test's helpers, data or settings changed by more than comments and layout."""
+        review, name = due.version.review, due.test.runner
+        stored = review.sides.get(name) if review else None
+        if stored is None or name not in self._declared.runners.by_name:
+            return True
+        return self.side(name).content != stored.content and self.side(name).support(stored.code) != stored.support
+
+    def text_changed(self, claim: Claim, test: AcceptedTest) -> bool:
+        """Return whether no test of the claim has the accepted test's text, whatever its name, comments and layout."""
+        text = test.text
+        if text is None and self._base:
+            text = self._texts_at_base(self._comparer.changes[self._base].then).digest([test.key])
+        return all(self._reviews.tests.digest([key]) != text for key in self._declared.tests_of(claim.id))
+
+    def _due(self, claim: Claim, version: AcceptedVersion, test: AcceptedTest) -> DueReplay | None:
+        is_named, runner = (
+            test.key in self._declared.tests_of(claim.id),
+            self._declared.runners.by_name.get(test.runner),
+        )
+        stored = version.review.sides.get(test.runner) if version.review else None
+        is_as_reviewed = bool(runner and stored and self.side(test.runner).content == stored.content)
+        if is_named and is_as_reviewed and runner and runner.is_test_side(test.path):
+            return None
+        commit = self._reviews.commit_of(version.acceptance.files[-1]) if version.acceptance else self._base
+        changes = self._changes(commit, test.runner, stored.code if stored else None)
+        if changes is None:
+            is_unedited = is_as_reviewed and not self.text_changed(claim, test)
+            return None if is_unedited else DueReplay(version, test, None, _LOST)
+        if self._is_untouched(claim, test, changes, is_named=is_named):
+            return None
+        return DueReplay(version, test, changes, self._obstacle(version, test, changes))
+
+    def _is_untouched(self, claim: Claim, test: AcceptedTest, changes: SideChanges, *, is_named: bool) -> bool:
+        if changes.runner.preset.by_hand:
+            return (is_named and test.path not in changes.files) or not self.text_changed(claim, test)
+        if not is_named:
+            return False
+        if test.path in changes.code and self.text_changed(claim, test):
+            return False
+        routes = (route for route in self._declared.routes[claim.id] if route.key == test.key)
+        implementation = [split_test(pattern)[0] for pattern in claim.implementation]
+        return not changes.may_affect(map(self._judge.reach, routes), implementation)
+
+    def _obstacle(self, version: AcceptedVersion, test: AcceptedTest, changes: SideChanges) -> str | None:
+        runner, today = changes.runner, self._declared.runners.by_name.get(test.runner)
+        if runner.preset.by_hand:
+            return "a person carries out its procedure"
+        if not runner.is_test_side(test.path):
+            return f"{test.path} holds both its test and code"
+        # Only the main branch's own settings can free a branch from the main branch's tests.
+        if not (today if today and version.acceptance else runner).replay:
+            return f"the {runner.name} runner has `replay = false`"
+        return None
+
+    # What differs from an accepted commit
+
+    @cached_property
+    def _comparer(self) -> Comparer:
+        commits = {self._base, *map(self._reviews.commit_of, self._reviews.files)}
+        at_head = self._judge.records.at_head
+        return Comparer(self._declared.config, self._judge.edits, filter(None, commits), at_head=at_head)
+
+    def _configuration(self, commit: str) -> tuple[Config, Runners]:
+        changes = self._comparer.changes[commit]
+        if CONFIG_PATH not in changes.paths:
+            return self._declared.config, self._declared.runners
+        file = load_config(changes.then)
+        return file.config, Runners(file, changes.then)
+
+    def _side_changes(self, commit: str | None, name: str, code: tuple[str, ...] | None) -> SideChanges | None:
+        """Compare a runner's test side with a commit's. `code` is from a review, and None for the merge base."""
+        if commit is None or commit not in self._comparer.changes:
+            return None
+        try:
+            config, runners = self._configured_at(commit)
+        except EvidenceError:
+            return None
+        changes, runner = self._comparer.changes[commit], runners.by_name.get(name)
+        if runner is None:
+            return None
+        was_code: Callable[[str], bool]
+        if code is None and self._at_base:
+            was_code = CodeFiles(changes.then, runner, self._at_base.claims.by_id.values()).is_code
+        else:
+            was_code = frozenset(code or ()).__contains__
+        now = self._comparer.presented
+        code_now = CodeFiles(now, runner, self._declared.claims.by_id.values())
+        is_reconfigured = runner_settings(config, name) != runner_settings(self._declared.config, name)
+        return SideChanges.find(changes, now, runner, was_code, code_now, is_reconfigured=is_reconfigured)
+
+    # The main branch's version
+
+    @cached_property
+    def _at_base(self) -> Declarations | None:
+        """The claims at the merge base. None unless the branch changes a file that can be about their tests."""
+        changes = self._comparer.changes.get(self._base) if self._base else None
+        if self._base is None or changes is None:
+            return None
+        runners = self._declared.runners
+        is_about_tests = self._comparer.inputs.touched(self._declared.config.declaring_files, changes.paths) or any(
+            runner.is_test_side(path)
+            or runner.owns(path)
+            or shared_keys(runner, path)
+            or runner.preset.hides_a_tool(runner.local(path))
+            or path not in self._comparer.presented.files
+            for runner in runners
+            for path in changes.paths
+        )
+        try:
+            return declarations_at(self._checkout, self._base) if is_about_tests else None
+        except EvidenceError:
+            # The main branch has no claims that can be read, so it has accepted none.
+            return None
+
+    @cached_property
+    def _tests_at_base(self) -> dict[str, list[AcceptedTest]]:
+        """By today's id, the tests at the merge base of each claim that was held to its evidence then and is now."""
+        then = self._at_base
+        if then is None:
+            return {}
+        found: dict[str, list[AcceptedTest]] = defaultdict(list)
+        held_now = _held(self._declared)
+        for old_id in _held(then):
+            for claim_id in self._successors(then, then.claims.by_id[old_id]):
+                if claim_id in held_now:
+                    found[claim_id] += accepted_tests_of(then, old_id)
+        return found
+
+    def _successors(self, then: Declarations, old: Claim) -> list[str]:
+        """Return the id of a claim of the merge base, or those of the new claims that it has become."""
+        claims = self._declared.claims.by_id
+        if old.id in claims:
+            return [old.id]
+        new = [claim for claim in claims.values() if claim.id not in then.claims.by_id]
+        tests, wording = set(then.tests_of(old.id)), wording_digest(old.claim)
+        same = [claim.id for claim in new if wording_digest(claim.claim) == wording]
+        return same or [claim.id for claim in new if tests.intersection(self._declared.tests_of(claim.id))]
+
+    def _is_new_on_branch(self, acceptance: Acceptance) -> bool:
+        """Return whether the branch adds a review that holds. One that it only moved or copied is not new."""
+        if acceptance.changed or not isinstance(acceptance.review, Review):
+            return False
+        entries = self._judge.comparer.entries
+        return any(
+            file.path in entries and entries[file.path].blob not in self._reviews_at_base for file in acceptance.files
+        )
+
+    @cached_property
+    def _reviews_at_base(self) -> set[str]:
+        then = Commit(self._checkout, self._base)
+        return {then.entries[path].blob for path in review_paths(then) if path in then.entries}
+
+
+def accepted_tests_of(
+    declared: Declarations, claim_id: str, sources: TestSources | None = None
+) -> Iterator[AcceptedTest]:
+    """Yield a claim's tests as an accepted version lists them, with digests of their text if `sources` are given."""
+    seen: set[TestKey] = set()
+    for route in declared.routes[claim_id]:
+        if (key := route.key) and key not in seen:
+            seen.add(key)
+            text = sources.digest([key]) if sources else None
+            yield AcceptedTest(**key._asdict(), allow_skips=route.allowed_skips, text=text)
+
+
+def _held(declared: Declarations) -> set[str]:
+    """Return the ids of the guarantees, and of every claim of this repository that one of them rests on."""
+    claims = declared.claims.by_id
+    held = {claim.id for claim in claims.values() if claim.guaranteed}
+    waiting = [*held]
+    for claim_id in waiting:
+        below = (claims.keys() & claims[claim_id].rests_on) - held
+        held |= below
+        waiting += below
+    return held

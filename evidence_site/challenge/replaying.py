@@ -1,0 +1,148 @@
+"""Runs the accepted version of some tests against today's code, in a scratch copy of the checkout."""
+
+import errno
+import os
+import shutil
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import count
+
+import psutil
+
+from evidence_site.assess.test_side import SideChanges
+from evidence_site.challenge.copying import CheckoutCopy
+from evidence_site.challenge.earlier_files import EarlierFiles
+from evidence_site.challenge.scratch import Scratch, scratch_folder
+from evidence_site.model import limits
+from evidence_site.model.errors import Refused
+from evidence_site.model.paths import join_test
+from evidence_site.model.replays import FailedCase, Replay, ReplayOutcome
+from evidence_site.model.reviews import AcceptedTest
+from evidence_site.model.words import cut, few
+from evidence_site.project.checkout import Checkout
+from evidence_site.record.secrets import Secrets
+from evidence_site.record.trial_runs import TestResult, TrialRun, run_on_trial
+from evidence_site.runners.runner import Launch
+
+# A replay may take this many times as long as today's tests, and some seconds more.
+_SLOWER, _SPARE_SECONDS = 4, 10
+# The accepted tests may be far slower than today's, so their run on the accepted code is given much more.
+_CONTROL_SECONDS = 1800
+# With less room than this, a failure may be the disk's doing.
+_LEAST_FREE_BYTES = 8 * limits.MIB
+
+
+@dataclass(frozen=True)
+class ReplayRequest:
+    """The accepted tests that share one version of one runner's test side, and so one start of the runner."""
+
+    changes: SideChanges
+    tests: Sequence[AcceptedTest]
+    # How long today's tests of this runner took. None if this run did not start the runner.
+    usual_seconds: float | None
+
+
+@contextmanager
+def replayer(checkout: Checkout, timeout: float | None) -> Iterator["Replayer"]:
+    """Copy the checkout for replays. Enter this before today's tests run, so that they leave nothing in the copy."""
+    with scratch_folder(psutil.virtual_memory().total) as scratch:
+        yield Replayer(checkout, scratch, timeout)
+
+
+class Replayer:
+    """Carries out replays in one copy of the checkout."""
+
+    def __init__(self, checkout: Checkout, scratch: Scratch, timeout: float | None) -> None:
+        self._checkout, self._folder, self._timeout = checkout, scratch.folder / "replay", timeout
+        self._copy = CheckoutCopy(checkout, self._folder)
+        self._numbers = count()
+        self._secrets = Secrets(checkout)
+
+    def replay(self, request: ReplayRequest) -> list[Replay]:
+        """Return the result of each test of the request. Raises OSError or EvidenceError if there is none."""
+        changes, tests = request.changes, request.tests
+        todays_code = EarlierFiles(self._checkout, changes, changes.files)
+        limit = _SPARE_SECONDS + _SLOWER * (request.usual_seconds or 0)
+        replayed = self._run(changes, todays_code, tests, limit, observing=self._copy.has_ignored_code)
+        failing = [test for test in tests if replayed.of(test).faults]
+        control = self._control(changes, failing) if failing else None
+        if control and replayed.timed_out and not control.timed_out and _SLOWER * control.seconds > limit / 2:
+            # They take that long on the accepted code too, so the limit was too tight to say that they hang.
+            limit = _SPARE_SECONDS + _SLOWER * control.seconds
+            replayed = self._run(changes, todays_code, tests, limit, observing=self._copy.has_ignored_code)
+        return [self._judged(request, test, replayed.of(test), control) for test in tests]
+
+    def _control(self, changes: SideChanges, tests: Sequence[AcceptedTest]) -> TrialRun | None:
+        """Run the accepted tests on the accepted code, which shows whether they can pass in a copy at all."""
+        accepted_code = EarlierFiles(self._checkout, changes, (*changes.files, *changes.code))
+        # Generated code in the copy was made from today's, so it must not pass for the accepted code.
+        changes = replace(changes, runner=replace(changes.runner, generated=()))
+        try:
+            return self._run(changes, accepted_code, tests, _CONTROL_SECONDS, observing=True)
+        except OSError as error:
+            if error.errno == errno.ENOSPC:
+                raise
+            return None
+
+    def _run(
+        self, changes: SideChanges, files: EarlierFiles, tests: Sequence[AcceptedTest], limit: float, *, observing: bool
+    ) -> TrialRun:
+        runner, edited_before = changes.runner, self._copy.changed_in_checkout()
+        keys, scratch = tuple(test.key for test in tests), self._folder / str(next(self._numbers))
+        launch = Launch(
+            runner, files, self._copy.root, scratch, (), keys, keys, observing and runner.reach, exactly=True
+        )
+        environment = {**self._copy.environment, "PWD": str(launch.folder)}
+        limit = min(limit, self._timeout or runner.timeout or limit)
+        with self._copy.with_files(files.replaced, files.write):
+            started = time.monotonic()
+            ran = run_on_trial(launch, limit, environment)
+            ran.seconds = time.monotonic() - started
+            if shutil.disk_usage(self._folder).free < _LEAST_FREE_BYTES:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        if edited := sorted({*self._copy.changed_in_checkout()}.difference(edited_before)):
+            raise Refused(f"{few(edited)} changed in the real checkout while the accepted tests ran in a copy.")
+        return ran
+
+    def _judged(
+        self, request: ReplayRequest, test: AcceptedTest, result: TestResult, control: TrialRun | None
+    ) -> Replay:
+        faults, reason = result.faults, None
+        if faults and control and _can_excuse(control, control.of(test), request):
+            faults = _regressions(result, control.of(test))
+            if not faults:
+                reason = f"{next(iter(result.faults))} does not pass in a scratch copy with the accepted code either"
+        return Replay(
+            accepted=request.changes.then.name or "",
+            runner=test.runner,
+            test=join_test(test.path, test.case),
+            outcome=ReplayOutcome.FAIL if faults else ReplayOutcome.IMPOSSIBLE if reason else ReplayOutcome.PASS,
+            failed=[self._failed_case(name, message) for name, message in faults.items()][: limits.FAILED_CASES],
+            reason=reason,
+        )
+
+    def _failed_case(self, name: str, message: str) -> FailedCase:
+        message = message.replace(f"{self._copy.root}{os.sep}", "")
+        return FailedCase(name=name, message=cut(self._secrets.masked(message), limits.REASON_CHARACTERS) or None)
+
+
+def _can_excuse(control: TrialRun, result: TestResult, request: ReplayRequest) -> bool:
+    """Return whether a failure on the accepted code is the copy's fault, and not the doing of the branch."""
+    if control.timed_out or result.ran_other_code:
+        return False
+    if result.did_not_load:
+        # The branch may have removed a package that they need, or the job that has their runner.
+        return request.usual_seconds is not None and not request.changes.changes_dependencies
+    return True
+
+
+def _regressions(today: TestResult, accepted: TestResult) -> Mapping[str, str]:
+    """Return the cases that go wrong on today's code and did not on the accepted code, each with its message."""
+    if accepted.did_not_load:
+        return {}
+    found = {name: message for name, message in today.faults.items() if name not in accepted.faults}
+    if not found:
+        found = dict.fromkeys(sorted(accepted.passed - today.passed), "it did not pass")
+    return found

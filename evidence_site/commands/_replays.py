@@ -1,0 +1,104 @@
+"""The part of `run` that holds guarantees to their accepted tests, by running those against today's code."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+from evidence_site.assess.judge import Judge
+from evidence_site.assess.records import JudgedRecords
+from evidence_site.assess.replay_plan import PlannedReplay, ReplayPlan
+from evidence_site.catalog.workspace import Workspace
+from evidence_site.model.errors import EvidenceError
+from evidence_site.model.ledger import Ledger, TestKey
+from evidence_site.model.paths import join_test
+from evidence_site.model.replays import Replay, ReplayOutcome
+from evidence_site.model.reviews import AcceptedTest
+from evidence_site.model.words import count, few, short
+from evidence_site.project.reviews import review_paths
+from evidence_site.record.jobs import Job
+
+if TYPE_CHECKING:
+    from evidence_site.challenge.replaying import Replayer
+
+Say = Callable[[str], None]
+
+
+@contextmanager
+def copy_for_replays(workspace: Workspace, timeout: float | None, warn: Say) -> Iterator["Replayer | None"]:
+    """Make the scratch copy in which replays run, or yield None if no replay can be due whatever the tests use."""
+    with ExitStack() as stack:
+        made = None
+        if awaiting_replay(workspace, Judge(workspace, JudgedRecords(None))):
+            from evidence_site.challenge.replaying import replayer
+
+            try:
+                made = stack.enter_context(replayer(workspace.checkout, timeout))
+            except OSError as error:
+                warn(f"the checkout could not be copied, so no accepted test can be replayed: {error}")
+        yield made
+
+
+def awaiting_replay(workspace: Workspace, judge: Judge) -> set[TestKey]:
+    """Return today's tests of the claims for which a replay is due, and which `judge` has no result of."""
+    if not workspace.merge_base.commit and not review_paths(workspace.checkout):
+        return set()
+    return {key for keys, _ in ReplayPlan(workspace.declarations, judge).lacking() for key in keys}
+
+
+def add_replays(
+    workspace: Workspace, jobs: Sequence[Job], results: Ledger, copy: "Replayer", note: Say, warn: Say
+) -> None:
+    """Carry out the replays that are due after a run with these `results`, and add them to the stamps of its jobs."""
+    from evidence_site.challenge.replaying import ReplayRequest
+
+    by_runner = {job.producer: job for job in jobs if job.stamp and job.reports}
+    plan = ReplayPlan(workspace.declarations, Judge(workspace, JudgedRecords(results)))
+    groups: dict[tuple[object, ...], list[PlannedReplay]] = defaultdict(list)
+    for planned in plan.after_run(by_runner):
+        if changes := planned.due.changes:
+            groups[changes.then.name, changes.runner.name, changes.files].append(planned)
+    for group in groups.values():
+        changes, job = group[0].due.changes, by_runner.get(group[0].due.test.runner)
+        assert changes is not None
+        tests = _distinct_tests(group)
+        of_commit = f"{count(len(tests), 'accepted test')} of {short(changes.then.name or '')}"
+        note(f"Replaying {of_commit} against today's code.")
+        try:
+            replays = copy.replay(ReplayRequest(changes, tests, job.seconds if job else None))
+        except (OSError, EvidenceError) as error:
+            warn(f"the replay of {of_commit} did not finish, so their claims need another run: {error}")
+            continue
+        by_name = {replay.test: replay for replay in replays}
+        for due, carrier in group:
+            _carry(by_runner[carrier.runner], join_test(carrier.path, carrier.case), by_name[due.name])
+        _report(replays, note, warn)
+
+
+def _distinct_tests(group: Sequence[PlannedReplay]) -> list[AcceptedTest]:
+    """Return each test of the group once. Where claims disagree on which skips it may have, it may have none."""
+    tests: dict[str, AcceptedTest] = {}
+    for due, _ in group:
+        known = tests.setdefault(due.name, due.test)
+        if known.allow_skips != due.test.allow_skips:
+            tests[due.name] = known.model_copy(update={"allow_skips": False})
+    return [tests[name] for name in sorted(tests)]
+
+
+def _carry(job: Job, carrier: str, replay: Replay) -> None:
+    assert job.stamp is not None
+    job.stamp.replays = job.stamp.replays or {}
+    carried = job.stamp.replays.setdefault(carrier, [])
+    if replay not in carried:
+        carried.append(replay)
+
+
+def _report(replays: Sequence[Replay], note: Say, warn: Say) -> None:
+    failed = [case.name for replay in replays for case in replay.failed]
+    reasons = [replay.reason for replay in replays if replay.reason]
+    if failed:
+        warn(f"accepted tests fail on today's code: {few(failed, 10)}. `evidence-site check` says what to do.")
+    if reasons:
+        warn(f"no replay is possible, because {reasons[0]}.")
+    if all(replay.outcome is ReplayOutcome.PASS for replay in replays):
+        note("The accepted tests pass too.")

@@ -1,0 +1,55 @@
+"""A replay: a run of the accepted version of a test against today's code."""
+
+from enum import StrEnum
+
+from pydantic import Field
+
+from evidence_site.model.immutable import Immutable, ImmutableStored, Items
+
+
+class ReplayOutcome(StrEnum):
+    """What is known of the accepted tests on today's code, worst first."""
+
+    FAIL = "fail"
+    # A replay is due, and no run has finished it.
+    NOT_RUN = "not_run"
+    IMPOSSIBLE = "impossible"
+    PASS = "pass"
+
+
+class FailedCase(ImmutableStored):
+    """An accepted case that failed, was skipped or did not run to its end on today's code."""
+
+    name: str
+    message: str | None = Field(default=None, description="The error's own line. The ledger never holds it.")
+
+
+class Replay(ImmutableStored):
+    """The result of one accepted test. It is kept on the row of today's test that ran with it, and ages with that."""
+
+    accepted: str = Field(description="The commit that has the accepted test.")
+    runner: str
+    test: str = Field(description="`FILE` or `FILE::CASE`, as it was named at that commit.")
+    outcome: ReplayOutcome
+    failed: Items[FailedCase] = ()
+    reason: str | None = Field(default=None, description="Why no replay is possible.")
+
+    def without_messages(self) -> "Replay":
+        """Return a copy that holds nothing that a test printed, and so can go into the ledger."""
+        if not self.failed:
+            return self
+        return self.model_copy(update={"failed": [FailedCase(name=case.name) for case in self.failed]})
+
+
+class ReplayVerdict(Immutable):
+    """How a claim's accepted tests fare on today's code. A claim has this only if its test side was changed."""
+
+    commit: str | None = Field(
+        default=None, description="The commit that has the accepted tests, if this clone has it."
+    )
+    outcome: ReplayOutcome
+    failed: Items[str] = Field(default=(), description="The accepted cases that do not pass.")
+    cases: Items[FailedCase] = Field(default=(), description="The same, each with its message where that was kept.")
+    reason: str | None = Field(default=None, description="Why no replay is possible.")
+    changed: Items[str] = Field(default=(), description="The files of the test side that differ from that commit.")
+    accepted_by: Items[str] = Field(default=(), description="Who reviewed them. Empty for those of the main branch.")

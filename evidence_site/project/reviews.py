@@ -1,0 +1,58 @@
+"""Reads and writes the review files under `.evidence/reviews/`."""
+
+import uuid
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from evidence_site.model import limits
+from evidence_site.model.config import REVIEWS_FOLDER
+from evidence_site.model.errors import Refused
+from evidence_site.model.platforms import portable_path
+from evidence_site.model.reviews import Review, ReviewVersion1
+from evidence_site.model.text import decode
+from evidence_site.project.checkout import Checkout, Snapshot
+from evidence_site.project.files import write_atomically
+
+
+class ReviewFile(NamedTuple):
+    """A stored review and its path. `review` is None if the file cannot be read."""
+
+    path: str
+    review: Review | ReviewVersion1 | None
+
+    @property
+    def claim_id(self) -> str:
+        """The id that the claim had when it was reviewed. The path tells it where the file cannot be read."""
+        if self.review:
+            return self.review.claim
+        folder, is_folder, _ = self.path.removeprefix(f"{REVIEWS_FOLDER}/").partition("/")
+        return (folder if is_folder else folder.removesuffix(".json")).removeprefix("~")
+
+
+def review_paths(snapshot: Snapshot) -> list[str]:
+    """List the review files of a revision."""
+    return [path for path in snapshot.files.within(REVIEWS_FOLDER) if path.endswith(".json")]
+
+
+def read_review(snapshot: Snapshot, path: str) -> ReviewFile:
+    """Read one review. A damaged file raises nothing, since it must withhold a green and never stop a build."""
+    try:
+        text = decode(snapshot.read(path, limits.TYPED_FILE_BYTES) or b"", path)
+    except Refused:
+        return ReviewFile(path, None)
+    for model in (Review, ReviewVersion1):
+        try:
+            return ReviewFile(path, model.model_validate_json(text))
+        except ValidationError:
+            continue
+    return ReviewFile(path, None)
+
+
+def write_review(checkout: Checkout, review: Review) -> str:
+    """Store a review in a new file, so that it replaces none and two branches never conflict. Return its path."""
+    path = f"{REVIEWS_FOLDER}/{portable_path(review.claim)}/{review.on}-{uuid.uuid4().hex[:8]}.json"
+    if checkout.relative(checkout.root / path) is None:
+        raise Refused(f"{path} is behind a link that leaves the repository. Replace that with a folder.")
+    write_atomically(checkout.root / path, review.to_json(), exclusive=True)
+    return path

@@ -1,0 +1,121 @@
+"""Runs some tests without recording anything, and says for each whether it passed whole."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from evidence_site.model.cases import WHOLE_FILE, Case, Reading
+from evidence_site.model.errors import EvidenceError
+from evidence_site.model.ledger import TestKey
+from evidence_site.model.paths import join_test
+from evidence_site.model.reviews import AcceptedTest
+from evidence_site.model.states import Outcome
+from evidence_site.record.file_results import CombinedResult, FileInReport, FileResults
+from evidence_site.record.ignored_code import unbuilt_code
+from evidence_site.record.row_making import skip_reason
+from evidence_site.record.running import try_tests
+from evidence_site.runners.runner import Launch
+
+
+@dataclass(frozen=True)
+class TestResult:
+    """How one named test fared. Cases are named `FILE::CASE`."""
+
+    # Each case that failed, was skipped without permission or is missing, with its message. Empty for a pass.
+    faults: Mapping[str, str]
+    passed: frozenset[str] = frozenset()
+    # The runner or the test's file never got as far as its cases.
+    did_not_load: bool = False
+    # It loaded an installed or prebuilt copy of the code.
+    ran_other_code: bool = False
+
+
+@dataclass
+class TrialRun:
+    """The results of the tests of one `Launch`."""
+
+    launch: Launch
+    results: dict[TestKey, CombinedResult] = field(default_factory=dict)
+    # What went wrong with the run as a whole, if anything did.
+    failure: str | None = None
+    timed_out: bool = False
+    # By test file or package: what was loaded from outside the files under test, and how to mend that.
+    other_code: dict[str, str] = field(default_factory=dict)
+    seconds: float = 0
+
+    def of(self, test: AcceptedTest) -> TestResult:
+        """Return the result of one test, in which only the skips that it allows are no fault."""
+        name, result, runner = join_test(test.path, test.case), self.results.get(test.key), self.launch.runner
+        for path, cure in self.other_code.items():
+            if path == test.path or not runner.is_test_file(path):
+                return TestResult({name: cure}, ran_other_code=True)
+        if result is None or (self.failure and not result.outcome.failed):
+            return TestResult({name: self.failure or "the runner gave no result for it"}, did_not_load=True)
+        faults, passed = {}, set()
+        for case in result.distinct:
+            case_name = join_test(test.path, case.name)
+            if case.outcome.failed:
+                faults[case_name] = case.error or case.reason or case.message.strip().partition("\n")[0]
+            elif case.outcome is Outcome.PASS:
+                passed.add(case_name)
+            elif result.outcome is Outcome.SKIP or not self._may_skip(test, case):
+                faults[case_name] = f"it was skipped: {skip_reason(case)}".removesuffix(": ")
+        if not result.settled:
+            faults[name] = result.partial or ""
+        is_unloaded = not passed and all(case.name == WHOLE_FILE for case in result.distinct)
+        return TestResult(faults, frozenset(passed), did_not_load=is_unloaded)
+
+    def _may_skip(self, test: AcceptedTest, case: Case) -> bool:
+        if isinstance(test.allow_skips, bool):
+            return test.allow_skips
+        names = self.launch.runner.preset.names_for(test.path, case.name)
+        return any(name in test.allow_skips or join_test(test.path, name) in test.allow_skips for name in names)
+
+
+def run_on_trial(launch: Launch, timeout: float, environment: Mapping[str, str]) -> TrialRun:
+    """Run the tests of `launch` quietly. Those that another's failure kept from running are started again."""
+    trial = _run_once(launch, timeout, environment)
+    unreached = tuple(key for key in launch.tests or () if key not in trial.results or not trial.results[key].settled)
+    has_failure = any(result.outcome.failed for result in trial.results.values())
+    if unreached and has_failure and not trial.failure:
+        again = replace(
+            launch, tests=unreached, named=unreached, scratch=launch.scratch.with_name(f"{launch.scratch.name}+")
+        )
+        rest = run_on_trial(again, timeout, environment)
+        if not rest.failure:
+            trial.results |= rest.results
+            trial.other_code |= rest.other_code
+    return trial
+
+
+def _run_once(launch: Launch, timeout: float, environment: Mapping[str, str]) -> TrialRun:
+    trial, runner, started_ns = TrialRun(launch), launch.runner, time.time_ns()
+    try:
+        tried = try_tests(launch, timeout, environment)
+    except EvidenceError as error:
+        trial.failure = str(error)
+        return trial
+    if tried.crash:
+        trial.failure, trial.timed_out = tried.crash.reason, tried.crash.outcome is Outcome.TIMEOUT
+    elif reported := next(filter(None, (reading.run_failure for reading in tried.readings)), None):
+        trial.failure = reported
+    elif tried.exit_code and not any(reading.has_failure for reading in tried.readings):
+        trial.failure = f"{runner.name} exited with status {tried.exit_code}, and its report has no failure"
+    trial.other_code = runner.preset.shadowed(launch) if tried.readings else {}
+    if tried.observed and not tried.was_built:
+        trial.other_code |= unbuilt_code(tried.observed, launch, started_ns)
+    for path in launch.paths:
+        results = FileResults([_appearance(launch, one, path) for one in tried.readings], runner.preset.separators)
+        keys = [key for key in launch.tests or () if key.path == path]
+        meant = results.meant_by((key.case for key in keys), partial(runner.preset.spellings, path))
+        trial.results |= {key: result for key in keys if (result := results.of(meant[key.case]))}
+    return trial
+
+
+def _appearance(launch: Launch, reading: Reading, path: str) -> FileInReport:
+    expected = reading.expected.get(path)
+    if expected is None:
+        expected = launch.runner.preset.declared(launch.runner, path, launch.sources)
+    cases = [case for case in reading.cases if case.path == path]
+    return FileInReport(0, cases, expected or [], reading.doubts.get(path))
