@@ -98,8 +98,8 @@ class AcceptedTests:
         """Return whether no test of the claim has the accepted test's text, whatever its name, comments and layout."""
         text = test.text
         if text is None and self._base:
-            text = self._texts_at_base(self._comparer.changes[self._base].then).digest([test.key])
-        return all(self._reviews.tests.digest([key]) != text for key in self._declared.tests_of(claim.id))
+            text = self._texts_at_base(self._comparer.changes[self._base].then).test_side_digest(test.key)
+        return all(self._reviews.tests.test_side_digest(key) != text for key in self._declared.tests_of(claim.id))
 
     def _due(self, claim: Claim, version: AcceptedVersion, test: AcceptedTest) -> DueReplay | None:
         is_named, runner = (
@@ -248,7 +248,7 @@ def accepted_tests_of(
     for route in declared.routes[claim_id]:
         if (key := route.key) and key not in seen:
             seen.add(key)
-            text = sources.digest([key]) if sources else None
+            text = sources.test_side_digest(key) if sources else None
             yield AcceptedTest(**key._asdict(), allow_skips=route.allowed_skips, text=text)
 
 

@@ -14,6 +14,7 @@ from evidence_site.project.checkout import Snapshot
 from evidence_site.project.outlines import normalised_tokens_of, outline_of
 from evidence_site.runners.registry import Runners
 
+_ONLY_IN_TESTS = "#[cfg(test)]"
 _WORD = re.compile(r"\w+")
 _SET_UP = re.compile(
     r"(?i)\bautouse\b|\b(?:set_?up|tear_?down)(?:_?\w+)?\(|\b(?:before|after)_?(?:each|all)?\b\s*[({d]|TestMain"
@@ -44,6 +45,11 @@ class TestFile:
         self._path, self.source = path, source
         self.lines = source.decode(errors="replace").split("\n")
         self.outline = outline_of(path, source)
+
+    @cached_property
+    def first_line_of_tests(self) -> int:
+        """The line before which the file holds only code. Rust keeps its unit tests after the code that they test."""
+        return next((number for number, line in enumerate(self.lines, 1) if line.strip().startswith(_ONLY_IN_TESTS)), 1)
 
     def text_of(self, case: str, separators: Sequence[str]) -> TestText:
         """Locate a test case and its helpers. The result is empty if the source does not declare that case.
@@ -126,12 +132,14 @@ class TestSources:
         self._runners, self.of = runners, cache(self._of)
         self._file = lru_cache(64)(lambda path: TestFile(path, (snapshot.read(path) or b"").replace(b"\r\n", b"\n")))
 
-    def _of(self, key: TestKey) -> TestSource:
+    def _of(self, key: TestKey, *, without_code: bool = False) -> TestSource:
         file, runner = self._file(key.path), self._runners.by_name.get(key.runner)
         own, helpers = file.text_of(key.case, runner.preset.separators) if key.case and runner else ([], [])
         tokens = normalised_tokens_of(key.path, file.source)
         if not own:
             return TestSource("\n".join(file.lines), tokens.without())
+        if without_code:
+            helpers = [lines for lines in helpers if lines.last >= file.first_line_of_tests]
         name = re.split(r"::| > |/", key.case.partition("[")[0])[-1].encode()
         spelled = (tokens.of_lines(lines.first, lines.last).split(b"\0") for lines in own)
         unnamed = (b"\0".join(token for token in line if token.strip(b'"') != name) for line in spelled)
@@ -141,3 +149,7 @@ class TestSources:
     def digest(self, keys: Iterable[TestKey | None]) -> str:
         """Return a digest of these tests' code that ignores comments, layout and the tests' own names."""
         return short_digest(ascii(sorted(self.of(key).tokens for key in keys if key)).encode())
+
+    def test_side_digest(self, key: TestKey) -> str:
+        """Return the same of one test, leaving out the code under test where that is in the test's own file."""
+        return short_digest(self.of(key, without_code=True).tokens)
