@@ -111,7 +111,7 @@ claims:
     tags: [verdicts]
 
   - id: unseen-is-not-current
-    claim: A changed source that nothing can rule out keeps a claim from being current
+    claim: A changed source that nothing can rule out makes a claim need a run
     source: docs/reach.md
     quote: >-
       It needs no run only if the change can be ruled out:

@@ -39,7 +39,6 @@
   function showExpired(chip) {
     for (const shown of [chip, chip.closest(".verdict")]) shown?.setAttribute("class", `${shown.classList[0]} stale`);
     chip.textContent = "expired";
-    if (chip.nextElementSibling?.matches(".reasons")) chip.nextElementSibling.remove();
   }
 
   function loadClaims(address) {

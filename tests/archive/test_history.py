@@ -59,7 +59,7 @@ def history_of(workspace, run=None):
 
 def test_a_commit_with_no_entry_is_a_gap_in_the_strip(story):
     strip = history_of(Workspace.open(story[0].root)).strip(claim_id="lockout")
-    assert [mark.state for mark in strip] == ["proven", None, "proven", "failing", None, "proven"]
+    assert [mark.verdict for mark in strip] == ["proven", None, "proven", "failing", None, "proven"]
     assert [mark.commit for mark in strip if mark.flaky] == [story[1]["flaky"]]
 
 

@@ -38,6 +38,8 @@ def test_a_release_lists_as_signed_off_only_what_holds_and_so_does_an_earlier_ve
     }
 
     summary["signed_off"] |= {name: said.partition(": ")[2] for name, said in summary.pop("void_sign_offs").items()}
+    for one in summary["claims"]:
+        del one["verdict"]
     earlier = files | {"release.json": json.dumps(summary | {"rules": 2}).encode()}
     (checked.outside / "earlier.zip").write_bytes(zipped(with_digests_redone(earlier)))
     for name in ("v1.zip", "earlier.zip"):
