@@ -32,7 +32,7 @@ def sign(data: bytes, key: Path) -> bytes:
     if not key.exists():
         raise Missing(f"{key}: no such key. Name an SSH private key, or the public key of one that your agent holds.")
     with tempfile.TemporaryDirectory(prefix="evidence-site-") as folder:
-        # ssh-keygen asks for a passphrase only if its standard input is still the terminal.
+        # Signing a file leaves standard input free, so that ssh-keygen can ask for a passphrase there.
         file = Path(folder, "signed")
         file.write_bytes(data)
         done = _ssh_keygen("sign", "-q", "-n", NAMESPACE, "-f", key.absolute(), file, data=None)

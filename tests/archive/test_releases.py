@@ -80,6 +80,7 @@ def greener_throughout(files, **changes):
     files = greener(files, "evidence.json", "release.json")
     summary = json.loads(files["release.json"]) | changes
     summary["guarantees"] |= {"failing": 0, "proven": 1}
+    summary["claims"][0]["verdict"] = "proven"
     matrix = files["claims.csv"].replace(b'"failing"', b'"proven"')
     return with_digests_redone(files | {"release.json": json.dumps(summary).encode(), "claims.csv": matrix})
 

@@ -116,7 +116,7 @@ def test_nor_is_one_in_a_quote_a_review_or_a_component(project):
     )
     project.cli("review", "lockout")
     project.commit({"tests/test_login.py": "def test_lockout():\n    assert 'PRIVATE-edited'\n"})
-    assert holding(project.root / ".evidence", "PRIVATE-reviewed")
+    assert holding(project.root / ".evidence", "PRIVATE-") == []
     runs = ("--from", made.artifact(project), "--from", part.outside / "artifact")
     project.cli("release", "v1", *runs)
 

@@ -319,7 +319,7 @@ def test_at_2000_claims_the_overview_is_light_and_no_page_grows_with_the_matrix(
     assert len(files) == 4
     assert sum(len(gzip.compress(path.read_bytes())) for path in files) <= 50_000
     assert max(path.stat().st_size for path in large.folder.glob("*/**/*.html")) < 50_000
-    assert max(path.stat().st_size for path in large.folder.rglob("claim.json")) < 25_000
+    assert max(path.stat().st_size for path in large.folder.glob("claims/*/claim.json")) < 10_000
 
 
 def test_a_front_page_is_added_only_where_there_is_none(project):
