@@ -16,12 +16,14 @@ from evidence_site.model.artifact import Evidence
 from evidence_site.model.deciding import RULES_VERSION
 from evidence_site.model.errors import EvidenceError
 from evidence_site.model.ledger import Execution
+from evidence_site.model.verdicts import ClaimVerdict
 from evidence_site.model.words import cut, short
 from evidence_site.project.git import Git
 
 # What a verdict is, as against the sentences that explain it, which any version may word anew.
 _OF_THE_RUN = ("state", "current", "available", "commit", "absent", "failures", "totals", "coverage", "basis")
 _OF_A_CLAIM = ("claim", "status", "state", "current", "flaky", "source", "implementation", "test", "fields")
+_OF_A_REPLAY = {"commit", "outcome", "failed"}
 _OF_AN_EXECUTION = {"outcome", "commit", "working_tree", "at", "origin", "counts"}
 
 
@@ -113,9 +115,16 @@ def _verdicts(evidence: Evidence) -> dict[str, object]:
         facts |= {f"`{key}` of {claim.id}": getattr(claim, key) for key in _OF_A_CLAIM}
         facts[f"What stands beside {claim.id}"] = [(remark.kind, remark.withholds_green) for remark in claim.remarks]
         facts[f"The strength of {claim.id}"] = claim.strength and claim.strength.kind
+        facts[f"The replay of {claim.id}"] = claim.replay and claim.replay.model_dump(include=_OF_A_REPLAY, mode="json")
+        facts[f"Who reviewed {claim.id}"] = _reviews(claim)
         facts[f"The run behind {claim.id}"] = _run(claim.execution)
         facts[f"What the tests of {claim.id} say"] = [(r.test, str(r.state), _run(r.execution)) for r in claim.routes]
     return facts
+
+
+def _reviews(claim: ClaimVerdict) -> list[tuple[str, str, bool]]:
+    # A release of 0.2.0 has only `review`.
+    return [(one.by, str(one.on), one.holds) for one in claim.reviews or filter(None, [claim.review])]
 
 
 def _run(execution: Execution | None) -> object:

@@ -5,13 +5,23 @@ from contextlib import suppress
 from functools import cached_property
 
 from evidence_site.assess.assessing import assessment_of, judge_for
+from evidence_site.assess.branch_tests import HeldGuarantees, review_changes
 from evidence_site.assess.changes import Comparer
-from evidence_site.assess.document_changes import edits_of_document, left_open
+from evidence_site.assess.document_changes import edits_of_document, left_open, removed_with_document, required_texts
 from evidence_site.assess.judge import Judge
 from evidence_site.assess.records import JudgedRecords
+from evidence_site.assess.reviews import Reviews
 from evidence_site.assess.sources import UnclearedChanges
-from evidence_site.assess.weakening import ClaimWithTests, Weakening, no_longer_watched
+from evidence_site.assess.weakening import (
+    ClaimWithTests,
+    Weakening,
+    allows_more_skips,
+    no_longer_watched,
+    weaker_settings,
+)
+from evidence_site.catalog.declarations import Declarations
 from evidence_site.catalog.inputs import Inputs
+from evidence_site.catalog.promises import Promises, statements_of
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.choosing import Choice, choose
 from evidence_site.frozen.entries import summaries_of
@@ -21,13 +31,15 @@ from evidence_site.model.assessment import Assessment
 from evidence_site.model.branch import BranchDiff, ClaimChange, DocumentChange
 from evidence_site.model.comparing import compare
 from evidence_site.model.errors import EvidenceError, Missing, Refused
+from evidence_site.model.gate import Guard, weakened
 from evidence_site.model.ledger import Execution, Ledger, TestKey
 from evidence_site.model.remarks import NO_CHECKS
-from evidence_site.model.states import State
+from evidence_site.model.replays import ReplayOutcome
 from evidence_site.model.strength import CHALLENGES_PATH, Strength, StrengthKind
 from evidence_site.model.subjects import Route
 from evidence_site.model.verdicts import ClaimVerdict
 from evidence_site.model.words import few, short
+from evidence_site.project.baseline import read_baseline
 from evidence_site.project.challenges import parse_challenges
 from evidence_site.project.change_detection import same_wording
 from evidence_site.project.checkout import Checkout, Commit
@@ -37,13 +49,13 @@ from evidence_site.project.ledger import read_ledger
 
 def diff_branch(judge: Judge, choice: Choice | None, base: str) -> BranchDiff:
     """Compare the working tree with the merge base of `base` and HEAD. `choice` is the CI run, if one was given."""
-    assessment, merge_base = assessment_of(judge, choice), _merge_base(judge.workspace.checkout, base)
-    branch = _Branch(judge, assessment, merge_base)
+    workspace, assessment = judge.workspace, assessment_of(judge, choice)
+    merge_base = _merge_base(workspace.checkout, base)
+    at_base = _workspace_at(workspace.checkout, merge_base)
+    branch = _Branch(judge, assessment, merge_base, at_base)
     added = [claim_id for claim_id in branch.after if claim_id not in branch.before]
-    verdicts = assessment.claims
-    to_prove = [verdicts[claim_id] for claim_id in (*added, *branch.affected)]
-    if choice:
-        to_prove = [claim for claim in to_prove if claim.state is not State.PROVEN]
+    of_components = statements_of(assessment.report.components or ())
+    reviews = Reviews(workspace.declarations, workspace.checkout, workspace.inputs, of_components)
     diff = BranchDiff(
         base=base,
         merge_base=merge_base,
@@ -54,27 +66,67 @@ def diff_branch(judge: Judge, choice: Choice | None, base: str) -> BranchDiff:
         weakened=branch.weakened,
         retargeted=branch.retargeted,
         newly_skipped=[claim_id for claim_id, change in branch.claims.items() if change.new_skips],
-        commands=list(dict.fromkeys(one.reproduce for claim in to_prove for one in claim.routes if one.reproduce)),
+        commands=[],
         claims=branch.claims,
-        proved_again=[claim_id for claim_id in branch.affected if choice and verdicts[claim_id].green],
+        proved_again=[claim_id for claim_id in branch.affected if choice and assessment.claims[claim_id].green],
         documents=[*branch.document_changes()],
+        reviews=[*review_changes(branch.changes.then, workspace.checkout, reviews)],
+        orphaned_reviews=reviews.orphans,
     )
-    if branch.before:
-        _add_changed_verdicts(diff, judge.workspace, choice, assessment)
+    if at_base:
+        then = _compare_verdicts(diff, workspace, choice, assessment)
+        of_components_then = of_components | statements_of((then and then.report.components) or ())
+        promises = Promises(at_base.claims, at_base.inputs, of_components_then)
+        held = HeldGuarantees(judge, branch.changes, at_base.declarations, promises, reviews)
+        held.add_to(diff, assessment.claims)
+        diff.weakened_settings = [
+            *weaker_settings(at_base.declarations, workspace.declarations),
+            *_weaker_baseline(at_base, assessment),
+        ]
+    to_prove = dict.fromkeys([*added, *branch.affected, *diff.unchecked])
+    commands = (command for claim_id in to_prove for command in _runs_needed(assessment.claims[claim_id]))
+    diff.commands = list(dict.fromkeys(commands))
     return diff
 
 
-def _add_changed_verdicts(diff: BranchDiff, workspace: Workspace, choice: Choice | None, now: Assessment) -> None:
-    """Judge the merge base in a scratch checkout, and list each claim whose verdict there is not today's."""
+def _runs_needed(claim: ClaimVerdict) -> list[str]:
+    """Return the command of each test of the claim that needs a run. All do while a replay is still to be run."""
+    awaits_replay = claim.replay is not None and claim.replay.outcome is ReplayOutcome.NOT_RUN
+    return [route.reproduce for route in claim.routes if route.reproduce and (awaits_replay or not route.current)]
+
+
+def _weaker_baseline(at_base: Workspace, now: Assessment) -> Iterator[str]:
+    """Yield a phrase on the guarantees that the gate's baseline guards less well than it did at the merge base."""
+    try:
+        before = read_baseline(at_base.snapshot, at_base.config.baseline)
+    except EvidenceError:
+        before = {}
+    # One that it does not list at all still fails the gate if a run speaks against it.
+    before = dict.fromkeys(
+        (claim.id for claim in at_base.claims.by_id.values() if claim.guaranteed), Guard.SUPPORTED
+    ) | {**before}
+    after = now.baseline or {}
+    if less := [claim_id for claim_id in weakened(before, after) if claim_id in after]:
+        yield f"the baseline now lets {few(less, 10)} through without support"
+
+
+def _compare_verdicts(
+    diff: BranchDiff, workspace: Workspace, choice: Choice | None, now: Assessment
+) -> Assessment | None:
+    """Judge the merge base in a scratch checkout, and list each claim whose verdict there is not today's.
+
+    Returns the verdicts of the merge base, or None if it cannot be judged.
+    """
     try:
         with checked_out(workspace.git, diff.merge_base, own_history_only=False) as scratch:
             then = _assess_base(Workspace(Checkout(scratch)).as_of(workspace.today), workspace, choice)
     except EvidenceError as error:
         diff.not_compared = " ".join(str(error).split())
-        return
+        return None
     span = CommitRange(after=diff.merge_base, until=workspace.checkout.require_head())
     diff.verdicts = compare(span, summaries_of(then.report.all_claims), summaries_of(now.report.all_claims)).changed
     diff.base_has_results = then.report.ledger.present
+    return then
 
 
 def _assess_base(base: Workspace, branch: Workspace, offered: Choice | None) -> Assessment:
@@ -93,18 +145,22 @@ def _assess_base(base: Workspace, branch: Workspace, offered: Choice | None) -> 
 class _Branch:
     """Works out what the branch changes about each claim. `claims` holds those that it touches in any way."""
 
-    def __init__(self, judge: Judge, assessment: Assessment, merge_base: str) -> None:
+    def __init__(self, judge: Judge, assessment: Assessment, merge_base: str, at_base: Workspace | None) -> None:
         workspace = judge.workspace
         self._judge, self._assessment, self._ledger_path = judge, assessment, workspace.config.ledger
         self._comparer = Comparer(workspace.config, workspace.edits, [merge_base], at_head=False)
-        self._changes = self._comparer.changes[merge_base]
-        self._then = Inputs(self._changes.then)
-        self._weakening = Weakening(self._then, workspace.inputs, workspace.runners)
+        self.changes = self._comparer.changes[merge_base]
+        self._then = at_base.inputs if at_base else Inputs(self.changes.then)
+        self._specs_before = at_base.spec_paths() if at_base else []
+        self._weakening = Weakening(self._then, workspace.inputs)
         self._uncleared_changes = {
-            runner.name: UnclearedChanges(workspace.config, self._comparer, self._changes, runner)
+            runner.name: UnclearedChanges(workspace.config, self._comparer, self.changes, runner)
             for runner in workspace.runners
         }
-        self.before, self.after = _claims_at(workspace.checkout, merge_base), _claims_of(workspace)
+        self.before, self.after = (
+            _claims_of(at_base.declarations) if at_base else {},
+            _claims_of(workspace.declarations),
+        )
         self.claims: dict[str, ClaimChange] = {}
         self.reworded: list[str] = []
         self.affected: list[str] = []
@@ -161,7 +217,7 @@ class _Branch:
         alerts = [*self._weakening.of(old, new)]
         if change.changed:
             alerts += self._fallen_strength(self._assessment.claims[new.claim.id])
-        if change.new_skips and not self._weakening.says_skips(old, new):
+        if change.new_skips and not allows_more_skips(old.routes, new.routes):
             alerts.append("it skips cases that it did not")
         return alerts
 
@@ -179,23 +235,26 @@ class _Branch:
     @cached_property
     def _rows_before(self) -> dict[TestKey, Execution]:
         with suppress(Refused):
-            if ledger := read_ledger(self._changes.then, self._ledger_path):
+            if ledger := read_ledger(self.changes.then, self._ledger_path):
                 return ledger.by_key()
         return {}
 
     @cached_property
     def _strengths_before(self) -> dict[str, Strength]:
         with suppress(Refused):
-            stored = parse_challenges(self._changes.then.read(CHALLENGES_PATH), CHALLENGES_PATH)
+            stored = parse_challenges(self.changes.then.read(CHALLENGES_PATH), CHALLENGES_PATH)
             return {result.claim: result.strength for result in stored.results}
         return {}
 
     def document_changes(self) -> Iterator[DocumentChange]:
-        """Yield the requirements that the branch adds, rewords or leaves open."""
+        """Yield the requirements that the branch adds, rewords, removes or leaves open."""
         specs, now = self._assessment.specs, self._comparer.inputs
+        required = required_texts(specs)
         for spec in specs:
-            if not spec.imported and spec.path in self._changes.paths:
-                yield from edits_of_document(spec, self._then.document(spec.path), now.document(spec.path))
+            if not spec.imported and spec.path in self.changes.paths:
+                yield from edits_of_document(spec, self._then.document(spec.path), now.document(spec.path), required)
+        for path in sorted({*self._specs_before} - {spec.path for spec in specs}):
+            yield from removed_with_document(path, self._then.document(path), required)
         yield from left_open(specs, (claim for claim, _ in self.before.values()), self._then)
 
     def _effects_on(self, routes: Sequence[Route]) -> tuple[list[str], list[str], list[str]]:
@@ -203,7 +262,7 @@ class _Branch:
         changed, observed, uncleared = set[str](), set[str](), set[str]()
         for route in routes:
             reach = self._judge.reach(route)
-            difference = self._comparer.difference(self._changes, route.inputs, reach)
+            difference = self._comparer.difference(self.changes, route.inputs, reach)
             changed.update(difference.inputs)
             observed.update(difference.observed)
             if route.runner:
@@ -223,15 +282,17 @@ def _merge_base(checkout: Checkout, base: str) -> str:
     return merge_base
 
 
-def _claims_of(workspace: Workspace) -> dict[str, ClaimWithTests]:
-    return {name: ClaimWithTests(claim, workspace.routes[name]) for name, claim in workspace.claims.by_id.items()}
+def _claims_of(declared: Declarations) -> dict[str, ClaimWithTests]:
+    return {name: ClaimWithTests(claim, declared.routes[name]) for name, claim in declared.claims.by_id.items()}
 
 
-def _claims_at(checkout: Checkout, commit: str) -> dict[str, ClaimWithTests]:
+def _workspace_at(checkout: Checkout, commit: str) -> Workspace | None:
+    """Open the repository as of a commit, or return None if it had no claims then."""
     try:
-        return _claims_of(Workspace(checkout, Commit(checkout, commit)))
+        workspace = Workspace(checkout, Commit(checkout, commit))
+        return workspace if workspace.declarations.claims.by_id else None
     except Missing:
-        return {}
+        return None
     except Refused as error:
         raise Refused(f"The claims at the merge base, {short(commit)}, cannot be read:\n{error}") from None
 

@@ -154,6 +154,7 @@ class ClaimJudge:
             members=members,
             strength=strength,
             **_review_fields(review, replayed),
+            promise_doubt=review.why,
             suggested_implementation=None if claim.implementation else self._suggestion(named),
         )
 

@@ -1,13 +1,13 @@
-"""How a branch changes the requirements in the specifications: which are new, reworded, or newly left open."""
+"""How a branch changes the requirements in the specifications: which are new, reworded, removed or left open."""
 
 import difflib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.quotes import quotes_of
 from evidence_site.model.branch import DocumentChange
 from evidence_site.model.claims import PLANNED, Claim
-from evidence_site.model.specs import SpecVerdict, Standing
+from evidence_site.model.specs import Level, SpecVerdict, Standing
 from evidence_site.project.change_detection import normalised_text
 from evidence_site.project.documents.parsed import ParsedDocument
 
@@ -15,20 +15,56 @@ from evidence_site.project.documents.parsed import ParsedDocument
 _MOST_COMPARED = 200
 
 
-def edits_of_document(spec: SpecVerdict, then: ParsedDocument, now: ParsedDocument) -> Iterator[DocumentChange]:
-    """Yield the requirements that are new or reworded in one document, and its new sections that have no claim."""
-    said = {normalised_text(one.text) for one in then.statements}
-    says = {normalised_text(one.text) for one in now.statements}
-    gone = [one.text for one in then.statements if one.level and normalised_text(one.text) not in says]
+def edits_of_document(
+    spec: SpecVerdict, then: ParsedDocument, now: ParsedDocument, required: Collection[str]
+) -> Iterator[DocumentChange]:
+    """Yield the new, reworded, softened and removed requirements of one document, and its new sections with no claim.
+
+    `required` is the result of `required_texts`.
+    """
+    said, gone = {normalised_text(one.text) for one in then.statements}, _no_longer_required(then, required)
+    reworded = set[str]()
     for one in spec.requirements:
         if normalised_text(one.text) not in said:
-            before = next(iter(difflib.get_close_matches(one.text, gone[:_MOST_COMPARED], 1)), None)
-            yield DocumentChange(path=spec.path, line=one.line, text=one.text, before=before, standing=one.standing)
+            before = _most_alike(one.text, [*gone])
+            change = DocumentChange(path=spec.path, line=one.line, text=one.text, before=before, standing=one.standing)
+            if before:
+                reworded.add(before)
+                change.weaker = "softened" if _binds_less(one.level, gone[before]) else None
+            yield change
+    plain = [one.text for one in now.statements if not one.level and normalised_text(one.text) not in said]
+    for number, before in enumerate(text for text in gone if text not in reworded):
+        if number < _MOST_COMPARED and (after := _most_alike(before, plain)):
+            yield DocumentChange(path=spec.path, text=after, before=before, weaker="softened")
+        else:
+            yield DocumentChange(path=spec.path, text=before, weaker="removed")
     if not then.statements:
         return
     for section in spec.sections:
         if section.anchor.lower() not in then.by_anchor and not section.claims:
             yield DocumentChange(path=spec.path, text=section.title, section=section.anchor)
+
+
+def required_texts(specs: Sequence[SpecVerdict]) -> set[str]:
+    """Return the normalised text of every requirement, so that one which only moved is not taken for removed."""
+    return {normalised_text(one.text) for spec in specs for one in spec.requirements}
+
+
+def removed_with_document(path: str, then: ParsedDocument, required: Collection[str]) -> Iterator[DocumentChange]:
+    """Yield the requirements of a document that was deleted, or that `specs` no longer names."""
+    return (DocumentChange(path=path, text=text, weaker="removed") for text in _no_longer_required(then, required))
+
+
+def _no_longer_required(then: ParsedDocument, required: Collection[str]) -> dict[str, Level]:
+    return {one.text: one.level for one in then.statements if one.level and normalised_text(one.text) not in required}
+
+
+def _most_alike(text: str, others: Sequence[str]) -> str | None:
+    return next(iter(difflib.get_close_matches(text, others[:_MOST_COMPARED], 1)), None)
+
+
+def _binds_less(now: Level | None, then: Level) -> bool:
+    return now is None or list(Level).index(now) > list(Level).index(then)
 
 
 def left_open(specs: Sequence[SpecVerdict], claims_before: Iterable[Claim], then: Inputs) -> Iterator[DocumentChange]:

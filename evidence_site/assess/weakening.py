@@ -1,6 +1,7 @@
-"""Detects how a branch weakens a guaranteed claim's tests, or changes the document that the claim comes from.
+"""Detects how a branch weakens a guarantee's declaration, the document that it comes from, or the project's settings.
 
-The findings are only alerts and decide no state, so they may rest on heuristics.
+The findings are only alerts and decide no state, so they may rest on heuristics. Whether an edited test is weaker is
+not guessed here: running its accepted version decides that.
 """
 
 import difflib
@@ -8,29 +9,19 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from evidence_site.catalog.declarations import Declarations
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import FilePart, source_inputs
-from evidence_site.catalog.test_text import TestSources
 from evidence_site.model.claims import Claim
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import join_test, matches
 from evidence_site.model.subjects import Route
-from evidence_site.model.words import count, cut, few
+from evidence_site.model.words import cut, few
 from evidence_site.project.change_detection import normalised_text, same_wording
 from evidence_site.project.documents import is_document
 from evidence_site.project.outlines import outline_of
-from evidence_site.runners.registry import Runners
+from evidence_site.runners.runner import Runner, matches_any
 
-# These are searched among a test's tokens, where a comment or a string cannot be one.
-_CHECK = re.compile(rb"\0(?:assert(?!Type)\w*|expect|raises|warns|require|should|(?:Error|Fatal)f?|fail)(?=\0)")
-_SKIP = re.compile(
-    rb"\0(?:skip(?:[Ii]f|Unless|Test)?|Skip(?:f|Now)?|xfail|expectedFailure|todo|xit|ignore|Disabled)(?=\0)"
-)
-_TABLE = re.compile(
-    rb"(?:\0(?:parametrize|each|in|of|range)|(?i:cases|tests|table|examples)\w*\0:?=)\0.{0,200}?"
-    rb"\x01(?:list|tuple|array|literal_value)\0",
-    re.DOTALL,
-)
 _TELLING_WORD = re.compile(r"\w{4,}|\d+")
 
 
@@ -44,33 +35,20 @@ class ClaimWithTests(NamedTuple):
 class Weakening:
     """Finds the ways in which a guarantee is weaker `now` than it was `then`."""
 
-    def __init__(self, then: Inputs, now: Inputs, runners: Runners) -> None:
+    def __init__(self, then: Inputs, now: Inputs) -> None:
         self._then, self._now = then, now
-        self._before, self._after = TestSources(then.snapshot, runners), TestSources(now.snapshot, runners)
 
     def of(self, old: ClaimWithTests, new: ClaimWithTests) -> Iterator[str]:
         """Yield a phrase for each way in which the guarantee was weakened."""
         yield from _looser_keys(old.claim, new.claim)
         if unwatched := no_longer_watched(old.routes, new.routes):
             yield f"it no longer watches {few(unwatched)}"
-        if _allows_more_skips(old.routes, new.routes):
+        if allows_more_skips(old.routes, new.routes):
             yield "it allows more of its cases to be skipped"
         if lost := self._lost_links(old.routes, new.routes):
             yield f"it lost its `evidence-proves:` link to {few([join_test(key.path, key.case) for key in lost])}"
-        for name, before, after in self._edited_tests(old, new):
-            if (fewer := before.cases - after.cases) > 0:
-                yield f"{name} lost {count(fewer, 'case')}"
-            elif (fewer := before.checks - after.checks) > 0:
-                yield f"{name} has {count(fewer, 'check')} fewer"
-            if after.skips > before.skips:
-                yield f"{name} has a new skip"
         if same_wording(old.claim.claim, new.claim.claim):
             yield from self._of_source(new.claim)
-
-    def says_skips(self, old: ClaimWithTests, new: ClaimWithTests) -> bool:
-        """Return whether `of` already reports a new skip, or that more skips are allowed."""
-        has_new_skip = any(after.skips > before.skips for _, before, after in self._edited_tests(old, new))
-        return has_new_skip or _allows_more_skips(old.routes, new.routes)
 
     def _lost_links(self, before: Sequence[Route], after: Sequence[Route]) -> list[TestKey]:
         """Return the tests whose comment no longer links to the claim. A link that moved with its test is kept."""
@@ -85,17 +63,6 @@ class Weakening:
             return False
         outline = outline_of(key.path, self._now.snapshot.read(key.path) or b"")
         return not key.case or bool(outline and key.case in outline.by_name)
-
-    def _edited_tests(self, old: ClaimWithTests, new: ClaimWithTests) -> Iterator[tuple[str, "_Size", "_Size"]]:
-        """Yield the name, and the size before and after, of each test in an edited file that both versions name."""
-        named_before = {route.key for route in old.routes}
-        keys = [route.key for route in new.routes if route.key and route.key in named_before]
-        for key in keys:
-            before, after = (inputs.snapshot.read(key.path) for inputs in (self._then, self._now))
-            if before is None or after is None or before == after:
-                continue
-            sizes = _size_of(key, before, self._before), _size_of(key, after, self._after)
-            yield join_test(key.path, key.case), *sizes
 
     def _of_source(self, claim: Claim) -> Iterator[str]:
         """Yield a phrase for each source document that changed what it says about the claim.
@@ -127,33 +94,28 @@ def _sentences(inputs: Inputs, path: str, anchor: str) -> list[str]:
     return [one.text for place in document.places_in(anchor) if (one := document.statements[place]).is_prose]
 
 
-def _cases(key: TestKey, source: bytes, tokens: bytes) -> int:
-    """Estimate how many cases a test has: the tests in it, plus the rows of the tables that they loop over."""
-    outline = outline_of(key.path, source)
-    names = [outline.name_of(test) for test in outline.tests] if outline else []
-    rows = 0
-    for table in _TABLE.finditer(tokens):
-        depth = 0
-        for token in tokens[table.end() :].split(b"\0"):
-            if token == b"\2" and not depth:
-                break
-            rows += not depth and token not in (b"[", b"]", b"{", b"}")
-            depth += token.startswith(b"\1") - (token == b"\2")
-    tests = sum(not key.case or name.startswith((f"{key.case}::", f"{key.case} > ")) for name in names)
-    return max(tests, 1) + max(rows - 1, 0)
+def weaker_settings(then: Declarations, now: Declarations) -> Iterator[str]:
+    """Yield a phrase for each setting of `evidence.toml` that holds the guarantees less firmly than it did."""
+    old, new = then.config, now.config
+    if old.review == "required" and new.review != "required":
+        yield "a review is no longer required of each guarantee"
+    if new.reviewers < old.reviewers:
+        yield f"`reviewers` fell from {old.reviewers} to {new.reviewers}"
+    if old.ci.branch and new.ci.branch != old.ci.branch:
+        yield f"`ci.branch`, whose tests count as accepted, was {old.ci.branch} and is {new.ci.branch or 'not set'}"
+    for before in then.runners:
+        for after in now.runners:
+            # A runner that was renamed still owns the same files.
+            if after.name == before.name or any(map(after.owns, then.runners.files_of(before))):
+                yield from _weaker_runner(before, after)
 
 
-class _Size(NamedTuple):
-    """How many cases, assertions and skips the source of a test has."""
-
-    cases: int
-    checks: int
-    skips: int
-
-
-def _size_of(key: TestKey, source: bytes, sources: TestSources) -> _Size:
-    tokens = b"\0" + sources.of(key)[1] + b"\0"
-    return _Size(_cases(key, source, tokens), len(_CHECK.findall(tokens)), len(_SKIP.findall(tokens)))
+def _weaker_runner(before: Runner, after: Runner) -> Iterator[str]:
+    if before.replay and not after.replay:
+        yield f"the {after.name} runner now has `replay = false`, so its accepted tests will not be run"
+    lost = [one for one in before.support if one not in after.support and not matches_any(one, after.support)]
+    if lost:
+        yield f"the `support` of the {after.name} runner no longer has {few(lost)}"
 
 
 def _looser_keys(old: Claim, new: Claim) -> Iterator[str]:
@@ -170,7 +132,8 @@ def _looser_keys(old: Claim, new: Claim) -> Iterator[str]:
         yield "it is challenged with fewer breaks"
 
 
-def _allows_more_skips(before: Sequence[Route], after: Sequence[Route]) -> bool:
+def allows_more_skips(before: Sequence[Route], after: Sequence[Route]) -> bool:
+    """Return whether any test of a claim may now skip a case that it could not skip before."""
     allowed = {route.identity: route.allowed_skips for route in before}
     for route in after:
         then, now = allowed.get(route.identity, True), route.allowed_skips

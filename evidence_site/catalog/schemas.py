@@ -5,7 +5,7 @@ import re
 from functools import cache
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, RootModel
 from pydantic.json_schema import models_json_schema
 
 from evidence_site.catalog.editor_schemas import DIALECT, editor_schema
@@ -25,7 +25,7 @@ from evidence_site.model.ledger import Ledger
 from evidence_site.model.receipt import Receipt, ReceiptAnswer
 from evidence_site.model.recording import RecordingFacts
 from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
-from evidence_site.model.reviews import Review, ReviewAnswer
+from evidence_site.model.reviews import Review, ReviewAnswer, ReviewVersion1
 from evidence_site.model.runs import RunRecord, Stamp
 from evidence_site.model.sign_offs import SignOff
 from evidence_site.model.specs import SpecAnswer
@@ -34,6 +34,11 @@ from evidence_site.model.subjects import SubjectIndex, SubjectsFile
 from evidence_site.model.verdicts import SubjectVerdict
 from evidence_site.model.words import cut
 from evidence_site.runners.formats.own_cases import CasesReport
+
+
+class StoredReview(RootModel[Review | ReviewVersion1]):
+    """A file in `.evidence/reviews/`. Version 2 is written now, and version 1 is still read."""
+
 
 MODELS: dict[str, type[BaseModel]] = {
     "claims": ClaimsFile,
@@ -55,7 +60,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "release": Release,
     "receipt": Receipt,
     "sign-off": SignOff,
-    "review": Review,
+    "review": StoredReview,
     "import-record": ImportRecord,
     "subject-index": SubjectIndex,
     "evidence": Evidence,

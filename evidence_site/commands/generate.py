@@ -9,6 +9,7 @@ import click
 from evidence_site.assess.assessing import assessment_of, components_of, judge_for
 from evidence_site.assess.judge import Judge
 from evidence_site.assess.publication import check_not_run_limit
+from evidence_site.assess.reviews import Reviews
 from evidence_site.catalog.misnamed import misnamings
 from evidence_site.catalog.subject_index import index_drift, write_index
 from evidence_site.catalog.workspace import Workspace
@@ -126,6 +127,8 @@ def _check_site(workspace: Workspace, output: str) -> None:
     found = check_site(workspace)
     for finding in workspace.advisory_findings:
         warn(f"{finding.subject}: {finding.code}: {finding.message}")
+    for path in found.orphaned_reviews:
+        warn(f"{path} is a review that matches no claim. Delete it, or restore its claim.")
     drift = (
         f"{workspace.config.site.index} is missing or out of date. Run `evidence-site generate site`, and commit it."
     )
@@ -205,4 +208,5 @@ def check_site(workspace: Workspace) -> IndexCheck:
             f'{rule} makes git ignore {index}, so CI never sees it. Set `index = "{INDEX_ELSEWHERE}"` under [site] '
             "in evidence.toml, run `evidence-site generate site`, and commit both."
         )
-    return IndexCheck(diff=index_drift(workspace), problems=found)
+    reviews = Reviews(workspace.declarations, workspace.checkout, workspace.inputs, {})
+    return IndexCheck(diff=index_drift(workspace), problems=found, orphaned_reviews=reviews.orphans)

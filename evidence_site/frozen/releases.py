@@ -197,6 +197,12 @@ def _sign_offs(claims: Iterable[ClaimVerdict]) -> dict[str, dict[str, str]]:
     return {"signed_off": {claim: who for claim, who in holding.items() if claim not in void}, "void_sign_offs": void}
 
 
+def _reviewers(claim: ClaimVerdict) -> str:
+    """Name everyone whose review of a claim holds, each with its day. A release of 0.2.0 has only `review`."""
+    reviews = claim.reviews or filter(None, [claim.review])
+    return "; ".join(f"{review.by}, {review.on}" for review in reviews if review.holds)
+
+
 def summary_of(evidence: Evidence) -> dict[str, Any]:
     """Return the fields of `release.json` that repeat the evidence, so that listing releases needs no full report."""
     report = evidence.report
@@ -208,7 +214,7 @@ def summary_of(evidence: Evidence) -> dict[str, Any]:
         "qualified_guarantees": sum(claim.state is State.PROVEN and not claim.green for claim in guarantees),
         "claims": frozen_claims(report.claims),
         **_sign_offs(report.all_claims),
-        "reviewed": {c.id: f"{c.review.by}, {c.review.on}" for c in report.claims if c.review and c.review.holds},
+        "reviewed": {claim.id: who for claim in report.claims if (who := _reviewers(claim))},
         "open_requirements": report.open_requirements,
         "components": {one.name: one.commit or "" for one in report.components or ()},
     }

@@ -252,8 +252,9 @@ class SubjectIndex(Document):
 
 
 class IndexCheck(Document):
-    """The output of `generate site --check`, which passes when both lists are empty."""
+    """The output of `generate site --check`, which passes when `diff` and `problems` are empty."""
 
     version: Literal[1] = 1
     diff: list[str]
     problems: list[str]
+    orphaned_reviews: list[str] = Field(default_factory=list, description="Review files that match no claim.")

@@ -231,6 +231,8 @@ class ClaimVerdict(Node):
     )
     reviews: Items[ReviewSummary] | None = Field(default=None, description="All its reviews, oldest first.")
     replay: ReplayVerdict | None = None
+    # Why it needs a review whatever its replay says. JSON has that in the remark.
+    promise_doubt: str | None = Field(default=None, exclude=True)
 
     @property
     def guaranteed(self) -> bool:

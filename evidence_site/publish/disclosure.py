@@ -99,7 +99,8 @@ class Disclosure:
         evidence = assessment.evidence
         runs = filter(None, (test.execution for test in assessment.tests))
         may_name_places = evidence.unconfirmed or evidence.passed_over or evidence.report.components
-        if may_name_places or any(run.reason or run.shadowed or run.skips for run in runs):
+        has_replay_messages = any(claim.replay and claim.replay.cases for claim in evidence.report.claims)
+        if may_name_places or has_replay_messages or any(run.reason or run.shadowed or run.skips for run in runs):
             assessment = redacted_model(assessment)
         evidence = assessment.evidence.model_copy(update={"report": without_diffs(assessment.report)})
         specs = [spec if spec.imported else spec.only_counts() for spec in assessment.specs]

@@ -7,6 +7,7 @@ from evidence_site.model.report import Report
 from evidence_site.model.states import State
 from evidence_site.model.verdicts import ClaimVerdict
 from evidence_site.model.words import cut
+from evidence_site.render.replay_text import failed_replay
 from evidence_site.render.terminal import plain
 
 # GitHub shows ten of each level for a step.
@@ -24,7 +25,10 @@ def annotation(level: str, title: str, lines: Iterable[str], **place: object) ->
 
 
 def _on_claim(level: str, what: str, claim: ClaimVerdict) -> str:
-    lines = [claim.claim, claim.reason, *([f"To settle it: {claim.remedy}"] if claim.remedy else [])]
+    if failed := failed_replay(claim):
+        lines = [claim.claim, *failed.lines()]
+    else:
+        lines = [claim.claim, claim.reason, *([f"To settle it: {claim.remedy}"] if claim.remedy else [])]
     return annotation(level, f"{claim.id} {what}", lines, file=claim.file, line=claim.line)
 
 

@@ -29,7 +29,7 @@ def gate_lists(gate: GateResult) -> list[GateList]:
             GateList("Lost", "Supported in the baseline, and not now.", gate.lost, fails=True),
             GateList(
                 "Broken",
-                "New since the baseline, with a test that failed, did not run or shows nothing.",
+                "Not in the baseline, with a test that failed, did not run or is in doubt.",
                 gate.broken,
                 fails=True,
             ),
@@ -56,7 +56,7 @@ def gate_sentence(gate: GateResult) -> str:
     causes = [
         (len(gate.unsupported) if gate.strict else 0, "guarantee is unsupported", "guarantees are unsupported"),
         (len(gate.lost), "guarantee has lost its evidence", "guarantees have lost their evidence"),
-        (0 if gate.strict else len(gate.broken), "new guarantee is broken", "new guarantees are broken"),
+        (0 if gate.strict else len(gate.broken), "guarantee is broken", "guarantees are broken"),
         (len(gate.withdrawn), "guarantee was withdrawn", "guarantees were withdrawn"),
         (open_requirements, "requirement is open", "requirements are open"),
         (len(gate.doubts), "newer run could not be read", "newer runs could not be read"),

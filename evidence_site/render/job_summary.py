@@ -13,6 +13,7 @@ from evidence_site.model.verdicts import ClaimVerdict
 from evidence_site.model.words import count, cut
 from evidence_site.render import markdown
 from evidence_site.render.gate_text import gate_lists, gate_sentence
+from evidence_site.render.replay_text import FailedReplay, failed_replay
 from evidence_site.render.report_text import requirements_line, unclaimed_sentence
 from evidence_site.render.terminal import MARKS
 
@@ -36,7 +37,17 @@ def _item(claim: ClaimVerdict) -> str:
     rerun = f" Rerun: {markdown.code(claim.reproduce)}" if 0 < len(claim.reproduce or "") <= _CHARACTERS else ""
     remarks = "".join(f", {_text(text)}" for text in claim.other_remarks)
     verdict = f"{markdown.code(claim.id)} is {MARKS[claim.verdict]} {markdown.code(claim.label)}{remarks}"
+    if failed := failed_replay(claim):
+        return "\n".join([f"{verdict}: “{_text(claim.claim)}”.", *_failed_replay_items(failed)])
     return f"{verdict}: “{_text(claim.claim)}”. {_text(claim.reason)}{rerun}"
+
+
+def _failed_replay_items(failed: FailedReplay) -> Iterator[str]:
+    yield f"  - {_text(failed.what_happened)}"
+    yield from (f"    - {markdown.code(cut(case, _CHARACTERS))}" for case in failed.cases)
+    yield from (f"  - {_text(doubt)}" for doubt in failed.other_doubts)
+    for sentence, command in failed.ways_out:
+        yield f"  - {sentence} {markdown.code(command)}" if command else f"  - {sentence}"
 
 
 def _totals(report: Report) -> Iterator[str]:

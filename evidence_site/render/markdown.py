@@ -25,7 +25,7 @@ def code(value: object) -> str:
     return f"{_fence(content, 1)}{padding}{content}{padding}{_fence(content, 1)}"
 
 
-def code_block(lines: list[str]) -> str:
+def code_block(lines: list[str], language: str = "") -> str:
     """Return lines as a fenced Markdown code block, whatever backticks they hold."""
     content = "\n".join(map(plain, lines))
-    return f"{_fence(content, 3)}\n{content}\n{_fence(content, 3)}"
+    return f"{_fence(content, 3)}{language}\n{content}\n{_fence(content, 3)}"

@@ -10,6 +10,7 @@ from evidence_site.model.states import State, totals_by_word
 from evidence_site.model.strength import StrengthKind, TriedBreak
 from evidence_site.model.verdicts import ClaimVerdict, ReachSummary, RouteVerdict, SubjectVerdict
 from evidence_site.model.words import count, few, short
+from evidence_site.render.replay_text import failed_replay, replay_sentence
 from evidence_site.render.terminal import (
     beside,
     execution_lines,
@@ -35,6 +36,11 @@ def claim_line(claim: ClaimVerdict) -> str:
 def attention_lines(claim: ClaimVerdict) -> Iterator[str]:
     """Yield an unsupported claim's line, followed by why it is unsupported and what to do about it."""
     yield claim_line(claim)
+    if failed := failed_replay(claim):
+        first, *rest = map(plain, failed.lines())
+        yield f"      {plain(claim.file)}:{claim.line}: {first}"
+        yield from (f"      {line}" for line in rest)
+        return
     yield f"      {plain(claim.file)}:{claim.line}: {plain(claim.detail)}"
     yield from (field(remark.text, remark.detail, 6) for remark in claim.remarks if remark.withholds_green)
     if claim.reproduce:
@@ -171,8 +177,10 @@ def _declaration_lines(claim: ClaimAnswer) -> Iterator[str]:
     if claim.note:
         yield field("note", claim.note, 2)
     yield from (field("quotes", passage, 2) for passage in claim.quote or ())
-    if claim.review:
-        yield field("reviewed", f"by {claim.review.by} on {claim.review.on}", 2)
+    for review in claim.reviews or ():
+        yield field("reviewed", f"by {review.by} on {review.on}{'' if review.holds else ', in another version'}", 2)
+    if replayed := replay_sentence(claim):
+        yield field("replay", replayed, 2)
     for name, ids in (("rests on", claim.rests_on), ("supports", claim.supports)):
         if ids:
             yield field(name, ", ".join(ids), 2)

@@ -75,7 +75,7 @@ def test_a_large_matrix_fits_githubs_limits(project, summary):
 
 def test_the_gate_holds_with_no_baseline(project, summary):
     assert "lockout is broken" in project.cli("check", "--if-baseline", "--from", red(project), expect=10).out
-    assert "1 new guarantee is broken" in summary.read_text(encoding="utf-8")
+    assert "1 guarantee is broken" in summary.read_text(encoding="utf-8")
     project.cli("check", "--from", red(project), expect=12)
 
     project.cli("check", "--baseline", "--from", green(project))

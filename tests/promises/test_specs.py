@@ -110,7 +110,8 @@ def test_diff_names_what_a_branch_does_to_the_documents(specified):
         ("tests/test_login.py", "expect(tries())", "expect(\n        tries(),  # Why.\n    )", False),
         ("tests/test_login.py", "def expect", "def test_other():\n    pass\n\n\ndef expect", False),
         ("docs/CLAIMS.yaml", "id: logged", "id: noted", False),
-        ("docs/security.md", "beep", "ring", False),
+        ("docs/security.md", "beep", "ring", True),
+        ("docs/security.md", "be logged", "be counted", False),
         ("src/auth.py", "5", "6", False),
     ],
 )
@@ -126,7 +127,8 @@ def test_a_review_holds_until_what_was_read_changes(specified, path, old, new, n
 def test_a_required_review_outlives_renames_and_is_published(specified):
     specified.commit({"evidence.toml": 'review = "required"\n'})
     assert (remarks(specified), remarks(specified, "expiry")) == (["needs_review"], [])
-    assert specified.ask("review", "--all")["written"] == [".evidence/reviews/lockout.json"]
+    [written] = specified.ask("review", "--all")["written"]
+    assert written.startswith(".evidence/reviews/lockout/")
     renamed = (
         specified.read("docs/CLAIMS.yaml").replace("id: lockout", "id: locks").replace("test_lockout", "test_locks")
     )
@@ -144,7 +146,7 @@ def test_a_claim_that_an_import_rewords_needs_a_review_that_no_run_gives(project
     project.commit()
     project.record_junit()
     assert (project.state(), project.verdict()["green"]) == ("proven", False)
-    assert project.ask("review")["needed"][0]["diff"] == ["- Limits tries", "+ Validates input"]
+    assert project.ask("review")["needed"][0]["diff"] == ["@@ sentence", "-Limits tries", "+Validates input"]
     project.cli("review", "lockout")
     assert project.verdict()["green"]
 

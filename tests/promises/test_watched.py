@@ -196,9 +196,6 @@ TABLE = (
 @pytest.mark.parametrize(
     ("path", "old", "new", "alert"),
     [
-        ("test_m.py", ', "yes"', "", "lost 1 case"),
-        ("test_m.py", "    assert s\n", "", "1 check fewer"),
-        ("test_m.py", "def test_a", "@pytest.mark.skip\ndef test_a", "a new skip"),
         ("README.md", "Yes is true", "Yes is false", "now says “Yes is false.”"),
         ("docs/CLAIMS.yaml", "status:", "allow_no_checks: true\n  status:", "no checks"),
         ("test_m.py", "    assert s\n", "    # assert\n    assert (s)\n", None),
@@ -212,7 +209,25 @@ def test_diff_leads_with_what_got_weaker_and_takes_no_comment_for_that(repo, pat
     repo.commit({path: repo.read(path).replace(old, new)})
     found = repo.ask("diff", "main")
     assert found["weakened"] == ["lockout"] * bool(alert)
-    assert (alert or "no claim is touched") in repo.cli("diff", "main").out
+    assert (alert or f"changed {path}") in repo.cli("diff", "main").out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [
+        (', "yes"', "", '+@pytest.mark.parametrize("s", ["1"])'),
+        ("    assert s\n", "", "-    assert s"),
+        ("def test_a", "@pytest.mark.skip\ndef test_a", "+@pytest.mark.skip"),
+    ],
+)
+def test_diff_leads_with_an_edit_of_a_test_until_a_replay_has_checked_it(repo, old, new, line):
+    repo.claims(guarantee("a", "m.py", "test_m.py::test_a"))
+    repo.commit({"m.py": "def f(s):\n    return s\n", "test_m.py": TABLE})
+    repo.git("checkout", "--quiet", "-b", "topic")
+    repo.commit({"test_m.py": TABLE.replace(old, new)})
+    said = [one.strip() for one in repo.cli("diff", "main").out.splitlines()]
+    assert said[1] == "Edits of tests that went unchecked (1)"
+    assert line in said
 
 
 def test_diff_folds_what_the_run_proved_again_and_challenge_takes_what_is_touched(repo):

@@ -13,6 +13,7 @@ from evidence_site.model.states import State
 from evidence_site.model.strength import TriedBreak
 from evidence_site.model.subjects import Kind, page_folder
 from evidence_site.model.verdicts import ClaimVerdict, RouteVerdict
+from evidence_site.render.replay_text import replay_sentence
 from evidence_site.render.site.addresses import INDEX, Link, Links
 from evidence_site.render.site.badges import claim_badge
 from evidence_site.render.site.contents import Contents
@@ -108,6 +109,7 @@ def claim_context(contents: Contents, claim: ClaimVerdict, heading_level: int) -
     return {
         "claim": claim,
         "look": contents.chips[claim.id],
+        "replayed": replay_sentence(claim),
         "routes": views,
         "failed": [view for view in views if view.has_failed],
         "changed": home.changes(claim.changed, {path for route in claim.routes for path in route.observed or ()}),

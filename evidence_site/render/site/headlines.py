@@ -6,6 +6,7 @@ from evidence_site.model.deciding import Reason
 from evidence_site.model.headline import ran_at_published_commit
 from evidence_site.model.ledger import Execution
 from evidence_site.model.remarks import NEEDS_REVIEW, NO_CHECKS
+from evidence_site.model.replays import ReplayOutcome
 from evidence_site.model.states import Outcome, State
 from evidence_site.model.strength import StrengthKind
 from evidence_site.model.verdicts import ClaimVerdict
@@ -19,6 +20,10 @@ _WEAKNESSES: dict[str, str] = {
     StrengthKind.MISSES: "never ran the code that the claim names, so the pass shows nothing",
     NO_CHECKS: "checked nothing, so the pass shows nothing",
     NEEDS_REVIEW: "nobody has confirmed that this fits the claim as it is worded now",
+}
+_REPLAY_DOUBTS = {
+    ReplayOutcome.FAIL: "only in a changed version. The version that was accepted fails on this code",
+    ReplayOutcome.NOT_RUN: "in a changed version. The version that was accepted has not yet run on this code",
 }
 
 
@@ -73,6 +78,8 @@ def verdict_sentence(claim: ClaimVerdict, evidence: Evidence) -> str:
 
 def _own_weakness(claim: ClaimVerdict) -> str | None:
     """Say what puts the claim's own pass in doubt, as against the passes of the claims that it rests on."""
+    if claim.withheld and claim.replay and claim.replay.outcome in _REPLAY_DOUBTS:
+        return _REPLAY_DOUBTS[claim.replay.outcome]
     for remark in claim.remarks:
         if claim.withheld and remark.withholds_green and not remark.parts and remark.kind != PLANNED:
             return _WEAKNESSES.get(remark.cause or remark.kind, "that is in doubt")
