@@ -34,6 +34,7 @@ from evidence_site.project.git import SUBMODULE_MODE, Git
 from evidence_site.project.git_scratch import checked_out
 from evidence_site.project.main_branch import MergeBase, find_merge_base
 from evidence_site.project.started import as_written
+from evidence_site.runners.covering import CoveringTests
 from evidence_site.runners.registry import Runners
 
 
@@ -170,10 +171,13 @@ class Workspace:
         owning = sorted({key.runner for key in self.named_tests})
         return [producer for producer in (owning if expected is None else expected) if producer not in self.by_hand]
 
+    @cached_property
+    def covering_tests(self) -> CoveringTests:
+        return CoveringTests(self.runners.by_name, self.named_tests)
+
     def routes_covering(self, key: TestKey) -> list[Route]:
-        """Return the routes that name this test case, a group around it, or its whole file."""
-        names = dict.fromkeys(self.runners.by_name[key.runner].preset.names_for(key.path, key.case))
-        return [route for name in names for route in self.named_tests.get(key._replace(case=name), ())]
+        """Return the routes that name this test case, a glob that matches it, a group around it, or its whole file."""
+        return [route for test in self.covering_tests.of(key) for route in self.named_tests.get(test, ())]
 
     def known_inputs(self, key: TestKey) -> list[str]:
         """Return the paths and globs that a test depends on, by its runner and by all claims that name it."""

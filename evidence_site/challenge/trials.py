@@ -14,6 +14,7 @@ from evidence_site.model.states import Outcome
 from evidence_site.project.checkout import Checkout
 from evidence_site.project.outlines import has_outline
 from evidence_site.record.reaches import table_of
+from evidence_site.runners.covering import CoveringTests
 from evidence_site.runners.runner import Runner
 
 # No language reads it, and PHP only reads what follows its mark.
@@ -28,17 +29,19 @@ class Trials:
         self._runner, self._tests, self._checkout = runner, tests, checkout
         self.first = worker.run_in_new_process(runner, tests, None, observing=runner.reach)
         self._table = self.first.observed and table_of(self.first.observed, checkout)
+        real = {TestKey(runner.name, case.path, case.name) for case in self.first.cases}
+        self._covering = CoveringTests({runner.name: runner}, (test for test in tests if test not in real))
         self._cases = self._by_test(self.first.cases)
         self._controls: dict[tuple[bool, frozenset[TestKey]], dict[TestKey, TrialResult]] = {}
 
     def _by_test(self, cases: Iterable[Case]) -> dict[TestKey, list[Case]]:
-        """Group the cases that ran under each test name that covers them: the case, its groups and its file."""
+        """Group the cases that ran under each test name that covers them: the case, a glob, a group or its file."""
         found = defaultdict(list)
         for case in cases:
             if not case.ran:
                 continue
-            for name in set(self._runner.preset.names_for(case.path, case.name)):
-                found[TestKey(self._runner.name, case.path, name)].append(case)
+            for test in self._covering.of(TestKey(self._runner.name, case.path, case.name)):
+                found[test].append(case)
         return dict(found)
 
     def _passes(self, test: TestKey) -> list[Case]:
@@ -109,7 +112,11 @@ class Trials:
 
     def _seconds_in_fork(self, tests: Sequence[TestKey]) -> float:
         """Return how long these tests took on the unchanged code, without the runner's start-up."""
-        return sum(case.seconds for test in tests for case in self._passes(test))
+        # A subtest runs only with all the others of its test.
+        return sum(case.seconds for test in set(map(self._outer, tests)) for case in self._passes(test))
+
+    def _outer(self, test: TestKey) -> TestKey:
+        return test._replace(case=self._runner.preset.outer_test(test.case))
 
     def _seconds_in_new_process(self, tests: Sequence[TestKey]) -> float:
         """Estimate how long these tests take on the unchanged code, with the runner's start-up."""
@@ -128,6 +135,11 @@ class Trials:
             # A script is one case with no name. For any other test, that stands for a file that did not load.
             is_script = any(case.name == WHOLE_FILE for case in self._passes(test))
             cases = [case for case in by_test.get(test, ()) if case.name or is_script]
+            if not cases and test.case:
+                # A test that failed before it reached any subtest speaks for them.
+                outer = self._outer(test)
+                reached = by_test.get(outer, [])
+                cases = reached if all(case.name == outer.case and case.outcome.failed for case in reached) else []
             if failed := [case for case in cases if case.outcome.failed]:
                 checked = (is_check(case, broken, self._runner, self._checkout, worker.copy.root) for case in failed)
                 return TrialResult.CHECK_FAILED if any(checked) else TrialResult.CRASHED

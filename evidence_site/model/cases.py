@@ -1,8 +1,10 @@
 """The types in which every test report is represented, whatever its format, and helpers for test names."""
 
+import fnmatch
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from evidence_site.model.states import Declined, Outcome
@@ -126,6 +128,19 @@ def covering_names(name: str, separators: Sequence[str]) -> Iterator[str]:
         while end != -1:
             yield name[:end]
             end = name.find(separator, end + 1)
+
+
+def matches_glob(glob: str, name: str) -> bool:
+    """Return whether a case's name matches a glob, in which `*` stands for any text and `?` for one character.
+
+    A backslash before either makes it an ordinary character, which a bracket always is.
+    """
+    return _compiled(glob).match(name) is not None
+
+
+@lru_cache(maxsize=1024)
+def _compiled(glob: str) -> re.Pattern[str]:
+    return re.compile(fnmatch.translate(re.sub(r"\\([*?])|(\[)", r"[\1\2]", glob)))
 
 
 def fitting(typed: Iterable[str], real: Collection[str], spellings: Spellings) -> dict[str, list[str]]:

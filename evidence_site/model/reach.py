@@ -86,7 +86,12 @@ class ReachTable:
         return Reach(self, self.tests[test], self.served.get(test, 0)) if test in self.tests else None
 
     def of_case(self, path: str, case: str) -> "Reach | None":
-        """Return a case's traced dependencies. If only files were traced, those of its test file stand in."""
+        """Return a case's traced dependencies. If only files were traced, those of its test file stand in.
+
+        A subtest, such as `test_a[empty]`, is not traced by itself and has those of its test.
+        """
+        while "[" in case and join_test(path, case) not in self.tests:
+            case = case.rpartition("[")[0]
         return self.of(join_test(path, case)) or (None if self.by_function else self.of(path))
 
     @cached_property

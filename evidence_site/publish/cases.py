@@ -41,5 +41,9 @@ def cases_by_test(
             # A file that did not load, or a group whose set-up failed, has the only message there is.
             above = {WHOLE_FILE, *covering_names(meant, preset.separators)} - {meant}
             causes = [case for group in sorted(above) for case in failed.get(group, ())]
-            found[file._replace(case=name)] = under.get(meant) or causes
+            own = under.get(meant)
+            if not own and preset.is_glob(name):
+                below = under.get(preset.outer_test(name), ())
+                own = [case for case in below if preset.globs_for(file.path, case.name, [name])]
+            found[file._replace(case=name)] = own or causes
     return found

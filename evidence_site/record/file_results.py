@@ -4,13 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
-from evidence_site.model.cases import WHOLE_FILE, Case, Expected, Spellings, covering_names, resolve
+from evidence_site.model.cases import WHOLE_FILE, Case, Expected, covering_names, resolve
 from evidence_site.model.errors import nearest
 from evidence_site.model.states import Outcome, combine_outcomes
 from evidence_site.model.words import few
+from evidence_site.runners.runner import Preset
 
 _MOST_HINTS = 20
 
@@ -84,8 +85,10 @@ class CombinedResult:
 class FileResults:
     """An index of one test file's results from all reports, which also knows which of its cases did not run."""
 
-    def __init__(self, appearances: Sequence[FileInReport], separators: Sequence[str]) -> None:
-        self._separators = separators
+    def __init__(self, appearances: Sequence[FileInReport], preset: Preset, path: str) -> None:
+        self._preset, self._path = preset, path
+        self._spellings = partial(preset.spellings, path)
+        self._separators = separators = preset.separators
         self._under: dict[str, list[JobCase]] = defaultdict(list)
         self._exact: dict[str, list[JobCase]] = defaultdict(list)
         for appearance in appearances:
@@ -101,6 +104,7 @@ class FileResults:
         # A script, or a file that was skipped or failed as a whole, has no cases to lack.
         spoke_as_one = self._exact.keys() == {WHOLE_FILE}
         lacking = [] if spoke_as_one else self._lacking(self._expected)
+        self._left_out = set(lacking) - {WHOLE_FILE}
         self._gaps: dict[str, list[str]] = defaultdict(list)
         for name in filter(None, lacking):
             for covering in covering_names(name, separators):
@@ -126,7 +130,7 @@ class FileResults:
         doubt = next((appearance.doubt for appearance in appearances if appearance.doubt), None)
         others = [appearance for appearance in appearances if not appearance.doubt]
         if doubt and any(case.name for appearance in others for case in appearance.cases):
-            return doubt if FileResults(others, self._separators)._why_partial(WHOLE_FILE) else None
+            return doubt if FileResults(others, self._preset, self._path)._why_partial(WHOLE_FILE) else None
         return doubt
 
     def _why_partial(self, name: str) -> str | None:
@@ -136,20 +140,20 @@ class FileResults:
         is_single_case = name and len(self._exact.get(name, ())) == len(self._under.get(name, ()))
         return f"the run was partial: {self._doubt}" if self._doubt and not is_single_case else None
 
-    def meant_by(self, typed: Iterable[str], spellings: Spellings) -> dict[str, str]:
+    def meant_by(self, typed: Iterable[str]) -> dict[str, str]:
         """Map each case name that a claim gives to the name that the reports use for that case."""
-        return resolve(typed, self._real_names, spellings)
+        return resolve(typed, self._real_names, self._spellings)
 
     @cached_property
     def _real_names(self) -> set[str]:
         return {*self._under, *self._gaps, *(test.name for test in self._expected)} - {WHOLE_FILE}
 
-    def ambiguous(self, name: str, spellings: Spellings) -> CombinedResult | None:
+    def ambiguous(self, name: str) -> CombinedResult | None:
         """Return the result for a name that matches several cases: a failure if any failed, and otherwise a skip.
 
         Returns None if the name is not ambiguous.
         """
-        fitting = [] if name in self._real_names else sorted(n for n in self._real_names if name in spellings(n))
+        fitting = [] if name in self._real_names else sorted(n for n in self._real_names if name in self._spellings(n))
         ran = next((self._under[real] for real in fitting if self._under.get(real)), None)
         if len(fitting) < 2 or not ran:
             return None
@@ -158,8 +162,23 @@ class FileResults:
         reason = f"its name fits {few(fitting, _MOST_HINTS)}. Name one of them in full"
         return CombinedResult([JobCase(ran[0].job, Case(name, Outcome.SKIP, reason=reason), 1)], None)
 
+    def missing_subtest(self, name: str) -> CombinedResult | None:
+        """Return a skip for a subtest, parameter or glob that has no result although its test ran whole, or None.
+
+        The skip replaces an earlier pass, which would otherwise outlive a deleted vector.
+        """
+        test = self._preset.outer_test(name)
+        if test == name or test not in self._under or self._why_partial(test):
+            return None
+        others = {result.case.name for result in self._under[test]} - {test}
+        hint = f". Nearest: {few(alike)}" if (alike := nearest(name, others, 0.4)) else ""
+        skip = Case(name, Outcome.SKIP, reason=f"no subtest or parameter of its test has this name{hint}")
+        return CombinedResult([JobCase(self._under[test][0].job, skip, 1)], None)
+
     def of(self, name: str) -> CombinedResult | None:
         """Gather the results for a case, or for the whole file if `name` is empty. Returns None if there are none."""
+        if self._preset.is_glob(name) and name not in self._real_names:
+            return self._of_glob(name)
         own = self._under.get(name, [])
         # What holds it may have failed or been skipped before reaching it. A parent's pass says nothing.
         parents = [parent for parent in covering_names(name, self._separators) if parent != name]
@@ -167,10 +186,52 @@ class FileResults:
         if not own:
             inherited = [result for result in above if result.case.outcome is not Outcome.PASS]
             return CombinedResult(inherited, None) if inherited else None
-        # In a job that did reach it, a parent may have failed for a sibling's sake. The file's failure always counts.
         reached = {result.job for result in own}
-        failed = [r for r in above if r.case.outcome.failed and (r.job not in reached or r.case.name == WHOLE_FILE)]
+        failed = [r for r in above if r.case.outcome.failed and not (r.job in reached and self._failed_for_child(r))]
         return CombinedResult(own + failed, self._why_partial(name), self._separators)
+
+    def _children(self, parent: JobCase) -> list[Case]:
+        """Return the cases below a test or group that ran in the same job, in the report's order."""
+        below = self._under[parent.case.name]
+        return [case for job, case, _ in below if job == parent.job and case.name != parent.case.name]
+
+    def _failed_for_child(self, parent: JobCase) -> bool:
+        """Whether a case below it explains a parent's failure, which then does not count against its other cases."""
+        if parent.case.name == WHOLE_FILE:
+            return False
+        # Other tools' reports need not list the child that failed.
+        return not self._preset.subtest_mark or any(case.outcome.failed for case in self._children(parent))
+
+    def _of_glob(self, glob: str) -> CombinedResult | None:
+        """Gather the results of the subtests or parameters that a glob matches. Returns None if there are none.
+
+        They settle nothing unless their test ran to its end, since a vector that it did not reach might match too.
+        """
+        test = self._preset.outer_test(glob)
+        if not (whole := self.of(test)):
+            return None
+        own, around = list[JobCase](), list[JobCase]()
+        for result in whole.results:
+            if self._preset.globs_for(self._path, result.case.name, [glob]):
+                own.append(result)
+            elif result.case.outcome is not Outcome.PASS and self._may_hide_matches(result, test):
+                around.append(result)
+        if not own:
+            inherited = [result for result in around if not self._failed_for_child(result)]
+            return CombinedResult(inherited, None) if inherited else None
+        reached = {result.job for result in own}
+        failed = [r for r in around if r.case.outcome.failed and not self._failed_for_child(r)]
+        is_cut_short = any(r.job in reached or r.case.outcome.failed for r in around)
+        why_partial = f"{test} may have stopped before its last subtest" if is_cut_short else whole.partial
+        return CombinedResult(own + failed, why_partial, self._separators)
+
+    def _may_hide_matches(self, result: JobCase, test: str) -> bool:
+        """Whether a failed or skipped result may have ended `test`, or a part of it, before all its subtests ran."""
+        case, children = result.case, self._children(result)
+        if not children:
+            return case.name in covering_names(test, self._separators)
+        # Go fails a parent, with no message, for a subtest's sake. That a later one passed shows that it went on.
+        return bool(case.message or case.reason) or not self._failed_for_child(result) or children[-1].outcome.failed
 
     def unmatched(self, names: Iterable[str]) -> dict[str, list[str]]:
         """Map each of these case names that the file does not have to the most similar names that it does have."""
@@ -178,6 +239,8 @@ class FileResults:
             return {}
         real = {*self._under, *self._gaps} - {WHOLE_FILE}
         absent = [name for name in sorted(names) if name and name not in real and self.of(name) is None]
+        # A test that was left out of the run says nothing about its subtests.
+        absent = [name for name in absent if self._left_out.isdisjoint(covering_names(name, self._separators))]
         # A separator inside a parameter makes a parent that nobody could mean.
         real = {name for name in real if name.count("[") <= name.count("]")} if absent else real
         return {name: nearest(name, real, 0.4) if n < _MOST_HINTS else [] for n, name in enumerate(absent)}

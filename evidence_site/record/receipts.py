@@ -17,6 +17,7 @@ from evidence_site.project.checkout import Snapshot
 from evidence_site.project.files import read_json, validate_stored, write_atomically
 from evidence_site.record.finished_jobs import FinishedJob
 from evidence_site.record.shared_facts import merged_reach
+from evidence_site.runners.covering import CoveringTests
 from evidence_site.runners.registry import Runners
 
 _OUTCOMES: dict[Outcome, CaseOutcome] = {Outcome.PASS: "pass", Outcome.FAIL: "fail", Outcome.SKIP: "skip"}
@@ -26,13 +27,10 @@ def tests_without_results(
     runners: Runners, named_tests: Iterable[TestKey], cases: Iterable[ReceiptCase]
 ) -> list[TestKey]:
     """Return the named automated tests for which a receipt's cases hold no result."""
-    by_name = runners.by_name
-    observed = {
-        TestKey(case.runner, case.path, name)
-        for case in cases
-        if case.runner in by_name
-        for name in by_name[case.runner].preset.names_for(case.path, case.name)
-    }
+    by_name, named_tests = runners.by_name, list(named_tests)
+    covering = CoveringTests(by_name, named_tests)
+    keys = (TestKey(case.runner, case.path, case.name) for case in cases if case.runner in by_name)
+    observed = {test for key in keys for test in covering.of(key)}
     return [key for key in named_tests if key not in observed and not by_name[key.runner].preset.by_hand]
 
 

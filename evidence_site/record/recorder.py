@@ -216,7 +216,7 @@ class Recording:
         for finished in self.finished_jobs:
             runner = finished.runner
             for case in finished.cases:
-                covering = ((runner.name, case.path, name) for name in runner.preset.names_for(case.path, case.name))
+                covering = self.workspace.covering_tests.of(TestKey(runner.name, case.path, case.name))
                 if case.outcome.failed or any(key in named for key in covering):
                     yield CaseResult(
                         runner=runner.name,

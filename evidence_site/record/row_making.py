@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from evidence_site.catalog.test_text import TestSources
 from evidence_site.model import limits
@@ -74,12 +73,11 @@ class RowMaker:
         files = self._appearances()
         for file, appearances in with_progress(files.items(), "Test files", len(files), long_from=200):
             preset = self._runners.by_name[file.runner].preset
-            results = FileResults(appearances, preset.separators)
-            spellings = partial(preset.spellings, file.path)
-            meant = results.meant_by({WHOLE_FILE, *named[file]}, spellings)
+            results = FileResults(appearances, preset, file.path)
+            meant = results.meant_by({WHOLE_FILE, *named[file]})
             digest = self._digest(file.path, {appearance.job for appearance in appearances})
             for name in sorted(meant):
-                if tested := results.of(meant[name]) or results.ambiguous(name, spellings):
+                if tested := results.of(meant[name]) or results.ambiguous(name) or results.missing_subtest(name):
                     execution = self._execution(file._replace(case=name), tested, digest)
                     if name == WHOLE_FILE and (unmatched := results.unmatched(meant.values())):
                         execution = execution.model_copy(update={"unmatched": unmatched})

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from evidence_site.model.cases import WHOLE_FILE, Case, Reading
 from evidence_site.model.errors import EvidenceError
@@ -106,9 +105,9 @@ def _run_once(launch: Launch, timeout: float, environment: Mapping[str, str]) ->
     if tried.observed and not tried.was_built:
         trial.other_code |= unbuilt_code(tried.observed, launch, started_ns)
     for path in launch.paths:
-        results = FileResults([_appearance(launch, one, path) for one in tried.readings], runner.preset.separators)
+        results = FileResults([_appearance(launch, one, path) for one in tried.readings], runner.preset, path)
         keys = [key for key in launch.tests or () if key.path == path]
-        meant = results.meant_by((key.case for key in keys), partial(runner.preset.spellings, path))
+        meant = results.meant_by(key.case for key in keys)
         trial.results |= {key: result for key in keys if (result := results.of(meant[key.case]))}
     return trial
 

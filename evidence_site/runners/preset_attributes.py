@@ -92,7 +92,9 @@ class PresetAttributes:
     declares_unseen = b""
     # True if its reports show filtered-out tests as skipped. A real skip then needs a message or a mark in the source.
     skips_need_cause = False
-    # True if its reports list passing subtests too. A test whose listed subtests were all skipped is then a skip.
+    # What follows a test's own name in those of its subtests. If it is set, a claim may name subtests by a glob.
+    subtest_mark = ""
+    # True if all its reports list passing subtests too. A test with only skipped subtests is then a skip.
     lists_passed_subtests = True
     # The formats in which the tool joins the titles of a group and its test with only a space.
     flat_formats: tuple[str, ...] = ()

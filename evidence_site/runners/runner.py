@@ -10,12 +10,12 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
-from evidence_site.model.cases import Case, Expected, ParsedReport, covering_names, resolve
+from evidence_site.model.cases import Case, Expected, ParsedReport, covering_names, matches_glob, resolve
 from evidence_site.model.errors import Missing
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.observed import Observed
@@ -410,6 +410,18 @@ class Preset(PresetAttributes):
     def beside(self, name: str) -> Path:
         """Return the path of a data file in the same folder as the preset's module."""
         return Path(sys.modules[type(self).__module__].__file__ or "").absolute().parent / name
+
+    def outer_test(self, case: str) -> str:
+        """Return a case's name without its subtests and parameters, where this tool's can be named by a glob."""
+        return case.partition(self.subtest_mark)[0] if self.subtest_mark else case
+
+    def is_glob(self, case: str) -> bool:
+        """Return whether a name spells out one test, and has wildcards for its subtests or parameters."""
+        return is_glob(case) and not is_glob(self.outer_test(case))
+
+    def globs_for(self, path: str, name: str, globs: Iterable[str]) -> list[str]:
+        """Return those of the globs that cover a case, under any of its names."""
+        return [glob for glob in globs if any(matches_glob(glob, one) for one in self.names_for(path, name))]
 
     def names_for(self, path: str, name: str) -> Iterator[str]:
         """Yield every name that a claim could write after `::` to cover a case, including those of its groups."""

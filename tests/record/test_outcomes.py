@@ -5,6 +5,7 @@ import pytest
 from evidence_site.model.cases import Case, Expected
 from evidence_site.model.states import Outcome
 from evidence_site.record.file_results import FileInReport, FileResults
+from evidence_site.runners.builtin.pytest import Pytest
 
 
 def seen(outcomes, expected=(), doubt=None, job=0):
@@ -38,7 +39,10 @@ SCENES = {
     "its class was skipped in one leg": ([seen({"p": "skip"}, job=1), seen({"p[1]": "pass"})], {"p[1]": "pass"}),
     "its parent passed in another leg": ([seen({"p": "pass"}, job=1), seen({"p[1]": "skip"})], {"p[1]": "skip"}),
     "nothing ran": ([seen({})], {"": None}),
-    "a parent failed for a sibling": ([seen({"p": "fail", "p[1]": "pass"})], {"p[1]": "pass", "p": "fail"}),
+    "a parent failed for a sibling": (
+        [seen({"p": "fail", "p[1]": "pass", "p[2]": "fail"})],
+        {"p[1]": "pass", "p": "fail"},
+    ),
     "a skipped file": ([seen({"": "skip"}, ["a"])], {"": "skip", "a": "skip"}),
     "skipped in one leg, partial in another": ([seen({"": "skip"}), seen({"a": "pass"}, ["a", "b"])], {"": "partial"}),
     "a skipped file is no case": ([seen({"": "skip"}), seen({"a": "pass"}, [Expected("", 2)])], {"": "partial"}),
@@ -53,13 +57,15 @@ SCENES = {
 
 @pytest.mark.parametrize(("appearances", "wanted"), SCENES.values(), ids=SCENES)
 def test_outcome(appearances, wanted):
-    results = FileResults(appearances, ["["])
+    results = FileResults(appearances, Pytest(), "test_a.py")
     found = {name: results.of(name) for name in wanted}
     assert {name: t and (t.outcome if t.settled else "partial") for name, t in found.items()} == wanted
 
 
 def test_only_a_case_that_the_file_surely_lacks_is_given_the_nearest_names():
     names = ["", "lockout", "filtered", "lokout"]
-    assert FileResults([seen({"lockout": "pass"}, ["filtered"])], ["["]).unmatched(names) == {"lokout": ["lockout"]}
-    assert FileResults([seen({"lockout": "pass"}, [Expected("", 2)])], ["["]).unmatched(names) == {}
-    assert FileResults([seen({"": "error"})], ["["]).unmatched(names) == {}
+    assert FileResults([seen({"lockout": "pass"}, ["filtered"])], Pytest(), "test_a.py").unmatched(names) == {
+        "lokout": ["lockout"]
+    }
+    assert FileResults([seen({"lockout": "pass"}, [Expected("", 2)])], Pytest(), "test_a.py").unmatched(names) == {}
+    assert FileResults([seen({"": "error"})], Pytest(), "test_a.py").unmatched(names) == {}

@@ -80,7 +80,7 @@ def tried(repo, runner, *paths):
     workspace = Workspace.open(repo.root)
     tests = tuple(TestKey(runner, path) for path in paths)
     launch = Launch(workspace.runners.named(runner), workspace.checkout, repo.root, repo.outside / "scratch", (), tests)
-    cases = try_tests(launch, None, {})[0]
+    cases = try_tests(launch, None, {}).cases
     return {case.name or case.path: case for case in cases}
 
 

@@ -36,6 +36,7 @@ class Go(Preset):
     native_format = "go-json"
     formats = ("go-json", "junit")
     separators = ("/",)
+    subtest_mark = "/"
     command = ("go", "test")
     # A result from the cache would say nothing about this tree.
     reporting = ("-json", "-count=1")
@@ -114,6 +115,7 @@ class Go(Preset):
     def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
         words = ["-count=1", _package(path, module_of(path, runner, sources))]
         if case:
+            case = self.outer_test(case) if self.is_glob(case) else case
             return [*words, "-run", "/".join(f"^{escape(part.replace(' ', '_'))}$" for part in case.split("/"))]
         neighbours = sources.files.matching(posixpath.join(posixpath.dirname(path), "*_test.go"))
         outline = self.outline(path, sources) if neighbours != [path] else None

@@ -15,6 +15,8 @@ from evidence_site.runners.formats.junit import JUnitReport
 
 _ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U[0-9a-f]{8}|\\)")
 
+_MAY_HAVE_SUBTESTS = re.compile(rb"subTest|subtests|TestCase")
+
 
 class Pytest(PythonRunner):
     """The preset that runs pytest and reads its reports."""
@@ -113,6 +115,9 @@ class Pytest(PythonRunner):
 
     def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
         folder, name = posixpath.split(runner.argument(path))
+        # pytest can select a parameter, but neither a subtest nor a glob.
+        if "[" in case and (self.is_glob(case) or _MAY_HAVE_SUBTESTS.search(sources.read(path) or b"")):
+            case = self.outer_test(case)
         keeps_ids = not case.isascii() and not settings_at(runner.root, sources).escapes_ids
         test = join_test(
             f"./{name}" if "[" in folder else runner.argument(path), case if keeps_ids else self.as_reported(case)

@@ -9,7 +9,9 @@ from __future__ import annotations
 import importlib
 import json
 import os
+import re
 import sys
+import unittest
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,12 @@ from typing import Any
 import pytest
 from evidence_site_checks import is_check
 from evidence_site_launch import RunRequest, note_imports
+from evidence_site_subtests import cases_of, current_label, follow_subtests, label_of
+
+# The words of pytest-rerunfailures and pytest-retry for an attempt that failed and is repeated.
+_REPEATED = ("rerun", "retried")
+# What pytest says of a test that failed only because its subtests did.
+_FAILED_FOR_SUBTESTS = re.compile(r"contains \d+ failed subtests?")
 
 # A pytest that a test starts must not load it.
 _others = [name for name in os.environ.pop("PYTEST_PLUGINS", "").split(",") if name not in ("", __name__)]
@@ -32,6 +40,11 @@ def pytest_configure(config: Any) -> None:
     if not launch.reports:
         return
     config.pluginmanager.register(Recorder(config, launch))
+    follow_subtests(unittest.TestCase, "subTest")
+    # Before pytest 9, the fixture came from the pytest-subtests plugin.
+    fixture = getattr(pytest, "Subtests", None) or getattr(sys.modules.get("pytest_subtests.plugin"), "SubTests", None)
+    if fixture:
+        follow_subtests(fixture, "test")
     if launch.hosted:
         config.pluginmanager.register(DoctestCollector(launch))
     config.option.continue_on_collection_errors = True
@@ -60,6 +73,7 @@ class Recorder:
         self.children: dict[tuple[str, str], list[str]] = {}
         self.load_results: list[dict[str, Any]] = []
         self.running: dict[str, dict[str, Any]] = {}
+        self.subtests: dict[str, list[dict[str, Any]]] = {}
         self.cases: list[dict[str, Any]] = []
         self.from_workers: list[dict[str, Any]] = []
         self.local_paths: dict[Any, str] = {}
@@ -114,6 +128,8 @@ class Recorder:
         # On the report, they reach the controlling process under xdist.
         report = (yield).get_result()
         report.evidence_place = list(self.place_of_test(item))
+        if current_label():
+            report.evidence_label = current_label()
         if call.when == "teardown" and (observer := sys.modules.get("evidence_site_observer")):
             report.evidence_no_checks = observer.ran_no_check()
         if report.failed and call.excinfo:
@@ -127,16 +143,22 @@ class Recorder:
             file, name = place or (self.local(Path(str(self.config.rootdir), file)), name)
             self.running[report.nodeid] = {"file": file, "name": name, "outcome": None, "seconds": 0.0}
         case = self.running[report.nodeid]
+        if hasattr(report, "context"):
+            label = getattr(report, "evidence_label", "") or label_of(report.context.msg, report.context.kwargs)
+            subtest = {"file": case["file"], "name": case["name"] + label, "outcome": None}
+            note_result(subtest, report)
+            if subtest["outcome"]:
+                self.subtests.setdefault(report.nodeid, []).append(subtest)
+            return
         case["seconds"] += getattr(report, "duration", 0)
         note_result(case, report)
         if getattr(report, "evidence_no_checks", False):
             case["no_checks"] = True
-        if hasattr(report, "context") and report.skipped:
-            subtest = {"file": case["file"], "name": f"{case['name']}[{subtest_name(report.context)}]"}
-            self.cases.append({**subtest, **skip_of(report)})
+        if report.outcome in _REPEATED:
+            self.subtests.pop(report.nodeid, None)
         # A crashed xdist worker's test has no phase, and gets no teardown.
         if report.when not in ("setup", "call") and case["outcome"]:
-            self.cases.append(self.running.pop(report.nodeid))
+            self.cases += cases_of(self.running.pop(report.nodeid), self.subtests.pop(report.nodeid, []))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
@@ -152,7 +174,8 @@ class Recorder:
             return
         # Every worker collects the same tests.
         collection = self.from_workers[0] if self.from_workers else seen
-        cut_short = [case for case in self.running.values() if case["outcome"] in ("fail", "error")]
+        unfinished = [*self.running.values(), *(one for subtests in self.subtests.values() for one in subtests)]
+        cut_short = [case for case in unfinished if case["outcome"] in ("fail", "error")]
         cases = collection["load_results"] + self.cases + cut_short
         if cases or exitstatus != pytest.ExitCode.USAGE_ERROR:
             self.launch.finish(cases, collection["collected"])
@@ -185,24 +208,20 @@ class DoctestCollector:
 
 
 def note_result(case: dict[str, Any], report: Any) -> None:
-    """Update a test's entry in our report with the result of one phase: set-up, call, subtest or teardown."""
-    # pytest-rerunfailures and pytest-retry each have a word for an attempt that failed and is repeated.
-    if report.outcome in ("rerun", "retried"):
+    """Update the entry of a test or subtest in our report with the result of one phase: set-up, call or teardown."""
+    if report.outcome in _REPEATED:
         case.update(outcome=None, flaky=True)
     elif case["outcome"] in ("fail", "error"):
         return
+    elif report.failed and isinstance(report.longrepr, str) and _FAILED_FOR_SUBTESTS.fullmatch(report.longrepr):
+        case["outcome"] = "pass"
     elif report.failed:
         case.update(outcome="fail" if report.when == "call" else "error", **explanation_of(report))
         case["check_failed"] = getattr(report, "evidence_check", None)
     elif not (report.passed or report.skipped):
         case.update(outcome="error", reason=f"a plugin gave it the unknown outcome {str(report.outcome)[:40]!r}")
-    elif hasattr(report, "context"):
-        # As for a file: one subtest that passed is a pass, and skips alone are not.
-        case["subtest_passed"] = case.get("subtest_passed") or report.passed
     elif report.skipped or hasattr(report, "wasxfail"):
         case.update(skip_of(report))
-    elif report.when == "call" and not case.pop("subtest_passed", True):
-        case.update(outcome="skip", message="all its subtests were skipped")
     elif report.when == "call":
         case["outcome"] = "pass"
 
@@ -212,11 +231,6 @@ def skip_of(report: Any) -> dict[str, str]:
     if hasattr(report, "wasxfail"):
         return {"outcome": "skip", "declined": "expected to fail", "message": report.wasxfail}
     return {"outcome": "skip", **explanation_of(report)}
-
-
-def subtest_name(context: Any) -> str:
-    words = [str(context.msg or ""), *(f"{name}={value}" for name, value in context.kwargs.items())]
-    return ", ".join(filter(None, words)) or "subtest"
 
 
 def explanation_of(report: Any) -> dict[str, str]:

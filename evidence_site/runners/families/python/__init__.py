@@ -65,6 +65,7 @@ class PythonRunner(Preset):
     leftovers_beside = (("pyvenv.cfg", ""), ("tox.ini", ".tox/"), ("tox.toml", ".tox/"), ("noxfile.py", ".nox/"))
     install_advice = "Install it with the project's dependencies"
     separators = ("[", "::")
+    subtest_mark = "["
     writes = "cases"
     nothing_selected_status = 5
     tells_checks = True
@@ -156,7 +157,8 @@ class PythonRunner(Preset):
         """Map each test file to the case names that the injected reporter should select."""
         needed: dict[str, list[str]] = {}
         for test in tests:
-            needed.setdefault(runner.local(test.path), []).extend({test.case, self.as_reported(test.case)})
+            case = self.outer_test(test.case) if self.is_glob(test.case) else test.case
+            needed.setdefault(runner.local(test.path), []).extend({case, self.as_reported(case)})
         return needed
 
     def as_reported(self, case: str) -> str:

@@ -18,6 +18,7 @@ from typing import Any
 
 from evidence_site_checks import is_check
 from evidence_site_launch import RunRequest
+from evidence_site_subtests import cases_of, follow_subtests, label_of
 
 _FIXTURE = re.compile(r"(\w+) \((.*)\)")
 _WORKERS = "EVIDENCE_SITE_WORKERS"
@@ -73,7 +74,7 @@ class UnittestRecorder:
     def __init__(self, suite: Any, result: Any) -> None:
         self.cases: dict[tuple[str, str], dict[str, Any]] = {}
         self.collected: dict[str, list[str]] = {}
-        self.with_passed_subtest: set[tuple[str, str]] = set()
+        self.subtests: dict[tuple[str, str], list[dict[str, Any]]] = {}
         self.started = time.perf_counter()
         self.result, self.heard = result, [name for name in vars(UnittestRecorder) if name.startswith(("add", "st"))]
         self.choose(suite)
@@ -95,8 +96,12 @@ class UnittestRecorder:
             suite._tests[:] = [test for test in suite._tests if is_needed(test)]
 
     def note(self, test: Any, outcome: str, trace: str = "", **more: Any) -> None:
-        """Record a test's outcome, unless it has already failed."""
+        """Record the outcome of a subtest, or of a test unless it has already failed."""
         place = place_of(test, trace)
+        if is_subtest(test):
+            subtest = {"file": place[0], "name": place[1], "outcome": outcome, **more}
+            self.subtests.setdefault(place_of(test.test_case), []).append(subtest)
+            return
         case = self.cases.setdefault(place, {"file": place[0], "name": place[1]})
         if case.get("outcome") not in ("fail", "error"):
             case.update(outcome=outcome, seconds=time.perf_counter() - self.started, **more)
@@ -112,12 +117,15 @@ class UnittestRecorder:
         self.started = time.perf_counter()
 
     def stopTest(self, test: Any) -> None:
-        # A test with a skipped subtest gets no result of its own.
-        if not is_load_result(test) and place_of(test) not in self.cases:
-            if place_of(test) in self.with_passed_subtest:
-                self.note(test, "pass")
-            else:
-                self.note(test, "skip", message="all its subtests were skipped")
+        # A test with a failed or skipped subtest gets no result of its own.
+        if is_load_result(test) or place_of(test) in self.cases:
+            return
+        if place_of(test) not in self.subtests:
+            self.note(test, "skip", message="it ended without a result")
+        elif getattr(self.result, "failfast", False):
+            self.note(test, "skip", message="it was stopped at the first subtest that did not pass")
+        else:
+            self.note(test, "pass")
 
     def addSuccess(self, test: Any) -> None:
         # The observer knows of the last test in this process, and a worker's results arrive from another.
@@ -140,9 +148,9 @@ class UnittestRecorder:
 
     def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
         if err:
-            self.note_failure(test, err)
+            self.note_failure(subtest, err)
         else:
-            self.with_passed_subtest.add(place_of(test))
+            self.note(subtest, "pass")
 
     def finish(self) -> None:
         """Detach from the result object and write the report. A class's failure spoils its passes."""
@@ -152,7 +160,8 @@ class UnittestRecorder:
             around = self.cases.get((file, name.rpartition("::")[0]), case)
             if case["outcome"] == "pass" and around["outcome"] in ("fail", "error"):
                 case.update(outcome="error", reason="tearing its class down failed", message=around["message"])
-        _launch.finish(list(self.cases.values()), self.collected)
+        cases = [one for place, case in self.cases.items() for one in cases_of(case, self.subtests.get(place, []))]
+        _launch.finish(cases, self.collected)
 
 
 def chained(ours: Any, theirs: Any) -> Any:
@@ -183,6 +192,10 @@ def is_load_result(test: Any) -> bool:
     return type(test).__module__ == "unittest.loader"
 
 
+def is_subtest(test: Any) -> bool:
+    return hasattr(test, "_subDescription")
+
+
 def is_needed(test: Any) -> bool:
     return isinstance(test, unittest.BaseTestSuite) or is_load_result(test) or _launch.is_needed(*place_of(test))
 
@@ -204,9 +217,9 @@ def place_of(test: Any, trace: str = "") -> tuple[str, str]:
     """Return the file, from the runner's root, and the name under which we report a test, subtest or fixture."""
     if is_load_result(test):
         return _launch.local(next(filter(Path.exists, unloaded_places(test._testMethodName, trace)), "?")), ""
-    if hasattr(test, "_subDescription"):
+    if is_subtest(test):
         file, name = place_of(test.test_case)
-        return file, f"{name}[{test._subDescription().strip('[]()')}]"
+        return file, name + (getattr(test, "evidence_label", "") or label_of(None, test.params))
     fixture = None if isinstance(test, unittest.TestCase) else _FIXTURE.fullmatch(str(test))
     if fixture:
         module, _, name = (fixture[2], "", "") if "Module" in fixture[1] else fixture[2].rpartition(".")
@@ -240,5 +253,6 @@ def without_own_frames(trace: str) -> str:
 __unittest = True
 unittest.BaseTestSuite.__call__ = call_suite  # type: ignore[assignment,method-assign]
 unittest.TestCase.run = run_test  # type: ignore[assignment,method-assign]
+follow_subtests(unittest.TestCase, "subTest")
 if _observer:
     _observer.start_collection()

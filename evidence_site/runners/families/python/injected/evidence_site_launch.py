@@ -41,11 +41,12 @@ class RunRequest:
         return os.path.relpath(os.path.join(os.path.realpath(folder), name), self.root).replace(os.sep, "/")
 
     def is_needed(self, file: str, name: str) -> bool:
-        """Return whether a test was requested, by its own name or by that of its class or file."""
+        """Return whether a test was requested, by its own name or by that of its class, its file or a subtest."""
         if not self.needed:
             return True
         covering = {"", name, *(name[:end] for end, mark in enumerate(name) if mark in "[:")}
-        return not covering.isdisjoint(self.needed.get(file, ()))
+        subtest_prefix = name + "["
+        return any(one in covering or one.startswith(subtest_prefix) for one in self.needed.get(file, ()))
 
     def before_choosing(self) -> None:
         """Under `challenge`, fork here for each mutant. Call it once the tests are collected."""
