@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,15 +13,15 @@ from evidence_site.adopt.wording import reads_as_promise, score_of, words_of
 from evidence_site.catalog.editing import EditedFile
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import FilePart
-from evidence_site.catalog.quotes import quotes_of
+from evidence_site.catalog.quotes import Specifications, quotes_of
 from evidence_site.model.claims import PLANNED, Claim
+from evidence_site.model.config import SpecConfig
 from evidence_site.model.drafted import DraftedClaim
 from evidence_site.model.errors import Refused, UnknownId
 from evidence_site.model.paths import join_test
 from evidence_site.model.specs import Level
 from evidence_site.project.checkout import Checkout, Snapshot
 from evidence_site.project.documents import is_document
-from evidence_site.project.documents.parsed import Statement
 from evidence_site.runners.registry import Runners
 from evidence_site.runners.runner import stem_of
 
@@ -81,18 +82,25 @@ class Unquoted(NamedTuple):
     """A sentence that no claim quotes yet, with the `source` that a claim about it would have."""
 
     source: str
-    statement: Statement
+    text: str
+    # What a claim quotes. For a list's item it is less than `text`, which has the lead-in too.
+    quote: str
+    line: int
+    level: Level | None = None
+    # The id that the document gives it.
+    id: str | None = None
 
 
-def unquoted_sentences(parts: Sequence[FilePart], claims: Collection[Claim], inputs: Inputs) -> list[Unquoted]:
+def unquoted_sentences(
+    parts: Sequence[FilePart], claims: Collection[Claim], inputs: Inputs, specs: Sequence[SpecConfig]
+) -> list[Unquoted]:
     """List the sentences of these documents and sections that are worth a claim, the most binding first."""
-    levels = [*Level, None]
+    levels, documents = [*Level, None], Specifications(specs, inputs)
 
     def rank(one: Unquoted) -> tuple[int, float]:
-        level = one.statement.level
-        return levels.index(level), 0 if level else -score_of(one.statement.text)
+        return levels.index(one.level), 0 if one.level else -score_of(one.text)
 
-    return sorted((one for part in parts for one in _unquoted_in(part, claims, inputs)), key=rank)
+    return sorted((one for part in parts for one in _unquoted_in(part, claims, inputs, documents)), key=rank)
 
 
 def append_quoting_claims(
@@ -100,18 +108,28 @@ def append_quoting_claims(
 ) -> list[DraftedClaim]:
     """Append a planned claim that quotes each sentence, with its candidate tests in a comment."""
     taken, added = {claim_id.casefold() for claim_id in claim_ids}, []
-    for source, statement in sorted(sentences, key=lambda one: (one.source.partition("#")[0], one.statement.line)):
-        claim_id = unused_name(" ".join(_significant_words(statement.text)[:_ID_WORDS]), taken)
-        tests = ranking.for_sentence(statement.text)
-        taken.add(claim_id)
-        added.append(DraftedClaim(id=claim_id, claim=statement.text, source=source, candidates=tests))
+    for one in sorted(sentences, key=lambda one: (one.source.partition("#")[0], one.line)):
+        claim_id, tests = _unused_id(one, taken), ranking.for_sentence(one.text)
+        taken.add(claim_id.casefold())
+        added.append(DraftedClaim(id=claim_id, claim=one.text, source=one.source, candidates=tests))
         hint = ["These tests share words with it. Read one before you name it:", *(f"test: {test}" for test in tests)]
-        entry = {"id": claim_id, "source": source, "quote": statement.text, "status": PLANNED}
+        sentence = {} if one.text.startswith(one.quote) else {"claim": one.text}
+        entry = {"id": claim_id, **sentence, "source": one.source, "quote": one.quote, "status": PLANNED}
         file.append("claims", entry, hint if tests else ())
     return added
 
 
-def _unquoted_in(part: FilePart, claims: Collection[Claim], inputs: Inputs) -> Iterator[Unquoted]:
+def _unused_id(sentence: Unquoted, taken: Collection[str]) -> str:
+    """Choose a claim's id: the one that the document gives, or else its first words. `taken` is in lower case."""
+    if not sentence.id:
+        return unused_name(" ".join(_significant_words(sentence.text)[:_ID_WORDS]), taken)
+    numbered = (f"{sentence.id}-{number}" if number > 1 else sentence.id for number in count(1))
+    return next(name for name in numbered if name.casefold() not in taken)
+
+
+def _unquoted_in(
+    part: FilePart, claims: Collection[Claim], inputs: Inputs, documents: Specifications
+) -> Iterator[Unquoted]:
     """Yield the requirements that no claim quotes. If the document has hardly any, also what reads as a promise."""
     document = inputs.document(part.path)
     if document.problem:
@@ -120,10 +138,20 @@ def _unquoted_in(part: FilePart, claims: Collection[Claim], inputs: Inputs) -> I
         raise UnknownId(f"section of {part.path}", part.name, document.by_anchor)
     quotes = (one for claim in claims for one in quotes_of(claim, inputs))
     quoted = {place for one in quotes if one.part.path == part.path for place in one.places}
-    has_requirements = sum(bool(statement.level) for statement in document.statements) > 2
+    requirements = [one for one in documents.requirements_of(part.path).found if not one.is_unread]
+    by_start = {one.places[0]: one for one in requirements}
+    required = {place for one in requirements for place in one.places}
     for place in document.places_in(part.name):
-        statement = document.statements[place]
-        is_promise = not has_requirements and statement.is_prose and reads_as_promise(statement.text)
-        is_wanted = place not in quoted and (statement.level or is_promise)
-        if is_wanted and len(document.find(statement.text, statement.section or "")) == 1:
-            yield Unquoted(f"{part.path}#{statement.section}" if statement.section else part.path, statement)
+        statement, requirement = document.statements[place], by_start.get(place)
+        source = f"{part.path}#{statement.section}" if statement.section else part.path
+        is_other_prose = len(requirements) <= 2 and statement.is_prose and place not in required
+        if requirement and not quoted.issuperset(requirement.places):
+            one = Unquoted(
+                source, requirement.text, requirement.quote, requirement.line, requirement.level, requirement.id
+            )
+        elif is_other_prose and place not in quoted and reads_as_promise(statement.text):
+            one = Unquoted(source, statement.text, statement.text, statement.line)
+        else:
+            continue
+        if len(document.find(one.quote, statement.section or "")) == 1:
+            yield one

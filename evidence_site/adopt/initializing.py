@@ -14,7 +14,7 @@ from evidence_site.adopt.install_source import installed_source
 from evidence_site.adopt.workflows import Workflow
 from evidence_site.ci.services.forge import CiPlatform
 from evidence_site.model import limits
-from evidence_site.model.config import CONFIG_PATH, INDEX_ELSEWHERE, SUBJECT_INDEX_PATH, Config, SiteConfig
+from evidence_site.model.config import CONFIG_PATH, INDEX_ELSEWHERE, SUBJECT_INDEX_PATH, Config, SiteConfig, SpecConfig
 from evidence_site.model.errors import Refused
 from evidence_site.model.paths import is_glob
 from evidence_site.model.text import decode
@@ -164,7 +164,8 @@ def _new_config(sources: ProjectFiles) -> Config:
         return Config.model_validate({"dialect": dialect})
     is_ignored = sources.checkout.git.rule_that_ignores(SUBJECT_INDEX_PATH)
     site = SiteConfig(index=INDEX_ELSEWHERE if is_ignored else SUBJECT_INDEX_PATH)
-    return Config(runners=detect_runners(sources) or None, site=site, specs=_documents(sources))
+    specs = tuple(SpecConfig(path=path) for path in _documents(sources))
+    return Config(runners=detect_runners(sources) or None, site=site, specs=specs)
 
 
 def _documents(sources: ProjectFiles) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from evidence_site.model.claims import PLANNED, Claim
 from evidence_site.model.specs import Level, SpecVerdict, Standing
 from evidence_site.project.change_detection import normalised_text
 from evidence_site.project.documents.parsed import ParsedDocument
+from evidence_site.project.documents.requirements import Requirement, requirements_of
 
 # Finding the sentence that a new one replaced compares it with each sentence that is gone.
 _MOST_COMPARED = 200
@@ -22,7 +23,9 @@ def edits_of_document(
 
     `required` is the result of `required_texts`.
     """
-    said, gone = {normalised_text(one.text) for one in then.statements}, _no_longer_required(then, required)
+    earlier = requirements_of(then).found
+    said = {normalised_text(one.text) for texts in (then.statements, earlier) for one in texts}
+    gone = _no_longer_required(earlier, required)
     reworded = set[str]()
     for one in spec.requirements:
         if normalised_text(one.text) not in said:
@@ -32,7 +35,9 @@ def edits_of_document(
                 reworded.add(before)
                 change.weaker = "softened" if _binds_less(one.level, gone[before]) else None
             yield change
-    plain = [one.text for one in now.statements if not one.level and normalised_text(one.text) not in said]
+    starts = {one.sentence for one in spec.requirements}
+    unrequired = (one.text for place, one in enumerate(now.statements) if place not in starts)
+    plain = [text for text in unrequired if normalised_text(text) not in said]
     for number, before in enumerate(text for text in gone if text not in reworded):
         if number < _MOST_COMPARED and (after := _most_alike(before, plain)):
             yield DocumentChange(path=spec.path, text=after, before=before, weaker="softened")
@@ -52,11 +57,14 @@ def required_texts(specs: Sequence[SpecVerdict]) -> set[str]:
 
 def removed_with_document(path: str, then: ParsedDocument, required: Collection[str]) -> Iterator[DocumentChange]:
     """Yield the requirements of a document that was deleted, or that `specs` no longer names."""
-    return (DocumentChange(path=path, text=text, weaker="removed") for text in _no_longer_required(then, required))
+    return (
+        DocumentChange(path=path, text=text, weaker="removed")
+        for text in _no_longer_required(requirements_of(then).found, required)
+    )
 
 
-def _no_longer_required(then: ParsedDocument, required: Collection[str]) -> dict[str, Level]:
-    return {one.text: one.level for one in then.statements if one.level and normalised_text(one.text) not in required}
+def _no_longer_required(earlier: Sequence[Requirement], required: Collection[str]) -> dict[str, Level]:
+    return {one.text: one.level for one in earlier if normalised_text(one.text) not in required}
 
 
 def _most_alike(text: str, others: Sequence[str]) -> str | None:

@@ -2,69 +2,98 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from typing import Any
 
 from evidence_site.catalog.imports import OUT_OF_STEP, ImportedSource, Imports
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import FilePart
-from evidence_site.catalog.quotes import quotes_of, specifications
+from evidence_site.catalog.quotes import Specifications, quotes_of
 from evidence_site.model.claims import Claim
+from evidence_site.model.config import SpecConfig
 from evidence_site.model.remarks import NEEDS_REVIEW
 from evidence_site.model.specs import Level, Promise, SpecSection, SpecVerdict, Standing, is_waiver, standings_of
 from evidence_site.model.states import Part, aggregate
 from evidence_site.model.verdicts import ClaimVerdict
 from evidence_site.project.claims import Claims
-from evidence_site.project.documents.parsed import Statement
+from evidence_site.project.documents.requirements import Requirement, Requirements
 
 
 def judge_specs(
-    patterns: Sequence[str], claims: Claims, inputs: Inputs, verdicts: Mapping[str, ClaimVerdict]
+    entries: Sequence[SpecConfig], claims: Claims, inputs: Inputs, verdicts: Mapping[str, ClaimVerdict]
 ) -> list[SpecVerdict]:
-    """Judge each document that the `specs` patterns name, and then each source that claims were imported from."""
-    problems = specifications(patterns, inputs)
+    """Judge each document that the entries of `specs` name, and then each source that claims were imported from."""
+    documents = Specifications(entries, inputs)
     by_document: dict[str, list[Claim]] = defaultdict(list)
-    if problems:
+    if documents.problems:
         for claim in claims.by_id.values():
             for path in dict.fromkeys(map(inputs.file_of, claim.source)):
                 by_document[path].append(claim)
     specs = []
-    for path, problem in problems.items():
+    for path, problem in documents.problems.items():
         if problem:
             unknown = [_open_must(problem)]
             specs.append(SpecVerdict(path=path, problem=problem, totals=standings_of(unknown), requirements=unknown))
         else:
-            specs.append(_judge_document(path, inputs, by_document[path], verdicts))
+            specs.append(_judge_document(path, documents.requirements_of(path), inputs, by_document[path], verdicts))
     return specs + [_judge_source(source, verdicts) for source in Imports(inputs.snapshot, claims).sources]
 
 
 def _judge_document(
-    path: str, inputs: Inputs, claims: Sequence[Claim], verdicts: Mapping[str, ClaimVerdict]
+    path: str, requirements: Requirements, inputs: Inputs, claims: Sequence[Claim], verdicts: Mapping[str, ClaimVerdict]
 ) -> SpecVerdict:
     """Judge one readable specification by the claims that name it as a source."""
     document = inputs.document(path)
-    by_statement: dict[int, list[ClaimVerdict]] = defaultdict(list)
+    by_statement: dict[int, dict[str, ClaimVerdict]] = defaultdict(dict)
     by_section: dict[str | None, dict[str, None]] = defaultdict(dict)
     for claim in claims:
         for quoted in quotes_of(claim, inputs):
             for place in quoted.places:
-                by_statement[place].append(verdicts[claim.id])
+                by_statement[place][claim.id] = verdicts[claim.id]
                 by_section[document.statements[place].section or ""][claim.id] = None
         for name in _sections_named(claim, path):
             if heading := document.by_anchor.get(name.lower()):
                 by_section[heading.anchor][claim.id] = None
-    promises = []
-    for place, statement in enumerate(document.statements):
-        if statement.level or place in by_statement:
-            promises.append(_promise(statement.text, statement.level, by_statement.get(place, ()), statement, place))
-    required = [promise for promise in promises if promise.level]
+    required = [_judge_requirement(one, by_statement) for one in requirements.found]
+    # A claim that quotes only a part of a requirement covers none of it, and is listed with what it does quote.
+    for requirement, promise in zip(requirements.found, required, strict=True):
+        for place, name in product(requirement.places, promise.claims):
+            by_statement[place].pop(name, None)
+    others = []
+    for place, quoting in sorted(by_statement.items()):
+        if quoting:
+            one = document.statements[place]
+            others.append(
+                _promise([*quoting.values()], text=one.text, section=one.section, line=one.line, sentence=place)
+            )
     return SpecVerdict(
         path=path,
         totals=standings_of(required),
         requirements=required,
-        quoted=[promise for promise in promises if not promise.level],
+        quoted=others,
+        left_out=requirements.left_out,
         sections=[
             SpecSection(anchor=one.anchor, title=one.title, depth=one.depth, claims=[*by_section[one.anchor]])
             for one in document.headings
         ],
+    )
+
+
+def _judge_requirement(requirement: Requirement, by_statement: Mapping[int, Mapping[str, ClaimVerdict]]) -> Promise:
+    """Judge a requirement by the claims that quote all of it. `by_statement` has the claims that quote each part."""
+    places = requirement.places
+    quoting = [by_statement.get(place, {}) for place in places] or [{}]
+    return _promise(
+        [claim for name, claim in quoting[0].items() if all(name in others for others in quoting)],
+        id=requirement.id,
+        text=requirement.text,
+        quote=None if requirement.quote == requirement.text else requirement.quote,
+        unread=requirement.is_unread or None,
+        level=requirement.level,
+        section=requirement.section,
+        line=requirement.line,
+        sentence=places[0] if places else None,
+        last_sentence=places[-1] if places[1:] else None,
     )
 
 
@@ -77,7 +106,7 @@ def _sections_named(claim: Claim, path: str) -> Iterator[str]:
 def _judge_source(source: ImportedSource, verdicts: Mapping[str, ClaimVerdict]) -> SpecVerdict:
     """Judge an imported source, in which each claim that came from it is one `must` requirement."""
     required = [_open_must(source.problem)] if source.problem else []
-    required += (_promise(verdicts[name].claim, Level.MUST, [verdicts[name]]) for name in source.claims)
+    required += (_promise([verdicts[name]], text=verdicts[name].claim, level=Level.MUST) for name in source.claims)
     required += (_open_must(f"{name} is in {source.path}, and has no claim.") for name in source.unclaimed)
     return SpecVerdict(
         path=source.path, imported=True, problem=source.problem, totals=standings_of(required), requirements=required
@@ -89,17 +118,8 @@ def _open_must(text: str) -> Promise:
     return Promise(text=text, level=Level.MUST, standing=Standing.OPEN)
 
 
-def _promise(
-    text: str,
-    level: Level | None,
-    claims: Sequence[ClaimVerdict],
-    statement: Statement | None = None,
-    place: int | None = None,
-) -> Promise:
-    """Judge one sentence by the claims that quote it, or that were imported from it.
-
-    A sentence of a document also has its `statement`, and its `place` among the document's statements.
-    """
+def _promise(claims: Sequence[ClaimVerdict], **described: Any) -> Promise:
+    """Judge a sentence by the claims that quote it, or were imported from it. `described` has its text and place."""
     guarantees = [claim for claim in claims if claim.guaranteed]
     remarks = {(remark.text, remark.withholds_green): remark for claim in guarantees for remark in claim.remarks}
     if guarantees:
@@ -107,11 +127,7 @@ def _promise(
     else:
         standing, state = Standing.WAIVED if any(map(_waives, claims)) else Standing.OPEN, None
     return Promise(
-        text=text,
-        level=level,
-        section=statement.section if statement else None,
-        line=statement.line if statement else None,
-        sentence=place,
+        **described,
         standing=standing,
         state=state,
         remarks=[*remarks.values()],

@@ -68,7 +68,8 @@ class FilePart(NamedTuple):
         if self.quote:
             found = [document.statements[places.start : places.stop] for places in self.places(document)]
             spelled = (
-                PartText(s[0].line, s[-1].line, normalised_text("".join(one.text for one in s)).encode()) for s in found
+                PartText(s[0].line, s[-1].line, normalised_text("".join(one.characters for one in s)).encode())
+                for s in found
             )
             return [*spelled] if len(found) == 1 else []
         if heading := document.by_anchor.get(self.name.lower()):
@@ -147,4 +148,5 @@ def symbols_in(path: str, content: bytes | None) -> Symbols | None:
 @lru_cache(_PARSED_FILES)
 def _visible(path: str, typed: str) -> str:
     """Return a quote's text without its markup, which is read in the format of the document at `path`."""
-    return " ".join(statement.text for statement in parse_document(path, typed).statements)
+    document = parse_document(path, typed)
+    return document.text_of(document.places_in())

@@ -1,18 +1,27 @@
 """Finds the documents that `specs` names, and the passages that claims quote from a document."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+import posixpath
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import FilePart, source_inputs
 from evidence_site.model.claims import Claim
-from evidence_site.project.change_detection import normalised_text
-from evidence_site.project.documents import is_document
-from evidence_site.project.documents.parsed import ParsedDocument
+from evidence_site.model.config import SpecConfig
+from evidence_site.model.errors import Refused
+from evidence_site.model.specs import Level
+from evidence_site.project.checkout import Snapshot
+from evidence_site.project.documents import document_of, is_document
+from evidence_site.project.documents.parsed import ParsedDocument, Statement
+from evidence_site.project.documents.requirements import Requirement, Requirements, raw_line, requirements_of
 
 # A folder or glob may also hold images and settings, but a file like these is a specification that we cannot read.
 _OTHER_DOCUMENTS = (".adoc", ".asciidoc", ".doc", ".docx", ".odt", ".org", ".pdf", ".rtf", ".sdoc", ".tex")
+_VERSIONS_SEARCHED, _SENTENCES_COMPARED = 10, 20
+# A new sentence with less of a lost quote's words than this did not take its place.
+_LEAST_LIKENESS = 0.3
 
 
 class Quoted(NamedTuple):
@@ -21,6 +30,7 @@ class Quoted(NamedTuple):
     part: FilePart
     document: ParsedDocument
     found: list[range]
+    snapshot: Snapshot
 
     @property
     def places(self) -> range:
@@ -37,42 +47,75 @@ class Quoted(NamedTuple):
         if self.found:
             return None
         within = (self.document.statements[place].text for place in self.document.places_in(self.part.name))
-        is_part = normalised_text(self.part.quote) in normalised_text("".join(within))
+        is_part = " ".join(self.part.quote.split()) in " ".join(within)
         return f"Its quote is {'only a part of a sentence' if is_part else 'not'} in {self._where}."
 
     def beside_nearest(self) -> list[str]:
-        """Return a two-line diff from a missing quote to the document's sentence that is most like it."""
-        words, document = set(self.part.quote.lower().split()), self.document
-        statements = [
-            document.statements[place] for place in document.places_in(self.part.name) or document.places_in()
-        ]
-        sharing = sorted(statements, key=lambda one: -len(words.intersection(one.text.lower().split())))[:20]
-        typed = " ".join(self.part.quote.split())
-        likeness = {one: difflib.SequenceMatcher(None, typed.split(), one.text.split()).ratio() for one in sharing}
-        nearest = max(likeness, key=likeness.__getitem__, default=None)
-        if self.found or nearest is None:
+        """Return a diff from a missing quote to the sentence that took its place, or to none if it was deleted.
+
+        Only sentences that are new since the quote was last in the document can have taken its place. If history has
+        no such version, as for a quote with a typing mistake, any sentence can.
+        """
+        if self.found:
             return []
-        return [f"- {typed}", f"+ {nearest.text}  ({self.part.path}:{nearest.line})"]
+        document, typed, earlier = self.document, " ".join(self.part.quote.split()), self._last_version_with_it()
+        places, unchanged = document.places_in(self.part.name) or document.places_in(), set[str]()
+        if earlier:
+            # The quoted sentence itself stays a candidate, as it may only have moved to another section.
+            quoted = {place for found in self.part.places(earlier) for place in found}
+            unchanged = {one.text for place, one in enumerate(earlier.statements) if place not in quoted}
+            places = document.places_in()
+        statements = [one for place in places if (one := document.statements[place]).text not in unchanged]
+        if nearest := _most_alike(typed, statements, _LEAST_LIKENESS if earlier else 0):
+            return [f"- {typed}", f"+ {nearest.text}  ({self.part.path}:{nearest.line})"]
+        return [f"- {typed}"] if earlier else []
+
+    def _last_version_with_it(self) -> ParsedDocument | None:
+        # An old version may be too large, or missing from a partial clone.
+        with suppress(Refused):
+            for content in self.snapshot.versions_of(self.part.path, _VERSIONS_SEARCHED):
+                if self.part.places(version := document_of(self.part.path, content)):
+                    return version
+        return None
 
     @property
     def _where(self) -> str:
         return f"{self.part.path}#{self.part.name}" if self.part.name else self.part.path
 
 
+def _most_alike(text: str, statements: Iterable[Statement], least: float) -> Statement | None:
+    """Return the statement that keeps most of a text's words in their order, if it keeps at least this share."""
+    words = text.lower().split()
+    vocabulary = set(words)
+
+    def likeness(statement: Statement) -> tuple[float, float]:
+        matcher = difflib.SequenceMatcher(None, words, statement.text.lower().split())
+        kept = sum(block.size for block in matcher.get_matching_blocks()) / max(len(words), 1)
+        return kept, difflib.SequenceMatcher(None, text, statement.text).quick_ratio()
+
+    sharing = sorted(statements, key=lambda one: -len(vocabulary.intersection(one.text.lower().split())))
+    best = max(sharing[:_SENTENCES_COMPARED], key=likeness, default=None)
+    if best is None:
+        return None
+    # Text without spaces has no words in common, so its characters are compared.
+    kept, characters = likeness(best)
+    return best if (kept if words[1:] else characters) >= least else None
+
+
 def quotes_of(claim: Claim, inputs: Inputs) -> Iterator[Quoted]:
     """Look up each of a claim's quotes in its source document."""
     for part in filter(None, map(FilePart.of, source_inputs(claim) if claim.quote else ())):
         document = inputs.document(part.path)
-        yield Quoted(part, document, part.places(document))
+        yield Quoted(part, document, part.places(document), inputs.snapshot)
 
 
-def specifications(patterns: Iterable[str], inputs: Inputs) -> dict[str, str | None]:
+def specifications(entries: Iterable[SpecConfig], inputs: Inputs) -> dict[str, str | None]:
     """Map each document that the `specs` setting names to why it cannot be read, or to None if it can.
 
     A pattern that matches no document stands in the result itself, so that a renamed file does not vanish.
     """
     problems: dict[str, str | None] = {}
-    for pattern in patterns:
+    for pattern in (entry.path for entry in entries):
         matched = sorted(inputs.snapshot.files.matching(pattern))
         paths = [path for path in matched if is_document(path) or path.lower().endswith(_OTHER_DOCUMENTS)]
         if not paths:
@@ -83,3 +126,42 @@ def specifications(patterns: Iterable[str], inputs: Inputs) -> dict[str, str | N
             is_lost = path in inputs.snapshot.links and inputs.snapshot.read(path) is None
             problems[path] = f"{path} is a link that leads to no file." if is_lost else inputs.document(path).problem
     return problems
+
+
+class Specifications:
+    """The documents that the `specs` setting names, and the requirements of any document under that setting."""
+
+    def __init__(self, entries: Sequence[SpecConfig], inputs: Inputs) -> None:
+        self._inputs = inputs
+        self.problems = specifications(entries, inputs)
+        # Where several entries give a file keywords, it has them all.
+        self._keywords: dict[str, list[str]] = {}
+        for entry in entries:
+            if entry.keywords is not None:
+                for path in inputs.snapshot.files.matching(entry.path):
+                    self._keywords.setdefault(path, []).extend(entry.keywords)
+
+    def requirements_of(self, path: str) -> Requirements:
+        """Return a document's requirements, with one for each file that it includes and `specs` does not name."""
+        document = self._inputs.document(path)
+        found, left_out = requirements_of(document, self._keywords.get(path))
+        unread: list[Requirement] = []
+        for target, line in document.includes:
+            if _included_file(path, target, self._inputs.snapshot.files) not in self.problems:
+                text = f"It includes {target}, which is not among `specs`, so its requirements are not known."
+                unread.append(raw_line(document, line, Level.MUST)._replace(text=text))
+        return Requirements(sorted([*found, *unread], key=lambda one: one.line), left_out)
+
+
+def _included_file(path: str, target: str, files: Collection[str]) -> str | None:
+    """Return the file that the document at `path` includes as `target`, if the repository has it.
+
+    Tools differ in where they start from, so each folder is tried, from the document's own up to the repository's.
+    """
+    # MkDocs and mdBook name a part of the file after a colon.
+    target, folder = target.partition(":")[0].removeprefix("@site").lstrip("/"), path
+    while folder:
+        folder = posixpath.dirname(folder)
+        if (candidate := posixpath.normpath(posixpath.join(folder, target))) in files:
+            return candidate
+    return None

@@ -191,7 +191,8 @@ class Workspace:
 
     def spec_paths(self, *patterns: str) -> list[str]:
         """The documents that `specs` names, in its order."""
-        found = (path for one in patterns or self.config.specs for path in sorted(self.snapshot.files.matching(one)))
+        named = patterns or [entry.path for entry in self.config.specs]
+        found = (path for one in named for path in sorted(self.snapshot.files.matching(one)))
         return [path for path in dict.fromkeys(found) if is_document(path)]
 
     # What counts as a change

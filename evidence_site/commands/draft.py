@@ -59,7 +59,7 @@ def drafter_for(workspace: Workspace, places: Sequence[str] = (), into: Path | N
 def _draft_from_documents(workspace: Workspace, parts: Sequence[FilePart], limit: int, into: Path | None) -> Drafted:
     checkout, claims = workspace.checkout, workspace.claims.by_id
     file = EditedFile(checkout, claims_file_for(checkout, workspace.config, into))
-    sentences = unquoted_sentences(parts, claims.values(), workspace.inputs)
+    sentences = unquoted_sentences(parts, claims.values(), workspace.inputs, workspace.config.specs)
     added = append_quoting_claims(file, sentences[:limit], claims, CandidateTests(workspace.runners, checkout))
     return Drafted(claims=added, unnamed=len(sentences) - len(added), written=save(checkout, [file]))
 

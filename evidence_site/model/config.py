@@ -1,10 +1,10 @@
 """The format of the settings file, `evidence.toml`."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from evidence_site.model.base import Names, RepoPath, RepoPaths, UserWritten
+from evidence_site.model.base import Names, RepoPath, RepoPaths, UserWritten, as_list
 from evidence_site.model.paths import PathSet
 
 CONFIG_PATH = "evidence.toml"
@@ -88,6 +88,24 @@ class ComponentConfig(UserWritten):
         return self
 
 
+class SpecConfig(UserWritten):
+    """An entry of `specs` in the form of a table: documents, with the words that make a `must` requirement in them."""
+
+    path: RepoPath
+    keywords: Names | None = None
+
+
+def _as_specs(value: Any) -> list[Any]:
+    """Return the entries of `specs` as tables, whether each was written as a table or as a path."""
+    tables: list[Any] = []
+    for entry in value if isinstance(value, list | tuple) else [value]:
+        tables += [entry] if isinstance(entry, dict | SpecConfig) else [{"path": path} for path in as_list(entry)]
+    return tables
+
+
+_SpecEntries = BeforeValidator(_as_specs, json_schema_input_type=str | tuple[str | SpecConfig, ...])
+
+
 class Config(UserWritten):
     """The settings in `evidence.toml`."""
 
@@ -97,7 +115,7 @@ class Config(UserWritten):
     ledger: RepoPath = ".evidence/ledger.json"
     baseline: RepoPath = ".evidence/baseline.txt"
     subjects: RepoPaths | None = None
-    specs: RepoPaths = ()
+    specs: Annotated[tuple[SpecConfig, ...], _SpecEntries] = ()
     review: Literal["optional", "required"] = "optional"
     reviewers: Annotated[int, Field(ge=1, strict=True)] = 1
     skips: Literal["allow", "refuse"] | None = None

@@ -30,6 +30,37 @@ class Level(StrEnum):
     MAY = "may"
 
 
+class LeftOutReason(StrEnum):
+    """Why a keyword in a document's raw text is in no requirement."""
+
+    CODE = "code"
+    COMMENT = "comment"
+    STRUCK_OUT = "struck_out"
+    DEFINITION = "definition"
+    LICENCE = "licence"
+    ADVICE = "advice"
+
+    @property
+    def meaning(self) -> str:
+        """A phrase that completes "This keyword is"."""
+        return {
+            self.CODE: "in code or a figure",
+            self.COMMENT: "in a comment",
+            self.STRUCK_OUT: "struck out",
+            self.DEFINITION: "in the keywords' own definition",
+            self.LICENCE: "in a licence's text",
+            self.ADVICE: 'in a sentence that addresses the reader as "you"',
+        }[self]
+
+
+class LeftOut(Immutable):
+    """A keyword in a document's raw text that is in no requirement."""
+
+    keyword: str
+    line: int
+    reason: LeftOutReason
+
+
 class Piece(NamedTuple):
     """A fragment of a rendered document: the HTML of one sentence with its index, or the tags between two sentences."""
 
@@ -43,11 +74,15 @@ class Promise(Immutable):
     `state`, `verdict` and `green` are those of the guarantees that cover it, taken together.
     """
 
+    id: str | None = Field(default=None, description="The id that its document gives it, such as FR-001.")
     text: str
+    quote: str | None = Field(default=None, description="What a claim quotes to cover it, if that is not its `text`.")
+    unread: bool | None = Field(default=None, description="It is a raw line, of a part that was not understood.")
     level: Level | None = None
     section: str | None = None
     line: int | None = None
     sentence: int | None = Field(default=None, description="Its place among the sentences of its document.")
+    last_sentence: int | None = Field(default=None, description="The place of its last sentence, if it has several.")
     standing: Standing
     state: State | None = None
     verdict: Word | None = None
@@ -87,16 +122,30 @@ class SpecVerdict(Immutable):
     totals: Table[Standing, int]
     requirements: Items[Promise]
     quoted: Items[Promise] = Field(default=(), description="Quoted sentences that are no requirement.")
+    left_out: Items[LeftOut] = Field(default=(), description="The keywords that are in no requirement.")
     sections: Items[SpecSection] = ()
+
+    def left_out_lines(self) -> dict[LeftOutReason, list[int]]:
+        """Map each reason for which keywords were left out to their lines."""
+        lines = {reason: {one.line for one in self.left_out if one.reason is reason} for reason in LeftOutReason}
+        return {reason: sorted(found) for reason, found in lines.items() if found}
 
     def only_counts(self) -> "SpecVerdict":
         """Return a copy without the document's sentences and headings, for a site that publishes no source."""
 
         def blanked(promises: Iterable[Promise]) -> list[Promise]:
-            return [promise.model_copy(update={"text": "", "section": None}) for promise in promises]
+            return [
+                promise.model_copy(update={"id": None, "text": "", "quote": None, "section": None})
+                for promise in promises
+            ]
 
         return self.model_copy(
-            update={"requirements": blanked(self.requirements), "quoted": blanked(self.quoted), "sections": ()}
+            update={
+                "requirements": blanked(self.requirements),
+                "quoted": blanked(self.quoted),
+                "left_out": (),
+                "sections": (),
+            }
         )
 
     def only_open(self) -> "SpecVerdict":
@@ -111,6 +160,8 @@ class SpecAnswer(Immutable):
 
     version: Literal[1] = 1
     specs: Items[SpecVerdict]
+    page: int | None = Field(default=None, description="Over MCP, which page of the answer this is, counted from 1.")
+    pages: int | None = Field(default=None, description="Over MCP, how many pages the answer has.")
 
     @classmethod
     def of(cls, specs: Sequence[SpecVerdict], path: str | None = None, *, only_open: bool = False) -> "SpecAnswer":

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -38,6 +38,10 @@ class Snapshot(ABC):
     @abstractmethod
     def read(self, path: str, limit: int = limits.STORED_FILE_BYTES) -> bytes | None:
         """Return a file's content, or None if there is no such file. Raises Refused if it is over `limit` bytes."""
+
+    def versions_of(self, path: str, most: int) -> Iterable[bytes]:
+        """Return a file's last committed versions up to this revision, the newest first, where history is at hand."""
+        return ()
 
     def digest(self, path: str) -> str | None:
         """Return the SHA-256 digest of a file's content, or None if there is no such file."""
@@ -90,6 +94,9 @@ class Checkout(Snapshot):
     @cached_property
     def head(self) -> str | None:
         return self.git.resolve("HEAD")
+
+    def versions_of(self, path: str, most: int) -> Iterable[bytes]:
+        return self.git.versions_of(path, self.head, most) if self.head else ()
 
     def require_head(self) -> str:
         """Return the hash of the checked-out commit. Raises Refused if the repository has no commit yet."""

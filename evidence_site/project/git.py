@@ -182,6 +182,12 @@ class Git:
         """List `tip` and all its ancestors, each before its parents."""
         return self._run("rev-list", "--topo-order", tip, "--").decode().split()
 
+    def versions_of(self, path: str, tip: str, most: int) -> Iterator[bytes]:
+        """Yield a file's content at each of the last commits up to `tip` that changed it, the newest first."""
+        for commit in (self._answer("rev-list", f"--max-count={most}", tip, "--", path) or "").split():
+            if blob := self._answer("rev-parse", "--verify", "--quiet", f"{commit}:{path}"):
+                yield self.read_blob(blob, path)
+
     def first_parents(self, tip: str) -> list[str]:
         """List `tip` and its chain of first parents, newest first."""
         return self._run("rev-list", "--first-parent", tip, "--").decode().split()

@@ -17,6 +17,7 @@ def spec_lines(found: SpecAnswer, *, in_full: bool) -> Iterator[str]:
             yield f"  {plain(spec.problem)}"
         if in_full:
             yield from _promise_lines(spec)
+            yield from _left_out_lines(spec)
         unclaimed = [section.title for section in spec.sections if not section.claims]
         if unclaimed and not any(spec.totals.values()):
             yield f"  Nothing is claimed in: {plain(few(unclaimed, 30 if in_full else 3))}"
@@ -25,9 +26,17 @@ def spec_lines(found: SpecAnswer, *, in_full: bool) -> Iterator[str]:
 
 
 def _promise_lines(spec: SpecVerdict) -> Iterator[str]:
-    for promise in sorted([*spec.requirements, *spec.quoted], key=lambda one: one.sentence or 0):
+    for promise in sorted([*spec.requirements, *spec.quoted], key=lambda one: (one.line or 0, one.sentence or 0)):
         place = " ".join(filter(None, [promise.level, f"line {promise.line}" if promise.line else "", *promise.claims]))
-        yield f"  {_standing(promise)}  {plain(promise.text)} ({plain(place)})"
+        text = f"{promise.id}: {promise.text}" if promise.id and promise.id not in promise.text else promise.text
+        unread = "; this part of the file was not understood" if promise.unread and not promise.quote else ""
+        yield f"  {_standing(promise)}  {plain(text)} ({plain(place)}{unread})"
+
+
+def _left_out_lines(spec: SpecVerdict) -> Iterator[str]:
+    for reason, lines in spec.left_out_lines().items():
+        places = f"{'lines' if lines[1:] else 'line'} {few([str(line) for line in lines], 30)}"
+        yield f"  Left out, as the keyword is {reason.meaning}: {places}"
 
 
 def standings_text(spec: SpecVerdict) -> str:
@@ -36,7 +45,7 @@ def standings_text(spec: SpecVerdict) -> str:
         standings = ", ".join(f"{number:,} {standing}" for standing, number in spec.totals.items())
         return f"{count(total, 'requirement')}: {standings}"
     quoted = f", {count(len(spec.quoted), 'sentence')} quoted" if spec.quoted else ""
-    return f"no requirement in RFC 2119's words{quoted}"
+    return f"no requirement{quoted}"
 
 
 def _standing(promise: Promise) -> str:

@@ -16,6 +16,10 @@ from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
 from evidence_site.model.specs import SpecAnswer
 from evidence_site.model.verdicts import SubjectVerdict
 from evidence_site.project.archive_branch import Branch
+from evidence_site.server.paging import page_of
+
+# About what the names of three tests take. Tests are ranked only for the page that is asked for.
+_CANDIDATES_BYTES = 300
 
 
 class NoArchive(Missing):
@@ -63,13 +67,18 @@ def spec(root: Path, path: str | None = None) -> SpecAnswer:
     return SpecAnswer.of(assess(fresh_workspace(root)).specs, path)
 
 
-def open_promises(root: Path, path: str | None = None) -> SpecAnswer:
-    """Return the open requirements, each with the tests whose names share words with it."""
+def spec_page(root: Path, path: str | None, page: int) -> SpecAnswer:
+    """Return one page of the requirements of one specification, or of all."""
+    return page_of(spec(root, path), page)
+
+
+def open_promises(root: Path, path: str | None, page: int) -> SpecAnswer:
+    """Return one page of the open requirements, each with the tests whose names share words with it."""
     workspace = fresh_workspace(root)
-    found = SpecAnswer.of(assess(workspace).specs, path, only_open=True)
+    found = page_of(SpecAnswer.of(assess(workspace).specs, path, only_open=True), page, _CANDIDATES_BYTES)
     ranking = CandidateTests(workspace.runners, workspace.snapshot)
     specs = []
     for one in found.specs:
         ranked = [p.model_copy(update={"candidates": ranking.for_sentence(p.text)}) for p in one.requirements]
         specs.append(one.model_copy(update={"requirements": ranked}))
-    return SpecAnswer(specs=specs)
+    return found.model_copy(update={"specs": specs})

@@ -35,7 +35,7 @@ def _result(ask: Callable[..., Document], *arguments: object) -> CallToolResult:
     except (EvidenceError, OSError) as error:
         raise ToolError(str(error)) from None
     return CallToolResult(
-        content=[TextContent(type="text", text=document.to_json())],
+        content=[TextContent(type="text", text=document.to_json(compact=True))],
         structured_content=document.model_dump(mode="json", exclude_none=True),
     )
 
@@ -79,12 +79,16 @@ def build_server(root: Path) -> MCPServer:
     def evidence_spec(
         path: Annotated[str | None, Field(description="A specification's path. Without it, all of them.")] = None,
         open: Annotated[bool, Field(description="Only what is open, each with its candidate tests.")] = False,
+        page: Annotated[int, Field(description="Which page of the answer to give, counted from 1.")] = 1,
     ) -> CallToolResult:
         """Which requirements of the project's documents are covered, waived or open.
 
+        The answer comes in pages. While its `page` is less than its `pages`, ask for the next. To cover a requirement,
+        a claim quotes its `quote` if it has one, and else its `text`.
+
         A candidate only shares words with the requirement: read it before you link it, and leave `review` to a person.
         """
-        return _result(answers.open_promises if open else answers.spec, root, path)
+        return _result(answers.open_promises if open else answers.spec_page, root, path, page)
 
     @server.resource(REPORT_URI, mime_type="application/json")
     def report() -> str:

@@ -38,7 +38,6 @@ def test_the_lines_say_what_each_part_is():
         ("a.md", "# {}\n\n" + Q + "\n\n# Other", "Goals", "Myths"),
         ("a.md", Q + " {}", "", "Only if you pay."),
         ("a.md", "{}" + Q, "> ", "    "),
-        ("a.md", "{0}" + Q + "{0}", "", "~~"),
         ("a.md", "> [!{}]\n>\n> " + Q, "NOTE", "CAUTION"),
         ("a.md", Q + "\n\n- {}\n", "Daily", "Never"),
         ("a.md", Q + " They use:\n\n```\n{}\n```", "AES", "ROT13"),

@@ -8,6 +8,7 @@ from evidence_site.catalog.parts import FilePart, QuoteInput, input_named, store
 from evidence_site.model import limits
 from evidence_site.model.errors import Refused
 from evidence_site.project.documents import document_of
+from evidence_site.project.documents.requirements import requirements_of
 
 MARKDOWN = """# Doors
 
@@ -34,7 +35,7 @@ A door MUST compile.
 
 ## License
 
-IN NO EVENT SHALL WE PAY.
+IN NO EVENT SHALL WE BE LIABLE.
 
 [creak]: https://doors.invalid/creak
 """
@@ -95,8 +96,7 @@ Appendix A.  More
 
 
 def requirements(path, text):
-    found = document_of(path, text.encode()).statements
-    return [(one.section, one.level, one.text) for one in found if one.level]
+    return [(one.section, one.level, one.text) for one in requirements_of(document_of(path, text.encode())).found]
 
 
 def html_of(path, text):
@@ -116,6 +116,7 @@ def test_markdown_has_requirements_only_in_its_visible_prose():
 
 
 def test_sphinx_roles_keep_their_text_and_nothing_is_included():
+    assert document_of("a.rst", RST.encode()).includes == [("/etc/passwd", 5)]
     assert requirements("a.rst", RST) == [
         ("doors", "must", "A Door MUST lock, as the law says."),
         ("parts", "should", "It SHOULD not creak."),
@@ -152,6 +153,33 @@ def test_a_quote_is_whole_sentences_of_the_visible_text(quote, section, times):
     assert len(FilePart("a.md", section, True, quote).places(document_of("a.md", MARKDOWN.encode()))) == times
 
 
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("a.md", "Logs are not sold.", "Logs are ~~not~~ sold."),
+        ("a.md", "Logs are kept.", "<del>Logs are kept.</del>"),
+        ("a.md", "Logs are kept.", "<s>\n\nLogs are kept.\n\n</s>"),
+        ("a.rst", "Logs are not sold.", "Logs are :del:`not` sold."),
+        ("a.md", "It holds 10<sup>6</sup> rows.", "It holds 106 rows."),
+        ("a.md", "It holds 106 rows.", "It holds 10<sub>6</sub> rows."),
+        ("a.rst", "It holds 10\\ :sup:`6` rows.", "It holds 106 rows."),
+        ("a.md", "It runs `rm ./tmp` at exit.", "It runs `rm . /tmp` at exit."),
+        ("a.md", "It runs `rm . /tmp` at exit.", "It runs `rm ./tmp` at exit."),
+        ("a.md", "The key is now here.", "The key is nowhere."),
+    ],
+)
+def test_a_quote_notices_what_a_reader_would(path, before, after):
+    quote = FilePart(path, "", True, before)
+    assert quote.text(f"Hello.\n\n{before}\n".replace(" r", "\nr").encode())
+    assert not quote.text(f"Hello.\n\n{after}\n".encode())
+
+
+def test_the_text_behind_a_stored_digest_has_no_mark_for_what_is_raised():
+    assert (
+        FilePart("a.md", "", True, "It holds 10^6 rows.").text(b"It holds 10<sup>6</sup> rows.") == b"Itholds106rows."
+    )
+
+
 def test_a_document_past_the_limit_is_refused_by_name():
     with pytest.raises(Refused, match=r"big\.txt is larger than the limit"):
         document_of("big.txt", b"x" * (limits.SPEC_BYTES + 1))
@@ -175,11 +203,21 @@ PIECES = [
     "====",
     "1.  ",
     "> ",
+    "!!! a",
+    ":::",
+    ":::a",
+    "```{a}",
+    "<Tab>",
+    "</Tab>",
+    "<ul><li>",
+    "</ul>",
+    "<del>",
+    "+--+",
 ]
 
 
 @settings(derandomize=True, deadline=None, database=None)
-@given(st.sampled_from(["a.md", "a.rst", "a.txt"]), st.lists(st.sampled_from(PIECES), max_size=25))
+@given(st.sampled_from(["a.md", "a.mdx", "a.rst", "a.txt"]), st.lists(st.sampled_from(PIECES), max_size=25))
 def test_any_text_is_read_into_balanced_html_with_no_tag_of_its_own(path, pieces):
     html = html_of(path, "".join(pieces))
     assert html.count("<") == 2 * html.count("</")

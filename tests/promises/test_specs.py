@@ -77,6 +77,48 @@ def test_only_a_change_to_the_quoted_words_is_a_change(specified):
     assert specified.verdict()["green"]
 
 
+def test_the_sentence_that_an_edit_made_is_offered_for_a_lost_quote_and_never_an_unchanged_one(specified):
+    alike = SPEC.replace("It MAY beep.", "Five misses MUST lock it too.")
+    specified.commit({"docs/security.md": alike})
+    specified.commit({"docs/security.md": alike.replace(QUOTE, "Five bad tries in an hour MUST lock the account.")})
+    specified.commit({"docs/security.md": specified.read("docs/security.md") + "\nThat is all.\n"})
+    assert "+ Five bad tries" in specified.cli("generate", "site", "--check", expect=10).err
+    specified.write("docs/security.md", alike.replace(QUOTE, ""))
+    assert "+ " not in specified.cli("generate", "site", "--check", expect=10).err
+
+
+def test_a_keyword_that_was_not_read_and_an_include_are_open_until_a_claim_answers_them(project):
+    hidden, include = "summary: It MUST be safe.", '--8<-- "part.md"'
+    spec = f"---\n{hidden}\n---\n\n{include}\n\n<!-- It MAY fly. -->\n"
+    project.commit({"docs/a.md": spec, "docs/part.md": "Hello.\n", "evidence.toml": 'specs = ["docs/a.md"]\n'})
+    project.record_junit()
+    [found] = project.ask("spec")["specs"]
+    assert [(one["line"], one.get("quote", one["text"])) for one in found["requirements"]] == [
+        (2, hidden),
+        (5, include),
+    ]
+    assert found["left_out"] == [{"keyword": "MAY", "line": 7, "reason": "comment"}]
+    project.cli("check", "--strict", "--complete", expect=10)
+    page = Site(project, "--source")["index.html"].follow("specs/docs-a").text
+    assert f"Line 2: {hidden} open" in page and "In a comment: line 7" in page
+    project.claims(claim(), quoting("safe", hidden, source="docs/a.md", status="rejected", note="A slogan.", test=None))
+    project.commit({"evidence.toml": 'specs = ["docs/*.md"]\n'})
+    project.record_junit()
+    project.cli("check", "--strict", "--complete")
+
+
+def test_drafts_take_own_keywords_given_ids_and_lead_ins_and_a_part_covers_no_scenario(project):
+    spec = "- **FR-001**: La porte doit :\n  - fermer\n  - sonner\n\nIt MUST not count.\n\n"
+    spec += "## Scenario: Fire\n\n- WHEN it burns\n- THEN it opens\n"
+    project.claims(quoting("step", "THEN it opens", source="a.md"))
+    project.commit({"a.md": spec, "evidence.toml": 'specs = ["*.md", {path = "a.md", keywords = ["doit"]}]\n'})
+    assert project.ask("spec", "a.md")["specs"][0]["totals"] == {"covered": 0, "waived": 0, "open": 3}
+    drafted = [(one["id"], one["claim"]) for one in project.ask("draft", "a.md")["claims"]]
+    assert drafted[:2] == [("FR-001", "FR-001: La porte doit : fermer"), ("FR-001-2", "FR-001: La porte doit : sonner")]
+    found = project.ask("spec", "a.md")["specs"][0]["requirements"]
+    assert [one["claims"] for one in found] == [[name] for name, _ in drafted]
+
+
 def test_a_quote_that_is_there_twice_covers_nothing(specified):
     specified.commit({"docs/security.md": SPEC.replace("It MAY beep.", QUOTE)})
     assert "2 times" in specified.verdict()["remarks"][0]["detail"]

@@ -216,6 +216,24 @@ def test_mcp_tools_are_read_only_and_derive_on_every_call(proven):
     assert unknown.is_error and "Nearest: lockout" in unknown.content[0].text
 
 
+def test_mcp_gives_a_large_specification_in_pages_that_add_up_to_it(proven):
+    spec = "".join(f"## Door {number}\n\nDoor {number} MUST lock at night.\n\n" for number in range(90))
+    proven.commit({"spec.md": spec, "empty.md": "", "evidence.toml": 'specs = ["spec.md", "empty.md"]\n'})
+
+    async def use(client):
+        return [await client.call_tool("evidence_spec", {"page": page}) for page in (1, 2, 3)]
+
+    *pages, beyond = with_mcp(build_server(proven.root), use)
+    assert [(one.structured_content["page"], one.structured_content["pages"]) for one in pages] == [(1, 2), (2, 2)]
+    assert max(len(one.content[0].text) for one in pages) < 12_100
+    assert beyond.is_error and "The last one is 2" in beyond.content[0].text
+    parts = [spec for one in pages for spec in one.structured_content["specs"]]
+    whole, empty = proven.ask("spec")["specs"]
+    assert parts[-1] == empty
+    for key in ("requirements", "sections"):
+        assert [item for part in parts for item in part[key]] == whole[key]
+
+
 def test_without_the_sdk_mcp_says_how_to_get_it(project, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
     assert "`mcp` extra" in project.cli("mcp", expect=12).err

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 _TEXT, _HEADING, _CODE, _LIST, _TABLE, _ROW = "text", "heading", "code", "list", "table", "row"
 # The kind of block that each HTML element is. The others, such as `p` and `tbody`, change no meaning.
@@ -39,6 +40,9 @@ class _Block:
     # The names of the footnotes that its text refers to.
     notes: list[str] = field(default_factory=list)
     headings: tuple[str, ...] = ()
+    # For a leaf, the indexes of its statements.
+    places: range = range(0)
+    given_id: str = ""
 
     def sibling(self, offset: int) -> "_Block | None":
         siblings, index = self.parent.children if self.parent else [], self.index + offset
@@ -79,11 +83,13 @@ class BlockTree:
         self._headings: tuple[str, ...] = ()
         self._top_headings = 0
 
-    def open(self, tag: str, kind: str = "", names: Iterable[str] = ()) -> None:
+    def open(self, tag: str, kind: str = "", names: Iterable[str] = (), given_id: str = "") -> None:
         """Open an element. `kind` overrides that of its tag, and `names` are those by which it is a footnote."""
         kind = kind or _KINDS.get(tag, "")
         self._open.append(self._add(kind) if kind else self._open[-1])
         self._notes.update(dict.fromkeys(names, self._open[-1]))
+        if given_id:
+            self._open[-1].given_id = given_id
 
     def close(self) -> None:
         self._open.pop()
@@ -106,6 +112,7 @@ class BlockTree:
         leaf.text, leaf.links, leaf.headings = " ".join(text.split()), self._links, self._headings
         leaf.notes = [*self._referred, *_NOTE_MARK.findall(leaf.text)]
         self._links, self._referred = [], []
+        leaf.places = range(self._starts[-1], statements)
         self._leaves.append(leaf)
         self._starts.append(statements)
         if leaf.text.startswith("["):
@@ -115,6 +122,41 @@ class BlockTree:
         parent = self._open[-1]
         parent.children.append(block := _Block(kind, parent, len(parent.children)))
         return block
+
+    def _leaf_of(self, place: int) -> _Block:
+        return self._leaves[bisect_right(self._starts, place) - 1]
+
+    def items_after(self, place: int) -> list[range]:
+        """Return the first paragraph of each item of the list that directly follows the statement at `place`.
+
+        Code between two parts of the list does not end it.
+        """
+        leaf = self._leaf_of(place)
+        following = [*takewhile(lambda block: block.kind in (_LIST, _CODE), _completion(leaf))]
+        if place != leaf.places[-1] or not following or following[0].kind != _LIST:
+            return []
+        items = (item for block in following if block.kind == _LIST for item in block.children)
+        paragraphs = (next((one.places for one in item.leaves() if one.places), None) for item in items)
+        return [*filter(None, paragraphs)]
+
+    def text_after(self, place: int) -> str:
+        """Return the text of the block that directly follows the statement at `place`, unless a heading does."""
+        leaf = self._leaf_of(place)
+        after = leaf.sibling(1) if place == leaf.places[-1] else None
+        return " ".join(after.lines()) if after and after.kind != _HEADING else ""
+
+    def labels_of(self, place: int) -> Iterator[str]:
+        """Yield the texts that may start with a statement's id: its paragraph, its row or item, and its heading."""
+        leaf = self._leaf_of(place)
+        yield leaf.text
+        for block in reversed(leaf.ancestors()):
+            if block.kind in (_ROW, "item"):
+                yield next(block.leaves()).text
+        yield from leaf.headings[-1:]
+
+    def block_id_of(self, place: int) -> str:
+        """Return the id of the innermost block around a statement that has one, if any does."""
+        return next((block.given_id for block in reversed(self._leaf_of(place).ancestors()) if block.given_id), "")
 
     def context_of(self, places: range) -> list[str]:
         """Return the context of these consecutive statements, as lines that each start with what they are."""

@@ -1,22 +1,54 @@
-"""A parsed document, and the builder that the reader of each format fills to make one."""
+"""A parsed document: its statements, headings and HTML, and the search for a passage in it."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
-from itertools import accumulate
-from typing import NamedTuple
+from itertools import accumulate, groupby
+from typing import Literal, NamedTuple
 
-from evidence_site.model.specs import Level, Piece
+from evidence_site.model.specs import LeftOutReason, Piece
 from evidence_site.project.change_detection import normalised_text
 from evidence_site.project.documents.context import BlockTree
-from evidence_site.project.documents.sentences import holds_no_requirement, level_of, sentence_ends
+from evidence_site.project.documents.keywords import LETTER
 
-_SAFE_LINK = re.compile(r"https?://|mailto:|#", re.IGNORECASE)
-_WRAPPED = {"table": '<div class="scrolls" tabindex="0"><table>', "pre": '<pre tabindex="0">'}
 _CLOSING_MARKS = ".:;!?"
+_TWO_LETTERS = re.compile(rf"(?<={LETTER.pattern})(?={LETTER.pattern})")
+# How plain text writes what is raised or lowered, as in 10^6 and H_2O.
+_SHIFT_MARKS = {"<sup>": "^", "<sub>": "_"}
+
+Kind = Literal["prose", "heading", "code", "unread"]
+
+
+class TextRun(NamedTuple):
+    """A stretch of text on one line that has the same formatting throughout."""
+
+    text: str
+    line: int
+    # The inline elements around it, each as its opening tag.
+    tags: tuple[str, ...]
+
+    @property
+    def is_code(self) -> bool:
+        return "<code>" in self.tags
+
+    @property
+    def is_struck(self) -> bool:
+        return "<s>" in self.tags
+
+    @property
+    def shift_mark(self) -> str:
+        """The character that stands before raised or lowered text, or "" for any other."""
+        return next((_SHIFT_MARKS[tag] for tag in self.tags if tag in _SHIFT_MARKS), "") if self.tags else ""
+
+
+def visible_text(runs: Iterable[TextRun]) -> str:
+    """Join runs into one line of plain text, in which `10<sup>6</sup>` reads "10^6"."""
+    shifts = groupby(runs, key=lambda run: run.shift_mark)
+    texts = ((mark, "".join(run.text for run in alike)) for mark, alike in shifts)
+    return " ".join("".join(mark + text if text.strip() else text for mark, text in texts).split())
 
 
 class Statement(NamedTuple):
@@ -25,8 +57,35 @@ class Statement(NamedTuple):
     text: str
     line: int
     section: str | None
-    level: Level | None
-    is_prose: bool
+    kind: Kind
+    runs: tuple[TextRun, ...]
+
+    @property
+    def is_prose(self) -> bool:
+        return self.kind == "prose"
+
+    @property
+    def characters(self) -> str:
+        """Its text with no mark for what is raised or lowered. Stored digests are made from this."""
+        return "".join(run.text for run in self.runs)
+
+    def offsets_where_spaces_count(self) -> set[int]:
+        """Return the offsets in its normalised text at which a space changes the meaning: in code and in a word."""
+        text = normalised_text(self.text)
+        if self.kind == "code":
+            return set(range(1, len(text)))
+        offsets, count = {found.start() for found in _TWO_LETTERS.finditer(text)}, 0
+        for is_code, alike in groupby(self.runs, key=lambda run: run.is_code):
+            start, count = count, count + len([*alike])
+            if is_code:
+                first, last = (len(normalised_text(visible_text(self.runs[:end]))) for end in (start, count))
+                offsets.update(range(first + 1, last))
+        return offsets
+
+
+def _space_offsets(text: str) -> set[int]:
+    """Return the offsets in a text's normalised form at which it had white space."""
+    return set(accumulate(len(normalised_text(word)) for word in text.split()))
 
 
 @dataclass
@@ -47,7 +106,16 @@ class ParsedDocument:
 
     lines: list[str] = field(default_factory=list)
     pieces: list[Piece] = field(default_factory=list)
+    # In the order of the text. After them come the raw lines that were not understood, which are in no section's range.
     statements: list[Statement] = field(default_factory=list)
+    # The index of each such raw line among the statements, by its line number.
+    raw_places: dict[int, int] = field(default_factory=dict)
+    # The statements of each `Scenario:` heading and its steps, by the heading's index.
+    scenarios: dict[int, range] = field(default_factory=dict)
+    # Comments and other text that no reader sees, each with its first line and what it is.
+    hidden: list[tuple[str, int, LeftOutReason]] = field(default_factory=list)
+    # The files that it includes, as it names them, each with the line that does.
+    includes: list[tuple[str, int]] = field(default_factory=list)
     headings: list[Heading] = field(default_factory=list)
     # Where each outermost block starts among the pieces.
     blocks: list[int] = field(default_factory=list)
@@ -62,10 +130,20 @@ class ParsedDocument:
 
     def places_in(self, anchor: str = "") -> range:
         """Return the indexes of the statements in a section and its subsections, or in the whole document."""
+        read = len(self.statements) - len(self.raw_places)
         if not anchor or not (heading := self.by_anchor.get(anchor.lower())):
-            return range(0 if anchor else len(self.statements))
+            return range(0 if anchor else read)
         lines = (heading.first_line - 1, heading.last_line)
-        return range(*(bisect_right(self.statements, line, key=lambda one: one.line) for line in lines))
+        return range(*(bisect_right(self.statements, line, hi=read, key=lambda one: one.line) for line in lines))
+
+    def section_at(self, line: int) -> str | None:
+        """Return the anchor of the innermost section that holds this line."""
+        index = bisect_right(self.headings, line, key=lambda one: one.first_line)
+        return self.headings[index - 1].anchor if index else None
+
+    def text_of(self, places: range) -> str:
+        """Return the text of these statements, as one line."""
+        return " ".join(self.statements[place].text for place in places)
 
     def context_of(self, places: range) -> list[str]:
         """Return the text that gives these statements their meaning, as readable lines such as "Heading: Limits".
@@ -74,7 +152,12 @@ class ParsedDocument:
         their paragraph and the kind of block that it is in, the list, table or code that completes it, its footnotes,
         and the targets of the links in all those.
         """
+        if places and self._is_raw(places[0]):
+            return [f"Not understood: {self.text_of(places)}"]
         return self.tree.context_of(places)
+
+    def _is_raw(self, place: int) -> bool:
+        return place >= len(self.statements) - len(self.raw_places)
 
     @cached_property
     def _normalised(self) -> tuple[str, list[int]]:
@@ -85,7 +168,7 @@ class ParsedDocument:
     def find(self, passage: str, anchor: str = "") -> list[range]:
         """Return each range of whole statements that matches a passage, within the section `anchor` if given.
 
-        The passage may leave out its final punctuation mark.
+        The passage may leave out its final punctuation mark. One that ends with a scenario's heading has its steps too.
         """
         (text, starts), within, wanted, found = self._normalised, self.places_in(anchor), normalised_text(passage), []
         at = starts[within.start] - 1
@@ -93,7 +176,31 @@ class ParsedDocument:
             first, last = bisect_right(starts, at) - 1, bisect_right(starts, at + len(wanted) - 1) - 1
             if starts[first] == at and text[at + len(wanted) : starts[last + 1]] in _CLOSING_MARKS:
                 found.append(range(first, last + 1))
-        return found
+        found = [places for places in found if self._has_spaces_of(passage, places)]
+        whole = [range(one.start, self.scenarios.get(one[-1], one).stop) for one in found]
+        return whole or self._find_raw(passage, anchor)
+
+    def _has_spaces_of(self, passage: str, places: range) -> bool:
+        """Whether a passage with the characters of these statements also has their spaces, wherever those count."""
+        if passage == self.text_of(places):
+            return True
+        starts, typed, length = self._normalised[1], _space_offsets(passage), len(normalised_text(passage))
+        for place in places:
+            statement, start = self.statements[place], starts[place] - starts[places[0]]
+            written = _space_offsets(statement.text)
+            counting = (offset for offset in statement.offsets_where_spaces_count() if start + offset < length)
+            if any((offset in written) != (start + offset in typed) for offset in counting):
+                return False
+        return True
+
+    def _find_raw(self, passage: str, anchor: str) -> list[range]:
+        heading, wanted = self.by_anchor.get(anchor.lower()), " ".join(passage.split())
+        return [
+            range(place, place + 1)
+            for line, place in self.raw_places.items()
+            if self.statements[place].text == wanted
+            and (not anchor or (heading and heading.first_line <= line <= heading.last_line))
+        ]
 
     @cached_property
     def _block_of(self) -> dict[int, int]:
@@ -107,159 +214,9 @@ class ParsedDocument:
         It is for embedding in another page, so headings become paragraphs and links within the document are dropped.
         """
         ends = [*self.blocks[1:], len(self.pieces)]
-        blocks = sorted({self._block_of[place] for place in places})
+        blocks = sorted({self._block_of[place] for place in places if not self._is_raw(place)})
         pieces = (piece for block in blocks for piece in self.pieces[self.blocks[block] : ends[block]])
         html = "".join(f"<mark>{one.html}</mark>" if one.sentence in marked else one.html for one in pieces)
+        html += "".join(f"<pre>{escape(self.statements[place].text)}</pre>" for place in places if self._is_raw(place))
         html = re.sub(r"</h\d>", "</p>", re.sub(r"<h\d[^>]*>", '<p class="passage-title">', html))
         return re.sub(r'<a href="#[^"]*">', "<a>", html)
-
-
-class _TextRun(NamedTuple):
-    """A stretch of text that has the same formatting throughout."""
-
-    text: str
-    line: int
-    # The inline elements around it, each as its opening tag.
-    tags: tuple[str, ...]
-
-
-class DocumentBuilder:
-    """Builds a ParsedDocument from a reader's calls to open elements, add text and close them again.
-
-    A block's text is split into statements when the block ends. No HTML of the document itself reaches the result.
-    """
-
-    def __init__(self) -> None:
-        self._document = ParsedDocument()
-        self._open: list[str] = []
-        self._inline: list[str] = []
-        self._runs: list[_TextRun] = []
-        self._depths: list[int] = []
-
-    def open(self, tag: str, start: int | None = None, *, kind: str = "", names: Collection[str] = ()) -> None:
-        """Open a block element such as `p` or `li`. `start` is the first number of an ordered list.
-
-        `kind` says what the block is where its tag does not, such as "warning". A footnote has `names`.
-        """
-        self.end_text()
-        self._document.tree.open(tag, kind, names)
-        if not self._open:
-            self._document.blocks.append(len(self._document.pieces))
-        self._open.append(tag)
-        self._write_html(_WRAPPED.get(tag) or (f'<{tag} start="{start:d}">' if start else f"<{tag}>"))
-
-    def close(self) -> None:
-        """Close the innermost open block element."""
-        self.end_text()
-        self._document.tree.close()
-        tag = self._open.pop()
-        self._write_html("</table></div>" if tag == "table" else f"</{tag}>")
-
-    def open_heading(self, anchor: str, title: str, rank: int, line: int, other_names: tuple[str, ...] = ()) -> None:
-        """Start a section, and open its heading element.
-
-        Its level is adjusted so that it lies below the page's own title, and so that no level is skipped.
-        """
-        self.end_text()
-        self._depths = [*(other for other in self._depths if other < rank), rank]
-        self._document.headings.append(Heading(anchor, title, len(self._depths), line, other_names=other_names))
-        self._document.tree.enter_section(title, len(self._depths))
-        self.open(tag := f"h{min(len(self._depths) + 1, 6)}")
-        self._document.pieces[-1] = Piece(f'<{tag} id="{escape(anchor)}">' if anchor else f"<{tag}>")
-
-    def open_inline(self, tag: str, address: str = "") -> None:
-        """Open an inline element such as `em` or `a`.
-
-        A link keeps only a web, mail or anchor address, as one into the repository would lead nowhere on the site.
-        """
-        if address:
-            self.link(address)
-        link = f'<a href="{escape(address)}">' if _SAFE_LINK.match(address) else "<span>"
-        self._inline.append(link if tag == "a" else f"<{tag}>")
-
-    def link(self, target: str) -> None:
-        """Note the target of a link or cross-reference in the open block. It is part of a quote's context."""
-        self._document.tree.link(target)
-
-    def refer_to_note(self, name: str) -> None:
-        """Note that the open block refers to the footnote with this name."""
-        self._document.tree.refer_to_note(name)
-
-    def close_inline(self) -> None:
-        self._inline.pop()
-
-    def text(self, text: str, line: int, tag: str = "") -> None:
-        """Add text from this line of the file to the open block, inside the inline element `tag` if given."""
-        tags = (*self._inline, f"<{tag}>") if tag else tuple(self._inline)
-        self._runs += (_TextRun(part, line + n, tags) for n, part in enumerate(text.splitlines(keepends=True)))
-
-    def code(self, text: str, line: int) -> None:
-        """Add a whole block of code."""
-        self.open("pre")
-        self.text(text.rstrip("\n"), line)
-        self.close()
-
-    def end_text(self) -> None:
-        """Split the text added so far into statements, and note which of them are requirements."""
-        runs, self._runs, document = self._runs, [], self._document
-        whole = "".join(run.text for run in runs)
-        if not whole.strip():
-            return
-        is_prose = not any(tag == "pre" or tag[0] == "h" for tag in self._open)
-        heading = document.headings[-1] if document.headings else None
-        may_require = is_prose and not holds_no_requirement(whole, heading.title if heading else "")
-        # No sentence ends inside a piece of code.
-        masked = "".join("x" * len(run.text) if "<code>" in run.tags else run.text for run in runs)
-        for parts in _split_runs(runs, [*sentence_ends(masked)] if is_prose else []):
-            text = " ".join("".join(part.text for part in parts).split())
-            line = next((part.line for part in parts if part.text.strip()), parts[0].line)
-            line = max(
-                line, document.statements[-1].line if document.statements else 1, heading.first_line if heading else 1
-            )
-            document.pieces.append(Piece("".join(map(_html, parts)), len(document.statements)))
-            level = level_of(text) if may_require else None
-            document.statements.append(Statement(text, line, heading.anchor if heading else None, level, is_prose))
-        document.tree.add_text("".join(map(_plain_text, runs)), len(document.statements))
-
-    def finished(self, lines: list[str]) -> ParsedDocument:
-        """Return the document, once the last line of each section is set. `lines` are the file's raw lines."""
-        self.end_text()
-        document, unended = self._document, list[Heading]()
-        document.lines = lines
-        for heading in (*document.headings, Heading("", "", 0, len(lines) + 1)):
-            while unended and unended[-1].depth >= heading.depth:
-                unended.pop().last_line = heading.first_line - 1
-            unended.append(heading)
-        return document
-
-    def _write_html(self, html: str) -> None:
-        self._document.pieces.append(Piece(html))
-
-
-def _split_runs(runs: list[_TextRun], ends: list[int]) -> Iterator[list[_TextRun]]:
-    """Split runs of text at the offsets in `ends`, and yield the runs of each sentence."""
-    parts, at, ends = list[_TextRun](), 0, ends[::-1]
-    for run in runs:
-        text = run.text
-        while ends and ends[-1] <= at + len(text):
-            length = ends.pop() - at
-            yield [*parts, run._replace(text=text[:length])]
-            parts, text, at = [], text[length:], at + length
-        if text and parts and parts[-1].tags == run.tags and parts[-1].text.strip():
-            parts[-1] = parts[-1]._replace(text=parts[-1].text + text)
-        elif text:
-            parts.append(run._replace(text=text))
-        at += len(text)
-    if parts:
-        yield parts
-
-
-def _plain_text(run: _TextRun) -> str:
-    """Return a run's text without its formatting, except that struck-out text is marked as Markdown marks it."""
-    return f"~~{run.text.strip()}~~ " if "<s>" in run.tags else run.text
-
-
-def _html(run: _TextRun) -> str:
-    """Return a run's text as escaped HTML inside its inline elements."""
-    closing = (f"</{tag[1:-1].partition(' ')[0]}>" for tag in run.tags[::-1])
-    return "".join([*run.tags, escape(run.text, quote=False), *closing]) if run.text.strip() else run.text

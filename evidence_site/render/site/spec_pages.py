@@ -1,12 +1,12 @@
 """Prepares the page of each specification: the document itself, with each requirement marked by its verdict."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from markupsafe import Markup
 
-from evidence_site.model.specs import Promise, SpecSection, SpecVerdict, Standing
+from evidence_site.model.specs import Piece, Promise, SpecSection, SpecVerdict, Standing
 from evidence_site.model.states import Word
 from evidence_site.render.site.addresses import INDEX, Link, folder_of_spec, page_of
 from evidence_site.render.site.chips import Chip, chip_of
@@ -32,6 +32,8 @@ class MarkedPromise(NamedTuple):
     # For an open one: its number, and that of the next.
     number: int
     next: int
+    # This is a later sentence of it, which has no label of its own.
+    is_continued: bool = False
 
     @property
     def group(self) -> str:
@@ -71,10 +73,8 @@ def index_page(contents: Contents) -> Page:
 def spec_page(contents: Contents, spec: SpecVerdict) -> Iterator[Page]:
     """Yield the page of one specification."""
     marked = _marked(contents, spec)
-    by_sentence: dict[int | None, MarkedPromise] = {
-        one.promise.sentence: one for one in marked if one.promise.sentence is not None
-    }
     pieces = contents.data.documents.get(spec.path, [])
+    shown = {piece.sentence for piece in pieces} - {None}
     context = {
         "spec": spec,
         "file": contents.links.file(spec.path),
@@ -82,14 +82,35 @@ def spec_page(contents: Contents, spec: SpecVerdict) -> Iterator[Page]:
         "levels": Counter(one.promise.level for one in marked if one.number),
         "first_failing": next((one.promise.sentence for one in marked if one.group == Word.FAILING), None),
         "sections": [*_sections(spec, marked)],
-        "pieces": [(Markup(piece.html), by_sentence.get(piece.sentence)) for piece in pieces],
+        "pieces": [*_marked_pieces(pieces, marked)],
+        "unread": [one for one in marked if one.promise.sentence not in shown],
         "marked": marked,
     }
     yield Page(f"{folder_of_spec(spec.path)}/{INDEX}", "spec.html", "specs", context)
 
 
+def _marked_pieces(
+    pieces: Sequence[Piece], marked: list[MarkedPromise]
+) -> Iterator[tuple[Markup, MarkedPromise | None]]:
+    """Pair each piece of a document with the promise that it starts or continues, if there is one."""
+    starting: dict[int | None, list[MarkedPromise]] = defaultdict(list)
+    continuing: dict[int | None, MarkedPromise] = {}
+    for one in marked:
+        if (first := one.promise.sentence) is not None:
+            starting[first].append(one)
+            rest = range(first + 1, (one.promise.last_sentence or first) + 1)
+            continuing |= dict.fromkeys(rest, one._replace(is_continued=True))
+    for piece in pieces:
+        own = starting.get(piece.sentence, [])
+        yield Markup(piece.html), own[0] if own else continuing.get(piece.sentence)
+        # A claim that quotes only the start of a requirement gets a label of its own there.
+        for other in own[1:]:
+            yield Markup(), other._replace(promise=other.promise.model_copy(update={"sentence": None}))
+
+
 def _marked(contents: Contents, spec: SpecVerdict) -> list[MarkedPromise]:
-    promises = sorted([*spec.requirements, *spec.quoted], key=lambda one: one.sentence or 0)
+    # In the order of the page, which has the lines that were not understood first.
+    promises = sorted([*spec.requirements, *spec.quoted], key=lambda one: (not one.unread, one.sentence or 0))
     total, number, found = sum(one.standing is Standing.OPEN for one in promises), 0, []
     for promise in promises:
         is_open = promise.standing is Standing.OPEN
