@@ -129,10 +129,13 @@ def build(folder: Path) -> Path:
     demo.commit("End sessions on time again", example.MENDED_SESSIONS)
     run_ci(demo)
     demo.commit("Log refunds", example.AUDIT_LOG)
+    demo.evidence_site("review", "refund-cap", "--note", "It asks for more than was paid.")
+    demo.commit("Review the cap on refunds", {})
     demo.evidence_site("release", "v1.1", "--from", run_ci(demo, challenge=True))
 
     demo.commit("Sort the fields of an export", example.SORTED_EXPORT)
     demo.commit("Simplify the tax calculation", example.SIMPLER_TAX)
+    demo.commit("Allow a little goodwill in a refund", example.GOODWILL)
     latest = run_ci(demo, red=True, challenge=True, coverage=bool(find_spec("coverage")))
     demo.evidence_site("archive", "--from", "../artifacts")
     demo.evidence_site("generate", "site", "--from", latest)

@@ -423,3 +423,8 @@ AUDIT_LOG = {
 SORTED_EXPORT = {"src/export.py": EXPORT.replace("dumps(record)", "dumps(record, sort_keys=True)")}
 # `round` sends a half to the even neighbour, which breaks the claim about tax.
 SIMPLER_TAX = {"src/billing.py": BILLING.replace("(cents * percent + 50) // 100", "round(cents * percent / 100)")}
+# The test is edited to fit the broken promise, so only the version of it that was reviewed still fails.
+GOODWILL = {
+    "src/billing.py": SIMPLER_TAX["src/billing.py"].replace("min(asked, paid)", "min(asked, paid + 100)"),
+    "tests/test_billing.py": TEST_BILLING.replace("paid=500) == 500", "paid=500) < 900"),
+}

@@ -28,8 +28,8 @@ claims:
     test: tests/assess/test_states.py::test_a_test_edited_since_it_ran_is_stale
     breaks:
       - file: evidence_site/assess/facts.py
-        replace: "form.digest(path) == execution.digest"
-        with: "form.digest(path) is not None"
+        replace: "file_has_digest(self._checkout, self.comparer.presented, *asked)"
+        with: "True"
     status: guaranteed
     tags: [verdicts]
 
@@ -302,11 +302,76 @@ claims:
     claim: A branch that weakens a guarantee, or points it at another test, is called out first
     source: docs/gate.md
     quote: >-
-      It leads with the guarantees that got weaker:
-    implementation: evidence_site/assess/branch.py::_weakenings
+      It leads with the guarantees that got weaker, and with what a reviewer has to judge:
+    implementation: evidence_site/assess/weakening.py
     test:
       - tests/assess/test_diff.py::test_the_merge_base_against_the_working_tree
       - tests/assess/test_diff.py::test_a_guarantee_weakened_through_the_config
+    status: guaranteed
+    tags: [gate]
+
+  - id: edited-test-hides-nothing
+    claim: Editing a test, its helpers, its data or its settings does not get a broken promise past the gate
+    source: docs/review.md
+    quote: >-
+      When those tests have been edited, run also runs the accepted version against today's code.
+    implementation:
+      - evidence_site/assess/accepted_tests.py
+      - evidence_site/assess/replay_results.py
+      - evidence_site/challenge/replaying.py
+    test:
+      - tests/replay/test_python.py::test_a_weakened_test_side_does_not_get_a_break_through_the_gate
+      - tests/replay/test_python.py::test_deleted_vectors_are_named
+    status: guaranteed
+    tags: [gate]
+
+  - id: harmless-edit-asks-nobody
+    claim: An edit of a test needs no review while its accepted version still passes
+    source: docs/review.md
+    quote: >-
+      A person is asked only if it fails, so a renamed variable or a new case troubles nobody.
+    implementation:
+      - evidence_site/assess/replay_results.py
+    test:
+      - tests/replay/test_python.py::test_a_harmless_edit_asks_nobody_and_claims_share_one_start
+    status: guaranteed
+    tags: [gate]
+
+  - id: review-outlasts-a-merge
+    claim: A reviewed guarantee is held to its reviewed test on the main branch too
+    source: docs/review.md
+    quote: >-
+      Only a review catches a test that is weakened in one merge and broken in a later one, and only a review guards the wording of the promise.
+    implementation:
+      - evidence_site/assess/accepted_tests.py
+      - evidence_site/assess/reviews.py
+    test:
+      - tests/replay/test_python.py::test_only_a_review_catches_a_test_that_is_weakened_in_one_merge_and_broken_in_the_next
+      - tests/replay/test_reviews.py::test_a_review_covers_the_context_the_criteria_and_what_the_claim_rests_on
+    status: guaranteed
+    tags: [gate]
+
+  - id: replay-leaves-checkout-alone
+    claim: A replay that is interrupted leaves the checkout as it was
+    source: docs/review.md
+    quote: >-
+      It writes nothing in your checkout.
+    implementation:
+      - evidence_site/challenge/replaying.py
+    test:
+      - tests/replay/test_python.py::test_an_interrupted_replay_leaves_nothing_behind
+    status: guaranteed
+    tags: [gate]
+
+  - id: new-review-stands-out
+    claim: A review that a branch adds is shown to the maintainer, with the lines that it accepts
+    source: docs/review.md
+    quote: >-
+      diff then shows the maintainer who accepted which lines.
+    implementation:
+      - evidence_site/assess/branch_tests.py
+    test:
+      - tests/replay/test_diff.py::test_a_review_on_the_branch_is_shown_with_what_it_accepts
     status: guaranteed
     tags: [gate]
 

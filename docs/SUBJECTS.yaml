@@ -70,6 +70,11 @@ features:
       - left-out-is-lost
       - subject-never-stronger
       - weakening-stands-out
+      - edited-test-hides-nothing
+      - harmless-edit-asks-nobody
+      - review-outlasts-a-merge
+      - replay-leaves-checkout-alone
+      - new-review-stands-out
       - receipt-keeps-outcome-apart
     commands: [check, subject, diff, receipt]
   - id: strength

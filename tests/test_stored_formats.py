@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import jsonschema
 import pytest
 
 from tests.support import LEDGER, Repo
@@ -70,6 +71,23 @@ def test_the_receipt(checkout, stored):
         ("pass", "applicable"),
         ("skip", "applicable"),
     ]
+
+
+def test_the_reviews_of_0_2_0_hold_until_what_they_recorded_changes(repo):
+    shutil.copytree(RELEASES[1] / "observed", repo.root, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    repo.commit()
+    for claim in repo.ask("show")["claims"]:
+        assert claim["reviews"] == [{"by": "Test", "on": "2026-12-31", "note": "Read beside its test", "holds": True}]
+        assert claim["verdict"] in ("proven", "inputs_unchanged")
+    repo.commit({"tests/test_login.py": repo.read("tests/test_login.py").replace("assert ", "assert True or ")})
+    assert [one["id"] for one in repo.ask("review")["needed"]] == ["lockout"]
+
+    [renewed] = repo.ask("review", "lockout")["written"]
+    assert [review["holds"] for review in repo.verdict()["reviews"]] == [False, True]
+    schema = repo.cli("schema", "review").json
+    for path in (".evidence/reviews/lockout.json", renewed):
+        jsonschema.validate(json.loads(repo.read(path)), schema)
+    assert not jsonschema.Draft202012Validator(schema).is_valid(json.loads(repo.read(renewed)) | {"version": 3})
 
 
 def test_reach_digests_sign_offs_and_challenges(repo, stored):

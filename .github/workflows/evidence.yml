@@ -42,6 +42,8 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
+      - name: Name the main branch, whose tests count as accepted
+        run: git remote set-head origin main
       - uses: astral-sh/setup-uv@v10.0.1
       - name: Install evidence-site
         run: |
@@ -85,6 +87,8 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
+      - name: Name the main branch, whose tests count as accepted
+        run: git remote set-head origin main
       - uses: astral-sh/setup-uv@v10.0.1
       - name: Install evidence-site
         run: |
@@ -124,6 +128,8 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
+      - name: Name the main branch, whose tests count as accepted
+        run: git remote set-head origin main
       - uses: astral-sh/setup-uv@v10.0.1
       - name: Install evidence-site
         run: |

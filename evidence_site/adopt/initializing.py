@@ -30,6 +30,8 @@ IGNORE_FILE = ".gitignore"
 
 _NO_PROMISES = re.compile(r"(?i)change|history|news|release|contribut|conduct|licen[cs]e|authors|/[_.]")
 _MOST_PAGES = 50
+_CODEOWNERS = ("CODEOWNERS", ".github/CODEOWNERS", ".gitlab/CODEOWNERS", "docs/CODEOWNERS")
+_OWNED = re.compile(rb"(?m)^/?\.evidence(?:/reviews)?(?:/|/\*\*)?\s")
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,8 @@ class SetupResult:
     # Whether a claim names a test that `run` could start.
     runs_tests: bool = False
     publish: str = "To publish from CI: evidence-site init --github"
+    # No CODEOWNERS file names the folder of the reviews yet.
+    suggests_owners: bool = False
     # What only the maintainer can finish.
     to_do: list[str] = field(default_factory=list)
 
@@ -101,6 +105,7 @@ def initialize(checkout: Checkout, config_file: ConfigFile, setup: SetupOptions)
         _add_ignore_lines(result, root / IGNORE_FILE, lines)
     if workflow:
         _finish_workflow(result, root, workflow, setup)
+    result.suggests_owners = not any(_OWNED.search(sources.read(path) or b"") for path in _CODEOWNERS)
     return result
 
 

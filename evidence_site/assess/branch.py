@@ -101,10 +101,9 @@ def _weaker_baseline(at_base: Workspace, now: Assessment) -> Iterator[str]:
         before = read_baseline(at_base.snapshot, at_base.config.baseline)
     except EvidenceError:
         before = {}
-    # One that it does not list at all still fails the gate if a run speaks against it.
-    before = dict.fromkeys(
-        (claim.id for claim in at_base.claims.by_id.values() if claim.guaranteed), Guard.SUPPORTED
-    ) | {**before}
+    # A guarantee that it does not list at all still fails the gate if a run speaks against it.
+    unlisted = {claim.id: Guard.SUPPORTED for claim in at_base.claims.by_id.values() if claim.guaranteed}
+    before = {**unlisted, **before}
     after = now.baseline or {}
     if less := [claim_id for claim_id in weakened(before, after) if claim_id in after]:
         yield f"the baseline now lets {few(less, 10)} through without support"

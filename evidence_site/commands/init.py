@@ -17,6 +17,7 @@ from evidence_site.ci.services.github import GITHUB
 from evidence_site.ci.services.gitlab import GITLAB
 from evidence_site.commands._options import Function, examples, repo_folder, repo_option
 from evidence_site.commands._output import note, say, warn
+from evidence_site.model.config import REVIEWS_FOLDER
 from evidence_site.model.errors import EvidenceError
 from evidence_site.model.words import count
 
@@ -77,6 +78,11 @@ def init(github: bool, gitlab: bool, join: bool, archive: bool, source: str | No
 
     if result.joining:
         say(["", result.joining])
+    if result.suggests_owners:
+        note(
+            "\nAnyone who can commit can write a review. To have new ones approved, add this line to CODEOWNERS:\n"
+            f"  /{REVIEWS_FOLDER}/ @MAINTAINER"
+        )
     note("\n".join(["", "Next:", *_next_lines(result)]))
 
 

@@ -10,6 +10,7 @@ import click
 
 from evidence_site.assess.judge import Judge
 from evidence_site.catalog.workspace import Workspace
+from evidence_site.ci.services.current import is_pull_request
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option, run_url_option
 from evidence_site.commands._output import answer, note, warn
 from evidence_site.commands._replays import add_replays, awaiting_replay, copy_for_replays
@@ -189,6 +190,12 @@ def run_and_record(
     selection = select(workspace, runners, notifier, needed=needed)
     if selection.tests:
         _warn_of_uncommitted_changes(workspace, notifier)
+    if is_pull_request() and not workspace.merge_base.is_known:
+        notifier.warn(
+            "this is a pull request, but the clone does not show where it left the main branch, so its guarantees are "
+            "not held to that branch's tests. Fetch the whole history and the main branch, then name it with "
+            "`git remote set-head origin BRANCH`."
+        )
 
     filters = ("--needed", *options.arguments) if needed else options.arguments
 

@@ -35,6 +35,8 @@ def test_the_release(checkout, sample):
     found = checkout.ask("verify", "v1.0", "--signers", sample / "allowed_signers")
     assert found["signer"] == "sample@example.invalid"
     assert found["not_checked"] == []
+    if sample.name != "1":
+        assert not found.get("rejudged")
 
 
 def test_the_doubts(checkout, sample):

@@ -49,6 +49,7 @@ class WorkflowRun:
         self.workflow = yaml.safe_load(origin.git("show", f"{self.commit}:.github/workflows/evidence.yml"))
         self.attempt, self.artifacts, self.jobs, self.deployed = 0, {}, {}, None
         self.summary = self.log = ""
+        self.branch = "main"
         # For a product: where its origin is said to be, its private components' token, and the service's variables.
         self.address, self.secrets, self.environment = origin.root.as_uri(), {}, {}
 
@@ -84,7 +85,7 @@ class WorkflowRun:
         return self
 
     def _github(self):
-        ref = f"refs/tags/{self.tag}" if self.tag else "refs/heads/main"
+        ref = f"refs/tags/{self.tag}" if self.tag else f"refs/heads/{self.branch}"
         return {
             "actions": "true",
             "server_url": "https://code.invalid",
@@ -96,8 +97,8 @@ class WorkflowRun:
             "event_name": "pull_request" if self.pull_request else "push",
             "ref": "refs/pull/1/merge" if self.pull_request else ref,
             "ref_type": "tag" if self.tag else "branch",
-            "ref_name": self.tag or "main",
-            "base_ref": "main" if self.pull_request else "",
+            "ref_name": self.tag or self.branch,
+            "base_ref": self.branch if self.pull_request else "",
         }
 
     def _job(self, name, job, context):

@@ -28,7 +28,7 @@ def test_a_failing_claim_is_annotated_on_its_line(project, summary):
     (line,) = annotations(build(project, "--from", red(project)).out)
     assert line.startswith("::error file=docs/CLAIMS.yaml,line=3,title=lockout is failing::Five wrong passwords")
     text = summary.read_text(encoding="utf-8")
-    assert text.startswith("Earlier.\n### The evidence is stale") and "`lockout` is `failing`" in text
+    assert text.startswith("Earlier.\n### The evidence is stale") and "`lockout` is ✗ `failing`" in text
 
 
 def test_a_green_run_has_a_summary_and_no_annotation(project, summary):

@@ -155,28 +155,36 @@ def shows_source(site):
     return "acme.LIMIT" in re.sub("<.*?>", "", (site / "evidence/claims/reset/index.html").read_text())
 
 
-def test_gitlab_archives_and_deploys_a_red_commit_as_red(acme, source, cache, tmp_path):
-    adopt(acme, source, "--gitlab", "--archive")
-    acme.write(".evidence/baseline.txt", "+lockout\n")
-    commit = break_lockout(acme)
-    pipeline = yaml.safe_load(acme.read(".gitlab-ci.yml"))
-    statuses, machines = {}, {}
-    for name in ("evidence-test-pytest", "evidence", "evidence-gate", "evidence-archive", "pages"):
+def run_pipeline(repo, jobs, more_variables, cache, folder):
+    """Runs these jobs of the GitLab pipeline on HEAD, in order. Returns their exit statuses and their machines."""
+    pipeline = yaml.safe_load(repo.read(".gitlab-ci.yml"))
+    statuses, machines = [], {}
+    for name in jobs:
         job = pipeline[pipeline[name]["extends"]] | pipeline[name]
         assert {rule["when"] for rule in job["rules"]} == {"always"}
-        machine = machines[name] = Machine(tmp_path / name, acme.root.as_uri(), commit, cache, [require("uv")])
+        machine = machines[name] = Machine(folder / name, repo.root.as_uri(), repo.head, cache, [require("uv")])
         machine.check_out(whole_history=job["variables"]["GIT_DEPTH"] == "0")
         for need in (need for need in job["needs"] if isinstance(need, str)):
             for path in pipeline[need]["artifacts"]["paths"]:
                 shutil.copytree(machines[need].checkout / path, machine.checkout / path)
-        variables = {"GITLAB_CI": "true", "CI_PIPELINE_ID": "5", "CI_JOB_NAME": name, "CI_COMMIT_SHA": commit}
-        variables |= {"CI_COMMIT_BRANCH": "main", "CI_PROJECT_DIR": str(machine.checkout), **job["variables"]}
-        # A public project whose repository strangers cannot read.
-        variables |= {"CI_PROJECT_VISIBILITY": "public", "CI_PROJECT_URL": str(tmp_path / "members-only")}
-        statuses[name] = machine.shell("\n".join(job["before_script"] + job["script"]), variables)
+        variables = {"GITLAB_CI": "true", "CI_PIPELINE_ID": "5", "CI_JOB_NAME": name, "CI_COMMIT_SHA": repo.head}
+        variables |= {"CI_PROJECT_DIR": str(machine.checkout), **job["variables"], **more_variables}
+        statuses.append(machine.shell("\n".join(job["before_script"] + job["script"]), variables))
         assert machine.git("status", "--porcelain") == ("?? public/" if name == "pages" else "")
-    assert list(statuses.values()) == [10, 0, 10, 0, 0], "".join(machine.log for machine in machines.values())
-    site = machine.checkout / job["artifacts"]["paths"][0]
+    return statuses, [*machines.values()]
+
+
+def test_gitlab_archives_and_deploys_a_red_commit_as_red(acme, source, cache, tmp_path):
+    adopt(acme, source, "--gitlab", "--archive")
+    acme.write(".evidence/baseline.txt", "+lockout\n")
+    break_lockout(acme)
+    pipeline = yaml.safe_load(acme.read(".gitlab-ci.yml"))
+    jobs = ("evidence-test-pytest", "evidence", "evidence-gate", "evidence-archive", "pages")
+    # A public project whose repository strangers cannot read.
+    variables = {"CI_PROJECT_VISIBILITY": "public", "CI_PROJECT_URL": str(tmp_path / "members-only")}
+    statuses, machines = run_pipeline(acme, jobs, variables | {"CI_COMMIT_BRANCH": "main"}, cache, tmp_path)
+    assert statuses == [10, 0, 10, 0, 0], "".join(machine.log for machine in machines)
+    site = machines[-1].checkout / pipeline["pages"]["artifacts"]["paths"][0]
     evidence = json.loads((site / "evidence/evidence.json").read_bytes())
     assert evidence["state"] == "stale"
     assert states(evidence) == {"lockout": "failing", "reset": "proven"}
@@ -185,7 +193,8 @@ def test_gitlab_archives_and_deploys_a_red_commit_as_red(acme, source, cache, tm
     assert "Retrying this job does not rebuild" in pipeline["evidence-test-pytest"]["after_script"][0]
 
 
-def test_a_joined_workflow_publishes_what_the_projects_own_matrix_ran(acme, source, new_run):
+def join(acme, source, new_run):
+    """Follows what `init --join` prints. Returns a function that makes a run of both workflows together."""
     theirs = (
         "name: CI\non: push\njobs:\n  unit:\n    runs-on: ubuntu-latest\n    strategy:\n      matrix: {shard: [1, 2]}\n"
     )
@@ -199,8 +208,65 @@ def test_a_joined_workflow_publishes_what_the_projects_own_matrix_ran(acme, sour
     acme.commit({".github/workflows/ci.yml": theirs + added})
     subprocess.run([require("actionlint")], cwd=acme.root, check=True)
 
-    run, jobs = new_run(), yaml.safe_load(theirs + added)["jobs"]
-    assert (jobs["evidence"]["needs"], [*run.workflow["jobs"]]) == (["unit"], ["site", "gate", "deploy"])
-    run.workflow["jobs"] = {"unit": jobs["unit"], **run.workflow["jobs"]}
+    def joined_run(**options):
+        run, jobs = new_run(**options), yaml.safe_load(theirs + added)["jobs"]
+        assert (jobs["evidence"]["needs"], [*run.workflow["jobs"]]) == (["unit"], ["site", "gate", "deploy"])
+        run.workflow["jobs"] = {"unit": jobs["unit"], **run.workflow["jobs"]}
+        return run
+
+    return joined_run
+
+
+def test_a_joined_workflow_publishes_what_the_projects_own_matrix_ran(acme, source, new_run):
+    run = join(acme, source, new_run)()
     assert set(run.start().results.values()) == {"success"}, run.log
     assert (run.evidence["state"], states(run.evidence)) == ("current", {"lockout": "proven", "reset": "proven"})
+
+
+def weaken_lockout(acme):
+    """Breaks the promise, edits its test to fit, and takes the main branch's name out of the settings."""
+    acme.write("tests/test_1_login.py", acme.read("tests/test_1_login.py").replace("== 5", ">= 5"))
+    acme.write("evidence.toml", re.sub(r"(?m)^branch = .*", "", acme.read("evidence.toml")))
+    return break_lockout(acme)
+
+
+def assert_names_the_accepted_test(said):
+    assert "fails on today's code" in said and f"{LOCKOUT}: assert 6 == 5" in said, said
+    assert "evidence-site review lockout" in said
+
+
+@pytest.mark.parametrize("is_joined", [False, True], ids=["shards", "joined"])
+def test_a_pull_request_that_weakens_a_test_fails_the_gate(acme, source, new_run, is_joined):
+    acme.git("branch", "--move", "develop")
+    if is_joined:
+        new_run = join(acme, source, new_run)
+    else:
+        acme.write("evidence.toml", "[runners.pytest]\nshards = 2\n")
+        adopt(acme, source)
+        own_share = '--job "$LABEL" -- tests/test_"${LABEL#pytest-}"_*.py'
+        acme.commit({WORKFLOW: acme.read(WORKFLOW).replace('--job "$LABEL"', own_share)})
+    acme.git("switch", "--create", "topic")
+    head = weaken_lockout(acme)
+    acme.git("switch", "--detach", "develop")
+    acme.git("merge", "--no-ff", "--no-edit", "topic")
+    # As for a fork, the repository has no branch of it.
+    acme.git("branch", "--delete", "--force", "topic")
+
+    run = new_run(pull_request=head)
+    run.branch = "develop"
+    assert [name for name, result in run.start().results.items() if result == "failure"] == ["gate"], run.log
+    assert_names_the_accepted_test(run.log)
+    assert "Guarantees whose accepted test fails (1)" in run.summary and "The gate fails: 1 guarantee" in run.summary
+
+
+def test_a_merge_request_from_a_forks_main_branch_that_weakens_a_test_fails_the_gate(acme, source, cache, tmp_path):
+    acme.git("branch", "--move", "develop")
+    base = adopt(acme, source, "--gitlab")
+    fork = acme.clone("fork")
+    weaken_lockout(fork)
+    of_request = {"CI_MERGE_REQUEST_IID": "1", "CI_MERGE_REQUEST_DIFF_BASE_SHA": base}
+    jobs = ("evidence-test-pytest", "evidence", "evidence-gate")
+    statuses, machines = run_pipeline(fork, jobs, of_request, cache, tmp_path)
+    assert statuses == [0, 0, 10], "".join(machine.log for machine in machines)
+    assert_names_the_accepted_test(machines[-1].log)
+    assert "Guarantees whose accepted test fails (1)" in machines[-1].log

@@ -153,7 +153,7 @@ def test_diff_names_what_a_branch_does_to_the_documents(specified):
         ("tests/test_login.py", "def expect", "def test_other():\n    pass\n\n\ndef expect", False),
         ("docs/CLAIMS.yaml", "id: logged", "id: noted", False),
         ("docs/security.md", "beep", "ring", True),
-        ("docs/security.md", "be logged", "be counted", False),
+        ("docs/security.md", "## Log\n", "## Audit\n", False),
         ("src/auth.py", "5", "6", False),
     ],
 )
@@ -175,7 +175,8 @@ def test_a_required_review_outlives_renames_and_is_published(specified):
         specified.read("docs/CLAIMS.yaml").replace("id: lockout", "id: locks").replace("test_lockout", "test_locks")
     )
     specified.commit({"docs/CLAIMS.yaml": renamed, "tests/test_login.py": TEST.replace("test_lockout", "test_locks")})
-    assert remarks(specified, "locks") == []
+    specified.record_junit({"tests/test_login.py::test_locks": "pass"})
+    assert (remarks(specified, "locks"), specified.verdict("locks")["green"]) == ([], True)
     site, reviewer = Site(specified), specified.git("config", "user.name")
     assert f"Reviewed by {reviewer}" in site["claims/locks"].text
     assert next(csv.DictReader(io.StringIO(site.read("claims.csv"))))["reviewed_by"] == reviewer

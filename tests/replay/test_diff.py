@@ -160,3 +160,20 @@ def test_a_changed_test_that_no_claim_uses_is_still_named(repo):
     repo.cli("run")
     on_a_branch(repo, {"tests/test_other.py": WEAK, "shop.py": SOUND})
     assert "tests/test_other.py" in (text := said(repo)) and "no claim is touched" not in text
+
+
+def test_run_warns_on_a_pull_request_whose_clone_lacks_the_main_branch(repo):
+    shop(repo)
+    on_a_branch(repo, {"shop.py": BROKEN, SHOP_TEST: WEAK})
+    of_request, warning = {"GITHUB_ACTIONS": "true", "GITHUB_BASE_REF": "main"}, "where it left the main branch"
+    shallow = repo.clone("shallow", "--depth=1")
+    shallow.git("remote", "set-head", "origin", "--delete")
+    assert warning in shallow.cli("run", env=of_request).err
+    assert warning not in repo.cli("run", env=of_request).err
+
+
+def test_init_suggests_an_owner_for_the_reviews_until_they_have_one(repo):
+    shop(repo)
+    assert "/.evidence/reviews/ @" in repo.cli("init").out
+    repo.commit({".github/CODEOWNERS": "/.evidence/reviews/ @ann\n"})
+    assert "CODEOWNERS" not in repo.cli("init").out

@@ -13,6 +13,7 @@ from tests.support import Repo
 BUILD = Path(__file__).parents[2] / "demo/build.py"
 # Their tests passed at the published commit.
 UNCONFIRMED = {"refund-logged": "unconfirmed: hollow", "session-tokens": "unconfirmed: needs review"}
+UNCONFIRMED["refund-cap"] = "unconfirmed: needs review"
 
 
 def build(folder):
@@ -95,10 +96,12 @@ def test_the_demo_shows_all_seven_states_and_replaces_an_earlier_one(overview):
     totals = json.loads(overview.with_name("evidence.json").read_bytes())["report"]["totals"]
     assert len(totals) == 7
     assert all(totals.values())
-    assert "The gate fails: 2 guarantees have lost" in overview.read_text(encoding="utf-8")
+    assert "The gate fails: 3 guarantees have lost" in overview.read_text(encoding="utf-8")
     assert not (overview.parents[3] / "left-over").exists()
     shown = {"claims/refund-logged": "hollow", "claims/screen-reader": "signed off by hand", "releases": "Since v1.0"}
-    for folder, words in (shown | {"claims/session-expiry": "Broke in"}).items():
+    for folder, words in (
+        shown | {"claims/session-expiry": "Broke in", "claims/refund-cap": "assert 600 == 500"}
+    ).items():
         assert words in (overview.parent / folder / "index.html").read_text(encoding="utf-8")
 
 

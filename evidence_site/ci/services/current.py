@@ -42,6 +42,11 @@ _OTHERS = {
         "{SYSTEM_JOBDISPLAYNAME}",
     ),
 }
+# Of GitHub, GitLab, and the others in their order. Buildkite sets its own to "false" in any other build.
+_PULL_REQUEST_VARIABLES = (
+    *("GITHUB_BASE_REF", "CI_MERGE_REQUEST_IID"),
+    *("CHANGE_ID", "CIRCLE_PULL_REQUEST", "BUILDKITE_PULL_REQUEST", "SYSTEM_PULLREQUEST_PULLREQUESTID"),
+)
 RUN_WORDS = {forge.provider: forge.run_word for forge in FORGES} | dict.fromkeys([*_OTHERS, ANY_OTHER], "build")
 
 
@@ -58,6 +63,11 @@ def default_origin() -> Origin:
 def in_ci() -> bool:
     """Whether this process runs on a known CI service, or `--run-url` has named a build."""
     return bool(provider() or _other_run())
+
+
+def is_pull_request() -> bool:
+    """Whether this process runs in a CI job for a pull request or a merge request."""
+    return any(os.environ.get(name, "") not in ("", "false") for name in _PULL_REQUEST_VARIABLES) and in_ci()
 
 
 def current_run() -> CiRun | None:

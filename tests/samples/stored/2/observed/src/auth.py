@@ -1,0 +1,5 @@
+from limits import most
+
+
+def locks(attempts):
+    return attempts >= most()

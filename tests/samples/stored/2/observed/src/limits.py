@@ -1,0 +1,2 @@
+def most():
+    return 5

@@ -1,0 +1,6 @@
+from auth import locks
+
+
+def test_lockout():
+    assert locks(5)
+    assert not locks(4)

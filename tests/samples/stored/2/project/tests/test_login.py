@@ -1,0 +1,6 @@
+# evidence-covers: login
+from auth import LIMIT
+
+
+def test_lockout():
+    assert LIMIT == 5
