@@ -98,7 +98,7 @@ def unclaimed_tests(
             here = {place: case for place, (folder, case) in wanted.items() if is_within(path, folder)}
             if places and not here:
                 continue
-            for case in cases_in(runner, path, checkout) or _whole_file(runner, path, checkout):
+            for case in cases_in(runner, path, checkout) or whole_file_case(runner, path, checkout):
                 names = {"", *runner.preset.names_for(path, case)}
                 fitting = [place for place, typed in here.items() if typed in names]
                 for place in fitting:
@@ -119,7 +119,7 @@ def _tests_near(path: str, runners: Runners, sources: Snapshot) -> list[str]:
     return cases or [file for runner in runners for file in runners.files_of(runner)]
 
 
-def _whole_file(runner: Runner, path: str, sources: Snapshot) -> list[str]:
+def whole_file_case(runner: Runner, path: str, sources: Snapshot) -> list[str]:
     """Return the case name "", which stands for the whole file, unless the file holds only helpers."""
     outline = runner.preset.outline(path, sources)
     return [] if outline and outline.parsed and not outline.tests else [""]

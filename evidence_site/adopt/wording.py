@@ -40,6 +40,12 @@ _PRIVATE = re.compile(r"\b_[a-z]|^test__| test__|(?i:internal|private|\bmock|reg
 _FILLERS = frozenset(("should", "a", "an", "the", "be"))
 _ENDS_IN_S = re.compile("[^sui]s$")
 _LONGEST = 160
+_SMALL_WORDS = frozenset(
+    """
+    a an the of to in on at by for from with as or and if it its is are be been that this these which when can
+    must should may shall will also any each all has have does do you your test tests
+    """.split()  # noqa: SIM905
+)
 
 
 class Wording(NamedTuple):
@@ -62,6 +68,11 @@ def words_of(name: str) -> list[str]:
     while words and words[-1].lower() in _NOISE:
         del words[-1]
     return words
+
+
+def significant_words(text: str) -> list[str]:
+    """Return the words of a text or of code in lower case, without those that any sentence may have."""
+    return [word for word in map(str.lower, words_of(text)) if word not in _SMALL_WORDS]
 
 
 def wording_of(titles: Sequence[str], docstring: str, file_stem: str) -> Wording:

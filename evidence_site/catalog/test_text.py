@@ -56,11 +56,19 @@ class TestFile:
 
         A parametrised case is located at its test function.
         """
+        own = self.lines_of(case, separators)
+        return TestText(own, self._helpers(own) if own else [])
+
+    def own_text(self, case: str, separators: Sequence[str]) -> str:
+        """Return the source of a test case without its helpers. For the case "" it is the whole file."""
+        return "\n".join(map(self.text, self.lines_of(case, separators)) if case else self.lines)
+
+    def lines_of(self, case: str, separators: Sequence[str]) -> list[LineRange]:
+        """Return the lines that declare a test case, or else those of the nearest test or group around it."""
         outline = self.outline
         names = sorted(filter(None, {case, *covering_names(case, separators)}), key=len, reverse=True)
         found = next(filter(None, (outline.find(outline.nested(name)) for name in names)), []) if outline else []
-        own = [LineRange(case, declared.lines.first, declared.lines.last) for declared in found if declared.lines.first]
-        return TestText(own, self._helpers(own) if own else [])
+        return [LineRange(case, one.lines.first, one.lines.last) for one in found if one.lines.first]
 
     def text(self, lines: LineRange) -> str:
         return "\n".join(self.lines[lines.first - 1 : lines.last])
