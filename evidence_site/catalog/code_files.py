@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from evidence_site.model.claims import Claim
 from evidence_site.model.paths import fixed_part, is_within, matches, split_test
@@ -13,8 +13,11 @@ from evidence_site.runners.runner import Runner, matches_any
 _SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 _IMPORTING_SUFFIXES = (".py", ".go", *_SCRIPT_SUFFIXES)
 _PYTHON_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*\)|.*)", re.MULTILINE)
-_SCRIPT_IMPORT = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["'](\.{1,2}/[^"'\n]*)["']""")
-_GO_IMPORT = re.compile(r'^\s*(?:import\s+)?(?:[\w.]+\s+)?"([\w./-]+)"\s*$', re.MULTILINE)
+_SCRIPT_IMPORT = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["']([^"'\n]+)["']""")
+# How an alias of a project's own source folder starts, as in `@/testing/clock`.
+_ALIAS = re.compile(r"^(?:[@~#]/|#|\$)")
+_GO_IMPORT = re.compile(r'^\s*(?:import\s+)?(?:[\w.]+\s+)?"([\w./~-]+)"\s*(?://.*)?$', re.MULTILINE)
+_GO_MODULE = re.compile(r'^module\s+"?([\w./~-]+)', re.MULTILINE)
 
 
 class CodeFiles:
@@ -23,6 +26,7 @@ class CodeFiles:
     def __init__(self, snapshot: Snapshot, runner: Runner, claims: Iterable[Claim]) -> None:
         self._snapshot, self._runner = snapshot, runner
         self._patterns = {split_test(pattern)[0] for claim in claims for pattern in claim.implementation}
+        self._go_package = cache(self._find_go_package)
 
     def is_code(self, path: str) -> bool:
         """Return whether a file that the runner's test side takes in by its name belongs to the code instead."""
@@ -33,9 +37,11 @@ class CodeFiles:
         return path.endswith(_IMPORTING_SUFFIXES) and not self._is_the_runners(path) and path in self._imported
 
     def _is_the_runners(self, path: str) -> bool:
+        """Return whether a file is a test, or is listed as `support`. Nothing can make such a file code."""
         return self._runner.is_test_file(path) or matches_any(path, self._runner.support)
 
     def _is_named(self, path: str) -> bool:
+        """Return whether a claim's `implementation` means this file, and does not merely sweep it up."""
         if self._is_the_runners(path):
             return False
         if path in self._patterns:
@@ -47,7 +53,7 @@ class CodeFiles:
             if not self._runner.is_test_side(path, code_folder=fixed_part(pattern)):
                 return True
             # Only its own name is like a test's, and no test lies beside it.
-            if folder not in self._test_folders and not self._runner.is_test_side(posixpath.join(folder, "module.x")):
+            if folder not in self._test_folders and not self._is_folder_of_tests(folder):
                 return True
         return False
 
@@ -77,30 +83,72 @@ class CodeFiles:
 
     @cached_property
     def _top_folders(self) -> set[str]:
+        """The top-level folders in which the claims' code lies. The empty name stands for the files at the top."""
         fixed = (fixed_part(pattern) for pattern in self._patterns)
         return {"" if "/" not in one and one in self._snapshot.files else one.partition("/")[0] for one in fixed}
 
     def _imports_of(self, importer: str, candidates: set[str]) -> Iterator[str]:
+        """Yield those of the `candidates` that a source file imports."""
         if not candidates:
             return
-        text = (self._snapshot.read(importer) or b"").decode(errors="replace")
+        text = self._text(importer)
         if importer.endswith(".py"):
-            modules = tuple(_python_modules(importer, text))
-            yield from (path for path in candidates if path.endswith(".py") and f"/{_module(path)}".endswith(modules))
+            yield from self._python_imports(importer, text, candidates)
         elif importer.endswith(".go"):
-            packages = [f"/{package}" for package in _GO_IMPORT.findall(text) if "/" in package]
-            in_go = (path for path in candidates if path.endswith(".go"))
-            yield from (path for path in in_go if any(one.endswith(f"/{posixpath.dirname(path)}") for one in packages))
-            yield from (path for path in candidates if _is_in_same_go_package(path, importer))
+            yield from self._go_imports(importer, text, candidates)
         else:
-            folder = posixpath.dirname(importer)
-            targets = {_module(posixpath.normpath(posixpath.join(folder, one))) for one in _SCRIPT_IMPORT.findall(text)}
-            yield from (path for path in candidates if path.endswith(_SCRIPT_SUFFIXES) and _module(path) in targets)
+            yield from self._script_imports(importer, text, candidates)
 
+    def _python_imports(self, importer: str, text: str, candidates: set[str]) -> Iterator[str]:
+        modules = set(_python_modules(importer, text))
+        return (path for path in candidates if path.endswith(".py") and self._is_one_of(modules, path, importer))
 
-def _is_in_same_go_package(path: str, importer: str) -> bool:
-    """Go compiles all the files of a folder together, other than its `_test.go` files."""
-    return path.endswith(".go") and posixpath.dirname(path) == posixpath.dirname(importer)
+    def _go_imports(self, importer: str, text: str, candidates: set[str]) -> Iterator[str]:
+        packages = set(_GO_IMPORT.findall(text))
+        for path in candidates:
+            folder = posixpath.dirname(path)
+            # Go compiles all the files of a folder together, so they need no import.
+            if path.endswith(".go") and (folder == posixpath.dirname(importer) or self._go_package(folder) in packages):
+                yield path
+
+    def _script_imports(self, importer: str, text: str, candidates: set[str]) -> Iterator[str]:
+        relative, aliased = set(), set()
+        for target in _SCRIPT_IMPORT.findall(text):
+            if target.startswith("."):
+                relative.add(_module(posixpath.normpath(posixpath.join(posixpath.dirname(importer), target))))
+            elif "/" in target:
+                aliased.add(f"/{_module(_ALIAS.sub('', target))}")
+        for path in candidates:
+            is_script = path.endswith(_SCRIPT_SUFFIXES)
+            if is_script and (_module(path) in relative or self._is_one_of(aliased, path, importer)):
+                yield path
+
+    def _is_one_of(self, modules: set[str], path: str, importer: str) -> bool:
+        """Return whether a file is one of the `modules`, which are paths below an unknown folder such as `src`.
+
+        A folder of tests cannot be that folder, so `import utils` in the code does not mean `tests/utils.py`.
+        """
+        whole = f"/{_module(path)}"
+        for folder in (whole.removesuffix(module)[1:] for module in modules if whole.endswith(module)):
+            if not folder or is_within(importer, folder) or not self._is_folder_of_tests(folder):
+                return True
+        return False
+
+    def _is_folder_of_tests(self, folder: str) -> bool:
+        """Return whether a file in this folder is on the test side, whatever its own name."""
+        return self._runner.is_test_side(posixpath.join(folder, "module.x"))
+
+    def _find_go_package(self, folder: str) -> str | None:
+        """Return the name by which Go imports a folder: that of its module, followed by its place in the module."""
+        manifest = posixpath.join(folder, "go.mod")
+        if manifest in self._snapshot.files:
+            declared = _GO_MODULE.search(self._text(manifest))
+            return declared[1] if declared else None
+        above = self._go_package(posixpath.dirname(folder)) if folder else None
+        return f"{above}/{posixpath.basename(folder)}" if above else None
+
+    def _text(self, path: str) -> str:
+        return (self._snapshot.read(path) or b"").decode(errors="replace")
 
 
 def _module(path: str) -> str:

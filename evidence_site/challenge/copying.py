@@ -205,11 +205,14 @@ class CheckoutCopy:
         try:
             for path in paths:
                 self._replace(path, None)
+            for path in paths:
                 write(path, self.root / path)
             yield
         finally:
-            for path in reversed(paths):
+            # A link is taken out before any path that leads through it, which would remove the link's target.
+            for path in sorted(paths):
                 self._replace(path, None)
+            for path in paths:
                 self._remove_empty_parents(self.root / path)
             for number, path in enumerate(present):
                 self._put_back(aside / str(number), path)
@@ -271,7 +274,7 @@ def _mtime_and_size(path: Path) -> tuple[int, int] | None:
 def _remove(path: Path) -> None:
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path, ignore_errors=True)
-    else:
+    elif os.path.lexists(path):
         path.unlink(missing_ok=True)
 
 

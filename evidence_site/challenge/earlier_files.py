@@ -9,8 +9,8 @@ from evidence_site.assess.test_side import SideChanges, shared_keys
 from evidence_site.model import limits
 from evidence_site.model.paths import PathSet
 from evidence_site.project.checkout import Checkout, Snapshot
-from evidence_site.project.git import SUBMODULE_MODE, SYMLINK_MODE, Git
-from evidence_site.project.git_scratch import checked_out
+from evidence_site.project.git import SUBMODULE_MODE, Git
+from evidence_site.project.git_scratch import checked_out, export_files
 from evidence_site.project.manifests import with_settings_of
 
 
@@ -18,9 +18,11 @@ class EarlierFiles(Snapshot):
     """A checkout in which the `restored` paths are those of the accepted commit.
 
     The files in `changes.settings` that are not restored whole get only the runner's own settings back.
+    `scratch` is a folder that does not exist yet, in which the restored files are kept.
     """
 
-    def __init__(self, checkout: Checkout, changes: SideChanges, restored: Iterable[str]) -> None:
+    def __init__(self, checkout: Checkout, changes: SideChanges, restored: Iterable[str], scratch: Path) -> None:
+        self._scratch = scratch
         self._checkout, self._then, self._restored = checkout, changes.then, set(restored)
         self._merged = {
             path: with_settings_of(path, checkout.read(path), changes.then.read(path), keys)
@@ -54,14 +56,19 @@ class EarlierFiles(Snapshot):
         if entry is None and path in self._restored:
             return
         file.parent.mkdir(parents=True, exist_ok=True)
-        if entry and entry.mode == SYMLINK_MODE and path in self._restored:
-            file.symlink_to(self._then.links[path])
+        if path in self._merged:
+            file.write_bytes(self._merged[path] or b"")
         elif entry and entry.mode == SUBMODULE_MODE:
             if not (self._checkout.root / path / ".git").exists():
                 raise OSError(0, "this submodule is not checked out", path)
             with checked_out(Git(self._checkout.root / path), entry.blob, own_history_only=False) as submodule:
                 shutil.copytree(submodule.root, file, symlinks=True, ignore=shutil.ignore_patterns(".git"))
         else:
-            file.write_bytes(self.read(path) or b"")
-            if entry and entry.mode.endswith("755"):
-                file.chmod(0o755)
+            shutil.copy(self._exported / path, file, follow_symlinks=False)
+
+    @cached_property
+    def _exported(self) -> Path:
+        """The folder that has the restored files. They may differ from what git stores, as in their line endings."""
+        paths = sorted(self._restored & self._then.entries.keys())
+        export_files(self._checkout.git, self._then.name or "", paths, self._scratch)
+        return self._scratch

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
+from pathlib import Path
 
 import psutil
 
@@ -63,7 +64,7 @@ class Replayer:
     def replay(self, request: ReplayRequest) -> list[Replay]:
         """Return the result of each test of the request. Raises OSError or EvidenceError if there is none."""
         changes, tests = request.changes, request.tests
-        todays_code = EarlierFiles(self._checkout, changes, changes.files)
+        todays_code = EarlierFiles(self._checkout, changes, changes.files, self._new_folder())
         limit = _SPARE_SECONDS + _SLOWER * (request.usual_seconds or 0)
         replayed = self._run(changes, todays_code, tests, limit, observing=self._copy.has_ignored_code)
         failing = [test for test in tests if replayed.of(test).faults]
@@ -74,9 +75,13 @@ class Replayer:
             replayed = self._run(changes, todays_code, tests, limit, observing=self._copy.has_ignored_code)
         return [self._judged(request, test, replayed.of(test), control) for test in tests]
 
+    def _new_folder(self) -> Path:
+        """Return a path in the scratch folder that nothing has used yet."""
+        return self._folder / str(next(self._numbers))
+
     def _control(self, changes: SideChanges, tests: Sequence[AcceptedTest]) -> TrialRun | None:
         """Run the accepted tests on the accepted code, which shows whether they can pass in a copy at all."""
-        accepted_code = EarlierFiles(self._checkout, changes, (*changes.files, *changes.code))
+        accepted_code = EarlierFiles(self._checkout, changes, (*changes.files, *changes.code), self._new_folder())
         # Generated code in the copy was made from today's, so it must not pass for the accepted code.
         changes = replace(changes, runner=replace(changes.runner, generated=()))
         try:
@@ -89,8 +94,9 @@ class Replayer:
     def _run(
         self, changes: SideChanges, files: EarlierFiles, tests: Sequence[AcceptedTest], limit: float, *, observing: bool
     ) -> TrialRun:
+        """Put `files` into the copy, and run the tests there for at most `limit` seconds."""
         runner, edited_before = changes.runner, self._copy.changed_in_checkout()
-        keys, scratch = tuple(test.key for test in tests), self._folder / str(next(self._numbers))
+        keys, scratch = tuple(test.key for test in tests), self._new_folder()
         launch = Launch(
             runner, files, self._copy.root, scratch, (), keys, keys, observing and runner.reach, exactly=True
         )
@@ -109,6 +115,7 @@ class Replayer:
     def _judged(
         self, request: ReplayRequest, test: AcceptedTest, result: TestResult, control: TrialRun | None
     ) -> Replay:
+        """Return a test's outcome, given how it fared on today's code and, if it failed there, on the accepted code."""
         faults, reason = result.faults, None
         if faults and control and _can_excuse(control, control.of(test), request):
             faults = _regressions(result, control.of(test))
@@ -132,10 +139,11 @@ def _can_excuse(control: TrialRun, result: TestResult, request: ReplayRequest) -
     """Return whether a failure on the accepted code is the copy's fault, and not the doing of the branch."""
     if control.timed_out or result.ran_other_code:
         return False
-    if result.did_not_load:
-        # The branch may have removed a package that they need, or the job that has their runner.
-        return request.usual_seconds is not None and not request.changes.changes_dependencies
-    return True
+    # The control has today's installed packages, so an upgrade that breaks a promise would make it fail too.
+    if request.changes.changes_dependencies:
+        return False
+    # The branch may have removed the job that installs their runner.
+    return not result.did_not_load or request.usual_seconds is not None
 
 
 def _regressions(today: TestResult, accepted: TestResult) -> Mapping[str, str]:

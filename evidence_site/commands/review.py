@@ -1,6 +1,6 @@
 """`review`: records that a person accepts a claim's promise together with its tests."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import click
@@ -10,8 +10,10 @@ from evidence_site.assess.assessing import Asked, assessment_of
 from evidence_site.assess.judge import Judge
 from evidence_site.assess.replay_plan import ReplayPlan
 from evidence_site.assess.review_diffs import ReviewDiffs, Section
+from evidence_site.assess.reviews import Reviews
 from evidence_site.commands._options import examples, format_option, from_option, open_workspace, repo_option
 from evidence_site.commands._output import answer, warn
+from evidence_site.model.claims import Claim
 from evidence_site.model.errors import UnknownId
 from evidence_site.model.remarks import NEEDS_REVIEW
 from evidence_site.model.reviews import ReviewAnswer, ReviewNeeded
@@ -42,21 +44,39 @@ def review(ids: tuple[str, ...], everything: bool, remark: str | None, folders: 
     judge, choice = Asked(artifacts=folders, warn=warn).judge(workspace)
     verdicts, plan = assessment_of(judge, choice).claims, ReplayPlan(workspace.declarations, judge)
     reasons = {name: why for name in claims if (why := _why_needed(verdicts[name]))}
-    never = [name for name, claim in claims.items() if claim.guaranteed and not plan.reviews.files_of(name)]
+    never = _never_reviewed(claims, plan.reviews)
     chosen = list(dict.fromkeys(ids))
     if everything:
-        wanting = (name for name in dict.fromkeys([*reasons, *never]) if name not in chosen)
-        chosen += (name for name in wanting if not plan.reviews.why_unreviewable(claims[name]))
+        chosen = list(dict.fromkeys([*chosen, *_reviewable([*reasons, *never], claims, plan.reviews)]))
     found = ReviewAnswer(written=accept(workspace.declarations, Judge.of(workspace), chosen, workspace.today, remark))
-    diffs, sections = ReviewDiffs(workspace.checkout, judge.comparer.inputs, plan.reviews), {}
+    sections: dict[str, list[Section]] = {}
     if not ids:
-        for name in (name for name in reasons if name not in chosen):
+        diffs = ReviewDiffs(workspace.checkout, judge.comparer.inputs, plan.reviews)
+        for name in _without(reasons, chosen):
             sections[name] = [*diffs.of_promise(claims[name]), *diffs.of_test_side(verdicts[name])]
-            lines = [line for section in sections[name] for line in section]
-            found.needed.append(ReviewNeeded(id=name, claim=claims[name].claim, why=reasons[name], diff=lines))
-        found.never_reviewed = [name for name in never if name not in chosen and name not in reasons]
+            found.needed.append(_needed(claims[name], reasons[name], sections[name]))
+        found.never_reviewed = _without(never, {*chosen, *reasons})
     replayed = [name for name in chosen if verdicts[name].replay]
     answer(output, found, _lines(found, sections, replayed))
+
+
+def _never_reviewed(claims: Mapping[str, Claim], reviews: Reviews) -> list[str]:
+    """Return the ids of the guarantees that have no review at all."""
+    return [name for name, claim in claims.items() if claim.guaranteed and not reviews.files_of(name)]
+
+
+def _reviewable(names: Iterable[str], claims: Mapping[str, Claim], reviews: Reviews) -> list[str]:
+    """Return those of the ids for which a review can be recorded now. A misquoted claim must be edited first."""
+    return [name for name in names if not reviews.why_unreviewable(claims[name])]
+
+
+def _without(names: Iterable[str], unwanted: Collection[str]) -> list[str]:
+    return [name for name in names if name not in unwanted]
+
+
+def _needed(claim: Claim, why: str, sections: Sequence[Section]) -> ReviewNeeded:
+    """Return the entry of the JSON answer for a claim that needs a review."""
+    return ReviewNeeded(id=claim.id, claim=claim.claim, why=why, diff=[line for one in sections for line in one])
 
 
 def _why_needed(claim: ClaimVerdict) -> str | None:

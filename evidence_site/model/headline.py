@@ -87,21 +87,29 @@ def _badge_colour(guarantees: Sequence[ClaimVerdict], evidence: Evidence) -> Wor
 
 
 def _badge_phrases(guarantees: Sequence[ClaimVerdict], evidence: Evidence) -> Iterator[str]:
+    """Yield the parts of the badge's message: how many guarantees are proven, then all that qualifies that."""
     report, words = evidence.report, Counter(claim.verdict for claim in guarantees)
     yield f"{words[Word.PROVEN]}/{len(guarantees)} proven" if guarantees else "no guarantees"
     if failing := report.totals.get(State.FAILING):
         yield f"{failing} failing"
     if words[Word.UNCONFIRMED]:
-        doubts = (
-            remark for claim in guarantees if claim.withheld for remark in claim.remarks if remark.withholds_green
-        )
-        reasons = sorted({(remark.cause or remark.kind).replace("_", " ") for remark in doubts})
-        yield f"{words[Word.UNCONFIRMED]} unconfirmed ({', '.join(reasons)})"
+        yield f"{words[Word.UNCONFIRMED]} unconfirmed ({', '.join(_reasons_unconfirmed(guarantees))})"
     if report.open_requirements:
         yield f"{count(report.open_requirements, 'requirement')} open"
+    yield from _caveats(guarantees)
+    if not evidence.current:
+        yield f"run {evidence.state}"
+
+
+def _reasons_unconfirmed(guarantees: Sequence[ClaimVerdict]) -> list[str]:
+    """Return each reason for which a guarantee passed and is not green, in a word or two."""
+    doubts = (remark for claim in guarantees if claim.withheld for remark in claim.remarks if remark.withholds_green)
+    return sorted({(remark.cause or remark.kind).replace("_", " ") for remark in doubts})
+
+
+def _caveats(guarantees: Sequence[ClaimVerdict]) -> Iterator[str]:
+    """Yield what a reader should know even of proven guarantees, such as skips or the day on which one expires."""
     remarked = {remark.kind for claim in guarantees for remark in claim.remarks}
     yield from (phrase for kind, phrase in _ON_THE_BADGE.items() if kind in remarked)
     if last_days := [claim.expires for claim in guarantees if claim.expires and claim.supported]:
         yield f"until {min(last_days)}"
-    if not evidence.current:
-        yield f"run {evidence.state}"

@@ -29,6 +29,30 @@ def checked_out(git: Git, commit: str, *, own_history_only: bool) -> Iterator[Gi
         yield _OwnHistory(root) if own_history_only else Git(root)
 
 
+def export_files(git: Git, commit: str, paths: Iterable[str], folder: Path) -> None:
+    """Write some files of a commit into a new folder, exactly as a checkout of that commit would have them.
+
+    Git applies that commit's own attributes, so line endings are converted and large files are filled in.
+    """
+    _Exporter(git.root).export(commit, paths, folder)
+
+
+class _Exporter(Git):
+    """A repository that can write files of a commit elsewhere, without touching its own index or working tree."""
+
+    def export(self, commit: str, paths: Iterable[str], folder: Path) -> None:
+        folder.mkdir(parents=True)
+        places = {"GIT_DIR": self.folder, "GIT_INDEX_FILE": f"{folder}.index", "GIT_WORK_TREE": folder}
+        self._git.update_environment(**{name: str(place) for name, place in places.items()})
+        settings = ("core.hooksPath=/dev/null", "core.sparseCheckout=false", "core.splitIndex=false")
+        options = [word for setting in settings for word in ("-c", setting)]
+        listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        for words, data in ((("read-tree", commit), b""), (("checkout-index", "-z", "--stdin"), listed)):
+            status, _, error = self._try("-C", str(folder), *options, *words, data=data)
+            if status:
+                raise Refused(f"git could not check out files of {short(commit)}: {error}")
+
+
 class _OwnHistory(Git):
     """A repository that treats every commit outside HEAD's history as unknown, so all clones give the same answers."""
 

@@ -5,6 +5,7 @@ import io
 import json
 import tomllib
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from typing import Any
 
 from evidence_site.model.text import decode
@@ -15,19 +16,18 @@ _UNREADABLE = (ValueError, RecursionError, configparser.Error)
 def settings_in(path: str, data: bytes | None, keys: Sequence[str]) -> dict[str, Any]:
     """Return the values of those dotted `keys` that a TOML, JSON or INI file has.
 
+    The last part of a key may be a glob, such as `scripts.test*`.
     A file that cannot be parsed is returned whole, so that any edit to it counts as a change of the settings.
     """
     try:
         document = _parse(path, data)
     except _UNREADABLE:
         return {"": repr(data)}
-    found = {}
+    found: dict[str, Any] = {}
     for key in keys:
-        value: Any = document
-        for step in key.split("."):
-            value = value.get(step) if isinstance(value, dict) else None
-        if value is not None:
-            found[key] = value
+        *tables, last = key.split(".")
+        table = _table(document, tables)
+        found |= {".".join([*tables, name]): table[name] for name in sorted(table) if fnmatchcase(name, last)}
     return found
 
 
@@ -36,20 +36,26 @@ def with_settings_of(path: str, data: bytes | None, other: bytes | None, keys: S
     if data is None:
         return other
     try:
-        document, _ = _parse(path, data), _parse(path, other)
+        document, other_document = _parse(path, data), _parse(path, other)
     except _UNREADABLE:
         return other
-    settings = settings_in(path, other, keys)
     for key in keys:
         *tables, last = key.split(".")
         table = document
         for step in tables:
-            inner = table.get(step)
-            table[step] = table = inner if isinstance(inner, dict) else {}
-        table.pop(last, None)
-        if key in settings:
-            table[last] = settings[key]
+            table[step] = table = _table(table, [step])
+        for name in [name for name in table if fnmatchcase(name, last)]:
+            del table[name]
+        table |= {name: value for name, value in _table(other_document, tables).items() if fnmatchcase(name, last)}
     return _format(path, document).encode()
+
+
+def _table(document: dict[str, Any], steps: Sequence[str]) -> dict[str, Any]:
+    """Return the table that these keys lead to, or a new, empty one if the document has none there."""
+    for step in steps:
+        inner = document.get(step)
+        document = inner if isinstance(inner, dict) else {}
+    return document
 
 
 def _parse(path: str, data: bytes | None) -> dict[str, Any]:

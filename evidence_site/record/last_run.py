@@ -6,7 +6,6 @@ from pathlib import Path
 
 from pydantic import Field, ValidationError
 
-from evidence_site.model import limits
 from evidence_site.model.base import Document
 from evidence_site.model.ledger import Execution, TestKey
 from evidence_site.model.reach import ReachTable, Unusable
@@ -14,6 +13,9 @@ from evidence_site.model.replays import Replay
 from evidence_site.model.runs import CaseResult, RunRecord, replays_in
 from evidence_site.project.checkout import Checkout
 from evidence_site.project.files import write_atomically
+
+# One compile error fails the replay of every claim in a package, and the gate needs the message for each.
+_MOST_REPLAYS = 2000
 
 
 class _Failure(Document):
@@ -61,7 +63,7 @@ def keep(checkout: Checkout, record: RunRecord, failures: Iterable[CaseResult], 
     again = {(replay.accepted, replay.test) for replay in replayed}
     failed = [replay for replay in before.replays if (replay.accepted, replay.test) not in again]
     failed += (replay for replay in replayed if replay.failed)
-    after = LastRun(failures=kept, reach={**before.reach, **reach}, replays=failed[-limits.FAILED_CASES :])
+    after = LastRun(failures=kept, reach={**before.reach, **reach}, replays=failed[-_MOST_REPLAYS:])
     if after != before:
         write_atomically(_file(checkout), after.to_json())
 

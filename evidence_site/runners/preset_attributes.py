@@ -19,6 +19,7 @@ class PresetAttributes:
     # Globs of its set-up and settings, and of helpers that the shared conventions miss. They are on its test side.
     support: tuple[str, ...] = ()
     # By the name of a TOML, JSON or INI file that other tools use too: the dotted keys of this runner's settings in it.
+    # The last part of a key may be a glob.
     shared_settings: Mapping[str, tuple[str, ...]] = {}
     # Names of the files that mark the root of a project which uses the tool.
     markers: tuple[str, ...] = ()

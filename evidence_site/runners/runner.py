@@ -31,6 +31,7 @@ from evidence_site.runners.preset_attributes import PresetAttributes
 from evidence_site.runners.projects import Detected, Folder, Setup, project_roots
 
 _ANSWER_SECONDS = 60
+_SHARED_SUPPORT = re.compile(r"(?:tests?|test[_-]?(?:data|vectors)|fixtures|__fixtures__)/|conftest\.py")
 
 
 @dataclass(frozen=True)
@@ -83,10 +84,19 @@ class Runner:
         if self.preset.by_hand:
             return is_within(path, self.root) and matches_any(self.local(path), self.preset.hosts)
         if not is_within(path, self.root):
-            return False
+            return self._is_shared_support(path)
         if code_folder != ROOT and is_within(path, code_folder) and is_within(code_folder, self.root):
             return is_named_like_test_support(path.removeprefix(f"{code_folder}/"))
         return is_named_like_test_support(self.local(path))
+
+    def _is_shared_support(self, path: str) -> bool:
+        """Return whether a file outside the root is test support that the packages of a monorepo share.
+
+        That is a `testdata/` or `tests/` beside the root or above it, and never the tests of another package.
+        """
+        common = posixpath.commonpath([path, self.root])
+        name, slash, _ = path.removeprefix(common).lstrip("/").partition("/")
+        return bool(_SHARED_SUPPORT.fullmatch(name + slash))
 
     def test_side(self, sources: Snapshot) -> list[str]:
         """Return the paths of all the files in a snapshot that are on this runner's test side."""

@@ -85,7 +85,7 @@ class JavaScriptRunner(Preset):
         *("tsconfig*.json", "babel.config.*", ".babelrc*", ".swcrc"),
     )
     support: tuple[str, ...] = (*with_extensions("spec/**/*", "specs/**/*", "**/*.spec"), "**/setupTests.*")
-    shared_settings: Mapping[str, tuple[str, ...]] = {"package.json": ("jest", "mocha", "scripts.test")}
+    shared_settings: Mapping[str, tuple[str, ...]] = {"package.json": ("jest", "mocha", "scripts.*test*")}
     installed = tuple(
         f"node_modules/{name}"
         for name in (".package-lock.json", ".pnpm/lock.yaml", ".yarn-state.yml", ".yarn-integrity")
