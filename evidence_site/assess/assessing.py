@@ -212,7 +212,15 @@ def _report(judge: Judge, judged: ClaimJudge) -> Report:
         verdicts=totals_by_word(claim.verdict for claim in claims),
         withheld=sum(claim.state is State.PROVEN and not claim.green for claim in claims),
         findings=[
-            Finding(claim=c.id, status=c.status, state=c.state, reason=c.reason, reproduce=c.reproduce, remedy=c.remedy)
+            Finding(
+                claim=c.id,
+                status=c.status,
+                state=c.state,
+                verdict=c.verdict,
+                reason=c.reason,
+                reproduce=c.reproduce,
+                remedy=c.remedy,
+            )
             for c in claims
             if c.guaranteed and not c.supported
         ],

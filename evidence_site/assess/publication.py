@@ -9,7 +9,7 @@ from evidence_site.catalog.declarations import Declarations
 from evidence_site.catalog.edits import Edits
 from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.choosing import Choice
-from evidence_site.model.artifact import REPORT, Basis, Evidence, PublicationState
+from evidence_site.model.artifact import NO_RUN_ASKED_FOR, REPORT, Basis, Evidence, PublicationState
 from evidence_site.model.config import Config
 from evidence_site.model.errors import Refused
 from evidence_site.model.paths import split_test
@@ -21,8 +21,6 @@ from evidence_site.model.words import count, few, short
 from evidence_site.project.checkout import Checkout, Commit
 from evidence_site.project.dialects import dialect_of
 from evidence_site.project.files import parse_json
-
-_NOT_ASKED = "No CI artifact was asked for. Build with `--from DIR` or `--fetch` to publish a run."
 
 
 class OfComponents(NamedTuple):
@@ -50,14 +48,15 @@ def _unavailable(choice: Choice | None, report: Report, *, at_head: bool) -> Evi
     """Return the site's evidence for when there is no CI run, so that only the ledger stands behind the report."""
     basis = Basis.TRACKED if at_head else Basis.WORKING_TREE
     ledger = "the committed ledger" if at_head else "the working tree's ledger"
+    origin = "No CI run stands behind this page" if choice else "This site was built from this checkout, with no CI run"
     return Evidence(
         schema=1,
         state=PublicationState.UNAVAILABLE,
         available=False,
         current=False,
-        summary=f"No CI run stands behind this page, so its verdicts come from {ledger} alone.",
+        summary=f"{origin}, so its verdicts come from {ledger} alone.",
         published_commit=report.head,
-        reason=choice.reason if choice else _NOT_ASKED,
+        reason=choice.reason if choice else NO_RUN_ASKED_FOR,
         passed_over=choice.passed_over if choice else [],
         basis=basis,
         report=report,

@@ -92,7 +92,7 @@ def fetch(out: Path, ledger_out: Path | None, components: bool, output: str) -> 
         raise click.UsageError("--ledger-out is inside --out, which holds the artifact alone. Name another place.")
     workspace = Workspace.open(repo_folder())
     # The artifact is uploaded where this repository's source can be read, which a component's may not be.
-    disclosure = Disclosure.of(workspace.config, workspace.checkout.files, source=True)
+    disclosure = Disclosure.of(workspace.config, workspace.checkout, source=True)
     if components:
         whole = _with_components(read_artifact(out), workspace)
         save_artifact(disclosure.artifact(whole), whole.doubts, out)

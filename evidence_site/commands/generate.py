@@ -112,7 +112,8 @@ def site(
     if done.unavailable:
         annotations.insert(0, annotation("warning", "The evidence is unavailable", [evidence.reason or ""]))
     tell_github(output, publication_summary(evidence), annotations)
-    lines = [f"{heading(evidence.state)}: {plain(evidence.summary)}", *(f"  {plain(r)}" for r in evidence.unconfirmed)]
+    state = "" if evidence.is_local_build else f"{heading(evidence.state)}: "
+    lines = [state + plain(evidence.summary), *(f"  {plain(r)}" for r in evidence.unconfirmed)]
     answer(output, evidence, [*lines, *summary_lines(evidence.report), f"The site is at {plain(done.overview)}"])
 
 

@@ -129,7 +129,7 @@ def _frozen(
     artifact, others = _artifacts_of_head(workspace.disregarding(attach), folders)
     red_runs = _red_runs(workspace, artifact, others)
     # The archive's branch is as public as this repository's source, which a component's may not be.
-    artifact = Disclosure.of(workspace.config, workspace.checkout.files, source=True).artifact(artifact)
+    artifact = Disclosure.of(workspace.config, workspace.checkout, source=True).artifact(artifact)
     with judge_at_its_commit(git, artifact, workspace.today, lasting=True) as judged:
         if needs_more_history(judged):
             raise Missing(f"A verdict rests on an earlier commit, so nothing was released. {DEEPEN}")

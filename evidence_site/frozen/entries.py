@@ -44,7 +44,9 @@ def roster_of(sentences: Mapping[str, str]) -> Roster:
 def summaries_of(claims: Sequence[ClaimVerdict | FrozenClaim]) -> Summaries:
     """Return what `compare` needs to know of each claim of an assessment or a release, in the order of their ids."""
     wordings = roster_of({claim.id: claim.claim for claim in claims}).wordings_by_id()
-    found = {c.id: ClaimSummary(wordings[c.id], c.status == GUARANTEED, c.state, bool(c.withheld)) for c in claims}
+    found = {
+        c.id: ClaimSummary(wordings[c.id], c.status == GUARANTEED, c.state, bool(c.withheld), c.status) for c in claims
+    }
     return {claim: found[claim] for claim in wordings}
 
 

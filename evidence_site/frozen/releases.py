@@ -129,7 +129,8 @@ def read_releases(git: Git, name: str) -> Releases:
                 raise Refused(f"it calls itself {release.name}.")
             if release.rules < RULES_WITH_COMPONENT_FILES and EVIDENCE in files:
                 release = completed(release, parse_stored(Evidence, files[EVIDENCE], EVIDENCE))
-            found.newest_first.append(StoredRelease(release=release, zip=data, export=files[EXPORT]))
+            is_signed = SIGNATURE in files or any(_LATER.fullmatch(file) and file.endswith(".sig") for file in files)
+            found.newest_first.append(StoredRelease(release=release, zip=data, export=files[EXPORT], signed=is_signed))
         except Refused as error:
             found.warnings.append(f"The release {path} of {branch.name} is unreadable: {error}")
     # The clock tells only seconds, and of two releases in one the later has the longer history.

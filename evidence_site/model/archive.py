@@ -134,6 +134,10 @@ class Changes(Document):
     removed: list[str]
     reworded: list[str]
     withdrawn: list[str] = Field(description="Guarantees that are none any more.")
+    promoted: list[str] = Field(description="Claims that were there, and have become guarantees.")
+    other_status: list[str] = Field(
+        description="Claims that went from one other status to another. Releases keep that, and archived runs do not."
+    )
     lost: list[str] = Field(description="Guarantees that were supported, and are not.")
     broken: list[str] = Field(description="Those of the lost that are failing.")
     gained: list[str] = Field(description="Guarantees that are supported, and were not or were no guarantees.")

@@ -16,6 +16,7 @@ from evidence_site.model.verdicts import SubjectVerdict
 
 MANIFEST, RECORD, LEDGER, CASES = "manifest.json", "record.json", "ledger.json", "cases.json"
 REPORT, REPORT_TEXT, COVERAGE_FILE = "report.json", "report.txt", "coverage.json"
+NO_RUN_ASKED_FOR = "No CI artifact was asked for. Build with `--from DIR` or `--fetch` to publish a run."
 
 
 class EveryKey(Document):
@@ -122,3 +123,13 @@ class Evidence(EveryKey, Immutable):
     subjects: Table[str, SubjectVerdict] = Field(
         default_factory=ReadOnlyDict, description="All but the claims, by key."
     )
+
+    @property
+    def is_local_build(self) -> bool:
+        """Whether no CI run was asked for. The state is then `unavailable`, though nothing went wrong."""
+        return self.reason == NO_RUN_ASKED_FOR
+
+    @property
+    def fails_at_published_commit(self) -> bool:
+        """Whether the run is of the published commit and recorded a failure. Its state is then `stale`."""
+        return bool(self.failures) and self.commit == self.published_commit

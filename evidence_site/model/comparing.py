@@ -16,6 +16,8 @@ class ClaimSummary(NamedTuple):
     guaranteed: bool
     state: State
     withheld: bool
+    # None in an archived run, which keeps only whether it was a guarantee.
+    status: str | None = None
 
     @property
     def is_held(self) -> bool:
@@ -46,6 +48,11 @@ def _withdrawn(before: Summaries, after: Summaries) -> list[str]:
     return [c for c, then in before.items() if then.guaranteed and not (c in after and after[c].guaranteed)]
 
 
+def _has_other_status(then: ClaimSummary, now: ClaimSummary) -> bool:
+    """Tell whether a claim is known to have changed its status, where neither status is `guaranteed`."""
+    return bool(then.status and now.status and then.status != now.status and not (then.guaranteed or now.guaranteed))
+
+
 def _gained(before: Summaries, after: Summaries) -> list[str]:
     """Return the guarantees that their evidence supports now, and did not before."""
     return [claim for claim, now in after.items() if now.is_held and not (claim in before and before[claim].is_held)]
@@ -61,6 +68,8 @@ def compare(span: CommitRange, before: Summaries, after: Summaries) -> Changes:
         removed=[claim for claim in before if claim not in after],
         reworded=[claim for claim, (then, now) in both.items() if then.wording.isdisjoint(now.wording)],
         withdrawn=_withdrawn(before, after),
+        promoted=[claim for claim, (then, now) in both.items() if now.guaranteed and not then.guaranteed],
+        other_status=[claim for claim, (then, now) in both.items() if _has_other_status(then, now)],
         lost=lost,
         broken=[claim for claim in lost if after[claim].state is State.FAILING],
         gained=_gained(before, after),

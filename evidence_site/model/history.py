@@ -1,6 +1,5 @@
 """Works out each claim's history from the archived CI runs. History is only shown, and never changes a verdict."""
 
-import re
 from collections import defaultdict
 from functools import cached_property
 from itertools import pairwise
@@ -38,8 +37,6 @@ _WORDS = {letter: Word.of(state, withheld=letter in _WITHHELD) for letter, state
 _SUPPORTED = "".join(letter for state, letter in LETTERS.items() if state.supports)
 # Only these say that the test ran at that very commit.
 _PASSED = LETTERS[State.PROVEN] + QUALIFIED
-# Newest first, so a pass to the right of a failure came before it.
-_BREAK = re.compile(f"{_FAILING}[^{_FAILING}{_PASSED}]*[{_PASSED}]")
 
 
 class ArchivedRuns(Document):
@@ -153,19 +150,34 @@ class History:
         held = len(letters) - len(letters.lstrip(_SUPPORTED)) if claim_id in self._worded_as_last_run else 0
         held = min(held, reworded[0] + 1) if reworded else held
         since = points[held - 1] if held else None
-        failed, broke = letters.find(_FAILING), None
-        if (found := _BREAK.search(letters)) and points[found.end() - 1].commit != points[found.start()].commit:
-            broke = CommitRange(after=points[found.end() - 1].commit, until=points[found.start()].commit)
+        failed = letters.find(_FAILING)
         return ClaimHistory(
             id=claim_id,
             runs=len(letters) - letters.count(_ABSENT),
             holds_since=since,
             gaps_since=self._gaps_since[since.commit] if since else 0,
             last_failed=points[failed] if failed >= 0 else None,
-            broke=broke,
+            broke=self._last_break(letters, failed) if failed >= 0 else None,
             last_reworded=points[reworded[0]] if reworded else None,
             flaky=len(self._flaky_commits(claim_id, letters)),
         )
+
+    def _last_break(self, letters: str, last_failure: int) -> CommitRange | None:
+        """Return the commits from a claim's last good verdict to the first failure after it.
+
+        `last_failure` is the index of its newest failure. A commit at which it both passed and failed broke nothing.
+        """
+        first_failed = self._points[last_failure].commit
+        for letter, point in zip(letters[last_failure:], self._points[last_failure:], strict=True):
+            if letter == _FAILING:
+                first_failed = point.commit
+            elif point.commit == first_failed:
+                # With `inputs_unchanged` the test did not run at this commit, so the failure there outweighs it.
+                if letter in _PASSED:
+                    return None
+            elif letter in _SUPPORTED + _WITHHELD:
+                return CommitRange(after=point.commit, until=first_failed)
+        return None
 
     def strip(self, claim_id: str) -> tuple[CommitMark, ...]:
         """Return a claim's verdict at each recent commit, newest first.

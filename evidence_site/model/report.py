@@ -21,6 +21,7 @@ class Finding(Immutable):
     claim: str
     status: str
     state: State
+    verdict: Word | None = Field(default=None, description="Reports of earlier versions do not have it.")
     reason: str
     reproduce: str | None = None
     remedy: str | None = None
@@ -97,6 +98,20 @@ class Report(Immutable):
     def all_claims(self) -> list[ClaimVerdict]:
         """The verdicts on this repository's own claims, followed by those on its components' claims."""
         return [*self.claims, *(claim for component in self.components or () for claim in component.claims)]
+
+    @property
+    def component_claims_relied_on(self) -> list[ClaimVerdict]:
+        """The claims of components that this repository's guarantees rest on, directly or through other claims."""
+        if not self.components:
+            return []
+        by_id = {claim.id: claim for claim in self.all_claims}
+        waiting = [claim for claim in self.claims if claim.guaranteed]
+        reached = {claim.id for claim in waiting}
+        for claim in waiting:
+            new = {child for child in claim.rests_on if child in by_id} - reached
+            reached |= new
+            waiting += (by_id[child] for child in new)
+        return [claim for component in self.components for claim in component.claims if claim.id in reached]
 
     def with_claims(self, changed: Callable[[ClaimVerdict], ClaimVerdict]) -> "Report":
         """Return a copy in which `changed` was applied to every claim, those of the components too."""

@@ -108,6 +108,8 @@ class StoredRelease(Document):
     # None where the site may not publish it.
     zip: Bytes | None
     export: Bytes | None
+    # It carries a signature, from when it was frozen or from later.
+    signed: bool = False
     since: SinceRelease | None = None
 
 

@@ -17,7 +17,7 @@ from evidence_site.model.artifact import CASES, LEDGER, MANIFEST, RECORD, CasesF
 from evidence_site.model.assessment import Assessment
 from evidence_site.model.base import digest_of
 from evidence_site.model.config import ComponentConfig, Config
-from evidence_site.model.errors import Refused
+from evidence_site.model.errors import EvidenceError, Refused
 from evidence_site.model.paths import PathSet
 from evidence_site.model.redacting import (
     may_need_redacting,
@@ -29,7 +29,10 @@ from evidence_site.model.redacting import (
 from evidence_site.model.runs import CaseResult
 from evidence_site.model.site_data import PublishedRun, StoredRelease
 from evidence_site.model.text import decode
+from evidence_site.project.checkout import Checkout, Commit
+from evidence_site.project.config import load_config
 from evidence_site.project.files import parse_json, parse_stored
+from evidence_site.project.git import Git
 from evidence_site.publish.traces import place_in, whole_message
 from evidence_site.runners.pipeline.explaining import error_line
 
@@ -53,25 +56,39 @@ class Disclosure:
     components: Mapping[str, ComponentConfig] = field(default_factory=dict)
     # The repository's files, among which a failure's place is looked for.
     files: PathSet = field(default_factory=lambda: PathSet(()))
+    # For each component whose source is published: its own components, whose source never is.
+    nested: Mapping[str, Mapping[str, ComponentConfig]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, config: Config, files: PathSet, *, source: bool) -> "Disclosure":
-        """Make the filter for a repository from its settings. `source` says whether its own source is published."""
-        return cls(source, config.components, files)
+    def of(cls, config: Config, checkout: Checkout, *, source: bool) -> "Disclosure":
+        """Make the filter for a repository from its settings. `source` says whether its own source is published.
+
+        A submodule whose settings cannot be read stays private, because its private parts are then not known.
+        """
+        tables, nested = dict(config.components), {}
+        for name, table in config.components.items():
+            if source and table.source and table.path:
+                try:
+                    inner = _pinned_settings(checkout, table.path).components
+                    nested[name] = {key: _as_private(one) for key, one in inner.items()}
+                except (EvidenceError, OSError):
+                    tables[name] = _as_private(table)
+        return cls(source, tables, checkout.files, nested)
 
     def shows_source_of(self, component: str) -> bool:
         """Tell whether the source code of this component may be published."""
         return self.source and component in self.components and self.components[component].source
 
-    def of_component(self, name: str, config: Config, files: PathSet) -> "Disclosure":
+    def of_component(self, name: str, files: PathSet | None = None) -> "Disclosure":
         """Return what may be published of a component. Its own components are always private."""
-        nested = {inner: table.model_copy(update={"source": False}) for inner, table in config.components.items()}
-        return Disclosure(self.shows_source_of(name), nested, files)
+        return Disclosure(self.shows_source_of(name), self.nested.get(name, {}), files or PathSet(()))
 
     @cached_property
     def _private_folder(self) -> re.Pattern[str] | None:
         """Matches a path into a private submodule, as a trace that passes through its code has one."""
         folders = [table.path for name, table in self.components.items() if table.path and not table.source]
+        for name, inner in self.nested.items():
+            folders += (f"{self.components[name].path}/{table.path}" for table in inner.values() if table.path)
         spelled = "|".join(re.escape(folder).replace("/", r"[\\/]+") for folder in folders)
         return re.compile(rf"(?<![\w-])(?:{spelled})[\\/]") if folders else None
 
@@ -136,7 +153,7 @@ class Disclosure:
         cases = parse_stored(CasesFile, own[CASES], CASES).cases if CASES in own else []
         kept = self._run_files(own, cases)
         for name in {path.split("/")[1] for path in files.keys() - own.keys()}:
-            folder, inner = f"{COMPONENTS}/{name}/", Disclosure(self.shows_source_of(name))
+            folder, inner = f"{COMPONENTS}/{name}/", self.of_component(name)
             below = inner._artifact_files(releases.below(folder, files))
             kept |= {folder + path: data for path, data in below.items()}
         return kept
@@ -175,6 +192,18 @@ class Disclosure:
             return False
         component, _, inside = name.removeprefix(releases.COMPONENTS_FOLDER).partition("/")
         return not self.shows_source_of(component) or inside.startswith(releases.COMPONENTS_FOLDER)
+
+
+def _pinned_settings(checkout: Checkout, folder: str) -> Config:
+    """Read the settings of the submodule in `folder`, at the commit that HEAD pins."""
+    pin = checkout.committed.entries.get(folder)
+    if pin is None or not (checkout.root / folder / ".git").exists():
+        raise Refused(f"{folder} is not checked out.")
+    return load_config(Commit(Checkout(Git(checkout.root / folder)), pin.blob)).config
+
+
+def _as_private(table: ComponentConfig) -> ComponentConfig:
+    return table.model_copy(update={"source": False})
 
 
 def _redacted_file(name: str, data: bytes) -> bytes:

@@ -43,7 +43,7 @@ def gather(
 ) -> SiteData:
     """Collect all that a site shows. `source` adds tests, code and documents, and `archive` history and releases."""
     assessment, checkout, declarations, artifact = repository
-    disclosure = Disclosure.of(declarations.config, checkout.files, source=source)
+    disclosure = Disclosure.of(declarations.config, checkout, source=source)
     rows = {test.key: test.execution for test in assessment.tests if test.execution}
     cases = artifact.cases if artifact else LastRun.of(checkout).failures_behind(rows)
     data = _gather_one(repository, cases, disclosure)
@@ -51,7 +51,7 @@ def gather(
     for name, part in (components or {}).items():
         if part.assessment and part.checkout and part.declarations:
             inner = Repository(part.assessment, part.checkout, part.declarations, part.artifact)
-            allowed = disclosure.of_component(name, part.declarations.config, part.checkout.files)
+            allowed = disclosure.of_component(name, part.checkout.files)
             data.components[name] = _gather_one(inner, part.artifact.cases if part.artifact else [], allowed)
         elif part.assessment:
             data.components[name] = SiteData(assessment=Disclosure(source=False).assessment(part.assessment))

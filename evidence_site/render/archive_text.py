@@ -85,7 +85,7 @@ def _changes_lines(changes: Changes) -> Iterator[str]:
     listed = {name: ids for name, ids in changes if ids and name not in ("span", "broken", "changed")}
     span = f"From {short(changes.span.after)} to {short(changes.span.until)}"
     yield heading(span) if listed or changes.changed else f"{span}, no claim changed."
-    yield from (field(name, few(ids, _SHOWN), 2) for name, ids in listed.items())
+    yield from (field(name.replace("_", " "), few(ids, _SHOWN), 2) for name, ids in listed.items())
     yield from (
         field("changed", f"{words}: {few(ids, _SHOWN)}", 2) for words, ids in verdict_changes(changes.changed).items()
     )

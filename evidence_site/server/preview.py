@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from evidence_site.assess.assessing import assess
+from evidence_site.assess.assessing import assessment_of, components_of, judge_for
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.config import CONFIG_PATH, STATE_FOLDER
 from evidence_site.model.site_marks import CONTENT, STATIC, TEMPLATES
@@ -33,8 +33,11 @@ class Preview:
             workspace = fresh_workspace(self._root)
             fingerprint = list(_fingerprint(workspace))
             if self._site is None or fingerprint != self._judged_from:
-                repository = Repository(assess(workspace), workspace.checkout, workspace.declarations)
-                self._site = site_of(gather(repository, source=True, archive=True))
+                judge = judge_for(workspace)
+                components = components_of(judge, None)
+                assessment = assessment_of(judge, None, components)
+                repository = Repository(assessment, workspace.checkout, workspace.declarations)
+                self._site = site_of(gather(repository, source=True, archive=True, components=components))
                 for mistake in self._site.mistakes:
                     self._warn(mistake)
                 self._judged_from = fingerprint
@@ -45,6 +48,8 @@ def _fingerprint(workspace: Workspace) -> Iterator[object]:
     """Yield values, such as HEAD and file times, of which one differs after any change that a page could show."""
     checkout, config, root = workspace.checkout, workspace.config, workspace.root
     yield checkout.head, workspace.git.is_shallow, Branch(workspace.git, config.ci.archive).tips
+    # `git add` changes no file, but only tracked files are shown. A sign-off expires with the day.
+    yield checkout.untracked, workspace.today
     # These are read even where git ignores them.
     named = [CONFIG_PATH, config.ledger, config.baseline, *config.claims, *(config.subjects or ())]
     folders = (CONTENT, STATIC, TEMPLATES, STATE_FOLDER, *checkout.submodules)

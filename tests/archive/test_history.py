@@ -44,6 +44,24 @@ def test_a_claims_history(story):
     assert found["claim"]["flaky"] == 1
 
 
+def test_a_break_starts_at_the_last_good_verdict_also_where_that_was_inputs_unchanged(project):
+    archived(project)
+    project.commit()
+    archived(project, "fail")
+    project.commit()
+    project.record_junit()
+    # CI is expected to run nothing here, so the committed pass stands, and its inputs have not changed.
+    project.commit({"evidence.toml": 'site.verdicts = "tracked"\n'})
+    project.record_junit()
+    good = project.commit({"README.md": "Words\n"})
+    archived(project)
+    bad = project.commit({"evidence.toml": ""})
+    archived(project, "fail")
+    found = project.ask("history", "lockout")
+    assert [entry["state"] for entry in found["entries"]] == ["failing", "inputs_unchanged", "failing", "proven"]
+    assert found["claim"]["broke"] == {"after": good, "until": bad}
+
+
 def test_the_terminal_names_the_gaps(story):
     repo, commits = story
     text = repo.cli("history", "lockout").out
@@ -110,6 +128,8 @@ def test_what_changed_since_the_previous_entry(project):
         "removed": ["gone"],
         "reworded": ["kept"],
         "withdrawn": ["demoted", "gone"],
+        "promoted": [],
+        "other_status": [],
         "lost": ["kept", "lockout"],
         "broken": ["kept", "lockout"],
         "gained": [],

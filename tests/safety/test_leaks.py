@@ -210,6 +210,24 @@ def test_nothing_planted_in_a_product_a_component_a_sign_off_or_a_sheet_is_in_an
     assert attachment.startswith("v1.zip/components/fw/repository/.evidence/")
 
 
+def test_a_trace_through_an_open_components_own_private_submodule_is_in_no_page_and_no_release(project):
+    inner, part = Repo.create(project.outside / "inner"), Repo.create(project.outside / "part")
+    lockout_project(inner).commit({"src/auth.py": "def check():\n    assert 0  # INNER-source\n"})
+    calls = "from {}.src.auth import check\n\n\ndef test_lockout():\n    check()\n"
+    add_component(lockout_project(part), inner)
+    part.commit({"tests/test_login.py": calls.format("fw"), "pytest.ini": "[pytest]\npythonpath = .\n"})
+    add_component(project, part, "source = true\n[site]\nsource = true\n")
+    project.git("-c", "protocol.file.allow=always", "submodule", "update", "--quiet", "--init", "--recursive")
+    project.commit({"tests/test_login.py": calls.format("fw.fw"), "pytest.ini": "[pytest]\npythonpath = .\n"})
+    runs = [failed_run(project), failed_run(part)]
+    assert all(holding(run, "INNER-source") for run in runs)
+    out, given = project.outside / "written", ("--from", runs[0], "--from", runs[1])
+    out.mkdir()
+    project.cli("release", "v1", *given, "--out", out / "v1.zip")
+    assert (Site(project, *given, out=out / "site").folder / "releases/files/v1.zip").exists()
+    assert holding(out, "INNER-source") == []
+
+
 @pytest.mark.parametrize("is_open", [False, True])
 def test_a_release_that_holds_a_components_code_is_offered_only_while_that_component_is_open(project, is_open):
     part = Repo.create(project.outside / "part")

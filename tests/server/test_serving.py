@@ -116,6 +116,14 @@ def test_the_site_is_built_again_only_after_a_change(proven, http, monkeypatch):
     assert len(builds) == 2
 
 
+def test_the_preview_shows_a_new_file_once_git_tracks_it(proven, http):
+    proven.write("src/new.py", "FRESHLY_ADDED = 1\n")
+    proven.claims(claim(implementation="src/new.py"))
+    assert "FRESHLY_ADDED" not in http.get("/evidence/claims/lockout/").text
+    proven.git("add", "src/new.py")
+    assert "FRESHLY_ADDED" in http.get("/evidence/claims/lockout/").text
+
+
 def test_a_broken_claims_file_is_an_error_and_never_the_last_good_page(proven, http):
     assert http.get("/evidence/").status_code == 200
     proven.claims(claim(status="guarenteed"))

@@ -30,7 +30,7 @@ _REPLAY_DOUBTS = {
 def run_headline(evidence: Evidence) -> str:
     """Describe the CI run in a few words for every page's header, such as "Tested 2 commits ago"."""
     if not evidence.available:
-        return "No CI run"
+        return "Built locally" if evidence.is_local_build else "No CI run"
     if evidence.commit != evidence.published_commit:
         ago = f"Tested {count(evidence.behind or 0, 'commit')} ago"
         return f"{ago}, with failures" if evidence.failures else ago

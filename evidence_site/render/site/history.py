@@ -114,17 +114,19 @@ def difference_of(contents: Contents, changes: Changes | None) -> ChangesView | 
     if changes is None:
         return None
     broken, rows, span, links = set(changes.broken), contents.claim_rows, changes.span, contents.links
-    added = set(changes.added)
+    new_guarantees = {*changes.added, *changes.promoted}
     lists = {
         "Began to fail": changes.broken,
         "Lost their evidence": [name for name in changes.lost if name not in broken],
         "Withdrawn": changes.withdrawn,
-        "Newly supported": [name for name in changes.gained if name not in added],
+        "Became guarantees": changes.promoted,
+        "Given another status": changes.other_status,
+        "Newly supported": [name for name in changes.gained if name not in new_guarantees],
         "Added": changes.added,
         "Reworded": changes.reworded,
         "Removed": changes.removed,
     }
-    told = {*changes.lost, *changes.gained}
+    told = {*changes.lost, *lists["Newly supported"]}
     others = verdict_changes(one for one in changes.changed if one.id not in told)
     lists |= {words.capitalize(): names for words, names in others.items()}
     listed = [

@@ -16,6 +16,7 @@ class ReleaseView:
     """One release, ready for the template of the Releases page."""
 
     release: Release
+    signed: bool
     slug: str
     commit: Link
     segments: list[Segment]
@@ -34,6 +35,7 @@ def _view(contents: Contents, stored: StoredRelease) -> ReleaseView:
     release, slug = stored.release, slug_of(stored.release.name)
     return ReleaseView(
         release=release,
+        signed=stored.signed,
         slug=slug,
         commit=contents.links.commit(release.commit),
         segments=bar_of(release.verdicts),
