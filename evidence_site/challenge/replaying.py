@@ -131,8 +131,9 @@ class Replayer:
         )
 
     def _failed_case(self, name: str, message: str) -> FailedCase:
-        message = message.replace(f"{self._copy.root}{os.sep}", "")
-        return FailedCase(name=name, message=cut(self._secrets.masked(message), limits.REASON_CHARACTERS) or None)
+        """Return a case with the start of its message on one line, as a first line alone may give only the place."""
+        message = self._secrets.masked(message.replace(f"{self._copy.root}{os.sep}", ""))
+        return FailedCase(name=name, message=cut(" ".join(message.split()), limits.REASON_CHARACTERS) or None)
 
 
 def _can_excuse(control: TrialRun, result: TestResult, request: ReplayRequest) -> bool:

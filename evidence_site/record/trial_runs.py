@@ -55,7 +55,7 @@ class TrialRun:
         for case in result.distinct:
             case_name = join_test(test.path, case.name)
             if case.outcome.failed:
-                faults[case_name] = case.error or case.reason or case.message.strip().partition("\n")[0]
+                faults[case_name] = case.error or case.reason or case.message
             elif case.outcome is Outcome.PASS:
                 passed.add(case_name)
             elif result.outcome is Outcome.SKIP or not self._may_skip(test, case):

@@ -27,7 +27,7 @@ import (
 func TestFree(t *testing.T) {
 	want, _ := os.ReadFile("testdata/free.txt")
 	if got := strconv.Itoa(Postage(50)); got != string(want) {
-		t.Fatalf("got %s", got)
+		t.Fatalf("\\ngot %s", got)
 	}
 }
 """
@@ -77,6 +77,8 @@ def test_a_stub_a_snapshot_or_expected_data_does_not_hide_a_break(repo, install,
     change(repo, {code: files[code].replace(">= 50", ">= 500"), **weakening})
     found = after_run(repo)
     assert (outcome(found), found["replay"]["failed"]) == (("unconfirmed", "fail"), [keys["test"]])
+    if runner == "go":
+        assert "got 4" in found["replay"]["cases"][0]["message"]
 
 
 @pytest.mark.parametrize("settings", ['build = ["node", "build.js"]\n', 'generated = ["dist"]\n'])
