@@ -185,6 +185,11 @@ def test_a_document_past_the_limit_is_refused_by_name():
         document_of("big.txt", b"x" * (limits.SPEC_BYTES + 1))
 
 
+def test_blocks_nested_without_end_are_refused():
+    with pytest.raises(Refused, match="nested too deeply"):
+        document_of("a.md", b":::note\n" * 500 + b":::\n")
+
+
 PIECES = [
     "# ",
     "\n",

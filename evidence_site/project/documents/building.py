@@ -12,6 +12,7 @@ from evidence_site.project.documents.sentences import sentence_ends
 
 _SAFE_LINK = re.compile(r"https?://|mailto:|#", re.IGNORECASE)
 _WRAPPED = {"table": '<div class="scrolls" tabindex="0"><table>', "pre": '<pre tabindex="0">'}
+_MOST_NESTING = 200
 _SCENARIO = re.compile(r"Scenario(?: Outline| \d+)? ?[:\uff1a]", re.IGNORECASE)
 
 
@@ -37,6 +38,8 @@ class DocumentBuilder:
         `kind` says what the block is where its tag does not, such as "warning". A footnote has `names`.
         `given_id` is the id that the document gives to the requirements in the block.
         """
+        if len(self._open) > _MOST_NESTING:
+            raise RecursionError
         self.end_text()
         self._document.tree.open(tag, kind, names, given_id)
         if not self._open:

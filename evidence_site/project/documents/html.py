@@ -95,7 +95,7 @@ class HtmlReader:
             self._builder.link(link[1])
             self._builder.hide(link[1], line, LeftOutReason.CODE)
         elif name in _FORMATS and not markup["end"]:
-            self.formats.append(_FORMATS[name])
+            self.formats = [*dict.fromkeys([*self.formats, _FORMATS[name]])]
         elif _FORMATS.get(name) in self.formats:
             self.formats.remove(_FORMATS[name])
 

@@ -8,15 +8,30 @@ from typing import NamedTuple
 from evidence_site.model.specs import Level
 
 # Thai, Lao, Burmese, Khmer, Chinese, Japanese and Korean put no space between a keyword and its neighbour.
-_UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f"
-LETTER = re.compile(rf"[^\W_{_UNSPACED}]")
-_JOINED_BEFORE = re.compile(rf"{LETTER.pattern}[-_]?\Z")
-_JOINED_AFTER = re.compile(rf"[-_]?{LETTER.pattern}")
+_UNSPACED = (
+    ("\u0e00", "\u0eff"),
+    ("\u1000", "\u109f"),
+    ("\u1780", "\u17ff"),
+    ("\u2e80", "\u9fff"),
+    ("\uac00", "\ud7af"),
+    ("\uf900", "\ufaff"),
+    ("\uff66", "\uff9f"),
+)
 _WORD = re.compile(r"[^\W_]+")
 _LEVELS = {"SHOULD": Level.SHOULD, "RECOMMENDED": Level.SHOULD, "MAY": Level.MAY, "OPTIONAL": Level.MAY}
 _NEIGHBOURHOOD = 40
 # How far a reader's line number may be off, where the words around a keyword do not say which one it is.
 _LINES_OFF = 3
+
+
+def is_letter(character: str) -> bool:
+    """Whether a character is a letter or digit of a script that puts spaces between its words."""
+    return character.isalnum() and (character.isascii() or not any(a <= character <= z for a, z in _UNSPACED))
+
+
+def _continues_word(edge: str, beyond: str) -> bool:
+    """Whether a word goes on past its `edge` character. `beyond` has the next two, the nearest first."""
+    return is_letter(edge) and is_letter(beyond[1:] if beyond.startswith(("-", "_")) else beyond[:1])
 
 
 class Keywords:
@@ -28,7 +43,7 @@ class Keywords:
     def __init__(self, own: Sequence[str] | None = None) -> None:
         self.are_default = own is None
         if own is None:
-            patterns = ["REQUIRED", *_LEVELS, "(?i:shall|must)"]
+            patterns = ["REQUIRED", *_LEVELS, "S(?i:hall)", "s(?i:hall)", "M(?i:ust)", "m(?i:ust)"]
         else:
             patterns = [_pattern_of(word) for word in sorted(own, key=len, reverse=True)]
         self._pattern = re.compile("|".join(patterns) or "(?!)")
@@ -37,9 +52,8 @@ class Keywords:
         """Yield each keyword in a text that is a word of its own, unlike those in `MUST_FAIL` and "must-have"."""
         for found in self._pattern.finditer(text):
             start, end = found.span()
-            joins_before = LETTER.match(text, start) and _JOINED_BEFORE.search(text, max(start - 2, 0), start)
-            joins_after = LETTER.match(text, end - 1) and _JOINED_AFTER.match(text, end)
-            if not joins_before and not joins_after:
+            before, after = text[max(start - 2, 0) : start][::-1], text[end : end + 2]
+            if not _continues_word(text[start], before) and not _continues_word(text[end - 1], after):
                 yield found
 
     def level_of(self, word: str) -> Level:
@@ -100,6 +114,8 @@ def pair_up(raw: Sequence[Occurrence], seen: Sequence[Occurrence]) -> dict[int, 
     pairs: dict[int, int] = {}
 
     def pair(sign: Callable[[Occurrence], Hashable], offsets: Iterable[int]) -> None:
+        if len(pairs) in (len(raw), len(seen)):
+            return
         waiting, taken = defaultdict[Hashable, deque[int]](deque), set(pairs.values())
         for index, one in enumerate(seen):
             if index not in taken:

@@ -5,7 +5,7 @@ has the kind of box as `info` and its title as `content`.
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
@@ -16,13 +16,14 @@ _COMPONENT = re.compile(
     r"""<(?P<end>/?)(?P<name>[A-Z][a-z][\w.]*+)(?P<attributes>(?:"[^"]*+"|'[^']*+'|=>|[^<>"'])*+)>[ \t]*$""",
     re.MULTILINE,
 )
+_END_MARK = re.compile(r"</([A-Z][\w.]*+)>|([:/])\2\2[ \t]*+$", re.MULTILINE)
 _LABEL = re.compile(r"""\b(?:label|title)=(["'])(.*?)\1""")
 _INCLUDE = re.compile(
     r"""-+8<-+ +["'](?P<snippet>.+)["']|\{%-? *include[\w-]* +["']?(?P<template>[^"'\s%]+).*|\{!(?P<bang>.+)!\}"""
     r"""|\{\{ *#include +(?P<mdbook>[^\s}]+).*|import .+ from +["'](?P<module>.+\.mdx?)["'];?"""
 )
 _SNIPPETS_FENCE = re.compile(r"-+8<-+")
-_MDX_COMMENT = re.compile(r"\{/\*(?:(?!\*/).)*\*/\}[ \t]*$", re.DOTALL | re.MULTILINE)
+_MDX_COMMENT_END = re.compile(r"\*/\}[ \t]*$", re.MULTILINE)
 _MOST_NESTING = 100
 _LONGEST_TAG = 10_000
 
@@ -36,6 +37,12 @@ def parser() -> MarkdownIt:
         interrupts = ["paragraph", "reference", "blockquote", "list"]
         markdown.block.ruler.before("fence", rule.__name__, rule, {"alt": interrupts})
     return markdown
+
+
+@lru_cache(8)
+def _end_marks(text: str) -> set[str]:
+    """Return the names of the components, and the characters of the fences, that have an end somewhere in a text."""
+    return {found[1] or found[2] for found in _END_MARK.finditer(text)}
 
 
 def _start_of(state: StateBlock, line: int) -> int:
@@ -78,7 +85,7 @@ def _fenced_box(state: StateBlock, start: int, _end: int, silent: bool) -> bool:
     """Parse a line that starts or ends a box of Docusaurus or MyST (`:::note`), or of MkDocs (`/// note`)."""
     found = _FENCED_BOX.fullmatch(_text_of(state, start))
     # mkdocstrings' `::: package.module` has no end, and is no box.
-    if not found or (found["kind"] and not re.search(rf"{found['fence'][:3]}[ \t]*$", state.src, re.MULTILINE)):
+    if not found or (found["kind"] and found["fence"][0] not in _end_marks(state.src)):
         return False
     if not silent and found["kind"]:
         title = found["title"].strip().removeprefix("|").strip()
@@ -93,7 +100,7 @@ def _component(state: StateBlock, start: int, _end: int, silent: bool) -> bool:
     """Parse the start or end tag of an MDX component, such as `<TabItem value="a">`, where it stands alone."""
     at = _start_of(state, start)
     found = None if state.is_code_block(start) else _COMPONENT.match(state.src, at, at + _LONGEST_TAG)
-    if not found or found["attributes"].endswith("/") or f"</{found['name']}>" not in state.src:
+    if not found or found["attributes"].endswith("/") or found["name"] not in _end_marks(state.src):
         return False
     if not silent:
         label = _LABEL.search(found["attributes"])
@@ -125,7 +132,10 @@ def _include(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 def _mdx_comment(state: StateBlock, start: int, _end: int, silent: bool) -> bool:
     """Parse MDX's `{/* comment */}`. In a `.md` file GitHub shows that as text, and so it stays text."""
-    found = _MDX_COMMENT.match(state.src, _start_of(state, start)) if state.env["is_mdx"] else None
+    at = _start_of(state, start)
+    if not state.env["is_mdx"] or not state.src.startswith("{/*", at):
+        return False
+    found = _MDX_COMMENT_END.match(state.src, max(state.src.find("*/", at), at))
     if found and not silent:
-        _push(state, "comment", start, content=found[0])
+        _push(state, "comment", start, content=state.src[at : found.end()])
     return bool(found)

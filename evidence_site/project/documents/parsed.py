@@ -6,16 +6,15 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import Literal, NamedTuple
 
 from evidence_site.model.specs import LeftOutReason, Piece
 from evidence_site.project.change_detection import normalised_text
 from evidence_site.project.documents.context import BlockTree
-from evidence_site.project.documents.keywords import LETTER
+from evidence_site.project.documents.keywords import is_letter
 
 _CLOSING_MARKS = ".:;!?"
-_TWO_LETTERS = re.compile(rf"(?<={LETTER.pattern})(?={LETTER.pattern})")
 # How plain text writes what is raised or lowered, as in 10^6 and H_2O.
 _SHIFT_MARKS = {"<sup>": "^", "<sub>": "_"}
 
@@ -40,8 +39,10 @@ class TextRun(NamedTuple):
 
     @property
     def shift_mark(self) -> str:
-        """The character that stands before raised or lowered text, or "" for any other."""
-        return next((_SHIFT_MARKS[tag] for tag in self.tags if tag in _SHIFT_MARKS), "") if self.tags else ""
+        """The character that stands before raised or lowered text. A link gets none, as it is a footnote's mark."""
+        if not self.tags or any(tag.startswith(("<a ", "<span")) for tag in self.tags):
+            return ""
+        return next((_SHIFT_MARKS[tag] for tag in self.tags if tag in _SHIFT_MARKS), "")
 
 
 def visible_text(runs: Iterable[TextRun]) -> str:
@@ -74,7 +75,8 @@ class Statement(NamedTuple):
         text = normalised_text(self.text)
         if self.kind == "code":
             return set(range(1, len(text)))
-        offsets, count = {found.start() for found in _TWO_LETTERS.finditer(text)}, 0
+        offsets = {offset for offset, pair in enumerate(pairwise(text), 1) if all(map(is_letter, pair))}
+        count = 0
         for is_code, alike in groupby(self.runs, key=lambda run: run.is_code):
             start, count = count, count + len([*alike])
             if is_code:
