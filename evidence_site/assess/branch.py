@@ -22,6 +22,7 @@ from evidence_site.assess.weakening import (
 from evidence_site.catalog.declarations import Declarations
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.promises import Promises, statements_of
+from evidence_site.catalog.quotes import Specifications
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.choosing import Choice, choose
 from evidence_site.frozen.entries import summaries_of
@@ -30,6 +31,7 @@ from evidence_site.model.archive import CommitRange
 from evidence_site.model.assessment import Assessment
 from evidence_site.model.branch import BranchDiff, ClaimChange, DocumentChange
 from evidence_site.model.comparing import compare
+from evidence_site.model.config import CONFIG_PATH
 from evidence_site.model.errors import EvidenceError, Missing, Refused
 from evidence_site.model.gate import Guard, weakened
 from evidence_site.model.ledger import Execution, Ledger, TestKey
@@ -151,6 +153,7 @@ class _Branch:
         self.changes = self._comparer.changes[merge_base]
         self._then = at_base.inputs if at_base else Inputs(self.changes.then)
         self._specs_before = at_base.spec_paths() if at_base else []
+        self._documents_before = Specifications(at_base.config.specs if at_base else (), self._then)
         self._weakening = Weakening(self._then, workspace.inputs)
         self._uncleared_changes = {
             runner.name: UnclearedChanges(workspace.config, self._comparer, self.changes, runner)
@@ -250,10 +253,12 @@ class _Branch:
         specs, now = self._assessment.specs, self._comparer.inputs
         required = required_texts(specs)
         for spec in specs:
-            if not spec.imported and spec.path in self.changes.paths:
-                yield from edits_of_document(spec, self._then.document(spec.path), now.document(spec.path), required)
+            # The settings choose a document's keywords.
+            if not spec.imported and (spec.path in self.changes.paths or CONFIG_PATH in self.changes.paths):
+                then, earlier = self._then.document(spec.path), self._documents_before.requirements_of(spec.path).found
+                yield from edits_of_document(spec, then, now.document(spec.path), earlier, required)
         for path in sorted({*self._specs_before} - {spec.path for spec in specs}):
-            yield from removed_with_document(path, self._then.document(path), required)
+            yield from removed_with_document(path, self._documents_before.requirements_of(path).found, required)
         yield from left_open(specs, (claim for claim, _ in self.before.values()), self._then)
 
     def _effects_on(self, routes: Sequence[Route]) -> tuple[list[str], list[str], list[str]]:

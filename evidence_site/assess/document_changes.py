@@ -10,20 +10,23 @@ from evidence_site.model.claims import PLANNED, Claim
 from evidence_site.model.specs import Level, SpecVerdict, Standing
 from evidence_site.project.change_detection import normalised_text
 from evidence_site.project.documents.parsed import ParsedDocument
-from evidence_site.project.documents.requirements import Requirement, requirements_of
+from evidence_site.project.documents.requirements import Requirement
 
 # Finding the sentence that a new one replaced compares it with each sentence that is gone.
 _MOST_COMPARED = 200
 
 
 def edits_of_document(
-    spec: SpecVerdict, then: ParsedDocument, now: ParsedDocument, required: Collection[str]
+    spec: SpecVerdict,
+    then: ParsedDocument,
+    now: ParsedDocument,
+    earlier: Sequence[Requirement],
+    required: Collection[str],
 ) -> Iterator[DocumentChange]:
     """Yield the new, reworded, softened and removed requirements of one document, and its new sections with no claim.
 
-    `required` is the result of `required_texts`.
+    `earlier` are the requirements that it had then, and `required` is the result of `required_texts`.
     """
-    earlier = requirements_of(then).found
     said = {normalised_text(one.text) for texts in (then.statements, earlier) for one in texts}
     gone = _no_longer_required(earlier, required)
     reworded = set[str]()
@@ -55,16 +58,16 @@ def required_texts(specs: Sequence[SpecVerdict]) -> set[str]:
     return {normalised_text(one.text) for spec in specs for one in spec.requirements}
 
 
-def removed_with_document(path: str, then: ParsedDocument, required: Collection[str]) -> Iterator[DocumentChange]:
+def removed_with_document(
+    path: str, earlier: Sequence[Requirement], required: Collection[str]
+) -> Iterator[DocumentChange]:
     """Yield the requirements of a document that was deleted, or that `specs` no longer names."""
-    return (
-        DocumentChange(path=path, text=text, weaker="removed")
-        for text in _no_longer_required(requirements_of(then).found, required)
-    )
+    return (DocumentChange(path=path, text=text, weaker="removed") for text in _no_longer_required(earlier, required))
 
 
 def _no_longer_required(earlier: Sequence[Requirement], required: Collection[str]) -> dict[str, Level]:
-    return {one.text: one.level for one in earlier if normalised_text(one.text) not in required}
+    # An include stops being a requirement when its file joins `specs`, which weakens nothing.
+    return {one.text: one.level for one in earlier if not one.is_include and normalised_text(one.text) not in required}
 
 
 def _most_alike(text: str, others: Sequence[str]) -> str | None:

@@ -149,7 +149,7 @@ class Specifications:
         for target, line in document.includes:
             if _included_file(path, target, self._inputs.snapshot.files) not in self.problems:
                 text = f"It includes {target}, which is not among `specs`, so its requirements are not known."
-                unread.append(raw_line(document, line, Level.MUST)._replace(text=text))
+                unread.append(raw_line(document, line, Level.MUST)._replace(text=text, is_include=True))
         return Requirements(sorted([*found, *unread], key=lambda one: one.line), left_out)
 
 

@@ -119,6 +119,13 @@ def test_drafts_take_own_keywords_given_ids_and_lead_ins_and_a_part_covers_no_sc
     assert [one["claims"] for one in found] == [[name] for name, _ in drafted]
 
 
+def test_diff_names_the_requirements_that_a_branch_turns_off(specified):
+    base = specified.commit()
+    specified.commit({"evidence.toml": 'specs = [{path = "docs/*.md", keywords = ["MUST"]}]\n'})
+    changes = specified.ask("diff", base)["documents"]
+    assert [(one["text"], one["weaker"]) for one in changes] == [("It MAY beep.", "removed")]
+
+
 def test_a_quote_that_is_there_twice_covers_nothing(specified):
     specified.commit({"docs/security.md": SPEC.replace("It MAY beep.", QUOTE)})
     assert "2 times" in specified.verdict()["remarks"][0]["detail"]

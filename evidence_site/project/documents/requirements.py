@@ -48,6 +48,8 @@ class Requirement(NamedTuple):
     id: str | None = None
     # It is a raw line in a part of the file that was not understood.
     is_unread: bool = False
+    # That line includes a file whose requirements are not known.
+    is_include: bool = False
 
 
 class Requirements(NamedTuple):
