@@ -55,7 +55,7 @@ class TrialRun:
         for case in result.distinct:
             case_name = join_test(test.path, case.name)
             if case.outcome.failed:
-                faults[case_name] = case.error or case.reason or case.message
+                faults[case_name] = _what_went_wrong(case)
             elif case.outcome is Outcome.PASS:
                 passed.add(case_name)
             elif result.outcome is Outcome.SKIP or not self._may_skip(test, case):
@@ -70,6 +70,12 @@ class TrialRun:
             return test.allow_skips
         names = self.launch.runner.preset.names_for(test.path, case.name)
         return any(name in test.allow_skips or join_test(test.path, name) in test.allow_skips for name in names)
+
+
+def _what_went_wrong(case: Case) -> str:
+    """Return a failed case's own error line, or its whole message where that line only leads up to the rest."""
+    line = case.error or case.reason
+    return line if line and not line.endswith(":") else case.message or line
 
 
 def run_on_trial(launch: Launch, timeout: float, environment: Mapping[str, str]) -> TrialRun:
