@@ -788,6 +788,21 @@ claims:
     test: tests/promises/test_specs.py::test_each_requirement_is_covered_waived_or_open_and_an_open_must_withholds_the_headline
     status: guaranteed
 
+  - id: no-keyword-is-lost
+    source: docs/documents.md
+    quote: >-
+      Each keyword in a specification's raw text is in a requirement, or is listed under left_out with its line and a reason.
+    implementation: evidence_site/project/documents
+    test: tests/promises/test_requirements.py::test_no_keyword_is_lost
+    status: guaranteed
+
+  - id: quote-as-a-reader-sees-it
+    source: docs/promises.md
+    quote: A quote is compared as a reader sees it.
+    implementation: evidence_site/project/documents
+    test: tests/promises/test_documents.py::test_a_quote_notices_what_a_reader_would
+    status: guaranteed
+
   - id: no-guessed-link
     source: docs/promises.md
     quote: >-
