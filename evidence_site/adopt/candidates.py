@@ -8,6 +8,7 @@ from evidence_site.adopt.drafts import cases_in, nameable_files, whole_file_case
 from evidence_site.adopt.wording import significant_words
 from evidence_site.catalog.test_text import TestFile
 from evidence_site.model.paths import join_test
+from evidence_site.progress import with_progress
 from evidence_site.project.checkout import Snapshot
 from evidence_site.runners.registry import Runners
 
@@ -41,7 +42,8 @@ class CandidateTests:
 def _rows(runners: Runners, sources: Snapshot) -> Iterator[tuple[str, str, str, str]]:
     """Yield the words of each test's name, path and body, and then the test as a claim names it."""
     for runner in runners:
-        for path in nameable_files(runner, runners):
+        paths = list(nameable_files(runner, runners))
+        for path in with_progress(paths, "Reading the tests", len(paths), long_from=100):
             file = TestFile(path, sources.read(path) or b"")
             for case in dict.fromkeys(cases_in(runner, path, sources) or whole_file_case(runner, path, sources)):
                 body = file.own_text(case, runner.preset.separators)

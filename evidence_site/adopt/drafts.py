@@ -20,7 +20,7 @@ from evidence_site.runners.registry import Runners
 from evidence_site.runners.runner import Runner, stem_of
 
 FEW_DRAFTS = 3
-TOO_FEW = "Few tests say in their own words what is promised, so start from the documents: evidence-site draft {}"
+TOO_FEW = "Few tests say in their own words what is promised, so start from the documents: evidence-site link {}"
 _FILES_READ_AT_FIRST = 50
 _ID_WORDS = 7
 _LAST_RESORT = 100
@@ -90,7 +90,7 @@ def unclaimed_tests(
     `claims_of` returns whatever names a test. A file counts as one test only where its source spells out no case.
     """
     sources = ProjectFiles(checkout)
-    wanted = {place: _parse_place(checkout, runners, place) for place in places}
+    wanted = {place: parse_place(checkout, runners, place) for place in places}
     keys: dict[TestKey, None] = {}
     unmatched = dict(wanted)
     for runner in runners:
@@ -108,11 +108,11 @@ def unclaimed_tests(
                     keys[key] = None
     if unmatched:
         place, (path, _) = next(iter(unmatched.items()))
-        raise UnknownId("test or folder of tests", place, _tests_near(path, runners, sources))
+        raise UnknownId("test or folder of tests", place, tests_near(path, runners, sources))
     return list(keys)
 
 
-def _tests_near(path: str, runners: Runners, sources: Snapshot) -> list[str]:
+def tests_near(path: str, runners: Runners, sources: Snapshot) -> list[str]:
     """List what a mistyped test may have meant: the cases of its file, or else every test file."""
     owner = runners.owner(path) if path in sources.files else None
     cases = [join_test(path, case) for case in cases_in(owner, path, sources)] if owner else []
@@ -125,7 +125,7 @@ def whole_file_case(runner: Runner, path: str, sources: Snapshot) -> list[str]:
     return [] if outline and outline.parsed and not outline.tests else [""]
 
 
-def _parse_place(checkout: Checkout, runners: Runners, typed: str) -> tuple[str, str]:
+def parse_place(checkout: Checkout, runners: Runners, typed: str) -> tuple[str, str]:
     """Split a command-line argument into a path from the repository's root and a case name.
 
     It may be a path from the current folder or from the root, and may start with a runner's name.
@@ -139,7 +139,7 @@ def _parse_place(checkout: Checkout, runners: Runners, typed: str) -> tuple[str,
 
 
 def draft_of(key: TestKey, sources: Snapshot) -> Draft:
-    """Draft the sentence for a test from its docstring, its titles or its name."""
+    """Draft the sentence for a test from its docstring or its titles, or else spell out its name."""
     outline = outline_at(key.path, sources)
     declared = next(iter(outline.by_name.get(key.case, ())), None) if outline else None
     titles = [title.text for title in declared.titles] if declared else _GROUP_MARK.split(key.case)

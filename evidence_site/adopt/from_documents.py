@@ -1,16 +1,19 @@
-"""Drafts planned claims that quote a document. Tests are only suggested, as a guessed link would be a false green."""
+"""Finds what a document promises and no claim quotes, and drafts planned claims that quote it.
 
-import math
-from collections import defaultdict
+Tests are only suggested, as a guessed link would be a false green.
+"""
+
+import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from evidence_site.adopt.candidates import CandidateTests
 from evidence_site.adopt.detecting import unused_name
-from evidence_site.adopt.drafts import cases_in, nameable_files
-from evidence_site.adopt.wording import reads_as_promise, score_of, words_of
-from evidence_site.catalog.editing import EditedFile
+from evidence_site.adopt.promises import promise_score
+from evidence_site.adopt.wording import significant_words
+from evidence_site.catalog.editing import EditedFile, Value
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import FilePart
 from evidence_site.catalog.quotes import Specifications, quotes_of
@@ -18,55 +21,23 @@ from evidence_site.model.claims import PLANNED, Claim
 from evidence_site.model.config import SpecConfig
 from evidence_site.model.drafted import DraftedClaim
 from evidence_site.model.errors import Refused, UnknownId
-from evidence_site.model.paths import join_test
 from evidence_site.model.specs import Level
-from evidence_site.project.checkout import Checkout, Snapshot
+from evidence_site.project.checkout import Checkout
 from evidence_site.project.documents import is_document
+from evidence_site.project.documents.parsed import ParsedDocument
 from evidence_site.runners.registry import Runners
-from evidence_site.runners.runner import stem_of
 
-_CANDIDATES, _ID_WORDS = 3, 5
-_SMALL_WORDS = frozenset(
-    """
-    a an the of to in on at by for from with as or and if it its is are be been that this these which when can
-    must should may shall will also any each all has have does do you your test tests
-    """.split()  # noqa: SIM905
-)
-
-
-def _significant_words(text: str) -> list[str]:
-    return [word for word in map(str.lower, words_of(text)) if word not in _SMALL_WORDS]
-
-
-def _stems(text: str) -> set[str]:
-    """Return the significant words of a text, cut down so that "locks" and "locked" are equal."""
-    words = (word for word in _significant_words(text) if len(word) > 2)
-    return {word.removesuffix("ing").removesuffix("ed").rstrip("es")[:6] for word in words}
-
-
-class CandidateTests:
-    """Ranks the project's tests by the words that they share with a sentence. Rare words weigh most."""
-
-    def __init__(self, runners: Runners, sources: Snapshot) -> None:
-        self._by_stem: dict[str, list[str]] = defaultdict(list)
-        self._total = 0
-        for runner, path in ((one, file) for one in runners for file in nameable_files(one, runners)):
-            for case in cases_in(runner, path, sources):
-                self._total += 1
-                for stem in _stems(f"{stem_of(path)} {case}"):
-                    self._by_stem[stem].append(join_test(path, case))
-
-    def for_sentence(self, sentence: str) -> list[str]:
-        """Return the three tests whose names and files best match a sentence, the best first."""
-        scores: dict[str, float] = defaultdict(float)
-        for tests in filter(None, map(self._by_stem.get, sorted(_stems(sentence)))):
-            for test in tests:
-                scores[test] += math.log(1 + self._total / len(tests))
-        return sorted(scores, key=lambda test: (-scores[test], len(test), test))[:_CANDIDATES]
+UNQUOTABLE = "These are open, but no quote can single them out until the document is edited:"
+_ID_WORDS = 5
+# A quote grows by at most this many neighbouring sentences to become unique.
+_MOST_NEIGHBOURS = 3
+# A document with more requirements than this, in capitals or as scenarios, has said itself what it promises.
+_FEW_REQUIREMENTS = 2
+_FORMAL = re.compile(r"MUST|SHALL|SHOULD|REQUIRED|MAY|^Scenario:")
 
 
 def document_place(checkout: Checkout, runners: Runners, spec_paths: Collection[str], typed: str) -> FilePart | None:
-    """Return the document or section that a command-line argument names, or None if it names tests.
+    """Return the document or section that a command-line argument names, or None if it names something else.
 
     A document that holds doctests counts as a document only if it is among `spec_paths`.
     """
@@ -79,79 +50,133 @@ def document_place(checkout: Checkout, runners: Runners, spec_paths: Collection[
 
 
 class Unquoted(NamedTuple):
-    """A sentence that no claim quotes yet, with the `source` that a claim about it would have."""
+    """A sentence of a document that no claim quotes yet."""
 
-    source: str
-    text: str
-    # What a claim quotes. For a list's item it is less than `text`, which has the lead-in too.
-    quote: str
+    path: str
+    section: str | None
     line: int
+    # The indexes of its statements in the document.
+    places: range
+    text: str
+    # What a claim quotes. It lacks the lead-in of a list's item, and has the neighbours of a repeated sentence.
+    # It is empty if no passage would single the sentence out.
+    quote: str
     level: Level | None = None
     # The id that the document gives it.
     id: str | None = None
+    # For what is no requirement, how much it reads as a promise.
+    score: float = 0
+
+    @property
+    def source(self) -> str:
+        """The `source` of a claim that quotes it."""
+        return f"{self.path}#{self.section}" if self.section else self.path
+
+    @property
+    def where(self) -> str:
+        return f"{self.path}:{self.line}"
+
+    def unused_id(self, claim_ids: Collection[str]) -> str:
+        """Choose an id for its claim: the one that the document gives, or else its first words."""
+        taken = {claim_id.casefold() for claim_id in claim_ids}
+        if not self.id:
+            return unused_name(" ".join(significant_words(self.text)[:_ID_WORDS]) or "promise", taken)
+        numbered = (f"{self.id}-{number}" if number > 1 else self.id for number in count(1))
+        return next(name for name in numbered if name.casefold() not in taken)
+
+    def entry(self, claim_id: str) -> dict[str, Value]:
+        """Return the keys with which a claim that quotes it begins."""
+        sentence: dict[str, Value] = {} if self.text.startswith(self.quote) else {"claim": self.text}
+        return {"id": claim_id, **sentence, "source": self.source, "quote": self.quote}
 
 
 def unquoted_sentences(
     parts: Sequence[FilePart], claims: Collection[Claim], inputs: Inputs, specs: Sequence[SpecConfig]
 ) -> list[Unquoted]:
-    """List the sentences of these documents and sections that are worth a claim, the most binding first."""
-    levels, documents = [*Level, None], Specifications(specs, inputs)
+    """List the requirements and promises of these documents and sections that none of `claims` quotes, in order."""
+    documents = Specifications(specs, inputs)
+    return list(dict.fromkeys(one for part in parts for one in _unquoted_in(part, claims, inputs, documents)))
 
-    def rank(one: Unquoted) -> tuple[int, float]:
-        return levels.index(one.level), 0 if one.level else -score_of(one.text)
 
-    return sorted((one for part in parts for one in _unquoted_in(part, claims, inputs, documents)), key=rank)
+def most_binding_first(sentences: Sequence[Unquoted]) -> list[Unquoted]:
+    """Sort requirements by their level, and after them the other sentences by how much they read as promises."""
+    levels = [*Level, None]
+    return sorted(sentences, key=lambda one: (levels.index(one.level), -one.score))
+
+
+def unquotable_lines(sentences: Sequence[Unquoted]) -> list[str]:
+    """Return the place and text of each of these sentences that no quote can single out."""
+    return [f"{one.where}  {one.text}" for one in sentences if not one.quote]
 
 
 def append_quoting_claims(
     file: EditedFile, sentences: Sequence[Unquoted], claim_ids: Collection[str], ranking: CandidateTests
 ) -> list[DraftedClaim]:
     """Append a planned claim that quotes each sentence, with its candidate tests in a comment."""
-    taken, added = {claim_id.casefold() for claim_id in claim_ids}, []
-    for one in sorted(sentences, key=lambda one: (one.source.partition("#")[0], one.line)):
-        claim_id, tests = _unused_id(one, taken), ranking.for_sentence(one.text)
-        taken.add(claim_id.casefold())
+    taken, added = set(claim_ids), []
+    for one in sorted(sentences, key=lambda one: (one.path, one.line, one.places.start)):
+        claim_id, tests = one.unused_id(taken), ranking.for_sentence(one.text)
+        taken.add(claim_id)
         added.append(DraftedClaim(id=claim_id, claim=one.text, source=one.source, candidates=tests))
         hint = ["These tests share words with it. Read one before you name it:", *(f"test: {test}" for test in tests)]
-        sentence = {} if one.text.startswith(one.quote) else {"claim": one.text}
-        entry = {"id": claim_id, **sentence, "source": one.source, "quote": one.quote, "status": PLANNED}
-        file.append("claims", entry, hint if tests else ())
+        file.append("claims", one.entry(claim_id) | {"status": PLANNED}, hint if tests else ())
     return added
 
 
-def _unused_id(sentence: Unquoted, taken: Collection[str]) -> str:
-    """Choose a claim's id: the one that the document gives, or else its first words. `taken` is in lower case."""
-    if not sentence.id:
-        return unused_name(" ".join(_significant_words(sentence.text)[:_ID_WORDS]), taken)
-    numbered = (f"{sentence.id}-{number}" if number > 1 else sentence.id for number in count(1))
-    return next(name for name in numbered if name.casefold() not in taken)
-
-
-def _unquoted_in(
-    part: FilePart, claims: Collection[Claim], inputs: Inputs, documents: Specifications
-) -> Iterator[Unquoted]:
-    """Yield the requirements that no claim quotes. If the document has hardly any, also what reads as a promise."""
+def readable_document(part: FilePart, inputs: Inputs) -> ParsedDocument:
+    """Return the document that the user named. Raises an error if it cannot be read or lacks the named section."""
     document = inputs.document(part.path)
     if document.problem:
         raise Refused(document.problem)
     if part.name and part.name.lower() not in document.by_anchor:
         raise UnknownId(f"section of {part.path}", part.name, document.by_anchor)
+    return document
+
+
+def _unquoted_in(
+    part: FilePart, claims: Collection[Claim], inputs: Inputs, documents: Specifications
+) -> Iterator[Unquoted]:
+    """Yield the requirements that no claim quotes. Unless the document is formal, also what reads as a promise."""
+    document = readable_document(part, inputs)
     quotes = (one for claim in claims for one in quotes_of(claim, inputs))
     quoted = {place for one in quotes if one.part.path == part.path for place in one.places}
-    requirements = [one for one in documents.requirements_of(part.path).found if not one.is_unread]
-    by_start = {one.places[0]: one for one in requirements}
+    requirements = documents.requirements_of(part.path).found
     required = {place for one in requirements for place in one.places}
-    for place in document.places_in(part.name):
-        statement, requirement = document.statements[place], by_start.get(place)
-        source = f"{part.path}#{statement.section}" if statement.section else part.path
-        is_other_prose = len(requirements) <= 2 and statement.is_prose and place not in required
-        if requirement and not quoted.issuperset(requirement.places):
-            one = Unquoted(
-                source, requirement.text, requirement.quote, requirement.line, requirement.level, requirement.id
-            )
-        elif is_other_prose and place not in quoted and reads_as_promise(statement.text):
-            one = Unquoted(source, statement.text, statement.text, statement.line)
-        else:
-            continue
-        if len(document.find(one.quote, statement.section or "")) == 1:
-            yield one
+    is_formal = sum(bool(_FORMAL.search(one.text)) for one in requirements) > _FEW_REQUIREMENTS
+    heading = document.by_anchor.get(part.name.lower()) if part.name else None
+
+    found = []
+    for one in requirements:
+        is_inside = heading is None or heading.first_line <= one.line <= heading.last_line
+        if is_inside and not (one.places and quoted.issuperset(one.places)):
+            found.append(Unquoted(part.path, one.section, one.line, one.places, one.text, one.quote, one.level, one.id))
+    if not is_formal:
+        for place in sorted(set(document.places_in(part.name)) - required - quoted):
+            if score := promise_score(document, place):
+                text, line, section, *_ = document.statements[place]
+                found.append(Unquoted(part.path, section, line, range(place, place + 1), text, text, score=score))
+    for sentence in sorted(found, key=lambda one: (one.line, one.places.start)):
+        quote = _unique_quote(document, sentence, required)
+        if quote or sentence.level:
+            yield sentence._replace(quote=quote)
+
+
+def _unique_quote(document: ParsedDocument, sentence: Unquoted, required: Collection[int]) -> str:
+    """Return a passage that is in the sentence's section exactly once, or "" if there is none.
+
+    A repeated sentence is quoted with its neighbours, but never with another requirement, which would count as covered.
+    """
+    places, section = sentence.places, sentence.section or ""
+    if not places:
+        return ""
+    if len(document.find(sentence.quote, section)) == 1:
+        return sentence.quote
+    within = document.places_in(section)
+    for extra in range(1, _MOST_NEIGHBOURS + 1):
+        for before in range(extra, -1, -1):
+            wider = range(places.start - before, places.stop + extra - before)
+            added = (place for place in wider if place not in places)
+            is_free = all(one in within and one not in required and document.statements[one].is_prose for one in added)
+            if is_free and document.find(document.text_of(wider), section) == [wider]:
+                return document.text_of(wider)
+    return ""

@@ -14,7 +14,7 @@ from evidence_site.catalog.inputs import Inputs
 from evidence_site.model.claims import PLANNED
 from evidence_site.model.drafted import Drafted, DraftedClaim
 from evidence_site.model.ledger import Ledger, TestKey
-from evidence_site.model.paths import split_test
+from evidence_site.model.paths import join_test, split_test
 from evidence_site.model.reach import Reach, ReachTable, Unusable
 from evidence_site.project.checkout import Checkout
 from evidence_site.record.jobs import Job
@@ -100,16 +100,23 @@ class Drafter:
 
     def _implementation(self, draft: Draft, tables: Tables) -> list[str]:
         """Suggest the code that a drafted claim is about, from what its test was seen to use."""
-        table = tables.get(draft.key.runner)
-        reach = _reach(table, draft, self.runners.by_name[draft.key.runner].preset.separators) if table else None
-        if not reach:
-            return []
-        # The run may be older than a rename.
-        return list(filter(self.inputs.exists, suggest_implementation(self.runners, draft.test, reach)))
+        return traced_implementation(draft.key, tables.get(draft.key.runner), self.runners, self.inputs)
 
 
-def _reach(table: ReachTable, draft: Draft, separators: Sequence[str]) -> Reach | None:
-    """Return the traced dependencies of a draft's test, joining those of its parameters and subtests."""
-    below = tuple(draft.test + separator for separator in separators)
-    parts = [bits for test, bits in table.tests.items() if test == draft.test or test.startswith(below)]
-    return Reach(table, reduce(or_, parts)) if parts else table.of_case(draft.key.path, draft.key.case)
+def traced_implementation(test: TestKey, table: ReachTable | None, runners: Runners, inputs: Inputs) -> list[str]:
+    """Suggest a claim's `implementation` from what its test was traced to use. It is empty without such a trace."""
+    preset = runners.by_name[test.runner].preset
+    case = preset.outer_test(test.case)
+    reach = _reach(table, test.path, case, preset.separators) if table else None
+    if not reach:
+        return []
+    # The run may be older than a rename.
+    return list(filter(inputs.exists, suggest_implementation(runners, join_test(test.path, case), reach)))
+
+
+def _reach(table: ReachTable, path: str, case: str, separators: Sequence[str]) -> Reach | None:
+    """Return the traced dependencies of a test, joining those of its parameters and subtests."""
+    whole = join_test(path, case)
+    below = tuple(whole + separator for separator in separators)
+    parts = [bits for test, bits in table.tests.items() if test == whole or test.startswith(below)]
+    return Reach(table, reduce(or_, parts)) if parts else table.of_case(path, case)

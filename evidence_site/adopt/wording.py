@@ -1,4 +1,4 @@
-"""Words a draft claim from its test's docstring, titles or name, and scores how well a text states a behaviour."""
+"""Words a draft claim from its test's docstring or titles, and scores how well a text states a behaviour."""
 
 import re
 from collections.abc import Sequence
@@ -32,10 +32,6 @@ _CHORES = frozenset(
 )
 # Without those that open an order to the reader.
 _STATING_VERBS = _VERBS - {"do", "dont", "not", "never", "always"}
-_PROMISING = (_VERBS - {"is", "are", "has", "have", "do", "can", "should", "not", "uses", "takes"}) | {"guarantees"}
-_CHATTER = frozenset(
-    ("we", "our", "i", "please", "see", "thanks", "contributing", "issue", "pull", "license", "licence")
-)
 _PRIVATE = re.compile(r"\b_[a-z]|^test__| test__|(?i:internal|private|\bmock|regression|issue.?\d)")
 _FILLERS = frozenset(("should", "a", "an", "the", "be"))
 _ENDS_IN_S = re.compile("[^sui]s$")
@@ -44,6 +40,7 @@ _SMALL_WORDS = frozenset(
     """
     a an the of to in on at by for from with as or and if it its is are be been that this these which when can
     must should may shall will also any each all has have does do you your test tests
+    s t doesn don but than so between same such into there their they them then just other
     """.split()  # noqa: SIM905
 )
 
@@ -56,7 +53,7 @@ class Wording(NamedTuple):
     words: list[str]
     # How much it reads as behaviour. Only the order means anything.
     score: float
-    # The test's own words make a sentence about public behaviour.
+    # A person wrote it as a sentence about public behaviour. A function's name never counts as one.
     is_sentence: bool = False
 
 
@@ -76,7 +73,7 @@ def significant_words(text: str) -> list[str]:
 
 
 def wording_of(titles: Sequence[str], docstring: str, file_stem: str) -> Wording:
-    """Draft a sentence for a test from its docstring, or else from its title.
+    """Draft a sentence for a test from its docstring, or else from its title. Failing both, spell out its name.
 
     `titles` are those of the groups around the test, and then its own. A whole file has none.
     """
@@ -85,24 +82,23 @@ def wording_of(titles: Sequence[str], docstring: str, file_stem: str) -> Wording
     while len(groups) > 2 and len(", ".join([*groups, title])) > _LONGEST:
         del groups[1]
     subject = ", ".join(groups) or _spelled_out(file_stem)
-    for text in filter(None, (_first_sentence(docstring), title)):
-        is_docstring = text != title
-        # Prose, as in a docstring or in `it("trims spaces")`, and not a name such as `test_parts_list`.
-        is_prose = is_docstring or bool(groups and " " in titles[-1])
+    # A title is prose, as in `it("trims spaces")`, only if its author typed spaces in it.
+    written_title = title if titles and " " in titles[-1] else ""
+    for text in filter(None, (_first_sentence(docstring), written_title)):
+        is_docstring = text != written_title
         words = _lower_words(text)
-        opens_with_verb = _opens_with_verb(words, is_prose=is_prose)
+        opens_with_verb = _opens_with_verb(words)
         has_verb = opens_with_verb or _has_later_verb(words, is_docstring=is_docstring)
-        is_long_enough = len(words) > (1 if is_prose else 2)
-        if has_verb and is_long_enough and _is_about_public_behaviour(words, [*titles, text]):
+        if has_verb and len(words) > 1 and _is_about_public_behaviour(words, [*titles, text]):
             sentence = _with_subject(subject, text) if opens_with_verb else _capitalised(text)
             return Wording(sentence, _id_words(subject, title or text), score_of(text) + is_docstring, is_sentence=True)
     plain = title if words_of(title) else subject or "it"
     return Wording(_capitalised(plain), _id_words(subject, plain), 0)
 
 
-def _opens_with_verb(words: Sequence[str], *, is_prose: bool) -> bool:
-    """Guess whether the first word is a verb. In prose any word that ends in "s" is taken for one."""
-    return bool(words) and (words[0] in _STATING_VERBS or (is_prose and bool(_ENDS_IN_S.search(words[0]))))
+def _opens_with_verb(words: Sequence[str]) -> bool:
+    """Guess whether the first word is a verb. Any word that ends in "s" is taken for one."""
+    return bool(words) and (words[0] in _STATING_VERBS or bool(_ENDS_IN_S.search(words[0])))
 
 
 def _has_later_verb(words: Sequence[str], *, is_docstring: bool) -> bool:
@@ -121,13 +117,6 @@ def _with_subject(subject: str, text: str) -> str:
     first, _, rest = text.partition(" ")
     lowered = f"{first.lower()} {rest}".strip() if first.istitle() else text
     return _capitalised(f"{subject}{',' if ', ' in subject else ''} {lowered}".strip())
-
-
-def reads_as_promise(sentence: str) -> bool:
-    """Guess whether a sentence says what the software does, and not what its readers or makers should do."""
-    words = _lower_words(sentence)
-    is_whole = 5 <= len(words) <= 45 and sentence.endswith(".")
-    return is_whole and not _PROMISING.isdisjoint(words[1:]) and _CHATTER.isdisjoint(words)
 
 
 def _id_words(subject: str, title: str) -> list[str]:

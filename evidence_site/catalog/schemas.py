@@ -22,6 +22,7 @@ from evidence_site.model.errors import Refused, UnknownId
 from evidence_site.model.gate import GateResult
 from evidence_site.model.imports import Imported, ImportRecord
 from evidence_site.model.ledger import Ledger
+from evidence_site.model.linked import Linked
 from evidence_site.model.receipt import Receipt, ReceiptAnswer
 from evidence_site.model.recording import RecordingFacts
 from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
@@ -76,6 +77,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "receipt-comparison": ReceiptAnswer,
     "import": Imported,
     "draft": Drafted,
+    "link": Linked,
     "archive": Archived,
     "history": HistoryAnswer,
     "verify": Verification,

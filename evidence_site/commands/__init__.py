@@ -13,6 +13,7 @@ BY_TASK = {
         "schema": "Print the JSON Schema of a file or an answer.",
     },
     "Write and review claims": {
+        "link": "Make promises guarantees, by choosing their tests.",
         "draft": "Append planned claims, from a document or from tests.",
         "import": "Read requirements from CSV, XLSX, ReqIF or Doorstop as claims.",
         "spec": "Say which requirements of the documents are still open.",

@@ -5,8 +5,16 @@ from pathlib import Path
 
 import click
 
+from evidence_site.adopt.candidates import CandidateTests
 from evidence_site.adopt.drafts import FEW_DRAFTS, TOO_FEW, first_document, unclaimed_tests
-from evidence_site.adopt.from_documents import CandidateTests, append_quoting_claims, document_place, unquoted_sentences
+from evidence_site.adopt.from_documents import (
+    UNQUOTABLE,
+    append_quoting_claims,
+    document_place,
+    most_binding_first,
+    unquotable_lines,
+    unquoted_sentences,
+)
 from evidence_site.adopt.from_tests import Drafter
 from evidence_site.catalog.editing import EditedFile, claims_file_for, save
 from evidence_site.catalog.parts import FilePart
@@ -31,7 +39,7 @@ def draft(places: tuple[str, ...], limit: int, into: Path | None, output: str) -
     """Append planned claims that quote a document, or that stand for tests which none names.
 
     From a document it takes what is open or reads as a promise, with candidate tests in a comment. From tests it takes
-    those whose own words make a sentence. It runs no test.
+    those whose docstring or title is a sentence, and any that you name. It runs no test.
     """
     with editing() as workspace:
         spec_paths = workspace.spec_paths()
@@ -60,8 +68,10 @@ def _draft_from_documents(workspace: Workspace, parts: Sequence[FilePart], limit
     checkout, claims = workspace.checkout, workspace.claims.by_id
     file = EditedFile(checkout, claims_file_for(checkout, workspace.config, into))
     sentences = unquoted_sentences(parts, claims.values(), workspace.inputs, workspace.config.specs)
-    added = append_quoting_claims(file, sentences[:limit], claims, CandidateTests(workspace.runners, checkout))
-    return Drafted(claims=added, unnamed=len(sentences) - len(added), written=save(checkout, [file]))
+    quotable = most_binding_first([one for one in sentences if one.quote])
+    added = append_quoting_claims(file, quotable[:limit], claims, CandidateTests(workspace.runners, checkout))
+    unquotable, written = unquotable_lines(sentences) or None, save(checkout, [file])
+    return Drafted(claims=added, unnamed=len(quotable) - len(added), unquotable=unquotable, written=written)
 
 
 def _added_lines(drafted: Drafted) -> Iterator[str]:
@@ -72,12 +82,16 @@ def _added_lines(drafted: Drafted) -> Iterator[str]:
 
 def _quoting_steps(drafted: Drafted) -> Iterator[str]:
     """Yield the advice that follows drafting from documents."""
+    if drafted.unquotable:
+        yield UNQUOTABLE
+        yield from (f"  {line}" for line in drafted.unquotable)
     if not drafted.claims:
-        yield "Nothing there is open or reads as a promise that no claim quotes, so nothing was written."
+        cause = "Nothing else" if drafted.unquotable else "Nothing"
+        yield f"{cause} there is a requirement or promise that no claim quotes, so nothing was written."
         return
     if drafted.unnamed:
         yield f"{count(drafted.unnamed, 'other sentence')} could be drafted too."
-    yield "Give each that you promise its `test`, and `status: guaranteed`. Delete the others."
+    yield "Choose their tests with `evidence-site link`, or give each its `test` and `status: guaranteed` yourself."
 
 
 def _test_steps(drafted: Drafted, document: str) -> Iterator[str]:

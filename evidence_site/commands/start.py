@@ -8,7 +8,6 @@ from pathlib import Path
 
 import click
 
-from evidence_site.adopt.drafts import FEW_DRAFTS, TOO_FEW
 from evidence_site.adopt.from_tests import STARTING_CLAIMS
 from evidence_site.adopt.initializing import IGNORE_FILE, SetupOptions, SetupResult
 from evidence_site.adopt.workflows import has_ci, platform_in_use
@@ -49,6 +48,11 @@ class Started:
     site: Generated
 
     @property
+    def has_passes(self) -> bool:
+        rows = self.record.executions if self.record else ()
+        return any(row.counts and row.counts.passed for row in rows)
+
+    @property
     def has_failed(self) -> bool:
         record = self.record
         return bool(record and (record.failures or any(stamp.exit_code for stamp in record.provenance)))
@@ -81,8 +85,6 @@ def start(github: bool, gitlab: bool, join: bool, archive: bool, source: str | N
         new = {claim.id for claim in started.drafted.claims}
         note(f"\nDrafted {count(len(new), 'planned claim')} from tests that passed:")
         say(claim_line(claim) for claim in started.site.evidence.report.claims if claim.id in new)
-    if started.drafted and len(started.site.evidence.report.claims) < FEW_DRAFTS:
-        note("\n" + TOO_FEW.format(started.setup.document))
     for task in started.setup.to_do:
         warn(task)
     if started.setup.joining:
@@ -97,13 +99,12 @@ def _next_lines(started: Started) -> Iterator[str]:
     if not result.runners:
         yield "  Once there are tests, give their runner a table in evidence.toml, and run `evidence-site start` again."
         return
-    if started.has_failed and not started.site.evidence.report.claims:
-        yield "  Tests failed, and no claim was drafted. Mend that, then run `evidence-site start` again."
+    if started.has_failed and not started.has_passes and not started.site.evidence.report.claims:
+        yield "  No test passed, and no claim was drafted. Mend that, then run `evidence-site start` again."
         return
     steps = [
-        f"evidence-site draft {result.document}",
-        f"In {result.claims_path}, give each claim that you promise its `test`, and `status: guaranteed`.",
-        'evidence-site generate site && git add -A && git commit -m "Add evidence-site"',
+        f"evidence-site link {result.document}   # shows each promise, for you to choose its test",
+        'git add -A && git commit -m "Add evidence-site"',
         result.publish,
     ]
     yield from (f"  {number}. {step}" for number, step in enumerate(steps, 1))

@@ -24,4 +24,5 @@ class Drafted(Document):
     version: Literal[1] = 1
     claims: list[DraftedClaim]
     unnamed: int = Field(description="Tests or promises in the chosen places that still no claim names.")
+    unquotable: list[str] | None = Field(default=None, description="Open requirements that no quote can single out.")
     written: list[str]

@@ -6,7 +6,7 @@ A client's text only picks among the ids that the repository declares. It is nev
 import gc
 from pathlib import Path
 
-from evidence_site.adopt.from_documents import CandidateTests
+from evidence_site.adopt.candidates import CandidateTests
 from evidence_site.archive.history import history_answer
 from evidence_site.assess.assessing import assess
 from evidence_site.catalog.workspace import Workspace

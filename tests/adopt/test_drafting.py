@@ -1,12 +1,15 @@
 """`draft` and `start`."""
 
 import re
+import shlex
 import subprocess
+import sys
 
 import pytest
 import yaml
 
 from evidence_site.adopt.wording import wording_of
+from tests.adopt.terminal import Terminal
 from tests.support import LEDGER, Repo, claim
 from tests.test_offered_commands import follow
 
@@ -26,12 +29,14 @@ def test_total():
 
 class TestRemove:
     def test_raises_when_the_item_is_missing(self):
+        """Removing a missing item raises an error."""
         with pytest.raises(ValueError):
             cart.remove([], 1)
 
 
 @pytest.mark.parametrize("price", [1, pytest.param(2, marks=pytest.mark.skip)])
 def test_keeps_a_single_price_as_it_is(price):
+    """The total keeps a single price as it is when it is alone."""
     assert cart.total([price]) == price
 ''',
     "tests/test_other.py": "def test_smoke():\n    pass\n",
@@ -48,8 +53,8 @@ def claims(repo):
     [
         (["test_a"], "Tests that a lock\n    expires. See below.", "A lock expires"),
         (["TestOpen"], "TestOpen verifies that a door can open.", "A door can open"),
-        (["test_keeps_the_order"], "Regression test for https://code.invalid/1", "Login keeps the order"),
-        (["SignerTestCase", "test_rejects_an_old_HMAC"], "", "Signer rejects an old HMAC"),
+        (["test_keeps_the_order"], "Regression test for https://code.invalid/1", "Keeps the order"),
+        (["SignerTestCase", "test_rejects_an_old_HMAC"], "", "Rejects an old HMAC"),
         (["verify()", "when expired", "should throw"], "", "verify(), when expired, should throw"),
     ],
 )
@@ -61,13 +66,15 @@ def test_a_sentence_comes_from_the_docstring_the_titles_or_the_name(titles, docs
     "name",
     [
         "TestParseEmptyInput",
+        "test_rejects_an_old_token",
+        "test_is_interactive_ps1_and_ps2_both_exist",
         "test_größe",
         "test_",
         "test_reject_garbage_after_request_line",
         "test__parse_rejects_junk",
     ],
 )
-def test_a_name_that_is_no_sentence_about_public_behaviour_gets_no_filler(name):
+def test_a_functions_name_is_never_taken_for_a_sentence(name):
     wording = wording_of([name], "", "test_io")
     assert not wording.is_sentence
     assert "expect" not in wording.sentence
@@ -105,26 +112,28 @@ def test_a_repository_with_ci_rests_on_it(started):
 def test_start_has_the_user_commit_no_generated_schema_and_points_to_the_documents(started):
     repo, done = started
     assert "schema" not in repo.git("status", "--porcelain", "--untracked-files=all")
-    assert "start from the documents" in done.out
-    assert "1. evidence-site draft README.md" in done.out
+    assert "1. evidence-site link README.md" in done.out
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
 def test_the_steps_that_start_prints_lead_to_a_quoted_guarantee(repo):
-    repo.commit(SHOP | {"README.md": "# Shop\n\nThe cart never keeps an item that was removed. Please say hello.\n"})
+    repo.commit(SHOP | {"README.md": "# Shop\n\nThe cart never keeps an item that is removed. Please say hello.\n"})
     steps = re.findall(r"^  \d\. (.+)", repo.cli("start").out, re.MULTILINE)
-    subprocess.run(["sh", "-c", steps[0]], cwd=repo.root, check=True, capture_output=True)
-    text = repo.read(CLAIMS).replace(f"# test: {REMOVE}", f"test: {REMOVE}")
-    repo.write(CLAIMS, text.replace("status: planned", "status: guaranteed"))
-    subprocess.run(["sh", "-c", steps[2]], cwd=repo.root, check=True, capture_output=True)
+    with Terminal(repo.root, *shlex.split(steps[0], comments=True)[1:]) as terminal:
+        assert f"1  {REMOVE}" in terminal.press("1")
+        terminal.until("Saved 1 guarantee")
+    subprocess.run(["sh", "-c", steps[1]], cwd=repo.root, check=True, capture_output=True)
     repo.cli("generate", "site", "--check")
     repo.cli("run")
-    assert repo.ask("check", "--strict")["guarded"] == 3
+    assert repo.ask("check", "--strict")["guarded"] == 1
     [quoted] = repo.ask("spec")["specs"][0]["quoted"]
-    assert (quoted["text"], quoted["green"]) == ("The cart never keeps an item that was removed.", True)
+    assert (quoted["text"], quoted["green"]) == ("The cart never keeps an item that is removed.", True)
 
 
 def test_start_drafts_no_failing_test_and_hides_no_edit_of_the_users(repo):
-    repo.commit(SHOP | {"tests/test_other.py": "def test_never_fails_on_any_day():\n    assert 0\n"})
+    repo.commit(
+        SHOP | {"tests/test_other.py": "def test_never_fails_on_any_day():\n    'It never fails.'\n    assert 0\n"}
+    )
     repo.write(".gitignore", "notes\n")
     assert "the tree is dirty (.gitignore)" in repo.cli("start", expect=10).err
     assert claims(repo).keys() == {REMOVE, "tests/test_cart.py::test_total"}
@@ -174,7 +183,7 @@ def test_draft_keeps_the_file_and_takes_the_best_worded_that_none_names(repo):
 
 
 def test_draft_spreads_over_the_files(project):
-    tests = "".join(f"def test_rejects_{word}_when_it_is_old():\n    pass\n" for word in ("a", "b", "c"))
+    tests = "".join(f"def test_rejects_{word}_when_it_is_old():\n    'It rejects an old {word}.'\n" for word in "abc")
     project.commit({f"tests/test_{name}.py": tests for name in ("x", "y", "z")})
     assert len({entry["test"].partition("::")[0] for entry in project.ask("draft", "--limit", "3")["claims"]}) == 3
 

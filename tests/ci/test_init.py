@@ -19,7 +19,9 @@ ROOT = Path(__file__).parents[2]
 WORKFLOW = ".github/workflows/evidence.yml"
 COMMIT = "c0ffee" + "0" * 34
 SOURCE = f"git+https://code.invalid/acme/evidence-site@{COMMIT}"
-PYTEST = {"tests/test_login.py": "def test_locks_after_five():\n    pass\n\n\ndef test_unlocks():\n    pass\n"}
+PYTEST = {
+    "tests/test_login.py": "def test_locks_after_five():\n    'Login locks after five.'\ndef test_unlocks(): pass\n"
+}
 # The least from which each runner is recognised, each in a folder of its own.
 EVERY_RUNNER = {
     **PYTEST,
@@ -183,7 +185,7 @@ def test_the_printed_steps_work(repo, files):
 
 
 def test_odd_test_names_make_valid_claims(repo):
-    test = "def test_{}():\n    pass\n".format
+    test = "def test_{}():\n    'It rejects bad names.'\n".format
     repo.commit(
         {"tests/test_a: #b.py": test("rejects_an_empty_name"), "tests/test_b.py": test("rejects_an_empty_name")}
     )
@@ -301,10 +303,12 @@ def test_the_archive_is_added_to_a_workflow_that_nobody_has_edited(project, serv
     assert project.read(path) == extended
 
 
-def test_a_test_is_drafted_only_if_its_name_makes_a_sentence(repo):
+def test_a_test_is_drafted_only_if_a_person_wrote_a_sentence_for_it(repo):
     repo.commit({path: text for path, text in EVERY_RUNNER.items() if path.startswith("go/")} | {"README.md": "# A"})
-    repo.commit({"go/door_test.go": 'package login\nimport "testing"\nfunc TestDoorLocksAtNight(t *testing.T) {}\n'})
-    assert "start from the documents: evidence-site draft README.md" in repo.cli("init").out
+    tests = "// Door locks at night.\nfunc TestDoorLocksAtNight(t *testing.T) {}\n"
+    tests += "func TestDoorLocksByDay(t *testing.T) {}\n"
+    repo.commit({"go/door_test.go": f'package login\nimport "testing"\n{tests}'})
+    assert "start from the documents: evidence-site link README.md" in repo.cli("init").out
     assert [(entry["claim"], entry["test"]) for entry in drafted(repo)] == [
         ("Door locks at night", "go/door_test.go::TestDoorLocksAtNight")
     ]

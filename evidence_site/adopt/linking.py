@@ -1,0 +1,85 @@
+"""Finds the promises that `link` can settle: sentences that no claim quotes, and claims that are not settled yet."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from evidence_site.adopt.from_documents import Unquoted, readable_document, unquoted_sentences
+from evidence_site.catalog.inputs import Inputs
+from evidence_site.catalog.parts import FilePart
+from evidence_site.catalog.quotes import quotes_of
+from evidence_site.model.claims import PLANNED, Claim
+from evidence_site.model.config import SpecConfig
+from evidence_site.model.errors import Refused
+from evidence_site.model.paths import join_test
+from evidence_site.model.subjects import Route
+
+
+class OpenPromise(NamedTuple):
+    """A promise as `link` shows it. `subject` is the id of its claim, or the sentence if it has no claim yet."""
+
+    subject: str | Unquoted
+    text: str
+    where: str
+    # The text around it in its document, as lines such as "Heading: Limits".
+    context: list[str]
+    # The tests that its claim names already.
+    tests: Sequence[str] = ()
+
+
+def open_promises(
+    parts: Sequence[FilePart], claims: Collection[Claim], inputs: Inputs, specs: Sequence[SpecConfig]
+) -> list[OpenPromise]:
+    """List the requirements and promises of these documents and sections that no claim quotes, in their order."""
+    return [
+        OpenPromise(one, one.text, one.where, inputs.document(one.path).context_of(one.places))
+        for one in unquoted_sentences(parts, claims, inputs, specs)
+    ]
+
+
+def unsettled_claims(claims: Iterable[Claim], routes: Mapping[str, Sequence[Route]]) -> list[Claim]:
+    """Return the claims that are only planned, and the guarantees that rest on no test and on no other claim."""
+    return [
+        claim
+        for claim in claims
+        if claim.status == PLANNED
+        or (claim.guaranteed and not claim.rests_on and not any(route.path for route in routes[claim.id]))
+    ]
+
+
+def has_source_in(claim: Claim, part: FilePart, inputs: Inputs) -> bool:
+    """Return whether a claim is about this document, or quotes from this section of it."""
+    if not part.name:
+        return part.path in map(inputs.file_of, claim.source)
+    section = inputs.document(part.path).places_in(part.name)
+    return any(one.part.path == part.path and set(one.places) & set(section) for one in quotes_of(claim, inputs))
+
+
+def promise_of(claim: Claim, routes: Sequence[Route], inputs: Inputs) -> OpenPromise:
+    """Describe an existing claim as a promise to show, with the context of its quotes."""
+    context = [line for one in quotes_of(claim, inputs) for line in one.document.context_of(one.places)]
+    tests = [join_test(route.path, route.case) for route in routes if route.path]
+    return OpenPromise(claim.id, claim.claim, ", ".join([claim.id, *claim.source]), context, tests)
+
+
+def sentence_at(part: FilePart, quote: str, inputs: Inputs, specs: Sequence[SpecConfig]) -> Unquoted:
+    """Find a passage that the user typed. Raises Refused, with the nearest sentence, unless it is there once."""
+    document = readable_document(part, inputs)
+    source = f"{part.path}#{part.name}" if part.name else part.path
+    claim = Claim.model_validate({"id": "typed", "source": source, "quote": quote, "status": PLANNED})
+    found = next(quotes_of(claim, inputs))
+    if found.fault:
+        raise Refused("\n  ".join([f"The guarantee was not written. {found.fault}", *found.beside_nearest()]))
+    # A requirement brings its id, and the lead-in of its list.
+    for known in unquoted_sentences([part], (), inputs, specs):
+        if known.places == found.places and known.quote:
+            return known
+    first, text = document.statements[found.places[0]], document.text_of(found.places)
+    last_section = document.statements[found.places[-1]].section
+    section = first.section if first.section == last_section else part.name
+    return Unquoted(part.path, section, first.line, found.places, text, text)
+
+
+def claims_quoting(sentence: Unquoted, claims: Iterable[Claim], inputs: Inputs) -> list[Claim]:
+    """Return the claims that quote exactly this sentence and nothing else."""
+    wanted = [(sentence.path, sentence.places)]
+    return [claim for claim in claims if [(one.part.path, one.places) for one in quotes_of(claim, inputs)] == wanted]

@@ -1,0 +1,194 @@
+"""`link`, at a terminal and without one, and the promises that it and `draft` offer."""
+
+import sys
+
+import pytest
+import yaml
+
+from tests.adopt.terminal import Terminal
+from tests.support import claim
+
+CLAIMS = "docs/CLAIMS.yaml"
+EMPTY, MISSING, NEGATIVE = (f"tests/test_cart.py::test_{name}" for name in "abc")
+COSTS = "An empty cart always costs nothing."
+README = f"""# Shop
+
+## Carts
+
+{COSTS} Removing a missing item raises `ValueError`.
+
+A negative price is rejected by the till. Gift wrap is added on request.
+
+## Contributing
+
+A pull request is merged when its build passes.
+"""
+SHOP = {
+    "README.md": README,
+    "evidence.toml": 'specs = ["README.md"]\n[runners.pytest]\n',
+    "pytest.ini": "[pytest]\npythonpath = src\n",
+    CLAIMS: "# Ours\nversion: 1\nclaims: []\n",
+    "src/cart.py": "def total(prices):\n    return sum(prices)\n\n\ndef remove(items, item):\n    items.remove(item)\n",
+    "tests/test_cart.py": """import pytest
+import cart
+def test_a():
+    empty = []
+    assert cart.total(empty) == 0  # \x1b[2J costs nothing
+def test_b():
+    with pytest.raises(ValueError):
+        cart.remove([], "missing item")
+def test_c():
+    negative_price = pytest.importorskip("no_such_till").price
+    assert cart.total([negative_price])
+""",
+}
+at_a_terminal = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
+
+
+@pytest.fixture
+def shop(repo):
+    repo.commit(SHOP)
+    return repo
+
+
+def claims(repo):
+    return yaml.safe_load(repo.read(CLAIMS))["claims"]
+
+
+def reviews(repo):
+    return [file for file in (repo.root / ".evidence/reviews").rglob("*") if file.is_file()]
+
+
+@at_a_terminal
+def test_one_key_makes_a_reviewed_guarantee(shop):
+    shop.cli("run", "pytest")
+    shop.cli("generate", "site")
+    with Terminal(shop.root, "link", "README.md") as terminal:
+        first = terminal.press("1")
+        assert f"> {COSTS}\n\n1  {EMPTY}\n" in first
+        assert "(1/4) README.md:5  Carts" in first
+        assert "\\x1b[2J costs nothing" in first
+        terminal.press("9")
+        assert "no such candidate" in terminal.press("1")
+        terminal.press("u")
+        assert "(2/4)" in terminal.press("1")
+        assert f"1  {NEGATIVE}  (it was skipped in the last run)" in terminal.press("/")
+        terminal.until("FILE::CASE: ")
+        terminal.type("tests/test_cart.py::test_cc\n")
+        assert f"Nearest: {NEGATIVE}" in terminal.press("/")
+        terminal.until("FILE::CASE: ")
+        terminal.type("empty\n")
+        terminal.press("1")
+        terminal.press("w")
+        terminal.until("goes back): ")
+        terminal.type("Done by hand: no test\n")
+        terminal.until("Saved 3 guarantees and 1 waiver")
+        assert terminal.process.wait() == 0
+    assert [one.get("test") for one in claims(shop)] == [EMPTY, MISSING, EMPTY, None]
+    assert claims(shop)[1]["implementation"] == "src/cart.py::remove"
+    assert (claims(shop)[3]["status"], claims(shop)[3]["note"]) == ("advisory", "Done by hand: no test")
+    assert shop.read(CLAIMS).startswith("# Ours\n")
+    assert len(reviews(shop)) == 4
+    shop.commit()
+    shop.cli("generate", "site", "--check")
+    shop.cli("run")
+    assert shop.ask("check", "--strict")["guarded"] == 3
+    assert not shop.ask("review").get("never_reviewed")
+
+
+@at_a_terminal
+@pytest.mark.parametrize("moment", ["at a question", "while saving"])
+def test_ctrl_c_loses_no_answer(shop, moment):
+    with Terminal(shop.root, "link") as terminal:
+        terminal.press("1")
+        terminal.press("1")
+        if moment == "at a question":
+            terminal.question()
+        else:
+            while len(claims(shop)) < 2:
+                assert terminal.process.poll() is None
+        terminal.type("\x03")
+        terminal.until("Saved 2 guarantees")
+        assert terminal.process.wait() == 130
+    assert [one["test"] for one in claims(shop)] == [EMPTY, MISSING]
+    assert len(reviews(shop)) == 2
+    with Terminal(shop.root, "link") as terminal:
+        assert "(1/2) README.md:7" in terminal.press("q")
+        terminal.until("Nothing was written")
+
+
+@at_a_terminal
+def test_drafts_are_offered_and_changed_in_place(shop):
+    shop.cli("draft", "README.md")
+    with Terminal(shop.root, "link", "README.md#carts") as terminal:
+        terminal.press("a")
+        terminal.until("1 3: ")
+        terminal.type("1 2\n")
+        assert "(2/4)" in terminal.press("q")
+        terminal.until("Saved 1 guarantee")
+    assert [one["status"] for one in claims(shop)] == ["guaranteed", "planned", "planned", "planned"]
+    assert len(claims(shop)[0]["test"]) == 2
+
+
+def test_without_a_terminal_it_explains_the_other_forms(shop):
+    message = shop.cli("link", "README.md", expect=2).err
+    assert "link FILE --quote TEXT --test TEST" in message
+    assert "link ID --test TEST" in message
+
+
+def test_a_quote_becomes_a_guarantee_with_no_review(shop):
+    shop.cli("generate", "site")
+    linked = shop.ask("link", "README.md", "--quote", COSTS, "--test", EMPTY, "--id", "free")
+    assert claims(shop) == [
+        {"id": "free", "source": "README.md#carts", "quote": COSTS, "test": EMPTY, "status": "guaranteed"}
+    ]
+    assert linked["written"] == [CLAIMS, "site/data/registry/evidence-subjects.json"]
+    assert not reviews(shop)
+    assert "free quotes that already" in shop.cli("link", "README.md", "--quote", COSTS, "--test", EMPTY, expect=10).err
+
+
+def test_a_claim_gets_these_tests_and_keeps_its_implementation(shop):
+    shop.claims(claim("sum", source=None, implementation="src", test=NEGATIVE, status="planned"))
+    shop.cli("link", "sum", "--test", EMPTY, "--test", f"{MISSING}[a-*]")
+    [changed] = claims(shop)
+    assert (changed["test"], changed["status"]) == ([EMPTY, f"{MISSING}[a-*]"], "guaranteed")
+    assert changed["implementation"] == "src"
+    assert not reviews(shop)
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["README.md", "--quote", COSTS, "--test", EMPTY + "a"], f"Nearest: {EMPTY}"),
+        (["README.md", "--quote", COSTS, "--test", "tests/test_kart.py"], "Nearest: tests/test_cart.py"),
+        (["README.md", "--quote", COSTS, "--test", "src/cart.py"], "No runner owns"),
+        (["README.md", "--quote", COSTS.replace("always", "often"), "--test", EMPTY], f"+ {COSTS}"),
+        (["README.md", "--quote", COSTS, "--test", EMPTY, "--id", "a b"], "is not an id"),
+        (["README.md", "--quote", COSTS, "--test", EMPTY, "--into", "other.yaml"], "`claims` in evidence.toml"),
+        (["README.md#nope", "--quote", COSTS, "--test", EMPTY], "no section"),
+        (["READNE.md", "--quote", COSTS, "--test", EMPTY], "Nearest: README.md"),
+        (["README.md", "--test", EMPTY], "with --quote"),
+        (["nobody", "--test", EMPTY], "no claim"),
+    ],
+)
+def test_what_is_not_there_is_refused_and_nothing_is_written(shop, words, said):
+    done = shop.cli("link", *words, expect=None)
+    assert done.code
+    assert said in done.err
+    assert shop.git("status", "--porcelain") == ""
+
+
+def test_drafts_take_features_and_behaviour_and_leave_talk_about_the_project(shop):
+    promises = ["Parses dates in any time zone", "Unknown keys are ignored by the parser."]
+    others = "The `benchmark/` folder in this repository contains a benchmark. We hope that it never fails you."
+    shop.commit({"README.md": f"# Tool\n\n## Features\n\n- {promises[0]}\n\n## Use\n\n{promises[1]} {others}\n"})
+    assert [one["claim"] for one in shop.ask("draft", "README.md")["claims"]] == promises
+
+
+def test_a_repeated_requirement_is_quoted_with_its_neighbour_or_else_named(shop):
+    text = "# S\n\nThis is A. It MUST be zero.\n\nThis is B. It MUST be zero.\n\n# T\n\nIt MUST wait. It MUST wait.\n"
+    shop.commit({"README.md": text})
+    drafted = shop.ask("draft", "README.md")
+    assert [one["quote"] for one in claims(shop)] == ["This is A. It MUST be zero.", "This is B. It MUST be zero."]
+    assert drafted["unquotable"] == ["README.md:9  It MUST wait."] * 2
+    assert shop.cli("generate", "site").code == 0
