@@ -42,11 +42,11 @@
   }
 
   function loadClaims(address) {
-    const claimOf = ([id, sentence, verdict, values, words, classes, expires, reasons, remarks, flags]) => {
+    const claimOf = ([id, sentence, verdict, values, words, classes, expires, reasons, remarks, flags, isUncounted]) => {
       const listed = hasPassed(expires) ? "stale" : verdict;
       const shown = [listed, listed.replace("_", " "), ...reasons, ...remarks, ...Object.values({ ...values, status: [] }).flat()];
       const text = folded([id, sentence, words, ...shown].join(" "));
-      return { id, sentence, verdict, values: { ...values, state: [listed] }, text, classes, expires, reasons, remarks, flags };
+      return { id, sentence, verdict, values: { ...values, state: [listed] }, text, classes, expires, reasons, remarks, flags, isUncounted };
     };
     return new Promise((resolve, reject) => {
       const onload = () => resolve(window.evidenceIndex.map(claimOf));
@@ -63,6 +63,8 @@
     for (const claim of claims) {
       if (!words.every((word) => claim.text.includes(word))) continue;
       const missed = active.filter(([name, chosen]) => !claim.values[name]?.some((value) => chosen.includes(value)));
+      // A component's claim that no guarantee rests on is found only by words, or by choosing its component.
+      if (claim.isUncounted && !words.length && !filters.get("component")?.length) missed.push(["component"]);
       for (const [name, count] of counts) {
         if (missed.some(([other]) => other !== name)) continue;
         for (const value of claim.values[name] ?? []) count.set(value, (count.get(value) ?? 0) + 1);
@@ -87,6 +89,39 @@
     if (hasPassed(claim.expires)) showExpired(chip);
     const link = element("a", { href, dir: "auto" }, sentence);
     return element("li", {}, chip, element("div", {}, link, " ", element("code", {}, claim.id), ...flags));
+  }
+
+  // A browser returns to a page's scroll position on Back, but not to the link that had the keyboard's focus.
+  const linksTo = (href) => [...document.querySelectorAll("a")].filter((link) => link.href === href);
+
+  function rememberFocus(event) {
+    const link = event.target.closest("a[href]");
+    if (link) history.replaceState({ ...history.state, focus: [link.href, linksTo(link.href).indexOf(link)] }, "");
+  }
+
+  function restoreFocus() {
+    const [href, index] = history.state?.focus ?? [];
+    const link = linksTo(href)[index];
+    const fold = link?.closest("details");
+    if (fold) fold.open = true;
+    link?.focus({ preventScroll: true });
+  }
+
+  // Each element that holds counts has a template for each day on which a sign-off expires, earliest first.
+  function recount() {
+    const passed = [...document.querySelectorAll("template[data-after]")].filter((one) => hasPassed(one.dataset.after));
+    for (const [element, latest] of new Map(passed.map((one) => [one.parentElement, one]))) {
+      const before = element.textContent;
+      element.replaceChildren(latest.content);
+      if (element.matches("h1")) document.title = document.title.replace(before, element.textContent);
+    }
+  }
+
+  // For browsers whose style sheets cannot unfold a `details` element.
+  function unfoldForPrinting() {
+    const closed = document.querySelectorAll("details:not([open])");
+    for (const fold of closed) fold.open = true;
+    addEventListener("afterprint", () => closed.forEach((fold) => (fold.open = false)), { once: true });
   }
 
   function startFinder(form) {
@@ -129,7 +164,9 @@
 
     function showCounts(counts) {
       for (const box of boxes) {
-        box.parentElement.querySelector(".count").textContent = counted(counts.get("state").get(box.value) ?? 0);
+        const number = counts.get("state").get(box.value) ?? 0;
+        box.parentElement.querySelector(".count").textContent = counted(number);
+        if (number && box.parentElement.hidden) box.parentElement.hidden = false;
       }
       for (const select of selects) {
         for (const option of [...select.options].slice(1)) {
@@ -168,7 +205,7 @@
 
     // A browser restores its scroll position before these rows exist, so Back would lose the place.
     function rememberPlace() {
-      history.replaceState({ rows: results.querySelectorAll("li").length, scrollY }, "");
+      history.replaceState({ ...history.state, rows: results.querySelectorAll("li").length, scrollY }, "");
     }
 
     async function update(length = RESULTS_AT_ONCE) {
@@ -207,6 +244,7 @@
       await update(place?.rows || RESULTS_AT_ONCE);
       if (place) scrollTo(0, place.scrollY);
       else if (results.getBoundingClientRect().top > innerHeight / 2) form.scrollIntoView();
+      restoreFocus();
     }
 
     form.addEventListener("input", () => update());
@@ -229,18 +267,23 @@
     document.getElementById("tabs")?.remove();
     readAddress();
     if (query()) openFiltered();
+    else if (expired.length) update();
     if (location.hash === "#search") input.focus();
   }
 
   const form = document.getElementById("finder");
+  const expired = [...document.querySelectorAll("[data-expires]")].filter((dated) => hasPassed(dated.dataset.expires));
   if (form) startFinder(form);
-  for (const dated of document.querySelectorAll("[data-expires]")) {
-    if (!hasPassed(dated.dataset.expires)) continue;
+  recount();
+  for (const dated of expired) {
     if (dated.matches(".state")) showExpired(dated);
     else if (dated.dataset.then) dated.textContent = dated.dataset.then;
     else dated.hidden = false;
   }
   document.querySelectorAll(".command").forEach(addCopyButton);
+  document.addEventListener("click", rememberFocus);
+  for (const event of ["pageshow", "popstate"]) addEventListener(event, restoreFocus);
+  addEventListener("beforeprint", unfoldForPrinting);
   if (root.protocol.startsWith("http")) {
     for (const place of document.querySelectorAll(".command var")) place.textContent = root.href.slice(0, -1);
   }

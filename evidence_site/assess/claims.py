@@ -16,7 +16,7 @@ from evidence_site.catalog.declarations import Declarations
 from evidence_site.catalog.imports import OUT_OF_STEP
 from evidence_site.catalog.promises import statements_of
 from evidence_site.model.aggregating import Aggregator
-from evidence_site.model.claims import PLANNED, REJECTED, Claim
+from evidence_site.model.claims import COMPONENT_MARK, PLANNED, REJECTED, Claim
 from evidence_site.model.deciding import Reason
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import join_test
@@ -252,9 +252,20 @@ def _explanation(state: State, routes: Sequence[RouteVerdict], children: Sequenc
         }
     if isinstance(part, ClaimVerdict) and state is not State.PROVEN:
         cause = part.decided_by or part.id
-        detail = part.detail if part.decided_by else f"It rests on {cause}, which is {state}. {part.detail}"
-        return {"decided_by": cause, "detail": detail, "remedy": f"settle {cause}"}
+        return {"decided_by": cause, "detail": _detail_from_below(part), "remedy": f"settle {cause}"}
     return {"detail": "The tests of every claim that it rests on passed on exactly this code."}
+
+
+def _detail_from_below(part: ClaimVerdict) -> str:
+    """Explain a state that comes from this claim below. It names the claim that is the cause, and its component."""
+    if part.decided_by and COMPONENT_MARK not in part.id:
+        return part.detail
+    cause = part.decided_by or part.id
+    component = cause.rpartition(COMPONENT_MARK)[0]
+    named = f"{cause} of the component {component}" if component else cause
+    # A component's own explanation of a cause further down calls that by its id there, which means another claim here.
+    why = "" if part.decided_by else f" {part.detail}"
+    return f"It rests on {named}, which is {part.state}.{why}"
 
 
 def _review_fields(review: Reviewed, replayed: Replayed) -> dict[str, Any]:

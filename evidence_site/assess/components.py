@@ -57,6 +57,17 @@ class Component:
         return self.judge.workspace.declarations if self.judge else None
 
     @property
+    def state(self) -> PublicationState:
+        """The state of the CI run behind the component's verdicts, as the site of a repository has one."""
+        if self.assessment is None:
+            return PublicationState.UNAVAILABLE
+        if self.later_failure:
+            return PublicationState.STALE
+        state = self.assessment.evidence.state
+        is_doubted = bool(self.unconfirmed or self.doubts)
+        return PublicationState.UNKNOWN if is_doubted and state is PublicationState.CURRENT else state
+
+    @property
     def failures(self) -> list[str]:
         """All that failed in the component's run, each after the component's name."""
         failed = self.assessment.evidence.failures if self.assessment else ()
@@ -213,6 +224,8 @@ def _below(name: str, claim: ClaimVerdict) -> ClaimVerdict:
 
 
 def _unknown(claim_id: str, component: ComponentVerdict) -> ClaimVerdict:
+    """Return the stand-in for a claim that is named here, and that the component does not have or cannot show."""
+    why = f"is not available: {component.problem}" if component.problem else "has no such claim."
     return ClaimVerdict(
         key=Kind.CLAIM.key(claim_id),
         id=claim_id,
@@ -220,7 +233,7 @@ def _unknown(claim_id: str, component: ComponentVerdict) -> ClaimVerdict:
         status=GUARANTEED,
         state=State.NOT_RUN,
         meaning=State.NOT_RUN.meaning,
-        detail=component.problem or f"The component {component.name} has no such claim.",
+        detail=f"The component {component.name} {why}",
         changed=[],
         flaky=False,
         tags=[],

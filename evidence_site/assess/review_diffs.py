@@ -1,13 +1,13 @@
 """Shows what changed about a claim since it was accepted. The old text comes from git."""
 
 import difflib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 
 from evidence_site.assess.reviews import Acceptance, Reviews
 from evidence_site.catalog.inputs import Inputs
-from evidence_site.catalog.promises import Promises
+from evidence_site.catalog.promises import SOURCE, Promises
 from evidence_site.catalog.quotes import quotes_of
 from evidence_site.model.claims import Claim
 from evidence_site.model.errors import EvidenceError
@@ -27,18 +27,24 @@ Section = tuple[str, ...]
 
 
 class ReviewDiffs:
-    """Makes the diffs for the claims of one revision, whose files are in `inputs`."""
+    """Makes the diffs for the claims of one revision, whose files are in `inputs`.
 
-    def __init__(self, checkout: Checkout, inputs: Inputs, reviews: Reviews) -> None:
-        self._checkout, self._inputs, self._reviews = checkout, inputs, reviews
+    No diff quotes a file for which `may_quote` is false.
+    """
+
+    def __init__(
+        self, checkout: Checkout, inputs: Inputs, reviews: Reviews, may_quote: Callable[[str], bool] = lambda _: True
+    ) -> None:
+        self._checkout, self._inputs, self._reviews, self._may_quote = checkout, inputs, reviews, may_quote
         self._commit = cache(lambda name: Commit(checkout, name))
         self._promises_at = cache(self._load_promises)
         self._of_file = cache(lambda name, path: file_diff(path, self._commit(name), inputs.snapshot))
 
     def of_promise(self, claim: Claim) -> list[Section]:
         """Return a diff for each part of a claim's promise that is not as it was reviewed."""
+        is_private = not self._may_quote_sources(claim)
         if faulty := [quoted for quoted in quotes_of(claim, self._inputs) if quoted.fault]:
-            return [("@@ quote", *lines) for quoted in faulty if (lines := quoted.beside_nearest())]
+            return [("@@ quote", *lines) for quoted in faulty if not is_private and (lines := quoted.beside_nearest())]
         accepted = self._reviews.of(claim).accepted
         if accepted is None:
             return [text_diff("sentence", [claim.reworded_from], [claim.claim])] if claim.reworded_from else []
@@ -47,6 +53,8 @@ class ReviewDiffs:
         before, now = self._accepted_texts(claim, accepted)
         sections = []
         for part in accepted.changed:
+            if part == SOURCE and is_private:
+                continue
             if part in before and before[part] != now.get(part):
                 sections.append(text_diff(part, before[part], now.get(part, [])))
             elif now.get(part):
@@ -58,11 +66,15 @@ class ReviewDiffs:
         if claim.replay is None or claim.replay.commit is None:
             return []
         own = {route.path for route in claim.routes}
-        paths = sorted(claim.replay.changed, key=lambda path: path not in own)
+        paths = sorted(filter(self._may_quote, claim.replay.changed), key=lambda path: path not in own)
         sections = [self._of_file(claim.replay.commit, path) for path in paths[:_FILES_SHOWN]]
         if len(paths) > _FILES_SHOWN:
             sections.append((f"@@ and {len(paths) - _FILES_SHOWN:,} more files",))
         return sections
+
+    def _may_quote_sources(self, claim: Claim) -> bool:
+        files = [*map(self._inputs.file_of, claim.source)]
+        return all(map(self._may_quote, self._inputs.touched(files, self._inputs.snapshot.files)))
 
     def _accepted_texts(self, claim: Claim, accepted: Acceptance) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
         """Return the parts of the promise as they were reviewed, as far as those can be found, and as they are now."""
@@ -76,6 +88,8 @@ class ReviewDiffs:
         for commit in filter(None, (review.commit, self._reviews.commit_of(accepted.files[-1]))):
             if (found := self._promises_at(commit)) and (then := found[0].by_id.get(review.claim)):
                 texts, digests = found[1].texts(then), found[1].digests(then)
+                if not self._may_quote_sources(then):
+                    del texts[SOURCE]
                 before |= {part: lines for part, lines in texts.items() if digests[part] == review.promise.get(part)}
         return before, self._reviews.promises.texts(claim)
 

@@ -14,7 +14,7 @@ from evidence_site.model.config import SpecConfig
 from evidence_site.model.remarks import NEEDS_REVIEW
 from evidence_site.model.specs import Level, Promise, SpecSection, SpecVerdict, Standing, is_waiver, standings_of
 from evidence_site.model.states import Part, aggregate
-from evidence_site.model.verdicts import ClaimVerdict
+from evidence_site.model.verdicts import ClaimVerdict, Verdict
 from evidence_site.project.claims import Claims
 from evidence_site.project.documents.requirements import Requirement, Requirements
 
@@ -126,12 +126,16 @@ def _promise(claims: Sequence[ClaimVerdict], **described: Any) -> Promise:
         standing, state = Standing.COVERED, aggregate(Part(claim.state, carries_proof=True) for claim in guarantees)
     else:
         standing, state = Standing.WAIVED if any(map(_waives, claims)) else Standing.OPEN, None
+    word = Verdict(state=state, remarks=[*remarks.values()]).verdict if state and claims[1:] else None
+    deciding_first = sorted(
+        claims, key=lambda one: (not one.guaranteed, one.verdict is not word if word else not _waives(one))
+    )
     return Promise(
         **described,
         standing=standing,
         state=state,
         remarks=[*remarks.values()],
-        claims=[*dict.fromkeys(claim.id for claim in claims)],
+        claims=[*dict.fromkeys(claim.id for claim in deciding_first)],
     )
 
 

@@ -215,7 +215,7 @@ class Release(Stored):
             "Checks by hand that do not hold": [f"{claim} ({why})" for claim, why in self.void_sign_offs.items()],
             "Signed off by hand": [f"{claim} ({who})" for claim, who in self.signed_off.items()],
             "Reviewed": [f"{claim} ({who})" for claim, who in self.reviewed.items()],
-            "Left open": [count(self.open_requirements, "requirement")] if self.open_requirements else [],
+            "Left open": [count(self.open_requirements, "MUST requirement")] if self.open_requirements else [],
             "Components": [f"{name} at {short(commit)}" for name, commit in self.components.items()],
         }
         shipped = (f"Shipped: {file.name}, with the SHA-256 {file.sha256}." for file in self.shipped)

@@ -1,11 +1,12 @@
 """Sums up all the guarantees of a repository: in one sentence, and in the few words and the colour of a badge."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from pydantic import Field
 
 from evidence_site.model.artifact import Basis, Evidence
+from evidence_site.model.claims import COMPONENT_MARK
 from evidence_site.model.immutable import Immutable
 from evidence_site.model.remarks import FLAKY, NEEDS_REVIEW, NO_CHECKS, SIGN_OFF, SKIPS, STRENGTH
 from evidence_site.model.states import State, Tree, Word
@@ -23,26 +24,48 @@ class SiteBadge(Immutable):
 
 
 def ran_at_published_commit(claim: ClaimVerdict, evidence: Evidence) -> bool:
-    """Tell whether the run that decided this claim was of the published commit, with no edits then or now."""
+    """Tell whether the run that decided this claim was of the published commit, with no edits then or now.
+
+    For a claim of a component, that is the commit that the published one pins.
+    """
     run, is_clean = claim.execution, evidence.report.presented.tree is Tree.CLEAN
-    return bool(run and is_clean and run.commit == evidence.published_commit and run.working_tree is Tree.CLEAN)
+    pins = {component.name: component.commit for component in evidence.report.components or ()}
+    name, _, inner_id = claim.id.partition(COMPONENT_MARK)
+    commit = pins[name] if inner_id and name in pins else evidence.published_commit
+    return bool(run and is_clean and run.commit == commit and run.working_tree is Tree.CLEAN)
+
+
+def _place(evidence: Evidence) -> str:
+    is_edited = evidence.basis is Basis.WORKING_TREE and evidence.report.presented.tree is not Tree.CLEAN
+    return "in this working copy" if is_edited or not evidence.published_commit else "at this commit"
+
+
+def headline_after_expiry(evidence: Evidence, totals: Mapping[Word, int]) -> str:
+    """Return the headline once a sign-off has expired. `totals` counts the guarantees by their verdicts then."""
+    if totals[Word.FAILING]:
+        return headline_of(evidence)
+    passing = totals[Word.PROVEN] + totals[Word.INPUTS_UNCHANGED] + totals[Word.UNCONFIRMED]
+    return _lacking_headline(sum(totals.values()) - passing, _place(evidence))
+
+
+def _lacking_headline(lacking: int, place: str) -> str:
+    return f"{count(lacking, 'guarantee lacks', 'guarantees lack')} evidence {place}"
 
 
 def headline_of(evidence: Evidence) -> str:
     """Say in one sentence whether the guarantees hold. The worst news comes first."""
     guarantees = [claim for claim in evidence.report.claims if claim.guaranteed]
-    is_edited = evidence.basis is Basis.WORKING_TREE and evidence.report.presented.tree is not Tree.CLEAN
-    place = "in this working copy" if is_edited or not evidence.published_commit else "at this commit"
+    place = _place(evidence)
     if not guarantees:
         return "No claim is a guarantee yet"
     if failing := [claim for claim in guarantees if claim.state is State.FAILING]:
         return _failing_headline(failing, evidence, place)
     if lacking := sum(not claim.state.supports for claim in guarantees):
-        return f"{count(lacking, 'guarantee lacks', 'guarantees lack')} evidence {place}"
+        return _lacking_headline(lacking, place)
     if unconfirmed := [claim for claim in guarantees if claim.withheld]:
         return _unconfirmed_headline(unconfirmed)
     if gaps := evidence.report.open_requirements:
-        return f"{count(gaps, 'requirement is', 'requirements are')} still open"
+        return f"{count(gaps, 'MUST requirement is', 'MUST requirements are')} still open"
     total = len(guarantees)
     every = {1: "The one guarantee", 2: "Both guarantees"}.get(total, f"All {total:,} guarantees")
     if all(claim.green for claim in guarantees):
@@ -51,9 +74,12 @@ def headline_of(evidence: Evidence) -> str:
 
 
 def _failing_headline(failing: Sequence[ClaimVerdict], evidence: Evidence, place: str) -> str:
-    if all(claim.execution and claim.execution.unstarted for claim in failing):
+    # A guarantee that fails through `rests_on` has no failed run of its own.
+    by_id = {claim.id: claim for claim in evidence.report.all_claims}
+    causes = [by_id.get(claim.decided_by or "", claim) for claim in failing]
+    if all(claim.execution and claim.execution.unstarted for claim in causes):
         return f"The runner could not start for {count(len(failing), 'guarantee')}"
-    if all(ran_at_published_commit(claim, evidence) for claim in failing):
+    if all(ran_at_published_commit(claim, evidence) for claim in causes):
         return f"{count(len(failing), 'guarantee fails', 'guarantees fail')} {place}"
     return f"{count(len(failing), 'guarantee')} failed when last tested"
 
@@ -95,9 +121,13 @@ def _badge_phrases(guarantees: Sequence[ClaimVerdict], evidence: Evidence) -> It
     if words[Word.UNCONFIRMED]:
         yield f"{words[Word.UNCONFIRMED]} unconfirmed ({', '.join(_reasons_unconfirmed(guarantees))})"
     if report.open_requirements:
-        yield f"{count(report.open_requirements, 'requirement')} open"
+        yield f"{count(report.open_requirements, 'MUST requirement')} open"
     yield from _caveats(guarantees)
-    if not evidence.current:
+    if evidence.fails_at_published_commit:
+        yield "tests fail now"
+    elif evidence.is_local_build:
+        yield "no CI run"
+    elif not evidence.current:
         yield f"run {evidence.state}"
 
 

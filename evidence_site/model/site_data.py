@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, ConfigDict, Field, PlainSerializer
 
 from evidence_site.model.archive import Changes, Release
-from evidence_site.model.artifact import Manifest
+from evidence_site.model.artifact import Manifest, PublicationState
 from evidence_site.model.assessment import Assessment
 from evidence_site.model.base import Document
 from evidence_site.model.history import ArchivedRuns
@@ -56,6 +56,8 @@ class Excerpt(Document):
     remark: str = ""
     # The test was seen to execute this very text.
     ran: bool = False
+    # What it is to the test, such as "fixture".
+    role: str = ""
     # Of a passage of a document, which is shown as prose.
     html: str | None = None
 
@@ -73,7 +75,7 @@ class Excerpts(Document):
 
 
 class FileDiff(Document):
-    """How one file or function has changed since a test ran."""
+    """How one file, function or part of a claim has changed since a test ran, or since it was accepted."""
 
     path: str
     lines: list[str] = Field(description="Of a unified diff.")
@@ -86,8 +88,13 @@ class Exhibit(Document):
 
     passages: Excerpts
     tests: Excerpts
+    # The helpers, fixtures and constants of the test side that the tests use.
     helpers: Excerpts
     code: Excerpts
+    # Those of the code, which the code or the tests use.
+    constants: Excerpts
+    # For a claim that needs a review: how its promise and its test side differ from the accepted ones.
+    since_accepted: list[FileDiff]
     diffs: list[FileDiff]
     more_diffs: int
     # Files that are shown, and have changed since the test ran.
@@ -138,6 +145,18 @@ class ThemeFiles(Document):
     content: dict[str, OwnPage] = Field(default_factory=dict)
 
 
+class ComponentFacts(Document):
+    """The version at which a component is pinned, and how its evidence stands."""
+
+    # The folder of its submodule, or else the file of its release.
+    path: str | None
+    release: str | None
+    commit: str | None
+    state: PublicationState
+    failures: list[str]
+    doubts: list[str]
+
+
 class SiteData(Document):
     """Everything that is needed to render a site, with no access to the repository."""
 
@@ -160,4 +179,6 @@ class SiteData(Document):
     frozen: Release | None = None
     theme: ThemeFiles = Field(default_factory=ThemeFiles)
     schemas: list[str] = Field(default_factory=list)
+    component_facts: dict[str, ComponentFacts] = Field(default_factory=dict)
+    # Only of those that could be read.
     components: dict[str, "SiteData"] = Field(default_factory=dict)

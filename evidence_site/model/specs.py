@@ -88,7 +88,7 @@ class Promise(Immutable):
     verdict: Word | None = None
     green: bool = False
     remarks: Items[Remark] = ()
-    claims: Items[str] = ()
+    claims: Items[str] = Field(default=(), description="The claims on it. The first is the one that decides it.")
     candidates: Items[str] | None = Field(default=None, description="Tests that share words with it. They are guesses.")
 
     def model_post_init(self, _: object) -> None:
@@ -174,6 +174,12 @@ class SpecAnswer(Immutable):
 def is_waiver(status: str, note: str | None) -> bool:
     """Whether a claim with this status and note declines a requirement, and says why."""
     return status in (REJECTED, "advisory") and bool((note or "").strip())
+
+
+def open_levels(specs: Iterable[SpecVerdict]) -> str:
+    """Say which levels the open requirements have, as in "2 MUST, 1 MAY". It is empty if none is open."""
+    counted = Counter(one.level for spec in specs for one in spec.requirements if one.standing is Standing.OPEN)
+    return ", ".join(f"{counted[level]:,} {level.upper()}" for level in Level if counted[level])
 
 
 def standings_of(promises: Iterable[Promise]) -> dict[Standing, int]:

@@ -17,6 +17,7 @@ from evidence_site.model.text import decode
 from evidence_site.model.words import count
 from evidence_site.project.checkout import Checkout, Commit, Snapshot
 from evidence_site.project.documents import is_document
+from evidence_site.publish.definitions import Definitions
 
 FILE_BYTES = limits.MIB
 EXCERPT_LINES = 120
@@ -24,6 +25,8 @@ _SHORT_FILE_LINES = 40
 _PASSAGE_SENTENCES = 60
 _CHANGE_LINES = 60
 _REMEMBERED = 256
+# Python's signatures for type checkers, which never run.
+_OVERLOAD = re.compile(rb"\s*@(?:\w+\.)?overload\b")
 
 
 def _lines_of(snapshot: Snapshot, path: str) -> list[str] | None:
@@ -46,6 +49,7 @@ class ExcerptReader:
         self._lines, self.span, self.named = remembered(self._read), remembered(self._span), remembered(self._named)
         self._test_file = remembered(lambda path: TestFile(path, self._bytes(path)))
         self._commit, self.change = remembered(lambda name: Commit(checkout, name)), remembered(self._change)
+        self.definitions = Definitions(self._presented.files, self._lines)
 
     def is_tracked(self, path: str) -> bool:
         """Tell whether git tracks this file here. A submodule's files do not count, as they may be private."""
@@ -94,12 +98,17 @@ class ExcerptReader:
         if self._lines(part.path) is None:
             return [self.span(part.path)]
         name, found = part.name, part.excerpts(self._bytes(part.path))
-        shown = [self.span(part.path, one.first_line, one.last_line, name) for one in found]
+        with_bodies = [one for one in found if not _OVERLOAD.match(one.text)] or found
+        shown = [self.span(part.path, one.first_line, one.last_line, name) for one in with_bodies]
         return shown or [Excerpt(path=pattern, remark="The file has no such part now.")]
 
     def may_show(self, path: str) -> bool:
         """Tell whether a file's text may be shown: it is tracked, and is no symbolic link."""
         return self.is_tracked(path) and path not in self._presented.links
+
+    def may_show_change_of(self, path: str) -> bool:
+        """Tell whether a diff of this file may be shown: its text may, or it is deleted."""
+        return path not in self._presented.files or self._lines(path) is not None
 
     def _passage(self, part: FilePart) -> Excerpt:
         """Return a section or quotation of a document as HTML, rendered as it reads in the whole document."""

@@ -11,10 +11,12 @@ from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.services.current import RUN_WORDS
 from evidence_site.ci.services.links import website_of
 from evidence_site.model.assessment import Assessment
+from evidence_site.model.config import ComponentConfig
 from evidence_site.model.ledger import CiRun
+from evidence_site.model.redacting import without_machine_paths
 from evidence_site.model.report import WORKING_TREE
 from evidence_site.model.runs import CaseResult
-from evidence_site.model.site_data import SiteData, Website
+from evidence_site.model.site_data import ComponentFacts, SiteData, Website
 from evidence_site.project.checkout import Checkout
 from evidence_site.project.git import Git
 from evidence_site.publish.cases import cases_by_test
@@ -49,6 +51,7 @@ def gather(
     data = _gather_one(repository, cases, disclosure)
     data.theme = theme_files(checkout.root)
     for name, part in (components or {}).items():
+        data.component_facts[name] = _facts_of(part, declarations.config.components[name], checkout)
         if part.assessment and part.checkout and part.declarations:
             inner = Repository(part.assessment, part.checkout, part.declarations, part.artifact)
             allowed = disclosure.of_component(name, part.checkout.files)
@@ -58,6 +61,20 @@ def gather(
     if archive:
         _add_archive(data, checkout, artifact, disclosure)
     return data
+
+
+def _facts_of(component: "Component", table: ComponentConfig, checkout: Checkout) -> ComponentFacts:
+    """Collect what the page of components says of one. Its pin is known even where it is not checked out."""
+    pin, verdict = checkout.committed.entries.get(table.path or ""), component.verdict
+    doubts = [] if verdict.problem else [*component.unconfirmed, *component.doubts]
+    return ComponentFacts(
+        path=table.path,
+        release=table.release,
+        commit=pin.blob if pin and table.path in checkout.committed.submodules else verdict.commit,
+        state=component.state,
+        failures=[failure.removeprefix(f"{verdict.name}: ") for failure in component.failures],
+        doubts=[*map(without_machine_paths, doubts)],
+    )
 
 
 def _gather_one(repository: Repository, all_cases: Sequence[CaseResult], disclosure: Disclosure) -> SiteData:

@@ -58,7 +58,7 @@ def gate_sentence(gate: GateResult) -> str:
         (len(gate.lost), "guarantee has lost its evidence", "guarantees have lost their evidence"),
         (0 if gate.strict else len(gate.broken), "guarantee is broken", "guarantees are broken"),
         (len(gate.withdrawn), "guarantee was withdrawn", "guarantees were withdrawn"),
-        (open_requirements, "requirement is open", "requirements are open"),
+        (open_requirements, "MUST requirement is open", "MUST requirements are open"),
         (len(gate.doubts), "newer run could not be read", "newer runs could not be read"),
     ]
     return f"The gate fails: {', and '.join(count(*cause) for cause in causes if cause[0])}."

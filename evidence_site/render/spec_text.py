@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evidence_site.model.specs import Promise, SpecAnswer, SpecVerdict
+from evidence_site.model.specs import Promise, SpecAnswer, SpecVerdict, open_levels
 from evidence_site.model.words import count, few
 from evidence_site.render.terminal import beside, heading, plain, verdict_label
 
@@ -43,7 +43,8 @@ def standings_text(spec: SpecVerdict) -> str:
     """Say how many of a specification's requirements are covered, waived and open."""
     if total := sum(spec.totals.values()):
         standings = ", ".join(f"{number:,} {standing}" for standing, number in spec.totals.items())
-        return f"{count(total, 'requirement')}: {standings}"
+        levels = open_levels([spec])
+        return f"{count(total, 'requirement')}: {standings}" + (f" ({levels})" if levels else "")
     quoted = f", {count(len(spec.quoted), 'sentence')} quoted" if spec.quoted else ""
     return f"no requirement{quoted}"
 

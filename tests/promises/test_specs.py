@@ -48,8 +48,8 @@ def test_each_requirement_is_covered_waived_or_open_and_an_open_must_withholds_t
     specified.cli("check", "--strict")
     specified.cli("check", "--strict", "--complete", expect=10)
     site = Site(specified, "--source")
-    assert "1 of 1 guarantee proven · 1 requirement open" in site["index.html"].text
-    assert "1 requirement is still open" in site["index.html"].text
+    assert "1 of 1 guarantee proven · 2 requirements open (1 MUST, 1 MAY)" in site["index.html"].text
+    assert "1 MUST requirement is still open" in site["index.html"].text
     page = site["index.html"].follow("specs/docs-security")
     assert f"{QUOTE} proven lockout A lock MUST expire. waived expiry It MAY beep. open next open" in page.text
     assert {"open-1", "open-2", "lockout"} <= set(page.values("id"))

@@ -17,6 +17,8 @@ class Html(HTMLParser):
         self.path = Path(path)
         self.source = self.path.read_text(encoding="utf-8")
         self.elements, self._texts = [], []
+        # A browser shows nothing of a template until the script uses it.
+        self.source = re.sub("<template .*?</template>", "", self.source, flags=re.DOTALL)
         self.feed(self.source)
 
     def handle_starttag(self, tag, attributes):

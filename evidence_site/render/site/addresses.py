@@ -48,6 +48,11 @@ def folder_of_spec(path: str) -> str:
     return f"specs/{words}-{hashlib.sha256(path.encode(errors='replace')).hexdigest()[:6]}"
 
 
+def folder_of_component(name: str) -> str:
+    """Return the folder of a component's page. It lies one level down, because any name may be a component's."""
+    return f"components/of/{name}"
+
+
 def folder_of_changes(commit: str) -> str:
     """Return the folder of the page that lists the files that changed since `commit`."""
     return f"changes/{short(commit)}"

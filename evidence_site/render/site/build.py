@@ -8,6 +8,7 @@ from evidence_site.model.site_data import SiteData
 from evidence_site.model.site_marks import SITE_MARKER
 from evidence_site.model.subjects import SECTIONS, Kind, page_folder
 from evidence_site.render.site import (
+    component_pages,
     detail_pages,
     downloads,
     gate_page,
@@ -73,6 +74,8 @@ class Site:
         }
         if contents.assessment.specs:
             parts["specs"] = lambda: [spec_pages.index_page(contents)]
+        if contents.data.component_facts:
+            parts["components"] = partial(component_pages.pages, contents)
         for spec in contents.assessment.specs:
             parts[folder_of_spec(spec.path)] = partial(spec_pages.spec_page, contents, spec)
         for claim in contents.claims.values():
@@ -126,6 +129,8 @@ class Site:
         if kinds:
             text = "Subjects" if len(kinds) > 1 else KINDS[kinds[0]].many
             menu.append(MenuEntry("subjects", text, f"lists/{SECTIONS[kinds[0]]}.html"))
+        if contents.data.component_facts:
+            menu.append(MenuEntry("components", "Components", f"components/{INDEX}"))
         menu.append(MenuEntry("tests", "Tests", "lists/tests.html"))
         archived = {"history": contents.history, "releases": contents.data.releases.newest_first}
         sections = ("run", "gate", *filter(archived.get, archived), "downloads", "guide")

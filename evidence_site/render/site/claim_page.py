@@ -7,14 +7,15 @@ from urllib.parse import quote
 from evidence_site.model.artifact import Evidence
 from evidence_site.model.claims import COMPONENT_MARK
 from evidence_site.model.reach import Use
-from evidence_site.model.remarks import SIGN_OFF
+from evidence_site.model.remarks import NEEDS_REVIEW, SIGN_OFF
 from evidence_site.model.site_data import Excerpts, Exhibit, FileDiff
 from evidence_site.model.states import State
 from evidence_site.model.strength import TriedBreak
 from evidence_site.model.subjects import Kind, page_folder
 from evidence_site.model.verdicts import ClaimVerdict, RouteVerdict
+from evidence_site.model.words import cut
 from evidence_site.render.replay_text import replay_sentence
-from evidence_site.render.site.addresses import INDEX, Link, Links
+from evidence_site.render.site.addresses import INDEX, Link, Links, folder_of_component, page_of
 from evidence_site.render.site.badges import claim_badge
 from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.headlines import verdict_sentence
@@ -38,6 +39,7 @@ from evidence_site.render.site.wording import field_name
 _ALSO_PROVES_LIMIT = 200
 _USED = 20
 _BREAKS = 30
+_ERROR_CHARACTERS = 160
 _TREE_ROWS, _TREE_DEPTH = 60, 5
 
 
@@ -59,7 +61,7 @@ def claim_files(contents: Contents, claim: ClaimVerdict) -> Iterator[Page | File
     routes: list[RouteView] = context["routes"]
     context |= {
         **_explanation(claim, home.evidence, routes),
-        "remedy": claim.remedy if routes and home is contents else None,
+        "remedy": _remedy(claim, has_tests=bool(routes)),
         "status_meaning": home.assessment.statuses.get(claim.status, ""),
         "tags": tuple(claim.tags),
         "declared": home.links.line(claim.file, claim.line),
@@ -75,7 +77,8 @@ def claim_files(contents: Contents, claim: ClaimVerdict) -> Iterator[Page | File
         "below": claim.rests_on and _tree(contents, claim, lambda one: one.rests_on),
         "above": claim.supports and _tree(contents, claim, lambda one: one.supports),
         "in_document": home is contents and contents.quoted_at.get(claim.id),
-        "component": claim.id.rpartition(COMPONENT_MARK)[0],
+        "component": _component_link(claim),
+        "needs_review": any(remark.kind == NEEDS_REVIEW and not remark.parts for remark in claim.remarks),
     }
     yield Page(folder + INDEX, "claim.html", "claims", context)
     yield badge.image(folder)
@@ -83,13 +86,28 @@ def claim_files(contents: Contents, claim: ClaimVerdict) -> Iterator[Page | File
     yield File(f"{folder}claim.json", answer.to_json(compact=True))
 
 
+def _remedy(claim: ClaimVerdict, *, has_tests: bool) -> str | None:
+    """Return the next step for the top of the page. A claim with nothing behind it gets a whole section instead."""
+    if not claim.remedy or not (has_tests or claim.rests_on):
+        return None
+    component = claim.id.rpartition(COMPONENT_MARK)[0]
+    return f"in the component {component}, {claim.remedy}" if component else claim.remedy
+
+
+def _component_link(claim: ClaimVerdict) -> Link | None:
+    name, _, inner_id = claim.id.partition(COMPONENT_MARK)
+    return Link(name, page_of(folder_of_component(name))) if inner_id else None
+
+
 def _explanation(claim: ClaimVerdict, evidence: Evidence, routes: list[RouteView]) -> dict[str, object]:
     """Return the sentences that stand below the verdict at the top of the page."""
     said_elsewhere = any(route.has_failed for route in routes) or (claim.changed and claim.state is State.STALE)
+    errors = (route.cases.shown[0].error for route in routes if route.has_failed_case)
     return {
         "sentence": verdict_sentence(claim, evidence),
+        "error": cut(next(errors, "").partition("\n")[0], _ERROR_CHARACTERS),
         # Where the sentence has said it all, the particulars stay with the run's details.
-        "detail": "" if said_elsewhere or claim.current or not (routes or claim.rests_on) else claim.detail,
+        "detail": "" if said_elsewhere or claim.current or (claim.routes and not routes) else claim.detail,
         "remarks": tuple(remark.detail for remark in claim.remarks if remark.kind != SIGN_OFF or remark.parts),
     }
 
@@ -153,7 +171,13 @@ def _exhibit(contents: Contents, claim: ClaimVerdict, exhibit: Exhibit | None) -
 
     columns = {name: views(excerpts) for name, excerpts in exhibit if isinstance(excerpts, Excerpts)}
     diffs = [(one, _shown_lines(one)) for one in exhibit.diffs]
-    return {**columns, "diffs": diffs, "more_diffs": exhibit.more_diffs, "newer_than_run": exhibit.newer_than_run}
+    return {
+        **columns,
+        "diffs": diffs,
+        "more_diffs": exhibit.more_diffs,
+        "newer_than_run": exhibit.newer_than_run,
+        "since_accepted": [(one.path, diff_lines(one.lines)) for one in exhibit.since_accepted],
+    }
 
 
 def _shown_lines(diff: FileDiff) -> tuple[DiffLine, ...]:

@@ -10,12 +10,19 @@ from evidence_site.model.claims import COMPONENT_MARK, GUARANTEED
 from evidence_site.model.history import History
 from evidence_site.model.ledger import Execution, TestKey
 from evidence_site.model.paths import PathSet, split_test
-from evidence_site.model.site_data import SiteData
-from evidence_site.model.states import State, Word, totals_by_word
+from evidence_site.model.site_data import SiteData, Website
+from evidence_site.model.states import State, totals_by_word
 from evidence_site.model.subjects import Kind, page_folder
 from evidence_site.model.verdicts import ClaimVerdict, RouteVerdict, SubjectVerdict
 from evidence_site.model.words import cut
-from evidence_site.render.site.addresses import Link, Links, folder_of_spec, folder_of_test, page_of
+from evidence_site.render.site.addresses import (
+    Link,
+    Links,
+    folder_of_component,
+    folder_of_spec,
+    folder_of_test,
+    page_of,
+)
 from evidence_site.render.site.chips import chip_of
 from evidence_site.render.site.views import (
     PREVIEW_LENGTH,
@@ -24,9 +31,11 @@ from evidence_site.render.site.views import (
     CoveredFile,
     Row,
     Segment,
+    Tally,
     Truncated,
     bar_of,
     grouped_cases,
+    tally_of,
     truncated,
 )
 from evidence_site.render.site.wording import KINDS
@@ -59,6 +68,10 @@ class Contents:
         """
         name, _, inner = claim_id.partition(COMPONENT_MARK)
         return self._components[name].owner_of(inner) if inner and name in self._components else (self, claim_id)
+
+    def links_of(self, component: str) -> Links:
+        """Return the links into a component's repository. They have only text if its host is not known."""
+        return self._components[component].links if component in self._components else Links(Website(), {})
 
     @cached_property
     def evidence_json(self) -> bytes:
@@ -122,10 +135,29 @@ class Contents:
         return replace(self.claim_rows[claim_id], detail=claim.reason, error=cut(error, _LISTED_ERROR_CHARACTERS))
 
     @cached_property
-    def verdict_totals(self) -> dict[Word, int]:
-        """How many claims have each verdict, with those of components. `unconfirmed` is left out if none has it."""
-        totals = totals_by_word(claim.verdict for claim in self.claims.values())
-        return {word: number for word, number in totals.items() if number or word is not Word.UNCONFIRMED}
+    def counted_claims(self) -> dict[str, ClaimVerdict]:
+        """The claims in the site's totals and lists: its own, and those of components that its guarantees rest on."""
+        report = self.evidence.report
+        return {claim.id: claim for claim in (*report.claims, *report.component_claims_relied_on)}
+
+    @cached_property
+    def counted_rows(self) -> list[Row]:
+        return [self.claim_rows[claim_id] for claim_id in self.counted_claims]
+
+    @cached_property
+    def tally(self) -> Tally:
+        """How many of the counted claims have each verdict."""
+        return tally_of([*self.counted_claims.values()])
+
+    @cached_property
+    def unclaimed_failures(self) -> list[Link]:
+        """Each failing test that no claim names, with a link to the page that shows it."""
+        pages = {self.assessment.tests_by_key[key].identity: self.test_page(key) for key in self.test_folders}
+        pages |= {f"{name}: ": page_of(folder_of_component(name)) for name in self.data.component_facts}
+        return [
+            Link(name, pages.get(name) or pages.get(split_test(name)[0]) or pages.get(name.partition(" ")[0] + " "))
+            for name in self.evidence.report.unclaimed_failures
+        ]
 
     @cached_property
     def guarantees(self) -> list[ClaimVerdict]:

@@ -19,6 +19,8 @@ from evidence_site.render.site.addresses import Link, Links
 from evidence_site.render.site.views import visible
 
 _REMEMBERED = 256
+# An excerpt that is longer than the first shows as many lines as the second, and folds the rest.
+_UNFOLDED_LINES, _LINES_BEFORE_FOLD = 32, 24
 _FORMATTER = HtmlFormatter(nowrap=True)
 
 
@@ -29,9 +31,11 @@ class ExcerptView(NamedTuple):
     name: str
     # Each with its number.
     lines: tuple[tuple[int, Markup], ...]
+    folded: tuple[tuple[int, Markup], ...]
     prose: Markup
     remark: str
     ran: bool
+    role: str
     # The line of each break that the test did not notice, with what was done to it.
     marks: tuple[tuple[int, str], ...]
 
@@ -40,7 +44,11 @@ def excerpt_view(excerpt: Excerpt, links: Links, survivors: Iterable[TriedBreak]
     """Highlight an excerpt, and mark the lines of `survivors`, the mutants that no test noticed."""
     place = links.line(excerpt.path, excerpt.line) if excerpt.line else links.file(excerpt.path)
     marks = tuple((one.line, one.change) for one in survivors if excerpt.holds(one.file, one.line))
-    return ExcerptView(place, excerpt.name, *_body(excerpt), excerpt.remark, excerpt.ran, marks)
+    lines, prose = _body(excerpt)
+    fold = _LINES_BEFORE_FOLD if len(lines) > _UNFOLDED_LINES and not marks else len(lines)
+    return ExcerptView(
+        place, excerpt.name, lines[:fold], lines[fold:], prose, excerpt.remark, excerpt.ran, excerpt.role, marks
+    )
 
 
 @lru_cache(_REMEMBERED)

@@ -1,7 +1,7 @@
 """Words the short summaries at the top of pages: how recent the CI run is, and why a claim has its verdict."""
 
 from evidence_site.model.artifact import Evidence, PublicationState
-from evidence_site.model.claims import PLANNED
+from evidence_site.model.claims import COMPONENT_MARK, PLANNED
 from evidence_site.model.deciding import Reason
 from evidence_site.model.headline import ran_at_published_commit
 from evidence_site.model.ledger import Execution
@@ -57,8 +57,11 @@ def verdict_sentence(claim: ClaimVerdict, evidence: Evidence) -> str:
     tests, one = ("Its tests", "One of its tests") if several else ("Its test", "Its test")
     if weakness := _own_weakness(claim):
         return f"{tests if claim.routes else 'What it rests on'} passed, but {weakness}."
+    if not claim.routes and not claim.rests_on:
+        # It stands in for a claim of a component that cannot be read, or that has none by this id.
+        return "Nothing is known of this claim."
     if claim.decided_by or not claim.routes:
-        return f"The claims that it rests on {_how_parts_stand(claim)}."
+        return _by_its_parts(claim)
     if claim.execution and all(route.sign_off for route in claim.routes):
         return _by_hand(claim)
     match claim.state:
@@ -86,10 +89,16 @@ def _own_weakness(claim: ClaimVerdict) -> str | None:
     return None
 
 
-def _how_parts_stand(claim: ClaimVerdict) -> str:
+def _by_its_parts(claim: ClaimVerdict) -> str:
+    """Explain the verdict of a claim that those which it rests on decide."""
     if claim.withheld:
-        return "passed, but not all are confirmed"
-    return "hold" if claim.supported else "do not all hold"
+        return "The claims that it rests on passed, but not all are confirmed."
+    if claim.supported:
+        return "The claims that it rests on hold."
+    how = "do not all hold" if claim.state is State.FAILING else "are not all known to hold"
+    component = (claim.decided_by or "").rpartition(COMPONENT_MARK)[0]
+    where = f" The cause lies in the component {component}." if component else ""
+    return f"The claims that it rests on {how}.{where}"
 
 
 def _how_it_failed(test: str, run: Execution, *, is_here: bool) -> str:

@@ -60,7 +60,7 @@ def _list(name: str, section: str, rows: Sequence[Row], **context: object) -> It
 
 def pages(contents: Contents, finder: Finder) -> Iterator[Page]:
     """Yield all the pages that list claims, subjects and tests."""
-    rows, counts = list(contents.claim_rows.values()), contents.verdict_totals
+    rows, counts = contents.counted_rows, contents.tally.legend
     tabs = [
         Tab("claims", "all", len(rows)),
         *(Tab(name, name, number, is_state=True) for name, number in counts.items()),

@@ -65,7 +65,9 @@ def search_index(contents: Contents) -> tuple[File, Finder]:
     for claim in contents.claims.values():
         look, values = contents.chips[claim.id], _values(claim)
         shown = (look.classes, look.expires, look.reasons, look.remarks, contents.claim_rows[claim.id].flags)
-        entries.append((claim.id, claim.claim, claim.verdict, values, _words(contents, claim), *shown))
+        entry = (claim.id, claim.claim, claim.verdict, values, _words(contents, claim), *shown)
+        # The last item marks a component's claim that no total counts, so that only a search for it finds it.
+        entries.append(entry if claim.id in contents.counted_claims else (*entry, True))
         for name, listed in values.items():
             counts[name].update(listed)
     script = f"window.evidenceIndex = {json.dumps(entries, separators=(',', ':'))};\n".encode()
@@ -73,4 +75,4 @@ def search_index(contents: Contents) -> tuple[File, Finder]:
         Filter(name, field_name(name), sorted(counts[name].most_common(_CHOICES_BEFORE_LOADING)))
         for name in ("status", "tag", "strength", "component", *contents.assessment.fields)
     ]
-    return File(SEARCH_INDEX, script), Finder(versioned(SEARCH_INDEX, script), contents.verdict_totals, filters)
+    return File(SEARCH_INDEX, script), Finder(versioned(SEARCH_INDEX, script), contents.tally.legend, filters)

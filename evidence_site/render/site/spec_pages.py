@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from evidence_site.model.specs import Piece, Promise, SpecSection, SpecVerdict, Standing
+from evidence_site.model.specs import Piece, Promise, SpecSection, SpecVerdict, Standing, open_levels
 from evidence_site.model.states import Word
 from evidence_site.render.site.addresses import INDEX, Link, folder_of_spec, page_of
 from evidence_site.render.site.chips import Chip, chip_of
@@ -14,11 +14,15 @@ from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.views import Page
 
 _CONTENTS_DEPTH = 3
+# A sentence that is no requirement, and that no guarantee quotes. It is not counted as open.
+_ONLY_QUOTED = "quoted"
+# The groups that a reader can step through.
+_STEPPED = (Standing.OPEN, Word.FAILING)
 # In the order in which they are counted out.
 _GROUPS = (
     *(Word.FAILING, Standing.OPEN),
     *(Word.NO_TEST, Word.UNRUNNABLE, Word.NOT_RUN, Word.STALE, Word.UNCONFIRMED, Word.INPUTS_UNCHANGED),
-    *(Word.PROVEN, Standing.WAIVED),
+    *(Word.PROVEN, Standing.WAIVED, _ONLY_QUOTED),
 )
 _CAN_EXPIRE = (Word.PROVEN, Word.INPUTS_UNCHANGED)
 
@@ -29,16 +33,19 @@ class MarkedPromise(NamedTuple):
     promise: Promise
     look: Chip | None
     claims: list[Link]
-    # For an open one: its number, and that of the next.
-    number: int
-    next: int
+    # For an open or a failing one: its number among those, and that of the next.
+    number: int = 0
+    next: int = 0
     # This is a later sentence of it, which has no label of its own.
     is_continued: bool = False
 
     @property
     def group(self) -> str:
         """The verdict of the guarantees on it, or else whether it is open or waived."""
-        return self.look.verdict if self.look else self.promise.standing
+        if self.look:
+            return self.look.verdict
+        is_only_quoted = self.promise.standing is Standing.OPEN and not self.promise.level
+        return _ONLY_QUOTED if is_only_quoted else self.promise.standing
 
 
 class Tally(NamedTuple):
@@ -55,12 +62,16 @@ class ListedSpec(NamedTuple):
 
     link: Link
     tallies: list[Tally]
+    # The levels of those that are open.
+    levels: str
 
 
 def listed_specs(contents: Contents) -> list[ListedSpec]:
     """Return a link and the counts for each specification."""
     return [
-        ListedSpec(Link(spec.path, page_of(folder_of_spec(spec.path))), _tallies(_marked(contents, spec)))
+        ListedSpec(
+            Link(spec.path, page_of(folder_of_spec(spec.path))), _tallies(_marked(contents, spec)), open_levels([spec])
+        )
         for spec in contents.assessment.specs
     ]
 
@@ -79,8 +90,8 @@ def spec_page(contents: Contents, spec: SpecVerdict) -> Iterator[Page]:
         "spec": spec,
         "file": contents.links.file(spec.path),
         "tallies": _tallies(marked),
-        "levels": Counter(one.promise.level for one in marked if one.number),
-        "first_failing": next((one.promise.sentence for one in marked if one.group == Word.FAILING), None),
+        "levels": open_levels([spec]),
+        "has_failing": any(one.group == Word.FAILING for one in marked),
         "sections": [*_sections(spec, marked)],
         "pieces": [*_marked_pieces(pieces, marked)],
         "unread": [one for one in marked if one.promise.sentence not in shown],
@@ -111,16 +122,15 @@ def _marked_pieces(
 def _marked(contents: Contents, spec: SpecVerdict) -> list[MarkedPromise]:
     # In the order of the page, which has the lines that were not understood first.
     promises = sorted([*spec.requirements, *spec.quoted], key=lambda one: (not one.unread, one.sentence or 0))
-    total, number, found = sum(one.standing is Standing.OPEN for one in promises), 0, []
+    found = []
     for promise in promises:
-        is_open = promise.standing is Standing.OPEN
         look = chip_of(verdict)._replace(flags=()) if (verdict := promise.as_verdict) else None
         links = [Link(claim, contents.claim_rows[claim].href) for claim in promise.claims]
-        if is_open:
-            number += 1
-            found.append(MarkedPromise(promise, look, links, number, number % total + 1))
-        else:
-            found.append(MarkedPromise(promise, look, links, 0, 0))
+        found.append(MarkedPromise(promise, look, links))
+    for group in _STEPPED:
+        places = [place for place, one in enumerate(found) if one.group == group]
+        for number, place in enumerate(places, 1):
+            found[place] = found[place]._replace(number=number, next=number % len(places) + 1)
     return found
 
 

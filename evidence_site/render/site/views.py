@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from evidence_site.model.coverage import Dimensions
+from evidence_site.model.expiry import recounts
 from evidence_site.model.paths import join_test
 from evidence_site.model.runs import CaseResult
-from evidence_site.model.states import Outcome, Word
+from evidence_site.model.states import Outcome, Word, totals_by_word
 from evidence_site.model.strength import TriedBreak
+from evidence_site.model.verdicts import Verdict
 from evidence_site.model.words import cut
 from evidence_site.render.site.addresses import INDEX, Link
 from evidence_site.render.site.chips import Chip
@@ -136,6 +138,38 @@ def bar_of(totals: Mapping[Word, int]) -> list[Segment]:
         segments.append(Segment(look, counts[look], round(start, 2), round(width, 2)))
         start += width
     return segments
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How many verdicts have each word. `later` has the same count after each day on which a sign-off expires."""
+
+    totals: Mapping[Word, int]
+    later: Sequence["Tally"] = ()
+    after: str = ""
+
+    @property
+    def whole(self) -> int:
+        return sum(self.totals.values())
+
+    @property
+    def unsupported(self) -> int:
+        return self.whole - self.totals[Word.PROVEN] - self.totals[Word.INPUTS_UNCHANGED]
+
+    @property
+    def legend(self) -> dict[Word, int]:
+        """The totals without `unconfirmed` if nothing has that verdict."""
+        return {word: number for word, number in self.totals.items() if number or word is not Word.UNCONFIRMED}
+
+    @property
+    def bar(self) -> list[Segment]:
+        return bar_of(self.totals)
+
+
+def tally_of(verdicts: Sequence[Verdict]) -> Tally:
+    """Count these verdicts as they are now, and as they will be when each sign-off has expired."""
+    later = [Tally(totals, after=str(day)) for day, totals in recounts(verdicts)]
+    return Tally(totals_by_word(verdict.verdict for verdict in verdicts), later)
 
 
 class JobOutcome(NamedTuple):
