@@ -82,7 +82,7 @@ class Comparer:
         restored = checkout.same_as({path: up_to_head[path] for path in uncommitted & up_to_head.keys()})
         changed = PathSet((up_to_head.keys() | uncommitted) - restored)
         bookkeeping = self._config.bookkeeping_among(changed)
-        then = checkout.committed if commit == checkout.head else Commit(checkout, commit)
+        then = checkout.committed if commit == checkout.head else Commit(checkout, commit, up_to_head)
         return ChangedPaths(then, contained, changed.without(bookkeeping), bookkeeping)
 
     def since(self, commit: str, as_written: Mapping[str, str] | None = None) -> ChangedPaths | None:

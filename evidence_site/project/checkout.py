@@ -52,14 +52,20 @@ class Snapshot(ABC):
 class Commit(Snapshot):
     """The files of one commit, read from git. Files inside submodules are read from the working tree."""
 
-    def __init__(self, checkout: "Checkout", name: str | None) -> None:
+    def __init__(self, checkout: "Checkout", name: str | None, unlike_head: dict[str, TreeEntry] | None = None) -> None:
+        """`unlike_head` has this commit's entries that differ from HEAD's, if known, which saves asking git for all."""
         self._checkout = checkout
+        self._unlike_head = unlike_head
         self._git = checkout.git
         self.name = name
 
     @cached_property
     def entries(self) -> dict[str, TreeEntry]:
-        return self._git.tree(self.name) if self.name else {}
+        if self._unlike_head is None:
+            return self._git.tree(self.name) if self.name else {}
+        entries = self._checkout.committed.entries | self._unlike_head
+        # Git gives a file that a commit lacks the mode 000000.
+        return {path: entry for path, entry in sorted(entries.items()) if entry.mode != "000000"}
 
     @cached_property
     def files(self) -> PathSet:

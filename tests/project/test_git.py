@@ -1,5 +1,6 @@
 import random
 
+from evidence_site.project.checkout import Checkout, Commit
 from evidence_site.project.git import Git
 
 
@@ -15,3 +16,8 @@ def test_differences_built_in_steps_equal_gits_own(repo):
     assert {commit: sorted(paths) for commit, paths in found.items()} == {
         commit: repo.git("diff", "--name-only", "--no-renames", commit, tip).split() for commit in commits
     }
+
+    repo.git("checkout", "--quiet", "--detach", tip)
+    checkout = Checkout(Git(repo.root))
+    for commit, unlike_head in found.items():
+        assert Commit(checkout, commit, unlike_head).entries == checkout.git.tree(commit)
