@@ -174,6 +174,12 @@ def test_a_quote_notices_what_a_reader_would(path, before, after):
     assert not quote.text(f"Hello.\n\n{after}\n".encode())
 
 
+def test_a_struck_out_sentence_is_shown_but_is_no_part_of_its_neighbour():
+    pieces = document_of("a.md", b"It locks. ~~It flies.~~").pieces
+    assert [piece.html.strip() for piece in pieces if piece.sentence is not None] == ["It locks."]
+    assert "<s>It flies.</s>" in "".join(piece.html for piece in pieces)
+
+
 def test_the_text_behind_a_stored_digest_has_no_mark_for_what_is_raised():
     assert (
         FilePart("a.md", "", True, "It holds 10^6 rows.").text(b"It holds 10<sup>6</sup> rows.") == b"Itholds106rows."

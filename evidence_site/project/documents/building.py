@@ -137,7 +137,17 @@ class DocumentBuilder:
             document.statements[-1].line if document.statements else 1,
             heading.first_line if heading else 1,
         )
-        document.pieces.append(Piece(_html(parts), len(document.statements)))
+        # Struck-out text before or after the statement stays outside it, so that no verdict is drawn over that.
+        start, end = 0, len(parts)
+        if len(shown) < len(parts):
+            kept = [index for index, part in enumerate(parts) if part.text.strip() and not part.is_struck]
+            start, end = kept[0], kept[-1] + 1
+        pieces = (
+            Piece(_html(parts[:start])),
+            Piece(_html(parts[start:end]), len(document.statements)),
+            Piece(_html(parts[end:])),
+        )
+        document.pieces += (piece for piece in pieces if piece.html)
         document.statements.append(Statement(text, line, heading.anchor if heading else None, kind, shown))
 
     def finished(self, lines: list[str]) -> ParsedDocument:
