@@ -811,6 +811,31 @@ claims:
     test: tests/promises/test_specs.py::test_draft_quotes_what_is_open_and_links_no_test
     status: guaranteed
 
+  - id: link-loses-no-answer
+    source: docs/linking.md
+    quote: Each answer is saved at once, so Ctrl-C loses none.
+    implementation: [evidence_site/commands/link.py, evidence_site/commands/_link_saving.py]
+    test: tests/adopt/test_linking.py::test_ctrl_c_loses_no_answer
+    status: guaranteed
+
+  - id: scripted-link-is-no-review
+    source: docs/linking.md
+    quote: These two forms write no review.
+    implementation: evidence_site/commands/link.py
+    test:
+      - tests/adopt/test_linking.py::test_a_quote_becomes_a_guarantee_with_no_review
+      - tests/adopt/test_linking.py::test_a_claim_gets_these_tests_and_keeps_its_implementation
+    status: guaranteed
+
+  - id: vectors-stand-alone
+    source: docs/runners.md
+    quote:
+      - A sibling's failure does not fail that claim.
+      - A glob that matches nothing is not_run.
+    implementation: evidence_site/record/file_results.py
+    test: tests/runners/test_subtests.py::test_a_claim_names_a_subtest_or_a_glob
+    status: guaranteed
+
   - id: no-checks-withholds
     source: docs/challenge.md
     quote: >-
