@@ -40,6 +40,14 @@ In a clone of the repository, `evidence-site verify` does both, and derives the 
 """
 
 
+class RedRuns(NamedTuple):
+    """The other runs of a release's commit, or of a component's pinned commit, in which a test failed."""
+
+    descriptions: list[str]
+    # By the time of each that came after the frozen run: the claims that failed in it.
+    later: dict[str, list[str]]
+
+
 class JudgedCommit(NamedTuple):
     """The result of judging a CI artifact in a clean, temporary checkout of the commit that it tested."""
 
@@ -127,7 +135,7 @@ def component_files(workspace: Workspace, *, is_open: bool = True) -> dict[str, 
 
 
 def freeze(
-    name: str, judged: JudgedCommit, render: Render, key: Path | None, red_runs: list[str], attached: Sequence[Path]
+    name: str, judged: JudgedCommit, render: Render, key: Path | None, red_runs: RedRuns, attached: Sequence[Path]
 ) -> tuple[Release, bytes]:
     """Build a release, and return its summary and the bytes of its zip.
 
@@ -143,7 +151,8 @@ def freeze(
         as_of=workspace.today,
         rules=RULES_VERSION,
         signed=key is not None,
-        red_runs=red_runs,
+        red_runs=red_runs.descriptions,
+        failed_later=red_runs.later or None,
         shipped=[file for file, _ in shipped],
         **releases.summary_of(judged.assessment.evidence),
     )

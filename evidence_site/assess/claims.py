@@ -69,15 +69,11 @@ class ClaimJudge:
         self._unwatched = UnwatchedCode(declared, judge.comparer.inputs, judge.edits, self.verdicts)
         for verdict in (claim for component in components for claim in component.claims):
             above = self._supports.get(verdict.id)
-            self._add(verdict.model_copy(update={"supports": [*verdict.supports, *above]}) if above else verdict)
+            linked = {"supports": [*verdict.supports, *above]} if above else None
+            self.verdicts[verdict.id] = verdict.model_copy(update=linked)
             self.aggregator.pass_up(verdict.key, verdict.id, verdict.remarks)
         for claim_id in claims.parts_first:
-            self._add(self._verdict(claims.by_id[claim_id]))
-
-    def _add(self, verdict: ClaimVerdict) -> None:
-        self.verdicts[verdict.id] = verdict
-        if verdict.status == REJECTED:
-            self.aggregator.pass_up(verdict.key, verdict.id, [WITHDRAWN])
+            self.verdicts[claim_id] = self._verdict(claims.by_id[claim_id])
 
     def as_part_of_product(self, component: ComponentVerdict) -> ComponentVerdict:
         """Return a component's verdict in which each claim also lists the product's claims that rest on it."""
@@ -209,6 +205,8 @@ class ClaimJudge:
         remarks += run_remarks((route.execution for route in routes), (route.sign_off for route in routes))
         if claim.status == PLANNED:
             remarks.append(ONLY_PLANNED)
+        if claim.status == REJECTED:
+            remarks.append(WITHDRAWN)
         return remarks
 
     def _suggestion(self, routes: Sequence[Route]) -> list[str] | None:

@@ -5,7 +5,13 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from evidence_site.assess.judge import Judge
-from evidence_site.assess.later_failures import LaterFailure, as_stale, failure_in_archive, failure_in_artifacts
+from evidence_site.assess.later_failures import (
+    LaterFailure,
+    as_stale,
+    failure_in_archive,
+    failure_in_artifacts,
+    failure_in_release,
+)
 from evidence_site.catalog.declarations import Declarations
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact
@@ -16,11 +22,11 @@ from evidence_site.frozen.checking import check_files
 from evidence_site.frozen.signing import signers_in
 from evidence_site.model.artifact import PublicationState
 from evidence_site.model.assessment import Assessment
-from evidence_site.model.claims import COMPONENT_MARK, GUARANTEED
+from evidence_site.model.claims import COMPONENT_MARK, GUARANTEED, REJECTED
 from evidence_site.model.config import CONFIG_PATH, ComponentConfig
 from evidence_site.model.errors import EvidenceError, Missing, Refused
 from evidence_site.model.redacting import without_machine_paths
-from evidence_site.model.remarks import RELEASE
+from evidence_site.model.remarks import RELEASE, WITHDRAWN
 from evidence_site.model.report import ComponentVerdict
 from evidence_site.model.states import State
 from evidence_site.model.subjects import Kind
@@ -28,6 +34,9 @@ from evidence_site.model.verdicts import ClaimVerdict, Remark
 from evidence_site.model.words import few, short
 from evidence_site.project.archive_branch import Branch
 from evidence_site.project.checkout import Checkout, Snapshot
+
+# An earlier release names its commit's failed runs, and does not say which came after its own.
+_RULES_THAT_ORDER_RED_RUNS = 3
 
 Assess = Callable[[Workspace, Choice | None], tuple[Judge, Assessment]]
 
@@ -114,11 +123,18 @@ def _with_claims(component: Component, named: set[str]) -> ComponentVerdict:
     claims = component.assessment.report.all_claims if component.assessment else []
     if component.later_failure:
         claims = [component.later_failure.applied_to(claim) for claim in claims]
-    claims = [_below(verdict.name, claim) for claim in claims]
+    claims = [_below(verdict.name, _withheld_if_rejected(claim)) for claim in claims]
     asked = {claim_id for claim_id in named if claim_id.startswith(verdict.name + COMPONENT_MARK)}
     lacking = sorted(asked - {claim.id for claim in claims})
     claims += (_unknown(claim_id, verdict) for claim_id in lacking)
     return verdict.model_copy(update={"claims": claims, "lacking": [] if verdict.problem else lacking})
+
+
+def _withheld_if_rejected(claim: ClaimVerdict) -> ClaimVerdict:
+    """Return a verdict that is not green if its claim is rejected, which a release by earlier rules left it."""
+    if claim.status != REJECTED or WITHDRAWN in claim.remarks:
+        return claim
+    return claim.model_copy(update={"remarks": [*claim.remarks, WITHDRAWN]})
 
 
 def _of_submodule(name: str, workspace: Workspace, offered: Choice | None, assess: Assess) -> Component:
@@ -193,6 +209,9 @@ def _of_release(name: str, table: ComponentConfig, files: Snapshot, offered: Cho
     if offered and not evidence.failures:
         after = evidence.produced_at or ""
         component.later_failure = failure_in_artifacts(offered.others, release.commit, after, report.all_claims)
+    component.later_failure = component.later_failure or failure_in_release(release, report.all_claims)
+    if release.red_runs and release.rules < _RULES_THAT_ORDER_RED_RUNS:
+        component.unconfirmed.append(f"A test of the component {name} failed, perhaps after the run that it released.")
     if release.state is PublicationState.UNKNOWN:
         component.unconfirmed.append(f"The run in the release of the component {name} was not whole and clean.")
     return component
@@ -219,8 +238,18 @@ def _below(name: str, claim: ClaimVerdict) -> ClaimVerdict:
             "supports": [prefix + other for other in claim.supports],
             "decided_by": claim.decided_by and prefix + claim.decided_by,
             "strength": claim.strength.without_source(),
+            **_with_prefixed_cause(claim, prefix),
         }
     )
+
+
+def _with_prefixed_cause(claim: ClaimVerdict, prefix: str) -> dict[str, str]:
+    """Return the sentences of a verdict that name the claim which decided it, with the component's name before that."""
+    if claim.decided_by is None:
+        return {}
+    cause = prefix + claim.decided_by
+    detail = claim.detail.replace(f"rests on {claim.decided_by}", f"rests on {cause}", 1)
+    return {"detail": detail, "remedy": f"settle {cause}"}
 
 
 def _unknown(claim_id: str, component: ComponentVerdict) -> ClaimVerdict:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from evidence_site.ci.choosing import Candidate
 from evidence_site.frozen.entries import read_entries
+from evidence_site.model.archive import Release
 from evidence_site.model.artifact import PublicationState
 from evidence_site.model.comparing import summaries_in
 from evidence_site.model.states import State
@@ -66,8 +67,21 @@ def failure_in_artifacts(
     if artifact is None or not artifact.failures or artifact.manifest.produced_at < after:
         return None
     failed = {row.key for row in artifact.rows if row.outcome.failed}
-    by_id = {claim.id: claim for claim in claims}
     failing = [claim.id for claim in claims if any(route.test_key in failed for route in claim.routes)]
-    for claim_id in failing:
-        failing += [above for above in by_id[claim_id].supports if above not in failing]
-    return LaterFailure(commit, artifact.manifest.produced_at, frozenset(failing))
+    return LaterFailure(commit, artifact.manifest.produced_at, _with_all_above(failing, claims))
+
+
+def failure_in_release(release: Release, claims: Sequence[ClaimVerdict]) -> LaterFailure | None:
+    """Return the failed runs that a release knew of, and that came after the run which it froze, as one."""
+    if not release.failed_later:
+        return None
+    failing = [claim_id for failed in release.failed_later.values() for claim_id in failed]
+    return LaterFailure(release.commit, max(release.failed_later), _with_all_above(failing, claims))
+
+
+def _with_all_above(claim_ids: Sequence[str], claims: Sequence[ClaimVerdict]) -> frozenset[str]:
+    """Return these ids with those of all the claims that rest on them, at any depth."""
+    supports, found = {claim.id: claim.supports for claim in claims}, [*claim_ids]
+    for claim_id in found:
+        found += [above for above in supports.get(claim_id, ()) if above not in found]
+    return frozenset(found)

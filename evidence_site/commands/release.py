@@ -9,17 +9,19 @@ import click
 
 from evidence_site.archive.freezing import (
     JudgedCommit,
+    RedRuns,
     freeze,
     judge_at_its_commit,
     needs_more_history,
     shipped_file,
     with_its_components,
 )
-from evidence_site.assess.assessing import judge_with_run
+from evidence_site.assess.assessing import components_of, judge_for, judge_with_run
 from evidence_site.assess.by_hand import SignOffs
+from evidence_site.assess.later_failures import failure_in_archive
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.artifact import Artifact
-from evidence_site.ci.choosing import DEEPEN, artifact_files, choose, local_candidates
+from evidence_site.ci.choosing import DEEPEN, Choice, artifact_files, choose, local_candidates
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option
 from evidence_site.commands._output import answer, warn
 from evidence_site.commands.archive import push_option, read_artifacts
@@ -28,6 +30,7 @@ from evidence_site.frozen.checking import check_files, statement
 from evidence_site.frozen.entries import read_entries
 from evidence_site.model.archive import LETTERS, NAME_LENGTH, RELEASE_NAME, Release, slug_of
 from evidence_site.model.artifact import PublicationState
+from evidence_site.model.claims import COMPONENT_MARK
 from evidence_site.model.errors import EvidenceError, Missing, Refused
 from evidence_site.model.limits import MIB
 from evidence_site.model.states import State
@@ -196,17 +199,27 @@ def _artifacts_of_head(workspace: Workspace, folders: Sequence[Path]) -> tuple[A
     return with_its_components(workspace, choice), [artifact for artifact in given if artifact.manifest.commit == head]
 
 
-def _red_runs(workspace: Workspace, frozen: Artifact, given: Sequence[Artifact]) -> list[str]:
-    """Describe the other runs of this commit in which a test failed, from the given artifacts and from the archive."""
+def _red_runs(workspace: Workspace, frozen: Artifact, given: Sequence[Artifact]) -> RedRuns:
+    """Describe the other runs of this commit in which a test failed, from the given artifacts and from the archives."""
     runs = {one.manifest.produced_at: one.failures for one in given if one.failures and one.files != frozen.files}
-    for kept in read_entries(Branch(workspace.git, workspace.config.ci.archive), {frozen.manifest.commit}, []):
+    archive, commit = Branch(workspace.git, workspace.config.ci.archive), frozen.manifest.commit
+    for kept in read_entries(archive, {commit}, []):
         letters = zip(kept.roster.ids, kept.entry.states.lower(), strict=True)
         failed = [claim for claim, letter in letters if letter == LETTERS[State.FAILING]]
         # An entry of its own commit is stale only for a failure.
         is_own = frozen.failures and kept.entry.produced_at == frozen.manifest.produced_at
         if kept.entry.state is PublicationState.STALE and not is_own:
             runs.setdefault(kept.entry.produced_at, failed or ["a test that no claim names"])
-    return [f"at {time}, in which {few(failed)} failed" for time, failed in sorted(runs.items())]
+    found = RedRuns([f"at {time}, in which {few(failed)} failed" for time, failed in sorted(runs.items())], {})
+    if not frozen.failures and (failure := failure_in_archive(archive, commit, frozen.manifest.produced_at, [])):
+        found.later[failure.produced_at] = sorted(failure.failing_claims)
+    choice = Choice(frozen)
+    for name, component in components_of(judge_for(workspace, choice), choice).items():
+        if failure := component.later_failure:
+            found.descriptions.append(f"in the component {name}, {failure} failed")
+            failed = [name + COMPONENT_MARK + claim for claim in sorted(failure.failing_claims)]
+            found.later.setdefault(failure.produced_at, []).extend(failed)
+    return found
 
 
 def export_and_matrix(judged: JudgedCommit, frozen: Release) -> dict[str, bytes]:

@@ -197,6 +197,10 @@ class Release(Stored):
     open_requirements: int = 0
     components: dict[str, str] = Field(default_factory=dict, description="The commit of each.")
     red_runs: list[str] = Field(default_factory=list, description="Other runs of this commit in which a test failed.")
+    failed_later: dict[str, list[str]] | None = Field(
+        default=None,
+        description="By the time of each of those runs that came after the frozen one: its failing claims.",
+    )
     shipped: list[ShippedFile] = Field(default_factory=list)
 
     @property

@@ -25,7 +25,7 @@ def checked_out(git: Git, commit: str, *, own_history_only: bool) -> Iterator[Gi
     with tempfile.TemporaryDirectory(prefix="evidence-site-", ignore_cleanup_errors=True) as folder:
         # Without a remote, the folder's name is the site's title.
         root = Path(folder).resolve() / git.root.name
-        _Copier(git.root).copy(commit, root)
+        _Copier(git.root).copy(commit, root, with_submodule_branches=not own_history_only)
         yield _OwnHistory(root) if own_history_only else Git(root)
 
 
@@ -63,7 +63,7 @@ class _OwnHistory(Git):
 class _Copier(Git):
     """A repository that can check one of its commits out into another folder."""
 
-    def copy(self, commit: str, root: Path) -> None:
+    def copy(self, commit: str, root: Path, *, with_submodule_branches: bool) -> None:
         """Check `commit` and its submodules out in a new repository at `root`, which borrows this one's objects."""
         root.mkdir(exist_ok=True)
         copy = _Copier(root)
@@ -84,7 +84,14 @@ class _Copier(Git):
             if entry.mode == SUBMODULE_MODE and (self.root / path / ".git").exists():
                 inner = _Copier(self.root / path)
                 if inner.known_commits([entry.blob]):
-                    inner.copy(entry.blob, root / path)
+                    inner.copy(entry.blob, root / path, with_submodule_branches=with_submodule_branches)
+                    if with_submodule_branches:
+                        inner._copy_branches(root / path)
+
+    def _copy_branches(self, root: Path) -> None:
+        """Give a copy this repository's branches. A component keeps its releases and its later runs on one."""
+        updates = self._run("for-each-ref", "--format=update %(refname) %(objectname)", "refs/heads", "refs/remotes")
+        _Copier(root)._run("update-ref", "--stdin", data=updates)
 
     def _git_path(self, name: str) -> Path:
         return self.root / os.fsdecode(self._run("rev-parse", "--git-path", name)).rstrip("\r\n")

@@ -16,7 +16,7 @@ _PYTEST_LINE = re.compile(r"E(?:\s|$)")
 _PYTEST_CALL = re.compile(r"E\s+\+\s+(?:where|and) ")
 _COMPARED_VALUE = re.compile(r"\s*(?:expected|actual|received|got|want|left|right|but was)\b[^:(=]{0,12}:", re.I)
 # After these words, Node's `assert.ok` and its like print the failing statement.
-_QUOTES_CODE = re.compile(r"evaluated to a falsy value|^SyntaxError|^Failure/Error:")
+_QUOTES_CODE = re.compile(r'evaluated to a falsy value|^SyntaxError|^Failure/Error:|^File "')
 
 
 def whole_message(error: str, trace: str) -> str:

@@ -107,6 +107,7 @@ def test_only_a_machines_paths_are_cut_and_two_of_them_never_look_equal(text, sh
             "AssertionError: The expression evaluated to a falsy value:\n\n  assert.ok(CODE)\n\n    at t (a.js:2:1)",
             [],
         ),
+        ('File "a.py", line 1', 'E     File "a.py", line 1\nE       CODE +\nE   SyntaxError: invalid syntax', []),
         (
             "expect(received).toBe(expected)",
             "expect(received).toBe(expected)\n\nExpected: 2\nReceived: 1\n\n> 3 | CODE\n    at t (a.js:3:1)",

@@ -41,6 +41,7 @@ def test_a_rejected_claim_withholds_the_green_of_all_above_it(project):
     project.claims(claim(status="rejected"), resting("SW", "lockout"), resting("SYS", "SW"))
     project.commit({"docs/SUBJECTS.yaml": "features: [{id: login, claims: [lockout]}]\n"})
     project.record_junit()
+    assert not project.verdict()["green"]
     assert project.verdict("SYS")["verdict"] == project.ask("subject", "feature:login")["verdict"] == "unconfirmed"
     project.cli("check", "--strict", expect=10)
 
@@ -75,6 +76,9 @@ def test_a_later_failed_run_in_a_components_archive_outweighs_its_release(projec
     project.git("-C", "fw", "fetch", "--quiet")
     assert "failed in a later run" in project.verdict("SYS", *own)["detail"]
     assert project.ask("check", "--if-baseline", *own, expect=10)["broken"] == ["SYS"]
+    project.cli("archive", *own)
+    assert project.ask("history", "SYS")["entries"][0]["state"] == "stale"
+    assert ["fw/lockout"] in project.ask("release", "p1", *own)["failed_later"].values()
     part.cli("archive", "--from", artifact(part))
     project.git("-C", "fw", "fetch", "--quiet")
     assert project.verdict("SYS", *own)["green"]
@@ -84,6 +88,26 @@ def test_a_later_failed_artifact_outweighs_a_vendored_release(project, part):
     part.commit({"only-here.txt": ""})
     with_release(project, part, artifact(part))
     assert project.state("SYS", "--from", artifact(project), "--from", artifact(part, "fail")) == "stale"
+
+
+def test_a_vendored_release_that_knew_of_a_later_failed_run_is_not_green(project, part):
+    green = artifact(part)
+    part.cli("archive", "--from", artifact(part, "fail"))
+    with_release(project, part, green)
+    assert project.state("SYS") == "stale"
+
+
+def test_diff_names_a_guarantee_that_a_moved_pin_takes_from_its_release(project, part):
+    part.commit({"only-here.txt": ""})
+    part.cli("release", "v1", "--from", artifact(part))
+    with_submodule(project, part)
+    project.git("switch", "--quiet", "--create", "topic")
+    part.claims(claim(), resting("top", "lockout"))
+    part.commit({"src/auth.py": "LIMIT = 6\n"})
+    project.git("-C", "fw", "pull", "--quiet")
+    project.commit()
+    assert ("SYS", "proven") in [(one["id"], one["before"]) for one in project.ask("diff", "main")["verdicts"]]
+    assert project.ask("claim", "fw/top")["detail"].startswith("It rests on fw/lockout,")
 
 
 def test_a_components_run_of_an_earlier_commit_keeps_the_site_from_being_current(project, part):

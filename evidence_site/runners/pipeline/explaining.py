@@ -29,7 +29,11 @@ _CHECK = re.compile(
 def explain(case: Case) -> None:
     """Set a failed case's one-line `error` and whether an assertion caused it, and shorten any case's message."""
     if case.outcome.failed:
-        case.error = cut(case.error.strip().partition("\n")[0] or error_line(case.message), _ERROR_CHARACTERS)
+        first_line = case.error.strip().partition("\n")[0]
+        if first_line.startswith('File "'):
+            # Python's message for a syntax error begins with the place and the line of code.
+            first_line = ""
+        case.error = cut(first_line or error_line(case.message), _ERROR_CHARACTERS)
         if case.check_failed is None and _CHECK.search(case.error):
             case.check_failed = True
     case.message = shortened(case.message)
