@@ -89,7 +89,7 @@ class _Sections:
             yield _Section(f"Tests edited, and their accepted version passes too ({len(passed):,})", [item])
         explained = {path for change in claims.values() for path in change.test_side or ()}
         if others := [name(path) for path in diff.test_side if path not in explained]:
-            title = "Test files changed that no earlier guarantee is known to use"
+            title = "Other changed files of the tests"
             yield _Section(f"{title} ({len(others):,})", [_Item(few(others, _ON_A_LINE))])
 
     def _effects(self) -> Iterator[_Section]:
