@@ -77,7 +77,7 @@
   }
 
   function row(claim) {
-    const href = new URL(`claims/${encodeURIComponent(claim.id)}/index.html`, root);
+    const href = new URL(`claims/${claim.id.split("/").map(encodeURIComponent).join("/")}/index.html`, root);
     const sentence = claim.sentence.length > 300 ? `${claim.sentence.slice(0, 299)}…` : claim.sentence;
     const flagged = (texts, className) => texts.flatMap((text) => [" ", element("span", { className }, text)]);
     const flags = [

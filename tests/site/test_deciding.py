@@ -1,6 +1,7 @@
 """In a browser: a reader can decide from a claim's page, and the pages around it say nothing false."""
 
 import json
+import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -11,7 +12,7 @@ from tests.promises.test_components import ALLOW_FILE, key_of, resting
 from tests.site.pages import Site
 from tests.site.test_browser import AXE, COLOUR_RULES, FOUND, PHONE, RUN_AXE
 from tests.support import LOCKOUT, Repo, claim, lockout_project
-from tests.tools import leave_out, require
+from tests.tools import leave_out
 
 COLUMNS = [f"Internationalization{number}" for number in range(9)]
 SPEC = f"""# Rules
@@ -144,7 +145,7 @@ def test_no_page_names_anything_to_load_from_another_host(shop, product):
 
 
 @pytest.mark.parametrize("screen", [PHONE, {"width": 1280, "height": 720}])
-@pytest.mark.parametrize(("name", "reason"), [("logged", "assert 12 == 13"), ("free", "changed since Bo reviewed it")])
+@pytest.mark.parametrize(("name", "reason"), [("logged", "assert 12 == 13"), ("free", "accepted test fails")])
 def test_the_sentence_verdict_reason_and_next_step_are_on_the_first_screen(read, shop, screen, name, reason):
     page = read(shop, f"claims/{name}", viewport=screen)
     for part in (page.locator("h1"), page.locator(".verdict")):
@@ -218,7 +219,8 @@ def test_a_local_build_says_where_it_comes_from_and_only_its_json_says_unavailab
 
 
 def test_the_releases_page_knows_a_later_signature_and_each_change_of_status(read, project):
-    require("ssh-keygen")
+    if not shutil.which("ssh-keygen"):
+        leave_out("ssh-keygen is not installed")
     for name, statuses in {"v1": ("planned", "planned"), "v2": ("guaranteed", "rejected")}.items():
         project.claims(*(claim(f"c{n}", status=status, test=None) for n, status in enumerate(statuses)), claim())
         project.commit()

@@ -163,5 +163,6 @@ def test_a_failing_test_that_no_claim_names_is_mentioned(project):
     project.commit({"tests/test_other.py": "def test_other():\n    assert False\n"})
     project.record_junit({"tests/test_login.py::test_lockout": "pass", "tests/test_other.py::test_other": "fail"})
     site = Site(project)
-    assert "test_other.py" in site["index.html"].click("1 test that no claim names is failing").text
+    assert "1 test that no claim names is failing" in site["index.html"].text
+    assert "test_other.py" in site["index.html"].follow("tests/test-other").headline
     assert "Failing tests that no claim names pytest:tests/test_other.py" in site["evidence.html"].text
