@@ -62,13 +62,15 @@ Render = Callable[[JudgedCommit, Release], dict[str, bytes]]
 
 
 @contextmanager
-def judge_at_its_commit(git: Git, artifact: Artifact, day: date, *, lasting: bool) -> Iterator[JudgedCommit]:
+def judge_at_its_commit(
+    git: Git, artifact: Artifact, day: date, *, lasting: bool, failed_later: Mapping[str, Sequence[str]] | None = None
+) -> Iterator[JudgedCommit]:
     """Check out the artifact's commit in a temporary folder, and judge it there as of `day`.
 
     With `lasting`, only that commit's own history counts, so that any clone comes to the same verdicts.
     """
     with checked_out(git, artifact.manifest.commit, own_history_only=lasting) as scratch:
-        choice = Choice(artifact, doubts=artifact.doubts)
+        choice = Choice(artifact, doubts=artifact.doubts, failed_later=failed_later or {})
         judge = judge_for(Workspace(Checkout(scratch)).as_of(day), choice)
         components = components_of(judge, choice)
         yield JudgedCommit(judge.workspace, artifact, assessment_of(judge, choice, components), components)

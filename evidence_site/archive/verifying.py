@@ -50,7 +50,9 @@ def _derive_again(found: Verification, frozen: FrozenEvidence, files: Files, git
             f"Get it with `git fetch {git.remote} {release.commit}`."
         )
     else:
-        with judge_at_its_commit(git, artifact, release.as_of, lasting=True) as judged:
+        with judge_at_its_commit(
+            git, artifact, release.as_of, lasting=True, failed_later=release.failed_later
+        ) as judged:
             known = {one.name for one in evidence.report.components or () if not one.problem}
             if absent := [c.verdict for name, c in judged.components.items() if c.verdict.problem and name in known]:
                 found.not_checked.append(f"The verdicts were not derived again. {absent[0].problem}")

@@ -11,6 +11,7 @@ from evidence_site.assess.later_failures import (
     failure_in_archive,
     failure_in_artifacts,
     failure_in_release,
+    failure_of_component,
 )
 from evidence_site.catalog.declarations import Declarations
 from evidence_site.catalog.workspace import Workspace
@@ -112,6 +113,8 @@ def assess_components(judge: Judge, choice: Choice | None, assess: Assess) -> di
             problem = without_machine_paths(" ".join(str(error).split()))
             component = Component(ComponentVerdict(name=name, evidence="none", problem=problem))
             component.unconfirmed.append(f"Nothing is known of the component {name}. {problem}")
+        if choice and not component.later_failure:
+            component.later_failure = failure_of_component(choice.failed_later, component.verdict)
         component.verdict = _with_claims(component, named)
         found[name] = component
     return found

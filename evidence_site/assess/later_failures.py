@@ -3,14 +3,16 @@
 Inside one repository the newest run of a commit counts. So a component's green release must not hide a later red run.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from evidence_site.ci.choosing import Candidate
 from evidence_site.frozen.entries import read_entries
 from evidence_site.model.archive import Release
 from evidence_site.model.artifact import PublicationState
+from evidence_site.model.claims import COMPONENT_MARK
 from evidence_site.model.comparing import summaries_in
+from evidence_site.model.report import ComponentVerdict
 from evidence_site.model.states import State
 from evidence_site.model.verdicts import ClaimVerdict
 from evidence_site.model.words import short
@@ -79,9 +81,18 @@ def failure_in_release(release: Release, claims: Sequence[ClaimVerdict]) -> Late
     return LaterFailure(release.commit, max(release.failed_later), _with_all_above(failing, claims))
 
 
+def failure_of_component(failed_later: Mapping[str, Sequence[str]], verdict: ComponentVerdict) -> LaterFailure | None:
+    """Return the later failure of one component from the list that the product's release keeps."""
+    prefix = verdict.name + COMPONENT_MARK
+    for produced_at, failed in sorted(failed_later.items(), reverse=True):
+        if own := {claim_id.removeprefix(prefix) for claim_id in failed if claim_id.startswith(prefix)}:
+            return LaterFailure(verdict.commit or "", produced_at, frozenset(own - {""}))
+    return None
+
+
 def _with_all_above(claim_ids: Sequence[str], claims: Sequence[ClaimVerdict]) -> frozenset[str]:
     """Return these ids with those of all the claims that rest on them, at any depth."""
     supports, found = {claim.id: claim.supports for claim in claims}, [*claim_ids]
     for claim_id in found:
         found += [above for above in supports.get(claim_id, ()) if above not in found]
-    return frozenset(found)
+    return frozenset(supports.keys() & found)

@@ -1,7 +1,7 @@
 """Chooses which CI artifact to use for the checked-out commit: by git history, never by upload time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -44,6 +44,8 @@ class Choice:
     doubts: list[str] = field(default_factory=list)
     # All that were offered, as some may be a component's.
     others: list[Candidate] = field(default_factory=list)
+    # For a release: by the time of each later run that failed, the claims that failed in it.
+    failed_later: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # Those that were tried and could not be read.
     unread: list["Unread"] = field(default_factory=list)
 

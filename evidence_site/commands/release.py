@@ -133,7 +133,7 @@ def _frozen(
     red_runs = _red_runs(workspace, artifact, others)
     # The archive's branch is as public as this repository's source, which a component's may not be.
     artifact = Disclosure.of(workspace.config, workspace.checkout, source=True).artifact(artifact)
-    with judge_at_its_commit(git, artifact, workspace.today, lasting=True) as judged:
+    with judge_at_its_commit(git, artifact, workspace.today, lasting=True, failed_later=red_runs.later) as judged:
         if needs_more_history(judged):
             raise Missing(f"A verdict rests on an earlier commit, so nothing was released. {DEEPEN}")
         frozen, data = freeze(name, judged, export_and_matrix, key, red_runs, attach)
@@ -217,7 +217,7 @@ def _red_runs(workspace: Workspace, frozen: Artifact, given: Sequence[Artifact])
     for name, component in components_of(judge_for(workspace, choice), choice).items():
         if failure := component.later_failure:
             found.descriptions.append(f"in the component {name}, {failure} failed")
-            failed = [name + COMPONENT_MARK + claim for claim in sorted(failure.failing_claims)]
+            failed = [name + COMPONENT_MARK + claim for claim in sorted(failure.failing_claims) or [""]]
             found.later.setdefault(failure.produced_at, []).extend(failed)
     return found
 

@@ -199,7 +199,8 @@ class Release(Stored):
     red_runs: list[str] = Field(default_factory=list, description="Other runs of this commit in which a test failed.")
     failed_later: dict[str, list[str]] | None = Field(
         default=None,
-        description="By the time of each of those runs that came after the frozen one: its failing claims.",
+        description="By the time of each of those runs that came after the frozen one: its failing claims, "
+        "or `NAME/` for a component's test that no claim names.",
     )
     shipped: list[ShippedFile] = Field(default_factory=list)
 

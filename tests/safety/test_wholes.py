@@ -78,7 +78,9 @@ def test_a_later_failed_run_in_a_components_archive_outweighs_its_release(projec
     assert project.ask("check", "--if-baseline", *own, expect=10)["broken"] == ["SYS"]
     project.cli("archive", *own)
     assert project.ask("history", "SYS")["entries"][0]["state"] == "stale"
-    assert ["fw/lockout"] in project.ask("release", "p1", *own)["failed_later"].values()
+    frozen = project.ask("release", "p1", *own)
+    assert (frozen["state"], frozen["guarantees"]["stale"]) == ("stale", 1)
+    assert project.ask("verify", "p1")["passed"]
     part.cli("archive", "--from", artifact(part))
     project.git("-C", "fw", "fetch", "--quiet")
     assert project.verdict("SYS", *own)["green"]
