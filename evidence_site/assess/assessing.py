@@ -21,10 +21,13 @@ from evidence_site.model.assessment import Assessment, KnownTest
 from evidence_site.model.errors import EvidenceError, Missing, Refused
 from evidence_site.model.gate import Baseline, Guard
 from evidence_site.model.ledger import TestKey
+from evidence_site.model.replays import ReplayOutcome
 from evidence_site.model.report import WORKING_TREE, Examined, Finding, LedgerSummary, Presented, Report
 from evidence_site.model.specs import Level, standings_of
 from evidence_site.model.states import State, Tree, totals_by_word, totals_of, weakest_tree
+from evidence_site.model.verdicts import ClaimVerdict
 from evidence_site.project.baseline import read_baseline
+from evidence_site.project.checkout import Commit
 
 if TYPE_CHECKING:
     from evidence_site.assess.components import Component
@@ -145,7 +148,7 @@ def assessment_of(
     evidence = evidence.model_copy(update={"subjects": SubjectJudge(workspace.subjects, judge, claims).verdicts})
     baseline = problem = None
     try:
-        baseline = _baseline(judge)
+        baseline = _without_excuses_of_branch(_baseline(judge), judge, report.claims)
     except Missing:
         pass
     except (Refused, OSError) as error:
@@ -247,6 +250,24 @@ def _known_tests(judge: Judge) -> Iterator[KnownTest]:
             named=key in workspace.named_tests,
             uncleared=judge.uncleared.get(key),
         )
+
+
+def _without_excuses_of_branch(baseline: Baseline, judge: Judge, claims: Sequence[ClaimVerdict]) -> Baseline:
+    """Return the baseline with the main branch's entries for each claim whose accepted test fails, and those above.
+
+    On a branch only a review may accept that an accepted test fails, so the branch's own baseline has no say in it.
+    """
+    affected = [claim.id for claim in claims if claim.replay and claim.replay.outcome is ReplayOutcome.FAIL]
+    if not affected or judge.merge_base is None:
+        return baseline
+    supports = {claim.id: claim.supports for claim in claims}
+    for claim_id in affected:
+        affected += [above for above in supports[claim_id] if above not in affected]
+    on_main: Baseline = {}
+    with suppress(EvidenceError):
+        on_main = read_baseline(Commit(judge.edits.checkout, judge.merge_base), judge.workspace.config.baseline)
+    kept = {claim_id: guard for claim_id, guard in baseline.items() if claim_id not in affected}
+    return kept | {claim_id: on_main[claim_id] for claim_id in affected if claim_id in on_main}
 
 
 def _baseline(judge: Judge) -> Baseline:

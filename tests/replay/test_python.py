@@ -74,6 +74,13 @@ def test_the_gate_gives_the_whole_lesson_and_a_review_ends_it(repo):
     assert outcome(repo.verdict("free")) == ("proven", None)
 
 
+def test_a_branch_cannot_accept_a_failed_replay_in_its_baseline(repo):
+    shop(repo, {".evidence/baseline.txt": "+free\n"})
+    on_a_branch(repo, {"shop.py": BROKEN, "tests/test_shop.py": WEAK, ".evidence/baseline.txt": "~free\n"})
+    repo.cli("run")
+    assert repo.ask("check", expect=10)["lost"] == ["free"]
+
+
 def test_a_harmless_edit_asks_nobody_and_claims_share_one_start(repo):
     shop(repo, {}, free(), free("again"))
     repo.cli("review", "--all")
