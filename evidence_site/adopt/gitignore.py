@@ -34,7 +34,10 @@ def missing_lines(
     decided = {line.rstrip().removeprefix("!").rstrip("/") for line in existing.splitlines()}
     lines = dict.fromkeys([*own, *leftovers, *personal])
     new = (line for line in lines if decided.isdisjoint([line.rstrip("/"), line.strip("/")]))
-    return [line for line in new if not _hides(line, checkout.tracked)]
+    # A rule such as `.*` would hide the reviews and sign-offs, which have to be committed.
+    is_hidden = decided.isdisjoint([".evidence", "/.evidence"]) and checkout.git.rule_that_ignores(".evidence/")
+    kept = ["!/.evidence/"] if is_hidden else []
+    return [*kept, *(line for line in new if not _hides(line, checkout.tracked))]
 
 
 def _lines_for(runner: Runner, sources: ProjectFiles) -> Iterator[str]:

@@ -11,7 +11,7 @@ from evidence_site.catalog.declarations import Declarations
 from evidence_site.model.config import CONFIG_PATH
 from evidence_site.model.errors import Missing, Refused
 from evidence_site.model.reviews import Review
-from evidence_site.project.reviews import write_review
+from evidence_site.project.reviews import refuse_ignored_reviews, write_review
 
 
 def accept(declared: Declarations, judge: Judge, ids: Sequence[str], today: date, note: str | None = None) -> list[str]:
@@ -24,6 +24,7 @@ def accept(declared: Declarations, judge: Judge, ids: Sequence[str], today: date
     checkout, plan = judge.edits.checkout, ReplayPlan(declared, judge)
     if not (reviewer := checkout.git.user_name()):
         raise Missing("Git does not know who you are. Run `git config user.name NAME`, then review.")
+    refuse_ignored_reviews(checkout)
     edited, reviews = [*judge.edits.uncommitted, *judge.edits.as_written], []
     for claim in (declared.claims.by_id[claim_id] for claim_id in ids):
         if why := plan.reviews.why_unreviewable(claim):

@@ -31,6 +31,7 @@ from evidence_site.model.errors import Missing, Refused, UnknownId
 from evidence_site.model.linked import Linked
 from evidence_site.model.words import count, few
 from evidence_site.project.documents import is_document
+from evidence_site.project.reviews import refuse_ignored_reviews
 from evidence_site.render.terminal import plain
 
 _EXIT_INTERRUPTED = 130
@@ -124,6 +125,7 @@ def _link_at_terminal(target: str | None, into: Path | None) -> None:
     # Whatever would keep an answer from being saved is refused before the first question.
     claims_file_for(workspace.checkout, workspace.config, into)
     workspace.checkout.require_head()
+    refuse_ignored_reviews(workspace.checkout)
     if not (reviewer := workspace.git.user_name()):
         raise Missing("Git does not know who you are. Run `git config user.name NAME`, then link.")
     promises = _promises(workspace, target)

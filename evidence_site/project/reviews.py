@@ -49,6 +49,15 @@ def read_review(snapshot: Snapshot, path: str) -> ReviewFile:
     return ReviewFile(path, None)
 
 
+def refuse_ignored_reviews(checkout: Checkout) -> None:
+    """Raise Refused if git would ignore a new review, which would then never count and never be committed."""
+    if rule := checkout.git.rule_that_ignores(f"{REVIEWS_FOLDER}/claim/review.json"):
+        raise Refused(
+            f"Git ignores {REVIEWS_FOLDER}/, by {rule}, so a review would be lost. "
+            "Remove that rule, or add the line `!/.evidence/` to .gitignore."
+        )
+
+
 def write_review(checkout: Checkout, review: Review) -> str:
     """Store a review in a new file, so that it replaces none and two branches never conflict. Return its path."""
     path = f"{REVIEWS_FOLDER}/{portable_path(review.claim)}/{review.on}-{uuid.uuid4().hex[:8]}.json"

@@ -130,6 +130,17 @@ def test_drafts_are_offered_and_changed_in_place(shop):
     assert len(claims(shop)[0]["test"]) == 2
 
 
+def test_no_review_is_written_where_git_ignores_it_and_init_mends_a_rule_for_all_dot_files(shop):
+    shop.cli("link", "README.md", "--quote", COSTS, "--test", EMPTY, "--id", "free")
+    shop.commit({".gitignore": ".*\n!.gitignore\n"})
+    assert "a review would be lost" in shop.cli("review", "free", expect=10).err
+    assert not reviews(shop)
+    shop.cli("init")
+    shop.cli("review", "free")
+    shop.commit()
+    assert shop.git("ls-files", ".evidence/reviews")
+
+
 def test_without_a_terminal_it_explains_the_other_forms(shop):
     message = shop.cli("link", "README.md", expect=2).err
     assert "link FILE --quote TEXT --test TEST" in message
