@@ -12,6 +12,7 @@ from evidence_site.model.cases import covering_names
 from evidence_site.model.ledger import TestKey
 from evidence_site.project.checkout import Snapshot
 from evidence_site.project.outlines import normalised_tokens_of, outline_of
+from evidence_site.project.outlines.definitions import end_of_statement
 from evidence_site.runners.registry import Runners
 
 _ONLY_IN_TESTS = "#[cfg(test)]"
@@ -104,25 +105,13 @@ class TestFile:
         taken.update(number for lines in found for number in range(lines.first, lines.last + 1))
         for number, line in enumerate(self.lines, 1):
             if number not in taken and (named := _HOOK.match(line) or _ASSIGNMENT.match(line[:300])):
-                lines = LineRange(named[1], number, self._end_of_statement(number))
+                lines = LineRange(named[1], number, end_of_statement(self.lines, number))
                 (set_up if named.re is _HOOK else found).append(lines)
                 taken.update(range(number, lines.last + 1))
         by_name = defaultdict(list)
         for lines in found:
             by_name[lines.name.rpartition(".")[2]].append(lines)
         return by_name, set_up
-
-    def _end_of_statement(self, first: int) -> int:
-        """Return the last line of the statement that starts at line `first`, going by indentation."""
-        indent, last = len(self.lines[first - 1]) - len(self.lines[first - 1].lstrip()), first
-        for number in range(first, len(self.lines)):
-            line = self.lines[number]
-            depth = len(line) - len(line.lstrip())
-            if line.strip():
-                if depth < indent or (depth == indent and not line.lstrip().startswith((")", "]", "}", "end", '"""'))):
-                    break
-                last = number + 1
-        return last
 
 
 class TestSource(NamedTuple):

@@ -239,6 +239,11 @@ class ClaimVerdict(Node):
         return self.status == GUARANTEED
 
     @property
+    def is_stand_in(self) -> bool:
+        """Whether it only takes the place of a claim that a component lacks, or whose component is not available."""
+        return not self.routes and not self.rests_on
+
+    @property
     def sources(self) -> list[str]:
         return [self.source] if isinstance(self.source, str) else list(self.source or ())
 

@@ -101,14 +101,20 @@ class ExcerptPicker:
         ]
         if path.endswith(".py"):
             # Only the definitions know which class's fixture a test gets.
-            return found, [*map(self._excerpt_of, definitions)]
+            return found, [self._excerpt_of(one, class_name) for one in definitions]
         for helper in in_own_file:
             definitions += self._sources.definitions.used_by_test(*_lines_in(helper), (path, ""), self._is_test_side)
         return found, [*in_own_file, *(self._excerpt_of(one) for one in definitions if one.path != path)]
 
-    def _excerpt_of(self, definition: Definition) -> Excerpt:
+    def _excerpt_of(self, definition: Definition, test_class: str = "") -> Excerpt:
+        """Return a definition's source, labelled with how it reaches a test of the class `test_class`."""
         excerpt = self._sources.span(definition.path, definition.first, definition.last, definition.name)
-        role = "applies to every test" if definition.is_set_up else "fixture" if definition.fixture else ""
+        labels = {
+            "fixture": definition.fixture,
+            "inherited": (definition.fixture or definition.is_set_up) and definition.owner not in ("", test_class),
+            "applies automatically": definition.is_set_up,
+        }
+        role = ", ".join(label for label, applies in labels.items() if applies)
         return excerpt.model_copy(update={"role": role}) if role else excerpt
 
     def _constants_of(self, code: Iterable[Excerpt]) -> list[Excerpt]:

@@ -251,6 +251,7 @@ def test_a_cause_in_a_component_names_it_and_an_unavailable_one_is_given_as_the_
         verdict = read(product, f"claims/{name}").locator(".verdict")
         expect(verdict).to_contain_text("The component gone is not available")
         expect(verdict).not_to_contain_text("do not all hold")
+    assert "No run of the test is recorded" not in product["claims/gone/lockout"].text
 
 
 def test_a_components_claim_that_nothing_rests_on_is_on_its_page_and_in_no_total(read, product):

@@ -3,6 +3,8 @@
 import pytest
 
 from evidence_site.publish.definitions import Definitions
+from tests.site.pages import Site
+from tests.support import claim
 
 
 def used(files, class_name=""):
@@ -123,3 +125,18 @@ def test_imports_and_classes_that_go_round_in_a_circle_or_do_not_parse_give_what
 )
 def test_in_other_languages_an_imported_helper_and_its_constant_are_found(files):
     assert sorted(name.replace(".", "::").rpartition("::")[2] for name in used(files)) == ["LIMIT", "check"]
+
+
+def test_a_page_says_that_a_fixture_is_inherited_and_leaves_out_what_is_only_for_type_checkers(project):
+    project.claims(claim(implementation="src/auth.py::locks", test="tests/test_login.py::TestA::test_a"))
+    project.commit(
+        {
+            "src/auth.py": "T = TypeVar('T')\n@overload\ndef locks(n: int): ...\ndef locks(n: T):\n    return n\n",
+            "tests/test_login.py": "class Base:\n    @pytest.fixture(autouse=True)\n    def clock(self):\n"
+            "        pass\nclass TestA(Base):\n    def test_a(self):\n        pass\n",
+        }
+    )
+    text = Site(project, "--source")["claims/lockout"].text
+    assert "Base.clock fixture, inherited, applies automatically" in text
+    assert "def locks(n: T)" in text
+    assert [words for words in ("TypeVar", "overload") if words in text] == []

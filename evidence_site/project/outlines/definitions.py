@@ -11,6 +11,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from evidence_site.project.outlines import has_outline, symbols_of
+from evidence_site.project.outlines.python import last_name
 
 _ASSIGNMENT = re.compile(
     r"\s*(?:#\s*define\s+(\w+)|(?:const|var)\s+(\w+)\s+[\w.\[\]*]+\s*="
@@ -29,6 +30,7 @@ _PYTHON_SET_UP = re.compile(
     r"(?:async)?(?:[sS]etUp|[tT]earDown)(?:Class|Module)?|(?:setup|teardown)_(?:method|class|function|module)"
     r"|pytestmark|pytest_generate_tests|pytest_runtest_\w+"
 )
+_ONLY_FOR_TYPES = ("TypeVar", "TypeVarTuple", "ParamSpec", "NewType")
 _LONGEST_DECLARATION = 300
 
 
@@ -215,6 +217,8 @@ def _assigned_names(node: ast.stmt) -> Iterator[tuple[str, bool]]:
         inside = (child for child in ast.walk(node) if isinstance(child, ast.stmt) and not hasattr(child, "body"))
         yield from dict.fromkeys(name for child in inside for name in _assigned_names(child))
         yield from ((child.name, False) for child in ast.walk(node) if isinstance(child, ast.FunctionDef))
+        return
+    if isinstance(node, ast.Assign) and last_name(node.value) in _ONLY_FOR_TYPES:
         return
     targets: list[ast.expr] = []
     if isinstance(node, ast.Assign | ast.Delete):

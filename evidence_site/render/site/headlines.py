@@ -57,8 +57,7 @@ def verdict_sentence(claim: ClaimVerdict, evidence: Evidence) -> str:
     tests, one = ("Its tests", "One of its tests") if several else ("Its test", "Its test")
     if weakness := _own_weakness(claim):
         return f"{tests if claim.routes else 'What it rests on'} passed, but {weakness}."
-    if not claim.routes and not claim.rests_on:
-        # It stands in for a claim of a component that cannot be read, or that has none by this id.
+    if claim.is_stand_in:
         return "Nothing is known of this claim."
     if claim.decided_by or not claim.routes:
         return _by_its_parts(claim)
