@@ -40,7 +40,9 @@ class CandidateTests:
 
 
 def _rows(runners: Runners, sources: Snapshot) -> Iterator[tuple[str, str, str, str]]:
-    """Yield the words of each test's name, path and body, and then the test as a claim names it."""
+    """Yield the search index's row for each test: the words of its name, path and body, and the name by which a claim
+    would refer to it.
+    """
     for runner in runners:
         paths = list(nameable_files(runner, runners))
         for path in with_progress(paths, "Reading the tests", len(paths), long_from=100):

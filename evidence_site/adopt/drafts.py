@@ -29,7 +29,7 @@ _GROUP_MARK = re.compile(f"{NESTING}|{CASE_MARK}")
 
 @dataclass(frozen=True)
 class Draft:
-    """A test, with the sentence that a claim about it would have."""
+    """A proposed claim: an existing test, with the sentence that a claim about it would have."""
 
     key: TestKey
     wording: Wording
@@ -40,7 +40,7 @@ class Draft:
         return join_test(self.key.path, self.key.case)
 
     def as_last_resort(self) -> "Draft":
-        """Return a copy with so low a score that it is chosen only when there is no other."""
+        """Return a copy of this proposed claim with so low a score that it is chosen only when there is no other."""
         return Draft(self.key, self.wording._replace(score=self.wording.score - _LAST_RESORT))
 
     def unused_id(self, taken: Collection[str]) -> str:
@@ -49,7 +49,7 @@ class Draft:
 
 
 def first_drafts(runners: Runners, sources: Snapshot) -> dict[str, Draft]:
-    """Choose the few drafts that `init` writes, keyed by claim id.
+    """Choose the few proposed claims that `init` writes into a new claims file, keyed by claim id.
 
     The best of each runner comes first, so that the first `run` starts every runner.
     """
@@ -85,7 +85,8 @@ def _can_be_typed(name: str) -> bool:
 def unclaimed_tests(
     checkout: Checkout, runners: Runners, claims_of: Callable[[TestKey], Collection[object]], places: Sequence[str] = ()
 ) -> list[TestKey]:
-    """List the tests that no claim names, in these folders, files, groups and cases, or else anywhere.
+    """List the tests that no claim names, within `places` (folders, files, groups or cases) or else in the whole
+    repository.
 
     `claims_of` returns whatever names a test. A file counts as one test only where its source spells out no case.
     """
@@ -139,7 +140,7 @@ def parse_place(checkout: Checkout, runners: Runners, typed: str) -> tuple[str, 
 
 
 def draft_of(key: TestKey, sources: Snapshot) -> Draft:
-    """Draft the sentence for a test from its docstring or its titles, or else spell out its name."""
+    """Propose a claim for a test, with a sentence made from the test's docstring, its titles or else its name."""
     outline = outline_at(key.path, sources)
     declared = next(iter(outline.by_name.get(key.case, ())), None) if outline else None
     titles = [title.text for title in declared.titles] if declared else _GROUP_MARK.split(key.case)
@@ -150,9 +151,9 @@ def draft_of(key: TestKey, sources: Snapshot) -> Draft:
 
 
 def best_and_varied(drafts: Iterable[Draft]) -> Iterator[Draft]:
-    """Yield the drafts from the best worded to the worst, holding back those that resemble an earlier one.
+    """Yield the proposed claims from the best worded to the worst, holding back those that resemble an earlier one.
 
-    Each runner gets one before any gets a second.
+    Each test runner gets one claim before any runner gets a second.
     """
     listed, taken = list(drafts), Counter[object]()
 
@@ -174,7 +175,9 @@ def best_and_varied(drafts: Iterable[Draft]) -> Iterator[Draft]:
 
 
 def _traits(draft: Draft) -> dict[object, float]:
-    """Return what a draft may share with others, such as its file, each with the penalty for sharing it."""
+    """Return what a proposed claim may share with others, such as its test's file, each with the penalty for sharing
+    it.
+    """
     runner, path, case = draft.key
     return {
         runner: 0,
@@ -188,5 +191,5 @@ def _traits(draft: Draft) -> dict[object, float]:
 
 
 def first_document(spec_paths: Sequence[str]) -> str:
-    """Return the document to suggest for drafting: the first specification, or else the README."""
+    """Return the document to suggest as a source of new claims: the first specification, or else the README."""
     return spec_paths[0] if spec_paths else "README.md"

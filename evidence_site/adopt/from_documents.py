@@ -69,7 +69,7 @@ class Unquoted(NamedTuple):
 
     @property
     def source(self) -> str:
-        """The `source` of a claim that quotes it."""
+        """The value that the `source` key would have in a claim that quotes this sentence."""
         return f"{self.path}#{self.section}" if self.section else self.path
 
     @property
@@ -77,7 +77,9 @@ class Unquoted(NamedTuple):
         return f"{self.path}:{self.line}"
 
     def unused_id(self, claim_ids: Collection[str]) -> str:
-        """Choose an id for its claim: the one that the document gives, or else its first words."""
+        """Choose a free id for a claim that quotes this sentence: the id that the document gives it, or else its first
+        words.
+        """
         taken = {claim_id.casefold() for claim_id in claim_ids}
         if not self.id:
             return unused_name(" ".join(significant_words(self.text)[:_ID_WORDS]) or "promise", taken)
@@ -85,7 +87,7 @@ class Unquoted(NamedTuple):
         return next(name for name in numbered if name.casefold() not in taken)
 
     def entry(self, claim_id: str) -> dict[str, Value]:
-        """Return the keys with which a claim that quotes it begins."""
+        """Return the first keys and values to write into the claims file for a claim that quotes this sentence."""
         sentence: dict[str, Value] = {} if self.text.startswith(self.quote) else {"claim": self.text}
         return {"id": claim_id, **sentence, "source": self.source, "quote": self.quote}
 
@@ -93,19 +95,23 @@ class Unquoted(NamedTuple):
 def unquoted_sentences(
     parts: Sequence[FilePart], claims: Collection[Claim], inputs: Inputs, specs: Sequence[SpecConfig]
 ) -> list[Unquoted]:
-    """List the requirements and promises of these documents and sections that none of `claims` quotes, in order."""
+    """List, in order, the requirements and other statements of behaviour that none of `claims` quotes, in the documents
+    and sections `parts`.
+    """
     documents = Specifications(specs, inputs)
     return list(dict.fromkeys(one for part in parts for one in _unquoted_in(part, claims, inputs, documents)))
 
 
 def most_binding_first(sentences: Sequence[Unquoted]) -> list[Unquoted]:
-    """Sort requirements by their level, and after them the other sentences by how much they read as promises."""
+    """Sort sentences so that requirements come first, by their level such as must or should, and then the others by how
+    much they sound like a commitment to users.
+    """
     levels = [*Level, None]
     return sorted(sentences, key=lambda one: (levels.index(one.level), -one.score))
 
 
 def unquotable_lines(sentences: Sequence[Unquoted]) -> list[str]:
-    """Return the place and text of each of these sentences that no quote can single out."""
+    """Return the location and text of each of the sentences for which no quotation is unique in its document."""
     return [f"{one.where}  {one.text}" for one in sentences if not one.quote]
 
 
@@ -136,7 +142,9 @@ def readable_document(part: FilePart, inputs: Inputs) -> ParsedDocument:
 def _unquoted_in(
     part: FilePart, claims: Collection[Claim], inputs: Inputs, documents: Specifications
 ) -> Iterator[Unquoted]:
-    """Yield the requirements that no claim quotes. Unless the document is formal, also what reads as a promise."""
+    """Yield a document's requirements that no claim quotes. Unless the document is a formal specification, also yield
+    unquoted sentences that sound like a commitment to users.
+    """
     document = readable_document(part, inputs)
     quotes = (one for claim in claims for one in quotes_of(claim, inputs))
     quoted = {place for one in quotes if one.part.path == part.path for place in one.places}

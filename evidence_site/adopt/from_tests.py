@@ -41,7 +41,8 @@ class Drafter:
     unclaimed: Sequence[TestKey]
 
     def draft(self, places: Sequence[str], limit: int, ledger: Ledger | None) -> Drafted:
-        """Draft claims for the best worded tests, leaving those that failed in the ledger until last.
+        """Add planned claims for the tests whose names make the best sentences. Tests whose last recorded run failed
+        come last.
 
         `places` are what the user typed. A test that one of them names is drafted whatever it is called.
         """
@@ -60,7 +61,7 @@ class Drafter:
     def draft_from_run(
         self, jobs: Sequence[Job], wanted: int, passing: Callable[[EditedFile], Collection[TestKey]]
     ) -> Drafted:
-        """Draft up to `wanted` claims for tests that passed in these jobs.
+        """Add up to `wanted` planned claims for tests that passed in the test runs `jobs`.
 
         `passing` is given a trial claims file, and returns those of its tests that the jobs prove.
         """
@@ -84,7 +85,7 @@ class Drafter:
         return Drafted(claims=added, unnamed=len(self.unclaimed) - len(added), written=save(self.checkout, [file]))
 
     def _with_drafts(self, drafts: Iterable[Draft], tables: Tables) -> tuple[EditedFile, list[DraftedClaim]]:
-        """Return the claims file with these drafts appended but not yet saved, and the claims that they became."""
+        """Return the claims file with the proposed claims appended but not yet saved, and the claims that they became."""
         file, added = EditedFile(self.checkout, self.path), []
         taken = {claim_id.casefold() for claim_id in self.claim_ids}
         for draft in sorted(drafts, key=lambda draft: draft.key[:2]):
@@ -99,7 +100,9 @@ class Drafter:
         return file, added
 
     def _implementation(self, draft: Draft, tables: Tables) -> list[str]:
-        """Suggest the code that a drafted claim is about, from what its test was seen to use."""
+        """Suggest the code that a proposed claim is about, from the files and functions that its test was traced to
+        use.
+        """
         return traced_implementation(draft.key, tables.get(draft.key.runner), self.runners, self.inputs)
 
 
@@ -115,7 +118,7 @@ def traced_implementation(test: TestKey, table: ReachTable | None, runners: Runn
 
 
 def _reach(table: ReachTable, path: str, case: str, separators: Sequence[str]) -> Reach | None:
-    """Return the traced dependencies of a test, joining those of its parameters and subtests."""
+    """Return the files and functions that a test was traced to use, joining those of its parameters and subtests."""
     whole = join_test(path, case)
     below = tuple(whole + separator for separator in separators)
     parts = [bits for test, bits in table.tests.items() if test == whole or test.startswith(below)]

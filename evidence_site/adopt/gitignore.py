@@ -20,7 +20,8 @@ _SPECIAL = re.compile(r"[\[\]*?\\]")
 def missing_lines(
     existing: str, config: Config, runners: Iterable[Runner], sources: ProjectFiles, *, ledger: bool
 ) -> list[str]:
-    """Return the lines to add to a .gitignore whose text is `existing`. With `ledger`, ignore the ledger too.
+    """Return the lines to add to a .gitignore whose text is `existing`. With `ledger`, they also ignore the file of
+    recorded test results.
 
     No line hides a folder in which git tracks files, since a new file there has to count as a change.
     """

@@ -73,7 +73,8 @@ class SetupResult:
 
 
 def initialize(checkout: Checkout, config_file: ConfigFile, setup: SetupOptions) -> SetupResult:
-    """Write those of a repository's first files that are not there yet.
+    """Write the files that a repository needs to start using evidence-site, such as its settings and claims, unless
+    they exist.
 
     Every file is worked out before any is written, so a mistake leaves nothing half done.
     """
@@ -129,7 +130,9 @@ def _first_files(
 
 
 def _finish_workflow(result: SetupResult, root: Path, workflow: Workflow, setup: SetupOptions) -> None:
-    """Add the archive job to an unedited workflow if that was asked for, and note what the user still has to do."""
+    """Add the job that archives results to an unedited CI workflow if that was asked for, and note what the user still
+    has to do.
+    """
     placement, forge = workflow.placement, workflow.forge
     file = root / placement.path
     as_read = file.read_bytes() if file.is_file() else b""
@@ -174,7 +177,9 @@ def _new_config(sources: ProjectFiles) -> Config:
 
 
 def _documents(sources: ProjectFiles) -> tuple[str, ...]:
-    """Choose the default `specs`: the README and the pages of the docs, but no changelog, licence or the like."""
+    """Choose the documents that a new configuration treats as specifications: the README and the pages of the docs, but
+    no changelog, licence or the like.
+    """
     readmes = [path for path in sources.files.matching("*") if path.lower().startswith("readme.") and is_document(path)]
     pages = (f"{folder}/**/*.{suffix}" for folder in ("docs", "doc") for suffix in ("md", "rst"))
     found = {pattern: sorted(sources.files.matching(pattern)) for pattern in pages}

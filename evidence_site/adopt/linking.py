@@ -15,7 +15,9 @@ from evidence_site.model.subjects import Route
 
 
 class OpenPromise(NamedTuple):
-    """A promise as `link` shows it. `subject` is the id of its claim, or the sentence if it has no claim yet."""
+    """A documented statement that has no test yet, as the `link` command shows it. `subject` is the id of its claim, or
+    the sentence if it has no claim yet.
+    """
 
     subject: str | Unquoted
     text: str
@@ -29,7 +31,9 @@ class OpenPromise(NamedTuple):
 def open_promises(
     parts: Sequence[FilePart], claims: Collection[Claim], inputs: Inputs, specs: Sequence[SpecConfig]
 ) -> list[OpenPromise]:
-    """List the requirements and promises of these documents and sections that no claim quotes, in their order."""
+    """List, in order, the requirements and other statements of behaviour that no claim quotes, in the documents and
+    sections `parts`.
+    """
     return [
         OpenPromise(one, one.text, one.where, inputs.document(one.path).context_of(one.places))
         for one in unquoted_sentences(parts, claims, inputs, specs)
@@ -37,7 +41,9 @@ def open_promises(
 
 
 def unsettled_claims(claims: Iterable[Claim], routes: Mapping[str, Sequence[Route]]) -> list[Claim]:
-    """Return the claims that are only planned, and the guarantees that rest on no test and on no other claim."""
+    """Return the claims that still need evidence: the planned ones, and the guaranteed ones that depend on no test and
+    no other claim.
+    """
     return [
         claim
         for claim in claims
@@ -55,14 +61,16 @@ def has_source_in(claim: Claim, part: FilePart, inputs: Inputs) -> bool:
 
 
 def promise_of(claim: Claim, routes: Sequence[Route], inputs: Inputs) -> OpenPromise:
-    """Describe an existing claim as a promise to show, with the context of its quotes."""
+    """Describe an existing claim for the `link` command to show, with the document text around its quotations."""
     context = [line for one in quotes_of(claim, inputs) for line in one.document.context_of(one.places)]
     tests = [join_test(route.path, route.case) for route in routes if route.path]
     return OpenPromise(claim.id, claim.claim, ", ".join([claim.id, *claim.source]), context, tests)
 
 
 def sentence_at(part: FilePart, quote: str, inputs: Inputs, specs: Sequence[SpecConfig]) -> Unquoted:
-    """Find a passage that the user typed. Raises Refused, with the nearest sentence, unless it is there once."""
+    """Find in a document the passage that the user quoted. Raises Refused, with the nearest sentence, unless it is
+    there once.
+    """
     document = readable_document(part, inputs)
     source = f"{part.path}#{part.name}" if part.name else part.path
     claim = Claim.model_validate({"id": "typed", "source": source, "quote": quote, "status": PLANNED})

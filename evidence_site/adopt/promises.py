@@ -57,7 +57,9 @@ _FEWEST_WORDS, _MOST_WORDS = 5, 50
 
 
 def promise_score(document: ParsedDocument, place: int) -> float:
-    """Score how much the statement at `place` reads as a promise. It is 0 for none, and otherwise higher is better."""
+    """Score how much a document's statement at index `place` sounds like a commitment about the product's behaviour. It
+    is 0 for not at all, and higher is more.
+    """
     statement = document.statements[place]
     titles = [one.title for one in document.headings if one.first_line <= statement.line <= one.last_line]
     # The document's title is the project's name, which may be any word.

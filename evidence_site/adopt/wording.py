@@ -46,7 +46,7 @@ _SMALL_WORDS = frozenset(
 
 
 class Wording(NamedTuple):
-    """The sentence drafted for a test, with a score by which drafts are ranked."""
+    """The sentence proposed for a claim about a test, with a score by which such proposals are ranked."""
 
     sentence: str
     # For its id.
@@ -73,7 +73,7 @@ def significant_words(text: str) -> list[str]:
 
 
 def wording_of(titles: Sequence[str], docstring: str, file_stem: str) -> Wording:
-    """Draft a sentence for a test from its docstring, or else from its title. Failing both, spell out its name.
+    """Make a sentence that says what a test checks, from its docstring, or else its title, or else its name.
 
     `titles` are those of the groups around the test, and then its own. A whole file has none.
     """
@@ -120,7 +120,9 @@ def _with_subject(subject: str, text: str) -> str:
 
 
 def _id_words(subject: str, title: str) -> list[str]:
-    """Choose the words for a claim's id: those of the title, after the subject's if the title has too few."""
+    """Choose the words for a claim's id from a test's title. If the title has too few, the words of the sentence's
+    subject go first.
+    """
     words = [word for word in words_of(title) if word.lower() not in _FILLERS]
     return words if len(words) > 2 else list(dict.fromkeys([*_lower_words(subject)[-3:], *map(str.lower, words)]))
 

@@ -87,19 +87,23 @@ class Workflow:
         return render("workflow.yml", type(self.forge).__module__, source=source or "", archive=branch, **self._values)
 
     def joining(self, source: str | None, *, archive: bool) -> str:
-        """Render the instructions for calling this workflow from the project's own one."""
+        """Render the instructions for calling the generated CI workflow from the workflow that the project already has."""
         values = {"tests_in": "your workflow", "test_job": "TEST_JOB"} | self._values
         return render("join.txt", type(self.forge).__module__, source=source, archive=archive, **values)
 
     def with_archive(self, existing: str, source: str | None) -> str | None:
-        """Return an existing workflow with the archive job added, or None if that would lose someone's edits."""
+        """Return the text of an existing CI workflow with the job that archives results added, or None if that would
+        lose someone's edits.
+        """
         named = _SOURCE_LINE.search(existing)
         if not named or existing.replace("\r\n", "\n") != self.text(named[1], archive=False):
             return None
         return self.text(source or named[1], archive=True)
 
     def source_to_do(self, text: str) -> Iterator[str]:
-        """Yield a task for each line of a workflow's text whose install URL is missing or not pinned."""
+        """Yield a task for the maintainer for each line of a CI workflow whose URL for installing evidence-site is
+        missing or not pinned.
+        """
         for found in _SOURCE_LINE.finditer(text):
             if step := remaining_step(found[1]):
                 line = text.count("\n", 0, found.start()) + 1

@@ -41,7 +41,9 @@ In a clone of the repository, `evidence-site verify` does both, and derives the 
 
 
 class RedRuns(NamedTuple):
-    """The other runs of a release's commit, or of a component's pinned commit, in which a test failed."""
+    """The other CI runs in which a test failed, of a release's commit or of the commit at which an included repository
+    is pinned.
+    """
 
     descriptions: list[str]
     # By the time of each that came after the frozen run: the claims that failed in it.
@@ -65,7 +67,8 @@ Render = Callable[[JudgedCommit, Release], dict[str, bytes]]
 def judge_at_its_commit(
     git: Git, artifact: Artifact, day: date, *, lasting: bool, failed_later: Mapping[str, Sequence[str]] | None = None
 ) -> Iterator[JudgedCommit]:
-    """Check out the artifact's commit in a temporary folder, and judge it there as of `day`.
+    """Check out the commit that a CI artifact tested in a temporary folder, and work out the claims' verdicts there as
+    of `day`.
 
     With `lasting`, only that commit's own history counts, so that any clone comes to the same verdicts.
     """
@@ -77,7 +80,9 @@ def judge_at_its_commit(
 
 
 def with_its_components(workspace: Workspace, choice: Choice) -> Artifact:
-    """Return the chosen CI artifact with the artifacts of the repository's components packed inside it."""
+    """Return the chosen CI artifact with the artifacts of the repository's components (other repositories that it
+    includes) packed inside it.
+    """
     assert choice.artifact is not None
     found = components_of(judge_for(workspace, choice), choice) if workspace.config.components else {}
     artifact = choice.artifact.carrying({name: one.artifact for name, one in found.items() if one.artifact})
@@ -104,7 +109,9 @@ def needs_more_history(judged: JudgedCommit) -> bool:
 
 
 def committed_files(workspace: Workspace) -> dict[str, bytes]:
-    """Return the committed claims, settings, subjects, baseline, sign-offs and reviews, by their names in a release."""
+    """Return the committed files that a release keeps a copy of, by their names in it: claims, settings, features and
+    rules, the CI gate's baseline, sign-offs and reviews.
+    """
     committed = workspace.checkout.committed
     named = {CONFIG_PATH, workspace.config.baseline, *committed.files.within(SIGN_OFFS_FOLDER)}
     named.update(committed.files.within(REVIEWS_FOLDER))
@@ -115,7 +122,8 @@ def committed_files(workspace: Workspace) -> dict[str, bytes]:
 
 
 def component_files(workspace: Workspace, *, is_open: bool = True) -> dict[str, bytes]:
-    """Return the committed files that the components' verdicts rest on, by their names in a release.
+    """Return the committed files that the verdicts of included repositories (components) rest on, by their names in a
+    release.
 
     Of a component whose source is private, these are only its sign-offs and their attachments.
     """
@@ -139,7 +147,8 @@ def component_files(workspace: Workspace, *, is_open: bool = True) -> dict[str, 
 def freeze(
     name: str, judged: JudgedCommit, render: Render, key: Path | None, red_runs: RedRuns, attached: Sequence[Path]
 ) -> tuple[Release, bytes]:
-    """Build a release, and return its summary and the bytes of its zip.
+    """Build a release, a permanent copy of the evidence for one commit, and return its summary and the bytes of its
+    zip.
 
     `key` signs it, `red_runs` describe other runs of the commit that failed, and `attached` are the files that were
     shipped.

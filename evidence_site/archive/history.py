@@ -15,7 +15,7 @@ from evidence_site.project.git import Git
 def read_runs(
     git: Git, name: str, head: str | None, sentences: Mapping[str, str], own: StoredEntry | None = None
 ) -> ArchivedRuns | None:
-    """Read the archived runs of `head` and its ancestors from the branch `name`, or return None if there is no such
+    """Read the archived CI runs of `head` and its ancestors from the branch `name`, or return None if there is no such
     branch.
 
     `sentences` are today's claims by id. The run that is being published, `own`, counts even before it has been

@@ -13,10 +13,10 @@ from evidence_site.project.git_writing import BranchWriter
 
 
 def kept_run(git: Git, branch_name: str, commit: str) -> Choice:
-    """Fetch the archive's branch, and return the artifact that is frozen in the newest release of `commit`.
+    """Fetch the git branch that archives results, and return the CI artifact stored in the newest release of `commit`.
 
-    Without such a release, the choice says what the archive lacks. An archive entry holds a state for each claim and
-    no test results, so it cannot stand in for an artifact. It does raise a doubt if the commit's latest run failed.
+    Without such a release, the choice says what the archive lacks. An archive entry holds a state for each claim and no
+    test results, so it cannot stand in for an artifact. It does raise a doubt if the commit's latest run failed.
     """
     fault = BranchWriter(git.root).fetch_branch(branch_name) if git.remote_url() else None
     branch = Branch(git, branch_name)
@@ -43,7 +43,7 @@ def kept_run(git: Git, branch_name: str, commit: str) -> Choice:
 
 
 def _failure_in(entry: Entry | None) -> list[str]:
-    """Return a sentence that names the archived run if it failed, and otherwise none."""
+    """Return a sentence that says that an archived CI run failed, or nothing if it did not fail."""
     # An entry is judged at its own commit, where only a failure makes it stale.
     if entry and entry.state is PublicationState.STALE:
         return [f"The archive has a failed run of {short(entry.commit)}, at {entry.produced_at}."]

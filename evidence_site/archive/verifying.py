@@ -40,7 +40,9 @@ def verify(files: Files, signers: str | None, git: Git | None, render: Render) -
 
 
 def _derive_again(found: Verification, frozen: FrozenEvidence, files: Files, git: Git | None, render: Render) -> None:
-    """Judge the release's commit again if this clone can, and add the outcome to `found`."""
+    """Recompute a release's verdicts from its commit, if this clone has what that needs, and add the outcome to
+    `found`.
+    """
     release, evidence, artifact = frozen
     if git is None:
         found.not_checked.append("The verdicts were not derived again. For that, run this in the repository.")

@@ -35,7 +35,9 @@ _LOST = "this clone lacks the commit that has its accepted tests"
 
 @dataclass(frozen=True)
 class AcceptedVersion:
-    """The tests that a claim had when it was accepted. `acceptance` is None for the main branch's version."""
+    """The tests that a claim had when a reviewer approved it, or that it has on the main branch, in which case
+    `acceptance` is None.
+    """
 
     tests: Sequence[AcceptedTest]
     acceptance: Acceptance | None = None
@@ -47,7 +49,9 @@ class AcceptedVersion:
 
 
 class DueReplay(NamedTuple):
-    """An accepted test that today's version of it does not speak for."""
+    """An earlier, approved version of a test that has to be run against today's code, because the test or its helpers
+    have changed since.
+    """
 
     version: AcceptedVersion
     test: AcceptedTest
@@ -62,7 +66,10 @@ class DueReplay(NamedTuple):
 
 
 class AcceptedTests:
-    """Finds the accepted versions of each claim, and which of their tests must be replayed."""
+    """Finds the approved versions of each claim's tests, and which of them must be run again on today's code.
+
+    A version is approved, or accepted, by a review or by being on the main branch.
+    """
 
     def __init__(self, declared: Declarations, judge: Judge, reviews: Reviews) -> None:
         self._declared, self._judge, self._reviews = declared, judge, reviews
@@ -73,7 +80,9 @@ class AcceptedTests:
         self._texts_at_base = cache(lambda then: TestSources(then, declared.runners))
 
     def versions_of(self, claim: Claim) -> list[AcceptedVersion]:
-        """Return the versions that a claim is held to: that of its review, and on a branch that of the main branch."""
+        """Return the approved versions of a claim's tests that must still pass: the reviewed version, and on a branch
+        the main branch's version.
+        """
         versions, acceptance = [], self._reviews.of(claim).accepted
         if acceptance and isinstance(acceptance.review, Review):
             versions.append(AcceptedVersion(acceptance.review.tests, acceptance))
@@ -82,7 +91,9 @@ class AcceptedTests:
         return versions
 
     def due(self, claim: Claim) -> list[DueReplay]:
-        """Return the claim's accepted tests that were edited or dropped, or whose helpers, data or settings changed."""
+        """Return the approved tests of a claim that must be run again on today's code: those that were edited or
+        dropped, or whose helpers, data or settings changed.
+        """
         found = (self._due(claim, version, test) for version in self.versions_of(claim) for test in version.tests)
         return [due for due in found if due]
 
@@ -95,7 +106,9 @@ class AcceptedTests:
         return self.side(name).content != stored.content and self.side(name).support(stored.code) != stored.support
 
     def text_changed(self, claim: Claim, test: AcceptedTest) -> bool:
-        """Return whether no test of the claim has the accepted test's text, whatever its name, comments and layout."""
+        """Return whether an approved test's code is no longer that of any of the claim's tests, ignoring names,
+        comments and layout.
+        """
         text = test.text
         if text is None and self._base:
             text = self._texts_at_base(self._comparer.changes[self._base].then).test_side_digest(test.key)
@@ -157,7 +170,10 @@ class AcceptedTests:
         return file.config, Runners(file, changes.then)
 
     def _side_changes(self, commit: str | None, name: str, code: tuple[str, ...] | None) -> SideChanges | None:
-        """Compare a runner's test side with a commit's. `code` is from a review, and None for the merge base."""
+        """Compare a runner's tests, helpers, data and settings with those of an earlier commit.
+
+        `code` lists the files that a review counted as product code. It is None when the commit is the merge base.
+        """
         if commit is None or commit not in self._comparer.changes:
             return None
         try:
@@ -203,7 +219,9 @@ class AcceptedTests:
 
     @cached_property
     def _tests_at_base(self) -> dict[str, list[AcceptedTest]]:
-        """By today's id, the tests at the merge base of each claim that was held to its evidence then and is now."""
+        """The tests that each claim had at the git merge base, by the claim's present id, for claims that needed
+        evidence then and still do.
+        """
         then = self._at_base
         if then is None:
             return {}
@@ -216,7 +234,9 @@ class AcceptedTests:
         return found
 
     def _successors(self, then: Declarations, old: Claim) -> list[str]:
-        """Return the id of a claim of the merge base, or those of the new claims that it has become."""
+        """Return the present ids of a claim that existed at the git merge base: its own id, or those of the new claims
+        that replaced it.
+        """
         claims = self._declared.claims.by_id
         if old.id in claims:
             return [old.id]
@@ -226,7 +246,9 @@ class AcceptedTests:
         return same or [claim.id for claim in new if tests.intersection(self._declared.tests_of(claim.id))]
 
     def _is_new_on_branch(self, acceptance: Acceptance) -> bool:
-        """Return whether the branch adds a review that holds. One that it only moved or copied is not new."""
+        """Return whether the current git branch adds this valid review. A review that the branch only moved or copied
+        is not new.
+        """
         if acceptance.changed or not isinstance(acceptance.review, Review):
             return False
         entries = self._judge.comparer.entries
@@ -243,7 +265,9 @@ class AcceptedTests:
 def accepted_tests_of(
     declared: Declarations, claim_id: str, sources: TestSources | None = None
 ) -> Iterator[AcceptedTest]:
-    """Yield a claim's tests as an accepted version lists them, with digests of their text if `sources` are given."""
+    """Yield a claim's tests in the form in which a review stores them, with digests of their code if `sources` is
+    given.
+    """
     seen: set[TestKey] = set()
     for route in declared.routes[claim_id]:
         if (key := route.key) and key not in seen:

@@ -35,7 +35,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Asked:
-    """What a command or an API client wants judged. By default that is the working tree, against its own ledger."""
+    """The options with which a command or an API client asks for verdicts. By default the working tree is judged by its
+    own recorded test results.
+    """
 
     presented: str | None = None
     # Folders of CI artifacts to choose from.
@@ -44,7 +46,9 @@ class Asked:
     warn: Callable[[str], None] = lambda message: None
 
     def judge(self, workspace: Workspace) -> tuple[Judge, Choice | None]:
-        """Choose among the offered CI artifacts, and return a judge for the request together with that choice."""
+        """Choose among the offered CI artifacts, and return the object that computes verdicts for this request,
+        together with that choice.
+        """
         choice = choose(workspace.checkout, *local_candidates(self.artifacts)) if self.artifacts else None
         if choice and choice.artifact is None:
             if choice.passed_over or not _speaks_for_a_component(workspace, choice):
@@ -63,7 +67,9 @@ class Asked:
 
 
 def _speaks_for_a_component(workspace: Workspace, choice: Choice) -> bool:
-    """Return whether an offered artifact is a readable run of a component's pinned commit, or of an ancestor."""
+    """Return whether an offered CI artifact is a readable run of an included repository (a component), at its pinned
+    commit or an ancestor.
+    """
     for table in workspace.config.components.values():
         with suppress(EvidenceError):
             if table.path and choose(workspace.component(table.path).checkout, choice.others).artifact:
@@ -83,7 +89,9 @@ def assess(
 def judge_for(
     workspace: Workspace, choice: Choice | None = None, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN
 ) -> Judge:
-    """Return a judge that uses the chosen CI run's results if there are any, and otherwise the repository's ledger."""
+    """Return a `Judge`, which decides each test's state, that uses the chosen CI run's results if there are any, and
+    otherwise the results recorded in the repository.
+    """
     if choice and choice.artifact:
         return judge_with_run(workspace, choice.artifact, presented, tree_at_best)
     return Judge.of(workspace, presented or ("HEAD" if choice else None), tree_at_best)
@@ -92,7 +100,9 @@ def judge_for(
 def judge_with_run(
     workspace: Workspace, artifact: Artifact, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN
 ) -> Judge:
-    """Return a judge of a commit that uses the results in a CI artifact together with the committed ledger."""
+    """Return a `Judge`, which decides each test's state, that uses the results in a CI artifact together with those
+    committed in the repository.
+    """
     if artifact.record and workspace.checkout.untracked:
         # It brings every report format with it, which a clean checkout has no use for.
         from evidence_site.record.results_folder import result_files_in_checkout
@@ -123,7 +133,8 @@ def components_of(judge: Judge, choice: Choice | None) -> dict[str, "Component"]
 def assessment_of(
     judge: Judge, choice: Choice | None = None, components: Mapping[str, "Component"] | None = None
 ) -> Assessment:
-    """Build the finished assessment: the verdicts on all claims, subjects and specifications, and the baseline.
+    """Build the finished assessment: the verdicts on all claims, features, rules and specifications, and the CI gate's
+    baseline.
 
     `components` is the result of `components_of`, for a caller that has it already.
     """
@@ -172,7 +183,9 @@ def assessment_of(
 
 
 def tracked_report(judge: Judge) -> Report:
-    """Return only the claims' report, without subjects or specifications. A CI artifact stores this one."""
+    """Return a report of the claims' verdicts alone, without features, rules or specifications. A CI artifact stores
+    this report.
+    """
     return _report(judge, _claim_judge(judge, [*components_of(judge, None).values()]))
 
 
@@ -181,7 +194,7 @@ def _claim_judge(judge: Judge, parts: Sequence["Component"]) -> ClaimJudge:
 
 
 def _wrong_with(parts: Sequence["Component"]) -> OfComponents:
-    """Collect the doubts and failures of all components."""
+    """Collect the doubts about, and the failures in, the CI runs of all included repositories (components)."""
     return OfComponents(
         unconfirmed=[why for part in parts for why in (*part.doubts, *part.unconfirmed)],
         failures=[failure for part in parts for failure in part.failures],
@@ -189,7 +202,9 @@ def _wrong_with(parts: Sequence["Component"]) -> OfComponents:
 
 
 def _report(judge: Judge, judged: ClaimJudge) -> Report:
-    """Assemble the claims' verdicts into a report, with totals, findings and a summary of the ledger."""
+    """Assemble the claims' verdicts into a report, with totals, the unsupported guarantees and a summary of the
+    recorded test results.
+    """
     workspace, records = judge.workspace, judge.records
     claims = [judged.verdicts[claim_id] for claim_id in workspace.claims.by_id]
     head, rows = workspace.checkout.head, [row for row in judge.rows.values() if row.runner not in workspace.by_hand]
@@ -235,7 +250,9 @@ def _report(judge: Judge, judged: ClaimJudge) -> Report:
 
 
 def _known_tests(judge: Judge) -> Iterator[KnownTest]:
-    """Yield every test that is named by something, has a recorded result, or is a test file of a runner."""
+    """Yield every test that a claim, rule or command names, that has a recorded result, or that is a test file of a
+    runner.
+    """
     workspace, runners = judge.workspace, judge.workspace.runners
     files = (TestKey(runner.name, path) for runner in runners for path in runners.files_of(runner))
     for key in sorted({*workspace.named_tests, *judge.rows, *files}):
@@ -253,9 +270,10 @@ def _known_tests(judge: Judge) -> Iterator[KnownTest]:
 
 
 def _without_excuses_of_branch(baseline: Baseline, judge: Judge, claims: Sequence[ClaimVerdict]) -> Baseline:
-    """Return the baseline with the main branch's entries for each claim whose accepted test fails, and those above.
+    """Return the CI gate's baseline with the main branch's entries restored for each claim whose approved test fails on
+    today's code, and for the claims that depend on it.
 
-    On a branch only a review may accept that an accepted test fails, so the branch's own baseline has no say in it.
+    On a branch only a review may excuse such a failure, so the branch's own edit of the baseline has no say in it.
     """
     affected = [claim.id for claim in claims if claim.replay and claim.replay.outcome is ReplayOutcome.FAIL]
     if not affected or judge.merge_base is None:

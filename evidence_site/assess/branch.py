@@ -92,13 +92,17 @@ def diff_branch(judge: Judge, choice: Choice | None, base: str) -> BranchDiff:
 
 
 def _runs_needed(claim: ClaimVerdict) -> list[str]:
-    """Return the command of each test of the claim that needs a run. All do while a replay is still to be run."""
+    """Return the command that runs each of a claim's tests that needs a run. All need one while an earlier, approved
+    version of a test has yet to be run on today's code.
+    """
     awaits_replay = claim.replay is not None and claim.replay.outcome is ReplayOutcome.NOT_RUN
     return [route.reproduce for route in claim.routes if route.reproduce and (awaits_replay or not route.current)]
 
 
 def _weaker_baseline(at_base: Workspace, now: Assessment) -> Iterator[str]:
-    """Yield a phrase on the guarantees that the gate's baseline guards less well than it did at the merge base."""
+    """Yield a phrase that names the guarantees which the CI gate's baseline protects less than it did at the git merge
+    base.
+    """
     try:
         before = read_baseline(at_base.snapshot, at_base.config.baseline)
     except EvidenceError:
@@ -197,7 +201,9 @@ class _Branch:
             self.claims[verdict.id] = change
 
     def _classify(self, old: ClaimWithTests, new: ClaimWithTests, change: ClaimChange) -> bool:
-        """Add a claim that exists on both sides to each list that it belongs in, and return whether there is any."""
+        """Add a claim that exists both at the merge base and on the branch to the list for each kind of change that it
+        has, and return whether it has any.
+        """
         claim_id = new.claim.id
         is_reworded = not same_wording(old.claim.claim, new.claim.claim)
         if is_reworded:
@@ -249,7 +255,7 @@ class _Branch:
         return {}
 
     def document_changes(self) -> Iterator[DocumentChange]:
-        """Yield the requirements that the branch adds, rewords, removes or leaves open."""
+        """Yield the requirements that the branch adds, rewords, removes or leaves without a claim."""
         specs, now = self._assessment.specs, self._comparer.inputs
         required = required_texts(specs)
         for spec in specs:
@@ -262,7 +268,9 @@ class _Branch:
         yield from left_open(specs, (claim for claim, _ in self.before.values()), self._then)
 
     def _effects_on(self, routes: Sequence[Route]) -> tuple[list[str], list[str], list[str]]:
-        """Return the changed inputs, those of them that the tests were only seen to use, and what else may matter."""
+        """Return what the branch changes for a claim's tests: the changed files that they depend on, those of them
+        known only from tracing, and other changes that may matter.
+        """
         changed, observed, uncleared = set[str](), set[str](), set[str]()
         for route in routes:
             reach = self._judge.reach(route)
@@ -302,7 +310,9 @@ def _workspace_at(checkout: Checkout, commit: str) -> Workspace | None:
 
 
 def _notices_less(then: Strength, now: Strength) -> bool:
-    """Return whether the tests notice fewer deliberate breaks than they did, both in number and as a share."""
+    """Return whether a claim's tests catch fewer mutants (deliberate faults in the code) than they did, both in number
+    and as a share.
+    """
     if not then.kind is now.kind is StrengthKind.NOTICES:
         return False
     return now.noticed < then.noticed and now.noticed * then.tried < then.noticed * now.tried

@@ -44,7 +44,8 @@ def _review_change(file: ReviewFile, change: str) -> ReviewChange:
 
 
 class HeldGuarantees:
-    """Compares each guarantee's promise and test side with those at the merge base.
+    """Compares each guaranteed claim's wording and sources, and its tests with their helpers, data and settings, with
+    those at the git merge base.
 
     `then` and `promises` are of the merge base, and `changes` is how the working tree differs from it.
     """
@@ -58,7 +59,9 @@ class HeldGuarantees:
         self._file_diff = cache(self._diff_of_file)
 
     def add_to(self, diff: BranchDiff, verdicts: Mapping[str, ClaimVerdict]) -> None:
-        """Add each guarantee whose promise or tests changed to the right lists of `diff`, with its details."""
+        """Add each guaranteed claim whose wording, sources or tests changed to the right lists of `diff`, with its
+        details.
+        """
         diff.test_side = sorted({path for side in self._sides.values() for path in side.paths})
         new_reviews = {review.path for review in diff.reviews if review.change != "deleted"}
         for claim in self._now.claims.by_id.values():
@@ -118,7 +121,7 @@ class HeldGuarantees:
         return f"no review holds it to its earlier tests, and this is no branch of the main branch from {diff.base}"
 
     def _edited_paths(self, claim: Claim, verdict: ClaimVerdict) -> list[str]:
-        """Return the changed files of the test side that can matter to a claim's tests."""
+        """Return the changed test files, helpers, test data and runner settings that can matter to a claim's tests."""
         routes, found = self._now.routes[claim.id], set[str]()
         tests = [*self._now.tests_of(claim.id)]
         if claim.id in self._then.routes:
@@ -137,7 +140,9 @@ class HeldGuarantees:
         return sorted(found)
 
     def _promise_diffs(self, old: Claim, new: Claim) -> dict[str, tuple[str, ...]]:
-        """Return the changed lines of each part of a promise that changed by more than its layout."""
+        """Return the changed lines of each part of what a claim states, such as its sentence or its quoted source, that
+        changed by more than layout.
+        """
         before, after = self._promises, self._reviews.promises
         digests = before.digests(old)
         changed = [part for part, digest in after.digests(new).items() if digests[part] != digest]
@@ -169,7 +174,7 @@ class HeldGuarantees:
 
 
 def _otherwise_unchanged(verdict: ClaimVerdict) -> ClaimChange:
-    """Return the entry for a claim whose sentence and inputs the branch leaves alone."""
+    """Return the change record for a claim whose sentence, and the files that it depends on, the branch leaves alone."""
     return ClaimChange(
         before=verdict.claim,
         after=verdict.claim,

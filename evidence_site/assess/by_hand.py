@@ -18,7 +18,9 @@ _WARNING_SHARE = 10
 
 
 class SignOffs:
-    """The latest sign-off of each manual procedure in one revision, judged as of `today`."""
+    """Looks up the latest sign-off (a person's record of carrying out a manual test) of each procedure in one revision,
+    as of `today`.
+    """
 
     def __init__(self, runners: Runners, snapshot: Snapshot, today: date) -> None:
         self._runners, self._snapshot, self._today = runners, snapshot, today
@@ -50,7 +52,7 @@ class SignOffs:
         )
 
     def shown(self, key: TestKey | None) -> SignedOff | None:
-        """Return who signed off this procedure, when, and until when that holds. None if nobody did."""
+        """Return who last recorded carrying out this manual test, when, and until when that counts. None if nobody did."""
         if key is None or key not in self._latest:
             return None
         path, sign_off = self._latest[key]
@@ -64,7 +66,9 @@ class SignOffs:
         return shown.model_copy(update={"expires": expires, "expired": days_left < 0, "expiring": expiring})
 
     def lapsed(self, route: Route) -> Withheld | None:
-        """Return why a sign-off no longer counts: it expired, the claim was reworded, or an attachment changed."""
+        """Return why the record of a manual test no longer counts: it expired, the claim was reworded, or an attachment
+        changed.
+        """
         shown = self.shown(route.key)
         if shown is None or route.key is None:
             return None

@@ -41,7 +41,9 @@ class Comparer:
     """Compares earlier commits with the revision that is being judged. It asks git once for each commit."""
 
     def __init__(self, config: Config, edits: Edits, commits: Iterable[str], *, at_head: bool) -> None:
-        """With `at_head` the checked-out commit is judged, and otherwise the working tree."""
+        """Prepare to compare earlier commits with the checked-out commit if `at_head` is set, and otherwise with the
+        working tree.
+        """
         self._config, self._edits, self._checkout = config, edits, edits.checkout
         self._commits = set(commits)
         self._at_head = at_head
@@ -59,7 +61,7 @@ class Comparer:
 
     @cached_property
     def contents(self) -> ContentDigests:
-        """The digests of the judged revision's content, for results whose commit git no longer has."""
+        """The digests of the judged revision's files, for checking test results whose commit git no longer has."""
         return ContentDigests(self._config, self.entries, self.inputs)
 
     @cached_property
@@ -102,7 +104,9 @@ class Comparer:
         return self._with_written[key]
 
     def difference(self, changes: ChangedPaths, inputs: tuple[str, ...], reach: Reach | None = None) -> Difference:
-        """Return which of the changes concern one test: those in its `inputs`, and in what it was traced to use."""
+        """Return which of the changed files concern one test: those among its declared `inputs`, and those that it was
+        traced to use, which `reach` lists.
+        """
         # A claim that names one of the bookkeeping files itself does depend on it.
         bookkeeping = changes.bookkeeping.intersection(inputs)
         if inputs not in changes.named:
@@ -119,7 +123,9 @@ class Comparer:
         )
 
     def _why_cannot_vouch(self, inputs: tuple[str, ...]) -> str | None:
-        """Return why these inputs cannot show that nothing changed, which is that one is missing, or None."""
+        """Return a reason why the files that a test declares as `inputs` cannot show that nothing changed, because one
+        of them is missing, or else None.
+        """
         missing = next((pattern for pattern in inputs if not self.inputs.exists(pattern)), None)
         if missing and (part := self.inputs.part(missing)) and part.quote:
             return f"what it quotes is not in {part.path}"
@@ -130,7 +136,9 @@ class Comparer:
     # What a claim names
 
     def _touched(self, changes: ChangedPaths, pattern: str) -> list[str]:
-        """Return the changed paths that one input matches. A symbol or section counts only if its text changed."""
+        """Return the changed paths that one path or glob of a claim matches. If it names a function, class or section,
+        that counts only if its text changed.
+        """
         touched = self.inputs.touched([pattern], changes.paths)
         part = self.inputs.part(pattern) if touched else None
         return [] if part and touched == [part.path] and self._part_is_unchanged(changes, pattern) else touched
@@ -141,7 +149,7 @@ class Comparer:
     def _files_around_symbols(
         self, changes: ChangedPaths, inputs: tuple[str, ...], reach: Reach | None
     ) -> Iterable[str]:
-        """Yield the changed files in which an input names a function or class.
+        """Yield the changed files of which a claim's `inputs` name only a function or class.
 
         The rest of such a file counts too, unless the test is known not to have run what changed there.
         """
@@ -171,7 +179,9 @@ class Comparer:
         }
 
     def _changed_in(self, table: ReachTable, changes: ChangedPaths) -> list[tuple[Use, str]]:
-        """Return the entries of a table of traces that the changes affect."""
+        """Return which of the files, folders and functions in a table of tests' traced dependencies are affected by the
+        changes.
+        """
         # A change inside a submodule, or behind a link, is listed as one path.
         found = [(Use.FILE, file) for path in changes.paths for file in table.paths[Use.FILE].within(path)]
         for use in (Use.ABSENT, Use.FOLDER):

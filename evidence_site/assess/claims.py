@@ -51,7 +51,9 @@ _REMEDIES = {
 
 
 class ClaimJudge:
-    """Computes the verdict of every claim. The results are in `verdicts`, by id, with those of the components."""
+    """Computes the verdict of every claim. The results are in `verdicts`, by id, with those of included repositories
+    (components).
+    """
 
     def __init__(self, declared: Declarations, judge: Judge, components: Sequence[ComponentVerdict]) -> None:
         self._declared, self._judge = declared, judge
@@ -76,11 +78,15 @@ class ClaimJudge:
             self.verdicts[claim_id] = self._verdict(claims.by_id[claim_id])
 
     def as_part_of_product(self, component: ComponentVerdict) -> ComponentVerdict:
-        """Return a component's verdict in which each claim also lists the product's claims that rest on it."""
+        """Return the verdicts of an included repository (a component), with each of its claims also listing the
+        including repository's claims that depend on it.
+        """
         return component.model_copy(update={"claims": [self.verdicts[claim.id] for claim in component.claims]})
 
     def test_remarks(self, key: TestKey | None, beside: Sequence[TestKey | None]) -> list[Remark]:
-        """Return the remarks that follow a test into a rule or command that uses it. `beside` are all of its tests."""
+        """Return the caveats about a test, such as that it asserts nothing, that also apply to a rule or command which
+        uses it. `beside` are all the tests of that rule or command.
+        """
         remarks = self._hollow_remarks(key)
         if key in self._unchecked_tests or all(self._is_unchecked(other) for other in beside if other):
             remarks += [NO_CHECK_RAN] if self._is_unchecked(key) else []
@@ -93,7 +99,7 @@ class ClaimJudge:
 
     @cached_property
     def _unchecked_tests(self) -> set[TestKey | None]:
-        """The tests of the claims that have the remark `no_checks`."""
+        """The tests of the claims that are flagged `no_checks`, because no assertion ran in their tests."""
         own = (self.verdicts[claim_id] for claim_id in self._declared.claims.by_id)
         return {route.test_key for claim in own if NO_CHECK_RAN in claim.remarks for route in claim.routes}
 
@@ -112,7 +118,9 @@ class ClaimJudge:
 
     @cached_property
     def _hollow_tests(self) -> dict[TestKey | None, str]:
-        """Map each test that noticed no deliberate break, for any claim, to one claim for which it was tried."""
+        """Map each test that caught no mutant (deliberate fault in the code), for any claim, to one claim for which it
+        was tried.
+        """
         if not self._strengths.stored.results:
             return {}
         found: dict[StrengthKind, dict[TestKey | None, str]] = defaultdict(dict)
@@ -157,7 +165,9 @@ class ClaimJudge:
     def _combined(
         self, claim: Claim, routes: Sequence[RouteVerdict], members: Sequence[MemberVerdict], own: Sequence[Remark]
     ) -> tuple[Verdict, dict[str, Any]]:
-        """Return the claim's verdict, and the fields that explain it."""
+        """Combine the verdicts on a claim's tests (`routes`) and on the claims that it depends on (`members`) into its
+        own verdict, and return that with the fields that explain it.
+        """
         key = Kind.CLAIM.key(claim.id)
         parts = [MemberVerdict(key="", state=one.state, current=one.current, carries_proof=True) for one in routes]
         parts += members
@@ -216,14 +226,18 @@ class ClaimJudge:
 
 
 def _needs_no_checks(claim: Claim, strength: Strength) -> bool:
-    """Return whether the claim's tests may lack assertions: it says so, or they crashed on the breaks that it lists."""
+    """Return whether a claim's tests may lack assertions: the claim allows that, or the tests crashed on the mutants
+    that the claim lists.
+    """
     return claim.allow_no_checks or (bool(claim.breaks) and strength.kind is StrengthKind.NOTICES)
 
 
 def _what_is_known(
     claim: Claim, routes: Sequence[RouteVerdict], children: Sequence[ClaimVerdict], strength: Strength
 ) -> dict[str, Any]:
-    """Return the fields of a verdict that sum up its tests and the claims below it, other than the state."""
+    """Return the fields of a claim's verdict, other than its state, that sum up its tests (`routes`) and the claims
+    that it depends on (`children`).
+    """
     is_broken = any(route.capped_by or route.reason in _BROKEN_WORDS for route in routes)
     can_be_run = bool(routes) and all(route.state.supports and not route.by_hand for route in routes)
     can_be_broken = claim.challenge and bool(claim.implementation or claim.breaks)
@@ -237,7 +251,9 @@ def _what_is_known(
 
 
 def _explanation(state: State, routes: Sequence[RouteVerdict], children: Sequence[ClaimVerdict]) -> dict[str, Any]:
-    """Return the fields that a claim takes from the test, or from the claim below it, that decided its state."""
+    """Return the explanatory fields that a claim's verdict copies from whichever of its tests, or of the claims that it
+    depends on, decided its state.
+    """
     part = min((part for part in (*routes, *children) if part.state is state), key=lambda part: part.current)
     if isinstance(part, RouteVerdict):
         return {
@@ -255,7 +271,9 @@ def _explanation(state: State, routes: Sequence[RouteVerdict], children: Sequenc
 
 
 def _detail_from_below(part: ClaimVerdict) -> str:
-    """Explain a state that comes from this claim below. It names the claim that is the cause, and its component."""
+    """Explain a state that a claim inherits from `part`, a claim that it depends on. The sentence names the claim that
+    is the cause, and its repository if that is another.
+    """
     if part.decided_by and COMPONENT_MARK not in part.id:
         return part.detail
     cause = part.decided_by or part.id
@@ -267,7 +285,9 @@ def _detail_from_below(part: ClaimVerdict) -> str:
 
 
 def _review_fields(review: Reviewed, replayed: Replayed) -> dict[str, Any]:
-    """Return the fields of a verdict that say who reviewed the claim, and how its accepted tests fare."""
+    """Return the fields of a verdict that say who reviewed the claim, and whether the approved versions of its tests
+    pass on today's code.
+    """
     summaries = review.summaries
     if replayed.why and replayed.remedy != RUN_THE_REPLAY:
         summaries = [summary.model_copy(update={"holds": False}) for summary in summaries]
@@ -283,7 +303,9 @@ def _review_remedy(review: Reviewed, replayed: Replayed) -> str | None:
 
 
 def _remedy(claim: Claim, whole: Verdict, of_state: str | None, of_review: str | None) -> str | None:
-    """Return what would make the claim green. `of_review` is for a doubt that a plain review does not settle."""
+    """Return advice on what would make a claim count as proven. `of_review` is the advice for a doubt that a plain
+    review does not settle.
+    """
     if claim.status == REJECTED:
         return None
     if of_review or not whole.withheld:

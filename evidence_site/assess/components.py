@@ -44,7 +44,9 @@ Assess = Callable[[Workspace, Choice | None], tuple[Judge, Assessment]]
 
 @dataclass
 class Component:
-    """One component after judging: its verdicts, the evidence that they came from, and what is wrong with it."""
+    """Another repository that this one includes (a component), after judging: its verdicts, the evidence that they came
+    from, and what is wrong with it.
+    """
 
     verdict: ComponentVerdict
     assessment: Assessment | None = None
@@ -68,7 +70,7 @@ class Component:
 
     @property
     def state(self) -> PublicationState:
-        """The state of the CI run behind the component's verdicts, as the site of a repository has one."""
+        """The state of the CI run behind this included repository's verdicts: current, stale, unknown or unavailable."""
         if self.assessment is None:
             return PublicationState.UNAVAILABLE
         if self.later_failure:
@@ -79,13 +81,15 @@ class Component:
 
     @property
     def failures(self) -> list[str]:
-        """All that failed in the component's run, each after the component's name."""
+        """The failures in this included repository's CI run, each prefixed with the repository's name."""
         failed = self.assessment.evidence.failures if self.assessment else ()
         return self._named([*failed, *self._later])
 
     @property
     def unclaimed_failures(self) -> list[str]:
-        """What failed in the component and is named by none of its claims, each after the component's name."""
+        """The failures in this included repository that none of its claims names, each prefixed with the repository's
+        name.
+        """
         failed = [*self.assessment.report.unclaimed_failures] if self.assessment else []
         if self.later_failure and not self.later_failure.failing_claims:
             failed += self._later
@@ -100,7 +104,9 @@ class Component:
 
 
 def assess_components(judge: Judge, choice: Choice | None, assess: Assess) -> dict[str, Component]:
-    """Judge every component that the settings name. One that cannot be read has claims that are all `not_run`."""
+    """Judge every other repository that the settings include as a component. The claims of one that cannot be read are
+    all `not_run`.
+    """
     workspace, found = judge.workspace, {}
     named = {key.removeprefix("claim:") for subject in workspace.subjects.values() for key in subject.members}
     for name, table in workspace.config.components.items():
@@ -121,7 +127,9 @@ def assess_components(judge: Judge, choice: Choice | None, assess: Assess) -> di
 
 
 def _with_claims(component: Component, named: set[str]) -> ComponentVerdict:
-    """Return the component's verdict with its claims, and a stand-in for each of the `named` ids that it lacks."""
+    """Return an included repository's verdict with its claims filled in, and a placeholder for each of the `named`
+    claim ids that it lacks.
+    """
     verdict = component.verdict
     claims = component.assessment.report.all_claims if component.assessment else []
     if component.later_failure:
@@ -134,14 +142,18 @@ def _with_claims(component: Component, named: set[str]) -> ComponentVerdict:
 
 
 def _withheld_if_rejected(claim: ClaimVerdict) -> ClaimVerdict:
-    """Return a verdict that is not green if its claim is rejected, which a release by earlier rules left it."""
+    """Return a claim's verdict, changed so that it does not count as proven if the claim's status is `rejected`. A
+    release made by an earlier version may have counted it.
+    """
     if claim.status != REJECTED or WITHDRAWN in claim.remarks:
         return claim
     return claim.model_copy(update={"remarks": [*claim.remarks, WITHDRAWN]})
 
 
 def _of_submodule(name: str, workspace: Workspace, offered: Choice | None, assess: Assess) -> Component:
-    """Judge a submodule at its pinned commit, by a CI run, by one of its releases, or else by its committed ledger."""
+    """Judge a submodule at its pinned commit, by a CI run, by one of its releases, or else by its committed test
+    results.
+    """
     head, archive = workspace.checkout.require_head(), Branch(workspace.git, workspace.config.ci.archive)
     choice, source = _choose_run(name, workspace.checkout, archive, offered)
     judge, assessment = assess(workspace, choice)
@@ -181,7 +193,9 @@ def _candidate(label: str, files: dict[str, bytes]) -> Sequence[Candidate]:
 
 
 def _own_releases(archive: Branch, commit: str) -> Iterator[Candidate]:
-    """Yield the CI runs that a component froze in its releases of this commit. They are judged anew."""
+    """Yield the CI runs that an included repository stored in its releases of this commit. Their verdicts are computed
+    anew.
+    """
     if not archive.tips:
         return
     for stored in releases.read_releases(archive.git, archive.name).newest_first:
@@ -221,7 +235,9 @@ def _of_release(name: str, table: ComponentConfig, files: Snapshot, offered: Cho
 
 
 def _as_of(claim: ClaimVerdict, today: date, remark: Remark) -> ClaimVerdict:
-    """Return a frozen verdict with the remark that names its release, made stale if a sign-off has since expired."""
+    """Return a verdict that was stored in a release, with `remark` added to name the release. It becomes stale if a
+    manual test's sign-off has expired by `today`.
+    """
     remarked = claim.model_copy(update={"remarks": [*claim.remarks, remark]})
     if claim.expires and claim.expires < today:
         return as_stale(remarked, f"A sign-off that it rests on expired after {claim.expires}.")
@@ -229,7 +245,9 @@ def _as_of(claim: ClaimVerdict, today: date, remark: Remark) -> ClaimVerdict:
 
 
 def _below(name: str, claim: ClaimVerdict) -> ClaimVerdict:
-    """Return a component's verdict with the component's name before each id, as the product names its claims."""
+    """Return the verdict on a claim of an included repository, with that repository's `name` put before each claim id
+    in it.
+    """
     prefix, kind = name + COMPONENT_MARK, Kind.CLAIM.key("")
     members = [one.model_copy(update={"key": kind + prefix + one.key.removeprefix(kind)}) for one in claim.members]
     return claim.model_copy(
@@ -247,7 +265,9 @@ def _below(name: str, claim: ClaimVerdict) -> ClaimVerdict:
 
 
 def _with_prefixed_cause(claim: ClaimVerdict, prefix: str) -> dict[str, str]:
-    """Return the sentences of a verdict that name the claim which decided it, with the component's name before that."""
+    """Return those sentences of a verdict that name the claim which decided it, with `prefix`, the name of an included
+    repository, put before that claim's id.
+    """
     if claim.decided_by is None:
         return {}
     cause = prefix + claim.decided_by
@@ -256,7 +276,9 @@ def _with_prefixed_cause(claim: ClaimVerdict, prefix: str) -> dict[str, str]:
 
 
 def _unknown(claim_id: str, component: ComponentVerdict) -> ClaimVerdict:
-    """Return the stand-in for a claim that is named here, and that the component does not have or cannot show."""
+    """Return a placeholder verdict for a claim that this repository refers to, and that the included repository
+    `component` lacks or cannot show.
+    """
     why = f"is not available: {component.problem}" if component.problem else "has no such claim."
     return ClaimVerdict(
         key=Kind.CLAIM.key(claim_id),

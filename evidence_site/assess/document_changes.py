@@ -61,7 +61,7 @@ def required_texts(specs: Sequence[SpecVerdict]) -> set[str]:
 def removed_with_document(
     path: str, earlier: Sequence[Requirement], required: Collection[str]
 ) -> Iterator[DocumentChange]:
-    """Yield the requirements of a document that was deleted, or that `specs` no longer names."""
+    """Yield, as removed, the requirements of a document that was deleted or is no longer listed in the `specs` setting."""
     return (DocumentChange(path=path, text=text, weaker="removed") for text in _no_longer_required(earlier, required))
 
 
@@ -79,7 +79,7 @@ def _binds_less(now: Level | None, then: Level) -> bool:
 
 
 def left_open(specs: Sequence[SpecVerdict], claims_before: Iterable[Claim], then: Inputs) -> Iterator[DocumentChange]:
-    """Yield the requirements that a claim quoted before the branch, and that are open now with the same wording."""
+    """Yield the unchanged requirements that a claim quoted before the branch, and that no claim covers now."""
     quotes = (quote for claim in claims_before if claim.status != PLANNED for quote in quotes_of(claim, then))
     quoted = {
         (quote.part.path, normalised_text(quote.document.statements[place].text))

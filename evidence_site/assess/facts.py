@@ -83,7 +83,9 @@ class FactFinder:
         )
 
     def is_from_report(self, row: Execution) -> bool:
-        """Return whether a row is known to come from a report that was given to `record`, and not from `run`."""
+        """Return whether a recorded test result is known to come from a report file given to the `record` command, and
+        not from the `run` command.
+        """
         return not (self.recordings.facts_of(row).from_run or self.recordings.is_damaged(row))
 
     def may_differ(self, file_row: Execution) -> bool:
@@ -100,7 +102,9 @@ class FactFinder:
         return UnclearedChanges(self._config, self.comparer, changes, self._runners.by_name[runner])
 
     def _cannot_vouch(self, route: Route, recording: RecordingFacts) -> str | None:
-        """Return why unchanged inputs would not show that a pass still holds, or None if they would."""
+        """Return why a test's pass might no longer hold even though none of its declared files changed, or None if
+        unchanged files are enough.
+        """
         # Any of the changed files may have been in it.
         lost = recording.reach_dropped and f"what the test used was dropped, as {recording.reach_dropped}"
         return (
@@ -108,7 +112,7 @@ class FactFinder:
         )
 
     def _withheld(self, route: Route, run: Execution | None) -> Iterator[Withheld]:
-        """Yield each reason why the recorded result, or the lack of one, does not speak for this test."""
+        """Yield each reason why a test's recorded result does not count as evidence, or why it has no result."""
         inputs = self.comparer.inputs
         if route.unlinked:
             yield Withheld(Reason.UNLINKED if route.runner else Reason.MISTYPED, route.unlinked)
@@ -149,7 +153,7 @@ class FactFinder:
         return [str(Skips(kind=skips.kind, reason=skips.reason, cases=cases)) for skips, cases in refused if cases]
 
     def _edited(self, route: Route, run: Execution, reach: Reach | None) -> tuple[str, ...]:
-        """Return the test's inputs and traced files that had uncommitted edits when it ran."""
+        """Return the files that a test declares or was traced to use, and that had uncommitted edits when it ran."""
         if run.working_tree is not Tree.DIRTY:
             return ()
         if self.recordings.is_damaged(run):
@@ -158,7 +162,9 @@ class FactFinder:
         return tuple(self.comparer.inputs.touched([*route.inputs, *used], PathSet(self.recordings.facts_of(run).dirty)))
 
     def _content(self, route: Route, run: Execution, reach: Reach | None) -> Content | None:
-        """Compare a run's stored digests with the judged revision. Return None if it has no usable digests."""
+        """Compare the file digests stored with a test's result with the files of the judged revision. Return None if it
+        has no usable digests.
+        """
         recording, comparer = self.recordings.facts_of(run), self.comparer
         if recording.tree is None or run.working_tree is not Tree.CLEAN or not _FULL_NAME.fullmatch(run.commit):
             return None
@@ -205,7 +211,8 @@ class FactFinder:
         return self._digest_matches[asked]
 
     def _later_failure(self, execution: Execution, *, contained: bool) -> Execution | None:
-        """Return a failure of the same test, from outside the ledger, that may be newer than this pass.
+        """Return a failure of the same test that may be newer than the pass `execution`, from results other than the
+        recorded ones that are being judged.
 
         If the pass's commit is not `contained` in this history, no failure is known to be the older of the two.
         """

@@ -21,7 +21,9 @@ _ABOUT_FOLDERS = (Use.LISTED, Use.FOLDER)
 
 
 def misses(inputs: Inputs, implementation: Sequence[str], reaches: Sequence[Reach | None]) -> Strength | None:
-    """Return the strength `misses` if it is certain that no test ran or opened any of `implementation`, else None."""
+    """Return the rating `misses` if the tests' traces (`reaches`) make it certain that none ran or opened any of a
+    claim's `implementation`, and otherwise None.
+    """
     seen = [reach for reach in reaches if reach and reach.complete and not reach.has(Use.BUILT)]
     if not seen or len(seen) < len(reaches) or not implementation:
         return None
@@ -33,7 +35,9 @@ def misses(inputs: Inputs, implementation: Sequence[str], reaches: Sequence[Reac
 
 
 def _may_check(inputs: Inputs, pattern: str, reach: Reach) -> bool:
-    """Return whether a test with this trace may have run, read or listed the code that `pattern` names."""
+    """Return whether a test with the traced dependencies `reach` may have run, read or listed the code that `pattern`
+    names.
+    """
     part, table = inputs.part(pattern), reach.table
     symbol = part.name.replace("::", ".").replace("#", ".") if part else ""
     used = [path for path in inputs.touched([pattern], table.paths[Use.FILE]) if reach.has(Use.FILE, path)]
@@ -74,13 +78,15 @@ def suggest_implementation(runners: Runners, test: str, reach: Reach) -> list[st
 
 
 def _rarest(use: Use, ranked: list[str], reach: Reach) -> list[str]:
-    """Return the names that are used by as few tests as the first of `ranked`, which has the fewest."""
+    """Return the files or functions of `ranked` that the fewest tests use. `ranked` starts with the least used."""
     users = reach.table.users
     return [name for name in ranked if users[use, name] == users[use, ranked[0]]]
 
 
 def _suggest_files(test: str, ranked: list[str], reach: Reach) -> list[str]:
-    """Return the files that the test is named after, or else those that fewest tests use. For many, their folder."""
+    """Suggest the files that a test is about: those that it is named after, or else those that the fewest tests use. If
+    there are many, suggest their folder.
+    """
     path, case = split_test(test)
     files = _namesakes([PurePosixPath(path).name, case], ranked) or _rarest(Use.FILE, ranked, reach)
     folder = posixpath.commonpath(files) if len(files) > _SUGGESTED else ""
@@ -104,7 +110,9 @@ def _suggest_functions(test: str, ranked: list[str], reach: Reach) -> list[str]:
 
 
 def _shortlist(chosen: list[str], files: list[str]) -> list[str]:
-    """Return a few of the `chosen` symbols. A file stands in for its symbols if it has none or too many of them."""
+    """Cut the `chosen` functions and classes down to a few to suggest. A file with none or too many of them chosen is
+    suggested whole.
+    """
     by_file: dict[str, list[str]] = {file: [] for file in files}
     for name in chosen:
         if not any(name.startswith(f"{other}.") for other in chosen):
@@ -126,7 +134,9 @@ def _public_names(functions: list[str]) -> list[str]:
 
 
 def _namesakes(titles: Sequence[str], candidates: list[str]) -> list[str]:
-    """Return the candidates whose name occurs in a title. The first title that contains any name decides."""
+    """Return the `candidates` whose name occurs in one of a test's `titles`. The first title that contains any name
+    decides.
+    """
     by_word = defaultdict(list)
     for candidate in candidates:
         file, symbol = split_test(candidate)

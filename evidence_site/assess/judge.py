@@ -40,19 +40,23 @@ class Judge:
 
     @classmethod
     def of(cls, workspace: Workspace, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN) -> "Judge":
-        """Return a judge that uses the repository's own ledger, and no CI run."""
+        """Return a judge that uses the test results recorded in the repository itself, and no CI run."""
         return cls(workspace, tracked_records(workspace.checkout, workspace.config.ledger, presented, tree_at_best))
 
     @cached_property
     def merge_base(self) -> str | None:
-        """The commit at which this branch left the main branch. A clone that cannot tell goes by what the run saw."""
+        """The commit at which this branch left the main branch. If this clone cannot tell, the commit that the test run
+        recorded is used.
+        """
         found = self.workspace.merge_base
         if found.is_known:
             return found.commit
         return next((stamp.merge_base for stamp in self.records.stamps if stamp.merge_base), None)
 
     def with_messages(self, replay: Replay) -> Replay:
-        """Return a replay from a ledger row with the messages of its failed cases, if its run kept them."""
+        """Return the recorded result of running an earlier, approved test on today's code, with its failure messages
+        added if its run kept them.
+        """
         return self._replays_with_messages.get(replay, replay)
 
     @cached_property
@@ -66,9 +70,9 @@ class Judge:
         return self.facts.recordings.reach_of(row) if row else None
 
     def route(self, route: Route, remarks: Sequence[Remark] = ()) -> RouteVerdict:
-        """Return the verdict on one test, as evidence for the claim or subject that names it.
+        """Return the verdict on one test, as evidence for the claim, rule or command that names it.
 
-        `remarks` are what is known of the test apart from its run.
+        `remarks` are caveats about the test that do not come from its run.
         """
         key, facts, runners = route.key, self.facts.about(route), self.workspace.runners
         verdict = decide(facts)
@@ -131,7 +135,9 @@ class Judge:
         return None if alike is None else lack + (f" Nearest: {few(alike)}." if alike else "")
 
     def _lost_links(self, route: Route, verdict: Decision) -> str | None:
-        """Return a sentence on the inputs that are symbolic links out of the repository, if there are any."""
+        """Return a sentence that names those of a test's declared files that are symbolic links out of the repository,
+        if there are any.
+        """
         links = self.comparer.inputs.lost_links(route.inputs) if verdict.changed else ()
         return f"{few(links)} links out of the repository, where a change cannot be ruled out." if links else None
 

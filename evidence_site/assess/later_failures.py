@@ -21,7 +21,9 @@ from evidence_site.project.archive_branch import Branch
 
 @dataclass(frozen=True)
 class LaterFailure:
-    """A run that failed after the one from which a component's verdicts come."""
+    """A CI run of an included repository that failed, and is later than the run from which that repository's verdicts
+    come.
+    """
 
     commit: str
     produced_at: str
@@ -44,7 +46,7 @@ def as_stale(claim: ClaimVerdict, why: str) -> ClaimVerdict:
 
 
 def failure_in_archive(branch: Branch, commit: str, after: str, unreadable: list[str]) -> LaterFailure | None:
-    """Return the newest archived run of `commit`, if it failed and is not older than the time `after`.
+    """Return the newest archived CI run of `commit`, if it failed and is not older than the time `after`.
 
     A sentence on each entry that cannot be read is added to `unreadable`.
     """
@@ -74,7 +76,9 @@ def failure_in_artifacts(
 
 
 def failure_in_release(release: Release, claims: Sequence[ClaimVerdict]) -> LaterFailure | None:
-    """Return the failed runs that a release knew of, and that came after the run which it froze, as one."""
+    """Return the failed CI runs that a release lists and that came after the run whose results it stores, merged into
+    one failure.
+    """
     if not release.failed_later:
         return None
     failing = [claim_id for failed in release.failed_later.values() for claim_id in failed]
@@ -82,7 +86,9 @@ def failure_in_release(release: Release, claims: Sequence[ClaimVerdict]) -> Late
 
 
 def failure_of_component(failed_later: Mapping[str, Sequence[str]], verdict: ComponentVerdict) -> LaterFailure | None:
-    """Return the later failure of one component from the list that the product's release keeps."""
+    """Pick from `failed_later`, a release's list of later failed CI runs, the failure of the included repository that
+    `verdict` is about.
+    """
     prefix = verdict.name + COMPONENT_MARK
     for produced_at, failed in sorted(failed_later.items(), reverse=True):
         if own := {claim_id.removeprefix(prefix) for claim_id in failed if claim_id.startswith(prefix)}:
@@ -91,7 +97,7 @@ def failure_of_component(failed_later: Mapping[str, Sequence[str]], verdict: Com
 
 
 def _with_all_above(claim_ids: Sequence[str], claims: Sequence[ClaimVerdict]) -> frozenset[str]:
-    """Return these ids with those of all the claims that rest on them, at any depth."""
+    """Return `claim_ids` together with the ids of all claims that depend on them, directly or indirectly."""
     supports, found = {claim.id: claim.supports for claim in claims}, [*claim_ids]
     for claim_id in found:
         found += [above for above in supports.get(claim_id, ()) if above not in found]

@@ -24,7 +24,9 @@ from evidence_site.project.files import parse_json
 
 
 class OfComponents(NamedTuple):
-    """What is wrong with the components' runs, which the product's publication carries as its own."""
+    """The failures and doubts in the CI runs of included repositories, which the including repository's site reports as
+    its own.
+    """
 
     unconfirmed: Sequence[str]
     failures: Sequence[str]
@@ -45,7 +47,9 @@ class Publication(NamedTuple):
 
 
 def _unavailable(choice: Choice | None, report: Report, *, at_head: bool) -> Evidence:
-    """Return the site's evidence for when there is no CI run, so that only the ledger stands behind the report."""
+    """Return the data for `evidence.json` when there is no CI run, so that the report rests only on the results
+    recorded in the repository.
+    """
     basis = Basis.TRACKED if at_head else Basis.WORKING_TREE
     ledger = "the committed ledger" if at_head else "the working tree's ledger"
     origin = "No CI run stands behind this page" if choice else "This site was built from this checkout, with no CI run"
@@ -66,7 +70,9 @@ def _unavailable(choice: Choice | None, report: Report, *, at_head: bool) -> Evi
 def _available(
     published: Publication, artifact: Artifact, choice: Choice, report: Report, components: OfComponents
 ) -> Evidence:
-    """Return the site's evidence for a CI run: stale if it is older or failed, unknown if in doubt, else current."""
+    """Return the data for `evidence.json` when there is a CI run. Its state is stale if the run is of an older commit
+    or failed, unknown if in doubt, and otherwise current.
+    """
     manifest, failures = artifact.manifest, [*artifact.failures, *components.failures]
     checkout = published.edits.checkout
     head, commit = checkout.require_head(), manifest.commit
@@ -120,7 +126,7 @@ def _available(
 
 
 def _unconfirmed(published: Publication, artifact: Artifact) -> Iterator[str]:
-    """Yield a sentence for each reason to doubt that the run was complete and made on a clean checkout."""
+    """Yield a sentence for each reason to doubt that a CI run was complete and made on a clean checkout."""
     manifest, record = artifact.manifest, artifact.record
     stamps = record.provenance if record else []
     # A product may rest on its components alone.
@@ -158,7 +164,7 @@ def _doubts_about_tested_tree(artifact: Artifact, stamps: Sequence[Stamp]) -> It
 
 
 def _guaranteed_and_not_run(published: Publication, artifact: Artifact) -> list[str]:
-    """Return the tests of guaranteed claims that the run left out, wholly or in part."""
+    """Return the tests of guaranteed claims that a CI run left out, wholly or in part."""
     guarantees = (claim.id for claim in published.declared.claims.by_id.values() if claim.guaranteed)
     promised = {route.key for claim in guarantees for route in published.declared.routes[claim]}
     lacking = (key for key in not_run_whole(published.expected, artifact) if key.runner not in artifact.manifest.absent)

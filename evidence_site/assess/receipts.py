@@ -29,7 +29,9 @@ from evidence_site.record.receipts import tests_without_results
 
 
 def compare_receipt(workspace: Workspace, receipt: Receipt, name: str) -> ReceiptAnswer:
-    """Say of each case in a receipt whether it still applies to the checkout, whatever its outcome was."""
+    """Say of each test case in a receipt (a saved record of one test run) whether its result still applies to the
+    checkout, whatever the outcome was.
+    """
     comparison = _Comparison(workspace, receipt)
     cases = [*map(comparison.recorded, receipt.cases), *comparison.missing()]
     counted = Counter(case.applicability for case in cases)
@@ -45,7 +47,7 @@ def compare_receipt(workspace: Workspace, receipt: Receipt, name: str) -> Receip
 
 
 class _Comparison:
-    """Compares the cases of one receipt with the working tree."""
+    """Compares the test cases of one receipt (a saved record of one test run) with the working tree."""
 
     def __init__(self, workspace: Workspace, receipt: Receipt) -> None:
         self.workspace = workspace
@@ -61,7 +63,9 @@ class _Comparison:
                 self._tables[runner] = ReachTable.unpacked(packed)
 
     def missing(self) -> Iterator[ComparedCase]:
-        """Yield the tests that are named today, and that the receipt lacks or has only a part of."""
+        """Yield the tests that the repository now names as evidence, and that the saved test run lacks or has only a
+        part of.
+        """
         lacking = set(tests_without_results(self.workspace.runners, self.workspace.named_tests, self.receipt.cases))
         for key in self.workspace.named_tests:
             test = self.workspace.runners.identity(key)
@@ -70,7 +74,7 @@ class _Comparison:
                 yield ComparedCase(test=test, applicability=Applicability.MISSING, detail=detail)
 
     def recorded(self, case: ReceiptCase) -> ComparedCase:
-        """Return one of the receipt's cases, with whether it still applies."""
+        """Return one test case of the saved run, with whether its result still applies to the working tree."""
         applicability, changed, detail = self._applicability(case)
         return ComparedCase(
             test=case.test,
@@ -85,7 +89,7 @@ class _Comparison:
         )
 
     def _applicability(self, case: ReceiptCase) -> tuple[Applicability, tuple[str, ...], str]:
-        """Return whether a case still applies, the paths that changed, and a sentence on why."""
+        """Return whether a test case's saved result still applies, the paths that changed since, and a sentence on why."""
         if case.path not in self.workspace.checkout.files:
             return Applicability.HISTORICAL, (), f"{case.path} is no longer in the repository."
         if self._was_removed(case):
@@ -118,7 +122,9 @@ class _Comparison:
         return self._digest_difference((*inputs, *reach.names(Use.FILE), *reach.names(Use.ABSENT)) if reach else inputs)
 
     def _cannot_vouch(self, key: TestKey, inputs: tuple[str, ...]) -> str | None:
-        """Return why unchanged inputs do not show that this case still applies, or None if they do."""
+        """Return why a test case's saved result might not apply even though none of its declared files changed, or None
+        if unchanged files are enough.
+        """
         is_active = key.runner in self.workspace.runners.by_name
         routes = [route for route in self.workspace.routes_covering(key) if route.inputs] if is_active else []
         reasons = [route.cannot_vouch for route in routes] or ["nothing names its inputs"]
@@ -127,7 +133,7 @@ class _Comparison:
         return next(filter(None, reasons), None) or self.comparer.why_cannot_vouch(inputs)
 
     def _was_removed(self, case: ReceiptCase) -> bool:
-        """Return whether the case's file declared it at the receipt's commit, and no longer does."""
+        """Return whether a test case was declared in its file at the commit of the saved run, and no longer is."""
         runner = self.workspace.runners.by_name.get(case.runner)
         changes = self.comparer.changes.get(self.receipt.commit)
         if runner is None or changes is None or case.path not in changes.paths:
@@ -139,7 +145,8 @@ class _Comparison:
         return not self._removed[case.path].isdisjoint(runner.preset.names_for(case.path, case.name))
 
     def _digest_difference(self, inputs: tuple[str, ...]) -> Difference:
-        """Compare the inputs with the receipt's digests, for when git lacks the receipt's commit.
+        """Compare a test's declared files with the digests that the saved run has of them, for when git lacks that
+        run's commit.
 
         Any other file may have changed too.
         """
@@ -153,7 +160,7 @@ class _Comparison:
 
 
 def as_in_toto(receipt: Receipt, missing_today: Iterable[str] = ()) -> dict[str, Any]:
-    """Convert a receipt to an in-toto test-result attestation.
+    """Convert a receipt (a saved record of one test run) to an in-toto test-result attestation.
 
     That format has no list for skipped tests, so they are listed as warnings and not as passes.
     """

@@ -35,7 +35,9 @@ class JudgedRecords:
 def tracked_records(
     checkout: Checkout, ledger_path: str, presented: str | None = None, tree_at_best: Tree = Tree.CLEAN
 ) -> JudgedRecords:
-    """Read the repository's own ledger: the one on disk, or the committed one if a commit is `presented`."""
+    """Read the repository's own recorded test results: the ledger file on disk, or its committed version if `presented`
+    names a commit to judge.
+    """
     working = read_ledger(checkout, ledger_path)
     if presented is None:
         return JudgedRecords(working, tree_at_best=tree_at_best)

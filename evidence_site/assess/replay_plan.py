@@ -14,14 +14,16 @@ from evidence_site.model.ledger import TestKey
 
 
 class PlannedReplay(NamedTuple):
-    """A replay that is due, and the test of today whose ledger row will carry its result."""
+    """An earlier, approved version of a test that has to be run on today's code, and today's test with whose result the
+    outcome will be stored.
+    """
 
     due: DueReplay
     carrier: TestKey
 
 
 class ReplayPlan:
-    """The replays that the claims lack, given the results that `judge` has."""
+    """Works out which earlier, approved tests still have to be run on today's code, given the results that `judge` has."""
 
     def __init__(self, declared: Declarations, judge: Judge) -> None:
         self._declared, self._judge = declared, judge
@@ -30,14 +32,18 @@ class ReplayPlan:
         self.accepted = AcceptedTests(declared, judge, self.reviews)
 
     def lacking(self) -> Iterator[tuple[list[TestKey], DueReplay]]:
-        """Yield each replay that is due, can be tried and has no recorded result, with today's tests of its claim."""
+        """Yield each earlier, approved test that has to be run on today's code, can be, and has no recorded result,
+        with today's tests of its claim.
+        """
         for claim in self._declared.claims.by_id.values():
             for due in self.accepted.due(claim):
                 if not due.obstacle and not recorded_replays(due, self._declared.routes[claim.id], self._judge):
                     yield self._declared.tests_of(claim.id), due
 
     def after_run(self, started: Collection[str]) -> Iterator[PlannedReplay]:
-        """Yield the replays for the claims whose tests have just run and not failed. `started` names the runners."""
+        """Yield the earlier, approved tests to run on today's code, for the claims whose present tests have just run
+        and not failed. `started` names the runners that ran.
+        """
         rows = self._judge.rows
         for keys, due in self.lacking():
             # A test of its own runner may run in another job, which then has the right tools for the replay too.

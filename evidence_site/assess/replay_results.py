@@ -19,7 +19,9 @@ RUN_THE_REPLAY = "run `evidence-site run --needed`"
 
 
 class Replayed(NamedTuple):
-    """What a claim's accepted tests say about it. All fields are None where today's tests speak for them."""
+    """What running a claim's earlier, approved tests on today's code says about the claim. All fields are None if no
+    such run is needed.
+    """
 
     verdict: ReplayVerdict | None = None
     # Why it needs a review, if it does, and what to do about that.
@@ -35,7 +37,9 @@ class _Result(NamedTuple):
 
 
 def recorded_replays(due: DueReplay, routes: Sequence[Route], judge: Judge) -> list[Replay]:
-    """Return the results of this replay that the rows of a claim's tests carry."""
+    """Return the recorded outcomes of running the approved test `due` on today's code. They are stored with the results
+    of the claim's present tests, `routes`.
+    """
     rows = (judge.rows.get(route.key) for route in routes if route.key)
     wanted = due.changes and due.changes.then.name, due.test.runner, due.name
     replays = (replay for row in rows if row for replay in row.replays or ())
@@ -45,7 +49,9 @@ def recorded_replays(due: DueReplay, routes: Sequence[Route], judge: Judge) -> l
 def judge_replays(
     claim: Claim, routes: Sequence[Route], verdicts: Sequence[RouteVerdict], accepted: AcceptedTests, judge: Judge
 ) -> Replayed:
-    """Hold a claim to its accepted tests. `verdicts` are what today's tests, its `routes`, say of it."""
+    """Work out whether a claim's earlier, approved tests still pass on today's code. `routes` are its present tests,
+    and `verdicts` the verdicts on those.
+    """
     versions = [version for version in accepted.versions_of(claim) if version.tests]
     if not versions:
         return Replayed()
@@ -141,7 +147,9 @@ def _why_failed(verdict: ReplayVerdict) -> str:
 
 
 def _why_by_text(claim: Claim, results: Sequence[_Result], accepted: AcceptedTests) -> str | None:
-    """Return why a reviewed claim that cannot be replayed needs a review, which comparing text has to decide."""
+    """Return why a reviewed claim needs another review when its approved tests cannot be run again, which is decided by
+    comparing the tests' text.
+    """
     for due, _, _, reason in results:
         if due.version.acceptance is None:
             continue

@@ -27,7 +27,8 @@ Section = tuple[str, ...]
 
 
 class ReviewDiffs:
-    """Makes the diffs for the claims of one revision, whose files are in `inputs`.
+    """Makes diffs of what changed in each claim and its tests since the claim was reviewed. `inputs` has the files of
+    the present revision.
 
     No diff quotes a file for which `may_quote` is false.
     """
@@ -41,7 +42,9 @@ class ReviewDiffs:
         self._of_file = cache(lambda name, path: file_diff(path, self._commit(name), inputs.snapshot))
 
     def of_promise(self, claim: Claim) -> list[Section]:
-        """Return a diff for each part of a claim's promise that is not as it was reviewed."""
+        """Return a diff for each part of what a claim states, such as its sentence or its quoted source, that changed
+        since it was reviewed.
+        """
         is_private = not self._may_quote_sources(claim)
         if faulty := [quoted for quoted in quotes_of(claim, self._inputs) if quoted.fault]:
             return [("@@ quote", *lines) for quoted in faulty if not is_private and (lines := quoted.beside_nearest())]
@@ -62,7 +65,9 @@ class ReviewDiffs:
         return sections
 
     def of_test_side(self, claim: ClaimVerdict) -> list[Section]:
-        """Return a diff for each changed file of a claim's test side, with its own tests first."""
+        """Return a diff for each test file, helper, data file or runner setting that changed since a claim's tests were
+        approved, with its own tests first.
+        """
         if claim.replay is None or claim.replay.commit is None:
             return []
         own = {route.path for route in claim.routes}
@@ -77,7 +82,9 @@ class ReviewDiffs:
         return all(map(self._may_quote, self._inputs.touched(files, self._inputs.snapshot.files)))
 
     def _accepted_texts(self, claim: Claim, accepted: Acceptance) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-        """Return the parts of the promise as they were reviewed, as far as those can be found, and as they are now."""
+        """Return the parts of what a claim states, such as its sentence and quoted source, as they were reviewed (where
+        that can be found) and as they are now.
+        """
         review = accepted.review
         if isinstance(review, ReviewVersion1):
             now = self._reviews.texts_of_version_1(claim)

@@ -39,17 +39,19 @@ class Acceptance(NamedTuple):
 
     @property
     def review(self) -> Review | ReviewVersion1:
-        """The last of the reviews."""
+        """The latest of the reviews that approved this version of the claim."""
         return [file.review for file in self.files if file.review][-1]
 
     @property
     def people(self) -> list[str]:
-        """Those who made the reviews."""
+        """The people who approved this version of the claim."""
         return list(dict.fromkeys(file.review.by for file in self.files if file.review))
 
 
 class Reviewed(NamedTuple):
-    """What the reviews of one claim say about its promise."""
+    """What the reviews of one claim say: which version of it was approved, and whether what it states has changed
+    since.
+    """
 
     summaries: Sequence[ReviewSummary] = ()
     # The version that the claim is held to.
@@ -61,7 +63,9 @@ class Reviewed(NamedTuple):
 
 
 class Reviews:
-    """The reviews of one revision. `of_components` has the claims of other repositories that these rest on."""
+    """Looks up people's reviews of the claims in one revision. `of_components` has the claims of other repositories
+    that this one's claims depend on.
+    """
 
     def __init__(
         self, declared: Declarations, checkout: Checkout, inputs: Inputs, of_components: Mapping[str, Statement]
@@ -75,7 +79,9 @@ class Reviews:
         self._ids_at = cache(self._claim_ids_at)
 
     def of(self, claim: Claim) -> Reviewed:
-        """Return which version of a claim is accepted, and why the claim needs a review if its promise is not that."""
+        """Return which version of a claim was approved, and why the claim needs a review if what it states now differs
+        from that version.
+        """
         if claim.id not in self._known:
             self._known[claim.id] = self._judged(claim)
         return self._known[claim.id]
@@ -91,7 +97,9 @@ class Reviews:
         return [file.path for file in self.files if file.path not in matched]
 
     def promise_of(self, claim: Claim) -> dict[str, str]:
-        """Return the digests of a claim's promise, as a review stores them."""
+        """Return a digest of each part of what a claim states, such as its sentence and its quoted source, as a review
+        stores them.
+        """
         doubts = self.imports.doubts.get(claim.id)
         return self.promises.digests(claim) | ({_DOUBTS: text_digest(*doubts)} if doubts else {})
 
@@ -108,9 +116,10 @@ class Reviews:
         return [self.tests.of(key).text for key in self._declared.tests_of(claim.id)]
 
     def commit_of(self, file: ReviewFile) -> str | None:
-        """Return a commit in HEAD's history that has the test side which a review accepted, or None if there is none.
+        """Return a commit in HEAD's history that has the tests, helpers and settings which a review approved, or None
+        if there is none.
 
-        Where that was uncommitted, or a squash lost its commit, the commit that added the review stands in.
+        Where those were uncommitted, or a squash lost their commit, the commit that added the review stands in.
         """
         review = file.review
         if isinstance(review, Review) and review.committed and review.commit in self._in_history:
@@ -186,7 +195,9 @@ class Reviews:
         return [part for part, digest in today.items() if stored.get(part) != digest]
 
     def texts_of_version_1(self, claim: Claim) -> dict[str, list[str]]:
-        """Return the parts of a claim that a review of version 1 recorded, as it spelled them."""
+        """Return the parts of a claim that version 1 of the review file format recorded, spelled as that format spelled
+        them.
+        """
         allowances = [f"allow_skips: {claim.allow_skips}"] if claim.allow_skips else []
         if claim.allow_no_checks:
             allowances.append("allow_no_checks: true")
@@ -222,7 +233,9 @@ class Reviews:
         return {claim_id: sorted(files, key=_age) for claim_id, files in found.items()}
 
     def _renamed_to(self, file: ReviewFile, candidates: Sequence[Claim]) -> list[Claim]:
-        """Return the claims that a reviewed one has become: those with its sentence, or else new ones on its tests."""
+        """Return the `candidates` that a reviewed claim was renamed to: the claims with its sentence, or else new
+        claims that name its tests.
+        """
         if isinstance(review := file.review, Review):
             same = [claim for claim in candidates if wording_digest(claim.claim) == review.promise.get(SENTENCE)]
             tests = {test.key for test in review.tests}
@@ -244,7 +257,7 @@ class Reviews:
 
 
 def _version_of(review: Review | ReviewVersion1) -> str:
-    """Return a text that two reviews share if they accepted the same promise with the same tests."""
+    """Return a key that two reviews share if they approved the same statement of a claim with the same tests."""
     if isinstance(review, ReviewVersion1):
         return ascii(review.read.digests)
     sides = {runner: side.content for runner, side in review.sides.items()}

@@ -30,7 +30,8 @@ class ExpectedTests(NamedTuple):
 def records_with_run(
     tracked: JudgedRecords, artifact: Artifact, expected: ExpectedTests, git: Git, basis: Basis
 ) -> JudgedRecords:
-    """Return the results to judge by: the committed ledger's, with a CI run's in place of those that are not newer.
+    """Return the results to judge by: the test results committed in the repository, with a CI run's in place of those
+    that are not newer.
 
     With the basis `tracked`, the run replaces nothing. Its failures and missing jobs can still withhold a pass.
     """
@@ -67,7 +68,7 @@ def records_with_run(
 
 
 def _recorded_after(git: Git, committed: Mapping[TestKey, Execution], run_commit: str) -> set[TestKey]:
-    """Return the tests whose committed row is of a descendant of the run's commit, and so is newer than the run."""
+    """Return the tests whose committed result is from a descendant of a CI run's commit, and so is newer than that run."""
     commits = {row.commit for row in committed.values()} - {run_commit}
     later = {commit for commit in commits if git.contains(commit, run_commit)}
     return {key for key, row in committed.items() if row.commit in later}

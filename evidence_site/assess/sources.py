@@ -31,7 +31,9 @@ class UnclearedChanges:
         self._settings = _settings(config, runner.name)
 
     def uncleared(self, reach: Reach | None) -> tuple[str, ...]:
-        """Return the changed files that may affect a test with this trace. With no trace, all may."""
+        """Return the changed files that may affect a test whose traced dependencies are `reach`. For a test that was
+        not traced, that is all of them.
+        """
         if reach is None or not self._runner.sources:
             return self._all
         wide = reach.widened
@@ -65,7 +67,7 @@ class UnclearedChanges:
 
     @cached_property
     def _environment(self) -> list[str]:
-        """The changed files that affect every test of the runner, such as lock files and settings."""
+        """The changed files that affect every test of the runner, such as lock files and settings files."""
         runner = self._runner
         if not runner.sources:
             return self._changed(runner.environment) if self._settings.environment else []

@@ -22,7 +22,9 @@ from evidence_site.project.documents.requirements import Requirement, Requiremen
 def judge_specs(
     entries: Sequence[SpecConfig], claims: Claims, inputs: Inputs, verdicts: Mapping[str, ClaimVerdict]
 ) -> list[SpecVerdict]:
-    """Judge each document that the entries of `specs` name, and then each source that claims were imported from."""
+    """Work out how well the claims cover each document that the `specs` setting names, and then each requirements file
+    that claims were imported from.
+    """
     documents = Specifications(entries, inputs)
     by_document: dict[str, list[Claim]] = defaultdict(list)
     if documents.problems:
@@ -104,7 +106,9 @@ def _sections_named(claim: Claim, path: str) -> Iterator[str]:
 
 
 def _judge_source(source: ImportedSource, verdicts: Mapping[str, ClaimVerdict]) -> SpecVerdict:
-    """Judge an imported source, in which each claim that came from it is one `must` requirement."""
+    """Work out how well the claims cover an imported requirements file. Each claim that came from it counts as one
+    mandatory requirement.
+    """
     required = [_open_must(source.problem)] if source.problem else []
     required += (_promise([verdicts[name]], text=verdicts[name].claim, level=Level.MUST) for name in source.claims)
     required += (_open_must(f"{name} is in {source.path}, and has no claim.") for name in source.unclaimed)
@@ -114,12 +118,14 @@ def _judge_source(source: ImportedSource, verdicts: Mapping[str, ClaimVerdict]) 
 
 
 def _open_must(text: str) -> Promise:
-    """Make an open requirement that stands in for requirements which we cannot see."""
+    """Make a placeholder for requirements that cannot be read. It is mandatory, and no claim covers it."""
     return Promise(text=text, level=Level.MUST, standing=Standing.OPEN)
 
 
 def _promise(claims: Sequence[ClaimVerdict], **described: Any) -> Promise:
-    """Judge a sentence by the claims that quote it, or were imported from it. `described` has its text and place."""
+    """Return the verdict on a document's sentence, from the claims that quote it or were imported from it. `described`
+    has its text and location.
+    """
     guarantees = [claim for claim in claims if claim.guaranteed]
     remarks = {(remark.text, remark.withholds_green): remark for claim in guarantees for remark in claim.remarks}
     if guarantees:
@@ -140,6 +146,8 @@ def _promise(claims: Sequence[ClaimVerdict], **described: Any) -> Promise:
 
 
 def _waives(claim: ClaimVerdict) -> bool:
-    """Whether a claim waives its requirement. A reason that may have been given for other words waives nothing."""
+    """Whether a claim declares that its requirement is deliberately not met. A reason that may have been given for an
+    earlier wording does not count.
+    """
     is_doubted = any(remark.kind in (NEEDS_REVIEW, OUT_OF_STEP) and not remark.parts for remark in claim.remarks)
     return is_waiver(claim.status, claim.note) and not is_doubted

@@ -33,7 +33,9 @@ class Strengths:
     def __init__(
         self, declared: Declarations, edits: Edits, *, at_head: bool = False, carried: Iterable[Challenges] = ()
     ) -> None:
-        """`carried` are results from elsewhere, such as a CI artifact, which count beside the repository's own."""
+        """Load the repository's mutation-testing results. `carried` are results from elsewhere, such as a CI artifact,
+        which count as well.
+        """
         checkout = self._checkout = edits.checkout
         self._declared, self._own_files, self._at_head = declared, edits.own_files, at_head
         self._snapshot = checkout.committed if at_head else checkout
@@ -49,7 +51,8 @@ class Strengths:
             self._by_claim[result.claim].append(result)
 
     def asked_by(self, claim: Claim) -> str:
-        """Return a digest of the claim's tests, implementation and listed mutants, which keys its results.
+        """Return a digest of the claim's tests, implementation and listed mutants, under which its mutation-testing
+        results are stored.
 
         The id and the wording are not in it, so that renaming or rewording a claim keeps its result.
         """
@@ -58,7 +61,9 @@ class Strengths:
         return short_digest(ascii(asked).encode())
 
     def of(self, claim: Claim) -> Strength:
-        """Return the claim's strength, which is `unchallenged`, with the reason, if no stored result holds."""
+        """Return how well a claim's tests catch mutants. The rating is `unchallenged`, with the reason, if no stored
+        result is up to date.
+        """
         if not claim.challenge:
             return Strength.unchallenged("It is left out by `challenge: false`.")
         if result := self.result_for(claim):
@@ -68,7 +73,7 @@ class Strengths:
         return Strength.unchallenged("It has not been challenged.")
 
     def result_for(self, claim: Claim) -> Challenge | None:
-        """Return the weakest stored result that still holds for the claim, or None."""
+        """Return the worst stored mutation-testing result that is still up to date for the claim, or None."""
         if not self.stored.results:
             return None
         asked = self._by_question.get(self.asked_by(claim), [])
@@ -82,7 +87,9 @@ class Strengths:
         )
 
     def is_fresh(self, result: Challenge) -> bool:
-        """Return whether the code, tests and data on which a result depends are unchanged since it was made."""
+        """Return whether the code, tests and data on which a mutation-testing result depends are unchanged since it was
+        made.
+        """
         if result.scope not in self.stored.scopes:
             return False
         unwatched = result.unwatched or ()
@@ -94,23 +101,27 @@ class Strengths:
         return bool(self._digests(self.code_digest_of, result.scope, unwatched) == result.essence)
 
     def content_of(self, scope: Sequence[str], unwatched: Collection[str] = ()) -> str:
-        """Return a digest of the exact content of the files in a result's scope.
+        """Return a digest of the exact content of the files in `scope`, on which a mutation-testing result depends.
 
-        It is made from git's hashes and reads no file, so it is compared first. All sources of the `unwatched` runners
-        count too.
+        It is made from git's hashes and reads no file, so it is compared first. All sources of the `unwatched` runners,
+        whose tests could not be traced, count too.
         """
         named = [(path, self._content_id(path)) for path in sorted(self._parts(scope, unwatched))]
         return short_digest(ascii(named + self._listings(scope)).encode())
 
     def code_digest_of(self, scope: Sequence[str], unwatched: Collection[str] = ()) -> str:
-        """Return a digest of the code in a result's scope, ignoring comments, layout and unrun functions."""
+        """Return a digest of the code in `scope`, on which a mutation-testing result depends, ignoring comments, layout
+        and functions that did not run.
+        """
         parts = [
             (path, self._code_digest_of_file(path, ran)) for path, ran in sorted(self._parts(scope, unwatched).items())
         ]
         return short_digest(ascii(parts + self._listings(scope)).encode())
 
     def _parts(self, scope: Sequence[str], unwatched: Collection[str]) -> dict[str, str | None]:
-        """Map each file in a scope to the names of its functions that ran, or to None if all of it counts."""
+        """Map each file on which a mutation-testing result depends to the names of its functions that ran, or to None
+        if the whole file counts.
+        """
         split = [entry.partition(CASE_MARK) for entry in scope if not entry.endswith("/")]
         whole = self._inputs.touched((path for path, mark, _ in split if not mark), self._files)
         for runner in (runner for runner in self._declared.runners if runner.name in unwatched):
@@ -119,7 +130,7 @@ class Strengths:
         return {path: ran for path, mark, ran in split if mark} | dict.fromkeys(whole)
 
     def _listings(self, scope: Sequence[str]) -> list[tuple[str, str | None]]:
-        """Return each folder in a scope with the names of its entries."""
+        """Return each folder on which a mutation-testing result depends, with the names of the files and folders in it."""
         folders = (entry for entry in scope if entry.endswith("/"))
         inside = ((f, {path[len(f) :].partition("/")[0] for path in self._files.within(f[:-1])}) for f in folders)
         return [(folder, "/".join(sorted(names))) for folder, names in inside]

@@ -13,7 +13,9 @@ from evidence_site.model.words import few
 
 
 class SubjectJudge:
-    """Computes the verdict of every subject that is not a claim. The results are in `verdicts`, by key."""
+    """Computes the verdict of every feature, rule, command or other thing that groups claims and tests. The results are
+    in `verdicts`, by key.
+    """
 
     def __init__(self, subjects: Mapping[str, Subject], judge: Judge, claims: ClaimJudge) -> None:
         self._judge, self._claims = judge, claims

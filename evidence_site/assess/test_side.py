@@ -24,7 +24,7 @@ _SETTINGS = {"preset", "tests", "root", "command", "build", "format", "support",
 
 
 def runner_settings(config: Config, runner: str) -> dict[str, object]:
-    """Return the part of `evidence.toml` that belongs to a runner's test side."""
+    """Return the settings in `evidence.toml` that decide which of a runner's tests run, and how."""
     table = (config.runners or {}).get(runner) or RunnerConfig()
     return table.model_dump(include=_SETTINGS, exclude_defaults=True)
 
@@ -37,7 +37,7 @@ def shared_keys(runner: Runner, path: str) -> Sequence[str]:
 
 
 class CurrentSide:
-    """One runner's test side in the revision that is being judged."""
+    """One runner's tests with their helpers, data and settings, as they are in the revision that is being judged."""
 
     def __init__(self, declared: Declarations, comparer: Comparer, runner: Runner) -> None:
         self._config, self._comparer, self._runner = declared.config, comparer, runner
@@ -45,21 +45,25 @@ class CurrentSide:
 
     @cached_property
     def paths(self) -> list[str]:
-        """The files that are on the test side by their names, which includes any that are code all the same."""
+        """The files whose names mark them as the runner's tests, helpers, data or settings. Some may turn out to be
+        product code.
+        """
         return sorted(filter(self._runner.is_test_side, self._comparer.entries))
 
     @cached_property
     def content(self) -> str:
-        """A digest that changes with any byte of the test side."""
+        """A digest that changes with any byte of the runner's tests, helpers, data and settings."""
         return short_digest((digest_of_entries(self._comparer.entries, self.paths) + self._settings).encode())
 
     def support(self, code: Sequence[str]) -> str:
-        """Return a digest of all but the test files and the files in `code`, which ignores comments and layout."""
+        """Return a digest of the runner's test helpers, data and settings that ignores comments and layout. Test files,
+        and the product files in `code`, are left out.
+        """
         return short_digest(ascii([[one for one in self._support if one[0] not in code], self._settings]).encode())
 
     @cached_property
     def accepted(self) -> AcceptedSide:
-        """The digests that a review stores."""
+        """The digests of the runner's tests, helpers, data and settings, in the form that a review stores."""
         code = tuple(filter(self.code.is_code, self.paths))
         return AcceptedSide(content=self.content, support=self.support(code), code=code)
 
@@ -87,9 +91,10 @@ class CurrentSide:
 
 @dataclass(frozen=True, eq=False)
 class SideChanges:
-    """How a runner's test side differs from the accepted one.
+    """How a runner's tests, helpers, data and settings differ from the version that was approved, by a review or on the
+    main branch.
 
-    The runner is the one that the accepted commit configured, so a branch has no say in what counts as test side.
+    The runner is the one that the approved commit configured, so a branch has no say in which files count.
     """
 
     then: Commit
@@ -113,7 +118,9 @@ class SideChanges:
         *,
         is_reconfigured: bool,
     ) -> "SideChanges":
-        """Sort the changed paths. `was_code` says of a file that the accepted commit has whether it was code there."""
+        """Pick from the changed paths those that are a runner's tests, helpers, data or settings. `was_code` tells
+        whether a file of the approved commit was product code there.
+        """
         then, files, code = changes.then, list[str](), list[str]()
         settings = [CONFIG_PATH] if is_reconfigured else []
         for path in changes.paths:
@@ -131,7 +138,7 @@ class SideChanges:
 
     @property
     def paths(self) -> list[str]:
-        """All the files in which the test side differs."""
+        """All the test files, helpers, data and settings files that differ from the approved version."""
         return sorted({*self.files, *self.settings})
 
     @property
@@ -140,7 +147,9 @@ class SideChanges:
         return any(matches_any(path, self.runner.environment) for path in self.code)
 
     def may_affect(self, reaches: Iterable[Reach | None], implementation: Sequence[str]) -> bool:
-        """Return whether the changes can matter to tests that were seen to use what `reaches` say."""
+        """Return whether the changed tests, helpers, data and settings can matter to tests whose traced dependencies
+        are `reaches`.
+        """
         if not self.paths:
             return False
         if self.settings or self.has_deletions or any(matches_any(p, self.runner.support) for p in self.files):

@@ -17,7 +17,9 @@ from evidence_site.model.verdicts import ClaimVerdict
 
 
 class UnwatchedCode:
-    """Compares a claim's implementation with the inputs of the claims below it, whose `verdicts` are known already."""
+    """Finds code that a claim names as its implementation, and that none of the claims it depends on covers. `verdicts`
+    has the verdicts on those claims.
+    """
 
     def __init__(
         self, declared: Declarations, inputs: Inputs, edits: Edits, verdicts: Mapping[str, ClaimVerdict]
@@ -25,7 +27,9 @@ class UnwatchedCode:
         self._declared, self._inputs, self._edits, self._verdicts = declared, inputs, edits, verdicts
 
     def of(self, claim: Claim, state: State) -> list[str]:
-        """Return the paths of the claim's implementation for which the `state` of the claims below does not speak."""
+        """Return the paths of a claim's implementation that the claims it depends on, whose combined state is `state`,
+        give no evidence for.
+        """
         if not claim.implementation:
             return []
         below = self._below(claim)
@@ -42,7 +46,7 @@ class UnwatchedCode:
         return unwatched + [pattern for pattern in claim.implementation if not self._inputs.exists(pattern)]
 
     def _components_among(self, claim_ids: set[str]) -> list[ComponentConfig]:
-        """Return the settings of each component to which one of these claims belongs."""
+        """Return the settings of each included repository (component) to which one of the claims belongs."""
         names = {claim_id.partition(COMPONENT_MARK)[0] for claim_id in claim_ids if COMPONENT_MARK in claim_id}
         return [self._declared.config.components[name] for name in names]
 

@@ -51,7 +51,9 @@ class Weakening:
             yield from self._of_source(new.claim)
 
     def _lost_links(self, before: Sequence[Route], after: Sequence[Route]) -> list[TestKey]:
-        """Return the tests whose comment no longer links to the claim. A link that moved with its test is kept."""
+        """Return the tests whose `evidence-proves:` comment named the claim `before` and no longer does. A comment that
+        moved with its test is not lost.
+        """
         kept = {route.key for route in after if route.key and not route.unlinked}
         gone = [route.key for route in before if route.linked_at and route.key and route.key not in kept]
         if len(gone) <= len(kept - {route.key for route in before}):
@@ -95,7 +97,9 @@ def _sentences(inputs: Inputs, path: str, anchor: str) -> list[str]:
 
 
 def weaker_settings(then: Declarations, now: Declarations) -> Iterator[str]:
-    """Yield a phrase for each setting of `evidence.toml` that holds the guarantees less firmly than it did."""
+    """Yield a phrase for each setting of `evidence.toml` that demands less evidence for guaranteed claims `now` than it
+    did `then`.
+    """
     old, new = then.config, now.config
     if old.review == "required" and new.review != "required":
         yield "a review is no longer required of each guarantee"
@@ -143,7 +147,7 @@ def allows_more_skips(before: Sequence[Route], after: Sequence[Route]) -> bool:
 
 
 def no_longer_watched(before: Sequence[Route], after: Sequence[Route]) -> list[str]:
-    """Return the inputs that a claim had and has no longer, other than its tests, which are reported by themselves."""
+    """Return the files and globs, other than its tests, that a claim depended on `before` and no longer does `after`."""
     tests = {route.path for route in before}
     # A quote that was edited is a rewording, and one that takes a section's place is more exact.
     quoted = {part.path for path in after[0].inputs if (part := FilePart.of(path)) and part.quote}

@@ -21,7 +21,9 @@ _GO_MODULE = re.compile(r'^module\s+"?([\w./~-]+)', re.MULTILINE)
 
 
 class CodeFiles:
-    """Says of a file on a runner's test side whether it is code: a claim names it, or the code imports it."""
+    """Decides whether a file that looks like a test helper or test data is really product code, because a claim names
+    it or the product imports it.
+    """
 
     def __init__(self, snapshot: Snapshot, runner: Runner, claims: Iterable[Claim]) -> None:
         self._snapshot, self._runner = snapshot, runner
@@ -29,19 +31,25 @@ class CodeFiles:
         self._go_package = cache(self._find_go_package)
 
     def is_code(self, path: str) -> bool:
-        """Return whether a file that the runner's test side takes in by its name belongs to the code instead."""
+        """Return whether a file whose name marks it as a test helper or test data is really product code."""
         return self._is_named(path) or self.is_imported(path)
 
     def is_imported(self, path: str) -> bool:
-        """Return whether the code imports this file, directly or through others. A test file is never code."""
+        """Return whether the product's code imports this file, directly or through other files. It is always false for
+        a test file.
+        """
         return path.endswith(_IMPORTING_SUFFIXES) and not self._is_the_runners(path) and path in self._imported
 
     def _is_the_runners(self, path: str) -> bool:
-        """Return whether a file is a test, or is listed as `support`. Nothing can make such a file code."""
+        """Return whether a file is a test, or is listed in the runner's `support` setting. Such a file never counts as
+        product code.
+        """
         return self._runner.is_test_file(path) or matches_any(path, self._runner.support)
 
     def _is_named(self, path: str) -> bool:
-        """Return whether a claim's `implementation` means this file, and does not merely sweep it up."""
+        """Return whether a claim's `implementation` names this file on purpose, and does not merely include it through
+        a broad folder or glob.
+        """
         if self._is_the_runners(path):
             return False
         if path in self._patterns:
@@ -63,7 +71,7 @@ class CodeFiles:
 
     @cached_property
     def _imported(self) -> set[str]:
-        """The files of the test side that the code imports."""
+        """The files that look like test helpers by their names, and that the product's code imports."""
         sources = [path for path in self._snapshot.files if path.endswith(_IMPORTING_SUFFIXES)]
         side = {path for path in sources if self._runner.is_test_side(path) and not self._is_named(path)}
         candidates = {path for path in side if not self._is_the_runners(path)}
@@ -76,7 +84,9 @@ class CodeFiles:
         return found
 
     def _is_in_product(self, path: str) -> bool:
-        """Return whether a file lies where the claims' code does. A script that imports a test's helper does not."""
+        """Return whether a file lies in the folders that hold the code which the claims are about. A script that
+        imports a test's helper does not.
+        """
         return not self._top_folders or any(
             is_within(path, top) if top else "/" not in path for top in self._top_folders
         )
@@ -135,7 +145,7 @@ class CodeFiles:
         return False
 
     def _is_folder_of_tests(self, folder: str) -> bool:
-        """Return whether a file in this folder is on the test side, whatever its own name."""
+        """Return whether every file in this folder counts as a test, test helper or test data, whatever its own name."""
         return self._runner.is_test_side(posixpath.join(folder, "module.x"))
 
     def _find_go_package(self, folder: str) -> str | None:

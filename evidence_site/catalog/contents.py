@@ -30,7 +30,7 @@ class ContentDigests:
         return digest_of_entries(self._entries, self._paths)
 
     def of(self, pattern: str) -> str:
-        """Return a digest of one input: a path, a glob, a section of a document or a quote.
+        """Return a digest of one thing that a claim depends on: a file, a glob, a section of a document or a quotation.
 
         A function or class has its whole file's digest, because the rest of that file may matter to it.
         """

@@ -69,18 +69,20 @@ class EditedFile:
         return bool(self._appended or self._updates)
 
     def own_keys(self, section: str) -> dict[str, dict[str, Any]]:
-        """Map the id of each entry of a section to its `x-` keys, as they were before any edit."""
+        """Map the id of each item in one of the YAML file's top-level lists to its custom `x-` keys, as they were
+        before any edit.
+        """
         if section not in self._own_keys:
             entries = (read_yaml(self._before, self.path).value or {}).get(section) or ()
             self._own_keys[section] = {entry["id"].strip(): entry.own for entry in entries}
         return self._own_keys[section]
 
     def append(self, section: str, entry: Mapping[str, Value], comment: Sequence[str] = ()) -> None:
-        """Add an entry at the end of a section, with the lines of `comment` above its last key."""
+        """Add an item at the end of the top-level YAML list `section`, with the lines of `comment` above its last key."""
         self._appended.append((section, entry, comment))
 
     def update(self, section: str, entry_id: str, changes: Mapping[str, Value | None]) -> None:
-        """Set keys of an existing entry. A value of None removes its key."""
+        """Set keys of the item with this id in the top-level YAML list `section`. A value of None removes its key."""
         self._updates.setdefault((section, entry_id), {}).update(changes)
 
     def content(self) -> bytes:
@@ -100,7 +102,8 @@ class EditedFile:
         return text.replace("\n", self._line_end).encode(self._encoding)
 
     def _shortened(self) -> tuple[str, list[str]]:
-        """Replace each run of unedited entries by a placeholder line. Return that text, and the runs.
+        """Replace each stretch of unedited list items in the YAML file by a placeholder line. Return the shortened
+        text, and the stretches.
 
         The library that keeps comments is slow, so it is given only what it has to edit.
         """
@@ -121,7 +124,7 @@ class EditedFile:
         return "".join(lines), left_out
 
     def _is_untouched(self, section: str, pair: tuple[Any, Any]) -> bool:
-        """Whether the first of two neighbouring entries has no edit, and can be cut out by whole lines."""
+        """Whether the first of two neighbouring YAML list items has no edit, and can be cut out by whole lines."""
         is_edited = (section, str(pair[0].get("id")).strip()) in self._updates
         return not is_edited and all(self._starts_item[entry.line - 1] for entry in pair)
 
@@ -188,7 +191,7 @@ def _change(entry: CommentedMap, changes: Mapping[str, Value | None]) -> None:
 
 
 def _remove(entry: CommentedMap, key: str) -> None:
-    """Remove a key from an entry, and move the comments below it to the key above, as they are not about it."""
+    """Remove a key from a YAML mapping, and move the comments below it to the key above, as they are not about it."""
     keys = list(entry)
     comments = entry.ca.items.pop(key, None)
     if comments and comments[2] and keys[0] != key:
@@ -275,7 +278,8 @@ def claims_file_for(checkout: Checkout, config: Config, into: Path | None) -> st
 
 
 def save(checkout: Checkout, files: Iterable[EditedFile], *, write: bool = True) -> list[str]:
-    """Write the edited files and refresh the subject index, and return the paths that were written.
+    """Write the edited files and refresh the generated index of claims, features and rules, and return the paths that
+    were written.
 
     Nothing is written if the result would have mistakes. With `write=False` it is only checked.
     """

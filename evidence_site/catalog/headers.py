@@ -22,7 +22,10 @@ class Mention(NamedTuple):
 
 
 def mentions(test_texts: Mapping[str, str], prefix: str) -> Iterator[Mention]:
-    """`prefix` is `evidence`, or the dialect's own word."""
+    """Yield each command or capability that a test file's header comment says the file tests.
+
+    `prefix` starts the comment's label. It is `evidence`, or the word that the repository's other file layout uses.
+    """
     for path, text in test_texts.items():
         for word, via in _VIAS.items():
             label = f"{prefix}-{word}:"

@@ -16,7 +16,7 @@ _MOST_LINKS_FOLLOWED = 1000
 
 @dataclass
 class _Resolved:
-    """The patterns that one input leads to, once its symbolic links are followed."""
+    """The paths and globs that one path or glob of a claim leads to, once its symbolic links are followed."""
 
     patterns: set[str] = field(default_factory=set)
     # Links that lead out of the repository, or round in a circle. What they point at cannot be compared.
@@ -33,26 +33,29 @@ class Inputs:
         self._known: dict[str, _Resolved] = {}
 
     def part(self, pattern: str) -> FilePart | None:
-        """Return the symbol, section or quote that an input names, or None if it names whole files.
+        """Return the function, class, section or quotation that a claim's reference to a file names, or None if it
+        names whole files.
 
-        If a file exists under the very name, such as `a.md#b`, the input means that file.
+        If a file exists under the very name, such as `a.md#b`, the reference means that file.
         """
         may_be = "#" in pattern or "::" in pattern
         return FilePart.of(pattern) if may_be and not self.snapshot.files.within(pattern) else None
 
     def file_of(self, pattern: str) -> str:
-        """Return an input's path or glob, without any `::symbol` or `#section` after it."""
+        """Return the path or glob in a claim's reference to a file, without any `::symbol` or `#section` after it."""
         return part.path if (part := self.part(pattern)) else pattern
 
     def touched(self, patterns: Iterable[str], paths: PathSet) -> list[str]:
-        """Return those of `paths` that these inputs match. A symbol or section matches its whole file."""
+        """Return those of `paths` that the files, folders and globs in `patterns` match. A pattern that names a
+        function or section matches its whole file.
+        """
         if not paths:
             return []
         reached = (reached for pattern in patterns for reached in self._resolved(pattern).patterns)
         return sorted({path for pattern in reached for path in paths.matching(pattern)})
 
     def overlapping(self, patterns: Iterable[str], places: Collection[str]) -> list[str]:
-        """Return those of `places`, which are files and folders, that hold one of the inputs or may do so."""
+        """Return those of `places`, which are files and folders, that hold, or may hold, a file that `patterns` names."""
         if not places:
             return []
         found = set(self.touched(patterns := list(patterns), PathSet(places)))
@@ -64,15 +67,19 @@ class Inputs:
         return sorted(found)
 
     def lost_links(self, patterns: Iterable[str]) -> list[str]:
-        """Return the symbolic links among these inputs that leave the repository or form a loop."""
+        """Return the symbolic links among the files that `patterns` names which leave the repository or form a loop."""
         return sorted({link for pattern in patterns for link in self._resolved(pattern).lost})
 
     def exists(self, pattern: str) -> bool:
-        """Return whether an input matches a file that git sees, as do its links' targets, and its part is there."""
+        """Return whether a path or glob matches a file that git sees, the targets of its symbolic links exist, and any
+        function or section that it names is there.
+        """
         return self._resolved(pattern).exists and (self.part(pattern) is None or bool(self.text_of(pattern)))
 
     def text_of(self, pattern: str) -> bytes:
-        """Return the text of the symbol, section or quote that an input names. It is empty if there is none."""
+        """Return the text of the function, class, section or quotation that `pattern` names. It is empty if there is
+        none.
+        """
         part = self.part(pattern)
         return part.text(self._read(part.path)) if part else b""
 
@@ -97,7 +104,7 @@ class Inputs:
         return self._known[pattern]
 
     def _follow(self, pattern: str, resolved: _Resolved) -> list[tuple[str, str]]:
-        """Return each link that a pattern passes through or contains, with the pattern that it leads to.
+        """Return each symbolic link that a pattern passes through or contains, with the pattern that it leads to.
 
         What is learnt on the way, such as that a link is lost, is noted in `resolved`.
         """

@@ -17,7 +17,7 @@ _HINTED_PATHS = 20
 
 
 def misnamings(workspace: Workspace) -> list[Problem]:
-    """Return a problem for each name or quote in the claims that leads to nothing in the repository."""
+    """Return a problem for each path, test name or quotation in the claims that matches nothing in the repository."""
     problems, hints = list(workspace.links.problems), count()
     for claim in workspace.claims.by_id.values():
         place = workspace.claims.places[claim.id]
@@ -34,7 +34,9 @@ def misnamings(workspace: Workspace) -> list[Problem]:
 
 
 def _causes(workspace: Workspace, claim: Claim, hints: Iterator[int]) -> Iterator[tuple[str, str]]:
-    """Yield each name in a claim that leads to nothing, with a phrase on why and what to do."""
+    """Yield each path, test name or quotation in a claim that matches nothing in the repository, with a phrase on why
+    and what to do.
+    """
     inputs, tests = workspace.inputs, [split_test(test)[0] for test in claim.test]
     for pattern in dict.fromkeys([*claim.source, *claim.implementation, *tests]):
         path, part = inputs.file_of(pattern), inputs.part(pattern)

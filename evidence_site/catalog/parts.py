@@ -38,7 +38,9 @@ class FilePart(NamedTuple):
 
     @classmethod
     def of(cls, typed: str) -> "FilePart | None":
-        """Return the part of a file that an input names, or None if the input is a plain path or glob."""
+        """Parse a reference to a function, class, section or quotation in a file. Return None if it is a plain path or
+        glob.
+        """
         if isinstance(typed, QuoteInput):
             return typed.part
         if not (section := _SECTION.fullmatch(typed)):
@@ -90,10 +92,10 @@ class FilePart(NamedTuple):
 
 
 class QuoteInput(str):
-    """An input of a claim that is a passage quoted from a document. `part` says which passage.
+    """A passage of a document that a claim quotes, and so depends on. `part` says which passage.
 
-    All other inputs are paths and globs, so this is a string too, and sorts and compares among them. Its text is the
-    name that receipts and the subject index store: `README.md#usage:~:text=The quote`.
+    All else that a claim depends on is paths and globs, so this is a string too, and sorts and compares among them. Its
+    text is the name that receipts and the subject index store: `README.md#usage:~:text=The quote`.
     """
 
     __slots__ = ("part", "source")
@@ -101,7 +103,7 @@ class QuoteInput(str):
     source: str
 
     def __new__(cls, source: str, passage: str) -> Self:
-        """`source` is the document, or the section of one, in which the passage stands."""
+        """Refer to a quoted `passage`. `source` is the document, or the section of one, in which it stands."""
         section = FilePart.of(source)
         place = source if section else f"{source}#"
         self = super().__new__(cls, f"{place}{_QUOTE_MARK}{quote(passage, safe=' ,')}")
@@ -114,7 +116,9 @@ class QuoteInput(str):
 
 
 def source_inputs(claim: Claim) -> list[str]:
-    """Return the inputs that say what a claim promises: the passages that it quotes, or else its `source` entries."""
+    """Return where a claim is specified: the passages that it quotes, or else the documents and sections in its
+    `source`.
+    """
     if not claim.quote:
         return [*claim.source]
     [source] = claim.source
@@ -122,13 +126,16 @@ def source_inputs(claim: Claim) -> list[str]:
 
 
 def input_named(name: str) -> str:
-    """Return the input that a receipt stored under this name. Only a quote differs from its name."""
+    """Convert the name under which a saved test run lists a dependency back to a path, glob or quotation. Only a
+    quotation differs from its name.
+    """
     place, mark, encoded = name.partition(_QUOTE_MARK)
     return QuoteInput(place.removesuffix("#"), unquote(encoded)) if mark and "#" in place else name
 
 
 def stored_name(pattern: str) -> str:
-    """Return the name under which a recording or a sign-off stores an input's digest.
+    """Return the name under which stored test results and sign-offs keep the digest of a file, glob or quotation that a
+    claim depends on.
 
     These files are published, and a quote is source text, so a digest of the quote takes the place of its words.
     """

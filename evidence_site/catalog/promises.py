@@ -27,13 +27,19 @@ class Statement(NamedTuple):
 
 
 def statements_of(components: Iterable[ComponentVerdict]) -> dict[str, Statement]:
-    """Return what each claim of these components says, by id, leaving out those that could not be read."""
+    """Return the sentence and status of each claim of these included repositories, by id, leaving out those that could
+    not be read.
+    """
     known = (claim for one in components if not one.problem for claim in one.claims if claim.id not in one.lacking)
     return {claim.id: Statement(claim.claim, claim.status) for claim in known}
 
 
 class Promises:
-    """The promises of the claims in one revision. `of_components` has the claims that lie in other repositories."""
+    """Works out what each claim of one revision states: its sentence, source text, exemptions, custom keys and the
+    claims that it depends on.
+
+    Together these parts are called the claim's promise. `of_components` has the claims that lie in other repositories.
+    """
 
     def __init__(self, claims: Claims, inputs: Inputs, of_components: Mapping[str, Statement]) -> None:
         self._claims, self._inputs, self._of_components = claims, inputs, of_components
@@ -41,19 +47,25 @@ class Promises:
         self._source_digest = cache(lambda patterns: text_digest(*self._source(patterns)))
 
     def texts(self, claim: Claim) -> dict[str, list[str]]:
-        """Return each part of a claim's promise by its name, as lines that a person can read."""
+        """Return each part of what a claim states, such as its sentence and its source text, by the part's name and as
+        readable lines.
+        """
         source = self._quotes_in_context(claim) if claim.quote else self._source(claim.source)
         return {SENTENCE: [claim.claim], SOURCE: source, **self._keys(claim), RESTS_ON: self._children(claim)}
 
     def digests(self, claim: Claim) -> dict[str, str]:
-        """Return a digest of each part of a claim's promise, which ignores wrapping, markup and quotation marks."""
+        """Return a digest of each part of what a claim states, such as its sentence and its source text. The digests
+        ignore wrapping, markup and quotation marks.
+        """
         source = text_digest(*self._quotes_in_context(claim)) if claim.quote else self._source_digest(claim.source)
         keys = {part: text_digest(*lines) for part, lines in self._keys(claim).items()}
         children = short_digest("\n".join(map(normalised_wording, self._children(claim))).encode(errors="replace"))
         return {SENTENCE: wording_digest(claim.claim), SOURCE: source, **keys, RESTS_ON: children}
 
     def unknown_children(self, claim: Claim) -> list[str]:
-        """Return the claims that this one rests on and that cannot be read, as their component is not available."""
+        """Return the claims that `claim` depends on and that cannot be read, because the repository that holds them is
+        not available.
+        """
         return [child for child in claim.rests_on if self._statement(child) is None]
 
     def _keys(self, claim: Claim) -> dict[str, list[str]]:

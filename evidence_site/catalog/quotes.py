@@ -129,7 +129,9 @@ def specifications(entries: Iterable[SpecConfig], inputs: Inputs) -> dict[str, s
 
 
 class Specifications:
-    """The documents that the `specs` setting names, and the requirements of any document under that setting."""
+    """Finds the documents that the `specs` setting lists as specifications, and extracts a document's requirements by
+    the rules of that setting.
+    """
 
     def __init__(self, entries: Sequence[SpecConfig], inputs: Inputs) -> None:
         self._inputs = inputs
@@ -142,7 +144,9 @@ class Specifications:
                     self._keywords.setdefault(path, []).extend(entry.keywords)
 
     def requirements_of(self, path: str) -> Requirements:
-        """Return a document's requirements, with one for each file that it includes and `specs` does not name."""
+        """Return a document's requirements, plus a placeholder requirement for each file that it includes and that is
+        not itself listed as a specification.
+        """
         document = self._inputs.document(path)
         found, left_out = requirements_of(document, self._keywords.get(path))
         unread: list[Requirement] = []

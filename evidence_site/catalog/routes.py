@@ -22,7 +22,8 @@ def route_to(
     cannot_vouch: str | None = None,
     wording: str | None = None,
 ) -> Route:
-    """Return the route for a test that is written as `path` or `path::case`, finding the runner that owns it.
+    """Return a `Route`, which is a test with its runner and the files that it depends on, for a test written as `path`
+    or `path::case`.
 
     `via` says what names the test, such as "claim" or "rule".
     """
@@ -42,9 +43,10 @@ def route_to(
 
 
 def claim_routes(claim: Claim, runners: Runners, config: Config, links: Sequence[ClaimLink] = ()) -> list[Route]:
-    """Return a route for each test that a claim names or that links to it. All share the claim's inputs.
+    """Return a `Route`, which is a test with its runner and the files that it depends on, for each test that a claim
+    names or whose comment names the claim.
 
-    A claim with no test gets one empty route.
+    All depend on the claim's own files. A claim with no test gets one empty route.
     """
     test_files = [split_test(test)[0] for test in (*claim.test, *(link.test for link in links))]
     owners = [runners.owner(path) for path in test_files]

@@ -38,7 +38,9 @@ from evidence_site.runners.formats.own_cases import CasesReport
 
 
 class StoredReview(RootModel[Review | ReviewVersion1]):
-    """A file in `.evidence/reviews/`. Version 2 is written now, and version 1 is still read."""
+    """A person's review of a claim, as a file in `.evidence/reviews/`. Format version 2 is written now, and version 1
+    is still read.
+    """
 
 
 MODELS: dict[str, type[BaseModel]] = {

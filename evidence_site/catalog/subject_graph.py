@@ -50,7 +50,9 @@ def build_subjects(
     runners: Runners,
     test_texts: dict[str, str],
 ) -> tuple[dict[str, Subject], list[SubjectFinding]]:
-    """Return all subjects by their keys, and the warnings about them and about test headers that name none."""
+    """Return everything that gets a verdict (claims, features, rules, commands and so on) by key, with warnings about
+    them and about test headers that name something unknown.
+    """
     graph = _Graph(snapshot, config, claims, runners)
     for claim in claims.by_id.values():
         place = claims.places[claim.id]
@@ -78,7 +80,9 @@ def _file_of(implementation: str) -> str:
 
 
 class _Graph:
-    """Collects subjects one by one, with the problems and warnings found on the way."""
+    """Collects the claims, features, rules, commands and other things that get a verdict, with the problems and
+    warnings found on the way.
+    """
 
     def __init__(self, snapshot: Snapshot, config: Config, claims: Claims, runners: Runners) -> None:
         self.snapshot = snapshot
@@ -91,7 +95,9 @@ class _Graph:
         self._folders: dict[str, Subject] = {}
 
     def add(self, subject: Subject) -> None:
-        """Add a subject, and note a problem if another has the same id or would get the same page."""
+        """Add a claim, feature, rule or the like, and note a problem if another has the same id or would get the same
+        page.
+        """
         folder = folder_name(page_folder(subject.kind, subject.id) or subject.key)
         if other := self._folders.get(folder):
             clash = "is repeated from" if other.key == subject.key else f"would share a page with {other.key} at"
@@ -100,7 +106,9 @@ class _Graph:
         self._folders[folder] = self.subjects[subject.key] = subject
 
     def declare(self, declared: DeclaredSubject) -> None:
-        """Add a subject that a subjects file declares, with its members and tests."""
+        """Add a feature, rule, command or the like that the user declared, with its tests and the things that it
+        groups.
+        """
         typed, place = declared.typed, declared.place
         subject = Subject(declared.kind, typed.id, place.file, place.line, typed.title, typed.status)
         subject.description = typed.description
@@ -128,7 +136,7 @@ class _Graph:
             yield from [path for path in self.snapshot.files.matching(test) if self.runners.owner(path)] or [test]
 
     def _example(self, subject: Subject, test: str) -> Route:
-        """Return the route to a command's example test, and add a warning if that file does not exist."""
+        """Return the test that serves as a command's example, and add a warning if that file does not exist."""
         route = route_to(test, "example", self.runners, self.config)
         if route.path in self.snapshot.files:
             return route
@@ -137,7 +145,9 @@ class _Graph:
         return route._replace(misnamed=True)
 
     def _fill_rule(self, subject: Subject, rule: Rule, lacks: Iterable[str]) -> None:
-        """Give a rule its tests and mechanisms, and a standing if it has no test or names something missing."""
+        """Give a rule its tests and the other files that enforce it, and classify the rule if it has no test or names a
+        missing file.
+        """
         subject.blocking = rule.rule_class == "blocking"
         routes = [
             route_to(test, "rule", self.runners, self.config, (split_test(test)[0], subject.file))
@@ -171,7 +181,9 @@ class _Graph:
         ]
 
     def mention(self, mention: Mention, dialect: Dialect) -> None:
-        """Add a test file to the subject that its header names, or warn that there is no such subject."""
+        """Add a test file to the command or capability that its header comment names, or warn that there is no such
+        thing.
+        """
         key = mention.kind.key(mention.id)
         if dialect.headers_declare_subjects and key not in self.subjects:
             if not dialect.names_a_subject(mention.kind, mention.id):
@@ -198,7 +210,9 @@ class _Graph:
         return [f"{kind}:{match}" for match in nearest(name, (self.subjects[k].id for k in self._of_kind(kind)))]
 
     def add_findings(self, subject: Subject) -> None:
-        """Sort a subject's members and tests, and add a warning for each fault, such as an unknown member."""
+        """Sort the parts and tests of a feature, rule or other group of claims, and add a warning for each fault, such
+        as a part that does not exist.
+        """
 
         def found(code: str, message: str, *, error: bool = False) -> None:
             subject.findings.append(
@@ -228,7 +242,9 @@ class _Graph:
             found("feature_without_evidence", message, error=subject.status == "stable")
 
     def _reaches_a_test(self, subject: Subject) -> bool:
-        """Return whether a subject, or any member below it, has a runnable test or a component's claim."""
+        """Return whether a feature, rule or other group, or anything that it contains, has a runnable test or a claim
+        of an included repository.
+        """
         waiting, seen = [subject], set[str]()
         for part in waiting:
             if any(route.runner for route in part.routes) or any(COMPONENT_MARK in key for key in part.members):

@@ -30,7 +30,9 @@ _NOT_COMPARED = {"excluded": None}
 
 
 def index_json(workspace: Workspace) -> str:
-    """Return the text that the subject index should have for this repository."""
+    """Return the JSON text of the subject index, the generated file that lists the repository's claims, features, rules
+    and commands.
+    """
     subjects = {key: _indexed(subject, workspace) for key, subject in sorted(workspace.subjects.items())}
     runners = workspace.runners
     reached = {key.path for key in workspace.named_tests}
@@ -93,7 +95,9 @@ def _stored(workspace: Workspace) -> str | None:
 
 
 def _same_structure(stored: str, wanted: str) -> bool:
-    """Return whether two index texts agree, apart from layout and the list of test files that nothing names."""
+    """Return whether two versions of the generated index of claims, features and rules agree, ignoring layout and the
+    list of test files that nothing names.
+    """
     try:
         return stored == wanted or bool(json.loads(stored) | _NOT_COMPARED == json.loads(wanted) | _NOT_COMPARED)
     except (ValueError, TypeError, RecursionError):
@@ -101,7 +105,7 @@ def _same_structure(stored: str, wanted: str) -> bool:
 
 
 def write_index(workspace: Workspace) -> bool:
-    """Write the subject index if it is out of date, and return whether it was."""
+    """Write the generated index of claims, features and rules if it is out of date, and return whether it was."""
     wanted = index_json(workspace)
     if _same_structure(_stored(workspace) or "", wanted):
         return False
@@ -110,7 +114,9 @@ def write_index(workspace: Workspace) -> bool:
 
 
 def index_drift(workspace: Workspace) -> list[str]:
-    """Return the lines of a diff from the stored index to what it should be. There are none if they agree."""
+    """Return the lines of a diff from the stored index of claims, features and rules to what it should be. There are
+    none if it is up to date.
+    """
     stored, wanted = _stored(workspace), index_json(workspace)
     if _same_structure(stored or "", wanted):
         return []

@@ -148,5 +148,7 @@ class TestSources:
         return short_digest(ascii(sorted(self.of(key).tokens for key in keys if key)).encode())
 
     def test_side_digest(self, key: TestKey) -> str:
-        """Return the same of one test, leaving out the code under test where that is in the test's own file."""
+        """Return a digest of one test's code that ignores comments and layout. It leaves out the code under test where
+        that is in the test's own file.
+        """
         return short_digest(self.of(key, without_code=True).tokens)

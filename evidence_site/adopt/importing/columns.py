@@ -36,7 +36,9 @@ def folded(header: str) -> str:
 
 
 def _candidates(key: str, headers: Sequence[str], given: Mapping[str, str]) -> list[str]:
-    """List the headers that may hold a key: the one that the user named, or else the likeliest usual ones."""
+    """List the column headers that may hold a field such as `id`: the header that the user named, or else the likeliest
+    usual ones.
+    """
     if key in given:
         exact = [header for header in headers if header == given[key]]
         return exact or [header for header in headers if folded(header) == folded(given[key])]
@@ -47,17 +49,18 @@ def _candidates(key: str, headers: Sequence[str], given: Mapping[str, str]) -> l
 
 
 def has_wording(headers: Sequence[str], given: Mapping[str, str]) -> bool:
-    """Whether one of these headers can be that of a requirement's text."""
+    """Whether one of a table's headers can be that of the column which holds each requirement's text."""
     return bool(_candidates("claim", headers, given) or _candidates("claim", headers, {}))
 
 
 def is_header_row(cells: Sequence[str], given: Mapping[str, str]) -> bool:
-    """Whether a row has both a header for the id and one for the wording."""
+    """Whether a spreadsheet row is the header row: it names both a column of ids and a column of requirement text."""
     return all(_candidates(key, cells, given) for key in _REQUIRED)
 
 
 def find_columns(headers: Sequence[str], given: Mapping[str, str], place: str, *, needs_id: bool) -> dict[str, str]:
-    """Map each key, such as `id` or `claim`, to its header. Refuse a needed one that is missing or ambiguous.
+    """Map each field, such as `id` or `claim`, to the header of its column. Refuse a needed column that is missing or
+    ambiguous.
 
     `given` has the headers that the user named with `--column`.
     """

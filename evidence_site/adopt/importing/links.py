@@ -9,10 +9,11 @@ Links = dict[str, list[str]]
 
 
 class ParentLinks:
-    """Merges the links that a source states into the lists that people also edit: `rests_on`, and a feature's claims.
+    """Merges the parent-child links of an imported requirements file into lists that people also edit: a claim's
+    `rests_on`, and a feature's claims.
 
-    `earlier` are the source's own records from the last import, and `others` those of other sources. `unrecorded` are
-    the claims that it imported without leaving a record, as version 0.2.0 did.
+    `earlier` are the records of this file's last import, and `others` those of other imported files. `unrecorded` are
+    the claims that were imported from it without a record, as version 0.2.0 did.
     """
 
     def __init__(
@@ -33,7 +34,10 @@ class ParentLinks:
         self._unexplained_before = _pairs(record.unexplained_links for record in earlier)
 
     def merge(self, parent: str, current: Sequence[str]) -> list[str]:
-        """Return the children that a parent has after the import, given those that it has now."""
+        """Return the ids to list under a parent claim or feature after a requirements import, given the `current` ones.
+
+        Links that the imported file states are added. A link is removed only if an earlier import of that file made it.
+        """
         stated = dict.fromkeys(self.stated.get(parent, ()))
         kept = []
         for child in current:

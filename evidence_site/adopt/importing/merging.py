@@ -30,7 +30,9 @@ Changes = dict[str, Value | None]
 
 @dataclass
 class Merge:
-    """One import. It collects its edits in `files` and its summary in `result`, and writes nothing itself."""
+    """Merges one file of requirements into the claims. It collects its edits in `files` and its summary in `result`,
+    and writes nothing itself.
+    """
 
     checkout: Checkout
     config: Config
@@ -44,7 +46,8 @@ class Merge:
     files: dict[str, EditedFile] = field(default_factory=dict)
 
     def apply(self, into: str, status: str) -> ImportRecord:
-        """Prepare every edit, and return the new record of the source.
+        """Prepare every edit that the import makes to the claims, and return a record of what the imported file now
+        says.
 
         New claims get `status`, and go into the claims file `into`.
         """
@@ -76,13 +79,13 @@ class Merge:
 
     @cached_property
     def _origins(self) -> dict[str, str]:
-        """Map each imported claim to the source that it came from."""
+        """Map each imported claim to the requirements file that it came from."""
         origins = ((claim_id, keys.get(IMPORTED_FROM)) for claim_id, keys in self.claims.attributes.items())
         return {claim_id: origin for claim_id, origin in origins if isinstance(origin, str)}
 
     @cached_property
     def _own_names(self) -> set[str]:
-        """The source's name, and that of the source which it replaces."""
+        """The path of the requirements file that is being imported, and that of the file which it replaces."""
         return {self.result.source, self.replaces or self.result.source}
 
     @cached_property
@@ -143,7 +146,9 @@ class Merge:
             self._edit_claim(claim.id, changes)
 
     def _attribute_changes(self, requirement: Requirement, imported_keys: list[str]) -> Changes:
-        """Return the changes to a claim's `x-` keys. One that an import set and the source now lacks is removed."""
+        """Return the changes that an import makes to a claim's custom `x-` keys. A key that an earlier import set and
+        the requirement now lacks is removed.
+        """
         typed = self.claims.attributes[requirement.id]
         wanted = {key: "" for key in imported_keys if key.startswith("x-")} | requirement.attributes
         if not typed.get(IMPORTED_FROM) or self._origins.get(requirement.id) in self._own_names:
@@ -151,7 +156,8 @@ class Merge:
         return {key: value or None for key, value in wanted.items() if typed.get(key, "") != value}
 
     def _claim_key_changes(self, requirement: Requirement, claim: Claim, imported_keys: list[str]) -> Changes:
-        """Return the changes to keys such as `test` and `note`, and bring `imported_keys` up to date.
+        """Return the changes that an import makes to a claim's keys such as `test` and `note`, and bring
+        `imported_keys` up to date.
 
         A value that a person typed is kept.
         """
@@ -203,14 +209,18 @@ class Merge:
         )
 
     def _update_other_parents(self) -> None:
-        """Add and remove this source's links on claims that are not its own requirements."""
+        """Add and remove the imported file's parent-child links on parent claims that did not themselves come from that
+        file.
+        """
         for claim in self.claims.by_id.values():
             if claim.id not in self.found.by_id and (changes := self._link_changes(claim)):
                 self._edit_claim(claim.id, changes)
                 self.result.updated.append(claim.id)
 
     def _note_departed_claims(self) -> None:
-        """List the claims that came from this source and are no longer in it. They are never deleted."""
+        """Note the claims that were once imported from this requirements file and are no longer in it. They are never
+        deleted.
+        """
         # A source that holds another's claims is its next revision, and what it lacks has left.
         revisions = self._own_names | {self._origins[name] for name in self.found.by_id if name in self._origins}
         for claim_id, origin in self._origins.items():
@@ -253,7 +263,9 @@ class Merge:
         return {s.typed.id: (s.typed, s.place.file) for s in subjects if isinstance(s.typed, Feature)}
 
     def _update_features(self) -> None:
-        """Make a feature of each heading that has requirements below it, and update the features that exist."""
+        """Create a feature (a named group of claims) for each imported heading that has requirements below it, and
+        update the features that exist.
+        """
         paths = (DEFAULT_SUBJECTS_PATH,) if self.config.subjects is None else self.config.subjects
         default_path = next((path for path in paths if _is_yaml(path)), None)
         headings = [parent for parent in self._links.stated if parent not in self.claims.by_id]

@@ -49,7 +49,9 @@ def read_reqif(data: bytes, name: str, given: Mapping[str, str], notes: list[str
 
 
 def _choose_wording(tables: list[Table], given: Mapping[str, str], rich_headers: set[str], notes: list[str]) -> None:
-    """Find the wording of each table that has no usual header for it: its only formatted attribute, or its only one."""
+    """Choose the attribute that holds the requirement text in each ReqIF table that has no usual header for it: its
+    only formatted attribute, or its only attribute.
+    """
     unworded = []
     for table in tables:
         if has_wording(table.headers, given):
@@ -151,7 +153,9 @@ class _ReqIfReader:
         return str((element is not None and element.get("LONG-NAME")) or identifier)
 
     def _object(self, element: Any, role: str, place: str) -> Record | None:
-        """Return the record that an element refers to. If there is none, add a warning and return None."""
+        """Return the record of the ReqIF object that an XML element refers to. If there is none, add a warning and
+        return None.
+        """
         if (record := self.records.get(wanted := _reference(element, role))) is None:
             self._notes.append(
                 f"{place}:{element.sourceline}: it refers to {wanted}, which is not there, so that link is left out."

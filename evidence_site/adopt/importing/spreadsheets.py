@@ -79,7 +79,7 @@ def _cell_of(typed: str) -> str:
 
 
 def filled_rows(rows: Iterator[Row], name: str) -> list[Row]:
-    """Return the rows that are not empty, refusing more than the limit."""
+    """Return the spreadsheet rows that are not empty. Raises an error if there are too many to import."""
     filled = list(islice((row for row in rows if any(cell.strip() for cell in row[1])), RECORDS + 1))
     if len(filled) > RECORDS:
         raise too_many_records(name)
@@ -87,7 +87,7 @@ def filled_rows(rows: Iterator[Row], name: str) -> list[Row]:
 
 
 def header_at(rows: list[Row], given: Mapping[str, str]) -> int | None:
-    """Return the index of the header among the first rows, or None if none of them is one."""
+    """Return the index of the header row among a spreadsheet's first rows, or None if there is none."""
     return next((at for at, (_, cells) in enumerate(rows[:_ROWS_ABOVE_HEADER]) if is_header_row(cells, given)), None)
 
 
