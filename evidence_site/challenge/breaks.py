@@ -32,7 +32,9 @@ class BreakKind(IntEnum):
 
     @property
     def is_long_shot(self) -> bool:
-        """Whether mutants of this kind seldom change what a claim is about, so that a survivor says little."""
+        """Whether mutants of this kind seldom change what a claim is about, so that it says little if the tests miss
+        one.
+        """
         return self >= BreakKind.ARGUMENT
 
 

@@ -43,7 +43,9 @@ class ResourceLimits:
 
 @dataclass
 class Campaign:
-    """One mutation-testing run over several claims. It writes each claim's results into that claim's tally."""
+    """One mutation-testing run over several claims. It writes each claim's results into that claim's `Tally`, its
+    running score.
+    """
 
     checkout: Checkout
     inputs: Inputs
@@ -117,7 +119,7 @@ class Campaign:
             )
 
     def _plan(self, tally: Tally) -> None:
-        """Choose a claim's mutants from what its tests executed, or settle its result if there are none to try."""
+        """Choose a claim's mutants from what its tests executed, or settle the claim's result if there are none to try."""
         claim, reaches = tally.claim, [self._trials[test.runner].reach_of(test) for test in tally.tests]
         if not tally.obstacle:
             tally.settled = misses(self.inputs, claim.implementation, reaches)
@@ -139,7 +141,9 @@ class Campaign:
         return order
 
     def _try(self, one: Break, wants: Callable[[Tally, Break], bool], free: "SimpleQueue[Worker]") -> None:
-        """Run one mutant on a free worker, against the tests of each claim that still wants it, and tally that."""
+        """Run the mutant `one` on a free worker, against the tests of each claim that still has to try it, and record
+        the results.
+        """
         if not any(wants(tally, one) for tally in self.tallies):
             return
         worker = free.get()

@@ -49,7 +49,7 @@ class CheckoutCopy:
 
     @cached_property
     def environment(self) -> dict[str, str]:
-        """The environment variables to set so that a test process uses the copy, not the checkout."""
+        """The environment variables to set so that a test process uses the scratch copy, not the real checkout."""
         moved = {name: self._redirected(value) for name, value in os.environ.items()}
         return {
             **{name: value for name, value in moved.items() if value != os.environ[name]},
@@ -167,9 +167,9 @@ class CheckoutCopy:
         return found
 
     def keep_outputs(self) -> set[str]:
-        """Exempt all that is now in the copy from later clean-ups, and return the exempt paths.
+        """Exempt all that is now in the scratch copy of the checkout from later clean-ups, and return the exempt paths.
 
-        Call it after a run of unbroken code, so that what that run left, such as a build, stays.
+        Call it after a run of unmutated code, so that what that run left, such as a build, stays.
         """
         self._entries |= self._list_entries().keys()
         return self._entries
@@ -192,7 +192,8 @@ class CheckoutCopy:
 
     @contextmanager
     def with_files(self, paths: Sequence[str], write: Callable[[str, Path], None]) -> Iterator[None]:
-        """Take these files out of the copy for the length of a `with` block, and let `write` put others in their place.
+        """Take these files out of the scratch copy of the checkout for the length of a `with` block, and let `write`
+        put others in their place.
 
         Afterwards they are put back, and whatever the tests changed or created in the copy is undone too.
         """
@@ -230,7 +231,7 @@ class CheckoutCopy:
             self._as_copied[path] = _mtime_and_size(file)
 
     def _is_inside(self, file: Path) -> bool:
-        """Return whether no link stands between the copy's root and this file."""
+        """Return whether no symbolic link stands between the root of the checkout's scratch copy and this file."""
         return file.parent.resolve() == file.parent
 
     def _remove_empty_parents(self, file: Path) -> None:
@@ -248,7 +249,9 @@ class CheckoutCopy:
                 self._as_copied[own] = _mtime_and_size(self.root / own)
 
     def _replace(self, path: str, content: bytes | None) -> None:
-        """Write a file in the copy, or delete it if `content` is None, and remove its compiled bytecode."""
+        """Write a file in the checkout's scratch copy, or delete it if `content` is None, and remove its compiled
+        bytecode.
+        """
         file = self.root / path
         if not file.parent.resolve().is_relative_to(self.root):
             raise OSError(0, "a test replaced its folder with a link out of the scratch copy", path)

@@ -15,10 +15,11 @@ from evidence_site.project.manifests import with_settings_of
 
 
 class EarlierFiles(Snapshot):
-    """A checkout in which the `restored` paths are those of the accepted commit.
+    """A view of the checkout in which the `restored` paths, such as tests and their helpers, are those of an earlier,
+    approved commit.
 
-    The files in `changes.settings` that are not restored whole get only the runner's own settings back.
-    `scratch` is a folder that does not exist yet, in which the restored files are kept.
+    The files in `changes.settings` that are not restored whole get only the runner's own settings back. `scratch` is a
+    folder that does not exist yet, in which the restored files are kept.
     """
 
     def __init__(self, checkout: Checkout, changes: SideChanges, restored: Iterable[str], scratch: Path) -> None:
@@ -51,7 +52,9 @@ class EarlierFiles(Snapshot):
         return (self._then if path in self._restored else self._checkout).read(path, limit)
 
     def write(self, path: str, file: Path) -> None:
-        """Create one of the `replaced` files at `file`, unless the accepted commit has no such file."""
+        """Write the earlier version of the repository's file `path` to `file`, unless the approved commit has no such
+        file.
+        """
         entry = self._then.entries.get(path)
         if entry is None and path in self._restored:
             return
@@ -68,7 +71,9 @@ class EarlierFiles(Snapshot):
 
     @cached_property
     def _exported(self) -> Path:
-        """The folder that has the restored files. They may differ from what git stores, as in their line endings."""
+        """The folder that has the files restored from the earlier commit. They may differ from what git stores, as in
+        their line endings.
+        """
         paths = sorted(self._restored & self._then.entries.keys())
         export_files(self._checkout.git, self._then.name or "", paths, self._scratch)
         return self._scratch

@@ -77,7 +77,7 @@ class ForkServer:
         raise CannotFork
 
     def run(self, tests: Sequence[TestKey], broken: Break | None, timeout: float) -> list[Case]:
-        """Run these tests in a new fork, and return their cases. Raises CannotFork or TimeoutError.
+        """Run these tests in a new fork, and return the result of each test case. Raises CannotFork or TimeoutError.
 
         The mutant `broken` must be written to the disk already.
         """

@@ -65,7 +65,7 @@ class Planner:
         return None
 
     def _runners_blind_to_checks(self, claim: Claim) -> list[str]:
-        """Return the names of the claim's runners that cannot tell an assertion from a crash."""
+        """Return the names of the claim's test runners whose reports do not tell a failed assertion from a crash."""
         runners = (self._runners.by_name[test.runner] for test in self.tests_of(claim))
         return [runner.name for runner in runners if not runner.preset.tells_checks or runner.has_own_command]
 
@@ -127,7 +127,7 @@ class Planner:
         return [*of_functions, *constants[:MOST_GENERATED]]
 
     def scope_of(self, claim: Claim, reaches: Sequence[Reach | None]) -> BreakScope:
-        """Return the files and functions whose change makes the claim's result out of date.
+        """Return the files and functions whose change makes the claim's mutation-testing result out of date.
 
         `reaches` has the traced dependencies of each of the claim's tests. It is empty if no test ran.
         """
@@ -179,7 +179,7 @@ class _UsedFiles:
 
 
 def _tier_of(kind: BreakKind) -> int:
-    """Return the round in which breaks of this kind are tried. Those that tests most often notice are in round 0."""
+    """Return the round in which mutants of this kind are tried. Those that tests most often notice are in round 0."""
     if kind is BreakKind.EARLY_RETURN:
         return 0
     if kind < BreakKind.ARITHMETIC:

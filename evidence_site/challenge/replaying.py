@@ -37,7 +37,9 @@ _LEAST_FREE_BYTES = 8 * limits.MIB
 
 @dataclass(frozen=True)
 class ReplayRequest:
-    """The accepted tests that share one version of one runner's test side, and so one start of the runner."""
+    """A batch of earlier, approved tests to run on today's code. They share one runner and one version of its helpers
+    and settings, so the runner starts once.
+    """
 
     changes: SideChanges
     tests: Sequence[AcceptedTest]
@@ -47,13 +49,16 @@ class ReplayRequest:
 
 @contextmanager
 def replayer(checkout: Checkout, timeout: float | None) -> Iterator["Replayer"]:
-    """Copy the checkout for replays. Enter this before today's tests run, so that they leave nothing in the copy."""
+    """Make a scratch copy of the checkout, in which earlier versions of tests can be run on today's code.
+
+    Enter this before today's tests run, so that they leave nothing in the copy.
+    """
     with scratch_folder(psutil.virtual_memory().total) as scratch:
         yield Replayer(checkout, scratch, timeout)
 
 
 class Replayer:
-    """Carries out replays in one copy of the checkout."""
+    """Runs earlier, approved versions of tests against today's code, in one scratch copy of the checkout."""
 
     def __init__(self, checkout: Checkout, scratch: Scratch, timeout: float | None) -> None:
         self._checkout, self._folder, self._timeout = checkout, scratch.folder / "replay", timeout
@@ -62,7 +67,9 @@ class Replayer:
         self._secrets = Secrets(checkout)
 
     def replay(self, request: ReplayRequest) -> list[Replay]:
-        """Return the result of each test of the request. Raises OSError or EvidenceError if there is none."""
+        """Run a batch of earlier, approved tests on today's code, and return the result of each. Raises OSError or
+        EvidenceError if there is no result.
+        """
         changes, tests = request.changes, request.tests
         todays_code = EarlierFiles(self._checkout, changes, changes.files, self._new_folder())
         limit = _SPARE_SECONDS + _SLOWER * (request.usual_seconds or 0)
@@ -80,7 +87,9 @@ class Replayer:
         return self._folder / str(next(self._numbers))
 
     def _control(self, changes: SideChanges, tests: Sequence[AcceptedTest]) -> TrialRun | None:
-        """Run the accepted tests on the accepted code, which shows whether they can pass in a copy at all."""
+        """Run the earlier, approved tests on the code of their own commit, which shows whether they can pass in a
+        scratch copy at all.
+        """
         accepted_code = EarlierFiles(self._checkout, changes, (*changes.files, *changes.code), self._new_folder())
         # Generated code in the copy was made from today's, so it must not pass for the accepted code.
         changes = replace(changes, runner=replace(changes.runner, generated=()))
@@ -94,7 +103,7 @@ class Replayer:
     def _run(
         self, changes: SideChanges, files: EarlierFiles, tests: Sequence[AcceptedTest], limit: float, *, observing: bool
     ) -> TrialRun:
-        """Put `files` into the copy, and run the tests there for at most `limit` seconds."""
+        """Put `files` into the scratch copy of the checkout, and run the tests there for at most `limit` seconds."""
         runner, edited_before = changes.runner, self._copy.changed_in_checkout()
         keys, scratch = tuple(test.key for test in tests), self._new_folder()
         launch = Launch(
@@ -115,7 +124,9 @@ class Replayer:
     def _judged(
         self, request: ReplayRequest, test: AcceptedTest, result: TestResult, control: TrialRun | None
     ) -> Replay:
-        """Return a test's outcome, given how it fared on today's code and, if it failed there, on the accepted code."""
+        """Return the outcome of an earlier, approved test, given its `result` on today's code and, if that failed, its
+        `control` run on the code of its own commit.
+        """
         faults, reason = result.faults, None
         if faults and control and _can_excuse(control, control.of(test), request):
             faults = _regressions(result, control.of(test))
@@ -131,13 +142,17 @@ class Replayer:
         )
 
     def _failed_case(self, name: str, message: str) -> FailedCase:
-        """Return a case with the start of its message on one line, as a first line alone may give only the place."""
+        """Describe a failed test case, with the start of its message joined on one line, as a first line alone may give
+        only the location.
+        """
         message = self._secrets.masked(message.replace(f"{self._copy.root}{os.sep}", ""))
         return FailedCase(name=name, message=cut(" ".join(message.split()), limits.REASON_CHARACTERS) or None)
 
 
 def _can_excuse(control: TrialRun, result: TestResult, request: ReplayRequest) -> bool:
-    """Return whether a failure on the accepted code is the copy's fault, and not the doing of the branch."""
+    """Return whether an earlier test's failure can be blamed on the scratch copy, and not on the branch, given its
+    `control` run on the code of its own commit.
+    """
     if control.timed_out or result.ran_other_code:
         return False
     # The control has today's installed packages, so an upgrade that breaks a promise would make it fail too.
@@ -148,7 +163,9 @@ def _can_excuse(control: TrialRun, result: TestResult, request: ReplayRequest) -
 
 
 def _regressions(today: TestResult, accepted: TestResult) -> Mapping[str, str]:
-    """Return the cases that go wrong on today's code and did not on the accepted code, each with its message."""
+    """Return the test cases that go wrong on today's code and did not on the earlier, approved code, each with its
+    message.
+    """
     if accepted.did_not_load:
         return {}
     found = {name: message for name, message in today.faults.items() if name not in accepted.faults}

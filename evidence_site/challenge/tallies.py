@@ -44,7 +44,9 @@ class Tally:
         return one.is_written if self.only_written else is_early or not self.noticed
 
     def needs(self, one: Break) -> bool:
-        """Return whether this mutant is still to be tried and may decide the claim's strength, not only its count."""
+        """Return whether this mutant is still to be tried and may change the rating of the claim's tests, not only the
+        number of mutants caught.
+        """
         return self.wants(one) and (one.is_written or not self.noticed)
 
     def take(self, one: Break, results: Mapping[TestKey, TrialResult]) -> None:
@@ -69,7 +71,7 @@ class Tally:
 
     @property
     def is_finished(self) -> bool:
-        """Whether the result is complete, so that a later run has nothing to add for this claim."""
+        """Whether the claim's mutation-testing result is complete, so that a later run has nothing to add."""
         is_cut_off = self.unneeded and self.strength.kind is StrengthKind.UNCHALLENGED
         return not (self.obstacle or self.left_out or is_cut_off or self.only_written)
 
@@ -102,7 +104,9 @@ class Tally:
         )
 
     def _counted_results(self) -> list[tuple[Break, TrialResult]]:
-        """Return the results to report. A long shot counts only if it was noticed, or if nothing else was tried."""
+        """Return the mutants' results to report. A mutant of a kind that seldom matters counts only if a test caught
+        it, or if nothing else was tried.
+        """
         done = sorted(self.results.items(), key=lambda pair: (not pair[0].is_written, pair[0].file, pair[0].edit.start))
         if all(one.edit.kind.is_long_shot for one, _ in done):
             return done
@@ -113,7 +117,7 @@ class Tally:
         ]
 
     def _why_unknown(self, survivors: list[Break]) -> str | None:
-        """Return a sentence on why the results so far decide nothing, or None if they decide the strength."""
+        """Return a sentence on why the mutants tried so far cannot rate the claim's tests, or None if they can."""
         noticed, left_out = self.noticed, self.left_out
         open_written = [one for one in self.breaks if one.is_written and one not in noticed]
         if noticed and not open_written:

@@ -99,7 +99,7 @@ class Trials:
         return results
 
     def _control(self, tests: Sequence[TestKey], worker: Worker, *, forked: bool) -> dict[TestKey, TrialResult]:
-        """Run the tests with no mutant, started in the same way, and return their results. This is cached.
+        """Run the tests on unmutated code, started as they are for a mutant, and return their results. This is cached.
 
         A failure is the mutant's doing only if the test passes in this control run.
         """
@@ -127,7 +127,7 @@ class Trials:
     def _results(
         self, ran: RunResult, tests: Sequence[TestKey], broken: str, worker: Worker
     ) -> dict[TestKey, TrialResult]:
-        """Classify what each test did in one run. `broken` is the path of the mutated file."""
+        """Classify what each test did in one run against a mutant. `broken` is the path of the mutated file."""
         by_test = self._by_test(ran.cases)
         unloaded = {case.path for case in ran.cases if case.name == WHOLE_FILE and case.outcome.failed}
 

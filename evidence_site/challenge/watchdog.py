@@ -33,7 +33,9 @@ class Processes:
         self._looks: dict[int, int] = {}
 
     def by_copy(self) -> dict[str, list[psutil.Process]]:
-        """Look for new test processes, and return all of them, grouped by the copy in which they work."""
+        """Look for new test processes, and return all of them, grouped by the scratch copy of the checkout in which
+        they work.
+        """
         self._looks = {number: self._looks.get(number, 0) + 1 for number in psutil.pids()}
         self._ours = {number: known for number, known in self._ours.items() if number in self._looks}
         for number, looks in self._looks.items():
@@ -76,7 +78,9 @@ def clear(scratch: Path, processes: Processes | None = None) -> None:
 
 
 def watch(scratch: Path, most_bytes: int) -> None:
-    """Until standard input closes, kill the processes of each copy that uses more than `most_bytes`. Then clean up."""
+    """Until standard input closes, kill the processes of each scratch copy of the checkout that uses more than
+    `most_bytes`. Then clean up.
+    """
     stopping, closed, processes = threading.Event(), threading.Event(), Processes(scratch)
 
     def listen() -> None:

@@ -76,7 +76,7 @@ class Worker:
     ) -> RunResult:
         """Start the test runner anew in the copy, and return its results for these tests.
 
-        `usual` is how many seconds the tests take with nothing broken, and sets the time limit. `file` is the file that
+        `usual` is how many seconds the tests take on unmutated code, and sets the time limit. `file` is the file that
         holds the mutant. `observing` also traces which files and functions the tests use.
         """
         self._scratch.check()
@@ -100,7 +100,7 @@ class Worker:
     def start_fork_server(self, runner: Runner, tests: Sequence[TestKey], usual: float) -> None:
         """Start a fork server for this runner, unless one is running or forking is known not to work.
 
-        Call it while nothing is broken. The memory limit ends a fork server too, which is then started again.
+        Call it while no mutant is applied. The memory limit ends a fork server too, which is then started again.
         """
         server = self._fork_servers.get(runner.name)
         if runner.name not in self._fork_servers or (server and not server.is_alive):
@@ -116,7 +116,7 @@ class Worker:
     ) -> RunResult | None:
         """Run tests in a fork of the runner's fork server. Return None if they need a new process instead.
 
-        `usual` is how many seconds the tests take with nothing broken, without the runner's start-up.
+        `usual` is how many seconds the tests take on unmutated code, without the runner's start-up.
         """
         self._scratch.check()
         if not (server := self._fork_servers.get(runner.name)):

@@ -12,7 +12,9 @@ from evidence_site.project.outlines import symbols_of
 
 
 def problems_in_breaks(checkout: Checkout, claims: Claims, chosen: Iterable[Claim] | None = None) -> list[Problem]:
-    """Return a problem for each `breaks` entry that cannot be applied, in the `chosen` claims or in all."""
+    """Return a problem for each hand-written mutant in a claim's `breaks` that cannot be applied, in the `chosen`
+    claims or in all.
+    """
     problems = []
     for claim in claims.by_id.values() if chosen is None else chosen:
         for written in claim.breaks:
@@ -25,7 +27,9 @@ def problems_in_breaks(checkout: Checkout, claims: Claims, chosen: Iterable[Clai
 
 
 def break_of(written: WrittenBreak, checkout: Checkout) -> Break:
-    """Locate a `breaks` entry's text in its file, and return the mutant. Raises Refused if it cannot be applied."""
+    """Build the mutant that a user wrote in a claim's `breaks`, by finding the text to replace in its file. Raises
+    Refused if it cannot be applied.
+    """
     name = f"the break of {cut(written.replace, 60)!r}"
     path = checkout.relative(checkout.root / written.file)
     source = checkout.read(path) if path and path in checkout.files else None

@@ -82,14 +82,18 @@ class Artifact:
         return self.files | doubts | self.component_files
 
     def of_component(self, name: str) -> dict[str, bytes]:
-        """Return the files of the named component's artifact, which this one carries. Empty if it has none."""
+        """Return the files of the CI artifact of the included repository `name`, which is packed inside this artifact.
+        Empty if there is none.
+        """
         folder = f"{COMPONENTS}/{name}/"
         return {
             path.removeprefix(folder): data for path, data in self.component_files.items() if path.startswith(folder)
         }
 
     def carrying(self, components: Mapping[str, "Artifact"]) -> "Artifact":
-        """Return a copy that holds these components' artifacts, in place of earlier ones of the same names."""
+        """Return a copy of this artifact with the artifacts of these included repositories packed inside, in place of
+        earlier ones of the same names.
+        """
         kept = {path: data for path, data in self.component_files.items() if path.split("/")[1] not in components}
         added = {
             f"{COMPONENTS}/{name}/{path}": data
@@ -116,7 +120,9 @@ def is_artifact_file(path: str) -> bool:
 
 
 def component_paths(folder: Path) -> list[str]:
-    """List the files of the components' artifacts inside an artifact's folder, relative to that folder."""
+    """List the files that belong to included repositories' artifacts inside a CI artifact's folder, relative to that
+    folder.
+    """
     paths = (file.relative_to(folder).as_posix() for file in (folder / COMPONENTS).rglob("*.*"))
     return sorted(filter(is_artifact_file, paths))
 

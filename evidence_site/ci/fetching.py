@@ -56,7 +56,9 @@ def _candidate(upload: Upload) -> Candidate:
 
 
 def _trusted_branch(git: Git, settings: CiConfig) -> str:
-    """Return the name of the only branch whose CI runs count: the configured one, or else the default branch."""
+    """Return the name of the only branch whose CI runs count as evidence: the configured one, or else the default
+    branch.
+    """
     forge = current.provider()
     branch = settings.branch or git.default_branch() or (forge and forge.default_branch()) or git.branch()
     if not branch:
@@ -65,9 +67,10 @@ def _trusted_branch(git: Git, settings: CiConfig) -> str:
 
 
 def _forge_of_component(remote: Remote, product: Remote) -> CiPlatform:
-    """Return the CI service that hosts a component, or raise ServiceError if no token is meant for its host.
+    """Return the CI service that hosts an included repository, or raise ServiceError if no token is meant for its host.
 
-    The variables that name a service and hold its token are about the product's host, and go to no other.
+    The environment variables that name a service and hold its token are about the host of `product`, the including
+    repository, and go to no other.
     """
     own = _forge_for(product)
     if remote.host == product.host:
@@ -105,7 +108,7 @@ def save_artifact(artifact: Artifact, doubts: list[str], out: Path) -> None:
 
 
 def existing_ledger(checkout: Checkout, file: Path) -> Ledger | None:
-    """Read the ledger in `file`, or return None if it is missing or empty.
+    """Read the ledger (the file of recorded test results) at `file`, or return None if it is missing or empty.
 
     Raises Refused if the file is not a ledger, so that it is never overwritten.
     """
@@ -114,7 +117,7 @@ def existing_ledger(checkout: Checkout, file: Path) -> Ledger | None:
 
 
 def save_ledger(checkout: Checkout, artifact: Artifact, file: Path) -> None:
-    """Write the artifact's test results to the ledger in `file`.
+    """Write the artifact's test results to `file`, as a ledger of each test's latest result.
 
     An existing ledger keeps its results from later commits, and its failures from the same commit.
     """

@@ -40,7 +40,7 @@ q    stop; every answer so far is saved"""
 
 
 class Move(Enum):
-    """What a person can do with a promise other than answer it."""
+    """What a person can do in the `link` dialogue other than answer the question, such as skip it."""
 
     SKIP = "skip"
     UNDO = "undo"
@@ -51,7 +51,9 @@ _MOVES = {"s": Move.SKIP, "n": Move.SKIP, "\r": Move.SKIP, "\n": Move.SKIP, "u":
 
 
 class Dialogue:
-    """Asks the person at the terminal about one promise at a time. It writes no file."""
+    """Asks the person at the terminal which tests prove a documented statement, one statement at a time. It writes no
+    file.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -61,7 +63,9 @@ class Dialogue:
         self._file = cache(lambda path: TestFile(path, workspace.checkout.read(path) or b""))
 
     def ask(self, promise: OpenPromise, progress: str) -> Answer | Move:
-        """Show a promise and its candidates, and read keys until one answers it or moves on."""
+        """Show a documented statement and the tests that may prove it, and read keys until the person answers or moves
+        on.
+        """
         ranked = list(dict.fromkeys([*promise.tests, *self._ranking.for_sentence(promise.text, _MOST_CANDIDATES)]))
         shown = self._show(promise, progress, ranked[: max(_FIRST_CANDIDATES, len(promise.tests))])
         while True:
@@ -80,7 +84,9 @@ class Dialogue:
                 note(str(error))
 
     def _answer_to(self, key: str, shown: Sequence[str]) -> Answer | None:
-        """Act on a key that is about the candidates shown. Returns None if the promise is still unanswered."""
+        """Act on a key press that is about the candidate tests on screen. Returns None if the person has not yet
+        answered which tests prove the statement.
+        """
         if key in _WAIVERS:
             reason = _read_line("Why (nothing goes back)")
             return Answer(status=_WAIVERS[key], note=reason) if reason else None
@@ -98,7 +104,7 @@ class Dialogue:
         return None
 
     def _numbered(self, typed: str, shown: Sequence[str]) -> list[TestKey]:
-        """Return the candidates with the numbers typed, or none if anything typed is no candidate's number."""
+        """Return the candidate tests whose numbers the person typed, or none if anything typed is not such a number."""
         by_number = {str(number): test for number, test in enumerate(shown, 1)}
         numbers = dict.fromkeys(re.sub(r"[\s,]", "", typed))
         if not numbers.keys() <= by_number.keys():
@@ -107,7 +113,7 @@ class Dialogue:
         return [existing_test(self._workspace, by_number[number]) for number in numbers]
 
     def _search(self) -> list[str]:
-        """Ask for words or a test's name, and return the tests found."""
+        """Ask the person for search words or a test's name, and return the tests that match."""
         typed = _read_line("Words, or FILE::CASE")
         if split_test(typed)[1] or typed in self._workspace.checkout.files:
             test = existing_test(self._workspace, typed)
@@ -118,7 +124,9 @@ class Dialogue:
         return found
 
     def _show(self, promise: OpenPromise, progress: str, tests: list[str]) -> list[str]:
-        """Print a promise with these candidates, cutting their source to fit the window. Returns those printed."""
+        """Print a documented statement with the `tests` that may prove it, cutting their source to fit the window.
+        Returns the tests that were printed.
+        """
         tests, (width, height) = tests[:_MOST_CANDIDATES], shutil.get_terminal_size()
         lines = [*_promise_lines(promise, progress, width)]
         room = max((height - len(lines) - 3) // max(len(tests), 1) - 3, _FEWEST_SOURCE_LINES)
@@ -137,7 +145,7 @@ class Dialogue:
         return tests
 
     def _troubles(self, test: str) -> Iterator[str]:
-        """Yield a remark if the test failed or was skipped in the last recorded run of its file."""
+        """Yield a warning if the test failed or was skipped in the last recorded run of its file."""
         path, case = split_test(test)
         runner = self._workspace.runners.owner(path)
         if not runner or not (row := self._rows.get(TestKey(runner.name, path))):
@@ -165,7 +173,9 @@ class Dialogue:
 
 
 def _promise_lines(promise: OpenPromise, progress: str, width: int) -> Iterator[str]:
-    """Yield the place and headings of a promise, the text around it, and then the promise itself in bold."""
+    """Yield the lines that show a documented statement: its location and headings, the text around it, and then the
+    statement itself in bold.
+    """
     labelled = [line.partition(": ")[::2] for line in promise.context]
     titles = " > ".join(text for label, text in labelled if label == "Heading")
     yield ""

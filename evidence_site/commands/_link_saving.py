@@ -23,7 +23,9 @@ from evidence_site.record.last_run import LastRun
 
 @dataclass(frozen=True)
 class Answer:
-    """What was decided about a promise: these tests guarantee it, or it is waived with this status and note."""
+    """A person's decision about a documented statement: the tests that prove it, or the status and note with which it
+    is waived.
+    """
 
     tests: Sequence[TestKey] = ()
     status: str = GUARANTEED
@@ -49,7 +51,11 @@ def existing_test(workspace: Workspace, typed: str) -> TestKey:
 def save_answer(
     workspace: Workspace, subject: str | Unquoted, answer: Answer, into: Path | None, new_id: str | None = None
 ) -> Linked:
-    """Change the claim with the id `subject`, or add one that quotes that sentence, and refresh the subject index."""
+    """Save a decision about which tests prove a statement. `subject` is the id of the claim to change, or a sentence
+    for a new claim to quote.
+
+    The generated index of claims, features and rules is refreshed too.
+    """
     checkout, claims = workspace.checkout, workspace.claims
     # This also refuses a dialect that is only read.
     path = claims_file_for(checkout, workspace.config, into)
@@ -94,14 +100,16 @@ def _one_or_list(names: list[str]) -> Value:
 
 @dataclass(frozen=True)
 class ReviewedAnswer:
-    """An answer that was saved with its review, and what is needed to take it back."""
+    """A decision from the `link` dialogue that was saved together with a review, and what is needed to undo it."""
 
     linked: Linked
     # The content of each written file before and after. It is None before for a file that is new.
     files: dict[Path, tuple[bytes | None, bytes]]
 
     def undo(self) -> None:
-        """Restore the files. Raises Refused, and restores none, if any was changed since."""
+        """Restore the files that saving this decision changed. Raises Refused, and restores none, if any was changed
+        since.
+        """
         for file, (_, after) in self.files.items():
             if _content(file) != after:
                 raise Refused(f"{file} was changed since that answer, so it cannot be taken back here.")
@@ -115,7 +123,9 @@ class ReviewedAnswer:
 def save_with_review(
     workspace: Workspace, subject: str | Unquoted, answer: Answer, into: Path | None
 ) -> ReviewedAnswer:
-    """Save a person's answer, and their review of the claim. If no review can be recorded, nothing is kept."""
+    """Save a person's decision about which tests prove a claim, and their review of that claim. If no review can be
+    recorded, nothing is kept.
+    """
     root, places = workspace.root, workspace.claims.places
     edited = places[subject].file if isinstance(subject, str) and subject in places else None
     paths = (edited or claims_file_for(workspace.checkout, workspace.config, into), workspace.config.site.index)

@@ -26,7 +26,9 @@ Say = Callable[[str], None]
 
 @contextmanager
 def copy_for_replays(workspace: Workspace, timeout: float | None, warn: Say) -> Iterator["Replayer | None"]:
-    """Make the scratch copy in which replays run, or yield None if no replay can be due whatever the tests use."""
+    """Make a scratch copy of the checkout in which earlier, approved tests can be run on today's code, or yield None if
+    no such run can be needed.
+    """
     with ExitStack() as stack:
         made = None
         if awaiting_replay(workspace, Judge(workspace, JudgedRecords(None))):
@@ -40,7 +42,9 @@ def copy_for_replays(workspace: Workspace, timeout: float | None, warn: Say) -> 
 
 
 def awaiting_replay(workspace: Workspace, judge: Judge) -> set[TestKey]:
-    """Return today's tests of the claims for which a replay is due, and which `judge` has no result of."""
+    """Return today's tests of each claim whose earlier, approved tests have to be run on today's code and have no such
+    result in `judge`.
+    """
     if not workspace.merge_base.commit and not review_paths(workspace.checkout):
         return set()
     return {key for keys, _ in ReplayPlan(workspace.declarations, judge).lacking() for key in keys}
@@ -49,7 +53,9 @@ def awaiting_replay(workspace: Workspace, judge: Judge) -> set[TestKey]:
 def add_replays(
     workspace: Workspace, jobs: Sequence[Job], results: Ledger, copy: "Replayer", note: Say, warn: Say
 ) -> None:
-    """Carry out the replays that are due after a run with these `results`, and add them to the stamps of its jobs."""
+    """After a test run with these `results`, run the earlier, approved versions of changed tests on today's code, and
+    add the outcomes to the metadata of the run's `jobs`.
+    """
     from evidence_site.challenge.replaying import ReplayRequest
 
     by_runner = {job.producer: job for job in jobs if job.stamp and job.reports}

@@ -44,7 +44,9 @@ def report_options(function: Function) -> Function:
 
 
 def report_arguments(words: Sequence[str], options: dict[str, Any]) -> tuple[list[Argument], list[Argument], Origin]:
-    """Parse a command's arguments and options into the report files, the stamp files and the run's origin."""
+    """Parse a command's arguments and options into the report files, the stamp files (which record the commit that a
+    run tested) and the run's origin.
+    """
     producers = {"suite": "suite", "crate_output": "crate", "coverage": "coverage"}
     reports = [*map(Argument.parse, words)]
     reports += (Argument(producer, Path(file)) for key, producer in producers.items() for file in options[key])
@@ -52,5 +54,5 @@ def report_arguments(words: Sequence[str], options: dict[str, Any]) -> tuple[lis
 
 
 def origin_of(given: str | None) -> Origin:
-    """Return the origin that the user gave, or else `ci` inside CI and `local` elsewhere."""
+    """Return where test results come from: the value that the user gave, or else `ci` inside CI and `local` elsewhere."""
     return Origin(given) if given else default_origin()

@@ -39,7 +39,9 @@ def archive(folders: tuple[Path, ...], push: bool, output: str) -> None:
 
 
 def _archive(workspace: Workspace, folders: Sequence[Path], *, push: bool) -> Archived:
-    """Judge each artifact in the folders at its own commit, and add its verdicts to the archive."""
+    """Judge each artifact in the folders at its own commit, and add its verdicts to the git branch that archives
+    results.
+    """
     git, name, records = workspace.git, workspace.config.ci.archive, []
     artifacts = read_artifacts(folders)
     offered = choose(workspace.checkout, local_candidates(folders)[0]) if workspace.config.components else Choice()

@@ -161,7 +161,7 @@ def _narrowed(workspace: Workspace, claims: list[Claim], runner: str | None, bas
 
 
 def _reusable_results(claims: Sequence[Claim], strengths: Strengths) -> dict[str, Challenge]:
-    """Return the stored results that are still up to date, by the claim's id."""
+    """Return the stored mutation-testing results that are still up to date, by the claim's id."""
     results = {claim.id: strengths.result_for(claim) for claim in claims}
     # One with no `essence` was made with fewer kinds of break.
     return {
@@ -172,7 +172,9 @@ def _reusable_results(claims: Sequence[Claim], strengths: Strengths) -> dict[str
 def _tallies_for(
     claims: Sequence[Claim], known: Mapping[str, Challenge], planner: Planner, *, only_written: bool
 ) -> dict[str, Tally]:
-    """Start an empty tally for each claim that may be challenged and has no finished result among the `known`."""
+    """Start an empty score for each claim that can be mutation-tested and has no finished result among the `known`
+    ones.
+    """
     tallies = {}
     for claim in claims:
         if claim.challenge and (claim.id not in known or known[claim.id].unfinished is not None):
@@ -183,7 +185,9 @@ def _tallies_for(
 
 
 def _replaces(tally: Tally, known: Strength) -> bool:
-    """Return whether a new result takes the place of the `known` one. Only a noticed break disproves `hollow`."""
+    """Return whether a new mutation-testing result replaces the `known` one. The rating `hollow` (no mutant was caught)
+    is overturned only by a caught mutant.
+    """
     found = tally.strength.kind
     if tally.scope is None:
         return False
@@ -198,7 +202,8 @@ def _stored_in(file: Path) -> Challenges:
 
 
 def _results_of(tallies: Sequence[Tally], strengths: Strengths, afterwards: Strengths) -> Challenges:
-    """Turn tallies into results to store, each with digests of the files that it depends on.
+    """Turn the claims' mutation-testing scores into results to store, each with digests of the files that it depends
+    on.
 
     `strengths` measured the files before the run, and `afterwards` after it.
     """
@@ -225,7 +230,7 @@ def _results_of(tallies: Sequence[Tally], strengths: Strengths, afterwards: Stre
 
 
 def _store(file: Path, fresh: Challenges, earlier: Strengths, claims: Mapping[str, Claim]) -> None:
-    """Write `file` with one result for each claim: the fresh one, or else the earlier one.
+    """Write `file` with one mutation-testing result for each claim: the fresh one, or else the earlier one.
 
     An outdated result is kept, because it holds again if the change is undone.
     """

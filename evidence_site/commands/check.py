@@ -73,7 +73,9 @@ def check(
 
 
 def _baseline(assessment: Assessment, *, optional: bool) -> Baseline:
-    """Return the committed baseline. A missing one is an error, or with `optional` an empty baseline."""
+    """Return the committed baseline, the list of guarantees that the CI gate protects. A missing one is an error, or
+    with `optional` an empty baseline.
+    """
     if assessment.baseline_problem:
         raise Refused(assessment.baseline_problem)
     if assessment.baseline is None and not optional:
@@ -85,7 +87,7 @@ def _baseline(assessment: Assessment, *, optional: bool) -> Baseline:
 
 
 def _write_baseline(checkout: Checkout, assessment: Assessment, demands: Demands) -> GateResult:
-    """Write today's verdicts as the new baseline, and return the gate's result under it."""
+    """Write today's verdicts as the new baseline that the CI gate compares with, and return the gate's result under it."""
     if assessment.doubts:
         raise Refused(f"No baseline was written. {assessment.doubts[0]}")
     path, baseline = assessment.baseline_path, baseline_of(assessment.report, demands)

@@ -83,7 +83,9 @@ def collect(sources: tuple[str, ...], out: Path, output: str, **options: Any) ->
 
 
 class _Gathering:
-    """Reads the inputs of `collect`. It notes each one that cannot be used, and goes on."""
+    """Reads the test reports and other files given to the `collect` command. It notes each one that cannot be used, and
+    goes on.
+    """
 
     def __init__(self, workspace: Workspace, origin: Origin) -> None:
         self.workspace = workspace
@@ -92,12 +94,15 @@ class _Gathering:
         self.challenges: list[Challenges] = []
 
     def refuse(self, producer: str, error: EvidenceError) -> None:
-        """Note that one of a runner's inputs was refused, without this machine's folder in the reason."""
+        """Note that a report or other file of the runner `producer` was refused. The path of this machine's checkout is
+        left out of the reason.
+        """
         reason = str(error).replace(f"{self.workspace.root}/", "")
         self.refused.append(Refusal(runner=producer, reason=reason))
 
     def jobs(self, folders: Sequence[Path], reports: Sequence[Argument], stamps: Sequence[Argument]) -> list[Job]:
-        """Read the reports and stamps in the folders and arguments, and pair them into jobs.
+        """Read the test reports, and the stamp files that record which commit each run tested, from the folders and
+        arguments, and pair them into jobs.
 
         Afterwards `self.workspace` no longer counts those files as changes.
         """
@@ -133,7 +138,9 @@ class _Gathering:
     def _read_arguments(
         self, reports: Sequence[Argument], stamps: Sequence[Argument]
     ) -> tuple[list[GivenReport], list[GivenStamp]]:
-        """Read the reports and stamps that the command line names, and note each unreadable one as refused."""
+        """Read the test reports and stamp files (a run's commit and environment) that the command line names, and note
+        each unreadable one as refused.
+        """
         given_reports, given_stamps = [], []
         for argument in (*reports, *stamps):
             try:
@@ -158,7 +165,7 @@ def _collect(
     stamps: Sequence[Argument],
     origin: Origin,
 ) -> tuple[Manifest, RunRecord]:
-    """Write the artifact to `out`, and return its manifest and the record of the run."""
+    """Write a CI artifact with the given test results to `out`, and return its manifest and the record of the run."""
     workspace.checkout.require_head()
     gathering = _Gathering(workspace.disregarding(out / name for name in artifact.FILE_NAMES), origin)
     jobs = gathering.jobs(folders, reports, stamps)
@@ -187,7 +194,9 @@ def _collect(
 
 
 def _report_files(judge: Judge) -> dict[str, str]:
-    """Return the artifact's JSON and text reports of the verdicts that the committed ledger alone gives, by name."""
+    """Return, by file name, a CI artifact's JSON and text reports of the verdicts that the committed test results alone
+    give.
+    """
     report = without_diffs(tracked_report(judge))
     return {REPORT: report.to_json(compact=True), REPORT_TEXT: click.unstyle("\n".join(report_lines(report))) + "\n"}
 

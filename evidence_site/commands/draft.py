@@ -57,7 +57,9 @@ def draft(places: tuple[str, ...], limit: int, into: Path | None, output: str) -
 
 
 def drafter_for(workspace: Workspace, places: Sequence[str] = (), into: Path | None = None) -> Drafter:
-    """Prepare to draft claims for the unclaimed tests in these places, or else anywhere."""
+    """Prepare to propose claims for the tests that no claim names, within the files and folders `places` or else in the
+    whole repository.
+    """
     checkout, runners = workspace.checkout, workspace.runners
     unclaimed = unclaimed_tests(checkout, runners, workspace.routes_covering, places)
     path = claims_file_for(checkout, workspace.config, into)
@@ -81,7 +83,7 @@ def _added_lines(drafted: Drafted) -> Iterator[str]:
 
 
 def _quoting_steps(drafted: Drafted) -> Iterator[str]:
-    """Yield the advice that follows drafting from documents."""
+    """Yield the advice to print after `draft` has added claims that quote documents."""
     if drafted.unquotable:
         yield UNQUOTABLE
         yield from (f"  {line}" for line in drafted.unquotable)
@@ -95,7 +97,9 @@ def _quoting_steps(drafted: Drafted) -> Iterator[str]:
 
 
 def _test_steps(drafted: Drafted, document: str) -> Iterator[str]:
-    """Yield the advice that follows drafting from tests. `document` is the one to suggest if few tests would do."""
+    """Yield the advice to print after `draft` has added claims for tests. `document` is the one to suggest as a source
+    of claims if few tests were suitable.
+    """
     if drafted.unnamed:
         yield f"{count(drafted.unnamed, 'other test has', 'other tests have')} no claim."
         if len(drafted.claims) < FEW_DRAFTS:

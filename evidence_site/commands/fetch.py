@@ -27,7 +27,9 @@ def _progress(step: str) -> None:
 
 
 def fetched(workspace: Workspace) -> Choice:
-    """Download the best artifact for the checked-out commit, with the artifacts of the components inside it."""
+    """Download the best CI artifact for the checked-out commit, with the artifacts of included repositories
+    (components) packed inside it.
+    """
     choice = fetching.fetch(workspace.checkout, workspace.config.ci, warn, _progress)
     if choice.artifact:
         choice.artifact = _with_components(replace(choice.artifact, doubts=choice.doubts), workspace)
@@ -59,7 +61,9 @@ def _with_components(artifact: Artifact, workspace: Workspace, product: Remote |
 
 
 def _component_run(name: str, component: Workspace, product: Remote) -> Choice:
-    """Find a run of the pinned commit on the CI service or in the component's archive, or else an ancestor's run."""
+    """Find a CI run of the commit at which an included repository is pinned, on the CI service or in that repository's
+    archive, or else a run of an ancestor.
+    """
     pinned, settings = component.checkout.require_head(), component.config.ci
     choice = fetching.fetch(component.checkout, settings, warn, _progress, product)
     if choice.artifact and choice.artifact.manifest.commit == pinned:

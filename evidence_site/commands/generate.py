@@ -145,7 +145,9 @@ def _check_site(workspace: Workspace, output: str) -> None:
 
 
 def generate_site(workspace: Workspace, request: SiteRequest, warn: Callable[[str], None]) -> Generated:
-    """Judge the repository, write its site, and update the subject index unless this runs in CI."""
+    """Judge the repository, write its site, and update the generated index of claims, features and rules unless this
+    runs in CI.
+    """
     out, export = request.out or workspace.root / workspace.config.site.out, request.single_file
     _refuse_to_replace(workspace, out, export)
     workspace = workspace.disregarding([*artifact_files(request.folders), *filter(None, [export])])
@@ -197,7 +199,9 @@ def _refuse_to_replace(workspace: Workspace, out: Path, export: Path | None) -> 
 
 
 def check_site(workspace: Workspace) -> IndexCheck:
-    """Find paths and names in the claims that do not exist, and whether the subject index is out of date."""
+    """Find paths and names in the claims that do not exist, and whether the generated index of claims, features and
+    rules is out of date.
+    """
     problems = [*misnamings(workspace), *problems_in_breaks(workspace.checkout, workspace.claims)]
     found, index = [*map(str, problems)], workspace.config.site.index
     if workspace.config.components:

@@ -87,7 +87,9 @@ def init(github: bool, gitlab: bool, join: bool, archive: bool, source: str | No
 
 
 def set_up(folder: Path, setup: SetupOptions) -> SetupResult:
-    """Write the first files of the repository at `folder`, and then the subject index that follows from them."""
+    """Write the settings, claims and other starting files of the repository at `folder`, and then the generated index
+    of its claims.
+    """
     before = Workspace.open(folder)
     result = initialize(before.checkout, before.config_file, setup)
     try:

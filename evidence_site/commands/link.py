@@ -120,7 +120,7 @@ def _linked_lines(linked: Linked) -> Iterator[str]:
 
 
 def _link_at_terminal(target: str | None, into: Path | None) -> None:
-    """Ask about one open promise after another, and save each answer at once."""
+    """Ask at the terminal which tests prove each documented statement that has none yet, and save each answer at once."""
     workspace = open_workspace()
     # Whatever would keep an answer from being saved is refused before the first question.
     claims_file_for(workspace.checkout, workspace.config, into)
@@ -145,7 +145,9 @@ def _link_at_terminal(target: str | None, into: Path | None) -> None:
 
 
 def _promises(workspace: Workspace, target: str | None) -> list[OpenPromise]:
-    """List what to ask about: one claim, what is open in one document, or all that is open."""
+    """List the statements for `link` to ask about: the one claim that `target` names, or those without a test in one
+    document or in all.
+    """
     claims, inputs, routes = workspace.claims.by_id, workspace.inputs, workspace.routes
     if target is not None and target in claims:
         return [promise_of(claims[target], routes[target], inputs)]
@@ -167,7 +169,9 @@ def _promises(workspace: Workspace, target: str | None) -> list[OpenPromise]:
 def _ask_each(
     dialogue: Dialogue, promises: Sequence[OpenPromise], into: Path | None, saved: dict[int, ReviewedAnswer]
 ) -> None:
-    """Go through the promises, and keep in `saved` each answer that is on disk, by its promise's index."""
+    """Ask which tests prove each of the statements `promises`, and keep in `saved` each answer that was written to
+    disk, by the statement's index.
+    """
     index = 0
     while index < len(promises):
         reply = dialogue.ask(promises[index], f"{index + 1}/{len(promises)}")

@@ -30,7 +30,9 @@ def receipt(file: Path, output: str) -> None:
 
 
 def _attestation(folder: Path, file: Path) -> dict[str, Any]:
-    """Convert a receipt to an in-toto statement. In its repository, tests named since are listed as missing."""
+    """Convert a receipt (a saved record of one test run) to an in-toto statement. Inside its repository, tests that
+    were named since the run are listed as missing.
+    """
     recorded = read_receipt(file)
     missing: list[str] = []
     with suppress(EvidenceError):

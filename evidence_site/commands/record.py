@@ -58,7 +58,9 @@ def _record(
     destination: Destination,
     run_record: Path | None,
 ) -> RunRecord:
-    """Read the reports and stamps, store their results, and write the run's record to `run_record` if it is given."""
+    """Read test reports and their stamp files (a run's commit and environment), store the results, and write the run's
+    record to `run_record` if it is given.
+    """
     workspace.checkout.require_head()
     if run_record:
         others = [*(argument.path for argument in (*reports, *stamps)), *filter(None, [destination.receipt])]

@@ -178,7 +178,9 @@ def _later_signature(name: str, files: dict[str, bytes], key: Path) -> dict[str,
 
 
 def _artifacts_of_head(workspace: Workspace, folders: Sequence[Path]) -> tuple[Artifact, list[Artifact]]:
-    """Return the CI artifact to freeze, and all the given artifacts of HEAD. A dirty working tree is refused."""
+    """Return the CI artifact to store in a release, and all the given artifacts of HEAD. A dirty working tree is
+    refused.
+    """
     checkout, head = workspace.checkout, workspace.checkout.require_head()
     workspace, given = workspace.disregarding(artifact_files(folders)), read_artifacts(folders)
     if head not in (commits := [artifact.manifest.commit for artifact in given]):
@@ -200,7 +202,9 @@ def _artifacts_of_head(workspace: Workspace, folders: Sequence[Path]) -> tuple[A
 
 
 def _red_runs(workspace: Workspace, frozen: Artifact, given: Sequence[Artifact]) -> RedRuns:
-    """Describe the other runs of this commit in which a test failed, from the given artifacts and from the archives."""
+    """Describe the CI runs of a release's commit, other than the `frozen` one that it stores, in which a test failed.
+    They come from the `given` artifacts and from the archives.
+    """
     runs = {one.manifest.produced_at: one.failures for one in given if one.failures and one.files != frozen.files}
     archive, commit = Branch(workspace.git, workspace.config.ci.archive), frozen.manifest.commit
     for kept in read_entries(archive, {commit}, []):

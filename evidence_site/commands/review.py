@@ -75,7 +75,7 @@ def _without(names: Iterable[str], unwanted: Collection[str]) -> list[str]:
 
 
 def _needed(claim: Claim, why: str, sections: Sequence[Section]) -> ReviewNeeded:
-    """Return the entry of the JSON answer for a claim that needs a review."""
+    """Return the item that the `review` command's JSON output has for a claim that needs a review."""
     return ReviewNeeded(id=claim.id, claim=claim.claim, why=why, diff=[line for one in sections for line in one])
 
 

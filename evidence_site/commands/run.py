@@ -178,7 +178,8 @@ def run_and_record(
 ) -> RunRecord:
     """Run the tests, store the results, and return the record of the run.
 
-    With `out`, the reports and stamps are saved in that folder, and the ledger is not changed.
+    With `out`, the reports and their metadata are saved in that folder, and the repository's recorded results are not
+    changed.
     """
     commit = workspace.checkout.require_head()
     destination.check(workspace)
@@ -233,7 +234,9 @@ def run_and_record(
 
 
 def _complete_stamp(job: Job, selection: Selection, workspace: Workspace) -> None:
-    """Add to a job's stamp the tests that `--needed` left out, the files that `start` wrote, and the traced reach."""
+    """Add to a test job's metadata (its stamp) the tests that `--needed` left out, the files that `start` wrote, and
+    the files that each test was traced to use.
+    """
     if job.stamp is None:
         return
     left_out = [join_test(key.path, key.case) for key in selection.current if key.runner == job.producer]

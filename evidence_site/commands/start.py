@@ -147,7 +147,7 @@ def _start(
 
 
 def _draft_first_claims(workspace: Workspace, jobs: list[Job]) -> Drafted | None:
-    """Draft claims from the tests that just passed, unless someone has already made the claims their own."""
+    """Add proposed claims for the tests that just passed, unless someone has already written or edited the claims."""
     claims, checkout = workspace.claims.by_id.values(), workspace.checkout
     wanted = STARTING_CLAIMS - len(claims)
     if dialect_of(workspace.config).is_read_only or wanted <= 0 or any(claim.status != PLANNED for claim in claims):

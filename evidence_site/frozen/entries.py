@@ -35,7 +35,9 @@ class StoredEntry:
 
 
 def roster_of(sentences: Mapping[str, str]) -> Roster:
-    """Return the archive's list of these claims, which are given by id. Moving a claim in its file changes nothing."""
+    """Return the list of claim ids and wording digests that the archive stores, given each claim's sentence by id.
+    Moving a claim in its file changes nothing.
+    """
     ids = sorted(sentences)
     as_typed = [short_digest(" ".join(sentences[claim].split()).encode(errors="replace")) for claim in ids]
     return Roster(ids=ids, wordings=as_typed, prose=[wording_digest(sentences[claim]) for claim in ids])
@@ -51,7 +53,9 @@ def summaries_of(claims: Sequence[ClaimVerdict | FrozenClaim]) -> Summaries:
 
 
 def record_of(evidence: Evidence, artifact: Artifact) -> StoredEntry:
-    """Return the archive entry for a CI run. `evidence` must have been judged at the artifact's own commit."""
+    """Return what the archive stores of a CI run, chiefly each claim's verdict. `evidence` must have been judged at the
+    artifact's own commit.
+    """
     manifest, claims = artifact.manifest, evidence.report.claims
     summaries = summaries_of(claims)
     roster = roster_of({claim.id: claim.claim for claim in claims})
@@ -75,7 +79,8 @@ def _prefix(commit: str) -> str:
 def _run_name(artifact: Artifact) -> str:
     """Return a digest that identifies a CI run, and differs for a rerun.
 
-    It uses the stamps, because GitLab's run id does not tell a rerun from a second `collect` of the same results.
+    It uses the metadata of the run's jobs, because GitLab's run id does not tell a rerun from a second `collect` of the
+    same results.
     """
     run, stamps = artifact.manifest.run, artifact.record.provenance if artifact.record else []
     measured = sorted(
@@ -95,14 +100,16 @@ def _roster_path(digest: str) -> str:
 
 
 def with_place_among(paths: Iterable[str], recorded: StoredEntry) -> StoredEntry:
-    """Number an entry by how many of its commit are among `paths`, to order runs of the same second."""
+    """Number an archived CI run by how many runs of its commit are already among `paths`, so that runs of the same
+    second have an order.
+    """
     prefix = _prefix(recorded.entry.commit)
     sequence = sum(path.startswith(prefix) for path in paths)
     return StoredEntry(recorded.path, recorded.entry.model_copy(update={"sequence": sequence}), recorded.roster)
 
 
 def files_of(branch: Branch, records: Iterable[StoredEntry]) -> dict[str, bytes]:
-    """Return the files to add to the archive's branch for those of these entries that it does not have yet."""
+    """Return the files to add to the archive's git branch for those of the CI runs `records` that it does not have yet."""
     files: dict[str, bytes] = {}
     for recorded in (record for record in records if record.path not in branch.files and record.path not in files):
         entry = with_place_among([*branch.files, *files], recorded).entry
@@ -111,7 +118,7 @@ def files_of(branch: Branch, records: Iterable[StoredEntry]) -> dict[str, bytes]
 
 
 def read_entries(branch: Branch, commits: set[str], unreadable: list[str]) -> Iterator[StoredEntry]:
-    """Yield the archive's entries for these commits. A message on each that cannot be read is added to `unreadable`."""
+    """Yield the archived CI runs of these commits.  A message on each that cannot be read is added to `unreadable`."""
     rosters: dict[str, Roster] = {}
     for path in (path for path in branch.files if path.startswith(ENTRIES)):
         named = _PATH.fullmatch(path)

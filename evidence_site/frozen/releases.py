@@ -176,13 +176,15 @@ def frozen_claims(claims: Iterable[ClaimVerdict]) -> list[FrozenClaim]:
 
 
 def completed(release: Release, evidence: Evidence) -> Release:
-    """Return the summary of an earlier version's release, with what it did not yet say taken from its evidence."""
+    """Return the summary of a release that an earlier version wrote, with the fields that it lacks filled in from the
+    release's evidence.
+    """
     report = evidence.report
     return release.model_copy(update={"claims": frozen_claims(report.claims), **_sign_offs(report.all_claims)})
 
 
 def _sign_offs(claims: Iterable[ClaimVerdict]) -> dict[str, dict[str, str]]:
-    """Sort the claims that were checked by hand into those whose sign-offs all hold, and the others."""
+    """Split the manually tested claims into those whose sign-offs are all still valid, and the others."""
     holding, void = {}, {}
     for claim in claims:
         for route in claim.routes:
@@ -205,7 +207,9 @@ def _reviewers(claim: ClaimVerdict) -> str:
 
 
 def summary_of(evidence: Evidence) -> dict[str, Any]:
-    """Return the fields of `release.json` that repeat the evidence, so that listing releases needs no full report."""
+    """Return the fields of a release's summary, `release.json`, that are copied from its full report, so that listing
+    releases need not read that.
+    """
     report = evidence.report
     guarantees = [claim for claim in report.claims if claim.guaranteed]
     return {

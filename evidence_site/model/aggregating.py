@@ -26,7 +26,7 @@ _Kind = tuple[str, str | None]
 
 
 class _Tally(NamedTuple):
-    """The sum of all remarks of one kind on a node and on everything below it."""
+    """The sum of all caveats (remarks) of one kind on a claim or group of claims, and on everything that it contains."""
 
     # A bit for each node that has such a remark, so that a node which is reached in two ways counts once.
     nodes: int
@@ -46,16 +46,19 @@ class _Tally(NamedTuple):
 
 
 class Aggregator:
-    """Computes the verdicts of wholes from the bottom up, and remembers which remarks lie below each node."""
+    """Computes the verdict of each claim, feature or other group from those of its parts, and remembers which caveats
+    (remarks) each contains.
+    """
 
     def __init__(self) -> None:
         self._tallies: dict[str, dict[_Kind, _Tally]] = {}
         self._nodes_with_remarks = 0
 
     def whole(self, key: str, parts: Sequence[MemberVerdict], own: Sequence[Remark] = ()) -> Verdict:
-        """Return the verdict of the node `key`: its weakest part's state, its `own` remarks, and its parts' remarks.
+        """Return the verdict of the claim or group `key`: its weakest part's state, with its `own` caveats and those of
+        its parts.
 
-        Call `pass_up` afterwards, so that the wholes above it carry its own remarks too.
+        Call `pass_up` afterwards, so that the groups that contain it show its own caveats too.
         """
         state = aggregate(Part(part.state, part.carries_proof) for part in parts)
         counted = [part for part in parts if part.carries_proof]
@@ -72,7 +75,9 @@ class Aggregator:
         )
 
     def pass_up(self, key: str, name: str, remarks: Iterable[Remark]) -> None:
-        """Record remarks on the node `key` that every whole above it must carry. The wholes call that node `name`."""
+        """Record caveats on the claim or group `key` that every group containing it must show too, where it is called
+        `name`.
+        """
         # That a test noticed a break says nothing about the whole.
         rising = [remark for remark in remarks if remark.kind != STRENGTH or remark.withholds_green]
         if not rising:

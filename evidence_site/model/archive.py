@@ -67,7 +67,7 @@ class Entry(Stored):
 
 
 class Archived(Document):
-    """The output of the `archive` command: which runs it added to which branch."""
+    """The output of the `archive` command: which CI runs it added to which git branch."""
 
     version: Literal[1] = 1
     branch: str
@@ -206,7 +206,7 @@ class Release(Stored):
 
     @property
     def verdicts(self) -> dict[Word, int]:
-        """How many of its guarantees have each verdict."""
+        """How many of the release's guaranteed claims have each verdict."""
         guarantees = (claim for claim in self.claims if claim.status == GUARANTEED)
         return totals_by_word(Word.of(claim.state, withheld=bool(claim.withheld)) for claim in guarantees)
 

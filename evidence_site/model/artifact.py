@@ -36,7 +36,7 @@ class Refusal(Stored):
 
 
 class Panel(Stored):
-    """A command whose output is stored as a file in the artifact, with its exit code."""
+    """A command whose output is stored as a file in a CI artifact, with its exit code."""
 
     label: str
     command: str = ""
@@ -89,7 +89,7 @@ class PublicationState(StrEnum):
 
 
 class Basis(StrEnum):
-    """Where a site's verdicts come from: a CI run, the committed ledger, or the working tree's ledger."""
+    """Where a site's verdicts come from: a CI run, the committed test results, or the test results in the working tree."""
 
     RUN = "run"
     TRACKED = "tracked"
@@ -131,5 +131,5 @@ class Evidence(EveryKey, Immutable):
 
     @property
     def fails_at_published_commit(self) -> bool:
-        """Whether the run is of the published commit and recorded a failure. Its state is then `stale`."""
+        """Whether the CI run is of the published commit and recorded a failure. The site's state is then `stale`."""
         return bool(self.failures) and self.commit == self.published_commit

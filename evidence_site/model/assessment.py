@@ -26,7 +26,7 @@ from evidence_site.model.verdicts import ClaimVerdict, ReachSummary, RouteVerdic
 
 
 class KnownTest(Immutable):
-    """A test with its latest result. It is named by a claim or subject, was recorded, or is a runner's test file."""
+    """A test with its latest result. It is named by a claim, rule or command, was recorded, or is a runner's test file."""
 
     key: TestKey
     identity: str
@@ -70,7 +70,7 @@ class Assessment(Immutable):
 
     @cached_property
     def claims(self) -> dict[str, ClaimVerdict]:
-        """The verdict on every claim, by its id. The claims of components are included."""
+        """The verdict on every claim, by its id. The claims of included repositories (components) are included."""
         return {claim.id: claim for claim in self.report.all_claims}
 
     @cached_property
@@ -88,7 +88,7 @@ class Assessment(Immutable):
 
     @cached_property
     def part_of(self) -> dict[str, list[str]]:
-        """Maps the key of a claim or other subject to the keys of the subjects that have it as a member."""
+        """Maps the key of each claim, rule or the like to the keys of the features and other groups that contain it."""
         wholes = defaultdict(list)
         for key, subject in sorted(self.evidence.subjects.items()):
             for member in subject.members:

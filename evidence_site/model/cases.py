@@ -83,7 +83,7 @@ class ParsedReport:
 
 
 class Expected(NamedTuple):
-    """A test that must have a result for its file to count as run completely."""
+    """A test that must have a result in a report for its file to count as run completely."""
 
     name: str
     # How many cases it covers, where that is known. With WHOLE_FILE for a name, the file's count.
@@ -93,7 +93,7 @@ class Expected(NamedTuple):
 
 
 class Stray(NamedTuple):
-    """A result in a report that is not recorded. If it has no `reason`, its test is not in the checkout."""
+    """A result in a test report that is not stored as evidence. If it has no `reason`, its test is not in the checkout."""
 
     what: str
     outcome: Outcome
@@ -119,7 +119,7 @@ class Reading:
 
 
 def covering_names(name: str, separators: Sequence[str]) -> Iterator[str]:
-    """Yield every name that includes this test case: "" for its file, its own name, and each group around it."""
+    """Yield every name that selects this test case: "" for its file, its own name, and each group around it."""
     yield WHOLE_FILE
     if name:
         yield name

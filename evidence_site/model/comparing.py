@@ -35,7 +35,9 @@ Summaries = dict[str, ClaimSummary]
 
 
 def summaries_in(entry: Entry, roster: Roster) -> Summaries:
-    """Decode an archived run into a summary of each claim, by id. `roster` lists the claims in the entry's order."""
+    """Decode an archived CI run into a summary of each claim, by id. `roster` lists the claims in the order in which
+    `entry` has their verdicts.
+    """
     withheld = set(entry.withheld or ())
     return {
         claim: ClaimSummary(wording, letter.isupper(), _STATES[letter.lower()], letter in "qQ" or claim in withheld)

@@ -16,7 +16,9 @@ _TREES = {Tree.DIRTY: "dirty", Tree.UNKNOWN: "unknown (not measured clean)"}
 
 
 class Reason(Enum):
-    """Why a test has its state. Each has a word for JSON, its row in the manual's table, and the state it gives."""
+    """Why a test has its state. Each reason has a word for JSON, the number of its rule in the manual's table of
+    states, and the state that it gives.
+    """
 
     NO_TEST = "no_test", 1, State.NO_TEST
     NO_RUNNER = "no_runner", 2, State.UNRUNNABLE
@@ -76,7 +78,9 @@ class Difference(NamedTuple):
 
 
 class Content(NamedTuple):
-    """How a run's stored digests compare with the judged revision, for when its commit is not in the history."""
+    """How the file digests stored with a test result compare with the judged revision, for when its commit is not in
+    the history.
+    """
 
     same_tree: bool
     # Inputs, and files that the test used, whose digests differ or were not kept.
@@ -132,7 +136,9 @@ def decide(facts: Facts) -> Decision:
 
 
 def _first_matching_row(facts: Facts) -> Decision:
-    """Apply the rules in the order of the manual's table, and return the first decision that fits."""
+    """Decide a test's state by trying the rules in the order of the manual's table of states, and return the first
+    decision that fits.
+    """
     run, withheld = facts.execution, facts.withheld
     if facts.test is None:
         return Decision(Reason.NO_TEST, "No test is named.")
@@ -241,7 +247,9 @@ def _compared(facts: Facts, test: str, run: Execution, difference: Difference) -
 
 
 def _doubt_about_trees(run_tree: Tree, presented_tree: Tree) -> str:
-    """Return a sentence if the run's or the judged working tree was not clean, and otherwise ""."""
+    """Return a sentence if the working tree was not clean when the test ran, or is not clean in the revision being
+    judged, and otherwise "".
+    """
     if run_tree is not Tree.CLEAN:
         return f" The run's tree was {_TREES[run_tree]}."
     if presented_tree is not Tree.CLEAN:

@@ -41,7 +41,7 @@ class BrokenInstall(Exception):
 
 
 class UnknownId(Missing):
-    """Raised when no claim, test or subject has the given id. The message suggests similar ones."""
+    """Raised when no claim, test, feature, rule or the like has the given id. The message suggests similar ones."""
 
     def __init__(self, what: str, given: str, known: Iterable[str]) -> None:
         self.nearest = nearest(given, known, cutoff=0.3)

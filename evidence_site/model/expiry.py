@@ -10,7 +10,9 @@ from evidence_site.model.verdicts import Verdict
 
 
 class Recount(NamedTuple):
-    """How many verdicts have each word once the day `after` has passed."""
+    """How many claims have each verdict once the day `after` has passed, and the manual tests that were valid until
+    then have expired.
+    """
 
     after: date
     totals: dict[Word, int]

@@ -17,7 +17,9 @@ from evidence_site.model.verdicts import ClaimVerdict
 
 
 class Guard(StrEnum):
-    """How well the baseline says a guarantee is supported, as the sign before its id. The strongest is first."""
+    """How well the CI gate's baseline file says that a guaranteed claim is supported, written as a sign before its id.
+    The strongest is first.
+    """
 
     SUPPORTED = "+"
     # Only a remark keeps it from being supported. Its state is still guarded.
@@ -53,21 +55,23 @@ class GateResult(Document):
 
     @property
     def known_debt(self) -> list[str]:
-        """The unsupported guarantees that the baseline already accepts as such."""
+        """The guaranteed claims that lack evidence, and that the CI gate's baseline already accepts as lacking it."""
         placed = {*self.lost, *self.broken, *self.new_debt}
         return [claim for claim in self.unsupported if claim not in placed]
 
 
 @dataclass(frozen=True)
 class Demands:
-    """The optional, stricter conditions of the CI gate: no run needed, mutants noticed, no open requirement."""
+    """The optional, stricter conditions of the CI gate: no test needs another run, the tests catch mutants, and every
+    mandatory requirement has a claim.
+    """
 
     current: bool = False
     strong: bool = False
     complete: bool = False
 
     def guard_of(self, claim: ClaimVerdict) -> Guard:
-        """Return how well a claim is supported under these conditions."""
+        """Return how well a claim's evidence supports it, given the CI gate's optional, stricter conditions."""
         if not claim.state.supports or (self.current and not claim.current):
             return Guard.DEBT
         return Guard.REMARKED if claim.withheld or (self.strong and not claim.strong) else Guard.SUPPORTED
@@ -81,7 +85,7 @@ def strongest(*guards: Guard) -> Guard:
 
 
 def baseline_of(report: Report, demands: Demands) -> Baseline:
-    """Return the baseline that describes this report: how well each guaranteed claim is supported now."""
+    """Return the CI gate's baseline for this report: how well each guaranteed claim is supported now."""
     return {claim.id: demands.guard_of(claim) for claim in report.claims if claim.guaranteed}
 
 
@@ -98,24 +102,29 @@ def _split_by_support(report: Report, guards: Baseline) -> tuple[list[ClaimVerdi
 
 
 def _has_evidence_against(claim: ClaimVerdict) -> bool:
-    """Return whether a test of the claim failed or was skipped, or a remark puts its pass in doubt."""
+    """Return whether a test of the claim failed or was skipped, or a caveat, such as a needed review, puts its pass in
+    doubt.
+    """
     return claim.broken or any(remark.withholds_green for remark in claim.remarks)
 
 
 def _newly_supported(supported: Sequence[ClaimVerdict], before: Baseline) -> list[str]:
-    """Return the ids of those supported claims that the baseline lists as not supported."""
+    """Return the ids of those supported claims that the CI gate's baseline `before` lists as not supported."""
     return [claim.id for claim in supported if before.get(claim.id, Guard.SUPPORTED) is not Guard.SUPPORTED]
 
 
 def _remarked_in_both(before: Baseline, now: Baseline) -> list[str]:
-    """Return the ids of the claims whose pass is in doubt, where the baseline accepts that."""
+    """Return the ids of the claims whose pass is put in doubt by a caveat both in the CI gate's baseline `before` and
+    `now`.
+    """
     return [claim for claim, guard in now.items() if guard is Guard.REMARKED and before.get(claim) is Guard.REMARKED]
 
 
 def hold(
     report: Report, baseline: Baseline | None, demands: Demands = NO_DEMANDS, doubts: Sequence[str] = ()
 ) -> GateResult:
-    """Apply the CI gate to a report: fail if a guarantee is worse than the baseline says, or a new one is broken.
+    """Apply the CI gate to a report: fail if a guarantee is worse than the baseline says, or if there is evidence
+    against a new one.
 
     With None for a baseline the gate is strict, and fails on every unsupported guarantee. Any of `doubts` fails it too.
     """

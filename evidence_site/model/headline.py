@@ -26,7 +26,7 @@ class SiteBadge(Immutable):
 def ran_at_published_commit(claim: ClaimVerdict, evidence: Evidence) -> bool:
     """Tell whether the run that decided this claim was of the published commit, with no edits then or now.
 
-    For a claim of a component, that is the commit that the published one pins.
+    For a claim of an included repository, that is the commit that the published one pins.
     """
     run, is_clean = claim.execution, evidence.report.presented.tree is Tree.CLEAN
     pins = {component.name: component.commit for component in evidence.report.components or ()}
@@ -41,7 +41,9 @@ def _place(evidence: Evidence) -> str:
 
 
 def headline_after_expiry(evidence: Evidence, totals: Mapping[Word, int]) -> str:
-    """Return the headline once a sign-off has expired. `totals` counts the guarantees by their verdicts then."""
+    """Return the site's one-sentence summary as it should read once a manual test's sign-off has expired. `totals`
+    counts the guarantees by their verdicts then.
+    """
     if totals[Word.FAILING]:
         return headline_of(evidence)
     passing = totals[Word.PROVEN] + totals[Word.INPUTS_UNCHANGED] + totals[Word.UNCONFIRMED]
@@ -132,7 +134,9 @@ def _badge_phrases(guarantees: Sequence[ClaimVerdict], evidence: Evidence) -> It
 
 
 def _reasons_unconfirmed(guarantees: Sequence[ClaimVerdict]) -> list[str]:
-    """Return each reason for which a guarantee passed and is not green, in a word or two."""
+    """Return, in a word or two, each reason for which a guaranteed claim does not count as proven although its tests
+    passed.
+    """
     doubts = (remark for claim in guarantees if claim.withheld for remark in claim.remarks if remark.withholds_green)
     return sorted({(remark.cause or remark.kind).replace("_", " ") for remark in doubts})
 

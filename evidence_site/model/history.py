@@ -68,7 +68,7 @@ class CommitMark(NamedTuple):
 
 
 def _guarantees(entry: Entry, roster: Roster) -> dict[str, object]:
-    """Return the fields of a `Point` that count an entry's guarantees."""
+    """Return the fields of a `Point` in the history that count the guaranteed claims of one archived CI run."""
     letters, qualified = entry.states, entry.states.count(QUALIFIED.upper())
     totals = {state: letters.count(letter.upper()) for state, letter in LETTERS.items()}
     verdicts = totals_by_word(()) | {Word(state): number for state, number in totals.items()}
@@ -86,7 +86,7 @@ class History:
     """
 
     def __init__(self, runs: ArchivedRuns) -> None:
-        """Order the runs from the newest to the oldest."""
+        """Order the archived CI runs from the newest to the oldest."""
         self.branch, self.warnings, self._commits = runs.branch, runs.warnings, runs.commits
         self._claims = runs.today.wordings_by_id()
         self._depths = {commit: depth for depth, commit in enumerate(runs.commits)}
@@ -144,7 +144,7 @@ class History:
     # One claim
 
     def claim(self, claim_id: str) -> ClaimHistory:
-        """Sum up one claim's past. This also works for a claim that has since been removed."""
+        """Sum up one claim's verdicts in past CI runs. This also works for a claim that has since been removed."""
         letters, points = self._letters(claim_id), self._points
         reworded = self._rewordings.get(claim_id, [])
         held = len(letters) - len(letters.lstrip(_SUPPORTED)) if claim_id in self._worded_as_last_run else 0
@@ -249,7 +249,9 @@ class History:
 
     @cached_property
     def _matrix(self) -> str:
-        """All verdicts as one string: a row for each run, a column for each claim, and a filler at each row's end."""
+        """All archived verdicts as one string of letters: a row for each CI run, a column for each claim, and a filler
+        at each row's end.
+        """
         every, rows, ids = list(self._columns), list[str](), None
         for record in self._records:
             if record.roster.ids != ids:

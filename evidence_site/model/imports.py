@@ -29,12 +29,12 @@ class Imported(Document):
 
     @property
     def differs(self) -> bool:
-        """Whether the repository was out of step with the source."""
+        """Whether the claims differed from the requirements file that was imported."""
         return bool(self.added or self.reworded or self.updated or self.gone or self.features or self.record_changed)
 
 
 class ImportRecord(Stored):
-    """What one source of requirements said when it was last imported.
+    """What one file of requirements said when it was last imported.
 
     With it, a later change to the source or to its claims is noticed without reading the source again.
     """

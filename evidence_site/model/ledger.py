@@ -79,7 +79,9 @@ class JobOutcome(ImmutableStored):
 
 
 class Execution(ImmutableStored):
-    """One row of the ledger: how a test's latest run ended, on which commit, and when."""
+    """The latest recorded result of one test: how its run ended, on which commit, and when. It is one row of the
+    ledger.
+    """
 
     test: str
     runner: str
@@ -135,10 +137,10 @@ class Ledger(Stored):
         return {row.key: row for row in passes_first}
 
     def with_rows(self, rows: Iterable[Execution], recordings: Mapping[str, Any] | None = None) -> "Ledger":
-        """Return a ledger in which these results replace the earlier ones of the same tests.
+        """Return a copy of the stored test results in which `rows` replace the earlier results of the same tests.
 
-        `recordings` has the shared data that the new rows refer to. An entry that no row refers to any longer is
-        dropped.
+        `recordings` has the data that the new results of one run share. Shared data that no result refers to any longer
+        is dropped.
         """
         rows = list(rows)
         keys, identities = {row.key for row in rows}, {row.test for row in rows}
@@ -148,5 +150,5 @@ class Ledger(Stored):
         return self.model_copy(update={"executions": rows, **({"recordings": kept} if known else {})})
 
     def without(self, keys: Set[TestKey]) -> "Ledger":
-        """Return a ledger without the results of these tests."""
+        """Return a copy of the stored test results without those of the tests `keys`."""
         return self.model_copy(update={"executions": [row for row in self.executions if row.key not in keys]})

@@ -27,7 +27,9 @@ class Used:
 
 @dataclass
 class Observed:
-    """The traces of one test run. A case depends on `shared`, its file's entry and its own entry together."""
+    """The files and functions that the tests of one run were traced to use. A test case depends on `shared`, on what is
+    listed for its file, and on what is listed for itself.
+    """
 
     # Functions are told apart. Otherwise this is a graph of files.
     by_function: bool

@@ -43,14 +43,18 @@ Item = tuple[Use, str]
 
 
 class Unusable(Exception):
-    """Raised when a table of traces is damaged or too large, and must be dropped. The message says which."""
+    """Raised when a table of the files and functions that tests were traced to use is damaged or too large, and must be
+    dropped. The message says which.
+    """
 
 
 Bits = Annotated[str, StringConstraints(pattern="^[0-9a-f]+$")]
 
 
 class PackedReach(Document):
-    """The stored form of a table of traces. Its JSON is compressed with zlib and encoded in base64."""
+    """The stored form of a table of the files and functions that tests were traced to use. Its JSON is compressed with
+    zlib and encoded in base64.
+    """
 
     by_function: bool
     watched: bool = False
@@ -74,11 +78,13 @@ class ReachTable:
         self.served: dict[str, int] = {}
 
     def bits_of(self, items: Iterable[Item]) -> int:
-        """Return the bit set for these items, and add to the table those that it lacks."""
+        """Return the bit set that stands for these traced files, folders and functions, and add to the table those that
+        it lacks.
+        """
         return sum(1 << self.places.setdefault(item, len(self.places)) for item in dict.fromkeys(items))
 
     def items_of(self, bits: int) -> Iterable[Item]:
-        """Return the items that a bit set stands for."""
+        """Return the traced files, folders and functions that a bit set stands for."""
         return compress(self.places, f"{bits:b}"[::-1].encode().translate(_AS_FLAGS))
 
     def of(self, test: str) -> "Reach | None":
@@ -96,12 +102,14 @@ class ReachTable:
 
     @cached_property
     def masks(self) -> Mapping[Use, int]:
-        """A bit mask for each kind of use. It is cached, so read it only after the last insert."""
+        """A bit mask of the table's items for each way in which a test can use one, such as running or reading it. It
+        is cached, so read it only after the last insert.
+        """
         return {use: int("0" + "".join("01"[u is use] for u, _ in reversed(self.places)), 2) for use in Use}
 
     @cached_property
     def paths(self) -> Mapping[Use, PathSet]:
-        """All the paths that any test used, for each kind of use."""
+        """All the paths that any test was traced to use, grouped by how they were used, such as read or listed."""
         return {use: PathSet(name for u, name in self.places if u is use) for use in Use if use is not Use.FUNCTION}
 
     @cached_property
@@ -114,12 +122,14 @@ class ReachTable:
 
     @cached_property
     def users(self) -> Counter[Item]:
-        """How many tests use each item."""
+        """How many tests were traced to use each file, folder or function."""
         return Counter(item for bits in self.tests.values() for item in self.items_of(bits))
 
     @cached_property
     def packed(self) -> str:
-        """The table as compressed text, for storing. Raises Unusable if it is too large."""
+        """The table of the tests' traced dependencies as compressed text, for storing. Raises Unusable if it is too
+        large.
+        """
         plain = PackedReach(
             by_function=self.by_function,
             watched=self.watched,
@@ -135,7 +145,9 @@ class ReachTable:
 
     @classmethod
     def unpacked(cls, text: object) -> "ReachTable":
-        """Read a table from its stored text. Raises Unusable if that is damaged or too large."""
+        """Read a table of tests' traced dependencies from its stored text. Raises Unusable if that is damaged or too
+        large.
+        """
         if not isinstance(text, str):
             raise Unusable("it is damaged")
         try:
@@ -165,7 +177,8 @@ class Reach:
 
     @property
     def widened(self) -> "Reach":
-        """These dependencies, plus those of other tests in the same process whose cached results it may have used.
+        """This test's traced dependencies, plus those of other tests in the same process whose cached results it may
+        have used.
 
         They show that a change may matter to the test, and never that the test used something.
         """
@@ -177,16 +190,22 @@ class Reach:
         return self.table.watched and not self.widened.has(Use.ESCAPED)
 
     def has(self, use: Use, name: str = "") -> bool:
-        """Return whether the test used this path or function in this way."""
+        """Return whether the test was traced to use the path or function `name` in the way that `use` says, such as
+        running or reading it.
+        """
         place = self.table.places.get((use, name))
         return place is not None and bool(self.bits >> place & 1)
 
     def names(self, use: Use) -> list[str]:
-        """Return the sorted paths or function names that the test used in this way."""
+        """Return the sorted paths or function names that the test was traced to use in the way that `use` says, such as
+        running or reading them.
+        """
         return sorted(name for _, name in self.table.items_of(self.bits & self.table.masks[use]))
 
     def particular_first(self, use: Use) -> list[str]:
-        """Return what the test used in this way, starting with what the fewest other tests use."""
+        """Return the paths or functions that the test used in the way that `use` says, starting with those that the
+        fewest other tests use.
+        """
         return sorted(self.names(use), key=lambda name: self.table.users[use, name])
 
     def count(self, use: Use) -> int:

@@ -18,7 +18,7 @@ CaseOrigin = Literal["fresh", "reused"]
 
 
 class ReceiptCase(Document):
-    """The result of one test case in a receipt, with the inputs that it depended on."""
+    """The result of one test case in a receipt (a saved record of one test run), with the files that it depended on."""
 
     test: str
     runner: str
@@ -58,7 +58,7 @@ def content_digest(document: dict[str, Any]) -> str:
 
 
 class Applicability(StrEnum):
-    """Whether a result in a receipt still says anything about the current checkout."""
+    """Whether a result in a receipt (a saved record of one test run) still says anything about the current checkout."""
 
     MISSING = "missing"
     HISTORICAL = "historical"
@@ -82,14 +82,14 @@ class ComparedCase(Document):
 
 
 class ComparedWith(Document):
-    """The checkout that a receipt was compared with."""
+    """The checkout that a receipt (a saved record of one test run) was compared with."""
 
     head: str | None
     working_tree: Tree
 
 
 class ReceiptAnswer(Document):
-    """The result of comparing a receipt with a checkout, case by case."""
+    """The result of comparing a receipt (a saved record of one test run) with a checkout, case by case."""
 
     version: Literal[1] = 1
     receipt: str

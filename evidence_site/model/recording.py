@@ -37,18 +37,24 @@ _DAMAGED = RecordingFacts(reach_dropped="its recording is lost or damaged")
 
 
 class Recordings:
-    """Looks up the shared data of the run that a ledger row came from. Each entry is parsed when first needed."""
+    """Looks up, for a recorded test result, the data that all results of its run share, such as toolchains and traces.
+    Each run's data is parsed when first needed.
+    """
 
     def __init__(self, stored: Mapping[str, Any]) -> None:
         self._stored = stored
         self._read: dict[str | None, tuple[RecordingFacts, ReachTable | None]] = {None: (RecordingFacts(), None)}
 
     def facts_of(self, row: Execution) -> RecordingFacts:
-        """Return the shared data of the run that this result came from."""
+        """Return the data that a recorded test result shares with the others of its run, such as toolchains and file
+        digests.
+        """
         return self._of(row)[0]
 
     def is_damaged(self, row: Execution) -> bool:
-        """Return whether the shared data that this result refers to is missing or cannot be read."""
+        """Return whether the data that a recorded test result shares with the others of its run is missing or cannot be
+        read.
+        """
         return self.facts_of(row) is _DAMAGED
 
     def reach_of(self, row: Execution) -> Reach | None:
@@ -57,7 +63,9 @@ class Recordings:
         return table.of(join_test(row.source, row.key.case)) if table else None
 
     def packed_reaches(self) -> dict[str, str]:
-        """Return, by the name of each recording that has one, the packed table of what its tests used."""
+        """Return the compressed table of the files and functions that tests were traced to use, for each recorded run
+        that has one, by the run's name.
+        """
         packed = {name: entry.get("reach") for name, entry in self._stored.items() if isinstance(entry, dict)}
         return {name: text for name, text in packed.items() if isinstance(text, str)}
 

@@ -45,7 +45,9 @@ def without_machine_paths(text: str) -> str:
 
 
 def redacted(value: Any, *, is_machines: bool = False) -> Any:
-    """Return a part of one of our JSON documents without its diffs of code and its machine paths."""
+    """Return a part of one of our JSON documents without its diffs of code and the absolute paths of the machine that
+    ran the tests.
+    """
     if isinstance(value, dict):
         kept = ((key, item) for key, item in value.items() if key not in _NEVER)
         return {key: redacted(item, is_machines=is_machines or key in _SAID_BY_MACHINES) for key, item in kept}
@@ -60,7 +62,7 @@ def may_need_redacting(data: bytes) -> bool:
 
 
 def redacted_model(document: DocumentType) -> DocumentType:
-    """Return `document` without its diffs of code and its machine paths."""
+    """Return `document` without its diffs of code and the absolute paths of the machine that ran the tests."""
     data = document.model_dump_json(exclude_none=True).encode()
     if not may_need_redacting(data):
         return document

@@ -25,12 +25,14 @@ NO_CHECK_RAN = Remark(
 
 
 def needs_review(why: str) -> Remark:
-    """Return the remark that withholds a claim's green until a person has reviewed it."""
+    """Return the caveat that keeps a claim from counting as proven until a person has reviewed it."""
     return Remark(kind=NEEDS_REVIEW, text="needs review", detail=why, withholds_green=True)
 
 
 def strength_remarks(strength: Strength) -> list[Remark]:
-    """Return a remark on the result of mutation testing, or none if the claim was never challenged."""
+    """Return a note to show beside a claim's verdict on its mutation-testing result, or none if the claim was never
+    mutation-tested.
+    """
     if strength.kind is StrengthKind.UNCHALLENGED:
         return []
     text, cause = strength.text, strength.kind.value
@@ -38,7 +40,9 @@ def strength_remarks(strength: Strength) -> list[Remark]:
 
 
 def run_remarks(executions: Iterable[Execution | None], sign_offs: Iterable[SignedOff | None]) -> Iterator[Remark]:
-    """Yield the remarks on how some tests passed: with skipped cases, only on a retry, or by a person's check."""
+    """Yield the notes to show beside a verdict on how some tests passed: with skipped cases, only on a retry, or by a
+    person's check.
+    """
     passes = [run for run in executions if run and run.outcome is Outcome.PASS]
     counts = [run.counts for run in passes if run.counts]
     if skipped := sum(counted.skipped for counted in counts):

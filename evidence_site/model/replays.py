@@ -8,7 +8,7 @@ from evidence_site.model.immutable import Immutable, ImmutableStored, Items
 
 
 class ReplayOutcome(StrEnum):
-    """What is known of the accepted tests on today's code, worst first."""
+    """The possible outcomes of running a claim's earlier, approved tests on today's code, worst first."""
 
     FAIL = "fail"
     # A replay is due, and no run has finished it.
@@ -18,14 +18,17 @@ class ReplayOutcome(StrEnum):
 
 
 class FailedCase(ImmutableStored):
-    """An accepted case that failed, was skipped or did not run to its end on today's code."""
+    """A case of an earlier, approved test that failed, was skipped or did not run to its end on today's code."""
 
     name: str
     message: str | None = Field(default=None, description="The error's own line. The ledger never holds it.")
 
 
 class Replay(ImmutableStored):
-    """The result of one accepted test. It is kept on the row of today's test that ran with it, and ages with that."""
+    """The result of running one earlier, approved test on today's code.
+
+    It is stored with the result of today's test that ran with it, and goes out of date when that does.
+    """
 
     accepted: str = Field(description="The commit that has the accepted test.")
     runner: str
@@ -35,14 +38,16 @@ class Replay(ImmutableStored):
     reason: str | None = Field(default=None, description="Why no replay is possible.")
 
     def without_messages(self) -> "Replay":
-        """Return a copy that holds nothing that a test printed, and so can go into the ledger."""
+        """Return a copy that holds nothing that a test printed, and so can be committed with the recorded test results."""
         if not self.failed:
             return self
         return self.model_copy(update={"failed": [FailedCase(name=case.name) for case in self.failed]})
 
 
 class ReplayVerdict(Immutable):
-    """How a claim's accepted tests fare on today's code. A claim has this only if its test side was changed."""
+    """Whether a claim's earlier, approved tests pass on today's code. A claim has this only if its tests, or their
+    helpers, data or settings, changed since the approval.
+    """
 
     commit: str | None = Field(
         default=None, description="The commit that has the accepted tests, if this clone has it."

@@ -36,7 +36,7 @@ class Presented(Immutable):
 
 
 class LedgerSummary(Immutable):
-    """How many test results the ledger holds, from which commits, and how recent they are."""
+    """How many test results the repository has recorded, from which commits, and how recent they are."""
 
     path: str
     present: bool
@@ -96,12 +96,16 @@ class Report(Immutable):
 
     @property
     def all_claims(self) -> list[ClaimVerdict]:
-        """The verdicts on this repository's own claims, followed by those on its components' claims."""
+        """The verdicts on this repository's own claims, followed by those on the claims of the repositories that it
+        includes.
+        """
         return [*self.claims, *(claim for component in self.components or () for claim in component.claims)]
 
     @property
     def component_claims_relied_on(self) -> list[ClaimVerdict]:
-        """The claims of components that this repository's guarantees rest on, directly or through other claims."""
+        """The claims of included repositories (components) that this repository's guarantees rest on, directly or
+        through other claims.
+        """
         if not self.components:
             return []
         by_id = {claim.id: claim for claim in self.all_claims}
@@ -114,7 +118,7 @@ class Report(Immutable):
         return [claim for component in self.components for claim in component.claims if claim.id in reached]
 
     def with_claims(self, changed: Callable[[ClaimVerdict], ClaimVerdict]) -> "Report":
-        """Return a copy in which `changed` was applied to every claim, those of the components too."""
+        """Return a copy in which `changed` was applied to every claim, those of included repositories too."""
         components = [one.model_copy(update={"claims": [*map(changed, one.claims)]}) for one in self.components or ()]
         return self.model_copy(update={"claims": [*map(changed, self.claims)], "components": components or None})
 

@@ -10,7 +10,7 @@ from evidence_site.model.ledger import TestKey
 
 
 class AcceptedTest(Stored):
-    """One of the tests that a claim named when it was accepted."""
+    """One of the tests that a claim named when it was approved, by a review or by being on the main branch."""
 
     runner: str
     path: str
@@ -24,7 +24,7 @@ class AcceptedTest(Stored):
 
 
 class AcceptedSide(Stored):
-    """Digests of one runner's test side: its tests with their helpers, data and settings."""
+    """Digests of one runner's tests with their helpers, data and settings, as a reviewer approved them."""
 
     content: str = Field(description="Of all its files, as bytes.")
     support: str = Field(description="Of those that are no test file, without comments and layout.")
@@ -32,7 +32,9 @@ class AcceptedSide(Stored):
 
 
 class Review(Stored):
-    """One review, in a file of its own. It holds digests only, because git has the text."""
+    """One person's approval of a claim and its tests, stored in a file of its own. It holds digests only, because git
+    has the text.
+    """
 
     version: Literal[2] = 2
     claim: str
@@ -49,14 +51,18 @@ class Review(Stored):
 
 
 class WhatWasRead(Stored):
-    """In a review of version 1: a copy of each part that was read, and its digest."""
+    """A copy of each part of a claim that a reviewer read, with its digest, as version 1 of the review file format
+    stored it.
+    """
 
     texts: dict[str, list[str]]
     digests: dict[str, str]
 
 
 class ReviewVersion1(Stored):
-    """A review as 0.2.0 wrote it. It names no commit, so its tests are compared as text and are not replayed."""
+    """A review as 0.2.0 wrote it. It names no commit, so its tests are compared as text and are not run again on
+    today's code.
+    """
 
     version: Literal[1] = 1
     claim: str
@@ -76,7 +82,7 @@ class ReviewNeeded(Document):
 
 
 class ReviewAnswer(Document):
-    """What `review` lists, and what it wrote."""
+    """The output of the `review` command: the claims that need a review, and the review files that it wrote."""
 
     version: Literal[1] = 1
     needed: list[ReviewNeeded] = Field(default_factory=list)

@@ -28,7 +28,7 @@ class Host(Stored):
 
 
 class StampedReport(Stored):
-    """A test report file, with the digest and size that it had when its job was stamped."""
+    """A test report file, with the digest and size that it had when its job's commit and environment were recorded."""
 
     path: str
     digest: str
@@ -108,7 +108,9 @@ class Stamp(Stored):
         return self.reports or ([self.report] if self.report else [])
 
     def as_published(self) -> "Stamp":
-        """Return a copy to publish, without the traces and the positions of secrets."""
+        """Return a copy of this job's metadata to publish, without the tests' traced dependencies and the positions of
+        secrets.
+        """
         return self.model_copy(update={"reach": None, "reach_dropped": None, "masks": None})
 
     @property
@@ -117,7 +119,9 @@ class Stamp(Stored):
 
 
 def replays_in(stamps: Sequence[Stamp]) -> list[Replay]:
-    """Return all the replays that these stamps carry, with their messages."""
+    """Return the results of running earlier, approved tests on today's code, with their failure messages, from the
+    metadata (`stamps`) of test jobs.
+    """
     return [replay for stamp in stamps for carried in (stamp.replays or {}).values() for replay in carried]
 
 

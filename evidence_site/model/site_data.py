@@ -68,14 +68,14 @@ class Excerpt(Document):
 
 
 class Excerpts(Document):
-    """The excerpts that a page shows, and how many more were left out."""
+    """The pieces of source code or documents that a page shows, and how many more were left out."""
 
     shown: list[Excerpt] = Field(default_factory=list)
     more: int = 0
 
 
 class FileDiff(Document):
-    """How one file, function or part of a claim has changed since a test ran, or since it was accepted."""
+    """How one file, function or part of a claim has changed since a test ran, or since a reviewer approved it."""
 
     path: str
     lines: list[str] = Field(description="Of a unified diff.")
@@ -146,7 +146,7 @@ class ThemeFiles(Document):
 
 
 class ComponentFacts(Document):
-    """The version at which a component is pinned, and how its evidence stands."""
+    """The version at which an included repository (a component) is pinned, and the state of its evidence."""
 
     # The folder of its submodule, or else the file of its release.
     path: str | None

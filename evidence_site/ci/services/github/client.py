@@ -217,7 +217,9 @@ class GitHubClient(Service):
         return eligible
 
     def _group(self, commit: str, artifacts: list[_Listed]) -> list[Upload]:
-        """Turn one commit's artifacts into uploads: those of trusted runs, and a placeholder for each lost result."""
+        """Turn one commit's artifacts on GitHub into the list to choose from: those of trusted runs, and a placeholder
+        for each run whose result is lost.
+        """
         if not artifacts:
             return []
         runs, uploads = self._runs_of(commit), []
