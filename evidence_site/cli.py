@@ -18,6 +18,12 @@ from evidence_site.commands._output import note
 from evidence_site.model.errors import EXIT_FINDING, BrokenInstall, EvidenceError, suggest
 
 _EXIT_INTERRUPTED = 130
+_EXIT_CODES = """\b
+Exit codes:
+  0   The command did its work.
+  2   The command line has a mistake.
+  10  A test or a check failed, or an input was refused.
+  12  Something that the command needs is missing."""
 _NEXT_STEPS = {
     errno.ENOSPC: "Free some space, then try again.",
     errno.EACCES: "Check its permissions, or name another place.",
@@ -52,6 +58,11 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return load(cmd_name) if cmd_name in self.list_commands(ctx) else None
 
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        # A newcomer looks for the commands, so they come before the options.
+        self.format_commands(ctx, formatter)
+        click.Command.format_options(self, ctx, formatter)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.list_commands(ctx)))
         for task, commands in BY_TASK.items():
@@ -69,13 +80,16 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    epilog=examples("start", "run", "generate site")
-    + "\n\nExit codes: 0 done; 2 usage; 10 a finding, drift or refused input; 12 something needed is missing.",
+    epilog=examples("start", "link README.md", "run --help") + "\n\n" + _EXIT_CODES,
 )
 @click.version_option(__version__, prog_name="evidence-site", message="%(prog)s %(version)s")
 @repo_option
 def cli() -> None:
-    """Record what tests really ran, work out which claims that still proves, and publish the answer."""
+    """Show which of a project's promises its tests really prove, on a site and in CI.
+
+    A claim is a sentence about your project. A guarantee is a claim that you hold to a test. Each claim gets a
+    verdict from the recorded test runs, and the gate fails a change that breaks a guarantee.
+    """
 
 
 def main() -> None:

@@ -1,12 +1,16 @@
 import os
 import pty
+import re
 import subprocess
 import sys
 
+import click
 import pytest
+from evidence_site.commands._help import CI_HEADING, CiOption
 
 from evidence_site import __version__
 from evidence_site.cli import cli
+from evidence_site.commands import load
 
 HEAVY = {"pydantic", "git", "yaml", "jinja2", "jsonschema", "markdown_it", "httpx", "mcp"}
 
@@ -25,6 +29,23 @@ def test_every_command_has_examples(repo):
     for name in cli.list_commands(None):
         words = [name, "site"] if name == "generate" else [name]
         assert f"  evidence-site {name}" in repo.cli(*words, "--help").out
+
+
+def test_the_help_leads_with_the_everyday_commands(repo):
+    listed = re.findall(r"^  ([a-z-]+)  ", repo.cli("--help").out, re.MULTILINE)
+    assert listed[:5] == ["start", "link", "run", "show", "check"]
+
+
+def test_every_option_has_help_and_those_for_ci_stand_apart(repo):
+    for name in cli.list_commands(None):
+        words, command = [name], load(name)
+        if name == "generate":
+            words, command = [name, "site"], command.commands["site"]
+        for_ci = repo.cli(*words, "--help").out.partition(f"{CI_HEADING}:")[2]
+        options = [option for option in command.params if isinstance(option, click.Option)]
+        assert [option.opts for option in options if not option.help] == []
+        expected = [option.opts[0] for option in options if isinstance(option, CiOption)]
+        assert re.findall(r"^  (--[a-z-]+)", for_ci, re.MULTILINE) == expected, name
 
 
 @pytest.mark.parametrize(

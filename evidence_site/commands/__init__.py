@@ -7,46 +7,50 @@ import click
 
 # The summaries stand here so that `--help` imports no command.
 BY_TASK = {
-    "Set up": {
-        "start": "Go from a project with tests to a site.",
-        "init": "Write the config and the CI workflow, and run nothing.",
-        "schema": "Print the JSON Schema of a file or an answer.",
+    "Everyday commands": {
+        "start": "Set up a project that has tests, and build a first site.",
+        "link": "Turn a promise into a guarantee, by choosing its test.",
+        "run": "Run the tests, and record their results.",
+        "show": "List every claim with its verdict.",
+        "check": "Run the gate: fail if a guarantee no longer holds.",
     },
-    "Write and review claims": {
-        "link": "Make promises guarantees, by choosing their tests.",
-        "draft": "Append planned claims, from a document or from tests.",
-        "import": "Read requirements from CSV, XLSX, ReqIF or Doorstop as claims.",
-        "spec": "Say which requirements of the documents are still open.",
-        "review": "Record that you read a claim beside its tests.",
+    "Review a change": {
+        "diff": "Show what this branch does to the claims.",
+        "review": "Record that you read a claim and accept its tests.",
+        "challenge": "Put faults into the code, and see whether the tests notice.",
     },
-    "Record evidence": {
-        "run": "Run the tests, and record the results.",
-        "stamp": "Measure the checkout after a run that was made some other way.",
-        "record": "Merge test reports into the ledger.",
-        "sign-off": "Record a procedure that you carried out by hand.",
-        "challenge": "Break each claim's code in a copy, and see whether its tests notice.",
+    "Build the site": {
+        "generate": "Build the site, with `generate site`.",
+        "serve": "Preview the site on this machine.",
     },
-    "Ask": {
-        "show": "Say what the evidence proves about each claim.",
-        "claim": "Explain one claim.",
-        "proves": "Explain one test.",
-        "subject": "Explain a feature, rule or other subject.",
-        "receipt": "Compare a receipt with the checkout.",
-        "serve": "Preview the site, with a read-only JSON API.",
-        "mcp": "Answer an MCP client, read-only.",
+    "Write claims": {
+        "draft": "Add planned claims, from a document or from tests.",
+        "import": "Turn requirements from CSV, XLSX, ReqIF or Doorstop into claims.",
+        "spec": "Show which requirements in your documents have a guarantee.",
     },
-    "Guard and publish": {
-        "check": "Fail if a guarantee is lost, withdrawn or broken.",
-        "diff": "Say what a branch does to the claims.",
-        "collect": "Write the CI artifact from reports and stamps.",
-        "fetch": "Download the CI artifact of HEAD, or of its nearest ancestor.",
-        "generate": "Build the site, or check that it can be trusted to build.",
+    "Look closer": {
+        "claim": "Explain one claim's verdict.",
+        "proves": "Show a test's latest result, and the claims that name it.",
+        "subject": "Show the verdict of a feature, rule or other group of claims.",
     },
-    "Keep history": {
-        "archive": "Keep a run's verdicts in a git branch of their own.",
-        "history": "Say since when a claim has held.",
-        "release": "Freeze a commit's evidence under a name.",
-        "verify": "Check a frozen release.",
+    "Keep evidence for an audit": {
+        "sign-off": "Record the result of a check that you carried out by hand.",
+        "history": "Show since when a claim has held.",
+        "release": "Keep a commit's evidence for good, under a name.",
+        "verify": "Check that a release's evidence has not been altered.",
+        "receipt": "Say which results of a saved run still apply.",
+    },
+    "Connect other tools": {
+        "init": "Write the settings and a CI workflow, without running tests.",
+        "schema": "Print a JSON Schema, for an editor or a script.",
+        "mcp": "Let a coding assistant ask about the claims.",
+    },
+    "Commands for CI jobs": {
+        "stamp": "Note which code was tested, if you ran the tests without `run`.",
+        "record": "Record the results in test reports that were made without `run`.",
+        "collect": "Gather the results of a CI run's jobs into one folder.",
+        "fetch": "Download the results that CI recorded for this commit.",
+        "archive": "Add a CI run's verdicts to the git branch that keeps history.",
     },
 }
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from evidence_site.commands._help import CiOption
 from evidence_site.commands._output import warn
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ repo_option = click.option(
     type=FILE,
     expose_value=False,
     callback=_remember_repo,
-    help="The repository, or any folder in it.  [default: the current folder]",
+    help="The repository to work in, or any folder inside it.  [default: the current folder]",
 )
 
 
@@ -47,19 +48,33 @@ presented_option = click.option(
     "--presented",
     metavar="HEAD",
     callback=_names_a_commit,
-    help="Judge the checked-out commit and its committed ledger.",
+    cls=CiOption,
+    help="Judge the checked-out commit with the results that are committed in it. Uncommitted changes then "
+    "count against it, and never for it.",
 )
 
 
 from_option = click.option(
-    "--from", "folders", multiple=True, type=FILE, metavar="DIR", help="Judge with this CI artifact's rows."
+    "--from",
+    "folders",
+    multiple=True,
+    type=FILE,
+    metavar="DIR",
+    cls=CiOption,
+    help="Use the results of a CI run: a folder that `collect` or `fetch` wrote. Repeat it for several.",
 )
 
 
 def format_option(*others: str) -> Callable[[Function], Function]:
     """Build the `--format` option, which offers text, JSON and any `others`."""
     choices = click.Choice(["text", "json", *others])
-    return click.option("--format", "output", type=choices, default="text", help="With json, stdout is only JSON.")
+    return click.option(
+        "--format",
+        "output",
+        type=choices,
+        default="text",
+        help="How to print the answer. With json, standard output holds nothing but the JSON.  [default: text]",
+    )
 
 
 def examples(*lines: str) -> str:
@@ -113,5 +128,6 @@ run_url_option = click.option(
     metavar="URL",
     expose_value=False,
     callback=_set_run_url,
-    help="The build's page, on a CI that we do not know.",
+    cls=CiOption,
+    help="The address of this build's page. Give it on a CI service that evidence-site does not recognise.",
 )

@@ -19,20 +19,27 @@ from evidence_site.model.words import few, short
 from evidence_site.project.archive_branch import append
 from evidence_site.render.archive_text import archived_lines
 
-push_option = click.option("--push", is_flag=True, help="Also push the archive's branch to the remote.")
+push_option = click.option("--push", is_flag=True, help="Also push the archive branch to the remote.")
 
 
 @click.command(epilog=examples("archive --from artifact --push"))
 @click.option(
-    "--from", "folders", multiple=True, required=True, type=FILE, metavar="DIR", help="One or more CI artifacts."
+    "--from",
+    "folders",
+    multiple=True,
+    required=True,
+    type=FILE,
+    metavar="DIR",
+    help="The results of a CI run: a folder that `collect` or `fetch` wrote. Repeat it for several.",
 )
 @push_option
 @format_option()
 @repo_option
 def archive(folders: tuple[Path, ...], push: bool, output: str) -> None:
-    """Keep a run's verdicts in the archive, a git branch of their own.
+    """Add the verdicts of a CI run to the archive, a git branch that keeps their history.
 
-    Your index, HEAD and files are not touched. The same run twice is one entry.
+    `evidence-site history` and the site read that branch. Your files, staged changes and checked-out branch are not
+    touched. Archiving the same run again adds nothing.
     """
     done = _archive(Workspace.open(repo_folder()), folders, push=push)
     answer(output, done, archived_lines(done))

@@ -13,6 +13,7 @@ from evidence_site.challenge.campaign import Campaign, ResourceLimits
 from evidence_site.challenge.planning import Planner
 from evidence_site.challenge.tallies import Tally
 from evidence_site.challenge.written import problems_in_breaks
+from evidence_site.commands._help import CiOption, Command
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option
 from evidence_site.commands._output import answer, note, warn
 from evidence_site.model import limits
@@ -37,25 +38,45 @@ from evidence_site.render.challenge_text import challenge_lines
 _EXIT_INTERRUPTED = 130
 
 
-@click.command(epilog=examples("challenge", "challenge lockout --again", "challenge --out results --budget 300"))
+@click.command(
+    cls=Command, epilog=examples("challenge", "challenge lockout --again", "challenge --out results --budget 300")
+)
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option(
     "--jobs",
     type=click.IntRange(1, 256),
     default=1,
     metavar="N",
-    help="Try this many breaks at once. The tests must then share no port or database.  [default: 1]",
+    help="Try this many faults at once. The tests must then share no port or database.  [default: 1]",
 )
-@click.option("--budget", type=click.FloatRange(0), metavar="SECONDS", help="Stop after this long, and name the rest.")
 @click.option(
-    "--memory", type=click.IntRange(1), default=2048, metavar="MIB", help="What one job may take.  [default: 2048]"
+    "--budget",
+    type=click.FloatRange(0),
+    metavar="SECONDS",
+    help="Stop after this many seconds, and list the claims that are left.",
 )
-@click.option("--runner", metavar="NAME", help="Only the claims that have a test of this runner.")
 @click.option(
-    "--touched", "base", metavar="BASE", help="Only the written breaks of what this branch touches since BASE."
+    "--memory",
+    type=click.IntRange(1),
+    default=2048,
+    metavar="MIB",
+    help="The most memory that the tests of one job may use, in MiB.  [default: 2048]",
 )
-@click.option("--again", is_flag=True, help="Also the claims whose results still hold.")
-@click.option("--out", type=FILE, metavar="DIR", help="Leave the results here, for `collect`.")
+@click.option(
+    "--runner", metavar="NAME", help="Only challenge the claims that have a test of this runner, such as pytest."
+)
+@click.option(
+    "--touched",
+    "base",
+    metavar="BASE",
+    cls=CiOption,
+    help="Only challenge the claims that this branch touches since the branch or commit BASE, and only with "
+    "the faults that they list under `breaks`.",
+)
+@click.option("--again", is_flag=True, help="Also challenge the claims that have an up-to-date result already.")
+@click.option(
+    "--out", type=FILE, metavar="DIR", cls=CiOption, help="Write the results to this folder, for `collect` to pick up."
+)
 @format_option()
 @repo_option
 def challenge(
@@ -69,11 +90,14 @@ def challenge(
     out: Path | None,
     output: str,
 ) -> None:
-    """Break each claim's code in a scratch copy, and see whether its tests notice.
+    """Put deliberate faults into each claim's code, and see whether its tests notice.
 
-    By default it takes every guarantee whose strength is not known. It exits 10 if one is `hollow` or `misses`.
+    This is mutation testing, and each fault is called a break. It works in a temporary copy of the repository.
+    Without an ID, it takes every guarantee that has no up-to-date result. It exits with 10 if a claim's tests do not
+    notice the faults (`hollow`) or never run its code (`misses`).
 
-    It runs your tests against broken code, so put `challenge: false` on a claim whose tests act on anything real.
+    Your tests run against faulty code. If a claim's tests act on anything real, such as a shared database, put
+    `challenge: false` on that claim first.
     """
     bounds = ResourceLimits(jobs, budget, memory)
     found = _challenge(open_workspace(), ids, bounds, again=again, runner=runner, base=base, out=out)

@@ -7,6 +7,7 @@ import click
 
 from evidence_site.assess.assessing import Asked
 from evidence_site.commands._github import tell_github
+from evidence_site.commands._help import CiOption, Command
 from evidence_site.commands._options import (
     examples,
     format_option,
@@ -27,13 +28,36 @@ from evidence_site.render.gate_text import gate_lines
 from evidence_site.render.job_summary import gate_summary
 
 
-@click.command(epilog=examples("check --baseline", "check", "check --strict --current --from artifact"))
-@click.option("--strict", is_flag=True, help="Ignore the baseline, and fail on every unsupported guarantee.")
-@click.option("--current", is_flag=True, help="Also count a guarantee that needs a run as unsupported.")
-@click.option("--strong", is_flag=True, help="Also ask that each guarantee's tests were seen to notice a break.")
-@click.option("--complete", is_flag=True, help="Also fail on a specification's open `must` requirement.")
-@click.option("--baseline", "write", is_flag=True, help="Write the baseline from today's verdicts.")
-@click.option("--if-baseline", is_flag=True, help="Take a missing baseline for an empty one.")
+@click.command(cls=Command, epilog=examples("check --baseline", "check", "check --strict --current --from artifact"))
+@click.option(
+    "--strict", is_flag=True, help="Ignore the baseline, and fail on every guarantee that its tests do not support."
+)
+@click.option(
+    "--current",
+    is_flag=True,
+    help="Also fail on a guarantee whose tests passed, but need to run again on today's code.",
+)
+@click.option(
+    "--strong", is_flag=True, help="Also fail on a guarantee whose tests `challenge` has not seen to notice a fault."
+)
+@click.option(
+    "--complete",
+    is_flag=True,
+    help="Also fail if the documents in `specs` have a MUST requirement that no claim deals with.",
+)
+@click.option(
+    "--baseline",
+    "write",
+    is_flag=True,
+    help="Write the baseline from today's verdicts. Do this to start, or to accept a change on purpose.",
+)
+@click.option(
+    "--if-baseline",
+    is_flag=True,
+    cls=CiOption,
+    help="Carry on if there is no baseline file, as though it were empty. A guarantee whose test fails still "
+    "fails the gate.",
+)
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
 @from_option
 @presented_option
@@ -51,7 +75,14 @@ def check(
     presented: str | None,
     output: str,
 ) -> None:
-    """Fail if a guarantee is broken, or if one that the baseline holds is lost or withdrawn."""
+    """Run the gate: fail if a guarantee no longer holds.
+
+    It reads the recorded results and runs no test, so use `evidence-site run` first. It compares them with the
+    baseline, a committed file that lists which guarantees held when you wrote it.
+
+    It exits with 10 if one of those no longer holds or was removed, or if a new guarantee's test failed, was skipped
+    or is in doubt. A new guarantee that has no test or no run yet is listed, and lets the gate pass.
+    """
     if strict and write:
         raise click.UsageError("--strict ignores the baseline, and --baseline writes it. Use one of them.")
     if as_json:
@@ -87,7 +118,7 @@ def _baseline(assessment: Assessment, *, optional: bool) -> Baseline:
 
 
 def _write_baseline(checkout: Checkout, assessment: Assessment, demands: Demands) -> GateResult:
-    """Write today's verdicts as the new baseline that the CI gate compares with, and return the gate's result under it."""
+    """Write today's verdicts as the baseline that the CI gate compares with, and return the gate's result under it."""
     if assessment.doubts:
         raise Refused(f"No baseline was written. {assessment.doubts[0]}")
     path, baseline = assessment.baseline_path, baseline_of(assessment.report, demands)

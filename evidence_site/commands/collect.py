@@ -13,6 +13,7 @@ from evidence_site.assess.assessing import tracked_report
 from evidence_site.assess.judge import Judge
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci import artifact
+from evidence_site.commands._help import Command
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option
 from evidence_site.commands._output import answer, warn
 from evidence_site.commands._reports import report_arguments, report_options
@@ -58,17 +59,23 @@ from evidence_site.render.run_text import record_lines
 
 
 @click.command(
-    epilog=examples("collect --out artifact results", "collect --out artifact pytest=junit.xml --provenance stamp.json")
+    cls=Command,
+    epilog=examples(
+        "collect --out artifact results", "collect --out artifact pytest=junit.xml --provenance stamp.json"
+    ),
 )
 @click.argument("sources", nargs=-1, metavar="[RESULTS_DIR | [RUNNER=]REPORT]...")
-@click.option("--out", required=True, type=FILE, metavar="DIR", help="Where the artifact goes.")
+@click.option("--out", required=True, type=FILE, metavar="DIR", help="The folder to write the artifact to.")
 @report_options
 @format_option()
 @repo_option
 def collect(sources: tuple[str, ...], out: Path, output: str, **options: Any) -> None:
-    """Write the CI artifact from folders of reports and stamps.
+    """Gather the results of a CI run's test jobs into one folder, the artifact.
 
-    A missing or refused report is named in the artifact, and does not fail the command.
+    Give it the folders that `evidence-site run --out` wrote, or reports of your own with their --provenance. `check
+    --from` and `generate site --from` read the artifact.
+
+    A report that is missing or cannot be read is noted in the artifact, and does not fail this command.
     """
     # When every job was lost, their folder was never made. That is an absence, not a refused report.
     folders = [Path(word) for word in sources if Path(word).is_dir()]

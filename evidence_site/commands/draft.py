@@ -31,15 +31,23 @@ from evidence_site.render.terminal import plain
     epilog=examples("draft README.md", "draft tests/auth --limit 5", "draft tests/test_login.py::test_lockout")
 )
 @click.argument("places", nargs=-1, metavar="[DOCUMENT_TEST_OR_FOLDER]...")
-@click.option("--limit", type=click.IntRange(1), default=10, show_default=True, metavar="N", help="At most this many.")
-@click.option("--into", type=FILE, metavar="CLAIMS_FILE", help="Where they go.  [default: the first of `claims`]")
+@click.option(
+    "--limit", type=click.IntRange(1), default=10, show_default=True, metavar="N", help="Add at most this many claims."
+)
+@click.option(
+    "--into",
+    type=FILE,
+    metavar="CLAIMS_FILE",
+    help="The claims file to add them to.  [default: the first that `claims` names in evidence.toml]",
+)
 @format_option()
 @repo_option
 def draft(places: tuple[str, ...], limit: int, into: Path | None, output: str) -> None:
-    """Append planned claims that quote a document, or that stand for tests which none names.
+    """Add planned claims to the claims file, for you to finish by hand.
 
-    From a document it takes what is open or reads as a promise, with candidate tests in a comment. From tests it takes
-    those whose docstring or title is a sentence, and any that you name. It runs no test.
+    From a document, it quotes the requirements and promises that have no claim yet, and suggests tests in a comment.
+    From tests that no claim names, it takes those whose docstring or title is a sentence, and any that you name one
+    by one. It runs no test.
     """
     with editing() as workspace:
         spec_paths = workspace.spec_paths()

@@ -82,15 +82,26 @@ def _component_run(name: str, component: Workspace, product: Remote) -> Choice:
 
 
 @click.command(epilog=examples("fetch --out artifact", "fetch --out artifact --ledger-out .evidence/ledger.json"))
-@click.option("--out", required=True, type=FILE, metavar="DIR", help="Where the artifact goes.")
-@click.option("--ledger-out", type=FILE, metavar="FILE", help="Also put the run's rows into this ledger.")
-@click.option("--components", is_flag=True, help="Only add the components' artifacts to the one in DIR.")
+@click.option("--out", required=True, type=FILE, metavar="DIR", help="The folder to write the artifact to.")
+@click.option(
+    "--ledger-out",
+    type=FILE,
+    metavar="FILE",
+    help="Also add the run's results to this ledger, the file that holds each test's latest result.",
+)
+@click.option(
+    "--components",
+    is_flag=True,
+    help="Only download the results of the components (other repositories that your claims rest on), and add "
+    "them to the artifact that is in --out already.",
+)
 @format_option()
 @repo_option
 def fetch(out: Path, ledger_out: Path | None, components: bool, output: str) -> None:
-    """Download the CI artifact of HEAD, or of its nearest ancestor.
+    """Download the results that CI recorded for this commit, or for the nearest commit before it.
 
-    It reads GITHUB_TOKEN or GH_TOKEN (else `gh auth token`), or GITLAB_TOKEN.
+    They come as a folder, the artifact, which other commands read with --from. On GitHub it needs GITHUB_TOKEN,
+    GH_TOKEN or a login with `gh auth login`. On GitLab it needs GITLAB_TOKEN.
     """
     if ledger_out and ledger_out.resolve().is_relative_to(out.resolve()):
         raise click.UsageError("--ledger-out is inside --out, which holds the artifact alone. Name another place.")

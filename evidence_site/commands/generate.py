@@ -17,6 +17,7 @@ from evidence_site.challenge.written import problems_in_breaks
 from evidence_site.ci.choosing import Choice, artifact_files, choose, local_candidates
 from evidence_site.ci.services import current
 from evidence_site.commands._github import tell_github
+from evidence_site.commands._help import CiOption, Command
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, presented_option, repo_option
 from evidence_site.commands._output import answer, note, warn
 from evidence_site.model import limits
@@ -64,19 +65,53 @@ class Generated:
 @click.group()
 @repo_option
 def generate() -> None:
-    """Build the evidence site, or check that it can be trusted to build."""
+    """Build the site. Its only command is `generate site`."""
 
 
 @generate.command(
-    epilog=examples("generate site", "generate site --from artifact --out public", "generate site --check")
+    cls=Command, epilog=examples("generate site", "generate site --from artifact --out public", "generate site --check")
 )
-@click.option("--from", "folders", multiple=True, type=FILE, metavar="DIR", help="A CI artifact to choose from.")
-@click.option("--fetch", "fetching", is_flag=True, help="Choose from the CI service's artifacts.")
+@click.option(
+    "--from",
+    "folders",
+    multiple=True,
+    type=FILE,
+    metavar="DIR",
+    cls=CiOption,
+    help="Use the results of a CI run: a folder that `collect` or `fetch` wrote. Given several, it takes the "
+    "one nearest to this commit.",
+)
+@click.option(
+    "--fetch",
+    "fetching",
+    is_flag=True,
+    cls=CiOption,
+    help="Download the results of a CI run from GitHub or GitLab, and use those.",
+)
 @presented_option
-@click.option("--out", type=FILE, metavar="DIR", help="The site goes into DIR/evidence.  [default: site.out]")
-@click.option("--single-file", type=FILE, help="Also write the verdicts as one self-contained HTML file.")
-@click.option("--source/--no-source", default=None, help="Publish tests, code and passages.  [default: site.source]")
-@click.option("--check", is_flag=True, help="Write nothing; fail if the subject index or a named path is wrong.")
+@click.option(
+    "--out",
+    type=FILE,
+    metavar="DIR",
+    help="Write the site to DIR/evidence.  [default: the setting site.out, or site/public]",
+)
+@click.option(
+    "--single-file",
+    type=FILE,
+    help="Also write all the verdicts to this one HTML file, to send to someone or to print.",
+)
+@click.option(
+    "--source/--no-source",
+    default=None,
+    help="Whether the pages show the text of your tests, code and documents.  [default: the setting "
+    "site.source, or no]",
+)
+@click.option(
+    "--check",
+    is_flag=True,
+    help="Build nothing. Fail if a claim names a file, test or quote that is not there, or if the committed "
+    "index of claims is out of date.",
+)
 @format_option()
 @repo_option
 def site(
@@ -89,7 +124,11 @@ def site(
     check: bool,
     output: str,
 ) -> None:
-    """Write the pages, evidence.json and the subject index."""
+    """Build the site, which shows every claim with its verdict and its tests.
+
+    It uses the results that are recorded already, and runs no test. It also writes the verdicts to
+    site/data/evidence.json, and updates the index of claims, a small file that you commit.
+    """
     if fetching and folders:
         raise click.UsageError("--fetch and --from each say where the artifact comes from. Use one of them.")
     if presented == "":

@@ -11,13 +11,17 @@ from evidence_site.render.archive_text import history_lines
 
 @click.command(epilog=examples("history", "history lockout", "history lockout --format json"))
 @click.argument("claim_id", metavar="[ID]", required=False)
-@click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the newest N.  [default: 20; in JSON, all]")
+@click.option(
+    "--limit", type=click.IntRange(1), metavar="N", help="List only the newest N runs.  [default: 20; in JSON, all]"
+)
 @format_option()
 @repo_option
 def history(claim_id: str | None, limit: int | None, output: str) -> None:
-    """Say since when a claim has held and when it last failed, or list all the archived runs.
+    """Show since when a claim has held and when it last failed.
 
-    It follows the first parents of HEAD. A commit with no entry is a gap, never a pass.
+    Without an ID, it lists all the runs that `evidence-site archive` has kept. It follows this branch's own commits,
+    and not those of branches that were merged into it. A commit with no archived run counts as a gap, never as a
+    pass.
     """
     workspace = open_workspace()
     found = history_answer(workspace.checkout, workspace.config.ci.archive, workspace.claims, claim_id)

@@ -25,14 +25,32 @@ from evidence_site.model.words import count
 def workflow_options(function: Function) -> Function:
     """Add the options about the CI workflow, which `init` and `start` share, to a command."""
     options = [
-        click.option("--github", is_flag=True, help="Also write a GitHub Actions workflow that publishes to Pages."),
-        click.option("--gitlab", is_flag=True, help="Also write a GitLab pipeline that publishes to Pages."),
         click.option(
-            "--join", is_flag=True, help="Write only the publishing jobs, for your own GitHub workflow to call."
+            "--github",
+            is_flag=True,
+            help="Also write a GitHub Actions workflow that runs the tests and the gate, and publishes the site to "
+            "Pages.",
         ),
-        click.option("--archive", is_flag=True, help="Give it a job that keeps history, and each tag as a release."),
         click.option(
-            "--source", metavar="URL", help="The git URL that CI installs evidence-site from.  [default: this copy's]"
+            "--gitlab",
+            is_flag=True,
+            help="Also write a GitLab pipeline that runs the tests and the gate, and publishes the site to Pages.",
+        ),
+        click.option(
+            "--join",
+            is_flag=True,
+            help="For a GitHub workflow that runs your tests already: write only the jobs that come after the tests, "
+            "and print the lines to add to yours.",
+        ),
+        click.option(
+            "--archive",
+            is_flag=True,
+            help="Add a job to the workflow that keeps the history of verdicts, and the evidence of each tag.",
+        ),
+        click.option(
+            "--source",
+            metavar="URL",
+            help="The git URL that CI installs evidence-site from.  [default: where this copy came from]",
         ),
     ]
     for option in reversed(options):
@@ -65,9 +83,10 @@ def setup_options(
 @workflow_options
 @repo_option
 def init(github: bool, gitlab: bool, join: bool, archive: bool, source: str | None) -> None:
-    """Detect the runners, and write the config, first claims and CI workflow.
+    """Write evidence.toml, a claims file and, if you ask for one, a CI workflow.
 
-    It overwrites nothing of yours, so it can be run again.
+    It finds out which test tools the project uses, and runs no test. `evidence-site start` does this too, and goes on
+    to build a site. Neither overwrites a file of yours, so you can run them again.
     """
     usual = platform_in_use(repo_folder()) if archive else None
     setup = setup_options(github=github, gitlab=gitlab, join=join, archive=archive, source=source, usual=usual)

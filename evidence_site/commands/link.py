@@ -51,19 +51,37 @@ _THEN_RUN = "Commit, then run `evidence-site run`."
     )
 )
 @click.argument("target", required=False, metavar="[FILE_OR_ID]")
-@click.option("--quote", metavar="TEXT", help="Whole sentences of FILE, for a new guarantee.")
-@click.option("--test", "tests", multiple=True, metavar="TEST", help="FILE or FILE::CASE. Repeat it for several.")
-@click.option("--id", "new_id", metavar="ID", help="The new guarantee's id.  [default: from its words]")
-@click.option("--into", type=FILE, metavar="CLAIMS_FILE", help="Where new claims go.  [default: the first of `claims`]")
+@click.option(
+    "--quote",
+    metavar="TEXT",
+    help="The promise to guarantee: one or more whole sentences, as they stand in the document.",
+)
+@click.option(
+    "--test",
+    "tests",
+    multiple=True,
+    metavar="TEST",
+    help="The test that checks it, as FILE or FILE::CASE. Repeat it for several.",
+)
+@click.option("--id", "new_id", metavar="ID", help="The id to give the new guarantee.  [default: made from its words]")
+@click.option(
+    "--into",
+    type=FILE,
+    metavar="CLAIMS_FILE",
+    help="The claims file to add new claims to.  [default: the first that `claims` names in evidence.toml]",
+)
 @format_option()
 @repo_option
 def link(
     target: str | None, quote: str | None, tests: tuple[str, ...], new_id: str | None, into: Path | None, output: str
 ) -> None:
-    """Make promises guarantees, by choosing the tests that check them.
+    """Turn a promise into a guarantee, by choosing the test that checks it.
 
-    At a terminal it shows one open promise after another with candidate tests, and saves each answer with your
-    review. With --test it asks nothing and records no review.
+    Given a document, it shows each sentence that reads as a promise, with tests that may check it, and asks you to
+    choose. Each answer is saved as a claim, together with your review of it.
+
+    With --test it asks nothing and records no review. Give it a document and --quote to add a guarantee, or the id of
+    a claim to make that claim a guarantee.
     """
     if quote is not None and not (quote.strip() and target and tests):
         raise click.UsageError("--quote needs its text, the FILE that has it, and a --test.")
@@ -120,7 +138,7 @@ def _linked_lines(linked: Linked) -> Iterator[str]:
 
 
 def _link_at_terminal(target: str | None, into: Path | None) -> None:
-    """Ask at the terminal which tests prove each documented statement that has none yet, and save each answer at once."""
+    """Ask at the terminal which tests prove each documented statement that has none, and save each answer at once."""
     workspace = open_workspace()
     # Whatever would keep an answer from being saved is refused before the first question.
     claims_file_for(workspace.checkout, workspace.config, into)

@@ -12,7 +12,11 @@ from evidence_site.project.git import Git
 @click.command(epilog=examples("mcp --repo ~/acme"))
 @repo_option
 def mcp() -> None:
-    """Answer an MCP client over stdio, read-only."""
+    """Let a coding assistant ask about the claims, over the Model Context Protocol.
+
+    The assistant starts this command, and talks to it on standard input and output. It runs no test and changes
+    nothing.
+    """
     if find_spec("mcp") is None:
         raise Missing('The MCP SDK is not installed. Install the `mcp` extra: in a clone, pip install ".[mcp]"')
 

@@ -21,7 +21,11 @@ from evidence_site.render.run_text import receipt_lines
 @format_option("in-toto")
 @repo_option
 def receipt(file: Path, output: str) -> None:
-    """Compare a receipt with the checkout. It runs nothing."""
+    """Say which results in a receipt still apply to today's code.
+
+    A receipt is the file that `run --receipt` or `record --receipt` wrote, with the result of each test case in one
+    run. This command runs no test.
+    """
     if output == "in-toto":
         print_json(json.dumps(_attestation(repo_folder(), file), indent=2) + "\n")
         return

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import click
 
 from evidence_site.catalog.workspace import Workspace
+from evidence_site.commands._help import CiOption, Command
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option
 from evidence_site.commands._output import answer
 from evidence_site.commands._reports import ledger_option, receipt_option, report_arguments, report_options
@@ -21,11 +22,15 @@ from evidence_site.record.stamping import read_report
 from evidence_site.render.run_text import record_lines
 
 
-@click.command(epilog=examples("record pytest=junit.xml --provenance stamp.json", "record --suite results.tsv"))
+@click.command(
+    cls=Command, epilog=examples("record pytest=junit.xml --provenance stamp.json", "record --suite results.tsv")
+)
 @click.argument("reports", nargs=-1, metavar="[RUNNER=]REPORT...")
 @report_options
 @ledger_option
-@click.option("--run-record", type=FILE, help="Also write the run record to this file.")
+@click.option(
+    "--run-record", type=FILE, cls=CiOption, help="Also write a summary of what was recorded to this file, as JSON."
+)
 @receipt_option
 @format_option()
 @repo_option
@@ -37,9 +42,11 @@ def record(
     output: str,
     **options: Any,
 ) -> None:
-    """Merge the results in test reports into the ledger.
+    """Record the results in test reports that you made without `evidence-site run`.
 
-    Without a stamp the tree is unknown, and nothing can be proven.
+    Name each report with its runner, as in pytest=junit.xml. A report does not say which code was tested, so it
+    cannot prove a claim by itself. Run `evidence-site stamp` right after the tests, and give the file that it writes
+    as --provenance.
     """
     report_files, stamp_files, origin = report_arguments(reports, options)
     if not report_files and not stamp_files:

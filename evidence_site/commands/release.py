@@ -47,11 +47,26 @@ from evidence_site.render.site.build import Site
 @click.command(epilog=examples("release v1.2 --from artifact --push", "release v1.2 --from artifact --out v1.2.zip"))
 @click.argument("name")
 @click.option(
-    "--from", "folders", multiple=True, type=FILE, metavar="DIR", help="The checked-out commit's CI artifact."
+    "--from",
+    "folders",
+    multiple=True,
+    type=FILE,
+    metavar="DIR",
+    help="The results of this commit's CI run: a folder that `collect` or `fetch` wrote.",
 )
-@click.option("--out", type=FILE, metavar="FILE.zip", help="Also write the release to this new file.")
-@click.option("--sign", "key", type=FILE, metavar="KEY", help="Sign it with this SSH key, now or at any later time.")
-@click.option("--attach", multiple=True, type=FILE, help="Keep this file's digest, and a small file itself.")
+@click.option(
+    "--out", type=FILE, metavar="FILE.zip", help="Also write the release to this new zip file, to hand to someone."
+)
+@click.option(
+    "--sign", "key", type=FILE, metavar="KEY", help="Sign the release with this SSH key. You can also do that later."
+)
+@click.option(
+    "--attach",
+    multiple=True,
+    type=FILE,
+    help="A file that belongs to the release, such as a built package. Its checksum is kept, and so is the "
+    "file if it is small.",
+)
 @push_option
 @format_option()
 @repo_option
@@ -64,9 +79,10 @@ def release(
     push: bool,
     output: str,
 ) -> None:
-    """Freeze the checked-out commit's evidence in the archive, under a name.
+    """Keep the evidence for the checked-out commit for good, under a name such as v1.2.
 
-    A red release is frozen as red, and no release is ever replaced. Without --from, sign or write out a frozen one.
+    It goes into the archive, a git branch of its own. Failures are kept as they are, and a release is never replaced.
+    Without --from, this signs or writes out a release that exists already.
     """
     workspace = open_workspace()
     git, branch_name, path = workspace.git, workspace.config.ci.archive, releases.path_of(name)

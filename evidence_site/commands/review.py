@@ -11,6 +11,7 @@ from evidence_site.assess.judge import Judge
 from evidence_site.assess.replay_plan import ReplayPlan
 from evidence_site.assess.review_diffs import ReviewDiffs, Section
 from evidence_site.assess.reviews import Reviews
+from evidence_site.commands._help import Command
 from evidence_site.commands._options import examples, format_option, from_option, open_workspace, repo_option
 from evidence_site.commands._output import answer, warn
 from evidence_site.model.claims import Claim
@@ -22,20 +23,27 @@ from evidence_site.model.words import count, few
 from evidence_site.render.terminal import heading, plain
 
 
-@click.command(epilog=examples("review", "review lockout --note 'The test tries six passwords'", "review --all"))
+@click.command(
+    cls=Command, epilog=examples("review", "review lockout --note 'The test tries six passwords'", "review --all")
+)
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option(
-    "--all", "everything", is_flag=True, help="Every claim that needs a review, and every guarantee that has none."
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Review every claim that needs it, and every guarantee that has never been reviewed.",
 )
-@click.option("--note", "remark", metavar="TEXT", help="What you checked. It is published with the claim.")
+@click.option("--note", "remark", metavar="TEXT", help="Say what you checked. This is published with the claim.")
 @from_option
 @format_option()
 @repo_option
 def review(ids: tuple[str, ...], everything: bool, remark: str | None, folders: tuple[Path, ...], output: str) -> None:
-    """Record that you read a claim beside its tests, and that they fit.
+    """Record that you read a claim and its tests, and that the tests check what it says.
 
-    The claim is then held to these tests: if someone edits them, `run` also runs the version that you accepted.
-    With no id, list what needs a review and what changed, and write nothing.
+    Today's tests then become the claim's accepted tests. If someone edits them later, `evidence-site run` also runs
+    the accepted version, and the gate fails if that fails. Commit the file that this writes.
+
+    Without an ID, it lists the claims that need a review and what changed in them, and writes nothing.
     """
     workspace = open_workspace()
     claims = workspace.claims.by_id

@@ -11,6 +11,7 @@ import click
 from evidence_site.assess.judge import Judge
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.ci.services.current import is_pull_request
+from evidence_site.commands._help import CiOption, Command
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option, run_url_option
 from evidence_site.commands._output import answer, note, warn
 from evidence_site.commands._replays import add_replays, awaiting_replay, copy_for_replays
@@ -35,7 +36,7 @@ from evidence_site.render.run_text import record_lines
 _ARGUMENTS = "evidence_site.runner_arguments"
 
 
-class _WithRunnerArguments(click.Command):
+class _WithRunnerArguments(Command):
     """A click command that keeps the words after `--` apart, to pass them on to the test runner."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -49,13 +50,24 @@ class _WithRunnerArguments(click.Command):
     epilog=examples("run", "run --needed", "run pytest -- -n 4", "run --out results --job linux"),
 )
 @click.argument("runners", nargs=-1, metavar="[RUNNER]... [-- ARGS]")
-@click.option("--needed", is_flag=True, help="Only the named tests that need a run.")
-@click.option("--out", type=FILE, metavar="DIR", help="Leave reports and stamps here, and record nothing.")
+@click.option(
+    "--needed", is_flag=True, help="Run only the tests of claims that need a run, such as those whose code changed."
+)
+@click.option(
+    "--out",
+    type=FILE,
+    metavar="DIR",
+    cls=CiOption,
+    help="Write the results to this folder, for `collect` to pick up, instead of recording them.",
+)
 @job_option
 @run_url_option
 @receipt_option
 @click.option(
-    "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="Stop a runner after this long."
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="Stop a runner after this many seconds, and record that its tests timed out.",
 )
 @ledger_option
 @origin_option
@@ -72,10 +84,13 @@ def run(
     origin: str | None,
     output: str,
 ) -> None:
-    """Run the tests, measure the checkout, and record the results.
+    """Run the tests, and record their results for the current commit.
 
-    By default it starts each runner that owns a named test. ARGS go to the runner.
-    It exits 10 if tests failed, after recording them.
+    Commit your changes first, as only a run on committed code proves a claim. If a guarantee's tests were edited,
+    this also runs their accepted version: the one that was reviewed, or else the main branch's.
+
+    A RUNNER is a test tool, such as pytest. By default, every runner starts that has a test which a claim names. ARGS
+    are passed on to the runner. If tests fail, the command records that and exits with 10.
     """
     arguments = click.get_current_context().meta[_ARGUMENTS]
     options = RunOptions(arguments, job, timeout, STDERR if output == "json" else STDOUT)

@@ -10,9 +10,10 @@ from evidence_site.commands._output import note, print_json
 @click.command(epilog=examples("schema claims > .evidence/schemas/claims.json", "schema config", "schema"))
 @click.argument("name", required=False)
 def schema(name: str | None) -> None:
-    """Print the JSON Schema of a file or an answer, or list the names.
+    """Print the JSON Schema of one of evidence-site's files or JSON answers.
 
-    Those of `claims`, `subjects` and `config` are for editors.
+    Without a NAME, it lists the names. Give the schemas `claims`, `subjects` and `config` to your editor, and it will
+    complete and explain the keys of those files.
     """
     if name is None:
         note("\n".join(MODELS))

@@ -11,12 +11,19 @@ from evidence_site.server.web import serving
 
 
 @click.command(epilog=examples("serve", "serve --port 0"))
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes a free one.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    help="The port to listen on. With 0, a free one is chosen.",
+)
 @repo_option
 def serve(port: int) -> None:
-    """Preview the site on this machine, with a read-only JSON API.
+    """Preview the site on this machine while you work.
 
-    It judges the working tree anew for every request, and writes nothing in the checkout.
+    Reload a page to see the verdicts for your files as they are now. It also answers a read-only JSON API under
+    /api/v1/. It runs no test, and writes nothing in the repository.
     """
     # A plain `kill` is an orderly stop too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

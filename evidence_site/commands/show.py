@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from evidence_site.assess.assessing import Asked
+from evidence_site.commands._help import CiOption, Command
 from evidence_site.commands._options import (
     examples,
     format_option,
@@ -19,20 +20,34 @@ from evidence_site.model.states import Tree, Word
 from evidence_site.render.report_text import report_lines
 
 
-@click.command(epilog=examples("show --findings", "show --state stale --format json", "show --presented HEAD"))
-@click.option(
-    "--state", "states", multiple=True, type=click.Choice([w.value for w in Word]), help="Only these verdicts."
+@click.command(
+    cls=Command, epilog=examples("show --findings", "show --state stale --format json", "show --presented HEAD")
 )
-@click.option("--status", "statuses", multiple=True, metavar="STATUS", help="List only claims of this status.")
-@click.option("--findings", is_flag=True, help="List only the unsupported guarantees.")
-@click.option("--check", is_flag=True, help="Exit 10 if any guarantee is unsupported.")
+@click.option(
+    "--state",
+    "states",
+    multiple=True,
+    type=click.Choice([w.value for w in Word]),
+    help="List only the claims with this verdict. Repeat it for several.",
+)
+@click.option(
+    "--status",
+    "statuses",
+    multiple=True,
+    metavar="STATUS",
+    help="List only the claims with this status, such as guaranteed or planned.",
+)
+@click.option("--findings", is_flag=True, help="List only the guarantees that their tests do not support.")
+@click.option("--check", is_flag=True, help="Exit with 10 if there is a guarantee that its tests do not support.")
 @from_option
 @presented_option
 @click.option(
     "--presented-tree",
     type=click.Choice([tree.value for tree in Tree]),
     default=Tree.CLEAN.value,
-    help="Take the tree to be no better than this.",
+    cls=CiOption,
+    help="With --presented: say that the checkout has uncommitted changes (dirty), or may have (unknown), "
+    "although git sees none. No claim is then proven.",
 )
 @format_option()
 @repo_option
@@ -46,9 +61,9 @@ def show(
     presented_tree: str,
     output: str,
 ) -> None:
-    """Say what the evidence proves about each claim.
+    """List every claim with its verdict, and say what to do about those that need attention.
 
-    Filters trim the list of claims, and never the totals or the findings.
+    It reads the recorded results and runs no test. The options that filter the list leave the totals as they are.
     """
     workspace = open_workspace()
     for status in set(statuses) - workspace.claims.statuses.keys():

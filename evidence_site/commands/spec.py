@@ -5,20 +5,27 @@ from pathlib import Path
 import click
 
 from evidence_site.assess.assessing import Asked, assessment_of
+from evidence_site.commands._help import Command
 from evidence_site.commands._options import examples, format_option, from_option, open_workspace, repo_option
 from evidence_site.commands._output import answer, warn
 from evidence_site.model.specs import SpecAnswer
 from evidence_site.render.spec_text import spec_lines
 
 
-@click.command(epilog=examples("spec", "spec docs/spec.md --open", "spec --format json"))
+@click.command(cls=Command, epilog=examples("spec", "spec docs/spec.md --open", "spec --format json"))
 @click.argument("file", required=False)
-@click.option("--open", "only_open", is_flag=True, help="Only what no claim covers or waives.")
+@click.option("--open", "only_open", is_flag=True, help="List only the open requirements.")
 @from_option
 @format_option()
 @repo_option
 def spec(file: str | None, only_open: bool, folders: tuple[Path, ...], output: str) -> None:
-    """Say which requirements of the documents are covered, waived or open."""
+    """Show which requirements in your documents have a guarantee, and which do not.
+
+    A requirement is covered if a guarantee quotes it. It is waived if a rejected or advisory claim quotes it, with a
+    note that says why. Any other is open.
+
+    The documents are those that `specs` names in evidence.toml. Give one as FILE to see all its requirements.
+    """
     workspace = open_workspace()
     specs = assessment_of(*Asked(artifacts=folders, warn=warn).judge(workspace)).specs
     if file and not any(one.path == file for one in specs):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from evidence_site.commands._help import Command
 from evidence_site.commands._options import FILE, examples, format_option, open_workspace, repo_option, run_url_option
 from evidence_site.commands._output import answer
 from evidence_site.commands._reports import job_option
@@ -14,13 +15,38 @@ from evidence_site.record.stamping import stamp_checkout
 from evidence_site.render.run_text import stamp_lines
 
 
-@click.command(epilog=examples("stamp --producer pytest --report junit.xml --exit-code 0 --out stamp.json"))
-@click.option("--producer", required=True, metavar="RUNNER", help="The runner that wrote the report, or `coverage`.")
-@click.option("--report", "reports", required=True, multiple=True, type=FILE, metavar="FILE...", help="The reports.")
+@click.command(
+    cls=Command, epilog=examples("stamp --producer pytest --report junit.xml --exit-code 0 --out stamp.json")
+)
+@click.option(
+    "--producer",
+    required=True,
+    metavar="RUNNER",
+    help="The runner that wrote the reports, such as pytest, or `coverage` for a coverage report.",
+)
+@click.option(
+    "--report",
+    "reports",
+    required=True,
+    multiple=True,
+    type=FILE,
+    metavar="FILE...",
+    help="The reports that the tests wrote.",
+)
 @click.argument("more_reports", nargs=-1, type=FILE, metavar="")
-@click.option("--out", required=True, type=FILE, metavar="FILE", help="Where the stamp goes.")
-@click.option("--exclude", multiple=True, type=FILE, help="Untracked output of the run, which is no dirt.")
-@click.option("--exit-code", type=int, metavar="N", help="The runner's exit status.")
+@click.option("--out", required=True, type=FILE, metavar="FILE", help="The file to write the stamp to.")
+@click.option(
+    "--exclude",
+    multiple=True,
+    type=FILE,
+    help="An untracked file or folder that the tests wrote, so that it does not count as an uncommitted change.",
+)
+@click.option(
+    "--exit-code",
+    type=int,
+    metavar="N",
+    help="The exit status of the test command. Give it, so that a crash that the report does not show is noticed.",
+)
 @job_option
 @run_url_option
 @format_option()
@@ -35,7 +61,11 @@ def stamp(
     job: str | None,
     output: str,
 ) -> None:
-    """Measure the checkout right after a run that was made some other way."""
+    """Note which code was tested, right after you ran the tests without `evidence-site run`.
+
+    It writes a small file, the stamp, with the commit, any uncommitted changes and a checksum of each report. Give
+    that file to `record` or `collect` as --provenance.
+    """
     workspace, reports = open_workspace(), reports + more_reports
     check_output(workspace.checkout, workspace.config, out, b'"measured_at"', reports)
     edits = workspace.disregarding([*reports, out]).edits

@@ -61,14 +61,19 @@ class Started:
 @click.command(epilog=examples("start", "start --github --archive"))
 @workflow_options
 @click.option(
-    "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="Stop a runner after this long."
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="Stop the tests after this many seconds.",
 )
 @repo_option
 def start(github: bool, gitlab: bool, join: bool, archive: bool, source: str | None, timeout: float | None) -> None:
-    """Go from a project with tests to a site: set up, run the tests once, draft claims, and build.
+    """Set evidence-site up in a project that has tests, and build a first site.
 
-    It commits nothing. A project that has GitHub's or GitLab's CI gets a workflow for it.
-    It exits 10 if tests failed, after building the site.
+    It writes evidence.toml and a claims file, runs the tests once, and prints what to do next. If the project uses
+    GitHub Actions or GitLab CI, it also writes a workflow for that. It commits nothing.
+
+    If tests fail, it still builds the site, and exits with 10.
     """
     folder = repo_folder()
     setup = setup_options(

@@ -22,13 +22,19 @@ from evidence_site.render.archive_text import verification_lines
 
 @click.command(epilog=examples("verify v1.2", "verify v1.2.zip --signers allowed_signers"))
 @click.argument("name_or_zip")
-@click.option("--signers", type=FILE, metavar="FILE", help="Who may have signed it, as ssh-keygen's allowed_signers.")
+@click.option(
+    "--signers",
+    type=FILE,
+    metavar="FILE",
+    help="A file that lists who may have signed the release, in the allowed_signers format of ssh-keygen.",
+)
 @format_option()
 @repo_option
 def verify(name_or_zip: str, signers: Path | None, output: str) -> None:
-    """Check that a release's evidence was not altered, and derive its verdicts again.
+    """Check that the evidence of a release has not been altered.
 
-    It exits 10 on any mismatch, and says what it could not check.
+    Give the name of a release, or the zip file that `release --out` wrote. In a clone of the repository, it also
+    works the verdicts out again. It exits with 10 if anything differs, and says what it could not check.
     """
     found = _verify(repo_folder(), name_or_zip, signers)
     answer(output, found, verification_lines(found))
