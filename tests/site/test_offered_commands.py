@@ -35,7 +35,7 @@ def test_no_template_offers_a_command_that_is_not_run_here():
         name: re.findall(r"^(?:.*<code>)?evidence-site (\w+)", text, re.MULTILINE) for name, text in texts.items()
     }
     assert {name: commands for name, commands in offered.items() if commands} == {
-        "claim.html": ["run", "challenge"],
+        "claim.html": ["challenge", "run"],
         "gate.html": ["run", "check"],
         "run.html": ["run", "collect", "generate"],
         # These two are run in test_history.py.
