@@ -53,8 +53,7 @@ def source_digest(snapshot: Snapshot, source: str) -> str | None:
 
     It is made from git's own object names, so neither converted line ends nor Git LFS change it.
     """
-    paths = [source] if source in snapshot.files and source not in snapshot.submodules else []
-    paths = paths or _doorstop_files(snapshot, source)
+    paths = source_files(snapshot, source)
     if not paths:
         return None
     entries: dict[str, TreeEntry] = {}
@@ -71,6 +70,13 @@ def source_digest(snapshot: Snapshot, source: str) -> str | None:
             content = short_digest((snapshot.read(path) or b"").replace(b"\r\n", b"\n"))
         lines.append(f"{path}\0{content}\0")
     return short_digest("".join(lines).encode(errors="replace"))
+
+
+def source_files(snapshot: Snapshot, source: str) -> list[str]:
+    """List the files of a source that git sees: the file itself, or those of the Doorstop tree in that folder."""
+    if source in snapshot.files and source not in snapshot.submodules:
+        return [source]
+    return _doorstop_files(snapshot, source)
 
 
 def _doorstop_files(snapshot: Snapshot, folder: str) -> list[str]:

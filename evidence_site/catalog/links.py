@@ -1,20 +1,25 @@
-"""Reads the `evidence-proves:` comments, by which a test names the claims that it is evidence for."""
+"""Reads the links by which a test names its claims: `evidence-proves:` comments, and matches of `link_patterns`."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from evidence_site.model.claims import as_claim_id
 from evidence_site.model.errors import Problem, nearest
 from evidence_site.model.paths import join_test
+from evidence_site.model.text import decode
 from evidence_site.project.checkout import Snapshot
-from evidence_site.project.outlines import comments_of
+from evidence_site.project.config import ConfigFile
+from evidence_site.project.outlines import annotations_of, comments_of
 from evidence_site.project.outlines.comments import Comment
 
 LABEL = "evidence-proves:"
 _LABELLED = re.compile(r"\s*@?(e\w+(?:[-_ ]p\w+)?\s*[:=]?)(.*)", re.IGNORECASE)
 _IN_ANY_COMMENT = re.compile(r"[ \t]*(?:#+|//+!?|/?\*+|--|;+|%+|'|<!--)[ \t]*(.*?)(?:\*/|-->)?\s*")
 _WORD = re.compile(r"[^\s,;\"'`]+")
+# A pattern's group may hold brackets and quotation marks, and the comment markers of the lines that it spans.
+_MATCHED_ID = re.compile(r"\w[^\s,;\"'`()\[\]{}]*")
 _ALIKE = 0.85
 
 
@@ -39,20 +44,45 @@ class ClaimLink(NamedTuple):
 
 
 class ClaimLinks:
-    """All `evidence-proves:` comments of a repository, in `by_claim`, and the mistakes in them, in `problems`.
+    """All links from a repository's tests to its claims, in `by_claim`, and the mistakes in them, in `problems`.
 
     A comment with a mistake is kept, with its fault, so that the claim does not pass without that test.
     """
 
     def __init__(self, snapshot: Snapshot, test_files: dict[str, str], claims: Collection[str]) -> None:
         """`test_files` maps each test file's path to its text. `claims` has the ids of all claims."""
-        self._claims = claims
+        self._snapshot, self._claims = snapshot, claims
         self.problems: list[Problem] = []
         self.by_claim: dict[str, list[ClaimLink]] = {}
         for path, text in test_files.items():
             if may_link(text.lower()):
                 comments = comments_of(path, re.sub(b"\r\n?", b"\n", snapshot.read(path) or b""))
                 self._read(path, [*_by_their_look(text)] if comments is None else comments, comments is not None)
+
+    def add_matches(self, config_file: ConfigFile, test_files: Iterable[str]) -> None:
+        """Add the links that the `link_patterns` of the settings find in these files."""
+        from evidence_site.catalog.link_patterns import LinkPatterns
+
+        patterns = LinkPatterns(config_file)
+        for path in test_files:
+            text = decode(self._snapshot.read(path) or b"", path, errors="replace")
+            source = re.sub("\r\n?", "\n", text).encode(errors="replace")
+            if not (matches := list(patterns.matches(path, source))):
+                continue
+            annotations = annotations_of(path, source, (match.offset for match in matches))
+            for offset, group in matches:
+                if annotations is None:
+                    self._add_match(path, Comment(source.count(b"\n", 0, offset) + 1, "", None), group, False)
+                elif offset in annotations:
+                    self._add_match(path, annotations[offset], group, True)
+
+    def _add_match(self, path: str, annotation: Comment, group: str, is_outlined: bool) -> None:
+        ids = [word if word in self._claims else as_claim_id(word) for word in _MATCHED_ID.findall(group)]
+        if broken := _why_broken(annotation, ids, is_outlined):
+            message = f"this match of `link_patterns` cannot be followed: {broken}."
+            self.problems.append(Problem(path, annotation.line, message))
+        for claim in ids:
+            self._add(claim, path, annotation, broken)
 
     def _read(self, path: str, comments: Sequence[Comment], is_outlined: bool) -> None:
         by_line = {comment.line: comment.text for comment in comments}

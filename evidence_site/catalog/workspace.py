@@ -108,8 +108,11 @@ class Workspace:
 
     @cached_property
     def links(self) -> ClaimLinks:
-        """The `evidence-proves:` comments by which tests name their claims."""
-        return ClaimLinks(self.snapshot, self._annotated_tests, self.claims.by_id)
+        """The `evidence-proves:` comments, and the matches of `link_patterns`, by which tests name their claims."""
+        links = ClaimLinks(self.snapshot, self._annotated_tests, self.claims.by_id)
+        if self.config.link_patterns:
+            links.add_matches(self.config_file, (path for one in self.runners for path in self.runners.files_of(one)))
+        return links
 
     @cached_property
     def routes(self) -> dict[str, list[Route]]:

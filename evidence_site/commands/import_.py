@@ -1,7 +1,7 @@
 """The `import` command, which turns the requirements of a sheet or another tool into claims."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,8 +10,10 @@ import click
 from evidence_site.adopt.importing.columns import KEYS
 from evidence_site.adopt.importing.doorstop import read_doorstop
 from evidence_site.adopt.importing.merging import Merge
+from evidence_site.adopt.importing.references import References
 from evidence_site.adopt.importing.reqif_files import read_reqif
 from evidence_site.adopt.importing.requirements import Condition, Requirements, requirements_of
+from evidence_site.adopt.importing.sphinx_needs import read_needs
 from evidence_site.adopt.importing.spreadsheets import read_csv
 from evidence_site.adopt.importing.tables import FILE_BYTES, Table
 from evidence_site.adopt.importing.workbooks import read_xlsx
@@ -58,14 +60,17 @@ def import_(
     check: bool,
     output: str,
 ) -> None:
-    """Read requirements from CSV, XLSX, ReqIF or a Doorstop tree as claims.
+    """Read requirements from CSV, XLSX, ReqIF, needs.json or a Doorstop tree as claims.
 
     Importing again updates their wording by id, and keeps the tests, status and comments that you added.
     """
     columns = dict(map(_column, pairs))
     notes: list[str] = []
-    found = requirements_of(_read(source, columns, encoding, notes), columns, [*map(_condition, where)])
+    conditions = [*map(_condition, where)]
+    found = requirements_of(_read(source, columns, conditions, encoding, notes), columns, conditions)
     with editing() as workspace:
+        if any(requirement.keys_from_references for requirement in found.by_id.values()):
+            References(workspace.checkout, workspace.config, workspace.runners).resolve(found, notes)
         _mask_secrets(found, Secrets(workspace.checkout), notes)
         result = import_requirements(workspace, source, found, into, status, replaces=replaces, check=check)
     result.warnings[:0] = dict.fromkeys(notes)
@@ -181,7 +186,9 @@ def _write_record(checkout: Checkout, record: ImportRecord) -> str:
     return path
 
 
-def _read(source: Path, columns: Mapping[str, str], encoding: str | None, notes: list[str]) -> list[Table]:
+def _read(
+    source: Path, columns: Mapping[str, str], where: Sequence[Condition], encoding: str | None, notes: list[str]
+) -> list[Table]:
     """Read a source into tables, with the reader that its suffix calls for. A folder is a Doorstop tree."""
     if source.is_dir():
         return read_doorstop(source, notes)
@@ -191,8 +198,11 @@ def _read(source: Path, columns: Mapping[str, str], encoding: str | None, notes:
             return read_xlsx(data, name, columns, notes)
         case ".reqif" | ".reqifz" | ".xml":
             return read_reqif(data, name, columns, notes)
+        case ".json":
+            return read_needs(data, name, columns, [condition.header for condition in where], notes)
         case ".csv" | ".tsv" | ".txt":
             return read_csv(data, name, columns, encoding)
     raise Refused(
-        f"{name}: not a kind that can be imported. Give a .csv, .xlsx, .reqif or .reqifz, or Doorstop's folder."
+        f"{name}: not a kind that can be imported. "
+        "Give a .csv, .xlsx, .reqif or .reqifz, a needs.json, or Doorstop's folder."
     )

@@ -129,3 +129,8 @@ class ClaimsFile(UserWritten):
     version: Literal["1"] = "1"
     statuses: tuple[Status, ...] = ()
     claims: list[Claim]
+
+
+def as_claim_id(foreign_id: str) -> str:
+    """Turn another tool's id into a claim's, with `-` for what an id cannot hold: `req~a~1` becomes `req-a-1`."""
+    return re.sub(r"[^\w.-]+", "-", foreign_id).strip("-.")

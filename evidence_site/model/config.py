@@ -104,6 +104,9 @@ def _as_specs(value: Any) -> list[Any]:
 
 
 _SpecEntries = BeforeValidator(_as_specs, json_schema_input_type=str | tuple[str | SpecConfig, ...])
+_OneOrSeveral = BeforeValidator(
+    lambda value: [value] if isinstance(value, str) else value, json_schema_input_type=str | tuple[str, ...]
+)
 
 
 class Config(UserWritten):
@@ -116,6 +119,7 @@ class Config(UserWritten):
     baseline: RepoPath = ".evidence/baseline.txt"
     subjects: RepoPaths | None = None
     specs: Annotated[tuple[SpecConfig, ...], _SpecEntries] = ()
+    link_patterns: Annotated[tuple[str, ...], _OneOrSeveral] = ()
     review: Literal["optional", "required"] = "optional"
     reviewers: Annotated[int, Field(ge=1, strict=True)] = 1
     skips: Literal["allow", "refuse"] | None = None

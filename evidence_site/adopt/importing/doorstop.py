@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from evidence_site.adopt.importing.tables import RECORDS, Record, Table, too_many_records
+from evidence_site.adopt.importing.tables import RECORDS, Record, Reference, Table, too_many_records
 from evidence_site.catalog.imports import DOORSTOP_ITEM, DOORSTOP_SETTINGS
 from evidence_site.model import limits
 from evidence_site.model.errors import Problems, Refused
@@ -69,17 +69,21 @@ def _record(file: Path, reviewed_keys: Sequence[str]) -> Record:
     content = [file.stem, _as_doorstop_text(fields.get("text", "")), fields.get("ref", "").strip()]
     if references := _references(values.get("references")):
         content.append(str(references))
+    pointers = [Reference(one["path"], str(one.get("keyword", ""))) for one in references]
+    if ref := fields.get("ref", "").strip():
+        pointers.append(Reference("", ref))
     extended = _extended_attributes(yaml_text, reviewed_keys)
     reviewed = fields.get("reviewed", "")
     is_confirmed = not reviewed or reviewed.lower() in _CONFIRMED
     with_links = _fingerprint(*content, *sorted(links, key=_uid_order), *extended)
     return Record(
         str(file),
-        {"uid": file.stem} | fields,
+        {"uid": file.stem} | fields | {key: fields.get(key, "") for key in ("ref", "references")},
         file.stem,
         is_normative=True,
         fingerprint=_fingerprint(*content, *extended),
         has_unreviewed_changes=not is_confirmed and reviewed != with_links,
+        references=pointers,
     )
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from unicodedata import category, normalize
 
 from evidence_site.adopt.importing.columns import CLAIM_KEYS, find_columns, folded
-from evidence_site.adopt.importing.tables import RECORDS, REQUIREMENTS, Record, Table, too_many_records
-from evidence_site.model.claims import IMPORTED_FROM
+from evidence_site.adopt.importing.tables import RECORDS, REQUIREMENTS, Record, Reference, Table, too_many_records
+from evidence_site.model.claims import IMPORTED_FROM, as_claim_id
 from evidence_site.model.errors import Refused, suggest
 from evidence_site.model.text import folder_name
 from evidence_site.runners.formats.common import without_colour
@@ -38,6 +38,9 @@ class Requirement:
     attributes: dict[str, str]
     claim_keys: dict[str, str | list[str]]
     has_unreviewed_changes: bool
+    # A Doorstop item's references, and which of `test` and `implementation` the user wants to be made from them.
+    references: list[Reference]
+    keys_from_references: list[str]
 
 
 @dataclass
@@ -178,6 +181,7 @@ def _requirement(row: _Row, ids: Mapping[int, str]) -> Requirement:
     for kind, target in record.links:
         key = _key_of(kind)
         attributes[key] = ", ".join(filter(None, [attributes.get(key), ids.get(id(target))]))
+    from_references = [key for key in ("test", "implementation") if columns.get(key) in ("ref", "references")]
     return Requirement(
         id=ids[id(record)],
         text=_cell(record, columns, "claim"),
@@ -186,6 +190,8 @@ def _requirement(row: _Row, ids: Mapping[int, str]) -> Requirement:
         attributes=attributes,
         claim_keys=_claim_keys(record, columns),
         has_unreviewed_changes=record.has_unreviewed_changes,
+        references=record.references or [],
+        keys_from_references=[] if record.references is None else from_references,
     )
 
 
@@ -223,17 +229,13 @@ def _cell(record: Record, columns: dict[str, str], key: str) -> str:
     return " ".join(_clean(record.fields.get(columns[key], "")).split()) if key in columns else ""
 
 
-def _as_id(text: str) -> str:
-    return re.sub(r"[^\w.-]+", "-", text).strip("-.")
-
-
 def _id_of(record: Record, columns: dict[str, str]) -> str:
     """Return the id for a record: its id cell, or else a heading's title, or else the name that its format gives it.
 
     The title comes before that name, because each export may give new names.
     """
     heading = "" if _cell(record, columns, "claim") else _cell(record, columns, "title")[:60].lower()
-    return _as_id(_cell(record, columns, "id") or heading or record.name)
+    return as_claim_id(_cell(record, columns, "id") or heading or record.name)
 
 
 def _is_switched_off(record: Record) -> bool:
@@ -282,7 +284,7 @@ def _parents(record: Record, columns: dict[str, str], ids: Mapping[int, str]) ->
         for link in _items(record.fields.get(header, "")):
             name, _, fingerprint = link.partition(":") if folded(header) == "links" else (link, "", "")
             if folded(name) not in _NO_PARENT:
-                parents[_as_id(name)] = fingerprint.strip()
+                parents[as_claim_id(name)] = fingerprint.strip()
     for parent in record.parents:
         parents.setdefault(ids.get(id(parent), ""), "")
     return {name: fingerprint for name, fingerprint in parents.items() if name}

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from io import BytesIO
+from typing import NamedTuple
 
 from evidence_site.model import limits
 from evidence_site.model.errors import Missing, Refused
@@ -16,6 +17,13 @@ REQUIREMENTS = 50_000
 # A reader cannot yet tell requirements from headings and titles, so it leaves room for those.
 RECORDS = 2 * REQUIREMENTS
 ELEMENTS = 2_000_000
+
+
+class Reference(NamedTuple):
+    """A Doorstop item's pointer into the repository. With no path, the keyword is in any file or its name."""
+
+    path: str
+    keyword: str
 
 
 @dataclass
@@ -37,6 +45,8 @@ class Record:
     # Doorstop's digest of the item as it is now. A link holds the digest that its parent had when it was confirmed.
     fingerprint: str | None = None
     has_unreviewed_changes: bool = False
+    # Doorstop's `ref` and `references`. Other formats have None.
+    references: list[Reference] | None = None
 
 
 @dataclass

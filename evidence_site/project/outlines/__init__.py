@@ -5,13 +5,14 @@ bytes. They return None where they cannot tell.
 """
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pkgutil import resolve_name
 from typing import TypeVar
 
 from evidence_site.model import limits
 from evidence_site.model.errors import BrokenInstall
+from evidence_site.project.outlines.annotations import annotations_at
 from evidence_site.project.outlines.comments import Comment, attached_comments
 from evidence_site.project.outlines.normalised_tokens import NormalisedTokens
 from evidence_site.project.outlines.outline import Outline
@@ -59,6 +60,11 @@ def symbols_of(path: str, source: bytes) -> Symbols | None:
 def comments_of(path: str, source: bytes) -> list[Comment] | None:
     """Return each comment line of a source file with the test below it, or None if the file cannot be parsed."""
     return _parse_and_query(path, source, attached_comments)
+
+
+def annotations_of(path: str, source: bytes, offsets: Iterable[int]) -> dict[int, Comment] | None:
+    """Return the test that each offset in a comment, docstring or decorator is about, or None if parsing fails."""
+    return _parse_and_query(path, source, lambda file: annotations_at(file, offsets))
 
 
 @lru_cache(64)

@@ -32,7 +32,7 @@ def attached_comments(file: Source) -> list[Comment] | None:
     has_code = _lines_with_code(file.source, spans)
     only_comment = {n for span in spans for n in range(span.first_line, span.last_line + 1) if not has_code[n]}
 
-    starting = _tests_by_opening_line(outline)
+    starting = tests_by_opening_line(outline)
     first_statement = file.first_statement_line() or len(has_code)
 
     comments: list[Comment] = []
@@ -62,7 +62,7 @@ def _lines_with_code(source: bytes, comments: list[Span]) -> list[bool]:
     return [False, *(bool(line.strip()) for line in code.removeprefix(codecs.BOM_UTF8).split(b"\n"))]
 
 
-def _tests_by_opening_line(outline: Outline) -> dict[int, Declared]:
+def tests_by_opening_line(outline: Outline) -> dict[int, Declared]:
     """Map each line from a test's first decorator down to its title to that test, or to the outermost of several."""
     tests: dict[int, Declared] = {}
     for declared in filter(None, (outline.itself, *outline.declared)):

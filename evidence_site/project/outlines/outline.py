@@ -148,6 +148,11 @@ class Outline:
     def tests(self) -> list[Declared]:
         return [declared for declared in self.declared if not declared.is_group]
 
+    def test_around(self, line: int) -> Declared | None:
+        """Return the innermost test that holds this line of the file. A group does not count."""
+        around = (test for test in self.tests if test.lines.first <= line <= test.lines.last)
+        return max(around, key=lambda test: test.lines.first, default=None)
+
     @cached_property
     def by_name(self) -> dict[str, list[Declared]]:
         """Map each full name that the source gives literally to the tests or groups that have it."""

@@ -1,0 +1,74 @@
+"""Finds the test that a place in a source file annotates, from a comment, a docstring, a decorator or a macro."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from evidence_site.model.cases import WHOLE_FILE
+from evidence_site.project.outlines.comments import Comment, attached_comments, tests_by_opening_line
+from evidence_site.project.outlines.outline import Declared, Outline
+from evidence_site.project.outlines.source import Source
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+# The grammars' names for a decorator, an annotation of Java or Kotlin, and an attribute of C#, PHP or Rust.
+_DECORATORS = ("decorator", "annotation", "marker_annotation", "attribute_list", "attribute_item")
+
+
+def annotations_at(file: Source, offsets: Iterable[int]) -> dict[int, Comment] | None:
+    """Map each byte offset that lies in an annotation to its line and its test. Return None if the file does not parse.
+
+    Offsets in other code are left out. Above all that is a string, which may be a test's data.
+    """
+    comments = attached_comments(file)
+    if comments is None:
+        return None
+    outline, spans = file.outline(), file.comments()
+    by_line, starts = {comment.line: comment for comment in comments}, [span.start for span in spans]
+    opening = tests_by_opening_line(outline)
+    found: dict[int, Comment] = {}
+    for offset in offsets:
+        line, before = file.source.count(b"\n", 0, offset) + 1, bisect_right(starts, offset)
+        if before and offset < spans[before - 1].end:
+            comment = by_line.get(line)
+            is_above = comment and (comment.case is not None or comment.above_unnamed)
+            found[offset] = comment if comment and is_above else _attached(outline, line, outline.test_around(line))
+            continue
+        nodes = _nodes_around(file.root, offset)
+        if owner := next(filter(None, map(_documented_by, nodes)), None):
+            test = opening.get(owner.start_point[0] + 1)
+            found[offset] = _attached(outline, line, test) if owner.parent else Comment(line, "", WHOLE_FILE)
+        elif any(node.type in _DECORATORS for node in nodes):
+            found[offset] = _attached(outline, line, opening.get(line))
+        elif any(node.type == "call_expression" and node.start_byte == offset for node in nodes):
+            found[offset] = _attached(outline, line, outline.test_around(line))
+    return found
+
+
+def _attached(outline: Outline, line: int, test: Declared | None) -> Comment:
+    case = outline.name_of(test) if test and test.literal else None
+    return Comment(line, "", case, above_unnamed=test is not None and not test.literal)
+
+
+def _nodes_around(root: "Node", offset: int) -> list["Node"]:
+    """List the syntax nodes that hold a byte, the innermost first."""
+    nodes, node = [], root.descendant_for_byte_range(offset, offset + 1)
+    while node:
+        nodes.append(node)
+        node = node.parent
+    return nodes
+
+
+def _documented_by(node: "Node") -> "Node | None":
+    """Return the Python module, class or function whose docstring this node is, if it is one."""
+    if node.type != "string" or not node.parent:
+        return None
+    statement = node.parent if node.parent.type == "expression_statement" else node
+    body = statement.parent
+    if not body or next(child for child in body.named_children if child.type != "comment") != statement:
+        return None
+    if body.type == "module":
+        return body
+    is_definition = body.parent and body.parent.type in ("function_definition", "class_definition")
+    return body.parent if body.type == "block" and is_definition else None
