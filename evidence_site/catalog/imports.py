@@ -30,13 +30,15 @@ DOORSTOP_ITEM = re.compile(r"([\w.-]*\d|[\w.-]+[-_.]\w+)\.(?:ya?ml|md)")
 
 
 def record_path(source: str) -> str:
-    """Return the path of the file that records the last import of this source."""
+    """Return the path of the file that records the last import of the requirements file `source`."""
     name = re.sub(r"[^a-z0-9]+", "-", source.lower())[-60:].strip("-") or "root"
     return portable_path(f"{IMPORTS_FOLDER}/{name}-{short_digest(source.encode(errors='replace'))[:6]}.json")
 
 
 def read_records(snapshot: Snapshot) -> dict[str, ImportRecord]:
-    """Read the import records, keyed by source. A damaged one counts as missing, so the next import replaces it."""
+    """Read the record of each requirements file's last import, keyed by that file's path. A damaged record counts as
+    missing, so the next import replaces it.
+    """
     records = {}
     for path in snapshot.files.within(IMPORTS_FOLDER):
         try:
@@ -92,7 +94,7 @@ def _doorstop_files(snapshot: Snapshot, folder: str) -> list[str]:
 
 
 class ImportedSource(NamedTuple):
-    """One source of requirements, with the ids of the claims that came from it."""
+    """One file or Doorstop tree that requirements were imported from, with the ids of the claims that came from it."""
 
     path: str
     claims: list[str]
@@ -103,7 +105,7 @@ class ImportedSource(NamedTuple):
 
 
 class Imports:
-    """Finds where the claims are out of step with the sources that they were imported from."""
+    """Finds the imported claims that no longer match the requirements file that they were imported from."""
 
     def __init__(self, snapshot: Snapshot, claims: Claims) -> None:
         self._claims = claims
@@ -121,7 +123,9 @@ class Imports:
 
     @cached_property
     def faults(self) -> dict[str, str]:
-        """Map each claim that is out of step with its source to the reason. No review settles that."""
+        """Map each imported claim that no longer matches its requirements file to the reason. A review cannot clear
+        such a mismatch.
+        """
         faults: dict[str, str] = {}
         for source in self.sources:
             record = self._records.get(source.path)
@@ -135,7 +139,9 @@ class Imports:
 
     @cached_property
     def doubts(self) -> dict[str, list[str]]:
-        """Map each claim to what its source leaves in doubt about it. A review settles that."""
+        """Map each imported claim to what its requirements file leaves in doubt about it. A person's review clears such
+        a doubt.
+        """
         doubts: dict[str, list[str]] = {}
         for source in self.sources:
             if record := self._records.get(source.path):
@@ -144,14 +150,20 @@ class Imports:
         return doubts
 
     def remarks_on(self, claim_id: str) -> list[Remark]:
-        """Return the remark that withholds a claim's green while it is out of step with its source, if it is."""
+        """Return the caveat that keeps an imported claim from counting as proven while it does not match its
+        requirements file, if that is so.
+        """
         if claim_id not in self.faults:
             return []
         detail = self.faults[claim_id]
         return [Remark(kind=OUT_OF_STEP, text="out of step with its source", detail=detail, withholds_green=True)]
 
     def problems(self) -> Iterator[Problem]:
-        """Yield all that is out of step, for `generate site --check`. A changed source is named only once."""
+        """Yield each mismatch between imported claims and the requirements files that they came from, for `generate
+        site --check`.
+
+        A file that changed since its import is reported once, and not for each of its claims.
+        """
         of_sources = {source.problem for source in self.sources}
         for source in self.sources:
             place = self._claims.places[source.claims[0]] if source.claims else (record_path(source.path), 1)
@@ -170,7 +182,9 @@ class Imports:
         self.sources.append(ImportedSource(source, claim_ids, problem, unclaimed))
 
     def _differences(self, record: ImportRecord, claim_ids: list[str]) -> Iterator[tuple[str, str]]:
-        """Yield each claim that no longer says what the record says, with a sentence about it."""
+        """Yield each imported claim that was edited so that it differs from the `record` of its last import, with a
+        sentence about it.
+        """
         by_id, source = self._claims.by_id, record.source
         for claim_id in claim_ids:
             if claim_id not in record.requirements and by_id[claim_id].status != REJECTED:
@@ -192,7 +206,9 @@ class Imports:
 
 
 def unexplained_links_doubt(source: str, children: list[str]) -> str:
-    """Word the doubt about links that a person may have typed, or that an early import may have left behind."""
+    """Return a sentence that questions parent-child links which the imported requirements file does not state. A person
+    may have typed them, or an early import left them behind.
+    """
     return f"It rests on {', '.join(children)}, which {source} does not say. Remove that link unless a person added it."
 
 

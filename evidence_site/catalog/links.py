@@ -34,7 +34,7 @@ def may_link(lower_case: str) -> bool:
 
 
 class ClaimLink(NamedTuple):
-    """One comment's statement that a test is evidence for a claim."""
+    """One `evidence-proves:` comment's statement that a test is evidence for a claim."""
 
     claim: str
     test: str
@@ -50,7 +50,9 @@ class ClaimLinks:
     """
 
     def __init__(self, snapshot: Snapshot, test_files: dict[str, str], claims: Collection[str]) -> None:
-        """`test_files` maps each test file's path to its text. `claims` has the ids of all claims."""
+        """Find the `evidence-proves:` comments in `test_files`, which maps each path to its text. `claims` has the ids
+        of all claims.
+        """
         self._snapshot, self._claims = snapshot, claims
         self.problems: list[Problem] = []
         self.by_claim: dict[str, list[ClaimLink]] = {}
@@ -109,7 +111,9 @@ class ClaimLinks:
         return line.rstrip().endswith((",", ":")) or all(word in self._claims for word in following)
 
     def _add(self, claim: str, path: str, comment: Comment, broken: str) -> None:
-        """Record a link. One with an unknown id is reported, and kept as a faulty link of the nearest claim."""
+        """Record that a test's comment names a claim. An unknown claim id is reported, and kept as a faulty link to the
+        claim with the most similar id.
+        """
         if claim not in self._claims:
             meant = nearest(claim, self._claims)[:1]
             hint = "".join(f" Did you mean {match}?" for match in meant)
@@ -123,7 +127,7 @@ class ClaimLinks:
 
 
 def _why_broken(comment: Comment, ids: list[str], is_outlined: bool) -> str:
-    """Return why a comment cannot be tied to a test and a claim, or "" if it can."""
+    """Return why an `evidence-proves:` comment cannot be tied to a test and a claim, or "" if it can."""
     if not is_outlined:
         return "it is in a file whose tests cannot be read from its source. Name the test in the claim"
     if comment.above_unnamed:

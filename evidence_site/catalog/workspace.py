@@ -116,7 +116,9 @@ class Workspace:
 
     @cached_property
     def routes(self) -> dict[str, list[Route]]:
-        """The tests of each claim, by the claim's id. Raises Problems if any is named wrongly."""
+        """The tests of each claim, each with its runner and the files that it depends on, by the claim's id. Raises
+        Problems if any is named wrongly.
+        """
         runners, links, routes, problems = self.runners, self.links.by_claim, {}, []
         for claim in self.claims.by_id.values():
             try:
@@ -135,7 +137,7 @@ class Workspace:
 
     @cached_property
     def merge_base(self) -> MergeBase:
-        """Where HEAD left the main branch, if it is on another."""
+        """The commit at which HEAD left the main branch, if HEAD is on another branch."""
         return find_merge_base(self.checkout, self.config.ci.branch)
 
     @cached_property
@@ -149,12 +151,14 @@ class Workspace:
 
     @property
     def advisory_findings(self) -> list[SubjectFinding]:
-        """The mistakes in how subjects are declared that do not stop them from being judged."""
+        """The mistakes in how features, rules and commands are declared that are only warnings, and do not stop them
+        from being judged.
+        """
         return self._graph[1]
 
     @cached_property
     def named_tests(self) -> dict[TestKey, list[Route]]:
-        """Each test that a runner owns and that a claim or subject names, with the routes that name it."""
+        """Each test that a runner owns and that a claim, rule or command names, with all the references to it."""
         named: dict[TestKey, list[Route]] = {}
         for subject in self.subjects.values():
             for route in subject.routes:
@@ -169,7 +173,7 @@ class Workspace:
 
     @cached_property
     def expected_producers(self) -> list[str]:
-        """The names of the runners, and perhaps "coverage", that a complete CI run has results of."""
+        """The names of the test runners, and perhaps "coverage", whose results a CI run must have to count as complete."""
         expected = self.config.ci.expect
         owning = sorted({key.runner for key in self.named_tests})
         return [producer for producer in (owning if expected is None else expected) if producer not in self.by_hand]
@@ -179,7 +183,9 @@ class Workspace:
         return CoveringTests(self.runners.by_name, self.named_tests)
 
     def routes_covering(self, key: TestKey) -> list[Route]:
-        """Return the routes that name this test case, a glob that matches it, a group around it, or its whole file."""
+        """Return the references, from claims, rules and commands, to this test case, to a glob that matches it, to a
+        group around it, or to its whole file.
+        """
         return [route for test in self.covering_tests.of(key) for route in self.named_tests.get(test, ())]
 
     def known_inputs(self, key: TestKey) -> list[str]:
@@ -193,7 +199,7 @@ class Workspace:
         return Inputs(self.snapshot)
 
     def spec_paths(self, *patterns: str) -> list[str]:
-        """The documents that `specs` names, in its order."""
+        """The paths of the documents that the `specs` setting lists as specifications, in the order of that setting."""
         named = patterns or [entry.path for entry in self.config.specs]
         found = (path for one in named for path in sorted(self.snapshot.files.matching(one)))
         return [path for path in dict.fromkeys(found) if is_document(path)]
@@ -214,7 +220,7 @@ class Workspace:
 
     @property
     def own_files(self) -> frozenset[str]:
-        """The untracked files that evidence-site itself wrote. A claim's input is never one of them."""
+        """The untracked files that evidence-site itself wrote. A file that a claim depends on is never one of them."""
         return self._edits().own_files
 
     def _own_files(self) -> frozenset[str]:
@@ -228,12 +234,12 @@ class Workspace:
 
     @property
     def uncommitted(self) -> frozenset[str]:
-        """What differs from HEAD, the bookkeeping included."""
+        """The paths that differ from HEAD, including files that only record evidence, such as the stored test results."""
         return self._edits().uncommitted
 
     @property
     def as_written(self) -> dict[str, str]:
-        """The uncommitted files that are still as `start` wrote them."""
+        """The uncommitted files that the `start` command wrote, and that nobody has edited since."""
         return self._edits().as_written
 
     @property
@@ -241,7 +247,9 @@ class Workspace:
         return self._edits().dirty_paths
 
     def uncommitted_inputs(self, patterns: Iterable[str]) -> list[str]:
-        """No run can settle a claim while one of these differs from HEAD."""
+        """Return the files that `patterns` match and that have uncommitted changes. No test run can prove a claim that
+        depends on one.
+        """
         return self.inputs.touched(patterns, self.dirty_paths)
 
     @property

@@ -129,13 +129,15 @@ class Config(UserWritten):
     components: dict[Annotated[str, Field(pattern=r"^\w[\w.-]*$")], ComponentConfig] = Field(default_factory=dict)
 
     def bookkeeping_among(self, paths: PathSet) -> frozenset[str]:
-        """Return those of `paths` that only record evidence, such as the ledger, so that they make nothing stale."""
+        """Return those of `paths` that only record evidence, such as the stored test results, and whose changes
+        therefore make no result out of date.
+        """
         files = (self.ledger, self.baseline, self.site.index)
         return frozenset([*filter(paths.__contains__, files), *paths.within(STATE_FOLDER)])
 
     @property
     def declaring_files(self) -> tuple[str, ...]:
-        """The paths and globs of the files that declare the settings, the claims and the subjects."""
+        """The paths and globs of the files that declare the settings, the claims, and the features, rules and commands."""
         return (CONFIG_PATH, *self.claims, *(self.subjects or [DEFAULT_SUBJECTS_PATH]))
 
     @property

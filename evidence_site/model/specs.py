@@ -15,7 +15,9 @@ from evidence_site.model.verdicts import Remark, Verdict
 
 
 class Standing(StrEnum):
-    """Whether a guarantee covers a requirement, a claim declines it with a reason, or it is still open."""
+    """Whether a requirement is covered by a guaranteed claim, is waived by a claim that gives a reason, or has neither
+    and so is open.
+    """
 
     COVERED = "covered"
     WAIVED = "waived"
@@ -31,7 +33,7 @@ class Level(StrEnum):
 
 
 class LeftOutReason(StrEnum):
-    """Why a keyword in a document's raw text is in no requirement."""
+    """Why a requirement keyword, such as MUST, in a document's raw text is not counted as part of any requirement."""
 
     CODE = "code"
     COMMENT = "comment"
@@ -42,7 +44,9 @@ class LeftOutReason(StrEnum):
 
     @property
     def meaning(self) -> str:
-        """A phrase that completes "This keyword is"."""
+        """A phrase that explains why a requirement keyword, such as MUST, was not counted. It completes "This keyword
+        is".
+        """
         return {
             self.CODE: "in code or a figure",
             self.COMMENT: "in a comment",
@@ -54,7 +58,7 @@ class LeftOutReason(StrEnum):
 
 
 class LeftOut(Immutable):
-    """A keyword in a document's raw text that is in no requirement."""
+    """A requirement keyword, such as MUST, in a document's raw text that is not counted as part of any requirement."""
 
     keyword: str
     line: int
@@ -69,7 +73,7 @@ class Piece(NamedTuple):
 
 
 class Promise(Immutable):
-    """A sentence that is a requirement, or that a claim quotes.
+    """A sentence of a document that is a requirement, or that a claim quotes.
 
     `state`, `verdict` and `green` are those of the guarantees that cover it, taken together.
     """
@@ -92,7 +96,9 @@ class Promise(Immutable):
     candidates: Items[str] | None = Field(default=None, description="Tests that share words with it. They are guesses.")
 
     def model_post_init(self, _: object) -> None:
-        """Derive `verdict` and `green` from the state and the remarks."""
+        """Derive the displayed word, `verdict`, and whether it counts as proven, `green`, from the state and its
+        caveats.
+        """
         if whole := self.as_verdict:
             self.__dict__.update(verdict=whole.verdict, green=whole.green)
 
@@ -112,7 +118,7 @@ class SpecSection(Immutable):
 
 
 class SpecVerdict(Immutable):
-    """The requirements of one specification or imported source, and how many are covered, waived and open."""
+    """The requirements of one specification or imported requirements file, and how many are covered, waived and open."""
 
     path: str
     imported: bool = Field(default=False, description="Its requirements are the claims that `import` made of it.")
@@ -126,7 +132,7 @@ class SpecVerdict(Immutable):
     sections: Items[SpecSection] = ()
 
     def left_out_lines(self) -> dict[LeftOutReason, list[int]]:
-        """Map each reason for which keywords were left out to their lines."""
+        """Map each reason for which requirement keywords, such as MUST, were not counted to the lines that they are on."""
         lines = {reason: {one.line for one in self.left_out if one.reason is reason} for reason in LeftOutReason}
         return {reason: sorted(found) for reason, found in lines.items() if found}
 
@@ -149,14 +155,18 @@ class SpecVerdict(Immutable):
         )
 
     def only_open(self) -> "SpecVerdict":
-        """Return a copy with only the open requirements, and the sections that no claim names. The totals stay."""
+        """Return a copy with only the requirements that no claim covers or waives, and the sections that no claim
+        names. The totals stay.
+        """
         requirements = [one for one in self.requirements if one.standing is Standing.OPEN]
         sections = [section for section in self.sections if not section.claims]
         return self.model_copy(update={"requirements": requirements, "quoted": (), "sections": sections})
 
 
 class SpecAnswer(Immutable):
-    """The answer of the `spec` command, and of the same question over HTTP or MCP."""
+    """The requirements of the specifications and how claims cover them, as the `spec` command, the HTTP API and MCP
+    report them.
+    """
 
     version: Literal[1] = 1
     specs: Items[SpecVerdict]
@@ -165,7 +175,9 @@ class SpecAnswer(Immutable):
 
     @classmethod
     def of(cls, specs: Sequence[SpecVerdict], path: str | None = None, *, only_open: bool = False) -> "SpecAnswer":
-        """Make the answer for the specification at `path`, which must be among `specs`, or else for all of them."""
+        """Build the report on requirement coverage for the specification at `path`, which must be among `specs`, or
+        else for all of them.
+        """
         if path and not any(spec.path == path for spec in specs):
             raise UnknownId("specification", path, [spec.path for spec in specs])
         return cls(specs=[spec.only_open() if only_open else spec for spec in specs if not path or spec.path == path])
@@ -177,12 +189,16 @@ def is_waiver(status: str, note: str | None) -> bool:
 
 
 def open_levels(specs: Iterable[SpecVerdict]) -> str:
-    """Say which levels the open requirements have, as in "2 MUST, 1 MAY". It is empty if none is open."""
+    """Count by level the requirements that no claim covers or waives, as in "2 MUST, 1 MAY". It is empty if there are
+    none.
+    """
     counted = Counter(one.level for spec in specs for one in spec.requirements if one.standing is Standing.OPEN)
     return ", ".join(f"{counted[level]:,} {level.upper()}" for level in Level if counted[level])
 
 
 def standings_of(promises: Iterable[Promise]) -> dict[Standing, int]:
-    """Count these requirements by standing, with a zero for a standing that none has."""
+    """Count how many of the requirements are covered, waived and open. Each of the three is a key, even if its count is
+    zero.
+    """
     counted = Counter(promise.standing for promise in promises)
     return {standing: counted[standing] for standing in Standing}

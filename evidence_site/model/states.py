@@ -64,12 +64,14 @@ class Word(StrEnum):
 
     @classmethod
     def of(cls, state: State, *, withheld: bool) -> "Word":
-        """Return the word for a state. `withheld` says that a remark withholds the green."""
+        """Return the word that people see for a claim's state. `withheld` says that a caveat puts its pass in doubt,
+        which makes it `unconfirmed`.
+        """
         return cls.UNCONFIRMED if withheld and state.supports else _WORDS[state]
 
     @property
     def meaning(self) -> str:
-        """One sentence that explains the word."""
+        """One sentence that explains what this verdict means."""
         if self is Word.UNCONFIRMED:
             return "The test passed, but something puts that pass in doubt, so it does not support the claim."
         return State(self.value).meaning
@@ -146,14 +148,18 @@ class Origin(StrEnum):
 
 
 class Part(NamedTuple):
-    """The state of one part of a whole, and whether that part counts towards the state of the whole."""
+    """The state of one test or claim within a group, such as a claim or a feature, and whether it counts towards the
+    group's state.
+    """
 
     state: State
     carries_proof: bool
 
 
 def aggregate(parts: Iterable[Part]) -> State:
-    """Return the state of a whole: `failing` if any part fails, and otherwise that of the weakest part that counts."""
+    """Return the state of a group of tests or claims: `failing` if any part fails, and otherwise that of the weakest
+    part that counts.
+    """
     parts = list(parts)
     if any(part.state is State.FAILING for part in parts):
         return State.FAILING

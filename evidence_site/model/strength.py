@@ -72,17 +72,19 @@ class Strength(ImmutableStored):
 
     @classmethod
     def unchallenged(cls, why: str) -> "Strength":
-        """Return the strength of a claim that has no mutation-testing result, with the reason."""
+        """Return the rating for a claim that has no mutation-testing result, with the reason."""
         return cls(kind=StrengthKind.UNCHALLENGED, why=why)
 
     @property
     def is_weak(self) -> bool:
-        """Whether the tests were shown not to check the claim's code, which withholds green and fails the gate."""
+        """Whether mutation testing or tracing showed that the tests do not check the claim's code. The claim then does
+        not count as proven, and fails the CI gate.
+        """
         return self.kind in (StrengthKind.MISSES, StrengthKind.HOLLOW)
 
     @property
     def text(self) -> str:
-        """The strength in a few words, for a list or a badge."""
+        """The mutation-testing result in a few words, for a list or a badge."""
         if self.kind is not StrengthKind.NOTICES:
             return self.kind.value
         share = f"{self.noticed:,} of {count(self.tried, 'break')}"
@@ -90,7 +92,7 @@ class Strength(ImmutableStored):
 
     @property
     def detail(self) -> str:
-        """The strength as a full sentence."""
+        """The mutation-testing result as a full sentence."""
         missed = sum(survivor.written for survivor in self.survivors)
         if self.kind is StrengthKind.HOLLOW and missed:
             return f"Its tests still passed with {count(missed, 'break')} that the claim says they must notice."
@@ -127,7 +129,8 @@ class Challenge(Stored):
 
 
 def _new_line(found: re.Match[str]) -> str:
-    """Return the line break and indent to put before a result, a mutant or a scope in `challenges.json`.
+    """Return the line break and indent to put before a mutation-testing result, a mutant or a result's list of files in
+    `challenges.json`.
 
     Inside a JSON string every quotation mark is escaped, so the matched places are never inside one.
     """
@@ -146,7 +149,9 @@ class Challenges(Stored):
     )
 
     def to_json(self, *, compact: bool = False) -> str:
-        """Return the file's text, with each result, mutant and scope on one line, for people to review."""
+        """Return the text of `challenges.json`, with each result, mutant and list of files on one line, for people to
+        review.
+        """
         plain = self.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
         text = json.dumps(plain, ensure_ascii=False)
         return (
@@ -160,7 +165,9 @@ class Challenges(Stored):
 
     @classmethod
     def merged(cls, parts: Iterable["Challenges"]) -> "Challenges":
-        """Combine the results of several CI jobs or files. Differing results for one claim are all kept."""
+        """Combine the mutation-testing results of several CI jobs or files. Differing results for one claim are all
+        kept.
+        """
         parts = list(parts)
         results = {result.model_dump_json(): result for part in parts for result in part.results}
         scopes = {name: paths for part in parts for name, paths in part.scopes.items()}

@@ -17,7 +17,7 @@ from evidence_site.model.states import Part, State
 
 
 class Kind(StrEnum):
-    """The kinds of subject."""
+    """The kinds of thing that get a verdict, such as a claim, a feature, a rule or a command."""
 
     CLAIM = "claim"
     RULE = "rule"
@@ -28,7 +28,9 @@ class Kind(StrEnum):
     FEATURE = "feature"
 
     def key(self, subject_id: str) -> str:
-        """Return the key of the subject of this kind with this id, such as `feature:login`."""
+        """Return the key that identifies the claim, feature, rule or the like of this kind with this id, such as
+        `feature:login`.
+        """
         return f"{self}:{subject_id}"
 
 
@@ -44,7 +46,9 @@ SECTIONS = {
 
 
 def page_folder(kind: Kind, subject_id: str) -> str | None:
-    """Return the folder of a subject's page, relative to the site's `evidence/`, or None if it has no page."""
+    """Return the folder of the page of a claim, feature, rule or the like, relative to the site's `evidence/`, or None
+    if it has no page.
+    """
     if kind not in SECTIONS:
         return None
     slug = subject_id if kind is Kind.CLAIM else re.sub(r"[\W_]", "-", subject_id)
@@ -52,7 +56,7 @@ def page_folder(kind: Kind, subject_id: str) -> str | None:
 
 
 class Declaration(UserWritten):
-    """The keys that every entry in a subjects file has."""
+    """The keys that every feature, rule, command, capability and use case has in the file that declares it."""
 
     id: Annotated[Sentence, AfterValidator(within_id_limit)]
     title: str = ""
@@ -70,7 +74,9 @@ class Feature(Declaration):
 
 
 class Rule(Declaration):
-    """A rule that the project holds itself to, with the tests, mechanisms or review that enforce it."""
+    """A rule that the project holds itself to, with the tests, the other files (such as a linter's settings) or the
+    review that enforce it.
+    """
 
     rule_class: Annotated[Keyword, Field(alias="class", pattern="^(blocking|advisory)$")] = "blocking"
     tests: TestPaths = ()
@@ -115,7 +121,9 @@ class SubjectsFile(UserWritten):
 
 
 class RuleStanding(StrEnum):
-    """Why no test result decides a rule: it names a missing path, only mechanisms, only a review, or nothing."""
+    """Why no test result decides a project rule's verdict: it names a missing path, only files that are not tests, only
+    a review, or nothing.
+    """
 
     DANGLING = "dangling"
     GATED = "gated"
@@ -123,7 +131,9 @@ class RuleStanding(StrEnum):
     UNPROVEN = "unproven"
 
     def reads_as(self, *, blocking: bool) -> Part:
-        """Return the state that a rule in this standing has, and whether it counts towards a feature's."""
+        """Return the state that a rule has when no test decides it for this reason, and whether it counts towards the
+        state of a feature that lists it.
+        """
         return {
             RuleStanding.DANGLING: Part(State.UNRUNNABLE, True),
             RuleStanding.GATED: Part(State.NOT_RUN, True),
@@ -133,7 +143,7 @@ class RuleStanding(StrEnum):
 
 
 class Route(NamedTuple):
-    """One test as a claim or another subject names it, with the paths that its result depends on.
+    """One test as a claim, rule or command names it, with the paths that its result depends on.
 
     `via` says what names the test. `runner` is None when no runner owns the path. `cannot_vouch` says why unchanged
     `inputs` would not show that a pass still holds.
@@ -164,7 +174,9 @@ class Route(NamedTuple):
 
 
 class SubjectFinding(Immutable):
-    """A warning or error about how a subject is declared, such as a member that does not exist."""
+    """A warning or error about how a feature, rule or command is declared, such as that it lists a claim which does not
+    exist.
+    """
 
     code: str
     severity: Literal["warning", "error"] = "warning"
@@ -176,7 +188,9 @@ class SubjectFinding(Immutable):
 
 @dataclass(slots=True)
 class Subject:
-    """A claim, feature, rule or the like as it is declared, with its tests and members. It holds no results."""
+    """A claim, feature, rule or the like as it is declared, with its tests and the things that it groups. It holds no
+    results.
+    """
 
     kind: Kind
     id: str
@@ -202,7 +216,7 @@ class Subject:
 
 
 class IndexedRoute(Document):
-    """One test of a subject, as the committed subject index lists it."""
+    """One test of a claim, rule or command, as the generated and committed index of those lists it."""
 
     via: str
     test: str | None = None
@@ -212,7 +226,7 @@ class IndexedRoute(Document):
 
 
 class IndexedSubject(Document):
-    """One subject with its members and tests, as the committed subject index lists it."""
+    """One claim, feature, rule or the like, with its parts and tests, as the generated and committed index lists it."""
 
     kind: Kind
     id: str
@@ -238,7 +252,9 @@ class IndexedPage(Document):
 
 
 class SubjectIndex(Document):
-    """The committed JSON file that lists every subject with its page, members and tests, and no results."""
+    """The committed JSON file that lists every claim, feature, rule and the like with its page, its parts and its
+    tests, and no results.
+    """
 
     schema_name: str = Field(alias="schema")
     generated: str

@@ -31,7 +31,9 @@ class Remark(Immutable):
 
 
 class Verdict(Immutable):
-    """A state with the remarks on it. This is the one place that decides what is green, and which word is shown."""
+    """A state of evidence, such as `proven` or `stale`, with its caveats (remarks). This is the one place that decides
+    what is shown as green, and with which word.
+    """
 
     state: State
     verdict: Word = Field(
@@ -42,13 +44,17 @@ class Verdict(Immutable):
     remarks: Items[Remark] = ()
 
     def model_post_init(self, _: object) -> None:
-        """Derive `verdict` and `green`, whatever a file or a caller gave for them."""
+        """Derive the displayed word, `verdict`, and whether it counts as proven, `green`, whatever a file or a caller
+        gave for them.
+        """
         word = Word.of(self.state, withheld=any(remark.withholds_green for remark in self.remarks))
         self.__dict__.update(verdict=word, green=word is Word.PROVEN)
 
     @property
     def withheld(self) -> bool:
-        """Whether the tests passed and a remark puts that pass in doubt, which makes the verdict `unconfirmed`."""
+        """Whether the tests passed and a caveat, such as a needed review, puts that pass in doubt, which makes the
+        verdict `unconfirmed`.
+        """
         return self.verdict is Word.UNCONFIRMED
 
     @property
@@ -63,19 +69,21 @@ class Verdict(Immutable):
 
     @property
     def reasons(self) -> tuple[str, ...]:
-        """Why the verdict is `unconfirmed`, in a few words for each remark. Any other verdict has none."""
+        """Why the verdict is `unconfirmed`, in a few words for each caveat that puts the pass in doubt. Any other
+        verdict has none.
+        """
         if not self.withheld:
             return ()
         return tuple(dict.fromkeys(remark.text for remark in self.remarks if remark.withholds_green))
 
     @property
     def other_remarks(self) -> tuple[str, ...]:
-        """The short text of each remark that is not among `reasons`."""
+        """The short text of each note on the verdict that is not one of the reasons why it is `unconfirmed`."""
         return tuple(remark.text for remark in self.remarks if not (self.withheld and remark.withholds_green))
 
     @property
     def need_for_a_run(self) -> str:
-        """The words that people see for `current`."""
+        """The words that tell people whether the tests need another run, which the field `current` tells programs."""
         return "needs no run" if self.current else "needs a run"
 
     @property
@@ -87,12 +95,14 @@ class Verdict(Immutable):
 
     @property
     def as_part(self) -> dict[str, Any]:
-        """The keyword arguments that give another node this same verdict."""
+        """The keyword arguments with which to build another object that repeats this verdict."""
         return {"state": self.state, "current": self.current, "remarks": self.remarks}
 
 
 class MemberVerdict(Verdict):
-    """A reference from a whole to one of its parts, which repeats that part's verdict."""
+    """A reference from a feature, rule or claim to one of the things that it is made of, which repeats that part's
+    verdict.
+    """
 
     key: str
     title: str | None = None
@@ -101,7 +111,7 @@ class MemberVerdict(Verdict):
 
 
 class Node(Verdict):
-    """One node of the assessment's graph: a claim, a subject such as a feature, or a test's use by either."""
+    """Anything that gets a verdict: a claim, a group of claims such as a feature, or one test as evidence for either."""
 
     key: str = Field(default="", description="`KIND:ID`.")
     routes: Items[Verdict] = Field(default=(), description="Its own tests.")
@@ -139,7 +149,7 @@ class ReachSummary(Immutable):
 
 
 class RouteVerdict(Node):
-    """The verdict on one test, as evidence for the one claim or subject that names it."""
+    """The verdict on one test, as evidence for the one claim, rule or command that names it."""
 
     # A test is a leaf of the graph.
     routes: Annotated[SkipJsonSchema[tuple[()]], Field(exclude=True)] = ()
@@ -240,7 +250,9 @@ class ClaimVerdict(Node):
 
     @property
     def is_stand_in(self) -> bool:
-        """Whether it only takes the place of a claim that a component lacks, or whose component is not available."""
+        """Whether this verdict is only a placeholder for a claim of an included repository, which lacks that claim or
+        is not available.
+        """
         return not self.routes and not self.rests_on
 
     @property
@@ -252,7 +264,8 @@ class ClaimVerdict(Node):
         return [self.implementation] if isinstance(self.implementation, str) else list(self.implementation or ())
 
     def as_member(self, *, counts: bool = False) -> "MemberVerdict":
-        """Return the reference by which a whole lists this claim. With `counts`, it counts whatever its status.
+        """Return the reference by which a feature or another claim lists this claim as a part. With `counts`, it
+        affects their state whatever its status.
 
         A guarantee counts even with no test, so that untested ones cannot hide behind a proven one.
         """
@@ -267,7 +280,9 @@ class ClaimVerdict(Node):
 
 
 class SubjectVerdict(Node):
-    """The verdict on a feature, rule, command, capability or use case, made of its tests' and its members'."""
+    """The verdict on a feature, rule, command, capability or use case, combined from those on its tests and on the
+    things that it groups.
+    """
 
     version: Literal[1] = 1
     kind: Kind

@@ -15,7 +15,9 @@ def few(names: Sequence[str], shown: int = 3, total: int | None = None) -> str:
 
 
 def changed_and_used(changed: Sequence[str], observed: Sequence[str]) -> str:
-    """Word a list of changed files, setting apart the `observed` ones, which only a test's trace names."""
+    """Describe a list of changed files in words, setting apart the `observed` ones, which a test was traced to use
+    though no claim names them.
+    """
     named = few([path for path in changed if path not in observed])
     if not observed:
         return named

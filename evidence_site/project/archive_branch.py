@@ -32,7 +32,9 @@ Addition = Callable[["Branch"], Mapping[str, bytes]]
 
 
 class Branch:
-    """A read-only view of the archive, which merges the local branch with the last fetched state of the remote's."""
+    """A read-only view of the git branch that archives CI runs and releases. It merges the local branch with the last
+    fetched state of the remote's.
+    """
 
     def __init__(self, git: Git, name: str) -> None:
         self.git, self.name = git, name
@@ -44,11 +46,15 @@ class Branch:
 
     @cached_property
     def files(self) -> dict[str, plumbing.TreeEntry]:
-        """Every file in the archive, by path. Where both branches have a path, the remote's version is used."""
+        """Every file on the git branch that archives results, by path. Where the local and the remote branch both have
+        a path, the remote's version is used.
+        """
         return {path: entry for tree in reversed(self._trees) for path, entry in tree.items()}
 
     def read(self, path: str, limit: int) -> bytes:
-        """Return the content of a file in the archive. Raises Refused if it is missing or over `limit` bytes."""
+        """Return the content of a file on the git branch that archives results. Raises Refused if it is missing or over
+        `limit` bytes.
+        """
         entry = self.files.get(path)
         if entry is None or not entry.mode.startswith("100"):
             raise Refused(f"{path}: {'not a regular file' if entry else 'no such file'}.")
@@ -68,7 +74,8 @@ class Branch:
         )
 
     def commit(self, addition: Addition, message: str) -> tuple[str, list[str]]:
-        """Write a commit that merges both branches and adds new files, and return it with the added paths.
+        """Write a git commit that merges the local and the remote version of the archive branch and adds new files.
+        Return the commit and the added paths.
 
         No branch is moved, and no existing file is replaced.
         """
@@ -94,7 +101,7 @@ class Branch:
 
 
 def append(git: Git, name: str, addition: Addition, message: str, *, push: bool) -> list[str]:
-    """Commit new files to the archive's branch, push it if asked, and return the paths that were added.
+    """Commit new files to the git branch that archives results, push it if asked, and return the paths that were added.
 
     If another push comes first, it fetches and tries again. What cannot be pushed stays in the local branch.
     """

@@ -13,7 +13,9 @@ from evidence_site.project.files import conflict_line
 
 
 def read_baseline(snapshot: Snapshot, path: str) -> Baseline:
-    """Parse the baseline file. Raises Missing if there is none, and Problems for lines that are not valid."""
+    """Parse the baseline file, which lists the guarantees that the CI gate protects. Raises Missing if there is none,
+    and Problems for lines that are not valid.
+    """
     data = snapshot.read(path, limits.TYPED_FILE_BYTES)
     if data is None:
         raise Missing(f"{path}: there is no baseline.")
@@ -42,7 +44,9 @@ def read_baseline(snapshot: Snapshot, path: str) -> Baseline:
 
 
 def baseline_text(baseline: Baseline) -> str:
-    """Format a baseline as the text of its file, grouped under explanatory comments."""
+    """Format the list of guarantees that the CI gate protects as the text of the baseline file, grouped under
+    explanatory comments.
+    """
     headings = {
         Guard.SUPPORTED: "# Supported guarantees: the gate fails if one is lost or withdrawn.",
         Guard.REMARKED: "# Accepted with a remark, such as `hollow`: the gate fails if one no longer passes.",

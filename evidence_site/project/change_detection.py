@@ -33,7 +33,8 @@ def digest_of_entries(entries: Mapping[str, TreeEntry], paths: Iterable[str]) ->
 
 
 def file_has_digest(checkout: Checkout, presented: Snapshot, path: str, digest: str) -> bool:
-    """Return whether a file of the `presented` revision still has the SHA-256 that a run or a receipt recorded.
+    """Return whether a file of the revision being judged, `presented`, still has the SHA-256 that was recorded for it
+    when tests ran.
 
     An unedited file matches both as it is on disk and as it is in git, as those differ only in their line ends.
     """

@@ -53,7 +53,9 @@ class Commit(Snapshot):
     """The files of one commit, read from git. Files inside submodules are read from the working tree."""
 
     def __init__(self, checkout: "Checkout", name: str | None, unlike_head: dict[str, TreeEntry] | None = None) -> None:
-        """`unlike_head` has this commit's entries that differ from HEAD's, if known, which saves asking git for all."""
+        """Open the commit `name`. `unlike_head` has its git tree entries that differ from HEAD's, if known, which saves
+        asking git for all.
+        """
         self._checkout = checkout
         self._unlike_head = unlike_head
         self._git = checkout.git

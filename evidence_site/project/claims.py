@@ -56,7 +56,9 @@ def load_claims(snapshot: Snapshot, config: Config) -> Claims:
 
 
 def _order(claims: Claims, files: list[ParsedFile], config: Config) -> Iterator[Problem]:
-    """Sort the claims into `claims.parts_first` by their `rests_on` links, and yield a problem for each bad link."""
+    """Sort the claims into `claims.parts_first`, so that each comes after those that it depends on by `rests_on`, and
+    yield a problem for each bad link.
+    """
     below = {claim.id: claim.rests_on for claim in claims.by_id.values() if claim.rests_on}
     if not below:
         claims.parts_first = list(claims.by_id)
@@ -110,7 +112,8 @@ def _entries(file: ParsedFile, section: str) -> list[LocatedMapping]:
 
 
 def _check_across(files: list[ParsedFile], claims: Claims) -> None:
-    """Add a problem to its file for each unknown status, and for each id that clashes with one in any file.
+    """Check the claims files against each other, and note a problem for each unknown status and for each id that
+    clashes with one in any file.
 
     It reads the unvalidated entries, so these mistakes are reported together with any others.
     """

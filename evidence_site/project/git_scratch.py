@@ -89,7 +89,9 @@ class _Copier(Git):
                         inner._copy_branches(root / path)
 
     def _copy_branches(self, root: Path) -> None:
-        """Give a copy this repository's branches. A component keeps its releases and its later runs on one."""
+        """Give a copy of the repository the original's branches. An included repository keeps its releases and its
+        archived CI runs on a branch.
+        """
         updates = self._run("for-each-ref", "--format=update %(refname) %(objectname)", "refs/heads", "refs/remotes")
         _Copier(root)._run("update-ref", "--stdin", data=updates)
 

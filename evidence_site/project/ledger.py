@@ -15,7 +15,9 @@ _DIGITS = re.compile("([0-9]+)")
 
 
 def read_ledger(snapshot: Snapshot, path: str) -> Ledger | None:
-    """Load the ledger at `path`, or return None if there is no such file. Raises Refused if it is invalid."""
+    """Load the ledger (the file of each test's latest result) at `path`, or return None if there is no such file.
+    Raises Refused if it is invalid.
+    """
     data = snapshot.read(path)
     if data is None:
         return None
@@ -34,7 +36,7 @@ def read_ledger(snapshot: Snapshot, path: str) -> Ledger | None:
 
 
 def in_natural_order(rows: list[Execution]) -> list[Execution]:
-    """Sort ledger rows by test name, ignoring case and comparing numbers by value."""
+    """Sort recorded test results by test name, ignoring case and comparing numbers by value."""
     return sorted(rows, key=lambda row: _natural_key(row.test))
 
 
@@ -51,7 +53,7 @@ def _natural_key(test: str) -> tuple[object, ...]:
 
 
 def ledger_json(ledger: Ledger) -> str:
-    """Format a ledger as the text of its file, with the rows in a stable order."""
+    """Format the recorded test results as the text of the ledger file, in a stable order."""
     ordered = ledger.model_copy(update={"executions": in_natural_order(ledger.executions)})
     # Leaving out what was never set, and not what is null, keeps other versions' keys as they were.
     return ordered.model_dump_json(indent=2, exclude_unset=True) + "\n"

@@ -12,7 +12,7 @@ _USUAL_NAMES = ("main", "master", "trunk")
 
 
 class MergeBase(NamedTuple):
-    """Where HEAD stands to the main branch."""
+    """How HEAD relates to the main branch: the commit at which they diverged, if that is known."""
 
     # False in a clone that lacks the main branch, or the history that joins HEAD to it.
     is_known: bool
@@ -48,7 +48,11 @@ def _tips_of_main(checkout: Checkout, configured: str | None) -> list[str]:
 
 
 def _names_another_branch(checkout: Checkout, tips: list[str], configured: str) -> bool:
-    """Return whether the usual main branch has settings, and they disagree. So no branch can call itself main."""
+    """Return whether the usual main branch has a settings file that disagrees with `configured` about which branch is
+    main.
+
+    This keeps a branch from declaring itself the main one.
+    """
     for tip in tips[:1]:
         commit = Commit(checkout, tip)
         with suppress(Refused):

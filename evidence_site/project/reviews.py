@@ -16,7 +16,7 @@ from evidence_site.project.files import write_atomically
 
 
 class ReviewFile(NamedTuple):
-    """A stored review and its path. `review` is None if the file cannot be read."""
+    """A person's stored review of a claim, and the path of its file. `review` is None if the file cannot be read."""
 
     path: str
     review: Review | ReviewVersion1 | None
@@ -31,12 +31,14 @@ class ReviewFile(NamedTuple):
 
 
 def review_paths(snapshot: Snapshot) -> list[str]:
-    """List the review files of a revision."""
+    """List the files of a revision that hold people's reviews of claims."""
     return [path for path in snapshot.files.within(REVIEWS_FOLDER) if path.endswith(".json")]
 
 
 def read_review(snapshot: Snapshot, path: str) -> ReviewFile:
-    """Read one review. A damaged file raises nothing, since it must withhold a green and never stop a build."""
+    """Read one review of a claim from its file. A damaged file raises nothing, since it must keep the claim from
+    counting as proven and never stop a build.
+    """
     try:
         text = decode(snapshot.read(path, limits.TYPED_FILE_BYTES) or b"", path)
     except Refused:

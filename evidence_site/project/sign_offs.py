@@ -16,7 +16,7 @@ from evidence_site.project.yaml_loading import LocatedMapping, read_yaml
 
 
 class StoredSignOff(NamedTuple):
-    """A sign-off, with the path of the file that stores it."""
+    """A sign-off (a person's record of carrying out a manual test), with the path of the file that stores it."""
 
     path: str
     sign_off: SignOff
@@ -42,7 +42,8 @@ def read_procedure(snapshot: Snapshot, path: str) -> Procedure:
 
 
 def latest_sign_offs(snapshot: Snapshot) -> dict[str, list[StoredSignOff]]:
-    """Map each procedure's path to its sign-offs that no later one supersedes.
+    """Map the path of each manual test procedure to the records of its being carried out (sign-offs) that no later one
+    supersedes.
 
     Merging two branches can leave several. The one that counts comes first: a failure, or else the newest.
     """

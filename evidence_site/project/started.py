@@ -20,7 +20,7 @@ def _file(checkout: Checkout) -> Path:
 
 
 def remember(checkout: Checkout, paths: Iterable[str]) -> None:
-    """Record the present content of files that `start` wrote, in the `.git` folder.
+    """Record the present content of files that the `start` command wrote, in the `.git` folder.
 
     Pass only files that held no uncommitted edit of the user's, and open a new workspace afterwards.
     """
@@ -29,7 +29,9 @@ def remember(checkout: Checkout, paths: Iterable[str]) -> None:
 
 
 def as_written(checkout: Checkout) -> dict[str, str]:
-    """Return the files that `start` wrote at this commit and that nobody has edited since, with their object ids."""
+    """Return the files that the `start` command wrote at this commit and that nobody has edited since, with their
+    object ids.
+    """
     try:
         started = _Started.model_validate_json(_file(checkout).read_bytes())
     except (FileNotFoundError, ValidationError):

@@ -22,7 +22,7 @@ _LISTS = dict(zip(("features", "rules", "commands", "capabilities", "use_cases")
 
 @dataclass(frozen=True)
 class DeclaredSubject:
-    """A feature, rule or other subject as the user declared it, with the place of the declaration."""
+    """A feature, rule, command, capability or use case as the user declared it, with the place of the declaration."""
 
     kind: Kind
     typed: Declaration
@@ -32,7 +32,9 @@ class DeclaredSubject:
 
 
 def load_subjects(snapshot: Snapshot, config: Config) -> list[DeclaredSubject]:
-    """Read all the configured subjects files. Raises Problems, with the file and line of every mistake."""
+    """Read all the configured files that declare features, rules, commands and the like. Raises Problems, with the file
+    and line of every mistake.
+    """
     patterns = config.subjects
     if patterns is None:
         patterns = (DEFAULT_SUBJECTS_PATH,) if snapshot.read(DEFAULT_SUBJECTS_PATH) is not None else ()
@@ -86,7 +88,9 @@ def _from_markdown(text: str, name: str) -> Iterator[DeclaredSubject]:
 
 
 def declare(kind: Kind, file: ParsedFile, body: str, lacks: tuple[str, ...] = ()) -> DeclaredSubject:
-    """Build a subject from a Markdown file's parsed front matter. The body is its default description."""
+    """Build a feature, rule or the like from a Markdown file's parsed front matter. The body is its default
+    description.
+    """
     file.value.setdefault("description", body)
     typed = file.validate(MODELS[kind])
     if typed is None or file.problems:

@@ -62,7 +62,9 @@ class Definitions:
         home: str = "",
         classes: Sequence[Definition] = (),
     ) -> list[Definition]:
-        """Return what `start` refers to, directly or not: constants anywhere, and anything on the test side."""
+        """Return the definitions that `start` refers to, directly or not: constants in any file, and anything in test
+        files and their helpers.
+        """
         found, waiting = dict.fromkeys(start), [*start]
         for user in waiting:
             if len(waiting) > _MOST_FOLLOWED:
@@ -144,7 +146,9 @@ class Definitions:
         return next(filter(None, (self._in(one.path).by_name.get(f"{one.name}.{name}") for one in classes)), [])
 
     def _by_word(self, path: str, word: str) -> Iterator[Definition]:
-        """Yield what a word may stand for in a file that is not Python: in that file, or else in those that it sees."""
+        """Yield the definitions that an identifier may refer to in a file that is not Python: in that file, or else in
+        the files whose names it can use.
+        """
         file = self._in(path)
         if own := file.by_name.get(word):
             yield from own
@@ -211,7 +215,9 @@ class Definitions:
         return found
 
     def _find_imported_files(self, importer: str, imported: Import | None) -> list[str]:
-        """Return the file that an import names, if it is in the repository. For None, return all that a file sees."""
+        """Return the file that an import names, if it is in the repository. If `imported` is None, return all the files
+        whose names `importer` can use.
+        """
         folder = posixpath.dirname(importer)
         if imported is None:
             seen = [path for one in self._in(importer).open_imports for path in self._imported_files(importer, one)]

@@ -52,7 +52,9 @@ class ExcerptReader:
         self.definitions = Definitions(self._presented.files, self._lines)
 
     def is_tracked(self, path: str) -> bool:
-        """Tell whether git tracks this file here. A submodule's files do not count, as they may be private."""
+        """Tell whether git tracks this file in the repository itself. A submodule's files do not count, as they may be
+        private.
+        """
         tracked = self._presented.entries if isinstance(self._presented, Commit) else self._checkout.tracked
         return path in tracked and path not in self._presented.submodules
 
@@ -107,7 +109,9 @@ class ExcerptReader:
         return self.is_tracked(path) and path not in self._presented.links
 
     def may_show_change_of(self, path: str) -> bool:
-        """Tell whether a diff of this file may be shown: its text may, or it is deleted."""
+        """Tell whether a diff of this file may be published, which it may if the file's text may, or if the file is
+        deleted.
+        """
         return path not in self._presented.files or self._lines(path) is not None
 
     def _passage(self, part: FilePart) -> Excerpt:

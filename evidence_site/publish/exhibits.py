@@ -107,7 +107,7 @@ class ExcerptPicker:
         return found, [*in_own_file, *(self._excerpt_of(one) for one in definitions if one.path != path)]
 
     def _excerpt_of(self, definition: Definition, test_class: str = "") -> Excerpt:
-        """Return a definition's source, labelled with how it reaches a test of the class `test_class`."""
+        """Return a definition's source, labelled with how it comes to be used by a test of the class `test_class`."""
         excerpt = self._sources.span(definition.path, definition.first, definition.last, definition.name)
         labels = {
             "fixture": definition.fixture,
@@ -123,7 +123,9 @@ class ExcerptPicker:
         return [self._sources.span(one.path, one.first, one.last, one.name) for found in used for one in found]
 
     def _since_accepted(self, claim: ClaimVerdict) -> list[FileDiff]:
-        """Return how the promise and the test side of a claim that needs a review differ from the accepted ones."""
+        """Return diffs of what changed since a claim was last approved, in what it states and in its tests and their
+        helpers, if it needs a review.
+        """
         if not any(remark.kind == NEEDS_REVIEW and not remark.parts for remark in claim.remarks):
             return []
         sections = self._review_diffs.of_promise(self._declarations.claims.by_id[claim.id])
@@ -194,7 +196,8 @@ class ExcerptPicker:
         return [name for name in functions if split_test(name)[0] in files]
 
     def _changed(self, claim: ClaimVerdict) -> list[tuple[str, str]]:
-        """List what made a claim stale, as pairs of a run's commit and an input that has changed since.
+        """List what put a claim's evidence out of date, as pairs of a test run's commit and a file, function or section
+        that has changed since.
 
         The functions and sections that the claim names come first.
         """

@@ -64,7 +64,9 @@ def gather(
 
 
 def _facts_of(component: "Component", table: ComponentConfig, checkout: Checkout) -> ComponentFacts:
-    """Collect what the page of components says of one. Its pin is known even where it is not checked out."""
+    """Collect what the site says about one included repository (component). The commit at which it is pinned is known
+    even where it is not checked out.
+    """
     pin, verdict = checkout.committed.entries.get(table.path or ""), component.verdict
     doubts = [] if verdict.problem else [*component.unconfirmed, *component.doubts]
     return ComponentFacts(
@@ -78,7 +80,7 @@ def _facts_of(component: "Component", table: ComponentConfig, checkout: Checkout
 
 
 def _gather_one(repository: Repository, all_cases: Sequence[CaseResult], disclosure: Disclosure) -> SiteData:
-    """Collect what the pages show of one repository, which may be a component."""
+    """Collect what the pages show of one repository, which may be the main one or one that it includes."""
     assessment, checkout, declarations, artifact = repository
     cases = [*map(disclosure.case, all_cases)]
     presets = {runner.name: runner.preset for runner in declarations.runners}

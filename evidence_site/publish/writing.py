@@ -64,7 +64,9 @@ def _rendered(site: Site, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
 
 
 def _write(files: Iterable[tuple[str, bytes]], folder: Path) -> None:
-    """Write files into `folder`. It uses plain strings, because pathlib would double the time for a large site."""
+    """Write files into `folder`. It uses plain strings for paths, because pathlib would double the time for a large
+    site.
+    """
     made = set()
     for name, content in files:
         path = f"{folder}/{name}"

@@ -26,7 +26,7 @@ class FileInReport(NamedTuple):
 
 
 class JobCase(NamedTuple):
-    """The result of one test case in one job. `job` is that job's index in the recording."""
+    """The result of one test case in one CI job. `job` is that job's index among the jobs being recorded."""
 
     job: int
     case: Case
@@ -54,7 +54,7 @@ class CombinedResult:
 
     @cached_property
     def distinct(self) -> list[Case]:
-        """Each case once, with its deciding result. A case that one job skipped and another ran counts as run."""
+        """Each test case once, with its deciding result. A case that one job skipped and another ran counts as run."""
         by_test = defaultdict(list)
         for result in self.results:
             by_test[result.case.name, result.occurrence].append(result)
@@ -69,7 +69,9 @@ class CombinedResult:
         return deciding
 
     def _ran_elsewhere(self, skips: list[JobCase]) -> bool:
-        """Whether another job ran the members of a file or group that these jobs skipped as a whole."""
+        """Whether another CI job ran the tests of a file or group that the results `skips` report as skipped as a
+        whole.
+        """
         name, jobs = skips[0].case.name, {skip.job for skip in skips}
         return any(self._parents_by_job[job].get(name) for job in self._parents_by_job.keys() - jobs)
 
@@ -149,7 +151,8 @@ class FileResults:
         return {*self._under, *self._gaps, *(test.name for test in self._expected)} - {WHOLE_FILE}
 
     def ambiguous(self, name: str) -> CombinedResult | None:
-        """Return the result for a name that matches several cases: a failure if any failed, and otherwise a skip.
+        """Return the result for a test name that matches several test cases: a failure if any failed, and otherwise a
+        skip.
 
         Returns None if the name is not ambiguous.
         """
@@ -165,7 +168,7 @@ class FileResults:
     def missing_subtest(self, name: str) -> CombinedResult | None:
         """Return a skip for a subtest, parameter or glob that has no result although its test ran whole, or None.
 
-        The skip replaces an earlier pass, which would otherwise outlive a deleted vector.
+        The skip replaces an earlier pass, which would otherwise outlive a deleted test vector.
         """
         test = self._preset.outer_test(name)
         if test == name or test not in self._under or self._why_partial(test):
@@ -196,7 +199,9 @@ class FileResults:
         return [case for job, case, _ in below if job == parent.job and case.name != parent.case.name]
 
     def _failed_for_child(self, parent: JobCase) -> bool:
-        """Whether a case below it explains a parent's failure, which then does not count against its other cases."""
+        """Whether the failure of a test or group is explained by a failed case below it, and so does not count against
+        its other cases.
+        """
         if parent.case.name == WHOLE_FILE:
             return False
         # Other tools' reports need not list the child that failed.

@@ -88,7 +88,7 @@ def read_job(checkout: Checkout, runners: Runners, job: Job) -> FinishedJob:
 
 
 def _apply_abnormal_end(finished: FinishedJob) -> None:
-    """If the runner failed as a whole or crashed, give an error to each test whose result cannot be trusted."""
+    """If the test runner failed as a whole or crashed, give an error to each test whose result cannot be trusted."""
     runner, stamp = finished.runner, finished.job.stamp
     if finished.failure:
         for case in finished.cases:
@@ -107,7 +107,9 @@ def _apply_abnormal_end(finished: FinishedJob) -> None:
 
 
 def _unpack_reach(finished: FinishedJob, stamp: Stamp) -> None:
-    """Decode the traced dependencies in a stamp into `finished`, or note why they cannot be used."""
+    """Decode the files that each test was traced to use, from a job's metadata `stamp` into `finished`, or note why
+    they cannot be used.
+    """
     finished.reach_dropped = stamp.reach_dropped
     try:
         finished.reach = None if stamp.reach is None else ReachTable.unpacked(stamp.reach)
@@ -116,7 +118,8 @@ def _unpack_reach(finished: FinishedJob, stamp: Stamp) -> None:
 
 
 def _masked(report: ReportFile, stamp: Stamp | None, secrets: Secrets, runner: Runner) -> ReportFile:
-    """Return the report with its secrets masked: those that the stamp locates, and those known to this process.
+    """Return a test report with its secrets masked: those whose positions the job's metadata `stamp` gives, and those
+    known to this process.
 
     The job that ran the tests may have had secrets that this one lacks.
     """
@@ -136,7 +139,9 @@ def _in_context(report: ReportFile, stamp: Stamp | None, root: Path) -> ReportFi
 
 
 def _set_aside_strays(checkout: Checkout, runners: Runners, finished: FinishedJob, reading: Reading) -> None:
-    """Move the results for files that are missing, or that this runner does not own, into `reading.strays`."""
+    """Move the results for test files that are missing, or that this runner does not own, into `reading.strays`, the
+    results that are not recorded.
+    """
     aside: dict[str, str | None] = {}
     for path in {case.path for case in reading.cases}:
         if path not in finished.sources.files or path not in checkout.files:

@@ -30,7 +30,9 @@ OnRefusal = Callable[[str, EvidenceError], None]
 
 @dataclass
 class Job:
-    """The reports and the stamp from one execution of a runner: a shard, a matrix leg, or a whole local run."""
+    """The test reports from one execution of a runner, such as a shard, a matrix leg or a local run, with its stamp,
+    the record of which commit it tested.
+    """
 
     producer: str
     stamp: Stamp | None
@@ -45,14 +47,14 @@ class Job:
 
     @property
     def tree(self) -> Tree:
-        """Whether the working tree was clean during the run. Without a stamp that is unknown."""
+        """Whether the git working tree was clean during the test run. That is unknown if no stamp file recorded it."""
         return self.stamp.working_tree if self.stamp else Tree.UNKNOWN
 
 
 def count_distinct(jobs: Sequence[Job]) -> int:
     """Count how many different shards or matrix legs these jobs stand for, by their labels.
 
-    A stamp without a label counts only if it brings a report that no other has.
+    A job without a label counts only if it brings a report that no other has.
     """
     arrived = len({job.label for job in jobs if job.label})
     seen = {digest_of(report.data) for job in jobs if job.label for report in job.reports}
@@ -88,14 +90,16 @@ class GivenReport(NamedTuple):
 
 
 class GivenStamp(NamedTuple):
-    """A parsed stamp, with the name of its file."""
+    """A parsed stamp file, which records the commit and environment of a test run, with the file's name."""
 
     name: str
     stamp: Stamp
 
 
 def read_stamp(argument: Argument) -> GivenStamp:
-    """Load the stamp that a command-line argument names. Raises Refused if it is of another runner."""
+    """Load the stamp file (a test run's commit and environment) that a command-line argument names. Raises Refused if
+    it is of another runner.
+    """
     name = str(argument.path)
     stamp = validate_stored(Stamp, read_json(argument.path, limits.STAMP_BYTES), name)
     if argument.producer and stamp.producer not in (None, argument.producer):
@@ -114,7 +118,8 @@ def pair_with_stamps(
     origin: Origin,
     on_refusal: OnRefusal,
 ) -> list[Job]:
-    """Match reports to stamps by their digests, and return the resulting jobs.
+    """Match test reports, by their digests, to the stamp files that record which commit each run tested, and return the
+    resulting jobs.
 
     Each report or stamp that cannot be used is passed to `on_refusal`. Outside CI, a report without a stamp is a job.
     """
@@ -147,7 +152,8 @@ def pair_with_stamps(
 
 
 def _failed_job_without_report(checkout: Checkout, runners: Runners, stamp: Stamp) -> list[Job]:
-    """Return a crashed job for a stamp that shows a failed run but whose report is lost, and otherwise no job.
+    """Return a crashed job if a run's metadata `stamp` shows that it failed and its test report is lost, and otherwise
+    no job.
 
     Without it, another job's pass would hide that failure.
     """
@@ -166,7 +172,9 @@ def _stamped_job(
     unstamped: list[GivenReport],
     origin: Origin,
 ) -> Job:
-    """Make a job from a stamp and its reports. Raises Refused if the commit, a report or the runner does not match."""
+    """Make a job from a stamp file (a test run's commit and environment) and the reports that it names. Raises Refused
+    if the commit, a report or the runner does not match.
+    """
     name, stamp = given
     head = checkout.require_head()
     if stamp.commit != head:

@@ -25,7 +25,7 @@ class _Failure(Document):
 
 
 class LastRun(Document):
-    """The details of the latest local test runs that the ledger leaves out."""
+    """The details of the latest local test runs that the committed results leave out, such as failure messages."""
 
     failures: list[_Failure] = Field(default_factory=list)
     # By runner: what each of its cases used, packed.
@@ -35,14 +35,18 @@ class LastRun(Document):
 
     @classmethod
     def of(cls, checkout: Checkout) -> "LastRun":
-        """Load the saved details. A missing or unreadable file gives empty ones, as no verdict depends on them."""
+        """Load the saved details of the latest local test runs. A missing or unreadable file gives empty ones, as no
+        verdict depends on them.
+        """
         try:
             return cls.model_validate_json(_file(checkout).read_bytes())
         except (FileNotFoundError, ValidationError):
             return cls()
 
     def failures_behind(self, rows: Mapping[TestKey, Execution]) -> list[CaseResult]:
-        """Return the saved failed cases that come from the same runs as the failed ledger rows in `rows`."""
+        """Return the saved failed test cases, with their messages, that come from the same runs as the failures among
+        the recorded results `rows`.
+        """
         judged = {(row.runner, row.source, row.commit, row.at) for row in rows.values() if row.outcome.failed}
         return [f.case for f in self.failures if (f.case.runner, f.case.path, f.commit, f.at) in judged]
 

@@ -51,7 +51,9 @@ class _PathClassifier:
         self.loaded, self.opened = cache(self._loaded), cache(self._opened)
 
     def items(self, used: Used) -> Iterator[Item]:
-        """Yield an entry for the reach table for each file, folder and function in a tracer's observation."""
+        """Yield an item for the table of traced dependencies for each file, folder and function that the tracer saw a
+        test use.
+        """
         for path in sorted(used.loaded):
             yield from self.loaded(path)
         for path in sorted(used.opened):
@@ -62,7 +64,9 @@ class _PathClassifier:
             yield Use.ESCAPED, ""
 
     def _loaded(self, path: str) -> list[Item]:
-        """Return the reach table's entries for a path that a test loaded as code."""
+        """Return the dependencies to record for a path that a test loaded as code, as items for the table of traced
+        dependencies.
+        """
         if path in self._files:
             return [(Use.FILE, path)]
         if self._checkout.files.within(path):
@@ -72,7 +76,9 @@ class _PathClassifier:
         return [(Use.BUILT if is_generated else Use.ESCAPED, "")]
 
     def _opened(self, path: str) -> list[Item]:
-        """Return the reach table's entries for a path that a test opened, or tried to open, as data."""
+        """Return the dependencies to record for a path that a test opened, or tried to open, as data, as items for the
+        table of traced dependencies.
+        """
         if path in self._files:
             return [(Use.FILE, path), (Use.DATA, path)]
         # Where the disk ignores letter case, the test may have spelled it otherwise.

@@ -26,7 +26,9 @@ _OUTCOMES: dict[Outcome, CaseOutcome] = {Outcome.PASS: "pass", Outcome.FAIL: "fa
 def tests_without_results(
     runners: Runners, named_tests: Iterable[TestKey], cases: Iterable[ReceiptCase]
 ) -> list[TestKey]:
-    """Return the named automated tests for which a receipt's cases hold no result."""
+    """Return the automated tests that are named as evidence, and that have no result among the `cases` of a saved test
+    run.
+    """
     by_name, named_tests = runners.by_name, list(named_tests)
     covering = CoveringTests(by_name, named_tests)
     keys = (TestKey(case.runner, case.path, case.name) for case in cases if case.runner in by_name)
@@ -37,7 +39,9 @@ def tests_without_results(
 def receipt_cases(
     finished_jobs: Sequence[FinishedJob], runners: Runners, inputs_of: Callable[[TestKey], list[str]]
 ) -> list[ReceiptCase]:
-    """Describe each test case that the jobs ran, with its outcome and its inputs, as a receipt stores it."""
+    """Describe each test case that the jobs ran, with its outcome and the files that it depends on, for a receipt (a
+    saved record of one test run).
+    """
     return [
         ReceiptCase(
             test=runners.identity(key),
@@ -66,7 +70,8 @@ def write_receipt(
     cases: list[ReceiptCase],
     missing: list[str],
 ) -> None:
-    """Write a receipt to a new file, with the digests that the cases' inputs have in the commit `committed`.
+    """Write a receipt (a saved record of one test run) to a new file, with the digests that the files which each case
+    depends on have in the commit `committed`.
 
     `missing` lists the named tests that have no result. Raises Refused if the file exists.
     """
@@ -112,7 +117,9 @@ def _reach_by_runner(finished_jobs: Sequence[FinishedJob]) -> dict[str, str | No
 
 
 def read_receipt(path: Path) -> Receipt:
-    """Load a receipt. Raises Refused if its schema is unknown, or if it no longer matches its own digest."""
+    """Load a receipt, the saved record of one test run. Raises Refused if its schema is unknown, or if it no longer
+    matches its own digest.
+    """
     document = read_json(path)
     schema = document.get("schema") if isinstance(document, dict) else None
     if not isinstance(document, dict) or schema != RECEIPT_SCHEMA:

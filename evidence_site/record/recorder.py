@@ -40,7 +40,7 @@ def refuse(producer: str, error: EvidenceError) -> None:
 
 
 def _ci_run(jobs: Sequence[Job], origin: Origin) -> CiRun | None:
-    """Return the CI run to store with these jobs' results, or None for a recording outside CI."""
+    """Return the CI run to store with these jobs' results, or None if they are not from CI."""
     stamped = next((job.stamp.run for job in jobs if job.stamp and job.stamp.run), None)
     # Only the stamp knows a build that `--run-url` named.
     if (origin is Origin.CI and current.in_ci()) or (stamped and stamped.provider == current.ANY_OTHER):
@@ -49,7 +49,7 @@ def _ci_run(jobs: Sequence[Job], origin: Origin) -> CiRun | None:
 
 
 def _record_id(context: RecordingContext) -> str:
-    """Name a recording by its CI run and attempt, or else by its commit and time."""
+    """Make the id of a recorded test run from its CI run and attempt, or else from its commit and time."""
     if run := context.run:
         return f"{context.origin}:{run.provider}:{run.id}:{run.attempt}"
     moment = context.at.replace("-", "").replace(":", "")
@@ -65,7 +65,9 @@ def _message(case: Case) -> str:
 
 @dataclass(frozen=True)
 class Destination:
-    """Where a run's results are stored: in the repository's ledger or the local one, and perhaps in a receipt."""
+    """Where a test run's results are stored: in the repository's results file (the ledger) or in a local, git-ignored
+    one, and perhaps also in a separate receipt file.
+    """
 
     ledger: LedgerChoice = "repo"
     receipt: Path | None = None
@@ -74,7 +76,9 @@ class Destination:
         return LOCAL_LEDGER_PATH if self.ledger == "local" else workspace.config.ledger
 
     def check(self, workspace: Workspace) -> Ledger:
-        """Raise an error if the results could not be stored here, and otherwise return the ledger as it is now."""
+        """Raise an error if test results could not be stored at this destination, and otherwise return the results that
+        it holds now.
+        """
         path = self.ledger_path(workspace)
         if self.receipt and (self.receipt.exists() or self.receipt.is_symlink()):
             raise Refused(f"{self.receipt} exists, and a receipt is never replaced. Name a new file.")
@@ -87,7 +91,9 @@ class Destination:
 
 
 class Recording:
-    """The results of a set of jobs, parsed into new ledger rows. Creating one reads the reports and writes nothing."""
+    """The results of a set of test jobs, parsed into one result for each test and ready to store. Creating one reads
+    the reports and writes nothing.
+    """
 
     def __init__(
         self, workspace: Workspace, jobs: Sequence[Job], origin: Origin, on_refusal: OnRefusal = refuse
@@ -118,7 +124,9 @@ class Recording:
             self._coverage.add(report, job.tree)
 
     def _skip_passes_without_inputs(self, finished: FinishedJob) -> None:
-        """Turn a pass into a skip if one of the test's inputs was not on disk, as it says nothing about that input."""
+        """Turn a pass into a skip if a file that the test depends on was not on disk, as the pass says nothing about
+        that file.
+        """
         for case in finished.cases:
             if case.outcome is Outcome.PASS:
                 inputs = self.workspace.known_inputs(TestKey(finished.runner.name, case.path, case.name))
@@ -133,7 +141,9 @@ class Recording:
         return CoverageReader(self.workspace.checkout, self.context.commit, roots)
 
     def into(self, ledger: Ledger) -> tuple[Ledger, RunRecord]:
-        """Return a copy of the ledger with the new rows merged in, and the record that summarises this run."""
+        """Return a copy of the stored test results, `ledger`, with this run's results merged in, and a record that
+        summarises the run.
+        """
         ledger = ledger.without(self._obsolete_rows(ledger))
         earlier = ledger.by_key()
         rows = [row.execution for row in self.rows if not (row.provisional and row.execution.key in earlier)]
@@ -167,14 +177,16 @@ class Recording:
         return [(runner, stray) for runner, reading in readings for stray in reading.strays]
 
     def _failures(self, rows: Sequence[Execution]) -> list[str]:
-        """Name everything that failed: these rows' tests, results that got no row, and whole jobs."""
+        """Name everything that failed in this run: the tests of the results `rows`, reported cases that are not stored,
+        and whole jobs.
+        """
         failures = [row.test for row in rows if row.outcome.failed]
         failures += (f"{runner}:{stray.what}" for runner, stray in self._strays() if stray.outcome.failed)
         failures += (finished.failure for finished in self.finished_jobs if finished.failure)
         return list(dict.fromkeys(failures))
 
     def _obsolete_rows(self, ledger: Ledger) -> set[TestKey]:
-        """Return the keys of old ledger rows that this run does not replace, but shows to be no longer true."""
+        """Return the tests whose earlier result in `ledger` this run does not replace, but shows to be no longer true."""
         # A runner's failure to start is over once it has started, whatever it ran then.
         started = {job.runner.name for job in self.finished_jobs if job.job.reports and not job.unstarted}
         # An inherited case can go away with no edit to its file, which would leave its pass standing.
@@ -187,7 +199,9 @@ class Recording:
         }
 
     def _stamps(self) -> Iterator[Stamp]:
-        """Yield the jobs' stamps as they are published, without the traced dependencies that the rows now hold."""
+        """Yield each job's metadata (its stamp) as it is published, without the traced dependencies, which are stored
+        with the test results.
+        """
         dropped = {id(finished.job): finished.reach_dropped for finished in self.finished_jobs}
         for job in sorted(self.jobs, key=lambda job: job.producer == COVERAGE):
             if job.stamp:
@@ -232,7 +246,9 @@ class Recording:
                     )
 
     def store(self, destination: Destination) -> RunRecord:
-        """Merge the results into the ledger on disk, write the receipt if one is wanted, and return the record."""
+        """Merge this run's results into the results file on disk, write a separate receipt of the run if one is wanted,
+        and return the run's summary.
+        """
         checkout = self.workspace.checkout
         with locked(checkout):
             ledger, record = self.into(destination.check(self.workspace))
@@ -252,7 +268,7 @@ class Recording:
         return record
 
     def write_receipt(self, path: Path, record: RunRecord) -> None:
-        """Write a new file that lists each case's result with the digests of its inputs."""
+        """Write a new file that lists each test case's result with the digests of the files that it depends on."""
         workspace = self.workspace
         cases = receipt_cases(self.finished_jobs, workspace.runners, workspace.known_inputs)
         missing = tests_without_results(workspace.runners, workspace.named_tests, cases)
@@ -260,7 +276,9 @@ class Recording:
         write_receipt(path, workspace.checkout.committed, self.finished_jobs, record, cases, identities)
 
     def _save_last_run(self, record: RunRecord) -> None:
-        """Keep the failure messages and each case's reach in the `.git` folder, as the ledger holds neither."""
+        """Keep the failure messages, and the files that each test case was traced to use, in the `.git` folder, as the
+        committed results hold neither.
+        """
         failures = []
         if record.failures:
             failures = [case for case in self.case_results() if case.outcome.failed]

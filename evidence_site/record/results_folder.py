@@ -26,7 +26,7 @@ _NOT_IN_A_STAMP = {"schema", "executions", "claims", "crate", "cases"}
 
 @dataclass
 class Results:
-    """The files found in results folders, sorted by kind."""
+    """The files found in folders of saved test results, sorted by kind."""
 
     stamps: list[GivenStamp] = field(default_factory=list)
     reports: list[Path] = field(default_factory=list)
@@ -53,7 +53,8 @@ def _job_stem(producer: str, label: str | None) -> str:
 
 @dataclass(frozen=True)
 class Slot:
-    """The file names under which one run saves its reports and stamp in a results folder.
+    """The file names under which one test run saves its reports, and the stamp file that records which commit it
+    tested, in a results folder.
 
     Only a run of the same runner, with the same label and the same `choice` of filter arguments, overwrites them.
     """
@@ -69,7 +70,9 @@ class Slot:
         return f"{stem}@{short_digest(json.dumps(self.choice).encode())[:8]}" if self.choice else stem
 
     def clear(self, commit: str) -> None:
-        """Delete the earlier results in this slot, so that they cannot pass for those of a run that is interrupted."""
+        """Delete the earlier results saved under these file names, so that they cannot pass for those of a run that is
+        interrupted.
+        """
         job, stems = _job_stem(self.producer, self.label), {self._stem}
         for path in self.folder.glob(f"*{_STAMP_SUFFIX}"):
             stem = path.name.removesuffix(_STAMP_SUFFIX)
@@ -82,7 +85,9 @@ class Slot:
                 path.unlink()
 
     def fill(self, job: Job) -> None:
-        """Write a job's reports and then its stamp, so that a stamp is never there without its reports."""
+        """Write a job's test reports and then its stamp file (the run's commit and environment), so that a stamp is
+        never there without its reports.
+        """
         assert job.stamp is not None
         for number, (report, stamped) in enumerate(zip(job.reports, job.stamp.all_reports, strict=True), 1):
             stamped.path = f"{self._stem}.report-{number}{Path(report.name).suffix}"
@@ -91,7 +96,9 @@ class Slot:
 
 
 def scan(folders: Iterable[Path]) -> Results:
-    """Search folders at any depth for stamps, the reports that they name, and mutation-testing results."""
+    """Search folders at any depth for stamp files (a test run's commit and environment), the reports that they name,
+    and mutation-testing results.
+    """
     results, rest = Results(), []
     for path in dict.fromkeys(path for folder in folders for path in _files_in(folder)):
         try:
@@ -121,7 +128,9 @@ def _files_in(folder: Path) -> Iterator[Path]:
 
 
 def _is_stamp(path: Path) -> bool:
-    """Whether a file is a stamp, by its name or else by its JSON keys."""
+    """Whether a file is a stamp, the record of which commit a test run tested, going by its name or else by its JSON
+    keys.
+    """
     if path.name.endswith(_STAMP_SUFFIX):
         return True
     if path.stat().st_size > limits.STAMP_BYTES:
@@ -134,7 +143,8 @@ def _is_stamp(path: Path) -> bool:
 
 
 def result_files_in_checkout(stamps: list[Stamp], checkout: Checkout) -> list[Path]:
-    """Find the untracked files in the checkout that are these stamps and their reports.
+    """Find the untracked files in the checkout that are the given stamp files (a test run's commit and environment) or
+    the reports that they name.
 
     A CI job may keep its results there, and they must not count as changes.
     """
@@ -147,7 +157,9 @@ def result_files_in_checkout(stamps: list[Stamp], checkout: Checkout) -> list[Pa
 
 
 def without_replaced(stamps: list[GivenStamp]) -> list[GivenStamp]:
-    """Drop duplicate stamps, and those of a job that was run again in a later attempt of the same CI run."""
+    """Filter the metadata files of test jobs, `stamps`: drop duplicates, and those of a job that was run again in a
+    later attempt of the same CI run.
+    """
 
     def job_of(stamp: Stamp) -> tuple[str | None, ...]:
         # Each run counts its attempts from 1, so those of another run say nothing about which came later.

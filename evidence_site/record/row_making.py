@@ -30,7 +30,7 @@ _CANNOT_TELL = (
 
 @dataclass(frozen=True)
 class RecordingContext:
-    """The commit, time, origin and CI run, which are the same for all the rows of one recording."""
+    """The commit, time, origin and CI run that all the test results which are recorded together have in common."""
 
     commit: str
     at: str
@@ -40,7 +40,9 @@ class RecordingContext:
 
 @dataclass
 class NewRow:
-    """A ledger row that has just been built, with the traced dependencies of its cases."""
+    """A test's result that has just been built for storing, with the files and functions that its cases were traced to
+    use.
+    """
 
     execution: Execution
     # From a partial run with no failure: it stands only where the test has no earlier row.
@@ -50,7 +52,7 @@ class NewRow:
 
 
 class RowMaker:
-    """Builds the ledger rows for a set of finished jobs."""
+    """Builds the results to store, one for each test, from a set of finished test jobs."""
 
     def __init__(
         self,
@@ -66,7 +68,9 @@ class RowMaker:
         self._test_sources = TestSources(checkout, runners)
 
     def rows(self) -> Iterator[NewRow]:
-        """Yield a row for each test file that has results, and for each of its cases that something names."""
+        """Yield a result to store for each test file that was reported, and for each of its cases that a claim, rule or
+        command names.
+        """
         named: dict[TestKey, set[str]] = defaultdict(set)
         for key in self._named_tests:
             named[key._replace(case=WHOLE_FILE)].add(key.case)
@@ -133,7 +137,9 @@ class RowMaker:
         return as_committed or checkout.digest(path) or ""
 
     def _execution(self, key: TestKey, tested: CombinedResult, digest: str) -> Execution:
-        """Build the ledger row for one test from its results. Optional fields are set only where they have a value."""
+        """Build the result to store for one test from those of its cases. Optional fields are set only where they have
+        a value.
+        """
         by_job: dict[int, list[JobCase]] = defaultdict(list)
         for result in tested.results:
             by_job[result.job].append(result)
@@ -161,7 +167,7 @@ class RowMaker:
         )
 
     def _fields_from_cases(self, key: TestKey, tested: CombinedResult, outcome: Outcome) -> dict[str, object]:
-        """Return a row's optional fields that describe its test cases, such as their counts and skips."""
+        """Return the optional fields of a test's stored result that describe its cases, such as their counts and skips."""
         cases = [result.case for result in tested.results]
         fields: dict[str, object] = {
             "counts": _counts(tested.distinct),
@@ -183,7 +189,9 @@ class RowMaker:
     def _fields_from_jobs(
         self, key: TestKey, finished: Sequence[FinishedJob], outcomes: list[JobOutcome]
     ) -> dict[str, object]:
-        """Return a row's optional fields that describe where the test ran, such as the CI run and its jobs."""
+        """Return the optional fields of a test's stored result that describe where the test ran, such as the CI run and
+        its jobs.
+        """
         stamp = finished[0].job.stamp
         fields: dict[str, object] = {
             "shadowed": {path: cure for job in finished for path, cure in job.shadowed_for(key.path).items()}
@@ -248,7 +256,7 @@ def skip_reason(case: Case) -> str:
 def _reason(key: TestKey, tested: CombinedResult) -> str:
     """Explain a test's outcome in a few words, such as which cases failed or why it was skipped.
 
-    It is never a failure's message, because the ledger is committed and must hold no captured output.
+    It is never a failure's message, because the file of results is committed and must hold no captured output.
     """
     outcome = tested.outcome
     deciding = [result.case for result in tested.results if result.case.outcome is outcome]

@@ -131,14 +131,15 @@ class _Run:
         self.exit_code, self.crash = self.exit_code or 1, Crash(outcome=Outcome.ERROR, reason=reason, unstarted=True)
 
     def _portable(self, reason: str) -> str:
-        """Remove this machine's folder names from a message that will be stored in the ledger."""
+        """Remove this machine's folder names from a message that will be stored with the test results."""
         return reason.replace(f"{self.launch.scratch}/", "").replace(f"{self.launch.checkout}/", "")
 
 
 def run_tests(
     workspace: Workspace, selection: Mapping[str, Sequence[TestKey] | None], options: RunOptions
 ) -> Iterator[Job]:
-    """Run the selected tests, and yield for each runner a job with its reports and a new stamp.
+    """Run the selected tests, and yield for each runner a job with its reports and a record of the commit and
+    environment that it ran in.
 
     `selection` maps a runner's name to the tests to run, or to None for all. Raises Refused if HEAD moves meanwhile.
     """
@@ -192,7 +193,7 @@ def _mask(run: _Run, observed: Observed | None, secrets: Secrets) -> None:
 
 
 class Tried(NamedTuple):
-    """What came of a run that is not recorded."""
+    """The outcome of a test run whose results are not stored."""
 
     readings: list[Reading]
     exit_code: int
@@ -257,7 +258,9 @@ def _reports_of(invocation: Invocation, launch: Launch, before: set[tuple[Path, 
 
 
 def _describe_launch(stamp: Stamp, launch: Launch) -> None:
-    """Fill in a stamp with the tests that were to run, whether a filter was given, and the tools' versions."""
+    """Fill in a job's metadata, `stamp`, with the tests that were to run, whether a filter was given, and the tools'
+    versions.
+    """
     preset = launch.runner.preset
     narrowed = preset.narrowed_to(launch) if launch.arguments and not launch.tests else None
     stamp.planned = [

@@ -100,7 +100,9 @@ class Secrets:
         return []
 
     def _is_in_repository(self, value: str, names: list[bytes], runner: Runner) -> bool:
-        """Tell a parameter that the tests or the claims spell out from one that a test took from the environment."""
+        """Return whether a secret-looking value is only a test parameter that the tests or the claims spell out, and
+        not one that a test took from the environment.
+        """
         for path in self._checkout.tracked:
             wanted = [value.encode(errors="replace")] if _is_word(value) or runner.owns(path) else names
             with suppress(EvidenceError, OSError):

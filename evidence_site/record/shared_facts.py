@@ -27,7 +27,11 @@ def share_facts(
     config: Config,
     named_tests: NamedTests,
 ) -> dict[str, Any]:
-    """Return one entry of shared facts for each runner, keyed by its digest, and set that key on the runner's rows."""
+    """Return the data that each runner's test results have in common, such as toolchains and file digests, keyed by a
+    digest of that data.
+
+    The key is also set on each of the runner's results in `rows`.
+    """
     entries = {}
     for runner in dict.fromkeys(row.execution.runner for row in rows):
         own_rows = [row for row in rows if row.execution.runner == runner]
@@ -42,7 +46,7 @@ def share_facts(
 
 
 def _facts_in_stamps(jobs: Sequence[FinishedJob]) -> RecordingFacts:
-    """Combine what the stamps of one runner's jobs say about the checkout and the installed tools."""
+    """Combine what one runner's jobs recorded about the state of the checkout and the installed tools."""
     stamps = [finished.job.stamp for finished in jobs if finished.job.stamp]
     return RecordingFacts(
         dirty=sorted({path for stamp in stamps for path in stamp.dirty or ()}),
@@ -57,7 +61,9 @@ def _facts_in_stamps(jobs: Sequence[FinishedJob]) -> RecordingFacts:
 def _facts(
     jobs: Sequence[FinishedJob], rows: Sequence[NewRow], checkout: Checkout, config: Config, named_tests: NamedTests
 ) -> RecordingFacts:
-    """Work out what one runner's rows share: its stamps' facts, its reach, and the digests of its inputs."""
+    """Work out the data that all of one runner's test results share: the state of the checkout and tools, the files
+    that its tests were traced to use, and digests of the files that they depend on.
+    """
     facts = _facts_in_stamps(jobs)
     table, facts.reach_dropped = merged_reach(jobs, {join_test(*row.execution.key[1:]): row.reaches for row in rows})
     facts.reach = table.packed if table else None
@@ -73,7 +79,7 @@ def _facts(
 
 
 def contents_at_head(checkout: Checkout, config: Config, as_written: dict[str, str]) -> ContentDigests:
-    """Return an object that gives the digest of any input as it is in HEAD.
+    """Return an object that gives the digest of any file, glob or section that a claim depends on, as it is in HEAD.
 
     `as_written` has the object ids of files that `start` wrote, which count as if they were committed.
     """

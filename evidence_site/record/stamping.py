@@ -29,7 +29,9 @@ def read_report(path: Path) -> ReportFile:
 
 
 def new_stamp(commit: str, producer: str, dirty: Sequence[str], reports: Sequence[ReportFile]) -> Stamp:
-    """Make a stamp for reports from this machine and moment. `dirty` lists the paths that differ from the commit."""
+    """Make a stamp, the record of which commit and environment produced these test reports, for this machine and
+    moment. `dirty` lists the paths that differ from the commit.
+    """
     stamped = [StampedReport(path=r.name, digest=digest_of(r.data), bytes=len(r.data)) for r in reports]
     return Stamp(
         producer=producer,
@@ -65,7 +67,8 @@ def _launch_without_tests(checkout: Checkout, runner: Runner) -> Launch:
 def stamp_checkout(
     edits: Edits, config: Config, runners: Runners, producer: str, report_paths: Sequence[Path], exclude: Sequence[Path]
 ) -> Stamp:
-    """Make the stamp for reports of a test run that the user started, from the checkout as it is now.
+    """Make a stamp, the record of which commit and environment a test run had, for a run that the user started. It
+    describes the checkout as it is now.
 
     `exclude` names untracked output of that run, which does not count as a change.
     """

@@ -19,7 +19,7 @@ from evidence_site.runners.runner import Launch
 
 @dataclass(frozen=True)
 class TestResult:
-    """How one named test fared. Cases are named `FILE::CASE`."""
+    """How one named test fared in a run that is not recorded. Its cases are named `FILE::CASE`."""
 
     # Each case that failed, was skipped without permission or is missing, with its message. Empty for a pass.
     faults: Mapping[str, str]
@@ -32,7 +32,7 @@ class TestResult:
 
 @dataclass
 class TrialRun:
-    """The results of the tests of one `Launch`."""
+    """The results of one test run that is not recorded."""
 
     launch: Launch
     results: dict[TestKey, CombinedResult] = field(default_factory=dict)
@@ -44,7 +44,9 @@ class TrialRun:
     seconds: float = 0
 
     def of(self, test: AcceptedTest) -> TestResult:
-        """Return the result of one test, in which only the skips that it allows are no fault."""
+        """Return the result of one test in this run. A skipped case counts against the test unless the test allows that
+        skip.
+        """
         name, result, runner = join_test(test.path, test.case), self.results.get(test.key), self.launch.runner
         for path, cure in self.other_code.items():
             if path == test.path or not runner.is_test_file(path):

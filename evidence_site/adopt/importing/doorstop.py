@@ -47,7 +47,7 @@ def read_doorstop(folder: Path, notes: list[str]) -> list[Table]:
 
 
 def _records(document: Path, files: Sequence[Path]) -> Iterator[Record]:
-    """Yield a record for each of these files that is an item of the document."""
+    """Yield a record for each of `files` that is a requirement item of this Doorstop document."""
     config, _ = _read_item(document / DOORSTOP_SETTINGS)
     sections = {key: value for key, value in config.items() if isinstance(value, dict)}
     settings, attributes = sections.get("settings", {}), sections.get("attributes", {})
@@ -60,7 +60,9 @@ def _records(document: Path, files: Sequence[Path]) -> Iterator[Record]:
 
 
 def _record(file: Path, reviewed_keys: Sequence[str]) -> Record:
-    """Read one item. `reviewed_keys` are the attributes that its document adds to an item's fingerprint."""
+    """Read one Doorstop item from its file. `reviewed_keys` are the attributes that its document adds to an item's
+    fingerprint.
+    """
     values, yaml_text = _read_item(file)
     fields = {key: "\n".join(_lines(value)) for key, value in values.items()}
     links = dict(_links(values.get("links")))
@@ -88,7 +90,9 @@ def _record(file: Path, reviewed_keys: Sequence[str]) -> Record:
 
 
 def _links(typed: object) -> Iterator[tuple[str, str]]:
-    """Yield each parent with the fingerprint that it had when the link was confirmed, or "" for a new link."""
+    """Yield each parent that a Doorstop item links to, with the fingerprint that it had when the link was confirmed, or
+    "" for a new link.
+    """
     for link in typed if isinstance(typed, list) else [typed or ""]:
         pairs = link.items() if isinstance(link, dict) else [str(link).partition(":")[::2]]
         for parent, value in pairs:
@@ -118,7 +122,7 @@ def _uid_order(uid: str) -> tuple[str, int, str]:
 
 
 def _references(typed: object) -> list[dict[str, str]]:
-    """Return an item's references to files, with their keys in Doorstop's order."""
+    """Return a Doorstop item's references to files, with their keys in the order in which Doorstop hashes them."""
     if not isinstance(typed, list):
         return []
     stripped = (one | {"path": str(one.get("path", "")).strip()} for one in typed if isinstance(one, dict))
@@ -126,7 +130,7 @@ def _references(typed: object) -> list[dict[str, str]]:
 
 
 def _extended_attributes(yaml_text: str, keys: Sequence[str]) -> list[str]:
-    """Serialise these attributes of an item for its fingerprint, in which each value's Python type counts."""
+    """Serialise the attributes `keys` of a Doorstop item for its fingerprint, in which each value's Python type counts."""
 
     def serialised(value: object) -> str:
         if isinstance(value, list):
@@ -162,7 +166,9 @@ def _documents(top: Path) -> dict[Path, list[Path]]:
 
 
 def _read_item(file: Path) -> tuple[dict[str, Any], str]:
-    """Return the keys of an item or a settings file, with every value as text, and the YAML that they came from."""
+    """Return the keys of a Doorstop item or a settings file, with every value as text, and the YAML that they came
+    from.
+    """
     text, body = decode(read_bytes(file, limits.TYPED_FILE_BYTES), str(file)), dict[str, str]()
     if file.suffix == ".md":
         text, prose = split_front_matter(text, str(file))

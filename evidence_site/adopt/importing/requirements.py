@@ -27,7 +27,7 @@ _LIST_SEPARATOR = re.compile(r"[,;\n]")
 
 @dataclass
 class Requirement:
-    """One requirement as its source states it."""
+    """One requirement, as the spreadsheet, ReqIF file or Doorstop tree that is being imported states it."""
 
     id: str
     text: str
@@ -45,7 +45,7 @@ class Requirement:
 
 @dataclass
 class Requirements:
-    """All that was read from one source, sorted into what is imported and what is not."""
+    """All that was read from one file of requirements, sorted into what is imported and what is not."""
 
     by_id: dict[str, Requirement] = field(default_factory=dict)
     # Those that `--where` leaves out, and those that have an id but no wording yet.
@@ -64,7 +64,7 @@ class Requirements:
     fingerprints: dict[str, str] = field(default_factory=dict)
 
     def children_by_parent(self, existing: Collection[str]) -> dict[str, list[str]]:
-        """Map each parent to the ids of its children, and refuse a parent that is unknown.
+        """Map each parent requirement to the ids of the requirements below it, and refuse a parent that is unknown.
 
         `existing` are the ids of the claims and features that the repository has already.
         """
@@ -83,14 +83,16 @@ class Requirements:
         return children
 
     def _parents_of(self, requirement: Requirement) -> list[str]:
-        """List a requirement's own parents, and those that it has by way of a heading between them."""
+        """List the ids of a requirement's parents: those that it names, and those that it has by way of a heading
+        between them.
+        """
         reached = list(requirement.parents)
         for parent in reached:
             reached += (above for above in self.heading_parents.get(parent, ()) if above not in reached)
         return [parent for parent in reached if parent in requirement.parents or parent not in self.titles]
 
     def doubts(self, source: str, claims: Collection[str]) -> Iterator[tuple[str, str]]:
-        """Yield each of these claims that the source leaves in doubt, with a sentence that says why."""
+        """Yield each of `claims` that the imported requirements file leaves in doubt, with a sentence that says why."""
         for why, children in (("is left out by --where", self.filtered), ("has no wording", self.unworded)):
             for name, child in children.items():
                 if name not in claims:
@@ -119,7 +121,7 @@ class Condition(NamedTuple):
 
 
 class _Row(NamedTuple):
-    """A record, with the meaning of its table's columns."""
+    """One row or item of an imported requirements file, with the meaning of its table's columns."""
 
     record: Record
     # The header of each key that has one, and the `x-` key of each other header.
@@ -128,7 +130,7 @@ class _Row(NamedTuple):
 
 
 def requirements_of(tables: Sequence[Table], given: Mapping[str, str], where: Sequence[Condition] = ()) -> Requirements:
-    """Sort a source's records into requirements, headings and what is left out.
+    """Sort the rows of an imported file into requirements, headings and what is left out.
 
     `given` maps a key such as `claim` to the header that the user named for it with `--column`.
     """
@@ -159,7 +161,7 @@ def requirements_of(tables: Sequence[Table], given: Mapping[str, str], where: Se
 
 
 def _check_headers(tables: Sequence[Table], named: Sequence[str]) -> None:
-    """Refuse a header that the user named and that no table has."""
+    """Raise an error for a column header that the user named and that none of the imported tables has."""
     headers = [header for table in tables for header in table.headers]
     for header in named:
         if folded(header) not in map(folded, headers):
@@ -175,7 +177,7 @@ def _rows_of(table: Table, given: Mapping[str, str]) -> list[_Row]:
 
 
 def _requirement(row: _Row, ids: Mapping[int, str]) -> Requirement:
-    """Read one record as a requirement. `ids` has the id of every record, keyed by the record's identity."""
+    """Convert one imported row to a requirement. `ids` has the id of every record, keyed by the record's identity."""
     record, columns, attribute_keys = row
     attributes = {key: _clean(record.fields.get(header, "")) for header, key in attribute_keys.items()}
     for kind, target in record.links:
@@ -196,7 +198,7 @@ def _requirement(row: _Row, ids: Mapping[int, str]) -> Requirement:
 
 
 def _add_heading(found: Requirements, row: _Row, heading: Requirement) -> None:
-    """Note a record that is no requirement: a heading, a piece of information, or a row that has no wording."""
+    """Add to `found` an imported row that is no requirement: a heading, a piece of information, or a row with no text."""
     title = _cell(row.record, row.columns, "title") or heading.text
     found.titles.setdefault(heading.id, title)
     found.heading_parents.setdefault(heading.id, list(heading.parents))
@@ -225,12 +227,13 @@ def _clean(text: str) -> str:
 
 
 def _cell(record: Record, columns: dict[str, str], key: str) -> str:
-    """Return the record's value for a key such as `claim`, on one line, or "" if no column holds that key."""
+    """Return an imported row's value for a field such as `claim`, on one line, or "" if no column holds that field."""
     return " ".join(_clean(record.fields.get(columns[key], "")).split()) if key in columns else ""
 
 
 def _id_of(record: Record, columns: dict[str, str]) -> str:
-    """Return the id for a record: its id cell, or else a heading's title, or else the name that its format gives it.
+    """Return the id for an imported row: its id cell, or else a heading's title, or else the name that its format gives
+    it.
 
     The title comes before that name, because each export may give new names.
     """
@@ -239,13 +242,13 @@ def _id_of(record: Record, columns: dict[str, str]) -> str:
 
 
 def _is_switched_off(record: Record) -> bool:
-    """Whether the source marks a record as inactive or deleted."""
+    """Whether an imported row or item is marked as inactive or deleted."""
     values = {folded(header): folded(value) for header, value in record.fields.items()}
     return values.get("active") in _FALSE or values.get(_DELETED) in ("true", "1")
 
 
 def _meets(record: Record, where: Sequence[Condition]) -> bool:
-    """Whether a record meets every `--where` condition. Of several values wanted in one column, any will do."""
+    """Whether an imported row meets every `--where` condition. Of several values wanted in one column, any will do."""
     cells = {folded(header): _clean(value).casefold() for header, value in record.fields.items()}
 
     def fits(condition: Condition) -> bool:
@@ -278,7 +281,7 @@ def _items(text: str) -> list[str]:
 
 
 def _parents(record: Record, columns: dict[str, str], ids: Mapping[int, str]) -> dict[str, str]:
-    """Map the id of each parent of a record to the fingerprint that Doorstop keeps beside that link, or to ""."""
+    """Map the id of each parent of an imported row to the fingerprint that Doorstop keeps beside that link, or to ""."""
     parents = {}
     if header := columns.get("parent"):
         for link in _items(record.fields.get(header, "")):
@@ -291,7 +294,7 @@ def _parents(record: Record, columns: dict[str, str], ids: Mapping[int, str]) ->
 
 
 def _claim_keys(record: Record, columns: dict[str, str]) -> dict[str, str | list[str]]:
-    """Read the values of the claim's own keys, such as `test` and `tags`, for which the user named a column."""
+    """Read from an imported row the values of claim keys, such as `test` and `tags`, for which the user named a column."""
     values: dict[str, str | list[str]] = {}
     for key in (key for key in CLAIM_KEYS if key in columns):
         text = _clean(record.fields.get(columns[key], ""))
@@ -313,7 +316,9 @@ def _key_of(header: str) -> str:
 
 
 def _attribute_keys(table: Table, columns: dict[str, str]) -> dict[str, str]:
-    """Map each header that has no meaning of its own to a distinct `x-` key."""
+    """Map the header of each column that the importer does not recognise to a distinct custom claim key, which starts
+    with `x-`.
+    """
     used = {header for key, header in columns.items() if key not in ("title", "type")}
     keys = {header: key for key, header in columns.items() if key.startswith("x-")}
     for header in table.headers:

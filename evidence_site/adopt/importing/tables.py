@@ -67,7 +67,7 @@ class Table:
 
 
 def too_many_records(place: str) -> Refused:
-    """Make the error for a source that has too many rows or items to read."""
+    """Build the error for a requirements file that has too many rows or items to read."""
     return Refused(
         f"{place}: more than the limit of {REQUIREMENTS:,} requirements, or of {RECORDS:,} with its headings. "
         "Split it into several."

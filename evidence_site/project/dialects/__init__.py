@@ -15,7 +15,9 @@ from evidence_site.project.yaml_loading import ParsedFile, read_yaml
 
 
 class Dialect:
-    """A file layout and syntax for claims and subjects. This base class is evidence-site's own."""
+    """A convention for where a repository keeps its claims, features and rules, and in which syntax. This base class is
+    evidence-site's own convention.
+    """
 
     # The value of `dialect` in evidence.toml.
     name: str | None = None
@@ -31,7 +33,9 @@ class Dialect:
     counts_new_tests_as_not_run = True
 
     def with_default_settings(self, settings: dict[str, Any], snapshot: Snapshot) -> dict[str, Any]:
-        """Return the raw settings of `evidence.toml`, with this dialect's defaults for those that are not set."""
+        """Return the raw settings of `evidence.toml`, with this file layout's defaults filled in for those that are not
+        set.
+        """
         return settings
 
     def parse_claims(self, text: str, name: str) -> ParsedFile:
@@ -39,16 +43,19 @@ class Dialect:
         return read_yaml(text, name)
 
     def load_subjects(self, snapshot: Snapshot) -> list[DeclaredSubject]:
-        """Load the subjects from this dialect's fixed places, apart from the files that `subjects` names."""
+        """Load the features, rules and commands that this file layout keeps at fixed paths.
+
+        The files that the `subjects` setting names are not read here.
+        """
         return []
 
     def names_a_subject(self, kind: Kind, name: str) -> bool:
-        """Whether a word in a test's `covers` comment is meant as the name of a subject."""
+        """Whether a word in a test's `covers` comment is meant as the name of a command or capability."""
         return True
 
 
 class _Majordomus(Dialect):
-    """The layout and syntax of a Majordomus repository, whose files are read where they are."""
+    """The file layout and syntax of Majordomus, another tool that tracks claims. Its files are read where they are."""
 
     name = "majordomus"
     title = "Majordomus"
@@ -75,15 +82,19 @@ _OWN, _MAJORDOMUS = Dialect(), _Majordomus()
 
 
 def dialect_named(name: object) -> Dialect:
-    """Return the dialect for a value of the `dialect` setting. Any unknown value gives evidence-site's own."""
+    """Return the reader of the file layout that a value of the `dialect` setting names. Any unknown value gives
+    evidence-site's own layout.
+    """
     return _MAJORDOMUS if name == _MAJORDOMUS.name else _OWN
 
 
 def dialect_of(config: Config) -> Dialect:
-    """Return the dialect that the configuration selects."""
+    """Return the reader of the file layout and syntax that the `dialect` setting selects."""
     return dialect_named(config.dialect)
 
 
 def detect_dialect(snapshot: Snapshot) -> Dialect:
-    """Work out the dialect of a repository that has no `evidence.toml` yet, from its files."""
+    """Work out from its files which layout and syntax of claims a repository uses, for one that has no `evidence.toml`
+    yet.
+    """
     return _MAJORDOMUS if majordomus.has_layout(snapshot) else _OWN

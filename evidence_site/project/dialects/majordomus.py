@@ -19,12 +19,14 @@ _QUOTED = re.compile(r"""('.*?'|".*?")(?: +#.*)?""")
 
 
 def has_layout(snapshot: Snapshot) -> bool:
-    """Whether the repository has one of Majordomus's evidence files."""
+    """Whether the repository has one of the evidence files of Majordomus, another tool that tracks claims."""
     return any(path in snapshot.files for path in (LEDGER_PATH, BASELINE_PATH, NOT_RUN_LIMIT_PATH))
 
 
 def with_default_settings(settings: dict[str, Any], snapshot: Snapshot) -> dict[str, Any]:
-    """Return the raw settings of `evidence.toml`, with Majordomus's paths and rules for those that are not set."""
+    """Return the raw settings of `evidence.toml`, with the paths and rules of the Majordomus tool filled in for those
+    that are not set.
+    """
     site = settings.get("site", {})
     if isinstance(site, dict) and "max_not_run" not in site:
         site = {**site, "max_not_run": read_not_run_limit(snapshot)}
@@ -32,7 +34,9 @@ def with_default_settings(settings: dict[str, Any], snapshot: Snapshot) -> dict[
 
 
 def read_not_run_limit(snapshot: Snapshot) -> int | None:
-    """Read how many claims Majordomus lets a site show as not run, or return None if it sets no limit."""
+    """Read from the settings of the Majordomus tool how many claims a site may show as not run, or return None if it
+    sets no limit.
+    """
     data = snapshot.read(NOT_RUN_LIMIT_PATH, limits.TYPED_FILE_BYTES)
     if data is None:
         return None
@@ -44,7 +48,9 @@ def read_not_run_limit(snapshot: Snapshot) -> int | None:
 
 
 def read_lines(text: str, name: str) -> ParsedFile:
-    """Parse Majordomus's syntax, which looks like YAML but has one value a line and allows an unquoted `: ` in it."""
+    """Parse a file in the Majordomus tool's syntax, which looks like YAML but has one value a line and allows an
+    unquoted `: ` in it.
+    """
     file = ParsedFile(name)
     lines = []
     for number, line in enumerate(re.split(r"\r\n|[\r\n]", text), 1):

@@ -98,7 +98,7 @@ def _defines(validator: str, snapshot: Snapshot) -> bool:
 
 
 def _from_registry(snapshot: Snapshot) -> Iterator[DeclaredSubject]:
-    """Yield the capabilities and commands that Majordomus's generated registry lists."""
+    """Yield the capabilities and commands that the Majordomus tool's generated registry lists."""
     data = snapshot.read(_REGISTRY_PATH)
     if data is None:
         return

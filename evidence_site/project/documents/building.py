@@ -88,7 +88,9 @@ class DocumentBuilder:
         self._inline.pop()
 
     def hide(self, text: str, line: int, reason: LeftOutReason) -> None:
-        """Note text that a reader is not meant to see, such as a comment, so that its keywords are accounted for."""
+        """Note text that a reader is not meant to see, such as a comment, so that requirement keywords in it, such as
+        MUST, are accounted for.
+        """
         self._document.hidden.append((text, line, reason))
 
     def include(self, target: str, line: int) -> None:
@@ -114,7 +116,7 @@ class DocumentBuilder:
         self.close()
 
     def end_text(self, kind: Kind = "prose") -> None:
-        """Split the text added so far into statements."""
+        """Split the text added so far into statements, the sentences or other smallest units that a claim can quote."""
         runs, self._runs, document = self._runs, [], self._document
         if not any(run.text.strip() for run in runs):
             return
@@ -168,7 +170,9 @@ class DocumentBuilder:
         return document
 
     def _add_raw_line(self, line: int) -> None:
-        """Make a line that was not understood quotable as it stands, so that a claim can cover or waive it."""
+        """Add a line that the parser did not understand as a statement, exactly as it stands, so that a claim can quote
+        it.
+        """
         document = self._document
         runs = (TextRun(document.lines[line - 1], line, ()),)
         document.raw_places[line] = len(document.statements)
@@ -179,14 +183,16 @@ class DocumentBuilder:
 
 
 def _masked(run: TextRun) -> str:
-    """Return a run's text such that no sentence ends inside code or struck-out text."""
+    """Return the text of a formatted span, altered so that the sentence splitter finds no sentence end inside code or
+    struck-out text.
+    """
     if run.is_struck:
         return " " * len(run.text)
     return "x" * len(run.text) if run.is_code else run.text
 
 
 def _split_runs(runs: list[TextRun], ends: list[int]) -> Iterator[list[TextRun]]:
-    """Split runs of text at the offsets in `ends`, and yield the runs of each sentence."""
+    """Split spans of formatted text at the offsets in `ends`, and yield the spans of each sentence."""
     parts, at, ends = list[TextRun](), 0, ends[::-1]
     for run in runs:
         text = run.text
@@ -207,7 +213,7 @@ def _context_text(runs: list[TextRun]) -> str:
 
 
 def _html(runs: list[TextRun]) -> str:
-    """Return the text of some runs as escaped HTML inside their inline elements."""
+    """Return spans of formatted text as escaped HTML inside their inline elements."""
     html: list[str] = []
     for tags, alike in groupby(runs, key=lambda run: run.tags):
         text = "".join(run.text for run in alike)

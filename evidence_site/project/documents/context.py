@@ -28,7 +28,9 @@ _POINTS_AHEAD = re.compile(r"\b(?:following|follows|below)\b", re.IGNORECASE)
 
 @dataclass(eq=False)
 class _Block:
-    """A node of the tree. A leaf is a paragraph's text, and every other block holds only blocks."""
+    """A node in the tree of a document's nested blocks. A leaf is a paragraph's text, and every other block holds only
+    blocks.
+    """
 
     kind: str
     parent: "_Block | None" = None
@@ -107,7 +109,9 @@ class BlockTree:
         self._referred.append(name)
 
     def add_text(self, text: str, statements: int) -> None:
-        """Add a paragraph to the open block. `statements` is how many the document has, with this paragraph's."""
+        """Add a paragraph to the open block. `statements` is how many sentences and other quotable units the document
+        has so far, this paragraph's included.
+        """
         leaf = self._add(_TEXT)
         leaf.text, leaf.links, leaf.headings = " ".join(text.split()), self._links, self._headings
         leaf.notes = [*self._referred, *_NOTE_MARK.findall(leaf.text)]
@@ -159,7 +163,9 @@ class BlockTree:
         return next((block.given_id for block in reversed(self._leaf_of(place).ancestors()) if block.given_id), "")
 
     def context_of(self, places: range) -> list[str]:
-        """Return the context of these consecutive statements, as lines that each start with what they are."""
+        """Return the surrounding text that gives the consecutive statements at `places` their meaning, as labelled
+        lines such as "Heading: Limits".
+        """
         if not places:
             return []
         first, last = (bisect_right(self._starts, place) - 1 for place in (places[0], places[-1]))

@@ -35,7 +35,8 @@ def _continues_word(edge: str, beyond: str) -> bool:
 
 
 class Keywords:
-    """A set of keywords: those of RFC 2119 with "shall" and "must", or else a project's own.
+    """The words that mark a sentence as a requirement: those of RFC 2119 with "shall" and "must", or else a project's
+    own.
 
     An own word in lower case matches in any case. One with a capital matches only as it is written.
     """
@@ -49,7 +50,9 @@ class Keywords:
         self._pattern = re.compile("|".join(patterns) or "(?!)")
 
     def search(self, text: str) -> Iterator[re.Match[str]]:
-        """Yield each keyword in a text that is a word of its own, unlike those in `MUST_FAIL` and "must-have"."""
+        """Yield each requirement keyword in a text that is a word of its own, unlike those in `MUST_FAIL` and
+        "must-have".
+        """
         for found in self._pattern.finditer(text):
             start, end = found.span()
             before, after = text[max(start - 2, 0) : start][::-1], text[end : end + 2]
@@ -70,7 +73,7 @@ def _pattern_of(word: str) -> str:
 
 
 class Occurrence(NamedTuple):
-    """One keyword in a text, with its line and the words on either side of it."""
+    """One requirement keyword, such as MUST, in a text, with its line and the words on either side of it."""
 
     word: str
     line: int
@@ -86,7 +89,7 @@ class Occurrence(NamedTuple):
 
 
 def occurrences_in(text: str, first_line: int, keywords: Keywords) -> Iterator[Occurrence]:
-    """Yield the keywords of a text that starts on this line of its file."""
+    """Yield each requirement keyword, such as MUST, in a text that starts on the line `first_line` of its file."""
     line, counted = first_line, 0
     for found in keywords.search(text):
         line, counted = line + text.count("\n", counted, found.start()), found.start()
@@ -106,7 +109,8 @@ _SIGNS: tuple[Callable[[Occurrence], Hashable], ...] = (
 
 
 def pair_up(raw: Sequence[Occurrence], seen: Sequence[Occurrence]) -> dict[int, int]:
-    """Map the index of each keyword in a file's raw text to that of the same keyword among those that were read.
+    """Map the index of each requirement keyword, such as MUST, in a file's raw text to the index of that keyword among
+    those that the parser saw.
 
     Parsers give only rough line numbers, so the neighbouring words help. No keyword is paired twice, and so each one
     that a reader dropped leaves one of `raw` out of the result.

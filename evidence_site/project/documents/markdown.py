@@ -102,12 +102,12 @@ class _Reader:
             self._builder.hide(token.content, line, LeftOutReason.COMMENT)
 
     def _indents_prose(self) -> bool:
-        """Whether indentation here is only layout: in MDX, in a component, or below a footnote or a definition."""
+        """Whether indentation here is only layout: in MDX, in an MDX component, or below a footnote or a definition."""
         in_component = any(name and name[0].isupper() for name in self._html.open_blocks)
         return self._is_mdx or in_component or bool(_CONTINUES_INDENTED.search(self._last_paragraph))
 
     def _open_box(self, name: str | None, kind: str, title: str, line: int, given_id: str = "") -> None:
-        """Open an admonition, a tab or a component. One that is no component shows its kind if it has no title."""
+        """Open an admonition, a tab or an MDX component. An admonition or tab that has no title shows its kind."""
         is_component = bool(name and name[0].isupper())
         self._html.open(name, "div" if is_component and not title else "blockquote", kind=kind, given_id=given_id)
         if title or not is_component:

@@ -30,7 +30,9 @@ _LONGEST_TAG = 10_000
 
 @cache
 def parser() -> MarkdownIt:
-    """Return a parser of GitHub's Markdown with these extensions."""
+    """Return a parser of GitHub's Markdown, extended with the admonitions, tabs and includes of MkDocs, Docusaurus,
+    MyST and MDX.
+    """
     markdown = MarkdownIt(options_update={"maxNesting": _MOST_NESTING, "store_labels": True})
     markdown.enable(["table", "strikethrough"])
     for rule in (_indented_box, _fenced_box, _component, _include, _mdx_comment):
@@ -41,7 +43,7 @@ def parser() -> MarkdownIt:
 
 @lru_cache(8)
 def _end_marks(text: str) -> set[str]:
-    """Return the names of the components, and the characters of the fences, that have an end somewhere in a text."""
+    """Return the names of the MDX components, and the characters of the fences, that have an end somewhere in a text."""
     return {found[1] or found[2] for found in _END_MARK.finditer(text)}
 
 

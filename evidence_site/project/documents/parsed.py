@@ -39,14 +39,16 @@ class TextRun(NamedTuple):
 
     @property
     def shift_mark(self) -> str:
-        """The character that stands before raised or lowered text. A link gets none, as it is a footnote's mark."""
+        """The character that marks superscript or subscript in plain text, such as `^`. A link gets none, as a raised
+        link is a footnote's mark.
+        """
         if not self.tags or any(tag.startswith(("<a ", "<span")) for tag in self.tags):
             return ""
         return next((_SHIFT_MARKS[tag] for tag in self.tags if tag in _SHIFT_MARKS), "")
 
 
 def visible_text(runs: Iterable[TextRun]) -> str:
-    """Join runs into one line of plain text, in which `10<sup>6</sup>` reads "10^6"."""
+    """Join spans of formatted text into one line of plain text, in which `10<sup>6</sup>` reads "10^6"."""
     shifts = groupby(runs, key=lambda run: run.shift_mark)
     texts = ((mark, "".join(run.text for run in alike)) for mark, alike in shifts)
     return " ".join("".join(mark + text if text.strip() else text for mark, text in texts).split())
@@ -67,11 +69,13 @@ class Statement(NamedTuple):
 
     @property
     def characters(self) -> str:
-        """Its text with no mark for what is raised or lowered. Stored digests are made from this."""
+        """The statement's text without the marks for superscript and subscript. Stored digests are made from this."""
         return "".join(run.text for run in self.runs)
 
     def offsets_where_spaces_count(self) -> set[int]:
-        """Return the offsets in its normalised text at which a space changes the meaning: in code and in a word."""
+        """Return the offsets in the statement's normalised text at which a space changes the meaning: inside code, and
+        inside a word.
+        """
         text = normalised_text(self.text)
         if self.kind == "code":
             return set(range(1, len(text)))
@@ -144,7 +148,7 @@ class ParsedDocument:
         return self.headings[index - 1].anchor if index else None
 
     def text_of(self, places: range) -> str:
-        """Return the text of these statements, as one line."""
+        """Return the text of the document's statements with the indexes `places`, as one line."""
         return " ".join(self.statements[place].text for place in places)
 
     def context_of(self, places: range) -> list[str]:
@@ -183,7 +187,9 @@ class ParsedDocument:
         return whole or self._find_raw(passage, anchor)
 
     def _has_spaces_of(self, passage: str, places: range) -> bool:
-        """Whether a passage with the characters of these statements also has their spaces, wherever those count."""
+        """Whether a quoted passage, whose other characters match the statements at `places`, also has their spaces
+        wherever a space changes the meaning.
+        """
         if passage == self.text_of(places):
             return True
         starts, typed, length = self._normalised[1], _space_offsets(passage), len(normalised_text(passage))

@@ -53,14 +53,16 @@ class Requirement(NamedTuple):
 
 
 class Requirements(NamedTuple):
-    """A document's requirements in their order, and the keywords that are in none of them."""
+    """A document's requirements in their order, and the keywords such as MUST that are in none of them."""
 
     found: list[Requirement]
     left_out: list[LeftOut]
 
 
 class _Seen(NamedTuple):
-    """A keyword that the format's reader saw: in the statement at `place`, or else left out for a `reason`."""
+    """A requirement keyword, such as MUST, that the document's parser saw: in the statement at `place`, or else not
+    counted for a `reason`.
+    """
 
     occurrence: Occurrence
     place: int | None
@@ -96,14 +98,16 @@ def requirements_of(document: ParsedDocument, own_keywords: Sequence[str] | None
 
 
 def raw_line(document: ParsedDocument, line: int, level: Level) -> Requirement:
-    """Make a requirement of a line of the file as it stands."""
+    """Make a requirement out of one line of a document's file, exactly as it stands."""
     text, place = " ".join(document.lines[line - 1].split()), document.raw_places.get(line)
     places = range(0) if place is None else range(place, place + 1)
     return Requirement(text, level, line, document.section_at(line), places, text, is_unread=True)
 
 
 def unread_lines(document: ParsedDocument) -> set[int]:
-    """Return the lines with a default keyword that the format's reader did not see."""
+    """Return the lines of a document that have a standard requirement keyword, such as MUST, which its parser did not
+    see.
+    """
     keywords = Keywords()
     raw = [*occurrences_in("\n".join(document.lines), 1, keywords)]
     pairs = pair_up(raw, [one.occurrence for one in _seen_keywords(document, keywords)]) if raw else {}
@@ -134,7 +138,9 @@ def _seen_keywords(document: ParsedDocument, keywords: Keywords) -> Iterator[_Se
 
 
 def _why_no_requirement(statement: Statement, words: set[str]) -> LeftOutReason | None:
-    """Say why a statement with these keywords is no requirement, or return None if it is one."""
+    """Say why a statement is no requirement although it has the keywords `words`, such as MUST, or return None if it is
+    one.
+    """
     if statement.kind == "code":
         return LeftOutReason.CODE
     if _LICENCE.search(statement.text):
@@ -145,7 +151,7 @@ def _why_no_requirement(statement: Statement, words: set[str]) -> LeftOutReason 
 
 
 def _read_requirements(document: ParsedDocument, levels: dict[int, Level]) -> Iterator[Requirement]:
-    """Yield the scenarios, and the requirements of the statements that have a keyword of these `levels`."""
+    """Yield a document's requirements: its scenarios, and its statements that have a keyword of one of the `levels`."""
     used: set[int] = set()
     for place in sorted({*levels, *document.scenarios}):
         if place in used:
@@ -163,7 +169,8 @@ def _read_requirements(document: ParsedDocument, levels: dict[int, Level]) -> It
 def _completed(
     document: ParsedDocument, places: range, levels: dict[int, Level], lead_in: Requirement | None, used: set[int]
 ) -> Iterator[Requirement]:
-    """Yield the requirement that these statements make after `lead_in`, or one for each item that completes them.
+    """Yield the requirement that the statements at `places` make after the introductory text `lead_in`, or one for each
+    list item that completes them.
 
     The statements that it reads are added to `used`.
     """

@@ -49,7 +49,9 @@ def read(text: str, builder: DocumentBuilder) -> None:
 
 
 class _Lists:
-    """Keeps a list and its last item open, for as long as the blocks that follow are indented under that item."""
+    """Tracks the open list and list item of a plain-text document, for as long as the blocks that follow are indented
+    under that item.
+    """
 
     def __init__(self, builder: DocumentBuilder) -> None:
         self._builder, self._tag, self._indent = builder, "", 0

@@ -201,7 +201,7 @@ class _DoctreeWalker:
             builder.close_inline()
 
     def _read_refused(self, message: nodes.system_message) -> None:
-        """Read the block that docutils replaced with this message, if it did."""
+        """Read the block of reStructuredText that docutils replaced with this error message, if it replaced one."""
         text = "\n".join(block.astext() for block in message.findall(nodes.literal_block))
         first, _, rest = text.partition("\n")
         if not first.strip():

@@ -45,7 +45,7 @@ def has_outline(path: str) -> bool:
 def outline_of(path: str, source: bytes) -> Outline | None:
     """Return the tests that a source file declares, or None if we have no parser for its language.
 
-    If the file cannot be parsed whole, the outline's `parsed` is false.
+    If the file cannot be parsed whole, the result's `parsed` is false.
     """
     if not has_outline(path):
         return None

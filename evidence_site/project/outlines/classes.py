@@ -46,7 +46,7 @@ class ClassGrammar(Grammar):
         return found
 
     def _visit(self, parent: Node, around: Declared, found: Outline, *, is_top: bool) -> None:
-        """Add the test classes and methods below a syntax node to the outline `found`."""
+        """Add the test classes and methods below a syntax node to `found`, the file's list of tests."""
         for node in children(parent):
             if node.type not in (*self.types, *self.functions):
                 if node.type not in self.declarations:

@@ -86,7 +86,7 @@ def _placed(scope: Declared, use: Node, definition: Node) -> Declared:
 
 
 def _declare_in_suite(name: Node, arguments: list[str], file: Declared, found: Outline) -> None:
-    """Add a test such as `TEST(Suite, Name)` to the outline, along with its suite if that is new."""
+    """Add a test such as `TEST(Suite, Name)` to the file's list of tests, along with its suite if that is new."""
     suite = file.child(Title(arguments[0]), is_group=True)
     if suite not in found.declared:
         found.declared.append(suite)

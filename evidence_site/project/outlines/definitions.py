@@ -35,7 +35,7 @@ _LONGEST_DECLARATION = 300
 
 
 class Role(Enum):
-    """What kind of thing a definition is."""
+    """What kind of thing a definition in source code is, such as a function or a constant."""
 
     CONSTANT = auto()
     FUNCTION = auto()

@@ -45,7 +45,7 @@ class GoSource(Grammar):
 
 
 class _GoWalker:
-    """Builds the outline of a Go file by following the `t.Run` calls in each test function."""
+    """Lists the tests and subtests of a Go file by following the `t.Run` calls in each test function."""
 
     def __init__(self, file: Node) -> None:
         self.outline = Outline(joiner="/")
@@ -55,7 +55,7 @@ class _GoWalker:
         self.seen: Counter[tuple[Title, ...]] = Counter()
 
     def declare(self, test: Declared, function: Node) -> None:
-        """Add a test to the outline, followed by the subtests that its function starts."""
+        """Add a Go test to the file's list of tests, followed by the subtests that its function starts."""
         self.outline.declared.append(test)
         if len(test.titles) == 1:
             self.function = function

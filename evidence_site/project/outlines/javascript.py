@@ -122,7 +122,7 @@ def _call(node: Node) -> _Call:
 
 
 class _Walker:
-    """Builds the outline of a JavaScript file, tracking the groups, loops and conditions around each test."""
+    """Lists the tests that a JavaScript file declares, tracking the groups, loops and conditions around each test."""
 
     def __init__(self, program: Node) -> None:
         self.outline = Outline()
@@ -196,7 +196,7 @@ class _Walker:
         return title.type not in _FUNCTIONS and any(argument.type in _FUNCTIONS for argument in rest)
 
     def declare(self, call: _Call, body: Node | None, scope: Declared) -> None:
-        """Add the test or group that a call declares to the outline, and then those inside its body."""
+        """Add the test or group that a call declares to the file's list of tests, and then those inside its body."""
         words, options = set(call.words), _options(call.arguments)
         is_group, is_table = bool(words & _GROUPS) and not self.context, bool(words & _TABLES)
         marks = [_MARKS.get(word, Mark.NONE) for word in words]

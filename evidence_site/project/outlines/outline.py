@@ -94,24 +94,28 @@ class Declared:
     docstring: str = ""
 
     def child(self, title: Title, *, is_group: bool, mark: Mark = Mark.NONE) -> "Declared":
-        """Return a test or group nested in this one, which inherits its mark and its number of cases."""
+        """Return a test or group nested in this one, which inherits its skip, todo or expected-failure mark and its
+        number of cases.
+        """
         return replace(self, titles=(*self.titles, title), is_group=is_group, mark=max(mark, self.mark))
 
     def at(self, lines: Lines, docstring: str = "") -> "Declared":
-        """Return a copy with the given position in the file and docstring."""
+        """Return a copy of this test declaration with the given position in the file and docstring."""
         return replace(self, lines=lines, docstring=docstring)
 
     def repeated(self, times: int | None) -> "Declared":
-        """Return a copy that runs `times` as often, as in a loop. None means an unknown number of times."""
+        """Return a copy of this test declaration that runs `times` as often, as in a loop. None means an unknown number
+        of times.
+        """
         return replace(self, counted=False) if times is None else replace(self, cases=self.cases * times)
 
     def conditional(self) -> "Declared":
-        """Return a copy that may not run at all, because a condition encloses it."""
+        """Return a copy of this test declaration that may not run at all, because a condition encloses it."""
         return replace(self, cases=0, counted=False)
 
     @property
     def literal(self) -> bool:
-        """Whether the source gives its full name, with no part filled in at run time."""
+        """Whether the source gives this test's full name, with no part filled in at run time."""
         return not self.loose and all(title.pattern is None for title in self.titles)
 
 
@@ -197,7 +201,7 @@ class Outline:
         return {_normalise_separators(name): name for name in self.by_name}
 
     def nested(self, flat: str) -> str:
-        """Convert a name whose titles a report joined by spaces into the outline's full name for that test."""
+        """Convert a test's name whose titles a report joined by spaces into the full name by which we know that test."""
         if known := self.by_flat_name.get(flat) or self._by_normalised_name.get(_normalise_separators(flat)):
             return known
         found = (titles for pattern, _ in self._flat_patterns if (titles := pattern.fullmatch(flat)))

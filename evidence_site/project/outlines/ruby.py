@@ -31,7 +31,7 @@ class Ruby(Grammar):
 
 
 def _visit(node: Node, scope: Declared, found: Outline) -> None:
-    """Add the RSpec groups and examples at or below a syntax node to the outline `found`."""
+    """Add the RSpec groups and examples at or below a syntax node to `found`, the file's list of tests."""
     method = text_of(field_of(node, "method")) if node.type == "call" else ""
     receiver, block = node.child_by_field_name("receiver"), node.child_by_field_name("block")
     words = _DECLARATION.fullmatch(method)
