@@ -85,7 +85,7 @@ def _expect(what: str, found: object, wanted: object) -> None:
 
 
 class _Project:
-    """A scratch git repository in which the contract test runs evidence-site's commands."""
+    """A scratch git repository in which `check_runner` runs evidence-site's commands."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder = folder.absolute()

@@ -33,7 +33,7 @@ def _run_of(state: PublicationState | None) -> str:
 
 
 def archived_lines(done: Archived) -> Iterator[str]:
-    """Say which runs `archive` added, and to which branch."""
+    """Say which CI runs the `archive` command added, and to which git branch."""
     commits, where = few([short(commit) for commit in done.commits]), _where(done.branch, pushed=done.pushed)
     if done.added:
         yield f"Added {count(done.added, 'entry', 'entries')} for {commits} to {where}."
@@ -42,7 +42,7 @@ def archived_lines(done: Archived) -> Iterator[str]:
 
 
 def history_lines(history: HistoryAnswer, limit: int) -> Iterator[str]:
-    """Yield the output of `history`: a summary, and then the newest `limit` runs."""
+    """Yield the output of the `history` command: a summary, and then the newest `limit` CI runs."""
     if history.claim:
         yield from _claim_lines(history.claim)
     elif history.changes:
@@ -104,7 +104,9 @@ def verdict_changes(changed: Iterable[StateChange]) -> dict[str, list[str]]:
 def release_lines(
     release: Release, branch: str, out: Path | None, *, pushed: bool, is_new: bool, added: bool
 ) -> Iterator[str]:
-    """Yield the output of `release`. `is_new` says that it was just frozen, and `added` that anything was stored."""
+    """Yield the output of the `release` command. `is_new` says that the release was just made, and `added` that
+    anything was stored.
+    """
     what, where = f"{heading(release.name)} at {short(release.commit)}", _where(branch, pushed=pushed)
     if is_new:
         yield f"Froze {what}, {'signed' if release.signed else 'not signed'}, in {where}."

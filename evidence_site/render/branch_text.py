@@ -24,7 +24,9 @@ Spell = Callable[[str], str]
 
 
 class _Item(NamedTuple):
-    """One entry of a list, with the lines below it. All is escaped for the output, other than the `diff`."""
+    """One item of a list in the `diff` command's output, with the lines below it. All of it is escaped for that output,
+    other than the field `diff`.
+    """
 
     text: str
     details: Sequence[str] = ()
@@ -38,7 +40,9 @@ class _Section(NamedTuple):
 
 
 class _Sections:
-    """Words the sections of the answer. `name` escapes an id or a path for the output, and `words` a sentence."""
+    """Writes the sections of the `diff` command's output, which says what a branch changes about the claims. `name`
+    escapes an id or a path, and `words` a sentence.
+    """
 
     def __init__(self, diff: BranchDiff, name: Spell, words: Spell) -> None:
         self._diff, self._claims, self._name, self._words = diff, diff.claims, name, words
@@ -54,7 +58,7 @@ class _Sections:
         return (section for section in sections if section.items)
 
     def _warnings(self) -> Iterator[_Section]:
-        """Yield what a reviewer must read, the gravest first."""
+        """Yield the warnings about a branch's changes that a reviewer must read, the gravest first."""
         diff = self._diff
         alerted = [claim for claim, change in self._claims.items() if change.alerts]
         settings = [_Item(self._words(phrase)) for phrase in diff.weakened_settings]
@@ -125,12 +129,14 @@ class _Sections:
         return [*groups.values()]
 
     def _by_cause(self, claims: Sequence[str], cause: Callable[[ClaimChange], str]) -> list[_Item]:
-        """Return one item for all the claims that have the same cause."""
+        """Group claims by the text that `cause` gives for each, and return one list item for each group."""
         groups = self._grouped(claims, cause)
         return [_Item(f"{self._listed(alike)}: {self._words(cause(self._claims[alike[0]]))}") for alike in groups]
 
     def _with_diffs(self, claim: str, text: str, details: Sequence[str], *diffs: Sequence[str] | None) -> _Item:
-        """Return an item with these diffs. For one that an earlier item has shown, it only says where."""
+        """Return a list item for a claim with the diffs `details`. For a diff that an earlier item has shown, it only
+        says where.
+        """
         lines, earlier = list[str](), list[str]()
         for part in (part for diff in diffs for part in _parts_of(diff or ())):
             if part in self._shown_for:
@@ -194,7 +200,9 @@ class _Sections:
         return _Item(f"{self._name(claim)}: before “{before}”, after “{after}”")
 
     def _review_changes(self) -> list[_Item]:
-        """Return one item for all the reviews by one person that the branch treats alike."""
+        """Return the list items for the reviews that a branch adds, edits or deletes, with one item for each reviewer
+        and kind of change.
+        """
         groups: dict[tuple[str, str | None], list[str]] = defaultdict(list)
         for review in self._diff.reviews:
             groups[review.change, review.by].append(self._name(review.claim))
@@ -209,7 +217,9 @@ class _Sections:
 
 
 def _parts_of(diff: Sequence[str]) -> list[tuple[str, ...]]:
-    """Split the lines of a diff into one part for each file, or for each part of a promise."""
+    """Split the lines of a diff into one piece for each file, or for each part of what a claim states, such as its
+    sentence or its quoted source.
+    """
     starts = [number for number, line in enumerate(diff) if line.startswith("@@")]
     return [tuple(diff[start:end]) for start, end in pairwise([*starts, len(diff)])]
 
@@ -221,7 +231,9 @@ def _what_changed(change: ClaimChange) -> str:
 
 
 def _verdict_changes(diff: BranchDiff, name: Spell) -> list[str]:
-    """Return a line for each pair of an earlier and a present verdict, those that lost their support first."""
+    """Return a line for each way in which a branch changes verdicts, such as from proven to stale. Claims that lost
+    their evidence come first.
+    """
     by_change: dict[tuple[Word, Word], list[str]] = defaultdict(list)
     for one in sorted(diff.verdicts, key=lambda one: one.after.supports and not one.withheld):
         before, after = Word.of(one.before, withheld=one.was_withheld), Word.of(one.after, withheld=one.withheld)
@@ -249,7 +261,7 @@ def _touches_nothing(diff: BranchDiff) -> bool:
 
 
 def branch_lines(diff: BranchDiff) -> Iterator[str]:
-    """Yield the answer of `diff` for a terminal."""
+    """Yield, for a terminal, the lines that say what a branch changes about the claims."""
     against = f"Against {plain(diff.base)} (merge base {short(diff.merge_base)})"
     yield f"{against}: no claim is touched." if _touches_nothing(diff) else against
     for section in _Sections(diff, plain, plain):
@@ -283,7 +295,7 @@ def _item_markdown(item: _Item) -> str:
 
 
 def branch_markdown(diff: BranchDiff) -> Iterator[str]:
-    """Yield the answer of `diff` as Markdown that fits into a comment on a pull request."""
+    """Yield what a branch changes about the claims, as Markdown that fits into a comment on a pull request."""
     yield "### What this branch does to the claims\n"
     against = f"Against {markdown.code(diff.base)}, merge base `{short(diff.merge_base)}`."
     yield f"{against} No claim is touched." if _touches_nothing(diff) else against

@@ -19,8 +19,8 @@ _SHOWN = 3
 
 
 def challenge_lines(found: ChallengeAnswer, *, every_survivor: bool) -> Iterator[str]:
-    """Yield the challenged claims, weakest first. `every_survivor` lists all mutants that went unnoticed, not just
-    three.
+    """Yield the lines that report each claim's mutation-testing result, weakest first. `every_survivor` lists all
+    mutants that went unnoticed, not just three.
     """
     if not found.claims:
         yield "There is no guarantee to challenge. Name a claim of any status with: evidence-site challenge ID"

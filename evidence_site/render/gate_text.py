@@ -12,7 +12,7 @@ _BASELINE = "`evidence-site check --baseline`"
 
 
 class GateList(NamedTuple):
-    """One group of guarantees in the gate's result, such as those that lost their evidence."""
+    """One group of guarantees in the CI gate's result, such as those that lost their evidence."""
 
     title: str
     meaning: str
@@ -21,7 +21,7 @@ class GateList(NamedTuple):
 
 
 def gate_lists(gate: GateResult) -> list[GateList]:
-    """Return the groups of guarantees in the gate's result that are not empty. Those that fail the gate come first."""
+    """Return the groups of guarantees in the CI gate's result that are not empty. Those that fail the gate come first."""
     if gate.strict:
         lists = [GateList("Unsupported", "Their evidence does not support them.", gate.unsupported, fails=True)]
     else:
@@ -46,7 +46,7 @@ def gate_lists(gate: GateResult) -> list[GateList]:
 
 
 def gate_sentence(gate: GateResult) -> str:
-    """Say in one sentence whether the gate passes, and why."""
+    """Say in one sentence whether the CI gate passes, and why."""
     if gate.passed:
         gaps = f" It lets {count(len(gate.unsupported), 'unsupported one')} through." if gate.unsupported else ""
         if not gate.guarded:
@@ -65,7 +65,7 @@ def gate_sentence(gate: GateResult) -> str:
 
 
 def gate_lines(gate: GateResult) -> Iterator[str]:
-    """Yield the terminal output of `check`."""
+    """Yield the terminal output of the `check` command, which is the CI gate."""
     claims = {claim.id: claim for claim in gate.report.claims}
     for listed in gate_lists(gate):
         yield heading(f"{listed.title}: {listed.meaning[0].lower()}{listed.meaning[1:-1]}")

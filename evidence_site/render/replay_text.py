@@ -12,7 +12,9 @@ _CASES_SHOWN = 20
 
 
 class FailedReplay(NamedTuple):
-    """All that someone needs to know whose change fails a guarantee's accepted test. They may not know this tool."""
+    """The explanation for a contributor whose change makes the earlier, approved version of a guaranteed claim's test
+    fail. It assumes no knowledge of this tool.
+    """
 
     what_happened: str
     cases: list[str]
@@ -22,7 +24,9 @@ class FailedReplay(NamedTuple):
     ways_out: list[tuple[str, str | None]]
 
     def lines(self) -> Iterator[str]:
-        """Yield it as lines of plain text, which are not yet escaped."""
+        """Yield the explanation of why an earlier, approved test fails, as lines of plain text that are not yet
+        escaped.
+        """
         yield self.what_happened
         yield from (f"  {case}" for case in self.cases)
         yield from self.other_doubts
@@ -30,7 +34,9 @@ class FailedReplay(NamedTuple):
 
 
 def failed_replay(claim: ClaimVerdict) -> FailedReplay | None:
-    """Explain a claim whose test passes while its accepted test fails. Return None for any other claim."""
+    """Explain a claim whose present test passes while the earlier, approved version of that test fails on today's code.
+    Return None for any other claim.
+    """
     replay = claim.replay
     if replay is None or replay.outcome is not ReplayOutcome.FAIL or not claim.withheld:
         return None
@@ -48,12 +54,12 @@ def failed_replay(claim: ClaimVerdict) -> FailedReplay | None:
 
 
 def accepted_version(replay: ReplayVerdict) -> str:
-    """Name the version of the tests that a claim is held to, as in "the version that Ann reviewed"."""
+    """Name the approved version of a claim's tests that must still pass, as in "the version that Ann reviewed"."""
     return f"the version that {few(replay.accepted_by)} reviewed" if replay.accepted_by else "the main branch's version"
 
 
 def failed_case_lines(replay: ReplayVerdict) -> Iterator[str]:
-    """Yield each accepted case that fails, with its message."""
+    """Yield each case of an earlier, approved test that fails on today's code, with its message."""
     for case in replay.cases[:_CASES_SHOWN]:
         yield f"{case.name}: {case.message}" if case.message else case.name
     if len(replay.cases) > _CASES_SHOWN:
@@ -61,7 +67,9 @@ def failed_case_lines(replay: ReplayVerdict) -> Iterator[str]:
 
 
 def replay_sentence(claim: ClaimVerdict) -> str | None:
-    """Say that a claim's accepted tests passed too, or why they could not run. A remark says any other outcome."""
+    """Say that the earlier, approved versions of a claim's tests also passed on today's code, or why they could not
+    run. Any other outcome is shown as a caveat on the verdict.
+    """
     if (replay := claim.replay) is None:
         return None
     version = accepted_version(replay) + (f" ({short(replay.commit)})" if replay.commit else "")

@@ -26,7 +26,7 @@ _LISTED = 10
 
 
 def claim_line(claim: ClaimVerdict) -> str:
-    """Return a claim as one line of a list: its verdict, id, remarks and sentence."""
+    """Return a claim as one line of a list: its verdict, id, caveats and sentence."""
     notes = [] if claim.status == GUARANTEED else [claim.status]
     if claim.state is State.INPUTS_UNCHANGED:
         notes.append(claim.need_for_a_run)
@@ -187,7 +187,7 @@ def _declaration_lines(claim: ClaimAnswer) -> Iterator[str]:
 
 
 def test_lines(test: TestAnswer) -> Iterator[str]:
-    """Yield the output of `proves`: one test's latest run, and the claims that name it."""
+    """Yield the output of the `proves` command: one test's latest run, and the claims that name it."""
     yield heading(test.test)
     yield field("file", test.source if test.present else f"{test.source} (no longer in the repository)", 2)
     if test.execution:

@@ -19,7 +19,7 @@ def _listed(label: str, items: Iterable[str]) -> Iterator[str]:
 
 
 def stamp_lines(stamps: Iterable[Stamp]) -> Iterator[str]:
-    """Yield warnings about the conditions of a run, such as uncommitted files, each with what to do about it."""
+    """Yield warnings about the conditions in which tests ran, such as uncommitted files, each with what to do about it."""
     stamps = list(stamps)
     yield from _dirty_tree_lines(stamps)
     yield from (f"  The tree is unknown: {plain(stamp.tree_reason)}" for stamp in stamps if stamp.tree_reason)
@@ -64,7 +64,9 @@ def record_lines(record: RunRecord, verb: str = "Recorded") -> Iterator[str]:
 
 
 def receipt_lines(answer: ReceiptAnswer) -> Iterator[str]:
-    """Yield a table of a receipt's test results, which says of each whether it still applies to today's code."""
+    """Yield a table of the test results in a receipt (a saved record of one test run), which says of each whether it
+    still applies to today's code.
+    """
     head, tree = answer.compared_with.head, answer.compared_with.working_tree
     yield heading(f"{answer.receipt}, recorded {answer.recorded_at}")
     yield f"Compared with the working tree at {short(head) if head else 'no commit'} ({tree})."

@@ -8,7 +8,9 @@ from evidence_site.render.terminal import beside, heading, plain, verdict_label
 
 
 def spec_lines(found: SpecAnswer, *, in_full: bool) -> Iterator[str]:
-    """Yield each specification's totals. With `in_full`, also yield each of its requirements."""
+    """Yield lines that say how many of each specification's requirements are covered, waived and open. With `in_full`,
+    also yield each of its requirements.
+    """
     if not found.specs:
         yield 'No document is a specification yet. In evidence.toml, set: specs = ["README.md"]'
     for spec in found.specs:

@@ -57,7 +57,7 @@ def verdict_label(verdict: Verdict, *, padded: bool = False) -> str:
 
 
 def beside(verdict: Verdict, *notes: str) -> str:
-    """Return `notes` and the remarks that the verdict's label does not give, each in square brackets."""
+    """Return `notes`, and those caveats on a verdict that its label does not give already, each in square brackets."""
     texts = dict.fromkeys([*notes, *verdict.other_remarks])
     return plain("".join(f" [{text}]" for text in texts if text not in verdict.reasons))
 

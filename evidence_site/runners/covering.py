@@ -7,7 +7,9 @@ from evidence_site.runners.runner import Runner
 
 
 class CoveringTests:
-    """Lists the tests that cover a case. Globs cannot be derived from a name, so it knows those among `named`."""
+    """Finds the test names that include a given test case: its file, its groups, itself, and the globs among `named`
+    that match it.
+    """
 
     def __init__(self, runners: Mapping[str, Runner], named: Iterable[TestKey]) -> None:
         self._runners = runners
@@ -17,7 +19,9 @@ class CoveringTests:
                 self._globs.setdefault((test.runner, test.path), []).append(test.case)
 
     def of(self, case: TestKey) -> list[TestKey]:
-        """Return each test that covers this case once, whether or not anything names it."""
+        """Return, once each, the test names that include this test case, such as its file and its groups, whether or
+        not a claim uses them.
+        """
         runner, path, name = case
         preset = self._runners[runner].preset
         names = [*preset.names_for(path, name), *preset.globs_for(path, name, self._globs.get((runner, path), ()))]

@@ -8,7 +8,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def per_snapshot(most: int | None = None) -> Callable[[_Function], _Function]:
-    """Return a decorator that caches up to `most` results of a function on the snapshot that it is given.
+    """Return a decorator that caches up to `most` results of a function on the snapshot (one revision of the
+    repository's files) that it is given.
 
     The snapshot must be the last argument. A global cache would keep the snapshot's git process alive.
     """

@@ -6,7 +6,9 @@ from evidence_site.project.outlines.outline import NESTING
 
 
 class PresetAttributes:
-    """The attributes that a `Preset` sets to describe its test tool. All globs are relative to the runner's root."""
+    """The attributes that a `Preset`, the adapter for one test tool, sets to describe its test tool. All globs are
+    relative to the runner's root.
+    """
 
     # Which files belong to the tool
 

@@ -26,7 +26,8 @@ _OURS = {
 
 @cache
 def _installed() -> dict[str, str]:
-    """Map the name of each preset that an installed package registers to its `module:class` reference.
+    """Map the name of each test-runner adapter (preset) that an installed package registers to its `module:class`
+    reference.
 
     This reads every package's metadata, which is slow, so the built-in presets are looked up by folder first.
     """
@@ -36,7 +37,7 @@ def _installed() -> dict[str, str]:
 
 
 def names() -> list[str]:
-    """Return the names of all the presets that a user can choose."""
+    """Return the names of all the test-runner adapters (presets) that a user can choose."""
     return sorted({*_OURS, *_installed()} - {CUSTOM})
 
 
@@ -46,7 +47,9 @@ def exists(name: str) -> bool:
 
 @cache
 def load(name: str) -> Preset:
-    """Import the preset with this name and return its one instance. Raise `Refused` if it does not load."""
+    """Import the test-runner adapter (preset) with this name and return its one instance. Raise `Refused` if it does
+    not load.
+    """
     place = _OURS.get(name) or _installed()[name]
     try:
         preset: Preset = resolve_name(place)()
@@ -56,6 +59,8 @@ def load(name: str) -> Preset:
 
 
 def for_format(report_format: str) -> Preset:
-    """Return the preset that best understands a report format, for a runner whose own preset does not read it."""
+    """Return the test-runner adapter that best understands a report format, for a runner whose own adapter does not
+    read it.
+    """
     native = (preset for preset in map(load, names()) if preset.native_format == report_format)
     return next(native, load(CUSTOM))

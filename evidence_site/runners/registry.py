@@ -91,7 +91,7 @@ class Runners:
         return Counter((runner.name, stem_of(path)) for runner, path in files if _goes_by_stem(runner, path))
 
     def identity(self, key: TestKey) -> str:
-        """Return the string that identifies a test in the ledger, such as `pytest:tests/a.py::test_b`."""
+        """Return the string that identifies a test in the stored results, such as `pytest:tests/a.py::test_b`."""
         name = key.path
         if _goes_by_stem(self.by_name[key.runner], key.path):
             others = self._stems[key.runner, stem_of(key.path)] - (key.path in self.sources.files)
@@ -112,7 +112,7 @@ def _goes_by_stem(runner: Runner, path: str) -> bool:
 
 
 def _build(name: str, table: RunnerConfig, hosts: Callable[[str], bool]) -> Runner:
-    """Create a `Runner` from its table in evidence.toml, with its preset's defaults for what the table leaves out."""
+    """Create a `Runner` from its table in evidence.toml, with its test tool's defaults for what the table leaves out."""
     if table.preset or presets.exists(name):
         preset = presets.load(table.preset or name)
     else:
@@ -154,7 +154,7 @@ def _build(name: str, table: RunnerConfig, hosts: Callable[[str], bool]) -> Runn
 
 
 def _preset_support(patterns: tuple[str, ...], root: str) -> Iterator[str]:
-    """Yield a preset's `support` globs from the repository's root.
+    """Yield a test tool's default globs for helpers, fixtures and settings, made relative to the repository's root.
 
     A file that may stand at any depth, as `conftest.py` may, also counts in the folders above the runner's root.
     """

@@ -99,7 +99,9 @@ class Runner:
         return bool(_SHARED_SUPPORT.fullmatch(name + slash))
 
     def test_side(self, sources: Snapshot) -> list[str]:
-        """Return the paths of all the files in a snapshot that are on this runner's test side."""
+        """Return the paths of all the files in a revision that are this runner's tests, or their helpers, fixtures,
+        snapshots or settings.
+        """
         return [path for path in sources.files if self.is_test_side(path)]
 
     def is_foreign(self, path: str) -> bool:
@@ -118,7 +120,7 @@ class Runner:
     def has_own_command(self) -> bool:
         """Whether the user's `command` produces the report by itself, and so is run exactly as written.
 
-        Any other `command` only says how to start the program, and the preset adds its reporting options.
+        Any other `command` only says how to start the program, and the options that make it write a report are added.
         """
         filled = any(mark in word for word in self.command or () for mark in ("{report}", "{path}", "{stem}"))
         return bool(self.command and (filled or self.format or not self.preset.extends_command))
@@ -361,7 +363,9 @@ class Preset(PresetAttributes):
     # Hooks for naming tests
 
     def outline(self, path: str, sources: Snapshot) -> Outline | None:
-        """Return the tests that a file's source declares, or None if this preset's reports are not checked so."""
+        """Return the tests that a file's source declares, or None if this tool's reports are not checked against the
+        source.
+        """
         return outline_at(path, sources) if self.outlined else None
 
     def declared(self, runner: Runner, path: str, sources: Snapshot) -> list[Expected] | None:
@@ -402,7 +406,7 @@ class Preset(PresetAttributes):
 
     @property
     def report_suffix(self) -> str:
-        """The file extension for a report in this preset's usual format."""
+        """The file extension for a report in this test tool's usual format."""
         return SUFFIXES[self.formats[0]]
 
     def invocation(self, launch: Launch, words: Sequence[str], number: int = 0) -> Invocation:
@@ -418,11 +422,11 @@ class Preset(PresetAttributes):
         return Invocation([*self.program(launch), *reporting, *words], report, environment, self.capture)
 
     def beside(self, name: str) -> Path:
-        """Return the path of a data file in the same folder as the preset's module."""
+        """Return the path of a data file in the same folder as the module of this test-runner adapter."""
         return Path(sys.modules[type(self).__module__].__file__ or "").absolute().parent / name
 
     def outer_test(self, case: str) -> str:
-        """Return a case's name without its subtests and parameters, where this tool's can be named by a glob."""
+        """Return a test case's name without its subtests and parameters, if this tool lets a glob select those."""
         return case.partition(self.subtest_mark)[0] if self.subtest_mark else case
 
     def is_glob(self, case: str) -> bool:
@@ -430,7 +434,7 @@ class Preset(PresetAttributes):
         return is_glob(case) and not is_glob(self.outer_test(case))
 
     def globs_for(self, path: str, name: str, globs: Iterable[str]) -> list[str]:
-        """Return those of the globs that cover a case, under any of its names."""
+        """Return those of the globs that match a test case, under any of the names by which a claim may refer to it."""
         return [glob for glob in globs if any(matches_glob(glob, one) for one in self.names_for(path, name))]
 
     def names_for(self, path: str, name: str) -> Iterator[str]:
@@ -456,7 +460,9 @@ def outline_at(path: str, sources: Snapshot) -> Outline | None:
 
 
 def tests_of(outline: Outline) -> list[Expected] | None:
-    """List an outline's tests with the least number of results that each must have. None if it shows no tests."""
+    """List the tests that a source file declares, each with the least number of results that a report must have for it.
+    None if `outline` shows no tests.
+    """
     if not (outline.parsed and outline.tests):
         return None
     expected = outline.expected(unfiltered=False)

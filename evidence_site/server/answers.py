@@ -58,7 +58,7 @@ def history(root: Path, claim_id: str | None = None) -> HistoryAnswer:
 
 
 def subject(root: Path, key: str) -> SubjectVerdict:
-    """Return the verdict of a feature, rule or other subject, given as KIND:ID."""
+    """Return the verdict of a feature, rule, command or the like, given as KIND:ID."""
     return assess(fresh_workspace(root)).subject(key)
 
 
@@ -73,7 +73,7 @@ def spec_page(root: Path, path: str | None, page: int) -> SpecAnswer:
 
 
 def open_promises(root: Path, path: str | None, page: int) -> SpecAnswer:
-    """Return one page of the open requirements, each with the tests whose names share words with it."""
+    """Return one page of the requirements that no claim covers, each with the tests whose names share words with it."""
     workspace = fresh_workspace(root)
     found = page_of(SpecAnswer.of(assess(workspace).specs, path, only_open=True), page, _CANDIDATES_BYTES)
     ranking = CandidateTests(workspace.runners, workspace.snapshot)

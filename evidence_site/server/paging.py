@@ -14,7 +14,9 @@ _EMPTY = dict.fromkeys(_LISTS, ())
 
 
 class _Entry(NamedTuple):
-    """One item of a specification's list `key`. A specification whose lists are all empty has one with no item."""
+    """One item of a paged answer about specifications, taken from a specification's list `key`. A specification whose
+    lists are all empty gets one with no item.
+    """
 
     spec: int
     key: str
@@ -22,7 +24,8 @@ class _Entry(NamedTuple):
 
 
 def page_of(answer: SpecAnswer, number: int, bytes_to_add: int = 0) -> SpecAnswer:
-    """Return one page of an answer, counted from 1. A specification has its whole totals on each page that it is on.
+    """Return one page, counted from 1, of an answer about specifications and their requirements. A specification has
+    its whole totals on each page that it is on.
 
     `bytes_to_add` leaves room for what the caller will add to each requirement. No item is ever cut.
     """

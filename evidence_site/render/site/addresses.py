@@ -49,7 +49,9 @@ def folder_of_spec(path: str) -> str:
 
 
 def folder_of_component(name: str) -> str:
-    """Return the folder of a component's page. It lies one level down, because any name may be a component's."""
+    """Return the folder of the page of an included repository (a component). It lies one level down, because a
+    component may have any name.
+    """
     return f"components/of/{name}"
 
 

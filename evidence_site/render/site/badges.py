@@ -75,7 +75,7 @@ def _width(text: str) -> int:
 
 
 def claim_badge(claim_id: str, look: Chip) -> Badge:
-    """Return the badge of one claim, with its verdict and its remarks."""
+    """Return the badge of one claim, with its verdict and its caveats."""
     # A signer's name is the user's text, and XML has no place for control characters.
     message = ", ".join(map(visible, [look.label, *look.remarks]))
     colour = COLOURS[Word.NOT_RUN if look.is_only_planned else look.verdict]

@@ -9,7 +9,7 @@ from evidence_site.render.site.wording import VERDICTS
 
 
 class Chip(NamedTuple):
-    """All that is drawn of one verdict. Equal chips are rendered once."""
+    """All that a page draws for one verdict: its word, colour and caveats. Equal values are rendered once."""
 
     verdict: Word
     # Why it is `unconfirmed`.
@@ -28,17 +28,17 @@ class Chip(NamedTuple):
 
     @property
     def label(self) -> str:
-        """The word with its reasons, such as "unconfirmed: needs review"."""
+        """The verdict's word with its reasons, such as "unconfirmed: needs review"."""
         return f"{self.word}: {', '.join(self.reasons)}" if self.reasons else self.word
 
     @property
     def classes(self) -> str:
-        """The CSS classes that give it its colour and mark."""
+        """The CSS classes that give the verdict its colour and symbol."""
         return f"{self.verdict} tentative" if self.is_only_planned else self.verdict.value
 
 
 def chip_of(verdict: Verdict) -> Chip:
-    """Return what a page draws for the verdict of a claim, subject or test."""
+    """Return what a page draws for the verdict of a claim, feature, rule or test."""
     is_only_planned = verdict.withheld and all(r.kind == PLANNED for r in verdict.remarks if r.withholds_green)
     # For any other state it is plain whether a run is needed.
     may_need_a_run = verdict.state is State.INPUTS_UNCHANGED and not isinstance(verdict, SubjectVerdict)

@@ -44,7 +44,7 @@ _TREE_ROWS, _TREE_DEPTH = 60, 5
 
 
 class TreeRow(NamedTuple):
-    """One claim in the tree of the claims that another rests on or supports."""
+    """One line of the tree on a claim's page that shows the claims which it depends on, or which depend on it."""
 
     row: Row
     below: list["TreeRow"]
@@ -87,7 +87,9 @@ def claim_files(contents: Contents, claim: ClaimVerdict) -> Iterator[Page | File
 
 
 def _remedy(claim: ClaimVerdict, *, has_tests: bool) -> str | None:
-    """Return the next step for the top of the page. A claim with nothing behind it gets a whole section instead."""
+    """Return the next step to show at the top of a claim's page. A claim with no test behind it gets a whole section
+    instead.
+    """
     if not claim.remedy or not (has_tests or claim.rests_on):
         return None
     component = claim.id.rpartition(COMPONENT_MARK)[0]
@@ -100,7 +102,7 @@ def _component_link(claim: ClaimVerdict) -> Link | None:
 
 
 def _explanation(claim: ClaimVerdict, evidence: Evidence, routes: list[RouteView]) -> dict[str, object]:
-    """Return the sentences that stand below the verdict at the top of the page."""
+    """Return the sentences that stand below the verdict at the top of a claim's page."""
     said_elsewhere = any(route.has_failed for route in routes) or (claim.changed and claim.state is State.STALE)
     errors = (route.cases.shown[0].error for route in routes if route.has_failed_case)
     return {
@@ -141,7 +143,9 @@ def claim_context(contents: Contents, claim: ClaimVerdict, heading_level: int) -
 
 
 def _tree(contents: Contents, claim: ClaimVerdict, following: Callable[[ClaimVerdict], Sequence[str]]) -> TreeRow:
-    """Build a tree of limited size from `claim` by following its links breadth first, with the weakest claims first."""
+    """Build a tree of limited size of the claims that `claim` depends on, or that depend on it, breadth first and with
+    the weakest claims first.
+    """
     top = TreeRow(contents.claim_rows[claim.id], [], 0)
     level, room = [top], _TREE_ROWS
     for _ in range(_TREE_DEPTH):

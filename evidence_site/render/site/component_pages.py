@@ -13,7 +13,7 @@ from evidence_site.render.site.views import Page, Tally, paginate, tally_of
 
 
 class ComponentView(NamedTuple):
-    """One component, ready for a template."""
+    """One included repository (a component), prepared for a template."""
 
     verdict: ComponentVerdict
     facts: ComponentFacts
@@ -27,7 +27,7 @@ class ComponentView(NamedTuple):
 
 
 def pages(contents: Contents) -> Iterator[Page]:
-    """Yield the list of components, and the pages of each."""
+    """Yield the page that lists the included repositories (components), and the pages of each."""
     views = [_view(contents, component) for component in contents.evidence.report.components or ()]
     yield Page(f"components/{INDEX}", "components.html", "components", {"components": views})
     for view in views:

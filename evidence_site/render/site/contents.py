@@ -63,14 +63,16 @@ class Contents:
         )
 
     def owner_of(self, claim_id: str) -> tuple["Contents", str]:
-        """Find the repository that declares a claim, which may be a component. Return its contents and the claim's id
-        there.
+        """Find the repository that declares a claim, which may be an included one. Return that repository's site data,
+        and the claim's id there.
         """
         name, _, inner = claim_id.partition(COMPONENT_MARK)
         return self._components[name].owner_of(inner) if inner and name in self._components else (self, claim_id)
 
     def links_of(self, component: str) -> Links:
-        """Return the links into a component's repository. They have only text if its host is not known."""
+        """Return the maker of links to an included repository's files and commits. The links have only text if its host
+        is not known.
+        """
         return self._components[component].links if component in self._components else Links(Website(), {})
 
     @cached_property
@@ -97,7 +99,7 @@ class Contents:
 
     @cached_property
     def claim_rows(self) -> dict[str, Row]:
-        """Each claim as a row of a list, by id."""
+        """Each claim, prepared as one line of a list on a page, by id."""
         return {claim.id: self._claim_row(claim) for claim in self.claims.values()}
 
     def _claim_row(self, claim: ClaimVerdict) -> Row:
@@ -113,7 +115,9 @@ class Contents:
         )
 
     def row(self, key: str, *, with_kind: bool = False) -> Row:
-        """Return the list row for a key such as `feature:login`. An unknown key's row has no verdict or link."""
+        """Return the line that a list shows for the claim, feature or rule with a key such as `feature:login`. An
+        unknown key's line has no verdict or link.
+        """
         subject = self.subjects.get(key)
         if subject is None:
             return self.claim_rows.get(key.removeprefix("claim:")) or Row(key, key, None, None)
@@ -124,11 +128,13 @@ class Contents:
         return Row(subject.id, title, href, chip_of(subject), tuple(flags))
 
     def bar(self, subject: SubjectVerdict) -> list[Segment]:
-        """Return the segments of the bar that shows the verdicts of a subject's parts."""
+        """Return the segments of the bar chart that shows the verdicts of the parts of a feature, rule or other group."""
         return bar_of(totals_by_word(part.verdict for part in (*subject.members, *subject.routes)))
 
     def explained(self, claim_id: str) -> Row:
-        """Return a claim's list row together with the reason for its verdict, and its test's error if it failed."""
+        """Return the line that a list shows for a claim, with the reason for its verdict, and its test's error if it
+        failed.
+        """
         claim, home = self.claims[claim_id], self.owner_of(claim_id)[0]
         cases = (case for route in claim.routes for case in home.cases_of(route)[:1])
         error = next((case.error for case in cases if case.result.outcome.failed and case.error), "")
@@ -136,7 +142,9 @@ class Contents:
 
     @cached_property
     def counted_claims(self) -> dict[str, ClaimVerdict]:
-        """The claims in the site's totals and lists: its own, and those of components that its guarantees rest on."""
+        """The claims in the site's totals and lists: the repository's own, and those of included repositories that its
+        guarantees depend on.
+        """
         report = self.evidence.report
         return {claim.id: claim for claim in (*report.claims, *report.component_claims_relied_on)}
 
@@ -146,7 +154,7 @@ class Contents:
 
     @cached_property
     def tally(self) -> Tally:
-        """How many of the counted claims have each verdict."""
+        """How many of the claims in the site's totals have each verdict."""
         return tally_of([*self.counted_claims.values()])
 
     @cached_property
@@ -172,7 +180,9 @@ class Contents:
 
     @cached_property
     def expiring(self) -> list[Row]:
-        """Rows for the supported guarantees that rest on a manual check which will expire, the earliest first."""
+        """The list lines for the supported guarantees that rest on a manual test whose sign-off will expire, the
+        earliest first.
+        """
         rows = (self.claim_rows[claim.id] for claim in self.guarantees if claim.supported and claim.expires)
         return sorted(rows, key=lambda row: self.chips[row.id].expires)
 
@@ -191,7 +201,7 @@ class Contents:
 
     @cached_property
     def keys_by_kind(self) -> dict[Kind, list[str]]:
-        """The keys of the subjects that have pages of their own, grouped by kind, such as feature or rule."""
+        """The keys of the features, rules, commands and the like that have pages of their own, grouped by kind."""
         kinds = (kind for kind in KINDS if kind not in (Kind.CLAIM, Kind.MCP))
         found = {kind: [key for key, subject in self.subjects.items() if subject.kind is kind] for kind in kinds}
         return {kind: keys for kind, keys in found.items() if keys}
@@ -201,20 +211,24 @@ class Contents:
         return [self.subjects[key] for keys in self.keys_by_kind.values() for key in keys]
 
     def part_of(self, *keys: str) -> Truncated[Row]:
-        """Return rows for the features and other subjects that have any of these keys as a member."""
+        """Return a list line for each feature or other group that contains a claim, rule or the like with one of the
+        given keys.
+        """
         wholes = dict.fromkeys(whole for key in keys for whole in self.assessment.part_of.get(key, ()))
         listed = [whole for whole in wholes if whole not in keys]
         return truncated([self.row(whole, with_kind=True) for whole in listed], 5 * PREVIEW_LENGTH)
 
     @cached_property
     def _routes(self) -> list[tuple[str, RouteVerdict]]:
-        """The verdict on each use of a test, paired with the key of the claim or subject that uses it."""
+        """The verdict on each use of a test, paired with the key of the claim, rule or command that uses it."""
         of_claims = ((Kind.CLAIM.key(c.id), route) for c in self.evidence.report.claims for route in c.routes)
         return [*of_claims, *((key, route) for key, subject in self.subjects.items() for route in subject.routes)]
 
     @cached_property
     def subjects_by_test(self) -> dict[TestKey, dict[str, None]]:
-        """For each test, the keys of the claims and subjects that name it. A file also gets those of its cases."""
+        """For each test, the keys of the claims, rules and commands that name it. A test file also gets the keys of its
+        cases.
+        """
         naming: dict[TestKey, dict[str, None]] = defaultdict(dict)
         for subject, route in self._routes:
             if key := route.test_key:
@@ -262,7 +276,9 @@ class Contents:
 
     @cached_property
     def commits_with_listed_changes(self) -> dict[str, None]:
-        """The commits that get a page of the files changed since, as a test that ran there needs a run."""
+        """The commits that get a page which lists the files changed since, because a test that last ran at that commit
+        needs another run.
+        """
         commits = (r.execution.commit for _, r in self._routes if r.execution and r.changed_total and not r.current)
         return dict.fromkeys(
             commit for commit in commits if commit in self.assessment.changed_since and not self._is_component

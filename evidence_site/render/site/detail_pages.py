@@ -45,7 +45,7 @@ def of_test(contents: Contents, key: TestKey) -> Iterator[Page]:
 
 
 def of_subject(contents: Contents, subject: SubjectVerdict) -> Iterator[Page]:
-    """Yield the page of one subject, such as a feature, split into several if it has many parts."""
+    """Yield the page of one feature, rule or other group, split into several pages if it has many parts."""
     context, folder = subject_context(contents, subject), page_folder(subject.kind, subject.id)
     # A command may be covered by every test file, so its tests are split into pages along with its members.
     parts = [*context["members"], *context["routes"]]
@@ -57,7 +57,9 @@ def of_subject(contents: Contents, subject: SubjectVerdict) -> Iterator[Page]:
 
 
 def subject_context(contents: Contents, subject: SubjectVerdict) -> dict[str, Any]:
-    """Return the template variables of a subject that both its page and the single-file report use."""
+    """Return the template variables of a feature, rule or other group that both its page and the single-file report
+    use.
+    """
     subjects, links = contents.subjects, contents.links
     tools = [subjects[key] for key in subject.part_of if subjects[key].alias_of]
     deciding_first = sorted(

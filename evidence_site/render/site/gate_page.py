@@ -13,7 +13,7 @@ from evidence_site.render.site.views import PREVIEW_LENGTH, Page, Row, Truncated
 
 @dataclass(frozen=True)
 class GateSection:
-    """One group of guarantees on the gate's page, such as those that lost their evidence."""
+    """One group of guarantees on the page about the CI gate, such as those that lost their evidence."""
 
     name: str
     title: str
@@ -61,7 +61,7 @@ def gate_of(contents: Contents) -> GateView:
 
 
 def gate_context(contents: Contents) -> dict[str, Any]:
-    """Return the template variables for the gate's section of a page."""
+    """Return the template variables for the section of a page that shows the CI gate's result."""
     return {"gate": gate_of(contents), "baseline": contents.links.file(contents.assessment.baseline_path)}
 
 

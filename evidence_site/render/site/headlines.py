@@ -79,7 +79,7 @@ def verdict_sentence(claim: ClaimVerdict, evidence: Evidence) -> str:
 
 
 def _own_weakness(claim: ClaimVerdict) -> str | None:
-    """Say what puts the claim's own pass in doubt, as against the passes of the claims that it rests on."""
+    """Say what puts the pass of a claim's own tests in doubt. Doubts about the claims that it depends on are left out."""
     if claim.withheld and claim.replay and claim.replay.outcome in _REPLAY_DOUBTS:
         return _REPLAY_DOUBTS[claim.replay.outcome]
     for remark in claim.remarks:
@@ -89,7 +89,7 @@ def _own_weakness(claim: ClaimVerdict) -> str | None:
 
 
 def _by_its_parts(claim: ClaimVerdict) -> str:
-    """Explain the verdict of a claim that those which it rests on decide."""
+    """Explain the verdict of a claim whose state is decided by the claims that it depends on."""
     if claim.withheld:
         return "The claims that it rests on passed, but not all are confirmed."
     if claim.supported:

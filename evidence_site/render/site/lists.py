@@ -19,7 +19,7 @@ from evidence_site.render.site.wording import KINDS, VERDICTS
 
 @dataclass(frozen=True)
 class Tab:
-    """A link from one list to another, with the number of items there."""
+    """A link from one of the site's list pages to another, with the number of items there."""
 
     name: str
     text: str
@@ -29,14 +29,16 @@ class Tab:
 
 @dataclass(frozen=True)
 class ListedTest:
-    """One row of the list of tests."""
+    """One line on the site's page that lists all tests."""
 
     test: Link
     execution: Execution | None
 
 
 def kind_tabs(contents: Contents) -> list[Tab]:
-    """Return a tab for each kind of subject that the repository has, such as features and rules."""
+    """Return a navigation tab for each kind of thing with a verdict that the repository has, such as features and
+    rules.
+    """
     return [Tab(SECTIONS[kind], KINDS[kind].many, len(keys)) for kind, keys in contents.keys_by_kind.items()]
 
 
@@ -59,7 +61,7 @@ def _list(name: str, section: str, rows: Sequence[Row], **context: object) -> It
 
 
 def pages(contents: Contents, finder: Finder) -> Iterator[Page]:
-    """Yield all the pages that list claims, subjects and tests."""
+    """Yield all the pages that list claims, features, rules, commands and tests."""
     rows, counts = contents.counted_rows, contents.tally.legend
     tabs = [
         Tab("claims", "all", len(rows)),

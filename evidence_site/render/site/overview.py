@@ -51,6 +51,6 @@ def overview_context(contents: Contents) -> dict[str, Any]:
 
 
 def _open_requirements(specs: Sequence[SpecVerdict]) -> str:
-    """Count the open requirements of every level as `spec` does, as in "3 requirements open (2 MUST, 1 MAY)"."""
+    """Count by level the requirements that no claim covers or waives, as in "3 requirements open (2 MUST, 1 MAY)"."""
     number = sum(spec.totals[Standing.OPEN] for spec in specs)
     return f"{count(number, 'requirement')} open ({open_levels(specs)})" if number else ""

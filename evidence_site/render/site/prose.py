@@ -44,7 +44,7 @@ class Prose:
     """The user's own Markdown pages. `site/content/index.md` goes on the front page; each other gets its own."""
 
     def __init__(self, content: Mapping[str, OwnPage], theme: Theme, links: Links, parts: Collection[str]) -> None:
-        """Parse the pages. `parts` are the files and folders of the site, which these pages may link to."""
+        """Parse the user's own Markdown pages. `parts` are the files and folders of the site that they may link to."""
         self._theme = theme
         self._links = links
         self._parts = parts

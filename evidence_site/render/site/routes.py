@@ -82,7 +82,9 @@ class RouteView:
 
     @property
     def all_changes(self) -> Link | None:
-        """A link to the list of all files that changed since the run, if that says more than `changed`."""
+        """A link to the list of all files that changed since the test ran, if that is longer than the list which the
+        page shows already.
+        """
         verdict, execution, total = self.verdict, self.verdict.execution, self.verdict.changed_total or 0
         if execution is None or verdict.current or total <= len(verdict.changed):
             return None
@@ -111,7 +113,9 @@ def _commit_span(contents: Contents, verdict: RouteVerdict, commit: str) -> Comm
 
 
 def _line_between(verdict: RouteVerdict, *, same_commit: bool) -> tuple[str, str]:
-    """Choose the style and the caption of the line that is drawn from the tested commit to the published one."""
+    """Choose the style and the caption of the line that a small diagram draws from the tested commit to the published
+    one.
+    """
     total = verdict.changed_total
     if verdict.capped_by:
         return "broken", "another run has failed since"

@@ -42,7 +42,9 @@ class Failure:
 
 
 def reasons_of(evidence: Evidence) -> list[str]:
-    """List the reasons why the CI run is not `current`, without those that its summary gives already."""
+    """List the reasons why the published CI run does not count as complete and up to date, without those that its
+    summary gives already.
+    """
     passed_over = (remark for remark in evidence.passed_over if remark not in (evidence.reason or ""))
     return list(dict.fromkeys([*evidence.unconfirmed, *passed_over]))
 
@@ -88,12 +90,14 @@ def run_context(contents: Contents) -> dict[str, Any]:
 
 
 def _stamps(run: PublishedRun) -> Sequence[Stamp]:
-    """Return the stamp of each job. An artifact without a record names one for each runner."""
+    """Return the metadata (stamp) of each job of a CI run, such as its commit and tools. If the artifact has no record
+    of the run, there is one for each runner.
+    """
     return run.record.provenance if run.record else [*filter(None, run.manifest.producers.values())]
 
 
 def _gaps(run: PublishedRun) -> Iterator[tuple[str, str, str]]:
-    """Yield each result that is missing from the run: the kind of gap, what is missing, and why."""
+    """Yield each result that is missing from a CI run: the kind of gap, what is missing, and why."""
     record = run.record
     reasons = {absent.producer: absent.reason for absent in record.absent} if record else {}
     yield from (("absent", producer, reasons.get(producer, "")) for producer in run.manifest.absent)
@@ -112,7 +116,9 @@ def _coverage_totals(coverage: Coverage) -> Iterator[tuple[str, Ratio]]:
 
 
 def _outcomes(rows: Sequence[Execution]) -> Counter[Outcome]:
-    """Count the run's results by outcome. A test file's own result is skipped where one of its cases has the same."""
+    """Count a CI run's test results by outcome. A test file's own result is left out where one of its cases has the
+    same outcome.
+    """
     by_case = {(row.runner, row.source, row.outcome) for row in rows if split_test(row.test)[1]}
     return Counter(r.outcome for r in rows if split_test(r.test)[1] or (r.runner, r.source, r.outcome) not in by_case)
 

@@ -21,7 +21,8 @@ from evidence_site.render.site.theme import CUSTOM_STYLE, Theme
 def single_page(contents: Contents, theme: Theme, prose: Prose) -> str:
     """Render all verdicts as one self-contained HTML page.
 
-    Each claim and subject has its own page's address as its anchor, so the same links work with `#` as their root.
+    Each claim, feature and rule has its own page's address as its anchor, so the same links work with `#` as their
+    root.
     """
     names = (name for name in ("site.css", CUSTOM_STYLE) if name in theme.static)
     sheets = (decode(theme.static[name], f"{STATIC}/{name}") for name in names)

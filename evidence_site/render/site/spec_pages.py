@@ -41,7 +41,7 @@ class MarkedPromise(NamedTuple):
 
     @property
     def group(self) -> str:
-        """The verdict of the guarantees on it, or else whether it is open or waived."""
+        """The verdict of the guaranteed claims that cover this sentence, or else whether it is uncovered or waived."""
         if self.look:
             return self.look.verdict
         is_only_quoted = self.promise.standing is Standing.OPEN and not self.promise.level
@@ -58,7 +58,7 @@ class Tally(NamedTuple):
 
 
 class ListedSpec(NamedTuple):
-    """One specification in a list, with the counts of its requirements."""
+    """One specification document as a list shows it, with how many of its requirements are covered, waived and open."""
 
     link: Link
     tallies: list[Tally]
@@ -67,7 +67,9 @@ class ListedSpec(NamedTuple):
 
 
 def listed_specs(contents: Contents) -> list[ListedSpec]:
-    """Return a link and the counts for each specification."""
+    """Return, for each specification document, a link to its page and how many of its requirements are covered, waived
+    and open.
+    """
     return [
         ListedSpec(
             Link(spec.path, page_of(folder_of_spec(spec.path))), _tallies(_marked(contents, spec)), open_levels([spec])
@@ -103,7 +105,9 @@ def spec_page(contents: Contents, spec: SpecVerdict) -> Iterator[Page]:
 def _marked_pieces(
     pieces: Sequence[Piece], marked: list[MarkedPromise]
 ) -> Iterator[tuple[Markup, MarkedPromise | None]]:
-    """Pair each piece of a document with the promise that it starts or continues, if there is one."""
+    """Pair each fragment of a rendered document with the requirement or quoted sentence that it starts or continues, if
+    there is one.
+    """
     starting: dict[int | None, list[MarkedPromise]] = defaultdict(list)
     continuing: dict[int | None, MarkedPromise] = {}
     for one in marked:
@@ -143,7 +147,9 @@ def _tallies(marked: list[MarkedPromise]) -> list[Tally]:
 
 
 def _sections(spec: SpecVerdict, marked: list[MarkedPromise]) -> Iterator[tuple[SpecSection, list[Tally]]]:
-    """Return the table of contents with counts for each section. A section too deep to list counts in its parent."""
+    """Return a specification's table of contents, with the number of requirements of each verdict in each section. A
+    section too deep to list counts in its parent.
+    """
     listed, inside, home = [], defaultdict(list), dict[str | None, str]()
     for section in spec.sections:
         if section.depth <= _CONTENTS_DEPTH:

@@ -105,7 +105,7 @@ class Theme:
             )
 
     def share(self, **values: object) -> None:
-        """Make these values available in every template. Call it before the first page is rendered."""
+        """Make the keyword arguments available in every template. Call it before the first page is rendered."""
         self.environment.globals.update(values)
 
     def _source(self, name: str) -> tuple[str, str, None] | None:

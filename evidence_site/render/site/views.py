@@ -48,7 +48,7 @@ class File(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """A claim or another subject as one line of a list. `href` is relative to the site's root."""
+    """A claim, feature, rule or the like as one line of a list on a page. `href` is relative to the site's root."""
 
     id: str
     title: str
@@ -142,7 +142,9 @@ def bar_of(totals: Mapping[Word, int]) -> list[Segment]:
 
 @dataclass(frozen=True)
 class Tally:
-    """How many verdicts have each word. `later` has the same count after each day on which a sign-off expires."""
+    """How many claims have each verdict. `later` has the counts as they will be after each day on which a manual test's
+    sign-off expires.
+    """
 
     totals: Mapping[Word, int]
     later: Sequence["Tally"] = ()
@@ -158,7 +160,7 @@ class Tally:
 
     @property
     def legend(self) -> dict[Word, int]:
-        """The totals without `unconfirmed` if nothing has that verdict."""
+        """The number of claims with each verdict, for a chart's legend. `unconfirmed` is left out if no claim has it."""
         return {word: number for word, number in self.totals.items() if number or word is not Word.UNCONFIRMED}
 
     @property
@@ -167,7 +169,7 @@ class Tally:
 
 
 def tally_of(verdicts: Sequence[Verdict]) -> Tally:
-    """Count these verdicts as they are now, and as they will be when each sign-off has expired."""
+    """Count these verdicts as they are now, and as they will be when each manual test's sign-off has expired."""
     later = [Tally(totals, after=str(day)) for day, totals in recounts(verdicts)]
     return Tally(totals_by_word(verdict.verdict for verdict in verdicts), later)
 
@@ -181,7 +183,9 @@ class JobOutcome(NamedTuple):
 
 
 class RunView(NamedTuple):
-    """One run of a test, for display. `remarks` has its counts and duration, and `when` its time and place."""
+    """One run of a test, for display. `remarks` has its numbers of cases and its duration, and `when` its time and
+    place.
+    """
 
     outcome: Outcome
     commit: Link

@@ -24,7 +24,7 @@ from evidence_site.model.subjects import Kind
 
 
 class Names(NamedTuple):
-    """What one subject of a kind is called, and the heading for a list of them."""
+    """What the site calls one thing of a kind, such as a feature or a rule, and the heading for a list of them."""
 
     one: str
     many: str

@@ -146,7 +146,9 @@ def _dimensions(by_tool: list[Hits]) -> Dimensions:
 
 
 def _best(accounts: Iterable[dict[str, bool]]) -> Ratio | None:
-    """Return the ratio of the tool that covered most. Tools name branches too differently to merge them."""
+    """Return the coverage ratio of the tool that reports the most as covered. Tools name branches too differently to
+    merge them.
+    """
     ratios = [Ratio.of(sum(hits.values()), len(hits)) for hits in accounts if hits]
     return max(ratios, key=lambda ratio: ratio.covered, default=None)
 

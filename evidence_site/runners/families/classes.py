@@ -14,7 +14,7 @@ _INNER = re.compile(r"[$+]")
 
 
 class ClassRunner(Preset):
-    """A base preset that finds each result's file by the class that the file declares.
+    """A base class for test-runner adapters that find each result's file by the class that the file declares.
 
     A case is named by its method, after any enclosing classes other than the one that the file is named for.
     """

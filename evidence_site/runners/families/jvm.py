@@ -10,7 +10,7 @@ _WHOLE_CLASS = ("initializationError", "classMethod", "executionError")
 
 
 class JvmRunner(ClassRunner):
-    """A base preset for the build tools of the Java platform."""
+    """A base class for the test-runner adapters of the build tools of the Java platform."""
 
     tests = tuple(f"**/src/test/**/*.{extension}" for extension in ("java", "kt", "groovy", "scala"))
     support = ("**/src/testFixtures/**", "**/src/*Test/**", "**/src/it/**", "**/testng.xml")

@@ -48,7 +48,7 @@ def read_cases_report(data: bytes, name: str) -> ParsedReport:
 
 
 def write_cases_report(report: ParsedReport) -> bytes:
-    """Serialise a parsed report of any format as `evidence-cases/v1`."""
+    """Serialise a parsed test report of any format in our own JSON format, `evidence-cases/v1`."""
     cases = [
         ReportedCase.model_validate({key: getattr(case, key) for key in ReportedCase.model_fields})
         for case in report.cases

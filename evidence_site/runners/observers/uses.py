@@ -51,7 +51,9 @@ class DependencyGraph:
         self.real = cache(self._real)
 
     def _merge_processes(self) -> None:
-        """Pool the records of all processes by owner, and mark the owners of child processes that left no log."""
+        """Pool what all traced processes logged, by the test, fixture or module that caused it, and mark those that
+        started a child process which left no log.
+        """
         for number, process in self.logs.processes.items():
             self.children[process.parent].append(number)
             for owner, items in process.records.items():
@@ -94,8 +96,8 @@ class DependencyGraph:
         return found
 
     def _ran(self, owners: list[Item]) -> set[Hashable]:
-        """Return the functions that really ran for the given owners, their fixtures and the caching functions they
-        used.
+        """Return the functions that really ran for `owners`, such as tests or test files, and for their fixtures and
+        the caching functions that they used.
         """
         seen = set(owners)
         for owner in owners:
@@ -228,7 +230,9 @@ class DependencyGraph:
             yield from (f"{journal.OPENED}{stem}.py", f"{journal.OPENED}{stem}/__init__.py")
 
     def _used(self, items: set[Item]) -> Used:
-        """Convert a set of log items into a `Used`, which lists functions, loaded files, read files and folders."""
+        """Convert a set of items from the tracer's log into a `Used`, which lists functions, loaded files, read files
+        and folders.
+        """
         used = Used(escaped=journal.ESCAPED in items)
         for item in items:
             if isinstance(item, LoggedCode):
@@ -271,6 +275,6 @@ class DependencyGraph:
 
 
 def _place(test: str) -> tuple[str, str]:
-    """Split a test's owner name in the log into its file and its case name."""
+    """Split the name under which the tracer's log knows a test into its file and its case name."""
     path, _, name = test.removeprefix(journal.TEST).partition("::")
     return path, name

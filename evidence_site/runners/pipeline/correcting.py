@@ -17,7 +17,9 @@ _UNCOUNTED = "a filter was given, and the source does not show how many tests it
 
 @dataclass
 class Corrector:
-    """Corrects the cases of one report file by file, and adds the results to a `Reading`."""
+    """Corrects the test results of one report, file by file, against what each file's source declares, and adds them to
+    a `Reading`.
+    """
 
     preset: Preset
     report: ParsedReport

@@ -20,7 +20,9 @@ _SIGNING = "Record one with `evidence-site sign-off PROCEDURE --outcome pass`."
 
 
 def plan(launch: Launch) -> list[Invocation]:
-    """Return the test processes to start for a launch. Raise `Missing` or `CannotStart` if the tool cannot be run."""
+    """Return the test processes to start for a request to run tests. Raise `Missing` or `CannotStart` if the tool
+    cannot be run.
+    """
     runner, preset = launch.runner, launch.runner.preset
     if preset.by_hand:
         raise Missing(f"The tests of {runner.name} are carried out by hand. " + _SIGNING)

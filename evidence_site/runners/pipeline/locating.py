@@ -65,7 +65,9 @@ class CasePlacer:
         self.lost_failure: str | None = None
 
     def place(self, cases: list[Case]) -> dict[str, list[Case]]:
-        """Return the cases grouped by their file. Those that cannot be placed are noted as strays in the reading."""
+        """Return the test cases grouped by their file. Those whose file cannot be found are noted among the results
+        that are not recorded.
+        """
         by_reported_path: dict[str, list[Case]] = defaultdict(list)
         for case in cases:
             if case.fits is None:
@@ -133,7 +135,9 @@ class CasePlacer:
         return outline.nested(name) if outline and name else name
 
     def declares(self, path: str, case: Case) -> bool:
-        """Return whether a file declares a case's test. For a file with no outline, search its text for the name."""
+        """Return whether a file declares a case's test. If the file cannot be parsed for its tests, search its text for
+        the name.
+        """
         outline = self.preset.outline(path, self.sources)
         if outline:
             return outline.holds(self.name_in(path, case), self.preset.separators)

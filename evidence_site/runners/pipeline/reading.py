@@ -38,9 +38,9 @@ def read(runner: Runner, file: ReportFile, sources: Snapshot) -> Reading:
 
 
 def parse(runner: Runner, file: ReportFile) -> tuple[Preset, ParsedReport]:
-    """Parse a report, and return it with the preset that can interpret it.
+    """Parse a test report, and return it with the test-runner adapter (preset) that can interpret it.
 
-    That is the runner's own preset, unless the runner's `format` setting names a format that it does not know.
+    That is the runner's own adapter, unless the runner's `format` setting names a format that it does not know.
     """
     preset = runner.preset
     own = (*preset.formats, preset.writes or "cases", "cases")

@@ -29,7 +29,7 @@ def rerun_command(runner: Runner, path: str, case: str, sources: Snapshot) -> st
 
 
 def _usual_words(runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:
-    """Return the preset's own command for running one file or case, or an empty list if it has none."""
+    """Return the test tool's usual command for running one test file or case, or an empty list if it has none."""
     plain = _without_placeholders(runner, sources)
     if plain and (choosing := plain.preset.rerun(plain, path, case, sources)):
         return [*_start(plain, path, sources), *choosing]
@@ -38,7 +38,9 @@ def _usual_words(runner: Runner, path: str, case: str, sources: Snapshot) -> lis
 
 @per_snapshot()
 def _start(runner: Runner, path: str, sources: Snapshot) -> Sequence[str]:
-    """Return the start of the rerun command for a file, which all its cases share. The result is cached."""
+    """Return the first words of the shell command that runs a test file again, which all its cases share. The result is
+    cached.
+    """
     return runner.preset.typed_command(runner, path, sources)
 
 
@@ -46,7 +48,8 @@ def _start(runner: Runner, path: str, sources: Snapshot) -> Sequence[str]:
 def _without_placeholders(runner: Runner, _: Snapshot) -> Runner | None:
     """Return the runner with the placeholders removed from its `command`, so that arguments can be appended to it.
 
-    Return None unless the command plainly ends in the preset's own program, as more arguments may be unsafe otherwise.
+    Return None unless the command plainly ends in the test tool's usual program, as more arguments may be unsafe
+    otherwise.
     """
     if not (runner.command and runner.has_own_command):
         return runner

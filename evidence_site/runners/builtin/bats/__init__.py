@@ -26,7 +26,7 @@ _FILE_HOOK = re.compile(r"(?:setup|teardown)_(?:file|suite)(?: failed)?|bats-gat
 
 
 class Bats(Preset):
-    """The preset that runs Bats tests and reads their reports."""
+    """The test-runner adapter that runs Bats tests and reads their reports."""
 
     tests = ("**/*.bats",)
     support = ("**/setup_suite.bash",)

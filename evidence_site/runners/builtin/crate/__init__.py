@@ -19,7 +19,7 @@ _WIDENING = ("--workspace", "--all", "-p", "--package", "--manifest-path")
 
 
 class Crate(RustRunner):
-    """The preset that runs `cargo test`, once for each package, and reads what it prints."""
+    """The test-runner adapter that runs `cargo test`, once for each package, and reads what it prints."""
 
     formats = ("cargo", "junit")
     native_format = "cargo"

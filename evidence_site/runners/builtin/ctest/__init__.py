@@ -29,7 +29,7 @@ _WHOLE_OUTPUT = str(64 * 1024 * 1024)
 
 
 class Ctest(Preset):
-    """The preset that builds a CMake project, runs CTest, and traces each result to a source file."""
+    """The test-runner adapter that builds a CMake project, runs CTest, and traces each result to a source file."""
 
     tests = tuple(f"**/{stem}.{extension}" for stem in _STEMS for extension in ("c", "cc", "cpp", "cxx"))
     support = ("**/CTestConfig.cmake", "**/CTestCustom.cmake*")

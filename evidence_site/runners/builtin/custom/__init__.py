@@ -25,7 +25,7 @@ from evidence_site.runners.runner import stem_of
 
 
 class Custom(Preset):
-    """The preset for any test tool, which relies only on the standard report formats."""
+    """The test-runner adapter for any test tool, which relies only on the standard report formats."""
 
     formats = ("junit", "tap", "ctrf", "jest-json", "tsv")
     separators = (NESTING, "::", "[")
@@ -108,7 +108,9 @@ def _match_googletest_sources(report: ParsedReport, files: list[str], sources: S
 
 
 def _allow_bare_name(test: Expected, path: str) -> Expected:
-    """Let a test match without its suite where the file is named after that suite, as `name_in` then drops it."""
+    """Let a GoogleTest test match a result that lacks its suite's name, if the file is named after that suite, as the
+    suite is then dropped from case names.
+    """
     suite, _, name = test.name.partition(".")
     if not _is_file(suite, path):
         return test

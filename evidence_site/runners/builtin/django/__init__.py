@@ -10,7 +10,7 @@ from evidence_site.runners.projects import project_roots
 
 
 class Django(UnittestBased):
-    """The preset that runs a Django project's tests, with our unittest reporter loaded."""
+    """The test-runner adapter that runs a Django project's tests, with our unittest reporter loaded."""
 
     command = ("python", "manage.py", "test")
     filter_options = ("-k", "--tag", "--exclude-tag")
@@ -28,7 +28,9 @@ class Django(UnittestBased):
         return ("python", script, "test") if script.endswith("manage.py") else ("python", script)
 
     def targets(self, launch: Launch) -> list[str]:
-        """Return no arguments. Our reporter selects the tests, as the project's script may take no labels."""
+        """Return no command-line arguments for selecting tests. Our reporter selects them, as the project's script may
+        take no test labels.
+        """
         return []
 
     def rerun(self, runner: Runner, path: str, case: str, sources: Snapshot) -> list[str]:

@@ -25,7 +25,7 @@ _CLEANUP = re.compile(r"\[Test (?:Class|Collection|Assembly) Cleanup Failure \((
 
 
 class Dotnet(ClassRunner):
-    """The preset that runs `dotnet test` and reads its reports."""
+    """The test-runner adapter that runs `dotnet test` and reads its reports."""
 
     tests = ("**/*Tests.cs", "**/*Test.cs", "**/*Tests/**/*.cs", "**/*.Test/**/*.cs")
     support = ("**/*Tests/**", "**/*.runsettings", "**/xunit.runner.json", "**/testconfig.json")

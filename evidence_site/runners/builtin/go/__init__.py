@@ -28,7 +28,7 @@ _FILTER = re.compile(r"--?(?:test\.)?(?:run|skip)(?:=|$)")
 
 
 class Go(Preset):
-    """The preset that runs `go test -json` in each Go module and reads its events."""
+    """The test-runner adapter that runs `go test -json` in each Go module and reads its events."""
 
     tests = ("**/*_test.go",)
     markers = ("go.mod", "go.work")

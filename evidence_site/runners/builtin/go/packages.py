@@ -89,7 +89,7 @@ def _cases_of(package: GoPackageEvents) -> list[Case]:
 
 
 def _from_junit(report: ParsedReport) -> dict[str, list[Case]]:
-    """Group the cases of a JUnit report from gotestsum or go-junit-report by their package."""
+    """Group the Go test cases of a JUnit report from gotestsum or go-junit-report by their package."""
     by_package: dict[str, list[Case]] = defaultdict(list)
     for case in report.cases:
         package = case.classname if "/" in case.classname or not case.suites else case.suites[-1]

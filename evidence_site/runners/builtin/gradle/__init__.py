@@ -12,7 +12,7 @@ _GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "buil
 
 
 class Gradle(JvmRunner):
-    """The preset that runs Gradle's test tasks and reads their results."""
+    """The test-runner adapter that runs Gradle's test tasks and reads their results."""
 
     environment = ("*.gradle", "*.gradle.kts", "gradle.properties", "*.lockfile", "*.versions.toml", "gradle-wrapper.*")
     leftovers = (".gradle/", ".kotlin/")

@@ -8,7 +8,7 @@ _HOOK_FAILED = "Test execution failure: could be caused by test hooks"
 
 
 class Jest(JavaScriptRunner):
-    """The preset that runs Jest and reads its reports."""
+    """The test-runner adapter that runs Jest and reads its reports."""
 
     tests = with_extensions("**/*.test", "**/*.spec", "**/__tests__/**/*")
     package, imported, settings, rank = "jest", "@jest/globals", "jest.config.*", 2

@@ -4,7 +4,9 @@ from evidence_site.runners.api import Expected, Preset, Runner, Snapshot
 
 
 class Manual(Preset):
-    """The preset for manual procedures. It starts no program, and each procedure's file is one test."""
+    """The test-runner adapter for procedures that people carry out by hand. It starts no program, and each procedure's
+    file is one test.
+    """
 
     # As hosts, so that another runner whose `tests` fit one of them keeps it.
     hosts = ("checks/**/*.md",)

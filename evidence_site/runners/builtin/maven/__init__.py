@@ -11,7 +11,7 @@ _TEST_GOAL = re.compile(r"[^-]\S*:(?:test|integration-test)(?:@\S+)?")
 
 
 class Maven(JvmRunner):
-    """The preset that runs `mvn test` and collects each module's reports."""
+    """The test-runner adapter that runs `mvn test` and collects each module's reports."""
 
     markers = ("pom.xml",)
     environment = ("pom.xml", ".mvn/**", "junit-platform.properties")

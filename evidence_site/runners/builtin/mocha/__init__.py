@@ -12,7 +12,7 @@ _SPEC_SETTING = re.compile(rb"\bspec[\"']?\s*:")
 
 
 class Mocha(JavaScriptRunner):
-    """The preset that runs Mocha and reads its reports."""
+    """The test-runner adapter that runs Mocha and reads its reports."""
 
     tests = with_extensions("test/*", "**/*.test", "**/*.spec", extensions=("js", "mjs", "cjs", "ts"))
     package, settings, rank = "mocha", ".mocharc.*", 3

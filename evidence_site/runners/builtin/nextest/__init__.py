@@ -16,7 +16,7 @@ from evidence_site.runners.runner import stem_of
 
 
 class Nextest(RustRunner):
-    """The preset that runs `cargo nextest` and reads its reports."""
+    """The test-runner adapter that runs `cargo nextest` and reads its reports."""
 
     support = (*RustRunner.support, NEXTEST_SETTINGS)
     formats = ("junit", "cargo")

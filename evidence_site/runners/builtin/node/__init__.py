@@ -26,7 +26,7 @@ _FAILURES = re.compile(rb"<!-- (?:fail|cancelled) (\d{1,9}) -->")
 
 
 class Node(JavaScriptRunner):
-    """The preset that runs Node's built-in test runner and reads its reports."""
+    """The test-runner adapter that runs Node's built-in test runner and reads its reports."""
 
     tests = with_extensions(
         *("**/*.test", "**/*-test", "**/*_test", "**/test-*", "**/test/**/*"),

@@ -26,7 +26,7 @@ _DATA_SET = " with data set "
 
 
 class Phpunit(Preset):
-    """The preset that runs PHPUnit and reads its reports."""
+    """The test-runner adapter that runs PHPUnit and reads its reports."""
 
     tests = ("**/*Test.php",)
     support = tuple(f"**/{name}" for name in _SETTINGS)

@@ -24,7 +24,7 @@ _TAGS = r"(?: @\S+)*"
 
 
 class Playwright(JavaScriptRunner):
-    """The preset that runs Playwright Test and reads its reports."""
+    """The test-runner adapter that runs Playwright Test and reads its reports."""
 
     watchable = False
     tests = with_extensions("**/*.spec", "**/*.test")

@@ -19,7 +19,7 @@ _MAY_HAVE_SUBTESTS = re.compile(rb"subTest|subtests|TestCase")
 
 
 class Pytest(PythonRunner):
-    """The preset that runs pytest and reads its reports."""
+    """The test-runner adapter that runs pytest and reads its reports."""
 
     tests = ("**/test_*.py", "**/*_test.py")
     hosts = ("**/*.py", "**/*.md", "**/*.rst", "**/*.txt")
@@ -51,7 +51,7 @@ class Pytest(PythonRunner):
         return bool(re.search(rb"^[ \t]*>>> ", sources.read(path) or b"", re.MULTILINE))
 
     def targets(self, launch: Launch) -> list[str]:
-        """Return the folders to which the runner's `tests` globs confine it, as arguments for pytest.
+        """Return the folders to which the runner's `tests` globs confine pytest, as command-line arguments.
 
         Two runners with one root then do not each run everything. Single tests are selected by our plugin, because
         pytest refuses to run at all if a test on its command line is missing.

@@ -109,7 +109,9 @@ def _index(runner: Runner, sources: Snapshot) -> dict[str, list[tuple[str, str]]
 def _fits(
     dotted: str, group: list[Case], index: dict[str, list[tuple[str, str]]], runner: Runner, sources: Snapshot
 ) -> dict[NamingScheme, list[Candidate]]:
-    """Return the files and classes that a dotted name could mean, for each root folder and prefix that allows it."""
+    """Return the files and classes that a dotted class name in pytest's JUnit report could mean, for each root folder
+    and prefix that allows it.
+    """
     parts = dotted.split(".")[:100]
     fits = defaultdict(list)
     for start in range(len(parts)):
@@ -127,7 +129,8 @@ def _fits(
 
 
 def _likeliest_schemes(fits: dict[str, dict[NamingScheme, list[Candidate]]]) -> list[NamingScheme]:
-    """Return the combinations of root folder and prefix that explain the most names in a report.
+    """Return the combinations of pytest's root folder and `--junit-prefix` that explain the most class names in a JUnit
+    report.
 
     One report always uses a single combination.
     """
@@ -140,7 +143,9 @@ def _likeliest_schemes(fits: dict[str, dict[NamingScheme, list[Candidate]]]) -> 
 
 
 def _declares(fit: Candidate, group: list[Case], runner: Runner, sources: Snapshot) -> bool:
-    """Return whether a candidate file declares one of the cases, or has no known tests that could contradict them."""
+    """Return whether a candidate file declares one of the reported test cases in `group`, or has no known tests that
+    could contradict them.
+    """
     declared = _declared_in(fit, runner, sources)
     names = ("::".join((*fit.classes, case.name.partition("[")[0])) for case in group if case.name)
     return not declared or not group[0].name or any(name in declared for name in names)

@@ -8,7 +8,7 @@ from evidence_site.runners.api import NESTING, Detected, Folder, Preset, Runner,
 
 
 class Rspec(Preset):
-    """The preset that runs RSpec and reads its reports."""
+    """The test-runner adapter that runs RSpec and reads its reports."""
 
     tests = ("**/*_spec.rb",)
     support = (

@@ -21,7 +21,7 @@ _SCRIPT = "test/run.sh"
 
 
 class Suite(Preset):
-    """The preset that runs `test/run.sh` and reads the tab-separated report that it writes."""
+    """The test-runner adapter that runs `test/run.sh` and reads the tab-separated report that it writes."""
 
     tests = ("test/cases/*.sh",)
     sources = ()

@@ -9,7 +9,7 @@ from evidence_site.runners.runner import matches_any
 
 
 class Unittest(UnittestBased):
-    """The preset that runs unittest's discovery, with our reporter loaded."""
+    """The test-runner adapter that runs unittest's discovery, with our reporter loaded."""
 
     command = ("python", "-m", "unittest")
 

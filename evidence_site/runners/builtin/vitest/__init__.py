@@ -7,7 +7,7 @@ _UNHANDLED = "vitest unhandled errors"
 
 
 class Vitest(JavaScriptRunner):
-    """The preset that runs Vitest and reads its reports."""
+    """The test-runner adapter that runs Vitest and reads its reports."""
 
     tests = with_extensions("**/*.test", "**/*.spec")
     package, imported, settings, rank = "vitest", "vitest", "vitest.config.*", 1

@@ -76,7 +76,7 @@ _UNCOUNTED = re.compile(
 
 
 class JavaScriptRunner(Preset):
-    """A base preset for test tools that run on Node, such as Jest, Vitest and Mocha."""
+    """A base class for the adapters of test tools that run on Node, such as Jest, Vitest and Mocha."""
 
     formats = ("junit", "jest-json", "tap", "ctrf")
     writes = "cases"

@@ -54,7 +54,9 @@ def observed_graph(launch: Launch) -> Observed:
 def _effects_of_tests(
     entries: list[tuple[str, str, str]], tests: list[str], modules: set[str]
 ) -> Iterator[tuple[str, str]]:
-    """Yield the kind and path of each read, listing and child process in a log, except the runner's own loading."""
+    """Yield the kind and path of each file read, folder listing and child process in the Node tracer's log, except
+    those of the test runner loading its own modules.
+    """
     test_contexts = {context for kind, context, path in entries if kind == "loaded" and path in tests}
     tools = {*_RUNNERS, *_RESOLVERS, *_BUILDERS}
     for kind, actor, path in entries:

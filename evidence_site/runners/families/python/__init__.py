@@ -45,7 +45,7 @@ _TOOL_MODULES = ("pytest", "_pytest", "pluggy", "mock", "hypothesis")
 
 
 class PythonRunner(Preset):
-    """A base preset for pytest, unittest and Django.
+    """A base class for the test-runner adapters of pytest, unittest and Django.
 
     Our reporter is loaded through PYTHONPATH, so it also arrives when tox or a script starts the tests.
     """
@@ -249,7 +249,9 @@ class PythonRunner(Preset):
 
 
 def _python_test_side(launch: Launch) -> list[str]:
-    """Return the Python files on the runner's test side, for the code that runs inside the tested project."""
+    """Return the Python files that are the runner's tests, helpers or fixtures, for the code that we inject into the
+    tested project.
+    """
     return [path for path in launch.sources.files if path.endswith(".py") and launch.runner.is_test_side(path)]
 
 

@@ -153,7 +153,9 @@ class UnittestRecorder:
             self.note(subtest, "pass")
 
     def finish(self) -> None:
-        """Detach from the result object and write the report. A class's failure spoils its passes."""
+        """Detach from the result object and write the report. A failure in a class's set-up or teardown keeps its tests
+        from counting as passed.
+        """
         for name in self.heard:
             vars(self.result).pop(name, None)
         for (file, name), case in self.cases.items():

@@ -14,7 +14,7 @@ _LISTING_FILES = ("pyproject.toml", "setup.cfg", "setup.py", "tox.*", "noxfile.p
 
 
 class UnittestBased(PythonRunner):
-    """A base preset that reports through our patch of the `unittest` module."""
+    """A base class for test-runner adapters that report through our patch of the `unittest` module."""
 
     tests = ("**/test*.py",)
     support = (*PythonRunner.support, "**/runtests.py")

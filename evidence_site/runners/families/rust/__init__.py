@@ -125,7 +125,7 @@ def _module_of(path: str, sources: Snapshot) -> tuple[str, str]:
 
 
 class RustRunner(Preset):
-    """A base preset for the Rust test tools."""
+    """A base class for the adapters of the Rust test tools."""
 
     tests = ("**/tests/*.rs",)
     hosts = ("**/*.rs",)

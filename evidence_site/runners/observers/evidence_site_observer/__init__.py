@@ -30,7 +30,9 @@ def start() -> None:
 
 
 def start_collection() -> None:
-    """Mark this process as one that collects or runs tests, so what it does outside them counts for all."""
+    """Mark this process as one that collects or runs tests, so that the files it uses outside any test count as
+    dependencies of all tests.
+    """
     for watcher in _watchers:
         watcher.journal.announce_runner()
 

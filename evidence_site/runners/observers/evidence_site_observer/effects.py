@@ -157,7 +157,7 @@ class Effects:
         self.used(frame, log.OPENED, target)
 
     def used(self, frame: FrameType, kind: str, given: object) -> None:
-        """Log that the running code used a path, unless that is outside the repository or only a tool's own lookup."""
+        """Log that the traced code used a path, unless that is outside the repository or only a tool's own lookup."""
         # pytest looks at thousands of paths, and for that only the caller need be known.
         if kind == log.PROBED and self.places.caller(frame)[0] == TOOL:
             return

@@ -59,7 +59,7 @@ class Journal:
             self.is_runner = True
 
     def note(self, owner: str, item: str) -> None:
-        """Log that an owner, such as a test, used an item."""
+        """Log that `owner`, such as a test or a fixture, used `item`, such as a file or a function."""
         self.waiting.append((owner, item))
         if not self.is_runner:
             self.flush()
@@ -92,12 +92,16 @@ class Journal:
         return True
 
     def spawned(self, owner: str) -> None:
-        """Log that an owner started a Python child process, which is expected to begin a log of its own."""
+        """Log that `owner`, such as a test or a fixture, started a Python child process, which is expected to begin a
+        log of its own.
+        """
         self.unanswered.append(owner)
         self.note(owner, SPAWNED)
 
     def claim_children(self, context: str) -> None:
-        """Attribute new child processes to the owners that started them, and running ones to `context` too."""
+        """Attribute new child processes to the tests or fixtures that started them, and those still running to
+        `context`, the current test or fixture, too.
+        """
         for child in self.living:
             self.note(context, CHILD + child)
         if self.unanswered:

@@ -48,7 +48,9 @@ class Code:
 
 
 class Watcher:
-    """The tracer of one process. It receives calls and file events, and logs each under its owner."""
+    """The tracer of one process. It receives calls and file events, and logs each under the test, fixture or module
+    that caused it.
+    """
 
     def __init__(self, folder: str) -> None:
         self.journal = log.Journal(folder)
@@ -104,7 +106,7 @@ class Watcher:
     # Tests, files and fixtures
 
     def enter(self, context: str) -> None:
-        """Make a test, file or fixture the owner of what runs next."""
+        """Attribute the calls and file reads that follow to `context`, which is a test, a test file or a fixture."""
         self.journal.announce_runner()
         self.flush_context()
         if context.startswith(log.TEST):
@@ -130,7 +132,7 @@ class Watcher:
         del self.contexts[max(len(self.contexts) - 1, 1) :]
 
     def begin_interval(self) -> None:
-        """Attribute what unittest runs between two tests, such as `setUpClass`, to the files of both."""
+        """Attribute what unittest runs between two tests, such as `setUpClass`, to the files of both those tests."""
         if len(self.contexts) == 1 and self.journal.is_runner:
             before = self.last_file
             self.enter(f"{log.FIXTURE}after {before} {len(self.known)}")
@@ -142,7 +144,9 @@ class Watcher:
             self.journal.note(self.last_file, log.USES + self.contexts.pop())
 
     def flush_context(self, *items: str) -> None:
-        """Log `items` and any child processes for the current owner, write the log out, and reset the call tracer."""
+        """Log `items` and any child processes as used by the current test, file or fixture, write the log out, and
+        reset the call tracer.
+        """
         context = self.contexts[-1]
         try:
             self.journal.claim_children(context)
@@ -214,7 +218,9 @@ class Watcher:
             self.calls.report_again()
 
     def on_call(self, code: CodeType, frame: FrameType | None) -> None:
-        """Log one call under its owner, and pass it on to the detection of assertions."""
+        """Log one function call under the test, fixture or module that caused it, and pass it on to the detection of
+        assertions.
+        """
         try:
             key = address(code)
             known = self.known.get(key)
@@ -250,7 +256,8 @@ class Watcher:
         self.journal.note(owner, known.item)
 
     def owner_of(self, frame: FrameType | None) -> str:
-        """Return the owner of a frame's work: the nearest importing module or caching function on the stack.
+        """Return what a stack frame's work is attributed to: the nearest module being imported, or caching function, on
+        the stack.
 
         If there is none, it is the current test, file or fixture.
         """
@@ -266,6 +273,8 @@ class Watcher:
         return self.contexts[-1]
 
     def note(self, frame: FrameType | None, item: str) -> None:
-        """Log an item, such as a file that was read, under the owner of the given frame."""
+        """Log an item, such as a file that was read, under the test, fixture or module to which the given frame's work
+        is attributed.
+        """
         for owner in (self.owner_of(frame), *self.overflowing):
             self.journal.note(owner, item)

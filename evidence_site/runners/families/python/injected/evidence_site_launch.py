@@ -17,7 +17,9 @@ _MESSAGE_END = 10_000
 
 
 class RunRequest:
-    """What `run` asked the tested Python to do, read from launch.json in the scratch folder."""
+    """What evidence-site asked the Python process that runs the tests to do, read from launch.json in the scratch
+    folder.
+    """
 
     def __init__(self) -> None:
         import json
@@ -49,7 +51,7 @@ class RunRequest:
         return any(one in covering or one.startswith(subtest_prefix) for one in self.needed.get(file, ()))
 
     def before_choosing(self) -> None:
-        """Under `challenge`, fork here for each mutant. Call it once the tests are collected."""
+        """During mutation testing, fork this process here for each mutant. Call it once the tests are collected."""
         address = os.environ.pop("EVIDENCE_SITE_FORKS", None)
         if address:
             self.needed = sys.modules["evidence_site_challenge"].fork_for_each_break(address)
@@ -69,7 +71,9 @@ class RunRequest:
 
 
 def note_imports() -> None:
-    """Save the name and file of each loaded module outside the standard library, for `run` to inspect."""
+    """Save the name and file of each loaded module outside the standard library, so that evidence-site can check which
+    copy of the project was imported.
+    """
     library = os.path.dirname(os.__file__)
     # Asking a lazy module for an attribute would run its code, so its namespace is read directly.
     modules = [(name, module) for name, module in list(sys.modules.items()) if issubclass(type(module), type(sys))]

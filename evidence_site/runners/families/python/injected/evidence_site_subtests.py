@@ -76,7 +76,9 @@ class _LabelledSubtest(contextlib.ContextDecorator):
 
 
 def follow_subtests(kind: type, method: str) -> None:
-    """Patch the method that starts a subtest, because neither tool reports which subtest is inside which."""
+    """Patch the method that starts a subtest, because neither pytest nor unittest reports which subtest is inside
+    which.
+    """
     original = getattr(kind, method)
 
     @functools.wraps(original)
