@@ -85,7 +85,9 @@ class Drafter:
         return Drafted(claims=added, unnamed=len(self.unclaimed) - len(added), written=save(self.checkout, [file]))
 
     def _with_drafts(self, drafts: Iterable[Draft], tables: Tables) -> tuple[EditedFile, list[DraftedClaim]]:
-        """Return the claims file with the proposed claims appended but not yet saved, and the claims that they became."""
+        """Return the claims file with the proposed claims appended but not yet saved, and the claims that they
+        became.
+        """
         file, added = EditedFile(self.checkout, self.path), []
         taken = {claim_id.casefold() for claim_id in self.claim_ids}
         for draft in sorted(drafts, key=lambda draft: draft.key[:2]):

@@ -87,7 +87,9 @@ class Workflow:
         return render("workflow.yml", type(self.forge).__module__, source=source or "", archive=branch, **self._values)
 
     def joining(self, source: str | None, *, archive: bool) -> str:
-        """Render the instructions for calling the generated CI workflow from the workflow that the project already has."""
+        """Render the instructions for calling the generated CI workflow from the workflow that the project already
+        has.
+        """
         values = {"tests_in": "your workflow", "test_job": "TEST_JOB"} | self._values
         return render("join.txt", type(self.forge).__module__, source=source, archive=archive, **values)
 

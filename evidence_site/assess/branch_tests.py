@@ -174,7 +174,9 @@ class HeldGuarantees:
 
 
 def _otherwise_unchanged(verdict: ClaimVerdict) -> ClaimChange:
-    """Return the change record for a claim whose sentence, and the files that it depends on, the branch leaves alone."""
+    """Return the change record for a claim whose sentence, and the files that it depends on, the branch leaves
+    alone.
+    """
     return ClaimChange(
         before=verdict.claim,
         after=verdict.claim,

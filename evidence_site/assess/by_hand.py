@@ -52,7 +52,9 @@ class SignOffs:
         )
 
     def shown(self, key: TestKey | None) -> SignedOff | None:
-        """Return who last recorded carrying out this manual test, when, and until when that counts. None if nobody did."""
+        """Return who last recorded carrying out this manual test, when, and until when that counts. None if nobody
+        did.
+        """
         if key is None or key not in self._latest:
             return None
         path, sign_off = self._latest[key]

@@ -70,7 +70,9 @@ class Component:
 
     @property
     def state(self) -> PublicationState:
-        """The state of the CI run behind this included repository's verdicts: current, stale, unknown or unavailable."""
+        """The state of the CI run behind this included repository's verdicts: current, stale, unknown or
+        unavailable.
+        """
         if self.assessment is None:
             return PublicationState.UNAVAILABLE
         if self.later_failure:

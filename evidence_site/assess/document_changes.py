@@ -61,7 +61,9 @@ def required_texts(specs: Sequence[SpecVerdict]) -> set[str]:
 def removed_with_document(
     path: str, earlier: Sequence[Requirement], required: Collection[str]
 ) -> Iterator[DocumentChange]:
-    """Yield, as removed, the requirements of a document that was deleted or is no longer listed in the `specs` setting."""
+    """Yield, as removed, the requirements of a document that was deleted or is no longer listed in the `specs`
+    setting.
+    """
     return (DocumentChange(path=path, text=text, weaker="removed") for text in _no_longer_required(earlier, required))
 
 

@@ -89,7 +89,9 @@ class _Comparison:
         )
 
     def _applicability(self, case: ReceiptCase) -> tuple[Applicability, tuple[str, ...], str]:
-        """Return whether a test case's saved result still applies, the paths that changed since, and a sentence on why."""
+        """Return whether a test case's saved result still applies, the paths that changed since, and a sentence on
+        why.
+        """
         if case.path not in self.workspace.checkout.files:
             return Applicability.HISTORICAL, (), f"{case.path} is no longer in the repository."
         if self._was_removed(case):

@@ -23,7 +23,9 @@ class PlannedReplay(NamedTuple):
 
 
 class ReplayPlan:
-    """Works out which earlier, approved tests still have to be run on today's code, given the results that `judge` has."""
+    """Works out which earlier, approved tests still have to be run on today's code, given the results that `judge`
+    has.
+    """
 
     def __init__(self, declared: Declarations, judge: Judge) -> None:
         self._declared, self._judge = declared, judge

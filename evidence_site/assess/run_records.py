@@ -68,7 +68,9 @@ def records_with_run(
 
 
 def _recorded_after(git: Git, committed: Mapping[TestKey, Execution], run_commit: str) -> set[TestKey]:
-    """Return the tests whose committed result is from a descendant of a CI run's commit, and so is newer than that run."""
+    """Return the tests whose committed result is from a descendant of a CI run's commit, and so is newer than that
+    run.
+    """
     commits = {row.commit for row in committed.values()} - {run_commit}
     later = {commit for commit in commits if git.contains(commit, run_commit)}
     return {key for key, row in committed.items() if row.commit in later}

@@ -130,7 +130,9 @@ class Strengths:
         return {path: ran for path, mark, ran in split if mark} | dict.fromkeys(whole)
 
     def _listings(self, scope: Sequence[str]) -> list[tuple[str, str | None]]:
-        """Return each folder on which a mutation-testing result depends, with the names of the files and folders in it."""
+        """Return each folder on which a mutation-testing result depends, with the names of the files and folders in
+        it.
+        """
         folders = (entry for entry in scope if entry.endswith("/"))
         inside = ((f, {path[len(f) :].partition("/")[0] for path in self._files.within(f[:-1])}) for f in folders)
         return [(folder, "/".join(sorted(names))) for folder, names in inside]

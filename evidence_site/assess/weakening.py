@@ -147,7 +147,9 @@ def allows_more_skips(before: Sequence[Route], after: Sequence[Route]) -> bool:
 
 
 def no_longer_watched(before: Sequence[Route], after: Sequence[Route]) -> list[str]:
-    """Return the files and globs, other than its tests, that a claim depended on `before` and no longer does `after`."""
+    """Return the files and globs, other than its tests, that a claim depended on `before` and no longer does
+    `after`.
+    """
     tests = {route.path for route in before}
     # A quote that was edited is a rewording, and one that takes a section's place is more exact.
     quoted = {part.path for path in after[0].inputs if (part := FilePart.of(path)) and part.quote}

@@ -145,7 +145,9 @@ class CodeFiles:
         return False
 
     def _is_folder_of_tests(self, folder: str) -> bool:
-        """Return whether every file in this folder counts as a test, test helper or test data, whatever its own name."""
+        """Return whether every file in this folder counts as a test, test helper or test data, whatever its own
+        name.
+        """
         return self._runner.is_test_side(posixpath.join(folder, "module.x"))
 
     def _find_go_package(self, folder: str) -> str | None:

@@ -12,7 +12,7 @@ from evidence_site.project.git import TreeEntry
 
 
 class ContentDigests:
-    """Computes digests of a whole revision and of single inputs.
+    """Computes digests of a whole revision and of the single files, globs and sections that claims depend on.
 
     They are made from git's hashes of the files, so no file is read and line ends do not matter.
     """

@@ -78,7 +78,9 @@ class EditedFile:
         return self._own_keys[section]
 
     def append(self, section: str, entry: Mapping[str, Value], comment: Sequence[str] = ()) -> None:
-        """Add an item at the end of the top-level YAML list `section`, with the lines of `comment` above its last key."""
+        """Add an item at the end of the top-level YAML list `section`, with the lines of `comment` above its last
+        key.
+        """
         self._appended.append((section, entry, comment))
 
     def update(self, section: str, entry_id: str, changes: Mapping[str, Value | None]) -> None:

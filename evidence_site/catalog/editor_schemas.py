@@ -73,6 +73,8 @@ class _YamlSchema(_ParsedFileSchema):
 
 
 def editor_schema(model: type[BaseModel]) -> dict[str, Any]:
-    """Return the JSON Schema that an editor should use for the claims file, the subjects file or evidence.toml."""
+    """Return the JSON Schema that an editor should use for the claims file, the file of features and rules, or
+    evidence.toml.
+    """
     schema = model.model_json_schema(schema_generator=_ParsedFileSchema if model is Config else _YamlSchema)
     return {"$schema": DIALECT, **schema}

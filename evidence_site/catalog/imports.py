@@ -75,7 +75,9 @@ def source_digest(snapshot: Snapshot, source: str) -> str | None:
 
 
 def source_files(snapshot: Snapshot, source: str) -> list[str]:
-    """List the files of a source that git sees: the file itself, or those of the Doorstop tree in that folder."""
+    """List the files that git sees of an imported source of requirements: the file itself, or those of the Doorstop
+    tree in that folder.
+    """
     if source in snapshot.files and source not in snapshot.submodules:
         return [source]
     return _doorstop_files(snapshot, source)

@@ -55,7 +55,9 @@ class Inputs:
         return sorted({path for pattern in reached for path in paths.matching(pattern)})
 
     def overlapping(self, patterns: Iterable[str], places: Collection[str]) -> list[str]:
-        """Return those of `places`, which are files and folders, that hold, or may hold, a file that `patterns` names."""
+        """Return those of `places`, which are files and folders, that hold, or may hold, a file that `patterns`
+        names.
+        """
         if not places:
             return []
         found = set(self.touched(patterns := list(patterns), PathSet(places)))

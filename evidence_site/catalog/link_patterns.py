@@ -24,7 +24,9 @@ class PatternMatch(NamedTuple):
 
 
 class LinkPatterns:
-    """The compiled `link_patterns`. Raises Problems, with the line of each pattern that cannot be used."""
+    """The compiled regular expressions of the `link_patterns` setting, which find claim ids in tests. Raises Problems,
+    with the line of each pattern that cannot be used.
+    """
 
     def __init__(self, config_file: ConfigFile) -> None:
         self._config_file = config_file
@@ -57,7 +59,9 @@ class LinkPatterns:
                 yield PatternMatch(found.end() - len(text.lstrip()), (found.group(1) or b"").decode(errors="replace"))
 
     def _problem(self, pattern: str, cause: str) -> Problem:
-        """Make an error at the pattern's own line, or at that of `link_patterns` if it is spelled in an unusual way."""
+        """Make an error at the line of a regular expression in the settings file, or at the line of `link_patterns` if
+        the expression cannot be found there.
+        """
         at_key = self._config_file.problem(("link_patterns",), f"the link pattern `{pattern}` {cause}")
         spellings = (f"'{pattern}'", json.dumps(pattern, ensure_ascii=False))
         for number, line in enumerate(self._config_file.text.split("\n"), 1):

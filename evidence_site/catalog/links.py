@@ -62,7 +62,9 @@ class ClaimLinks:
                 self._read(path, [*_by_their_look(text)] if comments is None else comments, comments is not None)
 
     def add_matches(self, config_file: ConfigFile, test_files: Iterable[str]) -> None:
-        """Add the links that the `link_patterns` of the settings find in these files."""
+        """Add the links from tests to claims that the regular expressions of the `link_patterns` setting find in these
+        files.
+        """
         from evidence_site.catalog.link_patterns import LinkPatterns
 
         patterns = LinkPatterns(config_file)

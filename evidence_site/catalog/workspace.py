@@ -101,7 +101,7 @@ class Workspace:
 
     @cached_property
     def _annotated_tests(self) -> dict[str, str]:
-        """The text of each test file that may have a comment which names a claim or a subject."""
+        """The text of each test file that may have a comment which names a claim, a command or a capability."""
         paths = (path for runner in self.runners for path in self.runners.files_of(runner))
         texts = ((path, decode(self.snapshot.read(path) or b"", path, errors="replace")) for path in paths)
         return {path: text for path, text in texts if _has_label(text.lower())}
@@ -173,7 +173,9 @@ class Workspace:
 
     @cached_property
     def expected_producers(self) -> list[str]:
-        """The names of the test runners, and perhaps "coverage", whose results a CI run must have to count as complete."""
+        """The names of the test runners, and perhaps "coverage", whose results a CI run must have to count as
+        complete.
+        """
         expected = self.config.ci.expect
         owning = sorted({key.runner for key in self.named_tests})
         return [producer for producer in (owning if expected is None else expected) if producer not in self.by_hand]
@@ -234,7 +236,9 @@ class Workspace:
 
     @property
     def uncommitted(self) -> frozenset[str]:
-        """The paths that differ from HEAD, including files that only record evidence, such as the stored test results."""
+        """The paths that differ from HEAD, including files that only record evidence, such as the stored test
+        results.
+        """
         return self._edits().uncommitted
 
     @property

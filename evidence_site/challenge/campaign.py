@@ -119,7 +119,9 @@ class Campaign:
             )
 
     def _plan(self, tally: Tally) -> None:
-        """Choose a claim's mutants from what its tests executed, or settle the claim's result if there are none to try."""
+        """Choose a claim's mutants from what its tests executed, or settle the claim's result if there are none to
+        try.
+        """
         claim, reaches = tally.claim, [self._trials[test.runner].reach_of(test) for test in tally.tests]
         if not tally.obstacle:
             tally.settled = misses(self.inputs, claim.implementation, reaches)

@@ -29,8 +29,8 @@ Tell = Callable[[str], None]
 def fetch(checkout: Checkout, settings: CiConfig, warn: Tell, progress: Tell, product: Remote | None = None) -> Choice:
     """Download the best CI artifact for the checked-out commit.
 
-    If the service cannot be asked, the choice has no artifact and says why. For a component, `product` is the remote
-    of the repository that includes it.
+    If the service cannot be asked, the choice has no artifact and says why. For an included repository, `product` is
+    the remote of the repository that includes it.
     """
     git = checkout.git
     checkout.require_head()

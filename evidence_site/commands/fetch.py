@@ -38,7 +38,8 @@ def fetched(workspace: Workspace) -> Choice:
 
 
 def _with_components(artifact: Artifact, workspace: Workspace, product: Remote | None = None) -> Artifact:
-    """Return the artifact with that of each submodule component inside it, and warn of those that have none.
+    """Return a CI artifact with the artifact of each included submodule packed inside it, and warn of the submodules
+    that have none.
 
     `product` is the remote of the outermost repository, for which the tokens in the environment are meant.
     """

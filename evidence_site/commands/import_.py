@@ -189,7 +189,9 @@ def _write_record(checkout: Checkout, record: ImportRecord) -> str:
 def _read(
     source: Path, columns: Mapping[str, str], where: Sequence[Condition], encoding: str | None, notes: list[str]
 ) -> list[Table]:
-    """Read a file of requirements into tables, with the reader that its suffix calls for. A folder is a Doorstop tree."""
+    """Read a file of requirements into tables, with the reader that its suffix calls for. A folder is a Doorstop
+    tree.
+    """
     if source.is_dir():
         return read_doorstop(source, notes)
     data, name = read_bytes(source, FILE_BYTES), str(source)

@@ -109,7 +109,9 @@ def with_place_among(paths: Iterable[str], recorded: StoredEntry) -> StoredEntry
 
 
 def files_of(branch: Branch, records: Iterable[StoredEntry]) -> dict[str, bytes]:
-    """Return the files to add to the archive's git branch for those of the CI runs `records` that it does not have yet."""
+    """Return the files to add to the archive's git branch for those of the CI runs `records` that it does not have
+    yet.
+    """
     files: dict[str, bytes] = {}
     for recorded in (record for record in records if record.path not in branch.files and record.path not in files):
         entry = with_place_among([*branch.files, *files], recorded).entry

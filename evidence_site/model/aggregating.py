@@ -26,7 +26,9 @@ _Kind = tuple[str, str | None]
 
 
 class _Tally(NamedTuple):
-    """The sum of all caveats (remarks) of one kind on a claim or group of claims, and on everything that it contains."""
+    """The sum of all caveats (remarks) of one kind on a claim or group of claims, and on everything that it
+    contains.
+    """
 
     # A bit for each node that has such a remark, so that a node which is reached in two ways counts once.
     nodes: int

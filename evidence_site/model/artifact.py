@@ -89,7 +89,9 @@ class PublicationState(StrEnum):
 
 
 class Basis(StrEnum):
-    """Where a site's verdicts come from: a CI run, the committed test results, or the test results in the working tree."""
+    """Where a site's verdicts come from: a CI run, the committed test results, or the test results in the working
+    tree.
+    """
 
     RUN = "run"
     TRACKED = "tracked"

@@ -26,7 +26,9 @@ from evidence_site.model.verdicts import ClaimVerdict, ReachSummary, RouteVerdic
 
 
 class KnownTest(Immutable):
-    """A test with its latest result. It is named by a claim, rule or command, was recorded, or is a runner's test file."""
+    """A test with its latest result. It is named by a claim, rule or command, was recorded, or is a runner's test
+    file.
+    """
 
     key: TestKey
     identity: str
@@ -106,7 +108,9 @@ class Assessment(Immutable):
     # The questions
 
     def gate(self, baseline: Baseline | None, demands: Demands = NO_DEMANDS) -> GateResult:
-        """Apply the CI gate to these verdicts. With no baseline, every guarantee must be supported."""
+        """Apply the CI gate to these verdicts. With no baseline (the list of guarantees that the gate protects), every
+        guarantee must be supported.
+        """
         result = hold(self.report, baseline, demands, self.doubts)
         result.absent = [*self.absent]
         return result
@@ -167,7 +171,7 @@ class Assessment(Immutable):
         )
 
     def subject(self, key: str) -> SubjectVerdict:
-        """Return the verdict on the feature, rule, claim or other subject with this key. Raises UnknownId."""
+        """Return the verdict on the feature, rule, claim or the like with this key. Raises UnknownId."""
         kind, _, name = key.partition(":")
         if key in self.evidence.subjects:
             return self.evidence.subjects[key]

@@ -20,7 +20,7 @@ Spellings = Callable[[str], Iterable[str]]
 class Case:
     """The result of one test case in a runner's report.
 
-    The format's parser fills it in as the report spells it. The runner's preset then sets `path` and `name`.
+    The format's parser fills it in as the report spells it. The test runner's adapter then sets `path` and `name`.
     """
 
     # In the end, what a claim writes after "::". WHOLE_FILE is a script, or a file that did not load.
@@ -93,7 +93,9 @@ class Expected(NamedTuple):
 
 
 class Stray(NamedTuple):
-    """A result in a test report that is not stored as evidence. If it has no `reason`, its test is not in the checkout."""
+    """A result in a test report that is not stored as evidence. If it has no `reason`, its test is not in the
+    checkout.
+    """
 
     what: str
     outcome: Outcome

@@ -137,7 +137,9 @@ class Config(UserWritten):
 
     @property
     def declaring_files(self) -> tuple[str, ...]:
-        """The paths and globs of the files that declare the settings, the claims, and the features, rules and commands."""
+        """The paths and globs of the files that declare the settings, the claims, and the features, rules and
+        commands.
+        """
         return (CONFIG_PATH, *self.claims, *(self.subjects or [DEFAULT_SUBJECTS_PATH]))
 
     @property

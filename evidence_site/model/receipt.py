@@ -52,7 +52,9 @@ class Receipt(Document):
 
 
 def content_digest(document: dict[str, Any]) -> str:
-    """Return the digest of a receipt's JSON content, leaving out its own `digest` key."""
+    """Return the digest of the JSON content of a receipt (a saved record of one test run), leaving out its own `digest`
+    key.
+    """
     content = {key: value for key, value in document.items() if key != "digest"}
     return digest_of(json.dumps(content, sort_keys=True, separators=(",", ":")).encode())
 

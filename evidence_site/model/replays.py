@@ -38,7 +38,9 @@ class Replay(ImmutableStored):
     reason: str | None = Field(default=None, description="Why no replay is possible.")
 
     def without_messages(self) -> "Replay":
-        """Return a copy that holds nothing that a test printed, and so can be committed with the recorded test results."""
+        """Return a copy that holds nothing that a test printed, and so can be committed with the recorded test
+        results.
+        """
         if not self.failed:
             return self
         return self.model_copy(update={"failed": [FailedCase(name=case.name) for case in self.failed]})

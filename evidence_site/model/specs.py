@@ -118,7 +118,9 @@ class SpecSection(Immutable):
 
 
 class SpecVerdict(Immutable):
-    """The requirements of one specification or imported requirements file, and how many are covered, waived and open."""
+    """The requirements of one specification or imported requirements file, and how many are covered, waived and
+    open.
+    """
 
     path: str
     imported: bool = Field(default=False, description="Its requirements are the claims that `import` made of it.")
@@ -132,7 +134,9 @@ class SpecVerdict(Immutable):
     sections: Items[SpecSection] = ()
 
     def left_out_lines(self) -> dict[LeftOutReason, list[int]]:
-        """Map each reason for which requirement keywords, such as MUST, were not counted to the lines that they are on."""
+        """Map each reason for which requirement keywords, such as MUST, were not counted to the lines that they are
+        on.
+        """
         lines = {reason: {one.line for one in self.left_out if one.reason is reason} for reason in LeftOutReason}
         return {reason: sorted(found) for reason, found in lines.items() if found}
 

@@ -111,7 +111,9 @@ class MemberVerdict(Verdict):
 
 
 class Node(Verdict):
-    """Anything that gets a verdict: a claim, a group of claims such as a feature, or one test as evidence for either."""
+    """Anything that gets a verdict: a claim, a group of claims such as a feature, or one test as evidence for
+    either.
+    """
 
     key: str = Field(default="", description="`KIND:ID`.")
     routes: Items[Verdict] = Field(default=(), description="Its own tests.")

@@ -43,7 +43,7 @@ def in_natural_order(rows: list[Execution]) -> list[Execution]:
 def _natural_key(test: str) -> tuple[object, ...]:
     """Return a sort key that compares numbers by value, and puts those with more leading zeros first.
 
-    Other tools that write this ledger format sort it so, and any other order would rewrite their lines.
+    Other tools that write the results file in this format sort it so, and any other order would rewrite their lines.
     """
     pieces = _DIGITS.split(test.lower())
     numbers = pieces[1::2]

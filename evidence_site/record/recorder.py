@@ -186,7 +186,9 @@ class Recording:
         return list(dict.fromkeys(failures))
 
     def _obsolete_rows(self, ledger: Ledger) -> set[TestKey]:
-        """Return the tests whose earlier result in `ledger` this run does not replace, but shows to be no longer true."""
+        """Return the tests whose earlier result in `ledger` this run does not replace, but shows to be no longer
+        true.
+        """
         # A runner's failure to start is over once it has started, whatever it ran then.
         started = {job.runner.name for job in self.finished_jobs if job.job.reports and not job.unstarted}
         # An inherited case can go away with no edit to its file, which would leave its pass standing.

@@ -167,7 +167,9 @@ class RowMaker:
         )
 
     def _fields_from_cases(self, key: TestKey, tested: CombinedResult, outcome: Outcome) -> dict[str, object]:
-        """Return the optional fields of a test's stored result that describe its cases, such as their counts and skips."""
+        """Return the optional fields of a test's stored result that describe its cases, such as their counts and
+        skips.
+        """
         cases = [result.case for result in tested.results]
         fields: dict[str, object] = {
             "counts": _counts(tested.distinct),

@@ -21,7 +21,9 @@ class GateList(NamedTuple):
 
 
 def gate_lists(gate: GateResult) -> list[GateList]:
-    """Return the groups of guarantees in the CI gate's result that are not empty. Those that fail the gate come first."""
+    """Return the groups of guarantees in the CI gate's result that are not empty. Those that fail the gate come
+    first.
+    """
     if gate.strict:
         lists = [GateList("Unsupported", "Their evidence does not support them.", gate.unsupported, fails=True)]
     else:

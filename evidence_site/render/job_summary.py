@@ -79,7 +79,9 @@ def publication_summary(evidence: Evidence) -> Iterator[str]:
 
 
 def gate_summary(gate: GateResult) -> Iterator[str]:
-    """Yield the job summary of `check`: whether the gate passes, and the guarantees that decided it."""
+    """Yield the CI job summary of the `check` command: whether the CI gate passes, and the guarantees that decided
+    it.
+    """
     claims = {claim.id: claim for claim in gate.report.claims}
     yield f"### {gate_sentence(gate)}"
     yield from _section("Absent", [*map(_text, gate.absent)])

@@ -19,7 +19,9 @@ def _listed(label: str, items: Iterable[str]) -> Iterator[str]:
 
 
 def stamp_lines(stamps: Iterable[Stamp]) -> Iterator[str]:
-    """Yield warnings about the conditions in which tests ran, such as uncommitted files, each with what to do about it."""
+    """Yield warnings about the conditions in which tests ran, such as uncommitted files, each with what to do about
+    it.
+    """
     stamps = list(stamps)
     yield from _dirty_tree_lines(stamps)
     yield from (f"  The tree is unknown: {plain(stamp.tree_reason)}" for stamp in stamps if stamp.tree_reason)

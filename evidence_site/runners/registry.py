@@ -112,7 +112,9 @@ def _goes_by_stem(runner: Runner, path: str) -> bool:
 
 
 def _build(name: str, table: RunnerConfig, hosts: Callable[[str], bool]) -> Runner:
-    """Create a `Runner` from its table in evidence.toml, with its test tool's defaults for what the table leaves out."""
+    """Create a `Runner` from its table in evidence.toml, with its test tool's defaults for what the table leaves
+    out.
+    """
     if table.preset or presets.exists(name):
         preset = presets.load(table.preset or name)
     else:

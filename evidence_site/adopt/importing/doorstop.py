@@ -130,7 +130,9 @@ def _references(typed: object) -> list[dict[str, str]]:
 
 
 def _extended_attributes(yaml_text: str, keys: Sequence[str]) -> list[str]:
-    """Serialise the attributes `keys` of a Doorstop item for its fingerprint, in which each value's Python type counts."""
+    """Serialise the attributes `keys` of a Doorstop item for its fingerprint, in which each value's Python type
+    counts.
+    """
 
     def serialised(value: object) -> str:
         if isinstance(value, list):

@@ -21,13 +21,17 @@ from evidence_site.runners.registry import Runners
 
 
 class References:
-    """Looks up references in a repository. A file that a runner owns is a test, and any other an implementation."""
+    """Looks up the files that imported requirements refer to. A file that a test runner owns is taken as a test, and
+    any other as an implementation.
+    """
 
     def __init__(self, checkout: Checkout, config: Config, runners: Runners) -> None:
         self._checkout, self._config, self._runners = checkout, config, runners
 
     def resolve(self, found: Requirements, notes: list[str]) -> None:
-        """Set the keys that `--column` takes from references. A reference that leads to nothing is refused."""
+        """Set those keys of imported claims that the `--column` option takes from a requirement's references to files.
+        A reference that leads to nothing is refused.
+        """
         unused: dict[str, list[str]] = {}
         for requirement in found.by_id.values():
             if not requirement.keys_from_references:
@@ -54,7 +58,7 @@ class References:
             notes.append(f"{few(ids)}: references to {kind} are left out. For them, pass `--column {key}=references`.")
 
     def _places(self, reference: Reference) -> Iterator[str]:
-        """Yield the files and test cases that a reference means."""
+        """Yield the files and test cases that an imported requirement's reference points to."""
         path, keyword = posixpath.normpath(reference.path.replace("\\", "/")), reference.keyword
         if not reference.path:
             yield from (file for file in self._checkout.files if posixpath.basename(file) == keyword)
@@ -82,7 +86,9 @@ class References:
 
     @cached_property
     def _searched(self) -> dict[str, bytes]:
-        """The code and tests in which a `ref` is looked for. Items, claims and documents only repeat it."""
+        """The code and test files in which the keyword of a Doorstop `ref` is looked for. Requirement items, claims and
+        documents are left out, as they only repeat it.
+        """
         files, config = self._checkout.files, self._config
         skipped = {*config.bookkeeping_among(files), *source_files(self._checkout, "."), *files.within(config.site.out)}
         skipped.update(path for pattern in config.declaring_files for path in files.matching(pattern))

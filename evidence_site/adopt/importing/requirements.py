@@ -198,7 +198,9 @@ def _requirement(row: _Row, ids: Mapping[int, str]) -> Requirement:
 
 
 def _add_heading(found: Requirements, row: _Row, heading: Requirement) -> None:
-    """Add to `found` an imported row that is no requirement: a heading, a piece of information, or a row with no text."""
+    """Add to `found` an imported row that is no requirement: a heading, a piece of information, or a row with no
+    text.
+    """
     title = _cell(row.record, row.columns, "title") or heading.text
     found.titles.setdefault(heading.id, title)
     found.heading_parents.setdefault(heading.id, list(heading.parents))
@@ -281,7 +283,9 @@ def _items(text: str) -> list[str]:
 
 
 def _parents(record: Record, columns: dict[str, str], ids: Mapping[int, str]) -> dict[str, str]:
-    """Map the id of each parent of an imported row to the fingerprint that Doorstop keeps beside that link, or to ""."""
+    """Map the id of each parent of an imported row to the fingerprint that Doorstop keeps beside that link, or to
+    "".
+    """
     parents = {}
     if header := columns.get("parent"):
         for link in _items(record.fields.get(header, "")):
@@ -294,7 +298,9 @@ def _parents(record: Record, columns: dict[str, str], ids: Mapping[int, str]) ->
 
 
 def _claim_keys(record: Record, columns: dict[str, str]) -> dict[str, str | list[str]]:
-    """Read from an imported row the values of claim keys, such as `test` and `tags`, for which the user named a column."""
+    """Read from an imported row the values of claim keys, such as `test` and `tags`, for which the user named a
+    column.
+    """
     values: dict[str, str | list[str]] = {}
     for key in (key for key in CLAIM_KEYS if key in columns):
         text = _clean(record.fields.get(columns[key], ""))

@@ -26,9 +26,11 @@ _ITS_ID = re.compile(r".*(?:\n[ \t]+:.*)*?\n[ \t]+:id:[ \t]*(\S+)")
 def read_needs(
     data: bytes, name: str, columns: Mapping[str, str], asked: Collection[str], notes: list[str]
 ) -> list[Table]:
-    """Read the needs of an export's current version as one table. Warnings are added to `notes`.
+    """Read the requirements ("needs") of a Sphinx-Needs export's current version as one table. Warnings are added to
+    `notes`.
 
-    `asked` are the headers that `--where` names. They, and those in `columns`, are read even if they are bookkeeping.
+    `asked` are the headers that `--where` names. They, and those in `columns`, are read even if they are internal
+    fields of Sphinx-Needs.
     """
     version = _current_version(data, name)
     needs, named = version["needs"], {*map(folded, [*columns.values(), *asked])}
@@ -61,7 +63,9 @@ def read_needs(
 
 
 def _current_version(data: bytes, name: str) -> dict[str, Any]:
-    """Return the part of an export for the documentation's current version. An export may keep earlier ones."""
+    """Return the part of a Sphinx-Needs export for the documentation's current version. An export may keep earlier
+    ones.
+    """
     export = parse_json(decode(data, name), name)
     check_depth(export, name)
     if not isinstance(export, dict) or not isinstance(versions := export.get("versions"), dict) or not versions:
@@ -78,7 +82,9 @@ def _current_version(data: bytes, name: str) -> dict[str, Any]:
 
 
 def _defaults(version: Mapping[str, Any]) -> dict[str, object]:
-    """Return each field's default from the export's schema. An export may leave out the values that equal it."""
+    """Return each field's default from the schema in a Sphinx-Needs export. An export may leave out the values that
+    equal it.
+    """
     schema = version.get("needs_schema")
     fields = schema.get("properties") if isinstance(schema, dict) else None
     if not isinstance(fields, dict):
@@ -87,7 +93,9 @@ def _defaults(version: Mapping[str, Any]) -> dict[str, object]:
 
 
 def _whole_needs(value: object, needs: Collection[str]) -> object:
-    """In a list of links, replace a link to a part of a need, such as `REQ_1.a`, by one to that need."""
+    """In a list of Sphinx-Needs links, replace a link to a part of a requirement, such as `REQ_1.a`, by one to the
+    whole requirement.
+    """
     if not isinstance(value, list):
         return value
     links = [(link, link.partition(".")[0]) for link in map(_text, value)]
@@ -103,7 +111,9 @@ def _text(value: object) -> str:
 
 
 def _as_read(content: str, needs: Collection[str]) -> str:
-    """Reduce a need's markup to what a person reads: roles become their text, and needs nested in it are taken out."""
+    """Reduce the markup of a Sphinx-Needs requirement to what a person reads: roles become their text, and requirements
+    nested in it are taken out.
+    """
 
     def unless_a_need(directive: re.Match[str]) -> str:
         nested = _ITS_ID.match(directive[0])

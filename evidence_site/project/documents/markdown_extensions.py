@@ -43,7 +43,9 @@ def parser() -> MarkdownIt:
 
 @lru_cache(8)
 def _end_marks(text: str) -> set[str]:
-    """Return the names of the MDX components, and the characters of the fences, that have an end somewhere in a text."""
+    """Return the names of the MDX components, and the characters of the fences, that have an end somewhere in a
+    text.
+    """
     return {found[1] or found[2] for found in _END_MARK.finditer(text)}
 
 

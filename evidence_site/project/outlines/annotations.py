@@ -17,7 +17,8 @@ _DECORATORS = ("decorator", "annotation", "marker_annotation", "attribute_list",
 
 
 def annotations_at(file: Source, offsets: Iterable[int]) -> dict[int, Comment] | None:
-    """Map each byte offset that lies in an annotation to its line and its test. Return None if the file does not parse.
+    """Map each byte offset that lies in a comment, docstring or decorator to its line and its test. Return None if the
+    file does not parse.
 
     Offsets in other code are left out. Above all that is a string, which may be a test's data.
     """

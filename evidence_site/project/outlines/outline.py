@@ -201,7 +201,9 @@ class Outline:
         return {_normalise_separators(name): name for name in self.by_name}
 
     def nested(self, flat: str) -> str:
-        """Convert a test's name whose titles a report joined by spaces into the full name by which we know that test."""
+        """Convert a test's name whose titles a report joined by spaces into the full name by which we know that
+        test.
+        """
         if known := self.by_flat_name.get(flat) or self._by_normalised_name.get(_normalise_separators(flat)):
             return known
         found = (titles for pattern, _ in self._flat_patterns if (titles := pattern.fullmatch(flat)))

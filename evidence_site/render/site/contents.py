@@ -128,7 +128,9 @@ class Contents:
         return Row(subject.id, title, href, chip_of(subject), tuple(flags))
 
     def bar(self, subject: SubjectVerdict) -> list[Segment]:
-        """Return the segments of the bar chart that shows the verdicts of the parts of a feature, rule or other group."""
+        """Return the segments of the bar chart that shows the verdicts of the parts of a feature, rule or other
+        group.
+        """
         return bar_of(totals_by_word(part.verdict for part in (*subject.members, *subject.routes)))
 
     def explained(self, claim_id: str) -> Row:

@@ -79,7 +79,9 @@ def verdict_sentence(claim: ClaimVerdict, evidence: Evidence) -> str:
 
 
 def _own_weakness(claim: ClaimVerdict) -> str | None:
-    """Say what puts the pass of a claim's own tests in doubt. Doubts about the claims that it depends on are left out."""
+    """Say what puts the pass of a claim's own tests in doubt. Doubts about the claims that it depends on are left
+    out.
+    """
     if claim.withheld and claim.replay and claim.replay.outcome in _REPLAY_DOUBTS:
         return _REPLAY_DOUBTS[claim.replay.outcome]
     for remark in claim.remarks:

@@ -44,7 +44,7 @@ def run_view(contents: Contents, execution: Execution) -> RunView:
 
 
 class RouteView:
-    """One test as it appears on the page of a claim or subject. Its properties are computed lazily."""
+    """One test as it appears on the page of a claim, rule or command. Its properties are computed lazily."""
 
     def __init__(self, contents: Contents, verdict: RouteVerdict) -> None:
         self._contents = contents

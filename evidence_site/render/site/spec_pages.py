@@ -58,7 +58,9 @@ class Tally(NamedTuple):
 
 
 class ListedSpec(NamedTuple):
-    """One specification document as a list shows it, with how many of its requirements are covered, waived and open."""
+    """One specification document as a list shows it, with how many of its requirements have each verdict, are waived or
+    are uncovered.
+    """
 
     link: Link
     tallies: list[Tally]
@@ -67,8 +69,8 @@ class ListedSpec(NamedTuple):
 
 
 def listed_specs(contents: Contents) -> list[ListedSpec]:
-    """Return, for each specification document, a link to its page and how many of its requirements are covered, waived
-    and open.
+    """Return, for each specification document, a link to its page and how many of its requirements have each verdict,
+    are waived or are uncovered.
     """
     return [
         ListedSpec(

@@ -160,7 +160,9 @@ class Tally:
 
     @property
     def legend(self) -> dict[Word, int]:
-        """The number of claims with each verdict, for a chart's legend. `unconfirmed` is left out if no claim has it."""
+        """The number of claims with each verdict, for a chart's legend. `unconfirmed` is left out if no claim has
+        it.
+        """
         return {word: number for word, number in self.totals.items() if number or word is not Word.UNCONFIRMED}
 
     @property

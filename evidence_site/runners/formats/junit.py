@@ -169,5 +169,7 @@ def _worst(results: list[Outcome]) -> Outcome:
 
 
 def _note(case: Case, key: str, value: str) -> None:
-    """Set one key in a test case's `details`. It copies the dict, because the cases of a suite start out sharing one."""
+    """Set one key in a test case's `details`. It copies the dict, because the cases of a suite start out sharing
+    one.
+    """
     case.details = {**(case.details or {}), key: value}

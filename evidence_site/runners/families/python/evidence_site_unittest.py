@@ -153,8 +153,8 @@ class UnittestRecorder:
             self.note(subtest, "pass")
 
     def finish(self) -> None:
-        """Detach from the result object and write the report. A failure in a class's set-up or teardown keeps its tests
-        from counting as passed.
+        """Detach from the result object and write the report. A test that passed becomes an error if tearing its class
+        down failed.
         """
         for name in self.heard:
             vars(self.result).pop(name, None)
