@@ -120,7 +120,9 @@ class _Project:
         return result.stdout
 
     def rerun(self, name: str, command: str, sample: Sample) -> None:
-        """Run a claim's printed rerun command in a shell, and check its exit status and which tests it ran."""
+        """Run in a shell the command that evidence-site prints for running a claim's test again, and check its exit
+        status and which tests it ran.
+        """
         self.log.write_text("")
         done = subprocess.run(["sh", "-c", command], cwd=self.folder, capture_output=True, env=self.variables)
         said = (done.stdout + done.stderr).decode(errors="replace")

@@ -86,7 +86,9 @@ def unused_name(wanted: str, taken: Collection[str]) -> str:
 
 
 def _narrowed(runner: Runner, own: list[str], sources: Snapshot) -> tuple[str, ...]:
-    """Return the widest globs that match a runner's own test files and no others, so that new tests match too."""
+    """Return the widest globs that match the test files `own` of a runner and no other runner's, so that new tests
+    match too.
+    """
     allowed, patterns, covered = set(own), [], set[str]()
     for path in own:
         if path in covered or not runner.is_test_file(path):

@@ -170,7 +170,8 @@ def _unquoted_in(
 
 
 def _unique_quote(document: ParsedDocument, sentence: Unquoted, required: Collection[int]) -> str:
-    """Return a passage that is in the sentence's section exactly once, or "" if there is none.
+    """Return a passage to quote for a sentence, which occurs exactly once in the sentence's section, or "" if there is
+    none.
 
     A repeated sentence is quoted with its neighbours, but never with another requirement, which would count as covered.
     """

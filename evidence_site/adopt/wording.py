@@ -97,12 +97,14 @@ def wording_of(titles: Sequence[str], docstring: str, file_stem: str) -> Wording
 
 
 def _opens_with_verb(words: Sequence[str]) -> bool:
-    """Guess whether the first word is a verb. Any word that ends in "s" is taken for one."""
+    """Guess whether the first word of a test's title is a verb. Any word that ends in "s" is taken for one."""
     return bool(words) and (words[0] in _STATING_VERBS or bool(_ENDS_IN_S.search(words[0])))
 
 
 def _has_later_verb(words: Sequence[str], *, is_docstring: bool) -> bool:
-    """Guess whether a verb follows the subject. In a docstring, any later word may be the verb."""
+    """Guess whether the words of a test's title have a verb after their grammatical subject. In a docstring, any later
+    word may be the verb.
+    """
     if is_docstring:
         return any(word in _VERBS or _ENDS_IN_S.search(word) for word in words[1:])
     return not _STATING_VERBS.isdisjoint(words[1:-1])

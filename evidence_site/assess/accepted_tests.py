@@ -197,7 +197,9 @@ class AcceptedTests:
 
     @cached_property
     def _at_base(self) -> Declarations | None:
-        """The claims at the merge base. None unless the branch changes a file that can be about their tests."""
+        """The claims as they were at the git merge base. None unless the branch changes a file that can affect their
+        tests.
+        """
         changes = self._comparer.changes.get(self._base) if self._base else None
         if self._base is None or changes is None:
             return None

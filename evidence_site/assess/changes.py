@@ -66,7 +66,9 @@ class Comparer:
 
     @cached_property
     def changes(self) -> dict[str, ChangedPaths]:
-        """The paths that changed since each of the commits. A commit that git does not know is left out."""
+        """The paths that changed between each of the earlier commits and the revision that is being judged. A commit
+        that git does not know is left out.
+        """
         git, head = self._checkout.git, self._checkout.head
         known = git.known_commits(self._commits)
         if head is None or not known:

@@ -182,7 +182,7 @@ class FactFinder:
 
     @cached_property
     def _presented_tree(self) -> Tree:
-        """Whether the judged revision counts as clean.
+        """Whether the revision that is being judged counts as free of uncommitted changes.
 
         When the working tree is judged, its edits are in the comparison already, and do not count a second time here.
         """
@@ -191,7 +191,8 @@ class FactFinder:
 
     @cached_property
     def _uncommitted_declarations(self) -> str | None:
-        """A phrase that names an edited claims or settings file, when a commit is judged.
+        """A phrase that names a claims or settings file with uncommitted edits, if there is one while a commit is being
+        judged.
 
         Claims are read from the working tree, and an edit there must not make a commit look better.
         """

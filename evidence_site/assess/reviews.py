@@ -274,5 +274,5 @@ def _followed(files: Sequence[ReviewFile]) -> set[str]:
 
 
 def _unreadable(files: Sequence[ReviewFile]) -> list[str]:
-    """Return the paths of the reviews that cannot be read, and that no later review has taken note of."""
+    """Return the paths of the review files that cannot be read, and that no later review has acknowledged."""
     return [file.path for file in files if file.review is None and file.path not in _followed(files)]

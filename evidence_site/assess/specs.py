@@ -82,7 +82,9 @@ def _judge_document(
 
 
 def _judge_requirement(requirement: Requirement, by_statement: Mapping[int, Mapping[str, ClaimVerdict]]) -> Promise:
-    """Judge a requirement by the claims that quote all of it. `by_statement` has the claims that quote each part."""
+    """Work out a requirement's verdict from the claims that quote all of it. `by_statement` has the claims that quote
+    each part.
+    """
     places = requirement.places
     quoting = [by_statement.get(place, {}) for place in places] or [{}]
     return _promise(

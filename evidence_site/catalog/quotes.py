@@ -34,7 +34,9 @@ class Quoted(NamedTuple):
 
     @property
     def places(self) -> range:
-        """The indexes of the quoted statements. It is empty unless the quote is in the document exactly once."""
+        """The indexes, among the document's sentences, of those that the claim quotes. It is empty unless the quote is
+        in the document exactly once.
+        """
         return self.found[0] if len(self.found) == 1 else range(0)
 
     @property
@@ -51,10 +53,11 @@ class Quoted(NamedTuple):
         return f"Its quote is {'only a part of a sentence' if is_part else 'not'} in {self._where}."
 
     def beside_nearest(self) -> list[str]:
-        """Return a diff from a missing quote to the sentence that took its place, or to none if it was deleted.
+        """Return a diff from a quotation that is no longer in its document to the sentence that took its place, or to
+        none if it was deleted.
 
-        Only sentences that are new since the quote was last in the document can have taken its place. If history has
-        no such version, as for a quote with a typing mistake, any sentence can.
+        Only sentences that are new since the quote was last in the document can have taken its place. If history has no
+        such version, as for a quote with a typing mistake, any sentence can.
         """
         if self.found:
             return []

@@ -144,7 +144,7 @@ class TestSources:
         return TestSource("\n\n".join(map(file.text, (*helpers, *own))), b"\n".join([*unnamed, *of_helpers]))
 
     def digest(self, keys: Iterable[TestKey | None]) -> str:
-        """Return a digest of these tests' code that ignores comments, layout and the tests' own names."""
+        """Return a digest of the code of the tests `keys` that ignores comments, layout and the tests' own names."""
         return short_digest(ascii(sorted(self.of(key).tokens for key in keys if key)).encode())
 
     def test_side_digest(self, key: TestKey) -> str:

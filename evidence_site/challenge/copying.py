@@ -175,7 +175,7 @@ class CheckoutCopy:
         return self._entries
 
     def keep(self, entries: set[str]) -> None:
-        """Exempt these paths from the clean-up that follows each mutant."""
+        """Exempt these paths in the checkout's scratch copy from the clean-up that follows each mutant."""
         self._entries = self._entries | entries
 
     @contextmanager

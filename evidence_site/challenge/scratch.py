@@ -37,7 +37,7 @@ class Scratch:
                 self._watchdog.stdin.write(b"\n")
 
     def check(self) -> None:
-        """Raise Stopped if `stop` has been called."""
+        """Raise Stopped if mutation testing has been told to stop, by a call of `stop`."""
         if self._stopped.is_set():
             raise Stopped
 

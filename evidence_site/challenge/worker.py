@@ -132,7 +132,9 @@ class Worker:
         return self._checked(ran)
 
     def _checked(self, ran: RunResult) -> RunResult:
-        """Return the result, marked if the run hit the memory limit. Raise Refused if the real checkout changed."""
+        """Return a test run's result, marked if the run hit the memory limit. Raise Refused if the real checkout
+        changed.
+        """
         self._scratch.check()
         if changed := self.copy.changed_in_checkout():
             raise Refused(
@@ -152,6 +154,6 @@ class Worker:
         self._fork_servers[runner.name] = None
 
     def close(self) -> None:
-        """End all of this worker's fork servers."""
+        """End all the waiting test processes (fork servers) that this worker started."""
         for server in filter(None, self._fork_servers.values()):
             server.close()

@@ -22,7 +22,9 @@ DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or check out with 
 
 @dataclass(frozen=True)
 class Candidate:
-    """An artifact that could be chosen. Its commit is known, and its content is loaded only on demand."""
+    """A CI artifact that could be chosen as the evidence for a commit. Its commit is known, and its content is loaded
+    only on demand.
+    """
 
     label: str
     commit: str
@@ -34,7 +36,7 @@ class Candidate:
 
 @dataclass
 class Choice:
-    """The result of choosing an artifact: the chosen one or why there is none, and what was passed over."""
+    """The result of choosing a CI artifact: the chosen one or why there is none, and what was passed over."""
 
     artifact: Artifact | None = None
     # Why there is none.
@@ -51,7 +53,7 @@ class Choice:
 
 
 class Unread(NamedTuple):
-    """A candidate that could not be loaded, with the error. As text, it is a sentence that says so."""
+    """A CI artifact that could not be loaded, with the error. As text, it is a sentence that says so."""
 
     candidate: Candidate
     error: EvidenceError
@@ -96,7 +98,7 @@ def _commits_of_submodules(checkout: Checkout, commits: set[str]) -> set[str]:
 def choose_in_order(
     checkout: Checkout, groups: Iterable[list[Candidate]], unreadable: Sequence[str] = (), unrelated: Iterable[str] = ()
 ) -> Choice:
-    """Choose an artifact from groups of candidates, one group for each commit, with the nearest commit first.
+    """Choose a CI artifact from groups of candidates, one group for each commit, with the nearest commit first.
 
     A group is not read before it is needed. `unrelated` has a sentence on each artifact from outside this history.
     """
@@ -122,12 +124,12 @@ def choose_in_order(
 
 
 def doubt_from(cause: Unread | str) -> str:
-    """Return the warning that a run which could not be read may have failed."""
+    """Return the warning that a CI run whose artifact could not be read may have failed."""
     return f"A newer result may be a failure. {cause}"
 
 
 def _newest_readable(candidates: list[Candidate], unread: list[Unread]) -> Artifact | None:
-    """Load the newest readable artifact among one commit's. Those that fail to load are added to `unread`."""
+    """Load the newest readable one of a commit's CI artifacts. Those that fail to load are added to `unread`."""
     newest_first = sorted(candidates, key=lambda candidate: candidate.age, reverse=True)
     readable: list[tuple[Candidate, Artifact]] = []
     for candidate in newest_first:
@@ -181,5 +183,7 @@ def local_candidates(folders: Iterable[Path]) -> tuple[list[Candidate], list[str
 
 
 def candidate_of(label: str, manifest: Manifest, load: Callable[[], Artifact]) -> Candidate:
-    """Make a candidate with the commit and age that a manifest gives. `load` reads the whole artifact."""
+    """Describe a CI artifact that could be chosen, with the commit and age that its manifest gives. `load` reads the
+    whole artifact.
+    """
     return Candidate(label, manifest.commit, (manifest.produced_at, manifest.run.attempt if manifest.run else 1), load)

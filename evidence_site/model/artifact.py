@@ -128,7 +128,9 @@ class Evidence(EveryKey, Immutable):
 
     @property
     def is_local_build(self) -> bool:
-        """Whether no CI run was asked for. The state is then `unavailable`, though nothing went wrong."""
+        """Whether no CI run was asked for. The state of the site's evidence is then `unavailable`, though nothing went
+        wrong.
+        """
         return self.reason == NO_RUN_ASKED_FOR
 
     @property

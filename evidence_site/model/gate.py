@@ -95,7 +95,7 @@ def weakened(before: Baseline, now: Baseline) -> list[str]:
 
 
 def _split_by_support(report: Report, guards: Baseline) -> tuple[list[ClaimVerdict], list[ClaimVerdict]]:
-    """Return the guaranteed claims that are supported, and those that are not."""
+    """Split a report's guaranteed claims into those that their evidence supports, and those that it does not."""
     guarantees = [claim for claim in report.claims if claim.id in guards]
     supported = [claim for claim in guarantees if guards[claim.id] is Guard.SUPPORTED]
     return supported, [claim for claim in guarantees if guards[claim.id] is not Guard.SUPPORTED]

@@ -113,7 +113,7 @@ class History:
 
     @cached_property
     def changes(self) -> Changes | None:
-        """How the claims changed between the two newest commits that have an archived run."""
+        """How the claims changed between the two newest commits that have an archived CI run."""
         newest = [self._records[indexes[0]] for indexes in list(self._at.values())[:2]]
         if len(newest) < 2:
             return None
@@ -237,7 +237,7 @@ class History:
 
     @cached_property
     def _recent(self) -> tuple[list[str], int]:
-        """The recent commits that a claim's page shows, and how many archived runs they have."""
+        """The recent commits that a claim's page shows, and how many archived CI runs those commits have."""
         oldest = self._depths[self._records[-1].entry.commit] if self._records else -1
         commits = self._commits[: min(RECENT_COMMITS, oldest + 1)]
         return commits, sum(len(self._at.get(commit, ())) for commit in commits)

@@ -276,7 +276,9 @@ class ClaimVerdict(Node):
 
     @property
     def reason(self) -> str:
-        """The sentences that explain the verdict: the doubts if it is `unconfirmed`, and otherwise its detail."""
+        """The sentences that explain a claim's verdict: the doubts about its pass if it is `unconfirmed`, and otherwise
+        the `detail` field.
+        """
         doubts = (remark.detail for remark in self.remarks if remark.withholds_green)
         return " ".join(doubts) if self.withheld else self.detail
 

@@ -49,7 +49,7 @@ class CombinedResult:
 
     @property
     def settled(self) -> bool:
-        """Whether the results decide the test's outcome: all of it ran, or some of it failed."""
+        """Whether the reported cases decide the test's outcome: all of it ran, or some of it failed."""
         return self.partial is None or self.outcome.failed
 
     @cached_property
@@ -116,7 +116,7 @@ class FileResults:
             self._doubt = self._doubt or "some of its tests were filtered out"
 
     def _lacking(self, expected: Iterable[Expected]) -> list[str]:
-        """Return the names of the expected cases that have fewer results than they should."""
+        """Return the names of a test file's expected cases that have fewer results than they should."""
         return sorted({test.name for test in expected if self._count(test) < test.at_least})
 
     def _count(self, test: Expected) -> int:
@@ -128,7 +128,7 @@ class FileResults:
         return len({(result.case.name, result.occurrence) for result in results if result.case.name})
 
     def _standing_doubt(self, appearances: Sequence[FileInReport]) -> str | None:
-        """Return a report's reason to doubt that the whole file ran, unless the other reports show that it did."""
+        """Return a report's reason to doubt that the whole test file ran, unless the other reports show that it did."""
         doubt = next((appearance.doubt for appearance in appearances if appearance.doubt), None)
         others = [appearance for appearance in appearances if not appearance.doubt]
         if doubt and any(case.name for appearance in others for case in appearance.cases):
@@ -194,7 +194,7 @@ class FileResults:
         return CombinedResult(own + failed, self._why_partial(name), self._separators)
 
     def _children(self, parent: JobCase) -> list[Case]:
-        """Return the cases below a test or group that ran in the same job, in the report's order."""
+        """Return the test cases below a test or group that ran in the same job, in the report's order."""
         below = self._under[parent.case.name]
         return [case for job, case, _ in below if job == parent.job and case.name != parent.case.name]
 

@@ -114,7 +114,9 @@ class ReachMerger:
             self.table.served[test] &= ~self.table.tests[test]
 
     def _bits(self, reach: Reach) -> int:
-        """Translate a bit mask of dependencies from its own table's numbering to that of the merged table."""
+        """Translate the bit mask of one test's traced dependencies from the numbering of its own job's table to that of
+        the merged table.
+        """
         if reach.table is self._first:
             return reach.bits
         common = self._common[reach.table]

@@ -60,7 +60,9 @@ class Secrets:
         return with_masks(data, self.masks_for(data)).decode(errors="surrogatepass")
 
     def _occurrences(self, data: bytes) -> list[tuple[str, Mask]]:
-        """Return each secret's value with a place at which it stands. Places may overlap."""
+        """Return the value of each secret that occurs in `data`, with a position at which it occurs. Occurrences may
+        overlap.
+        """
         found = [
             (value, Mask(start=start, end=end, variable=variable))
             for variable, value in self._values
@@ -125,7 +127,7 @@ def with_masks(data: bytes, masks: Sequence[Mask]) -> bytes:
 
 @cache
 def _spellings(value: str) -> set[str]:
-    """Return the ways in which a program may print `value`, each also as JSON and XML escape it."""
+    """Return the ways in which a program may print the secret `value`, each also as JSON and XML escape it."""
     in_urls = {quote(os.fsencode(value), safe=kept) for kept in _KEPT_IN_URLS}
     in_urls |= {text.replace("%20", "+") for text in in_urls}
     in_urls |= {re.sub("%..", lambda code: code[0].lower(), text) for text in in_urls}
@@ -142,7 +144,9 @@ def _spellings(value: str) -> set[str]:
 
 
 def _places(spelling: str, data: bytes) -> Iterator[tuple[int, int]]:
-    """Yield the ranges of `data` that hold `spelling`, or an end of it beside three dots."""
+    """Yield the ranges of `data` that hold `spelling`, a printed form of a secret, or its start or end beside an
+    ellipsis.
+    """
     yield from _whole_places(spelling, data)
     whole = spelling.encode(errors="replace")
     for found in re.finditer(re.escape(whole[:_END]), data):
@@ -156,7 +160,9 @@ def _places(spelling: str, data: bytes) -> Iterator[tuple[int, int]]:
 
 
 def _whole_places(spelling: str, data: bytes) -> Iterator[tuple[int, int]]:
-    """Yield the ranges that hold `spelling`. An ordinary word counts only alone: "postgres", but not "postgresql"."""
+    """Yield the ranges of `data` that hold all of `spelling`, a printed form of a secret. An ordinary word counts only
+    alone: "postgres", but not "postgresql".
+    """
     for encoding in ("utf-8", "utf-16-le"):
         for found in re.finditer(re.escape(spelling.encode(encoding, "replace")), data):
             start, end = found.span()

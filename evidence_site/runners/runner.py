@@ -350,7 +350,9 @@ class Preset(PresetAttributes):
             case.name, case.suites = NESTING.join(titles), ()
 
     def locate(self, report: ParsedReport, runner: Runner, sources: Snapshot) -> None:
-        """Set `fits`, the candidate files, on cases that cannot be placed by their `file` or their name alone."""
+        """Set `fits`, the files that a test case may belong to, on each case whose file its `file` field or its name
+        does not settle.
+        """
 
     def name_in(self, path: str, case: Case, sources: Snapshot) -> str:
         """Return the name by which claims refer to a case, now that its file is known to be `path`."""

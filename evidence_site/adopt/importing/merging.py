@@ -196,7 +196,7 @@ class Merge:
         return {"claim": requirement.text}
 
     def _id_clash(self, requirement: Requirement) -> Refused:
-        """Make the error for a requirement whose id belongs to a claim from somewhere else."""
+        """Build the error for an imported requirement whose id already belongs to a claim from somewhere else."""
         place, origin = self.claims.places[requirement.id], self._origins.get(requirement.id)
         cure = (
             f"If this source takes the place of {origin}, pass `--replaces {origin}`. Otherwise rename one"

@@ -68,7 +68,7 @@ class Service(ABC):
 
     @abstractmethod
     def uploads(self) -> Iterator[list[Upload]]:
-        """Yield the artifacts of trusted runs, one list for each commit, nearest to HEAD first.
+        """Yield the artifacts of the CI runs that count as evidence, one list for each commit, nearest to HEAD first.
 
         Raises ServiceError if the service cannot be queried.
         """

@@ -77,7 +77,9 @@ class DocumentBuilder:
         self._inline.append(link if tag == "a" else f"<{tag}>")
 
     def link(self, target: str) -> None:
-        """Note the target of a link or cross-reference in the open block. It is part of a quote's context."""
+        """Note the target of a link or cross-reference in the open block. It counts as context of any sentence that a
+        claim quotes from the block.
+        """
         self._document.tree.link(target)
 
     def refer_to_note(self, name: str) -> None:

@@ -150,7 +150,9 @@ class BlockTree:
         return " ".join(after.lines()) if after and after.kind != _HEADING else ""
 
     def labels_of(self, place: int) -> Iterator[str]:
-        """Yield the texts that may start with a statement's id: its paragraph, its row or item, and its heading."""
+        """Yield the texts that may start with the requirement id of the sentence at index `place`: its paragraph, its
+        row or item, and its heading.
+        """
         leaf = self._leaf_of(place)
         yield leaf.text
         for block in reversed(leaf.ancestors()):
@@ -159,7 +161,9 @@ class BlockTree:
         yield from leaf.headings[-1:]
 
     def block_id_of(self, place: int) -> str:
-        """Return the id of the innermost block around a statement that has one, if any does."""
+        """Return the requirement id that the document gives to the innermost block around the sentence at index
+        `place`, if any.
+        """
         return next((block.given_id for block in reversed(self._leaf_of(place).ancestors()) if block.given_id), "")
 
     def context_of(self, places: range) -> list[str]:
@@ -191,7 +195,9 @@ class BlockTree:
 
 
 def _introduction(block: _Block, leaf: _Block) -> Iterator[tuple[str, _Block]]:
-    """Yield what a reader takes in on entering a block around `leaf`, such as a list's lead-in, each with a label."""
+    """Yield the labelled text that introduces a block around the paragraph `leaf`, such as the sentence that leads into
+    a list.
+    """
     before = block.sibling(-1)
     if block.kind == _ROW:
         if block.index and block.parent:

@@ -20,7 +20,7 @@ _PARENTS = {"ul": (), "ol": (), "table": (), "li": ("ul", "ol"), "tr": ("table",
 
 
 class HtmlReader:
-    """Passes raw HTML to a builder, and keeps track of the blocks that are open.
+    """Passes raw HTML to a `DocumentBuilder`, and keeps track of the blocks that are open.
 
     In Markdown an element may start in one block of HTML and end in another, or never. So may a component or a `:::`
     block. All are opened and closed here, which keeps them properly nested.

@@ -28,7 +28,7 @@ def read(text: str, builder: DocumentBuilder) -> None:
 
 
 class _Reader:
-    """Passes the tokens of one Markdown document to a builder."""
+    """Passes the tokens of one Markdown document to a `DocumentBuilder`, which assembles the parsed document."""
 
     def __init__(self, builder: DocumentBuilder) -> None:
         self._builder, self._html = builder, HtmlReader(builder)

@@ -54,7 +54,7 @@ def _start_of(state: StateBlock, line: int) -> int:
 
 
 def _text_of(state: StateBlock, line: int) -> str:
-    """Return a line without its indentation, or nothing if it is indented as code."""
+    """Return a line of Markdown without its indentation, or nothing if it is indented as code."""
     return "" if state.is_code_block(line) else state.src[_start_of(state, line) : state.eMarks[line]].rstrip()
 
 

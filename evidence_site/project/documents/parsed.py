@@ -212,7 +212,9 @@ class ParsedDocument:
 
     @cached_property
     def _block_of(self) -> dict[int, int]:
-        """Map the index of each statement to that of the outermost block around it."""
+        """Map the index of each sentence or other statement of the document to the index of the outermost block around
+        it.
+        """
         placed = ((place, piece.sentence) for place, piece in enumerate(self.pieces))
         return {sentence: bisect_right(self.blocks, place) - 1 for place, sentence in placed if sentence is not None}
 

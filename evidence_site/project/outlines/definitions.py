@@ -111,7 +111,9 @@ def end_of_statement(lines: Sequence[str], first: int) -> int:
 
 
 def _read_other_language(path: str, lines: Sequence[str], found: FileDefinitions) -> None:
-    """Add the functions that the parser finds, and each assignment outside them, under their last names."""
+    """Add to `found` the functions of a source file that is not Python, and each assignment outside them, under their
+    unqualified names.
+    """
     symbols, taken = symbols_of(path, "\n".join(lines).encode()), set[int]()
     for symbol in symbols.functions if symbols else ():
         first, last = symbol.whole.first_line, symbol.whole.last_line
@@ -126,7 +128,7 @@ def _read_other_language(path: str, lines: Sequence[str], found: FileDefinitions
 
 
 def _imports_in(path: str, text: str) -> Iterator[Import]:
-    """Yield the modules that a file in another language than Python may import."""
+    """Yield the modules that a file in a language other than Python may import."""
     if path.endswith(".go"):
         yield from (Import((package,)) for package in _GO_IMPORT.findall(text))
         return

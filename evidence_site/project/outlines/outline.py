@@ -175,7 +175,9 @@ class Outline:
         return self._compiled((d for d in self.declared if not d.loose and not d.literal), self.flat_joiner)
 
     def _compiled(self, declarations: Iterable[Declared], joiner: str) -> list[tuple[re.Pattern[str], Declared]]:
-        """Compile a name pattern for each declaration, and return the pairs with the most specific first."""
+        """Compile a regular expression for the name of each declared test, and return the pairs with the most specific
+        first.
+        """
         ranked = sorted(declarations, key=lambda d: (d.is_group, -len(self._regex(d, joiner))))
         return [(re.compile(self._regex(declared, joiner), re.DOTALL), declared) for declared in ranked]
 

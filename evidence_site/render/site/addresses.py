@@ -82,7 +82,9 @@ class Links:
         self._commits: dict[str, Link] = {}
 
     def _page(self, kind: str, rest: str, *commits: str) -> str | None:
-        """Return the URL of a page on the repository's host, or None unless all of `commits` are hexadecimal names."""
+        """Return the URL of a page on the repository's host, or None if any commit that is to go into the URL is not a
+        hexadecimal hash.
+        """
         is_known = self.address and all(map(_COMMIT.fullmatch, commits))
         return f"{self.address}{self._website.pages_prefix}/{kind}/{rest}" if is_known else None
 

@@ -48,7 +48,7 @@ class Column:
 
 @dataclass(frozen=True)
 class ChangedClaims:
-    """The claims that changed in one way between two runs, under a title such as "Began to fail"."""
+    """The claims that changed in one way between two CI runs, under a title such as "Began to fail"."""
 
     title: str
     # Each leads to the claim as it is now, if it is still there.
@@ -110,7 +110,7 @@ def trend_of(contents: Contents, history: History) -> list[Column | None]:
 
 
 def difference_of(contents: Contents, changes: Changes | None) -> ChangesView | None:
-    """Sort the changes between two runs into titled lists of links."""
+    """Sort the changes in the claims between two CI runs into titled lists of links."""
     if changes is None:
         return None
     broken, rows, span, links = set(changes.broken), contents.claim_rows, changes.span, contents.links

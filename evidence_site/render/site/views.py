@@ -81,8 +81,8 @@ def truncated(items: Sequence[Item], length: int = PREVIEW_LENGTH) -> Truncated[
 
 @dataclass(frozen=True, slots=True)
 class Pager:
-    """The links between the pages of a long list, relative to the page. In `pages`, an empty text stands for an
-    ellipsis.
+    """The links between the pages of a long list, relative to the page. In the field `pages`, a link with no text
+    stands for an ellipsis.
     """
 
     first: int

@@ -170,7 +170,9 @@ class DependencyGraph:
         return found
 
     def _closure(self, start: Iterable[Item], known: set[Item]) -> set[Item]:
-        """Return the start items and all that they transitively depend on, except the items in `known`."""
+        """Return the functions, modules and files in `start` and all that they transitively depend on, except those in
+        `known`.
+        """
         found = waiting = set(start) - known
         while waiting:
             waiting = set().union(*map(self.direct_dependencies, waiting)) - found - known
@@ -178,7 +180,9 @@ class DependencyGraph:
         return found
 
     def _direct_dependencies(self, item: Item) -> set[Item]:
-        """Return the direct dependencies of one item, such as a function, a module or a child process."""
+        """Return the direct dependencies of one node of the graph of what tests used, such as a function, a module or a
+        child process.
+        """
         if isinstance(item, LoggedCode):
             context = {part for name in self.logs.module_names[item.path] for part in name.split(".")}
             context.update(*(self.logs.words[code] for code in self.module_code[item.path]))

@@ -63,7 +63,8 @@ class Corrector:
                 case.decline(Declined.TODO)
 
     def _skips_itself(self, marks: set[Mark], outline: Outline) -> bool:
-        """Return whether a skipped test was skipped by its own source, and not left out by a filter.
+        """Return whether a skipped test was skipped by a mark or a call in its own source, and not left out by a
+        filter.
 
         Some reports show both in the same way.
         """
@@ -109,7 +110,7 @@ class Corrector:
         ]
 
     def _settle_parents(self, cases: list[Case], outline: Outline | None) -> None:
-        """Make parents and children agree in their outcomes.
+        """Make the outcomes of tests and groups agree with those of the subtests and tests inside them.
 
         A test whose subtests were all skipped is a skip, and a group that failed by itself turns its passes into
         errors.
@@ -126,7 +127,7 @@ class Corrector:
                 _blame_group_hook(parent, children, outcomes)
 
     def _descendants_by_name(self, cases: list[Case]) -> dict[str, list[Case]]:
-        """Map each case's name to the cases below it, such as its subtests or a group's members."""
+        """Map each test case's name to the cases below it, such as its subtests or a group's members."""
         below: dict[str, list[Case]] = {case.name: [] for case in cases if case.name}
         for case in cases:
             for name in self._covering(case.name):

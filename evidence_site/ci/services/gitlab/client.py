@@ -88,7 +88,7 @@ class GitLabClient(Service):
                     yield pipeline
 
     def _uploads_of(self, pipeline: _Pipeline) -> Iterator[Upload]:
-        """Yield a pipeline's artifacts, and a placeholder for each job whose result no usable artifact holds.
+        """Yield a GitLab pipeline's artifacts, and a placeholder for each job whose result no usable artifact holds.
 
         Job ids rise with time, and a retried job gets a new one.
         """

@@ -20,7 +20,9 @@ class NamingScheme(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    """One reading of a dotted JUnit class name: a file, and the classes inside that file."""
+    """One possible meaning of a dotted class name in pytest's JUnit report: a file, and the classes inside that
+    file.
+    """
 
     path: str
     classes: tuple[str, ...]

@@ -112,7 +112,7 @@ class JavaScriptRunner(Preset):
         return [Detected(root, files, build=_needed_build(Folder(root, sources), files)) for root, files in own]
 
     def own_folder(self, package: Folder) -> str | None:
-        """Return the folder in which this tool keeps its tests apart from other tools', or None."""
+        """Return the folder in which this tool keeps its tests, separate from those of other test tools, or None."""
         return None
 
     def setup(self, runner: Runner, root: Folder) -> Setup:
@@ -156,7 +156,9 @@ class JavaScriptRunner(Preset):
         return runner.command or (*_NPX, *self.command)
 
     def full_title(self, path: str, case: str, sources: Snapshot, joiner: str = " (?:> )?") -> tuple[str, bool]:
-        """Return a regular expression for a case's joined titles, and whether the case is a group."""
+        """Return a regular expression for a test case's full title, which joins those of its groups and its own, and
+        whether the case is a group.
+        """
         name, outline = self.real_name(path, case, sources), self.outline(path, sources)
         found = outline.find(name) if outline else []
         return joiner.join(map(escape, name.split(NESTING))), bool(found) and all(test.is_group for test in found)

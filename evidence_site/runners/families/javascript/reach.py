@@ -76,7 +76,7 @@ def _entries(file: Path, launch: Launch) -> Iterator[tuple[str, str, str]]:
 
 
 def _add_modules(entries: list[tuple[str, str, str]], launch: Launch, observed: Observed) -> list[str]:
-    """Add the modules loaded in one process to the test files that loaded them, and return those test files.
+    """Add the modules that one Node process loaded to the test files that loaded them, and return those test files.
 
     Modules in a context with no test file, such as the tool's settings, count for all tests.
     """

@@ -273,7 +273,7 @@ def _as_typed(program: str, runner: Runner, sources: Checkout) -> str:
 
 
 def _shown(place: Path, launch: Launch) -> str:
-    """Return a path for a message, relative to the checkout if it lies inside."""
+    """Return a path as an error message should show it: relative to the checkout if it lies inside."""
     return str(place.relative_to(launch.checkout) if place.is_relative_to(launch.checkout) else place)
 
 

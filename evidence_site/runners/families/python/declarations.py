@@ -64,7 +64,7 @@ class PythonTest(NamedTuple):
 
 @dataclass(frozen=True)
 class _Enclosing:
-    """What a test inherits from the module and classes around it: a name prefix, marks and fixtures."""
+    """What a Python test inherits from the module and classes around it: a name prefix, marks and fixtures."""
 
     prefix: str = ""
     marks: tuple[Bound, ...] = ()

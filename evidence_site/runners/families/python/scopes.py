@@ -82,7 +82,7 @@ def look_up(name: str, module: Scope, sources: Snapshot) -> Bound:
 
 
 def resolve_name(spelled: Bound, sources: Snapshot) -> Bound:
-    """Resolve an expression such as `name`, `name[T]` or `module.name` to its definition.
+    """Resolve a Python expression such as `name`, `name[T]` or `module.name` to its definition.
 
     Any other expression, or an unknown name, is returned unchanged.
     """

@@ -301,7 +301,7 @@ def _may_declare(path: str, cases: list[Case], sources: Snapshot) -> bool:
 
 
 def _place(case: Case, roots: list[str], sources: Snapshot, *, is_unit: bool) -> None:
-    """Set the candidate files of a Rust case, given the root files of its crate.
+    """Note the source files that a Rust test case may belong to, given the root files of its crate.
 
     A unit test belongs to the file of its innermost module that has one, and is renamed relative to that module.
     """
@@ -323,7 +323,7 @@ def _place(case: Case, roots: list[str], sources: Snapshot, *, is_unit: bool) ->
 
 
 def _place_example(case: Case, packages: list[Package], sources: Snapshot) -> None:
-    """Set the candidate files of a doc test, and rename it after the item that it documents.
+    """Note the source files that a Rust doc test may belong to, and rename it after the item that it documents.
 
     Rustdoc gives the file's path from either the package's folder or the workspace's.
     """
