@@ -1,5 +1,6 @@
 """Drives the command line through a real pseudo-terminal, as a person would."""
 
+import contextlib
 import os
 import select
 import subprocess
@@ -51,6 +52,16 @@ class Terminal:
             self._unread += printed.decode(errors="replace")
         seen, _, self._unread = self._unread.partition(text)
         return click.unstyle(seen + text).replace("\r\n", "\n")
+
+    def rest(self):
+        """Return all that is printed until the command ends, without colours."""
+        printed = b""
+        with contextlib.suppress(OSError):
+            while select.select([self._master], [], [], _PATIENCE_SECONDS)[0] and (
+                more := os.read(self._master, 65536)
+            ):
+                printed += more
+        return click.unstyle(self._unread + printed.decode(errors="replace")).replace("\r\n", "\n")
 
     def question(self):
         """Return what is printed before the next question, once the command is waiting for a key."""
