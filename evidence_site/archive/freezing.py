@@ -27,6 +27,7 @@ from evidence_site.project.git_scratch import checked_out
 
 _ABOUT = f"""\
 The evidence of release {{name}}, at commit {{commit}}. Open {releases.EXPORT} to read it.
+If there is a {releases.REDLINE}, it shows what changed since the release before.
 
 To check that no listed file was changed:
 
@@ -57,6 +58,14 @@ class JudgedCommit(NamedTuple):
     artifact: Artifact
     assessment: Assessment
     components: Mapping[str, Component]
+
+
+class AuditorsPack(NamedTuple):
+    """A release's redline and imported sheets, by their names in the zip, and what its summary says of them."""
+
+    files: dict[str, bytes]
+    redline_against: str | None
+    sheets: dict[str, bool]
 
 
 # The export and the matrix, by their names in a release.
@@ -145,7 +154,14 @@ def component_files(workspace: Workspace, *, is_open: bool = True) -> dict[str, 
 
 
 def freeze(
-    name: str, judged: JudgedCommit, render: Render, key: Path | None, red_runs: RedRuns, attached: Sequence[Path]
+    name: str,
+    judged: JudgedCommit,
+    render: Render,
+    pack: AuditorsPack,
+    *,
+    key: Path | None,
+    red_runs: RedRuns,
+    attached: Sequence[Path],
 ) -> tuple[Release, bytes]:
     """Build a release, a permanent copy of the evidence for one commit, and return its summary and the bytes of its
     zip.
@@ -165,6 +181,8 @@ def freeze(
         red_runs=red_runs.descriptions,
         failed_later=red_runs.later or None,
         shipped=[file for file, _ in shipped],
+        redline_against=pack.redline_against,
+        sheets=pack.sheets,
         **releases.summary_of(judged.assessment.evidence),
     )
     files = {
@@ -176,8 +194,11 @@ def freeze(
         **{releases.ARTIFACT_FOLDER + file: data for file, data in judged.artifact.folder_files.items()},
         **committed_files(workspace),
         **component_files(workspace),
+        **pack.files,
     }
     files[releases.SUMS] = releases.sums_of(files)
     if key:
         files[releases.SIGNATURE] = signing.sign(files[releases.SUMS], key)
+    if len(files) > releases.RELEASE_FILES:
+        raise Refused(f"The release would have more than the limit of {releases.RELEASE_FILES:,} files.")
     return release, releases.zipped(files)

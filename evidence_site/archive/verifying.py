@@ -1,5 +1,8 @@
 """Verifies a release: checks its files, and then judges its commit again to see that the verdicts are the same."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
 from evidence_site.archive.freezing import (
     JudgedCommit,
     Render,
@@ -26,23 +29,28 @@ _OF_A_CLAIM = ("claim", "status", "state", "current", "flaky", "source", "implem
 _OF_A_REPLAY = {"commit", "outcome", "failed"}
 _OF_AN_EXECUTION = {"outcome", "commit", "working_tree", "at", "origin", "counts"}
 
+# Adds what it finds of a release's redline and sheets. It gets the release's commit if that could be judged again.
+CheckPack = Callable[[Verification, FrozenEvidence, Files, Git | None, JudgedCommit | None], None]
 
-def verify(files: Files, signers: str | None, git: Git | None, render: Render) -> Verification:
+
+def verify(files: Files, signers: str | None, git: Git | None, render: Render, check_pack: CheckPack) -> Verification:
     """Verify a release's unpacked files. With `git`, also derive its verdicts again from the repository."""
     found, frozen = check_files(files, signers)
     try:
         if frozen:
-            _derive_again(found, frozen, files, git, render)
+            with _judged_again(found, frozen, git) as judged:
+                if judged:
+                    _check_against_commit(found, frozen.release, frozen.evidence, files, judged, render)
+                check_pack(found, frozen, files, git, judged)
     except EvidenceError as error:
         found.mismatches.append(str(error))
     found.passed = not found.mismatches
     return found
 
 
-def _derive_again(found: Verification, frozen: FrozenEvidence, files: Files, git: Git | None, render: Render) -> None:
-    """Recompute a release's verdicts from its commit, if this clone has what that needs, and add the outcome to
-    `found`.
-    """
+@contextmanager
+def _judged_again(found: Verification, frozen: FrozenEvidence, git: Git | None) -> Iterator[JudgedCommit | None]:
+    """Recompute a release's verdicts from its commit. If this clone cannot, add the reason to `found` and give None."""
     release, evidence, artifact = frozen
     if git is None:
         found.not_checked.append("The verdicts were not derived again. For that, run this in the repository.")
@@ -61,7 +69,9 @@ def _derive_again(found: Verification, frozen: FrozenEvidence, files: Files, git
             elif needs_more_history(judged):
                 found.not_checked.append(f"The verdicts were not derived again. {DEEPEN}")
             else:
-                _check_against_commit(found, release, evidence, files, judged, render)
+                yield judged
+                return
+    yield None
 
 
 def _check_against_commit(
@@ -72,7 +82,7 @@ def _check_against_commit(
     if release.rules >= releases.RULES_WITH_COMPONENT_FILES:
         committed |= component_files(judged.workspace)
     folders = (releases.REPOSITORY_FOLDER, releases.COMPONENTS_FOLDER)
-    kept = {name: data for name, data in files.items() if name.startswith(folders)}
+    kept = {name: data for name, data in files.items() if name.startswith(folders) and not releases.is_sheet(name)}
     altered = [name for name in sorted({*kept, *committed}) if kept.get(name) != committed.get(name)]
     found.mismatches += (f"{name} is not as it is in the commit {commit}." for name in altered)
 

@@ -25,6 +25,7 @@ from evidence_site.model.ledger import Ledger
 from evidence_site.model.linked import Linked
 from evidence_site.model.receipt import Receipt, ReceiptAnswer
 from evidence_site.model.recording import RecordingFacts
+from evidence_site.model.redline import Redline
 from evidence_site.model.report import ClaimAnswer, Report, TestAnswer
 from evidence_site.model.reviews import Review, ReviewAnswer, ReviewVersion1
 from evidence_site.model.runs import RunRecord, Stamp
@@ -61,6 +62,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "archive-entry": Entry,
     "archive-claims": Roster,
     "release": Release,
+    "redline": Redline,
     "receipt": Receipt,
     "sign-off": SignOff,
     "review": StoredReview,

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from evidence_site.archive.comparing import compared_from_archive
 from evidence_site.archive.freezing import (
     JudgedCommit,
     RedRuns,
@@ -33,11 +34,14 @@ from evidence_site.model.artifact import PublicationState
 from evidence_site.model.claims import COMPONENT_MARK
 from evidence_site.model.errors import EvidenceError, Missing, Refused
 from evidence_site.model.limits import MIB
+from evidence_site.model.redline import ComparedRelease
 from evidence_site.model.states import State
 from evidence_site.model.words import few, short
 from evidence_site.project.archive_branch import Branch, append
 from evidence_site.project.clock import now
 from evidence_site.project.files import read_bytes, write_atomically
+from evidence_site.project.git import Git
+from evidence_site.publish.auditors_pack import auditors_pack
 from evidence_site.publish.disclosure import Disclosure
 from evidence_site.publish.gathering import Repository, gather
 from evidence_site.render.archive_text import release_lines
@@ -152,10 +156,23 @@ def _frozen(
     with judge_at_its_commit(git, artifact, workspace.today, lasting=True, failed_later=red_runs.later) as judged:
         if needs_more_history(judged):
             raise Missing(f"A verdict rests on an earlier commit, so nothing was released. {DEEPEN}")
-        frozen, data = freeze(name, judged, export_and_matrix, key, red_runs, attach)
+        pack = auditors_pack(name, judged, _release_before(git, workspace.config.ci.archive, head))
+        frozen, data = freeze(name, judged, export_and_matrix, pack, key=key, red_runs=red_runs, attached=attach)
     if len(data) > releases.RELEASE_BYTES:
         raise Refused(f"The release is past the limit of {releases.RELEASE_BYTES // MIB} MiB. Attach smaller files.")
     return frozen, data
+
+
+def _release_before(git: Git, branch_name: str, commit: str) -> ComparedRelease | None:
+    """Return the latest release of `commit` or of its nearest ancestor, for a redline to compare with."""
+    stored = releases.read_releases(git, branch_name)
+    for warning in stored.warnings:
+        warn(f"{warning} The redline cannot compare with it.")
+    earlier = releases.nearest_release(git, commit, stored.newest_first)
+    if earlier is None and stored.newest_first:
+        cure = f" {DEEPEN}" if git.is_shallow else ""
+        warn(f"No earlier release is in this commit's history, so there is no redline.{cure}")
+    return compared_from_archive(Branch(git, branch_name), earlier.name) if earlier else None
 
 
 def _frozen_already(branch: Branch, name: str, commit: str | None) -> tuple[Release, dict[str, bytes]] | None:

@@ -17,6 +17,7 @@ from evidence_site.model.errors import EXIT_FINDING, Missing, Refused, UnknownId
 from evidence_site.project.archive_branch import Branch
 from evidence_site.project.files import read_bytes
 from evidence_site.project.git import Git
+from evidence_site.publish.auditors_pack import check_pack
 from evidence_site.render.archive_text import verification_lines
 
 
@@ -60,7 +61,7 @@ def _verify(folder: Path, name_or_zip: str, signers_file: Path | None) -> Verifi
         files = releases.unzipped(data)
     except Refused as error:
         return Verification(mismatches=[f"{name_or_zip}: {error}"])
-    found = verifying.verify(files, signers, git, export_and_matrix)
+    found = verifying.verify(files, signers, git, export_and_matrix, check_pack)
     if name and found.name and slug_of(found.name) != slug_of(name):
         found.mismatches.append(f"It is stored as {name}, and calls itself {found.name}.")
         found.passed = False

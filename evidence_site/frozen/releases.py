@@ -23,6 +23,9 @@ from evidence_site.project.git import Git
 
 SUMMARY, EVIDENCE, EXPORT, MATRIX = "release.json", "evidence.json", "evidence.html", "claims.csv"
 ABOUT = "README.txt"
+REDLINE, REDLINE_DATA = "redline.html", "redline.json"
+# The files that claims were imported from lie below this as they do in the repository.
+SHEETS_FOLDER = "sheets/"
 SUMS, SIGNATURE = "SHA256SUMS", "SHA256SUMS.sig"
 ARTIFACT_FOLDER = "artifact/"
 # The claims and sign-offs lie below this as they do in the repository.
@@ -49,6 +52,11 @@ def path_of(name: str) -> str:
 def names_in(branch: Branch) -> list[str]:
     """List the releases on the archive's branch, by the names of their files."""
     return [path.removeprefix(RELEASES).removesuffix(".zip") for path in branch.files if path.startswith(RELEASES)]
+
+
+def is_sheet(name: str) -> bool:
+    """Tell whether a file of a release is one that its claims, or those of a component, were imported from."""
+    return bool(re.match(f"(?:{COMPONENTS_FOLDER}[^/]+/)?{SHEETS_FOLDER}", name))
 
 
 def sums_of(files: Mapping[str, bytes]) -> bytes:

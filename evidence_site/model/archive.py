@@ -203,6 +203,10 @@ class Release(Stored):
         "or `NAME/` for a component's test that no claim names.",
     )
     shipped: list[ShippedFile] = Field(default_factory=list)
+    redline_against: str | None = Field(default=None, description="The release that its redline compares it with.")
+    sheets: dict[str, bool] | None = Field(
+        default=None, description="For each source that claims were imported from: whether it is below sheets/."
+    )
 
     @property
     def verdicts(self) -> dict[Word, int]:

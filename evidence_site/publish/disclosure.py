@@ -1,7 +1,8 @@
 """The one place that decides what may be published. Pages, downloads, artifacts and releases all pass through it.
 
-Source is the text of code, tests and documents, and all that quotes it: traces, diffs and attachments. A repository's
-source is published only on request, and a component's only where its own table asks for that too.
+Source is the text of code, tests and documents, and all that quotes it: traces, diffs and attachments. So are the
+sheets that claims were imported from. A repository's source is published only on request, and a component's only where
+its own table asks for that too.
 """
 
 import json
@@ -26,6 +27,7 @@ from evidence_site.model.redacting import (
     without_diffs,
     without_machine_paths,
 )
+from evidence_site.model.redline import Redline
 from evidence_site.model.runs import CaseResult
 from evidence_site.model.site_data import PublishedRun, StoredRelease
 from evidence_site.model.text import decode
@@ -168,6 +170,17 @@ class Disclosure:
             if shown != cases:
                 kept[CASES] = CasesFile(cases=shown).to_json(compact=True).encode()
         return kept if kept == files else _with_new_digests(kept)
+
+    def sheets(self, files: Mapping[str, bytes]) -> dict[str, bytes]:
+        """Return the imported files that a release may hold. They are given by their names in its zip."""
+        return {name: data for name, data in files.items() if self.source and not self._is_private_file(name)}
+
+    def redline(self, redline: Redline) -> Redline:
+        """Return what a redline may compare. Without source, that is not the text of specifications and quotes."""
+        if self.source:
+            return redline
+        before, after = (side.model_copy(update={"passages": None}) for side in (redline.before, redline.after))
+        return Redline(before=before, after=after)
 
     def release(self, stored: StoredRelease) -> StoredRelease:
         """Return a release with the files that the site may offer. They are frozen, so each is whole or withheld."""

@@ -118,6 +118,13 @@ def release_lines(
         )
     yield f"  {_run_of(release.state)} Guarantees: {totals_line(release.verdicts)}"
     yield from (f"  {plain(remark)}" for remark in release.remarks)
+    if release.redline_against:
+        yield f"  Its redline.html shows what changed since {plain(release.redline_against)}."
+    if left_out := [plain(source) for source, is_held in (release.sheets or {}).items() if not is_held]:
+        yield (
+            f"  It does not hold {few(left_out)}. "
+            "An imported sheet is held if it is committed, and `source = true` is set under [site]."
+        )
     if out:
         yield f"Wrote {plain(out)}."
 

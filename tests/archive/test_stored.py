@@ -39,6 +39,12 @@ def test_the_release(checkout, sample):
         assert not found.get("rejudged")
 
 
+def test_the_release_serves_as_the_one_before(checkout, sample):
+    checkout.cli("release", "v2", "--from", SAMPLES / "stored" / sample.name / "artifact")
+    checked = checkout.ask("verify", "v2")["checked"]
+    assert "The redline agrees with this release's claims, and with those of v1.0." in checked
+
+
 def test_the_doubts(checkout, sample):
     folder = shutil.copytree(SAMPLES / "stored" / sample.name / "artifact", checkout.outside / "artifact")
     shutil.copyfile(sample / "doubts.json", folder / "doubts.json")

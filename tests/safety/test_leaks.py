@@ -210,6 +210,42 @@ def test_nothing_planted_in_a_product_a_component_a_sign_off_or_a_sheet_is_in_an
     assert attachment.startswith("v1.zip/components/fw/repository/.evidence/")
 
 
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ("", set()),
+        ("source = true\n", set()),
+        ("[site]\nsource = true\n", {"SHEET-own", "SPEC-old"}),
+        ("source = true\n[site]\nsource = true\n", {"SHEET-own", "SPEC-old", "SHEET-part", "SPEC-part"}),
+    ],
+)
+def test_sheets_and_a_redlines_passages_are_in_no_byte_that_we_write_without_source(project, settings, expected):
+    part = lockout_project(Repo.create(project.outside / "part"))
+    for repo, mark in ((part, "SHEET-part"), (project, "SHEET-own")):
+        # Only the sheet has the row that is left out.
+        repo.write("r.csv", f"ID,Text,Level\nR-1,The door opens,1\nR-2,{mark},2\n")
+        repo.cli("import", "r.csv", "--where", "Level=1")
+    part.commit({"docs/security.md": "It MUST hide SPEC-part.\n"})
+    add_component(project, part, settings)
+    specs = 'specs = ["docs/security.md"]\n' + project.read("evidence.toml")
+    out, of_part = project.outside / "written", made.artifact(part)
+    out.mkdir()
+    for name, text in {"v1": "It MUST log SPEC-old.\n", "v2": "It MUST log.\n"}.items():
+        project.commit({"evidence.toml": specs, "docs/security.md": text})
+        runs = ("--from", made.artifact(project), "--from", of_part)
+        project.cli("release", name, *runs, "--out", out / f"{name}.zip")
+    project.cli("verify", "v2")
+    project.git("archive", "--output", out / "branch.zip", "evidence-archive")
+    Site(project, *runs, out=out / "site")
+    marks = ("SHEET-own", "SPEC-old", "SHEET-part", "SPEC-part")
+    assert {mark for _, mark in holding(out, *marks)} == expected
+    assert (("v2.zip/redline.html", "SPEC-old") in holding(out, "SPEC-old")) == bool(expected)
+
+    assert holding(Site(project, *runs, "--no-source", out=project.outside / "closed").out, *marks) == []
+    project.commit({"evidence.toml": '[components.fw]\npath = "fw"\n[site]\nsource = true\n'})
+    assert holding(Site(project, out=project.outside / "later").out, "SHEET-part") == []
+
+
 def test_a_trace_through_an_open_components_own_private_submodule_is_in_no_page_and_no_release(project):
     inner, part = Repo.create(project.outside / "inner"), Repo.create(project.outside / "part")
     lockout_project(inner).commit({"src/auth.py": "def check():\n    assert 0  # INNER-source\n"})

@@ -1,0 +1,36 @@
+"""Defines `redline.json`, which holds the two releases that a redline compares, reduced to what it shows of them."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from evidence_site.model.archive import NAME_LENGTH, RELEASE_NAME, CommitName
+from evidence_site.model.base import Stored
+
+
+class ComparedClaim(Stored):
+    """One claim as a release has it. Each value is the text that the redline shows."""
+
+    text: str
+    facts: dict[str, list[str]] = Field(description="Its status, verdict, links, reviews and sign-offs, by label.")
+
+
+class ComparedRelease(Stored):
+    """One side of a redline."""
+
+    name: str = Field(pattern=RELEASE_NAME, max_length=NAME_LENGTH)
+    commit: CommitName
+    claims: dict[str, ComparedClaim] = Field(description="By id, with those of the components.")
+    passages: dict[str, list[str]] | None = Field(
+        default=None,
+        description="The requirements of each specification, and the quotes of each claim, by a heading. "
+        "They are source, so they are absent where that is not published.",
+    )
+
+
+class Redline(Stored):
+    """A release and the one before it. The page is made from this alone, and `version` fixes its every byte."""
+
+    version: Literal[1] = 1
+    before: ComparedRelease
+    after: ComparedRelease

@@ -1,0 +1,112 @@
+"""The redline and the imported sheets in a release."""
+
+import hashlib
+import html
+import json
+import re
+
+import pytest
+
+from evidence_site.model.redline import Redline
+from evidence_site.render.redline import redline_page
+from tests.archive.runs import artifact
+from tests.archive.test_releases import files_of, mismatches, verified, with_digests_redone
+from tests.support import Repo, claim, lockout_project
+
+SHEET = "ID,Text\nR-1,The door opens within 2 seconds\nR-2,It <b>beeps</b>\nR-3,It stays\n"
+
+
+def marked(page):
+    """The page's text, with git's marks for words."""
+    text = page.decode().partition("<main>")[2]
+    for tag, mark in {"<ins>": "{+", "</ins>": "+}", "<del>": "[-", "</del>": "-]"}.items():
+        text = text.replace(tag, mark)
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", text)).split())
+
+
+def released(repo, name, outcome="pass"):
+    repo.cli("release", name, "--from", artifact(repo, outcome), "--out", repo.outside / f"{name}.zip")
+    return files_of(repo, name)
+
+
+@pytest.fixture(scope="module")
+def twice(tmp_path_factory):
+    repo = lockout_project(Repo.create(tmp_path_factory.mktemp("twice") / "repo"))
+    repo.claims(claim(), claim("drill", test="checks/drill.md"))
+    repo.write("evidence.toml", 'specs = "docs/security.md"\n[site]\nsource = true\n')
+    repo.commit({"r.csv": SHEET, "checks/drill.md": "1. Try\n", "docs/security.md": "It MUST lock at once.\n"})
+    repo.cli("import", "r.csv")
+    repo.commit()
+    released(repo, "v1")
+    repo.claims(claim(implementation="src"), claim("drill", test="checks/drill.md"))
+    repo.write("r.csv", SHEET.replace("2 s", "3 s").replace("R-2,It <b>beeps</b>", "R-4,It hums"))
+    repo.cli("import", "r.csv")
+    repo.commit({"docs/security.md": "It MUST lock at last. Keys SHALL be long.\n"})
+    repo.cli("review", "lockout")
+    repo.cli("sign-off", "checks/drill.md", "--outcome", "pass")
+    repo.commit()
+    released(repo, "v2", "fail")
+    return repo
+
+
+def test_a_redline_marks_each_change_since_the_release_before(twice):
+    files = files_of(twice, "v2")
+    text = marked(files["redline.html"])
+    assert "Added: 1 Removed: 1 Reworded: 1 Otherwise changed: 2 Unchanged: 1" in text
+    for change in (
+        "Added R-4 {+It hums+}",
+        "Removed R-2 [-It <b>beeps</b>-]",
+        "R-1 The door opens within [-2-] {+3+} seconds",
+        "Verdict [-proven-] {+failing+} Implemented in [-src/auth.py-] {+src+} Reviews {+",
+        "Sign-offs {+checks/drill.md: ",
+        "docs/security.md It MUST lock at [-once.-] {+last.+} {+Keys SHALL be long.+}",
+    ):
+        assert change in text
+    assert files["sheets/r.csv"].decode() == twice.read("r.csv")
+    assert "redline.html" not in files_of(twice, "v1")
+
+
+def test_it_verifies_in_a_fresh_clone(twice):
+    found = twice.clone("fresh").ask("verify", "v2")
+    assert "The redline agrees with this release's claims, and with those of v1." in found["checked"]
+    assert not any("redline" in line for line in found["not_checked"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("within 2", "within 3", "misstates R-1 of the release v1"),
+        ('"failing"', '"proven"', "misstates lockout of the release v2"),
+        ("at once", "at last", "specifications and quotes in the redline are not those"),
+        ('"v1"', '"v0"', "not against v1"),
+    ],
+)
+def test_a_redline_that_was_forged_with_its_data_and_its_digests_is_noticed(twice, old, new, said):
+    files = files_of(twice, "v2")
+    data = files["redline.json"].replace(old.encode(), new.encode())
+    files |= {"redline.json": data, "redline.html": redline_page(Redline.model_validate_json(data))}
+    assert said in mismatches(twice, with_digests_redone(files))
+
+
+def test_an_altered_or_missing_page_or_sheet_is_noticed(twice, repo):
+    files = files_of(twice, "v2")
+    altered = with_digests_redone(files | {"redline.html": files["redline.html"].replace(b"<del>2</del>", b"")})
+    # `repo` has neither the commit nor the archive.
+    assert "redline.html is not the page" in mismatches(repo, altered)
+    assert any("redline says of v1" in line for line in verified(repo, files, expect=0)["not_checked"])
+    assert "sheets/r.csv is not as it is" in mismatches(twice, with_digests_redone(files | {"sheets/r.csv": b"x"}))
+    del files["redline.html"]
+    assert "redline.html is missing" in mismatches(twice, with_digests_redone(files))
+
+
+def test_the_page_of_a_stored_redline_never_changes():
+    """Released zips stop verifying if it does. For another look, raise `Redline.version`."""
+
+    def side(name, text, ids):
+        claims = {one: {"text": text if one == "a" else "Same", "facts": {"Tested by": ["t", name]}} for one in ids}
+        return {"name": name, "commit": "0" * 40, "claims": claims, "passages": {"s.md": [text, name]}}
+
+    stored = {"before": side("v1", "门必须打开 in <2 s", "abc"), "after": side("v2", "门必须关闭 in <2 s", "abd")}
+    page = redline_page(Redline.model_validate_json(json.dumps(stored)))
+    assert "门必须[-打开-]{+关闭+} in <2 s" in marked(page)
+    assert hashlib.sha256(page).hexdigest()[:16] == "541f70b6fd6fc8d3"
