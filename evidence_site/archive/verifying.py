@@ -77,7 +77,9 @@ def _judged_again(found: Verification, frozen: FrozenEvidence, git: Git | None) 
 def _check_against_commit(
     found: Verification, release: Release, evidence: Evidence, files: Files, judged: JudgedCommit, render: Render
 ) -> None:
-    """Add to `found` each file and verdict of the release that differs from what its commit gives."""
+    """Add to `found` each file and verdict of the release that differs from what is recomputed from the release's
+    commit.
+    """
     commit, committed = short(release.commit), committed_files(judged.workspace)
     if release.rules >= releases.RULES_WITH_COMPONENT_FILES:
         committed |= component_files(judged.workspace)
@@ -114,7 +116,9 @@ def _check_against_commit(
 
 
 def _verdicts(evidence: Evidence) -> dict[str, object]:
-    """Flatten the evidence into the facts that must match, each under a label that can start an error message."""
+    """Flatten a release's evidence into the facts that must match when its verdicts are recomputed, each under a label
+    that can start an error message.
+    """
     report = evidence.report
     facts: dict[str, object] = {f"The run's {key}": getattr(evidence, key) for key in _OF_THE_RUN}
     facts["The number of doubts about the run"] = len(evidence.unconfirmed)

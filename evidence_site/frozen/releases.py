@@ -209,7 +209,9 @@ def _sign_offs(claims: Iterable[ClaimVerdict]) -> dict[str, dict[str, str]]:
 
 
 def _reviewers(claim: ClaimVerdict) -> str:
-    """Name everyone whose review of a claim holds, each with its day. A release of 0.2.0 has only `review`."""
+    """Name everyone whose review of a claim holds, each with its day. A release made by version 0.2.0 names only one
+    reviewer, in the field `review`.
+    """
     reviews = claim.reviews or filter(None, [claim.review])
     return "; ".join(f"{review.by}, {review.on}" for review in reviews if review.holds)
 

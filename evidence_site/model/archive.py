@@ -216,7 +216,7 @@ class Release(Stored):
 
     @property
     def remarks(self) -> list[str]:
-        """Sentences to show beside the release's totals, on failed runs, sign-offs, reviews, components and
+        """Sentences to show beside the release's totals, on failed runs, sign-offs, reviews, included repositories and
         attachments.
         """
         said = {

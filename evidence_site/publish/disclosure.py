@@ -49,7 +49,8 @@ _CODE_OR_TRACE = re.compile(rb'<pre class="(?:code|message)')
 
 @dataclass(frozen=True)
 class Disclosure:
-    """Filters data before publication, so that no private source code of a repository or its components leaks.
+    """Filters data before publication, so that no private source code of a repository or of the repositories that it
+    includes leaks.
 
     Each method returns the part of its argument that may be published.
     """
@@ -78,16 +79,20 @@ class Disclosure:
         return cls(source, tables, checkout.files, nested)
 
     def shows_source_of(self, component: str) -> bool:
-        """Tell whether the source code of this component may be published."""
+        """Tell whether the source code of this included repository (component) may be published."""
         return self.source and component in self.components and self.components[component].source
 
     def of_component(self, name: str, files: PathSet | None = None) -> "Disclosure":
-        """Return what may be published of a component. Its own components are always private."""
+        """Return the filter for what may be published of the included repository `name`. The repositories that it
+        includes in turn are always private.
+        """
         return Disclosure(self.shows_source_of(name), self.nested.get(name, {}), files or PathSet(()))
 
     @cached_property
     def _private_folder(self) -> re.Pattern[str] | None:
-        """Matches a path into a private submodule, as a trace that passes through its code has one."""
+        """A regular expression that matches a path into a private submodule, such as a stack trace through its code
+        contains.
+        """
         folders = [table.path for name, table in self.components.items() if table.path and not table.source]
         for name, inner in self.nested.items():
             folders += (f"{self.components[name].path}/{table.path}" for table in inner.values() if table.path)
@@ -95,7 +100,9 @@ class Disclosure:
         return re.compile(rf"(?<![\w-])(?:{spelled})[\\/]") if folders else None
 
     def case(self, case: CaseResult) -> CaseResult:
-        """Return a test's result. Without source, a failure keeps its message and its place, and loses its trace."""
+        """Return a test case's result as it may be published. If source code is private, a failure keeps its message
+        and location, and loses its stack trace.
+        """
         trace = case.message or ""
         if not case.outcome.failed:
             is_shown = self.source or not trace
@@ -111,7 +118,9 @@ class Disclosure:
         return bool(case.outcome.failed and self._private_folder and self._private_folder.search(case.message or ""))
 
     def assessment(self, assessment: Assessment) -> Assessment:
-        """Return the verdicts. Without source, they lose diffs, machine paths and the specifications' text."""
+        """Return the verdicts as they may be published. If source code is private, they lose diffs, absolute paths and
+        the specifications' text.
+        """
         if self.source:
             is_private = any(not self.shows_source_of(name) for name in self.components)
             return self._with_components_redacted(assessment) if is_private else assessment
@@ -132,7 +141,9 @@ class Disclosure:
         return assessment.model_copy(update={"evidence": assessment.evidence.model_copy(update={"report": report})})
 
     def run(self, artifact: Artifact, cases: list[CaseResult]) -> PublishedRun:
-        """Return the CI run as its page shows it. `cases` are the artifact's, after `case`."""
+        """Return a CI run as it may be published on its page. `cases` are its test results, already filtered by the
+        method `case`.
+        """
         failed = [case for case in cases if case.outcome.failed]
         run = PublishedRun(
             manifest=artifact.manifest, record=artifact.record, rows=artifact.rows, failed_cases=failed, files={}
@@ -143,14 +154,18 @@ class Disclosure:
         return run.model_copy(update={"files": self._run_files(artifact.files, artifact.cases)})
 
     def artifact(self, artifact: Artifact) -> Artifact:
-        """Return an artifact that may be stored with this repository: one that holds no private component's code."""
+        """Return a CI artifact that may be stored with this repository: one that holds no code of an included
+        repository that is private.
+        """
         if not self.components and not artifact.component_files:
             return artifact
         files = self._artifact_files(artifact.folder_files)
         return artifact if files == artifact.folder_files else artifact_of(files)
 
     def _artifact_files(self, files: Mapping[str, bytes]) -> dict[str, bytes]:
-        """Filter an artifact's folder, which has each component's artifact below `components/NAME/`."""
+        """Remove private source code from the files of a CI artifact, including the artifacts of included repositories
+        below `components/NAME/`.
+        """
         own = {name: data for name, data in files.items() if "/" not in name}
         cases = parse_stored(CasesFile, own[CASES], CASES).cases if CASES in own else []
         kept = self._run_files(own, cases)
@@ -161,7 +176,7 @@ class Disclosure:
         return kept
 
     def _run_files(self, files: Mapping[str, bytes], cases: list[CaseResult]) -> dict[str, bytes]:
-        """Filter the files of one CI artifact, whose test results are `cases`."""
+        """Remove private source code from the files of one CI artifact, whose test results are `cases`."""
         kept = dict(files)
         if not self.source:
             kept |= {name: _redacted_file(name, data) for name, data in files.items() if name != CASES}
@@ -183,7 +198,9 @@ class Disclosure:
         return Redline(before=before, after=after)
 
     def release(self, stored: StoredRelease) -> StoredRelease:
-        """Return a release with the files that the site may offer. They are frozen, so each is whole or withheld."""
+        """Return a release with the files that the site may offer. A release's files cannot be altered, so each is
+        offered whole or not at all.
+        """
         files = releases.unzipped(stored.zip) if self.source and stored.zip else {}
         shows_traces = self.source and self._is_public_artifact(releases.below(releases.ARTIFACT_FOLDER, files))
         export = stored.export or b""
@@ -200,7 +217,7 @@ class Disclosure:
             return False
 
     def _is_private_file(self, name: str) -> bool:
-        """Tell whether a file of a release comes from the repository of a private component."""
+        """Tell whether a file of a release comes from an included repository whose source is private."""
         if not name.startswith(releases.COMPONENTS_FOLDER):
             return False
         component, _, inside = name.removeprefix(releases.COMPONENTS_FOLDER).partition("/")
@@ -234,7 +251,9 @@ def _redacted_file(name: str, data: bytes) -> bytes:
 
 
 def _with_new_digests(files: dict[str, bytes]) -> dict[str, bytes]:
-    """Make the manifest fit the redacted files, so that the artifact can still be read."""
+    """Update the digests in a CI artifact's manifest to match its redacted files, so that the artifact can still be
+    read.
+    """
     manifest = parse_json(decode(files.get(MANIFEST, b"null"), MANIFEST), MANIFEST)
     if not isinstance(manifest, dict) or not isinstance(digests := manifest.get("digests"), dict):
         return files
