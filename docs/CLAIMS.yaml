@@ -852,6 +852,41 @@ claims:
     test: tests/promises/test_components.py::test_a_component_that_is_not_there_stops_no_build_and_proves_nothing
     status: guaranteed
 
+  - id: redline-marks-changes
+    source: docs/history.md
+    quote: >-
+      It lists the claims that were added and removed, marks reworded ones word by word, and shows each changed status,
+      verdict, link, review, sign-off and note, and each changed key of site.fields.
+    implementation: [evidence_site/archive/comparing.py, evidence_site/render/redline.py]
+    test: tests/archive/test_redline.py::test_a_redline_marks_each_change_since_the_release_before
+    status: guaranteed
+
+  - id: altered-redline-is-noticed
+    source: docs/history.md
+    quote: >-
+      The sheets are the commit's, and the redline agrees with the earlier release and with both commits' specifications
+    implementation: evidence_site/publish/auditors_pack.py
+    test:
+      - tests/archive/test_redline.py::test_a_redline_that_was_forged_with_its_data_and_its_digests_is_noticed
+      - tests/archive/test_redline.py::test_an_altered_or_missing_page_or_sheet_is_noticed
+    status: guaranteed
+
+  - id: bad-link-pattern-has-its-line
+    source: docs/claims.md
+    quote: >-
+      A pattern that is invalid, has no group, matches empty text, or matches more than 2,000 times in one file is an
+      error with its line.
+    implementation: evidence_site/catalog/link_patterns.py
+    test: tests/assess/test_link_patterns.py::test_a_bad_or_runaway_pattern_is_an_error_with_its_line
+    status: guaranteed
+
+  - id: needs-parents-are-named
+    source: docs/importing.md
+    quote: --column parent= names the kind of link that leads to parents, and other links become x- keys.
+    implementation: evidence_site/adopt/importing/sphinx_needs.py
+    test: tests/adopt/test_other_tools.py::test_needs_become_claims_and_only_the_named_links_are_parents
+    status: guaranteed
+
   - id: tamper-proof-ledger
     claim: The ledger cannot be forged
     source: docs/limits.md

@@ -33,12 +33,13 @@ def released(repo, name, outcome="pass"):
 def twice(tmp_path_factory):
     repo = lockout_project(Repo.create(tmp_path_factory.mktemp("twice") / "repo"))
     repo.claims(claim(), claim("drill", test="checks/drill.md"))
-    repo.write("evidence.toml", 'specs = "docs/security.md"\n[site]\nsource = true\n')
+    repo.write("evidence.toml", 'specs = "docs/security.md"\n[site]\nsource = true\nfields = ["x-risk"]\n')
     repo.commit({"r.csv": SHEET, "checks/drill.md": "1. Try\n", "docs/security.md": "It MUST lock at once.\n"})
     repo.cli("import", "r.csv")
     repo.commit()
     released(repo, "v1")
-    repo.claims(claim(implementation="src"), claim("drill", test="checks/drill.md"))
+    drill = claim("drill", test="checks/drill.md", status="advisory", note="Yearly", **{"x-risk": "high"})
+    repo.claims(claim(implementation="src"), drill)
     repo.write("r.csv", SHEET.replace("2 s", "3 s").replace("R-2,It <b>beeps</b>", "R-4,It hums"))
     repo.cli("import", "r.csv")
     repo.commit({"docs/security.md": "It MUST lock at last. Keys SHALL be long.\n"})
@@ -58,6 +59,8 @@ def test_a_redline_marks_each_change_since_the_release_before(twice):
         "Removed R-2 [-It <b>beeps</b>-]",
         "R-1 The door opens within [-2-] {+3+} seconds",
         "Verdict [-proven-] {+failing+} Implemented in [-src/auth.py-] {+src+} Reviews {+",
+        "Status [-guaranteed-] {+advisory+}",
+        "Note {+Yearly+} x-risk {+high+}",
         "Sign-offs {+checks/drill.md: ",
         "docs/security.md It MUST lock at [-once.-] {+last.+} {+Keys SHALL be long.+}",
     ):

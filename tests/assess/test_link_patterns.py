@@ -32,6 +32,7 @@ def links(repo, path, source, setting=SETTING + RUNNERS):
         (TEST, BODY.format("# @relation(REQ-1, scope=line)").replace("\n", "\r\n"), {("REQ-1", "test_a")}),
         (TEST, 'class TestA:\n    "@relation(REQ-2, scope=class)"\n    def test_a(s): ...\n', {("REQ-2", "TestA")}),
         (TEST, BODY.format('data = """\n# @relation(REQ-1, scope=file)\n"""'), set()),
+        (TEST, '@pytest.mark.parametrize("a", ["@relation(REQ-1)"])\n' + BODY.format(""), set()),
         (CPP, "/**\n * @relation{REQ-1,\n * REQ-2}\n */\nTEST(A, B) {}\n", {("REQ-1", "A.B"), ("REQ-2", "A.B")}),
         (JAVA, IN_JAVA.format("// [utest->dsn~lock.out~1]"), {("dsn-lock.out-1", "locks")}),
         (JAVA, IN_JAVA.format("// [ itest~own~2 -> dsn~lock.out~1 >> stest ]"), {("dsn-lock.out-1", "locks")}),

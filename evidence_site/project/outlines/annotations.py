@@ -1,5 +1,6 @@
 """Finds the test that a place in a source file annotates, from a comment, a docstring, a decorator or a macro."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -14,6 +15,11 @@ if TYPE_CHECKING:
 
 # The grammars' names for a decorator, an annotation of Java or Kotlin, and an attribute of C#, PHP or Rust.
 _DECORATORS = ("decorator", "annotation", "marker_annotation", "attribute_list", "attribute_item")
+# The decorators by which common test frameworks give a test its data.
+_GIVES_DATA = re.compile(
+    rb"\W*(?:\w+\.)*"
+    rb"(?:parametrize|parameterized|example|\w+Source|InlineData|DataRow|TestCase|TestWith|(?:test_)?case)\b"
+)
 
 
 def annotations_at(file: Source, offsets: Iterable[int]) -> dict[int, Comment] | None:
@@ -40,8 +46,10 @@ def annotations_at(file: Source, offsets: Iterable[int]) -> dict[int, Comment] |
         if owner := next(filter(None, map(_documented_by, nodes)), None):
             test = opening.get(owner.start_point[0] + 1)
             found[offset] = _attached(outline, line, test) if owner.parent else Comment(line, "", WHOLE_FILE)
-        elif any(node.type in _DECORATORS for node in nodes):
-            found[offset] = _attached(outline, line, opening.get(line))
+        elif decorator := next((node for node in nodes if node.type in _DECORATORS), None):
+            is_data = _GIVES_DATA.match(decorator.text or b"") and any("string" in node.type for node in nodes)
+            if not is_data:
+                found[offset] = _attached(outline, line, opening.get(line))
         elif any(node.type == "call_expression" and node.start_byte == offset for node in nodes):
             found[offset] = _attached(outline, line, outline.test_around(line))
     return found
