@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALL ?= $(BIN)/python -m pip install
 IN_PARALLEL := -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: test quick site demo lint setup
+.PHONY: test quick site demo reference lint setup
 
 test: setup
 	$(BIN)/pytest $(IN_PARALLEL) $(PYTEST_OPTIONS)
@@ -21,6 +21,9 @@ site: setup
 
 demo: setup
 	$(BIN)/python demo/build.py build/demo
+
+reference: setup
+	$(BIN)/python checks/reference.py
 
 lint: setup
 	$(BIN)/ruff check .

@@ -15,15 +15,16 @@ from evidence_site import __version__
 from evidence_site.commands import BY_TASK, load
 from evidence_site.commands._options import examples, repo_option
 from evidence_site.commands._output import note
-from evidence_site.model.errors import EXIT_FINDING, BrokenInstall, EvidenceError, suggest
+from evidence_site.model.errors import EXIT_FINDING, EXIT_MISSING, BrokenInstall, EvidenceError, suggest
 
 _EXIT_INTERRUPTED = 130
-_EXIT_CODES = """\b
-Exit codes:
-  0   The command did its work.
-  2   The command line has a mistake.
-  10  A test or a check failed, or an input was refused.
-  12  Something that the command needs is missing."""
+EXIT_CODES = {
+    0: "The command did its work.",
+    2: "The command line has a mistake.",
+    EXIT_FINDING: "A test or a check failed, or an input was refused.",
+    EXIT_MISSING: "Something that the command needs is missing.",
+}
+_EXIT_CODES_HELP = "\b\nExit codes:\n" + "\n".join(f"  {code:<4}{meaning}" for code, meaning in EXIT_CODES.items())
 _NEXT_STEPS = {
     errno.ENOSPC: "Free some space, then try again.",
     errno.EACCES: "Check its permissions, or name another place.",
@@ -80,7 +81,7 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    epilog=examples("start", "link README.md", "run --help") + "\n\n" + _EXIT_CODES,
+    epilog=examples("start", "link README.md", "run --help") + "\n\n" + _EXIT_CODES_HELP,
 )
 @click.version_option(__version__, prog_name="evidence-site", message="%(prog)s %(version)s")
 @repo_option

@@ -20,7 +20,7 @@ from evidence_site.runners.registry import Runners
 from evidence_site.runners.runner import Runner, stem_of
 
 FEW_DRAFTS = 3
-TOO_FEW = "Few tests say in their own words what is promised, so start from the documents: evidence-site link {}"
+TOO_FEW = "Few of the tests describe a promise, so start from the documents: evidence-site link {}"
 _FILES_READ_AT_FIRST = 50
 _ID_WORDS = 7
 _LAST_RESORT = 100

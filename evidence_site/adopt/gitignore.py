@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from evidence_site.adopt.detecting import ProjectFiles
 from evidence_site.model.config import SITE_DATA_PATH, Config
 from evidence_site.model.paths import compile_glob
+from evidence_site.project.git import Git
 from evidence_site.runners.runner import Runner
 
 # Only where they lie about already, since most people ignore them globally.
@@ -39,6 +40,18 @@ def missing_lines(
     is_hidden = decided.isdisjoint([".evidence", "/.evidence"]) and checkout.git.rule_that_ignores(".evidence/")
     kept = ["!/.evidence/"] if is_hidden else []
     return [*kept, *(line for line in new if not _hides(line, checkout.tracked))]
+
+
+def lines_to_keep(path: str, existing: str, git: Git) -> list[str]:
+    """Return the .gitignore line that brings back a hidden file which a broad rule, such as `.*`, makes git ignore.
+
+    There is none if the .gitignore, whose text is `existing`, names the file or its top folder: that is a decision.
+    """
+    top, slash, _ = path.partition("/")
+    named = {line.strip().removeprefix("!").strip("/").partition("/")[0] for line in existing.splitlines()}
+    if top.startswith(".") and top not in named and git.rule_that_ignores(path):
+        return [f"!/{top}{slash}"]
+    return []
 
 
 def _lines_for(runner: Runner, sources: ProjectFiles) -> Iterator[str]:

@@ -3,13 +3,14 @@
 import codecs
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from evidence_site.adopt.detecting import ProjectFiles, detect_runners
 from evidence_site.adopt.drafts import first_drafts
 from evidence_site.adopt.file_templates import render
-from evidence_site.adopt.gitignore import missing_lines
+from evidence_site.adopt.gitignore import lines_to_keep, missing_lines
 from evidence_site.adopt.install_source import installed_source
 from evidence_site.adopt.workflows import Workflow
 from evidence_site.ci.services.forge import CiPlatform
@@ -102,12 +103,24 @@ def initialize(checkout: Checkout, config_file: ConfigFile, setup: SetupOptions)
         # As git reads it, which is never as UTF-16.
         existing = (sources.read(IGNORE_FILE) or b"").removeprefix(codecs.BOM_UTF8).decode(errors="replace")
         lines = missing_lines(existing, config, used, sources, ledger=setup.ignore_ledger)
+        if workflow:
+            lines += lines_to_keep(workflow.placement.path, existing, checkout.git)
         result.ledger_ignored = f"/{config.ledger}" in (*lines, *existing.splitlines())
         _add_ignore_lines(result, root / IGNORE_FILE, lines)
     if workflow:
         _finish_workflow(result, root, workflow, setup)
+    result.to_do += _ignored_files([*files, IGNORE_FILE] if result.ignore_lines else files, checkout.git)
     result.suggests_owners = not any(_OWNED.search(sources.read(path) or b"") for path in _CODEOWNERS)
     return result
+
+
+def _ignored_files(paths: Iterable[str], git: Git) -> list[str]:
+    """Return a warning for each of these files that git ignores, as `git add -A` would leave it out unnoticed."""
+    return [
+        f"git ignores {path}, because of {rule}, so CI would never see it. Add it with `git add --force {path}`."
+        for path in paths
+        if (rule := git.rule_that_ignores(path))
+    ]
 
 
 def _first_files(
@@ -208,7 +221,10 @@ def _add_ignore_lines(result: SetupResult, file: Path, lines: list[str]) -> None
     if not lines:
         return
     if file.is_symlink():
-        result.to_do.append(f"{IGNORE_FILE}: git reads no link. Put a file in its place, then run `init` again")
+        result.to_do.append(
+            f"{IGNORE_FILE}: git ignores this file when it is a symbolic link. Put a regular file in its place, "
+            "then run `init` again"
+        )
         return
     before = file.read_bytes() if file.exists() else b""
     line_end = "\r\n" if b"\r\n" in before else "\n"

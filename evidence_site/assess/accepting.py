@@ -23,7 +23,7 @@ def accept(declared: Declarations, judge: Judge, ids: Sequence[str], today: date
         return []
     checkout, plan = judge.edits.checkout, ReplayPlan(declared, judge)
     if not (reviewer := checkout.git.user_name()):
-        raise Missing("Git does not know who you are. Run `git config user.name NAME`, then review.")
+        raise Missing("Git does not know who you are. Run `git config user.name NAME`, then try again.")
     refuse_ignored_reviews(checkout)
     edited, reviews = [*judge.edits.uncommitted, *judge.edits.as_written], []
     for claim in (declared.claims.by_id[claim_id] for claim_id in ids):

@@ -112,7 +112,7 @@ def _weaker_baseline(at_base: Workspace, now: Assessment) -> Iterator[str]:
     before = {**unlisted, **before}
     after = now.baseline or {}
     if less := [claim_id for claim_id in weakened(before, after) if claim_id in after]:
-        yield f"the baseline now lets {few(less, 10)} through without support"
+        yield f"the baseline now allows {few(less, 10)} to be unsupported"
 
 
 def _compare_verdicts(
@@ -287,7 +287,7 @@ def _merge_base(checkout: Checkout, base: str) -> str:
     deepen = " This clone is shallow: run `git fetch --unshallow`." if git.is_shallow else ""
     commit = git.resolve(base)
     if commit is None:
-        raise Missing(f"{base!r} is no branch, tag or commit here. Fetch it, or check its name.{deepen}")
+        raise Missing(f"{base!r} is not a branch, tag or commit in this clone. Fetch it, or check its name.{deepen}")
     merge_base = git.merge_base(commit, checkout.require_head())
     if merge_base is None:
         raise Missing(f"{base!r} and HEAD share no history.{deepen}")

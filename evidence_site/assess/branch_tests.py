@@ -118,7 +118,7 @@ class HeldGuarantees:
             return "its test fails as it is now, so no earlier version was run"
         if self._judge.merge_base == diff.merge_base or (verdict.review and verdict.review.holds):
             return None
-        return f"no review holds it to its earlier tests, and this is no branch of the main branch from {diff.base}"
+        return f"it has no review, and {diff.base} is not where this branch left the main branch"
 
     def _edited_paths(self, claim: Claim, verdict: ClaimVerdict) -> list[str]:
         """Return the changed test files, helpers, test data and runner settings that can matter to a claim's tests."""

@@ -43,10 +43,10 @@ _BROKEN = {Reason.FAILED, Reason.UNSTARTED, Reason.SKIPPED, Reason.CASES_SKIPPED
 _BROKEN |= {Reason.JOB_ABSENT, Reason.OFF_DISK, Reason.OTHER_COPY, Reason.UNLINKED}
 _BROKEN_WORDS = {reason.word for reason in _BROKEN}
 _REMEDIES = {
-    OUT_OF_STEP: "bring it in step with the source that it was imported from, as its remark says",
+    OUT_OF_STEP: "make the claim agree with the file that it was imported from, as described above",
     STRENGTH: "make its tests check the code, commit, then run `evidence-site challenge {}`",
     NO_CHECKS: "give its test an assertion, or set `allow_no_checks: true` on the claim",
-    NEEDS_REVIEW: "read it beside its tests, then run `evidence-site review {}`",
+    NEEDS_REVIEW: "read the claim and its tests, and if the tests check what it says, run `evidence-site review {}`",
 }
 
 
@@ -175,7 +175,7 @@ class ClaimJudge:
         if not routes and whole.state.supports and (unwatched := self._unwatched.of(claim, whole.state)):
             parts.append(MemberVerdict(key="", state=State.STALE, carries_proof=True))
             return self.aggregator.whole(key, parts, own), {
-                "detail": f"Its implementation has {few(unwatched)}, and no test of what it rests on speaks for that.",
+                "detail": f"Its implementation has {few(unwatched)}, which the claims that it rests on do not test.",
                 "remedy": "give it a test of its own, or remove its `implementation`",
             }
         return whole, _explanation(whole.state, routes, [self.verdicts[child] for child in claim.rests_on])
@@ -266,7 +266,11 @@ def _explanation(state: State, routes: Sequence[RouteVerdict], children: Sequenc
         }
     if isinstance(part, ClaimVerdict) and state is not State.PROVEN:
         cause = part.decided_by or part.id
-        return {"decided_by": cause, "detail": _detail_from_below(part), "remedy": f"settle {cause}"}
+        return {
+            "decided_by": cause,
+            "detail": _detail_from_below(part),
+            "remedy": f"run `evidence-site claim {cause}` to see what that claim needs",
+        }
     return {"detail": "The tests of every claim that it rests on passed on exactly this code."}
 
 
@@ -314,7 +318,11 @@ def _remedy(claim: Claim, whole: Verdict, of_state: str | None, of_review: str |
     for remark in own:
         if remark.kind in _REMEDIES:
             return _REMEDIES[remark.kind].format(claim.id)
-    return of_state if own else "settle the claims that it rests on"
+    return (
+        of_state
+        if own
+        else f"resolve the doubts about the claims that it rests on, which `evidence-site claim {claim.id}` lists"
+    )
 
 
 def _as_text(value: object) -> str:

@@ -169,7 +169,9 @@ def _of_submodule(name: str, workspace: Workspace, offered: Choice | None, asses
     component.later_failure = None if is_the_judged_run else later
     component.doubts = [f"In the component {name}: {doubt}" for doubt in doubts]
     if evidence.state is PublicationState.UNKNOWN or any(one.problem for one in assessment.report.components or ()):
-        component.unconfirmed.append(f"The run of the component {name} cannot be confirmed as whole and clean.")
+        component.unconfirmed.append(
+            f"The run of the component {name} may be incomplete, or may have had uncommitted changes."
+        )
     elif artifact and evidence.commit != head:
         component.unconfirmed.append(f"The run of the component {name} is of an earlier commit than the pinned one.")
     return component
@@ -232,7 +234,9 @@ def _of_release(name: str, table: ComponentConfig, files: Snapshot, offered: Cho
     if release.red_runs and release.rules < _RULES_THAT_ORDER_RED_RUNS:
         component.unconfirmed.append(f"A test of the component {name} failed, perhaps after the run that it released.")
     if release.state is PublicationState.UNKNOWN:
-        component.unconfirmed.append(f"The run in the release of the component {name} was not whole and clean.")
+        component.unconfirmed.append(
+            f"The run in the release of the component {name} was incomplete, or had uncommitted changes."
+        )
     return component
 
 

@@ -20,7 +20,7 @@ from evidence_site.model.runs import replays_in
 from evidence_site.model.states import State, Tree
 from evidence_site.model.subjects import Route
 from evidence_site.model.verdicts import ReachSummary, Remark, RouteVerdict
-from evidence_site.model.words import few
+from evidence_site.model.words import NEAREST, few
 from evidence_site.record.last_run import LastRun
 
 
@@ -77,6 +77,9 @@ class Judge:
         key, facts, runners = route.key, self.facts.about(route), self.workspace.runners
         verdict = decide(facts)
         misnaming = None if verdict.state is State.PROVEN else self.misnaming(route)
+        if misnaming and NEAREST in verdict.detail:
+            # The recorded result of a missing subtest suggests names already.
+            misnaming = misnaming.partition(f" {NEAREST}")[0]
         if key and facts.uncleared:
             self.uncleared[key] = [*facts.uncleared[: limits.UNCLEARED_PATHS]]
         reach, sign_off = self.reach(route), self.facts.sign_offs.shown(key)
@@ -132,7 +135,7 @@ class Judge:
         if may_be_back or (row and not self.facts.digest_matches(row)):
             # No run says whether it is there now, but the source may.
             alike, lack = lacked_case(self.workspace, key), f"{route.path} has no test {route.case}."
-        return None if alike is None else lack + (f" Nearest: {few(alike)}." if alike else "")
+        return None if alike is None else lack + (f" {NEAREST} {few(alike)}." if alike else "")
 
     def _lost_links(self, route: Route, verdict: Decision) -> str | None:
         """Return a sentence that names those of a test's declared files that are symbolic links out of the repository,

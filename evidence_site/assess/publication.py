@@ -93,7 +93,10 @@ def _available(
         state, summary = PublicationState.STALE, f"The run of the published commit {short(head)} {failed}."
     elif unconfirmed:
         state = PublicationState.UNKNOWN
-        summary = f"A run of the published commit {short(head)} exists, but it cannot be confirmed as whole and clean."
+        summary = (
+            f"A run of the published commit {short(head)} exists, but it may be incomplete or may have had "
+            "uncommitted changes."
+        )
     else:
         state = PublicationState.CURRENT
         summary = f"This evidence comes from a complete, clean run of the published commit {short(head)}."
@@ -134,11 +137,14 @@ def _unconfirmed(published: Publication, artifact: Artifact) -> Iterator[str]:
     if not has_no_tests:
         yield from _doubts_about_tested_tree(artifact, stamps)
     if manifest.report_tree is not Tree.CLEAN:
-        yield f"The tree on which the run was collected was {manifest.report_tree}."
+        yield (
+            "The checkout in which `collect` ran was not known to be free of uncommitted changes "
+            f"({manifest.report_tree})."
+        )
     if published.edits.dirty_paths:
-        yield f"The published tree is dirty: {few(list(published.edits.dirty_paths))}."
+        yield f"The published checkout has uncommitted changes: {few(list(published.edits.dirty_paths))}."
     if not _carries_report(artifact):
-        yield "The artifact does not carry a report that was derived without error."
+        yield "`collect` could not work out the verdicts when it wrote the artifact."
     nothing_needed = has_no_tests or any(stamp.left_out for stamp in stamps)
     if len(artifact.rows) < max(manifest.totals.executions, 0 if nothing_needed else 1):
         yield "The artifact does not carry the run's results."
@@ -160,7 +166,9 @@ def _doubts_about_tested_tree(artifact: Artifact, stamps: Sequence[Stamp]) -> It
     tree = weakest_tree([artifact.manifest.working_tree, *trees])
     if tree is not Tree.CLEAN:
         dirty = sorted({path for stamp in stamps for path in stamp.dirty or ()})
-        yield f"The tree that the tests ran on was {tree}" + (f": {few(dirty)}." if dirty else ".")
+        yield f"The tests ran on a checkout that was not known to be free of uncommitted changes ({tree})" + (
+            f": {few(dirty)}." if dirty else "."
+        )
 
 
 def _guaranteed_and_not_run(published: Publication, artifact: Artifact) -> list[str]:

@@ -101,7 +101,11 @@ class _Comparison:
         if case.origin == "reused":
             return Applicability.UNKNOWN, (), "The runner replayed it from a cache."
         if case.working_tree is not Tree.CLEAN:
-            return Applicability.UNKNOWN, (), f"The run's tree was {case.working_tree}."
+            return (
+                Applicability.UNKNOWN,
+                (),
+                f"The run was not known to be free of uncommitted changes ({case.working_tree}).",
+            )
 
         key = TestKey(case.runner, case.path, case.name)
         active = case.runner in self.workspace.runners.by_name
@@ -129,7 +133,7 @@ class _Comparison:
         """
         is_active = key.runner in self.workspace.runners.by_name
         routes = [route for route in self.workspace.routes_covering(key) if route.inputs] if is_active else []
-        reasons = [route.cannot_vouch for route in routes] or ["nothing names its inputs"]
+        reasons = [route.cannot_vouch for route in routes] or ["nothing says which files it depends on"]
         if key.runner in self.receipt.reach and key.runner not in self._tables:
             reasons.append("what the test used was dropped")
         return next(filter(None, reasons), None) or self.comparer.why_cannot_vouch(inputs)

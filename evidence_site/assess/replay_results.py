@@ -67,7 +67,7 @@ def judge_replays(
     deciding = [result for result in results if result.outcome is worst]
     verdict = _verdict(deciding)
     if worst is ReplayOutcome.FAIL:
-        remedy = f"mend the code, or if the promise was meant to change, run `evidence-site review {claim.id}`"
+        remedy = f"fix the code, or if the promise was meant to change, run `evidence-site review {claim.id}`"
         return Replayed(verdict, _why_failed(verdict), remedy)
     if worst is ReplayOutcome.NOT_RUN:
         why = f"{_test_side_changed(verdict)} The accepted tests have not yet run against today's code."
@@ -137,7 +137,9 @@ def _accepted_version(verdict: ReplayVerdict) -> str:
 
 def _test_side_changed(verdict: ReplayVerdict) -> str:
     if verdict.changed:
-        return f"Its test side differs from {_accepted_version(verdict)}, in {few(verdict.changed)}."
+        return (
+            f"Its tests or their supporting files differ from {_accepted_version(verdict)}, in {few(verdict.changed)}."
+        )
     return f"It names other tests than {_accepted_version(verdict)}."
 
 

@@ -86,4 +86,4 @@ def _explanation(state: State, own: list[MemberVerdict], members: list[MemberVer
     for part in own:
         if part.state is state and part.title:
             return part.title
-    return "None of its members has a test that can count." if members else "It has no tests and no members."
+    return "None of its members has a test that can be run." if members else "It has no tests and no members."

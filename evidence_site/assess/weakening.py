@@ -42,7 +42,7 @@ class Weakening:
         """Yield a phrase for each way in which the guarantee was weakened."""
         yield from _looser_keys(old.claim, new.claim)
         if unwatched := no_longer_watched(old.routes, new.routes):
-            yield f"it no longer watches {few(unwatched)}"
+            yield f"a change to {few(unwatched)} no longer makes it stale"
         if allows_more_skips(old.routes, new.routes):
             yield "it allows more of its cases to be skipped"
         if lost := self._lost_links(old.routes, new.routes):

@@ -11,27 +11,13 @@ from evidence_site.model.config import Config, RunnerConfig
 from evidence_site.runners import presets
 
 DIALECT = GenerateJsonSchema.schema_dialect
-_HINTS = {
-    "id": "Letters, digits, '_', '.' and '-'. It is the address of the claim's page.",
-    "claim": "What is promised, in one sentence.",
-    "status": "Only a guaranteed claim is held to its evidence.",
-    "source": "Where it is specified: a file, folder, glob or FILE#section.",
-    "quote": "Whole sentences of the source. They must stand there exactly once.",
-    "rests_on": "The ids of the claims that it needs.",
-    "allow_no_checks": "true if a pass means something although no assertion runs.",
-    "implementation": "The code that keeps the promise: a file, folder, glob or FILE::SYMBOL.",
-    "test": "A test file, or FILE::CASE.",
-    "allow_skips": "The cases that may be skipped, or true for any.",
-    "breaks": "Edits that would make the claim false, which its tests must notice.",
-    "challenge": "false leaves it out of `evidence-site challenge`.",
-}
 _OFFERED: dict[tuple[type, str], Any] = {
     (Claim, "status"): STATUS_MEANINGS.keys,
     (RunnerConfig, "preset"): presets.names,
 }
 
 
-class _ParsedFileSchema(GenerateJsonSchema):
+class ParsedFileSchema(GenerateJsonSchema):
     """Generates the schema of a file as people may type it: with hints, and with one text in place of a list."""
 
     def tuple_schema(self, schema: core_schema.TupleSchema) -> JsonSchemaValue:
@@ -43,15 +29,13 @@ class _ParsedFileSchema(GenerateJsonSchema):
         for key, value in described["properties"].items():
             if offered := _OFFERED.get((schema["cls"], key)):
                 value["examples"] = sorted(offered())
-            if schema["cls"] is Claim and key in _HINTS:
-                value["description"] = _HINTS[key]
         return described
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
 
 
-class _YamlSchema(_ParsedFileSchema):
+class _YamlSchema(ParsedFileSchema):
     """Generates a YAML file's schema. It allows numbers, booleans and nulls, as an editor sees some text as those."""
 
     def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:
@@ -76,5 +60,5 @@ def editor_schema(model: type[BaseModel]) -> dict[str, Any]:
     """Return the JSON Schema that an editor should use for the claims file, the file of features and rules, or
     evidence.toml.
     """
-    schema = model.model_json_schema(schema_generator=_ParsedFileSchema if model is Config else _YamlSchema)
+    schema = model.model_json_schema(schema_generator=ParsedFileSchema if model is Config else _YamlSchema)
     return {"$schema": DIALECT, **schema}

@@ -122,7 +122,10 @@ class ClaimLinks:
             self.problems.append(Problem(path, comment.line, f"there is no claim {claim!r}.{hint}"))
             if not meant:
                 return
-            claim, broken = meant[0], broken or f"it names {claim!r}, which is no claim, and may mean this one"
+            claim, broken = (
+                meant[0],
+                broken or f"it names {claim!r}, which is not a claim's id, and may mean this claim",
+            )
         fault = f"The link at {path}:{comment.line} cannot be followed: {broken}." if broken else None
         link = ClaimLink(claim, join_test(path, comment.case or ""), comment.line, fault)
         self.by_claim.setdefault(claim, []).append(link)

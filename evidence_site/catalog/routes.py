@@ -36,7 +36,7 @@ def route_to(
         runner=runner.name if runner else None,
         identity=runners.identity(TestKey(runner.name, path, case)) if runner else None,
         inputs=tuple(dict.fromkeys(inputs + runner.inputs)) if inputs and runner else inputs,
-        cannot_vouch=cannot_vouch if inputs else "this route has no inputs",
+        cannot_vouch=cannot_vouch if inputs else "nothing says which files this test depends on",
         allowed_skips=not case and config.allows_skips,
         wording=wording,
     )

@@ -238,7 +238,7 @@ class _Graph:
         if len(subject.programs) > 1:
             found("command_in_two_programs", f"It is a command of {' and '.join(subject.programs)}.")
         if subject.kind is Kind.FEATURE and not self._reaches_a_test(subject):
-            message = "None of its members has a test that a runner owns."
+            message = "None of its members has a test that can be run."
             found("feature_without_evidence", message, error=subject.status == "stable")
 
     def _reaches_a_test(self, subject: Subject) -> bool:

@@ -264,7 +264,7 @@ class Workspace:
         """Open the submodule at `path`, at the commit that HEAD pins. Raises Missing or Refused."""
         entry, folder = self.checkout.committed.entries.get(path), self.root / path
         if entry is None or entry.mode != SUBMODULE_MODE:
-            raise Missing(f"{path} is no submodule of this commit.")
+            raise Missing(f"{path} is not a submodule in this commit.")
         if not (folder / ".git").exists() or not (git := Git(folder)).known_commits([entry.blob]):
             raise Missing(
                 f"{path} is not checked out at {short(entry.blob)}. Run `git submodule update --init --recursive`."

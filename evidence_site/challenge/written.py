@@ -36,7 +36,7 @@ def break_of(written: WrittenBreak, checkout: Checkout) -> Break:
     if not path or source is None:
         alike = nearest(written.file, checkout.files)
         cure = f"Did you mean {alike[0]!r}?" if alike else "Correct its `file`."
-        raise Refused(f"{name} names {written.file}, which is no file of the repository. {cure}")
+        raise Refused(f"{name} names {written.file}, which is not a file in the repository. {cure}")
 
     # YAML gives every line a bare line feed.
     ending = b"\r\n" if b"\r\n" in source else b"\n"

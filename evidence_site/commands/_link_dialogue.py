@@ -32,8 +32,8 @@ a    several tests check it together
 v    view a test in full, with its helpers
 m    show more candidates
 /    search the tests by words, or type one as FILE::CASE, such as one vector or a glob
-w    waive it with a note: it is intended, and not held to a test (advisory)
-r    waive it with a note: it is not kept (rejected)
+w    waive it: you intend it, but will not hold it to a test (saved as advisory, with your note)
+r    reject it: the project does not keep this promise (saved as rejected, with your note)
 s    skip it for now; Enter does too
 u    undo the last answer
 q    stop; every answer so far is saved"""
@@ -88,7 +88,7 @@ class Dialogue:
         answered which tests prove the statement.
         """
         if key in _WAIVERS:
-            reason = _read_line("Why (nothing goes back)")
+            reason = _read_line("Why? (Press Enter alone to go back)")
             return Answer(status=_WAIVERS[key], note=reason) if reason else None
         if key == "a":
             tests = self._numbered(_read_line("Their numbers, such as 1 3"), shown)

@@ -39,7 +39,9 @@ def existing_test(workspace: Workspace, typed: str) -> TestKey:
     if path not in checkout.files:
         raise UnknownId("test file", path, tests_near(path, runners, checkout))
     if not (runner := runners.owner(path)):
-        raise Refused(f"No runner owns {path}, so it would never run. Add it to a runner's `tests` in evidence.toml.")
+        raise Refused(
+            f"No runner runs {path}, so it cannot be a claim's test. Add it to a runner's `tests` in evidence.toml."
+        )
     key = TestKey(runner.name, path, case)
     if case and runner.preset.by_hand:
         raise Refused(f"{path} is a procedure, which is signed off whole and has no cases.")

@@ -68,8 +68,8 @@ def add_replays(
         changes, job = group[0].due.changes, by_runner.get(group[0].due.test.runner)
         assert changes is not None
         tests = _distinct_tests(group)
-        of_commit = f"{count(len(tests), 'accepted test')} of {short(changes.then.name or '')}"
-        note(f"Replaying {of_commit} against today's code.")
+        of_commit = f"{count(len(tests), 'accepted test')} from commit {short(changes.then.name or '')}"
+        note(f"Tests were changed. Replaying {of_commit} against today's code.")
         try:
             replays = copy.replay(ReplayRequest(changes, tests, job.seconds if job else None))
         except (OSError, EvidenceError) as error:
@@ -105,6 +105,6 @@ def _report(replays: Sequence[Replay], note: Say, warn: Say) -> None:
     if failed:
         warn(f"accepted tests fail on today's code: {few(failed, 10)}. `evidence-site check` says what to do.")
     if reasons:
-        warn(f"no replay is possible, because {reasons[0]}.")
+        warn(f"the accepted tests cannot be run, because {reasons[0]}.")
     if all(replay.outcome is ReplayOutcome.PASS for replay in replays):
         note("The accepted tests pass too.")

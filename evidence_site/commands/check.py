@@ -111,8 +111,8 @@ def _baseline(assessment: Assessment, *, optional: bool) -> Baseline:
         raise Refused(assessment.baseline_problem)
     if assessment.baseline is None and not optional:
         raise Missing(
-            f"{assessment.baseline_path}: there is no baseline. Write one with `evidence-site check --baseline`, and "
-            "commit it."
+            f"{assessment.baseline_path}: there is no baseline, the file that lists which guarantees hold today. "
+            "Write one with `evidence-site check --baseline`, and commit it."
         )
     return assessment.baseline or {}
 

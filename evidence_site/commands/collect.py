@@ -232,7 +232,7 @@ def _manifest(workspace: Workspace, record: RunRecord, refused: list[Refusal]) -
                 command="evidence-site show --presented HEAD",
                 exit=0,
                 file=REPORT_TEXT,
-                what="The tracked ledger, judged before this run was recorded.",
+                what="The verdicts from the committed results alone, before this run was added.",
             )
         ],
     )

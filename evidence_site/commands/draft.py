@@ -113,12 +113,8 @@ def _test_steps(drafted: Drafted, document: str) -> Iterator[str]:
         if len(drafted.claims) < FEW_DRAFTS:
             yield TOO_FEW.format(document)
     if not drafted.claims:
-        yield (
-            "Nothing was written."
-            if drafted.unnamed
-            else "There is no test that no claim names, so nothing was written."
-        )
+        yield ("Nothing was written." if drafted.unnamed else "Every test has a claim already, so nothing was written.")
         return
     if not any(claim.implementation for claim in drafted.claims):
-        yield "No local run has shown what these tests use, so name each `implementation` yourself."
+        yield "It is not known yet which code these tests use. Add that code to each claim, as its `implementation`."
     yield "Reword them, commit, then run `evidence-site run --needed`."

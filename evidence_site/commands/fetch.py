@@ -138,7 +138,7 @@ def fetch(out: Path, ledger_out: Path | None, components: bool, output: str) -> 
     listed = {"failed": artifact.failures, "absent": manifest.absent}
     lines += (f"  {label}: {few(names)}" for label, names in listed.items() if names)
     if choice.doubts:
-        lines.append("  A newer run cannot be read, so a site built from this one is at best unknown.")
+        lines.append("  A newer run cannot be read, so a site built from this one will say that it may be out of date.")
     if ledger_out:
         lines.append(f"Wrote {ledger_out}.")
     answer(output, manifest, map(plain, lines))

@@ -177,7 +177,9 @@ def _check_site(workspace: Workspace, output: str) -> None:
     answer(
         output,
         found,
-        map(plain, found.diff) if failures else ["The subject index is up to date, and every named path exists."],
+        map(plain, found.diff)
+        if failures
+        else ["The index of claims is up to date, and every path that a claim names exists."],
     )
     if failures:
         raise Refused("\n".join(failures))
@@ -198,7 +200,11 @@ def generate_site(workspace: Workspace, request: SiteRequest, warn: Callable[[st
     assessment = assessment_of(judge, choice, components)
     evidence = assessment.evidence
     unavailable = choice is not None and not evidence.available
-    for remark in [f"the site is UNAVAILABLE. {evidence.reason}"] if unavailable else evidence.passed_over:
+    for remark in (
+        [f"the site has no CI results (its state is UNAVAILABLE). {evidence.reason}"]
+        if unavailable
+        else evidence.passed_over
+    ):
         warn(remark)
     check_not_run_limit(workspace.config, workspace.checkout, evidence.report)
 

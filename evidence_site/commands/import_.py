@@ -40,13 +40,33 @@ _SHOWN = 10
     epilog=examples("import requirements.xlsx", "import reqs.csv --column claim=Wording", "import reqs --check"),
 )
 @click.argument("source", type=FILE, metavar="FILE_OR_FOLDER")
-@click.option("--into", type=FILE, metavar="CLAIMS_FILE", help="Where new claims go.  [default: the first of `claims`]")
-@click.option("--column", "pairs", multiple=True, metavar="KEY=HEADER", help="Which column holds id, claim, parent...")
-@click.option("--where", multiple=True, metavar="COLUMN=VALUE", help="Only these rows. COLUMN!=VALUE leaves rows out.")
-@click.option("--encoding", metavar="NAME", help="Of a CSV that is not UTF-8, such as cp1252.")
-@click.option("--status", default="planned", show_default=True, help="The status of new claims.")
-@click.option("--replaces", metavar="SOURCE", help="The source takes the place of this one, and rewords its claims.")
-@click.option("--check", is_flag=True, help="Write nothing; fail if the claims differ from the source.")
+@click.option(
+    "--into",
+    type=FILE,
+    metavar="CLAIMS_FILE",
+    help="The claims file to add new claims to.  [default: the first that `claims` names in evidence.toml]",
+)
+@click.option(
+    "--column",
+    "pairs",
+    multiple=True,
+    metavar="KEY=HEADER",
+    help="Say which column holds a claim's key, as in id=Number or claim=Wording. Repeat it for several.",
+)
+@click.option(
+    "--where",
+    multiple=True,
+    metavar="COLUMN=VALUE",
+    help="Import only the rows that have this value. COLUMN!=VALUE leaves those rows out instead.",
+)
+@click.option("--encoding", metavar="NAME", help="The encoding of a CSV file that is not UTF-8, such as cp1252.")
+@click.option("--status", default="planned", show_default=True, help="The status to give new claims.")
+@click.option(
+    "--replaces",
+    metavar="SOURCE",
+    help="The file that the claims were imported from before, if this one takes its place.",
+)
+@click.option("--check", is_flag=True, help="Write nothing. Fail if the claims differ from the requirements.")
 @format_option()
 @repo_option
 def import_(
@@ -60,9 +80,10 @@ def import_(
     check: bool,
     output: str,
 ) -> None:
-    """Read requirements from CSV, XLSX, ReqIF, needs.json or a Doorstop tree as claims.
+    """Turn the requirements in a CSV, XLSX or ReqIF file, or in a Doorstop folder, into claims.
 
-    Importing again updates their wording by id, and keeps the tests, status and comments that you added.
+    Run it again when the requirements change. It updates each claim's wording by its id, and keeps the tests, status
+    and comments that you added.
     """
     columns = dict(map(_column, pairs))
     notes: list[str] = []
@@ -102,7 +123,9 @@ def _column(pair: str) -> tuple[str, str]:
     if not header:
         raise click.UsageError(f"--column {pair} names no header. Write it as KEY=HEADER, such as claim=Wording.")
     if key.lower() not in KEYS and not key.startswith("x-"):
-        raise click.UsageError(f"--column: {key!r} is no key. {suggest(key, KEYS)} Your own keys start with x-.")
+        raise click.UsageError(
+            f"--column: {key!r} is not a key of a claim. {suggest(key, KEYS)} Your own keys start with x-."
+        )
     return key.lower(), header
 
 

@@ -121,7 +121,7 @@ def set_up(folder: Path, setup: SetupOptions) -> SetupResult:
             write_index(workspace)
             result.written.append(index)
     except EvidenceError as error:
-        result.to_do.insert(0, f"Mend this, then run `init` again:\n{error}")
+        result.to_do.insert(0, f"Fix this, then run `init` again:\n{error}")
     return result
 
 
@@ -133,7 +133,10 @@ def _next_lines(result: SetupResult) -> Iterator[str]:
         yield "  2. evidence-site generate site"
     yield f"  3. {result.publish}"
     if not result.runners:
-        yield f"Once there are tests, give their runner a table in evidence.toml. Name them in {result.claims_path}."
+        yield (
+            "Once there are tests, add their tool to evidence.toml, as in [runners.pytest], and name them in "
+            f"{result.claims_path}."
+        )
     elif result.claims_path in result.written and result.drafts < FEW_DRAFTS:
         yield TOO_FEW.format(result.document)
     else:

@@ -133,8 +133,11 @@ def _document(workspace: Workspace, typed: str, what: str = "document") -> FileP
 def _linked_lines(linked: Linked) -> Iterator[str]:
     yield f"{linked.id} is guaranteed by {few(linked.test)}. Wrote {few(linked.written)}."
     if not linked.implementation:
-        yield "No local run has shown what its tests use, so name its `implementation` yourself."
-    yield f"{_THEN_RUN} A person who has read it beside its tests can record that: evidence-site review {linked.id}"
+        yield "It is not known yet which code its tests use. Add that code to the claim, as its `implementation`."
+    yield (
+        f"{_THEN_RUN} Once a person has read the claim and its tests, they can record a review: evidence-site "
+        f"review {linked.id}"
+    )
 
 
 def _link_at_terminal(target: str | None, into: Path | None) -> None:
@@ -145,10 +148,13 @@ def _link_at_terminal(target: str | None, into: Path | None) -> None:
     workspace.checkout.require_head()
     refuse_ignored_reviews(workspace.checkout)
     if not (reviewer := workspace.git.user_name()):
-        raise Missing("Git does not know who you are. Run `git config user.name NAME`, then link.")
+        raise Missing("Git does not know who you are. Run `git config user.name NAME`, then try again.")
     promises = _promises(workspace, target)
     if not promises:
-        note("There is no open promise to offer. To link any other sentence, use `link FILE --quote TEXT --test TEST`.")
+        note(
+            "No sentence was found that reads as a promise and has no claim yet. To link any other sentence, use "
+            "`link FILE --quote TEXT --test TEST`."
+        )
         return
     note(f"{count(len(promises), 'open promise')}. Each answer is saved at once, with a review by {reviewer}.")
     saved: dict[int, ReviewedAnswer] = {}
@@ -235,4 +241,4 @@ def _summary(saved: Sequence[Linked]) -> Iterator[str]:
     waivers = f" and {count(len(saved) - len(guarantees), 'waiver')}" if len(guarantees) < len(saved) else ""
     yield f"Saved {count(len(guarantees), 'guarantee')}{waivers}, each with your review. {_THEN_RUN}"
     if lacking := [one.id for one in guarantees if not one.implementation]:
-        yield f"No local run has shown which code their tests use, so name the `implementation` of {few(lacking)}."
+        yield f"It is not known yet which code the tests use. Add that code as the `implementation` of {few(lacking)}."

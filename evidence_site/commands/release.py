@@ -122,7 +122,8 @@ def release(
 def _check_name(name: str) -> None:
     if not re.fullmatch(RELEASE_NAME, name) or len(name) > NAME_LENGTH:
         raise Refused(
-            f"{name!r} is no name for a release. Use up to {NAME_LENGTH} letters, digits and ._-+@/ as in v1.2.0."
+            f"{name!r} cannot be the name of a release. Use up to {NAME_LENGTH} letters, digits and ._-+@/ as in "
+            "v1.2.0."
         )
 
 
@@ -225,7 +226,9 @@ def _artifacts_of_head(workspace: Workspace, folders: Sequence[Path]) -> tuple[A
     choice = choose(checkout, [found for found in local_candidates(folders)[0] if found.commit not in own])
     assert choice.artifact is not None
     if dirty := list(judge_with_run(workspace, choice.artifact).workspace.dirty_paths):
-        raise Refused(f"The tree is dirty ({few(dirty)}), and a release is of a commit. Commit that, or put it away.")
+        raise Refused(
+            f"There are uncommitted changes ({few(dirty)}), and a release is of a commit. Commit or stash them."
+        )
     committed, working = (
         SignOffs(workspace.runners, snapshot, workspace.today).rows for snapshot in (checkout.committed, checkout)
     )

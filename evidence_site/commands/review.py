@@ -97,9 +97,15 @@ def _lines(found: ReviewAnswer, sections: Mapping[str, Sequence[Section]], repla
     if found.written:
         yield f"Wrote {plain(few(found.written))}. Commit {'them' if found.written[1:] else 'it'}."
     if replayed:
-        yield f"Today's tests are now the accepted ones, so `run` replays no earlier ones for {plain(few(replayed))}."
+        yield (
+            "Today's tests are now the accepted ones, so `run` no longer runs an earlier version for "
+            f"{plain(few(replayed))}."
+        )
     if found.needed:
-        yield f"{count(len(found.needed), 'claim')} to review. Read each with its tests, then: evidence-site review ID"
+        yield (
+            f"{count(len(found.needed), 'claim')} to review. Read each with its tests, and if the tests check what "
+            "it says, run: evidence-site review ID"
+        )
     elif not found.written:
         yield "No claim needs a review."
     if never := found.never_reviewed:

@@ -101,7 +101,7 @@ def run(
     if output == "text":
         # Runners that were not asked for, and the other shards, are not this command's to report.
         record.absent = []
-    lines = record_lines(record, f"Left in {out}, unrecorded:" if out else "Recorded")
+    lines = record_lines(record, f"Wrote {out}, for `collect`, with" if out else "Recorded")
     answer(output, record, lines if record.provenance else ())
     if record.failures or any(stamp.exit_code for stamp in record.provenance):
         raise SystemExit(EXIT_FINDING)
@@ -130,7 +130,10 @@ def select(workspace: Workspace, runners: Sequence[str], notifier: Notifier, *, 
     owning = {key.runner for key in workspace.named_tests} - workspace.by_hand
     names = [workspace.runners.named(name).name for name in runners]
     if workspace.by_hand.intersection(names):
-        raise Refused("A procedure is carried out by a person. Use `evidence-site sign-off PROCEDURE --outcome pass`.")
+        raise Refused(
+            "That runner's tests are checks that a person carries out by hand. Use `evidence-site sign-off "
+            "PROCEDURE --outcome pass`."
+        )
     if not names:
         names = [runner.name for runner in workspace.runners if runner.name in owning]
     if not names and workspace.named_tests:
@@ -138,8 +141,8 @@ def select(workspace: Workspace, runners: Sequence[str], notifier: Notifier, *, 
         return Selection({})
     if not names:
         raise Missing(
-            "No claim names a test that a runner owns, so there is nothing to run. "
-            "Add a `test` to a claim, or name a runner: evidence-site run pytest"
+            "No claim names a test that a runner in evidence.toml can run, so there is nothing to run. Add a "
+            "`test` to a claim, or name a runner: evidence-site run pytest"
         )
     if not needed:
         return Selection(dict.fromkeys(names))
@@ -164,11 +167,11 @@ def _select_needed(workspace: Workspace, names: Sequence[str], notifier: Notifie
             left_out = sorted(map(workspace.runners.identity, keys))
             notifier.note(f"Left out {count(len(keys), 'test')}, {why}: {few(left_out, 10)}.")
 
-    note_left_out(current, "in no need of a run")
+    note_left_out(current, "whose results still apply")
     note_left_out(absent, "not in the repository")
     note_left_out(misnamed, "with no test of that name in the file")
     if absent or misnamed:
-        notifier.note("Correct those names; `evidence-site generate site --check` gives the nearest.")
+        notifier.note("Correct those names. `evidence-site generate site --check` suggests similar ones.")
     nothing = "Nothing else needs a run." if absent or misnamed else "Nothing needs a run."
     notifier.note(f"Running {count(len(wanted), 'needed test')}." if wanted else nothing)
     return Selection(_by_runner(wanted, names), current)
@@ -276,6 +279,12 @@ def _warn_of_uncommitted_changes(workspace: Workspace, notifier: Notifier) -> No
     """Warn before a run that uncommitted changes will keep its results from proving anything."""
     patterns = {pattern for routes in workspace.named_tests.values() for route in routes for pattern in route.inputs}
     if inputs := workspace.uncommitted_inputs(patterns):
-        notifier.warn(f"inputs are uncommitted ({few(inputs)}), so no run can settle their claims: commit, then run.")
+        notifier.warn(
+            f"files that claims depend on have uncommitted changes ({few(inputs)}), so this run cannot prove those "
+            "claims. Commit them, then run again."
+        )
     elif dirty := list(workspace.dirty_paths):
-        notifier.warn(f"the tree is dirty ({few(dirty)}), so nothing will be proven: commit, then run.")
+        notifier.warn(
+            f"there are uncommitted changes ({few(dirty)}), so this run cannot prove any claim. Commit them, then "
+            "run again."
+        )

@@ -13,6 +13,7 @@ from evidence_site.project.files import write_atomically
 from evidence_site.record.output_paths import check_output
 from evidence_site.record.stamping import stamp_checkout
 from evidence_site.render.run_text import stamp_lines
+from evidence_site.render.terminal import TREE_WORDS, plain
 
 
 @click.command(
@@ -72,4 +73,11 @@ def stamp(
     made = stamp_checkout(edits, workspace.config, workspace.runners, producer, reports, exclude)
     made.exit_code, made.job, made.as_written = exit_code, job, workspace.as_written or None
     write_atomically(out, made.to_json())
-    answer(output, made, [f"Stamped {short(made.commit)}; the tree is {made.working_tree}.", *stamp_lines([made])])
+    answer(
+        output,
+        made,
+        [
+            f"Wrote {plain(out)}, the stamp of a run on commit {short(made.commit)}{TREE_WORDS[made.working_tree]}.",
+            *stamp_lines([made]),
+        ],
+    )

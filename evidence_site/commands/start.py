@@ -102,10 +102,13 @@ def start(github: bool, gitlab: bool, join: bool, archive: bool, source: str | N
 def _next_lines(started: Started) -> Iterator[str]:
     result = started.setup
     if not result.runners:
-        yield "  Once there are tests, give their runner a table in evidence.toml, and run `evidence-site start` again."
+        yield (
+            "  Once there are tests, add their tool to evidence.toml, as in [runners.pytest], and run "
+            "`evidence-site start` again."
+        )
         return
     if started.has_failed and not started.has_passes and not started.site.evidence.report.claims:
-        yield "  No test passed, and no claim was drafted. Mend that, then run `evidence-site start` again."
+        yield "  No test passed, and no claim was drafted. Fix the tests, then run `evidence-site start` again."
         return
     steps = [
         f"evidence-site link {result.document}   # shows each promise, for you to choose its test",
@@ -115,7 +118,7 @@ def _next_lines(started: Started) -> Iterator[str]:
     yield from (f"  {number}. {step}" for number, step in enumerate(steps, 1))
     yield "To see the verdicts here first, commit, and use `evidence-site run` and then `evidence-site serve`."
     if result.ledger_ignored:
-        yield "The evidence rests on CI's runs, so git ignores the ledger, the file of your local results."
+        yield "The published site will use CI's results, so the file that holds your local results is in .gitignore."
 
 
 def _start(

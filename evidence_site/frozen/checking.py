@@ -86,7 +86,7 @@ def _check_signatures(found: Verification, release: Release, files: Files, signe
     """Check that each signature is valid, and add to `found` who made it, if `signers` says so."""
     signatures, strangers = [*_signatures(release, files)], 0
     faults = [
-        f"{name} is no signature of this {releases.SUMS}."
+        f"{name} is not a signature of this {releases.SUMS}."
         for name, data, _ in signatures
         if not (data and signing.is_valid(data, files.get(name, b"")))
     ]

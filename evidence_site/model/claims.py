@@ -61,9 +61,11 @@ def _as_allowed_skips(value: Any) -> bool | tuple[str, ...]:
 class WrittenBreak(UserWritten):
     """A deliberate fault that the claim's tests must notice: in `file`, the text `replace` becomes `with`."""
 
-    file: RepoPath
-    replace: Annotated[str, StringConstraints(min_length=1)]
-    with_: str = Field(alias="with")
+    file: RepoPath = Field(description="The file to put the fault into.")
+    replace: Annotated[str, StringConstraints(min_length=1)] = Field(
+        description="The text to replace. It must occur exactly once in the file."
+    )
+    with_: str = Field(alias="with", description="The text to put in its place.")
 
 
 def _claim_or_quote(schema: dict[str, Any]) -> None:
@@ -77,23 +79,68 @@ class Claim(UserWritten):
 
     model_config = ConfigDict(json_schema_extra=_claim_or_quote)
 
-    id: Annotated[str, AfterValidator(_valid_id)]
-    claim: Sentence
-    quote: Names = ()
-    reworded_from: str = Field(default="", description="`import` changed the wording, so the claim needs a review.")
-    status: Keyword
-    source: RepoPaths = ()
-    implementation: RepoPaths = ()
-    test: TestPaths = ()
-    rests_on: Names = ()
-    note: str = ""
-    responsibility: str = ""
-    tags: Names = ()
+    id: Annotated[str, AfterValidator(_valid_id)] = Field(
+        description="The claim's name in commands and in the address of its page. Use letters, digits, `_`, `.` and "
+        "`-`."
+    )
+    claim: Sentence = Field(
+        description="What is promised, in one sentence. You can leave it out if the claim has a `quote`."
+    )
+    quote: Names = Field(
+        default=(),
+        description="The promise as it stands in the `source`: whole sentences, list items or table cells. Each "
+        "passage must occur there exactly once.",
+    )
+    reworded_from: str = Field(
+        default="",
+        description="The claim's earlier sentence. `import` writes this when it changes the wording, and the claim "
+        "then needs a review.",
+    )
+    status: Keyword = Field(
+        description="`guaranteed`, `advisory`, `planned`, `rejected`, or one that you list under `statuses`. Only a "
+        "guaranteed claim is held to its tests by the gate."
+    )
+    source: RepoPaths = Field(
+        default=(), description="Where the promise is written down: files, folders, globs or `FILE#section`."
+    )
+    implementation: RepoPaths = Field(
+        default=(),
+        description="The code that keeps the promise: files, folders, globs or `FILE::SYMBOL`. Without it, any change "
+        "in the repository makes the claim `stale`.",
+    )
+    test: TestPaths = Field(
+        default=(), description="The tests that check the claim, each as `FILE` or `FILE::CASE`. All of them must pass."
+    )
+    rests_on: Names = Field(
+        default=(),
+        description="The ids of other claims that must hold for this one to hold. A component's claim is "
+        "`COMPONENT/ID`.",
+    )
+    note: str = Field(default="", description="A note in Markdown, which the claim's page shows.")
+    responsibility: str = Field(
+        default="", description="Who answers for the claim, as free text. It is published in the JSON answers."
+    )
+    tags: Names = Field(default=(), description="Words to search and filter by on the site.")
     # None leaves it to `skips` in the config.
-    allow_skips: Annotated[bool | tuple[str, ...] | None, BeforeValidator(_as_allowed_skips)] = None
-    allow_no_checks: Annotated[bool, BeforeValidator(_as_switch)] = False
-    breaks: Annotated[tuple[WrittenBreak, ...], BeforeValidator(lambda typed: typed or ())] = ()
-    challenge: Annotated[bool, BeforeValidator(_as_switch)] = True
+    allow_skips: Annotated[bool | tuple[str, ...] | None, BeforeValidator(_as_allowed_skips)] = Field(
+        default=None,
+        description="The test cases that may be skipped without making the claim `not_run`. Write `true` to allow "
+        "any, or `false` to allow none.",
+    )
+    allow_no_checks: Annotated[bool, BeforeValidator(_as_switch)] = Field(
+        default=False,
+        description="Set this to `true` if the test's pass means something although it runs no assertion.",
+    )
+    breaks: Annotated[tuple[WrittenBreak, ...], BeforeValidator(lambda typed: typed or ())] = Field(
+        default=(),
+        description="Faults that would make the claim false. `evidence-site challenge` puts each into the code, and "
+        "the tests must notice it.",
+    )
+    challenge: Annotated[bool, BeforeValidator(_as_switch)] = Field(
+        default=True,
+        description="Set this to `false` to keep `evidence-site challenge` away from the claim, for example if its "
+        "tests act on anything real.",
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -119,16 +166,18 @@ class Claim(UserWritten):
 class Status(UserWritten):
     """A status that claims may have, with its meaning."""
 
-    id: Keyword
-    meaning: str = ""
+    id: Keyword = Field(description="The word to write as a claim's `status`.")
+    meaning: str = Field(default="", description="What the status means, in one sentence.")
 
 
 class ClaimsFile(UserWritten):
     """A file that lists claims."""
 
-    version: Literal["1"] = "1"
-    statuses: tuple[Status, ...] = ()
-    claims: list[Claim]
+    version: Literal["1"] = Field(default="1", description="The version of the file's format.")
+    statuses: tuple[Status, ...] = Field(
+        default=(), description="Statuses of your own, besides the four that are built in."
+    )
+    claims: list[Claim] = Field(description="The claims.")
 
 
 def as_claim_id(foreign_id: str) -> str:

@@ -12,7 +12,7 @@ RULES_VERSION = 3
 
 _DEEPEN = " This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
 _FAILURES = {Outcome.FAIL: "failed", Outcome.TIMEOUT: "timed out", Outcome.ERROR: "ended in an error"}
-_TREES = {Tree.DIRTY: "dirty", Tree.UNKNOWN: "unknown (not measured clean)"}
+_TREES = {Tree.DIRTY: "had", Tree.UNKNOWN: "may have had"}
 
 
 class Reason(Enum):
@@ -96,7 +96,7 @@ class Facts(NamedTuple):
     difference: Difference | None = None
     shallow: bool = False
     digest_matches: bool = False
-    cannot_vouch: str | None = "nothing is known about its inputs"
+    cannot_vouch: str | None = "it is not known which files the test depends on"
     presented_tree: Tree = Tree.UNKNOWN
     later_failure: Execution | None = None
     withheld: Withheld | None = None
@@ -143,7 +143,7 @@ def _first_matching_row(facts: Facts) -> Decision:
     if facts.test is None:
         return Decision(Reason.NO_TEST, "No test is named.")
     if not facts.owned:
-        return Decision(*withheld or (Reason.NO_RUNNER, f"No runner owns {facts.test}."))
+        return Decision(*withheld or (Reason.NO_RUNNER, f"No runner in evidence.toml runs {facts.test}."))
     # A failure stands, unless it is a failure of other code or another test.
     if withheld and (run is None or run.outcome is Outcome.PASS or withheld.reason in _NOT_ABOUT_IT):
         return Decision(*withheld)
@@ -161,11 +161,11 @@ def _without_a_pass(run: Execution) -> Decision:
     if run.outcome is not Outcome.SKIP:
         return Decision(Reason.FAILED, f"The test {_FAILURES[run.outcome]} at {ending}")
     if run.partial:
-        return Decision(Reason.PARTIAL, f"The test did not run whole at {ending}")
+        return Decision(Reason.PARTIAL, f"Only part of the test ran at {ending}")
     marks = {skips.kind for skips in run.skips or ()}
     if len(marks) == 1 and (mark := marks.pop()) is not Declined.SKIPPED:
         return Decision(Reason.SKIPPED, f"The test was marked as {mark} at {ending}")
-    return Decision(Reason.SKIPPED, f"The test declined to run, and was skipped at {ending}")
+    return Decision(Reason.SKIPPED, f"The test was skipped at {ending}")
 
 
 def _after_a_pass(facts: Facts, test: str, run: Execution) -> Decision:
@@ -208,10 +208,10 @@ def _by_content(facts: Facts, test: str, run: Execution) -> Decision | None:
         verdict = _compared(facts, test, run, facts.difference)
         if verdict.reason is Reason.NO_INPUT_CHANGED:
             return verdict._replace(
-                reason=Reason.SAME_CONTENT, detail=f"{gone} of its inputs matches. {verdict.detail}"
+                reason=Reason.SAME_CONTENT, detail=f"{gone} of the claim's files matches. {verdict.detail}"
             )
     elif facts.cannot_vouch is None and not content.differing:
-        detail = f"{gone} of its inputs matches. What else changed is not known."
+        detail = f"{gone} of the claim's files matches. What else changed is not known."
         return Decision(Reason.SAME_CONTENT, detail + _DEEPEN if facts.shallow else detail)
     return None
 
@@ -226,7 +226,7 @@ def _compared(facts: Facts, test: str, run: Execution, difference: Difference) -
     if not facts.digest_matches:
         differing.add(test)
     if other_text := tuple(sorted(differing)):
-        detail = f"{few(other_text)} {'are' if other_text[1:] else 'is'} not the text that ran at {commit}."
+        detail = f"The run at {commit} used another version of {few(other_text)}."
         return Decision(Reason.OTHER_TEXT_RAN, detail, other_text)
 
     doubt = _doubt_about_trees(run.working_tree, facts.presented_tree)
@@ -242,8 +242,12 @@ def _compared(facts: Facts, test: str, run: Execution, difference: Difference) -
     if facts.cannot_vouch is None:
         if facts.uncleared:
             doubt += f" It needs a run, as the test may depend on {few(facts.uncleared)}."
-        return Decision(Reason.NO_INPUT_CHANGED, f"{moved}, but no known input.{doubt}", current=not doubt)
-    return Decision(Reason.CANNOT_VOUCH, f"{moved}, and the inputs cannot vouch for it: {facts.cannot_vouch}.")
+        return Decision(
+            Reason.NO_INPUT_CHANGED,
+            f"{moved}, but nothing that the claim names or that its test was seen to use.{doubt}",
+            current=not doubt,
+        )
+    return Decision(Reason.CANNOT_VOUCH, f"{moved}. Any change may matter, because {facts.cannot_vouch}.")
 
 
 def _doubt_about_trees(run_tree: Tree, presented_tree: Tree) -> str:
@@ -251,7 +255,7 @@ def _doubt_about_trees(run_tree: Tree, presented_tree: Tree) -> str:
     judged, and otherwise "".
     """
     if run_tree is not Tree.CLEAN:
-        return f" The run's tree was {_TREES[run_tree]}."
+        return f" The tests ran on a checkout that {_TREES[run_tree]} uncommitted changes."
     if presented_tree is not Tree.CLEAN:
-        return f" The presented tree is {_TREES[presented_tree]}."
+        return f" The checkout that was judged {_TREES[presented_tree]} uncommitted changes."
     return ""

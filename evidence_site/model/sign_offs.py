@@ -18,7 +18,7 @@ def _as_days(typed: Any) -> int:
     """Convert a period such as "90d", "12w" or "1y" to a number of days. Raises ValueError."""
     period = _PERIOD.fullmatch(" ".join(str(typed).split()))
     if not period:
-        raise ValueError(f"{typed!r} is no period. Write days, weeks or years: 90d, 12w or 1y")
+        raise ValueError(f"{typed!r} is not a period of time. Write days, weeks or years: 90d, 12w or 1y")
     return min(int(period[1]) * _DAYS[period[2][0].lower()], _MOST_DAYS)
 
 

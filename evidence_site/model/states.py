@@ -40,9 +40,11 @@ _SUPPORTING = (State.PROVEN, State.INPUTS_UNCHANGED)
 _WEAKNESS = {state: rank for rank, state in enumerate(State)}
 _MEANINGS = {
     State.PROVEN: "The test passed on a clean checkout of exactly this code.",
-    State.INPUTS_UNCHANGED: "The test passed and no known input has changed since, "
-    "but it was not seen to pass on exactly this code.",
-    State.STALE: "The test passed once, but that run no longer speaks for this code.",
+    State.INPUTS_UNCHANGED: (
+        "The test passed, and nothing that it is known to depend on has changed since. "
+        "It was not seen to pass on exactly this code."
+    ),
+    State.STALE: "The test passed once, but that run may not apply to today's code.",
     State.FAILING: "The latest recorded run of the test failed, timed out or ended in an error.",
     State.NOT_RUN: "No run of the test is recorded, or the test was skipped.",
     State.UNRUNNABLE: "A test is named, but no configured runner can run it.",

@@ -58,19 +58,21 @@ def page_folder(kind: Kind, subject_id: str) -> str | None:
 class Declaration(UserWritten):
     """The keys that every feature, rule, command, capability and use case has in the file that declares it."""
 
-    id: Annotated[Sentence, AfterValidator(within_id_limit)]
-    title: str = ""
-    status: str = ""
-    description: str = ""
+    id: Annotated[Sentence, AfterValidator(within_id_limit)] = Field(
+        description="The subject's name. Commands refer to it as `KIND:ID`, such as `feature:sign-in`."
+    )
+    title: str = Field(default="", description="The heading of its page.")
+    status: str = Field(default="", description="A word of your own, such as `beta`. It has no effect on the verdict.")
+    description: str = Field(default="", description="A description in Markdown, which its page shows.")
 
 
 class Feature(Declaration):
     """A feature of the product. Its verdict comes from the claims, rules, commands and use cases that it lists."""
 
-    claims: Names = ()
-    rules: Names = ()
-    commands: Names = ()
-    use_cases: Names = ()
+    claims: Names = Field(default=(), description="The ids of the claims that the feature is made of.")
+    rules: Names = Field(default=(), description="The ids of the rules that apply to it.")
+    commands: Names = Field(default=(), description="The ids of its commands.")
+    use_cases: Names = Field(default=(), description="The ids of its use cases.")
 
 
 class Rule(Declaration):
@@ -78,46 +80,61 @@ class Rule(Declaration):
     review that enforce it.
     """
 
-    rule_class: Annotated[Keyword, Field(alias="class", pattern="^(blocking|advisory)$")] = "blocking"
-    tests: TestPaths = ()
-    mechanisms: RepoPaths = ()
-    reviewed_because: str = ""
+    rule_class: Annotated[Keyword, Field(alias="class", pattern="^(blocking|advisory)$")] = Field(
+        default="blocking",
+        description="A `blocking` rule that names nothing to enforce it weakens the verdict of its feature. An "
+        "`advisory` one does not.",
+    )
+    tests: TestPaths = Field(
+        default=(), description="The tests that enforce the rule. A folder or glob stands for the test files in it."
+    )
+    mechanisms: RepoPaths = Field(
+        default=(),
+        description="Other files that enforce it, such as a CI workflow. They are shown, and never count as proof.",
+    )
+    reviewed_because: str = Field(default="", description="Why only a person's review can enforce the rule.")
 
 
 class Command(Declaration):
     """A command of the product, with the tests that serve as its examples."""
 
-    programs: Names = ()
-    example: TestPaths = ()
+    programs: Names = Field(default=(), description="The programs that have this command.")
+    example: TestPaths = Field(
+        default=(), description="The tests that run its examples. A folder or glob stands for the test files in it."
+    )
 
 
 class Capability(Declaration):
     """Something that the product can do, with the commands, code and MCP tools that provide it."""
 
-    command: Names = ()
-    implementation: RepoPaths = ()
-    mcp_tool: Names = ()
+    command: Names = Field(default=(), description="The ids of the commands that provide it.")
+    implementation: RepoPaths = Field(
+        default=(), description="Its code. Every claim that is implemented there becomes a part of the capability."
+    )
+    mcp_tool: Names = Field(default=(), description="The names of the MCP tools that provide it.")
 
 
 class UseCase(Declaration):
     """A task that users carry out, with the commands, rules and claims that it relies on."""
 
-    scenario: RepoPaths = ()
-    commands: Names = ()
-    rules: Names = ()
-    claims: Names = ()
-    mcp_tools: Names = ()
+    scenario: RepoPaths = Field(
+        default=(), description="The documents that describe it. They are shown, and never count as proof."
+    )
+    commands: Names = Field(default=(), description="The ids of the commands that it relies on.")
+    rules: Names = Field(default=(), description="The ids of the rules that it relies on.")
+    claims: Names = Field(default=(), description="The ids of the claims that it relies on.")
+    mcp_tools: Names = Field(default=(), description="The names of the MCP tools that it relies on.")
 
 
 class SubjectsFile(UserWritten):
     """A file that declares features, rules, commands, capabilities and use cases."""
 
-    version: Literal["1"] = "1"
-    features: list[Feature] = Field(default_factory=list)
-    rules: list[Rule] = Field(default_factory=list)
-    commands: list[Command] = Field(default_factory=list)
-    capabilities: list[Capability] = Field(default_factory=list)
-    use_cases: list[UseCase] = Field(default_factory=list)
+    version: Literal["1"] = Field(default="1", description="The version of the file's format.")
+    features: list[Feature] = Field(default_factory=list, description="The features of the product.")
+    rules: list[Rule] = Field(default_factory=list, description="The rules that the project holds itself to.")
+    commands: list[Command] = Field(default_factory=list, description="The commands of the product.")
+    capabilities: list[Capability] = Field(default_factory=list, description="The things that the product can do.")
+    use_cases: list[UseCase] = Field(default_factory=list, description="The tasks that users carry out.")
 
 
 class RuleStanding(StrEnum):
@@ -155,7 +172,7 @@ class Route(NamedTuple):
     runner: str | None = None
     identity: str | None = None
     inputs: tuple[str, ...] = ()
-    cannot_vouch: str | None = "this route has no inputs"
+    cannot_vouch: str | None = "nothing says which files this test depends on"
     # A misspelled example or header, which must weaken its subject and not drop out of it.
     misnamed: bool = False
     # The cases in it that may be skipped. True is any.

@@ -179,7 +179,7 @@ class RouteVerdict(Node):
     execution: Execution | None = None
     capped_by: Execution | None = None
     reproduce: str | None = Field(default=None, description="The runner's command for this test alone.")
-    remedy: str | None = Field(default=None, description="What would settle it; absent when it is proven.")
+    remedy: str | None = Field(default=None, description="The next step towards proving it; absent when it is proven.")
 
     @property
     def test_key(self) -> TestKey | None:

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+# Opens a list of real names that are like a mistyped one.
+NEAREST = "Nearest:"
+
 
 def count(number: int, noun: str, plural: str = "") -> str:
     """Return a number with its noun in the singular or plural, such as "1 claim" or "2 claims"."""

@@ -80,7 +80,10 @@ class Branch:
         No branch is moved, and no existing file is replaced.
         """
         if any(MARKER not in tree for tree in self._trees):
-            raise Refused(f"The branch {self.name} is no evidence archive. Set `ci.archive` to an unused name.")
+            raise Refused(
+                f"The branch {self.name} is not an archive that evidence-site wrote. Set `ci.archive` to an unused "
+                "name."
+            )
         local_files = self._trees[-1] if self._trees else {}
         for path, entry in local_files.items():
             if path.startswith(RELEASES) and self.files[path] != entry:

@@ -32,7 +32,8 @@ def read_baseline(snapshot: Snapshot, path: str) -> Baseline:
             continue
         if not ID.fullmatch(claim_id):
             message = (
-                f"{line[:80]!r} is none of `id`, `+id` and `~id`. Correct it, or use `evidence-site check --baseline`."
+                f"{line[:80]!r} is not a line of a baseline, which is a claim's id, alone or after `+` or `~`. "
+                "Correct it, or use `evidence-site check --baseline`."
             )
             problems.append(Problem(path, number, message))
         else:

@@ -109,7 +109,9 @@ class Checkout(Snapshot):
     def require_head(self) -> str:
         """Return the hash of the checked-out commit. Raises Refused if the repository has no commit yet."""
         if self.head is None:
-            raise Refused("The repository has no commit, and evidence is always about one. Commit first.")
+            raise Refused(
+                "The repository has no commit yet, and test results are always recorded for a commit. Commit first."
+            )
         return self.head
 
     @cached_property

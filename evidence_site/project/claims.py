@@ -76,7 +76,7 @@ def _order(claims: Claims, files: list[ParsedFile], config: Config) -> Iterator[
             hint = ""
             if number < _MOST_HINTS and (similar := nearest(child, claims.by_id)):
                 hint = f" Did you mean {similar[0]}?"
-            yield problem(claim, f"{claim} rests on {child!r}, which is no claim.{hint}")
+            yield problem(claim, f"{claim} rests on {child!r}, but no claim has that id.{hint}")
         elif component not in config.components:
             yield problem(claim, f"{claim} rests on {child!r}, but {CONFIG_PATH} has no [components.{component}].")
     try:

@@ -26,8 +26,9 @@ def read_ledger(snapshot: Snapshot, path: str) -> Ledger | None:
         return Ledger.empty()
     if line := conflict_line(text):
         raise Refused(
-            f"{path}:{line}: the ledger has merge conflict markers. Take either side "
-            f"(`git checkout --ours -- {path}`) and commit. Then use `evidence-site run --needed`, and commit again."
+            f"{path}:{line}: the ledger, which holds the recorded results, has merge conflict markers. Take either "
+            f"side (`git checkout --ours -- {path}`) and commit. Then use `evidence-site run --needed`, and commit "
+            "again."
         )
     try:
         return validate_stored(Ledger, parse_json(text, path), path)

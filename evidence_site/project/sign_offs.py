@@ -65,4 +65,6 @@ def _read(snapshot: Snapshot, path: str) -> StoredSignOff:
         document = parse_json(decode(snapshot.read(path, limits.STAMP_BYTES) or b"", path), path)
         return StoredSignOff(path, validate_stored(SignOff, document, path))
     except Refused as error:
-        raise Refused(f"{error} It may record a failure, so nothing is judged without it. Restore it.") from None
+        raise Refused(
+            f"{error} It may record a failure, so no verdict is given without it. Restore it from git."
+        ) from None

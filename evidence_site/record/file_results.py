@@ -10,7 +10,7 @@ from typing import NamedTuple
 from evidence_site.model.cases import WHOLE_FILE, Case, Expected, covering_names, resolve
 from evidence_site.model.errors import nearest
 from evidence_site.model.states import Outcome, combine_outcomes
-from evidence_site.model.words import few
+from evidence_site.model.words import NEAREST, few
 from evidence_site.runners.runner import Preset
 
 _MOST_HINTS = 20
@@ -174,7 +174,7 @@ class FileResults:
         if test == name or test not in self._under or self._why_partial(test):
             return None
         others = {result.case.name for result in self._under[test]} - {test}
-        hint = f". Nearest: {few(alike)}" if (alike := nearest(name, others, 0.4)) else ""
+        hint = f". {NEAREST} {few(alike)}" if (alike := nearest(name, others, 0.4)) else ""
         skip = Case(name, Outcome.SKIP, reason=f"no subtest or parameter of its test has this name{hint}")
         return CombinedResult([JobCase(self._under[test][0].job, skip, 1)], None)
 

@@ -144,7 +144,10 @@ def pair_with_stamps(
     taken = {report.name for job in jobs for report in job.reports}
     for producer, file in (report for report in unstamped if report.file.name not in taken):
         if origin is Origin.CI:
-            message = f"{file.name}: a CI report needs a stamp. Make one with `evidence-site stamp` after the run."
+            message = (
+                f"{file.name}: a CI report needs a stamp, which says what code was tested. Make one with "
+                "`evidence-site stamp` right after the tests, and give it as --provenance."
+            )
             on_refusal(str(producer), Refused(message))
         else:
             jobs.append(Job(str(producer), None, [file]))

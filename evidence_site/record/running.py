@@ -59,7 +59,7 @@ class _Run:
         launch = self.launch
         if not launch.folder.is_dir():
             name, root = launch.runner.name, launch.runner.root
-            raise Missing(f"The {name} runner's root, {root}, is no folder. Correct it in evidence.toml.")
+            raise Missing(f"The {name} runner's root, {root}, is not a folder. Correct it in evidence.toml.")
         launch.scratch.mkdir(exist_ok=True)
         try:
             if launch.tests != ():
@@ -94,7 +94,7 @@ class _Run:
                 self._take_reports(planned, status, before)
             elif status:
                 said = error_line(planned.report.read_text(errors="replace"), otherwise=f"status {status}")
-                return self._unstarted(f"its build failed ({cut(said, 200)}). Mend the build, then run again")
+                return self._unstarted(f"its build failed ({cut(said, 200)}). Fix the build, then run again")
         return None
 
     def _take_reports(self, invocation: Invocation, status: int, before: set[tuple[Path, int]]) -> None:
@@ -159,8 +159,8 @@ def run_tests(
             after = workspace.measured_again()
             if after.checkout.head != commit:
                 raise Refused(
-                    f"HEAD moved away from {short(commit)} during the run, so its results are about no one "
-                    "commit. Nothing was recorded. Run again."
+                    f"The checked-out commit changed from {short(commit)} during the run, so it is not known which "
+                    "code was tested. Nothing was recorded. Run again."
                 )
             outputs = after.checkout.untracked.intersection(after.dirty_paths) - workspace.checkout.untracked
             dirty |= set(after.dirty_paths) - outputs
@@ -280,8 +280,9 @@ def _observed(launch: Launch) -> Observed | None:
         return launch.runner.preset.observe(launch) if launch.observing else None
     except Exception as error:
         print(
-            f"Warning: what the tests of {launch.runner.name} used is not known, as the observer gave no answer: "
-            f"{cut(str(error), 300)}. The results stand. `reach = false` on the runner turns observing off.",
+            f"Warning: it is not known which files the tests of {launch.runner.name} used, as the observer that "
+            f"watches them gave no answer: {cut(str(error), 300)}. The test results still count. To turn the "
+            "observer off, set `reach = false` on the runner in evidence.toml.",
             file=sys.stderr,
         )
         return None

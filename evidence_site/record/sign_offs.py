@@ -33,7 +33,9 @@ def file_sign_off(
     checkout, key = workspace.checkout, _procedure(workspace, procedure)
     commit, signer = checkout.require_head(), workspace.git.user_name()
     if dirty := sorted({*workspace.dirty_paths, *workspace.as_written}):
-        raise Refused(f"The tree is dirty ({few(dirty)}), so it is not known what was checked. Commit, then sign off.")
+        raise Refused(
+            f"There are uncommitted changes ({few(dirty)}), so it is not known what was checked. Commit, then sign off."
+        )
     if not signer:
         raise Missing("Git does not know who you are. Run `git config user.name NAME`, then sign off.")
 
@@ -84,7 +86,10 @@ def _procedure(workspace: Workspace, typed: Path) -> TestKey:
         if path and path in known:
             return TestKey(known[path], path)
     if not known:
-        raise Missing(f"{typed} is no procedure. Write one as a Markdown file under checks/, and commit it.")
+        raise Missing(
+            f"{typed} is not a procedure for a check by hand. Write one as a Markdown file under checks/, and "
+            "commit it."
+        )
     raise UnknownId("procedure", str(typed), known)
 
 

@@ -28,7 +28,7 @@ def _on_claim(level: str, what: str, claim: ClaimVerdict) -> str:
     if failed := failed_replay(claim):
         lines = [claim.claim, *failed.lines()]
     else:
-        lines = [claim.claim, claim.reason, *([f"To settle it: {claim.remedy}"] if claim.remedy else [])]
+        lines = [claim.claim, claim.reason, *([f"Next step: {claim.remedy}"] if claim.remedy else [])]
     return annotation(level, f"{claim.id} {what}", lines, file=claim.file, line=claim.line)
 
 
@@ -58,4 +58,7 @@ def gate_annotations(gate: GateResult, baseline_path: str) -> list[str]:
     failed = [(what, claims[claim]) for what, listed in lists.items() for claim in listed]
     errors += (_on_claim("error", *pair) for pair in failed[: max(_PER_LEVEL - len(errors), 0)])
     debt = [] if gate.strict else gate.new_debt[:_PER_LEVEL]
-    return [*errors, *(_on_claim("warning", "is new debt", claims[claim]) for claim in debt)]
+    return [
+        *errors,
+        *(_on_claim("warning", "is a new guarantee that no test supports yet", claims[claim]) for claim in debt),
+    ]

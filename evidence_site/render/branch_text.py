@@ -65,12 +65,16 @@ class _Sections:
         weaker = [self._document(one) for one in diff.documents if one.weaker]
         for title, counted, items in (
             ("Guarantees whose accepted test fails", diff.replay_failed, [*map(self._failed, diff.replay_failed)]),
-            ("Guarantees accepted anew by a review", diff.accepted_anew, [*map(self._accepted, diff.accepted_anew)]),
+            (
+                "Guarantees whose changes a review on this branch accepts",
+                diff.accepted_anew,
+                [*map(self._accepted, diff.accepted_anew)],
+            ),
             ("Guarantees weakened or pointed at another test", alerted, [*map(self._alerts, alerted)]),
             ("Settings weakened", settings, settings),
             ("Guarantees whose promise changed", diff.promise_changed, self._changed_promises()),
             ("Requirements softened or removed", weaker, weaker),
-            ("Edits of tests that went unchecked", diff.unchecked, self._unchecked()),
+            ("Tests edited, whose earlier version was not run", diff.unchecked, self._unchecked()),
             ("New skips", diff.newly_skipped, [*map(self._new_skips, diff.newly_skipped)]),
             ("Reviews added, edited or deleted", diff.reviews, self._review_changes()),
         ):
@@ -154,7 +158,7 @@ class _Sections:
         details = [
             self._words(f"These cases of {accepted_version(change.replay)} fail on this code:"),
             *map(self._words, failed_case_lines(change.replay)),
-            f"Mend the code, or accept the change with {self._name(f'evidence-site review {claim}')}.",
+            f"Fix the code, or accept the change with {self._name(f'evidence-site review {claim}')}.",
         ]
         return self._with_diffs(claim, self._with_sentence(claim), details, change.promise_diff, change.test_side_diff)
 
@@ -263,7 +267,7 @@ def _touches_nothing(diff: BranchDiff) -> bool:
 def branch_lines(diff: BranchDiff) -> Iterator[str]:
     """Yield, for a terminal, the lines that say what a branch changes about the claims."""
     against = f"Against {plain(diff.base)} (merge base {short(diff.merge_base)})"
-    yield f"{against}: no claim is touched." if _touches_nothing(diff) else against
+    yield f"{against}: no claim is affected." if _touches_nothing(diff) else against
     for section in _Sections(diff, plain, plain):
         yield heading(section.title)
         for item in section.items:
@@ -273,14 +277,14 @@ def branch_lines(diff: BranchDiff) -> Iterator[str]:
     if diff.proved_again:
         yield f"{heading(_again(diff))}: {plain(few(diff.proved_again, _ON_A_LINE))}"
     if diff.commands:
-        yield heading("To prove them again: `evidence-site run --needed`, which covers")
+        yield heading("To prove them again, use `evidence-site run --needed`. It runs these tests:")
         yield from (f"  {plain(command)}" for command in diff.commands[:_COMMANDS])
         if len(diff.commands) > _COMMANDS:
             yield f"  and {len(diff.commands) - _COMMANDS:,} more"
 
 
 def _again(diff: BranchDiff) -> str:
-    return f"Touched, and proven again by this run ({len(diff.proved_again):,})"
+    return f"Affected, and proven again by this run ({len(diff.proved_again):,})"
 
 
 def _item_markdown(item: _Item) -> str:
@@ -298,7 +302,7 @@ def branch_markdown(diff: BranchDiff) -> Iterator[str]:
     """Yield what a branch changes about the claims, as Markdown that fits into a comment on a pull request."""
     yield "### What this branch does to the claims\n"
     against = f"Against {markdown.code(diff.base)}, merge base `{short(diff.merge_base)}`."
-    yield f"{against} No claim is touched." if _touches_nothing(diff) else against
+    yield f"{against} No claim is affected." if _touches_nothing(diff) else against
     sections = [*_Sections(diff, markdown.code, lambda text: markdown.text(cut(text, _SENTENCE_CHARACTERS)))]
     left = _MARKDOWN_CHARACTERS
     for number, (title, items, is_warning) in enumerate(sections, 1):
@@ -314,7 +318,7 @@ def branch_markdown(diff: BranchDiff) -> Iterator[str]:
         names = few([*map(markdown.code, diff.proved_again)], _MARKDOWN_ITEMS)
         yield f"\n<details><summary>{_again(diff)}</summary>\n\n{names}\n\n</details>"
     if diff.commands:
-        yield "\n**To prove them again:** `evidence-site run --needed`, which covers\n"
+        yield "\n**To prove them again,** use `evidence-site run --needed`. It runs these tests:\n"
         commands = [cut(command, _SENTENCE_CHARACTERS) for command in diff.commands[:_COMMANDS]]
         more = len(diff.commands) - len(commands)
         yield markdown.code_block([*commands, f"# and {more:,} more"] if more else commands)

@@ -25,24 +25,46 @@ def gate_lists(gate: GateResult) -> list[GateList]:
     first.
     """
     if gate.strict:
-        lists = [GateList("Unsupported", "Their evidence does not support them.", gate.unsupported, fails=True)]
+        lists = [
+            GateList(
+                "Unsupported", "These guarantees have no passing test that supports them.", gate.unsupported, fails=True
+            )
+        ]
     else:
         lists = [
-            GateList("Lost", "Supported in the baseline, and not now.", gate.lost, fails=True),
+            GateList(
+                "Lost",
+                "These guarantees held when the baseline was written, and do not hold now.",
+                gate.lost,
+                fails=True,
+            ),
             GateList(
                 "Broken",
-                "Not in the baseline, with a test that failed, did not run or is in doubt.",
+                "These guarantees have a test that failed, did not run or is in doubt.",
                 gate.broken,
                 fails=True,
             ),
-            GateList("Withdrawn", "Supported in the baseline, and no longer a guarantee.", gate.withdrawn, fails=True),
+            GateList(
+                "Withdrawn",
+                "These held when the baseline was written, and are no longer guarantees.",
+                gate.withdrawn,
+                fails=True,
+            ),
             GateList(
                 "New debt",
-                "Unsupported and unknown to the baseline, but no run has spoken against them.",
+                "These new guarantees have no test or no up-to-date run yet, which does not fail the gate.",
                 gate.new_debt,
             ),
-            GateList("Paid", f"Supported now. Guard them with {_BASELINE}.", gate.paid),
-            GateList("Known debt", "Unsupported in the baseline, and still so.", gate.known_debt),
+            GateList(
+                "Paid",
+                f"These guarantees hold now. To keep it so, add them to the baseline with {_BASELINE}.",
+                gate.paid,
+            ),
+            GateList(
+                "Known debt",
+                "These guarantees did not hold when the baseline was written either, so the gate allows them.",
+                gate.known_debt,
+            ),
         ]
     return [one for one in lists if one.claims]
 
@@ -86,8 +108,8 @@ def gate_lines(gate: GateResult) -> Iterator[str]:
     yield from map(plain, (*gate.absent, *gate.doubts))
     yield from summary_lines(gate.report)
     if gate.require_strong and not gate.passed:
-        yield "--strong refuses a guarantee until `evidence-site challenge` has seen its tests notice a break."
+        yield "With --strong, a guarantee fails until `evidence-site challenge` has seen its tests notice a fault."
     if gate.accepted_not_current:
         needing = count(len(gate.accepted_not_current), "guarantee that needs", "guarantees that need")
-        yield f"Accepted {needing} a run, which --current would refuse."
+        yield f"The gate allowed {needing} another run. With --current it would not."
     yield heading(gate_sentence(gate))

@@ -56,7 +56,7 @@ def _totals(report: Report) -> Iterator[str]:
         if total:
             yield f"| {MARKS[word]} `{word}` | {total:,} | {word.meaning} |"
     if report.requirements:
-        yield f"\nRequirements: {requirements_line(report.requirements)}."
+        yield f"\nMUST requirements: {requirements_line(report.requirements)}."
     if report.unclaimed_failures:
         yield f"\n{_text(unclaimed_sentence(report))}"
     qualified = [claim for claim in report.claims if claim.guaranteed and claim.supported]

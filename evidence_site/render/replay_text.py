@@ -47,7 +47,7 @@ def failed_replay(claim: ClaimVerdict) -> FailedReplay | None:
         [*failed_case_lines(replay)],
         [claim.promise_doubt, *doubts] if claim.promise_doubt else doubts,
         [
-            ("If the promise still stands, mend the code so that this passes again.", None),
+            ("If the promise still stands, fix the code so that this passes again.", None),
             ("If the change is meant, accept the new tests, and commit that:", f"evidence-site review {claim.id}"),
         ],
     )

@@ -6,12 +6,13 @@ from evidence_site.model.claims import GUARANTEED
 from evidence_site.model.remarks import EXPIRING
 from evidence_site.model.report import WORKING_TREE, ClaimAnswer, Report, TestAnswer
 from evidence_site.model.specs import Standing
-from evidence_site.model.states import State, totals_by_word
+from evidence_site.model.states import State, Tree, totals_by_word
 from evidence_site.model.strength import StrengthKind, TriedBreak
 from evidence_site.model.verdicts import ClaimVerdict, ReachSummary, RouteVerdict, SubjectVerdict
 from evidence_site.model.words import count, few, short
 from evidence_site.render.replay_text import failed_replay, replay_sentence
 from evidence_site.render.terminal import (
+    TREE_WORDS,
     beside,
     execution_lines,
     field,
@@ -46,30 +47,48 @@ def attention_lines(claim: ClaimVerdict) -> Iterator[str]:
     if claim.reproduce:
         yield field("rerun", claim.reproduce, 6)
     if claim.remedy:
-        yield field("to settle", claim.remedy, 6)
+        yield field("next step", claim.remedy, 6)
 
 
 def summary_lines(report: Report) -> Iterator[str]:
     """Yield the totals of a report, the revision that was judged, and warnings that concern the whole."""
-    presented, ledger = report.presented, report.ledger
-    head = short(report.head) if report.head else "no commit yet"
-    revision = f"the working tree at {head}" if presented.revision == WORKING_TREE else f"commit {head}"
+    presented = report.presented
     yield f"{count(report.subject.examined, 'claim')}: {totals_line(report.verdict_totals)}"
     if report.requirements:
-        yield f"Requirements: {requirements_line(report.requirements)}."
+        yield f"MUST requirements: {requirements_line(report.requirements)}."
     for component in report.components or ():
         yield plain(f"Component {component.name}: {component.problem or f'judged by {component.evidence}.'}")
-    held = count(ledger.executions, "execution") if ledger.present else "nothing; it is empty"
-    recorded = f"{plain(ledger.path)} holds {held}" if ledger.exists else f"{plain(ledger.path)} is missing"
-    yield f"Judged for {revision} ({presented.tree}). {recorded}."
+    yield f"{_what_was_judged(report)} {_what_is_recorded(report)}"
     if presented.uncommitted:
-        yield f"Uncommitted rows, which can only withhold a state: {plain(few(presented.uncommitted))}."
+        yield (
+            "These results are not committed, so a failure counts and a pass does not: "
+            f"{plain(few(presented.uncommitted))}."
+        )
     if weak := [claim.id for claim in report.claims if claim.state.supports and claim.strength.is_weak]:
         yield plain(f"The tests of {count(len(weak), 'passing claim')} would not notice broken code: {few(weak)}.")
     if expiring := [claim.id for claim in report.claims if any(r.kind == EXPIRING for r in claim.remarks)]:
         yield plain(f"A sign-off expires soon for {few(expiring)}.")
     if report.unclaimed_failures:
         yield plain(unclaimed_sentence(report))
+
+
+def _what_was_judged(report: Report) -> str:
+    """Say which code the verdicts are about."""
+    if not report.head:
+        return "The repository has no commit yet."
+    commit, tree = short(report.head), report.presented.tree
+    if report.presented.revision == WORKING_TREE or tree is Tree.CLEAN:
+        return f"These verdicts are for commit {commit}{TREE_WORDS[tree]}."
+    has = "has" if tree is Tree.DIRTY else "may have"
+    return f"These verdicts are for commit {commit}, in a checkout that {has} uncommitted changes."
+
+
+def _what_is_recorded(report: Report) -> str:
+    """Say how many test results the verdicts come from, or why there are none."""
+    ledger = report.ledger
+    if ledger.present:
+        return f"They come from {count(ledger.executions, 'recorded test result')}."
+    return f"No run is recorded: {plain(ledger.path)} is {'empty' if ledger.exists else 'missing'}."
 
 
 def requirements_line(totals: Mapping[Standing, int]) -> str:
@@ -131,14 +150,17 @@ def _route_lines(route: RouteVerdict) -> Iterator[str]:
     if route.reach:
         yield from _reach_lines(route.reach)
     for path in route.changed:
-        notes = {"not committed": route.uncommitted, "used by the test, not named": route.observed}
+        notes = {
+            "not committed": route.uncommitted,
+            "the test uses it, though the claim does not name it": route.observed,
+        }
         yield field("changed", path + "".join(f" ({note})" for note, paths in notes.items() if path in (paths or ())))
     if route.uncleared:
         yield field("may matter", few(route.uncleared, _LISTED))
     if route.reproduce:
         yield field("rerun", route.reproduce)
     if route.remedy:
-        yield field("to settle", route.remedy)
+        yield field("next step", route.remedy)
 
 
 def claim_lines(claim: ClaimAnswer) -> Iterator[str]:
@@ -151,13 +173,13 @@ def claim_lines(claim: ClaimAnswer) -> Iterator[str]:
     if claim.decided_by or claim.withheld:
         yield field("because", claim.reason, 2)
         if claim.remedy:
-            yield field("to settle", claim.remedy, 2)
+            yield field("next step", claim.remedy, 2)
     if claim.routes:
         yield heading("Tests")
     for route in claim.routes:
         yield from _route_lines(route)
     if claim.strength.survivors:
-        yield heading("Breaks that its tests did not notice")
+        yield heading("Deliberate faults (breaks) that its tests did not notice")
         yield from (line for survivor in claim.strength.survivors for line in survivor_lines(survivor))
     if claim.also_proves:
         yield f"Also named by: {plain(', '.join(claim.also_proves))}"
@@ -209,7 +231,7 @@ def subject_lines(subject: SubjectVerdict) -> Iterator[str]:
     parts = totals_by_word(part.verdict for part in (*subject.members, *subject.routes))
     yield f"Parts: {totals_line(parts)}"
     for member in subject.members:
-        remark = " [resolves to nothing]" if not member.resolved else "" if member.carries_proof else " [not counted]"
+        remark = " [does not exist]" if not member.resolved else "" if member.carries_proof else " [not counted]"
         yield f"  {verdict_label(member, padded=True)} {plain(member.key)}{beside(member)}{remark}"
     for route in subject.routes:
         yield from _route_lines(route)

@@ -6,7 +6,7 @@ from evidence_site.model.receipt import Applicability, ReceiptAnswer
 from evidence_site.model.runs import RunRecord, Stamp
 from evidence_site.model.states import Tree
 from evidence_site.model.words import count, few, short
-from evidence_site.render.terminal import heading, plain
+from evidence_site.render.terminal import TREE_WORDS, heading, plain
 
 _LISTED = 20
 
@@ -24,10 +24,14 @@ def stamp_lines(stamps: Iterable[Stamp]) -> Iterator[str]:
     """
     stamps = list(stamps)
     yield from _dirty_tree_lines(stamps)
-    yield from (f"  The tree is unknown: {plain(stamp.tree_reason)}" for stamp in stamps if stamp.tree_reason)
+    yield from (
+        f"  It is not known which code was tested: {plain(stamp.tree_reason)}" for stamp in stamps if stamp.tree_reason
+    )
     for stamp in stamps:
         if stamp.reach_dropped:
-            yield plain(f"  What the tests of {stamp.producer} used was dropped: {stamp.reach_dropped}.")
+            yield plain(
+                f"  The list of files that the tests of {stamp.producer} used was not kept: {stamp.reach_dropped}."
+            )
     cures = {cure for stamp in stamps for cure in (stamp.shadowed or {}).values()}
     yield from (f"  The run was not of this code. {plain(cure)}" for cure in sorted(cures))
 
@@ -36,9 +40,11 @@ def _dirty_tree_lines(stamps: list[Stamp]) -> Iterator[str]:
     if newer := {path for stamp in stamps for path in stamp.newer_than_report or ()}:
         yield f"  The report is older than {plain(few(sorted(newer)))}. Run the tests again, then stamp the new report."
     if dirty := sorted({path for stamp in stamps for path in stamp.dirty or ()} - newer):
-        yield f"  The tree was dirty: {plain(few(dirty))}. Commit these or add them to .gitignore, then run."
+        yield (
+            f"  Not committed: {plain(few(dirty))}. Commit these or add them to .gitignore, then run the tests again."
+        )
     if outputs := sorted({path for stamp in stamps for path in stamp.outputs or ()}):
-        yield f"  The run left {plain(few(outputs))}. Add them to .gitignore, or they count as changes."
+        yield f"  The run left {plain(few(outputs))}. Add them to .gitignore, or they count as uncommitted changes."
 
 
 def record_lines(record: RunRecord, verb: str = "Recorded") -> Iterator[str]:
@@ -46,10 +52,13 @@ def record_lines(record: RunRecord, verb: str = "Recorded") -> Iterator[str]:
     `verb`.
     """
     outcomes = ", ".join(f"{number:,} {word}" for word, number in record.totals.outcomes.items())
-    executions = count(record.totals.executions, "execution") + (f" ({outcomes})" if outcomes else "")
-    yield heading(f"{verb} {executions} at {short(record.commit)}; the tree was {record.working_tree}.")
+    results = count(record.totals.executions, "result") + (f" ({outcomes})" if outcomes else "")
+    yield heading(f"{verb} {results} for commit {short(record.commit)}{TREE_WORDS[record.working_tree]}.")
     if record.executions and record.working_tree is Tree.UNKNOWN and not record.provenance:
-        yield "  Without a stamp nothing can be `proven`. Use `evidence-site run`, or `stamp` and --provenance."
+        yield (
+            "  A report alone does not say which code was tested, so nothing can be `proven`. Use `evidence-site "
+            "run`, or make a stamp with `stamp` and give it as --provenance."
+        )
     yield from stamp_lines(record.provenance)
     reasons = {row.test: f" ({row.reason})" for row in record.executions if row.reason}
     yield from _listed("failed", (failure + reasons.get(failure, "") for failure in record.failures))
@@ -71,7 +80,7 @@ def receipt_lines(answer: ReceiptAnswer) -> Iterator[str]:
     """
     head, tree = answer.compared_with.head, answer.compared_with.working_tree
     yield heading(f"{answer.receipt}, recorded {answer.recorded_at}")
-    yield f"Compared with the working tree at {short(head) if head else 'no commit'} ({tree})."
+    yield f"Compared with the files at {short(head) if head else 'no commit'}{TREE_WORDS[tree]}."
     yield f"  {'applicability':<14}{'outcome':<12}{'origin':<8}test"
     for case in answer.cases:
         outcome = f"{case.outcome} flaky" if case.flaky else case.outcome or "-"

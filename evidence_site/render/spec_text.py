@@ -24,12 +24,14 @@ def spec_lines(found: SpecAnswer, *, in_full: bool) -> Iterator[str]:
         if unclaimed and not any(spec.totals.values()):
             yield f"  Nothing is claimed in: {plain(few(unclaimed, 30 if in_full else 3))}"
     if found.specs and not in_full:
-        yield "To list them: evidence-site spec FILE, or evidence-site spec --open"
+        yield "To list the requirements, use `evidence-site spec FILE` or `evidence-site spec --open`."
 
 
 def _promise_lines(spec: SpecVerdict) -> Iterator[str]:
     for promise in sorted([*spec.requirements, *spec.quoted], key=lambda one: (one.line or 0, one.sentence or 0)):
-        place = " ".join(filter(None, [promise.level, f"line {promise.line}" if promise.line else "", *promise.claims]))
+        line = f"line {promise.line}" if promise.line else ""
+        claims = f"claim {', '.join(promise.claims)}" if promise.claims else ""
+        place = ", ".join(filter(None, [promise.level and promise.level.upper(), line, claims]))
         text = f"{promise.id}: {promise.text}" if promise.id and promise.id not in promise.text else promise.text
         unread = "; this part of the file was not understood" if promise.unread and not promise.quote else ""
         yield f"  {_standing(promise)}  {plain(text)} ({plain(place)}{unread})"

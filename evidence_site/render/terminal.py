@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import click
 
 from evidence_site.model.ledger import Execution
-from evidence_site.model.states import Word
+from evidence_site.model.states import Tree, Word
 from evidence_site.model.verdicts import Verdict
 from evidence_site.model.words import short
 
@@ -20,6 +20,12 @@ MARKS = {
     Word.NOT_RUN: "○",
     Word.UNRUNNABLE: "?",
     Word.NO_TEST: "-",
+}
+# What follows the name of a commit, to say whether the files were exactly that commit's.
+TREE_WORDS = {
+    Tree.CLEAN: "",
+    Tree.DIRTY: " with uncommitted changes",
+    Tree.UNKNOWN: ", perhaps with uncommitted changes",
 }
 _COLOURS = {
     Word.PROVEN: "green",
@@ -76,7 +82,7 @@ def execution_lines(execution: Execution, indent: int = 4) -> Iterator[str]:
     """Yield the details of one run of a test: its outcome, commit, time, skipped cases and CI jobs."""
     notes = {str(execution.counts): execution.counts, "flaky": execution.flaky, "reused": execution.reused}
     outcome = ", ".join([execution.outcome, *(note for note, applies in notes.items() if applies)])
-    where = f"at {short(execution.commit)}, {execution.working_tree} tree, {execution.origin}, {execution.at}"
+    where = f"at {short(execution.commit)}{TREE_WORDS[execution.working_tree]}, {execution.origin}, {execution.at}"
     yield field("run", f"{outcome}; {where}", indent)
     yield from (field("not run", skips, indent) for skips in execution.skips or ())
     for job in execution.jobs or ():

@@ -186,10 +186,10 @@ def _problems(config_file: ConfigFile, tables: dict[str, RunnerConfig]) -> Itera
         if table.preset is None and not presets.exists(name) and not (table.tests and table.format):
             yield config_file.problem(
                 ("runners", name),
-                f"{name!r} is no preset, so it needs `preset`, or `tests` and `format`. "
-                + suggest(name, presets.names()),
+                f"{name!r} is not a test tool that evidence-site knows, so it needs `preset`, or `tests` and "
+                "`format`. " + suggest(name, presets.names()),
             )
     producers = {*tables, COVERAGE}
     for name in set(config_file.config.ci.expect or ()) - producers:
-        message = f"`expect` names {name!r}, which is no active runner. {suggest(name, producers)}"
+        message = f"`expect` names {name!r}, which is not an active runner. {suggest(name, producers)}"
         yield config_file.problem(("ci", "expect"), message)

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from evidence_site import __version__
 from evidence_site.model.base import Document
-from evidence_site.model.errors import EvidenceError
+from evidence_site.model.errors import BrokenInstall, EvidenceError
 from evidence_site.model.states import Word
 from evidence_site.server import answers
 
@@ -32,7 +32,7 @@ def _result(ask: Callable[..., Document], *arguments: object) -> CallToolResult:
     """Call `ask`, and return its answer as a tool's result, both as JSON text and as structured content."""
     try:
         document = ask(*arguments)
-    except (EvidenceError, OSError) as error:
+    except (EvidenceError, BrokenInstall, OSError) as error:
         raise ToolError(str(error)) from None
     return CallToolResult(
         content=[TextContent(type="text", text=document.to_json(compact=True))],
@@ -95,7 +95,7 @@ def build_server(root: Path) -> MCPServer:
         """Every claim with its state, as `evidence-site show --format json` gives it."""
         try:
             return answers.report(root).to_json()
-        except (EvidenceError, OSError) as error:
+        except (EvidenceError, BrokenInstall, OSError) as error:
             raise ResourceError(str(error)) from None
 
     return server

@@ -14,7 +14,7 @@ from typing import Any
 from urllib.parse import parse_qs, quote, unquote
 
 from evidence_site.model.base import Document
-from evidence_site.model.errors import EvidenceError, Refused, UnknownId, nearest
+from evidence_site.model.errors import BrokenInstall, EvidenceError, Refused, UnknownId, nearest
 from evidence_site.model.site_marks import SITE_FOLDER
 from evidence_site.render.site.addresses import INDEX
 from evidence_site.server import answers
@@ -125,7 +125,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._error(HTTPStatus.NOT_FOUND, str(error), nearest=error.nearest)
         except NoArchive as error:
             return self._error(HTTPStatus.NOT_FOUND, str(error))
-        except (EvidenceError, OSError) as error:
+        except (EvidenceError, BrokenInstall, OSError) as error:
             return self._error(HTTPStatus.INTERNAL_SERVER_ERROR, str(error))
 
     @property
@@ -142,7 +142,7 @@ class _Handler(BaseHTTPRequestHandler):
         """Answer a request to the JSON API."""
         if path not in _QUESTIONS:
             routes = nearest(path, _QUESTIONS, cutoff=0)
-            return self._error(HTTPStatus.NOT_FOUND, "There is no such route.", nearest=routes)
+            return self._error(HTTPStatus.NOT_FOUND, "The API has no such address.", nearest=routes)
         parameter, ask = _QUESTIONS[path]
         values = parse_qs(query, keep_blank_values=True).get(parameter, []) if parameter else []
         if not all(values) or len(values) > 1 or not (values or path in _WITHOUT_A_PARAMETER):

@@ -135,7 +135,7 @@ def test_start_drafts_no_failing_test_and_hides_no_edit_of_the_users(repo):
         SHOP | {"tests/test_other.py": "def test_never_fails_on_any_day():\n    'It never fails.'\n    assert 0\n"}
     )
     repo.write(".gitignore", "notes\n")
-    assert "the tree is dirty (.gitignore)" in repo.cli("start", expect=10).err
+    assert "there are uncommitted changes (.gitignore)" in repo.cli("start", expect=10).err
     assert claims(repo).keys() == {REMOVE, "tests/test_cart.py::test_total"}
     assert set(repo.states().values()) == {"inputs_unchanged"}
 

@@ -172,7 +172,7 @@ def test_a_claim_gets_these_tests_and_keeps_its_implementation(shop):
     [
         (["README.md", "--quote", COSTS, "--test", EMPTY + "a"], f"Nearest: {EMPTY}"),
         (["README.md", "--quote", COSTS, "--test", "tests/test_kart.py"], "Nearest: tests/test_cart.py"),
-        (["README.md", "--quote", COSTS, "--test", "src/cart.py"], "No runner owns"),
+        (["README.md", "--quote", COSTS, "--test", "src/cart.py"], "No runner runs"),
         (["README.md", "--quote", COSTS.replace("always", "often"), "--test", EMPTY], f"+ {COSTS}"),
         (["README.md", "--quote", COSTS, "--test", EMPTY, "--id", "a b"], "is not an id"),
         (["README.md", "--quote", COSTS, "--test", EMPTY, "--into", "other.yaml"], "`claims` in evidence.toml"),

@@ -60,7 +60,7 @@ def test_needs_become_claims_and_only_the_named_links_are_parents(repo):
         ("[]", "it has no `versions`"),
         (EXPORT.replace('"current_version": "2"', '"current_version": "3"'), "none of its versions"),
         ('{"versions": {"": {"needs": {"A": 1}}}}', "the need 'A' has no fields"),
-        (EXPORT.replace("SYS_1.a", "SYS_9"), "need SW_1: its parent 'SYS_9' is no requirement"),
+        (EXPORT.replace("SYS_1.a", "SYS_9"), "need SW_1: its parent 'SYS_9' is not the id of a requirement"),
     ],
 )
 def test_a_bad_export_is_refused_with_its_cause(repo, content, said):

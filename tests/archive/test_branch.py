@@ -138,7 +138,10 @@ def test_without_an_archive_history_says_how_to_start_one(project):
 
 def test_a_branch_that_is_no_archive_is_left_alone(project):
     project.git("branch", BRANCH)
-    assert "is no evidence archive" in project.cli("archive", "--from", artifact(project), expect=10).err
+    assert (
+        "is not an archive that evidence-site wrote"
+        in project.cli("archive", "--from", artifact(project), expect=10).err
+    )
     assert project.git("rev-parse", BRANCH) == project.head
 
 

@@ -172,7 +172,7 @@ def test_verdicts_made_greener_with_their_digests_redone_are_caught(released):
     assert said in mismatches(released, greener_throughout(files))
     assert said in mismatches(released, greener_throughout(files, rules=999))
     assert "rules" in mismatches(released, greener_throughout(files, rules=0))
-    assert "is no signature" in mismatches(released, greener_throughout(files_of(released, "signed")))
+    assert "is not a signature" in mismatches(released, greener_throughout(files_of(released, "signed")))
 
 
 def test_claims_that_are_not_the_commits_are_caught(released):

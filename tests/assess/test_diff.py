@@ -56,10 +56,12 @@ def test_a_base_without_claims_and_one_that_does_not_exist(repo):
     base = repo.commit()
     repo.claims(claim())
     assert repo.ask("diff", base)["added"] == ["lockout"]
-    assert "no branch, tag or commit" in repo.cli("diff", "--", "--all", expect=12).err
+    assert "not a branch, tag or commit" in repo.cli("diff", "--", "--all", expect=12).err
 
 
 def test_a_guarantee_weakened_through_the_config(project):
     base = project.commit({"evidence.toml": '[runners.pytest]\ninputs = ["pytest.ini"]\n'})
     project.write("evidence.toml", "")
-    assert project.ask("diff", base)["claims"]["lockout"]["alerts"] == ["it no longer watches pytest.ini"]
+    assert project.ask("diff", base)["claims"]["lockout"]["alerts"] == [
+        "a change to pytest.ini no longer makes it stale"
+    ]

@@ -50,7 +50,7 @@ def test_current_refuses_a_pass_on_a_dirty_tree(project):
     project.write("scratch.txt", "")
     project.record_junit()
     project.write(BASELINE, "+lockout\n")
-    assert "Accepted 1 verdict" in project.cli("check").out
+    assert "The gate allowed 1 guarantee that needs another run" in project.cli("check").out
     assert gate(project, "--current", expect=10) == {"lost": ["lockout"]}
 
 
@@ -71,7 +71,12 @@ def test_a_baseline_however_it_was_saved_or_merged(project, content):
 
 
 @pytest.mark.parametrize(
-    ("line", "said"), [("<<<<<<< HEAD", "merge conflict"), ("+ lockout", "none of"), ("two ids", "none of")]
+    ("line", "said"),
+    [
+        ("<<<<<<< HEAD", "merge conflict"),
+        ("+ lockout", "is not a line of a baseline"),
+        ("two ids", "is not a line of a baseline"),
+    ],
 )
 def test_a_bad_baseline_is_refused_with_its_line(proven, line, said):
     proven.write(BASELINE, f"+lockout\n{line}\n")

@@ -88,15 +88,21 @@ def test_a_failure_that_has_no_row_is_still_red(project):
 @pytest.mark.parametrize(
     ("spoil", "said"),
     [
-        (lambda repo, folder: repo.write("scratch.txt", ""), "published tree is dirty"),
-        (lambda repo, folder: (folder / "report.json").unlink(), "does not carry a report"),
-        (lambda repo, folder: (folder / "report.txt").write_text(" "), "does not carry a report"),
+        (lambda repo, folder: repo.write("scratch.txt", ""), "published checkout has uncommitted changes"),
+        (lambda repo, folder: (folder / "report.json").unlink(), "could not work out the verdicts"),
+        (lambda repo, folder: (folder / "report.txt").write_text(" "), "could not work out the verdicts"),
         (
             lambda repo, folder: [(folder / name).unlink() for name in ("record.json", "ledger.json")],
             "the run's results",
         ),
-        (lambda repo, folder: edit_manifest(folder, working_tree="unknown"), "tests ran on was unknown"),
-        (lambda repo, folder: edit_manifest(folder, report_tree="dirty"), "collected was dirty"),
+        (
+            lambda repo, folder: edit_manifest(folder, working_tree="unknown"),
+            "tests ran on a checkout that was not known to be free of uncommitted changes (unknown)",
+        ),
+        (
+            lambda repo, folder: edit_manifest(folder, report_tree="dirty"),
+            "`collect` ran was not known to be free of uncommitted changes (dirty)",
+        ),
         (lambda repo, folder: edit_manifest(folder, absent=["coverage"]), "coverage are absent"),
         (lambda repo, folder: edit_manifest(folder, refused=[{"runner": "go", "reason": "cut"}]), "refused: cut"),
     ],

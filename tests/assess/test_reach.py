@@ -138,7 +138,10 @@ def test_the_answers_say_which_observed_file_made_it_stale(observed):
         "file_count": len(route["reach"]["files"]),
         "function_count": len(route["reach"]["functions"]),
     }
-    assert "tests/base.py (not committed) (used by the test, not named)" in observed.cli("claim", "lockout").out
+    assert (
+        "tests/base.py (not committed) (the test uses it, though the claim does not name it)"
+        in observed.cli("claim", "lockout").out
+    )
     assert "changed tests/base.py, which its test was seen to use" in observed.cli("diff", "HEAD").out
 
 

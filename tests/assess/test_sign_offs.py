@@ -135,10 +135,10 @@ def test_nothing_but_a_sign_off_renews_it(signed):
 @pytest.mark.parametrize(
     ("files", "committed", "message"),
     [
-        ({"ops/backup.sh": "edited\n"}, False, "The tree is dirty (ops/backup.sh)"),
+        ({"ops/backup.sh": "edited\n"}, False, "There are uncommitted changes (ops/backup.sh)"),
         ({".gitignore": ".evidence/\n"}, True, "Git ignores .evidence/sign-offs/"),
-        ({RESTORE: "---\nvalid_for: soon\n---\n"}, True, "checks/restore.md:2: valid_for: 'soon' is no period"),
-        ({RESTORE: "---\rvalid_for: soon\r---\r"}, True, "'soon' is no period"),
+        ({RESTORE: "---\nvalid_for: soon\n---\n"}, True, "checks/restore.md:2: valid_for: 'soon' is not a period"),
+        ({RESTORE: "---\rvalid_for: soon\r---\r"}, True, "'soon' is not a period"),
         ({RESTORE: "# Drill\n\nvalid_for: 90d\n"}, True, "checks/restore.md:3: `valid_for` counts only at the top"),
         ({RESTORE: "---\nvalid-for: 90d\n---\n"}, True, "Did you mean 'valid_for'?"),
     ],

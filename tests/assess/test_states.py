@@ -274,7 +274,7 @@ class TestAsking:
         assert "is missing" in project.cli("show").out
         for empty in ("", json.dumps({"version": 1, "executions": []})):
             project.write(LEDGER, empty)
-            assert "it is empty" in project.cli("show").out
+            assert "ledger.json is empty" in project.cli("show").out
 
     def test_users_text_cannot_drive_a_terminal_or_a_ci_log(self, project):
         project.claims(claim(claim="a\x1b[2Jb\n::error::c \u202ed ##[error]e", test=None))

@@ -199,6 +199,23 @@ def test_odd_test_names_make_valid_claims(repo):
     repo.cli("generate", "site", "--check")
 
 
+@pytest.mark.parametrize(
+    ("flag", "workflow"), [("--github", ".github/workflows/evidence.yml"), ("--gitlab", ".gitlab-ci.yml")]
+)
+def test_a_rule_for_all_hidden_files_does_not_hide_the_workflow(project, flag, workflow):
+    project.write(".gitignore", ".*\n")
+    project.git("add", "--force", ".gitignore")
+    assert "git ignores" not in project.cli("init", flag).err
+    project.commit()
+    assert workflow in project.git("ls-files").splitlines()
+
+
+def test_a_workflow_that_is_ignored_by_name_gets_a_warning(project):
+    project.commit({".gitignore": ".github/\n"})
+    assert "`git add --force .github/workflows/evidence.yml`" in project.cli("init", "--github").err
+    assert "!/.github" not in project.read(".gitignore")
+
+
 def test_installed_dependencies_are_ignored_and_give_no_claims(repo):
     repo.commit(PYTEST)
     for path in ("env/pyvenv.cfg", "env/lib/site-packages/a/test_a.py", ".idea/misc.xml", "tests/__pycache__/a.pyc"):

@@ -20,7 +20,7 @@ def assert_unavailable(project, cause):
     out = project.outside / "site"
     done = project.cli("generate", "site", "--fetch", "--out", out, "--format", "json")
     assert done.json["state"] == "unavailable" and cause in done.json["reason"]
-    assert "warning: the site is UNAVAILABLE" in done.err
+    assert "warning: the site has no CI results (its state is UNAVAILABLE)" in done.err
     message = refusal(project)
     assert cause in message
     written = [path.read_bytes() for path in out.rglob("*") if path.is_file()]
@@ -192,8 +192,8 @@ def test_pages_and_redirects_that_never_end_are_given_up(project, gitlab, monkey
         (Reply(body={"unexpected": 1}), "is not what"),
         (Reply(404, {"message": "Not Found"}), "no such repository"),
         (Reply(410, {"message": "This version is retired"}), "Upgrade evidence-site"),
-        (Reply(body=[], headers={"Link": '<http://127.0.0.1:port>; rel="next"'}), "is no URL"),
-        (Reply(302, headers={"Location": "file:///somewhere"}), "is no URL"),
+        (Reply(body=[], headers={"Link": '<http://127.0.0.1:port>; rel="next"'}), "is not a valid URL"),
+        (Reply(302, headers={"Location": "file:///somewhere"}), "is not a valid URL"),
     ],
 )
 def test_an_unexpected_answer_gets_a_message(project, service, reply, cause):

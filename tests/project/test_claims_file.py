@@ -142,7 +142,7 @@ def test_a_missing_claims_file(repo):
         ("[runners.pytest]\nshards = 0\nroots = 'a'\n", ["2: shards:", "3: unknown key 'roots'. Did you mean 'root'?"]),
         ('[runners.pytest]\ncommand = "pytest -q"\n', ["2: 'command' must be a list"]),
         ('title =\xa0"A"\n', ["1: this line holds a no-break space"]),
-        ("\n[runners.Pytest]\n", ["2: 'Pytest' is no preset"]),
+        ("\n[runners.Pytest]\n", ["2: 'Pytest' is not a test tool that evidence-site knows"]),
         ('[ci]\nexpect = ["pytets"]\n', ["2: `expect` names 'pytets'"]),
         ('ledger = "../ledger.json"\n', ["1: ledger: '../ledger.json' leaves the repository"]),
         ('\nclaims = "docs\\CLAIMS.yaml"\n', ["2: this is not valid TOML"]),

@@ -226,7 +226,7 @@ def test_diff_leads_with_an_edit_of_a_test_until_a_replay_has_checked_it(repo, o
     repo.git("checkout", "--quiet", "-b", "topic")
     repo.commit({"test_m.py": TABLE.replace(old, new)})
     said = [one.strip() for one in repo.cli("diff", "main").out.splitlines()]
-    assert said[1] == "Edits of tests that went unchecked (1)"
+    assert said[1] == "Tests edited, whose earlier version was not run (1)"
     assert line in said
 
 

@@ -200,12 +200,15 @@ class TestMeasuring:
 
     def test_a_moved_head_is_refused(self, project):
         with_tests(project, THREE.format("os.system('git commit --quiet --allow-empty --message moved')"))
-        assert "HEAD moved" in project.cli("run", expect=10).err
+        assert "The checked-out commit changed" in project.cli("run", expect=10).err
         assert project.rows() == {}
 
     def test_uncommitted_inputs_are_named_first(self, project):
         project.write("src/auth.py", "LIMIT = 5  # edited\n")
-        assert "(src/auth.py), so no run can settle their claims: commit, then run" in project.cli("run").err
+        assert (
+            "(src/auth.py), so this run cannot prove those claims. Commit them, then run again"
+            in project.cli("run").err
+        )
         assert project.state() == "stale"
 
 
@@ -214,7 +217,7 @@ def test_needed_runs_only_what_is_not_current(project):
     project.commit({FILE: THREE.format("assert False"), "src/b.py": ""})
     project.cli("run", "--needed")
     project.commit({"src/b.py": "changed = True"})
-    assert f"Left out 1 test, in no need of a run: pytest:{FILE}::test_a" in project.cli("run", "--needed").err
+    assert f"Left out 1 test, whose results still apply: pytest:{FILE}::test_a" in project.cli("run", "--needed").err
     assert project.states() == {"a": "inputs_unchanged", "b": "proven"}
     assert "Nothing needs a run" in project.cli("run", "--needed").err
 

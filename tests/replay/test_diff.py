@@ -35,7 +35,7 @@ def test_a_failing_accepted_test_leads_the_diff_and_the_gate_says_what_to_do(rep
     gate = repo.cli("check", "--if-baseline", *run, env=on_github, expect=10)
     terminal, _, annotation = (gate.out + gate.err).partition("::error")
     for message in (terminal, annotation, summary.read_text(encoding="utf-8")):
-        for words in (SENTENCE, FREE, "assert 4 == 0", "mend the code", "evidence-site review free"):
+        for words in (SENTENCE, FREE, "assert 4 == 0", "fix the code", "evidence-site review free"):
             assert words in message
 
 
@@ -67,7 +67,7 @@ def test_an_edit_that_cannot_be_replayed_is_shown_with_the_reason(repo):
 def test_an_edit_on_the_main_branch_with_no_review_went_unchecked(repo):
     base = shop(repo)
     change(repo, {SHOP_TEST: WEAK})
-    assert "no review holds it" in repo.ask("diff", base)["claims"]["free"]["unchecked"]
+    assert "it has no review" in repo.ask("diff", base)["claims"]["free"]["unchecked"]
 
 
 def test_a_review_on_the_branch_is_shown_with_what_it_accepts(repo):
@@ -78,7 +78,7 @@ def test_a_review_on_the_branch_is_shown_with_what_it_accepts(repo):
     found, text = repo.ask("diff", "main"), said(repo)
     assert (found["accepted_anew"], found["unchecked"]) == (["free"], [])
     assert [(one["change"], one["claim"]) for one in found["reviews"]] == [("added", "free")]
-    assert text.splitlines()[1] == "Guarantees accepted anew by a review (1)"
+    assert text.splitlines()[1] == "Guarantees whose changes a review on this branch accepts (1)"
     for words in (SENTENCE, f"{repo.git('config', 'user.name')} accepted", "Postage is flat now", "is not None"):
         assert words in text
 
@@ -109,8 +109,8 @@ def test_deleted_edited_and_orphaned_reviews_are_named(repo):
         ("evidence.toml", "reviewers = 1", "reviewers = 2", None),
         ("evidence.toml", 'review = "required"', "", "no longer required"),
         ("evidence.toml", '[ci]\nbranch = "main"', '[ci]\nbranch = "topic"', "was main and is topic"),
-        (".evidence/baseline.txt", "+free\n", "~free\n", "lets free through"),
-        (".evidence/baseline.txt", "", "free\n", "lets free through"),
+        (".evidence/baseline.txt", "+free\n", "~free\n", "allows free to be unsupported"),
+        (".evidence/baseline.txt", "", "free\n", "allows free to be unsupported"),
         (".evidence/baseline.txt", "free\n", "+free\n", None),
     ],
 )
@@ -159,7 +159,7 @@ def test_a_changed_test_that_no_claim_uses_is_still_named(repo):
     shop(repo, {"tests/test_other.py": TEST})
     repo.cli("run")
     on_a_branch(repo, {"tests/test_other.py": WEAK, "shop.py": SOUND})
-    assert "tests/test_other.py" in (text := said(repo)) and "no claim is touched" not in text
+    assert "tests/test_other.py" in (text := said(repo)) and "no claim is affected" not in text
 
 
 def test_run_warns_on_a_pull_request_whose_clone_lacks_the_main_branch(repo):

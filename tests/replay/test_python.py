@@ -64,11 +64,11 @@ def test_the_gate_gives_the_whole_lesson_and_a_review_ends_it(repo):
     on_a_branch(repo, {"shop.py": BROKEN, "tests/test_shop.py": WEAK})
     assert after_run(repo)["replay"]["commit"] == main
     said = repo.cli("check", "--if-baseline", expect=10).out
-    lesson = ["Orders of 50 or more ship free", FREE, "assert 4 == 0", "mend the code", "evidence-site review free"]
+    lesson = ["Orders of 50 or more ship free", FREE, "assert 4 == 0", "fix the code", "evidence-site review free"]
     assert [words for words in lesson if words not in said] == []
     assert "4 == 0" not in repo.read(".evidence/ledger.json")
     assert "+    assert shop.postage(50) is not None" in repo.cli("review").out
-    assert "replays no earlier ones" in repo.cli("review", "free").out
+    assert "no longer runs an earlier version" in repo.cli("review", "free").out
     repo.commit()
     assert "Replaying" not in repo.cli("run").err
     assert outcome(repo.verdict("free")) == ("proven", None)

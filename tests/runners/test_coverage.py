@@ -60,7 +60,7 @@ def test_coverage_never_moves_a_verdict(proven):
     [
         ("", "empty"),
         ("SF:a.js\nDA:1,1\n", "truncated"),
-        ("SF:a.js\nDA:1,x\nend_of_record\n", "no count of hits"),
+        ("SF:a.js\nDA:1,x\nend_of_record\n", "not a count of hits"),
         ("<coverage><packages>", "truncated"),
         ("<coverage/>", "measures no line"),
         ("<coverage><project/></coverage>", "not a Cobertura report"),

@@ -72,6 +72,8 @@ def states_of(repo, config, files, path, cases, *run):
 def test_a_claim_names_a_subtest_or_a_glob(repo, runner, source, run):
     files = {"tests/__init__.py": "", "tests/test_a.py": source, "pytest.ini": "[pytest]\npython_classes = T\n"}
     assert states_of(repo, runner, files, "tests/test_a.py::T", STATES, *run) == STATES
+    missing = repo.verdict(f"c{[*STATES].index('test_vectors[none-*]')}")
+    assert missing["detail"].count("Nearest") == 1
     assert "test_vectors[ok-1]" not in repo.verdict("c0")["reproduce"]
     assert repo.rows()[f"{runner}:tests/test_a.py::T::test_vectors[ok-*]"]["counts"]["passed"] == 2
     repo.cli("generate", "site")

@@ -12,7 +12,8 @@ import psutil
 import pytest
 from mcp import Client, StdioServerParameters
 
-from evidence_site.server import preview
+from evidence_site.model.errors import BrokenInstall
+from evidence_site.server import answers, preview
 from evidence_site.server.mcp_server import build_server
 from evidence_site.server.web import serving
 from tests.support import LOCKOUT, claim
@@ -132,6 +133,17 @@ def test_a_broken_claims_file_is_an_error_and_never_the_last_good_page(proven, h
         assert response.status_code == 500 and "docs/CLAIMS.yaml:8" in response.text
     proven.claims(claim())
     assert http.get("/evidence/").status_code == 200
+
+
+def test_a_broken_installation_is_explained_by_both_servers(proven, http, monkeypatch):
+    def broken(root):
+        raise BrokenInstall("tree_sitter_go", ImportError("no such module"))
+
+    monkeypatch.setattr(answers, "fresh_workspace", broken)
+    response = http.get(API)
+    assert (response.status_code, "Install evidence-site again" in response.json()["error"]) == (500, True)
+    result = with_mcp(build_server(proven.root), lambda client: client.call_tool("evidence", {}))
+    assert (result.is_error, "Install evidence-site again" in result.content[0].text) == (True, True)
 
 
 def test_addresses_lead_where_a_static_host_would(http):

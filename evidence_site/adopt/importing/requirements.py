@@ -77,8 +77,9 @@ class Requirements:
                     children.setdefault(parent, []).append(requirement.id)
                 elif parent in requirement.parents and parent not in self.passed_over and requirement.id in self.by_id:
                     raise Refused(
-                        f"{requirement.place}: its parent {parent!r} is no requirement, heading or claim. "
-                        f"{suggest(parent, known)} Correct it, or import the parents first. Nothing was written."
+                        f"{requirement.place}: its parent {parent!r} is not the id of a requirement, heading or "
+                        f"claim. {suggest(parent, known)} Correct it, or import the parents first. Nothing was "
+                        "written."
                     )
         return children
 

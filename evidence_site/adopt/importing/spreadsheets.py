@@ -74,7 +74,7 @@ def _csv_rows(text: str, separator: str, name: str, *, strict: bool) -> Iterator
 def _cell_of(typed: str) -> str:
     """Read one CSV cell: mark a spreadsheet's error value, and unwrap text such as `="007"`."""
     if _ERROR.fullmatch(typed):
-        return FaultyCell(f"shows the error {typed}. Mend it")
+        return FaultyCell(f"shows the error {typed}. Correct it")
     return (kept[1] or kept[2] or "") if (kept := _KEPT_AS_TEXT.fullmatch(typed)) else typed
 
 

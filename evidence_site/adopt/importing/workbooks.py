@@ -108,7 +108,9 @@ def _as_shown(cell: Any) -> str:
     value = cell.value
     if cell.data_type in ("e", "f"):
         cause = (
-            f"shows the error {value}. Mend it" if value else "has a formula with no value. Open and save the workbook"
+            f"shows the error {value}. Correct it"
+            if value
+            else "has a formula with no value. Open and save the workbook"
         )
         return FaultyCell(f"({cell.coordinate}) {cause}")
     if isinstance(value, str | list):

@@ -101,7 +101,9 @@ def checked_address(text: str, relative_to: httpx.URL | None = None) -> httpx.UR
     except (httpx.InvalidURL, ValueError):
         url = httpx.URL()
     if url.scheme not in ("http", "https") or not url.host:
-        raise ServiceError("An API address is no URL. GITHUB_API_URL and CI_API_V4_URL start with https://.")
+        raise ServiceError(
+            "The API's address is not a valid URL. GITHUB_API_URL and CI_API_V4_URL start with https://."
+        )
     if url.scheme == "http" and not is_loopback(url.host):
         raise ServiceError(f"http://{url.host} is refused: plain HTTP is for loopback only. Use https.")
     return url.copy_with(userinfo=b"")

@@ -121,4 +121,4 @@ def _ran(count: str, where: str) -> bool:
     try:
         return float(count) > 0
     except ValueError:
-        raise Refused(f"{where}: {count!r:.40} is no count of hits. Write the report again.") from None
+        raise Refused(f"{where}: {count!r:.40} is not a count of hits. Write the report again.") from None
