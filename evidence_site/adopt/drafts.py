@@ -44,7 +44,7 @@ class Draft:
         return Draft(self.key, self.wording._replace(score=self.wording.score - _LAST_RESORT))
 
     def unused_id(self, taken: Collection[str]) -> str:
-        """Make a claim id from the draft's first words that is not in `taken`."""
+        """Make a claim id from the proposed sentence's first words that is not in `taken`."""
         return unused_name(" ".join(self.wording.words[:_ID_WORDS]), taken)
 
 

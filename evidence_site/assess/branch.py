@@ -148,7 +148,9 @@ def _assess_base(base: Workspace, branch: Workspace, offered: Choice | None) -> 
 
 
 class _Branch:
-    """Works out what the branch changes about each claim. `claims` holds those that it touches in any way."""
+    """Works out what the current git branch changes about each claim. `claims` holds those that it touches in any
+    way.
+    """
 
     def __init__(self, judge: Judge, assessment: Assessment, merge_base: str, at_base: Workspace | None) -> None:
         workspace = judge.workspace

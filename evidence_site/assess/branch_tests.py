@@ -107,7 +107,9 @@ class HeldGuarantees:
             change.test_side_diff = self._changed_lines(diff.merge_base, paths, verdict)
 
     def _why_unchecked(self, verdict: ClaimVerdict, diff: BranchDiff) -> str | None:
-        """Return why a guarantee's earlier tests did not run against this code, or None if they did not have to."""
+        """Return why a guaranteed claim's earlier tests were not run against the branch's code, or None if they did not
+        have to be.
+        """
         if verdict.replay and verdict.replay.outcome is ReplayOutcome.NOT_RUN:
             return "its accepted tests have not yet been run against this code"
         if verdict.replay:

@@ -93,7 +93,7 @@ class ClaimJudge:
         return remarks
 
     def _is_unchecked(self, key: TestKey | None) -> bool:
-        """Return whether no assertion ran in the test, and no claim on it says that none is needed."""
+        """Return whether no assertion ran in the test, and no claim that names the test says that none is needed."""
         row = self._judge.rows.get(key) if key else None
         return bool(row and row.no_checks) and (key in self._unchecked_tests or key not in self._excused_tests)
 

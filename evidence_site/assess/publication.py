@@ -33,7 +33,9 @@ class OfComponents(NamedTuple):
 
 
 class Publication(NamedTuple):
-    """The repository that is to be published, against which a CI run is measured."""
+    """The repository that is to be published, with which a CI run is compared to see whether it is complete and up to
+    date.
+    """
 
     declared: Declarations
     edits: Edits
@@ -156,7 +158,9 @@ def _unconfirmed(published: Publication, artifact: Artifact) -> Iterator[str]:
 
 
 def _doubts_about_tested_code(stamps: Sequence[Stamp]) -> list[str]:
-    """Return a sentence for each package that the tests imported from another copy than the checkout's."""
+    """Return a warning for each package that the tests imported from another copy than the checkout's, going by the
+    metadata of the test jobs.
+    """
     cures = {cure for stamp in stamps for cure in (stamp.shadowed or {}).values()}
     return [f"The run was not of this code. {cure}" for cure in sorted(cures)]
 

@@ -80,7 +80,9 @@ def judge_replays(
 def _has_lost_its_tests(
     routes: Sequence[Route], state: State, versions: Sequence[AcceptedVersion], judge: Judge
 ) -> bool:
-    """Return whether a claim now has no test, one that cannot be found, or only manual ones in place of automatic."""
+    """Return whether a claim that once had approved tests now has no test, one that cannot be found, or only manual
+    ones in place of automatic.
+    """
     runners = {route.runner for route in routes if route.runner}
     if runners <= judge.by_hand:
         return not runners or any(test.runner not in judge.by_hand for one in versions for test in one.tests)

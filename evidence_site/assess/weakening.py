@@ -39,7 +39,7 @@ class Weakening:
         self._then, self._now = then, now
 
     def of(self, old: ClaimWithTests, new: ClaimWithTests) -> Iterator[str]:
-        """Yield a phrase for each way in which the guarantee was weakened."""
+        """Yield a phrase for each way in which the `new` version of a guaranteed claim is weaker than the `old` one."""
         yield from _looser_keys(old.claim, new.claim)
         if unwatched := no_longer_watched(old.routes, new.routes):
             yield f"a change to {few(unwatched)} no longer makes it stale"
@@ -123,7 +123,9 @@ def _weaker_runner(before: Runner, after: Runner) -> Iterator[str]:
 
 
 def _looser_keys(old: Claim, new: Claim) -> Iterator[str]:
-    """Yield a phrase for each of the claim's own keys that now demands less than it did."""
+    """Yield a phrase for each key of a claim, such as `allow_skips`, that demands less in the `new` version than in the
+    `old` one.
+    """
     if not new.guaranteed:
         yield f"it was guaranteed, and is now {new.status}"
     if set(new.test) < set(old.test):

@@ -63,15 +63,19 @@ class Workspace:
         return cls(Checkout(Git.discover(folder)))
 
     def measured_again(self) -> "Workspace":
-        """Return a workspace with the same settings and claims, which looks at the working tree anew."""
+        """Return a view of the repository with the settings and claims that are loaded already, which reads the working
+        tree's state anew.
+        """
         return self._unmeasured(Checkout(self.git), self._own_paths)
 
     def disregarding(self, paths: Iterable[Path]) -> "Workspace":
-        """Return a workspace in which these untracked outputs do not count as uncommitted changes."""
+        """Return a view of the repository in which these untracked outputs do not count as uncommitted changes."""
         return self._unmeasured(self.checkout, self._own_paths | self._inside(paths))
 
     def as_of(self, day: date) -> "Workspace":
-        """Return a workspace that takes `day` for today, which decides whether sign-offs have expired."""
+        """Return a view of the repository that takes `day` for today, which decides whether the sign-offs of manual
+        tests have expired.
+        """
         other = copy(self)
         other.today = day
         return other

@@ -211,7 +211,7 @@ def _add_heading(found: Requirements, row: _Row, heading: Requirement) -> None:
 
 
 def _check_id(requirement: Requirement, places: dict[str, str]) -> None:
-    """Refuse a requirement whose id is missing or taken, and add its id to `places`."""
+    """Refuse an imported requirement whose id is missing or taken, and add its id to `places`."""
     if not requirement.id:
         raise Refused(f"{requirement.place}: this requirement has no id. Give it one; nothing was written.")
     if other := places.get(folder_name(requirement.id)):
