@@ -148,7 +148,10 @@ class Git:
     def rule_that_ignores(self, path: str) -> str | None:
         """Return the ignore rule that makes git ignore a path, as `FILE:LINE (PATTERN)`, or None."""
         found = _split_at_nul(self._try("check-ignore", "-v", "-z", "--stdin", data=os.fsencode(path) + b"\0")[1])
-        return f"{found[0]}:{found[1]} ({found[2]})" if found and not found[2].startswith("!") else None
+        # Git reports a blank line that ends in CRLF as an empty pattern, which matches any name that ends in a slash.
+        if not found or not found[2] or found[2].startswith("!"):
+            return None
+        return f"{found[0]}:{found[1]} ({found[2]})"
 
     @cached_property
     def folder(self) -> Path:
