@@ -80,12 +80,7 @@ def _check_against_commit(
     """Add to `found` each file and verdict of the release that differs from what is recomputed from the release's
     commit.
     """
-    commit, committed = short(release.commit), committed_files(judged.workspace)
-    if release.rules >= releases.RULES_WITH_COMPONENT_FILES:
-        committed |= component_files(judged.workspace)
-    folders = (releases.REPOSITORY_FOLDER, releases.COMPONENTS_FOLDER)
-    kept = {name: data for name, data in files.items() if name.startswith(folders) and not releases.is_sheet(name)}
-    altered = [name for name in sorted({*kept, *committed}) if kept.get(name) != committed.get(name)]
+    commit, altered = short(release.commit), _altered_files(release, files, judged)
     found.mismatches += (f"{name} is not as it is in the commit {commit}." for name in altered)
 
     frozen, derived = _verdicts(evidence), _verdicts(judged.assessment.evidence)
@@ -113,6 +108,16 @@ def _check_against_commit(
                 f"The wording of {', '.join(others)}: this version and clone would write other bytes. "
                 "Only a signature can show that nobody changed those."
             )
+
+
+def _altered_files(release: Release, files: Files, judged: JudgedCommit) -> list[str]:
+    """List the release's copies of claims, settings, sign-offs and reviews that are not as its commit has them."""
+    committed = committed_files(judged.workspace)
+    if release.rules >= releases.RULES_WITH_COMPONENT_FILES:
+        committed |= component_files(judged.workspace)
+    folders = (releases.REPOSITORY_FOLDER, releases.COMPONENTS_FOLDER)
+    kept = {name: data for name, data in files.items() if name.startswith(folders) and not releases.is_sheet(name)}
+    return [name for name in sorted({*kept, *committed}) if kept.get(name) != committed.get(name)]
 
 
 def _verdicts(evidence: Evidence) -> dict[str, object]:

@@ -106,7 +106,8 @@ def check_pack(
     elif git and judged:
         _check_against_history(found, redline, git, judged.workspace, is_of_earlier_rules=release.rules < RULES_VERSION)
     else:
-        found.not_checked.append(f"What the redline says of {redline.before.name}, and of the specifications.")
+        # The last line says why the commit was not judged again, and its cure is this one's too.
+        found.not_checked.insert(-1, f"What the redline says of {redline.before.name}, and of the specifications.")
 
 
 def _check_against_history(

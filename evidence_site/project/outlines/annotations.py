@@ -41,18 +41,27 @@ def annotations_at(file: Source, offsets: Iterable[int]) -> dict[int, Comment] |
             comment = by_line.get(line)
             is_above = comment and (comment.case is not None or comment.above_unnamed)
             found[offset] = comment if comment and is_above else _attached(outline, line, outline.test_around(line))
-            continue
-        nodes = _nodes_around(file.root, offset)
-        if owner := next(filter(None, map(_documented_by, nodes)), None):
-            test = opening.get(owner.start_point[0] + 1)
-            found[offset] = _attached(outline, line, test) if owner.parent else Comment(line, "", WHOLE_FILE)
-        elif decorator := next((node for node in nodes if node.type in _DECORATORS), None):
-            is_data = _GIVES_DATA.match(decorator.text or b"") and any("string" in node.type for node in nodes)
-            if not is_data:
-                found[offset] = _attached(outline, line, opening.get(line))
-        elif any(node.type == "call_expression" and node.start_byte == offset for node in nodes):
-            found[offset] = _attached(outline, line, outline.test_around(line))
+        elif in_code := _annotation_in_code(_nodes_around(file.root, offset), offset, line, outline, opening):
+            found[offset] = in_code
     return found
+
+
+def _annotation_in_code(
+    nodes: list["Node"], offset: int, line: int, outline: Outline, opening: dict[int, Declared]
+) -> Comment | None:
+    """Return the docstring, decorator or macro at an offset with its test, or None if it is in other code.
+
+    `nodes` are those around the offset, and `opening` has the tests by the lines of their decorators and titles.
+    """
+    if owner := next(filter(None, map(_documented_by, nodes)), None):
+        test = opening.get(owner.start_point[0] + 1)
+        return _attached(outline, line, test) if owner.parent else Comment(line, "", WHOLE_FILE)
+    if decorator := next((node for node in nodes if node.type in _DECORATORS), None):
+        is_data = _GIVES_DATA.match(decorator.text or b"") and any("string" in node.type for node in nodes)
+        return None if is_data else _attached(outline, line, opening.get(line))
+    if any(node.type == "call_expression" and node.start_byte == offset for node in nodes):
+        return _attached(outline, line, outline.test_around(line))
+    return None
 
 
 def _attached(outline: Outline, line: int, test: Declared | None) -> Comment:
