@@ -1,4 +1,4 @@
-"""Reduces a release to what a redline compares: its frozen claims, and the text of its commit's specifications."""
+"""Collects a release's claims and specifications, for the HTML comparison of two releases (the redline)."""
 
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.quotes import Specifications
@@ -18,7 +18,7 @@ from evidence_site.project.files import parse_stored
 
 
 def compared(name: str, commit: str, evidence: Evidence) -> ComparedRelease:
-    """Return one side of a redline, without its passages.
+    """List a release's claims for comparing it with another release. The specifications' text is left out.
 
     `verify` derives this again from a release's evidence, so its words are part of the stored format.
     """
@@ -27,7 +27,7 @@ def compared(name: str, commit: str, evidence: Evidence) -> ComparedRelease:
 
 
 def compared_from_archive(branch: Branch, name: str) -> ComparedRelease:
-    """Return a release on the archive's branch as one side of a redline. Raises Refused if it is damaged."""
+    """Read a stored release's claims, to compare another release with it. Raises Refused if it is damaged."""
     files = releases.unzipped(releases.stored_zip(branch, releases.path_of(name)))
     if faults := releases.digest_faults(files):
         raise Refused(f"The release {name} of {branch.name} is damaged: {faults[0]}")

@@ -61,7 +61,10 @@ class JudgedCommit(NamedTuple):
 
 
 class AuditorsPack(NamedTuple):
-    """A release's redline and imported sheets, by their names in the zip, and what its summary says of them."""
+    """A release's HTML comparison with the previous release, and the spreadsheets that claims were imported from.
+
+    `files` has them by their names in the zip. The other fields go into the release's summary.
+    """
 
     files: dict[str, bytes]
     redline_against: str | None

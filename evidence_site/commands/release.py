@@ -165,7 +165,7 @@ def _frozen(
 
 
 def _release_before(git: Git, branch_name: str, commit: str) -> ComparedRelease | None:
-    """Return the latest release of `commit` or of its nearest ancestor, for a redline to compare with."""
+    """Return the latest release of `commit` or of its nearest ancestor, which a new release is compared with."""
     stored = releases.read_releases(git, branch_name)
     for warning in stored.warnings:
         warn(f"{warning} The redline cannot compare with it.")

@@ -1,4 +1,4 @@
-"""Defines `redline.json`, which holds the two releases that a redline compares, reduced to what it shows of them."""
+"""Defines `redline.json`, the data behind a release's HTML comparison with the previous release (its redline)."""
 
 from typing import Literal
 
@@ -9,14 +9,14 @@ from evidence_site.model.base import Stored
 
 
 class ComparedClaim(Stored):
-    """One claim as a release has it. Each value is the text that the redline shows."""
+    """One claim as a release has it. Each value is the text that the comparison of two releases shows."""
 
     text: str
     facts: dict[str, list[str]] = Field(description="Its status, verdict, links, reviews and sign-offs, by label.")
 
 
 class ComparedRelease(Stored):
-    """One side of a redline."""
+    """One of the two releases that are compared, with its claims and the text of its specifications."""
 
     name: str = Field(pattern=RELEASE_NAME, max_length=NAME_LENGTH)
     commit: CommitName

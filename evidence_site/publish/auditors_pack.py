@@ -1,4 +1,8 @@
-"""Makes and checks the files that a release holds for an auditor: the redline, and the sheets that were imported."""
+"""Makes and checks two things that a release holds for an auditor.
+
+The redline is the HTML comparison with the previous release. The sheets are the spreadsheets and other files that
+claims were imported from.
+"""
 
 from contextlib import suppress
 
@@ -21,7 +25,7 @@ from evidence_site.render.redline import redline_page
 
 
 def auditors_pack(name: str, judged: JudgedCommit, before: ComparedRelease | None) -> AuditorsPack:
-    """Make the sheets of the release `name`, and its redline against the release `before`, if there is one."""
+    """Collect the spreadsheets that claims were imported from, and make the HTML comparison with `before`, if any."""
     workspace = judged.workspace
     files = _sheets(workspace)
     sheets = {source: bool(paths) and _disclosure(workspace).source for source, paths in _sources(workspace).items()}
@@ -37,7 +41,7 @@ def _disclosure(workspace: Workspace) -> Disclosure:
 
 
 def _with_passages(redline: Redline, workspace: Workspace) -> Redline:
-    """Return the redline with the specifications' text at both commits, if that may be published."""
+    """Add the specifications' text at both commits to a comparison of two releases, if it may be published."""
     before, after = (
         side.model_copy(update={"passages": passages_at(workspace.checkout, side.commit)})
         for side in (redline.before, redline.after)
@@ -82,7 +86,10 @@ def _sheets(workspace: Workspace) -> dict[str, bytes]:
 def check_pack(
     found: Verification, frozen: FrozenEvidence, files: Files, git: Git | None, judged: JudgedCommit | None
 ) -> None:
-    """Add to `found` whether a release's redline and sheets are true. `judged` is its commit, if this clone has it."""
+    """Check that a release's comparison with the previous release, and its imported spreadsheets, were not altered.
+
+    The outcome is added to `found`. `judged` is the release's commit, if this clone has it.
+    """
     release, held = frozen.release, {name: data for name, data in files.items() if releases.is_sheet(name)}
     # An earlier version's release lists no sheets, and holds none.
     if judged or release.sheets is None:
@@ -113,7 +120,7 @@ def check_pack(
 def _check_against_history(
     found: Verification, redline: Redline, git: Git, workspace: Workspace, *, is_of_earlier_rules: bool
 ) -> None:
-    """Check a redline's earlier side against the archive, and its passages against both commits."""
+    """Check what a comparison of two releases says of the earlier one, and of both commits' specifications."""
     earlier, branch = redline.before, Branch(git, workspace.config.ci.archive)
     if releases.path_of(earlier.name) not in branch.files:
         found.not_checked.append(
@@ -132,7 +139,7 @@ def _check_against_history(
 
 
 def _difference(stated: ComparedRelease, true: ComparedRelease) -> str | None:
-    """Say how one side of a redline misstates its release, if it does."""
+    """Name the claims that a comparison of two releases describes wrongly, or return None if there are none."""
     wrong = [name for name in stated.claims | true.claims if stated.claims.get(name) != true.claims.get(name)]
     if (stated.name, stated.commit) != (true.name, true.commit):
         wrong.insert(0, "the name or the commit")

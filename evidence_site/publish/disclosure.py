@@ -187,11 +187,11 @@ class Disclosure:
         return kept if kept == files else _with_new_digests(kept)
 
     def sheets(self, files: Mapping[str, bytes]) -> dict[str, bytes]:
-        """Return the imported files that a release may hold. They are given by their names in its zip."""
+        """Return those of the spreadsheets that claims were imported from that a release's zip may hold."""
         return {name: data for name, data in files.items() if self.source and not self._is_private_file(name)}
 
     def redline(self, redline: Redline) -> Redline:
-        """Return what a redline may compare. Without source, that is not the text of specifications and quotes."""
+        """Return a comparison of two releases. Without source, it loses the text of specifications and quotes."""
         if self.source:
             return redline
         before, after = (side.model_copy(update={"passages": None}) for side in (redline.before, redline.after))

@@ -38,7 +38,7 @@ class ClaimChange(NamedTuple):
 
 
 def redline_page(redline: Redline) -> bytes:
-    """Render the redline as a page that has no script and loads nothing."""
+    """Render the comparison of two releases as an HTML page that has no script and loads nothing."""
     before, after = redline.before, redline.after
     sections: dict[str, list[ClaimChange]] = {"Added": [], "Removed": [], "Reworded": [], "Otherwise changed": []}
     unchanged = 0

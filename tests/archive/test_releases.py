@@ -238,7 +238,7 @@ def test_what_release_refuses(project):
         return project.cli("release", name, "--from", folder, *options, expect=10).err
 
     assert "has a release v1-a already" in refusal("V1/A")
-    assert "is no name" in refusal("../v2")
+    assert "cannot be the name" in refusal("../v2")
     assert "exists already" in refusal("v2", "--out", taken)
     assert "could not sign" in refusal("v2", "--sign", taken)
     project.write("notes.txt", "")
