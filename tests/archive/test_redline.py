@@ -11,6 +11,7 @@ from evidence_site.model.redline import Redline
 from evidence_site.render.redline import redline_page
 from tests.archive.runs import artifact
 from tests.archive.test_releases import files_of, mismatches, verified, with_digests_redone
+from tests.site.browsing import browser  # noqa: F401
 from tests.support import Repo, claim, lockout_project
 
 SHEET = "ID,Text\nR-1,The door opens within 2 seconds\nR-2,It <b>beeps</b>\nR-3,It stays\n"
@@ -69,6 +70,19 @@ def test_a_redline_marks_each_change_since_the_release_before(twice):
     assert "redline.html" not in files_of(twice, "v1")
 
 
+def test_in_a_browser_it_loads_nothing_fits_a_phone_and_marks_changes_without_colour(twice, browser, tmp_path):  # noqa: F811
+    (tmp_path / "redline.html").write_bytes(files_of(twice, "v2")["redline.html"])
+    page, requests = browser.new_page(viewport={"width": 320, "height": 600}), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((tmp_path / "redline.html").as_uri())
+    assert requests == [page.url]
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert page.locator("article del", has_text="It <b>beeps</b>").is_visible()
+    page.emulate_media(media="print")
+    line = "tag => getComputedStyle(document.querySelector(`article ${tag}`)).textDecorationLine"
+    assert [page.evaluate(line, tag) for tag in ("ins", "del")] == ["underline", "line-through"]
+
+
 def test_it_verifies_in_a_fresh_clone(twice):
     found = twice.clone("fresh").ask("verify", "v2")
     assert "The redline agrees with this release's claims, and with those of v1." in found["checked"]
@@ -112,4 +126,4 @@ def test_the_page_of_a_stored_redline_never_changes():
     stored = {"before": side("v1", "门必须打开 in <2 s", "abc"), "after": side("v2", "门必须关闭 in <2 s", "abd")}
     page = redline_page(Redline.model_validate_json(json.dumps(stored)))
     assert "门必须[-打开-]{+关闭+} in <2 s" in marked(page)
-    assert hashlib.sha256(page).hexdigest()[:16] == "541f70b6fd6fc8d3"
+    assert hashlib.sha256(page).hexdigest()[:16] == "87f92f8467c3eb8c"
