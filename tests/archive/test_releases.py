@@ -242,7 +242,7 @@ def test_what_release_refuses(project):
     assert "exists already" in refusal("v2", "--out", taken)
     assert "could not sign" in refusal("v2", "--sign", taken)
     project.write("notes.txt", "")
-    assert "dirty (notes.txt)" in refusal("v2")
+    assert "uncommitted changes (notes.txt)" in refusal("v2")
     project.commit()
     assert "is checked out" in refusal("v2")
     assert project.git("rev-parse", BRANCH) == tip
