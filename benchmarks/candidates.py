@@ -4,7 +4,7 @@ Usage: python benchmarks/candidates.py CHECKOUT
 
 CHECKOUT is a Rust project with Duvet's annotations, such as aws/s2n-quic. There, a comment with `//= type=test` quotes
 the sentence that the test around or below it checks. All Duvet's comments are blanked in a copy, so that the ranking
-cannot see them. docs/linking.md has the result.
+cannot see them. docs/guides/link.md has the result.
 """
 
 import re

@@ -3,7 +3,7 @@
     python benchmarks/challenge.py PROJECT RUNNER --tests FILE... --code FILE... [--claims N] [--mutmut PROGRAM]
 
 It works in a copy, with a claim for each test. A claim's implementation is the function that its test is named for,
-or else the file that its test file is named for, or else all the code. docs/challenge.md has the projects.
+or else the file that its test file is named for, or else all the code. docs/reference/challenge.md has the projects.
 """
 
 import argparse

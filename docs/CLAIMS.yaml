@@ -2,9 +2,9 @@ version: 1
 claims:
   - id: only-knowledge-is-proof
     claim: A claim is proven only by a pass on a clean checkout of exactly the presented code
-    source: docs/states.md
+    source: docs/explanation/verdicts.md
     quote: >-
-      The test passed on a clean checkout of exactly this code
+      The test passed on a clean checkout of exactly this code.
     implementation:
       - evidence_site/model/deciding.py::_compared
       - evidence_site/model/deciding.py::_doubt_about_trees
@@ -21,9 +21,9 @@ claims:
 
   - id: edited-test-is-stale
     claim: A test that was edited since it ran no longer supports its claim
-    source: docs/states.md
+    source: docs/reference/states.md
     quote: >-
-      No input changed, but the test, or an input that was edited in the run, is not the text that ran
+      No input changed, but the test is not the text that ran.
     implementation: evidence_site/assess/facts.py::FactFinder.digest_matches
     test: tests/assess/test_states.py::test_a_test_edited_since_it_ran_is_stale
     breaks:
@@ -35,7 +35,9 @@ claims:
 
   - id: hidden-edits-count
     claim: No rename, link, submodule, index flag or git setting hides a changed input
-    source: docs/states.md
+    source: docs/reference/states.md
+    quote: >-
+      An edit counts even if assume-unchanged or skip-worktree hides it from git.
     implementation:
       - evidence_site/project/checkout.py::Checkout.changes
       - evidence_site/project/checkout.py::Checkout._hidden_edits
@@ -54,7 +56,7 @@ claims:
 
   - id: agrees-with-an-oracle
     claim: Over random histories, no state is stronger than an independent oracle's
-    source: docs/states.md
+    source: docs/reference/states.md
     implementation: evidence_site/model/deciding.py::_after_a_pass
     test: tests/assess/test_random_histories.py
     breaks:
@@ -66,7 +68,7 @@ claims:
 
   - id: outside-failure-withholds
     claim: A record from outside the judged ledger can withhold a good state, and never grants one
-    source: docs/states.md
+    source: docs/reference/states.md
     quote: >-
       A record from outside the judged ledger, such as an uncommitted row, can withhold a good state and never grant
       one.
@@ -86,7 +88,7 @@ claims:
 
   - id: skips-are-no-proof
     claim: A named test with a skipped or expected-to-fail part supports no claim that does not allow it
-    source: docs/claims.md
+    source: docs/reference/claims.md
     quote: >-
       A named test with a skipped part is not_run.
     implementation: evidence_site/assess/facts.py::FactFinder._refused_skips
@@ -100,7 +102,7 @@ claims:
 
   - id: observed-files-count
     claim: A change to code or data that a test was seen to use makes its claim stale, named or not
-    source: docs/reach.md
+    source: docs/explanation/reach.md
     quote: >-
       A change there makes the claim stale, as a change to a named file does.
     implementation:
@@ -112,9 +114,9 @@ claims:
 
   - id: unseen-is-not-current
     claim: A changed source that nothing can rule out makes a claim need a run
-    source: docs/reach.md
+    source: docs/explanation/reach.md
     quote: >-
-      It needs no run only if the change can be ruled out:
+      The claim needs no run only if evidence-site can rule out that the change affects the test.
     implementation: evidence_site/assess/sources.py::UnclearedChanges.uncleared
     test: tests/assess/test_content.py::test_without_a_reach_any_changed_source_is_not_current
     status: guaranteed
@@ -122,7 +124,7 @@ claims:
 
   - id: outlives-a-squash
     claim: Evidence outlives a squash that keeps its content, and is then never proven
-    source: docs/reach.md
+    source: docs/explanation/reach.md
     quote: >-
       When its commit is gone or in another history, content decides in its place. The claim is then at best
       inputs_unchanged.
@@ -135,7 +137,7 @@ claims:
 
   - id: link-survives-rename
     claim: A test that names its claim in a comment stays attached through a rename and a move
-    source: docs/claims.md
+    source: docs/reference/claims.md
     quote: >-
       A comment can name the claim in place of a test key. The link then survives a rename or a move.
     implementation: evidence_site/catalog/links.py::ClaimLinks
@@ -145,7 +147,7 @@ claims:
 
   - id: sign-off-expires
     claim: A sign-off stops supporting its claim when its time is up
-    source: docs/by-hand.md#how-long-it-holds
+    source: docs/guides/by-hand.md#how-long-it-holds
     implementation: evidence_site/assess/by_hand.py::SignOffs.lapsed
     test: tests/assess/test_sign_offs.py::test_it_warns_and_then_expires
     status: guaranteed
@@ -153,9 +155,9 @@ claims:
 
   - id: left-out-is-lost
     claim: A guarantee whose test CI left out fails the gate, whatever an older row says
-    source: docs/gate.md
+    source: docs/guides/gate.md
     quote: >-
-      its test failed, was skipped or left out, or it is unconfirmed
+      Its test failed, was skipped or was left out of the run, or it is unconfirmed.
     implementation: evidence_site/assess/run_records.py::not_run_whole
     test: tests/assess/test_whole_runs.py::test_a_guarantees_test_that_the_run_left_out_is_lost
     breaks:
@@ -167,7 +169,7 @@ claims:
 
   - id: filter-proves-no-file
     claim: A filtered run proves the cases that it ran, and never the whole file
-    source: docs/states.md
+    source: docs/reference/states.md
     quote: >-
       A filtered or interrupted run proves the cases that it ran to the end, and never the whole file or a case with
       only some of its parameters.
@@ -186,7 +188,9 @@ claims:
 
   - id: crash-leaves-no-green
     claim: A runner that crashes does not leave an older green standing
-    source: docs/states.md
+    source: docs/reference/states.md
+    quote: >-
+      If run started a test tool that left no readable report, each named test that it was to run gets an error.
     implementation:
       - evidence_site/record/running.py::_Run._record_crash
       - evidence_site/record/finished_jobs.py::_failures_for_missing_tests
@@ -196,7 +200,7 @@ claims:
 
   - id: ordinary-suite-is-proven
     claim: A whole green run is proven, with inherited, nested and conditional tests in it
-    source: docs/runners.md
+    source: docs/reference/runners.md
     implementation: evidence_site/record/file_results.py::FileResults._why_partial
     test: tests/record/test_record_pytest.py::test_a_whole_green_run_of_an_ordinary_suite_is_proven
     status: guaranteed
@@ -204,7 +208,10 @@ claims:
 
   - id: foreign-stamp-refused
     claim: A malformed report, or a stamp of another commit, report or runner, is refused with nothing written
-    source: docs/states.md
+    source: docs/reference/states.md
+    quote: >-
+      A malformed report is refused with nothing written, and so is a stamp that belongs to another commit, report or
+      runner.
     implementation: evidence_site/record/jobs.py::_stamped_job
     test:
       - tests/record/test_stamps.py::test_a_bad_report_is_refused_with_the_good_ones_beside_it
@@ -220,7 +227,7 @@ claims:
 
   - id: stop-ends-children
     claim: Ctrl-C or a timeout ends the runner's children too, and proves nothing unfinished
-    source: docs/limits.md
+    source: docs/reference/limits.md
     quote: >-
       Ctrl-C ends the runner and its children, and records nothing.
     implementation: evidence_site/record/processes.py::_end_with_children
@@ -234,7 +241,7 @@ claims:
 
   - id: red-is-published-red
     claim: A run with a failure is never published as current
-    source: docs/ci.md
+    source: docs/guides/publish.md
     quote: >-
       A red run is published as red.
     implementation:
@@ -252,7 +259,7 @@ claims:
 
   - id: artifact-by-history
     claim: The published artifact is chosen by history, and an older green never hides a nearer failure
-    source: docs/states.md
+    source: docs/reference/states.md
     quote: >-
       Among several artifacts the nearest by history is chosen, and at one commit the newest.
     implementation: evidence_site/ci/choosing.py::choose_in_order
@@ -268,7 +275,9 @@ claims:
 
   - id: index-holds-structure
     claim: The subject index drifts when a claim is added, and never when a run is recorded
-    source: docs/formats.md
+    source: docs/reference/formats.md
+    quote: >-
+      It holds only the structure of the claims and subjects, with no result, commit or tool version.
     implementation: evidence_site/catalog/subject_index.py::index_drift
     test: tests/assess/test_publishing.py::TestCheck::test_the_index_drifts_with_the_claims_and_not_with_results
     status: guaranteed
@@ -276,9 +285,9 @@ claims:
 
   - id: gate-ratchets
     claim: The gate fails when a supported guarantee is lost or withdrawn, and passes on known debt
-    source: docs/gate.md
+    source: docs/guides/gate.md
     quote: >-
-      Run evidence-site check in CI, and you never lose a guarantee unnoticed, even if you start with gaps.
+      Run it in CI, and you never lose a guarantee unnoticed, even if you start with gaps.
     implementation: evidence_site/model/gate.py::hold
     test: tests/assess/test_gate.py::test_adoption
     breaks:
@@ -290,7 +299,7 @@ claims:
 
   - id: subject-never-stronger
     claim: No subject is stronger than a part of it that can carry proof
-    source: docs/subjects.md
+    source: docs/reference/subjects.md
     quote: >-
       A subject is failing if any part fails, and otherwise as weak as its weakest part that can carry proof.
     implementation: evidence_site/model/states.py::aggregate
@@ -300,9 +309,9 @@ claims:
 
   - id: weakening-stands-out
     claim: A branch that weakens a guarantee, or points it at another test, is called out first
-    source: docs/gate.md
+    source: docs/guides/gate.md
     quote: >-
-      It leads with the guarantees that got weaker, and with what a reviewer has to judge:
+      It leads with the guarantees that got weaker, and with what a reviewer has to judge.
     implementation: evidence_site/assess/weakening.py
     test:
       - tests/assess/test_diff.py::test_the_merge_base_against_the_working_tree
@@ -312,7 +321,7 @@ claims:
 
   - id: edited-test-hides-nothing
     claim: Editing a test, its helpers, its data or its settings does not get a broken promise past the gate
-    source: docs/review.md
+    source: docs/explanation/accepted-tests.md
     quote: >-
       When those tests have been edited, run also runs the accepted version against today's code.
     implementation:
@@ -327,7 +336,7 @@ claims:
 
   - id: harmless-edit-asks-nobody
     claim: An edit of a test needs no review while its accepted version still passes
-    source: docs/review.md
+    source: docs/explanation/accepted-tests.md
     quote: >-
       A person is asked only if it fails, so a renamed variable or a new case troubles nobody.
     implementation:
@@ -339,7 +348,7 @@ claims:
 
   - id: review-outlasts-a-merge
     claim: A reviewed guarantee is held to its reviewed test on the main branch too
-    source: docs/review.md
+    source: docs/explanation/accepted-tests.md
     quote: >-
       Only a review catches a test that is weakened in one merge and broken in a later one, and only a review guards the wording of the promise.
     implementation:
@@ -353,9 +362,9 @@ claims:
 
   - id: replay-leaves-checkout-alone
     claim: A replay that is interrupted leaves the checkout as it was
-    source: docs/review.md
+    source: docs/explanation/accepted-tests.md
     quote: >-
-      It writes nothing in your checkout.
+      The replay writes nothing in your checkout.
     implementation:
       - evidence_site/challenge/replaying.py
     test:
@@ -365,7 +374,7 @@ claims:
 
   - id: new-review-stands-out
     claim: A review that a branch adds is shown to the maintainer, with the lines that it accepts
-    source: docs/review.md
+    source: docs/guides/review.md
     quote: >-
       diff then shows the maintainer who accepted which lines.
     implementation:
@@ -377,7 +386,7 @@ claims:
 
   - id: receipt-keeps-outcome-apart
     claim: In a receipt an edit ages only the cases whose inputs it touches, and a failure stays a failure
-    source: docs/receipts.md
+    source: docs/reference/receipts.md
     implementation: evidence_site/assess/receipts.py::_Comparison._applicability
     test: tests/assess/test_receipts.py::test_an_edit_ages_only_the_cases_whose_inputs_it_touches
     status: guaranteed
@@ -385,7 +394,7 @@ claims:
 
   - id: no-row-lost
     claim: Sixteen recordings at once lose no row
-    source: docs/limits.md
+    source: docs/reference/limits.md
     quote: >-
       Recordings at the same time lose no row.
     implementation: evidence_site/project/ledger.py::locked
@@ -395,7 +404,7 @@ claims:
 
   - id: kill-leaves-old-whole
     claim: A kill, a full disk or a read-only folder leaves the old ledger, artifact or site whole
-    source: docs/troubleshooting.md
+    source: docs/guides/troubleshooting.md
     quote: >-
       After a kill, a full disk or a read-only folder, the old ledger, artifact or site is whole.
     implementation:
@@ -407,9 +416,9 @@ claims:
 
   - id: limits-refuse
     claim: Input past a stated limit is refused within capped memory and processor time
-    source: docs/limits.md
+    source: docs/reference/limits.md
     quote: >-
-      Past one of these, input is refused by name.
+      Input past one of these limits is refused, with a message that names it.
     implementation:
       - evidence_site/project/files.py::read_bytes
       - evidence_site/project/files.py::check_depth
@@ -419,7 +428,10 @@ claims:
 
   - id: stored-files-open
     claim: Every file that a release stored opens whole in this one
-    source: docs/formats.md
+    source: docs/reference/formats.md
+    quote: >-
+      Commands, options, exit codes, JSON keys and HTTP routes keep working in later releases, and stored files keep
+      opening.
     implementation: evidence_site/project/files.py::validate_stored
     test: tests/test_stored_formats.py
     status: guaranteed
@@ -427,7 +439,7 @@ claims:
 
   - id: newer-red-is-found
     claim: An older green artifact never hides a newer red one on a later page
-    source: docs/ci.md
+    source: docs/reference/ci.md
     quote: >-
       At one commit the newest wins.
     implementation:
@@ -439,7 +451,7 @@ claims:
 
   - id: forks-not-trusted
     claim: A fork's artifact is never trusted
-    source: docs/ci.md
+    source: docs/reference/ci.md
     quote: >-
       Only artifacts of this repository's own runs on ci.branch count: never a fork's or a pull request's.
     implementation:
@@ -451,7 +463,7 @@ claims:
 
   - id: token-stays-with-api
     claim: The token goes to the API's host alone
-    source: docs/ci.md
+    source: docs/reference/ci.md
     quote: >-
       The token goes to the API's host alone, and neither it nor a signed download address is printed or published.
     implementation: evidence_site/ci/services/transport.py::Api._is_api
@@ -465,9 +477,9 @@ claims:
 
   - id: missing-shard-withholds
     claim: A missing shard is reported, and withholds current
-    source: docs/states.md
+    source: docs/reference/states.md
     quote: >-
-      Under each, an absent job leaves its runner's tests not_run.
+      Whatever the basis, an absent job leaves its runner's tests not_run.
     implementation: evidence_site/record/recorder.py::Recording._absent
     test: tests/ci/test_shards.py::test_a_missing_shard_is_reported_and_withholds_current
     status: guaranteed
@@ -475,7 +487,7 @@ claims:
 
   - id: init-overwrites-nothing
     claim: init overwrites nothing
-    source: docs/ci.md
+    source: docs/guides/publish.md
     quote: >-
       init overwrites nothing of yours, so it can be run again.
     implementation: evidence_site/adopt/initializing.py::_exists
@@ -485,7 +497,7 @@ claims:
 
   - id: surfaces-agree
     claim: The command line, HTTP, MCP and evidence.json give the same verdicts
-    source: docs/api.md
+    source: docs/reference/api.md
     quote: >-
       serve and mcp answer the same questions as the command line, with the same JSON.
     implementation:
@@ -501,7 +513,7 @@ claims:
 
   - id: only-proven-is-green
     claim: A claim's badge says its state, and only proven is green
-    source: docs/site.md
+    source: docs/reference/site.md
     quote: >-
       Only proven is a green tick.
     implementation: evidence_site/render/site/badges.py::claim_badge
@@ -515,7 +527,7 @@ claims:
 
   - id: text-stays-text
     claim: Markup in a claim, a test name or an artifact stays text
-    source: docs/site.md
+    source: docs/reference/site.md
     implementation:
       - evidence_site/render/site/views.py::visible
       - evidence_site/render/site/markdown.py
@@ -530,7 +542,7 @@ claims:
 
   - id: nothing-from-outside
     claim: No page loads anything from outside, and its policy says so
-    source: docs/site.md
+    source: docs/reference/site.md
     quote: >-
       They load nothing from another site, and their Content-Security-Policy forbids it.
     implementation: templates/
@@ -544,7 +556,7 @@ claims:
 
   - id: same-bytes
     claim: Two builds of the same inputs are byte for byte the same
-    source: docs/site.md
+    source: docs/reference/site.md
     quote: >-
       The same inputs give the same bytes.
     implementation:
@@ -560,7 +572,7 @@ claims:
 
   - id: any-runner-filter
     claim: Another language's filtered report proves its case, and never the file
-    source: docs/runners.md
+    source: docs/reference/runners.md
     quote: >-
       A run that was filtered or stopped early proves the cases that it finished, and never their file or group.
     implementation: evidence_site/record/file_results.py::FileResults._lacking
@@ -570,7 +582,7 @@ claims:
 
   - id: cached-result-not-proven
     claim: A result replayed from Go's cache is never proven
-    source: docs/runners.md
+    source: docs/reference/runners.md
     implementation: evidence_site/record/row_making.py::RowMaker._job_outcome
     test: tests/runners/test_recorded_samples.py::test_a_result_from_gos_cache_is_reused_and_proves_nothing
     breaks:
@@ -582,7 +594,9 @@ claims:
 
   - id: bad-report-refused
     claim: An empty, truncated or wrong-format report is refused by name, with nothing written
-    source: docs/runners.md
+    source: docs/reference/runners.md
+    quote: >-
+      A report that is empty, truncated or in the wrong format is refused.
     implementation: evidence_site/runners/formats/any_format.py::read_any
     test: tests/runners/test_formats.py::test_a_report_that_cannot_be_trusted_is_refused_by_name_and_nothing_is_written
     status: guaranteed
@@ -590,7 +604,9 @@ claims:
 
   - id: coverage-decides-nothing
     claim: Coverage never moves a verdict
-    source: docs/coverage.md
+    source: docs/guides/coverage.md
+    quote: >-
+      Coverage never decides a verdict, and never fails the gate.
     implementation: evidence_site/record/recorder.py::Recording._coverage
     test: tests/runners/test_coverage.py::test_coverage_never_moves_a_verdict
     breaks:
@@ -602,9 +618,9 @@ claims:
 
   - id: budget-is-never-hollow
     claim: With breaks left untried, a claim is hollow only if it missed one that it lists
-    source: docs/challenge.md
+    source: docs/guides/challenge.md
     quote: >-
-      One whose breaks were left out says so, and is never hollow for that
+      A claim whose breaks were not all tried says so, and is never called hollow because of the untried ones.
     implementation: evidence_site/challenge/tallies.py::Tally._why_unknown
     test: tests/challenge/test_tallies.py::test_with_breaks_left_out_only_what_is_certain_is_said
     status: guaranteed
@@ -612,7 +628,7 @@ claims:
 
   - id: crash-is-not-noticing
     claim: A crash in the broken code never counts as a test noticing a generated break
-    source: docs/challenge.md
+    source: docs/guides/challenge.md
     quote: >-
       A generated break counts as noticed only when one of the test's own checks fails: an assertion, an expected
       exception that did not come, or an error raised by the assert statement itself.
@@ -623,7 +639,7 @@ claims:
 
   - id: strength-lapses
     claim: A challenge's result lapses when the test, what it uses or the implementation changes
-    source: docs/challenge.md
+    source: docs/reference/challenge.md
     quote: >-
       Any other result lapses when the claim's tests, implementation or breaks change, or the code and data that its
       tests used.
@@ -634,9 +650,10 @@ claims:
 
   - id: release-cannot-be-made-greener
     claim: A release whose verdicts were made greener fails `verify`, even with its digests redone
-    source: docs/history.md
+    source: docs/reference/archive.md
     quote: >-
-      The claims are the commit's, and the verdicts come out the same when derived again as of the release's day
+      The claims are the commit's, and the verdicts come out the same when they are derived again as of the release's
+      day.
     implementation:
       - evidence_site/archive/verifying.py::_check_against_commit
       - evidence_site/archive/verifying.py::_verdicts
@@ -650,7 +667,7 @@ claims:
 
   - id: gap-is-no-pass
     claim: A commit with no archived run is a gap in a claim's history, never a pass
-    source: docs/history.md
+    source: docs/guides/history.md
     quote: >-
       A commit with no entry is a gap, never a pass.
     implementation: evidence_site/model/history.py::History.strip
@@ -660,9 +677,9 @@ claims:
 
   - id: unseen-run-withholds-current
     claim: An older green run is never published as current while a newer run of its commit cannot be read
-    source: docs/ci.md
+    source: docs/reference/ci.md
     quote: >-
-      It may have been the red one, so what is chosen in its place is at best unknown.
+      It may have been the one with a failure, so a site that is built from the next one is at best unknown.
     implementation: evidence_site/ci/choosing.py::choose_in_order
     test: tests/ci/test_doubts.py::test_a_newer_run_whose_artifact_cannot_be_read
     status: guaranteed
@@ -670,7 +687,7 @@ claims:
 
   - id: import-keeps-your-edits
     claim: Importing again updates the wording, and keeps the tests, status and comments that people added
-    source: docs/importing.md
+    source: docs/guides/import.md
     quote: >-
       It updates each claim's wording, attributes and links by id, and keeps the tests, status, links and comments that you added.
     implementation: evidence_site/adopt/importing/merging.py::Merge
@@ -680,7 +697,7 @@ claims:
 
   - id: pages-and-gate-agree
     claim: The gate, its page, evidence.json, the CSV, the badges and the export give one answer
-    source: docs/site.md
+    source: docs/reference/site.md
     implementation: evidence_site/render/site/gate_page.py::gate_of
     test: tests/site/test_agreement.py
     breaks:
@@ -692,9 +709,9 @@ claims:
 
   - id: source-withheld
     claim: With source off, no line of a test, of code or of a specification is published, outside failure messages
-    source: docs/site.md
+    source: docs/guides/site.md
     quote: >-
-      Without it, the pages and downloads name files, functions and tests, but hold none of their text.
+      Without source, the pages and downloads name files, functions and tests, but hold none of their text.
     implementation: evidence_site/model/strength.py::Strength.without_source
     test: tests/site/test_evidence.py::test_with_source_off_no_line_of_it_is_in_any_file
     breaks:
@@ -706,7 +723,7 @@ claims:
 
   - id: hollow-never-green
     claim: A pass on a test that shows nothing is green on no page and no badge
-    source: docs/site.md
+    source: docs/reference/site.md
     quote: >-
       A pass that a remark puts in doubt is unconfirmed, and is green on no page and no badge.
     implementation: evidence_site/render/site/chips.py::chip_of
@@ -720,9 +737,9 @@ claims:
 
   - id: export-replaces-nothing
     claim: The one-file export replaces an earlier export and no other file
-    source: docs/site.md
+    source: docs/guides/site.md
     quote: >-
-      It replaces an earlier export, and no other file.
+      --single-file replaces an earlier export, and no other file.
     implementation: evidence_site/commands/generate.py::_refuse_to_replace
     test: tests/site/test_outputs.py::test_the_export_replaces_no_file_of_the_users
     status: guaranteed
@@ -730,11 +747,9 @@ claims:
 
   - id: shadowed-copy-proves-nothing
     claim: A test that imported a differing copy of the code does not prove it
-    source: docs/states.md
+    source: docs/reference/states.md
     quote: >-
-      If Python imported one of the repository's packages from a copy that differs, or Maven took one of its modules
-      from the local repository, the run is not of this code: claims with an input in that package, or with no
-      implementation, are not_run.
+      Claims that have an input in that package or module are then not_run, and so are claims with no implementation.
     implementation: evidence_site/runners/families/python/copies.py::differing_file
     test: tests/runners/test_python.py::TestCopies::test_nor_is_code_from_another_worktree
     status: guaranteed
@@ -742,7 +757,9 @@ claims:
 
   - id: failed-build-proves-nothing
     claim: When a runner's build fails, no older pass stands
-    source: docs/runners.md
+    source: docs/reference/runners.md
+    quote: >-
+      If a runner cannot start, its tests are recorded as error, so that no older pass stands.
     implementation:
       - evidence_site/record/running.py::_Run.start
       - evidence_site/record/running.py::_Run._unstarted
@@ -752,7 +769,7 @@ claims:
 
   - id: unparsed-file-is-not-proven
     claim: A test file that cannot be parsed proves its cases, and never itself
-    source: docs/runners.md
+    source: docs/reference/runners.md
     quote: >-
       A test file that our parser cannot read, such as C with a macro in a function's signature, proves single cases and
       never itself as a whole.
@@ -763,7 +780,7 @@ claims:
 
   - id: broken-observer-changes-nothing
     claim: An observer that breaks costs the reach, and never an outcome
-    source: docs/reach.md
+    source: docs/explanation/reach.md
     quote: >-
       The observer needs nothing installed in your project, and never changes an outcome.
     implementation: evidence_site/record/running.py::_observed
@@ -772,7 +789,7 @@ claims:
     tags: [recording]
 
   - id: quote-alone-counts
-    source: docs/promises.md
+    source: docs/reference/documents.md
     quote: >-
       An edit elsewhere in the document is no change to a quote. A quote that is not there withholds the green until you
       edit it.
@@ -781,7 +798,7 @@ claims:
     status: guaranteed
 
   - id: open-must-withholds
-    source: docs/promises.md
+    source: docs/guides/specification.md
     quote: >-
       While a must is open, neither the headline nor the site's badge is green, and check --complete fails.
     implementation: evidence_site/assess/specs.py
@@ -789,7 +806,7 @@ claims:
     status: guaranteed
 
   - id: no-keyword-is-lost
-    source: docs/documents.md
+    source: docs/reference/documents.md
     quote: >-
       Each keyword in a specification's raw text is in a requirement, or is listed under left_out with its line and a reason.
     implementation: evidence_site/project/documents
@@ -797,14 +814,14 @@ claims:
     status: guaranteed
 
   - id: quote-as-a-reader-sees-it
-    source: docs/promises.md
+    source: docs/reference/documents.md
     quote: A quote is compared as a reader sees it.
     implementation: evidence_site/project/documents
     test: tests/promises/test_documents.py::test_a_quote_notices_what_a_reader_would
     status: guaranteed
 
   - id: no-guessed-link
-    source: docs/promises.md
+    source: docs/guides/link.md
     quote: >-
       It never links one, because a guessed link would be a false green.
     implementation: evidence_site/adopt/from_documents.py
@@ -812,14 +829,14 @@ claims:
     status: guaranteed
 
   - id: link-loses-no-answer
-    source: docs/linking.md
+    source: docs/guides/link.md
     quote: Each answer is saved at once, so Ctrl-C loses none.
     implementation: [evidence_site/commands/link.py, evidence_site/commands/_link_saving.py]
     test: tests/adopt/test_linking.py::test_ctrl_c_loses_no_answer
     status: guaranteed
 
   - id: scripted-link-is-no-review
-    source: docs/linking.md
+    source: docs/guides/link.md
     quote: These two forms write no review.
     implementation: evidence_site/commands/link.py
     test:
@@ -828,43 +845,45 @@ claims:
     status: guaranteed
 
   - id: vectors-stand-alone
-    source: docs/runners.md
+    source: docs/reference/runners.md
     quote:
-      - A sibling's failure does not fail that claim.
+      - The failure of another subtest does not fail that claim.
       - A glob that matches nothing is not_run.
     implementation: evidence_site/record/file_results.py
     test: tests/runners/test_subtests.py::test_a_claim_names_a_subtest_or_a_glob
     status: guaranteed
 
   - id: no-checks-withholds
-    source: docs/challenge.md
+    source: docs/guides/challenge.md
     quote: >-
-      A claim none of whose tests ran one gets the remark no_checks, which withholds the green.
+      If none of a claim's tests ran one, the claim gets the remark no_checks, which withholds the green.
     implementation: evidence_site/assess/claims.py
     test: tests/promises/test_watched.py::test_a_python_test_in_which_no_check_ran_is_not_green
     status: guaranteed
 
   - id: absent-component-proves-nothing
-    source: docs/components.md
+    source: docs/guides/components.md
     quote: >-
-      A component that is not checked out or does not verify leaves its claims not_run, and the publication unknown.
+      A component that is not checked out or does not verify leaves its claims not_run, and your site as a whole
+      unknown.
     implementation: evidence_site/assess/components.py
     test: tests/promises/test_components.py::test_a_component_that_is_not_there_stops_no_build_and_proves_nothing
     status: guaranteed
 
   - id: redline-marks-changes
-    source: docs/history.md
+    source: docs/reference/archive.md
     quote: >-
-      It lists the claims that were added and removed, marks reworded ones word by word, and shows each changed status,
-      verdict, link, review, sign-off and note, and each changed key of site.fields.
+      The redline lists the claims that were added and removed, and marks reworded ones word by word. It shows each
+      changed status, verdict, link, review, sign-off and note, and each changed key of site.fields.
     implementation: [evidence_site/archive/comparing.py, evidence_site/render/redline.py]
     test: tests/archive/test_redline.py::test_a_redline_marks_each_change_since_the_release_before
     status: guaranteed
 
   - id: altered-redline-is-noticed
-    source: docs/history.md
+    source: docs/reference/archive.md
     quote: >-
-      The sheets are the commit's, and the redline agrees with the earlier release and with both commits' specifications
+      The sheets are the commit's, and the redline agrees with the earlier release and with both commits'
+      specifications.
     implementation: evidence_site/publish/auditors_pack.py
     test:
       - tests/archive/test_redline.py::test_a_redline_that_was_forged_with_its_data_and_its_digests_is_noticed
@@ -872,23 +891,24 @@ claims:
     status: guaranteed
 
   - id: bad-link-pattern-has-its-line
-    source: docs/claims.md
+    source: docs/reference/claims.md
     quote: >-
-      A pattern that is invalid, has no group, matches empty text, or matches more than 2,000 times in one file is an
-      error with its line.
+      A pattern is an error if it is invalid, has no group, matches empty text, or matches more than 2,000 times in one
+      file. The message gives its line.
     implementation: evidence_site/catalog/link_patterns.py
     test: tests/assess/test_link_patterns.py::test_a_bad_or_runaway_pattern_is_an_error_with_its_line
     status: guaranteed
 
   - id: needs-parents-are-named
-    source: docs/importing.md
-    quote: --column parent= names the kind of link that leads to parents, and other links become x- keys.
+    source: docs/guides/import.md
+    quote: >-
+      The option names the kind of link that leads to parents, and other kinds of link become x- keys.
     implementation: evidence_site/adopt/importing/sphinx_needs.py
     test: tests/adopt/test_other_tools.py::test_needs_become_claims_and_only_the_named_links_are_parents
     status: guaranteed
 
   - id: tamper-proof-ledger
     claim: The ledger cannot be forged
-    source: docs/limits.md
+    source: docs/explanation/trust.md
     status: rejected
     note: A forged row is a line in a diff. Review it as you review code, or publish only what CI ran.

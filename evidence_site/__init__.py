@@ -1,4 +1,4 @@
 """evidence-site. Its interface is the command line, the files, `runners.api` and `testing`. All else is private."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["__version__"]

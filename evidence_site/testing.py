@@ -1,6 +1,6 @@
 """A contract test for runner presets, which runs a test tool for real and checks what evidence-site records.
 
-It is public, needs no test framework, and is explained in docs/add-a-runner.md.
+It is public, needs no test framework, and is explained in docs/guides/add-a-runner.md.
 """
 
 import contextlib

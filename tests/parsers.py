@@ -133,7 +133,7 @@ PARSERS = {
     "config": Parser(config, "**/evidence.toml"),
     "subjects": Parser(subjects, "docs/SUBJECTS.yaml"),
     "headers": Parser(headers, "tests/assess/test_diff.py"),
-    "sections": Parser(lambda data: FilePart("a.md", "runners", True).excerpts(data), "docs/runners.md"),
+    "sections": Parser(lambda data: FilePart("a.md", "runners", True).excerpts(data), "docs/reference/runners.md"),
     "reach": Parser(reach, "tests/samples/reach.json"),
     "baseline": Parser(lambda data: read_baseline(Files({"b": data}), "b"), f"{STORED}/baseline.txt"),
     "ledger": Parser(lambda data: ledger_json(read_ledger(Files({"l": data}), "l")), f"{STORED}/ledger.json"),

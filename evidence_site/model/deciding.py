@@ -1,4 +1,4 @@
-"""Decides a test's state from the facts about it. docs/states.md shows these rules as a table of 14 rows."""
+"""Decides a test's state from the facts about it. docs/reference/states.md shows the rules as a table."""
 
 from enum import Enum
 from typing import NamedTuple

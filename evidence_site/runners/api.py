@@ -1,4 +1,4 @@
-"""The public interface for adding support for a test tool. docs/add-a-runner.md explains it.
+"""The public interface for adding support for a test tool. docs/guides/add-a-runner.md explains it.
 
 Subclass `Preset`, and register the subclass under the `evidence_site.runners` entry point. Set its attributes, and
 override a hook only where data cannot say what is needed.

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import claim
 
-MANUAL = (Path(__file__).parents[2] / "docs/claims.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/reference/claims.md").read_text(encoding="utf-8")
 SETTING = re.search(r"```toml\n(link_patterns = .*?)```", MANUAL, re.DOTALL)[1]
 TEST, JAVA, CPP = "tests/test_login.py", "src/test/java/LoginTest.java", "tests/login_test.cpp"
 RUNNERS = '[runners.pytest]\n[runners.maven]\n[runners.cpp]\ntests = "tests/*.cpp"\ncommand = ["x"]\nformat = "junit"\n'

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.manual.examples import LIVE, Reader, blocks_of
+from tests.tools import leave_out
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 TUTORIAL = DOCS / "tutorial.md"
@@ -63,6 +64,8 @@ def test_the_tutorial(reader):
 @pytest.mark.posix
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: f"{page.parent.name}-{page.stem}")
 def test_the_examples_of_a_page(reader, page):
+    if "$ ssh-keygen" in page.read_text(encoding="utf-8") and not shutil.which("ssh-keygen"):
+        leave_out("ssh-keygen is not installed")
     reader.follow(page)
 
 

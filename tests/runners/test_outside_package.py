@@ -1,4 +1,4 @@
-"""The runner in docs/add-a-runner.md, as a package of its own."""
+"""The runner in docs/guides/add-a-runner.md, as a package of its own."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 from evidence_site.runners.formats.own_cases import CasesReport, ReportedCase
 from tests.tools import require
 
-PAGE = (Path(__file__).parents[2] / "docs/add-a-runner.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/guides/add-a-runner.md").read_text(encoding="utf-8")
 FILES = dict(re.findall(r"^`(\S+)`\n\n```\w+\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL))
 
 
@@ -28,4 +28,5 @@ def test_it_is_short_installs_with_pip_and_keeps_the_contract(tmp_path):
 
 def test_the_page_has_every_key_of_the_report():
     keys = {field.alias or name for model in (CasesReport, ReportedCase) for name, field in model.model_fields.items()}
-    assert keys == set(re.findall(r"^\| `(\w+)` \|", PAGE, re.MULTILINE))
+    reference = (Path(__file__).parents[2] / "docs/reference/runner-api.md").read_text(encoding="utf-8")
+    assert keys == set(re.findall(r"^\| `(\w+)` \|", reference, re.MULTILINE))
