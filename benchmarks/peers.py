@@ -17,7 +17,7 @@ from measuring import ENVIRONMENT, OURS, RECORD, REPORT, WORKLOAD, call, measure
 from peers_project import project, with_everything
 
 ROOT = Path(__file__).resolve().parents[1]
-LAST_RELEASE = "765ef30"
+LAST_RELEASE = "3e98d03"
 IN_CI = [[OURS, "collect", "--out", "../artifact", f"pytest={REPORT}", "--provenance", "../stamp.json"]]
 IN_CI += [[OURS, "generate", "site", "--from", "../artifact", "--out", "../site"]]
 GATE = [[OURS, "check", "--strict", "--from", "../artifact"]]
@@ -26,8 +26,6 @@ BUILD = [RECORD, [OURS, "generate", "site"]]
 FULL_BUILD = [[*RECORD, "--ledger", "local"], [OURS, "generate", "site", "--source"]]
 WITHOUT_MAIN = "from evidence_site.cli import cli; cli()"
 ROUNDS = 3
-# For builds that differ by little more than a shared machine's noise.
-CLOSE_ROUNDS = 11
 # For each: its packages and its commands.
 PEERS = {
     "strictdoc": ("strictdoc==0.33.*", ["strictdoc export . --output-dir out"]),
@@ -51,16 +49,17 @@ PEERS = {
 }
 
 
-def installed(peer):
-    """The folder of the peer's programs, in an environment of its own."""
-    folder = ROOT / ".cache/peers" / peer
-    packages = PEERS[peer][0].split()
-    if peer == "allure":
-        call("npm", "install", "--silent", "--prefix", folder, *packages)
-        return folder / "node_modules/.bin"
-    call(sys.executable, "-m", "venv", folder)
-    call(folder / "bin/pip", "install", "--quiet", *packages)
-    return folder / "bin"
+def installed(peer, folder):
+    """Install the peer into `folder`, unless it is there already, and return the folder of its programs."""
+    packages, record = PEERS[peer][0], folder / "installed.txt"
+    if not record.exists() or record.read_text() != packages:
+        if peer == "allure":
+            call("npm", "install", "--silent", "--prefix", folder, *packages.split())
+        else:
+            call(sys.executable, "-m", "venv", folder)
+            call(folder / "bin/pip", "install", "--quiet", *packages.split())
+        record.write_text(packages)
+    return folder / ("node_modules/.bin" if peer == "allure" else "bin")
 
 
 def last_release(scratch):
@@ -110,13 +109,15 @@ def seconds_to_show_an_edit(commands, folder):
 
 def compare(name, theirs, ours, rounds=1):
     """A shared machine's speed drifts, so our builds are taken just before, between and after the others."""
-    costs, beside = [], [ours() for _ in range(1 if rounds > 1 else 2)]
+    costs, beside = [], [ours()]
     for _ in range(rounds):
         costs.append(theirs())
-        beside += (ours() for _ in range(1 if rounds > 1 else 2))
+        beside.append(ours())
     cost, own = median(costs), median(beside)
     figures = " | ".join(f"{one.seconds:.1f} | {one.cpu_seconds:.1f} | {one.mebibytes:.0f}" for one in (cost, own))
     ratios = f"{cost.seconds / own.seconds:.2f} | {cost.cpu_seconds / own.cpu_seconds:.2f}"
+    if name.endswith(LAST_RELEASE):
+        name += f" (we take {own.seconds / cost.seconds:.2f} times as long)"
     print(f"| {name} | {figures} | {ratios} |", flush=True)
 
 
@@ -125,6 +126,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", "--peers", nargs="*", choices=rows, default=rows, help="the comparisons to make")
     parser.add_argument("--claims", type=int, default=2000)
+    parser.add_argument("--close-rounds", type=int, default=11, help="for builds that differ by little more than noise")
+    parser.add_argument("--installs", type=Path, default=ROOT / ".cache/peers", help="where the other tools are kept")
     options = parser.parse_args()
     size, only = options.claims, options.only
     plain = partial(workload, "evidence-site")
@@ -132,7 +135,7 @@ def main():
         left_out = ", ".join(peer for peer in PEERS if peer in only) or "nothing"
         print(f"Left out: {left_out}. The other tools' workloads come from {WORKLOAD.name}, which is not here.\n")
         plain, only = project, [row for row in only if row not in PEERS]
-    programs = {peer: installed(peer) for peer in PEERS if peer in only}
+    programs = {peer: installed(peer, options.installs.absolute() / peer) for peer in PEERS if peer in only}
     call(sys.executable, "-m", "compileall", "-q", ROOT / "evidence_site")
 
     with tempfile.TemporaryDirectory() as name:
@@ -142,7 +145,9 @@ def main():
             return partial(cold, commands, make(claims, Path(tempfile.mkdtemp(dir=scratch))))
 
         ours = builder(BUILD, plain)
-        print(f"| At {size:,} claims | Seconds | CPU | Peak MiB | Our seconds | CPU | MiB | Ratio | By CPU |")
+        print(
+            f"| At {size:,} claims | Seconds | CPU | Peak MiB | Our seconds | CPU | MiB | Theirs over ours | By CPU |"
+        )
         print("|---" * 9 + "|")
         peers = {}
         for peer, folder in programs.items():
@@ -153,10 +158,10 @@ def main():
             prefix = last_release(scratch)
             for what, untimed, timed in (("collect and generate", [], IN_CI), ("check", IN_CI[:1], GATE)):
                 then, now = (partial(builder(timed, plain), partial(in_ci, start, untimed)) for start in (prefix, []))
-                compare(f"{what} --from, in {LAST_RELEASE}", then, now, CLOSE_ROUNDS)
+                compare(f"{what} --from, in {LAST_RELEASE}", then, now, options.close_rounds)
         if "collector" in only:
             untuned = [[sys.executable, "-c", WITHOUT_MAIN, *words[1:]] for words in BUILD]
-            compare("ours with the garbage collector's defaults", builder(untuned, plain), ours, CLOSE_ROUNDS)
+            compare("ours with the garbage collector's defaults", builder(untuned, plain), ours, options.close_rounds)
         if "larger" in only:
             compare("ours at ten times the claims", builder(BUILD, plain, 10 * size), ours)
         together = {"Our processes together": ours}

@@ -88,9 +88,13 @@ def add_history(folder):
     call(OURS, "collect", "--origin", "local", "--out", "reports/artifact", RECORD[-1], folder=folder)
     workspace, artifact, chance = Workspace.open(folder), read_artifact(folder / "reports/artifact"), random.Random(0)
     publication, records = assess(workspace, Choice(artifact)).evidence, []
+    versions = [
+        [claim.model_copy(update={"state": state}) for state in (State.FAILING, State.PROVEN)]
+        for claim in publication.report.claims
+    ]
     for commit in workspace.git.first_parents("HEAD"):
-        for claim in publication.report.claims:
-            claim.state = State.FAILING if chance.random() < 0.01 else State.PROVEN
+        claims = [failing if chance.random() < 0.01 else proven for failing, proven in versions]
+        run = publication.model_copy(update={"report": publication.report.model_copy(update={"claims": claims})})
         manifest = artifact.manifest.model_copy(update={"commit": commit})
-        records.append(record_of(publication, replace(artifact, manifest=manifest)))
+        records.append(record_of(run, replace(artifact, manifest=manifest)))
     append(workspace.git, workspace.config.ci.archive, lambda branch: files_of(branch, records), "Runs", push=False)

@@ -39,6 +39,8 @@ def adopt(project, folder, runner, number=None):
         (folder / "evidence.toml").write_text(f"[runners.{runner}]\n")
     runners = Workspace.open(folder).runners
     tests = sorted(runners.files_of(runners.named(runner)))
+    # A helper may be named like a test file. It has no run, so a guarantee that named it would fail the gate.
+    tests = [path for path in tests if runner != "pytest" or b"def test" in (folder / path).read_bytes()]
     claims = [
         {
             "id": f"c{index}",
@@ -53,6 +55,15 @@ def adopt(project, folder, runner, number=None):
     (folder / "docs/CLAIMS.yaml").write_text(json.dumps({"version": 1, "claims": claims}, indent=1))
     commit(folder, "Add guarantees")
     return folder, tests
+
+
+def edit_on_a_branch(folder, tests):
+    """Start a branch, and commit an edit of the README and of these test files that changes no result."""
+    call("git", "switch", "--quiet", "--create", "benchmark-topic", folder=folder)
+    for path in [*tests, "README.md"]:
+        with (folder / path).open("a") as file:
+            file.write("\n")
+    commit(folder, "Edit")
 
 
 def compare(ways, rounds):
@@ -75,11 +86,7 @@ def time_runs(options, scratch):
         if name == "reviewed":
             call(OURS, "review", "--all", folder=folder)
             commit(folder, "Review")
-        call("git", "switch", "--quiet", "--create", "benchmark-topic", folder=folder)
-        for path in [*(tests if name == "edited" else ()), "README.md"]:
-            with (folder / path).open("a") as file:
-                file.write("\n")
-        commit(folder, "Edit")
+        edit_on_a_branch(folder, tests if name == "edited" else [])
         folders[name] = folder
     runner = Workspace.open(folders["older"]).runners.named(options.runner)
     print(f"`run` on a branch, with {len(tests)} test files of {runner.name}")

@@ -77,15 +77,11 @@ def table(header, rows) -> str:
 
 def as_markdown(help_text: str) -> str:
     """Return help text with its options set as code, and click's notes in brackets as plain sentences."""
-    text = re.sub(r" +\[(.*)\]$", lambda note: "".join(map(_note_sentence, _notes(note[1]))), help_text)
+    text = re.sub(r"  \[(.*?)\]", lambda notes: "".join(map(note_sentence, notes[1].split("; "))), help_text)
     return re.sub(r"`[^`]*`|(?<![\w-])--[a-z-]+", lambda code: f"`{code[0].strip('`')}`", text)
 
 
-def _notes(notes: str) -> list[str]:
-    return re.split(r"; (?=required|[\d.<=]*x\b)", notes)
-
-
-def _note_sentence(note: str) -> str:
+def note_sentence(note: str) -> str:
     """Word one of click's notes on an option. The range of a number is left to the help and to the error message."""
     return f" {note[0].upper()}{note[1:]}." if note.startswith(("default", "required")) else ""
 

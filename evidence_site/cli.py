@@ -23,8 +23,9 @@ EXIT_CODES = {
     2: "The command line has a mistake.",
     EXIT_FINDING: "A test or a check failed, or an input was refused.",
     EXIT_MISSING: "Something that the command needs is missing.",
+    _EXIT_INTERRUPTED: "The command was interrupted.",
 }
-_EXIT_CODES_HELP = "\b\nExit codes:\n" + "\n".join(f"  {code:<4}{meaning}" for code, meaning in EXIT_CODES.items())
+_EXIT_CODES_HELP = "\b\nExit codes:\n" + "\n".join(f"  {code:<5}{meaning}" for code, meaning in EXIT_CODES.items())
 _NEXT_STEPS = {
     errno.ENOSPC: "Free some space, then try again.",
     errno.EACCES: "Check its permissions, or name another place.",

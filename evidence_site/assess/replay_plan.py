@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from evidence_site.assess.accepted_tests import AcceptedTests, DueReplay
-from evidence_site.assess.assessing import components_of
 from evidence_site.assess.judge import Judge
 from evidence_site.assess.replay_results import recorded_replays
 from evidence_site.assess.reviews import Reviews
@@ -29,7 +28,13 @@ class ReplayPlan:
 
     def __init__(self, declared: Declarations, judge: Judge) -> None:
         self._declared, self._judge = declared, judge
-        statements = statements_of(component.verdict for component in components_of(judge, None).values())
+        components = []
+        if declared.config.components:
+            # Imported here, as it brings in all that judges and publishes, which `run` has no other use for.
+            from evidence_site.assess.assessing import components_of
+
+            components = [component.verdict for component in components_of(judge, None).values()]
+        statements = statements_of(components)
         self.reviews = Reviews(declared, judge.edits.checkout, judge.comparer.inputs, statements)
         self.accepted = AcceptedTests(declared, judge, self.reviews)
 

@@ -12,7 +12,7 @@ from evidence_site.render.archive_text import history_lines
 @click.command(epilog=examples("history", "history lockout", "history lockout --format json"))
 @click.argument("claim_id", metavar="[ID]", required=False)
 @click.option(
-    "--limit", type=click.IntRange(1), metavar="N", help="List only the newest N runs.  [default: 20; in JSON, all]"
+    "--limit", type=click.IntRange(1), metavar="N", help="List only the newest N runs.  [default: 20, or all in JSON]"
 )
 @format_option()
 @repo_option

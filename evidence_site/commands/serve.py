@@ -15,6 +15,7 @@ from evidence_site.server.web import serving
     "--port",
     type=click.IntRange(0, 65535),
     default=8000,
+    metavar="N",
     show_default=True,
     help="The port to listen on. With 0, a free one is chosen.",
 )

@@ -139,7 +139,9 @@ class Python(Source):
                     line -= 1
                 start = self._starts[line - 1]
             body = whole._replace(start=start, first_line=line)
-        return Symbol(name, whole, body, "generator" if is_generator(node) else "")
+        # Searching the text first spares most functions a walk through all their nodes.
+        may_yield = b"yield" in self.source[whole.start : whole.end]
+        return Symbol(name, whole, body, "generator" if may_yield and is_generator(node) else "")
 
     def comments(self) -> list[Span]:
         from evidence_site.project.outlines.syntax import descendants, span_of

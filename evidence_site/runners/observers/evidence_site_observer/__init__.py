@@ -13,6 +13,11 @@ import os
 from .journal import ESCAPED, FILE, FIXTURE, FOLDER_VARIABLE, SHARED, TEST, Journal
 from .watching import Watcher
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
 _watchers: list[Watcher] = []
 
 
@@ -59,6 +64,14 @@ def leave(*fixtures: str) -> None:
     """End the file, fixture or test entered last. `fixtures` are the keys of the shared fixtures it used."""
     for watcher in _watchers:
         watcher.leave([FIXTURE + key for key in fixtures])
+
+
+def untraced(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a version of a test tool's function that may run faster, as the calls below it need not be traced.
+
+    It is only for a function that runs none of the project's code.
+    """
+    return _watchers[0].calls.untraced(function) if _watchers else function
 
 
 def ran_no_check() -> bool:

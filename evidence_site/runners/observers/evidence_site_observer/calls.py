@@ -52,6 +52,10 @@ class CallTracer:
     def follow_new_threads(self, threading: Any) -> None:
         """Arrange for new threads to be traced too, given the globals of the `threading` module."""
 
+    def untraced(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Return a version of the function during which calls are not traced, if that saves any time."""
+        return function
+
     def follow_lines(self, frame: FrameType, lines: set[int], on_line: Callable[[], None]) -> bool:
         """Call `on_line` whenever the frame's code runs one of `lines`. Return False if that is impossible."""
         raise NotImplementedError
@@ -193,6 +197,19 @@ class ProfileHookTracer(CallTracer):
     def follow_new_threads(self, threading: Any) -> None:
         if threading["_profile_hook"] is None:
             threading["_profile_hook"] = self.hook
+
+    def untraced(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def without_hook(*arguments: Any, **keywords: Any) -> Any:
+            # A hook that was lost or replaced must stay so, for `has_lost_hook` to notice.
+            if getprofile() is not self.hook:
+                return function(*arguments, **keywords)
+            setprofile(None)
+            try:
+                return function(*arguments, **keywords)
+            finally:
+                setprofile(self.hook)
+
+        return without_hook
 
     def follow_lines(self, frame: FrameType, lines: set[int], on_line: Callable[[], None]) -> bool:
         """Trace lines with `sys.settrace`. Return False if that hook is in use, or in another thread."""

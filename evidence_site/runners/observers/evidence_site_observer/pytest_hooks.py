@@ -2,18 +2,33 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Generator
 from typing import Any
 
 import pytest
 
-from . import enter_file, enter_fixture, enter_test, leave, start_collection
+from . import enter_file, enter_fixture, enter_test, leave, start_collection, untraced
 
 # The key of each shared fixture that is set up, and the name by which tests ask for it.
 _active: dict[Any, tuple[str, str]] = {}
 _ending: set[Any] = set()
 _names: dict[Any, str] = {}
 _asked: set[str] = set()
+
+
+def _spare_assertion_rewriting() -> None:
+    """Let pytest rewrite the assertions of test files without being traced.
+
+    That only transforms a syntax tree, but in so many small calls that tracing them takes longer than a small suite.
+    """
+    rewrite: Any = sys.modules.get("_pytest.assertion.rewrite")
+    if hasattr(rewrite, "rewrite_asserts"):
+        rewrite.rewrite_asserts = untraced(rewrite.rewrite_asserts)
+
+
+# On import, as pytest loads the first conftest.py before it calls any hook here.
+_spare_assertion_rewriting()
 
 
 def _file_of(node: Any) -> str:
