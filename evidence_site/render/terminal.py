@@ -75,7 +75,7 @@ def totals_line(totals: Mapping[Word, int]) -> str:
 
 def field(name: str, value: object, indent: int = 4) -> str:
     """Return an indented `name: value` line whose value lines up with those of its neighbours."""
-    return f"{' ' * indent}{name + ':':<16}{plain(value)}"
+    return f"{' ' * indent}{name + ':':<15} {plain(value)}"
 
 
 def execution_lines(execution: Execution, indent: int = 4) -> Iterator[str]:

@@ -65,7 +65,7 @@ def test_each_command_in_a_sentence_exists_with_its_options():
             while isinstance(command, click.Group) and words and words[0][0].islower():
                 command = command.get_command(context, words.pop(0))
             assert command, f"{page.name}: {token.content}"
-            known = {name for one in command.params for name in (*one.opts, *one.secondary_opts)}
+            known = {"--help"} | {name for one in command.params for name in (*one.opts, *one.secondary_opts)}
             assert {word for word in words if word.startswith("--")} <= known, f"{page.name}: {token.content}"
 
 

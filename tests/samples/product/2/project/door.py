@@ -1,0 +1,2 @@
+def opens(fire):
+    return fire

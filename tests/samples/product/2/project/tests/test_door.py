@@ -1,0 +1,5 @@
+from door import opens
+
+
+def test_opens():
+    assert opens(fire=True)
