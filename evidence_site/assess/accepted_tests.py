@@ -13,7 +13,7 @@ from typing import NamedTuple
 from evidence_site.assess.changes import Comparer
 from evidence_site.assess.judge import Judge
 from evidence_site.assess.reviews import Acceptance, Reviews
-from evidence_site.assess.test_side import CurrentSide, SideChanges, runner_settings, shared_keys
+from evidence_site.assess.test_side import CurrentSide, SideChanges, may_change_tests, runner_settings
 from evidence_site.catalog.code_files import CodeFiles
 from evidence_site.catalog.declarations import Declarations
 from evidence_site.catalog.test_text import TestSources
@@ -23,6 +23,7 @@ from evidence_site.model.config import CONFIG_PATH, Config
 from evidence_site.model.errors import EvidenceError
 from evidence_site.model.ledger import TestKey
 from evidence_site.model.paths import join_test, split_test
+from evidence_site.model.reach import Reach
 from evidence_site.model.reviews import AcceptedTest, Review
 from evidence_site.project.change_detection import wording_digest
 from evidence_site.project.checkout import Commit
@@ -31,6 +32,7 @@ from evidence_site.project.reviews import review_paths
 from evidence_site.runners.registry import Runners
 
 _LOST = "this clone lacks the commit that has its accepted tests"
+INSTALL_HOOK_CHANGED = "a pytest plugin or an install script changed, and a replay cannot undo what that installs"
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class DueReplay(NamedTuple):
     changes: SideChanges | None
     # Why it cannot be replayed, if that is known without trying.
     obstacle: str | None = None
+    # The manifests whose install hooks changed along with the claim's code. A replay that passes then shows nothing.
+    install_hooks: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -103,7 +107,10 @@ class AcceptedTests:
         stored = review.sides.get(name) if review else None
         if stored is None or name not in self._declared.runners.by_name:
             return True
-        return self.side(name).content != stored.content and self.side(name).support(stored.code) != stored.support
+        side = self.side(name)
+        if side.content(stored.helpers) == stored.content:
+            return False
+        return side.support(stored.code, stored.helpers) != stored.support
 
     def text_changed(self, claim: Claim, test: AcceptedTest) -> bool:
         """Return whether an approved test's code is no longer that of any of the claim's tests, ignoring names,
@@ -120,17 +127,21 @@ class AcceptedTests:
             self._declared.runners.by_name.get(test.runner),
         )
         stored = version.review.sides.get(test.runner) if version.review else None
-        is_as_reviewed = bool(runner and stored and self.side(test.runner).content == stored.content)
+        is_as_reviewed = bool(runner and stored and self.side(test.runner).content(stored.helpers) == stored.content)
         if is_named and is_as_reviewed and runner and runner.is_test_side(test.path):
             return None
         commit = self._reviews.commit_of(version.acceptance.files[-1]) if version.acceptance else self._base
-        changes = self._changes(commit, test.runner, stored.code if stored else None)
+        changes = self._changes(commit, test.runner, (stored.code, stored.helpers) if stored else None)
         if changes is None:
             is_unedited = is_as_reviewed and not self.text_changed(claim, test)
             return None if is_unedited else DueReplay(version, test, None, _LOST)
-        if self._is_untouched(claim, test, changes, is_named=is_named):
+        is_untouched = self._is_untouched(claim, test, changes, is_named=is_named)
+        hooks = changes.install_hooks and changes.install_hooks_for(self._reaches(claim, test), _code_of(claim))
+        if is_untouched and not hooks:
             return None
-        return DueReplay(version, test, changes, self._obstacle(version, test, changes))
+        if obstacle := self._obstacle(version, test, changes):
+            return DueReplay(version, test, changes, obstacle)
+        return DueReplay(version, test, changes, INSTALL_HOOK_CHANGED if is_untouched else None, hooks)
 
     def _is_untouched(self, claim: Claim, test: AcceptedTest, changes: SideChanges, *, is_named: bool) -> bool:
         if changes.runner.preset.by_hand:
@@ -139,9 +150,11 @@ class AcceptedTests:
             return False
         if test.path in changes.code and self.text_changed(claim, test):
             return False
-        routes = (route for route in self._declared.routes[claim.id] if route.key == test.key)
-        implementation = [split_test(pattern)[0] for pattern in claim.implementation]
-        return not changes.may_affect(map(self._judge.reach, routes), implementation)
+        return not changes.may_affect(self._reaches(claim, test), _code_of(claim))
+
+    def _reaches(self, claim: Claim, test: AcceptedTest) -> Iterator[Reach | None]:
+        """Yield the traced dependencies of one of a claim's tests."""
+        return (self._judge.reach(route) for route in self._declared.routes[claim.id] if route.key == test.key)
 
     def _obstacle(self, version: AcceptedVersion, test: AcceptedTest, changes: SideChanges) -> str | None:
         runner, today = changes.runner, self._declared.runners.by_name.get(test.runner)
@@ -169,10 +182,13 @@ class AcceptedTests:
         file = load_config(changes.then)
         return file.config, Runners(file, changes.then)
 
-    def _side_changes(self, commit: str | None, name: str, code: tuple[str, ...] | None) -> SideChanges | None:
+    def _side_changes(
+        self, commit: str | None, name: str, reviewed: tuple[tuple[str, ...], tuple[str, ...]] | None
+    ) -> SideChanges | None:
         """Compare a runner's tests, helpers, data and settings with those of an earlier commit.
 
-        `code` lists the files that a review counted as product code. It is None when the commit is the merge base.
+        `reviewed` lists the files that a review counted, despite their names, as product code and as test helpers. It
+        is None when the commit is the merge base.
         """
         if commit is None or commit not in self._comparer.changes:
             return None
@@ -184,14 +200,16 @@ class AcceptedTests:
         if runner is None:
             return None
         was_code: Callable[[str], bool]
-        if code is None and self._at_base:
-            was_code = CodeFiles(changes.then, runner, self._at_base.claims.by_id.values()).is_code
+        was_helper: Callable[[str], bool]
+        if reviewed is None and self._at_base:
+            code_then = CodeFiles(changes.then, runner, self._at_base.claims.by_id.values())
+            was_code, was_helper = code_then.is_code, code_then.is_helper
         else:
-            was_code = frozenset(code or ()).__contains__
+            was_code, was_helper = (frozenset(paths).__contains__ for paths in reviewed or ((), ()))
         now = self._comparer.presented
         code_now = CodeFiles(now, runner, self._declared.claims.by_id.values())
         is_reconfigured = runner_settings(config, name) != runner_settings(self._declared.config, name)
-        return SideChanges.find(changes, now, runner, was_code, code_now, is_reconfigured=is_reconfigured)
+        return SideChanges.find(changes, now, runner, was_code, was_helper, code_now, is_reconfigured=is_reconfigured)
 
     # The main branch's version
 
@@ -205,13 +223,7 @@ class AcceptedTests:
             return None
         runners = self._declared.runners
         is_about_tests = self._comparer.inputs.touched(self._declared.config.declaring_files, changes.paths) or any(
-            runner.is_test_side(path)
-            or runner.owns(path)
-            or shared_keys(runner, path)
-            or runner.preset.hides_a_tool(runner.local(path))
-            or path not in self._comparer.presented.files
-            for runner in runners
-            for path in changes.paths
+            may_change_tests(runner, changes, self._comparer.presented) for runner in runners
         )
         try:
             return declarations_at(self._checkout, self._base) if is_about_tests else None
@@ -276,6 +288,11 @@ def accepted_tests_of(
             seen.add(key)
             text = sources.test_side_digest(key) if sources else None
             yield AcceptedTest(**key._asdict(), allow_skips=route.allowed_skips, text=text)
+
+
+def _code_of(claim: Claim) -> list[str]:
+    """Return the paths and globs of a claim's `implementation`, without the names of functions and classes."""
+    return [split_test(pattern)[0] for pattern in claim.implementation]
 
 
 def _held(declared: Declarations) -> set[str]:

@@ -6,7 +6,6 @@ from datetime import date
 from evidence_site.assess.accepted_tests import accepted_tests_of
 from evidence_site.assess.judge import Judge
 from evidence_site.assess.replay_plan import ReplayPlan
-from evidence_site.assess.test_side import shared_keys
 from evidence_site.catalog.declarations import Declarations
 from evidence_site.model.config import CONFIG_PATH
 from evidence_site.model.errors import Missing, Refused
@@ -31,11 +30,8 @@ def accept(declared: Declarations, judge: Judge, ids: Sequence[str], today: date
             raise Refused(f"{claim.id}: {why} Nothing was written.")
         tests, earlier = [*accepted_tests_of(declared, claim.id, plan.reviews.tests)], plan.reviews.files_of(claim.id)
         runners = [declared.runners.by_name[name] for name in sorted({test.runner for test in tests})]
-        is_edited = CONFIG_PATH in edited or any(
-            runner.is_test_side(path) or runner.owns(path) or shared_keys(runner, path)
-            for runner in runners
-            for path in edited
-        )
+        sides = {runner.name: plan.accepted.side(runner.name) for runner in runners}
+        is_edited = CONFIG_PATH in edited or any(side.is_decided_by(path) for side in sides.values() for path in edited)
         review = Review(
             claim=claim.id,
             by=reviewer,
@@ -46,7 +42,7 @@ def accept(declared: Declarations, judge: Judge, ids: Sequence[str], today: date
             committed=not is_edited,
             promise=plan.reviews.promise_of(claim),
             tests=tests,
-            sides={runner.name: plan.accepted.side(runner.name).accepted for runner in runners},
+            sides={name: side.accepted for name, side in sides.items()},
             follows=[file.path for file in earlier if file.review is None or file.claim_id != claim.id],
         )
         reviews.append(review)

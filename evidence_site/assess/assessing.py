@@ -275,7 +275,8 @@ def _without_excuses_of_branch(baseline: Baseline, judge: Judge, claims: Sequenc
 
     On a branch only a review may excuse such a failure, so the branch's own edit of the baseline has no say in it.
     """
-    affected = [claim.id for claim in claims if claim.replay and claim.replay.outcome is ReplayOutcome.FAIL]
+    replays = {claim.id: claim.replay for claim in claims if claim.replay}
+    affected = [name for name, one in replays.items() if one.outcome is ReplayOutcome.FAIL or one.install_hooks]
     if not affected or judge.merge_base is None:
         return baseline
     supports = {claim.id: claim.supports for claim in claims}

@@ -139,6 +139,7 @@ class HeldGuarantees:
             if verdict.replay:
                 # A file that holds both a test and code is not on the test side.
                 found |= own.intersection(side.code)
+                found.update(verdict.replay.install_hooks or ())
         return sorted(found)
 
     def _promise_diffs(self, old: Claim, new: Claim) -> dict[str, tuple[str, ...]]:
@@ -167,11 +168,12 @@ class HeldGuarantees:
 
     def _side_changes(self, runner: Runner) -> SideChanges:
         then, now = self._then, self._now
-        was_code = CodeFiles(self._changes.then, runner, then.claims.by_id.values()).is_code
+        code_then = CodeFiles(self._changes.then, runner, then.claims.by_id.values())
+        was_code, was_helper = code_then.is_code, code_then.is_helper
         code_now = CodeFiles(self._checkout, runner, now.claims.by_id.values())
         is_reconfigured = runner_settings(then.config, runner.name) != runner_settings(now.config, runner.name)
         return SideChanges.find(
-            self._changes, self._checkout, runner, was_code, code_now, is_reconfigured=is_reconfigured
+            self._changes, self._checkout, runner, was_code, was_helper, code_now, is_reconfigured=is_reconfigured
         )
 
 

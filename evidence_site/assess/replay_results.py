@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evidence_site.assess.accepted_tests import AcceptedTests, AcceptedVersion, DueReplay
+from evidence_site.assess.accepted_tests import INSTALL_HOOK_CHANGED, AcceptedTests, AcceptedVersion, DueReplay
 from evidence_site.assess.judge import Judge
 from evidence_site.model.claims import Claim
 from evidence_site.model.paths import join_test
@@ -34,6 +34,7 @@ class _Result(NamedTuple):
     outcome: ReplayOutcome
     failed: Sequence[FailedCase] = ()
     reason: str | None = None
+    did_not_load: bool = False
 
 
 def recorded_replays(due: DueReplay, routes: Sequence[Route], judge: Judge) -> list[Replay]:
@@ -67,8 +68,11 @@ def judge_replays(
     deciding = [result for result in results if result.outcome is worst]
     verdict = _verdict(deciding)
     if worst is ReplayOutcome.FAIL:
-        remedy = f"fix the code, or if the promise was meant to change, run `evidence-site review {claim.id}`"
+        fix = "put back what the accepted tests need" if verdict.dependency_files else "fix the code"
+        remedy = f"{fix}, or if the promise was meant to change, run `evidence-site review {claim.id}`"
         return Replayed(verdict, _why_failed(verdict), remedy)
+    if hooked := [result for result in results if result.due.install_hooks]:
+        return _with_changed_install_hook(claim, hooked[0].due)
     if worst is ReplayOutcome.NOT_RUN:
         why = f"{_test_side_changed(verdict)} The accepted tests have not yet run against today's code."
         return Replayed(verdict, why, RUN_THE_REPLAY)
@@ -98,13 +102,26 @@ def _without_tests(claim: Claim, routes: Sequence[Route], version: AcceptedVersi
     return Replayed(None, f"It was accepted with {names}, and now {now}.", remedy)
 
 
+def _with_changed_install_hook(claim: Claim, due: DueReplay) -> Replayed:
+    verdict = _verdict([_Result(due, ReplayOutcome.IMPOSSIBLE, reason=INSTALL_HOOK_CHANGED)])
+    verdict = verdict.model_copy(
+        update={"install_hooks": due.install_hooks, "changed": sorted({*verdict.changed, *due.install_hooks})}
+    )
+    why = (
+        f"Its code changed, and a pytest plugin or an install script in {few(due.install_hooks)} differs from "
+        f"{_accepted_version(verdict)}. That acts on the installed packages, so it could make any version of the tests "
+        "pass, and running the accepted version cannot rule that out."
+    )
+    return Replayed(verdict, why, f"check what that plugin or script does, then run `evidence-site review {claim.id}`")
+
+
 def _result(due: DueReplay, routes: Sequence[Route], judge: Judge) -> _Result:
     if due.obstacle:
         return _Result(due, ReplayOutcome.IMPOSSIBLE, reason=due.obstacle)
     replays = recorded_replays(due, routes, judge)
     if failures := [replay for replay in replays if replay.outcome is ReplayOutcome.FAIL]:
         cases = [case for replay in failures for case in judge.with_messages(replay).failed]
-        return _Result(due, ReplayOutcome.FAIL, cases)
+        return _Result(due, ReplayOutcome.FAIL, cases, did_not_load=any(one.did_not_load for one in failures))
     # Where one job of a matrix could replay it and another could not, the one that could speaks.
     for outcome in (ReplayOutcome.PASS, ReplayOutcome.IMPOSSIBLE):
         for replay in replays:
@@ -117,7 +134,8 @@ def _result(due: DueReplay, routes: Sequence[Route], judge: Judge) -> _Result:
 
 
 def _verdict(results: Sequence[_Result]) -> ReplayVerdict:
-    due, outcome, _, reason = results[0]
+    due, outcome, _, reason, _ = results[0]
+    unloaded = (result.due.changes for result in results if result.did_not_load)
     cases = list({case.name: case for result in results for case in result.failed}.values())
     of_version = (one.due.changes for one in results if one.due.version is due.version)
     return ReplayVerdict(
@@ -127,6 +145,7 @@ def _verdict(results: Sequence[_Result]) -> ReplayVerdict:
         cases=cases,
         reason=reason,
         changed=sorted({path for changes in of_version if changes for path in changes.paths}),
+        dependency_files=sorted({path for changes in unloaded if changes for path in changes.dependency_files}) or None,
         accepted_by=due.version.acceptance.people if due.version.acceptance else (),
     )
 
@@ -147,14 +166,15 @@ def _test_side_changed(verdict: ReplayVerdict) -> str:
 
 def _why_failed(verdict: ReplayVerdict) -> str:
     cases = [f"{case.name} ({case.message})" if case.message else case.name for case in verdict.cases]
-    return f"Its accepted test fails on today's code: {few(cases, _CASES_SHOWN)}. {_test_side_changed(verdict)}"
+    why = f"Its accepted test fails on today's code: {few(cases, _CASES_SHOWN)}. {_test_side_changed(verdict)}"
+    return f"{why} {verdict.dependency_hint}" if verdict.dependency_hint else why
 
 
 def _why_by_text(claim: Claim, results: Sequence[_Result], accepted: AcceptedTests) -> str | None:
     """Return why a reviewed claim needs another review when its approved tests cannot be run again, which is decided by
     comparing the tests' text.
     """
-    for due, _, _, reason in results:
+    for due, _, _, reason, _ in results:
         if due.version.acceptance is None:
             continue
         if accepted.text_changed(claim, due.test):

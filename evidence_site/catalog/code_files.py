@@ -1,17 +1,25 @@
-"""Finds the files that are named like test support and are code all the same, such as a library's `testing.py`."""
+"""Finds the files whose names mislead: code such as a library's `testing.py`, and test helpers outside `tests/`."""
 
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
+from evidence_site.catalog.helper_modules import (
+    SCRIPT_SUFFIXES,
+    SOURCE_SUFFIXES,
+    imports_test_library,
+    looks_like_helper,
+    module_path,
+    shipped_names,
+)
 from evidence_site.model.claims import Claim
 from evidence_site.model.paths import fixed_part, is_within, matches, split_test
 from evidence_site.project.checkout import Snapshot
 from evidence_site.runners.runner import Runner, matches_any
 
-_SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
-_IMPORTING_SUFFIXES = (".py", ".go", *_SCRIPT_SUFFIXES)
+_PRODUCT_FOLDERS = ("src", "lib", "app", "pkg")
+_TEST_AFFIX = re.compile(r"^test_|[._-](?:test|spec)$")
 _PYTHON_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*\)|.*)", re.MULTILINE)
 _SCRIPT_IMPORT = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["']([^"'\n]+)["']""")
 # How an alias of a project's own source folder starts, as in `@/testing/clock`.
@@ -22,7 +30,7 @@ _GO_MODULE = re.compile(r'^module\s+"?([\w./~-]+)', re.MULTILINE)
 
 class CodeFiles:
     """Decides whether a file that looks like a test helper or test data is really product code, because a claim names
-    it or the product imports it.
+    it or the product imports it, and whether a file that looks like code is really a test helper.
     """
 
     def __init__(self, snapshot: Snapshot, runner: Runner, claims: Iterable[Claim]) -> None:
@@ -38,7 +46,66 @@ class CodeFiles:
         """Return whether the product's code imports this file, directly or through other files. It is always false for
         a test file.
         """
-        return path.endswith(_IMPORTING_SUFFIXES) and not self._is_the_runners(path) and path in self._imported
+        return path.endswith(SOURCE_SUFFIXES) and not self._is_the_runners(path) and path in self._imported
+
+    def is_helper(self, path: str) -> bool:
+        """Return whether a file that no convention puts on the test side is a test helper all the same."""
+        return not self._is_covered(path) and looks_like_helper(self._snapshot, path) and path in self.helpers
+
+    @cached_property
+    def helpers(self) -> set[str]:
+        """The source files outside the conventions that are plainly test helpers, and that only the test side imports.
+
+        A replay puts these back. So a file in doubt stays code, or the replay would pass on the product's old code.
+        """
+        side = {path for path in self._sources if self._runner.is_test_side(path)}
+        others = set(self._sources) - side
+        used_by_tests = self._reached(side, set(filter(self._is_plainly_helper, others)))
+        if not used_by_tests:
+            return set()
+        code = (others - used_by_tests) | set(filter(self._is_named, side))
+        may_be_code = {path for path in side - code if not self._is_the_runners(path)}
+        return used_by_tests - self._reached(code, used_by_tests | may_be_code)
+
+    def _is_plainly_helper(self, path: str) -> bool:
+        runner = self._runner
+        if runner.is_foreign(path) or self._is_covered(path) or not looks_like_helper(self._snapshot, path):
+            return False
+        if runner.owns(path) or self._is_public(path):
+            return False
+        # Among the product's modules, `helpers.js` is as likely to be one of them.
+        return not self._lies_among_code(path) or imports_test_library(path, self._snapshot.read(path) or b"")
+
+    def _is_covered(self, path: str) -> bool:
+        """Return whether any claim's `implementation` takes in this file."""
+        return path in self._patterns or any(matches(pattern, path) for pattern in self._patterns)
+
+    def _is_public(self, path: str) -> bool:
+        """Return whether there is a sign that a module is for the project's users: it is a package's entry point or
+        part of the product's Python package, a manifest names it, or a test file is named after it.
+        """
+        module = module_path(self._runner.local(path))
+        if module == "index" or posixpath.basename(module) in self._tested_names:
+            return True
+        if module.removeprefix("src/").partition("/")[0].replace("-", "_") in self._shipped_names:
+            return True
+        is_in_package = f"{posixpath.dirname(path)}/__init__.py" in self._snapshot.files
+        return path.endswith(".py") and (self._lies_among_code(path) or (is_in_package and self._is_in_product(path)))
+
+    def _lies_among_code(self, path: str) -> bool:
+        top, slash, _ = self._runner.local(path).partition("/")
+        of_claims = (self._runner.local(fixed_part(pattern)).partition("/")[0] for pattern in self._patterns)
+        return bool(slash) and (top in _PRODUCT_FOLDERS or top in of_claims)
+
+    @cached_property
+    def _tested_names(self) -> set[str]:
+        """The names of the modules that test files are named after, such as `shop` for `test_shop.py`."""
+        stems = (posixpath.basename(module_path(path)) for path in self._runner.files(self._snapshot))
+        return {_TEST_AFFIX.sub("", stem) for stem in stems}
+
+    @cached_property
+    def _shipped_names(self) -> set[str]:
+        return shipped_names(self._snapshot, self._runner.root)
 
     def _is_the_runners(self, path: str) -> bool:
         """Return whether a file is a test, or is listed in the runner's `support` setting. Such a file never counts as
@@ -72,11 +139,20 @@ class CodeFiles:
     @cached_property
     def _imported(self) -> set[str]:
         """The files that look like test helpers by their names, and that the product's code imports."""
-        sources = [path for path in self._snapshot.files if path.endswith(_IMPORTING_SUFFIXES)]
-        side = {path for path in sources if self._runner.is_test_side(path) and not self._is_named(path)}
+        side = {path for path in self._sources if self._runner.is_test_side(path) and not self._is_named(path)}
         candidates = {path for path in side if not self._is_the_runners(path)}
-        waiting = [path for path in sources if path not in side and self._is_in_product(path)]
-        found: set[str] = set()
+        code = {path for path in self._sources if path not in side and self._is_in_product(path)}
+        found = self._reached(code, candidates)
+        # What only a test helper imports is no code.
+        return self._reached(code - self.helpers, found) if found and self.helpers else found
+
+    @cached_property
+    def _sources(self) -> list[str]:
+        return [path for path in self._snapshot.files if path.endswith(SOURCE_SUFFIXES)]
+
+    def _reached(self, importers: Iterable[str], candidates: set[str]) -> set[str]:
+        """Return those of the `candidates` that the `importers` import, directly or through other candidates."""
+        waiting, found = list(importers), set[str]()
         for importer in waiting:
             if new := set(self._imports_of(importer, candidates - found)):
                 found |= new
@@ -125,12 +201,12 @@ class CodeFiles:
         relative, aliased = set(), set()
         for target in _SCRIPT_IMPORT.findall(text):
             if target.startswith("."):
-                relative.add(_module(posixpath.normpath(posixpath.join(posixpath.dirname(importer), target))))
+                relative.add(module_path(posixpath.normpath(posixpath.join(posixpath.dirname(importer), target))))
             elif "/" in target:
-                aliased.add(f"/{_module(_ALIAS.sub('', target))}")
+                aliased.add(f"/{module_path(_ALIAS.sub('', target))}")
         for path in candidates:
-            is_script = path.endswith(_SCRIPT_SUFFIXES)
-            if is_script and (_module(path) in relative or self._is_one_of(aliased, path, importer)):
+            is_script = path.endswith(SCRIPT_SUFFIXES)
+            if is_script and (module_path(path) in relative or self._is_one_of(aliased, path, importer)):
                 yield path
 
     def _is_one_of(self, modules: set[str], path: str, importer: str) -> bool:
@@ -138,7 +214,7 @@ class CodeFiles:
 
         A folder of tests cannot be that folder, so `import utils` in the code does not mean `tests/utils.py`.
         """
-        whole = f"/{_module(path)}"
+        whole = f"/{module_path(path)}"
         for folder in (whole.removesuffix(module)[1:] for module in modules if whole.endswith(module)):
             if not folder or is_within(importer, folder) or not self._is_folder_of_tests(folder):
                 return True
@@ -161,12 +237,6 @@ class CodeFiles:
 
     def _text(self, path: str) -> str:
         return (self._snapshot.read(path) or b"").decode(errors="replace")
-
-
-def _module(path: str) -> str:
-    """Return a source file's path as an import names it: with no suffix, and as its folder if it stands for that."""
-    stem = posixpath.splitext(path)[0] if path.endswith(_IMPORTING_SUFFIXES) else path
-    return stem.removesuffix("/__init__").removesuffix("/index")
 
 
 def _python_modules(importer: str, text: str) -> Iterator[str]:

@@ -80,7 +80,7 @@ class Replayer:
             # They take that long on the accepted code too, so the limit was too tight to say that they hang.
             limit = _SPARE_SECONDS + _SLOWER * control.seconds
             replayed = self._run(changes, todays_code, tests, limit, observing=self._copy.has_ignored_code)
-        return [self._judged(request, test, replayed.of(test), control) for test in tests]
+        return [self._judged(request, test, replayed, control) for test in tests]
 
     def _new_folder(self) -> Path:
         """Return a path in the scratch folder that nothing has used yet."""
@@ -122,11 +122,12 @@ class Replayer:
         return ran
 
     def _judged(
-        self, request: ReplayRequest, test: AcceptedTest, result: TestResult, control: TrialRun | None
+        self, request: ReplayRequest, test: AcceptedTest, replayed: TrialRun, control: TrialRun | None
     ) -> Replay:
-        """Return the outcome of an earlier, approved test, given its `result` on today's code and, if that failed, its
+        """Return the outcome of an earlier, approved test, given its run on today's code and, if that failed, its
         `control` run on the code of its own commit.
         """
+        result, timed_out = replayed.of(test), replayed.timed_out
         faults, reason = result.faults, None
         if faults and control and _can_excuse(control, control.of(test), request):
             faults = _regressions(result, control.of(test))
@@ -139,6 +140,7 @@ class Replayer:
             outcome=ReplayOutcome.FAIL if faults else ReplayOutcome.IMPOSSIBLE if reason else ReplayOutcome.PASS,
             failed=[self._failed_case(name, message) for name, message in faults.items()][: limits.FAILED_CASES],
             reason=reason,
+            did_not_load=True if faults and result.did_not_load and not timed_out else None,
         )
 
     def _failed_case(self, name: str, message: str) -> FailedCase:
@@ -156,7 +158,7 @@ def _can_excuse(control: TrialRun, result: TestResult, request: ReplayRequest) -
     if control.timed_out or result.ran_other_code:
         return False
     # The control has today's installed packages, so an upgrade that breaks a promise would make it fail too.
-    if request.changes.changes_dependencies:
+    if request.changes.dependency_files:
         return False
     # The branch may have removed the job that installs their runner.
     return not result.did_not_load or request.usual_seconds is not None

@@ -5,6 +5,7 @@ from enum import StrEnum
 from pydantic import Field
 
 from evidence_site.model.immutable import Immutable, ImmutableStored, Items
+from evidence_site.model.words import few
 
 
 class ReplayOutcome(StrEnum):
@@ -36,6 +37,7 @@ class Replay(ImmutableStored):
     outcome: ReplayOutcome
     failed: Items[FailedCase] = ()
     reason: str | None = Field(default=None, description="Why no replay is possible.")
+    did_not_load: bool | None = Field(default=None, description="It failed before any of its cases could start.")
 
     def without_messages(self) -> "Replay":
         """Return a copy that holds nothing that a test printed, and so can be committed with the recorded test
@@ -59,4 +61,18 @@ class ReplayVerdict(Immutable):
     cases: Items[FailedCase] = Field(default=(), description="The same, each with its message where that was kept.")
     reason: str | None = Field(default=None, description="Why no replay is possible.")
     changed: Items[str] = Field(default=(), description="The files of the test side that differ from that commit.")
+    dependency_files: Items[str] | None = Field(
+        default=None, description="If the accepted tests did not load: the dependency files that changed too."
+    )
+    install_hooks: Items[str] | None = Field(
+        default=None, description="The manifests whose pytest plugins or install scripts changed along with the code."
+    )
     accepted_by: Items[str] = Field(default=(), description="Who reviewed them. Empty for those of the main branch.")
+
+    @property
+    def dependency_hint(self) -> str | None:
+        """A sentence that names changed dependencies as a likely reason why the accepted tests did not load."""
+        if not self.dependency_files:
+            return None
+        files = few(self.dependency_files)
+        return f"The accepted tests did not load, and {files} changed too, so a package that they need may be gone."

@@ -29,6 +29,7 @@ class AcceptedSide(Stored):
     content: str = Field(description="Of all its files, as bytes.")
     support: str = Field(description="Of those that are no test file, without comments and layout.")
     code: tuple[str, ...] = Field(default=(), description="Files that are named like test support, and are code.")
+    helpers: tuple[str, ...] = Field(default=(), description="Test helpers that no convention names. Both cover them.")
 
 
 class Review(Stored):

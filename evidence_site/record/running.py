@@ -206,11 +206,13 @@ class Tried(NamedTuple):
         return [case for reading in self.readings for case in reading.cases]
 
 
-def try_tests(launch: Launch, timeout: float | None, environment: Mapping[str, str]) -> Tried:
-    """Run tests without output or recording, and return their results, any crash, and what was traced."""
-    with Path(os.devnull).open("wb") as nowhere:
+def try_tests(launch: Launch, timeout: float | None, environment: Mapping[str, str], log: Path | None = None) -> Tried:
+    """Run tests without recording them, and return their results, any crash, and what was traced. What they print goes
+    to the file `log`, or nowhere.
+    """
+    with (log or Path(os.devnull)).open("wb") as output:
         run = _Run(launch).plan()
-        run.start(timeout, nowhere.fileno(), environment)
+        run.start(timeout, output.fileno(), environment)
     observed = None if run.crash or not run.reports else _observed(launch)
     return Tried(run.readings, run.exit_code, run.crash, observed, bool(run.builds))
 

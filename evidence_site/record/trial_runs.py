@@ -1,8 +1,10 @@
 """Runs some tests without recording anything, and says for each whether it passed whole."""
 
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from evidence_site.model.cases import WHOLE_FILE, Case, Reading
 from evidence_site.model.errors import EvidenceError
@@ -14,7 +16,12 @@ from evidence_site.record.file_results import CombinedResult, FileInReport, File
 from evidence_site.record.ignored_code import unbuilt_code
 from evidence_site.record.row_making import skip_reason
 from evidence_site.record.running import try_tests
+from evidence_site.runners.pipeline.explaining import error_line
 from evidence_site.runners.runner import Launch
+
+_OUTPUT_BYTES_READ = 64 * 1024
+_THROWN_ERROR = re.compile(r"\b\w*Error(?: \[\w+\])?: .*")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 @dataclass(frozen=True)
@@ -98,17 +105,21 @@ def run_on_trial(launch: Launch, timeout: float, environment: Mapping[str, str])
 
 def _run_once(launch: Launch, timeout: float, environment: Mapping[str, str]) -> TrialRun:
     trial, runner, started_ns = TrialRun(launch), launch.runner, time.time_ns()
+    log = launch.scratch.with_name(f"{launch.scratch.name}.log")
     try:
-        tried = try_tests(launch, timeout, environment)
+        tried = try_tests(launch, timeout, environment, log)
     except EvidenceError as error:
         trial.failure = str(error)
         return trial
     if tried.crash:
         trial.failure, trial.timed_out = tried.crash.reason, tried.crash.outcome is Outcome.TIMEOUT
+        if not (trial.timed_out or tried.crash.unstarted):
+            trial.failure = _with_printed_error(trial.failure, log)
     elif reported := next(filter(None, (reading.run_failure for reading in tried.readings)), None):
         trial.failure = reported
     elif tried.exit_code and not any(reading.has_failure for reading in tried.readings):
-        trial.failure = f"{runner.name} exited with status {tried.exit_code}, and its report has no failure"
+        failure = f"{runner.name} exited with status {tried.exit_code}, and its report has no failure"
+        trial.failure = _with_printed_error(failure, log)
     trial.other_code = runner.preset.shadowed(launch) if tried.readings else {}
     if tried.observed and not tried.was_built:
         trial.other_code |= unbuilt_code(tried.observed, launch, started_ns)
@@ -118,6 +129,16 @@ def _run_once(launch: Launch, timeout: float, environment: Mapping[str, str]) ->
         meant = results.meant_by(key.case for key in keys)
         trial.results |= {key: result for key in keys if (result := results.of(meant[key.case]))}
     return trial
+
+
+def _with_printed_error(failure: str, log: Path) -> str:
+    """Put the line of a crashed runner's output that states the error, if it printed any, before the `failure`."""
+    with log.open("rb") as file:
+        file.seek(max(0, log.stat().st_size - _OUTPUT_BYTES_READ))
+        output = _COLOUR.sub("", file.read().decode(errors="replace")).strip()
+    thrown = _THROWN_ERROR.search(output)
+    line = error_line(output, otherwise=thrown[0] if thrown else output.rpartition("\n")[2])
+    return f"{line} ({failure})" if line else failure
 
 
 def _appearance(launch: Launch, reading: Reading, path: str) -> FileInReport:

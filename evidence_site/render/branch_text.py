@@ -158,8 +158,11 @@ class _Sections:
         details = [
             self._words(f"These cases of {accepted_version(change.replay)} fail on this code:"),
             *map(self._words, failed_case_lines(change.replay)),
-            f"Fix the code, or accept the change with {self._name(f'evidence-site review {claim}')}.",
         ]
+        if hint := change.replay.dependency_hint:
+            details.append(self._words(hint))
+        fix = "Put back that package, fix the code" if hint else "Fix the code"
+        details.append(f"{fix}, or accept the change with {self._name(f'evidence-site review {claim}')}.")
         return self._with_diffs(claim, self._with_sentence(claim), details, change.promise_diff, change.test_side_diff)
 
     def _accepted(self, claim: str) -> _Item:
@@ -238,15 +241,15 @@ def _verdict_changes(diff: BranchDiff, name: Spell) -> list[str]:
     """Return a line for each way in which a branch changes verdicts, such as from proven to stale. Claims that lost
     their evidence come first.
     """
-    by_change: dict[tuple[Word, Word], list[str]] = defaultdict(list)
+    by_change: dict[str, list[str]] = defaultdict(list)
     for one in sorted(diff.verdicts, key=lambda one: one.after.supports and not one.withheld):
         before, after = Word.of(one.before, withheld=one.was_withheld), Word.of(one.after, withheld=one.withheld)
-        # Where no run of the base is known, a pass is no news.
-        if diff.base_has_results or after not in (Word.PROVEN, Word.INPUTS_UNCHANGED):
-            by_change[before, after].append(name(one.id))
-    return [
-        f"{few(ids, _MARKDOWN_ITEMS)}: {name(before)} → {name(after)}" for (before, after), ids in by_change.items()
-    ]
+        if diff.base_has_results:
+            by_change[f"{name(before)} → {name(after)}"].append(name(one.id))
+        # Where no run of the base is known, neither is its verdict, and a pass is no news.
+        elif after not in (Word.PROVEN, Word.INPUTS_UNCHANGED):
+            by_change[f"now {name(after)}"].append(name(one.id))
+    return [f"{few(ids, _MARKDOWN_ITEMS)}: {change}" for change, ids in by_change.items()]
 
 
 def _document_change(change: DocumentChange, words: Spell) -> str:

@@ -42,12 +42,15 @@ def failed_replay(claim: ClaimVerdict) -> FailedReplay | None:
         return None
     edit = f"Its tests were changed ({few(replay.changed)})" if replay.changed else "It was given other tests"
     doubts = [remark.detail for remark in claim.remarks if remark.withholds_green and remark.kind != NEEDS_REVIEW]
+    if replay.dependency_hint:
+        doubts.insert(0, replay.dependency_hint)
+    fix = "put back that package, or fix the code," if replay.dependency_files else "fix the code"
     return FailedReplay(
         f"{edit}, and {accepted_version(replay)} fails on today's code:",
         [*failed_case_lines(replay)],
         [claim.promise_doubt, *doubts] if claim.promise_doubt else doubts,
         [
-            ("If the promise still stands, fix the code so that this passes again.", None),
+            (f"If the promise still stands, {fix} so that this passes again.", None),
             ("If the change is meant, accept the new tests, and commit that:", f"evidence-site review {claim.id}"),
         ],
     )

@@ -84,7 +84,14 @@ class JavaScriptRunner(Preset):
         *("package.json", *_INSTALLS, "pnpm-workspace.yaml", ".npmrc", ".nvmrc", ".node-version"),
         *("tsconfig*.json", "babel.config.*", ".babelrc*", ".swcrc"),
     )
-    support: tuple[str, ...] = (*with_extensions("spec/**/*", "specs/**/*", "**/*.spec"), "**/setupTests.*")
+    support: tuple[str, ...] = (
+        *with_extensions("spec/**/*", "specs/**/*", "**/*.spec"),
+        "**/setupTests.*",
+        # A package manager's settings can load code into every script that it starts.
+        *("**/.npmrc", "**/.yarnrc*", "**/.env.yarn", "**/.pnpmfile.*", "**/bunfig.toml"),
+        *(".yarn/plugins/**", ".yarn/releases/**"),
+    )
+    hook_manifests = ("package.json",)
     shared_settings: Mapping[str, tuple[str, ...]] = {"package.json": ("jest", "mocha", "scripts.*test*")}
     installed = tuple(
         f"node_modules/{name}"

@@ -1,0 +1,132 @@
+"""Edits that weaken tests from outside the usual test files: helpers, modules that hide them, and install hooks."""
+
+import json
+
+import pytest
+
+from evidence_site.catalog.code_files import CodeFiles
+from evidence_site.catalog.helper_modules import TestModules as Modules
+from evidence_site.project.install_hooks import install_hooks_in
+from tests.replay.support import BROKEN, FILES, SOUND, after_run, change, free, on_a_branch, outcome, shop
+from tests.replay.test_what_is_code import GO_MODULE, declared
+
+WITH_HELPER = {
+    "helpers.py": "def same(a, b):\n    assert a == b\n",
+    "tests/test_shop.py": "import helpers, shop\n\n\ndef test_free():\n    helpers.same(shop.postage(50), 0)\n",
+}
+LOOSE = "def same(a, b):\n    assert type(a) is type(b)\n"
+PLUGIN = '[project.entry-points.pytest11]\nlenient = "lenient"\n'
+
+
+def start(repo, files, *, reviewed):
+    """Commits the shop, and returns how to make the next change: after a review on the main branch, or on a branch."""
+    shop(repo, files)
+    if not reviewed:
+        return on_a_branch
+    repo.cli("review", "free")
+    change(repo)
+    return change
+
+
+@pytest.mark.parametrize("reviewed", [False, True])
+@pytest.mark.parametrize("path", ["helpers.py", "helpers/__init__.py"])
+def test_a_helper_outside_the_conventions_cannot_be_loosened_or_hidden(repo, path, reviewed):
+    start(repo, WITH_HELPER, reviewed=reviewed)(repo, {"shop.py": BROKEN, path: LOOSE})
+    found = after_run(repo)
+    assert (outcome(found), found["replay"]["changed"]) == (("unconfirmed", "fail"), [path])
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "others", "is_helper"),
+    [
+        ("checks.py", "import pytest", {}, True),
+        ("checks.py", "", {}, False),
+        ("helpers.py", "", {"shop/a.py": "import helpers"}, False),
+        ("helpers.py", "", {"examples/a.py": "import helpers"}, False),
+        ("helpers.py", "", {"tests/test_helpers.py": ""}, False),
+        ("helpers.py", "", {"pyproject.toml": '[tool.setuptools]\npy-modules = ["helpers"]\n'}, False),
+        ("helpers.py", "", {"tests/test_a.py": ""}, False),
+        ("shop/helpers.py", "", {}, False),
+        ("shop/plugin.py", "import pytest", {}, False),
+        ("checks.js", 'require("assert")', {}, True),
+        ("index.js", 'require("assert")', {}, False),
+        ("checks.js", 'require("assert")', {"package.json": '{"main": "checks.js"}'}, False),
+        ("src/helpers.js", 'require("assert")', {}, False),
+        ("src/checks.js", 'import { expect } from "chai"', {}, True),
+        ("api/check/check.go", 'import "testing"', {}, True),
+        ("api/check.go", 'import "testing"', {"api/a.go": ""}, False),
+    ],
+)
+def test_a_module_that_only_tests_import_is_a_helper_only_if_that_is_plain(repo, path, text, others, is_helper):
+    module, _, language = path.rpartition(".")
+    runner, test, imports = {
+        "py": ("pytest", "tests/test_a.py", f"import {module.replace('/', '.')}"),
+        "js": ("node", "test/a.test.js", f'require("../{path}")'),
+        "go": ("go", "api/a_test.go", 'import "example.com/shop/check"'),
+    }[language]
+    files = {"shop/a.py": "", path: text, test: imports, **GO_MODULE, **others}
+    workspace, runner = declared(repo, runner, "shop/a.py", files)
+    assert CodeFiles(workspace.checkout, runner, workspace.claims.by_id.values()).is_helper(path) is is_helper
+
+
+def test_a_file_that_would_be_imported_in_place_of_a_helper_is_found(repo):
+    side = ["tests/util.py", "checks/same.ts", "checks/vectors.json"]
+    workspace, runner = declared(repo, "pytest", "shop.py", dict.fromkeys(["shop.py", *side], ""))
+    hiding = [
+        "util.py",
+        "src/util/__init__.py",
+        "tests.py",
+        "checks/same.js",
+        "checks/same/index.js",
+        "checks/vectors.js",
+    ]
+    harmless = ["shop/util.py", "util.js", "same.js", "checks/same.py", "checks/same.md"]
+    assert [*filter(Modules(workspace.checkout, runner, side).is_shadowed_by, hiding + harmless)] == hiding
+
+
+def test_a_package_managers_settings_are_on_the_test_side(repo):
+    _, runner = declared(repo, "node", "a.js", {"a.js": ""})
+    assert all(map(runner.is_test_side, [".npmrc", ".yarnrc", ".yarnrc.yml", "web/.npmrc", ".pnpmfile.cjs"]))
+
+
+@pytest.mark.parametrize(
+    ("path", "template"),
+    [
+        ("pyproject.toml", '[project.entry-points]\npytest11 = {a = "HOOK"}\nother = {a = "OTHER"}\n'),
+        (
+            "setup.cfg",
+            "[options.entry_points]\npytest11 =\n    a = a\n\n    b = HOOK\nconsole_scripts =\n    a = OTHER\n",
+        ),
+        ("setup.py", 'setup(entry_points={"pytest11": [\n"a = HOOK"], "console_scripts": ["a = OTHER"]})'),
+        ("setup.py", 'setup(entry_points="""\n[pytest11]\na = HOOK\n""", name="OTHER")'),
+        ("package.json", json.dumps({"scripts": {"postinstall": "HOOK", "build": "OTHER"}})),
+    ],
+)
+def test_an_install_hook_is_told_from_the_rest_of_its_manifest(path, template):
+    found = install_hooks_in(path, template.encode())
+    assert ("HOOK" in found, "OTHER" in found) == (True, False)
+
+
+@pytest.mark.parametrize("reviewed", [False, True])
+def test_a_new_plugin_needs_a_review_once_the_code_changes_too(repo, reviewed):
+    start(repo, {}, reviewed=reviewed)(repo, {"pyproject.toml": FILES["pyproject.toml"] + PLUGIN})
+    assert outcome(repo.verdict("free")) == ("not_run", None)
+    change(repo, {"shop.py": SOUND.replace("4", "5")})
+    assert outcome(after_run(repo)) == ("unconfirmed", "impossible")
+    assert "a pytest plugin or an install script in pyproject.toml" in repo.cli("check", "--if-baseline", expect=10).out
+    repo.cli("review", "free")
+    change(repo)
+    assert outcome(repo.verdict("free")) == ("proven", None)
+
+
+def test_accepted_tests_that_lost_a_package_say_so_with_the_runners_own_error(repo):
+    report = """require("fs").writeFileSync(process.argv[2], "1..1\\nok 1 - free\\n");\n"""
+    settings = '[runners.node]\nformat = "tap"\ncommand = ["node", "{path}", "{report}"]\n'
+    repo.claims(free(implementation="a.js", test="test/a.js"))
+    files = {"package.json": '{"devDependencies": {"gone": "1"}}', "test/a.js": f'require("gone");\n{report}'}
+    repo.commit({".gitignore": FILES[".gitignore"], "evidence.toml": settings, "a.js": "", **files})
+    on_a_branch(repo, {"package.json": "{}", "test/a.js": report})
+    assert after_run(repo)["replay"]["dependency_files"] == ["package.json"]
+    for said in (repo.cli("check", "--if-baseline", expect=10).out, repo.cli("diff", "main", expect=None).out):
+        assert "Cannot find module 'gone'" in said
+        assert "package.json changed too" in said
