@@ -141,7 +141,7 @@ jobs:
           path: ${{ runner.temp }}/artifact
       - name: Hold the guarantees
         run: evidence-site check --if-baseline --from "$RUNNER_TEMP/artifact"
-      - name: Check the subject index and the claims' paths
+      - name: Check the index of claims and the claims' paths
         if: ${{ !cancelled() }}
         run: evidence-site generate site --check
       - name: Say what the pull request does to the claims
