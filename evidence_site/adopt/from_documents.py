@@ -5,7 +5,7 @@ Tests are only suggested, as a guessed link would be a false green.
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from itertools import count
+from itertools import count, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ from evidence_site.model.specs import Level
 from evidence_site.project.checkout import Checkout
 from evidence_site.project.documents import is_document
 from evidence_site.project.documents.parsed import ParsedDocument
+from evidence_site.project.documents.requirements import Requirement
 from evidence_site.runners.registry import Runners
 
 UNQUOTABLE = "These are open, but no quote can single them out until the document is edited:"
@@ -58,9 +59,9 @@ class Unquoted(NamedTuple):
     # The indexes of its statements in the document.
     places: range
     text: str
-    # What a claim quotes. It lacks the lead-in of a list's item, and has the neighbours of a repeated sentence.
-    # It is empty if no passage would single the sentence out.
-    quote: str
+    # The passages that a claim quotes: the sentence, and the lead-in, row or block that a requirement is read with.
+    # A repeated one has its neighbours too. It is empty if no passages would single the sentence out.
+    quote: tuple[str, ...]
     level: Level | None = None
     # The id that the document gives it.
     id: str | None = None
@@ -88,8 +89,9 @@ class Unquoted(NamedTuple):
 
     def entry(self, claim_id: str) -> dict[str, Value]:
         """Return the first keys and values to write into the claims file for a claim that quotes this sentence."""
-        sentence: dict[str, Value] = {} if self.text.startswith(self.quote) else {"claim": self.text}
-        return {"id": claim_id, **sentence, "source": self.source, "quote": self.quote}
+        sentence: dict[str, Value] = {} if self.text.startswith(" ".join(self.quote)) else {"claim": self.text}
+        quote: Value = [*self.quote] if self.quote[1:] else self.quote[0]
+        return {"id": claim_id, **sentence, "source": self.source, "quote": quote}
 
 
 def unquoted_sentences(
@@ -157,29 +159,62 @@ def _unquoted_in(
     for one in requirements:
         is_inside = heading is None or heading.first_line <= one.line <= heading.last_line
         if is_inside and not (one.places and quoted.issuperset(one.places)):
-            found.append(Unquoted(part.path, one.section, one.line, one.places, one.text, one.quote, one.level, one.id))
+            quote = passages_to_quote(document, one.section, one.places, [one], required)
+            found.append(Unquoted(part.path, one.section, one.line, one.places, one.text, quote, one.level, one.id))
     if not is_formal:
         for place in sorted(set(document.places_in(part.name)) - required - quoted):
             if score := promise_score(document, place):
                 text, line, section, *_ = document.statements[place]
-                found.append(Unquoted(part.path, section, line, range(place, place + 1), text, text, score=score))
-    for sentence in sorted(found, key=lambda one: (one.line, one.places.start)):
-        quote = _unique_quote(document, sentence, required)
-        if quote or sentence.level:
-            yield sentence._replace(quote=quote)
+                places = range(place, place + 1)
+                if quote := passages_to_quote(document, section, places, [], required):
+                    found.append(Unquoted(part.path, section, line, places, text, quote, score=score))
+    yield from sorted(found, key=lambda one: (one.line, one.places.start))
 
 
-def _unique_quote(document: ParsedDocument, sentence: Unquoted, required: Collection[int]) -> str:
-    """Return a passage to quote for a sentence, which occurs exactly once in the sentence's section, or "" if there is
-    none.
+def passages_to_quote(
+    document: ParsedDocument,
+    section: str | None,
+    places: range,
+    requirements: Sequence[Requirement],
+    required: Collection[int],
+) -> tuple[str, ...]:
+    """Return the passages that quote the statements at `places`, with all that the `requirements` among them are read
+    with. The result is empty if one of the passages cannot be singled out in the section.
+
+    A change to a lead-in, a row or a completing block then loses the quote. `required` has the statements of all the
+    document's requirements. No other of those is quoted, as it would count as covered.
+    """
+    if not places:
+        return ()
+    if len(requirements) == 1 and requirements[0].is_unread:
+        return (requirements[0].quote,) if len(document.find(requirements[0].quote, section or "")) == 1 else ()
+    beside = {place for one in requirements for place in one.beside if place not in required}
+    lead_ins = {place for one in requirements for place in one.lead_in_places} - {*places}
+    apart = [*_stretches(lead_ins), *_stretches({*places, *beside})]
+    # A lead-in that is repeated may still be unique together with its first item.
+    for stretches in (apart, _stretches({*lead_ins, *places, *beside})):
+        passages = tuple(_unique_quote(document, section or "", stretch, required) for stretch in stretches)
+        if all(passages):
+            return passages
+    return ()
+
+
+def _stretches(places: Collection[int]) -> list[range]:
+    """Group indexes into ranges of consecutive ones."""
+    groups = groupby(enumerate(sorted(places)), key=lambda pair: pair[1] - pair[0])
+    runs = ([place for _, place in group] for _, group in groups)
+    return [range(run[0], run[-1] + 1) for run in runs]
+
+
+def _unique_quote(document: ParsedDocument, section: str, places: range, required: Collection[int]) -> str:
+    """Return a passage that quotes these statements and occurs exactly once in the section, or "" if there is none.
 
     A repeated sentence is quoted with its neighbours, but never with another requirement, which would count as covered.
     """
-    places, section = sentence.places, sentence.section or ""
-    if not places:
-        return ""
-    if len(document.find(sentence.quote, section)) == 1:
-        return sentence.quote
+    is_scenario = document.scenarios.get(places.start) == places
+    quote = document.statements[places.start].text if is_scenario else document.text_of(places)
+    if len(document.find(quote, section)) == 1:
+        return quote
     within = document.places_in(section)
     for extra in range(1, _MOST_NEIGHBOURS + 1):
         for before in range(extra, -1, -1):

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from evidence_site.adopt.from_documents import Unquoted, readable_document, unquoted_sentences
+from evidence_site.adopt.from_documents import Unquoted, passages_to_quote, readable_document, unquoted_sentences
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import FilePart
-from evidence_site.catalog.quotes import quotes_of
+from evidence_site.catalog.quotes import Specifications, quotes_of
 from evidence_site.model.claims import PLANNED, Claim
 from evidence_site.model.config import SpecConfig
 from evidence_site.model.errors import Refused
@@ -84,10 +84,24 @@ def sentence_at(part: FilePart, quote: str, inputs: Inputs, specs: Sequence[Spec
     first, text = document.statements[found.places[0]], document.text_of(found.places)
     last_section = document.statements[found.places[-1]].section
     section = first.section if first.section == last_section else part.name
-    return Unquoted(part.path, section, first.line, found.places, text, text)
+    requirements = Specifications(specs, inputs).requirements_of(part.path).found
+    inside = [one for one in requirements if one.places and {*one.places} <= {*found.places}]
+    passages: tuple[str, ...] = (text,)
+    if any(one.lead_ins or one.beside for one in inside):
+        required = {place for one in requirements for place in one.places}
+        passages = passages_to_quote(document, section, found.places, inside, required)
+    if not passages:
+        raise Refused(
+            "The guarantee was not written. The requirement is read with a lead-in or a table row that stands more "
+            f"than once in its section, so no quote would notice a change to that. Reword it in {part.path}, or add "
+            "the claim by hand and review it."
+        )
+    return Unquoted(part.path, section, first.line, found.places, text, passages)
 
 
 def claims_quoting(sentence: Unquoted, claims: Iterable[Claim], inputs: Inputs) -> list[Claim]:
-    """Return the claims that quote exactly this sentence and nothing else."""
-    wanted = [(sentence.path, sentence.places)]
-    return [claim for claim in claims if [(one.part.path, one.places) for one in quotes_of(claim, inputs)] == wanted]
+    """Return the claims that quote exactly this sentence, alone or with the text that it is read with."""
+    document, path = inputs.document(sentence.path), sentence.path
+    whole = [(path, places) for passage in sentence.quote for places in document.find(passage, sentence.section or "")]
+    wanted = ([(path, sentence.places)], whole)
+    return [claim for claim in claims if [(one.part.path, one.places) for one in quotes_of(claim, inputs)] in wanted]

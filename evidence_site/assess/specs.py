@@ -48,18 +48,22 @@ def _judge_document(
     document = inputs.document(path)
     by_statement: dict[int, dict[str, ClaimVerdict]] = defaultdict(dict)
     by_section: dict[str | None, dict[str, None]] = defaultdict(dict)
+    misplaced: set[str] = set()
     for claim in claims:
         for quoted in quotes_of(claim, inputs):
+            if not quoted.places:
+                misplaced.add(claim.id)
             for place in quoted.places:
                 by_statement[place][claim.id] = verdicts[claim.id]
                 by_section[document.statements[place].section or ""][claim.id] = None
         for name in _sections_named(claim, path):
             if heading := document.by_anchor.get(name.lower()):
                 by_section[heading.anchor][claim.id] = None
-    required = [_judge_requirement(one, by_statement) for one in requirements.found]
+    misplaced |= _quoting_other_lead_ins(requirements.found, by_statement)
+    required = [_judge_requirement(one, by_statement, misplaced) for one in requirements.found]
     # A claim that quotes only a part of a requirement covers none of it, and is listed with what it does quote.
     for requirement, promise in zip(requirements.found, required, strict=True):
-        for place, name in product(requirement.places, promise.claims):
+        for place, name in product((*requirement.places, *requirement.lead_in_places), promise.claims):
             by_statement[place].pop(name, None)
     others = []
     for place, quoting in sorted(by_statement.items()):
@@ -81,14 +85,34 @@ def _judge_document(
     )
 
 
-def _judge_requirement(requirement: Requirement, by_statement: Mapping[int, Mapping[str, ClaimVerdict]]) -> Promise:
-    """Work out a requirement's verdict from the claims that quote all of it. `by_statement` has the claims that quote
-    each part.
+def _quoting_other_lead_ins(
+    requirements: Sequence[Requirement], by_statement: Mapping[int, Mapping[str, ClaimVerdict]]
+) -> set[str]:
+    """Return the claims that quote a list's lead-in and none of its items, as when their item moved to another list."""
+    quoting_items: dict[int, set[str]] = defaultdict(set)
+    for one in requirements:
+        for place in one.lead_in_places:
+            quoting_items[place].update(by_statement.get(one.places[0], ()))
+    return {name for place, names in quoting_items.items() for name in by_statement.get(place, ()) if name not in names}
+
+
+def _judge_requirement(
+    requirement: Requirement, by_statement: Mapping[int, Mapping[str, ClaimVerdict]], misplaced: set[str]
+) -> Promise:
+    """Work out a requirement's verdict from the claims that quote all of it.
+
+    `by_statement` has the claims that quote each part. Those in `misplaced` have lost a quote, or quote another list's
+    lead-in, so they count only if they quote this requirement's lead-ins as well.
     """
     places = requirement.places
-    quoting = [by_statement.get(place, {}) for place in places] or [{}]
+
+    def quotes_all(name: str) -> bool:
+        needed = (*places, *requirement.lead_in_places) if name in misplaced else places
+        return all(name in by_statement.get(place, ()) for place in needed)
+
+    quoting = by_statement.get(places[0], {}) if places else {}
     return _promise(
-        [claim for name, claim in quoting[0].items() if all(name in others for others in quoting)],
+        [claim for name, claim in quoting.items() if quotes_all(name)],
         id=requirement.id,
         text=requirement.text,
         quote=None if requirement.quote == requirement.text else requirement.quote,

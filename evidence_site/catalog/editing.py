@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property, partial
 from itertools import groupby, pairwise
@@ -12,9 +12,10 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
-from ruamel.yaml.error import YAMLError
+from ruamel.yaml.error import CommentMark, YAMLError
 from ruamel.yaml.resolver import BaseResolver, VersionedResolver
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+from ruamel.yaml.tokens import CommentToken
 
 from evidence_site.catalog.subject_index import write_index
 from evidence_site.catalog.workspace import Workspace
@@ -33,6 +34,7 @@ Value = str | list[str]
 
 # Our own reader takes every value as text, but an editor or a script would take these for something else.
 _NOT_TEXT = re.compile(r"[-+.]?\d[\w:.+ -]*|[-+]?\.(?:inf|nan)|true|false|yes|no|on|off|y|n|null|~|=|<<", re.IGNORECASE)
+_PUNCTUATED = re.compile(r"\?|:(?:\s|\Z)|\s:")
 _FIRST_ITEM = re.compile(r"^( *)-( +)\S", re.MULTILINE)
 
 _ANCHOR = re.compile(r"[-:,\[]\s+&[\w-]+(?:\s|$)")
@@ -175,7 +177,10 @@ class EditedFile:
 def _scalar(value: Value) -> object:
     """Prepare a value for writing: a list goes on one line, and text that looks like another type gets quotes."""
     if isinstance(value, list):
-        items = CommentedSeq(map(_scalar, value))
+        # YAML readers disagree on what a colon or a question mark means in a sentence between brackets.
+        items = CommentedSeq(
+            DoubleQuotedScalarString(one) if _PUNCTUATED.search(one) else _scalar(one) for one in value
+        )
         items.fa.set_flow_style()
         return items
     return DoubleQuotedScalarString(value) if _NOT_TEXT.fullmatch(value) or not value.isprintable() else value
@@ -183,6 +188,8 @@ def _scalar(value: Value) -> object:
 
 def _change(entry: CommentedMap, changes: Mapping[str, Value | None]) -> None:
     for key, value in changes.items():
+        if key in entry:
+            _lift_comments(entry, key)
         if value is None:
             _remove(entry, key)
         elif key in entry:
@@ -190,6 +197,39 @@ def _change(entry: CommentedMap, changes: Mapping[str, Value | None]) -> None:
         else:
             # A comment above the next entry hangs on this one's last key, so that key stays last.
             entry.insert(len(entry) - 1, key, _scalar(value))
+
+
+def _lift_comments(entry: CommentedMap, key: str) -> None:
+    """Move the comments in and after a key's list or block of text to below the key, so that they outlive its value.
+
+    The YAML library hangs a comment on whatever comes before it, even one that is about the next key.
+    """
+    value, slots = entry[key], entry.ca.items.get(key, [None] * 4)
+    inner = [*_comment_tokens(value)]
+    is_block = getattr(value, "style", None) in ("|", ">")
+    if not (inner or is_block or slots[3]):
+        return
+    indent = " " * entry.lc.col
+    lines = [indent + header.strip()] if is_block and (header := getattr(value, "comment", None)) else []
+    tokens = {token.start_mark.index: token for token in (*_comment_tokens(slots[2:]), *inner)}
+    for _, token in sorted(tokens.items()):
+        first, *others = token.value.removesuffix("\n").split("\n")
+        if first.strip() or is_block:
+            lines.append(indent + first.strip() if first.strip() else "")
+        lines += others
+    below = CommentToken("\n" + "".join(f"{line}\n" for line in lines), CommentMark(0)) if lines else None
+    entry.ca.items[key] = [*slots[:2], below, None]
+
+
+def _comment_tokens(node: object) -> Iterator[Any]:
+    """Yield the comments that the YAML library keeps anywhere inside a value."""
+    if isinstance(node, CommentToken):
+        yield node
+    if isinstance(node, CommentedSeq | CommentedMap):
+        yield from _comment_tokens([node.ca.comment, node.ca.end, *node.ca.items.values()])
+    if isinstance(node, list | dict):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from _comment_tokens(child)
 
 
 def _remove(entry: CommentedMap, key: str) -> None:

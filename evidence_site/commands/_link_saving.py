@@ -47,7 +47,34 @@ def existing_test(workspace: Workspace, typed: str) -> TestKey:
         raise Refused(f"{path} is a procedure, which is signed off whole and has no cases.")
     if (alike := lacked_case(workspace, key)) is not None:
         raise UnknownId("test", join_test(path, case), [join_test(path, name) for name in alike])
+    if runner.preset.subtest_mark and runner.preset.outer_test(case) != case:
+        _refuse_absent_part(workspace, key)
     return key
+
+
+def _refuse_absent_part(workspace: Workspace, key: TestKey) -> None:
+    """Raise an error if a test certainly has no parameter or subtest that this name or glob selects."""
+    preset = workspace.runners.by_name[key.runner].preset
+    # A parameter's id may hold any bracket, but the name always ends with the one that closes it.
+    if preset.subtest_mark == "[" and not key.case.endswith(("]", "*", "?")):
+        raise Refused(f"{join_test(key.path, key.case)} has a `[` that is not closed. End the name with `]`.")
+    judge = Judge.of(workspace)
+    file_row = judge.rows.get(key._replace(case=""))
+    if not file_row or file_row.partial or judge.facts.may_differ(file_row):
+        return
+    parts = LastRun.of(workspace.checkout).parts_of(preset.outer_test(key.case), file_row)
+    typed_names = set(preset.names_for(key.path, key.case))
+    for name in parts:
+        # Some reports list a parameter, but not the subtests inside it.
+        may_be_inside = name in typed_names
+        if (
+            may_be_inside
+            or key.case in preset.names_for(key.path, name)
+            or preset.globs_for(key.path, name, [key.case])
+        ):
+            return
+    if parts and not (preset.is_glob(key.case) and key.case.count(preset.subtest_mark) > 1):
+        raise UnknownId("test", join_test(key.path, key.case), [join_test(key.path, name) for name in parts])
 
 
 def save_answer(

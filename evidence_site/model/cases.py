@@ -140,6 +140,16 @@ def matches_glob(glob: str, name: str) -> bool:
     return _compiled(glob).match(name) is not None
 
 
+def may_start_match(glob: str, start: str) -> bool:
+    """Return whether some name that begins with `start` could match a glob."""
+    for piece, character in zip([*re.findall(r"\\[*?]|.", glob, re.DOTALL), ""], start, strict=False):
+        if piece == "*":
+            return True
+        if piece != "?" and piece[-1:] != character:
+            return False
+    return True
+
+
 @lru_cache(maxsize=1024)
 def _compiled(glob: str) -> re.Pattern[str]:
     return re.compile(fnmatch.translate(re.sub(r"\\([*?])|(\[)", r"[\1\2]", glob)))

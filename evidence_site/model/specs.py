@@ -41,6 +41,7 @@ class LeftOutReason(StrEnum):
     DEFINITION = "definition"
     LICENCE = "licence"
     ADVICE = "advice"
+    LOWER_CASE = "lower_case"
 
     @property
     def meaning(self) -> str:
@@ -50,10 +51,11 @@ class LeftOutReason(StrEnum):
         return {
             self.CODE: "in code or a figure",
             self.COMMENT: "in a comment",
-            self.STRUCK_OUT: "struck out",
+            self.STRUCK_OUT: "struck out or hidden",
             self.DEFINITION: "in the keywords' own definition",
             self.LICENCE: "in a licence's text",
-            self.ADVICE: 'in a sentence that addresses the reader as "you"',
+            self.ADVICE: 'advice to the reader, as in "you must"',
+            self.LOWER_CASE: 'a lower-case "must" in a document that has keywords in capitals',
         }[self]
 
 

@@ -7,13 +7,17 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from evidence_site.model.cases import WHOLE_FILE, Case, Expected, covering_names, resolve
+from evidence_site.model.cases import WHOLE_FILE, Case, Expected, covering_names, may_start_match, resolve
 from evidence_site.model.errors import nearest
 from evidence_site.model.states import Outcome, combine_outcomes
 from evidence_site.model.words import NEAREST, few
 from evidence_site.runners.runner import Preset
 
 _MOST_HINTS = 20
+# What stands for the part of a subtest's name that was too long to report.
+_CUT_MARK = "..."
+# Go starts what a test itself reports with its place, as in "a_test.go:12: ".
+_SOURCE_LINE = re.compile(r"\.\w+:\d+: ")
 
 
 class FileInReport(NamedTuple):
@@ -82,6 +86,12 @@ class CombinedResult:
         for job, case, _ in self.results:
             parents[job].update(name for name in covering_names(case.name, self.separators) if name != case.name)
         return parents
+
+
+def _has_own_failure(case: Case) -> bool:
+    """Whether a failed test shows a failure apart from its subtests', as in its set-up, its body or its teardown."""
+    is_explained = bool(case.message) and (case.check_failed is not None or bool(_SOURCE_LINE.search(case.message)))
+    return is_explained or case.outcome is Outcome.ERROR
 
 
 class FileResults:
@@ -205,7 +215,9 @@ class FileResults:
         if parent.case.name == WHOLE_FILE:
             return False
         # Other tools' reports need not list the child that failed.
-        return not self._preset.subtest_mark or any(case.outcome.failed for case in self._children(parent))
+        if not self._preset.subtest_mark:
+            return True
+        return not _has_own_failure(parent.case) and any(case.outcome.failed for case in self._children(parent))
 
     def _of_glob(self, glob: str) -> CombinedResult | None:
         """Gather the results of the subtests or parameters that a glob matches. Returns None if there are none.
@@ -216,10 +228,14 @@ class FileResults:
         if not (whole := self.of(test)):
             return None
         own, around = list[JobCase](), list[JobCase]()
+        names = (glob, *(result.case.name for result in whole.results))
+        is_nested = any(name.count(self._preset.subtest_mark) > 1 for name in names)
         for result in whole.results:
             if self._preset.globs_for(self._path, result.case.name, [glob]):
                 own.append(result)
-            elif result.case.outcome is not Outcome.PASS and self._may_hide_matches(result, test):
+            elif result.case.outcome is Outcome.PASS:
+                continue
+            elif self._may_hide_matches(result, test) or self._may_hold_match(result, glob, is_nested=is_nested):
                 around.append(result)
         if not own:
             inherited = [result for result in around if not self._failed_for_child(result)]
@@ -229,6 +245,25 @@ class FileResults:
         is_cut_short = any(r.job in reached or r.case.outcome.failed for r in around)
         why_partial = f"{test} may have stopped before its last subtest" if is_cut_short else whole.partial
         return CombinedResult(own + failed, why_partial, self._separators)
+
+    def _may_hold_match(self, result: JobCase, glob: str, *, is_nested: bool) -> bool:
+        """Whether a failed or skipped case that a glob does not match could stand for one that it does.
+
+        It could if its name was cut short, or if it ended before its own subtests began. `is_nested` says that the
+        glob or the test's results show subtests inside subtests or parameters.
+        """
+        name = result.case.name
+        if result.case.outcome is Outcome.SKIP:
+            elsewhere = (other for other in self._under[name] if other.job != result.job)
+            if any(other.case.outcome is not Outcome.SKIP for other in elsewhere):
+                return False
+        if _CUT_MARK in name:
+            start = name.partition(_CUT_MARK)[0]
+        elif is_nested and not self._children(result):
+            start = name + self._preset.subtest_mark
+        else:
+            return False
+        return any(may_start_match(glob, spelling) for spelling in (start, *self._spellings(start)))
 
     def _may_hide_matches(self, result: JobCase, test: str) -> bool:
         """Whether a failed or skipped result may have ended `test`, or a part of it, before all its subtests ran."""

@@ -285,4 +285,5 @@ class Recording:
         if record.failures:
             failures = [case for case in self.case_results() if case.outcome.failed]
         reach = {one.runner.name: one.job.stamp.reach for one in self.finished_jobs if one.reach and one.job.stamp}
-        last_run.keep(self.workspace.checkout, record, failures, reach)
+        parts = last_run.parts_of_passed_tests(self.finished_jobs, record.recorded_at)
+        last_run.keep(self.workspace.checkout, record, failures, reach, parts)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evidence_site.model.specs import Promise, SpecAnswer, SpecVerdict, open_levels
+from evidence_site.model.specs import LeftOutReason, Promise, SpecAnswer, SpecVerdict, open_levels
 from evidence_site.model.words import count, few
 from evidence_site.render.terminal import beside, heading, plain, verdict_label
 
@@ -20,6 +20,11 @@ def spec_lines(found: SpecAnswer, *, in_full: bool) -> Iterator[str]:
         if in_full:
             yield from _promise_lines(spec)
             yield from _left_out_lines(spec)
+        if uncounted := sum(one.reason is LeftOutReason.LOWER_CASE for one in spec.left_out):
+            yield (
+                f'  A lower-case "must" is not counted in {count(uncounted, "place")}. To count it, list "must" and '
+                "the document's other keywords under `keywords` in its entry of `specs`."
+            )
         unclaimed = [section.title for section in spec.sections if not section.claims]
         if unclaimed and not any(spec.totals.values()):
             yield f"  Nothing is claimed in: {plain(few(unclaimed, 30 if in_full else 3))}"

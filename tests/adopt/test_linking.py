@@ -80,7 +80,7 @@ def test_one_key_makes_a_reviewed_guarantee(shop):
         terminal.type("empty\n")
         terminal.press("1")
         terminal.press("w")
-        terminal.until("goes back): ")
+        terminal.until("go back): ")
         terminal.type("Done by hand: no test\n")
         terminal.until("Saved 3 guarantees and 1 waiver")
         assert terminal.process.wait() == 0
@@ -194,6 +194,84 @@ def test_drafts_take_features_and_behaviour_and_leave_talk_about_the_project(sho
     others = "The `benchmark/` folder in this repository contains a benchmark. We hope that it never fails you."
     shop.commit({"README.md": f"# Tool\n\n## Features\n\n- {promises[0]}\n\n## Use\n\n{promises[1]} {others}\n"})
     assert [one["claim"] for one in shop.ask("draft", "README.md")["claims"]] == promises
+
+
+def test_a_parameter_that_the_last_run_did_not_have_is_refused_until_the_file_changes(shop):
+    source = "import pytest\n@pytest.mark.parametrize('x', ['one', 'two'])\ndef test_a(x): assert x\n"
+    shop.claims(claim("sum", source=None, implementation=None, test=EMPTY))
+    shop.commit({"tests/test_cart.py": source})
+    shop.cli("run")
+    assert f"{EMPTY}[one]" in shop.cli("link", "sum", "--test", f"{EMPTY}[once]", expect=None).err
+    assert "not closed" in shop.cli("link", "sum", "--test", f"{EMPTY}[one", expect=10).err
+    shop.cli("link", "sum", "--test", f"{EMPTY}[one]", "--test", f"{EMPTY}[t*]")
+    shop.write("tests/test_cart.py", source.replace("two", "once"))
+    shop.cli("link", "sum", "--test", f"{EMPTY}[once]")
+
+
+READ_WITH = """# S
+
+It MUST:
+
+- ring
+- open for:
+  - cats, dogs
+
+It MUST NOT:
+
+- hum
+
+It MUST send this:
+
+    200 OK
+
+| Field | Read | Write |
+|-|-|-|
+| spare | MUST be `a  b` | MAY be one |
+"""
+
+
+def test_a_requirement_is_quoted_with_what_it_is_read_with_and_covers_no_other(shop):
+    def covered(text):
+        shop.write("README.md", text)
+        return [one["text"] for one in shop.ask("spec")["specs"][0]["requirements"] if one["standing"] == "covered"]
+
+    shop.commit({"README.md": READ_WITH})
+    for quote in ("cats, dogs", "It MUST send this:", "MUST be `a  b`"):
+        shop.cli("link", "README.md", "--quote", quote, "--test", EMPTY)
+    assert [one["quote"] for one in claims(shop)] == [
+        ["It MUST:", "open for:", "cats, dogs"],
+        "It MUST send this: 200 OK",
+        "spare MUST be a  b",
+    ]
+    assert covered(READ_WITH) == ["It MUST: open for: cats, dogs", "It MUST send this: 200 OK", "MUST be a  b"]
+    assert (
+        "quotes that already" in shop.cli("link", "README.md", "--quote", "cats, dogs", "--test", EMPTY, expect=10).err
+    )
+    assert covered(READ_WITH.replace("MUST:", "MAY:").replace("200", "403").replace("spare", "size")) == []
+    moved = READ_WITH.replace("- open for:\n  - cats, dogs\n", "").replace("- hum", "- open for:\n  - cats, dogs")
+    assert len(covered(moved)) == 2
+    assert len(shop.ask("draft", "README.md")["claims"]) == 2
+    assert claims(shop)[3]["quote"] == ["It MUST:", "ring"]
+
+
+@pytest.mark.parametrize("tests", [[EMPTY], [EMPTY, MISSING]])
+@pytest.mark.parametrize(
+    "old",
+    [
+        f" # 1\n      # 2\n      - {EMPTY} # 3\n      - {MISSING}",
+        f" [{EMPTY}] # 1 # 2 # 3",
+        f" >- # 1 # 2 # 3\n      {EMPTY}",
+    ],
+)
+def test_replacing_a_claims_tests_keeps_every_comment(shop, old, tests):
+    shop.write(
+        CLAIMS, f"version: 1\nclaims:\n  - id: a\n    claim: A\n    test:{old}\n\n    # 4\n    status: planned\n"
+    )
+    shop.cli("link", "a", *(f"--test={test}" for test in tests))
+    text = shop.read(CLAIMS)
+    assert [text.count(f"# {number}") for number in "123"] == [1, 1, 1]
+    assert text.endswith("\n    # 4\n    status: guaranteed\n")
+    assert claims(shop)[0]["test"] == (tests if tests[1:] else EMPTY)
 
 
 def test_a_repeated_requirement_is_quoted_with_its_neighbour_or_else_named(shop):

@@ -104,6 +104,13 @@ def test_no_keyword_is_lost(path, data):
         ("a.md", "MUST_FAIL is a must-have for MUSTARD.", []),
         ("a.md", "Keys must be unique. You must install it.", ["Keys must be unique."]),
         ("a.md", f"Keys must be unique. {RULE}", [RULE]),
+        ("a.md", "If you knock, it must open. You also must wait.", ["If you knock, it must open."]),
+        ("a.md", "A key sent to you must fit.", ["A key sent to you must fit."]),
+        ("a.md", "It MUST do the following. Be quick.\n\n1. Lock.", ["It MUST do the following. Lock."]),
+        ("a.md", "It MUST say the following.\n\n    Hello", ["It MUST say the following. Hello"]),
+        ("a.md", 'It MUST <b style="text-decoration: line-through"><b>NOT</b> ever</b> lock.', ["It MUST lock."]),
+        ("a.md", 'It MUST <a hidden href="#">NOT</a> <i class="a hidden" aria-hidden>lock</i>.', ["It MUST lock."]),
+        ("a.md", f"<ul><li hidden>It MUST hum.<li>{RULE}<li hidden>No</ul>\n\n<img hidden>{RULE}", [RULE, RULE]),
         ("a.md", "Keys must be unique.\n\n    MAY = 5", ["Keys must be unique."]),
         ("a.md", "It MUST match:\n\n```\n[a-z]+\n```", ["It MUST match: [a-z]+"]),
         (
@@ -161,6 +168,27 @@ def test_a_keyword_that_the_reader_missed_makes_its_line_a_requirement(path, tex
     read_one, unread = read(path, text).found
     assert (read_one.text, unread.line, unread.text) == (RULE, line, text.split("\n")[line - 1].strip())
     assert document_of(path, text.encode()).find(unread.quote) == [unread.places]
+
+
+def test_a_lower_case_must_beside_capitals_is_listed_unless_it_is_in_a_requirement():
+    left_out = read("a.md", "It MUST lock, as it must.\n\nKeys must fit.\n\n![It must](a.png)\n\n`must`").left_out
+    assert [(one.line, one.reason) for one in left_out] == [(3, "lower_case"), (5, "lower_case"), (7, "code")]
+
+
+@pytest.mark.parametrize(
+    ("text", "quote", "is_found"),
+    [
+        ("Write `'a'` or 'b'.", "Write 'a' or \"b\".", True),
+        ("Write `'a'`.", 'Write `"a"`.', False),
+        ("Write `a  b`  now.", "Write a  b now.", True),
+        ("Write `a  b`.", "Write `a b`.", False),
+        ("Write `a b`.", "Write `a  b`.", False),
+        ("Write `a b`.", "Write a\n  b.", True),
+        ("    say('a')", 'say("a")', False),
+    ],
+)
+def test_quotation_marks_and_runs_of_spaces_count_inside_code(text, quote, is_found):
+    assert bool(document_of("a.md", text.encode()).find(quote)) == is_found
 
 
 def test_own_keywords_replace_the_default_ones():

@@ -55,7 +55,7 @@ STATES = {
     "test_nested[a2]": "failing",
     "test_nested[a?]": "failing",
     "test_crash[n=*]": "failing",
-    "test_cut_short[n=6*]": "not_run",
+    "test_cut_short[n=6*]": "failing",
 }
 
 
@@ -78,6 +78,47 @@ def test_a_claim_names_a_subtest_or_a_glob(repo, runner, source, run):
     assert repo.rows()[f"{runner}:tests/test_a.py::T::test_vectors[ok-*]"]["counts"]["passed"] == 2
     repo.cli("generate", "site")
     repo.cli("generate", "site", "--check")
+
+
+HIDDEN = """import pytest
+def test_long(subtests):
+    for name in ("a", "b" * 300):
+        with subtests.test(name, valid=False): assert name == "a"
+def test_outer(subtests):
+    for name in ("a1", "a2", "b1"):
+        with subtests.test(name):
+            assert name != "a2"
+            with subtests.test("v"): assert name
+@pytest.mark.parametrize("name", ["a1", "a2", "b1"])
+def test_skip(subtests, name):
+    name != "a2" or pytest.skip("later")
+    with subtests.test("v"): assert name
+@pytest.mark.parametrize("name", ["a-here", "a-there"])
+def test_flat(name):
+    assert name == "a-here" or pytest.skip("elsewhere")
+@pytest.fixture
+def leaks():
+    yield
+    raise OSError
+def test_teardown(subtests, leaks):
+    for name in "ab":
+        with subtests.test(name): assert name == "a"
+"""
+
+
+def test_a_failure_or_skip_counts_against_all_that_it_could_have_held(repo):
+    expected = {
+        "test_long[*, valid=False]": "failing",
+        "test_long[a*]": "proven",
+        "test_outer[*][v]": "failing",
+        "test_outer[*v]": "failing",
+        "test_outer[b?][v]": "proven",
+        "test_skip[a?][v]": "not_run",
+        "test_skip[b*][v]": "proven",
+        "test_flat[*-here]": "proven",
+        "test_teardown[a]": "failing",
+    }
+    assert states_of(repo, "pytest", {"test_a.py": HIDDEN}, "test_a.py", expected) == expected
 
 
 PARAMETERS = """import pytest
@@ -155,6 +196,10 @@ func TestStops(t *testing.T) {
         if !t.Run(name, func(t *testing.T) { if name == "bad 1" { t.Fail() } }) { break }
     }
 }
+func TestLeaks(t *testing.T) {
+    t.Cleanup(func() { t.Error("leaked") })
+    for _, name := range names() { t.Run(name, func(t *testing.T) { if name == "bad 1" { t.Fail() } }) }
+}
 func TestFine(t *testing.T) { t.Run("ok 1", func(t *testing.T) {}) }
 """
 
@@ -162,7 +207,7 @@ func TestFine(t *testing.T) { t.Run("ok 1", func(t *testing.T) {}) }
 def test_a_glob_names_subtests_in_go(repo):
     require("go")
     expected = {"TestFine/ok*": "proven", "TestAll/ok 1": "proven", "TestAll/ok *": "proven", "TestAll/*_1": "failing"}
-    expected |= {"TestAll/none*": "not_run", "TestStops/ok*": "not_run"}
+    expected |= {"TestAll/none*": "not_run", "TestStops/ok*": "not_run", "TestLeaks/ok 1": "failing"}
     files = {"go.mod": "module a\ngo 1.21\n", "a_test.go": GO}
     assert states_of(repo, "go", files, "a_test.go", expected, "--needed") == expected
     labels_after(repo, repo.verdict("c0")["reproduce"])

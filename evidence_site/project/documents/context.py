@@ -60,6 +60,11 @@ class _Block:
         for child in self.children:
             yield from child.leaves()
 
+    def span(self) -> range:
+        """Return the indexes of all the statements in this block."""
+        leaves = [*self.leaves()]
+        return range(leaves[0].places.start, leaves[-1].places.stop) if leaves else range(0)
+
     def lines(self) -> Iterator[str]:
         """Yield the block's text: a line for each paragraph or table row, with the targets of its links."""
         if self.kind == _ROW:
@@ -143,11 +148,24 @@ class BlockTree:
         paragraphs = (next((one.places for one in item.leaves() if one.places), None) for item in items)
         return [*filter(None, paragraphs)]
 
-    def text_after(self, place: int) -> str:
-        """Return the text of the block that directly follows the statement at `place`, unless a heading does."""
+    def block_after(self, place: int, *, may_be_paragraph: bool) -> tuple[str, range]:
+        """Return the text of the block that directly follows the statement at `place`, and the indexes of its
+        statements. Both are empty if a heading follows.
+        """
         leaf = self._leaf_of(place)
         after = leaf.sibling(1) if place == leaf.places[-1] else None
-        return " ".join(after.lines()) if after and after.kind != _HEADING else ""
+        if not after or after.kind == _HEADING or (after.kind == _TEXT and not may_be_paragraph):
+            return "", range(0)
+        return " ".join(after.lines()), after.span()
+
+    def paragraph_of(self, place: int) -> range:
+        """Return the indexes of the statements in the paragraph that holds the one at `place`."""
+        return self._leaf_of(place).places
+
+    def row_of(self, place: int) -> range:
+        """Return the indexes of the statements in the table row that holds the one at `place`, if a row does."""
+        rows = [block for block in self._leaf_of(place).ancestors() if block.kind == _ROW]
+        return rows[-1].span() if rows else range(0)
 
     def labels_of(self, place: int) -> Iterator[str]:
         """Yield the texts that may start with the requirement id of the sentence at index `place`: its paragraph, its

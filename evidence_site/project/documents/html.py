@@ -14,9 +14,29 @@ _MARKUP = re.compile(
 )
 _ENDS_PARAGRAPH = re.compile(r"p|div|li|t[dhr]|h\d|summary|details|br|dd|dt|ul|ol|table")
 _HREF = re.compile(r"""\shref\s*=\s*["']?([^"'\s>]+)""", re.IGNORECASE)
-_FORMATS = {"del": "s", "s": "s", "strike": "s", "sup": "sup", "sub": "sub", "code": "code"}
+_FORMATS = ("sup", "sub", "code")
+_ATTRIBUTE = re.compile(r"""\s([\w:-]+)(?:\s*=\s*("[^"]*"|'[^']*'|\{\{.*?\}\}|[^\s>]+))?""", re.DOTALL)
+_STRIKING_STYLE = re.compile(r"""line-through|display\s*:\s*["']?none|visibility\s*:\s*["']?hidden""", re.IGNORECASE)
+_WITHOUT_CONTENT = frozenset(("area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "wbr"))
+# The elements whose end tag is optional, each with the end tags of those around it, which end it too.
+_ENDED_BY = {
+    "p": ("div", "li", "td"),
+    "li": ("ul", "ol"),
+    "tr": ("table",),
+    **dict.fromkeys(("td", "th"), ("tr", "table")),
+    **dict.fromkeys(("dt", "dd"), ("dl",)),
+}
 # The elements that are kept, each with those that it must stand in.
 _PARENTS = {"ul": (), "ol": (), "table": (), "li": ("ul", "ol"), "tr": ("table",), "td": ("tr",), "th": ("tr",)}
+
+
+def _strikes_out(name: str, start_tag: str) -> bool:
+    """Whether an element's content is struck out or hidden, by the element's kind or by its own attributes."""
+    if name in _WITHOUT_CONTENT or start_tag.endswith("/>"):
+        return False
+    attributes = {key.lower(): value for key, value in _ATTRIBUTE.findall(start_tag)}
+    is_hidden = "hidden" in attributes and "until-found" not in attributes["hidden"]
+    return name in ("del", "s", "strike") or is_hidden or bool(_STRIKING_STYLE.search(attributes.get("style", "")))
 
 
 class HtmlReader:
@@ -32,6 +52,8 @@ class HtmlReader:
         self.open_blocks: list[str | None] = []
         # The open inline elements, such as `sup`.
         self.formats: list[str] = []
+        # While "s" is among them: the element that strikes the text out, and how many of its name are open.
+        self._striking, self._striking_depth = "", 0
 
     def open(self, name: str | None, tag: str, start: int | None = None, kind: str = "", given_id: str = "") -> None:
         """Open a block with this tag, which a later `close(name)` ends."""
@@ -78,7 +100,7 @@ class HtmlReader:
                     self._read_structure(name, is_end=bool(markup["end"]))
                 at, line = markup.end(), line + markup[0].count("\n")
         # Only striking out is meant to reach over several blocks.
-        self.formats = [tag for tag in self.formats if tag == "s"]
+        self.formats = [tag for tag in self.formats if tag == "s" and self._striking != "p"]
 
     def read_inline(self, html: str, line: int) -> None:
         """Read one tag or comment within a paragraph."""
@@ -89,15 +111,28 @@ class HtmlReader:
 
     def _read_markup(self, markup: re.Match[str], line: int) -> None:
         name = (markup["name"] or "").lower()
+        if name:
+            self._follow_striking(name, markup[0], is_end=bool(markup["end"]))
         if markup["comment"] or markup["script"]:
             self._builder.hide(markup[0], line, LeftOutReason.COMMENT if markup["comment"] else LeftOutReason.CODE)
         elif name == "a" and (link := _HREF.search(markup[0])):
             self._builder.link(link[1])
             self._builder.hide(link[1], line, LeftOutReason.CODE)
         elif name in _FORMATS and not markup["end"]:
-            self.formats = [*dict.fromkeys([*self.formats, _FORMATS[name]])]
-        elif _FORMATS.get(name) in self.formats:
-            self.formats.remove(_FORMATS[name])
+            self.formats = [*dict.fromkeys([*self.formats, name])]
+        elif name in _FORMATS and name in self.formats:
+            self.formats.remove(name)
+
+    def _follow_striking(self, name: str, tag: str, *, is_end: bool) -> None:
+        """Start or end struck-out text, if this tag does."""
+        if "s" in self.formats:
+            if name == self._striking:
+                self._striking_depth += -1 if is_end or name in _ENDED_BY else 1
+            if not self._striking_depth or (is_end and name in _ENDED_BY.get(self._striking, ())):
+                self.formats.remove("s")
+        if "s" not in self.formats and not is_end and _strikes_out(name, tag):
+            self.formats.append("s")
+            self._striking, self._striking_depth = name, 1
 
     def _read_structure(self, name: str, *, is_end: bool) -> None:
         if is_end:

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 
 from evidence_site.model.specs import LeftOutReason, Piece
 from evidence_site.project.change_detection import normalised_text
@@ -17,6 +18,10 @@ from evidence_site.project.documents.keywords import is_letter
 _CLOSING_MARKS = ".:;!?"
 # How plain text writes what is raised or lowered, as in 10^6 and H_2O.
 _SHIFT_MARKS = {"<sup>": "^", "<sub>": "_"}
+
+_SEVERAL_SPACES = re.compile(r"(?<=\S) {2,}(?=\S)")
+# Stands in for a space inside code while the other white space is collapsed. It is not a character of any text.
+_KEPT_SPACE = "\ufdd0"
 
 Kind = Literal["prose", "heading", "code", "unread"]
 
@@ -48,10 +53,18 @@ class TextRun(NamedTuple):
 
 
 def visible_text(runs: Iterable[TextRun]) -> str:
-    """Join spans of formatted text into one line of plain text, in which `10<sup>6</sup>` reads "10^6"."""
+    """Join spans of formatted text into one line of plain text, in which `10<sup>6</sup>` reads "10^6".
+
+    Several spaces in a row are kept only inside inline code.
+    """
     shifts = groupby(runs, key=lambda run: run.shift_mark)
-    texts = ((mark, "".join(run.text for run in alike)) for mark, alike in shifts)
-    return " ".join("".join(mark + text if text.strip() else text for mark, text in texts).split())
+    texts = ((mark, "".join(map(_with_kept_spaces, alike))) for mark, alike in shifts)
+    line = " ".join("".join(mark + text if text.strip() else text for mark, text in texts).split())
+    return line.replace(_KEPT_SPACE, " ")
+
+
+def _with_kept_spaces(run: TextRun) -> str:
+    return _SEVERAL_SPACES.sub(lambda spaces: _KEPT_SPACE * len(spaces[0]), run.text) if run.is_code else run.text
 
 
 class Statement(NamedTuple):
@@ -72,26 +85,48 @@ class Statement(NamedTuple):
         """The statement's text without the marks for superscript and subscript. Stored digests are made from this."""
         return "".join(run.text for run in self.runs)
 
-    def offsets_where_spaces_count(self) -> set[int]:
-        """Return the offsets in the statement's normalised text at which a space changes the meaning: inside code, and
-        inside a word.
+    def is_spelled_as(self, typed: list["_Character"]) -> bool:
+        """Whether the characters of a quote, which match once normalised, also match where their exact form matters.
+
+        A space matters inside a word and inside code. The kind of a quotation mark matters inside code, and the number
+        of spaces inside inline code.
         """
-        text = normalised_text(self.text)
+        written, code = _characters(self.text), self._code_spans()
+        for offset, (ours, theirs) in enumerate(zip(written, typed, strict=False)):
+            span = next((span for span in code if offset in span), None)
+            if span and ours.character != theirs.character:
+                return False
+            is_inside_code = span is not None and offset > span.start
+            if is_inside_code and self.kind != "code" and ours.spaces_before != theirs.spaces_before:
+                return False
+            is_inside_word = offset > 0 and is_letter(written[offset - 1].character) and is_letter(ours.character)
+            if (is_inside_code or is_inside_word) and bool(ours.spaces_before) != bool(theirs.spaces_before):
+                return False
+        return True
+
+    def _code_spans(self) -> list[range]:
+        """Return the stretches of the statement's normalised text that are code."""
         if self.kind == "code":
-            return set(range(1, len(text)))
-        offsets = {offset for offset, pair in enumerate(pairwise(text), 1) if all(map(is_letter, pair))}
-        count = 0
+            return [range(len(normalised_text(self.text)))]
+        spans, count = [], 0
         for is_code, alike in groupby(self.runs, key=lambda run: run.is_code):
             start, count = count, count + len([*alike])
             if is_code:
                 first, last = (len(normalised_text(visible_text(self.runs[:end]))) for end in (start, count))
-                offsets.update(range(first + 1, last))
-        return offsets
+                spans.append(range(first, last))
+        return spans
 
 
-def _space_offsets(text: str) -> set[int]:
-    """Return the offsets in a text's normalised form at which it had white space."""
-    return set(accumulate(len(normalised_text(word)) for word in text.split()))
+class _Character(NamedTuple):
+    character: str
+    # A line break with its indentation counts as one space.
+    spaces_before: int
+
+
+def _characters(text: str) -> list[_Character]:
+    """Return each character of a text's normalised form as it was typed, with the white space before it."""
+    pairs = re.findall(r"(\s*)(\S)", normalize("NFC", text).replace("`", "").rstrip())
+    return [_Character(character, 1 if "\n" in spaces else len(spaces)) for spaces, character in pairs]
 
 
 @dataclass
@@ -182,24 +217,22 @@ class ParsedDocument:
             first, last = bisect_right(starts, at) - 1, bisect_right(starts, at + len(wanted) - 1) - 1
             if starts[first] == at and text[at + len(wanted) : starts[last + 1]] in _CLOSING_MARKS:
                 found.append(range(first, last + 1))
-        found = [places for places in found if self._has_spaces_of(passage, places)]
+        found = [places for places in found if self._is_spelled_as(passage, places)]
         whole = [range(one.start, self.scenarios.get(one[-1], one).stop) for one in found]
         return whole or self._find_raw(passage, anchor)
 
-    def _has_spaces_of(self, passage: str, places: range) -> bool:
-        """Whether a quoted passage, whose other characters match the statements at `places`, also has their spaces
-        wherever a space changes the meaning.
+    def _is_spelled_as(self, passage: str, places: range) -> bool:
+        """Whether a quoted passage, which matches the statements at `places` once normalised, also has their spaces
+        and quotation marks wherever those change the meaning.
         """
         if passage == self.text_of(places):
             return True
-        starts, typed, length = self._normalised[1], _space_offsets(passage), len(normalised_text(passage))
-        for place in places:
-            statement, start = self.statements[place], starts[place] - starts[places[0]]
-            written = _space_offsets(statement.text)
-            counting = (offset for offset in statement.offsets_where_spaces_count() if start + offset < length)
-            if any((offset in written) != (start + offset in typed) for offset in counting):
-                return False
-        return True
+        starts, typed = self._normalised[1], _characters(passage)
+        first = starts[places[0]]
+        return all(
+            self.statements[place].is_spelled_as(typed[starts[place] - first : starts[place + 1] - first])
+            for place in places
+        )
 
     def _find_raw(self, passage: str, anchor: str) -> list[range]:
         heading, wanted = self.by_anchor.get(anchor.lower()), " ".join(passage.split())

@@ -20,7 +20,17 @@ _LICENCE = re.compile(
 )
 _DEFINITION = re.compile(r"\b(?:interpreted|(?:RFC.?)?2119|BCP.?14)\b")
 _NAMES_KEYWORDS = re.compile(r"\b(?:key ?words?|words|terms)\b", re.IGNORECASE)
-_READER = re.compile(r"\byou\b", re.IGNORECASE)
+# The end of the text before a "must" whose subject is the reader. In "what is sent to you must", it is not.
+_READER = re.compile(
+    r"(?:\b(?P<preposition>to|for|by|from|with|of)\s+)?\byou\s+"
+    r"(?:(?:\w+ly|also|then|first|still|now|always|never|just|therefore)\s+)*\Z",
+    re.IGNORECASE,
+)
+_LONGEST_SUBJECT = 80
+_POINTS_AHEAD = re.compile(
+    r"\b(?:the following|as follows|(?:these|(?:listed|shown|given) below)\b[^.,;]{0,30}\.?\Z|below\.?\Z)",
+    re.IGNORECASE,
+)
 _UNFINISHED = re.compile(
     r"(?:[:,\uff1a]|\b(?:MUST|SHOULD|MAY|(?i:shall|must|not|either|both|to|if|when|unless|that|be)))\Z"
 )
@@ -50,6 +60,14 @@ class Requirement(NamedTuple):
     is_unread: bool = False
     # That line includes a file whose requirements are not known.
     is_include: bool = False
+    # The statements that lead into its list, the outermost first.
+    lead_ins: tuple[range, ...] = ()
+    # The other statements that it is read with: the rest of its table row, and the block that completes it.
+    beside: tuple[int, ...] = ()
+
+    @property
+    def lead_in_places(self) -> set[int]:
+        return {place for lead_in in self.lead_ins for place in lead_in}
 
 
 class Requirements(NamedTuple):
@@ -78,22 +96,28 @@ def requirements_of(document: ParsedDocument, own_keywords: Sequence[str] | None
     keywords = Keywords(own_keywords)
     seen = [*_seen_keywords(document, keywords)]
     raw = [*occurrences_in("\n".join(document.lines), 1, keywords)]
-    if any(one.occurrence.word.isupper() and not one.reason for one in seen):
-        seen = [one for one in seen if not keywords.is_informal(one.occurrence.word)]
-        raw = [one for one in raw if not keywords.is_informal(one.word)]
+    has_capitals = any(one.occurrence.word.isupper() and not one.reason for one in seen)
+
+    def counts(word: str) -> bool:
+        return not (has_capitals and keywords.is_informal(word))
 
     levels: dict[int, Level] = {}
     for occurrence, place, reason in seen:
-        if place is not None and not reason:
+        if place is not None and not reason and counts(occurrence.word):
             levels[place] = _strongest(levels.get(place), keywords.level_of(occurrence.word))
+    found = [*_read_requirements(document, levels)]
+    required = {place for one in found for place in (*one.places, *one.lead_in_places)}
     pairs, left_out = pair_up(raw, [one.occurrence for one in seen]), []
     unread: dict[int, Level] = {}
     for index, one in enumerate(raw):
-        if index not in pairs:
-            unread[one.line] = _strongest(unread.get(one.line), keywords.level_of(one.word))
-        elif reason := seen[pairs[index]].reason:
+        _, place, reason = seen[pairs[index]] if index in pairs else _Seen(one, None, None)
+        if not reason and not counts(one.word) and place not in required:
+            reason = LeftOutReason.LOWER_CASE
+        if reason:
             left_out.append(LeftOut(keyword=one.word, line=one.line, reason=reason))
-    found = [*_read_requirements(document, levels), *(raw_line(document, *one) for one in unread.items())]
+        elif index not in pairs:
+            unread[one.line] = _strongest(unread.get(one.line), keywords.level_of(one.word))
+    found += (raw_line(document, *one) for one in unread.items())
     return Requirements(sorted(found, key=lambda one: one.line), left_out)
 
 
@@ -130,11 +154,17 @@ def _seen_keywords(document: ParsedDocument, keywords: Keywords) -> Iterator[_Se
             run, own_reason = statement.runs[bisect_right(ends, one.start())], None
             if keywords.is_informal(one[0]) and run.is_code:
                 own_reason = LeftOutReason.CODE
-            elif keywords.is_informal(one[0]) and _READER.search(statement.text):
+            elif keywords.is_informal(one[0]) and _is_asked_of_reader(one):
                 own_reason = LeftOutReason.ADVICE
             yield _Seen(Occurrence.of(one, run.line), place, reason or own_reason)
     for text, line, why in document.hidden:
         yield from (_Seen(one, None, why) for one in occurrences_in(text, line, keywords))
+
+
+def _is_asked_of_reader(must: re.Match[str]) -> bool:
+    """Whether "you" is the subject of this "must"."""
+    you = _READER.search(must.string, max(must.start() - _LONGEST_SUBJECT, 0), must.start())
+    return bool(you and not you["preposition"])
 
 
 def _why_no_requirement(statement: Statement, words: set[str]) -> LeftOutReason | None:
@@ -180,11 +210,22 @@ def _completed(
     if lead_in:
         text, level, name = f"{lead_in.text} {quote}", _strongest(level, lead_in.level), name or lead_in.id
     whole = Requirement(text, _strongest(level), first.line, first.section, places, quote, name)
-    items = document.tree.items_after(places[-1]) if _UNFINISHED.search(quote) else []
+    if lead_in:
+        whole = whole._replace(lead_ins=(*lead_in.lead_ins, lead_in.places))
+    tree, last = document.tree, places[-1]
+    points_ahead, has_colon = bool(_POINTS_AHEAD.search(quote)), quote.endswith((":", "\uff1a"))
+    remarks = range(places.stop, tree.paragraph_of(last).stop)
+    if points_ahead and remarks and not any(place in levels for place in remarks):
+        # Other sentences may stand between "do the following." and its list.
+        last = remarks[-1]
+    items = tree.items_after(last) if points_ahead or _UNFINISHED.search(quote) else []
     if not items:
-        # What follows the colon, such as code, is shown with it. For a quote, that is context.
-        rest = document.tree.text_after(places[-1]) if quote.endswith((":", "\uff1a")) else ""
-        yield whole._replace(text=f"{text} {cut(rest, _LONGEST_COMPLETION)}") if rest else whole
+        # What it introduces, such as code, is shown with it. A quote need not have that to cover it.
+        rest, block = (
+            tree.block_after(last, may_be_paragraph=has_colon) if has_colon or points_ahead else ("", range(0))
+        )
+        beside = tuple(place for place in (*tree.row_of(last), *block) if place not in places)
+        yield whole._replace(text=f"{text} {cut(rest, _LONGEST_COMPLETION)}" if rest else text, beside=beside)
     for item in items:
         # A later sentence of the item that has a keyword is a requirement of its own.
         end = next((place for place in item[1:] if place in levels), item.stop)

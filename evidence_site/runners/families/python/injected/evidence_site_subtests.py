@@ -44,7 +44,10 @@ def label_of(message: Any, parameters: Mapping[str, Any]) -> str:
     words = [f"{name}={_stable_repr(value)}" for name, value in parameters.items()]
     if message is not None:
         words.insert(0, str(message) if issubclass(type(message), (str, os.PathLike)) else _stable_repr(message))
-    text = ", ".join(filter(None, words))[:_LONGEST_NAME] or "subtest"
+    text = ", ".join(filter(None, words)) or "subtest"
+    if len(text) > _LONGEST_NAME:
+        # The dots tell the recorder that a glob may match the part that is cut off.
+        text = text[:_LONGEST_NAME] + "..."
     return f"[{text if text.isprintable() else repr(text)[1:-1]}]"
 
 
