@@ -93,12 +93,7 @@ def initialize(checkout: Checkout, config_file: ConfigFile, setup: SetupOptions)
         if not _exists(root / path) and checkout.relative(root / path) is None:
             raise Refused(f"{path} would be written through a link that leaves the repository. Remove the link.")
 
-    for path, text in files.items():
-        if _exists(root / path):
-            result.kept.append(path)
-        else:
-            write_atomically(root / path, text, exclusive=True)
-            result.written.append(path)
+    _write_missing_files(result, root, files)
     if not dialect_of(config).is_read_only:
         # As git reads it, which is never as UTF-16.
         existing = (sources.read(IGNORE_FILE) or b"").removeprefix(codecs.BOM_UTF8).decode(errors="replace")
@@ -112,6 +107,16 @@ def initialize(checkout: Checkout, config_file: ConfigFile, setup: SetupOptions)
     result.to_do += _ignored_files([*files, IGNORE_FILE] if result.ignore_lines else files, checkout.git)
     result.suggests_owners = not any(_OWNED.search(sources.read(path) or b"") for path in _CODEOWNERS)
     return result
+
+
+def _write_missing_files(result: SetupResult, root: Path, files: dict[str, str]) -> None:
+    """Write each of the `files` that does not exist yet, and note in `result` which were written and which kept."""
+    for path, text in files.items():
+        if _exists(root / path):
+            result.kept.append(path)
+        else:
+            write_atomically(root / path, text, exclusive=True)
+            result.written.append(path)
 
 
 def _ignored_files(paths: Iterable[str], git: Git) -> list[str]:

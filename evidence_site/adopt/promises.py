@@ -68,15 +68,26 @@ def promise_score(document: ParsedDocument, place: int) -> float:
     prose = " ".join("".join("code" if run.is_code else run.text for run in statement.runs).split())
     words = len(prose.split())
     is_only_link = all(any(tag.startswith(("<a", "<span")) for tag in run.tags) for run in statement.runs)
-    if is_only_link or words > _MOST_WORDS or prose.endswith("?") or _OTHER_TALK.search(prose):
+    if is_only_link or _is_other_talk(prose):
         return 0
-    is_item = _LIST_ITEM.match(document.lines[statement.line - 1])
+    is_item = bool(_LIST_ITEM.match(document.lines[statement.line - 1]))
     if is_item and titles and _FEATURE_SECTION.search(titles[-1]) and words > 2 and not prose.endswith(":"):
         return 3
+    if not _is_whole_statement(prose, is_item=is_item) or _ORDER.match(prose) or not _BEHAVIOUR.search(prose):
+        return 0
+    return 1 + bool(_CONDITION.search(prose)) + any(run.is_code for run in statement.runs) - prose.endswith(":") / 2
+
+
+def _is_other_talk(prose: str) -> bool:
+    """Return whether a sentence is too long to be one promise, asks a question, or is not about the product."""
+    return len(prose.split()) > _MOST_WORDS or prose.endswith("?") or bool(_OTHER_TALK.search(prose))
+
+
+def _is_whole_statement(prose: str, *, is_item: bool) -> bool:
+    """Return whether a sentence or list item says something by itself, and is no fragment or short introduction."""
+    words = len(prose.split())
     is_sentence = words >= _FEWEST_WORDS and (is_item or prose.endswith((".", ":", ")", "!")))
     # With so few words, what ends in a colon only introduces a list or an example.
     is_lead_in = prose.endswith(":") and words < 2 * _FEWEST_WORDS
-    is_fragment = prose[0].islower() and not is_item and _BEHAVIOUR.match(prose)
-    if not is_sentence or is_lead_in or is_fragment or _ORDER.match(prose) or not _BEHAVIOUR.search(prose):
-        return 0
-    return 1 + bool(_CONDITION.search(prose)) + any(run.is_code for run in statement.runs) - prose.endswith(":") / 2
+    is_fragment = prose[:1].islower() and not is_item and _BEHAVIOUR.match(prose)
+    return is_sentence and not is_lead_in and not is_fragment

@@ -100,11 +100,17 @@ class HeldGuarantees:
         change = diff.claims.setdefault(claim.id, _otherwise_unchanged(verdict))
         change.replay, change.test_side, change.unchecked = replay, paths or None, unchecked
         change.promise_diff = [line for lines in promise.values() for line in lines] or None
-        if replay and replay.commit and outcome is ReplayOutcome.FAIL:
+        change.test_side_diff = self._lines_to_read(verdict, diff.merge_base, paths)
+
+    def _lines_to_read(self, verdict: ClaimVerdict, merge_base: str, paths: list[str]) -> list[str] | None:
+        """Return the changed lines of a claim's test side, unless a replay has shown that they are harmless."""
+        replay = verdict.replay
+        if replay and replay.outcome is ReplayOutcome.PASS:
+            return None
+        if replay and replay.commit and replay.outcome is ReplayOutcome.FAIL:
             # The version that fails may be a review's, and older than the merge base.
-            change.test_side_diff = self._changed_lines(replay.commit, [*replay.changed], verdict)
-        elif outcome is not ReplayOutcome.PASS:
-            change.test_side_diff = self._changed_lines(diff.merge_base, paths, verdict)
+            return self._changed_lines(replay.commit, [*replay.changed], verdict)
+        return self._changed_lines(merge_base, paths, verdict)
 
     def _why_unchecked(self, verdict: ClaimVerdict, diff: BranchDiff) -> str | None:
         """Return why a guaranteed claim's earlier tests were not run against the branch's code, or None if they did not

@@ -46,8 +46,11 @@ def edits_of_document(
             yield DocumentChange(path=spec.path, text=after, before=before, weaker="softened")
         else:
             yield DocumentChange(path=spec.path, text=before, weaker="removed")
-    if not then.statements:
-        return
+    if then.statements:
+        yield from _new_sections_without_claims(spec, then)
+
+
+def _new_sections_without_claims(spec: SpecVerdict, then: ParsedDocument) -> Iterator[DocumentChange]:
     for section in spec.sections:
         if section.anchor.lower() not in then.by_anchor and not section.claims:
             yield DocumentChange(path=spec.path, text=section.title, section=section.anchor)

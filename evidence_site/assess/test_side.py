@@ -1,7 +1,7 @@
 """Compares a runner's test side (its tests, their helpers, data and settings) with a version that was accepted."""
 
 import posixpath
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -217,6 +217,26 @@ class SideChanges:
     def paths(self) -> list[str]:
         """All the test files, helpers, data and settings files that differ from the approved version."""
         return sorted({*self.files, *self.settings})
+
+    @cached_property
+    def accepted_side(self) -> Hashable:
+        """A value that two comparisons share if their approved commits have the same test side and start the runner in
+        the same way, so that one replay answers for both.
+        """
+        then, runner = self.then, self.runner
+        files = tuple((path, then.entries.get(path)) for path in self.files)
+        shared = [
+            (path, settings_in(path, then.read(path), keys))
+            for path in self.settings
+            if (keys := shared_keys(runner, path))
+        ]
+        start = [type(runner.preset), *(getattr(runner, key) for key in sorted(_SETTINGS - {"preset"}))]
+        return runner.name, files, ascii([start, shared])
+
+    @cached_property
+    def accepted_code(self) -> Hashable:
+        """A value that two comparisons share if their approved commits have the same code."""
+        return tuple((path, self.then.entries.get(path)) for path in self.code)
 
     @cached_property
     def dependency_files(self) -> list[str]:

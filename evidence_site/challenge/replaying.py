@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
@@ -37,9 +37,7 @@ _LEAST_FREE_BYTES = 8 * limits.MIB
 
 @dataclass(frozen=True)
 class ReplayRequest:
-    """A batch of earlier, approved tests to run on today's code. They share one runner and one version of its helpers
-    and settings, so the runner starts once.
-    """
+    """The tests of one runner, as one earlier, approved commit has them, that are to run on today's code."""
 
     changes: SideChanges
     tests: Sequence[AcceptedTest]
@@ -66,21 +64,37 @@ class Replayer:
         self._numbers = count()
         self._secrets = Secrets(checkout)
 
-    def replay(self, request: ReplayRequest) -> list[Replay]:
-        """Run a batch of earlier, approved tests on today's code, and return the result of each. Raises OSError or
-        EvidenceError if there is no result.
+    def replay(self, requests: Sequence[ReplayRequest]) -> list[Replay]:
+        """Run earlier, approved tests on today's code, and return the result of each test of each request. Raises
+        OSError or EvidenceError if there is no result.
+
+        The requests must have the same accepted test side, as the runner starts once for all of them.
         """
-        changes, tests = request.changes, request.tests
+        changes, tests = requests[0].changes, _tests_of(requests)
         todays_code = EarlierFiles(self._checkout, changes, changes.files, self._new_folder())
-        limit = _SPARE_SECONDS + _SLOWER * (request.usual_seconds or 0)
+        limit = _SPARE_SECONDS + _SLOWER * (requests[0].usual_seconds or 0)
         replayed = self._run(changes, todays_code, tests, limit, observing=self._copy.has_ignored_code)
-        failing = [test for test in tests if replayed.of(test).faults]
-        control = self._control(changes, failing) if failing else None
-        if control and replayed.timed_out and not control.timed_out and _SLOWER * control.seconds > limit / 2:
+        controls = self._controls(requests, replayed)
+        slowest = max((control.seconds for control in controls.values() if not control.timed_out), default=0)
+        if replayed.timed_out and _SLOWER * slowest > limit / 2:
             # They take that long on the accepted code too, so the limit was too tight to say that they hang.
-            limit = _SPARE_SECONDS + _SLOWER * control.seconds
+            limit = _SPARE_SECONDS + _SLOWER * slowest
             replayed = self._run(changes, todays_code, tests, limit, observing=self._copy.has_ignored_code)
-        return [self._judged(request, test, replayed, control) for test in tests]
+        return [
+            self._judged(request, test, replayed, controls.get(request.changes.accepted_code))
+            for request in requests
+            for test in request.tests
+        ]
+
+    def _controls(self, requests: Sequence[ReplayRequest], replayed: TrialRun) -> dict[Hashable, TrialRun]:
+        """Run the tests that failed in `replayed` on their accepted code, once for each version of that code."""
+        controls = {}
+        for code in dict.fromkeys(request.changes.accepted_code for request in requests):
+            alike = [request for request in requests if request.changes.accepted_code == code]
+            failing = [test for test in _tests_of(alike) if replayed.of(test).faults]
+            if failing and (control := self._control(alike[0].changes, failing)):
+                controls[code] = control
+        return controls
 
     def _new_folder(self) -> Path:
         """Return a path in the scratch folder that nothing has used yet."""
@@ -105,7 +119,7 @@ class Replayer:
     ) -> TrialRun:
         """Put `files` into the scratch copy of the checkout, and run the tests there for at most `limit` seconds."""
         runner, edited_before = changes.runner, self._copy.changed_in_checkout()
-        keys, scratch = tuple(test.key for test in tests), self._new_folder()
+        keys, scratch = tuple(sorted({test.key for test in tests})), self._new_folder()
         launch = Launch(
             runner, files, self._copy.root, scratch, (), keys, keys, observing and runner.reach, exactly=True
         )
@@ -149,6 +163,10 @@ class Replayer:
         """
         message = self._secrets.masked(message.replace(f"{self._copy.root}{os.sep}", ""))
         return FailedCase(name=name, message=cut(" ".join(message.split()), limits.REASON_CHARACTERS) or None)
+
+
+def _tests_of(requests: Sequence[ReplayRequest]) -> list[AcceptedTest]:
+    return [test for request in requests for test in request.tests]
 
 
 def _can_excuse(control: TrialRun, result: TestResult, request: ReplayRequest) -> bool:

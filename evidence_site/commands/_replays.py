@@ -1,13 +1,14 @@
 """The part of `run` that holds guarantees to their accepted tests, by running those against today's code."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from evidence_site.assess.judge import Judge
 from evidence_site.assess.records import JudgedRecords
 from evidence_site.assess.replay_plan import PlannedReplay, ReplayPlan
+from evidence_site.assess.test_side import SideChanges
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.errors import EvidenceError
 from evidence_site.model.ledger import Ledger, TestKey
@@ -60,25 +61,37 @@ def add_replays(
 
     by_runner = {job.producer: job for job in jobs if job.stamp and job.reports}
     plan = ReplayPlan(workspace.declarations, Judge(workspace, JudgedRecords(results)))
-    groups: dict[tuple[object, ...], list[PlannedReplay]] = defaultdict(list)
-    for planned in plan.after_run(by_runner):
-        if changes := planned.due.changes:
-            groups[changes.then.name, changes.runner.name, changes.files].append(planned)
-    for group in groups.values():
-        changes, job = group[0].due.changes, by_runner.get(group[0].due.test.runner)
-        assert changes is not None
-        tests = _distinct_tests(group)
-        of_commit = f"{count(len(tests), 'accepted test')} from commit {short(changes.then.name or '')}"
+    for group in _by_accepted_side(plan.after_run(by_runner)):
+        job = by_runner.get(next(iter(group)).runner.name)
+        requests = [
+            ReplayRequest(changes, _distinct_tests(planned), job.seconds if job else None)
+            for changes, planned in group.items()
+        ]
+        tests = {test.key for request in requests for test in request.tests}
+        of_commit = f"{count(len(tests), 'accepted test')} from commit {short(requests[0].changes.then.name or '')}"
         note(f"Tests were changed. Replaying {of_commit} against today's code.")
         try:
-            replays = copy.replay(ReplayRequest(changes, tests, job.seconds if job else None))
+            replays = copy.replay(requests)
         except (OSError, EvidenceError) as error:
             warn(f"the replay of {of_commit} did not finish, so their claims need another run: {error}")
             continue
-        by_name = {replay.test: replay for replay in replays}
-        for due, carrier in group:
-            _carry(by_runner[carrier.runner], join_test(carrier.path, carrier.case), by_name[due.name])
+        by_name = {(replay.accepted, replay.test): replay for replay in replays}
+        for changes, planned in group.items():
+            for due, carrier in planned:
+                replay = by_name[changes.then.name or "", due.name]
+                _carry(by_runner[carrier.runner], join_test(carrier.path, carrier.case), replay)
         _report(replays, note, warn)
+
+
+def _by_accepted_side(plan: Iterator[PlannedReplay]) -> list[dict[SideChanges, list[PlannedReplay]]]:
+    """Group the planned replays by their accepted test side, and within each group by the commit that has it."""
+    groups: dict[Hashable, dict[SideChanges, list[PlannedReplay]]] = defaultdict(dict)
+    first_of_commit: dict[Hashable, SideChanges] = {}
+    for planned in plan:
+        if changes := planned.due.changes:
+            changes = first_of_commit.setdefault((changes.then.name, changes.accepted_side), changes)
+            groups[changes.accepted_side].setdefault(changes, []).append(planned)
+    return [*groups.values()]
 
 
 def _distinct_tests(group: Sequence[PlannedReplay]) -> list[AcceptedTest]:
@@ -100,7 +113,7 @@ def _carry(job: Job, carrier: str, replay: Replay) -> None:
 
 
 def _report(replays: Sequence[Replay], note: Say, warn: Say) -> None:
-    failed = [case.name for replay in replays for case in replay.failed]
+    failed = list(dict.fromkeys(case.name for replay in replays for case in replay.failed))
     reasons = [replay.reason for replay in replays if replay.reason]
     if failed:
         warn(f"accepted tests fail on today's code: {few(failed, 10)}. `evidence-site check` says what to do.")

@@ -75,9 +75,14 @@ def compare(span: CommitRange, before: Summaries, after: Summaries) -> Changes:
         lost=lost,
         broken=[claim for claim in lost if after[claim].state is State.FAILING],
         gained=_gained(before, after),
-        changed=[
-            StateChange(id=claim, before=then.state, after=now.state, was_withheld=then.withheld, withheld=now.withheld)
-            for claim, (then, now) in both.items()
-            if (then.state, then.withheld) != (now.state, now.withheld)
-        ],
+        changed=_state_changes(before, after),
     )
+
+
+def _state_changes(before: Summaries, after: Summaries) -> list[StateChange]:
+    """Return how the verdict changed for each claim that exists both before and after, where it did."""
+    return [
+        StateChange(id=claim, before=then.state, after=now.state, was_withheld=then.withheld, withheld=now.withheld)
+        for claim, now in after.items()
+        if (then := before.get(claim)) is not None and (then.state, then.withheld) != (now.state, now.withheld)
+    ]

@@ -70,7 +70,6 @@ class ExcerptPicker:
         (code, of_code), changed = self._code(claim, routes, tests), self._changed(claim)
         diffs = filter(None, (self._sources.change(*pair) for pair in changed[: 10 * _DIFFS]))
         shown = list(islice(diffs, _DIFFS))
-        failed = claim.execution and claim.execution.outcome.failed and self._changed_since.get(claim.execution.commit)
         own_files = {test.path for test in tests}
         helpers = [one for one in used if one.path in own_files or self._is_test_side(one.path)]
         constants = [*of_code, *(one for one in used if one not in helpers)]
@@ -83,8 +82,14 @@ class ExcerptPicker:
             since_accepted=self._since_accepted(claim),
             diffs=shown,
             more_diffs=len(changed) - len(shown) if shown else 0,
-            newer_than_run=sorted({one.path for one in (*tests, *code.shown) if failed and one.path in failed}),
+            newer_than_run=self._edited_since_failure(claim, {one.path for one in (*tests, *code.shown)}),
         )
+
+    def _edited_since_failure(self, claim: ClaimVerdict, paths: set[str]) -> list[str]:
+        """Return those of the `paths` that changed after the run in which the claim's test failed, if it did fail."""
+        run = claim.execution
+        changed = self._changed_since.get(run.commit) if run and run.outcome.failed else None
+        return sorted(path for path in paths if path in changed) if changed else []
 
     def _test(self, route: RouteVerdict) -> tuple[list[Excerpt], list[Excerpt]]:
         """Return the source of one test, and that of the helpers, fixtures and constants that it uses."""

@@ -15,7 +15,7 @@ from evidence_site.model.states import Outcome
 from evidence_site.record.file_results import CombinedResult, FileInReport, FileResults
 from evidence_site.record.ignored_code import unbuilt_code
 from evidence_site.record.row_making import skip_reason
-from evidence_site.record.running import try_tests
+from evidence_site.record.running import Tried, try_tests
 from evidence_site.runners.pipeline.explaining import error_line
 from evidence_site.runners.runner import Launch
 
@@ -111,15 +111,8 @@ def _run_once(launch: Launch, timeout: float, environment: Mapping[str, str]) ->
     except EvidenceError as error:
         trial.failure = str(error)
         return trial
-    if tried.crash:
-        trial.failure, trial.timed_out = tried.crash.reason, tried.crash.outcome is Outcome.TIMEOUT
-        if not (trial.timed_out or tried.crash.unstarted):
-            trial.failure = _with_printed_error(trial.failure, log)
-    elif reported := next(filter(None, (reading.run_failure for reading in tried.readings)), None):
-        trial.failure = reported
-    elif tried.exit_code and not any(reading.has_failure for reading in tried.readings):
-        failure = f"{runner.name} exited with status {tried.exit_code}, and its report has no failure"
-        trial.failure = _with_printed_error(failure, log)
+    trial.failure = _failure_of_run(tried, runner.name, log)
+    trial.timed_out = bool(tried.crash and tried.crash.outcome is Outcome.TIMEOUT)
     trial.other_code = runner.preset.shadowed(launch) if tried.readings else {}
     if tried.observed and not tried.was_built:
         trial.other_code |= unbuilt_code(tried.observed, launch, started_ns)
@@ -129,6 +122,18 @@ def _run_once(launch: Launch, timeout: float, environment: Mapping[str, str]) ->
         meant = results.meant_by(key.case for key in keys)
         trial.results |= {key: result for key in keys if (result := results.of(meant[key.case]))}
     return trial
+
+
+def _failure_of_run(tried: Tried, runner: str, log: Path) -> str | None:
+    """Return what went wrong with a run as a whole, if anything did. `log` has what the runner printed."""
+    if crash := tried.crash:
+        is_explained = crash.unstarted or crash.outcome is Outcome.TIMEOUT
+        return crash.reason if is_explained else _with_printed_error(crash.reason, log)
+    if reported := next(filter(None, (reading.run_failure for reading in tried.readings)), None):
+        return reported
+    if tried.exit_code and not any(reading.has_failure for reading in tried.readings):
+        return _with_printed_error(f"{runner} exited with status {tried.exit_code}, and its report has no failure", log)
+    return None
 
 
 def _with_printed_error(failure: str, log: Path) -> str:

@@ -7,7 +7,7 @@ import pytest
 from evidence_site.catalog.code_files import CodeFiles
 from evidence_site.catalog.helper_modules import TestModules as Modules
 from evidence_site.project.install_hooks import install_hooks_in
-from tests.replay.support import BROKEN, FILES, SOUND, after_run, change, free, on_a_branch, outcome, shop
+from tests.replay.support import BROKEN, FILES, FREE, SOUND, WEAK, after_run, change, free, on_a_branch, outcome, shop
 from tests.replay.test_what_is_code import GO_MODULE, declared
 
 WITH_HELPER = {
@@ -117,6 +117,17 @@ def test_a_new_plugin_needs_a_review_once_the_code_changes_too(repo, reviewed):
     repo.cli("review", "free")
     change(repo)
     assert outcome(repo.verdict("free")) == ("proven", None)
+
+
+def test_a_review_and_a_merge_base_with_the_same_tests_share_one_replay(repo):
+    start(repo, {}, reviewed=True)(repo, {"shop.py": SOUND.replace("4", "5")})
+    on_a_branch(repo, {"shop.py": BROKEN, "tests/test_shop.py": WEAK})
+    said = repo.cli("run").err
+    assert (said.count("Replaying"), said.count(FREE)) == (1, 1)
+    assert outcome(repo.verdict("free")) == ("unconfirmed", "fail")
+    (row,) = (row for row in json.loads(repo.read(".evidence/ledger.json"))["executions"] if "replays" in row)
+    assert len({replay["accepted"] for replay in row["replays"]}) == 2
+    assert "free: now unconfirmed" in repo.cli("diff", "main", expect=None).out
 
 
 def test_accepted_tests_that_lost_a_package_say_so_with_the_runners_own_error(repo):

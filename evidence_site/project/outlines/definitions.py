@@ -222,13 +222,7 @@ def _assigned_names(node: ast.stmt) -> Iterator[tuple[str, bool]]:
         return
     if isinstance(node, ast.Assign) and last_name(node.value) in _ONLY_FOR_TYPES:
         return
-    targets: list[ast.expr] = []
-    if isinstance(node, ast.Assign | ast.Delete):
-        targets += node.targets
-    elif isinstance(node, ast.AnnAssign | ast.AugAssign) and node.value:
-        targets.append(node.target)
-    elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) and isinstance(node.value.func, ast.Attribute):
-        targets.append(node.value.func)
+    targets = _targets_of(node)
     for target in targets:
         root = target
         while isinstance(root, ast.Attribute | ast.Subscript):
@@ -237,6 +231,17 @@ def _assigned_names(node: ast.stmt) -> Iterator[tuple[str, bool]]:
             yield root.id, root is not target
         elif isinstance(root, ast.Tuple | ast.List):
             targets += root.elts
+
+
+def _targets_of(node: ast.stmt) -> list[ast.expr]:
+    """Return the expressions that a simple statement assigns to or deletes, or the method that it calls."""
+    if isinstance(node, ast.Assign | ast.Delete):
+        return [*node.targets]
+    if isinstance(node, ast.AnnAssign | ast.AugAssign) and node.value:
+        return [node.target]
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) and isinstance(node.value.func, ast.Attribute):
+        return [node.value.func]
+    return []
 
 
 def _plugins_named(node: ast.stmt) -> list[Import]:
