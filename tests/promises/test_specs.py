@@ -175,7 +175,7 @@ def test_a_review_holds_until_what_was_read_changes(specified, path, old, new, n
 
 def test_a_required_review_outlives_renames_and_is_published(specified):
     specified.commit({"evidence.toml": 'review = "required"\n'})
-    assert (remarks(specified), remarks(specified, "expiry")) == (["needs_review"], [])
+    assert (remarks(specified), remarks(specified, "expiry")) == (["needs_review"], ["rejected"])
     [written] = specified.ask("review", "--all")["written"]
     assert written.startswith(".evidence/reviews/lockout/")
     renamed = (
