@@ -64,6 +64,7 @@ class SetupResult:
     drafts: int = 0
     joining: str = ""
     document: str = "README.md"
+    has_several_documents: bool = False
     # Whether a claim names a test that `run` could start.
     runs_tests: bool = False
     publish: str = "To publish from CI: evidence-site init --github"
@@ -166,14 +167,14 @@ def _finish_workflow(result: SetupResult, root: Path, workflow: Workflow, setup:
                 f"run `evidence-site init --{forge.name} --archive`, and carry your edits over to the new one."
             )
     result.publish = f"Push {result.branch}." if placement.other_site else forge.first_publication(result.branch)
+    join_command = f"evidence-site {'start' if setup.starting else 'init'} --join"
     if setup.join and "workflow_call" not in text:
-        result.to_do.append(f"{placement.path} runs the tests itself. Delete it, then run `evidence-site init --join`.")
+        result.to_do.append(f"{placement.path} runs the tests itself. Delete it, then run `{join_command}`.")
     elif setup.join:
         result.joining = workflow.joining(setup.source or installed_source(), archive=setup.archive)
     elif placement.path in result.written and (theirs := placement.values.get("tests_in")):
         result.joining = (
-            f"{theirs} runs the tests already. To use its runs, delete {placement.path} and run: "
-            "evidence-site init --join"
+            f"{theirs} runs the tests already. To use its runs, delete {placement.path} and run: {join_command}"
         )
     result.to_do += [*workflow.source_to_do(text), *placement.to_do]
     if setup.archive and placement.path in result.written and forge.archive_step:
@@ -237,6 +238,7 @@ def _add_ignore_lines(result: SetupResult, file: Path, lines: list[str]) -> None
     if before:
         # An empty line, after ending the last one if that lacks its line end.
         gap = [""] if before.endswith(b"\n") else ["", ""]
-    added = line_end.join([*gap, "# evidence-site: any other untracked file counts as a change.", *lines, ""])
+    why = "# Added by evidence-site. A file that git neither tracks nor ignores keeps a test run from proving claims."
+    added = line_end.join([*gap, why, *lines, ""])
     write_atomically(file, before + added.encode(), as_read=before)
     result.ignore_lines = lines

@@ -15,6 +15,9 @@ _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\.)\.(?: |$)| (?=>>>|:param|A
 _CITATION = re.compile(
     r"https?://|#\d|\b(?:issues?|bugs?|gh|pr|ticket)\W?\d|\b(?:regression|todo|fixme)\b", re.IGNORECASE
 )
+_TEST_HELPER = re.compile(r"TestCase\b|\bassert[A-Z]\w+")
+# Epytext's inline markup, such as L{URL.child} and C{None}.
+_EPYTEXT = re.compile(r"\b[LCIB]\{([^{}]*)\}")
 _ABOUT_TESTING = re.compile(r"^>>>|\btest(?:s|ing|ed)?\b", re.IGNORECASE)
 _VERBS = frozenset(
     """
@@ -84,7 +87,7 @@ def wording_of(titles: Sequence[str], docstring: str, file_stem: str) -> Wording
     subject = ", ".join(groups) or _spelled_out(file_stem)
     # A title is prose, as in `it("trims spaces")`, only if its author typed spaces in it.
     written_title = title if titles and " " in titles[-1] else ""
-    for text in filter(None, (_first_sentence(docstring), written_title)):
+    for text in filter(None, (_first_sentence(_EPYTEXT.sub(r"\1", docstring)), written_title)):
         is_docstring = text != written_title
         words = _lower_words(text)
         opens_with_verb = _opens_with_verb(words)
@@ -111,7 +114,8 @@ def _has_later_verb(words: Sequence[str], *, is_docstring: bool) -> bool:
 
 
 def _is_about_public_behaviour(words: Sequence[str], texts: Sequence[str]) -> bool:
-    return _CHORES.isdisjoint(words) and not _PRIVATE.search(" ".join(texts))
+    """Guess whether a test is about what users see. `texts` are its titles, and last the sentence that describes it."""
+    return _CHORES.isdisjoint(words) and not _PRIVATE.search(" ".join(texts)) and not _TEST_HELPER.search(texts[-1])
 
 
 def _with_subject(subject: str, text: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from evidence_site.assess.accepted_tests import AcceptedTests
@@ -169,7 +169,7 @@ class ClaimJudge:
         own verdict, and return that with the fields that explain it.
         """
         key = Kind.CLAIM.key(claim.id)
-        parts = [MemberVerdict(key="", state=one.state, current=one.current, carries_proof=True) for one in routes]
+        parts = [_test_as_part(one.state, one.current) for one in routes]
         parts += members
         whole = self.aggregator.whole(key, parts, own)
         if not routes and whole.state.supports and (unwatched := self._unwatched.of(claim, whole.state)):
@@ -223,6 +223,12 @@ class ClaimJudge:
         reaches = ((join_test(route.path or "", route.case), self._judge.reach(route)) for route in routes)
         found = (suggest_implementation(self._declared.runners, test, reach) for test, reach in reaches if reach)
         return list(dict.fromkeys(name for names in found for name in names)) or None
+
+
+@cache
+def _test_as_part(state: State, current: bool) -> MemberVerdict:
+    """Return a test's state as one part of a claim's verdict. It is immutable, so all claims can share it."""
+    return MemberVerdict(key="", state=state, current=current, carries_proof=True)
 
 
 def _needs_no_checks(claim: Claim, strength: Strength) -> bool:

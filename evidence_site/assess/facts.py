@@ -106,7 +106,10 @@ class FactFinder:
         unchanged files are enough.
         """
         # Any of the changed files may have been in it.
-        lost = recording.reach_dropped and f"what the test used was dropped, as {recording.reach_dropped}"
+        lost = (
+            recording.reach_dropped
+            and f"the list of files that the test used was not kept, as {recording.reach_dropped}"
+        )
         return (
             route.cannot_vouch or self._uncommitted_declarations or self.comparer.why_cannot_vouch(route.inputs) or lost
         )

@@ -135,7 +135,7 @@ class _Comparison:
         routes = [route for route in self.workspace.routes_covering(key) if route.inputs] if is_active else []
         reasons = [route.cannot_vouch for route in routes] or ["nothing says which files it depends on"]
         if key.runner in self.receipt.reach and key.runner not in self._tables:
-            reasons.append("what the test used was dropped")
+            reasons.append("the list of files that the test used was not kept")
         return next(filter(None, reasons), None) or self.comparer.why_cannot_vouch(inputs)
 
     def _was_removed(self, case: ReceiptCase) -> bool:

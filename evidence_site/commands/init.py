@@ -114,6 +114,7 @@ def set_up(folder: Path, setup: SetupOptions) -> SetupResult:
     try:
         workspace = Workspace.open(folder)
         result.runs_tests, result.document = bool(workspace.named_tests), first_document(workspace.spec_paths())
+        result.has_several_documents = len(workspace.spec_paths()) > 1
         index = workspace.config.site.index
         if os.path.lexists(workspace.root / index):
             result.kept.append(index)

@@ -110,8 +110,10 @@ def _next_lines(started: Started) -> Iterator[str]:
     if started.has_failed and not started.has_passes and not started.site.evidence.report.claims:
         yield "  No test passed, and no claim was drafted. Fix the tests, then run `evidence-site start` again."
         return
+    # Without a document, `link` goes through all those that `specs` names.
+    link = "evidence-site link" if result.has_several_documents else f"evidence-site link {result.document}"
     steps = [
-        f"evidence-site link {result.document}   # shows each promise, for you to choose its test",
+        f"{link}   # shows each promise, for you to choose its test",
         'git add -A && git commit -m "Add evidence-site"',
         result.publish,
     ]

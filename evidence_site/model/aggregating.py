@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date
+from functools import cache
 from typing import NamedTuple
 
 from evidence_site.model.remarks import EXPIRING, NEEDS_REVIEW, NO_CHECKS, RELEASE, SIGN_OFF, SKIPS, STRENGTH
-from evidence_site.model.states import Part, aggregate
+from evidence_site.model.states import Part, State, aggregate
 from evidence_site.model.verdicts import MemberVerdict, Remark, Verdict
 from evidence_site.model.words import few
 
@@ -47,6 +48,12 @@ class _Tally(NamedTuple):
         )
 
 
+@cache
+def _without_remarks(state: State, current: bool) -> Verdict:
+    """Return a verdict that has no remarks. Most have none, and they are immutable, so one object serves them all."""
+    return Verdict(state=state, current=current, remarks=[])
+
+
 class Aggregator:
     """Computes the verdict of each claim, feature or other group from those of its parts, and remembers which caveats
     (remarks) each contains.
@@ -70,11 +77,9 @@ class Aggregator:
                 tallies[kind] = tally.plus(tallies.get(kind))
         if tallies:
             self._tallies[key] = tallies
-        return Verdict(
-            state=state,
-            current=state.supports and all(part.current for part in counted),
-            remarks=[*own, *(_summary(*kind, tally) for kind, tally in tallies.items())],
-        )
+        current = state.supports and all(part.current for part in counted)
+        remarks = [*own, *(_summary(*kind, tally) for kind, tally in tallies.items())]
+        return Verdict(state=state, current=current, remarks=remarks) if remarks else _without_remarks(state, current)
 
     def pass_up(self, key: str, name: str, remarks: Iterable[Remark]) -> None:
         """Record caveats on the claim or group `key` that every group containing it must show too, where it is called

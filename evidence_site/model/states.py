@@ -75,7 +75,10 @@ class Word(StrEnum):
     def meaning(self) -> str:
         """One sentence that explains what this verdict means."""
         if self is Word.UNCONFIRMED:
-            return "The test passed, but something puts that pass in doubt, so it does not support the claim."
+            return (
+                "The test passed, but that does not count as proof yet. The words after the verdict say why, such "
+                "as “planned” for a claim that is only a draft, or “needs review”."
+            )
         return State(self.value).meaning
 
 

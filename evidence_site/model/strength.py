@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterable
 from enum import StrEnum
+from functools import lru_cache
 from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, model_validator
@@ -70,10 +71,11 @@ class Strength(ImmutableStored):
             raise ValueError("`notices` needs at least one noticed break, and no more than were tried")
         return self
 
-    @classmethod
-    def unchallenged(cls, why: str) -> "Strength":
+    @staticmethod
+    @lru_cache
+    def unchallenged(why: str) -> "Strength":
         """Return the rating for a claim that has no mutation-testing result, with the reason."""
-        return cls(kind=StrengthKind.UNCHALLENGED, why=why)
+        return Strength(kind=StrengthKind.UNCHALLENGED, why=why)
 
     @property
     def is_weak(self) -> bool:

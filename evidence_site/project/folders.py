@@ -1,6 +1,5 @@
 """Replaces a whole folder atomically, so that a reader finds either the old one or the new one, even after a kill."""
 
-import ctypes
 import os
 import shutil
 import sys
@@ -73,6 +72,8 @@ def _swap_in(fresh: Path, target: Path) -> None:
 
 def _exchange(first: Path, second: Path) -> bool:
     """Swap two folders in one system call, as Linux and macOS can, and return whether that worked."""
+    import ctypes
+
     one, other = os.fsencode(first), os.fsencode(second)
     library = None if sys.platform == "win32" else ctypes.CDLL(None)
     if call := getattr(library, "renameat2", None):

@@ -58,7 +58,4 @@ def gate_annotations(gate: GateResult, baseline_path: str) -> list[str]:
     failed = [(what, claims[claim]) for what, listed in lists.items() for claim in listed]
     errors += (_on_claim("error", *pair) for pair in failed[: max(_PER_LEVEL - len(errors), 0)])
     debt = [] if gate.strict else gate.new_debt[:_PER_LEVEL]
-    return [
-        *errors,
-        *(_on_claim("warning", "is a new guarantee that no test supports yet", claims[claim]) for claim in debt),
-    ]
+    return [*errors, *(_on_claim("warning", "is new debt", claims[claim]) for claim in debt)]

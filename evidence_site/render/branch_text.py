@@ -244,9 +244,9 @@ def _verdict_changes(diff: BranchDiff, name: Spell) -> list[str]:
     by_change: dict[str, list[str]] = defaultdict(list)
     for one in sorted(diff.verdicts, key=lambda one: one.after.supports and not one.withheld):
         before, after = Word.of(one.before, withheld=one.was_withheld), Word.of(one.after, withheld=one.withheld)
-        if diff.base_has_results:
+        if diff.base_has_results and before is not Word.NOT_RUN:
             by_change[f"{name(before)} → {name(after)}"].append(name(one.id))
-        # Where no run of the base is known, neither is its verdict, and a pass is no news.
+        # Where no run of the claim is known at the base, neither is its verdict, and a pass is no news.
         elif after not in (Word.PROVEN, Word.INPUTS_UNCHANGED):
             by_change[f"now {name(after)}"].append(name(one.id))
     return [f"{few(ids, _MARKDOWN_ITEMS)}: {change}" for change, ids in by_change.items()]

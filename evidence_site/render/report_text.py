@@ -87,7 +87,10 @@ def _what_is_recorded(report: Report) -> str:
     """Say how many test results the verdicts come from, or why there are none."""
     ledger = report.ledger
     if ledger.present:
-        return f"They come from {count(ledger.executions, 'recorded test result')}."
+        return (
+            f"They come from {count(ledger.executions, 'recorded result')} (of test files, and of the cases that "
+            "claims name)."
+        )
     return f"No run is recorded: {plain(ledger.path)} is {'empty' if ledger.exists else 'missing'}."
 
 
@@ -99,7 +102,7 @@ def requirements_line(totals: Mapping[Standing, int]) -> str:
 def unclaimed_sentence(report: Report) -> str:
     """Name the failing tests that no claim refers to."""
     failures = report.unclaimed_failures
-    return f"{count(len(failures), 'test')} that no claim names failed: {few(failures)}."
+    return f"{count(len(failures), 'test')} failed outside any claim, which does not fail the gate: {few(failures)}."
 
 
 def report_lines(report: Report) -> Iterator[str]:

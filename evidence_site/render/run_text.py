@@ -54,6 +54,8 @@ def record_lines(record: RunRecord, verb: str = "Recorded") -> Iterator[str]:
     outcomes = ", ".join(f"{number:,} {word}" for word, number in record.totals.outcomes.items())
     results = count(record.totals.executions, "result") + (f" ({outcomes})" if outcomes else "")
     yield heading(f"{verb} {results} for commit {short(record.commit)}{TREE_WORDS[record.working_tree]}.")
+    if record.executions:
+        yield "  There is one result for each test file, and one for each test case that a claim names."
     if record.executions and record.working_tree is Tree.UNKNOWN and not record.provenance:
         yield (
             "  A report alone does not say which code was tested, so nothing can be `proven`. Use `evidence-site "

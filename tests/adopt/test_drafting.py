@@ -55,6 +55,7 @@ def claims(repo):
         (["TestOpen"], "TestOpen verifies that a door can open.", "A door can open"),
         (["test_keeps_the_order"], "Regression test for https://code.invalid/1", "Keeps the order"),
         (["SignerTestCase", "test_rejects_an_old_HMAC"], "", "Rejects an old HMAC"),
+        (["test_child"], "L{URL.child} returns C{None} for a bad path.", "URL.child returns None for a bad path"),
         (["verify()", "when expired", "should throw"], "", "verify(), when expired, should throw"),
     ],
 )
@@ -78,6 +79,12 @@ def test_a_functions_name_is_never_taken_for_a_sentence(name):
     wording = wording_of([name], "", "test_io")
     assert not wording.is_sentence
     assert "expect" not in wording.sentence
+
+
+def test_a_test_of_a_test_helper_is_no_promise():
+    titles = ["SignerTestCase", "test_raises"]
+    assert wording_of(titles, "L{Signer.sign} raises on an empty key.", "test_io").is_sentence
+    assert not wording_of(titles, "L{ShopTestCase.assertRaises} raises on an empty key.", "test_io").is_sentence
 
 
 @pytest.fixture(scope="module")
@@ -128,6 +135,11 @@ def test_the_steps_that_start_prints_lead_to_a_quoted_guarantee(repo):
     assert repo.ask("check", "--strict")["guarded"] == 1
     [quoted] = repo.ask("spec")["specs"][0]["quoted"]
     assert (quoted["text"], quoted["green"]) == ("The cart never keeps an item that is removed.", True)
+
+
+def test_start_offers_to_link_all_the_documents_if_there_are_several(repo):
+    repo.commit(SHOP | {"README.md": "# Shop\n", "docs/design.rst": "A cart MUST start empty.\n"})
+    assert "1. evidence-site link   # " in repo.cli("start").out
 
 
 def test_start_drafts_no_failing_test_and_hides_no_edit_of_the_users(repo):

@@ -239,7 +239,7 @@ def test_a_damaged_reach_is_dropped_and_strengthens_nothing(observed, damage):
     stamp = json.loads(file.read_text())
     file.write_text(json.dumps(stamp | {"reach": damage(stamp["reach"])}))
     done, from_artifact = collected(observed)
-    assert "was dropped: it is damaged" in done.out
+    assert "was not kept: it is damaged" in done.out
     assert observed.state("lockout", *from_artifact) == "proven"
     observed.commit({"src/helper.py": ""})
     assert observed.state("lockout", *from_artifact) == "stale"
@@ -250,7 +250,7 @@ def test_a_reach_past_the_limit_is_dropped(observed, monkeypatch):
     assert "past the size limit" in collected(observed)[0].out
     observed.git("reset", "--quiet", "--hard", "HEAD@{1}")
     observed.commit({"src/helper.py": ""})
-    assert "was dropped, as it is past the size limit" in observed.verdict()["detail"]
+    assert "was not kept, as it is past the size limit" in observed.verdict()["detail"]
 
 
 def test_after_a_squash_in_a_fresh_clone_an_observed_file_still_counts(observed):

@@ -93,7 +93,10 @@ def test_failing_tests_that_no_claim_names_get_a_line(project):
     project.record_junit(
         {LOCKOUT: "pass", "tests/test_login.py::test_b": "fail", "tests/test_other.py::test_x": "fail"}
     )
-    line = "2 tests that no claim names failed: pytest:tests/test_login.py::test_b, pytest:tests/test_other.py::test_x."
+    line = (
+        "2 tests failed outside any claim, which does not fail the gate: pytest:tests/test_login.py::test_b, "
+        "pytest:tests/test_other.py::test_x."
+    )
     assert line in project.cli("show").out
     assert line in project.cli("check", "--strict").out
 
