@@ -274,7 +274,7 @@ claims:
     tags: [publishing]
 
   - id: index-holds-structure
-    claim: The subject index drifts when a claim is added, and never when a run is recorded
+    claim: The index of claims drifts when a claim is added, and never when a run is recorded
     source: docs/reference/formats.md
     quote: >-
       It holds only the structure of the claims and subjects, with no result, commit or tool version.

@@ -26,9 +26,11 @@ class CandidateTests:
         self._index.execute("CREATE VIRTUAL TABLE tests USING fts5(name, path, body, test UNINDEXED, tokenize=porter)")
         self._index.executemany("INSERT INTO tests VALUES (?, ?, ?, ?)", _rows(runners, sources))
 
-    def for_sentence(self, sentence: str, limit: int = _USUAL_NUMBER) -> list[str]:
-        """Return the tests that best match a sentence, the best first. Each shares a word with it."""
-        words = sorted(set(significant_words(sentence)))
+    def for_sentence(self, sentence: str, limit: int = _USUAL_NUMBER, *, heading: str = "") -> list[str]:
+        """Return the tests that best match a sentence, the best first. Each shares a word with it, or with the
+        `heading` above it, which often names what the sentence is about.
+        """
+        words = sorted({*significant_words(sentence), *significant_words(heading)})
         if not words:
             return []
         query = " OR ".join(f'"{word}"' for word in words)

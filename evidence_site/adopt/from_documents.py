@@ -29,6 +29,8 @@ from evidence_site.project.documents.requirements import Requirement
 from evidence_site.runners.registry import Runners
 
 UNQUOTABLE = "These are open, but no quote can single them out until the document is edited:"
+_CANDIDATES_HINT = "These tests share words with it. Read one before you name it:"
+CANDIDATES_COMMENT = re.compile(rf"^ *# {re.escape(_CANDIDATES_HINT)}\n(?: *# test: .*\n)*", re.MULTILINE)
 _ID_WORDS = 5
 # A quote grows by at most this many neighbouring sentences to become unique.
 _MOST_NEIGHBOURS = 3
@@ -67,6 +69,8 @@ class Unquoted(NamedTuple):
     id: str | None = None
     # For what is no requirement, how much it reads as a promise.
     score: float = 0
+    # The title of its section.
+    heading: str = ""
 
     @property
     def source(self) -> str:
@@ -123,10 +127,10 @@ def append_quoting_claims(
     """Append a planned claim that quotes each sentence, with its candidate tests in a comment."""
     taken, added = set(claim_ids), []
     for one in sorted(sentences, key=lambda one: (one.path, one.line, one.places.start)):
-        claim_id, tests = one.unused_id(taken), ranking.for_sentence(one.text)
+        claim_id, tests = one.unused_id(taken), ranking.for_sentence(one.text, heading=one.heading)
         taken.add(claim_id)
         added.append(DraftedClaim(id=claim_id, claim=one.text, source=one.source, candidates=tests))
-        hint = ["These tests share words with it. Read one before you name it:", *(f"test: {test}" for test in tests)]
+        hint = [_CANDIDATES_HINT, *(f"test: {test}" for test in tests)]
         file.append("claims", one.entry(claim_id) | {"status": PLANNED}, hint if tests else ())
     return added
 
@@ -168,7 +172,14 @@ def _unquoted_in(
                 places = range(place, place + 1)
                 if quote := passages_to_quote(document, section, places, [], required):
                     found.append(Unquoted(part.path, section, line, places, text, quote, score=score))
-    yield from sorted(found, key=lambda one: (one.line, one.places.start))
+    for sentence in sorted(found, key=lambda one: (one.line, one.places.start)):
+        yield sentence._replace(heading=heading_of(document, sentence.section))
+
+
+def heading_of(document: ParsedDocument, section: str | None) -> str:
+    """Return the title of the section with this anchor, or "" if there is none."""
+    heading = document.by_anchor.get(section.lower()) if section else None
+    return heading.title if heading else ""
 
 
 def passages_to_quote(

@@ -1,9 +1,16 @@
 """Finds the promises that `link` can settle: sentences that no claim quotes, and claims that are not settled yet."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from evidence_site.adopt.from_documents import Unquoted, passages_to_quote, readable_document, unquoted_sentences
+from evidence_site.adopt.from_documents import (
+    Unquoted,
+    heading_of,
+    passages_to_quote,
+    readable_document,
+    unquoted_sentences,
+)
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import FilePart
 from evidence_site.catalog.quotes import Specifications, quotes_of
@@ -12,6 +19,7 @@ from evidence_site.model.config import SpecConfig
 from evidence_site.model.errors import Refused
 from evidence_site.model.paths import join_test
 from evidence_site.model.subjects import Route
+from evidence_site.project.checkout import Snapshot
 
 
 class OpenPromise(NamedTuple):
@@ -26,6 +34,8 @@ class OpenPromise(NamedTuple):
     context: list[str]
     # The tests that its claim names already.
     tests: Sequence[str] = ()
+    # The title of the section that it stands in.
+    heading: str = ""
 
 
 def open_promises(
@@ -35,7 +45,7 @@ def open_promises(
     sections `parts`.
     """
     return [
-        OpenPromise(one, one.text, one.where, inputs.document(one.path).context_of(one.places))
+        OpenPromise(one, one.text, one.where, inputs.document(one.path).context_of(one.places), heading=one.heading)
         for one in unquoted_sentences(parts, claims, inputs, specs)
     ]
 
@@ -64,7 +74,26 @@ def promise_of(claim: Claim, routes: Sequence[Route], inputs: Inputs) -> OpenPro
     """Describe an existing claim for the `link` command to show, with the document text around its quotations."""
     context = [line for one in quotes_of(claim, inputs) for line in one.document.context_of(one.places)]
     tests = [join_test(route.path, route.case) for route in routes if route.path]
-    return OpenPromise(claim.id, claim.claim, ", ".join([claim.id, *claim.source]), context, tests)
+    heading = next((heading_of(one.document, one.part.name) for one in quotes_of(claim, inputs)), "")
+    return OpenPromise(claim.id, claim.claim, ", ".join([claim.id, *claim.source]), context, tests, heading)
+
+
+def file_naming(claim_id: str, declared_in: str, generated: Collection[str], snapshot: Snapshot) -> str | None:
+    """Return a file that has a claim's id as a whole word, or None. The claim's own declaration, in the file
+    `declared_in`, does not count, and nor do the `generated` files.
+    """
+    word = claim_id.encode()
+    whole_word = re.compile(rb"(?<![\w-])" + re.escape(word) + rb"(?![\w-])")
+    for path in snapshot.files:
+        try:
+            content = snapshot.read(path) or b""
+        except Refused:
+            # It is too large for evidence-site to read a claim's id from it anywhere else.
+            continue
+        own_mentions = 1 if path == declared_in else 0
+        if path not in generated and word in content and len(whole_word.findall(content)) > own_mentions:
+            return path
+    return None
 
 
 def sentence_at(part: FilePart, quote: str, inputs: Inputs, specs: Sequence[SpecConfig]) -> Unquoted:

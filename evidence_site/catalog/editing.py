@@ -89,6 +89,17 @@ class EditedFile:
         """Set keys of the item with this id in the top-level YAML list `section`. A value of None removes its key."""
         self._updates.setdefault((section, entry_id), {}).update(changes)
 
+    def remove_comment(self, section: str, entry_id: str, comment: re.Pattern[str]) -> None:
+        """Remove the lines that `comment` matches within the item with this id in the top-level YAML list `section`."""
+        lines = self._before.split("\n")
+        starts = {entry["id"].strip(): entry.line - 1 for entry in read_yaml(self._before, self.path).value[section]}
+        first = starts[entry_id]
+        end = min((start for start in starts.values() if start > first), default=len(lines))
+        item = comment.sub("", "".join(f"{line}\n" for line in lines[first:end]))
+        lines[first:end] = item.split("\n")[:-1]
+        self._before = "\n".join(lines)
+        self.__dict__.pop("_starts_item", None)
+
     def content(self) -> bytes:
         """Return the file's bytes with the edits applied, in the encoding and line ends that it had."""
         typed, left_out = self._shortened()

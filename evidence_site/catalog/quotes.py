@@ -49,8 +49,12 @@ class Quoted(NamedTuple):
         if self.found:
             return None
         within = (self.document.statements[place].text for place in self.document.places_in(self.part.name))
-        is_part = " ".join(self.part.quote.split()) in " ".join(within)
-        return f"Its quote is {'only a part of a sentence' if is_part else 'not'} in {self._where}."
+        if " ".join(self.part.quote.split()) in " ".join(within):
+            return (
+                f"Its quote is only a part of a passage in {self._where}. A quote must be a whole sentence, list item, "
+                "table cell or code block. Quote all of it, as on the `+` line if one is shown."
+            )
+        return f"Its quote is not in {self._where}."
 
     def beside_nearest(self) -> list[str]:
         """Return a diff from a quotation that is no longer in its document to the sentence that took its place, or to

@@ -66,7 +66,8 @@ class Dialogue:
         """Show a documented statement and the tests that may prove it, and read keys until the person answers or moves
         on.
         """
-        ranked = list(dict.fromkeys([*promise.tests, *self._ranking.for_sentence(promise.text, _MOST_CANDIDATES)]))
+        candidates = self._ranking.for_sentence(promise.text, _MOST_CANDIDATES, heading=promise.heading)
+        ranked = list(dict.fromkeys([*promise.tests, *candidates]))
         shown = self._show(promise, progress, ranked[: max(_FIRST_CANDIDATES, len(promise.tests))])
         while True:
             key = _read_key(len(shown))

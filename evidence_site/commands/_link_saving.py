@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evidence_site.adopt.drafts import parse_place, tests_near
-from evidence_site.adopt.from_documents import Unquoted
+from evidence_site.adopt.from_documents import CANDIDATES_COMMENT, Unquoted
 from evidence_site.adopt.from_tests import traced_implementation
 from evidence_site.assess.accepting import accept
 from evidence_site.assess.judge import Judge
@@ -81,7 +81,7 @@ def save_answer(
     workspace: Workspace, subject: str | Unquoted, answer: Answer, into: Path | None, new_id: str | None = None
 ) -> Linked:
     """Save a decision about which tests prove a statement. `subject` is the id of the claim to change, or a sentence
-    for a new claim to quote.
+    for a new claim to quote. Either claim gets the id `new_id`, if that is given.
 
     The generated index of claims, features and rules is refreshed too.
     """
@@ -100,8 +100,12 @@ def save_answer(
         keys["note"] = answer.note
     keys["status"] = answer.status
     if isinstance(subject, str):
-        claim_id, file = subject, EditedFile(checkout, claims.places[subject].file)
-        file.update("claims", claim_id, keys)
+        claim_id, file = new_id or subject, EditedFile(checkout, claims.places[subject].file)
+        if answer.tests:
+            file.remove_comment("claims", subject, CANDIDATES_COMMENT)
+        if new_id:
+            keys["id"] = new_id
+        file.update("claims", subject, keys)
     else:
         claim_id, file = new_id or subject.unused_id(claims.by_id), EditedFile(checkout, path)
         file.append("claims", subject.entry(claim_id) | keys)

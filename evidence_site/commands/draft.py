@@ -116,5 +116,5 @@ def _test_steps(drafted: Drafted, document: str) -> Iterator[str]:
         yield ("Nothing was written." if drafted.unnamed else "Every test has a claim already, so nothing was written.")
         return
     if not any(claim.implementation for claim in drafted.claims):
-        yield "It is not known yet which code these tests use. Add that code to each claim, as its `implementation`."
+        yield "These claims have no `implementation`. Add that key yourself, naming the code that keeps each promise."
     yield "Reword them, commit, then run `evidence-site run --needed`."

@@ -13,6 +13,7 @@ from evidence_site.adopt.from_documents import UNQUOTABLE, Unquoted, document_pl
 from evidence_site.adopt.linking import (
     OpenPromise,
     claims_quoting,
+    file_naming,
     has_source_in,
     open_promises,
     promise_of,
@@ -25,7 +26,7 @@ from evidence_site.catalog.workspace import Workspace
 from evidence_site.commands._link_dialogue import Dialogue, Move
 from evidence_site.commands._link_saving import Answer, ReviewedAnswer, existing_test, save_answer, save_with_review
 from evidence_site.commands._options import FILE, editing, examples, format_option, open_workspace, repo_option
-from evidence_site.commands._output import answer, note
+from evidence_site.commands._output import answer, note, warn
 from evidence_site.model.claims import GUARANTEED, PLANNED
 from evidence_site.model.errors import Missing, Refused, UnknownId
 from evidence_site.model.linked import Linked
@@ -108,19 +109,29 @@ def _link_without_questions(
         elif target not in workspace.claims.by_id and is_document(target.partition("#")[0]):
             raise click.UsageError(f"Say which sentence of {plain(target)} the test checks, with --quote.")
         keys = list(dict.fromkeys(existing_test(workspace, test) for test in tests))
-        return save_answer(workspace, subject, Answer(keys), into, new_id)
+        naming = None
+        if new_id and isinstance(subject, str):
+            declared_in = workspace.claims.places[subject].file
+            generated = {workspace.config.site.index, *workspace.own_files}
+            naming = file_naming(subject, declared_in, generated, workspace.checkout)
+        linked = save_answer(workspace, subject, Answer(keys), into, None if naming else new_id)
+    if naming:
+        warn(f"The planned claim with that quote keeps its id {linked.id}, because {naming} names it.")
+    return linked
 
 
 def _quoted_subject(workspace: Workspace, target: str, quote: str, new_id: str | None) -> str | Unquoted:
     """Return the sentence that --quote gives, or the id of the planned claim that quotes it already."""
     claims = workspace.claims.by_id
     sentence = sentence_at(_document(workspace, target), quote, workspace.inputs, workspace.config.specs)
+    quoting = claims_quoting(sentence, claims.values(), workspace.inputs)
+    planned = [claim.id for claim in quoting if claim.status == PLANNED]
     if new_id in claims:
         raise Refused(f"There is a claim {new_id} already. Choose another --id, or use `link {new_id} --test TEST`.")
-    quoting = [] if new_id else claims_quoting(sentence, claims.values(), workspace.inputs)
-    if settled := next((claim.id for claim in quoting if claim.status != PLANNED), None):
+    settled = next((claim.id for claim in quoting if claim.status != PLANNED), None)
+    if settled and not new_id:
         raise Refused(f"{settled} quotes that already. Use `link {settled} --test TEST`, or add another with --id.")
-    return quoting[0].id if quoting else sentence
+    return planned[0] if planned else sentence
 
 
 def _document(workspace: Workspace, typed: str, what: str = "document") -> FilePart:
@@ -133,7 +144,7 @@ def _document(workspace: Workspace, typed: str, what: str = "document") -> FileP
 def _linked_lines(linked: Linked) -> Iterator[str]:
     yield f"{linked.id} is guaranteed by {few(linked.test)}. Wrote {few(linked.written)}."
     if not linked.implementation:
-        yield "It is not known yet which code its tests use. Add that code to the claim, as its `implementation`."
+        yield "The claim has no `implementation`. Add that key yourself, naming the code that keeps the promise."
     yield (
         f"{_THEN_RUN} Once a person has read the claim and its tests, they can record a review: evidence-site "
         f"review {linked.id}"
@@ -241,4 +252,4 @@ def _summary(saved: Sequence[Linked]) -> Iterator[str]:
     waivers = f" and {count(len(saved) - len(guarantees), 'waiver')}" if len(guarantees) < len(saved) else ""
     yield f"Saved {count(len(guarantees), 'guarantee')}{waivers}, each with your review. {_THEN_RUN}"
     if lacking := [one.id for one in guarantees if not one.implementation]:
-        yield f"It is not known yet which code the tests use. Add that code as the `implementation` of {few(lacking)}."
+        yield f"Add an `implementation` to {few(lacking)} yourself, naming the code that keeps the promise."

@@ -90,6 +90,8 @@ def start(github: bool, gitlab: bool, join: bool, archive: bool, source: str | N
         new = {claim.id for claim in started.drafted.claims}
         note(f"\nDrafted {count(len(new), 'planned claim')} from tests that passed:")
         say(claim_line(claim) for claim in started.site.evidence.report.claims if claim.id in new)
+    elif started.has_passes and not started.site.evidence.report.claims:
+        note("\nNo claim was drafted, because no passing test was found to describe a promise about your code.")
     for task in started.setup.to_do:
         warn(task)
     if started.setup.joining:

@@ -24,7 +24,7 @@ def changed_and_used(changed: Sequence[str], observed: Sequence[str]) -> str:
     named = few([path for path in changed if path not in observed])
     if not observed:
         return named
-    used = f"{few(observed)}, which its test was seen to use"
+    used = f"{few(observed)}, which its test loads or is compiled with"
     return f"{named}; and {used}" if named else used
 
 

@@ -155,7 +155,7 @@ def _route_lines(route: RouteVerdict) -> Iterator[str]:
     for path in route.changed:
         notes = {
             "not committed": route.uncommitted,
-            "the test uses it, though the claim does not name it": route.observed,
+            "the test loads it or is compiled with it, though the claim does not name it": route.observed,
         }
         yield field("changed", path + "".join(f" ({note})" for note, paths in notes.items() if path in (paths or ())))
     if route.uncleared:
@@ -169,12 +169,16 @@ def _route_lines(route: RouteVerdict) -> Iterator[str]:
 def claim_lines(claim: ClaimAnswer) -> Iterator[str]:
     """Yield the output of `claim`: one claim's verdict, declaration and tests in full."""
     yield f"{heading(claim.id)}: {plain(claim.claim)}"
-    need = f" ({claim.need_for_a_run})" if claim.state.has_runnable_test else ""
+    # Beside a doubt, "needs no run" would read as if nothing were left to do.
+    says_need = claim.state.has_runnable_test and not (claim.withheld and claim.current)
+    need = f" ({claim.need_for_a_run})" if says_need else ""
     yield f"{verdict_label(claim)}{need}. {claim.verdict.meaning}"
     yield from (f"  {plain(remark.text)}: {plain(remark.detail)}" for remark in claim.remarks)
     yield from _declaration_lines(claim)
     if claim.decided_by or claim.withheld:
-        yield field("because", claim.reason, 2)
+        # The reason for an unconfirmed claim is made of its remarks, which stand above.
+        if not claim.withheld:
+            yield field("because", claim.reason, 2)
         if claim.remedy:
             yield field("next step", claim.remedy, 2)
     if claim.routes:

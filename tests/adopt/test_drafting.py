@@ -142,6 +142,12 @@ def test_start_offers_to_link_all_the_documents_if_there_are_several(repo):
     assert "1. evidence-site link   # " in repo.cli("start").out
 
 
+def test_start_says_when_it_drafts_nothing(repo):
+    repo.commit({"pytest.ini": "[pytest]\n", "tests/test_other.py": SHOP["tests/test_other.py"]})
+    assert "No claim was drafted" in repo.cli("start").out
+    assert "draft" not in repo.read(CLAIMS)
+
+
 def test_start_drafts_no_failing_test_and_hides_no_edit_of_the_users(repo):
     repo.commit(
         SHOP | {"tests/test_other.py": "def test_never_fails_on_any_day():\n    'It never fails.'\n    assert 0\n"}

@@ -158,6 +158,47 @@ def test_a_quote_becomes_a_guarantee_with_no_review(shop):
     assert "free quotes that already" in shop.cli("link", "README.md", "--quote", COSTS, "--test", EMPTY, expect=10).err
 
 
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_draft_with_the_quote_becomes_the_guarantee(shop, is_named):
+    shop.cli("draft", "README.md")
+    shop.cli("generate", "site")
+    before, comments = [one["id"] for one in claims(shop)], shop.read(CLAIMS).count("share words")
+    if is_named:
+        shop.write("tests/test_more.py", f"# evidence-proves: {before[0]}\ndef test_d():\n    pass\n")
+    linked = shop.cli("link", "README.md", "--quote", COSTS, "--test", EMPTY, "--id", "free")
+    assert [one["id"] for one in claims(shop)] == [before[0] if is_named else "free", *before[1:]]
+    assert (claims(shop)[0]["status"], claims(shop)[0]["test"]) == ("guaranteed", EMPTY)
+    assert ("tests/test_more.py names it" in linked.err) == is_named
+    assert "#" not in shop.read(CLAIMS).split("- id:")[1].replace("README.md#", "")
+    assert shop.read(CLAIMS).count("share words") == comments - 1
+
+
+def test_a_test_that_is_named_after_the_heading_is_offered(shop):
+    shop.commit(
+        {
+            "README.md": "# Shop\n\n## Ftoa\n\nTrailing zeros are always removed.\n",
+            "tests/test_more.py": "def test_ftoa():\n    pass\n",
+        }
+    )
+    assert shop.ask("draft", "README.md")["claims"][0]["candidates"][0] == "tests/test_more.py::test_ftoa"
+
+
+def test_a_part_of_a_sentence_is_refused_with_the_whole_one(shop):
+    message = shop.cli("link", "README.md", "--quote", "cart always costs", "--test", EMPTY, expect=10).err
+    assert "must be a whole sentence, list item, table cell or code block" in message
+    assert f"+ {COSTS}" in message
+
+
+def test_an_unconfirmed_claim_gives_its_reason_once(shop):
+    shop.claims(claim("sum", source=None, implementation="src", test=EMPTY, status="planned"))
+    shop.commit()
+    shop.cli("run")
+    shown = shop.cli("claim", "sum").out
+    assert "unconfirmed" in shown
+    assert "needs no run" not in shown
+    assert shown.count(shop.ask("claim", "sum")["remarks"][0]["detail"]) == 1
+
+
 def test_a_claim_gets_these_tests_and_keeps_its_implementation(shop):
     shop.claims(claim("sum", source=None, implementation="src", test=NEGATIVE, status="planned"))
     shop.cli("link", "sum", "--test", EMPTY, "--test", f"{MISSING}[a-*]")

@@ -139,10 +139,10 @@ def test_the_answers_say_which_observed_file_made_it_stale(observed):
         "function_count": len(route["reach"]["functions"]),
     }
     assert (
-        "tests/base.py (not committed) (the test uses it, though the claim does not name it)"
+        "tests/base.py (not committed) (the test loads it or is compiled with it, though the claim does not name it)"
         in observed.cli("claim", "lockout").out
     )
-    assert "changed tests/base.py, which its test was seen to use" in observed.cli("diff", "HEAD").out
+    assert "changed tests/base.py, which its test loads or is compiled with" in observed.cli("diff", "HEAD").out
 
 
 def test_the_gate_and_needed_act_on_a_lock_file(observed):
