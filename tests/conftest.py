@@ -2,6 +2,7 @@ import gc
 import inspect
 import os
 import shutil
+import signal
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,6 +16,12 @@ _NO_PARAMETERS = SimpleNamespace(params={})
 _AMBIENT = ("GITHUB_", "GH_", "GITLAB_", "CI_", "GIT_", "RUNNER_", "ACTIONS_", "PYTEST_", "COV_")
 _AMBIENT += ("JENKINS_", "CIRCLE", "BUILDKITE", "TF_BUILD", "EVIDENCE_SITE_RUN_URL")
 _AMBIENT_NAMES = ("CI", "VIRTUAL_ENV", "NO_COLOR", "FORCE_COLOR", "PYTHONPATH")
+
+
+def pytest_configure():
+    """A job that a shell starts in the background ignores Ctrl-C, and so would the programs that tests interrupt."""
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_finish():

@@ -297,6 +297,7 @@ def test_only_the_archives_job_may_write_to_the_repository(project):
     assert own == {"archive": "write", "deploy": "read"}
     lines = [line for step in found["jobs"]["archive"]["steps"] for line in step.get("run", "").splitlines()]
     assert {" ".join(line.split()[:2]) for line in lines} == {
+        "git remote",
         "uv tool",
         "evidence-site archive",
         "evidence-site release",

@@ -4,7 +4,6 @@ import errno
 import signal
 import sys
 import time
-from functools import partial
 
 import pytest
 
@@ -217,9 +216,7 @@ def test_an_interrupted_replay_leaves_nothing_behind(repo, tmp_path, name):
     shop(repo, {"tests/test_shop.py": waiting})
     on_a_branch(repo, {"tests/test_shop.py": TEST})
     temporary.mkdir()
-    # A job that a shell started in the background ignores Ctrl-C, and so do its children.
-    as_on_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with repo.spawn("run", env={"TMPDIR": str(temporary)}, preexec_fn=as_on_a_terminal) as process:
+    with repo.spawn("run", env={"TMPDIR": str(temporary)}) as process:
         while not mark.exists():
             assert process.poll() is None
             time.sleep(0.05)
