@@ -6,11 +6,11 @@ import sys
 
 import click
 import pytest
-from evidence_site.commands._help import CI_HEADING, CiOption
 
 from evidence_site import __version__
 from evidence_site.cli import cli
 from evidence_site.commands import load
+from evidence_site.commands._help import CI_HEADING, CiOption
 
 HEAVY = {"pydantic", "git", "yaml", "jinja2", "jsonschema", "markdown_it", "httpx", "mcp"}
 

@@ -28,6 +28,7 @@ from evidence_site.model.reviews import AcceptedTest, Review
 from evidence_site.project.change_detection import wording_digest
 from evidence_site.project.checkout import Commit
 from evidence_site.project.config import load_config
+from evidence_site.project.documents import is_document
 from evidence_site.project.reviews import review_paths
 from evidence_site.runners.registry import Runners
 
@@ -146,7 +147,7 @@ class AcceptedTests:
     def _is_untouched(self, claim: Claim, test: AcceptedTest, changes: SideChanges, *, is_named: bool) -> bool:
         if changes.runner.preset.by_hand:
             return (is_named and test.path not in changes.files) or not self.text_changed(claim, test)
-        if not is_named:
+        if not is_named or test.path in changes.files:
             return False
         if test.path in changes.code and self.text_changed(claim, test):
             return False
@@ -160,7 +161,7 @@ class AcceptedTests:
         runner, today = changes.runner, self._declared.runners.by_name.get(test.runner)
         if runner.preset.by_hand:
             return "a person carries out its procedure"
-        if not runner.is_test_side(test.path):
+        if not (runner.is_test_side(test.path) or is_document(test.path)):
             return f"{test.path} holds both its test and code"
         # Only the main branch's own settings can free a branch from the main branch's tests.
         if not (today if today and version.acceptance else runner).replay:

@@ -16,6 +16,7 @@ from evidence_site.model.reach import Reach, Use
 from evidence_site.model.reviews import AcceptedSide
 from evidence_site.project.change_detection import digest_of_entries, normalised_code
 from evidence_site.project.checkout import Commit, Snapshot
+from evidence_site.project.documents import is_document
 from evidence_site.project.install_hooks import install_hooks_in
 from evidence_site.project.manifests import settings_in
 from evidence_site.project.outlines import has_outline
@@ -51,6 +52,13 @@ def _install_hook_differs(runner: Runner, path: str, then: Snapshot, now: Snapsh
     return install_hooks_in(path, then.read(path)) != install_hooks_in(path, now.read(path))
 
 
+def _is_document_with_tests(runner: Runner, path: str, snapshot: Snapshot) -> bool:
+    """Return whether a file is a document, such as a README, whose examples this test runner runs as doctests."""
+    if not is_document(path) or path not in snapshot.files or not is_within(path, runner.root):
+        return False
+    return matches_any(runner.local(path), runner.preset.hosts) and runner.preset.holds_tests(path, snapshot)
+
+
 def may_change_tests(runner: Runner, changes: ChangedPaths, now: Snapshot) -> bool:
     """Return whether any of the changed paths may belong to a runner's test side, or change an install hook.
 
@@ -59,6 +67,8 @@ def may_change_tests(runner: Runner, changes: ChangedPaths, now: Snapshot) -> bo
     then, added = changes.then, []
     for path in changes.paths:
         if runner.is_test_side(path) or runner.owns(path) or shared_keys(runner, path) or path not in now.files:
+            return True
+        if _is_document_with_tests(runner, path, then):
             return True
         if looks_like_helper(then, path) or _install_hook_differs(runner, path, then, now):
             return True
@@ -204,7 +214,7 @@ class SideChanges:
                 is_code = was_code(path) if path in then.entries else code_now.is_imported(path)
                 is_test_side = not is_code
             else:
-                is_test_side = path in stand_ins or was_helper(path)
+                is_test_side = path in stand_ins or was_helper(path) or _is_document_with_tests(runner, path, then)
             (files if is_test_side else code).append(path)
             keys = () if is_test_side else shared_keys(runner, path)
             if keys and settings_in(path, then.read(path), keys) != settings_in(path, now.read(path), keys):

@@ -70,16 +70,30 @@ class Replayer:
 
         The requests must have the same accepted test side, as the runner starts once for all of them.
         """
+        replays = self._replay(requests, whole_suite=False)
+        if any(replay.outcome is ReplayOutcome.IMPOSSIBLE for replay in replays):
+            # A test may pass only after the others were collected or run, as it does in the project's own runs.
+            in_suite = self._replay(requests, whole_suite=True)
+            pairs = zip(replays, in_suite, strict=True)
+            return [again if first.outcome is ReplayOutcome.IMPOSSIBLE else first for first, again in pairs]
+        return replays
+
+    def _replay(self, requests: Sequence[ReplayRequest], *, whole_suite: bool) -> list[Replay]:
+        """Run earlier, approved tests on today's code, either alone or with the whole suite that they belong to."""
         changes, tests = requests[0].changes, _tests_of(requests)
         todays_code = EarlierFiles(self._checkout, changes, changes.files, self._new_folder())
         limit = _SPARE_SECONDS + _SLOWER * (requests[0].usual_seconds or 0)
-        replayed = self._run(changes, todays_code, tests, limit, observing=self._copy.has_ignored_code)
+        replayed = self._run(
+            changes, todays_code, tests, limit, observing=self._copy.has_ignored_code, whole_suite=whole_suite
+        )
         controls = self._controls(requests, replayed)
         slowest = max((control.seconds for control in controls.values() if not control.timed_out), default=0)
         if replayed.timed_out and _SLOWER * slowest > limit / 2:
             # They take that long on the accepted code too, so the limit was too tight to say that they hang.
             limit = _SPARE_SECONDS + _SLOWER * slowest
-            replayed = self._run(changes, todays_code, tests, limit, observing=self._copy.has_ignored_code)
+            replayed = self._run(
+                changes, todays_code, tests, limit, observing=self._copy.has_ignored_code, whole_suite=whole_suite
+            )
         return [
             self._judged(request, test, replayed, controls.get(request.changes.accepted_code))
             for request in requests
@@ -92,7 +106,8 @@ class Replayer:
         for code in dict.fromkeys(request.changes.accepted_code for request in requests):
             alike = [request for request in requests if request.changes.accepted_code == code]
             failing = [test for test in _tests_of(alike) if replayed.of(test).faults]
-            if failing and (control := self._control(alike[0].changes, failing)):
+            whole_suite = replayed.launch.tests is None
+            if failing and (control := self._control(alike[0].changes, failing, whole_suite=whole_suite)):
                 controls[code] = control
         return controls
 
@@ -100,7 +115,7 @@ class Replayer:
         """Return a path in the scratch folder that nothing has used yet."""
         return self._folder / str(next(self._numbers))
 
-    def _control(self, changes: SideChanges, tests: Sequence[AcceptedTest]) -> TrialRun | None:
+    def _control(self, changes: SideChanges, tests: Sequence[AcceptedTest], *, whole_suite: bool) -> TrialRun | None:
         """Run the earlier, approved tests on the code of their own commit, which shows whether they can pass in a
         scratch copy at all.
         """
@@ -108,20 +123,28 @@ class Replayer:
         # Generated code in the copy was made from today's, so it must not pass for the accepted code.
         changes = replace(changes, runner=replace(changes.runner, generated=()))
         try:
-            return self._run(changes, accepted_code, tests, _CONTROL_SECONDS, observing=True)
+            return self._run(changes, accepted_code, tests, _CONTROL_SECONDS, observing=True, whole_suite=whole_suite)
         except OSError as error:
             if error.errno == errno.ENOSPC:
                 raise
             return None
 
     def _run(
-        self, changes: SideChanges, files: EarlierFiles, tests: Sequence[AcceptedTest], limit: float, *, observing: bool
+        self,
+        changes: SideChanges,
+        files: EarlierFiles,
+        tests: Sequence[AcceptedTest],
+        limit: float,
+        *,
+        observing: bool,
+        whole_suite: bool,
     ) -> TrialRun:
         """Put `files` into the scratch copy of the checkout, and run the tests there for at most `limit` seconds."""
         runner, edited_before = changes.runner, self._copy.changed_in_checkout()
         keys, scratch = tuple(sorted({test.key for test in tests})), self._new_folder()
+        chosen = None if whole_suite else keys
         launch = Launch(
-            runner, files, self._copy.root, scratch, (), keys, keys, observing and runner.reach, exactly=True
+            runner, files, self._copy.root, scratch, (), chosen, keys, observing and runner.reach, exactly=True
         )
         environment = {**self._copy.environment, "PWD": str(launch.folder)}
         limit = min(limit, self._timeout or runner.timeout or limit)

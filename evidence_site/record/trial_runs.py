@@ -116,9 +116,9 @@ def _run_once(launch: Launch, timeout: float, environment: Mapping[str, str]) ->
     trial.other_code = runner.preset.shadowed(launch) if tried.readings else {}
     if tried.observed and not tried.was_built:
         trial.other_code |= unbuilt_code(tried.observed, launch, started_ns)
-    for path in launch.paths:
+    for path in sorted({key.path for key in launch.named}):
         results = FileResults([_appearance(launch, one, path) for one in tried.readings], runner.preset, path)
-        keys = [key for key in launch.tests or () if key.path == path]
+        keys = [key for key in launch.named if key.path == path]
         meant = results.meant_by(key.case for key in keys)
         trial.results |= {key: result for key in keys if (result := results.of(meant[key.case]))}
     return trial

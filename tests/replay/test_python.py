@@ -187,6 +187,23 @@ def test_a_case_that_fails_in_any_copy_does_not_excuse_its_neighbour(repo):
     assert after_run(repo)["replay"]["failed"] == [FREE]
 
 
+@pytest.mark.parametrize("example", [">>> shop.postage(50)\n4\n", ">>> shop.postage(50)  # doctest: +SKIP\n0\n", None])
+def test_the_examples_in_a_document_are_replayed(repo, example):
+    readme, settings = ">>> import shop\n>>> shop.postage(50)\n0\n", 'addopts = "--doctest-glob=*.rst"\n'
+    files = {"README.rst": readme, "pyproject.toml": FILES["pyproject.toml"] + settings, "tests/test_shop.py": WEAK}
+    shop(repo, files, free(test="README.rst"))
+    repo.claims(free(test="README.rst" if example else FREE))
+    on_a_branch(repo, {"shop.py": BROKEN, "README.rst": f">>> import shop\n{example}" if example else "No example.\n"})
+    assert outcome(after_run(repo)) == CAUGHT
+
+
+def test_a_test_that_passes_only_in_its_whole_suite_is_replayed_in_that(repo):
+    first = "import sys\nsys.path.append('lib')\n\n\ndef test_a():\n    assert sys.path\n"
+    shop(repo, {"shop.py": None, "lib/shop.py": SOUND, "tests/test_a.py": first}, free(implementation="lib"))
+    on_a_branch(repo, {"lib/shop.py": BROKEN, "tests/test_shop.py": WEAK})
+    assert outcome(after_run(repo)) == CAUGHT
+
+
 def test_a_replay_that_hangs_is_stopped(repo, monkeypatch):
     monkeypatch.setattr(replaying, "_SPARE_SECONDS", 1)
     shop(repo)
