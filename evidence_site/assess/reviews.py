@@ -140,6 +140,8 @@ class Reviews:
 
     def _judged(self, claim: Claim) -> Reviewed:
         files, needed = self.files_of(claim.id), self._declared.config.reviewers
+        if not files and not claim.quote:
+            return Reviewed(why=self._why_not_accepted(claim, ()))
         versions = self._versions(claim, files)
         complete = [version for version in versions if len(version.people) >= needed]
         holding = [version for version in complete if not version.changed]

@@ -62,6 +62,10 @@ class Runner:
     # Whether a file outside `tests` holds tests of this runner beside its other contents.
     hosts: Callable[[str], bool] = field(default=lambda path: False, compare=False)
 
+    def __hash__(self) -> int:
+        # A runner is a cache key for every test, and hashing all its globs each time is slow.
+        return hash(self.name)
+
     def is_test_file(self, path: str) -> bool:
         """Return whether a path matches this runner's `tests` globs."""
         return _is_test_file(path, self.root, self.tests)

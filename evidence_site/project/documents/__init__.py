@@ -9,7 +9,6 @@ from evidence_site.model import limits
 from evidence_site.model.claims import DOCUMENT_KINDS
 from evidence_site.model.errors import Refused
 from evidence_site.model.text import decode
-from evidence_site.project.documents.building import DocumentBuilder
 from evidence_site.project.documents.parsed import ParsedDocument
 
 _LFS_POINTER = b"version https://git-lfs."
@@ -43,6 +42,9 @@ def document_of(path: str, content: bytes) -> ParsedDocument:
 
 def parse_document(path: str, text: str) -> ParsedDocument:
     """Parse a document's text in the format that the suffix of `path` stands for."""
+    # Most commands in most projects read no document.
+    from evidence_site.project.documents.building import DocumentBuilder
+
     text, builder = re.sub("\r\n?", "\n", text), DocumentBuilder(path)
     try:
         resolve_name(f"{__name__}.{DOCUMENT_KINDS[_suffix(path)]}:read")(text, builder)

@@ -12,7 +12,6 @@ from typing import TypeVar
 
 from evidence_site.model import limits
 from evidence_site.model.errors import BrokenInstall
-from evidence_site.project.outlines.annotations import annotations_at
 from evidence_site.project.outlines.comments import Comment, attached_comments
 from evidence_site.project.outlines.normalised_tokens import NormalisedTokens
 from evidence_site.project.outlines.outline import Outline
@@ -64,6 +63,9 @@ def comments_of(path: str, source: bytes) -> list[Comment] | None:
 
 def annotations_of(path: str, source: bytes, offsets: Iterable[int]) -> dict[int, Comment] | None:
     """Return the test that each offset in a comment, docstring or decorator is about, or None if parsing fails."""
+    # Only projects that set `link_patterns` need it.
+    from evidence_site.project.outlines.annotations import annotations_at
+
     return _parse_and_query(path, source, lambda file: annotations_at(file, offsets))
 
 
