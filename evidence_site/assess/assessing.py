@@ -159,7 +159,7 @@ def assessment_of(
     evidence = evidence.model_copy(update={"subjects": SubjectJudge(workspace.subjects, judge, claims).verdicts})
     baseline = problem = None
     try:
-        baseline = _without_excuses_of_branch(_baseline(judge), judge, report.claims)
+        baseline = without_excuses_of_branch(_baseline(judge), judge, report.claims)
     except Missing:
         pass
     except (Refused, OSError) as error:
@@ -269,7 +269,7 @@ def _known_tests(judge: Judge) -> Iterator[KnownTest]:
         )
 
 
-def _without_excuses_of_branch(baseline: Baseline, judge: Judge, claims: Sequence[ClaimVerdict]) -> Baseline:
+def without_excuses_of_branch(baseline: Baseline, judge: Judge, claims: Sequence[ClaimVerdict]) -> Baseline:
     """Return the CI gate's baseline with the main branch's entries restored for each claim whose approved test fails on
     today's code, and for the claims that depend on it.
 

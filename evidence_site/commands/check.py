@@ -5,7 +5,9 @@ from pathlib import Path
 
 import click
 
-from evidence_site.assess.assessing import Asked
+from evidence_site.assess.assessing import Asked, without_excuses_of_branch
+from evidence_site.assess.judge import Judge
+from evidence_site.catalog.workspace import Workspace
 from evidence_site.commands._github import tell_github
 from evidence_site.commands._help import CiOption, Command
 from evidence_site.commands._options import (
@@ -20,8 +22,8 @@ from evidence_site.commands._output import answer, note, warn
 from evidence_site.model.assessment import Assessment
 from evidence_site.model.errors import EXIT_FINDING, EvidenceError, Missing, Refused
 from evidence_site.model.gate import Baseline, Demands, GateResult, baseline_of, weakened
+from evidence_site.model.words import few
 from evidence_site.project.baseline import baseline_text, read_baseline
-from evidence_site.project.checkout import Checkout
 from evidence_site.project.files import write_atomically
 from evidence_site.render.annotations import gate_annotations
 from evidence_site.render.gate_text import gate_lines
@@ -92,7 +94,7 @@ def check(
     workspace, demands = open_workspace(), Demands(current, strong, complete)
     assessment = Asked(presented, folders, warn=warn).assess(workspace)
     if write:
-        gate = _write_baseline(workspace.checkout, assessment, demands)
+        gate = _write_baseline(workspace, assessment, demands)
         supported = f"{gate.guarded} of {gate.guarded + len(gate.unsupported)} guarantees supported"
         note(f"Wrote {assessment.baseline_path}: {supported}. Commit it.", err=output == "json")
     else:
@@ -117,16 +119,24 @@ def _baseline(assessment: Assessment, *, optional: bool) -> Baseline:
     return assessment.baseline or {}
 
 
-def _write_baseline(checkout: Checkout, assessment: Assessment, demands: Demands) -> GateResult:
+def _write_baseline(workspace: Workspace, assessment: Assessment, demands: Demands) -> GateResult:
     """Write today's verdicts as the baseline that the CI gate compares with, and return the gate's result under it."""
     if assessment.doubts:
         raise Refused(f"No baseline was written. {assessment.doubts[0]}")
     path, baseline = assessment.baseline_path, baseline_of(assessment.report, demands)
+    checkout = workspace.checkout
     before: Baseline = {}
     # Writing it anew is the cure for one that cannot be read.
     with suppress(EvidenceError):
         before = read_baseline(checkout, path)
     write_atomically(checkout.root / path, baseline_text(baseline))
-    result = assessment.gate(baseline, demands)
-    result.no_longer_guarded = weakened(before, baseline)
+    in_force = without_excuses_of_branch(baseline, Judge.of(workspace), assessment.report.claims)
+    result = assessment.gate(in_force, demands)
+    result.no_longer_guarded = weakened(before, in_force)
+    unexcused = [claim for claim, guard in baseline.items() if in_force.get(claim) is not guard]
+    if unexcused and not result.passed:
+        warn(
+            f"the gate still fails. On a branch, the baseline cannot accept the change to {few(unexcused)}. Only "
+            "`evidence-site review` can."
+        )
     return result

@@ -96,8 +96,9 @@ def _quoting_steps(drafted: Drafted) -> Iterator[str]:
         yield UNQUOTABLE
         yield from (f"  {line}" for line in drafted.unquotable)
     if not drafted.claims:
-        cause = "Nothing else" if drafted.unquotable else "Nothing"
-        yield f"{cause} there is a requirement or promise that no claim quotes, so nothing was written."
+        other = "other" if drafted.unquotable else "new"
+        yield f"No {other} requirement or promise was found, so nothing was written."
+        yield 'To add a sentence that was missed, use `evidence-site link FILE --quote "SENTENCE" --test TEST`.'
         return
     if drafted.unnamed:
         yield f"{count(drafted.unnamed, 'other sentence')} could be drafted too."

@@ -193,11 +193,12 @@ def run_and_record(
     needed: bool = False,
     destination: Destination,
     out: Path | None = None,
+    advise_commit: bool = True,
 ) -> RunRecord:
     """Run the tests, store the results, and return the record of the run.
 
     With `out`, the reports and their metadata are saved in that folder, and the repository's recorded results are not
-    changed.
+    changed. A caller that prints its own next steps turns `advise_commit` off.
     """
     commit = workspace.checkout.require_head()
     destination.check(workspace)
@@ -208,7 +209,7 @@ def run_and_record(
         workspace = workspace.disregarding([destination.receipt])
     selection = select(workspace, runners, notifier, needed=needed)
     if selection.tests:
-        _warn_of_uncommitted_changes(workspace, notifier)
+        _warn_of_uncommitted_changes(workspace, notifier, " Commit them, then run again." if advise_commit else "")
     if is_pull_request() and not workspace.merge_base.is_known:
         notifier.warn(
             "this is a pull request, but the clone does not show where it left the main branch, so its guarantees are "
@@ -275,16 +276,13 @@ def _jobs_with_nothing_to_run(workspace: Workspace, selection: Selection, option
         yield Job(runner, made)
 
 
-def _warn_of_uncommitted_changes(workspace: Workspace, notifier: Notifier) -> None:
+def _warn_of_uncommitted_changes(workspace: Workspace, notifier: Notifier, advice: str) -> None:
     """Warn before a run that uncommitted changes will keep its results from proving anything."""
     patterns = {pattern for routes in workspace.named_tests.values() for route in routes for pattern in route.inputs}
     if inputs := workspace.uncommitted_inputs(patterns):
         notifier.warn(
             f"files that claims depend on have uncommitted changes ({few(inputs)}), so this run cannot prove those "
-            "claims. Commit them, then run again."
+            f"claims.{advice}"
         )
     elif dirty := list(workspace.dirty_paths):
-        notifier.warn(
-            f"there are uncommitted changes ({few(dirty)}), so this run cannot prove any claim. Commit them, then "
-            "run again."
-        )
+        notifier.warn(f"there are uncommitted changes ({few(dirty)}), so this run cannot prove any claim.{advice}")

@@ -91,7 +91,11 @@ def start(github: bool, gitlab: bool, join: bool, archive: bool, source: str | N
         note(f"\nDrafted {count(len(new), 'planned claim')} from tests that passed:")
         say(claim_line(claim) for claim in started.site.evidence.report.claims if claim.id in new)
     elif started.has_passes and not started.site.evidence.report.claims:
-        note("\nNo claim was drafted, because no passing test was found to describe a promise about your code.")
+        note(
+            f"\n{'Some' if started.has_failed else 'The'} tests passed. No claim was drafted, because that takes a "
+            'test whose title or docstring\nreads as a sentence about what your code does, such as "Expired tokens '
+            'are refused".'
+        )
     for task in started.setup.to_do:
         warn(task)
     if started.setup.joining:
@@ -183,7 +187,14 @@ def _run_once(workspace: Workspace, options: RunOptions, notifier: Notifier) -> 
         for name in names:
             try:
                 run_and_record(
-                    workspace, [name], options, origin, notifier, destination=Destination(), out=Path(folder)
+                    workspace,
+                    [name],
+                    options,
+                    origin,
+                    notifier,
+                    destination=Destination(),
+                    out=Path(folder),
+                    advise_commit=False,
                 )
             except Missing as error:
                 faults.append(error)

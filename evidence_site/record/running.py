@@ -154,7 +154,7 @@ def run_tests(
             started = time.monotonic()
             run.start(options.timeout, options.echo)
             run.seconds = time.monotonic() - started
-            observed = None if run.crash or not run.reports else _observed(run.launch)
+            observed = None if run.crash or not run.reports else _observed(run)
             _mask(run, observed, Secrets(workspace.checkout))
             after = workspace.measured_again()
             if after.checkout.head != commit:
@@ -213,7 +213,7 @@ def try_tests(launch: Launch, timeout: float | None, environment: Mapping[str, s
     with (log or Path(os.devnull)).open("wb") as output:
         run = _Run(launch).plan()
         run.start(timeout, output.fileno(), environment)
-    observed = None if run.crash or not run.reports else _observed(launch)
+    observed = None if run.crash or not run.reports else _observed(run)
     return Tried(run.readings, run.exit_code, run.crash, observed, bool(run.builds))
 
 
@@ -276,15 +276,19 @@ def _describe_launch(stamp: Stamp, launch: Launch) -> None:
         stamp.toolchain, stamp.shadowed = launching.toolchain(launch), preset.shadowed(launch) or None
 
 
-def _observed(launch: Launch) -> Observed | None:
+def _observed(run: _Run) -> Observed | None:
     """Return what the tracer saw the tests use, or None. If the tracer fails, it warns and the results still count."""
+    launch = run.launch
     try:
         return launch.runner.preset.observe(launch) if launch.observing else None
     except Exception as error:
+        # Tests that could not load leave no trace either, and a warning would point away from their own error.
+        if not any(case.outcome is Outcome.PASS for reading in run.readings for case in reading.cases):
+            return None
         print(
-            f"Warning: it is not known which files the tests of {launch.runner.name} used, as the observer that "
-            f"watches them gave no answer: {cut(str(error), 300)}. The test results still count. To turn the "
-            "observer off, set `reach = false` on the runner in evidence.toml.",
+            f"Warning: it is not known which files the tests of {launch.runner.name} used, because tracing them "
+            f"failed: {cut(str(error), 300)}. The test results still count. To turn tracing off, set "
+            "`reach = false` on the runner in evidence.toml.",
             file=sys.stderr,
         )
         return None

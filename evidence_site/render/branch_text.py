@@ -92,9 +92,11 @@ class _Sections:
             yield _Section(f"{title} ({len(items):,})", items)
         if passed := diff.replay_passed:
             paths = sorted({path for claim in passed for path in claims[claim].test_side or ()})
-            changed = f"changed {few([*map(name, paths)])}" if paths else "they name other tests"
+            changed = f"might depend on {few([*map(name, paths)])}" if paths else "they name other tests"
             item = _Item(f"{few([*map(name, passed)], _ON_A_LINE)}: {changed}")
-            yield _Section(f"Tests edited, and their accepted version passes too ({len(passed):,})", [item])
+            yield _Section(
+                f"Test files or helpers changed, and the accepted tests still pass ({len(passed):,})", [item]
+            )
         explained = {path for change in claims.values() for path in change.test_side or ()}
         if others := [name(path) for path in diff.test_side if path not in explained]:
             title = "Other changed files of the tests"

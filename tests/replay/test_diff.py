@@ -49,7 +49,7 @@ def test_edits_whose_replay_passed_share_a_line_and_need_no_run(repo):
     repo.cli("run")
     found = repo.ask("diff", "main")
     assert (found["replay_passed"], found["unchecked"], found["commands"]) == (["free", "other"], [], [])
-    assert f"  free, other: changed {SHOP_TEST}\n" in said(repo)
+    assert f"  free, other: might depend on {SHOP_TEST}\n" in said(repo)
     assert "the main branch's version" in (answer := repo.cli("claim", "free").out) and "passed too" in answer
     repo.cli("generate", "site", "--out", repo.outside / "site")
     assert "passed too" in (repo.outside / "site/evidence/claims/free/index.html").read_text(encoding="utf-8")

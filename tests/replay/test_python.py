@@ -79,6 +79,8 @@ def test_a_branch_cannot_accept_a_failed_replay_in_its_baseline(repo):
     on_a_branch(repo, {"shop.py": BROKEN, "tests/test_shop.py": WEAK, ".evidence/baseline.txt": "~free\n"})
     repo.cli("run")
     assert repo.ask("check", expect=10)["lost"] == ["free"]
+    written = repo.cli("check", "--baseline", expect=10)
+    assert "The gate passes" not in written.out and "Only `evidence-site review` can" in written.err
 
 
 def test_a_harmless_edit_asks_nobody_and_claims_share_one_start(repo):
