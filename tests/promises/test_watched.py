@@ -239,7 +239,7 @@ def test_diff_folds_what_the_run_proved_again_and_challenge_takes_what_is_touche
     repo.cli("run", "--out", repo.outside / "results")
     repo.cli("collect", "--out", repo.outside / "run", repo.outside / "results")
     said = repo.cli("diff", "main", "--from", repo.outside / "run", "--format", "markdown").out
-    assert "<details><summary>Touched, and proven again by this run (2)" in said
+    assert "<details><summary>Affected, and proven again by this run (2)" in said
     assert "run --needed" not in said
     [tried] = repo.ask("challenge", "--touched", "main", expect=10)["claims"]
     assert (tried["id"], tried["strength"]["tried"]) == ("a", 1)
