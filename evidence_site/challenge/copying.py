@@ -43,6 +43,10 @@ class CheckoutCopy:
         # It holds source files that git ignores, which may have been built from other code.
         self.has_ignored_code = False
         self._fill(self._source, self.root, is_ignored=False)
+        # Node also looks for packages in the folders above a project.
+        above = (folder / "node_modules" for folder in self._source.parents)
+        if packages := next((folder for folder in above if folder.is_dir()), None):
+            self._link_packages(packages, self.root.with_name("node_modules"))
         self._as_copied = self._list_entries()
         self._original = {path: _mtime_and_size(self._source / path) for path in self._files}
         self._entries = set(self._as_copied)

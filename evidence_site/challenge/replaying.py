@@ -7,7 +7,7 @@ import time
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 import psutil
@@ -169,13 +169,16 @@ class Replayer:
         if faults and control and _can_excuse(control, control.of(test), request):
             faults = _regressions(result, control.of(test))
             if not faults:
-                reason = f"{next(iter(result.faults))} does not pass in a scratch copy with the accepted code either"
+                reason = (
+                    f"{next(iter(result.faults))} fails in a scratch copy of the project, even on the accepted code"
+                )
+        shown = dict(islice(result.faults.items(), 1)) if reason else faults
         return Replay(
             accepted=request.changes.then.name or "",
             runner=test.runner,
             test=join_test(test.path, test.case),
             outcome=ReplayOutcome.FAIL if faults else ReplayOutcome.IMPOSSIBLE if reason else ReplayOutcome.PASS,
-            failed=[self._failed_case(name, message) for name, message in faults.items()][: limits.FAILED_CASES],
+            failed=[self._failed_case(name, message) for name, message in shown.items()][: limits.FAILED_CASES],
             reason=reason,
             did_not_load=True if faults and result.did_not_load and not timed_out else None,
         )

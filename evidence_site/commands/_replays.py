@@ -113,11 +113,16 @@ def _carry(job: Job, carrier: str, replay: Replay) -> None:
 
 
 def _report(replays: Sequence[Replay], note: Say, warn: Say) -> None:
-    failed = list(dict.fromkeys(case.name for replay in replays for case in replay.failed))
-    reasons = [replay.reason for replay in replays if replay.reason]
+    failing = [replay for replay in replays if replay.outcome is ReplayOutcome.FAIL]
+    failed = list(dict.fromkeys(case.name for replay in failing for case in replay.failed))
     if failed:
         warn(f"accepted tests fail on today's code: {few(failed, 10)}. `evidence-site check` says what to do.")
-    if reasons:
-        warn(f"the accepted tests cannot be run, because {reasons[0]}.")
+    if impossible := next((replay for replay in replays if replay.reason), None):
+        errors = "".join(f" Its error: {case.message}" for case in impossible.failed if case.message)
+        warn(
+            f"the accepted tests cannot be run, because {impossible.reason}. Until they can, the gate does not check "
+            f"this edit of the tests, unless the claim has a review. Let that test pass without the .git folder and "
+            f"without files outside the project, or run `evidence-site review ID` on the main branch.{errors}"
+        )
     if all(replay.outcome is ReplayOutcome.PASS for replay in replays):
         note("The accepted tests pass too.")

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from evidence_site.model.gate import GateResult
-from evidence_site.model.words import count
+from evidence_site.model.replays import ReplayOutcome
+from evidence_site.model.words import count, few
 from evidence_site.render.report_text import attention_lines, claim_line, summary_lines
 from evidence_site.render.terminal import heading, plain
 
@@ -109,6 +110,14 @@ def gate_lines(gate: GateResult) -> Iterator[str]:
     yield from summary_lines(gate.report)
     if gate.require_strong and not gate.passed:
         yield "With --strong, a guarantee fails until `evidence-site challenge` has seen its tests notice a fault."
+    supported = (claim for claim in gate.report.claims if claim.guaranteed and claim.supported)
+    if unchecked := [
+        c.id for c in supported if c.replay and c.replay.outcome is ReplayOutcome.IMPOSSIBLE and not c.review
+    ]:
+        yield (
+            f"Not checked: the tests of {plain(few(unchecked))} changed, and their accepted version could not be run. "
+            "Read those edits yourself. `evidence-site claim ID` says why."
+        )
     if gate.accepted_not_current:
         needing = count(len(gate.accepted_not_current), "guarantee that needs", "guarantees that need")
         yield f"The gate allowed {needing} another run. With --current it would not."

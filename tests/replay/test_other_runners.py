@@ -94,6 +94,16 @@ def test_a_built_copy_does_not_excuse_a_failure(repo, install, settings):  # noq
     assert outcome(after_run(repo)) == ("unconfirmed", "fail")
 
 
+def test_packages_in_a_folder_above_the_project_are_found_in_the_copy(repo, install):  # noqa: F811
+    install("node")
+    files, keys, weakening = PROJECTS["node"]
+    (repo.root.parent / "node_modules").mkdir(exist_ok=True)
+    (repo.root.parent / "node_modules/hoisted.js").write_text("")
+    set_up(repo, "node", files | {"tests/shop.test.js": f'require("hoisted");\n{NODE_TEST}'}, keys)
+    on_a_branch(repo, {"shop.js": SCRIPT.replace(">= 50", ">= 500"), **weakening})
+    assert outcome(after_run(repo)) == ("unconfirmed", "fail")
+
+
 def test_a_rust_unit_test_is_compared_as_text(repo, install):  # noqa: F811
     install("cargo")
     source = "pub fn postage(total: u32) -> u32 {\n    if total >= 50 { 0 } else { 4 }\n}\n\n"

@@ -180,6 +180,7 @@ def test_a_test_that_cannot_pass_in_a_copy_is_compared_as_text_if_it_was_reviewe
     assert outcome(after_run(repo)) == ("unconfirmed", "impossible")
     assert "scratch copy" in repo.verdict("free")["remarks"][0]["detail"]
     assert outcome(repo.verdict("unreviewed")) == ("proven", "impossible")
+    assert "Not checked: the tests of unreviewed changed" in repo.cli("check", "--strict", expect=10).out
 
 
 def test_a_case_that_fails_in_any_copy_does_not_excuse_its_neighbour(repo):
