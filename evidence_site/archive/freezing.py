@@ -1,6 +1,7 @@
 """Freezes a release: judges a CI run in a clean checkout of its commit, and packs the evidence into a zip."""
 
 import hashlib
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -16,7 +17,13 @@ from evidence_site.ci.choosing import Choice
 from evidence_site.frozen import releases, signing
 from evidence_site.model.archive import Release, ShippedFile
 from evidence_site.model.assessment import Assessment
-from evidence_site.model.config import CONFIG_PATH, DEFAULT_SUBJECTS_PATH, REVIEWS_FOLDER, SIGN_OFFS_FOLDER
+from evidence_site.model.config import (
+    CONFIG_PATH,
+    DEFAULT_SUBJECTS_PATH,
+    REVIEWS_FOLDER,
+    SIGN_OFFS_FOLDER,
+    ComponentConfig,
+)
 from evidence_site.model.deciding import RULES_VERSION
 from evidence_site.model.errors import EvidenceError, Missing, Refused
 from evidence_site.model.text import folder_name
@@ -37,8 +44,14 @@ If there is a {releases.SIGNATURE}, to check who signed that list:
 
     ssh-keygen -Y verify -f allowed_signers -I SIGNER -n {signing.NAMESPACE} -s {releases.SIGNATURE} < {releases.SUMS}
 
-In a clone of the repository, `evidence-site verify` does both, and derives the verdicts again.
+If there is a folder {releases.PRIVATE_FOLDER}, to check the attachments in it:
+
+    sha256sum --check {releases.PRIVATE_SUMS}
+
+In a clone of the repository, `evidence-site verify` does all this, and derives the verdicts again.
 """
+_SIGN_OFFS = f"{releases.REPOSITORY_FOLDER}{SIGN_OFFS_FOLDER}/"
+_SIGN_OFF_RECORD = re.compile(rf"(?:{releases.COMPONENTS_FOLDER}[^/]+/)*{re.escape(_SIGN_OFFS)}[^/]+\.json")
 
 
 class RedRuns(NamedTuple):
@@ -58,6 +71,16 @@ class JudgedCommit(NamedTuple):
     artifact: Artifact
     assessment: Assessment
     components: Mapping[str, Component]
+
+
+class ComponentFiles(NamedTuple):
+    """The committed files that the verdicts of included repositories (components) rest on, by their names in a release.
+
+    `public` may be stored with this repository. `private` has the attachments of private components' sign-offs.
+    """
+
+    public: dict[str, bytes]
+    private: dict[str, bytes]
 
 
 class AuditorsPack(NamedTuple):
@@ -133,27 +156,45 @@ def committed_files(workspace: Workspace) -> dict[str, bytes]:
     return {releases.REPOSITORY_FOLDER + path: data for path in named if (data := committed.read(path)) is not None}
 
 
-def component_files(workspace: Workspace, *, is_open: bool = True) -> dict[str, bytes]:
-    """Return the committed files that the verdicts of included repositories (components) rest on, by their names in a
-    release.
+def component_files(workspace: Workspace) -> ComponentFiles:
+    """Collect what a release keeps of the repositories that this one includes (its components).
 
-    Of a component whose source is private, these are only its sign-offs and their attachments.
+    Of a component whose source is private, that is only its sign-offs, and the digests of their attachments.
     """
-    found: dict[str, bytes] = {}
+    found = ComponentFiles({}, {})
     for name, table in workspace.config.components.items():
-        files: dict[str, bytes] = {}
-        # A component that cannot be read has no verdict to rest on anything, and the release says so.
-        with suppress(EvidenceError):
-            if table.path:
-                inner = workspace.component(table.path)
-                files = committed_files(inner) | component_files(inner, is_open=False)
-            elif packed := workspace.checkout.committed.read(table.release or "", releases.RELEASE_BYTES):
-                files = releases.unzipped(packed)
-        for path, data in files.items():
-            is_wanted = path.startswith(releases.REPOSITORY_FOLDER) and is_open and table.source
-            if is_wanted or f"{releases.REPOSITORY_FOLDER}{SIGN_OFFS_FOLDER}/" in path:
-                found[f"{releases.COMPONENTS_FOLDER}{name}/{path}"] = data
+        for path, data in _files_of_component(workspace, table).items():
+            in_release = f"{releases.COMPONENTS_FOLDER}{name}/{path}"
+            if (table.source and path.startswith(releases.REPOSITORY_FOLDER)) or _SIGN_OFF_RECORD.fullmatch(path):
+                found.public[in_release] = data
+            elif _SIGN_OFFS in path:
+                found.private[releases.PRIVATE_FOLDER + in_release] = data
+    if found.private:
+        found.public[releases.PRIVATE_SUMS] = releases.sums_of(found.private)
     return found
+
+
+def _files_of_component(workspace: Workspace, table: ComponentConfig) -> dict[str, bytes]:
+    """Return a component's committed files and those of its own components, named as in a release of that component."""
+    files: dict[str, bytes] = {}
+    # A component that cannot be read has no verdict to rest on anything, and the release says so.
+    with suppress(EvidenceError):
+        if table.path:
+            inner = workspace.component(table.path)
+            nested = component_files(inner)
+            files = committed_files(inner) | nested.public | nested.private
+        elif packed := workspace.checkout.committed.read(table.release or "", releases.RELEASE_BYTES):
+            files = releases.unzipped(packed)
+    return {path.removeprefix(releases.PRIVATE_FOLDER): data for path, data in files.items()}
+
+
+def with_private_files(git: Git, commit: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Add to the files of a release of `commit` those of its private attachments that this clone can read."""
+    if releases.PRIVATE_SUMS not in files or not git.known_commits([commit]):
+        return dict(files)
+    with checked_out(git, commit, own_history_only=True) as scratch:
+        private = component_files(Workspace(Checkout(scratch))).private
+    return {**files, **releases.intact_private_files({**files, **private})}
 
 
 def freeze(
@@ -196,7 +237,7 @@ def freeze(
         **{releases.SHIPPED_FOLDER + file.name: data for file, data in shipped if data is not None},
         **{releases.ARTIFACT_FOLDER + file: data for file, data in judged.artifact.folder_files.items()},
         **committed_files(workspace),
-        **component_files(workspace),
+        **component_files(workspace).public,
         **pack.files,
     }
     files[releases.SUMS] = releases.sums_of(files)

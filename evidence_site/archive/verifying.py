@@ -114,7 +114,7 @@ def _altered_files(release: Release, files: Files, judged: JudgedCommit) -> list
     """List the release's copies of claims, settings, sign-offs and reviews that are not as its commit has them."""
     committed = committed_files(judged.workspace)
     if release.rules >= releases.RULES_WITH_COMPONENT_FILES:
-        committed |= component_files(judged.workspace)
+        committed |= component_files(judged.workspace).public
     folders = (releases.REPOSITORY_FOLDER, releases.COMPONENTS_FOLDER)
     kept = {name: data for name, data in files.items() if name.startswith(folders) and not releases.is_sheet(name)}
     return [name for name in sorted({*kept, *committed}) if kept.get(name) != committed.get(name)]

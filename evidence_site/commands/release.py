@@ -16,6 +16,7 @@ from evidence_site.archive.freezing import (
     needs_more_history,
     shipped_file,
     with_its_components,
+    with_private_files,
 )
 from evidence_site.assess.assessing import components_of, judge_for, judge_with_run
 from evidence_site.assess.by_hand import SignOffs
@@ -36,7 +37,7 @@ from evidence_site.model.errors import EvidenceError, Missing, Refused
 from evidence_site.model.limits import MIB
 from evidence_site.model.redline import ComparedRelease
 from evidence_site.model.states import State
-from evidence_site.model.words import few, short
+from evidence_site.model.words import count, few, short
 from evidence_site.project.archive_branch import Branch, append
 from evidence_site.project.clock import now
 from evidence_site.project.files import read_bytes, write_atomically
@@ -95,7 +96,7 @@ def release(
     stored = _frozen_already(Branch(git, branch_name), name, commit)
     if not (stored or folders):
         raise Missing(f"{branch_name} has no release {name}. To freeze one, give its artifact with --from DIR.")
-    if out and out.exists() and not (stored and _is_copy(out, stored[1])):
+    if out and out.exists() and not (stored and _is_copy(out, git, stored[0].commit, stored[1])):
         raise Refused(f"{out} exists already, so it is left alone. Name another file.")
     frozen, data = (stored[0], None) if stored else _frozen(workspace, name, folders, key, attach)
     if stored and (new := [file.name for file in attach if shipped_file(file)[0] not in frozen.shipped]):
@@ -108,10 +109,10 @@ def release(
         return _later_signature(name, there[1], key) if key else {}
 
     message = f"{'Sign' if stored else 'Freeze'} release {name}, at {short(frozen.commit)}"
-    with _zip_written(out, data):
+    with _zip_written(out, _to_hand_over(git, frozen.commit, data) if out and data else None):
         added = append(git, branch_name, addition, message, push=push)
     if out and path not in added:
-        write_atomically(out, releases.stored_zip(Branch(git, branch_name), path))
+        write_atomically(out, _to_hand_over(git, frozen.commit, releases.stored_zip(Branch(git, branch_name), path)))
     if path not in added and (stored := _frozen_already(Branch(git, branch_name), name, commit)):
         frozen = stored[0]
     answer(
@@ -125,6 +126,18 @@ def _check_name(name: str) -> None:
             f"{name!r} cannot be the name of a release. Use up to {NAME_LENGTH} letters, digits and ._-+@/ as in "
             "v1.2.0."
         )
+
+
+def _to_hand_over(git: Git, commit: str, archived: bytes) -> bytes:
+    """Return a release's zip together with the private attachments, which the archive's copy leaves out."""
+    files = releases.unzipped(archived)
+    whole = with_private_files(git, commit, files)
+    if absent := releases.private_digests(files).keys() - whole.keys():
+        warn(
+            f"The zip lacks {count(len(absent), 'attachment')} of private components, which this clone cannot read. "
+            f"Get the commit {short(commit)} with its submodules, and write the zip again."
+        )
+    return archived if whole == files else releases.zipped(whole)
 
 
 @contextmanager
@@ -191,10 +204,11 @@ def _frozen_already(branch: Branch, name: str, commit: str | None) -> tuple[Rele
     return frozen.release, files
 
 
-def _is_copy(file: Path, files: dict[str, bytes]) -> bool:
+def _is_copy(file: Path, git: Git, commit: str, files: dict[str, bytes]) -> bool:
     """Tell whether `file` is a zip with nothing but files of this release, so that overwriting it loses nothing."""
     with suppress(EvidenceError):
-        return releases.unzipped(read_bytes(file, releases.RELEASE_BYTES)).items() <= files.items()
+        copy = releases.unzipped(read_bytes(file, releases.RELEASE_BYTES))
+        return copy.items() <= with_private_files(git, commit, files).items()
     return False
 
 

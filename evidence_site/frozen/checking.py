@@ -46,11 +46,24 @@ def check_files(files: Files, signers: str | None) -> tuple[Verification, Frozen
         return found, None
     listed = count(len(releases.listed_files(files)), "file")
     found.checked.append(f"All {listed} have their digests in {releases.SUMS}, and none is missing or added.")
+    _check_private_files(found, files)
     try:
         return found, _check_contents(found, files, signers)
     except EvidenceError as error:
         found.mismatches.append(str(error))
         return found, None
+
+
+def _check_private_files(found: Verification, files: Files) -> None:
+    """Add to `found` how many attachments of private components this copy of a release has, and how many it lacks."""
+    intact = releases.intact_private_files(files)
+    if intact:
+        found.checked.append(f"{releases.PRIVATE_SUMS} has the digests of {count(len(intact), 'private attachment')}.")
+    if absent := releases.private_digests(files).keys() - intact.keys():
+        found.not_checked.append(
+            f"{count(len(absent), 'attachment')} of private components' sign-offs: this copy has only the digests. "
+            "`evidence-site release NAME --out FILE.zip` writes a copy with the files."
+        )
 
 
 def _check_contents(found: Verification, files: Files, signers: str | None) -> FrozenEvidence:

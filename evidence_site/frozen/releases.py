@@ -34,6 +34,9 @@ REPOSITORY_FOLDER = "repository/"
 COMPONENTS_FOLDER = "components/"
 # Releases of earlier rules have no such folder, and do not tell a sign-off that holds from one that does not.
 RULES_WITH_COMPONENT_FILES = 3
+# The attachments of private components' sign-offs. They are only in a zip that is written out for someone, never on
+# the archive's branch. So SHA256SUMS lists the file that has their digests, and not the attachments themselves.
+PRIVATE_FOLDER, PRIVATE_SUMS = "private/", f"{COMPONENTS_FOLDER}private.sha256"
 SHIPPED_FOLDER = "shipped/"
 SHIPPED_BYTES = 5 * MIB
 # Those that were added after the freezing, in the zip and on the archive's branch. No digest covers them.
@@ -86,9 +89,29 @@ def below(folder: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
     return {name.removeprefix(folder): data for name, data in files.items() if name.startswith(folder)}
 
 
+def _digests_in(sums: bytes) -> dict[str, str]:
+    """Parse a file in the format of `sha256sum`, and return the digests by file name."""
+    return {line[66:]: line[:64] for line in sums.decode(errors="replace").split("\n") if line}
+
+
+def private_digests(files: Mapping[str, bytes]) -> dict[str, str]:
+    """Return the digest of each private attachment of a release by its name, whether this copy has the file or not."""
+    return _digests_in(files.get(PRIVATE_SUMS, b""))
+
+
+def intact_private_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Return the private attachments among a release's files that have the digests which the release recorded."""
+    return {
+        name: files[name]
+        for name, digest in private_digests(files).items()
+        if name.startswith(PRIVATE_FOLDER) and name in files and hashlib.sha256(files[name]).hexdigest() == digest
+    }
+
+
 def listed_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Return the files that SHA256SUMS must list, which are all but itself and the signatures."""
-    return {name: data for name, data in files.items() if name not in (SUMS, SIGNATURE) and not _LATER.fullmatch(name)}
+    """Return the files that SHA256SUMS must list: all but itself, the signatures and intact private attachments."""
+    unlisted = {SUMS, SIGNATURE, *intact_private_files(files)}
+    return {name: data for name, data in files.items() if name not in unlisted and not _LATER.fullmatch(name)}
 
 
 def signatures_folder(name: str) -> str:
@@ -113,10 +136,8 @@ def digest_faults(files: Mapping[str, bytes]) -> list[str]:
     expected = sums_of(content)
     if files[SUMS] == expected:
         return []
-    listed, found = (
-        {line[66:]: line[:64] for line in sums.decode(errors="replace").split("\n") if line}
-        for sums in (files[SUMS], expected)
-    )
+    listed, found = _digests_in(files[SUMS]), _digests_in(expected)
+    listed |= {name: digest for name, digest in private_digests(files).items() if name in found}
     faults = [f"{name} is missing." for name in listed if name not in found]
     faults += (f"{name} was added." for name in found if name not in listed)
     faults += (f"{name} does not have its digest." for name in found if listed.get(name, found[name]) != found[name])

@@ -6,6 +6,7 @@ from xml.sax.saxutils import quoteattr
 
 import pytest
 
+from evidence_site.frozen import releases
 from tests.archive import runs as made
 from tests.site.pages import Site
 from tests.support import LOCKOUT, Repo, claim, lockout_project
@@ -206,8 +207,36 @@ def test_nothing_planted_in_a_product_a_component_a_sign_off_or_a_sheet_is_in_an
     assert holding(project.outside / "artifact", "PART-source")
     assert holding(out / "--source", "PRIVATE-source")
     assert holding(out / "--no-source", "refused MASKED_API_TOKEN", "STRIPE_KEY=MASKED_STRIPE_KEY")
-    [(attachment, _)] = [found for found in holding(out, "READING-of-the-part") if found[0].startswith("v1.zip")]
-    assert attachment.startswith("v1.zip/components/fw/repository/.evidence/")
+    # Only the zip that is handed to someone has the part's attachment. The archive's branch does not.
+    [(attachment, _)] = holding(out, "READING-of-the-part")
+    assert attachment.startswith("v1.zip/private/components/fw/repository/.evidence/")
+
+
+def test_a_private_attachment_is_held_to_its_digest_and_is_written_out_later_too(project):
+    part = lockout_project(Repo.create(project.outside / "part"))
+    part.claims(claim("drill", test="checks/drill.md"))
+    part.commit({"checks/drill.md": "1. Measure.\n"})
+    signed_off(part, "READING-of-the-part")
+    add_component(project, part)
+    project.commit()
+    project.cli("release", "v1", "--from", made.artifact(project))
+    assert "this copy has only the digests" in project.cli("verify", "v1").out
+
+    project.commit({"later.txt": "The release's commit is no longer checked out."})
+    out = project.outside / "v1.zip"
+    for _ in range(2):
+        project.cli("release", "v1", "--out", out)
+    assert "the digests of 1 private attachment" in project.cli("verify", out).out
+    files = releases.unzipped(out.read_bytes())
+    [name] = [name for name, data in files.items() if b"READING-of-the-part" in data]
+    for forged, said in (({name: b"OTHER"}, "does not have its digest"), ({"private/more": b""}, "was added")):
+        (project.outside / "forged.zip").write_bytes(releases.zipped(files | forged))
+        assert said in project.cli("verify", project.outside / "forged.zip", expect=10).out
+
+    project.git("clone", "--quiet", project.root, project.outside / "clone")
+    clone = Repo(project.outside / "clone")
+    assert "lacks 1 attachment" in clone.cli("release", "v1", "--out", project.outside / "lacking.zip").err
+    assert "exists already" in clone.cli("release", "v1", "--out", out, expect=10).err
 
 
 @pytest.mark.parametrize(
