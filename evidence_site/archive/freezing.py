@@ -32,6 +32,7 @@ from evidence_site.project.clock import now
 from evidence_site.project.git import Git
 from evidence_site.project.git_scratch import checked_out
 
+_LATER_STATEMENT = f"{releases.SIGNATURES_FOLDER}NAME.txt"
 _ABOUT = f"""\
 The evidence of release {{name}}, at commit {{commit}}. Open {releases.EXPORT} to read it.
 If there is a {releases.REDLINE}, it shows what changed since the release before.
@@ -43,6 +44,16 @@ To check that no listed file was changed:
 If there is a {releases.SIGNATURE}, to check who signed that list:
 
     ssh-keygen -Y verify -f allowed_signers -I SIGNER -n {signing.NAMESPACE} -s {releases.SIGNATURE} < {releases.SUMS}
+
+If there is a folder {releases.SIGNATURES_FOLDER}, it has the signatures that were added later. Each is a pair of files.
+NAME.txt has the digest of {releases.SUMS} and the time that the signer gave, and NAME.txt.sig signs it.
+To check that it is about this release, and then who signed it:
+
+    head -n 1 {_LATER_STATEMENT} | sha256sum --check
+    ssh-keygen -Y verify -f allowed_signers -I SIGNER -n {signing.NAMESPACE} \\
+        -s {_LATER_STATEMENT}.sig < {_LATER_STATEMENT}
+
+You write allowed_signers yourself. Each line has a signer's name, which is SIGNER above, and their public key.
 
 If there is a folder {releases.PRIVATE_FOLDER}, to check the attachments in it:
 

@@ -1,6 +1,6 @@
 """Follows the names in a test or a function to the constants, helpers and fixtures that they stand for.
 
-This only chooses what a page shows, and decides no verdict, so it may go by names where it cannot be sure.
+This only chooses what a page shows, and decides no verdict, so outside Python it goes by names alone.
 """
 
 import posixpath
@@ -8,16 +8,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
+from itertools import chain, dropwhile
 
 from evidence_site.project.outlines import has_outline
-from evidence_site.project.outlines.definitions import Definition, FileDefinitions, Import, Role, definitions_of
+from evidence_site.project.outlines.definitions import Definition, FileDefinitions, Role, definitions_of
+from evidence_site.project.outlines.python_names import OWN_OBJECT, SUPER, Import, Reference, Uses, uses_in
 
 _CONFTEST = "conftest.py"
-_DOTTED_NAME = re.compile(r"(?<![\w.])[^\W\d]\w*(?:\.[^\W\d]\w*)*")
 _WORD = re.compile(r"[^\W\d]\w*")
-_PARAMETERS = re.compile(r"\bdef \w+\((.{0,2000}?)\)\s*(?:->[^:]*)?:", re.DOTALL)
-_ASKED_BY_NAME = re.compile(r"\b(?:usefixtures|getfixturevalue)\(([^)]*)\)")
-_OWN_OBJECT = ("self", "cls")
 _SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 _C_FAMILY = (".c", ".h", ".cc", ".cpp", ".cxx", ".c++", ".hh", ".hpp", ".hxx")
 # In these languages, the files of one folder see each other's names with no import.
@@ -36,6 +34,7 @@ class Definitions:
         self._in = lru_cache(_REMEMBERED)(self._read)
         self._words_in = lru_cache(_REMEMBERED)(lambda path: set(_WORD.findall("\n".join(lines_of(path) or ()))))
         self._imported_files, self._conftests = cache(self._find_imported_files), cache(self._find_conftests)
+        self._uses = lru_cache(4 * _REMEMBERED)(self._find_uses)
         self._module_support = cache(self._find_module_support)
         self.constants_used_by = lru_cache(_REMEMBERED)(self._constants_used_by)
 
@@ -52,7 +51,7 @@ class Definitions:
         """
         test, (home, class_name) = self._lines_as_definition(path, first, last), case
         classes = [*self._lineage(home, class_name)]
-        set_up = [one for scope in self._scopes(home, classes) for one in scope if one.is_set_up]
+        set_up = self._set_up_of(home, classes)
         return [*set_up, *self._follow([test._replace(role=Role.TEST), *set_up], is_test_side, home, classes)]
 
     def _follow(
@@ -66,13 +65,13 @@ class Definitions:
         files and their helpers.
         """
         found, waiting = dict.fromkeys(start), [*start]
+        parametrized = self._parametrized(start)
         for user in waiting:
             if len(waiting) > _MOST_FOLLOWED:
                 break
-            text = "\n".join((self._lines_of(user.path) or [])[user.first - 1 : user.last])
-            used = [*self._named_in(text, user, classes)]
-            if home.endswith(".py") and (user.role in (Role.TEST, Role.FIXTURE) or user.is_set_up):
-                used += self._fixtures_asked_for(text, user, self._scopes(home, classes))
+            used = [*self._named_in(user, classes)]
+            if home.endswith(".py"):
+                used += self._fixtures_asked_for(user, self._scopes(home, classes), parametrized)
             for one in used:
                 is_inside = one.path == user.path and user.first <= one.first and one.last <= user.last
                 if one not in found and not is_inside and (one.role is Role.CONSTANT or is_test_side(one.path)):
@@ -81,45 +80,80 @@ class Definitions:
         return waiting[len(start) :]
 
     def _lines_as_definition(self, path: str, first: int, last: int) -> Definition:
-        around = (one.name for one in self._in(path).classes if one.first <= first <= one.last)
-        return Definition(path, "", first, last, Role.FUNCTION, max(around, key=len, default=""))
+        return Definition(path, "", first, last, Role.FUNCTION)
 
     def _read(self, path: str) -> FileDefinitions:
         return definitions_of(path, self._lines_of(path) or [])
 
+    def _find_uses(self, path: str, first: int, last: int) -> Uses:
+        module = self._in(path).module if path.endswith(".py") else None
+        return uses_in(module, first, last) if module else Uses()
+
     # Names
 
-    def _named_in(self, text: str, user: Definition, test_classes: Sequence[Definition]) -> Iterator[Definition]:
+    def _named_in(self, user: Definition, test_classes: Sequence[Definition]) -> Iterator[Definition]:
+        """Yield the definitions that the lines of `user` name, other than fixtures and the test's own classes."""
         if not user.path.endswith(".py"):
+            text = "\n".join((self._lines_of(user.path) or [])[user.first - 1 : user.last])
             for word in dict.fromkeys(_WORD.findall(text)):
                 yield from self._by_word(user.path, word)
             return
-        class_name = user.name if user.role is Role.CLASS else user.owner
-        is_in_test = any((one.path, one.name) == (user.path, class_name) for one in test_classes)
-        classes = test_classes if is_in_test else [*self._lineage(user.path, class_name)]
-        for dotted in dict.fromkeys(_DOTTED_NAME.findall(text)):
-            first, *rest = dotted.split(".")
-            if first in _OWN_OBJECT:
-                found = self._member(classes, rest[0]) if rest else []
-            else:
-                # A decorator, a default value and a class's constant see the names of their class.
-                in_class = self._member(classes[:1], first) if first.isupper() or user.role is Role.CONSTANT else []
-                found = [one for one in in_class if one != user] or self._resolve(user.path, [first, *rest])
-            yield from (one for one in found if one.role is not Role.FIXTURE)
+        for reference in dict.fromkeys(self._uses(user.path, user.first, user.last).references):
+            for one in self._referred_to(user.path, reference, test_classes):
+                if one.role is not Role.FIXTURE and one not in test_classes:
+                    yield one
 
-    def _resolve(self, path: str, names: Sequence[str], depth: int = 0) -> list[Definition]:
-        """Return what a dotted name stands for in a Python file, following imports."""
+    def _referred_to(self, path: str, reference: Reference, test_classes: Sequence[Definition]) -> list[Definition]:
+        """Return what one use of a name in a Python file stands for."""
+        (first, *rest), owner = reference.names, reference.owner
+        if reference.imported:
+            return self._through(path, reference.imported, rest, 0)
+        if first not in (*OWN_OBJECT, SUPER):
+            # A decorator, a default value and a class's constant see the names of their class.
+            sees_class = owner and reference.line
+            in_class = self._resolve(path, [f"{owner}.{first}", *rest], before=reference.line) if sees_class else []
+            return in_class or self._resolve(path, reference.names, before=reference.line)
+        is_in_test = any((one.path, one.name) == (path, owner) for one in test_classes)
+        classes = test_classes if is_in_test else [*self._lineage(path, owner)]
+        if not rest:
+            return [*classes[:1]] if first == "cls" else []
+        if first == SUPER:
+            classes = [*dropwhile(lambda one: (one.path, one.name) != (path, owner), classes)][1:]
+        return self._member(classes, rest[0])
+
+    def _resolve(self, path: str, names: Sequence[str], depth: int = 0, before: int | None = None) -> list[Definition]:
+        """Return what a dotted name stands for in a Python file, following imports.
+
+        That is its value once the file is imported, or else the one that it has at the line `before`.
+        """
         if not names or depth > _DEEPEST_IMPORT:
             return []
-        file = self._in(path)
-        own = file.by_name.get(names[0], [])
-        if own and own[0].role is Role.CLASS and names[1:]:
-            return [*own, *self._member(own, names[1])]
-        for one in file.imports.get(names[0], ()):
-            own = [*self._through(path, one, names[1:], depth), *own]
-        for one in file.open_imports:
-            own = own or self._through(path, one, names, depth)
-        return own
+        bindings, found = self._in(path).bindings, list[Definition]()
+        own, stars = bindings.get(names[0], []), [] if "." in names[0] else bindings.get("*", [])
+        for binding in sorted([*own, *stars], key=lambda one: one.line)[::-1]:
+            source, is_star = binding.source, binding in stars
+            if before and binding.line >= before:
+                continue
+            if isinstance(source, Import):
+                values = (
+                    self._starred(path, source, names, depth)
+                    if is_star
+                    else self._through(path, source, names[1:], depth)
+                )
+            elif source.role is Role.CLASS and names[1:] and depth < _DEEPEST_IMPORT:
+                values = self._member([*self._lineage(path, source.name, 2 * depth)], names[1]) or [source]
+            else:
+                is_same = all(ours == theirs for ours, theirs in zip(names[1:], binding.attributes, strict=False))
+                values = [source] if is_same else []
+            found[:0] = values
+            if binding.replaces and (values or not is_star):
+                break
+        return found
+
+    def _starred(self, importer: str, module: Import, names: Sequence[str], depth: int) -> list[Definition]:
+        """Return what a dotted name stands for if `from module import *` brings it in."""
+        paths = (path for path in self._imported_files(importer, module) if self._in(path).exports(names[0]))
+        return [one for path in paths for one in self._resolve(path, names, depth + 1)]
 
     def _through(self, importer: str, imported: Import, rest: Sequence[str], depth: int) -> list[Definition]:
         """Resolve the attributes `rest` of an imported name. Any number of them may be submodules."""
@@ -133,17 +167,17 @@ class Definitions:
         """Yield a Python class, followed by those of its base classes that are in the repository."""
         if not class_name or depth > 2 * _DEEPEST_IMPORT:
             return
-        for one in self._in(path).classes:
-            if one.name == class_name:
-                yield one
-                for name in one.bases:
-                    for base in self._resolve(path, name.split(".")):
-                        if base.role is Role.CLASS and base != one:
-                            yield from self._lineage(base.path, base.name, depth + 1)
+        for one in [one for one in self._in(path).classes if one.name == class_name][-1:]:
+            yield one
+            for name in one.bases:
+                # A base such as `Outer.Inner` is looked up in another lineage, so the depth must carry over.
+                for base in self._resolve(path, name.split("."), depth // 2 + 1, before=one.first):
+                    if base.role is Role.CLASS and base != one:
+                        yield from self._lineage(base.path, base.name, depth + 1)
 
     def _member(self, classes: Sequence[Definition], name: str) -> list[Definition]:
         """Return the attribute or method with this name of the first class that has one."""
-        return next(filter(None, (self._in(one.path).by_name.get(f"{one.name}.{name}") for one in classes)), [])
+        return next(filter(None, (self._resolve(one.path, [f"{one.name}.{name}"]) for one in classes)), [])
 
     def _by_word(self, path: str, word: str) -> Iterator[Definition]:
         """Yield the definitions that an identifier may refer to in a file that is not Python: in that file, or else in
@@ -163,32 +197,74 @@ class Definitions:
     def _scopes(self, home: str, classes: Sequence[Definition]) -> Iterator[Sequence[Definition]]:
         """Yield the fixtures and set-up code of each place that pytest looks in for a test, the nearest first."""
         for one in classes:
-            yield self._in(one.path).support.get(one.name, ())
+            yield self._own_support(one.path, one.name)
         if home.endswith(".py"):
             for path in (home, *self._conftests(posixpath.dirname(home))):
                 yield self._module_support(path)
 
+    def _own_support(self, path: str, owner: str) -> list[Definition]:
+        """Return the fixtures and set-up code of a module or a class, without those that a later line replaces."""
+        support = self._in(path).support.get(owner, ())
+        return [
+            one for one in support if one.is_patch or one.role is Role.CLASS or one in self._resolve(path, [one.name])
+        ]
+
     def _find_module_support(self, path: str) -> list[Definition]:
         """Return the fixtures and set-up code that a Python file defines, imports, or loads as plugins."""
         file = self._in(path)
-        named = (one for name in file.imports for one in self._resolve(path, [name]))
-        whole = (other for one in file.open_imports for other in self._imported_files(path, one))
-        others = [*named, *(one for other in whole for one in self._in(other).support.get("", ()))]
-        return [*file.support.get("", ()), *(one for one in others if one.role is Role.FIXTURE)]
+        imports = [
+            (name, one.source)
+            for name, bound in file.bindings.items()
+            for one in bound
+            if isinstance(one.source, Import)
+        ]
+        starred = (other for name, module in imports if name == "*" for other in self._imported_files(path, module))
+        names = [name for name, _ in imports] + [one.name for other in starred for one in self._own_support(other, "")]
+        plugins = (other for one in file.open_imports for other in self._imported_files(path, one))
+        others = [one for name in dict.fromkeys(names) for one in self._resolve(path, [name])]
+        others += (one for other in plugins for one in self._own_support(other, ""))
+        return [*dict.fromkeys([*self._own_support(path, ""), *(one for one in others if one.role is Role.FIXTURE)])]
+
+    def _set_up_of(self, home: str, classes: Sequence[Definition]) -> list[Definition]:
+        """Return the code that runs for a test though the test does not name it. What is overridden does not run."""
+        found, fixtures = [], dict[str, Definition]()
+        for one in chain.from_iterable(self._scopes(home, classes)):
+            name = one.name.rpartition(".")[2]
+            if one.fixture:
+                nearest = fixtures.setdefault(one.fixture, one)
+                if one.is_set_up:
+                    found.append(nearest._replace(is_set_up=True))
+            elif one.role is not Role.FUNCTION:
+                found.append(one)
+            elif one.owner:
+                if one in self._member(classes, name):
+                    found.append(one)
+            elif not (classes and name.endswith("_function")):
+                found.append(one)
+        return [*dict.fromkeys(found)]
+
+    def _parametrized(self, start: Iterable[Definition]) -> set[str]:
+        """Return the names to which the marks of a test, of its class or of its module give values."""
+        uses = [self._uses(one.path, one.first, one.last) for one in start]
+        # Where the lines hold several tests, one may ask for a fixture whose name another parametrizes.
+        return {name for one in uses for name in one.parametrized if name not in one.parameters}
 
     def _fixtures_asked_for(
-        self, text: str, user: Definition, scopes: Iterable[Sequence[Definition]]
+        self, user: Definition, scopes: Iterable[Sequence[Definition]], parametrized: set[str]
     ) -> list[Definition]:
-        lists = [*_PARAMETERS.findall(text), *_ASKED_BY_NAME.findall(text)]
-        wanted, found = {word for listed in lists for word in _WORD.findall(listed)}, []
-        for scope in scopes:
-            for one in scope:
-                # A fixture that asks for its own name gets the one that it overrides, which comes after it.
-                if one == user and user.fixture in _WORD.findall(" ".join(lists)):
-                    wanted.add(user.fixture)
-                elif one.fixture in wanted:
-                    wanted.remove(one.fixture)
-                    found.append(one)
+        """Return the nearest fixture of each name that `user` asks for, unless `parametrize` gives it a value."""
+        uses = self._uses(user.path, user.first, user.last)
+        asked = {*uses.requested, *(uses.parameters if user.role in (Role.TEST, Role.FIXTURE) else ())} - parametrized
+        if not asked:
+            return []
+        wanted, found = asked - {user.fixture}, []
+        for one in chain.from_iterable(scopes):
+            # A fixture that asks for its own name gets the one that it overrides, which comes after it.
+            if (one.path, one.first) == (user.path, user.first) and user.fixture in asked:
+                wanted.add(user.fixture)
+            elif one.fixture in wanted:
+                wanted.remove(one.fixture)
+                found.append(one)
         return found
 
     def _find_conftests(self, folder: str) -> list[str]:

@@ -5,6 +5,7 @@ every later version, users cannot override the template, and another look needs 
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from importlib.resources import files
@@ -12,7 +13,7 @@ from typing import NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 
-from evidence_site.model.redline import ComparedClaim, Redline
+from evidence_site.model.redline import ComparedClaim, Passage, Redline
 
 _ADDED, _REMOVED, _KEPT = "ins", "del", ""
 # Chinese and Japanese put no spaces between words, so each of their characters counts as one.
@@ -35,6 +36,13 @@ class ClaimChange(NamedTuple):
     id: str
     wording: list[Piece]
     facts: dict[str, list[Piece]]
+
+
+class PassageChange(NamedTuple):
+    """A requirement or quote that differs between the releases, with its marked text and its marked context."""
+
+    wording: list[Piece]
+    context: list[Piece]
 
 
 def redline_page(redline: Redline) -> bytes:
@@ -80,7 +88,7 @@ def _word_by_word(before: str, after: str) -> list[Piece]:
     """Mark the words that differ between two texts, in which single spaces separate the words."""
     old, new = (_WORD.findall(f" {text}") for text in (before, after))
     if before == after:
-        return [Piece(_KEPT, after)]
+        return [Piece(_KEPT, after)] if after else []
     steps: Sequence[tuple[str, int, int, int, int]] = [("replace", 0, len(old), 0, len(new))]
     if len(old) * len(new) <= _MOST_PAIRS:
         steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
@@ -91,31 +99,41 @@ def _word_by_word(before: str, after: str) -> list[Piece]:
     return [piece for piece in pieces if piece.text]
 
 
-def _changed_passages(before: Mapping[str, list[str]], after: Mapping[str, list[str]]) -> dict[str, list[list[Piece]]]:
-    """Return, by heading, each passage that was added, removed or reworded."""
+def _changed_passages(
+    before: Mapping[str, list[Passage]], after: Mapping[str, list[Passage]]
+) -> dict[str, list[PassageChange]]:
+    """Return, by heading, each passage that was added, removed or reworded, or whose context changed."""
     found = {title: [*_changes_among(before.get(title, []), after.get(title, []))] for title in {**after, **before}}
     return {title: changes for title, changes in found.items() if changes}
 
 
-def _changes_among(old: Sequence[str], new: Sequence[str]) -> Iterator[list[Piece]]:
-    """Yield the marked changes of one list of passages. A new one that is much like a lost one is its rewording."""
-    for kind, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        if kind == "equal":
-            continue
-        lost = {place: set(_WORD.findall(f" {old[place]}")) for place in range(old_start, old_end)}
-        may_pair = len(lost) * (new_end - new_start) <= _MOST_PAIRS
-        for text in new[new_start:new_end]:
-            alike = _most_alike(text, lost) if may_pair else None
-            if alike is None:
-                yield _word_by_word("", text)
-            else:
-                del lost[alike]
-                yield _word_by_word(old[alike], text)
-        yield from (_word_by_word(old[place], "") for place in lost)
+def _changes_among(before: Sequence[Passage], after: Sequence[Passage]) -> Iterator[PassageChange]:
+    """Yield the marked changes of one list of passages. Their order is not compared.
+
+    A new passage is paired with a lost one that has its text, or else with one that is much like it.
+    """
+    old, new = (Counter((one.text, " · ".join(one.context)) for one in side) for side in (before, after))
+    lost, gained = dict(enumerate((old - new).elements())), [*(new - old).elements()]
+    words = {key: [_words_of(part) for part in passage] for key, passage in lost.items()}
+    earlier: dict[int, tuple[str, str]] = {}
+    for least_share in (1, 1 / 2) if len(lost) * len(gained) <= _MOST_PAIRS else ():
+        for place, passage in enumerate(gained):
+            if place in earlier:
+                continue
+            own = [_words_of(part) for part in passage]
+            shares = {key: [*map(_share_in_common, own, words[key])] for key in lost}
+            alike = [key for key in shares if shares[key][0] >= least_share]
+            if alike:
+                earlier[place] = lost.pop(max(alike, key=shares.__getitem__))
+    for place, passage in enumerate(gained):
+        yield PassageChange(*map(_word_by_word, earlier.get(place, ("", "")), passage))
+    for passage in lost.values():
+        yield PassageChange(*map(_word_by_word, passage, ("", "")))
 
 
-def _most_alike(text: str, candidates: Mapping[int, set[str]]) -> int | None:
-    """Return the key of the set of words that is most like this text's, if they have half of their words in common."""
-    words = set(_WORD.findall(f" {text}"))
-    shares = {key: 2 * len(words & other) / (len(words) + len(other) or 1) for key, other in candidates.items()}
-    return max((key for key in shares if shares[key] >= 1 / 2), key=shares.__getitem__, default=None)
+def _words_of(text: str) -> set[str]:
+    return set(_WORD.findall(f" {text}"))
+
+
+def _share_in_common(words: set[str], others: set[str]) -> float:
+    return 2 * len(words & others) / (len(words) + len(others) or 1)

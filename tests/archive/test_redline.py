@@ -7,7 +7,10 @@ import re
 
 import pytest
 
-from evidence_site.model.redline import Redline
+from evidence_site.archive.comparing import passages_at
+from evidence_site.model.redline import ComparedRelease, Redline
+from evidence_site.project.checkout import Checkout
+from evidence_site.project.git import Git
 from evidence_site.render.redline import redline_page
 from tests.archive.runs import artifact
 from tests.archive.test_releases import files_of, mismatches, verified, with_digests_redone
@@ -70,6 +73,48 @@ def test_a_redline_marks_each_change_since_the_release_before(twice):
     assert "redline.html" not in files_of(twice, "v1")
 
 
+TABLE = "| Role | Rule | Tries |\n|-|-|-|\n| admin | MUST use MFA | 5 |\n| guest | MUST only read | 1 |\n"
+SECTIONS = "## A\n\nKeys MUST be long. Tills MUST lock.\n\nDoors MUST shut.\n\n## B\n\nIt is quick.\n"
+
+
+@pytest.mark.parametrize(
+    ("document", "edits", "changes", "said"),
+    [
+        (TABLE, {"| 5": "| 500"}, 1, "Row: admin | MUST use MFA | [-5-] {+500+}"),
+        (TABLE, {"admin": "X", "guest": "admin", "X": "guest"}, 2, "Row: [-guest-] {+admin+} | MUST only read"),
+        (TABLE, {"Tries": "Days"}, 2, "Table header: Role | Rule | [-Tries-] {+Days+}"),
+        (SECTIONS, {"Keys MUST be long. ": "", "shut.": "shut. Keys MUST be long."}, 0, ""),
+        (SECTIONS, {"Keys MUST be long. ": "", "## B": "## B\nKeys MUST be long."}, 1, "long. Heading: [-A-] {+B+}"),
+        (SECTIONS, {"shut.": "shut. Not by day."}, 1, "Doors MUST shut. Heading: A {+· Beside it: Not by day.+}"),
+        (SECTIONS, {"## B": "## C"}, 1, "Quoted by lockout It is quick. Heading: [-B-] {+C+}"),
+    ],
+)
+def test_a_passage_is_compared_with_its_context_and_not_by_its_place(project, document, edits, changes, said):
+    project.claims(claim(source="docs/security.md", quote="It is quick."))
+    sides = {}
+    for side in ("before", "after"):
+        project.commit({"evidence.toml": 'specs = "docs/security.md"', "docs/security.md": document})
+        passages = passages_at(Checkout(Git(project.root)), project.head)
+        sides[side] = ComparedRelease(name=side, commit=project.head, claims={}, passages=passages)
+        for old, new in edits.items():
+            document = document.replace(old, new)
+    text = marked(redline_page(Redline(**sides)))
+    assert f"Changes in specifications and quotes: {changes} " in text
+    assert said in text
+
+
+def test_without_source_it_says_that_traces_remain_and_tells_two_sign_offs_of_one_day_apart(project):
+    project.claims(claim(), claim("drill", test="checks/drill.md"))
+    project.commit({"checks/drill.md": "1. Try\n"})
+    for name in ("v1", "v2"):
+        project.cli("sign-off", "checks/drill.md", "--outcome", "pass", "--note", f"On rig {name}")
+        project.commit()
+        files = released(project, name)
+    text = marked(files["redline.html"])
+    assert re.search(r"Sign-offs \[-checks/drill.md: .*: On rig v1-\] \{\+checks/drill.md: .*: On rig v2\+\}", text)
+    assert "the stack trace of a failed test can quote tests and code" in text
+
+
 def test_in_a_browser_it_loads_nothing_fits_a_phone_and_marks_changes_without_colour(twice, browser, tmp_path):  # noqa: F811
     (tmp_path / "redline.html").write_bytes(files_of(twice, "v2")["redline.html"])
     page, requests = browser.new_page(viewport={"width": 320, "height": 600}), []
@@ -121,9 +166,14 @@ def test_the_page_of_a_stored_redline_never_changes():
 
     def side(name, text, ids):
         claims = {one: {"text": text if one == "a" else "Same", "facts": {"Tested by": ["t", name]}} for one in ids}
-        return {"name": name, "commit": "0" * 40, "claims": claims, "passages": {"s.md": [text, name]}}
+        return {
+            "name": name,
+            "commit": "0" * 40,
+            "claims": claims,
+            "passages": {"s.md": [{"text": text, "context": ["Heading: A"]}, {"text": name}]},
+        }
 
     stored = {"before": side("v1", "门必须打开 in <2 s", "abc"), "after": side("v2", "门必须关闭 in <2 s", "abd")}
     page = redline_page(Redline.model_validate_json(json.dumps(stored)))
     assert "门必须[-打开-]{+关闭+} in <2 s" in marked(page)
-    assert hashlib.sha256(page).hexdigest()[:16] == "87f92f8467c3eb8c"
+    assert hashlib.sha256(page).hexdigest()[:16] == "5dd856e058004159"

@@ -109,13 +109,23 @@ def test_away_from_its_repository_it_says_what_it_left_out(released, repo):
 
 
 def test_the_commands_in_the_zip_check_it_without_evidence_site(released, tmp_path):
-    shutil.unpack_archive(released.outside / "signed.zip", tmp_path)
-    shutil.copy(released.outside / "maker.signers", tmp_path / "allowed_signers")
-    lines = [line for line in (tmp_path / "README.txt").read_text().splitlines() if line.startswith("    ")]
-    script = "\n".join(lines).replace("SIGNER", "maker@example.invalid")
-    done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, check=True, capture_output=True, text=True)
-    assert "evidence.json: OK" in done.stdout
-    assert "signature for maker@example.invalid" in done.stdout
+    clone, outside = released.clone("cosigner"), released.outside
+    clone.cli("release", "signed", "--sign", outside / "other")
+    clone.cli("release", "signed", "--out", tmp_path / "twice.zip")
+    shutil.unpack_archive(tmp_path / "twice.zip", tmp_path)
+    (tmp_path / "allowed_signers").write_text("".join(path.read_text() for path in outside.glob("*.signers")))
+    [later] = (tmp_path / "signatures").glob("*.txt")
+    blocks = [block for block in (tmp_path / "README.txt").read_text().split("\n\n") if block.startswith("    ")]
+
+    def run(block, signer):
+        script = block.replace("SIGNER", f"{signer}@example.invalid").replace("NAME", later.stem)
+        return subprocess.run(["sh", "-ec", script], cwd=tmp_path, check=False, capture_output=True, text=True)
+
+    assert "evidence.json: OK" in run(blocks[0], "").stdout
+    assert [run(block, "maker").returncode == 0 for block in blocks[:3]] == [True, True, False]
+    assert 'SHA256SUMS: OK\nGood "file" signature for other@example.invalid' in run(blocks[2], "other").stdout
+    (tmp_path / "SHA256SUMS").write_text("of another release\n")
+    assert run(blocks[2], "other").returncode
 
 
 def test_a_changed_byte_in_any_file_is_caught(released):

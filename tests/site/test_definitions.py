@@ -66,7 +66,7 @@ def test_a_test_gets_the_nearest_fixture_of_each_name_and_those_that_apply_to_al
         "tests/plugin.py": fixture("plugged"),
     }
     assert used(files) == [
-        *(f"tests/conftest.py::{name}" for name in ("clock", "make", "shop", "user")),
+        *(f"tests/conftest.py::{name}" for name in ("clock", "make", "shop.LIMIT", "user")),
         "tests/plugin.py::plugged",
         "tests/unit/conftest.py::database",
         "tests/unit/conftest.py::user",
@@ -85,6 +85,82 @@ def test_a_test_in_a_class_gets_what_its_base_classes_define_and_nothing_of_anot
         "tests/base.py::Base.setUp",
         "tests/test_a.py::TestA.SIZE",
     ]
+
+
+def shown(test, class_name=""):
+    """Returns the word after `#` in each definition that a test's lines use, from the word HERE to the file's end."""
+    files = {
+        "tests/test_a.py": test,
+        "tests/conftest.py": "@fixture\ndef user(role): ...  # user\n@fixture\ndef role(): ...  # role",
+        "tests/helpers.py": "def check(): ...  # imported\nSIZE = 2  # starred\n_OWN = 2  # no\nCASES = []  # cases",
+        "tests/listed.py": "__all__ = ['OTHER']\nSIZE = 3  # unlisted",
+    }
+    lines = {name: text.split("\n") for name, text in files.items()}
+    path, own = "tests/test_a.py", lines["tests/test_a.py"]
+    first = next((number for number, line in enumerate(own, 1) if "HERE" in line), len(own))
+    found = Definitions(files, lines.get).used_by_test(path, first, len(own), (path, class_name), lambda _: True)
+    return " ".join(sorted(lines[one.path][one.last - 1].partition("# ")[2] for one in found))
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [
+        ("SIZE = 1  # own\ndef test(): SIZE = 5; assert SIZE", ""),
+        ("SIZE = 1  # own\ndef test(SIZE=3): assert SIZE", ""),
+        ("SIZE = 1  # own\ndef test(SIZE=SIZE): assert SIZE", "own"),
+        ("SIZE = 1  # own\ndef test(): f('SIZE', SIZE=2), [SIZE for SIZE in x], lambda SIZE: SIZE  # SIZE", ""),
+        ("SIZE = 1  # own\ndef test(): [SIZE for SIZE in x], f'{SIZE}'", "own"),
+        ("SIZE = 1  # own\ndef test(): global SIZE; SIZE = SIZE + 1", "own"),
+        ("SIZE = 1  # own\ndef test(): from helpers import SIZE; SIZE", "starred"),
+        ("SIZE = 1  # own\ndef other(): from helpers import SIZE\ndef test(): SIZE", "own"),
+        ("SIZE = 1  # own\nfrom helpers import *\ndef test(): SIZE", "starred"),
+        ("from helpers import *\nSIZE = 1  # own\ndef test(): SIZE", "own"),
+        ("SIZE = 1  # own\nfrom listed import *\nfrom unknown import *\ndef test(): SIZE", "own"),
+        ("_OWN = 1  # own\nfrom helpers import *\ndef test(): _OWN", "own"),
+        ("from helpers import check\ndef check(): ...  # own\ndef test(): check()", "own"),
+        ("def check(): ...  # own\nfrom helpers import check\ndef test(): check()", "imported"),
+        ("A = 1  # old\nA = 2  # new\nA += 1  # added\nif x: A = 0  # maybe\ndef test(): A", "added maybe new"),
+        ("A = 1  # old\nB = A  # copy\nA = 2  # new\ndef test(): B", "copy old"),
+        ("A = 1  # own\nif __name__ == '__main__': A = 2  # main\ndef test(): A", "own"),
+        ("import os\nif x: os.makedirs(x)  # made\nos.remove(x)  # removed\ndef test(): os.sep", ""),
+        ("from helpers import CASES\nCASES.clear()  # cleared\ndef test(): ...", "cases cleared"),
+        ("def test(user): ...", "role user"),
+        ("type Name = str\ndef test(role): ...", "role"),
+        ("def test(user='ada'): ...", ""),
+        ("@mark.parametrize('n, user', X)  # HERE\ndef test(n, user): ...", ""),
+        ("@mark.parametrize(['role'], X)  # HERE\ndef test(user): ...", "user"),
+        ("@mark.parametrize('role', X, indirect=True)  # HERE\ndef test(role): ...", "role"),
+        ("pytestmark = mark.parametrize('user', X)  # mark\ndef test(user): ...", "mark"),
+        ("@mock.patch('a.b')  # HERE\n@patch.object(a, 'c', 1)\ndef test(user, role): ...", "role"),
+        ("@given(user=text())  # HERE\ndef test(role, user): ...", "role"),
+        ("@mark.usefixtures('role')  # HERE\ndef test():\n    def inner(user): ...", "role"),
+        ("@fixture\ndef role(): ...  # old\n@fixture\ndef role(): ...  # new\ndef test(role): ...", "new"),
+    ],
+)
+def test_only_what_python_and_pytest_would_give_a_name_is_shown(test, expected):
+    assert shown(test) == expected
+
+
+@pytest.mark.parametrize(("set_up", "expected"), [("...", "head own size"), ("super().setUp()", "base head own size")])
+def test_of_a_tests_class_only_the_decorators_and_the_members_that_run_are_shown(set_up, expected):
+    test = f"""OTHER = 1  # other
+class Base:
+    def setUp(self): ...  # base
+@patch('a.b')
+class TestA(Base):  # head
+    SIZE = 1  # size
+    def setUp(self): {set_up}  # own
+    def test_other(self): OTHER
+    def test_a(self, user): TestA.SIZE, TestA"""
+    assert shown(test, "TestA") == expected
+
+
+def test_a_class_that_is_its_own_base_through_an_attribute_ends_the_search():
+    files = {
+        "tests/test_a.py": "import b\nclass A(b.B.x, b.B.y): ...\nA.x  # HERE",
+        "tests/b.py": "import test_a\nclass B(test_a.A.x, test_a.A.y): ...",
+    }
+    assert "tests/test_a.py::A" in used(files)
 
 
 def test_imports_and_classes_that_go_round_in_a_circle_or_do_not_parse_give_what_there_is():

@@ -6,12 +6,14 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
 from evidence_site.project.outlines import has_outline, symbols_of
-from evidence_site.project.outlines.python import last_name
+from evidence_site.project.outlines.python import Python, last_name
+from evidence_site.project.outlines.python_names import Import, dotted_name, first_line, imports_of, nodes_of_scope
 
 _ASSIGNMENT = re.compile(
     r"\s*(?:#\s*define\s+(\w+)|(?:const|var)\s+(\w+)\s+[\w.\[\]*]+\s*="
@@ -25,12 +27,15 @@ _IMPORT_LINE = re.compile(
 )
 _GO_IMPORT = re.compile(r'^\s*(?:import\s+)?(?:[\w.]+\s+)?"([\w./-]+)"\s*$', re.MULTILINE)
 _ALIAS = re.compile(r"\b(\w+) as (\w+)\s*[,}]")
-_INDENTED_IMPORT = re.compile(r"^[ \t]+(?:from \S+ )?import ", re.MULTILINE)
 _PYTHON_SET_UP = re.compile(
     r"(?:async)?(?:[sS]etUp|[tT]earDown)(?:Class|Module)?|(?:setup|teardown)_(?:method|class|function|module)"
     r"|pytestmark|pytest_generate_tests|pytest_runtest_\w+"
 )
 _ONLY_FOR_TYPES = ("TypeVar", "TypeVarTuple", "ParamSpec", "NewType")
+# The methods by which a list, set or dictionary changes itself.
+_CHANGES_IN_PLACE = re.compile(
+    "add|append|clear|discard|extend|insert|pop|popitem|remove|reverse|setdefault|sort|update"
+)
 _LONGEST_DECLARATION = 300
 
 
@@ -59,30 +64,44 @@ class Definition(NamedTuple):
     fixture: str = ""
     # It applies to every test in its class, file or folder, though no test names it.
     is_set_up: bool = False
+    # It changes something that its file imports.
+    is_patch: bool = False
     bases: tuple[str, ...] = ()
 
 
-class Import(NamedTuple):
-    """The dotted path of something that is imported. `level` is 0 if it is absolute, and 1 from the file's folder."""
+class Binding(NamedTuple):
+    """One statement of a Python module or class that gives a name its value, or changes that value."""
 
-    steps: tuple[str, ...]
-    level: int = 0
+    line: int
+    source: Definition | Import
+    # It always runs and makes a new value, so the name's earlier bindings no longer count.
+    replaces: bool
+    # The attribute that it changes in an imported object, such as ("LIMIT",) for `auth.LIMIT = 3`.
+    attributes: tuple[str, ...] = ()
 
 
 @dataclass
 class FileDefinitions:
     """All that one file defines and imports."""
 
-    by_name: dict[str, list[Definition]] = field(default_factory=lambda: defaultdict(list))
-    # The modules of which it may use any name.
+    # The modules of which it may use any name. For Python, those that it loads as pytest's plugins.
     open_imports: list[Import] = field(default_factory=list)
-    # The original name of each that was imported under another. Python's are in `imports`.
+    # These two are for languages other than Python. `aliases` has the original of each name that an import renames.
+    by_name: dict[str, list[Definition]] = field(default_factory=lambda: defaultdict(list))
     aliases: dict[str, str] = field(default_factory=dict)
     # The rest is only known of Python.
-    imports: dict[str, list[Import]] = field(default_factory=lambda: defaultdict(list))
+    module: ast.Module | None = None
+    # By name, in the file's order. Those of `import *` are under "*".
+    bindings: dict[str, list[Binding]] = field(default_factory=lambda: defaultdict(list))
+    # Its `__all__`, if that is a plain list.
+    exported: list[object] | None = None
     classes: list[Definition] = field(default_factory=list)
     # Fixtures and set-up code, by the class around them.
     support: dict[str, list[Definition]] = field(default_factory=lambda: defaultdict(list))
+
+    def exports(self, name: str) -> bool:
+        """Tell whether `import *` of this Python file would take a name, if the file has it."""
+        return not name.startswith("_") if self.exported is None else name in self.exported
 
 
 def definitions_of(path: str, lines: Sequence[str]) -> FileDefinitions:
@@ -141,62 +160,94 @@ def _imports_in(path: str, text: str) -> Iterator[Import]:
 
 
 def _read_python(path: str, text: str, found: FileDefinitions) -> None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return
-    for node in ast.walk(module) if _INDENTED_IMPORT.search(text) else module.body:
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            _add_import(node, found)
-    _add_statements(path, module.body, "", found)
-
-
-def _add_import(node: ast.Import | ast.ImportFrom, found: FileDefinitions) -> None:
-    for alias in node.names:
-        if isinstance(node, ast.Import):
-            steps = tuple(alias.name.split("."))
-            found.imports[alias.asname or steps[0]].append(Import(steps if alias.asname else steps[:1]))
-            continue
-        package = tuple(node.module.split(".")) if node.module else ()
-        if alias.name == "*":
-            found.open_imports.append(Import(package, node.level))
-        else:
-            found.imports[alias.asname or alias.name].append(Import((*package, alias.name), node.level))
+    with suppress(RecursionError):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                found.module = ast.parse(text)
+        except (SyntaxError, ValueError, MemoryError):
+            # This slower reader also knows the syntax of a newer Python than the one that is running.
+            found.module = Python(path, text.encode()).module
+    if found.module:
+        _add_statements(path, found.module.body, "", found)
 
 
 def _add_statements(path: str, statements: Sequence[ast.stmt], owner: str, found: FileDefinitions) -> None:
     """Add what these statements of a module, or of the class `owner`, define."""
     prefix = f"{owner}." if owner else ""
     for node in statements:
-        decorators = getattr(node, "decorator_list", [])
-        first, last = (decorators[0] if decorators else node).lineno, node.end_lineno or node.lineno
+        first, last = first_line(node), node.end_lineno or node.lineno
         if isinstance(node, ast.ClassDef):
             bases = tuple(ast.unparse(base).partition("[")[0] for base in node.bases)
             one = Definition(path, prefix + node.name, first, last, Role.CLASS, owner, bases=bases)
             found.classes.append(one)
-            found.by_name[one.name].append(one)
-            if decorators:
-                head = Definition(path, one.name, first, node.lineno, Role.FUNCTION, one.name, is_set_up=True)
+            _add(one, found, replaces=True)
+            if node.decorator_list:
+                head = Definition(path, one.name, first, node.lineno, Role.CLASS, one.name, is_set_up=True)
                 found.support[one.name].append(head)
             _add_statements(path, node.body, one.name, found)
         elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
             one = Definition(path, prefix + node.name, first, last, Role.FUNCTION, owner)
-            _add(_with_fixture_settings(one, node) if decorators else one, found)
-        else:
-            for name, is_changed in _assigned_names(node):
-                # A statement such as `auth.LIMIT = 3` in a test's file changes the code for every test there.
-                is_patch = is_changed and name in found.imports
-                _add(Definition(path, prefix + name, first, last, Role.CONSTANT, owner, is_set_up=is_patch), found)
-            found.open_imports += _plugins_named(node)
+            _add(_with_fixture_settings(one, node), found, replaces=True)
+        elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"):
+            _add_other_statement(node, Definition(path, prefix, first, last, Role.CONSTANT, owner), found)
 
 
-def _add(one: Definition, found: FileDefinitions) -> None:
+def _add_other_statement(node: ast.stmt, whole: Definition, found: FileDefinitions) -> None:
+    """Add what a statement imports, assigns and changes. `whole` has its lines, and its class's prefix as a name.
+
+    An `if` or a loop counts as a whole, so that a page shows the condition too.
+    """
+    is_compound = hasattr(node, "body") or isinstance(node, ast.Match)
+    for part in nodes_of_scope([node]) if is_compound else [node]:
+        if isinstance(part, ast.Import | ast.ImportFrom):
+            for name, origin in imports_of(part):
+                # `import os.path` binds `os` again, to the same module.
+                is_new = not any(one.source == origin for one in found.bindings.get(whole.name + name, ()))
+                found.bindings[whole.name + name].append(Binding(part.lineno, origin, is_new and not is_compound))
+        elif isinstance(part, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            _add(whole._replace(name=whole.name + part.name), found, replaces=False)
+        elif isinstance(part, ast.stmt):
+            for target in _targets_of(part):
+                if isinstance(target, ast.Name):
+                    replaces = not is_compound and not isinstance(part, ast.AugAssign)
+                    _add(whole._replace(name=whole.name + target.id), found, replaces=replaces)
+                else:
+                    _add_change(target, whole, found, is_call=isinstance(part, ast.Expr))
+    if isinstance(node, ast.Assign) and dotted_name(node.targets[0]) == ("pytest_plugins",):
+        names = (part.value for part in ast.walk(node.value) if isinstance(part, ast.Constant))
+        found.open_imports += (Import(tuple(name.split("."))) for name in names if isinstance(name, str))
+    elif ("__all__",) in (dotted_name(target)[:1] for target in _targets_of(node)):
+        listed = getattr(node.value, "elts", None) if isinstance(node, ast.Assign | ast.AnnAssign) else None
+        found.exported = listed and [getattr(one, "value", None) for one in listed]
+
+
+def _add(one: Definition, found: FileDefinitions, *, replaces: bool) -> None:
     if _PYTHON_SET_UP.fullmatch(one.name.rpartition(".")[2]):
         one = one._replace(is_set_up=True)
-    found.by_name[one.name].append(one)
+    found.bindings[one.name].append(Binding(one.first, one, replaces))
     if one.is_set_up or one.fixture:
         found.support[one.owner].append(one)
+
+
+def _add_change(target: ast.expr, whole: Definition, found: FileDefinitions, *, is_call: bool) -> None:
+    """Add a statement that changes an object in place, as `CASES.pop()` and `auth.LIMIT = 3` do."""
+    method = getattr(target, "attr", "") if is_call else ""
+    while not (names := dotted_name(target)) and isinstance(target, ast.Attribute | ast.Subscript):
+        target, is_call = target.value, False
+    names = names[:-1] if is_call else names
+    if not names:
+        return
+    origins = [one.source for one in found.bindings.get(names[0], ()) if isinstance(one.source, Import)]
+    if not origins:
+        _add(whole._replace(name=whole.name + names[0]), found, replaces=False)
+        return
+    # Most calls on something imported change no value, as with `os.makedirs(...)` and `os.remove(...)`.
+    is_module = not names[1:] and not origins[-1].steps[1:] and not origins[-1].level
+    if not method or (_CHANGES_IN_PLACE.fullmatch(method) and not is_module):
+        # In a test's file, this changes the code for every test there.
+        patch = whole._replace(name=".".join(names), is_set_up=True, is_patch=True)
+        found.bindings[names[0]].append(Binding(whole.first, patch, replaces=False, attributes=names[1:]))
+        found.support[whole.owner].append(patch)
 
 
 def _with_fixture_settings(one: Definition, node: ast.FunctionDef | ast.AsyncFunctionDef) -> Definition:
@@ -210,43 +261,17 @@ def _with_fixture_settings(one: Definition, node: ast.FunctionDef | ast.AsyncFun
     return one
 
 
-def _assigned_names(node: ast.stmt) -> Iterator[tuple[str, bool]]:
-    """Yield each name that a statement sets, and whether it changes that object in place, as `CASES.pop()` does.
-
-    An `if` or a loop counts as a whole, so that a page shows the condition too.
-    """
-    if isinstance(node, ast.If | ast.Try | ast.For | ast.While | ast.With):
-        inside = (child for child in ast.walk(node) if isinstance(child, ast.stmt) and not hasattr(child, "body"))
-        yield from dict.fromkeys(name for child in inside for name in _assigned_names(child))
-        yield from ((child.name, False) for child in ast.walk(node) if isinstance(child, ast.FunctionDef))
-        return
-    if isinstance(node, ast.Assign) and last_name(node.value) in _ONLY_FOR_TYPES:
-        return
-    targets = _targets_of(node)
-    for target in targets:
-        root = target
-        while isinstance(root, ast.Attribute | ast.Subscript):
-            root = root.value
-        if isinstance(root, ast.Name):
-            yield root.id, root is not target
-        elif isinstance(root, ast.Tuple | ast.List):
-            targets += root.elts
-
-
 def _targets_of(node: ast.stmt) -> list[ast.expr]:
     """Return the expressions that a simple statement assigns to or deletes, or the method that it calls."""
+    if isinstance(node, ast.Assign) and last_name(node.value) in _ONLY_FOR_TYPES:
+        return []
     if isinstance(node, ast.Assign | ast.Delete):
-        return [*node.targets]
+        targets = [*node.targets]
+        for target in targets:
+            targets += getattr(target, "elts", ())
+        return targets
     if isinstance(node, ast.AnnAssign | ast.AugAssign) and node.value:
         return [node.target]
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) and isinstance(node.value.func, ast.Attribute):
         return [node.value.func]
     return []
-
-
-def _plugins_named(node: ast.stmt) -> list[Import]:
-    """Return the modules that a `pytest_plugins = [...]` statement names, whose fixtures every test can use."""
-    if not isinstance(node, ast.Assign) or getattr(node.targets[0], "id", "") != "pytest_plugins":
-        return []
-    names = (part.value for part in ast.walk(node.value) if isinstance(part, ast.Constant))
-    return [Import(tuple(name.split("."))) for name in names if isinstance(name, str)]
