@@ -198,6 +198,7 @@ def _wrong_with(parts: Sequence["Component"]) -> OfComponents:
     return OfComponents(
         unconfirmed=[why for part in parts for why in (*part.doubts, *part.unconfirmed)],
         failures=[failure for part in parts for failure in part.failures],
+        failed_tests=[failure for part in parts for failure in part.failed_tests],
     )
 
 

@@ -88,6 +88,31 @@ class Component:
         return self._named([*failed, *self._later])
 
     @property
+    def failed_tests(self) -> list[str]:
+        """The same failures with each named once, by its test case where the CI run is at hand."""
+        if self.artifact is None:
+            return self.failures
+        inner = tuple(f"{one.name}: " for one in self._inner_components)
+        failed = self.assessment.evidence.failures if self.assessment else ()
+        return self._named(
+            [*self.artifact.failed_tests, *(one for one in failed if one.startswith(inner)), *self._later]
+        )
+
+    @property
+    def inner_commits(self) -> dict[str, str]:
+        """The commit of each component that this one includes, at any depth, by a name such as `lib/codec`."""
+        found = {}
+        for one in self._inner_components:
+            if one.commit:
+                found[one.name] = one.commit
+            found |= {one.name + COMPONENT_MARK + name: commit for name, commit in (one.inner_commits or {}).items()}
+        return found
+
+    @property
+    def _inner_components(self) -> Sequence[ComponentVerdict]:
+        return (self.assessment and self.assessment.report.components) or ()
+
+    @property
     def unclaimed_failures(self) -> list[str]:
         """The failures in this included repository that none of its claims names, each prefixed with the repository's
         name.
@@ -140,7 +165,8 @@ def _with_claims(component: Component, named: set[str]) -> ComponentVerdict:
     asked = {claim_id for claim_id in named if claim_id.startswith(verdict.name + COMPONENT_MARK)}
     lacking = sorted(asked - {claim.id for claim in claims})
     claims += (_unknown(claim_id, verdict) for claim_id in lacking)
-    return verdict.model_copy(update={"claims": claims, "lacking": [] if verdict.problem else lacking})
+    filled_in = {"claims": claims, "lacking": [] if verdict.problem else lacking}
+    return verdict.model_copy(update={**filled_in, "inner_commits": component.inner_commits or None})
 
 
 def _withheld_if_rejected(claim: ClaimVerdict) -> ClaimVerdict:

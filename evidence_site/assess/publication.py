@@ -9,10 +9,10 @@ from evidence_site.catalog.declarations import Declarations
 from evidence_site.catalog.edits import Edits
 from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.choosing import Choice
+from evidence_site.model import limits
 from evidence_site.model.artifact import NO_RUN_ASKED_FOR, REPORT, Basis, Evidence, PublicationState
 from evidence_site.model.config import Config
 from evidence_site.model.errors import Refused
-from evidence_site.model.paths import split_test
 from evidence_site.model.report import Report
 from evidence_site.model.runs import Stamp
 from evidence_site.model.states import State, Tree, weakest_tree
@@ -30,6 +30,7 @@ class OfComponents(NamedTuple):
 
     unconfirmed: Sequence[str]
     failures: Sequence[str]
+    failed_tests: Sequence[str]
 
 
 class Publication(NamedTuple):
@@ -81,10 +82,10 @@ def _available(
     behind = checkout.git.commits_between(commit, head)
     changed = sum(len(paths) for _, paths in checkout.git.differences([commit], head))
     unconfirmed = [*choice.doubts, *_unconfirmed(published, artifact), *components.unconfirmed]
-    # A failed case fails its file's row too, so these are named once and not counted.
-    by_case = {split_test(failure)[0] for failure in failures if split_test(failure)[1]}
-    narrowest = [failure for failure in failures if failure not in by_case]
-    failed = "recorded failures" if len(narrowest) > 1 else "recorded a failure"
+    failed_tests = [*artifact.failed_tests, *components.failed_tests]
+    failed = "recorded failures" if len(failed_tests) > 1 else "recorded a failure"
+    # A file's result names only its first failed cases, so a long list may be incomplete.
+    named = f"Failed{', among others' if len(failed_tests) >= limits.FAILED_CASES else ''}: {few(failed_tests)}."
     if commit != head:
         state = PublicationState.STALE
         summary = (
@@ -113,7 +114,7 @@ def _available(
         commit=commit,
         behind=behind,
         changed=changed,
-        unconfirmed=[*unconfirmed, f"Failed: {few(narrowest)}."] if failures else unconfirmed,
+        unconfirmed=[*unconfirmed, named] if failures else unconfirmed,
         reason=None if state is PublicationState.CURRENT else summary,
         failures=failures,
         passed_over=choice.passed_over,

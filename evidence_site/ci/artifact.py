@@ -26,6 +26,7 @@ from evidence_site.model.base import digest_of
 from evidence_site.model.doubts import DoubtsFile
 from evidence_site.model.errors import Refused
 from evidence_site.model.ledger import Execution, Ledger
+from evidence_site.model.paths import join_test, split_test
 from evidence_site.model.runs import CaseResult, RunRecord
 from evidence_site.model.states import Outcome
 from evidence_site.model.strength import CHALLENGES_NAME, Challenges
@@ -112,6 +113,17 @@ class Artifact:
             return list(dict.fromkeys(named))
         counted = sum(n for word, n in self.manifest.totals.outcomes.items() if Outcome.read(word).failed)
         return [f"{count(counted, 'test')} that it does not name"] if counted else []
+
+    @property
+    def failed_tests(self) -> list[str]:
+        """The run's failures with each named once: by its test case where that is known, and else by its file."""
+        by_file = {row.test: row.failed_cases for row in self.rows if row.failed_cases and row.outcome.failed}
+        found = []
+        for failure in self.failures:
+            file = split_test(failure)[0]
+            found += [join_test(file, case) for case in by_file.get(file, ())] or [failure]
+        with_case = {file for file, case in map(split_test, found) if case}
+        return [failure for failure in dict.fromkeys(found) if failure not in with_case]
 
 
 def is_artifact_file(path: str) -> bool:

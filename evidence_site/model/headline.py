@@ -29,10 +29,18 @@ def ran_at_published_commit(claim: ClaimVerdict, evidence: Evidence) -> bool:
     For a claim of an included repository, that is the commit that the published one pins.
     """
     run, is_clean = claim.execution, evidence.report.presented.tree is Tree.CLEAN
-    pins = {component.name: component.commit for component in evidence.report.components or ()}
-    name, _, inner_id = claim.id.partition(COMPONENT_MARK)
-    commit = pins[name] if inner_id and name in pins else evidence.published_commit
-    return bool(run and is_clean and run.commit == commit and run.working_tree is Tree.CLEAN)
+    return bool(run and is_clean and run.commit == _commit_of(claim.id, evidence) and run.working_tree is Tree.CLEAN)
+
+
+def _commit_of(claim_id: str, evidence: Evidence) -> str | None:
+    """Return the published commit of the repository that holds a claim, however deeply that repository is included."""
+    name, _, inner_id = claim_id.partition(COMPONENT_MARK)
+    for component in evidence.report.components or ():
+        if inner_id and component.name == name:
+            pins = component.inner_commits or {}
+            holders = [holder for holder in pins if inner_id.startswith(holder + COMPONENT_MARK)]
+            return pins[max(holders, key=len)] if holders else component.commit
+    return evidence.published_commit
 
 
 def _place(evidence: Evidence) -> str:
@@ -118,10 +126,12 @@ def _badge_phrases(guarantees: Sequence[ClaimVerdict], evidence: Evidence) -> It
     """Yield the parts of the badge's message: how many guarantees are proven, then all that qualifies that."""
     report, words = evidence.report, Counter(claim.verdict for claim in guarantees)
     yield f"{words[Word.PROVEN]}/{len(guarantees)} proven" if guarantees else "no guarantees"
-    if failing := report.totals.get(State.FAILING):
-        yield f"{failing} failing"
+    if words[Word.FAILING]:
+        yield f"{words[Word.FAILING]} failing"
     if words[Word.UNCONFIRMED]:
         yield f"{words[Word.UNCONFIRMED]} unconfirmed ({', '.join(_reasons_unconfirmed(guarantees))})"
+    if others := report.totals.get(State.FAILING, 0) - words[Word.FAILING]:
+        yield f"{count(others, 'unguaranteed claim')} failing"
     if report.open_requirements:
         yield f"{count(report.open_requirements, 'MUST requirement')} open"
     yield from _caveats(guarantees)

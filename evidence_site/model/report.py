@@ -63,6 +63,9 @@ class ComponentVerdict(Immutable):
     problem: str | None = Field(default=None, description="Why nothing is known of its claims.")
     claims: Items[ClaimVerdict] = Field(default=(), description="Each id starts with `NAME/`.")
     lacking: Items[str] = Field(default=(), description="Ids that are named here, and that it does not have.")
+    inner_commits: Table[str, str] | None = Field(
+        default=None, description="The commit of each component that it includes, by a name such as `lib/codec`."
+    )
 
 
 class Report(Immutable):

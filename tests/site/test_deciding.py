@@ -178,6 +178,17 @@ def test_a_failure_at_the_published_commit_is_said_to_be_there_also_through_rest
     assert findings == {"logged": "failing", "whole": "failing", "free": "unconfirmed"}
 
 
+def test_a_failure_in_a_components_component_is_said_to_be_at_this_commit(project):
+    inner, middle = (lockout_project(Repo.create(project.outside / name)) for name in ("inner", "middle"))
+    for whole, part in ((middle, inner), (project, middle)):
+        whole.git(*ALLOW_FILE, "submodule", "add", "--quiet", part.root, "part")
+        whole.git(*ALLOW_FILE, "submodule", "update", "--quiet", "--init", "--recursive")
+        whole.claims(claim(), resting("door", "part/lockout" if part is inner else "part/door"))
+        whole.commit({"evidence.toml": 'components.part.path = "part"\n'})
+    site = Site(project, "--from", artifact(project), "--from", artifact(middle), "--from", artifact(inner, "fail"))
+    assert site["index.html"].headline == "1 guarantee fails at this commit"
+
+
 def test_the_overview_links_to_a_failure_that_no_claim_names(read, shop):
     page = read(shop, "index.html")
     page.get_by_role("link", name="test_stray").click()

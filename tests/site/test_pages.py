@@ -254,7 +254,20 @@ def test_a_missing_or_unreadable_baseline_does_not_stop_a_publication(proven, ba
         proven.write(".evidence/baseline.txt", baseline)
     text = Site(proven)["gate"].text
     assert said in text
-    assert ("The gate passes" in text) == (baseline is None)
+    assert "The gate passes" not in text
+    assert ("The gate has no baseline yet. No guarantee is broken." in text) == (baseline is None)
+
+
+def test_the_overview_names_each_failed_test_once_and_the_badge_counts_guarantees_apart(project):
+    planned = claim("idea", test="tests/test_login.py::test_a", status="planned")
+    project.claims(claim(test="tests/test_login.py::test_a"), planned)
+    project.commit({"tests/test_login.py": "def test_a():\n    assert 1 == 2\ndef test_b():\n    assert 1 == 3\n"})
+    project.cli("run", "--out", project.outside / "results", expect=None)
+    project.cli("collect", "--out", project.outside / "artifact", project.outside / "results")
+    site = Site(project, "--from", project.outside / "artifact")
+    assert site.evidence["summary"].endswith("recorded failures.")
+    assert [site.evidence["unconfirmed"][-1].count(name) for name in ("::test_a", "::test_b", ".py")] == [1, 1, 2]
+    assert "0/1 proven, 1 failing, 1 unguaranteed claim failing, tests fail now" in site.read("badge.json")
 
 
 def test_a_repository_with_no_commit_and_no_claim_has_a_site(repo):

@@ -10,6 +10,8 @@ from evidence_site.render.site.addresses import INDEX
 from evidence_site.render.site.contents import Contents
 from evidence_site.render.site.views import PREVIEW_LENGTH, Page, Row, Truncated, truncated
 
+_NO_BASELINE = "The gate has no baseline yet. No guarantee is broken."
+
 
 @dataclass(frozen=True)
 class GateSection:
@@ -57,7 +59,10 @@ def gate_of(contents: Contents) -> GateView:
         )
         for one in gate_lists(result)
     ]
-    return GateView(result, gate_sentence(result), "", sections, assessment.baseline is not None, contents.expires)
+    has_baseline = assessment.baseline is not None
+    # Without a baseline, plain `check` stops with an error, so the page cannot say that the gate passes.
+    sentence = _NO_BASELINE if result.passed and not has_baseline else gate_sentence(result)
+    return GateView(result, sentence, "", sections, has_baseline, contents.expires)
 
 
 def gate_context(contents: Contents) -> dict[str, Any]:
