@@ -1,7 +1,7 @@
-"""Writes the manual's reference of commands and of settings from the code. `make reference` runs it.
+"""Writes the reference of commands and of settings, and the JSON Schemas, from the code. `make reference` runs it.
 
-The commands come from their `--help`, and the settings from the descriptions in their models. A test fails when the
-committed pages differ from what this writes.
+The commands come from their `--help`, and the rest from the models. A test fails when the committed files differ from
+what this writes.
 """
 
 import inspect
@@ -13,12 +13,14 @@ from pathlib import Path
 import click
 
 from evidence_site.catalog.editor_schemas import ParsedFileSchema
+from evidence_site.catalog.schemas import MODELS, schema_text
 from evidence_site.cli import EXIT_CODES, cli
 from evidence_site.commands import BY_TASK, load
 from evidence_site.commands._help import option_sections
 from evidence_site.model import claims, config, subjects
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs/reference"
+SCHEMAS = FOLDER.parents[1] / "schemas"
 NOTICE = "<!-- Written by `make reference`. To change it, edit {}. -->"
 # They are the same for every command, so the page lists them once.
 COMMON_OPTIONS = ("--repo", "-h")
@@ -179,12 +181,12 @@ def settings_page() -> Iterator[str]:
 
 
 def pages() -> dict[Path, str]:
-    """Return the text of each generated page, by its path."""
+    """Return the text of each generated page and schema, by its path."""
     blocks = {"commands.md": commands_page(), "settings.md": settings_page()}
-    return {FOLDER / name: "\n\n".join(page) + "\n" for name, page in blocks.items()}
+    schemas = {SCHEMAS / f"{name}.json": schema_text(name) for name in MODELS}
+    return {FOLDER / name: "\n\n".join(page) + "\n" for name, page in blocks.items()} | schemas
 
 
 if __name__ == "__main__":
-    FOLDER.mkdir(exist_ok=True)
     for path, text in pages().items():
         path.write_text(text, encoding="utf-8", newline="\n")

@@ -1,12 +1,10 @@
 """Generates the JSON Schema of each stored file and each command's answer from its model."""
 
 import json
-import re
 from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, RootModel
-from pydantic.json_schema import models_json_schema
 
 from evidence_site.catalog.editor_schemas import DIALECT, editor_schema
 from evidence_site.model.archive import Archived, Entry, HistoryAnswer, Release, Roster, Verification
@@ -86,7 +84,6 @@ MODELS: dict[str, type[BaseModel]] = {
     "history": HistoryAnswer,
     "verify": Verification,
 }
-_REFERENCE = re.compile(r'"#/\$defs/([^"]+)"')
 
 
 @cache
@@ -95,26 +92,6 @@ def schema_of(model: type[BaseModel]) -> dict[str, Any]:
     if issubclass(model, UserWritten):
         return editor_schema(model)
     return {"$schema": DIALECT, **model.model_json_schema()}
-
-
-@cache
-def all_schemas() -> dict[str, dict[str, Any]]:
-    """Return every schema by name, each as `schema_of` gives it, but quicker: shared definitions are made once."""
-    written = [model for model in MODELS.values() if not issubclass(model, UserWritten)]
-    references, whole = models_json_schema([(model, "validation") for model in written])
-    definitions = whole["$defs"]
-    mentions = {name: _REFERENCE.findall(json.dumps(definition)) for name, definition in definitions.items()}
-
-    def cut_out(model: type[BaseModel]) -> dict[str, Any]:
-        """Return one model's schema, with only the shared definitions that it refers to."""
-        own = references[model, "validation"]["$ref"].rpartition("/")[2]
-        needed = [*mentions[own]]
-        for name in needed:
-            needed += (other for other in mentions[name] if other not in needed)
-        shared = {"$defs": {name: definitions[name] for name in sorted(needed)}} if needed else {}
-        return {"$schema": DIALECT, **shared, **definitions[own]}
-
-    return {name: cut_out(model) if model in written else schema_of(model) for name, model in MODELS.items()}
 
 
 def schema_text(name: str) -> str:

@@ -28,12 +28,13 @@ from evidence_site.model.site_marks import EXPORT_MARK, SITE_FOLDER
 from evidence_site.model.subjects import IndexCheck
 from evidence_site.project.files import read_bytes
 from evidence_site.project.generated import has_mark
-from evidence_site.publish.gathering import Repository, gather, site_of
+from evidence_site.publish.gathering import Repository, gather
 from evidence_site.publish.writing import write_site
 from evidence_site.record.output_paths import check_folder
 from evidence_site.render.annotations import annotation, report_annotations
 from evidence_site.render.job_summary import publication_summary
 from evidence_site.render.report_text import summary_lines
+from evidence_site.render.site.build import Site
 from evidence_site.render.terminal import heading, plain
 
 
@@ -212,7 +213,7 @@ def generate_site(workspace: Workspace, request: SiteRequest, warn: Callable[[st
     repository = Repository(
         assessment, workspace.checkout, judge.workspace.declarations, choice.artifact if choice else None
     )
-    site = site_of(gather(repository, source=source, archive=True, components=components))
+    site = Site(gather(repository, source=source, archive=True, components=components))
     overview = write_site(site, workspace.root, out, workspace.root / SITE_DATA_PATH, export)
     for mistake in site.mistakes:
         warn(mistake)

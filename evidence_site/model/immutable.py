@@ -43,8 +43,9 @@ class Immutable(Document):
         if not update:
             return self
         # The ledger is written without the fields that were never set, so those must stay unset.
-        given = {name: value for name, value in self if name in self.model_fields_set}
-        return type(self)(**{**given, **update})
+        were_set = self.model_fields_set
+        values = vars(self) | (self.model_extra or {})
+        return type(self)(**{**{name: values[name] for name in values if name in were_set}, **update})
 
 
 class ImmutableStored(Immutable):

@@ -178,7 +178,6 @@ class SiteData(Document):
     # The release that this is the export of.
     frozen: Release | None = None
     theme: ThemeFiles = Field(default_factory=ThemeFiles)
-    schemas: list[str] = Field(default_factory=list)
     component_facts: dict[str, ComponentFacts] = Field(default_factory=dict)
     # Only of those that could be read.
     components: dict[str, "SiteData"] = Field(default_factory=dict)

@@ -71,7 +71,6 @@ class Git:
         self._contains: dict[tuple[str, str], bool] = {}
         # Those that git has shown to be in this clone.
         self._commits: set[str] = set()
-        self._object_readers: dict[int, Any] = {}
 
     @classmethod
     def discover(cls, folder: Path) -> "Git":
@@ -372,28 +371,24 @@ class Git:
         blobs = self._run("hash-object", "--stdin-paths", lines=plain).decode().split() if plain else []
         return dict(zip(plain, blobs, strict=True))
 
+    @cached_property
     def _object_reader(self) -> Any:
-        """Return the long-lived `git cat-file` process that serves all reads, and start it if need be.
+        """The long-lived `git cat-file` process that serves all reads.
 
-        A forked process gets its own. GitPython's reader is not used, as it cannot parse SHA-256 object ids.
+        GitPython's reader is not used, as it cannot parse SHA-256 object ids.
         """
-        if os.getpid() not in self._object_readers:
-            words = self._command("cat-file", "--batch")
-            self._object_readers[os.getpid()] = self._git.execute(
-                words, istream=PIPE, as_process=True, env=_ENVIRONMENT
-            )
-        return self._object_readers[os.getpid()]
+        return self._git.execute(self._command("cat-file", "--batch"), istream=PIPE, as_process=True, env=_ENVIRONMENT)
 
     def read_blob(self, blob: str, name: str, limit: int = limits.STORED_FILE_BYTES) -> bytes:
         """Return the content of a git object. Raises Refused, naming the file `name`, if it is absent or too large."""
-        reader = self._object_reader()
+        reader = self._object_reader
         reader.stdin.write(f"{blob}\n".encode())
         reader.stdin.flush()
         size = reader.stdout.readline().rpartition(b" ")[2].strip()
         if not size.isdigit():
             raise Refused(f"git cannot read {name} (object {blob}). Fetch the full history, then try again.")
         if int(size) > limit:
-            del self._object_readers[os.getpid()]  # Its unread answer would be taken for the next one.
+            del self._object_reader  # Its unread answer would be taken for the next one.
             raise too_large(name, limit)
         content: bytes = reader.stdout.read(int(size) + 1)
         return content[:-1]

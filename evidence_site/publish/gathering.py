@@ -1,12 +1,10 @@
 """Collects all the data that a site shows beside its verdicts, so that rendering needs no access to the repository."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from evidence_site.catalog.declarations import Declarations
 from evidence_site.catalog.inputs import Inputs
-from evidence_site.catalog.schemas import MODELS, all_schemas
 from evidence_site.ci.artifact import Artifact
 from evidence_site.ci.services.current import RUN_WORDS
 from evidence_site.ci.services.links import website_of
@@ -23,8 +21,6 @@ from evidence_site.publish.cases import cases_by_test
 from evidence_site.publish.disclosure import Disclosure
 from evidence_site.publish.theme_files import theme_files
 from evidence_site.record.last_run import LastRun
-from evidence_site.render.site.build import Site
-from evidence_site.render.site.views import File
 
 if TYPE_CHECKING:
     from evidence_site.assess.components import Component
@@ -98,7 +94,6 @@ def _gather_one(repository: Repository, all_cases: Sequence[CaseResult], disclos
         cases={assessment.tests_by_key[key].identity: listed for key, listed in by_test.items()},
         deleted=sorted(path for path in changed if not inputs.exists(inputs.file_of(path))),
         archive_branch=declarations.config.ci.archive,
-        schemas=[*MODELS],
     )
     if disclosure.source:
         _add_source(data, repository, inputs)
@@ -145,14 +140,3 @@ def _add_archive(data: SiteData, checkout: Checkout, artifact: Artifact | None, 
     if checkout.head and (last := nearest_release(git, checkout.head, data.releases.newest_first)):
         data.releases.today = since_release(last, checkout.head, evidence.report.claims)
     data.releases.newest_first = [*map(disclosure.release, data.releases.newest_first)]
-
-
-def site_of(data: SiteData) -> Site:
-    """Return the site for this data, with the JSON Schemas that it offers for download."""
-    site = Site(data)
-    site.parts["schemas"] = _schema_files
-    return site
-
-
-def _schema_files() -> list[File]:
-    return [File(f"schemas/{name}.json", json.dumps(schema) + "\n") for name, schema in all_schemas().items()]

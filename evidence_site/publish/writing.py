@@ -67,12 +67,19 @@ def _write(files: Iterable[tuple[str, bytes]], folder: Path) -> None:
     """Write files into `folder`. It uses plain strings for paths, because pathlib would double the time for a large
     site.
     """
-    made = set()
+    made = {str(folder)}
+
+    def make_folder(path: str) -> None:
+        if path not in made:
+            make_folder(path.rpartition("/")[0])
+            # Two names can be one folder on a disk that ignores case.
+            with suppress(FileExistsError):
+                os.mkdir(path)  # noqa: PTH102
+            made.add(path)
+
     for name, content in files:
         path = f"{folder}/{name}"
-        if (parent := path.rpartition("/")[0]) not in made and not os.path.isdir(parent):  # noqa: PTH112
-            os.makedirs(parent, exist_ok=True)  # noqa: PTH103
-        made.add(parent)
+        make_folder(path.rpartition("/")[0])
         try:
             with open(path, "wb", buffering=0) as file:  # noqa: PTH123
                 written = file.write(content)

@@ -41,7 +41,10 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u206
 
 def plain(text: object) -> str:
     """Return text on one line, with control characters escaped, so that it is safe to print."""
-    line = re.sub(r"\s*[\r\n]\s*|\t", " ", str(text))
+    line = str(text)
+    if line.isprintable():
+        return line
+    line = re.sub(r"\s*[\r\n]\s*|\t", " ", line)
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), line)
 
 

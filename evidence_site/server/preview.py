@@ -10,7 +10,7 @@ from evidence_site.catalog.workspace import Workspace
 from evidence_site.model.config import CONFIG_PATH, STATE_FOLDER
 from evidence_site.model.site_marks import CONTENT, STATIC, TEMPLATES
 from evidence_site.project.archive_branch import Branch
-from evidence_site.publish.gathering import Repository, gather, site_of
+from evidence_site.publish.gathering import Repository, gather
 from evidence_site.render.site.build import Site
 from evidence_site.server.answers import fresh_workspace
 
@@ -37,7 +37,7 @@ class Preview:
                 components = components_of(judge, None)
                 assessment = assessment_of(judge, None, components)
                 repository = Repository(assessment, workspace.checkout, workspace.declarations)
-                self._site = site_of(gather(repository, source=True, archive=True, components=components))
+                self._site = Site(gather(repository, source=True, archive=True, components=components))
                 for mistake in self._site.mistakes:
                     self._warn(mistake)
                 self._judged_from = fingerprint

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 
-from evidence_site.catalog.schemas import MODELS, all_schemas, schema_of
+from evidence_site.catalog.schemas import MODELS, schema_text
 from evidence_site.model.states import State
 from evidence_site.render.site.badges import COLOURS
 from tests.site.pages import Site
@@ -119,5 +119,6 @@ def test_the_export_says_all_that_the_gate_page_does(proven, baseline, said):
     assert said in site["evidence.html"].text
 
 
-def test_schemas_that_are_made_together_are_those_of_each_model_alone():
-    assert all_schemas() == {name: schema_of(model) for name, model in MODELS.items()}
+def test_the_site_offers_exactly_the_schemas_that_the_command_prints(proven):
+    offered = {path.stem: path.read_text(encoding="utf-8") for path in (Site(proven).folder / "schemas").iterdir()}
+    assert offered == {name: schema_text(name) for name in MODELS}

@@ -60,7 +60,7 @@ class Site:
             "claims.csv": lambda: [File("claims.csv", downloads.matrix(contents))],
             "badge.svg": lambda: [site_badge(contents.assessment.badge).image()],
             "badge.json": lambda: [site_badge(contents.assessment.badge).endpoint()],
-            "schemas": list,
+            "schemas": downloads.schema_files,
             "static": self._theme.static_files,
             "pages": lambda: self._prose.pages(),
             "guide": lambda: [Page(f"guide/{INDEX}", "guide.html", "guide", guide)],

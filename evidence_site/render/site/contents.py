@@ -254,7 +254,11 @@ class Contents:
             return []
         in_run = self.run_rows.get(execution.test)
         is_of_run = self.data.run is None or in_run is execution or in_run == execution
-        return grouped_cases(self.data.cases[execution.test]) if is_of_run else []
+        return self._cases_by_test[execution.test] if is_of_run else []
+
+    @cached_property
+    def _cases_by_test(self) -> dict[str, list[CaseView]]:
+        return {test: grouped_cases(cases) for test, cases in self.data.cases.items()}
 
     def cases_of(self, route: RouteVerdict) -> list[CaseView]:
         """Return the individual cases of the run that decided this test's verdict."""

@@ -6,8 +6,11 @@ import io
 from evidence_site.render.site.addresses import EXPORT, INDEX
 from evidence_site.render.site.badges import site_badge
 from evidence_site.render.site.contents import Contents
-from evidence_site.render.site.views import Page
+from evidence_site.render.site.theme import BUILT_IN
+from evidence_site.render.site.views import File, Page
 
+# `make reference` writes these from the models, which spares every build that work.
+_SCHEMAS = BUILT_IN / "schemas"
 _COLUMNS = (
     *("id", "claim", "status", "state", "current", "flaky", "detail", "source", "implementation", "test", "tags"),
     *("outcome", "run_commit", "run_at", "published_commit", "publication", "remarks", "strength"),
@@ -20,8 +23,14 @@ _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 def page(contents: Contents) -> Page:
     """Return the Downloads page."""
-    context = {"schemas": contents.data.schemas, "badge": site_badge(contents.assessment.badge), "export": EXPORT}
+    schemas = sorted(path.stem for path in _SCHEMAS.iterdir())
+    context = {"schemas": schemas, "badge": site_badge(contents.assessment.badge), "export": EXPORT}
     return Page(f"downloads/{INDEX}", "downloads.html", "downloads", context)
+
+
+def schema_files() -> list[File]:
+    """Return the JSON Schema of each stored file and each command's answer, as files of the site."""
+    return [File(f"schemas/{path.name}", path.read_bytes()) for path in _SCHEMAS.iterdir()]
 
 
 def matrix(contents: Contents) -> bytes:
