@@ -85,6 +85,7 @@ def _gather_one(repository: Repository, all_cases: Sequence[CaseResult], disclos
     run = assessment.evidence.run or next(recorded_runs, None)
     inputs = Inputs(checkout if assessment.report.presented.revision == WORKING_TREE else checkout.committed)
     changed = {path for claim in assessment.report.claims for path in claim.changed}
+    changed |= set[str]().union(*assessment.changed_since.values()).difference(inputs.snapshot.files)
     data = SiteData(
         assessment=disclosure.assessment(assessment),
         source=disclosure.source,

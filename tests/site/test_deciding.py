@@ -288,6 +288,21 @@ def test_on_paper_a_wide_table_fits_and_folded_parts_are_there(read, shop, scrip
     assert "assert answer is not None" in page.locator("main").inner_text()
 
 
+def test_on_a_phone_a_wide_table_of_your_own_page_scrolls_and_keeps_its_words_whole(read, project):
+    project.commit({"site/content/scope.md": f"# Scope\n\n{'|Responsibility' * 6}|\n{'|-' * 6}|\n"})
+    page = read(Site(project), "pages/scope", viewport=PHONE)
+    assert page.locator("th").first.bounding_box()["height"] < 40
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_the_list_of_changed_files_marks_a_deleted_one_that_the_claim_does_not_name(project):
+    project.commit({"notes.txt": "Old\n"})
+    ran_at, run = project.head, artifact(project)
+    project.git("rm", "--quiet", "notes.txt")
+    project.commit({"src/auth.py": "LIMIT = 6\n"})
+    assert "notes.txt deleted" in Site(project, "--from", run)[f"changes/{ran_at[:12]}"].text
+
+
 @pytest.mark.parametrize("address", ["lists/claims.html", "lists/claims.html?q=export"])
 def test_back_returns_the_keyboard_to_the_link_that_was_followed(visit, address):
     page = visit(address)
