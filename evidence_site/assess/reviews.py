@@ -71,7 +71,7 @@ class Reviews:
         self, declared: Declarations, checkout: Checkout, inputs: Inputs, of_components: Mapping[str, Statement]
     ) -> None:
         self._declared, self._checkout, self._inputs = declared, checkout, inputs
-        self.imports = Imports(inputs.snapshot, declared.claims)
+        self.imports = Imports(inputs.snapshot, declared)
         self.promises = Promises(declared.claims, inputs, of_components)
         self.tests = TestSources(inputs.snapshot, declared.runners)
         self.files = [read_review(inputs.snapshot, path) for path in review_paths(inputs.snapshot)]

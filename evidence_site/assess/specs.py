@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
-from evidence_site.catalog.imports import OUT_OF_STEP, ImportedSource, Imports
+from evidence_site.catalog.imports import OUT_OF_STEP, ImportedSource, imported_sources
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import FilePart
 from evidence_site.catalog.quotes import Specifications, quotes_of
@@ -38,7 +38,7 @@ def judge_specs(
             specs.append(SpecVerdict(path=path, problem=problem, totals=standings_of(unknown), requirements=unknown))
         else:
             specs.append(_judge_document(path, documents.requirements_of(path), inputs, by_document[path], verdicts))
-    return specs + [_judge_source(source, verdicts) for source in Imports(inputs.snapshot, claims).sources]
+    return specs + [_judge_source(source, verdicts) for source in imported_sources(inputs.snapshot, claims)]
 
 
 def _judge_document(

@@ -3,10 +3,11 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from evidence_site.catalog.declarations import Declarations
 from evidence_site.model import limits
 from evidence_site.model.base import short_digest
 from evidence_site.model.claims import IMPORTED_FROM, REJECTED
@@ -104,24 +105,33 @@ class ImportedSource(NamedTuple):
     problem: str | None
     # The ids of its requirements whose claims have been deleted.
     unclaimed: list[str]
+    # The record of its last import.
+    record: ImportRecord | None
+
+
+def imported_sources(snapshot: Snapshot, claims: Claims) -> list[ImportedSource]:
+    """List the files and Doorstop trees that the claims were imported from, or that have the record of an import."""
+    by_source: dict[str, list[str]] = defaultdict(list)
+    for claim_id, attributes in claims.attributes.items():
+        if isinstance(origin := attributes.get(IMPORTED_FROM), str) and origin:
+            by_source[origin].append(claim_id)
+    records, sources = read_records(snapshot), []
+    for source in dict.fromkeys([*by_source, *records]):
+        record, digest = records.get(source), source_digest(snapshot, source)
+        # A record that has outlived both its source and its claims is about nothing.
+        if digest or source in by_source:
+            problem = _source_problem(source, record, digest)
+            unclaimed = [name for name in record.requirements if name not in claims.by_id] if record else []
+            sources.append(ImportedSource(source, by_source.get(source, []), problem, unclaimed, record))
+    return sources
 
 
 class Imports:
     """Finds the imported claims that no longer match the requirements file that they were imported from."""
 
-    def __init__(self, snapshot: Snapshot, claims: Claims) -> None:
-        self._claims = claims
-        self.sources: list[ImportedSource] = []
-        by_source: dict[str, list[str]] = defaultdict(list)
-        for claim_id, attributes in claims.attributes.items():
-            if isinstance(origin := attributes.get(IMPORTED_FROM), str) and origin:
-                by_source[origin].append(claim_id)
-        self._records = records = read_records(snapshot)
-        for source in dict.fromkeys([*by_source, *records]):
-            digest = source_digest(snapshot, source)
-            # A record that has outlived both its source and its claims is about nothing.
-            if digest or source in by_source:
-                self._add_source(source, by_source.get(source, []), records.get(source), digest)
+    def __init__(self, snapshot: Snapshot, declared: Declarations) -> None:
+        self._snapshot, self._declared, self._claims = snapshot, declared, declared.claims
+        self.sources = imported_sources(snapshot, declared.claims)
 
     @cached_property
     def faults(self) -> dict[str, str]:
@@ -130,7 +140,9 @@ class Imports:
         """
         faults: dict[str, str] = {}
         for source in self.sources:
-            record = self._records.get(source.path)
+            record = source.record
+            if record and record.followed and not source.problem:
+                faults.update(self._moved_references(record))
             if record:
                 faults.update(self._differences(record, source.claims))
             if source.problem:
@@ -146,8 +158,8 @@ class Imports:
         """
         doubts: dict[str, list[str]] = {}
         for source in self.sources:
-            if record := self._records.get(source.path):
-                for claim_id, doubt in self._doubts_in(record):
+            if source.record:
+                for claim_id, doubt in self._doubts_in(source.record):
                     doubts.setdefault(claim_id, []).append(doubt)
         return doubts
 
@@ -178,10 +190,24 @@ class Imports:
             if fault not in of_sources:
                 yield Problem(*self._claims.places[claim_id], f"{claim_id}: {fault}")
 
-    def _add_source(self, source: str, claim_ids: list[str], record: ImportRecord | None, digest: str | None) -> None:
-        problem = _source_problem(source, record, digest)
-        unclaimed = [name for name in record.requirements if name not in self._claims.by_id] if record else []
-        self.sources.append(ImportedSource(source, claim_ids, problem, unclaimed))
+    def _moved_references(self, record: ImportRecord) -> Iterator[tuple[str, str]]:
+        """Yield each claim whose Doorstop references no longer lead where they did at its import, with a sentence."""
+        # Only projects that import Doorstop's references need it.
+        from evidence_site.catalog.references import ReferenceFinder
+
+        references = (reference for one in record.followed.values() for reference in one.references)
+        items = source_files(self._snapshot, ".")
+        finder = ReferenceFinder(self._snapshot, self._declared.config, self._declared.runners, references, items)
+        for claim_id, before in record.followed.items():
+            if claim_id not in self._claims.by_id:
+                continue
+            now = finder.targets_of(before.references).as_keys(before.references, before.keys)
+            if key := next((key for key, value in now.keys.items() if value != before.keys[key]), None):
+                new, old = (few(one.keys[key]) or "nothing" for one in (now, before))
+                change = f"For `{key}`, its references in {record.source} led to {old}, and now lead to {new}."
+                yield claim_id, f"{change} {_import_again(record.source)}"
+            elif now.doubts != before.doubts:
+                yield claim_id, f"A keyword that it refers to has moved. {_import_again(record.source)}"
 
     def _differences(self, record: ImportRecord, claim_ids: list[str]) -> Iterator[tuple[str, str]]:
         """Yield each imported claim that was edited so that it differs from the `record` of its last import, with a
@@ -199,12 +225,27 @@ class Imports:
                 yield parent, f"{source} says that it rests on {few(lacking)}, and it does not. {_import_again(source)}"
 
     def _doubts_in(self, record: ImportRecord) -> Iterator[tuple[str, str]]:
-        for claim_id, doubts in record.doubts.items():
+        rests_on = {claim.id: claim.rests_on for claim in self._claims.by_id.values()}
+        for claim_id, doubts in doubts_in(record, rests_on).items():
             yield from ((claim_id, doubt) for doubt in doubts)
         for parent, children in record.unexplained_links.items():
             claim = self._claims.by_id.get(parent)
             if claim and (remaining := [child for child in children if child in claim.rests_on]):
                 yield parent, unexplained_links_doubt(record.source, remaining)
+
+
+def doubts_in(record: ImportRecord, rests_on: Mapping[str, Collection[str]]) -> dict[str, list[str]]:
+    """Map each claim to what the record of an import leaves in doubt about its children and its tests.
+
+    A child that the import could not link is no doubt once its parent rests on it, which `rests_on` shows.
+    """
+    doubts = {claim_id: list(sentences) for claim_id, sentences in record.doubts.items()}
+    for parent, children in record.unlinked_children.items():
+        linked = {*record.links.get(parent, ()), *rests_on.get(parent, ())}
+        doubts.setdefault(parent, []).extend(why for child, why in children.items() if child not in linked)
+    for claim_id, followed in record.followed.items():
+        doubts.setdefault(claim_id, []).extend(followed.doubts)
+    return {claim_id: sentences for claim_id, sentences in doubts.items() if sentences}
 
 
 def unexplained_links_doubt(source: str, children: list[str]) -> str:

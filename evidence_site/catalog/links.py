@@ -43,6 +43,14 @@ class ClaimLink(NamedTuple):
     fault: str | None = None
 
 
+class _Mention(NamedTuple):
+    """One comment or match that names claims, with why it cannot be followed, or ""."""
+
+    comment: Comment
+    ids: list[str]
+    broken: str
+
+
 class ClaimLinks:
     """All links from a repository's tests to its claims, in `by_claim`, and the mistakes in them, in `problems`.
 
@@ -59,7 +67,8 @@ class ClaimLinks:
         for path, text in test_files.items():
             if may_link(text.lower()):
                 comments = comments_of(path, re.sub(b"\r\n?", b"\n", snapshot.read(path) or b""))
-                self._read(path, [*_by_their_look(text)] if comments is None else comments, comments is not None)
+                mentions = self._read([*_by_their_look(text)] if comments is None else comments, comments is not None)
+                self._add_file(path, f"`{LABEL}`", list(mentions))
 
     def add_matches(self, config_file: ConfigFile, test_files: Iterable[str]) -> None:
         """Add the links from tests to claims that the regular expressions of the `link_patterns` setting find in these
@@ -74,21 +83,35 @@ class ClaimLinks:
             if not (matches := list(patterns.matches(path, source))):
                 continue
             annotations = annotations_of(path, source, (match.offset for match in matches))
+            mentions = []
             for offset, group in matches:
                 if annotations is None:
-                    self._add_match(path, Comment(source.count(b"\n", 0, offset) + 1, "", None), group, False)
+                    mentions.append(self._match(Comment(source.count(b"\n", 0, offset) + 1, "", None), group, False))
                 elif offset in annotations:
-                    self._add_match(path, annotations[offset], group, True)
+                    mentions.append(self._match(annotations[offset], group, True))
+            self._add_file(path, "this match of `link_patterns`", mentions)
 
-    def _add_match(self, path: str, annotation: Comment, group: str, is_outlined: bool) -> None:
+    def _match(self, annotation: Comment, group: str, is_outlined: bool) -> _Mention:
         ids = [word if word in self._claims else as_claim_id(word) for word in _MATCHED_ID.findall(group)]
-        if broken := _why_broken(annotation, ids, is_outlined):
-            message = f"this match of `link_patterns` cannot be followed: {broken}."
-            self.problems.append(Problem(path, annotation.line, message))
-        for claim in ids:
-            self._add(claim, path, annotation, broken)
+        return _Mention(annotation, ids, _why_broken(annotation, ids, is_outlined))
 
-    def _read(self, path: str, comments: Sequence[Comment], is_outlined: bool) -> None:
+    def _add_file(self, path: str, notation: str, mentions: Sequence[_Mention]) -> None:
+        """Record the links of one file, and report those that cannot be followed. `notation` names their kind."""
+        linked = {(claim, mention.comment.title_line) for mention in mentions for claim in mention.ids}
+        for comment, ids, broken in mentions:
+            unlinked = [line for line in comment.alternatives for claim in ids if (claim, line) not in linked]
+            if unlinked and not broken:
+                broken = (
+                    f"its test is also defined on line {min(unlinked)}, and a condition decides which one runs. "
+                    "Link both, or rename one"
+                )
+            if broken:
+                self.problems.append(Problem(path, comment.line, f"{notation} cannot be followed: {broken}."))
+            for claim in ids:
+                self._add(claim, path, comment, broken)
+
+    def _read(self, comments: Sequence[Comment], is_outlined: bool) -> Iterator[_Mention]:
+        """Yield each `evidence-proves:` among a file's comments, including those whose label is mistyped."""
         by_line = {comment.line: comment.text for comment in comments}
         for comment in comments:
             typed = _LABELLED.fullmatch(comment.text)
@@ -101,10 +124,7 @@ class ClaimLinks:
             while self._continues(by_line[line], following := _WORD.findall(by_line.get(line + 1, ""))):
                 ids, line = ids + following, line + 1
             broken = _why_broken(comment, ids, is_outlined) if is_exact else f"it is spelled `{typed[1].strip()}`"
-            if broken:
-                self.problems.append(Problem(path, comment.line, f"`{LABEL}` cannot be followed: {broken}."))
-            for claim in ids:
-                self._add(claim, path, comment, broken)
+            yield _Mention(comment, ids, broken)
 
     def _continues(self, line: str, following: list[str]) -> bool:
         """Return whether the words `following` on the next line continue this line's list of claim ids."""
@@ -127,14 +147,16 @@ class ClaimLinks:
                 broken or f"it names {claim!r}, which is not a claim's id, and may mean this claim",
             )
         fault = f"The link at {path}:{comment.line} cannot be followed: {broken}." if broken else None
-        link = ClaimLink(claim, join_test(path, comment.case or ""), comment.line, fault)
-        self.by_claim.setdefault(claim, []).append(link)
+        for case in (comment.case or "", *comment.inherited_as):
+            self.by_claim.setdefault(claim, []).append(ClaimLink(claim, join_test(path, case), comment.line, fault))
 
 
 def _why_broken(comment: Comment, ids: list[str], is_outlined: bool) -> str:
     """Return why an `evidence-proves:` comment cannot be tied to a test and a claim, or "" if it can."""
     if not is_outlined:
         return "it is in a file whose tests cannot be read from its source. Name the test in the claim"
+    if comment.is_disabled:
+        return "it belongs to code that is commented out. Delete it, or put it directly above a test that runs"
     if comment.above_unnamed:
         return "it is above a test whose title is only known when it runs. Move it above the group"
     if comment.case is None:

@@ -30,7 +30,7 @@ def misnamings(workspace: Workspace) -> list[Problem]:
                 problems.append(Problem(place.file, place.line, message))
     for problem in filter(None, specifications(workspace.config.specs, workspace.inputs).values()):
         problems.append(workspace.config_file.problem(("specs",), problem))
-    return [*problems, *Imports(workspace.snapshot, workspace.claims).problems()]
+    return [*problems, *Imports(workspace.snapshot, workspace.declarations).problems()]
 
 
 def _causes(workspace: Workspace, claim: Claim, hints: Iterator[int]) -> Iterator[tuple[str, str]]:

@@ -10,7 +10,7 @@ import click
 from evidence_site.adopt.importing.columns import KEYS
 from evidence_site.adopt.importing.doorstop import read_doorstop
 from evidence_site.adopt.importing.merging import Merge
-from evidence_site.adopt.importing.references import References
+from evidence_site.adopt.importing.references import follow_references
 from evidence_site.adopt.importing.reqif_files import read_reqif
 from evidence_site.adopt.importing.requirements import Condition, Requirements, requirements_of
 from evidence_site.adopt.importing.sphinx_needs import read_needs
@@ -91,7 +91,7 @@ def import_(
     found = requirements_of(_read(source, columns, conditions, encoding, notes), columns, conditions)
     with editing() as workspace:
         if any(requirement.keys_from_references for requirement in found.by_id.values()):
-            References(workspace.checkout, workspace.config, workspace.runners).resolve(found, notes)
+            follow_references(found, workspace.checkout, workspace.config, workspace.runners, notes)
         _mask_secrets(found, Secrets(workspace.checkout), notes)
         result = import_requirements(workspace, source, found, into, status, replaces=replaces, check=check)
     result.warnings[:0] = dict.fromkeys(notes)

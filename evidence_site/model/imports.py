@@ -33,6 +33,21 @@ class Imported(Document):
         return bool(self.added or self.reworded or self.updated or self.gone or self.features or self.record_changed)
 
 
+class Reference(Stored):
+    """A Doorstop item's pointer into the repository. With no path, the keyword is in any file or is its name."""
+
+    path: str
+    keyword: str
+
+
+class FollowedReferences(Stored):
+    """A Doorstop item's references, and where they led when it was imported."""
+
+    references: list[Reference]
+    keys: dict[str, list[str]] = Field(description="The claim's `test` or `implementation` that was made from them.")
+    doubts: list[str] = Field(default_factory=list, description="Why a person has to confirm those tests.")
+
+
 class ImportRecord(Stored):
     """What one file of requirements said when it was last imported.
 
@@ -53,4 +68,11 @@ class ImportRecord(Stored):
     )
     doubts: dict[str, list[str]] = Field(
         default_factory=dict, description="For each claim, what the source leaves in doubt until a person reviews it."
+    )
+    unlinked_children: dict[str, dict[str, str]] = Field(
+        default_factory=dict,
+        description="For each claim, the children that it has besides `links`, each with a sentence that says how.",
+    )
+    followed: dict[str, FollowedReferences] = Field(
+        default_factory=dict, description="For each claim whose keys were made from references, where those led."
     )

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from evidence_site.archive.comparing import compared, compared_from_archive, passages_at
 from evidence_site.archive.freezing import AuditorsPack, JudgedCommit
-from evidence_site.catalog.imports import Imports, source_files
+from evidence_site.catalog.imports import imported_sources, source_files
 from evidence_site.catalog.workspace import Workspace
 from evidence_site.frozen import releases
 from evidence_site.frozen.checking import Files, FrozenEvidence
@@ -58,7 +58,7 @@ def _sources(workspace: Workspace) -> dict[str, list[str]]:
             for path in source_files(committed, source.path)
             if path in committed.entries and path not in committed.links
         ]
-        for source in Imports(committed, workspace.claims).sources
+        for source in imported_sources(committed, workspace.claims)
     }
 
 

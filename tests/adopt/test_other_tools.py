@@ -90,3 +90,90 @@ def test_doorstops_references_become_tests_and_implementation(project):
     project.cli(*both, "--check")
     project.write("reqs/R3.yml", "text: Three\nref: gone\n")
     assert "R3.yml: its reference 'gone' is not in the repository" in project.cli(*both, expect=10).err
+
+
+BOTH = ("import", "reqs", "--column", "test=references", "--column", "implementation=references")
+DOOR = "tests/test_door.py"
+DOOR_TESTS = 'def test_a():\n    """DOOR-1"""\n\n\ndef test_b(): ...\n'
+
+
+def import_door(project, files):
+    project.commit(
+        {"reqs/.doorstop.yml": "settings:\n  prefix: R\n", "reqs/R1.yml": "text: One\nref: DOOR-1\n"} | files
+    )
+    project.cli(*BOTH, "--status", "guaranteed")
+    return claims(project)[-1]
+
+
+def remarks(repo):
+    return {one["id"]: {remark["kind"] for remark in one["remarks"]} for one in repo.ask("show")["claims"]}
+
+
+@pytest.mark.parametrize(
+    ("source", "test", "needs_review"),
+    [
+        ("def test_a():\n    f()\n    # DOOR-1\ndef test_b(): ...\n", f"{DOOR}::test_a", False),
+        ('"""DOOR-1"""\ndef test_b(): ...\n', DOOR, False),
+        ('# def test_a():\n#     """DOOR-1"""\ndef test_b(): ...\n', None, True),
+        ("# DOOR-1\n# def test_a(): ...\n\ndef test_b(): ...\n", None, True),
+        ('def off_test_a():\n    """DOOR-1"""\ndef test_b(): ...\n', DOOR, True),
+        ('if x:\n    def test_a(): "DOOR-1"\nelse:\n    def test_a(): ...\n', f"{DOOR}::test_a", True),
+    ],
+)
+def test_a_keyword_is_never_credited_to_another_test(project, source, test, needs_review):
+    assert import_door(project, {DOOR: source}).get("test") == test
+    assert remarks(project)["R1"] == ({"needs_review"} if needs_review else set())
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {DOOR: 'def test_a(): ...\ndef test_b():\n    """DOOR-1"""\n'},
+        {DOOR: DOOR_TESTS.replace("DOOR-1", "")},
+        {"tests/test_new.py": DOOR_TESTS},
+        {"src/bolt.py": "# DOOR-1\n"},
+    ],
+    ids=["moved", "deleted", "in another test too", "in other code too"],
+)
+def test_a_claim_is_out_of_step_once_its_keyword_leads_elsewhere(project, edit):
+    import_door(project, {DOOR: DOOR_TESTS, "src/door.py": "# DOOR-1\n"})
+    project.commit({DOOR: "import os\n" + DOOR_TESTS, "pytest.log": "DOOR-1"})
+    assert remarks(project)["R1"] == set()
+    project.commit(edit)
+    # An import without the options leaves the claim's keys as they were, and so settles nothing.
+    project.cli("import", "reqs")
+    assert remarks(project)["R1"] == {"out_of_step"}
+    project.cli(*BOTH)
+    assert remarks(project)["R1"] == set()
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["pytest.log", "out/junit.xml", "out/cover.html", "notes", "door.toml"], None),
+        (["pytest.log", "bin/door", "db/door.sql", "door.toml"], ["bin/door", "db/door.sql", "door.toml"]),
+    ],
+)
+def test_only_code_makes_an_implementation(project, names, expected):
+    files = {name: "#!/bin/sh\n# DOOR-1\n" if name == "bin/door" else "DOOR-1\n" for name in names}
+    assert import_door(project, files | {DOOR: DOOR_TESTS}).get("implementation") == expected
+
+
+def test_a_need_that_its_imported_children_may_not_cover_needs_a_review(repo):
+    parts = {"a": {"id": "a"}, "b": {"id": "b"}}
+    doubted = {"PARTS": {"parts": parts}, "FAR": {}, "NESTS": {}, "LACKS": {"links_back": ["C1", "GONE"]}}
+    others = {
+        "COVERED": {"parts": parts, "links_back": ["C1"], "parent_needs_back": ["C1"]},
+        "C1": {"links": ["PARTS.a", "FAR", "NESTS", "LACKS", "COVERED.a", "COVERED.b"], "parent_need": "COVERED"},
+        "C2": {"links": ["FAR"], "is_external": True},
+        "C3": {"parent_need": "NESTS"},
+    }
+    all_needs = {name: {"title": name} | fields for name, fields in (doubted | others).items()}
+    export = json.dumps({"versions": {"": {"needs": all_needs}}})
+    assert "none links to PARTS.b" in needs(repo, "--column", "parent=links", content=export).err
+    # Forgetting the option settles none of them.
+    needs(repo, content=export)
+    assert {name for name, kinds in remarks(repo).items() if "needs_review" in kinds} == set(doubted)
+    before, _, after = repo.read("docs/CLAIMS.yaml").partition("id: NESTS")
+    repo.write("docs/CLAIMS.yaml", f"{before}id: NESTS{after.replace('[C1]', '[C1, C3]', 1)}")
+    assert "needs_review" not in remarks(repo)["NESTS"]

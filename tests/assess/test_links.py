@@ -84,6 +84,21 @@ def test_where_a_link_may_stand(project, runner, path, source, expected):
     assert named_tests(project) == [f"{runner}:{path}{expected}"]
 
 
+def test_a_test_that_a_condition_chooses_is_linked_if_each_definition_is(linked):
+    branch = "    # evidence-proves: lockout\n    def test_lockout(): ...\n"
+    linked.write(TEST, f"if x:\n{branch}else:\n{branch}")
+    assert named_tests(linked) == [f"pytest:{LOCKOUT}"]
+    check(linked, expect=0)
+
+
+def test_a_link_takes_in_the_subclasses_that_inherit_its_test(linked):
+    source = "class TestA:\n    # evidence-proves: lockout\n    def test_a(s): ...\n    def test_b(s): ...\n"
+    source += "class Uncollected(TestA): ...\nclass TestB(Uncollected): ...\n"
+    source += "class TestOwn(TestA):\n    def test_a(s): ...\nclass TestOther(TestOwn): ...\n"
+    linked.write(TEST, source)
+    assert named_tests(linked) == [f"pytest:{TEST}::TestA::test_a", f"pytest:{TEST}::TestB::test_a"]
+
+
 def test_a_link_in_a_string_is_none(linked):
     linked.write(TEST, 'TEXT = """\n# evidence-proves: lockout\ndef test_lockout(): ...\n"""\n')
     assert linked.state() == "no_test"
@@ -94,6 +109,8 @@ def test_a_link_in_a_string_is_none(linked):
     [
         (LINKED.replace(": lockout", ": lockuot"), ":1: there is no claim 'lockuot'. Did you mean lockout?", "not_run"),
         (LINKED + "# evidence-proves: lockout\n", ":8: `evidence-proves:` cannot be followed", "not_run"),
+        (LINKED.replace("lockout\n", "lockout\n# def test_old():\n#     pass\n"), ":1: `evidence-proves:`", "not_run"),
+        (LINKED + "if x:\n    def test_lockout(): ...\n", ":1: `evidence-proves:` cannot be followed", "not_run"),
         (LINKED + "def broken(:\n", ":1: `evidence-proves:` cannot be followed", "not_run"),
     ],
 )

@@ -10,10 +10,11 @@ from typing import Any
 
 import yaml
 
-from evidence_site.adopt.importing.tables import RECORDS, Record, Reference, Table, too_many_records
+from evidence_site.adopt.importing.tables import RECORDS, Record, Table, too_many_records
 from evidence_site.catalog.imports import DOORSTOP_ITEM, DOORSTOP_SETTINGS
 from evidence_site.model import limits
 from evidence_site.model.errors import Problems, Refused
+from evidence_site.model.imports import Reference
 from evidence_site.model.text import decode
 from evidence_site.model.words import few
 from evidence_site.project.files import read_bytes
@@ -71,9 +72,9 @@ def _record(file: Path, reviewed_keys: Sequence[str]) -> Record:
     content = [file.stem, _as_doorstop_text(fields.get("text", "")), fields.get("ref", "").strip()]
     if references := _references(values.get("references")):
         content.append(str(references))
-    pointers = [Reference(one["path"], str(one.get("keyword", ""))) for one in references]
+    pointers = [Reference(path=one["path"], keyword=str(one.get("keyword", ""))) for one in references]
     if ref := fields.get("ref", "").strip():
-        pointers.append(Reference("", ref))
+        pointers.append(Reference(path="", keyword=ref))
     extended = _extended_attributes(yaml_text, reviewed_keys)
     reviewed = fields.get("reviewed", "")
     is_confirmed = not reviewed or reviewed.lower() in _CONFIRMED

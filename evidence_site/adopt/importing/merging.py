@@ -7,12 +7,12 @@ from functools import cached_property
 from evidence_site.adopt.importing.links import ParentLinks
 from evidence_site.adopt.importing.requirements import IMPORTED_KEYS, Requirement, Requirements
 from evidence_site.catalog.editing import EditedFile, Value
-from evidence_site.catalog.imports import read_records, source_digest, unexplained_links_doubt
+from evidence_site.catalog.imports import doubts_in, read_records, source_digest, unexplained_links_doubt
 from evidence_site.model.base import as_list
 from evidence_site.model.claims import IMPORTED_FROM, REJECTED, Claim
 from evidence_site.model.config import DEFAULT_SUBJECTS_PATH, Config
 from evidence_site.model.errors import Refused, suggest
-from evidence_site.model.imports import Imported, ImportRecord
+from evidence_site.model.imports import FollowedReferences, Imported, ImportRecord
 from evidence_site.model.paths import is_glob
 from evidence_site.model.specs import is_waiver
 from evidence_site.model.subjects import Feature
@@ -93,9 +93,13 @@ class Merge:
         return read_records(self.checkout)
 
     @cached_property
+    def _earlier(self) -> list[ImportRecord]:
+        """The records of the last import of this requirements file, and of the file which it replaces."""
+        return [record for source, record in self._records.items() if source in self._own_names]
+
+    @cached_property
     def _links(self) -> ParentLinks:
-        without_record = self._own_names - self._records.keys()
-        earlier = [record for source, record in self._records.items() if source in self._own_names]
+        without_record, earlier = self._own_names - self._records.keys(), self._earlier
         existing = {*self.claims.by_id, *self._features}
         stated = self.found.children_by_parent(existing)
         if not self.found.has_links:
@@ -237,6 +241,14 @@ class Merge:
         doubts: dict[str, list[str]] = {}
         for claim_id, doubt in found.doubts(source, {*self.claims.by_id, *found.by_id}):
             doubts.setdefault(claim_id, []).append(doubt)
+        unlinked = {name: one.unlinked_children for name, one in claimed.items() if one.unlinked_children}
+        for record in self._earlier:
+            if record.links and not found.has_links:
+                # The earlier links stand, and so do the doubts about them.
+                doubts = {name: kept for name, kept in record.doubts.items() if name in claimed} | doubts
+                for name in filter(claimed.__contains__, record.unlinked_children):
+                    unlinked[name] = record.unlinked_children[name] | unlinked.get(name, {})
+        followed = {name: self._followed(one) for name, one in claimed.items()}
         return ImportRecord(
             source=source,
             digest=source_digest(self.checkout, source),
@@ -245,11 +257,31 @@ class Merge:
             typed_links=self._links.typed,
             unexplained_links=self._links.unexplained,
             doubts=doubts,
+            unlinked_children=unlinked,
+            followed={name: one for name, one in followed.items() if one},
         )
+
+    def _followed(self, requirement: Requirement) -> FollowedReferences | None:
+        """Return where a requirement's references led, for each key of its claim that was made from them.
+
+        That includes a key which an earlier import made and this one leaves alone, as it has to be watched still.
+        """
+        keys = dict(requirement.followed.keys) if requirement.followed else {}
+        doubts = requirement.followed.doubts if requirement.followed else []
+        imported_keys = str(self.claims.attributes.get(requirement.id, {}).get(IMPORTED_KEYS, "")).split()
+        updated = requirement.claim_keys if requirement.id in self.found.by_id else {}
+        for before in filter(None, (record.followed.get(requirement.id) for record in self._earlier)):
+            kept = {key: value for key, value in before.keys.items() if key in imported_keys and key not in updated}
+            keys |= kept
+            doubts = before.doubts if "test" in kept else doubts
+        if not requirement.references:
+            keys = {key: value for key, value in keys.items() if value}
+        return FollowedReferences(references=requirement.references, keys=keys, doubts=doubts) if keys else None
 
     def _warn_of_doubts(self, record: ImportRecord) -> None:
         warnings = self.result.warnings
-        for claim_id, doubts in record.doubts.items():
+        rests_on = {claim.id: claim.rests_on for claim in self.claims.by_id.values()}
+        for claim_id, doubts in doubts_in(record, rests_on).items():
             warnings.append(f"{claim_id} is not green without a review. {' '.join(doubts)}")
         for parent, children in record.unexplained_links.items():
             warnings.append(f"{parent}: {unexplained_links_doubt(record.source, children)}")

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from unicodedata import category, normalize
 
 from evidence_site.adopt.importing.columns import CLAIM_KEYS, find_columns, folded
-from evidence_site.adopt.importing.tables import RECORDS, REQUIREMENTS, Record, Reference, Table, too_many_records
+from evidence_site.adopt.importing.tables import RECORDS, REQUIREMENTS, Record, Table, too_many_records
 from evidence_site.model.claims import IMPORTED_FROM, as_claim_id
 from evidence_site.model.errors import Refused, suggest
+from evidence_site.model.imports import FollowedReferences, Reference
 from evidence_site.model.text import folder_name
 from evidence_site.runners.formats.common import without_colour
 
@@ -41,6 +42,11 @@ class Requirement:
     # A Doorstop item's references, and which of `test` and `implementation` the user wants to be made from them.
     references: list[Reference]
     keys_from_references: list[str]
+    # The children that no imported link gives it, each with a sentence, and the other doubts that its format raises.
+    unlinked_children: dict[str, str]
+    doubts: list[str]
+    # Where its references lead, once they have been followed.
+    followed: FollowedReferences | None = None
 
 
 @dataclass
@@ -102,6 +108,7 @@ class Requirements:
         for one in (*self.by_id.values(), *self.filtered.values()):
             if one.id not in claims:
                 continue
+            yield from ((one.id, doubt) for doubt in one.doubts)
             if one.has_unreviewed_changes:
                 yield one.id, "Doorstop says that it has unreviewed changes."
             for parent, fingerprint in one.parents.items():
@@ -195,6 +202,8 @@ def _requirement(row: _Row, ids: Mapping[int, str]) -> Requirement:
         has_unreviewed_changes=record.has_unreviewed_changes,
         references=record.references or [],
         keys_from_references=[] if record.references is None else from_references,
+        unlinked_children={as_claim_id(child): why for child, why in record.unlinked_children.items()},
+        doubts=record.doubts,
     )
 
 

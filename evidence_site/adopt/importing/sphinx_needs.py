@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from evidence_site.adopt.importing.columns import folded
@@ -37,7 +38,7 @@ def read_needs(
     if len(needs) > RECORDS:
         raise too_many_records(name)
     defaults = _defaults(version)
-    records = []
+    records: dict[str, Record] = {}
     for key, need in needs.items():
         if not isinstance(need, dict):
             raise Refused(f"{name}: the need {key!r} has no fields. Export it again, with `sphinx-build -b needs`.")
@@ -56,10 +57,64 @@ def read_needs(
         if "links" not in named:
             # A link may mean anything, and a column with this header would be taken for the parents.
             fields["x-links"] = fields.pop("links", "")
-        records.append(Record(f"{name}, need {key}", fields, is_normative=True))
-    if "parent" not in columns and any(record.fields.get("x-links") for record in records):
+        records[key] = Record(f"{name}, need {key}", fields, is_normative=True)
+    if "parent" not in columns and any(record.fields.get("x-links") for record in records.values()):
         notes.append(f"the `links` of {name} are not read as parents. If they are, pass `--column parent=links`.")
-    return [Table.of(name, records, id="id", claim="content")]
+    headers = (header for need in needs.values() for header in need)
+    upward = next((header for header in headers if folded(header) == folded(columns.get("parent", ""))), "")
+    for parent, child, why in _unlinked_children(needs, upward):
+        if parent in records:
+            records[parent].unlinked_children.setdefault(child, f"Its child {child} {why}.")
+    for parent, parts in _parts_without_children(needs, upward):
+        doubt = f"Its children link to single parts of it, and none links to {', '.join(parts)}."
+        records[parent].doubts.append(doubt)
+    return [Table.of(name, list(records.values()), id="id", claim="content")]
+
+
+def _unlinked_children(needs: Mapping[str, Mapping[str, Any]], upward: str) -> Iterator[tuple[str, str, str]]:
+    """Yield each parent with a child that an import may not link to it, and the end of a sentence that says why.
+
+    `upward` is the field that holds a need's links to its parents, or "" if the user named none.
+    """
+    downward = upward.removesuffix("_back") if upward.endswith("_back") else f"{upward}_back"
+    nested = "is nested in it, and has no link to it"
+    for key, need in needs.items():
+        if need.get("is_external"):
+            for parent in _ids(_whole_needs(_ids(need.get(upward)), needs)):
+                yield parent, key, "is an external need, so it was not imported"
+        for parent in (*_ids(need.get("parent_need")), *_ids(need.get("parent_needs"))):
+            yield parent, key, nested
+        linked = [child for one in (need, *_parts_of(need).values()) for child in _ids(one.get(downward))]
+        for child in _ids(_whole_needs([*linked, *_ids(need.get("parent_needs_back"))], needs)):
+            if child not in needs:
+                yield key, child, "is missing from the export"
+            elif needs[child].get("is_external"):
+                yield key, child, "is an external need, so it was not imported"
+
+
+def _parts_without_children(needs: Mapping[str, Mapping[str, Any]], upward: str) -> Iterator[tuple[str, list[str]]]:
+    """Yield each need to some of whose parts its children link, with the ids of the parts to which none does."""
+    linked_parts: dict[str, set[str]] = defaultdict(set)
+    for link in (link for need in needs.values() for link in _ids(need.get(upward))):
+        whole, _, part = link.partition(".")
+        if link not in needs and whole in needs:
+            linked_parts[whole].add(part)
+    for key, linked in linked_parts.items():
+        if others := [f"{key}.{part}" for part in _parts_of(needs[key]) if part not in linked]:
+            yield key, others
+
+
+def _parts_of(need: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Return the fields of each part of a need, by the part's id."""
+    parts = need.get("parts")
+    if not isinstance(parts, dict):
+        return {}
+    return {name: part if isinstance(part, dict) else {} for name, part in parts.items()}
+
+
+def _ids(links: object) -> list[str]:
+    """Return the ids in a field of links, which may hold a list, one id or nothing."""
+    return _text(links).splitlines()
 
 
 def _current_version(data: bytes, name: str) -> dict[str, Any]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from io import BytesIO
-from typing import NamedTuple
 
 from evidence_site.model import limits
 from evidence_site.model.errors import Missing, Refused
+from evidence_site.model.imports import Reference
 
 FILE_BYTES = 64 * limits.MIB
 UNPACKED_BYTES = 128 * limits.MIB
@@ -17,13 +17,6 @@ REQUIREMENTS = 50_000
 # A reader cannot yet tell requirements from headings and titles, so it leaves room for those.
 RECORDS = 2 * REQUIREMENTS
 ELEMENTS = 2_000_000
-
-
-class Reference(NamedTuple):
-    """A Doorstop item's pointer into the repository. With no path, the keyword is in any file or its name."""
-
-    path: str
-    keyword: str
 
 
 @dataclass
@@ -47,6 +40,10 @@ class Record:
     has_unreviewed_changes: bool = False
     # Doorstop's `ref` and `references`. Other formats have None.
     references: list[Reference] | None = None
+    # The ids of the children that no imported link will give it, each with a sentence that says why.
+    unlinked_children: dict[str, str] = field(default_factory=dict)
+    # Any other reason why its children may not cover it.
+    doubts: list[str] = field(default_factory=list)
 
 
 @dataclass

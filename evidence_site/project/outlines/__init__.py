@@ -61,12 +61,17 @@ def comments_of(path: str, source: bytes) -> list[Comment] | None:
     return _parse_and_query(path, source, attached_comments)
 
 
-def annotations_of(path: str, source: bytes, offsets: Iterable[int]) -> dict[int, Comment] | None:
-    """Return the test that each offset in a comment, docstring or decorator is about, or None if parsing fails."""
-    # Only projects that set `link_patterns` need it.
+def annotations_of(
+    path: str, source: bytes, offsets: Iterable[int], *, in_any_code: bool = False
+) -> dict[int, Comment] | None:
+    """Return the test that each offset in a comment, docstring or decorator is about, or None if parsing fails.
+
+    With `in_any_code`, every other offset is about the test that it is in.
+    """
+    # Only projects that set `link_patterns` or import Doorstop's references need it.
     from evidence_site.project.outlines.annotations import annotations_at
 
-    return _parse_and_query(path, source, lambda file: annotations_at(file, offsets))
+    return _parse_and_query(path, source, lambda file: annotations_at(file, offsets, in_any_code=in_any_code))
 
 
 @lru_cache(64)
@@ -76,9 +81,8 @@ def normalised_tokens_of(path: str, source: bytes) -> NormalisedTokens:
     CRLF is read as LF, because a checkout's line ends may differ from the commit's.
     """
     source = source.replace(b"\r\n", b"\n")
-    return _parse_and_query(path, source, lambda file: NormalisedTokens(source, file.root)) or NormalisedTokens(
-        source, None
-    )
+    tokens = _parse_and_query(path, source, lambda file: NormalisedTokens(source, file.root_for_tokens()))
+    return tokens or NormalisedTokens(source, None)
 
 
 def changed_functions(path: str, before: bytes, after: bytes) -> set[str] | None:

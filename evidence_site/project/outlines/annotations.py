@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from evidence_site.model.cases import WHOLE_FILE
-from evidence_site.project.outlines.comments import Comment, attached_comments, tests_by_opening_line
+from evidence_site.project.outlines.comments import Comment, attach, attached_comments, tests_by_opening_line
+from evidence_site.project.outlines.disabled_code import disabled_lines
 from evidence_site.project.outlines.outline import Declared, Outline
 from evidence_site.project.outlines.source import Source
 
@@ -22,13 +23,14 @@ _GIVES_DATA = re.compile(
 )
 
 
-def annotations_at(file: Source, offsets: Iterable[int]) -> dict[int, Comment] | None:
+def annotations_at(file: Source, offsets: Iterable[int], *, in_any_code: bool) -> dict[int, Comment] | None:
     """Map each byte offset that lies in a comment, docstring or decorator to its line and its test. Return None if the
     file does not parse.
 
-    Offsets in other code are left out. Above all that is a string, which may be a test's data.
+    Offsets in other code are left out, unless `in_any_code` is set. Above all that is a string, which may be a test's
+    data.
     """
-    comments = attached_comments(file)
+    comments = attached_comments(file, or_around=True)
     if comments is None:
         return None
     outline, spans = file.outline(), file.comments()
@@ -38,35 +40,42 @@ def annotations_at(file: Source, offsets: Iterable[int]) -> dict[int, Comment] |
     for offset in offsets:
         line, before = file.source.count(b"\n", 0, offset) + 1, bisect_right(starts, offset)
         if before and offset < spans[before - 1].end:
-            comment = by_line.get(line)
-            is_above = comment and (comment.case is not None or comment.above_unnamed)
-            found[offset] = comment if comment and is_above else _attached(outline, line, outline.test_around(line))
-        elif in_code := _annotation_in_code(_nodes_around(file.root, offset), offset, line, outline, opening):
+            found[offset] = by_line.get(line) or Comment(line, "", None)
+        elif in_code := _annotation_in_code(file, offset, line, outline, opening):
             found[offset] = in_code
+        elif in_any_code:
+            found[offset] = attach(file, outline, line, outline.test_around(line) or opening.get(line))
     return found
 
 
 def _annotation_in_code(
-    nodes: list["Node"], offset: int, line: int, outline: Outline, opening: dict[int, Declared]
+    file: Source, offset: int, line: int, outline: Outline, opening: dict[int, Declared]
 ) -> Comment | None:
     """Return the docstring, decorator or macro at an offset with its test, or None if it is in other code.
 
-    `nodes` are those around the offset, and `opening` has the tests by the lines of their decorators and titles.
+    `opening` has the tests by the lines of their decorators and titles.
     """
-    if owner := next(filter(None, map(_documented_by, nodes)), None):
-        test = opening.get(owner.start_point[0] + 1)
-        return _attached(outline, line, test) if owner.parent else Comment(line, "", WHOLE_FILE)
+    nodes = _nodes_around(file.root, offset)
+    for node in nodes:
+        if owner := _documented_by(node):
+            # Quotation marks around the first test of a class or module make it the docstring.
+            if owner.type != "function_definition" and line in _disabled_lines_of(node):
+                return Comment(line, "", None, is_disabled=True)
+            test = opening.get(owner.start_point[0] + 1)
+            return attach(file, outline, line, test) if owner.parent else Comment(line, "", WHOLE_FILE)
     if decorator := next((node for node in nodes if node.type in _DECORATORS), None):
         is_data = _GIVES_DATA.match(decorator.text or b"") and any("string" in node.type for node in nodes)
-        return None if is_data else _attached(outline, line, opening.get(line))
+        return None if is_data else attach(file, outline, line, opening.get(line))
     if any(node.type == "call_expression" and node.start_byte == offset for node in nodes):
-        return _attached(outline, line, outline.test_around(line))
+        return attach(file, outline, line, outline.test_around(line))
     return None
 
 
-def _attached(outline: Outline, line: int, test: Declared | None) -> Comment:
-    case = outline.name_of(test) if test and test.literal else None
-    return Comment(line, "", case, above_unnamed=test is not None and not test.literal)
+def _disabled_lines_of(docstring: "Node") -> set[int]:
+    """Return the numbers of a docstring's lines that belong to a definition inside it."""
+    row, column = docstring.start_point
+    text = " " * column + (docstring.text or b"").decode(errors="replace").lstrip("rRuU\"'")
+    return disabled_lines((number, line) for number, line in enumerate(text.split("\n"), row + 1) if line.strip())
 
 
 def _nodes_around(root: "Node", offset: int) -> list["Node"]:

@@ -1,15 +1,18 @@
 """Find the xUnit, NUnit and MSTest tests of a C# file by their attributes."""
 
+import re
 from functools import cached_property
 
 from tree_sitter import Node
 
 from evidence_site.project.outlines.classes import ClassGrammar, Traits
+from evidence_site.project.outlines.grammar import parse
 from evidence_site.project.outlines.syntax import children, descendants, text_of
 
 _TESTS = {"Test", "TestCase", "TestCaseSource"}
 _TEST_ENDINGS = ("Fact", "Theory", "TestMethod")
 _REPEATED = {"TestCase", "TestCaseSource", "DataRow", "DynamicData", "Values", "ValueSource", "Range", "Random"}
+_CONDITION = re.compile(rb"(?:^|(?<=^\xef\xbb\xbf))[ \t]*#[ \t]*(if|elif|else|endif)\b.*", re.MULTILINE)
 
 
 class CSharp(ClassGrammar):
@@ -47,15 +50,25 @@ class CSharp(ClassGrammar):
         )
 
     @cached_property
-    def _directives(self) -> list[Node]:
-        return list(descendants(self.root, "preproc_if", "preproc_endif"))
+    def _directives(self) -> list[re.Match[bytes]]:
+        return list(_CONDITION.finditer(self.source))
 
     def _is_under_if(self, node: Node) -> bool:
-        """Return whether a declaration stands between `#if` and `#endif`.
+        """Return whether a declaration stands between `#if` and `#endif`."""
+        before = [directive[1] for directive in self._directives if directive.start() < node.start_byte]
+        return before.count(b"if") > before.count(b"endif")
 
-        Some versions of the grammar nest the code inside the `#if` node, and in others the directive stands alone.
+    @cached_property
+    def root(self) -> Node:
+        """Parse the file with its conditional directives blanked out, if it has an `#else` and still parses then.
+
+        Some versions of the grammar skip an `#else` or `#elif` branch, with the tests and comments in it.
         """
-        before = [directive for directive in self._directives if directive.start_byte < node.start_byte]
-        if any(directive.type == "preproc_endif" for directive in self._directives):
-            return sum(1 if directive.type == "preproc_if" else -1 for directive in before) > 0
-        return any(directive.end_byte > node.start_byte for directive in before)
+        if any(directive[1].startswith(b"el") for directive in self._directives):
+            root = parse(self.language(), _CONDITION.sub(lambda directive: b" " * len(directive[0]), self.source))
+            if not root.has_error:
+                return root
+        return self.root_for_tokens()
+
+    def root_for_tokens(self) -> Node:
+        return parse(self.language(), self.source)

@@ -36,6 +36,8 @@ _PLAIN_DECORATORS = {
 class Python(Source):
     """A parsed Python file."""
 
+    indents_blocks = True
+
     @cached_property
     def module(self) -> ast.Module | None:
         """The file's syntax tree, or None if it is not valid Python. Newer syntax is blanked out if need be."""
@@ -96,6 +98,31 @@ class Python(Source):
         if self.module:
             found.declared += _tests(self.module, Declared())
         return found
+
+    def inherited_names(self, name: str) -> list[str]:
+        owner, _, method = name.partition("::")
+        if not (base := self._classes.get(owner)):
+            return []
+        tests = {test.titles[0].text for test in _tests(base, Declared()) if not test.is_group}
+        # The tests of `base` that each class has. A class stands below its bases, so one pass finds them all.
+        having = {owner: tests & {method} if method else tests}
+        test_cases: set[str] = set()
+        names: list[str] = []
+        for node in self._classes.values():
+            bases = [last_name(one) for one in node.bases]
+            if any(one.endswith("TestCase") or one in test_cases for one in bases):
+                test_cases.add(node.name)
+            inherited = {test for one in bases for test in having.get(one, ())}
+            if inherited and node is not base:
+                having[node.name] = inherited - _names_defined_in(node)
+                if node.name.startswith("Test") or node.name in test_cases:
+                    names += (f"{node.name}::{test}" for test in sorted(having[node.name]))
+        return names
+
+    @cached_property
+    def _classes(self) -> dict[str, ast.ClassDef]:
+        """The classes at the top level of the file, by name."""
+        return {node.name: node for node in self.module.body if isinstance(node, ast.ClassDef)} if self.module else {}
 
     def definitions(self) -> Iterator[tuple[str, Definition]]:
         """Yield each class, function and method with its dotted name. Those inside a function are left out."""
@@ -209,6 +236,12 @@ def _tests(parent: ast.AST, scope: Declared) -> Iterator[Declared]:
                 yield from (declared, *members)
         elif node.name.startswith("test") and _NOT_TESTS.isdisjoint(map(last_name, node.decorator_list)):
             yield declared.repeated(None) if node.decorator_list else declared
+
+
+def _names_defined_in(node: ast.ClassDef) -> set[str]:
+    """Return the names of the methods that a class defines, and of the attributes that it assigns."""
+    assigned = (target for statement in node.body if isinstance(statement, ast.Assign) for target in statement.targets)
+    return {*map(last_name, assigned), *(one.name for one in node.body if isinstance(one, Definition))}
 
 
 def _declares(node: ast.stmt) -> bool:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from evidence_site.project.outlines.outline import Outline
 from evidence_site.project.outlines.symbols import Span, Symbols
@@ -18,14 +18,24 @@ class Source(ABC):
 
     path: str
     source: bytes
+    # A block ends where its indentation does, with no brace or keyword.
+    indents_blocks: ClassVar[bool] = False
 
     @cached_property
     @abstractmethod
     def root(self) -> "Node":
         """The root node of the file's tree-sitter syntax tree."""
 
+    def root_for_tokens(self) -> "Node":
+        """Return the syntax tree by which two versions of the file are compared. No code may be blanked out in it."""
+        return self.root
+
     @abstractmethod
     def outline(self) -> Outline: ...
+
+    def inherited_names(self, name: str) -> list[str]:
+        """Return the names under which subclasses in this file run the test, or the class's tests, called `name`."""
+        return []
 
     @abstractmethod
     def symbols(self) -> Symbols | None:
