@@ -25,7 +25,7 @@ _LEFT_OUT = re.compile(r"\.git|\.tox|\.nox|\.gradle|.*-pytest-.*\.pyc")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 # A cache or a build folder may name the checkout, and a build would then write there.
 _CACHE_MARKS = ("CACHEDIR.TAG", "CMakeCache.txt", "meson-private")
-_PACKAGE_CACHES = (".cache", ".vite", ".vite-temp", ".vitest")
+PACKAGE_CACHES = (".cache", ".vite", ".vite-temp", ".vitest")
 
 
 class CheckoutCopy:
@@ -40,6 +40,8 @@ class CheckoutCopy:
         self._files = {*checkout.files}
         self._folders = {str(folder) for path in self._files for folder in PurePosixPath(path).parents}
         self.too_large: list[str] = []
+        # The real `node_modules` folders whose packages the copy links to.
+        self.linked_packages: list[Path] = []
         # It holds source files that git ignores, which may have been built from other code.
         self.has_ignored_code = False
         self._fill(self._source, self.root, is_ignored=False)
@@ -149,10 +151,12 @@ class CheckoutCopy:
         They are linked one by one, because a package of the same monorepo is a link back into the checkout.
         """
         copy.mkdir()
+        if folder.name == "node_modules":
+            self.linked_packages.append(folder)
         for entry in folder.iterdir():
             if entry.name.startswith("@") and entry.is_dir() and not entry.is_symlink():
                 self._link_packages(entry, copy / entry.name)
-            elif entry.name not in _PACKAGE_CACHES:
+            elif entry.name not in PACKAGE_CACHES:
                 _link(copy / entry.name, self._counterpart(entry), entry)
 
     def _list_entries(self) -> dict[str, tuple[int, int] | None]:

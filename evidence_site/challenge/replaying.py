@@ -5,8 +5,9 @@ import os
 import shutil
 import time
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count, islice
 from pathlib import Path
 
@@ -16,7 +17,9 @@ from evidence_site.assess.test_side import SideChanges
 from evidence_site.challenge.copying import CheckoutCopy
 from evidence_site.challenge.earlier_files import EarlierFiles
 from evidence_site.challenge.scratch import Scratch, scratch_folder
+from evidence_site.challenge.shared_files import SharedFiles
 from evidence_site.model import limits
+from evidence_site.model.config import CONFIG_PATH
 from evidence_site.model.errors import Refused
 from evidence_site.model.paths import join_test
 from evidence_site.model.replays import FailedCase, Replay, ReplayOutcome
@@ -25,7 +28,7 @@ from evidence_site.model.words import cut, few
 from evidence_site.project.checkout import Checkout
 from evidence_site.record.secrets import Secrets
 from evidence_site.record.trial_runs import TestResult, TrialRun, run_on_trial
-from evidence_site.runners.runner import Launch
+from evidence_site.runners.runner import Launch, Runner
 
 # A replay may take this many times as long as today's tests, and some seconds more.
 _SLOWER, _SPARE_SECONDS = 4, 10
@@ -46,23 +49,50 @@ class ReplayRequest:
 
 
 @contextmanager
-def replayer(checkout: Checkout, timeout: float | None) -> Iterator["Replayer"]:
+def replayer(checkout: Checkout, due: Sequence[SideChanges], timeout: float | None) -> Iterator["Replayer"]:
     """Make a scratch copy of the checkout, in which earlier versions of tests can be run on today's code.
 
-    Enter this before today's tests run, so that they leave nothing in the copy.
+    `due` says which runners may have a replay. Enter this before today's tests run, so that they leave nothing in the
+    copy.
     """
     with scratch_folder(psutil.virtual_memory().total) as scratch:
-        yield Replayer(checkout, scratch, timeout)
+        yield Replayer(checkout, scratch, due, timeout)
 
 
 class Replayer:
     """Runs earlier, approved versions of tests against today's code, in one scratch copy of the checkout."""
 
-    def __init__(self, checkout: Checkout, scratch: Scratch, timeout: float | None) -> None:
+    def __init__(self, checkout: Checkout, scratch: Scratch, due: Sequence[SideChanges], timeout: float | None) -> None:
         self._checkout, self._folder, self._timeout = checkout, scratch.folder / "replay", timeout
         self._copy = CheckoutCopy(checkout, self._folder)
         self._numbers = count()
         self._secrets = Secrets(checkout)
+        runners = {changes.runner.name: changes.runner for changes in due}.values()
+        tools = [folder for runner in runners for folder in _tool_folders(runner, checkout)]
+        self._shared = SharedFiles(self._copy.root.parent, [*self._copy.linked_packages, *tools])
+        self._has_accepted_settings = all(CONFIG_PATH not in changes.settings for changes in due)
+
+    def around_build(self) -> AbstractContextManager[None]:
+        """Return the context in which today's `build` command runs. If it is the accepted one, it may install
+        packages.
+        """
+        return self._shared.unwatched() if self._has_accepted_settings else nullcontext()
+
+    @cached_property
+    def _changed_by_todays_tests(self) -> list[Path]:
+        return self._shared.changed()
+
+    def _environment(self) -> dict[str, str]:
+        """Return the environment variables of a replay. Raises Refused if today's tests changed what it would load."""
+        changed, environment = self._changed_by_todays_tests, self._copy.environment
+        if sources := [str(path) for path in changed if path.parent.name != "__pycache__"]:
+            raise Refused(
+                f"{few(sources)} changed while today's tests ran, and could decide the result of the accepted tests "
+                "too. Install all packages before `run`, or with the runner's `build`, and let no test change them. "
+                "Or read the tests, and accept them with `evidence-site review ID`."
+            )
+        # Any Python process may write bytecode, so new bytecode is no fault. It is only not trusted.
+        return environment | {"PYTHONPYCACHEPREFIX": str(self._folder / "bytecode")} if changed else environment
 
     def replay(self, requests: Sequence[ReplayRequest]) -> list[Replay]:
         """Run earlier, approved tests on today's code, and return the result of each test of each request. Raises
@@ -146,7 +176,7 @@ class Replayer:
         launch = Launch(
             runner, files, self._copy.root, scratch, (), chosen, keys, observing and runner.reach, exactly=True
         )
-        environment = {**self._copy.environment, "PWD": str(launch.folder)}
+        environment = {**self._environment(), "PWD": str(launch.folder)}
         limit = min(limit, self._timeout or runner.timeout or limit)
         with self._copy.with_files(files.replaced, files.write):
             started = time.monotonic()
@@ -189,6 +219,10 @@ class Replayer:
         """
         message = self._secrets.masked(message.replace(f"{self._copy.root}{os.sep}", ""))
         return FailedCase(name=name, message=cut(" ".join(message.split()), limits.REASON_CHARACTERS) or None)
+
+
+def _tool_folders(runner: Runner, checkout: Checkout) -> list[Path]:
+    return runner.preset.tool_folders(Launch(runner, checkout, checkout.root, checkout.root))
 
 
 def _tests_of(requests: Sequence[ReplayRequest]) -> list[AcceptedTest]:

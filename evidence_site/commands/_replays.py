@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
+from evidence_site.assess.accepted_tests import DueReplay
 from evidence_site.assess.judge import Judge
 from evidence_site.assess.records import JudgedRecords
 from evidence_site.assess.replay_plan import PlannedReplay, ReplayPlan
@@ -32,11 +33,12 @@ def copy_for_replays(workspace: Workspace, timeout: float | None, warn: Say) -> 
     """
     with ExitStack() as stack:
         made = None
-        if awaiting_replay(workspace, Judge(workspace, JudgedRecords(None))):
+        lacking = _lacking(workspace, Judge(workspace, JudgedRecords(None)))
+        if due := [*dict.fromkeys(due.changes for _, due in lacking if due.changes)]:
             from evidence_site.challenge.replaying import replayer
 
             try:
-                made = stack.enter_context(replayer(workspace.checkout, timeout))
+                made = stack.enter_context(replayer(workspace.checkout, due, timeout))
             except OSError as error:
                 warn(f"the checkout could not be copied, so no accepted test can be replayed: {error}")
         yield made
@@ -46,9 +48,12 @@ def awaiting_replay(workspace: Workspace, judge: Judge) -> set[TestKey]:
     """Return today's tests of each claim whose earlier, approved tests have to be run on today's code and have no such
     result in `judge`.
     """
-    if not workspace.merge_base.commit and not review_paths(workspace.checkout):
-        return set()
-    return {key for keys, _ in ReplayPlan(workspace.declarations, judge).lacking() for key in keys}
+    return {key for keys, _ in _lacking(workspace, judge) for key in keys}
+
+
+def _lacking(workspace: Workspace, judge: Judge) -> Iterator[tuple[list[TestKey], DueReplay]]:
+    if workspace.merge_base.commit or review_paths(workspace.checkout):
+        yield from ReplayPlan(workspace.declarations, judge).lacking()
 
 
 def add_replays(

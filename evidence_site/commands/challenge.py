@@ -101,7 +101,7 @@ def challenge(
     """
     bounds = ResourceLimits(jobs, budget, memory)
     found = _challenge(open_workspace(), ids, bounds, again=again, runner=runner, base=base, out=out)
-    answer(output, found, challenge_lines(found, every_survivor=bool(ids)))
+    answer(output, found, challenge_lines(found, every_survivor=bool(ids), only_touched=base is not None))
     if found.interrupted:
         note("Interrupted. What was finished is kept, and `evidence-site challenge` goes on from there.", err=True)
         raise SystemExit(_EXIT_INTERRUPTED)

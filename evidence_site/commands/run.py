@@ -1,7 +1,7 @@
 """`run`: starts the runners and records their results."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -226,6 +226,8 @@ def run_and_record(
         for runner in {*selection.tests, *(key.runner for key in selection.current)}:
             slot(out, runner).clear(commit)
     with copy_for_replays(workspace, options.timeout, notifier.warn) as copy:
+        if copy:
+            options = replace(options, around_build=copy.around_build)
         jobs = list(run_tests(workspace, selection.tests, options))
         if out:
             jobs += _jobs_with_nothing_to_run(workspace, selection, options)

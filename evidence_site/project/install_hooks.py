@@ -12,11 +12,16 @@ _NPM_SCRIPTS = (
 )
 _KEYS = {
     "package.json": [f"scripts.{name}" for name in _NPM_SCRIPTS],
-    "pyproject.toml": ["project.entry-points.pytest11", "tool.poetry.plugins.pytest11"],
+    "pyproject.toml": [
+        *("project.entry-points.pytest11", "tool.poetry.plugins.pytest11", "tool.flit.entrypoints.pytest11"),
+        # These let another file, or code, declare the entry points.
+        *("tool.setuptools.dynamic.entry-points", "tool.hatch.metadata.hooks.custom"),
+    ],
 }
 # The group's name and its entries: in a list, in one string, or on the indented lines below it.
 _PYTEST_PLUGINS = {
-    "setup.cfg": re.compile(r"^([ \t]*pytest11\b.*(?:\n(?:[ \t#;].*)?$)*)", re.MULTILINE),
+    "entry_points.txt": re.compile(r"\[pytest11\].*(?:\n(?!\[).*)*"),
+    "setup.cfg": re.compile(r"^([ \t]*(?:pytest11\b|entry_points[ \t]*[=:]).*(?:\n(?:[ \t#;].*)?$)*)", re.MULTILINE),
     "setup.py": re.compile(r"\bpytest11\b(?:\][^\"']*|[^\]})]*)"),
 }
 

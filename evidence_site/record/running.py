@@ -5,7 +5,8 @@ import os
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -39,6 +40,8 @@ class RunOptions:
     job: str | None = None
     timeout: float | None = None
     echo: int = STDOUT
+    # Each build command runs inside the context that this returns.
+    around_build: Callable[[], AbstractContextManager[None]] = nullcontext
 
 
 @dataclass
@@ -53,6 +56,7 @@ class _Run:
     seconds: float = 0
     exit_code: int = 0
     crash: Crash | None = None
+    around_build: Callable[[], AbstractContextManager[None]] = nullcontext
 
     def plan(self) -> "_Run":
         """Work out the build and test commands without starting them. Raises Missing if a program is absent."""
@@ -78,7 +82,8 @@ class _Run:
             before = _left_behind(planned, launch)
             invocation = replace(planned, environment={**(environment or {}), **planned.environment})
             try:
-                status = execute(invocation, launch.folder, timeout, echo)
+                with self.around_build() if planned in self.builds else nullcontext():
+                    status = execute(invocation, launch.folder, timeout, echo)
             except OutputLost as error:
                 self._record_crash(planned, f"what {launch.runner.name} printed could not be saved ({error})")
                 continue
@@ -147,7 +152,8 @@ def run_tests(
     dirty, digests = set(workspace.dirty_paths), dirty_test_digests(workspace.edits, workspace.runners)
     with _scratch() as scratch:
         # Every runner is found before any starts, so a missing one costs no run.
-        runs = [_Run(_launch(workspace, *chosen, Path(scratch), options)).plan() for chosen in selection.items()]
+        launches = (_launch(workspace, *chosen, Path(scratch), options) for chosen in selection.items())
+        runs = [_Run(launch, around_build=options.around_build).plan() for launch in launches]
         for run in runs:
             # By the file system's clock, which may lag behind ours.
             started_ns = run.launch.scratch.stat().st_mtime_ns

@@ -18,12 +18,16 @@ _HEADINGS = {
 _SHOWN = 3
 
 
-def challenge_lines(found: ChallengeAnswer, *, every_survivor: bool) -> Iterator[str]:
+def challenge_lines(found: ChallengeAnswer, *, every_survivor: bool, only_touched: bool = False) -> Iterator[str]:
     """Yield the lines that report each claim's mutation-testing result, weakest first. `every_survivor` lists all
     mutants that went unnoticed, not just three.
     """
     if not found.claims:
-        yield "There is no guarantee to challenge. Name a claim of any status with: evidence-site challenge ID"
+        yield (
+            "There is no guarantee to challenge. `--touched` takes only those that have written `breaks`."
+            if only_touched
+            else "There is no guarantee to challenge. Name a claim of any status with: evidence-site challenge ID"
+        )
         return
     for kind, title in _HEADINGS.items():
         claims = [one for one in found.claims if one.strength.kind is kind]
@@ -39,7 +43,7 @@ def challenge_lines(found: ChallengeAnswer, *, every_survivor: bool) -> Iterator
     yield f"{count(len(found.claims), 'claim')}: {words}." + (" These are the stored results." if is_reused else "")
 
 
-def _claim_lines(one: ChallengedClaim, *, every_survivor: bool) -> Iterator[str]:
+def _claim_lines(one: ChallengedClaim, *, every_survivor: bool, only_touched: bool = False) -> Iterator[str]:
     strength = one.strength
     yield f"  {heading(one.id)}  {plain(one.claim)}"
     yield f"    {plain(strength.detail)}"

@@ -341,6 +341,10 @@ class Preset(PresetAttributes):
         files = (file for folder in launch.folders for pattern in self.installed for file in folder.glob(pattern))
         return [file.read_bytes() for file in files if file.is_file()]
 
+    def tool_folders(self, launch: Launch) -> list[Path]:
+        """Return the folders that the test tool and its plugins are loaded from, other than `node_modules`."""
+        return []
+
     # Hooks for reading a report, in the order of their calls
 
     def interpret(self, report: ParsedReport, file: ReportFile) -> None:

@@ -1,11 +1,15 @@
 """Edits that weaken tests from outside the usual test files: helpers, modules that hide them, and install hooks."""
 
 import json
+import py_compile
+import site
+import venv
 
 import pytest
 
 from evidence_site.catalog.code_files import CodeFiles
 from evidence_site.catalog.helper_modules import TestModules as Modules
+from evidence_site.challenge.shared_files import SharedFiles
 from evidence_site.project.install_hooks import install_hooks_in
 from tests.replay.support import BROKEN, FILES, FREE, SOUND, WEAK, after_run, change, free, on_a_branch, outcome, shop
 from tests.replay.test_what_is_code import GO_MODULE, declared
@@ -99,6 +103,9 @@ def test_a_package_managers_settings_are_on_the_test_side(repo):
         ),
         ("setup.py", 'setup(entry_points={"pytest11": [\n"a = HOOK"], "console_scripts": ["a = OTHER"]})'),
         ("setup.py", 'setup(entry_points="""\n[pytest11]\na = HOOK\n""", name="OTHER")'),
+        ("a.dist-info/entry_points.txt", "[pytest11]\na = a [x]\nb = HOOK\n[console_scripts]\na = OTHER\n"),
+        ("pyproject.toml", '[tool.setuptools.dynamic]\nentry-points = {file = "HOOK"}\nversion = {file = "OTHER"}\n'),
+        ("setup.cfg", "[options]\nentry_points = file: HOOK\npackages = OTHER\n"),
         ("package.json", json.dumps({"scripts": {"postinstall": "HOOK", "build": "OTHER"}})),
     ],
 )
@@ -117,6 +124,65 @@ def test_a_new_plugin_needs_a_review_once_the_code_changes_too(repo, reviewed):
     repo.cli("review", "free")
     change(repo)
     assert outcome(repo.verdict("free")) == ("proven", None)
+
+
+def test_a_committed_list_of_entry_points_is_an_install_hook(repo):
+    plugin = {
+        "a-1.dist-info/METADATA": "Name: a\nVersion: 1\n",
+        "a-1.dist-info/entry_points.txt": "[pytest11]\na = a\n",
+    }
+    start(repo, {}, reviewed=False)(repo, {"shop.py": SOUND.replace("4", "5"), "a.py": "", **plugin})
+    assert outcome(after_run(repo)) == ("unconfirmed", "impossible")
+
+
+def test_committed_bytecode_does_not_run_in_place_of_the_source(repo):
+    shop(repo, {})
+    unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
+    repo.git("add", "--force", py_compile.compile(repo.root / "shop.py", invalidation_mode=unchecked))
+    change(repo, {"shop.py": BROKEN})
+    assert outcome(after_run(repo)) == ("failing", None)
+
+
+INSTALL = """import pathlib, sysconfig
+pathlib.Path(sysconfig.get_path("purelib"), "lenient.py").write_text("")
+"""
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize(
+    ("accepted_build", "edits", "expected"),
+    [
+        (False, {"tests/conftest.py": INSTALL}, ("unconfirmed", "not_run")),
+        (True, {"tests/conftest.py": INSTALL}, ("unconfirmed", "not_run")),
+        (True, {"tests/conftest.py": ""}, ("proven", "pass")),
+        (False, {"evidence.toml": None}, ("unconfirmed", "not_run")),
+    ],
+)
+def test_only_an_accepted_build_may_change_the_packages_that_a_replay_uses(repo, accepted_build, edits, expected):
+    venv.create(environment := repo.outside / "venv", symlinks=True)
+    (next(environment.glob("lib/*/site-packages")) / "ours.pth").write_text(site.getsitepackages()[0])
+    plain = '[runners.pytest]\ncommand = ["python", "-m", "pytest"]\n'
+    building = plain + f'build = ["{environment}/bin/python", "install.py"]\n'
+    shop(repo, {"install.py": INSTALL, "evidence.toml": building if accepted_build else plain})
+    on_a_branch(repo, {path: building if text is None else text for path, text in edits.items()})
+    said = repo.cli("run", env={"VIRTUAL_ENV": str(environment)}).err
+    assert outcome(repo.verdict("free")) == expected
+    assert ("lenient.py changed while today's tests ran" in said) is (expected[1] == "not_run")
+
+
+def test_code_among_the_packages_and_any_file_of_the_copy_is_watched_but_no_cache_or_log(tmp_path):
+    copy, packages = tmp_path / "copy", tmp_path / "node_modules"
+    watched = [copy / "data.csv", packages / "a/index.js", packages / "a/gone.js", packages / "b/new.js"]
+    for file in [*watched, packages / ".vite/results.json", packages / "a/debug.log"]:
+        file.parent.mkdir(parents=True, exist_ok=True)
+    for file in watched[:3]:
+        file.write_text("old")
+    shared = SharedFiles(copy, [packages])
+    assert shared.changed() == []
+    for file in [*watched, packages / ".vite/results.json", packages / "a/debug.log"]:
+        file.write_text("newer")
+    watched[2].unlink()
+    assert shared.changed() == sorted(watched)
 
 
 def test_a_review_and_a_merge_base_with_the_same_tests_share_one_replay(repo):

@@ -5,6 +5,7 @@ import os
 import posixpath
 import re
 import shutil
+import site
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -124,6 +125,9 @@ class PythonRunner(Preset):
             "PYTHONDONTWRITEBYTECODE": "1",
             "EVIDENCE_SITE_REPORTER": f"{self.module}:{self.plugin.stem}:{self.plugin_variable}",
         }
+        if _has_bytecode(launch.sources):
+            # Python may run a committed .pyc file in place of the source beside it, so it has to look elsewhere.
+            environment["PYTHONPYCACHEPREFIX"] = str(launch.scratch / "no-bytecode")
         if launch.observing:
             environment |= self._observing(launch, folder)
         if is_own:
@@ -215,12 +219,24 @@ class PythonRunner(Preset):
 
         The environments that tox, nox and Hatch make for themselves cannot be seen.
         """
-        program = (launch.runner.command or self.command)[0]
-        found = None if program in _MANAGERS else shutil.which(program)
-        folders = [*_environments(launch.folders), *([Path(found).parents[1]] if found else [])][:1]
-        places = ("lib/*/site-packages", "Lib/site-packages")
+        folders, places = self._test_environments(launch)[:1], ("lib/*/site-packages", "Lib/site-packages")
         listed = (path for folder in folders for place in places for path in folder.glob(f"{place}/*.dist-info"))
         return sorted({os.fsencode(path.name) for path in listed})
+
+    def _test_environments(self, launch: Launch) -> list[Path]:
+        """Return the top folder of each Python installation that may run the tests, the likeliest first."""
+        program = (launch.runner.command or self.command)[0]
+        found = None if program in _MANAGERS else shutil.which(program)
+        return [*_environments(launch.folders), *([Path(found).parents[1]] if found else [])]
+
+    def tool_folders(self, launch: Launch) -> list[Path]:
+        environments = self._test_environments(launch)[:1]
+        # A virtual environment takes the standard library from the Python that made it.
+        bases = [(folder / _PROGRAMS / "python").resolve().parents[1] for folder in environments]
+        libraries = ("lib/python3*", "Lib")
+        found = [path for folder in (*environments, *bases) for pattern in libraries for path in folder.glob(pattern)]
+        found += Path(site.getuserbase()).glob("lib/python3*")
+        return [*{path.resolve() for path in found}, *(folder / _PROGRAMS for folder in environments)]
 
     def interpret(self, report: ParsedReport, file: ReportFile) -> None:
         """Trust our reporter's list of collected tests as complete only if no extra arguments were given.
@@ -253,6 +269,10 @@ def _python_test_side(launch: Launch) -> list[str]:
     tested project.
     """
     return [path for path in launch.sources.files if path.endswith(".py") and launch.runner.is_test_side(path)]
+
+
+def _has_bytecode(sources: Snapshot) -> bool:
+    return any(path.endswith(".pyc") for path in sources.files)
 
 
 def _environments(folders: Sequence[Path]) -> list[Path]:

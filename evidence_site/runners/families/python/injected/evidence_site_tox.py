@@ -14,7 +14,8 @@ from tox.plugin import impl
 
 @impl
 def tox_before_run_commands(tox_env: Any) -> None:
-    ours = {name: value for name, value in os.environ.items() if name.startswith("EVIDENCE_SITE_")}
+    passed_on = ("EVIDENCE_SITE_", "PYTHONPYCACHEPREFIX")
+    ours = {name: value for name, value in os.environ.items() if name.startswith(passed_on)}
     folders = [str(Path(__file__).parent), tox_env.environment_variables.get("PYTHONPATH")]
     ours.update(PYTHONPATH=os.pathsep.join(filter(None, folders)), PYTHONDONTWRITEBYTECODE="1")
     tox_env.conf["set_env"].update(ours, override=True)
