@@ -190,6 +190,7 @@ def _add_statements(path: str, statements: Sequence[ast.stmt], owner: str, found
             _add(_with_fixture_settings(one, node), found, replaces=True)
         elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"):
             _add_other_statement(node, Definition(path, prefix, first, last, Role.CONSTANT, owner), found)
+            _add_module_settings(node, found)
 
 
 def _add_other_statement(node: ast.stmt, whole: Definition, found: FileDefinitions) -> None:
@@ -213,6 +214,10 @@ def _add_other_statement(node: ast.stmt, whole: Definition, found: FileDefinitio
                     _add(whole._replace(name=whole.name + target.id), found, replaces=replaces)
                 else:
                     _add_change(target, whole, found, is_call=isinstance(part, ast.Expr))
+
+
+def _add_module_settings(node: ast.stmt, found: FileDefinitions) -> None:
+    """Add what a statement says if it sets `pytest_plugins` or `__all__`."""
     if isinstance(node, ast.Assign) and dotted_name(node.targets[0]) == ("pytest_plugins",):
         names = (part.value for part in ast.walk(node.value) if isinstance(part, ast.Constant))
         found.open_imports += (Import(tuple(name.split("."))) for name in names if isinstance(name, str))

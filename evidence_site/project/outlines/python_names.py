@@ -1,6 +1,7 @@
 """Finds the outside names and the pytest fixtures that some lines of a Python file use, by Python's rules of scope."""
 
 import ast
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -51,21 +52,27 @@ class _Scope(NamedTuple):
     class_decorators: tuple[ast.expr, ...] = ()
     in_function: bool = False
 
+    def leads_outside(self, name: str) -> bool:
+        """Tell whether a name stands for something that is defined outside the function."""
+        is_own_object = bool(self.owner) and name in OWN_OBJECT
+        return is_own_object or name not in self.local_names or self.local_names[name] is not None
+
 
 def uses_in(module: ast.Module, first: int, last: int) -> Uses:
     """Return what the lines `first` to `last` of a parsed file use."""
     found = Uses()
-    waiting: list[tuple[ast.AST, _Scope]] = [(module, _Scope({}))]
+    start = bisect_left(module.body, first, key=lambda statement: statement.end_lineno or 0)
+    statements = module.body[start : bisect_right(module.body, last, key=first_line)]
+    waiting: list[tuple[ast.AST, _Scope]] = [(statement, _Scope({})) for statement in reversed(statements)]
     while waiting:
         node, scope = waiting.pop()
         line = first_line(node) if isinstance(node, ast.stmt | ast.expr) else first
         if line > last or (getattr(node, "end_lineno", None) or last) < first:
             continue
         if names := dotted_name(node):
-            is_own_object = bool(scope.owner) and names[0] in (*OWN_OBJECT, SUPER)
-            imported = scope.local_names.get(names[0])
             is_assigned = isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)
-            if not is_assigned and (is_own_object or imported or names[0] not in scope.local_names):
+            if not is_assigned and scope.leads_outside(names[0]):
+                imported = scope.local_names.get(names[0])
                 found.references.append(Reference(names, scope.owner, None if scope.in_function else line, imported))
             continue
         if isinstance(node, ast.Call):
