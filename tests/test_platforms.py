@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -134,6 +135,12 @@ def test_the_windows_job_skips_each_of_its_tests_that_needs_posix():
     posix_only = {name for name, source in sources.items() if needs_posix.search(source)}
     assert posix_only
     assert {name for name in posix_only if "mark.posix" not in sources[name]} == set()
+
+
+def test_openpyxl_has_an_upper_bound_as_its_private_parser_is_used():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    [requirement] = project["optional-dependencies"]["xlsx"]
+    assert re.fullmatch(r"openpyxl>=[\d.]+,<[\d.]+", requirement)
 
 
 @pytest.mark.posix

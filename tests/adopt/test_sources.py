@@ -67,9 +67,10 @@ def test_a_typed_link_stays_even_when_the_source_states_it_and_then_drops_it(imp
 def test_a_child_that_moves_leaves_its_parent_in_another_source(project):
     import_sheet(project, HEADER + "S1,Safe,,,\nS2,Quick,,,\n", name="sys.csv")
     import_sheet(project, HEADER + f"R1,It locks,S1,,{LOCKOUT}\n")
-    assert import_sheet(project, HEADER + f"R1,It locks,S2,,{LOCKOUT}\n")["unlinked"] == {"S1": ["R1"]}
+    moved = import_sheet(project, HEADER + f"R1,It locks,S2,,{LOCKOUT}\n")
     import_sheet(project, HEADER + "S1,Safe,,,\nS2,Quick,,,\n", name="sys.csv")
     assert (links(project), not_green(project).keys()) == ({"S2": ["R1"]}, {"S1"})
+    assert moved["unlinked"] == {"S1": ["R1"]}
 
 
 def test_a_feature_keeps_typed_members_and_loses_moved_ones(project):

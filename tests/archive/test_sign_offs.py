@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from evidence_site.frozen import releases, signing
+from evidence_site.frozen import signing
 from tests.archive.runs import artifact
 from tests.archive.test_releases import files_of, with_digests_redone, zipped
 from tests.support import claim
@@ -57,7 +57,7 @@ def test_a_components_sign_off_is_frozen_with_its_attachment_and_verified(checke
     product.commit({"evidence.toml": '[components.fw]\npath = "fw"\n'})
     product.cli("release", "v2", "--from", artifact(product), "--out", product.outside / "v2.zip")
     files = files_of(product, "v2")
-    [frozen] = [name for name in files if name.startswith(releases.COMPONENTS_FOLDER) and "-holds-" in name]
+    [frozen] = [name for name in files if name.startswith("components/") and "-holds-" in name]
     del files[frozen]
     (tmp_path / "thinned.zip").write_bytes(zipped(with_digests_redone(files)))
     assert f"{frozen} is not as it is in the commit" in product.cli("verify", tmp_path / "thinned.zip", expect=10).out

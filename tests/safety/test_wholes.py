@@ -151,7 +151,9 @@ def test_a_test_with_no_checks_withholds_the_green_of_its_rule_and_of_the_featur
     project.commit({"docs/SUBJECTS.yaml": subjects})
     project.record_junit()
     project.edit_rows(no_checks=True)
-    assert [project.ask("subject", key)["verdict"] for key in ("rule:limit", "feature:login")] == [word, word]
+    wholes = [project.ask("subject", key) for key in ("rule:limit", "feature:login")]
+    assert [whole["green"] for whole in wholes] == [word == "proven"] * 2
+    assert [whole["verdict"] for whole in wholes] == [word, word]
 
 
 class Product:
