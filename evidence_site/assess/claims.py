@@ -207,7 +207,7 @@ class ClaimJudge:
 
     def _remarks(self, claim: Claim, routes: Sequence[RouteVerdict], strength: Strength) -> list[Remark]:
         remarks = strength_remarks(strength)
-        if not remarks and routes and claim.challenge and all(one.test_key in self._hollow_tests for one in routes):
+        if not remarks and routes and all(one.test_key in self._hollow_tests for one in routes):
             remarks = self._hollow_remarks(routes[0].test_key)
         is_unchecked = all(route.execution and route.execution.no_checks for route in routes)
         if routes and is_unchecked and not _needs_no_checks(claim, strength):

@@ -64,10 +64,11 @@ class Strengths:
         """Return how well a claim's tests catch mutants. The rating is `unchallenged`, with the reason, if no stored
         result is up to date.
         """
+        result = self.result_for(claim)
+        if result and (claim.challenge or result.strength.kind is StrengthKind.HOLLOW):
+            return result.strength
         if not claim.challenge:
             return Strength.unchallenged("It is left out by `challenge: false`.")
-        if result := self.result_for(claim):
-            return result.strength
         if claim.id in self._by_claim:
             return Strength.unchallenged("Its tests, their code or its `breaks` changed since it was last challenged.")
         return Strength.unchallenged("It has not been challenged.")

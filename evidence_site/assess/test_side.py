@@ -25,7 +25,7 @@ from evidence_site.runners.runner import Runner, matches_any
 # The keys of a runner's table that decide which tests run, and how.
 _SETTINGS = {"preset", "tests", "root", "command", "build", "format", "support", "generated"}
 # These are on the test side, and also say where packages are installed from.
-_REGISTRY_SETTINGS = (".npmrc", ".yarnrc")
+_REGISTRY_SETTINGS = (".npmrc", ".yarnrc", "pnpm-workspace.yaml")
 
 
 def runner_settings(config: Config, runner: str) -> dict[str, object]:

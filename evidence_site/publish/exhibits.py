@@ -6,6 +6,7 @@ from itertools import islice
 
 from evidence_site.assess.review_diffs import ReviewDiffs
 from evidence_site.assess.reviews import Reviews
+from evidence_site.catalog.code_files import CodeFiles
 from evidence_site.catalog.declarations import Declarations
 from evidence_site.catalog.inputs import Inputs
 from evidence_site.catalog.parts import source_inputs
@@ -58,7 +59,14 @@ class ExcerptPicker:
         self._changed_since = {commit: set(paths) for commit, paths in assessment.changed_since.items()}
         self._sources = ExcerptReader(checkout, inputs)
         self.may_show, self._checkout = self._sources.may_show, checkout
-        self._is_test_side = cache(lambda path: any(runner.is_test_side(path) for runner in declarations.runners))
+        runners, claims = [*declarations.runners], declarations.claims.by_id.values()
+        code_files = [CodeFiles(checkout, runner, claims) for runner in runners]
+        self._is_test_side = cache(
+            lambda path: (
+                any(runner.is_test_side(path) for runner in runners)
+                or any(files.is_helper(path) for files in code_files)
+            )
+        )
 
     def exhibit(self, claim: ClaimVerdict) -> Exhibit:
         """Return all the excerpts and diffs for one claim's page."""

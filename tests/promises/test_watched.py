@@ -172,6 +172,9 @@ def test_hollow_stands_until_a_challenge_disproves_it_and_is_not_none_earns_noth
     assert repo.verdict("a")["strength"]["kind"] == "hollow"
     repo.commit({"test_m.py": f"{tests}    assert 1 == 1\n"})
     assert repo.verdict("a")["strength"]["kind"] == "hollow"
+    repo.claims(guarantee("a", "m.py", "test_m.py::test_a") | {"challenge": False})
+    assert repo.verdict("a")["strength"]["kind"] == strengths(repo, expect=10)["a"]["kind"] == "hollow"
+    repo.claims(guarantee("a", "m.py", "test_m.py::test_a"))
     repo.commit({"test_m.py": tests.replace("is not None", "== 'x'")})
     assert repo.verdict("a")["strength"]["kind"] == "hollow"
     assert strengths(repo)["a"]["kind"] == repo.verdict("a")["strength"]["kind"] == "notices"

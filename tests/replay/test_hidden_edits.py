@@ -13,6 +13,7 @@ from evidence_site.challenge.shared_files import SharedFiles
 from evidence_site.project.install_hooks import install_hooks_in
 from tests.replay.support import BROKEN, FILES, FREE, SOUND, WEAK, after_run, change, free, on_a_branch, outcome, shop
 from tests.replay.test_what_is_code import GO_MODULE, declared
+from tests.site.pages import Site
 
 WITH_HELPER = {
     "helpers.py": "def same(a, b):\n    assert a == b\n",
@@ -38,6 +39,11 @@ def test_a_helper_outside_the_conventions_cannot_be_loosened_or_hidden(repo, pat
     start(repo, WITH_HELPER, reviewed=reviewed)(repo, {"shop.py": BROKEN, path: LOOSE})
     found = after_run(repo)
     assert (outcome(found), found["replay"]["changed"]) == (("unconfirmed", "fail"), [path])
+
+
+def test_the_claims_page_shows_a_helper_outside_the_conventions(repo):
+    shop(repo, WITH_HELPER)
+    assert "assert a == b" in Site(repo, "--source")["claims/free"].text
 
 
 @pytest.mark.parametrize(
@@ -90,7 +96,8 @@ def test_a_file_that_would_be_imported_in_place_of_a_helper_is_found(repo):
 
 def test_a_package_managers_settings_are_on_the_test_side(repo):
     _, runner = declared(repo, "node", "a.js", {"a.js": ""})
-    assert all(map(runner.is_test_side, [".npmrc", ".yarnrc", ".yarnrc.yml", "web/.npmrc", ".pnpmfile.cjs"]))
+    settings = [".npmrc", ".yarnrc", ".yarnrc.yml", "web/.npmrc", ".pnpmfile.cjs", "pnpm-workspace.yaml"]
+    assert all(map(runner.is_test_side, settings))
 
 
 @pytest.mark.parametrize(

@@ -89,6 +89,7 @@ class JavaScriptRunner(Preset):
         "**/setupTests.*",
         # A package manager's settings can load code into every script that it starts.
         *("**/.npmrc", "**/.yarnrc*", "**/.env.yarn", "**/.pnpmfile.*", "**/bunfig.toml"),
+        "**/pnpm-workspace.yaml",
         *(".yarn/plugins/**", ".yarn/releases/**"),
     )
     hook_manifests = ("package.json",)
