@@ -156,9 +156,15 @@ def main():
             compare(peer, peers[peer], ours)
         if "release" in only:
             prefix = last_release(scratch)
-            for what, untimed, timed in (("collect and generate", [], IN_CI), ("check", IN_CI[:1], GATE)):
-                then, now = (partial(builder(timed, plain), partial(in_ci, start, untimed)) for start in (prefix, []))
-                compare(f"{what} --from, in {LAST_RELEASE}", then, now, options.close_rounds)
+            ways = [("collect and generate --from", [], [], IN_CI), ("check --from", [], IN_CI[:1], GATE)]
+            if shutil.which("taskset"):
+                # That release shared a build between two processes. On one core, only the amount of work differs.
+                one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+                ways.append(("collect and generate --from on one core", one_core, [], IN_CI))
+            for what, confined, untimed, timed in ways:
+                starts = ([*confined, *prefix], confined)
+                then, now = (partial(builder(timed, plain), partial(in_ci, start, untimed)) for start in starts)
+                compare(f"{what}, in {LAST_RELEASE}", then, now, options.close_rounds)
         if "collector" in only:
             untuned = [[sys.executable, "-c", WITHOUT_MAIN, *words[1:]] for words in BUILD]
             compare("ours with the garbage collector's defaults", builder(untuned, plain), ours, options.close_rounds)
