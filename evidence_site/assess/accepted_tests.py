@@ -33,7 +33,7 @@ from evidence_site.project.reviews import review_paths
 from evidence_site.runners.registry import Runners
 
 _LOST = "this clone lacks the commit that has its accepted tests"
-INSTALL_HOOK_CHANGED = "a pytest plugin or an install script changed, and a replay cannot undo what that installs"
+INSTALL_HOOK_CHANGED = "a plugin, an install script or a local package changed, and a replay cannot uninstall that"
 
 
 @dataclass(frozen=True)

@@ -108,11 +108,11 @@ def _with_changed_install_hook(claim: Claim, due: DueReplay) -> Replayed:
         update={"install_hooks": due.install_hooks, "changed": sorted({*verdict.changed, *due.install_hooks})}
     )
     why = (
-        f"Its code changed, and a pytest plugin or an install script in {few(due.install_hooks)} differs from "
-        f"{_accepted_version(verdict)}. That acts on the installed packages, so it could make any version of the tests "
-        "pass, and running the accepted version cannot rule that out."
+        f"Code that it depends on changed, and a plugin, an install script or a local package in "
+        f"{few(due.install_hooks)} differs from {_accepted_version(verdict)}. That acts on the installed packages, so "
+        "it could make any version of the tests pass, and running the accepted version cannot rule that out."
     )
-    return Replayed(verdict, why, f"check what that plugin or script does, then run `evidence-site review {claim.id}`")
+    return Replayed(verdict, why, f"check what that installs, then run `evidence-site review {claim.id}`")
 
 
 def _result(due: DueReplay, routes: Sequence[Route], judge: Judge) -> _Result:

@@ -8,6 +8,7 @@ from functools import cached_property
 from evidence_site.assess.changes import ChangedPaths, Comparer
 from evidence_site.catalog.code_files import CodeFiles
 from evidence_site.catalog.declarations import Declarations
+from evidence_site.catalog.displacing_modules import displacing_files, possible_displacers
 from evidence_site.catalog.helper_modules import SOURCE_SUFFIXES, TestModules, looks_like_helper
 from evidence_site.model.base import short_digest
 from evidence_site.model.config import CONFIG_PATH, Config, RunnerConfig
@@ -43,7 +44,7 @@ def shared_keys(runner: Runner, path: str) -> Sequence[str]:
 
 def may_hold_install_hooks(runner: Runner, path: str) -> bool:
     """Return whether a file is a manifest through which installing the project can change the runner's test tool."""
-    return posixpath.basename(path) in runner.preset.hook_manifests and not runner.is_foreign(path)
+    return matches_any(path, runner.preset.hook_manifests) and not runner.is_foreign(path)
 
 
 def _install_hook_differs(runner: Runner, path: str, then: Snapshot, now: Snapshot) -> bool:
@@ -74,7 +75,8 @@ def may_change_tests(runner: Runner, changes: ChangedPaths, now: Snapshot) -> bo
             return True
         if path not in then.entries:
             added.append(path)
-    return bool(_stand_ins(runner, then, added, lambda path: looks_like_helper(then, path)))
+    stand_ins = _stand_ins(runner, then, added, lambda path: looks_like_helper(then, path))
+    return bool(stand_ins or displacing_files(runner, then, now, changes.paths))
 
 
 def _stand_ins(runner: Runner, snapshot: Snapshot, paths: Sequence[str], is_helper: Callable[[str], bool]) -> set[str]:
@@ -113,7 +115,8 @@ class CurrentSide:
         if helpers not in self._contents:
             entries = self._comparer.entries
             files = digest_of_entries(entries, [*self.paths, *(path for path in helpers if path in entries)])
-            stand_ins = "\0".join(sorted(self._stand_ins(helpers)))
+            displacers = possible_displacers(self._runner, self._comparer.presented)
+            stand_ins = "\0".join(sorted({*self._stand_ins(helpers), *displacers}))
             self._contents[helpers] = short_digest((files + self._settings + stand_ins).encode())
         return self._contents[helpers]
 
@@ -186,8 +189,8 @@ class SideChanges:
     # Everything else that differs.
     code: tuple[str, ...]
     has_deletions: bool
-    # Manifests whose pytest plugins or install scripts differ. Those act on the installed packages, which a replay
-    # shares with today's tests.
+    # Manifests whose pytest plugins, install scripts or local packages differ. Those act on the installed packages,
+    # which a replay shares with today's tests.
     install_hooks: tuple[str, ...]
     _changed_code: dict[tuple[str, ...], bool] = field(default_factory=dict, repr=False)
 
@@ -209,6 +212,7 @@ class SideChanges:
         then, files, code = changes.then, list[str](), list[str]()
         settings = [CONFIG_PATH] if is_reconfigured else []
         stand_ins = _stand_ins(runner, then, [path for path in changes.paths if path not in then.entries], was_helper)
+        stand_ins |= displacing_files(runner, then, now, changes.paths)
         for path in changes.paths:
             if runner.is_test_side(path):
                 is_code = was_code(path) if path in then.entries else code_now.is_imported(path)

@@ -231,7 +231,7 @@ def _compared(facts: Facts, test: str, run: Execution, difference: Difference) -
 
     doubt = _doubt_about_trees(run.working_tree, facts.presented_tree)
     if not difference.total:
-        passed = f"Passed at {commit}; nothing has changed since."
+        passed = f"Passed at {commit}; nothing has changed since that run."
         if not doubt:
             return Decision(Reason.NOTHING_CHANGED, passed, current=True)
         clean_run = run.working_tree is Tree.CLEAN

@@ -65,7 +65,7 @@ class ReplayVerdict(Immutable):
         default=None, description="If the accepted tests did not load: the dependency files that changed too."
     )
     install_hooks: Items[str] | None = Field(
-        default=None, description="The manifests whose pytest plugins or install scripts changed along with the code."
+        default=None, description="The manifests whose plugins, install scripts or local packages changed too."
     )
     accepted_by: Items[str] = Field(default=(), description="Who reviewed them. Empty for those of the main branch.")
 

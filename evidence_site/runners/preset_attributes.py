@@ -23,7 +23,7 @@ class PresetAttributes:
     # By the name of a TOML, JSON or INI file that other tools use too: the dotted keys of this runner's settings in it.
     # The last part of a key may be a glob.
     shared_settings: Mapping[str, tuple[str, ...]] = {}
-    # Names of the manifests through which installing the project can change the tool, as a `pytest11` entry point does.
+    # Globs of the manifests through which installing the project can change the tool, as a `pytest11` entry point does.
     hook_manifests: tuple[str, ...] = ()
     # Names of the files that mark the root of a project which uses the tool.
     markers: tuple[str, ...] = ()

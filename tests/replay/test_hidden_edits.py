@@ -8,8 +8,10 @@ import venv
 import pytest
 
 from evidence_site.catalog.code_files import CodeFiles
+from evidence_site.catalog.displacing_modules import displacing_files
 from evidence_site.catalog.helper_modules import TestModules as Modules
 from evidence_site.challenge.shared_files import SharedFiles
+from evidence_site.project.checkout import Checkout, Commit
 from evidence_site.project.install_hooks import install_hooks_in
 from tests.replay.support import BROKEN, FILES, FREE, SOUND, WEAK, after_run, change, free, on_a_branch, outcome, shop
 from tests.replay.test_what_is_code import GO_MODULE, declared
@@ -113,6 +115,14 @@ def test_a_package_managers_settings_are_on_the_test_side(repo):
         ("a.dist-info/entry_points.txt", "[pytest11]\na = a [x]\nb = HOOK\n[console_scripts]\na = OTHER\n"),
         ("pyproject.toml", '[tool.setuptools.dynamic]\nentry-points = {file = "HOOK"}\nversion = {file = "OTHER"}\n'),
         ("setup.cfg", "[options]\nentry_points = file: HOOK\npackages = OTHER\n"),
+        (
+            "dev-requirements.txt",
+            "OTHER>=1 # a/b\n-r OTHER/b.txt\n-e .[OTHER]\nb @ git+https://a/OTHER\n./tests/HOOK\n",
+        ),
+        ("requirements/test.txt", "OTHER\n--find-links HOOK\n"),
+        ("pyproject.toml", '[dependency-groups]\ndev = ["OTHER", "a @ file:HOOK"]\n'),
+        ("pyproject.toml", '[tool.uv.sources]\na = {path = "HOOK"}\nb = {index = "OTHER"}\n'),
+        ("package.json", json.dumps({"devDependencies": {"a": "file:HOOK", "OTHER": "^1.0"}})),
         ("package.json", json.dumps({"scripts": {"postinstall": "HOOK", "build": "OTHER"}})),
     ],
 )
@@ -127,10 +137,41 @@ def test_a_new_plugin_needs_a_review_once_the_code_changes_too(repo, reviewed):
     assert outcome(repo.verdict("free")) == ("not_run", None)
     change(repo, {"shop.py": SOUND.replace("4", "5")})
     assert outcome(after_run(repo)) == ("unconfirmed", "impossible")
-    assert "a pytest plugin or an install script in pyproject.toml" in repo.cli("check", "--if-baseline", expect=10).out
+    assert "an install script or a local package in pyproject.toml" in repo.cli("check", "--if-baseline", expect=10).out
     repo.cli("review", "free")
     change(repo)
     assert outcome(repo.verdict("free")) == ("proven", None)
+
+
+@pytest.mark.parametrize(
+    ("changes", "displacing"),
+    [
+        ({"shop.py": ""}, ["shop.py"]),
+        ({"shop/__init__.py": "", "shop/a.py": "", "src/shop/a.py": "import shop"}, ["shop/__init__.py", "shop/a.py"]),
+        ({"idna.py": "", "src/shop/a.py": "import idna"}, ["idna.py"]),
+        ({"src/pygments.pyc": "", "tests/test_b.py": "import pygments"}, ["src/pygments.pyc"]),
+        ({"web/a.js": "", "web/b.js": "", "web/a.json": ""}, ["web/a.js"]),
+        ({"web/a.js": "", "web/a.ts": None}, []),
+        ({"shop/__init__.py": "", "src/shop/__init__.py": None}, []),
+        ({"taxes.py": "", "src/shop/a.py": "import os, taxes"}, []),
+        ({"billing/__init__.py": "", "src/shop/a.py": "APPS = ['billing.apps']"}, []),
+        ({"tools/__init__.py": "", "src/shop/b.py": "", "scripts/new.py": ""}, []),
+    ],
+)
+def test_a_new_file_that_takes_over_an_import_is_told_from_new_code(repo, changes, displacing):
+    before = dict.fromkeys(["src/shop/__init__.py", "src/shop/a.py", "web/a.ts", "tools/a.py"], "")
+    workspace, runner = declared(repo, "pytest", "src/shop", before | {"tests/test_a.py": "import idna"})
+    then = workspace.checkout.head
+    now = change(repo, changes)
+    snapshots = (Commit(Checkout(workspace.git), commit) for commit in (then, now))
+    assert sorted(displacing_files(runner, *snapshots, [*changes])) == displacing
+
+
+@pytest.mark.parametrize("reviewed", [False, True])
+def test_a_new_module_that_hides_the_broken_one_is_left_out_of_the_replay(repo, reviewed):
+    start(repo, {}, reviewed=reviewed)(repo, {"shop.py": BROKEN, "shop/__init__.py": SOUND})
+    found = after_run(repo)
+    assert (outcome(found), found["replay"]["changed"]) == (("unconfirmed", "fail"), ["shop/__init__.py"])
 
 
 def test_a_committed_list_of_entry_points_is_an_install_hook(repo):

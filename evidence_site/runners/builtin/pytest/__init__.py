@@ -31,7 +31,7 @@ class Pytest(PythonRunner):
         "**/pytest.toml",
         "**/.pytest.toml",
     )
-    hook_manifests = ("pyproject.toml", "setup.cfg", "setup.py", "entry_points.txt")
+    hook_manifests = (*PythonRunner.hook_manifests, "**/setup.cfg", "**/setup.py", "**/entry_points.txt")
     environment = (*PythonRunner.environment, "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
     loaded_unasked = (*PythonRunner.loaded_unasked, "conftest.py")
     leftovers = (*PythonRunner.leftovers, ".pytest_cache/")

@@ -92,7 +92,7 @@ class JavaScriptRunner(Preset):
         "**/pnpm-workspace.yaml",
         *(".yarn/plugins/**", ".yarn/releases/**"),
     )
-    hook_manifests = ("package.json",)
+    hook_manifests = ("**/package.json",)
     shared_settings: Mapping[str, tuple[str, ...]] = {"package.json": ("jest", "mocha", "scripts.*test*")}
     installed = tuple(
         f"node_modules/{name}"

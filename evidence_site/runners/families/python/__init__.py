@@ -61,6 +61,7 @@ class PythonRunner(Preset):
         "pyproject.toml": ("tool.pytest", "tool.pytest_env", "tool.tox"),
         "setup.cfg": ("tool:pytest",),
     }
+    hook_manifests: tuple[str, ...] = ("**/pyproject.toml", "**/*requirements*.txt", "**/requirements/*.txt")
     loaded_unasked: tuple[str, ...] = ("__init__.py", "sitecustomize.py")
     leftovers: tuple[str, ...] = ("__pycache__/", ".hypothesis/", ".coverage", "*.egg-info/", ".venv/")
     leftovers_beside = (("pyvenv.cfg", ""), ("tox.ini", ".tox/"), ("tox.toml", ".tox/"), ("noxfile.py", ".nox/"))

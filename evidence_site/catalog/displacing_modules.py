@@ -1,0 +1,97 @@
+"""Finds new source files that an existing import would load in place of the product's code or of a dependency.
+
+The tests would then pass on code that the project's users never get, so a replay leaves these files out.
+"""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from evidence_site.catalog.helper_modules import SCRIPT_SUFFIXES, module_path
+from evidence_site.model.paths import is_within
+from evidence_site.project.checkout import Snapshot
+from evidence_site.runners.runner import Runner
+
+# A Python module or package in a folder that is usually on the import path. It may be compiled.
+_TOP_LEVEL = re.compile(r"(?:(?:src|lib|python)/)?(?P<name>\w+)(?:/__init__)?\.(?:py[cd]?|(?:[\w-]+\.)?so)")
+
+
+def displacing_files(runner: Runner, then: Snapshot, now: Snapshot, changed: Iterable[str]) -> set[str]:
+    """Return those of the `changed` paths that are new since the revision `then`, and take over an import of it."""
+    added = [path for path in changed if path not in then.files and not runner.is_foreign(path)]
+    return _displacing_scripts(then, now, added) | _displacing_python(runner, then, now, added, changed)
+
+
+def possible_displacers(runner: Runner, snapshot: Snapshot) -> list[str]:
+    """List the files of one revision that `displacing_files` could find, if they were new."""
+    scripts = [path for path in snapshot.files if path.endswith(SCRIPT_SUFFIXES)]
+    uses = Counter(map(module_path, scripts))
+    return sorted(
+        [*_top_level_modules(runner, snapshot, snapshot.files), *(p for p in scripts if uses[module_path(p)] > 1)]
+    )
+
+
+def _displacing_scripts(then: Snapshot, now: Snapshot, added: Sequence[str]) -> set[str]:
+    """Return the added JavaScript files with the import name of a file that stays, such as `a.js` beside `a.ts`."""
+    scripts = [path for path in added if path.endswith(SCRIPT_SUFFIXES)]
+    if not scripts:
+        return set()
+    taken = {module_path(path) for path in then.files if path.endswith(SCRIPT_SUFFIXES) and path in now.files}
+    return {path for path in scripts if module_path(path) in taken}
+
+
+def _displacing_python(
+    runner: Runner, then: Snapshot, now: Snapshot, added: Sequence[str], changed: Iterable[str]
+) -> set[str]:
+    """Return the files of each added top-level Python module, unless it was moved there or the changed code needs it.
+
+    A module that nothing in the repository names may still be one that a dependency tries to import.
+    """
+    found: set[str] = set()
+    for path, name in _top_level_modules(runner, now, added).items():
+        place = posixpath.dirname(path) if "/__init__." in path else path
+        files = {one for one in added if is_within(one, place)}
+        earlier = [one for one, other in _top_level_modules(runner, then, then.files).items() if other == name]
+        if earlier:
+            is_displacing = any(one in now.files for one in earlier)
+        elif any(one.endswith(".py") for one in then.files.within(place)):
+            # The folder was there before, and has only gained its `__init__.py`.
+            is_displacing = False
+        else:
+            code = (one for one in changed if one not in files and not runner.is_test_side(one))
+            is_displacing = not _is_named_in(name, now, code) or _is_imported_in(name, then, then.files)
+        if is_displacing:
+            found |= files
+    return found
+
+
+def _top_level_modules(runner: Runner, snapshot: Snapshot, paths: Iterable[str]) -> dict[str, str]:
+    """Map each of the `paths` that is a top-level Python module, or a package's `__init__.py`, to its import name."""
+    names = {}
+    for path in paths:
+        found = _TOP_LEVEL.fullmatch(runner.local(path))
+        if not found and path in snapshot.links:
+            # A symbolic link may lead to a package.
+            found = _TOP_LEVEL.fullmatch(f"{runner.local(path)}/__init__.py")
+        if found and not runner.is_test_side(path):
+            names[path] = found["name"]
+    return names
+
+
+def _import_of(name: str) -> str:
+    return rf"^[ \t]*(?:from[ \t]+|import[ \t]+(?:[\w. ]+,[ \t]*)*){name}\b"
+
+
+def _is_imported_in(name: str, snapshot: Snapshot, paths: Iterable[str]) -> bool:
+    return _is_in_python(_import_of(name), snapshot, paths)
+
+
+def _is_named_in(name: str, snapshot: Snapshot, paths: Iterable[str]) -> bool:
+    """Return whether a file imports a module, or has its name in a string, as Django's list of apps does."""
+    return _is_in_python(rf"""{_import_of(name)}|["']{name}["'.:]""", snapshot, paths)
+
+
+def _is_in_python(pattern: str, snapshot: Snapshot, paths: Iterable[str]) -> bool:
+    sought = re.compile(pattern.encode(), re.MULTILINE)
+    return any(sought.search(snapshot.read(path) or b"") for path in paths if path.endswith(".py"))
