@@ -6,7 +6,7 @@ The tests would then pass on code that the project's users never get, so a repla
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from evidence_site.catalog.helper_modules import SCRIPT_SUFFIXES, module_path
 from evidence_site.model.paths import is_within
@@ -17,10 +17,11 @@ from evidence_site.runners.runner import Runner
 _TOP_LEVEL = re.compile(r"(?:(?:src|lib|python)/)?(?P<name>\w+)(?:/__init__)?\.(?:py[cd]?|(?:[\w-]+\.)?so)")
 
 
-def displacing_files(runner: Runner, then: Snapshot, now: Snapshot, changed: Iterable[str]) -> set[str]:
+def displacing_files(runner: Runner, then: Snapshot, now: Snapshot, changed: Collection[str]) -> set[str]:
     """Return those of the `changed` paths that are new since the revision `then`, and take over an import of it."""
     added = [path for path in changed if path not in then.files and not runner.is_foreign(path)]
-    return _displacing_scripts(then, now, added) | _displacing_python(runner, then, now, added, changed)
+    in_python = _displacing_python(runner, then, now, added, changed) | _second_copies(runner, then, now, added)
+    return _displacing_scripts(then, now, added) | in_python
 
 
 def possible_displacers(runner: Runner, snapshot: Snapshot) -> list[str]:
@@ -42,7 +43,7 @@ def _displacing_scripts(then: Snapshot, now: Snapshot, added: Sequence[str]) -> 
 
 
 def _displacing_python(
-    runner: Runner, then: Snapshot, now: Snapshot, added: Sequence[str], changed: Iterable[str]
+    runner: Runner, then: Snapshot, now: Snapshot, added: Sequence[str], changed: Collection[str]
 ) -> set[str]:
     """Return the files of each added top-level Python module, unless it was moved there or the changed code needs it.
 
@@ -64,6 +65,20 @@ def _displacing_python(
         if is_displacing:
             found |= files
     return found
+
+
+def _second_copies(runner: Runner, then: Snapshot, now: Snapshot, added: Sequence[str]) -> set[str]:
+    """Return the added files of a Python module, in any folder, that has the name of a top-level one which stays.
+
+    The settings of an editable install can put any folder on the import path.
+    """
+    modules = [module_path(path) for path in added if path.endswith(".py")]
+    if not modules:
+        return set()
+    staying = {name for path, name in _top_level_modules(runner, then, then.files).items() if path in now.files}
+    alike = [module for module in modules if posixpath.basename(module) in staying]
+    copies = [module for module in alike if posixpath.join(posixpath.dirname(module), "__init__.py") not in now.files]
+    return {path for path in added for copy in copies if path == f"{copy}.py" or is_within(path, copy)}
 
 
 def _top_level_modules(runner: Runner, snapshot: Snapshot, paths: Iterable[str]) -> dict[str, str]:

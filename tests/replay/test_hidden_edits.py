@@ -148,6 +148,10 @@ def test_a_new_plugin_needs_a_review_once_the_code_changes_too(repo, reviewed):
     [
         ({"shop.py": ""}, ["shop.py"]),
         ({"shop/__init__.py": "", "shop/a.py": "", "src/shop/a.py": "import shop"}, ["shop/__init__.py", "shop/a.py"]),
+        (
+            {"old/shop/__init__.py": "", "old/shop/a.py": "", "src/shop/shop.py": ""},
+            ["old/shop/__init__.py", "old/shop/a.py"],
+        ),
         ({"idna.py": "", "src/shop/a.py": "import idna"}, ["idna.py"]),
         ({"src/pygments.pyc": "", "tests/test_b.py": "import pygments"}, ["src/pygments.pyc"]),
         ({"web/a.js": "", "web/b.js": "", "web/a.json": ""}, ["web/a.js"]),
