@@ -79,7 +79,7 @@ def passes(copy, tests):
 
 def main():
     with tempfile.TemporaryDirectory() as copy:
-        for folder in ("evidence_site", "templates", "static", "tests"):
+        for folder in ("evidence_site", "templates", "static", "schemas", "tests"):
             shutil.copytree(ROOT / folder, Path(copy, folder))
         for name in sys.argv[1:] or TESTS:
             file = Path(copy, "evidence_site", name)

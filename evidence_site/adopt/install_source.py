@@ -63,8 +63,8 @@ def _holds_this_code(checkout: Checkout, inside: Path) -> bool:
     The clone may have had edits when it was installed, or have moved on since.
     """
     package, committed = Path(evidence_site.__file__).parent, checkout.committed
-    for name in (package.name, "templates", "static"):
-        # A wheel carries the last two inside the package.
+    for name in (package.name, "templates", "static", "schemas"):
+        # A wheel carries the other folders inside the package.
         installed = package / name if (package / name).is_dir() else package.with_name(name)
         paths = committed.files.within((inside / name).as_posix())
         for path in paths:

@@ -202,15 +202,24 @@ class AcceptedTests:
             return None
         was_code: Callable[[str], bool]
         was_helper: Callable[[str], bool]
+        now = self._comparer.presented
+        code_now = code_then = CodeFiles(now, runner, self._declared.claims.by_id.values())
         if reviewed is None and self._at_base:
             code_then = CodeFiles(changes.then, runner, self._at_base.claims.by_id.values())
             was_code, was_helper = code_then.is_code, code_then.is_helper
         else:
             was_code, was_helper = (frozenset(paths).__contains__ for paths in reviewed or ((), ()))
-        now = self._comparer.presented
-        code_now = CodeFiles(now, runner, self._declared.claims.by_id.values())
         is_reconfigured = runner_settings(config, name) != runner_settings(self._declared.config, name)
-        return SideChanges.find(changes, now, runner, was_code, was_helper, code_now, is_reconfigured=is_reconfigured)
+        return SideChanges.find(
+            changes,
+            now,
+            runner,
+            was_code,
+            was_helper,
+            code_now,
+            is_in_product=code_then.is_in_product,
+            is_reconfigured=is_reconfigured,
+        )
 
     # The main branch's version
 

@@ -21,7 +21,6 @@ from evidence_site.model.assessment import Assessment, KnownTest
 from evidence_site.model.errors import EvidenceError, Missing, Refused
 from evidence_site.model.gate import Baseline, Guard
 from evidence_site.model.ledger import TestKey
-from evidence_site.model.replays import ReplayOutcome
 from evidence_site.model.report import WORKING_TREE, Examined, Finding, LedgerSummary, Presented, Report
 from evidence_site.model.specs import Level, standings_of
 from evidence_site.model.states import State, Tree, totals_by_word, totals_of, weakest_tree
@@ -271,13 +270,12 @@ def _known_tests(judge: Judge) -> Iterator[KnownTest]:
 
 
 def without_excuses_of_branch(baseline: Baseline, judge: Judge, claims: Sequence[ClaimVerdict]) -> Baseline:
-    """Return the CI gate's baseline with the main branch's entries restored for each claim whose approved test fails on
-    today's code, and for the claims that depend on it.
+    """Return the CI gate's baseline with the main branch's entries restored for each claim that needs a review
+    because its tests changed, and for the claims that depend on it.
 
-    On a branch only a review may excuse such a failure, so the branch's own edit of the baseline has no say in it.
+    On a branch only a review may excuse that, so the branch's own edit of the baseline has no say in it.
     """
-    replays = {claim.id: claim.replay for claim in claims if claim.replay}
-    affected = [name for name, one in replays.items() if one.outcome is ReplayOutcome.FAIL or one.install_hooks]
+    affected = [claim.id for claim in claims if claim.test_doubt]
     if not affected or judge.merge_base is None:
         return baseline
     supports = {claim.id: claim.supports for claim in claims}

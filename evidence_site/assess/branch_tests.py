@@ -179,7 +179,14 @@ class HeldGuarantees:
         code_now = CodeFiles(self._checkout, runner, now.claims.by_id.values())
         is_reconfigured = runner_settings(then.config, runner.name) != runner_settings(now.config, runner.name)
         return SideChanges.find(
-            self._changes, self._checkout, runner, was_code, was_helper, code_now, is_reconfigured=is_reconfigured
+            self._changes,
+            self._checkout,
+            runner,
+            was_code,
+            was_helper,
+            code_now,
+            is_in_product=code_then.is_in_product,
+            is_reconfigured=is_reconfigured,
         )
 
 

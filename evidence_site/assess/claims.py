@@ -159,6 +159,7 @@ class ClaimJudge:
             strength=strength,
             **_review_fields(review, replayed),
             promise_doubt=review.why,
+            test_doubt=replayed.why,
             suggested_implementation=None if claim.implementation else self._suggestion(named),
         )
 

@@ -74,7 +74,10 @@ def judge_replays(
     if hooked := [result for result in results if result.due.install_hooks]:
         return _with_changed_install_hook(claim, hooked[0].due)
     if worst is ReplayOutcome.NOT_RUN:
-        why = f"{_test_side_changed(verdict)} The accepted tests have not yet run against today's code."
+        why = (
+            f"{_test_side_changed(verdict)} The accepted tests have not yet run against today's code. "
+            "If `run` tried to run them, its warning says what stopped it."
+        )
         return Replayed(verdict, why, RUN_THE_REPLAY)
     if worst is ReplayOutcome.IMPOSSIBLE:
         return Replayed(verdict, _why_by_text(claim, deciding, accepted))

@@ -53,6 +53,16 @@ def _install_hook_differs(runner: Runner, path: str, then: Snapshot, now: Snapsh
     return install_hooks_in(path, then.read(path)) != install_hooks_in(path, now.read(path))
 
 
+def _changed_install_hooks(runner: Runner, changes: ChangedPaths, now: Snapshot) -> tuple[str, ...]:
+    """Return the changed files through which a revision may put code of its own among the installed packages."""
+    hooks = [path for path in changes.paths if _install_hook_differs(runner, path, changes.then, now)]
+    # Installers have too many settings to tell which one picks up such a file, so any change to them counts.
+    installable = [path for path in changes.paths if matches_any(path, runner.preset.installable) and path in now.files]
+    if installable and any(matches_any(path, runner.environment) for path in changes.paths):
+        hooks += installable
+    return tuple(hooks)
+
+
 def _is_document_with_tests(runner: Runner, path: str, snapshot: Snapshot) -> bool:
     """Return whether a file is a document, such as a README, whose examples this test runner runs as doctests."""
     if not is_document(path) or path not in snapshot.files or not is_within(path, runner.root):
@@ -71,12 +81,14 @@ def may_change_tests(runner: Runner, changes: ChangedPaths, now: Snapshot) -> bo
             return True
         if _is_document_with_tests(runner, path, then):
             return True
+        if matches_any(path, runner.preset.installable):
+            return True
         if looks_like_helper(then, path) or _install_hook_differs(runner, path, then, now):
             return True
         if path not in then.entries:
             added.append(path)
     stand_ins = _stand_ins(runner, then, added, lambda path: looks_like_helper(then, path))
-    return bool(stand_ins or displacing_files(runner, then, now, changes.paths))
+    return bool(stand_ins or displacing_files(runner, then, now, changes.paths, lambda _: False))
 
 
 def _stand_ins(runner: Runner, snapshot: Snapshot, paths: Sequence[str], is_helper: Callable[[str], bool]) -> set[str]:
@@ -204,6 +216,7 @@ class SideChanges:
         was_helper: Callable[[str], bool],
         code_now: CodeFiles,
         *,
+        is_in_product: Callable[[str], bool],
         is_reconfigured: bool,
     ) -> "SideChanges":
         """Pick from the changed paths those that are a runner's tests, helpers, data or settings. `was_code` and
@@ -212,7 +225,7 @@ class SideChanges:
         then, files, code = changes.then, list[str](), list[str]()
         settings = [CONFIG_PATH] if is_reconfigured else []
         stand_ins = _stand_ins(runner, then, [path for path in changes.paths if path not in then.entries], was_helper)
-        stand_ins |= displacing_files(runner, then, now, changes.paths)
+        stand_ins |= displacing_files(runner, then, now, changes.paths, is_in_product)
         for path in changes.paths:
             if runner.is_test_side(path):
                 is_code = was_code(path) if path in then.entries else code_now.is_imported(path)
@@ -224,7 +237,7 @@ class SideChanges:
             if keys and settings_in(path, then.read(path), keys) != settings_in(path, now.read(path), keys):
                 settings.append(path)
         has_deletions = any(path not in now.files for path in files)
-        hooks = tuple(path for path in changes.paths if _install_hook_differs(runner, path, then, now))
+        hooks = _changed_install_hooks(runner, changes, now)
         return cls(then, runner, tuple(files), tuple(settings), tuple(code), has_deletions, hooks)
 
     @cached_property

@@ -90,7 +90,7 @@ class CodeFiles:
         if module.removeprefix("src/").partition("/")[0].replace("-", "_") in self._shipped_names:
             return True
         is_in_package = f"{posixpath.dirname(path)}/__init__.py" in self._snapshot.files
-        return path.endswith(".py") and (self._lies_among_code(path) or (is_in_package and self._is_in_product(path)))
+        return path.endswith(".py") and (self._lies_among_code(path) or (is_in_package and self.is_in_product(path)))
 
     def _lies_among_code(self, path: str) -> bool:
         top, slash, _ = self._runner.local(path).partition("/")
@@ -141,7 +141,7 @@ class CodeFiles:
         """The files that look like test helpers by their names, and that the product's code imports."""
         side = {path for path in self._sources if self._runner.is_test_side(path) and not self._is_named(path)}
         candidates = {path for path in side if not self._is_the_runners(path)}
-        code = {path for path in self._sources if path not in side and self._is_in_product(path)}
+        code = {path for path in self._sources if path not in side and self.is_in_product(path)}
         found = self._reached(code, candidates)
         # What only a test helper imports is no code.
         return self._reached(code - self.helpers, found) if found and self.helpers else found
@@ -159,7 +159,7 @@ class CodeFiles:
                 waiting += new
         return found
 
-    def _is_in_product(self, path: str) -> bool:
+    def is_in_product(self, path: str) -> bool:
         """Return whether a file lies in the folders that hold the code which the claims are about. A script that
         imports a test's helper does not.
         """

@@ -6,7 +6,7 @@ The tests would then pass on code that the project's users never get, so a repla
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from evidence_site.catalog.helper_modules import SCRIPT_SUFFIXES, module_path
 from evidence_site.model.paths import is_within
@@ -17,10 +17,16 @@ from evidence_site.runners.runner import Runner
 _TOP_LEVEL = re.compile(r"(?:(?:src|lib|python)/)?(?P<name>\w+)(?:/__init__)?\.(?:py[cd]?|(?:[\w-]+\.)?so)")
 
 
-def displacing_files(runner: Runner, then: Snapshot, now: Snapshot, changed: Collection[str]) -> set[str]:
-    """Return those of the `changed` paths that are new since the revision `then`, and take over an import of it."""
+def displacing_files(
+    runner: Runner, then: Snapshot, now: Snapshot, changed: Collection[str], is_in_product: Callable[[str], bool]
+) -> set[str]:
+    """Return those of the `changed` paths that are new since the revision `then`, and take over an import of it.
+
+    `is_in_product` tells whether a file lies among the code that the claims are about.
+    """
     added = [path for path in changed if path not in then.files and not runner.is_foreign(path)]
-    in_python = _displacing_python(runner, then, now, added, changed) | _second_copies(runner, then, now, added)
+    code = (path for path in changed if is_in_product(path) and not runner.is_test_side(path))
+    in_python = _displacing_python(runner, then, now, added, code) | _second_copies(runner, then, now, added)
     return _displacing_scripts(then, now, added) | in_python
 
 
@@ -43,28 +49,38 @@ def _displacing_scripts(then: Snapshot, now: Snapshot, added: Sequence[str]) -> 
 
 
 def _displacing_python(
-    runner: Runner, then: Snapshot, now: Snapshot, added: Sequence[str], changed: Collection[str]
+    runner: Runner, then: Snapshot, now: Snapshot, added: Sequence[str], changed_code: Iterable[str]
 ) -> set[str]:
-    """Return the files of each added top-level Python module, unless it was moved there or the changed code needs it.
+    """Return the files of each added top-level Python module, unless it was moved there or the `changed_code` needs it.
 
-    A module that nothing in the repository names may still be one that a dependency tries to import.
+    A module that the product does not name may still be one that Python or a dependency tries to import.
     """
     found: set[str] = set()
+    unknown: dict[str, set[str]] = {}
     for path, name in _top_level_modules(runner, now, added).items():
         place = posixpath.dirname(path) if "/__init__." in path else path
         files = {one for one in added if is_within(one, place)}
         earlier = [one for one, other in _top_level_modules(runner, then, then.files).items() if other == name]
         if earlier:
-            is_displacing = any(one in now.files for one in earlier)
+            if any(one in now.files for one in earlier):
+                found |= files
         elif any(one.endswith(".py") for one in then.files.within(place)):
             # The folder was there before, and has only gained its `__init__.py`.
-            is_displacing = False
-        else:
-            code = (one for one in changed if one not in files and not runner.is_test_side(one))
-            is_displacing = not _is_named_in(name, now, code) or _is_imported_in(name, then, then.files)
-        if is_displacing:
+            continue
+        elif _is_imported_in(name, then, then.files):
             found |= files
-    return found
+        else:
+            unknown.setdefault(name, set()).update(files)
+    return found | _not_needed(unknown, now, changed_code) if unknown else found
+
+
+def _not_needed(modules: dict[str, set[str]], now: Snapshot, code: Iterable[str]) -> set[str]:
+    """Return the files of those new `modules` that the `code` names neither directly nor through another of them."""
+    users = set(code).difference(*modules.values())
+    left = dict(modules)
+    while needed := [name for name in left if _is_named_in(name, now, users)]:
+        users = {path for name in needed for path in left.pop(name)}
+    return {path for files in left.values() for path in files}
 
 
 def _second_copies(runner: Runner, then: Snapshot, now: Snapshot, added: Sequence[str]) -> set[str]:

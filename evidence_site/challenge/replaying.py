@@ -87,9 +87,9 @@ class Replayer:
         changed, environment = self._changed_by_todays_tests, self._copy.environment
         if sources := [str(path) for path in changed if path.parent.name != "__pycache__"]:
             raise Refused(
-                f"{few(sources)} changed while today's tests ran, and could decide the result of the accepted tests "
-                "too. Install all packages before `run`, or with the runner's `build`, and let no test change them. "
-                "Or read the tests, and accept them with `evidence-site review ID`."
+                f"{few(sources)} changed while today's tests ran or were built, and could decide the result of the "
+                "accepted tests too. Install all packages before `run`. Only a `build` that was accepted may install "
+                "more. If the change is meant, read the tests and accept them with `evidence-site review ID`."
             )
         # Any Python process may write bytecode, so new bytecode is no fault. It is only not trusted.
         return environment | {"PYTHONPYCACHEPREFIX": str(self._folder / "bytecode")} if changed else environment

@@ -137,6 +137,6 @@ def _write_baseline(workspace: Workspace, assessment: Assessment, demands: Deman
     if unexcused and not result.passed:
         warn(
             f"the gate still fails. On a branch, the baseline cannot accept the change to {few(unexcused)}. Only "
-            "`evidence-site review` can."
+            "`evidence-site review` can. If its accepted tests have not run, try `evidence-site run --needed` first."
         )
     return result

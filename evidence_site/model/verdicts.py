@@ -245,6 +245,8 @@ class ClaimVerdict(Node):
     replay: ReplayVerdict | None = None
     # Why it needs a review whatever its replay says. JSON has that in the remark.
     promise_doubt: str | None = Field(default=None, exclude=True)
+    # Why it needs a review for its tests' sake: their accepted version failed, has not run, or is gone.
+    test_doubt: str | None = Field(default=None, exclude=True)
 
     @property
     def guaranteed(self) -> bool:

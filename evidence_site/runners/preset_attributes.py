@@ -25,6 +25,8 @@ class PresetAttributes:
     shared_settings: Mapping[str, tuple[str, ...]] = {}
     # Globs of the manifests through which installing the project can change the tool, as a `pytest11` entry point does.
     hook_manifests: tuple[str, ...] = ()
+    # Globs of the files that an installer can put among the packages as they are, such as wheels.
+    installable: tuple[str, ...] = ()
     # Names of the files that mark the root of a project which uses the tool.
     markers: tuple[str, ...] = ()
     # Globs of the files that its tests may depend on. If empty, only the inputs that claims name count.

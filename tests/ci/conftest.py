@@ -73,7 +73,7 @@ def service(request):
 def source(tmp_path_factory):
     """This checkout's code, in a git repository of its own."""
     copy = Repo.create(tmp_path_factory.mktemp("source") / "evidence-site")
-    for name in ("evidence_site", "templates", "static"):
+    for name in ("evidence_site", "templates", "static", "schemas"):
         shutil.copytree(ROOT / name, copy.root / name, ignore=shutil.ignore_patterns("__pycache__"))
     copy.commit({name: (ROOT / name).read_bytes() for name in ("pyproject.toml", "README.md")})
     return copy.root.as_uri()

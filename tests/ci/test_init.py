@@ -359,7 +359,7 @@ def test_a_wheel_from_an_address_is_pinned_by_its_digest(project, installed_from
 
 def test_a_clone_is_a_source_only_while_its_remote_has_the_code_that_is_installed(project, installed_from, tmp_path):
     clone = Repo.create(tmp_path / "clone")
-    for name in ("evidence_site", "templates", "static"):
+    for name in ("evidence_site", "templates", "static", "schemas"):
         folder = Path(evidence_site.__file__).parent.with_name(name)
         shutil.copytree(folder, clone.root / name, ignore=shutil.ignore_patterns("__pycache__"))
     clone.git("remote", "add", "origin", "git@code.invalid:acme/evidence-site")

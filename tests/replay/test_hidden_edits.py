@@ -157,7 +157,8 @@ def test_a_new_plugin_needs_a_review_once_the_code_changes_too(repo, reviewed):
         ({"web/a.js": "", "web/b.js": "", "web/a.json": ""}, ["web/a.js"]),
         ({"web/a.js": "", "web/a.ts": None}, []),
         ({"shop/__init__.py": "", "src/shop/__init__.py": None}, []),
-        ({"taxes.py": "", "src/shop/a.py": "import os, taxes"}, []),
+        ({"taxes.py": "import rates", "rates.py": "", "src/shop/a.py": "import os, taxes"}, []),
+        ({"org/__init__.py": "", "tools/a.py": "import org"}, ["org/__init__.py"]),
         ({"billing/__init__.py": "", "src/shop/a.py": "APPS = ['billing.apps']"}, []),
         ({"tools/__init__.py": "", "src/shop/b.py": "", "scripts/new.py": ""}, []),
     ],
@@ -168,7 +169,7 @@ def test_a_new_file_that_takes_over_an_import_is_told_from_new_code(repo, change
     then = workspace.checkout.head
     now = change(repo, changes)
     snapshots = (Commit(Checkout(workspace.git), commit) for commit in (then, now))
-    assert sorted(displacing_files(runner, *snapshots, [*changes])) == displacing
+    assert sorted(displacing_files(runner, *snapshots, [*changes], lambda path: path.startswith("src/"))) == displacing
 
 
 @pytest.mark.parametrize("reviewed", [False, True])
@@ -176,6 +177,19 @@ def test_a_new_module_that_hides_the_broken_one_is_left_out_of_the_replay(repo, 
     start(repo, {}, reviewed=reviewed)(repo, {"shop.py": BROKEN, "shop/__init__.py": SOUND})
     found = after_run(repo)
     assert (outcome(found), found["replay"]["changed"]) == (("unconfirmed", "fail"), ["shop/__init__.py"])
+
+
+@pytest.mark.parametrize(
+    ("edits", "outcome_of_replay"),
+    [
+        ({"uv.toml": 'find-links = ["wheels"]\n', "wheels/a-99-py3-none-any.whl": ""}, "impossible"),
+        ({"requirements.txt": "a\n", "tests/env/a.pth": "import a\n"}, "impossible"),
+        ({"tests/data/a.tar.gz": ""}, "pass"),
+    ],
+)
+def test_an_installable_file_is_an_install_hook_if_the_dependencies_change_too(repo, edits, outcome_of_replay):
+    start(repo, {}, reviewed=False)(repo, {"shop.py": SOUND.replace("4", "5"), "tests/conftest.py": "", **edits})
+    assert outcome(after_run(repo)) == ("proven" if outcome_of_replay == "pass" else "unconfirmed", outcome_of_replay)
 
 
 def test_a_committed_list_of_entry_points_is_an_install_hook(repo):

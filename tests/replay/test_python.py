@@ -83,6 +83,14 @@ def test_a_branch_cannot_accept_a_failed_replay_in_its_baseline(repo):
     assert "The gate passes" not in written.out and "Only `evidence-site review` can" in written.err
 
 
+@pytest.mark.parametrize("keys", [{}, {"test": []}])
+def test_nor_one_whose_accepted_test_has_not_run_or_is_gone(repo, keys):
+    shop(repo, {".evidence/baseline.txt": "+free\n"})
+    repo.claims(free() | keys)
+    on_a_branch(repo, {"shop.py": BROKEN, "tests/test_shop.py": WEAK, ".evidence/baseline.txt": "free\n"})
+    assert repo.ask("check", expect=10)["lost"] == ["free"]
+
+
 def test_a_harmless_edit_asks_nobody_and_claims_share_one_start(repo):
     shop(repo, {}, free(), free("again"))
     repo.cli("review", "--all")

@@ -93,6 +93,7 @@ class JavaScriptRunner(Preset):
         *(".yarn/plugins/**", ".yarn/releases/**"),
     )
     hook_manifests = ("**/package.json",)
+    installable = ("**/*.tgz", "**/patches/*.patch")
     shared_settings: Mapping[str, tuple[str, ...]] = {"package.json": ("jest", "mocha", "scripts.*test*")}
     installed = tuple(
         f"node_modules/{name}"

@@ -54,7 +54,7 @@ class PythonRunner(Preset):
     environment: tuple[str, ...] = (
         *("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "tox.toml", "noxfile.py", "hatch.toml"),
         *("uv.lock", "poetry.lock", "pdm.lock", "pylock*.toml", "Pipfile*", "*requirements*.txt", "requirements/*.txt"),
-        *("constraints*.txt", ".python-version"),
+        *("constraints*.txt", ".python-version", "uv.toml", "poetry.toml"),
     )
     support: tuple[str, ...] = ("**/sitecustomize.py", "**/usercustomize.py", "**/tox.ini", "tox.toml", "noxfile.py")
     shared_settings: Mapping[str, tuple[str, ...]] = {
@@ -62,6 +62,7 @@ class PythonRunner(Preset):
         "setup.cfg": ("tool:pytest",),
     }
     hook_manifests: tuple[str, ...] = ("**/pyproject.toml", "**/*requirements*.txt", "**/requirements/*.txt")
+    installable = ("**/*.whl", "**/*.egg", "**/*.tar.gz", "**/*.pth", "**/site-packages/**")
     loaded_unasked: tuple[str, ...] = ("__init__.py", "sitecustomize.py")
     leftovers: tuple[str, ...] = ("__pycache__/", ".hypothesis/", ".coverage", "*.egg-info/", ".venv/")
     leftovers_beside = (("pyvenv.cfg", ""), ("tox.ini", ".tox/"), ("tox.toml", ".tox/"), ("noxfile.py", ".nox/"))
