@@ -5,16 +5,19 @@ The tests would then pass on code that the project's users never get, so a repla
 
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from evidence_site.catalog.helper_modules import SCRIPT_SUFFIXES, module_path
 from evidence_site.model.paths import is_within
 from evidence_site.project.checkout import Snapshot
 from evidence_site.runners.runner import Runner
 
-# A Python module or package in a folder that is usually on the import path. It may be compiled.
-_TOP_LEVEL = re.compile(r"(?:(?:src|lib|python)/)?(?P<name>\w+)(?:/__init__)?\.(?:py[cd]?|(?:[\w-]+\.)?so)")
+# A module or package in a folder that is usually on Python's import path. Its files may be compiled.
+_PLACE, _SUFFIX = r"(?P<place>(?:(?:src|lib|python)/)?(?P<name>\w+))", r"\.(?:py[cd]?|(?:[\w-]+\.)?so)"
+_TOP_LEVEL = re.compile(rf"{_PLACE}(?:/__init__)?{_SUFFIX}")
+# Python also imports a folder that has no `__init__.py`.
+_IMPORTABLE = re.compile(rf"{_PLACE}(?:/.+)?{_SUFFIX}")
 
 
 def displacing_files(
@@ -31,12 +34,11 @@ def displacing_files(
 
 
 def possible_displacers(runner: Runner, snapshot: Snapshot) -> list[str]:
-    """List the files of one revision that `displacing_files` could find, if they were new."""
+    """List the modules of one revision that `displacing_files` could find, if they were new."""
     scripts = [path for path in snapshot.files if path.endswith(SCRIPT_SUFFIXES)]
     uses = Counter(map(module_path, scripts))
-    return sorted(
-        [*_top_level_modules(runner, snapshot, snapshot.files), *(p for p in scripts if uses[module_path(p)] > 1)]
-    )
+    places = [place for place, _ in _by_top_level(runner, snapshot, snapshot.files)]
+    return sorted([*places, *(path for path in scripts if uses[module_path(path)] > 1)])
 
 
 def _displacing_scripts(then: Snapshot, now: Snapshot, added: Sequence[str]) -> set[str]:
@@ -55,18 +57,18 @@ def _displacing_python(
 
     A module that the product does not name may still be one that Python or a dependency tries to import.
     """
+    new = _by_top_level(runner, now, added)
+    if not new:
+        return set()
     found: set[str] = set()
     unknown: dict[str, set[str]] = {}
-    for path, name in _top_level_modules(runner, now, added).items():
-        place = posixpath.dirname(path) if "/__init__." in path else path
-        files = {one for one in added if is_within(one, place)}
-        earlier = [one for one, other in _top_level_modules(runner, then, then.files).items() if other == name]
-        if earlier:
-            if any(one in now.files for one in earlier):
-                found |= files
-        elif any(one.endswith(".py") for one in then.files.within(place)):
-            # The folder was there before, and has only gained its `__init__.py`.
+    old_places, old_modules = _by_top_level(runner, then, then.files), _top_level_modules(runner, then, then.files)
+    for (place, name), files in new.items():
+        if (place, name) in old_places:
             continue
+        if earlier := [path for path, other in old_modules.items() if other == name]:
+            if any(path in now.files for path in earlier):
+                found |= files
         elif _is_imported_in(name, then, then.files):
             found |= files
         else:
@@ -97,17 +99,31 @@ def _second_copies(runner: Runner, then: Snapshot, now: Snapshot, added: Sequenc
     return {path for path in added for copy in copies if path == f"{copy}.py" or is_within(path, copy)}
 
 
+def _by_top_level(runner: Runner, snapshot: Snapshot, paths: Iterable[str]) -> dict[tuple[str, str], set[str]]:
+    """Group the `paths` that Python can import by their top-level file or folder, paired with its import name."""
+    groups = defaultdict(set)
+    for path, found in _matching(_IMPORTABLE, runner, snapshot, paths):
+        is_folder = found.string.startswith(f"{found['place']}/")
+        groups[f"{found['place']}/" if is_folder else found.string, found["name"]].add(path)
+    return groups
+
+
 def _top_level_modules(runner: Runner, snapshot: Snapshot, paths: Iterable[str]) -> dict[str, str]:
     """Map each of the `paths` that is a top-level Python module, or a package's `__init__.py`, to its import name."""
-    names = {}
+    return {path: found["name"] for path, found in _matching(_TOP_LEVEL, runner, snapshot, paths)}
+
+
+def _matching(
+    pattern: re.Pattern[str], runner: Runner, snapshot: Snapshot, paths: Iterable[str]
+) -> Iterator[tuple[str, re.Match[str]]]:
+    """Yield each of the `paths` outside the test side that matches from the runner's root, with its match."""
     for path in paths:
-        found = _TOP_LEVEL.fullmatch(runner.local(path))
+        found = pattern.fullmatch(runner.local(path))
         if not found and path in snapshot.links:
             # A symbolic link may lead to a package.
-            found = _TOP_LEVEL.fullmatch(f"{runner.local(path)}/__init__.py")
+            found = pattern.fullmatch(f"{runner.local(path)}/__init__.py")
         if found and not runner.is_test_side(path):
-            names[path] = found["name"]
-    return names
+            yield path, found
 
 
 def _import_of(name: str) -> str:

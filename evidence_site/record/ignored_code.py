@@ -40,8 +40,10 @@ def unbuilt_code(observed: Observed, launch: Launch, started_ns: int) -> dict[st
             observed.shared.loaded, *(case.loaded for case in observed.cases.get(test, {}).values())
         )
         if path := min(filter(is_unbuilt, loaded), default=None):
+            is_linked = any(str(folder) in launch.sources.links for folder in PurePosixPath(path).parents)
+            place = "through a symbolic link" if is_linked else "which git ignores"
             found[test] = (
-                f"A test loaded {path}, which git ignores, so it may be built from older code. Give the "
+                f"A test loaded {path}, {place}, so it may be built from older code. Give the "
                 f"{launch.runner.name} runner a `build` that makes it, or list it under `generated`, then run again"
             )
     return found

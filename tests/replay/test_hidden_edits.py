@@ -160,7 +160,8 @@ def test_a_new_plugin_needs_a_review_once_the_code_changes_too(repo, reviewed):
         ({"taxes.py": "import rates", "rates.py": "", "src/shop/a.py": "import os, taxes"}, []),
         ({"org/__init__.py": "", "tools/a.py": "import org"}, ["org/__init__.py"]),
         ({"billing/__init__.py": "", "src/shop/a.py": "APPS = ['billing.apps']"}, []),
-        ({"tools/__init__.py": "", "src/shop/b.py": "", "scripts/new.py": ""}, []),
+        ({"tools/__init__.py": "", "src/shop/b.py": "", "tools/new.py": ""}, []),
+        ({"src/org/python/core.pyc": "", "src/org/notes.txt": ""}, ["src/org/python/core.pyc"]),
     ],
 )
 def test_a_new_file_that_takes_over_an_import_is_told_from_new_code(repo, changes, displacing):
