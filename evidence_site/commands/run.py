@@ -210,12 +210,7 @@ def run_and_record(
     selection = select(workspace, runners, notifier, needed=needed)
     if selection.tests:
         _warn_of_uncommitted_changes(workspace, notifier, " Commit them, then run again." if advise_commit else "")
-    if is_pull_request() and not workspace.merge_base.is_known:
-        notifier.warn(
-            "this is a pull request, but the clone does not show where it left the main branch, so its guarantees are "
-            "not held to that branch's tests. Fetch the whole history and the main branch, then name it with "
-            "`git remote set-head origin BRANCH`."
-        )
+    _warn_of_unknown_merge_base(workspace, notifier)
 
     filters = ("--needed", *options.arguments) if needed else options.arguments
 
@@ -276,6 +271,16 @@ def _jobs_with_nothing_to_run(workspace: Workspace, selection: Selection, option
         made = new_stamp(workspace.checkout.require_head(), runner, list(workspace.dirty_paths), [])
         made.job = options.job
         yield Job(runner, made)
+
+
+def _warn_of_unknown_merge_base(workspace: Workspace, notifier: Notifier) -> None:
+    """Warn if this is a pull request whose clone lacks the history that has the main branch's tests."""
+    if is_pull_request() and not workspace.merge_base.is_known:
+        notifier.warn(
+            "this is a pull request, but the clone does not show where it left the main branch, so its guarantees are "
+            "not held to that branch's tests. Fetch the whole history and the main branch, then name it with "
+            "`git remote set-head origin BRANCH`."
+        )
 
 
 def _warn_of_uncommitted_changes(workspace: Workspace, notifier: Notifier, advice: str) -> None:

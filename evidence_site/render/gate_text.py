@@ -89,6 +89,12 @@ def gate_sentence(gate: GateResult) -> str:
     return f"The gate fails: {', and '.join(count(*cause) for cause in causes if cause[0])}."
 
 
+def _with_unchecked_edits(gate: GateResult) -> list[str]:
+    """Return the ids of the passing guarantees with a test edit that neither a replay nor a review has checked."""
+    supported = (claim for claim in gate.report.claims if claim.guaranteed and claim.supported and not claim.review)
+    return [claim.id for claim in supported if claim.replay and claim.replay.outcome is ReplayOutcome.IMPOSSIBLE]
+
+
 def gate_lines(gate: GateResult) -> Iterator[str]:
     """Yield the terminal output of the `check` command, which is the CI gate."""
     claims = {claim.id: claim for claim in gate.report.claims}
@@ -110,10 +116,7 @@ def gate_lines(gate: GateResult) -> Iterator[str]:
     yield from summary_lines(gate.report)
     if gate.require_strong and not gate.passed:
         yield "With --strong, a guarantee fails until `evidence-site challenge` has seen its tests notice a fault."
-    supported = (claim for claim in gate.report.claims if claim.guaranteed and claim.supported)
-    if unchecked := [
-        c.id for c in supported if c.replay and c.replay.outcome is ReplayOutcome.IMPOSSIBLE and not c.review
-    ]:
+    if unchecked := _with_unchecked_edits(gate):
         yield (
             f"Not checked: the tests of {plain(few(unchecked))} changed, and their accepted version could not be run. "
             "Read those edits yourself. `evidence-site claim ID` says why."

@@ -60,15 +60,22 @@ def read_needs(
         records[key] = Record(f"{name}, need {key}", fields, is_normative=True)
     if "parent" not in columns and any(record.fields.get("x-links") for record in records.values()):
         notes.append(f"the `links` of {name} are not read as parents. If they are, pass `--column parent=links`.")
+    _note_uncovered_children(records, needs, columns.get("parent", ""))
+    return [Table.of(name, list(records.values()), id="id", claim="content")]
+
+
+def _note_uncovered_children(
+    records: Mapping[str, Record], needs: Mapping[str, Mapping[str, Any]], parent_column: str
+) -> None:
+    """Add to each requirement's record the children and parts that its imported links leave out."""
     headers = (header for need in needs.values() for header in need)
-    upward = next((header for header in headers if folded(header) == folded(columns.get("parent", ""))), "")
+    upward = next((header for header in headers if folded(header) == folded(parent_column)), "")
     for parent, child, why in _unlinked_children(needs, upward):
         if parent in records:
             records[parent].unlinked_children.setdefault(child, f"Its child {child} {why}.")
     for parent, parts in _parts_without_children(needs, upward):
         doubt = f"Its children link to single parts of it, and none links to {', '.join(parts)}."
         records[parent].doubts.append(doubt)
-    return [Table.of(name, list(records.values()), id="id", claim="content")]
 
 
 def _unlinked_children(needs: Mapping[str, Mapping[str, Any]], upward: str) -> Iterator[tuple[str, str, str]]:
