@@ -97,7 +97,8 @@ def time_runs(options, scratch):
         "every test file edited, so all are replayed": ([OURS, "run"], folders["edited"]),
     }
     if options.tests:
-        ways["the tests alone"] = (options.tests, folders["older"])
+        # In a copy of their own, as they leave bytecode behind that would speed up whichever way shared it.
+        ways["the tests alone"] = (options.tests, adopt(options.project, scratch / "alone", options.runner)[0])
     older, unedited, reviewed, edited, *alone = compare(ways, options.rounds)
     # A helper that is named like a test file has no run.
     ran = [claim for claim in verdicts(folders["edited"]) if claim.get("execution")]

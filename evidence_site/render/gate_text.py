@@ -63,7 +63,7 @@ def gate_lists(gate: GateResult) -> list[GateList]:
             ),
             GateList(
                 "Known debt",
-                "These guarantees did not hold when the baseline was written either, so the gate allows them.",
+                "The baseline lists these guarantees as unsupported, so the gate allows them.",
                 gate.known_debt,
             ),
         ]
