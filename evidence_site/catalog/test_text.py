@@ -12,7 +12,6 @@ from evidence_site.model.cases import covering_names
 from evidence_site.model.ledger import TestKey
 from evidence_site.project.checkout import Snapshot
 from evidence_site.project.outlines import normalised_tokens_of, outline_of
-from evidence_site.project.outlines.definitions import end_of_statement
 from evidence_site.runners.registry import Runners
 
 _ONLY_IN_TESTS = "#[cfg(test)]"
@@ -90,6 +89,9 @@ class TestFile:
     @cached_property
     def _definitions(self) -> tuple[dict[str, list[LineRange]], list[LineRange]]:
         """The file's definitions outside its tests, by name, and the set-up code that runs for every test."""
+        # Imported here, as most commands read no test's text.
+        from evidence_site.project.outlines.definitions import end_of_statement
+
         symbols = symbols_in(self._path, self.source)
         tests = [test.lines for test in self.outline.tests] if self.outline else []
         taken = {number for lines in tests for number in range(lines.first, lines.last + 1)}

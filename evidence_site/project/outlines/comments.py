@@ -6,7 +6,6 @@ from itertools import groupby
 from typing import NamedTuple
 
 from evidence_site.model.cases import WHOLE_FILE
-from evidence_site.project.outlines.disabled_code import disabled_lines
 from evidence_site.project.outlines.outline import Declared, Outline
 from evidence_site.project.outlines.source import Source
 from evidence_site.project.outlines.symbols import Span
@@ -73,6 +72,9 @@ class _Layout:
     """Works out where each comment of a file stands in relation to its tests."""
 
     def __init__(self, file: Source, outline: Outline) -> None:
+        # Imported here, as its patterns are slow to compile and most commands read no comments.
+        from evidence_site.project.outlines.disabled_code import disabled_lines
+
         self.spans = file.comments()
         self._outline, self._indents_blocks = outline, file.indents_blocks
         self._lines = ["", *file.source.decode("utf-8-sig", "replace").split("\n")]
